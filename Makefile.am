@@ -1,0 +1,17 @@
+ACLOCAL_AMFLAGS = -I build-aux
+
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
+	$(LIBDW_CFLAGS)
+# -fexceptions: GDB's C++ exceptions may pass through our unwinder.
+AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fexceptions -Wall -Wextra \
+	-Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+
+AR_FLAGS = cr
+ARFLAGS = cr
+
+EXTRA_DIST = README.md LICENSE dev docs
+CLEANFILES =
+
+include src/local.mk
+include guile/local.mk
+include tests/local.mk

@@ -1,0 +1,63 @@
+AC_INIT([stplugin], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux])
+AC_CONFIG_SRCDIR([src/host/stplugin.c])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([LIBDW], [libdw >= 0.177 libelf], [],
+  [AC_MSG_ERROR([libdw is missing: install libdw-dev or elfutils-devel])])
+AC_CHECK_HEADER([gdb/jit-reader.h], [],
+  [AC_MSG_ERROR([gdb/jit-reader.h is missing: install gdb])])
+AC_SEARCH_LIBS([dladdr], [dl])
+
+AC_CHECK_HEADER([libiberty/demangle.h],
+  [AC_CHECK_LIB([iberty], [cplus_demangle_v3], [IBERTY_LIBS=-liberty])], [],
+  [#define HAVE_DECL_BASENAME 1])
+AC_SUBST([IBERTY_LIBS])
+AS_IF([test -n "$IBERTY_LIBS"],
+  [AC_DEFINE([HAVE_LIBIBERTY], [1], [Define to demangle C++ names.])],
+  [AC_MSG_WARN([C++ names will stay mangled: install libiberty-dev])])
+
+AC_ARG_WITH([guile],
+  [AS_HELP_STRING([--without-guile], [do not build for a GDB with Guile])],
+  [], [with_guile=check])
+have_guile=no
+AS_IF([test "$with_guile" != no],
+  [PKG_CHECK_MODULES([GUILE], [guile-3.0], [have_guile=yes], [:])])
+AC_PATH_PROGS([GUILD], [guild-3.0 guild3.0 guild])
+AS_IF([test -z "$GUILD"], [have_guile=no])
+AS_IF([test "$with_guile.$have_guile" = yes.no],
+  [AC_MSG_ERROR([Guile is missing: install guile-3.0-dev])])
+AM_CONDITIONAL([HAVE_GUILE], [test "$have_guile" = yes])
+
+PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes], [have_cunit=no])
+AM_CONDITIONAL([HAVE_CUNIT], [test "$have_cunit" = yes])
+
+AC_MSG_CHECKING([whether the unit tests can use sanitizers])
+SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
+plain_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS $SANITIZE"
+AC_LINK_IFELSE([AC_LANG_PROGRAM], [AC_MSG_RESULT([yes])],
+  [AC_MSG_RESULT([no]); SANITIZE=])
+CFLAGS=$plain_CFLAGS
+AC_SUBST([SANITIZE])
+
+AC_ARG_ENABLE([werror],
+  [AS_HELP_STRING([--enable-werror], [turn compiler warnings into errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_WITH([gdbinit-dir],
+  [AS_HELP_STRING([--with-gdbinit-dir=DIR],
+    [where GDB reads scripts at start-up @<:@SYSCONFDIR/gdb/gdbinit.d@:>@])],
+  [], [with_gdbinit_dir='${sysconfdir}/gdb/gdbinit.d'])
+AC_SUBST([gdbinitdir], [$with_gdbinit_dir])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

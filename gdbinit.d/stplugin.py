@@ -1,0 +1,108 @@
+"""Loads stplugin into a GDB that has Python and no Guile.
+
+stplugin.scm runs this file. It only registers and forwards: every decision is
+in the C library, whose interface is src/host/stplugin.h.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from typing import Any
+
+import gdb
+
+EXECUTE, CAPTURE, PRINT, READ = range(4)
+OK, FAILED, INTERRUPTED = range(3)
+
+Glue = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_uint64, c_size_t, c_void_p)
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def perform(op: int, text: str, address: int, size: int) -> bytes:
+    """Do what the core asks of GDB, and return the result."""
+    if op == READ:
+        return bytes(gdb.selected_inferior().read_memory(address, size))
+    if op == CAPTURE:
+        return encode(gdb.execute(text, to_string=True) or "")
+    if op == PRINT:
+        gdb.write(text)
+        gdb.flush()
+    else:
+        gdb.execute(text)
+    return b""
+
+
+class Core:
+    """The C library."""
+
+    def __init__(self, path: str) -> None:
+        # PyDLL keeps the interpreter's lock, as GDB expects of a command.
+        self.lib = lib = ctypes.PyDLL(path)
+        self.glue = Glue(self.serve)
+        signatures: dict[str, tuple[Any, list[Any]]] = {
+            "reply": (None, [c_void_p, c_int, c_char_p, c_size_t]),
+            "command_name": (c_char_p, [c_size_t]),
+            "command_help": (c_char_p, [c_size_t]),
+            "command_is_internal": (c_bool, [c_size_t]),
+            "run": (c_char_p, [Glue, c_char_p, c_char_p, c_void_p]),
+            "complete": (c_char_p, [Glue, c_char_p, c_char_p, c_char_p]),
+        }
+        for name, signature in signatures.items():
+            function = getattr(lib, f"stplugin_{name}")
+            function.restype, function.argtypes = signature
+
+    def serve(
+        self, op: int, text: bytes, address: int, size: int, reply: int
+    ) -> None:
+        try:
+            try:
+                data = perform(op, text.decode("utf-8"), address, size)
+                status = OK
+            except Exception as error:
+                status, data = FAILED, encode(str(error))
+            self.lib.stplugin_reply(reply, status, data, len(data))
+        except KeyboardInterrupt:
+            self.lib.stplugin_reply(reply, INTERRUPTED, b"", 0)
+
+
+class Command(gdb.Command):
+    """One entry of the core's table of commands."""
+
+    def __init__(self, core: Core, index: int) -> None:
+        self.core = core
+        self.name: bytes = core.lib.stplugin_command_name(index)
+        self.__doc__ = core.lib.stplugin_command_help(index).decode()
+        internal = core.lib.stplugin_command_is_internal(index)
+        super().__init__(
+            self.name.decode(),
+            gdb.COMMAND_MAINTENANCE if internal else gdb.COMMAND_STACK,
+        )
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        failure = self.core.lib.stplugin_run(
+            self.core.glue, self.name, encode(argument), None
+        )
+        if failure is not None:
+            raise gdb.GdbError(failure.decode())
+
+    def complete(self, text: str, word: str | None) -> list[str]:
+        # GDB first asks, with no word, where words break.
+        if word is None:
+            return []
+        choices: bytes = self.core.lib.stplugin_complete(
+            self.core.glue, self.name, encode(text), encode(word)
+        )
+        return choices.decode(errors="replace").splitlines()
+
+
+def load(library: str) -> None:
+    """Register every command of the C library at the path LIBRARY."""
+    core = Core(library)
+    index = 0
+    while core.lib.stplugin_command_name(index):
+        Command(core, index)
+        index += 1

@@ -1,0 +1,55 @@
+# The files that GDB sources hold absolute paths, so each is made twice: for use
+# straight from the build directory, and at `make install`.
+
+schemedir = $(pkgdatadir)/guile
+dist_scheme_DATA = guile/stplugin/glue.scm guile/stplugin/records.scm \
+	guile/stplugin/startup.scm
+dist_pkgdata_DATA = gdbinit.d/stplugin.py
+EXTRA_DIST += guile/stplugin.scm.in gdbinit.d/stplugin.gdb.in
+
+# Takes the directories in shell variables, and escapes them for sed.
+fill_in = escape() { printf '%s\n' "$$1" | sed 's/[&|]/\\&/g'; } && sed \
+	-e "s|@LOADER_DIR[@]|$$(escape "$$loader")|" \
+	-e "s|@PYTHON_DIR[@]|$$(escape "$$python")|" \
+	-e "s|@SCHEME_DIR[@]|$$(escape "$$scheme")|" \
+	-e "s|@COMPILED_DIR[@]|$$(escape "$$compiled")|" \
+	-e "s|@LIBRARY_DIR[@]|$$(escape "$$library")|"
+fill_in_uninstalled = loader='$(abs_builddir)' \
+	python='$(abs_srcdir)/gdbinit.d' \
+	scheme='$(abs_srcdir)/guile/stplugin' \
+	compiled='$(abs_builddir)/guile/stplugin' \
+	library='$(abs_builddir)/.libs' && $(fill_in)
+fill_in_installed = loader='$(pkgdatadir)' python='$(pkgdatadir)' \
+	scheme='$(schemedir)' compiled='$(compileddir)' \
+	library='$(pkglibdir)' && $(fill_in)
+
+noinst_DATA = stplugin.scm stplugin.gdb
+CLEANFILES += $(noinst_DATA)
+
+stplugin.scm: guile/stplugin.scm.in Makefile
+	$(AM_V_GEN)$(fill_in_uninstalled) $(srcdir)/guile/stplugin.scm.in >$@
+stplugin.gdb: gdbinit.d/stplugin.gdb.in Makefile
+	$(AM_V_GEN)$(fill_in_uninstalled) $(srcdir)/gdbinit.d/stplugin.gdb.in >$@
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(pkgdatadir)' '$(DESTDIR)$(gdbinitdir)'
+	$(fill_in_installed) $(srcdir)/guile/stplugin.scm.in \
+		>'$(DESTDIR)$(pkgdatadir)/stplugin.scm'
+	$(fill_in_installed) $(srcdir)/gdbinit.d/stplugin.gdb.in \
+		>'$(DESTDIR)$(gdbinitdir)/stplugin.gdb'
+	chmod 644 '$(DESTDIR)$(pkgdatadir)/stplugin.scm' \
+		'$(DESTDIR)$(gdbinitdir)/stplugin.gdb'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(pkgdatadir)/stplugin.scm' \
+		'$(DESTDIR)$(gdbinitdir)/stplugin.gdb'
+
+compileddir = $(pkglibdir)/guile
+if HAVE_GUILE
+compiled_DATA = guile/stplugin/glue.go guile/stplugin/records.go
+CLEANFILES += $(compiled_DATA)
+
+.scm.go:
+	$(AM_V_GEN)GUILE_AUTO_COMPILE=0 $(GUILD) compile -L $(srcdir)/guile \
+		-o $@ $< >/dev/null
+endif

@@ -1,0 +1,143 @@
+;;; The (stplugin) module: coroutines and their frames as records, for scripts.
+;;; Addresses are integers, and what is unknown is #f.
+
+(define-module (stplugin)
+  #:use-module (stplugin glue)
+  #:export (stplugin-query
+            coroutines
+            coroutine-count
+            coroutines-waiting-on
+            switch-to-coroutine!
+            leave-coroutine!))
+
+(define-syntax-rule (define-view (type predicate make) (answer)
+                      (field accessor documentation value) ...)
+  "Define and export a record type that MAKE fills from an ANSWER's alist."
+  (begin
+    (define type (make-record-type 'type '(field ...)))
+    (define-public (predicate object)
+      "Return true if OBJECT is a record of this type."
+      ((record-predicate type) object))
+    (define-public accessor
+      (let ((get (record-accessor type 'field)))
+        (define (accessor record) documentation (get record))
+        accessor))
+    ...
+    (define make
+      (let ((construct (record-constructor type)))
+        (lambda (answer) (construct value ...))))))
+
+(define (symbol-or-false string)
+  (and string (string->symbol string)))
+
+(define-view (<coroutine-frame> coroutine-frame? answer->frame) (frame)
+  (pc coroutine-frame-pc
+      "Return the frame's program counter; in a caller, the return address."
+      (assq-ref frame 'pc))
+  (function coroutine-frame-function
+            "Return the frame's function name, demangled."
+            (assq-ref frame 'function))
+  (file coroutine-frame-file
+        "Return the frame's source file."
+        (assq-ref frame 'file))
+  (line coroutine-frame-line
+        "Return the frame's source line."
+        (assq-ref frame 'line))
+  (inlined? coroutine-frame-inlined?
+            "Return true if the frame is inlined into the next one."
+            (assq-ref frame 'inlined))
+  (module coroutine-frame-module
+          "Return the file name of the frame's program or library."
+          (assq-ref frame 'module)))
+
+(define-view (<coroutine> coroutine? answer->coroutine) (row)
+  (id coroutine-id
+      "Return the id, which holds while the target stays stopped."
+      (assq-ref row 'id))
+  (address coroutine-address
+           "Return the address of the coroutine's _st_thread_t."
+           (assq-ref row 'address))
+  (tid coroutine-tid
+       "Return the OS thread whose scheduler has the coroutine."
+       (assq-ref row 'tid))
+  (kind coroutine-kind
+        "Return the symbol user, main or idle."
+        (symbol-or-false (assq-ref row 'kind)))
+  (state coroutine-state
+         "Return the state as a symbol, such as running or io_wait."
+         (symbol-or-false (assq-ref row 'state)))
+  (started? coroutine-started?
+            "Return true unless the coroutine has never run."
+            (assq-ref row 'started))
+  (start coroutine-start
+         "Return the name of the coroutine's start function."
+         (assq-ref row 'start))
+  (arg coroutine-arg
+       "Return the argument of the coroutine's start function."
+       (assq-ref row 'arg))
+  (fds coroutine-fds
+       "Return the list of descriptors that the coroutine polls."
+       (or (assq-ref (assq-ref row 'wait) 'fds) '()))
+  (wait-object coroutine-wait-object
+               "Return the mutex or condition that the coroutine waits on."
+               (assq-ref (assq-ref row 'wait) 'object))
+  (wait-owner coroutine-wait-owner
+              "Return the coroutine that holds that mutex, or is being joined."
+              (assq-ref (assq-ref row 'wait) 'owner))
+  (timeout coroutine-timeout
+           "Return the microseconds to its timeout, by the scheduler's clock."
+           (assq-ref (assq-ref row 'wait) 'timeout_us))
+  (stack-size coroutine-stack-size
+              "Return the size of the coroutine's stack, in bytes."
+              (assq-ref (assq-ref row 'stack) 'size))
+  (stack-used coroutine-stack-used
+              "Return how many bytes of its stack the coroutine is using."
+              (assq-ref (assq-ref row 'stack) 'used))
+  (error coroutine-error
+         "Return why the coroutine could not be read whole, or #f."
+         (assq-ref row 'error))
+  (frames coroutine-frames
+          "Return the list of the coroutine's frames, innermost first."
+          (map answer->frame (assq-ref row 'frames))))
+
+(define (stplugin-query command . arguments)
+  "Run the stplugin COMMAND with the strings ARGUMENTS, and return what its
+JSON answer would hold.  Objects are association lists with symbols for keys,
+arrays are lists, addresses are integers and null is #f."
+  (ask command (string-join arguments)))
+
+(define (query-aloud command . arguments)
+  "As stplugin-query, for results that have no place for the warnings."
+  (let ((answer (apply stplugin-query command arguments)))
+    (for-each (lambda (warning)
+                (format (current-error-port) "warning: ~s~%" warning))
+              (assq-ref answer 'warnings))
+    (force-output (current-error-port))
+    answer))
+
+(define (coroutines)
+  "Return every coroutine of the current inferior, as a list of records."
+  (map answer->coroutine
+       (assq-ref (query-aloud "show_coroutines" "--stacks") 'coroutines)))
+
+(define (coroutine-count)
+  "Return how many coroutines there are, without unwinding any."
+  (assq-ref (query-aloud "nn_coroutines") 'total))
+
+(define (coroutines-waiting-on fd)
+  "Return the coroutines that are parked polling descriptor FD."
+  (filter (lambda (coroutine) (memv fd (coroutine-fds coroutine)))
+          (coroutines)))
+
+(define (switch-to-coroutine! coroutine)
+  "Switch GDB into COROUTINE, a record, an id or an address, as st_bt does but
+without printing.  Return true if the switch was possible."
+  (let ((number (if (coroutine? coroutine)
+                    (coroutine-address coroutine)
+                    coroutine)))
+    (assq-ref (query-aloud "st_bt" (number->string number)) 'switched)))
+
+(define (leave-coroutine!)
+  "End the switch into a coroutine, if there is one."
+  (stplugin-query "st_bt" "off")
+  *unspecified*)

@@ -1,0 +1,33 @@
+#include "arch/arch.h"
+
+#include "base/bytes.h"
+#include "base/util.h"
+
+#include <elf.h>
+
+static const struct arch *const tables[] = { &arch_x86_64 };
+
+const struct arch *arch_find(unsigned machine, unsigned elf_class,
+			     struct error *err)
+{
+	unsigned word_size = elf_class == ELFCLASS64 ? 8 : 4;
+
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		if (tables[i]->machine == machine &&
+		    tables[i]->word_size == word_size)
+			return tables[i];
+	error_set(err, "this CPU is not supported (%u-bit ELF machine %u)",
+		  word_size * 8, machine);
+	return NULL;
+}
+
+void arch_load_regs(const struct arch *arch, const struct reg_slots *slots,
+		    const uint8_t *bytes, bool big_endian, struct regs *regs)
+{
+	regs->known = 0;
+	for (size_t i = 0; i < slots->count; i++, bytes += arch->word_size)
+		if (slots->regs[i] != REG_NONE)
+			regs_set(
+				regs, slots->regs[i],
+				bytes_load(bytes, arch->word_size, big_endian));
+}

@@ -1,0 +1,36 @@
+#include "arch/arch.h"
+
+#include <elf.h>
+
+/* clang-format off */
+enum {
+	RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP,
+	R8, R9, R10, R11, R12, R13, R14, R15, RIP,
+};
+
+static const uint8_t context[] = { RBX, RBP, R12, R13, R14, R15, RSP, REG_PC };
+
+static const uint8_t prstatus[] = {
+	R15, R14, R13, R12, RBP, RBX, R11, R10, R9, R8, RAX, RCX, RDX, RSI, RDI,
+	REG_NONE, REG_PC, REG_NONE, REG_NONE, RSP, REG_NONE, REG_THREAD_POINTER,
+};
+
+const struct arch arch_x86_64 = {
+	.name = "x86-64",
+	.machine = EM_X86_64,
+	.word_size = 8,
+	.names = {
+		"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
+		"r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15",
+		[REG_PC] = "pc", [REG_THREAD_POINTER] = "fs_base",
+	},
+	.sp = RSP,
+	.fp = RBP,
+	.dwarf_pc = RIP,
+	.return_column = RIP,
+	.preserved = 1 << RBX | 1 << RBP | 0xf << R12,
+	.context = { context, sizeof(context) },
+	.prstatus = { prstatus, sizeof(prstatus) },
+	.frame = { .cfa_from_fp = 16, .fp_from_cfa = -16, .return_from_cfa = -8 },
+};
+/* clang-format on */

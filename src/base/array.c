@@ -1,0 +1,36 @@
+#include "base/array.h"
+
+#include "base/util.h"
+
+void *array_grow(void *items, size_t *capacity, size_t item_size)
+{
+	size_t wanted = *capacity ? *capacity * 2 : 8;
+	void *grown = reallocarray(items, wanted, item_size);
+
+	if (grown)
+		*capacity = wanted;
+	return grown;
+}
+
+int array_by_address(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void *array_search_floor(void *items, size_t count, size_t item_size,
+			 uint64_t address)
+{
+	size_t low = 0;
+	size_t high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(uint64_t *)((char *)items + middle * item_size) <=
+		    address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? (char *)items + (low - 1) * item_size : NULL;
+}

@@ -1,0 +1,65 @@
+/* Growable arrays. A zeroed one is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define ARRAY(type)                                                            \
+	struct {                                                               \
+		type *items;                                                   \
+		size_t count, capacity;                                        \
+	}
+
+/* Return ITEMS moved to a larger block, or NULL with nothing changed. */
+void *array_grow(void *items, size_t *capacity, size_t item_size);
+
+/* Append a value. False means no memory. Earlier items may move. */
+#define array_add(array, ...)                                                  \
+	({                                                                     \
+		__auto_type array_ = (array);                                  \
+		void *items_ = array_->items;                                  \
+		if (array_->count == array_->capacity)                         \
+			items_ = array_grow(items_, &array_->capacity,         \
+					    sizeof(*array_->items));           \
+		if (items_) {                                                  \
+			array_->items = items_;                                \
+			array_->items[array_->count++] = (__VA_ARGS__);        \
+		}                                                              \
+		items_ != NULL;                                                \
+	})
+
+#define array_each(item, array)                                                \
+	for (__auto_type item = (array)->items;                                \
+	     item && item < (array)->items + (array)->count; item++)
+
+#define array_last(array) (&(array)->items[(array)->count - 1])
+
+#define array_sort(array, compare)                                             \
+	do {                                                                   \
+		if ((array)->count > 1)                                        \
+			qsort((array)->items, (array)->count,                  \
+			      sizeof(*(array)->items), compare);               \
+	} while (0)
+
+#define array_fini(array)                                                      \
+	do {                                                                   \
+		free((array)->items);                                          \
+		(array)->items = NULL;                                         \
+		(array)->count = (array)->capacity = 0;                        \
+	} while (0)
+
+/*
+ * Arrays of items whose first member is a uint64_t address can be sorted by
+ * it, and then searched: array_floor gives the last item at or below ADDRESS,
+ * or NULL.
+ */
+int array_by_address(const void *a, const void *b);
+void *array_search_floor(void *items, size_t count, size_t item_size,
+			 uint64_t address);
+
+#define array_floor(array, address)                                            \
+	((__typeof__((array)->items))array_search_floor(                       \
+		(array)->items, (array)->count, sizeof(*(array)->items),       \
+		address))

@@ -1,0 +1,75 @@
+#include "base/file.h"
+
+#include "base/interrupt.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int file_open_regular(const char *path, struct stat *status, struct error *err)
+{
+	if (stat(path, status) == 0 && !S_ISREG(status->st_mode)) {
+		error_set(err, "%s is not a regular file", path);
+		return -1;
+	}
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+
+	if (fd >= 0 && fstat(fd, status) == 0)
+		return fd;
+	error_set(err, "cannot open %s: %m", path);
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+size_t file_read_at(int fd, uint64_t offset, void *buffer, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t got = pread(fd, (char *)buffer + done, size - done,
+				    (off_t)(offset + done));
+
+		if (got > 0)
+			done += got;
+		else if (got == 0 || errno != EINTR)
+			break;
+	}
+	return done;
+}
+
+bool file_write(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t put =
+			write(fd, (const char *)bytes + done, size - done);
+
+		if (put < 0 && errno != EINTR)
+			return false;
+		if (put > 0)
+			done += put;
+		if (done < size && interrupt_pending) {
+			errno = EINTR;
+			return false;
+		}
+	}
+	return true;
+}
+
+int file_in_memory(const void *bytes, size_t size,
+		   char path[FILE_MEMORY_PATH_MAX], struct error *err)
+{
+	int fd = memfd_create("stplugin", MFD_CLOEXEC);
+
+	if (fd >= 0 && file_write(fd, bytes, size)) {
+		snprintf(path, FILE_MEMORY_PATH_MAX, "/proc/self/fd/%d", fd);
+		return fd;
+	}
+	error_set(err, "cannot make a temporary file: %m");
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}

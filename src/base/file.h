@@ -1,0 +1,30 @@
+/* System calls on files, without their short counts. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+/*
+ * Open a regular file for reading, or return -1. A path may come from a
+ * target, so anything that could block or act on being opened is refused.
+ */
+int file_open_regular(const char *path, struct stat *status, struct error *err);
+
+/* Return how many bytes could be read. */
+size_t file_read_at(int fd, uint64_t offset, void *buffer, size_t size);
+
+/* Write everything, or return false with errno set. */
+bool file_write(int fd, const void *bytes, size_t size);
+
+/*
+ * Return the descriptor of a private file in memory that holds BYTES, or -1.
+ * PATH receives a name by which this process can open it until it is closed.
+ */
+enum {
+	FILE_MEMORY_PATH_MAX = 48
+};
+int file_in_memory(const void *bytes, size_t size,
+		   char path[FILE_MEMORY_PATH_MAX], struct error *err);

@@ -1,0 +1,43 @@
+/* A hash table from 64-bit keys to pointers. A zeroed one is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct map_entry {
+	uint64_t key;
+	void *value; /* NULL in a free slot */
+};
+
+struct map {
+	struct map_entry *entries;
+	size_t count, capacity;
+};
+
+static inline uint64_t hash_mix(uint64_t value)
+{
+	value *= 0x9e3779b97f4a7c15;
+	return value ^ (value >> 32);
+}
+
+static inline struct map_entry *map_slot(const struct map *map, uint64_t key)
+{
+	size_t mask = map->capacity - 1;
+	size_t at = hash_mix(key) & mask;
+
+	while (map->entries[at].value && map->entries[at].key != key)
+		at = (at + 1) & mask;
+	return &map->entries[at];
+}
+
+static inline void *map_get(const struct map *map, uint64_t key)
+{
+	return map->count ? map_slot(map, key)->value : NULL;
+}
+
+/* Set or replace KEY. VALUE is not NULL. False means no memory. */
+bool map_put(struct map *map, uint64_t key, void *value);
+
+/* Empty MAP, passing each value to RELEASE unless that is NULL. */
+void map_fini(struct map *map, void (*release)(void *value));

@@ -1,0 +1,44 @@
+/*
+ * A growable string. A zeroed one is empty. Running out of memory sets FAILED,
+ * so that a writer checks once, at the end.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <stdint.h>
+
+struct text {
+	char *data;
+	size_t length, capacity;
+	bool failed;
+};
+
+#define AUTO_TEXT CLEANUP(text_fini)
+
+void text_fini(struct text *text);
+
+/* The contents so far, never NULL. Valid until TEXT next changes. */
+const char *text_string(const struct text *text);
+void text_clear(struct text *text);
+
+void text_add_bytes(struct text *text, const void *bytes, size_t size);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static inline void text_add(struct text *text, const char *string)
+{
+	text_add_bytes(text, string, strlen(string));
+}
+
+/* Several times faster than text_printf, for what is printed on every row. */
+void text_add_hex(struct text *text, uint64_t value);
+void text_add_decimal(struct text *text, uint64_t value);
+
+/*
+ * Add a string of any bytes so that it stays inert text. Both give valid
+ * UTF-8. For a terminal, controls and stray bytes become \xNN. For JSON the
+ * result is quoted, and stray bytes become U+FFFD.
+ */
+void text_add_printable(struct text *text, const char *string);
+void text_add_json(struct text *text, const char *string);

@@ -1,0 +1,49 @@
+/* Small helpers that C lacks. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define AUTO_FREE CLEANUP(free_indirect)
+#define AUTO_CLOSE CLEANUP(close_indirect)
+
+/* Three-way comparison, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline void free_indirect(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+static inline void close_indirect(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+/* These two take NULL for a name that is unknown, and never match it. */
+static inline bool string_is(const char *string, const char *other)
+{
+	return string && strcmp(string, other) == 0;
+}
+
+static inline bool string_starts(const char *string, const char *prefix)
+{
+	return string && strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}

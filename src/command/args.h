@@ -1,0 +1,43 @@
+/* A command line, split into options and the words that remain. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+struct option {
+	const char *name;  /* without the dashes */
+	const char *value; /* as help calls it, or NULL for a flag */
+	const char *help;
+};
+
+struct word {
+	char *text;	 /* without its quotes */
+	const char *raw; /* where it is in the line */
+	size_t raw_size;
+};
+
+struct given_option {
+	const struct option *option;
+	char *value;
+};
+
+struct args {
+	ARRAY(struct word) words;
+	ARRAY(struct given_option) options;
+};
+
+/* What every command takes. Lists of options end with a NULL name. */
+extern const struct option common_options[];
+
+/* LINE must outlive ARGS, which needs args_fini after a failure too. */
+bool args_init(struct args *args, const char *line,
+	       const struct option *options, struct error *err);
+void args_fini(struct args *args);
+
+bool args_has(const struct args *args, const char *name);
+
+/* The last value given to option NAME, or NULL. */
+const char *args_value(const struct args *args, const char *name);
+
+/* A whole number as people type it: 30000, 30,000, 30_000 or 0x7530. */
+bool args_number(const char *text, uint64_t *out);

@@ -1,0 +1,141 @@
+#include "command/command.h"
+
+#include "command/help.h"
+#include "command/json.h"
+
+enum {
+	SCHEMA_VERSION = 1
+};
+
+const struct command *const commands[] = {
+	&command_count, &command_show, &command_backtrace, &command_info, NULL,
+};
+
+const struct command *command_find(const char *name)
+{
+	for (const struct command *const *at = commands; *at; at++)
+		if (string_is((*at)->name, name))
+			return *at;
+	return NULL;
+}
+
+bool request_limit_operands(const struct request *request, size_t most,
+			    struct error *err)
+{
+	return request->args.words.count <= most ||
+	       error_usage(err, "unexpected argument \"%s\"",
+			   request->args.words.items[most].text);
+}
+
+bool request_snapshot(struct request *request, unsigned detail,
+		      struct error *err)
+{
+	request->target = target_new(&request->caveats, err);
+	if (!request->target || !request->host->attach(request->target, err) ||
+	    !snapshot_init(&request->snapshot, request->target, detail, err))
+		return false;
+	request_print_warnings(request);
+	return true;
+}
+
+void request_print_warnings(struct request *request)
+{
+	const struct caveats *caveats = &request->caveats;
+
+	while (!request->emitter &&
+	       request->warnings_printed < caveats->warnings.count) {
+		text_add(request->text, "warning: ");
+		text_add_printable(
+			request->text,
+			caveats->warnings.items[request->warnings_printed++]);
+		text_add(request->text, "\n");
+	}
+}
+
+static void close_answer(struct request *request)
+{
+	struct emitter *to = request->emitter;
+
+	request_print_warnings(request);
+	if (!to)
+		return;
+	emit(to, "complete", EMIT_BOOL, !request->caveats.incomplete);
+	emit_array(to, "warnings");
+	array_each (warning, &request->caveats.warnings)
+		emit_string(to, NULL, *warning);
+	emit_end(to);
+	emit_end(to);
+}
+
+static bool answer(struct request *request, const struct command *command,
+		   struct error *err)
+{
+	if (args_has(&request->args, "help")) {
+		help_write(command, request->text);
+		return output_commit(&request->output, err);
+	}
+	if (request->emitter) {
+		emit_object(request->emitter, NULL);
+		emit(request->emitter, "schema", EMIT_INTEGER, SCHEMA_VERSION);
+	}
+
+	bool passed = command->run(request, err);
+
+	if (!passed && err->kind != ERROR_CHECK)
+		return false;
+	close_answer(request);
+	return output_commit(&request->output, err) && passed;
+}
+
+/* Add to ERR what helps with it: the usage, or the damage that led to it. */
+static void explain(const struct request *request,
+		    const struct command *command, struct error *err)
+{
+	AUTO_TEXT struct text message = { 0 };
+
+	if (err->kind == ERROR_INTERRUPTED)
+		return;
+	text_printf(&message, "%s: ", command->name);
+	text_add_printable(&message, err->text);
+	if (err->kind == ERROR_USAGE && !request->target) {
+		text_add(&message, "\n");
+		help_write_usage(command, &message);
+	}
+	if (err->kind != ERROR_CHECK) {
+		array_each (warning, &request->caveats.warnings) {
+			text_add(&message, "\nwarning: ");
+			text_add_printable(&message, *warning);
+		}
+	}
+	if (!message.failed)
+		error_fill(err, err->kind, "%s", text_string(&message));
+}
+
+bool command_run(const struct host *host, const struct command *command,
+		 const char *line, struct emitter *emitter, struct error *err)
+{
+	struct request request = {
+		.host = host,
+		.output.fd = -1,
+		.text = &request.output.text,
+		.emitter = emitter,
+	};
+	struct json json;
+	bool ok = args_init(&request.args, line, command->options, err) &&
+		  output_init(&request.output, host,
+			      args_value(&request.args, "output"), err);
+
+	json_init(&json, request.text);
+	if (!emitter && args_has(&request.args, "json"))
+		request.emitter = &json.emitter;
+	ok = ok && answer(&request, command, err);
+	if (!ok)
+		explain(&request, command, err);
+
+	snapshot_fini(&request.snapshot);
+	target_free(request.target);
+	output_fini(&request.output);
+	caveats_fini(&request.caveats);
+	args_fini(&request.args);
+	return ok;
+}

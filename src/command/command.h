@@ -1,0 +1,62 @@
+/*
+ * The table of commands, and the one way to run them. The table also feeds
+ * GDB's help, completion and the reference in the manual.
+ */
+#pragma once
+
+#include "command/args.h"
+#include "command/emit.h"
+#include "command/output.h"
+#include "coro/snapshot.h"
+
+/* One run of one command. */
+struct request {
+	const struct host *host;
+	struct args args;
+	struct caveats caveats;
+	struct output output;
+	struct text *text;	 /* the output's */
+	struct emitter *emitter; /* inside the answer's object; NULL for text */
+	struct target *target;	 /* these two come from request_snapshot */
+	struct snapshot snapshot;
+	size_t warnings_printed;
+};
+
+struct command {
+	const char *name;
+	const char *operands; /* as the usage line shows them */
+	const char *summary;  /* one sentence */
+	const char *description;
+	const struct option *options;
+	const char *const *keywords; /* for completion; may be NULL */
+	bool takes_coroutine;
+
+	/* An error of kind ERROR_CHECK comes with a whole answer. */
+	bool (*run)(struct request *request, struct error *err);
+};
+
+extern const struct command command_count, command_show, command_backtrace,
+	command_info;
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+const struct command *command_find(const char *name);
+
+/*
+ * Run COMMAND with the arguments in LINE. With an EMITTER the answer goes
+ * there; otherwise it is text or JSON, as LINE asks.
+ */
+bool command_run(const struct host *host, const struct command *command,
+		 const char *line, struct emitter *emitter, struct error *err);
+
+/* Attach to the target and take the request's snapshot. */
+bool request_snapshot(struct request *request, unsigned detail,
+		      struct error *err);
+
+/* In a text answer, print the warnings that are new. The rest come last. */
+void request_print_warnings(struct request *request);
+
+/* Fail if the command line has more than MOST operands. */
+bool request_limit_operands(const struct request *request, size_t most,
+			    struct error *err);

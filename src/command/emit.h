@@ -1,0 +1,72 @@
+/*
+ * A structured answer as a stream of values, which becomes JSON or Scheme
+ * data. KEY is NULL for the answer itself and for the items of an array.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum emit_type {
+	EMIT_OBJECT,
+	EMIT_ARRAY,
+	EMIT_END, /* of the innermost object or array */
+	EMIT_NULL,
+	EMIT_BOOL,
+	EMIT_INTEGER,
+	EMIT_ADDRESS,
+	EMIT_STRING,
+};
+
+enum {
+	EMIT_DEPTH_MAX = 16
+};
+
+struct emit_value {
+	enum emit_type type;
+	uint64_t number;
+	const char *string;
+};
+
+/* Each kind embeds this as its first member. */
+struct emitter {
+	void (*put)(struct emitter *emitter, const char *key,
+		    struct emit_value value);
+};
+
+static inline void emit(struct emitter *to, const char *key,
+			enum emit_type type, uint64_t number)
+{
+	to->put(to, key, (struct emit_value){ .type = type, .number = number });
+}
+
+static inline void emit_object(struct emitter *to, const char *key)
+{
+	emit(to, key, EMIT_OBJECT, 0);
+}
+
+static inline void emit_array(struct emitter *to, const char *key)
+{
+	emit(to, key, EMIT_ARRAY, 0);
+}
+
+static inline void emit_end(struct emitter *to)
+{
+	emit(to, 0, EMIT_END, 0);
+}
+
+/* For values where 0 stands for unknown, which an answer gives as null. */
+static inline void emit_known(struct emitter *to, const char *key,
+			      enum emit_type type, uint64_t number)
+{
+	emit(to, key, number ? type : EMIT_NULL, number);
+}
+
+/* NULL gives null. */
+static inline void emit_string(struct emitter *to, const char *key,
+			       const char *string)
+{
+	to->put(to, key,
+		(struct emit_value){ .type = string ? EMIT_STRING : EMIT_NULL,
+				     .string = string });
+}

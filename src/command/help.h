@@ -1,0 +1,9 @@
+/* A command's help, from its entry in the table. */
+#pragma once
+
+#include "command/command.h"
+
+/* One line, with no newline. */
+void help_write_usage(const struct command *command, struct text *out);
+
+void help_write(const struct command *command, struct text *out);

@@ -1,0 +1,60 @@
+/* What the commands need from the front that runs them. */
+#pragma once
+
+#include "base/text.h"
+#include "unwind/unwind.h"
+
+/* A coroutine that the debugger is to show in place of its thread. */
+struct switch_plan {
+	uint64_t coroutine;
+	int tid;
+
+	/* For a parked one. GDB's frame #0 then returns into SAVED. */
+	bool parked;
+	struct frame real_top;
+	struct regs saved;
+	uint64_t saved_at; /* where SAVED is in the target */
+
+	/* Its frames as we see them. */
+	const struct trace *trace;
+	bool cut_last; /* junk lies beyond the last one */
+};
+
+struct frame_request {
+	bool full;  /* with locals */
+	long count; /* the innermost, or outermost if negative; 0 for all */
+};
+
+/* The part of a front that only a debugger has. */
+struct debugger {
+	bool (*evaluate)(const char *expression, uint64_t *out,
+			 struct error *err);
+
+	/* The coroutine that it has been switched into, or 0. */
+	uint64_t (*switched)(void);
+
+	/* Switch, and give the number of the frame that is then selected. */
+	bool (*enter)(struct target *target, const struct switch_plan *plan,
+		      size_t *level, struct error *err);
+
+	/* Print the frames of that coroutine, into CAPTURE unless it is NULL.
+	 */
+	bool (*print_frames)(const struct frame_request *request,
+			     struct text *capture, struct error *err);
+
+	/* End the switch, if any, and select what was selected before it. */
+	bool (*leave)(struct error *err);
+
+	/* Why a switch must not outlast its command, or NULL if it may. */
+	const char *(*hazard)(const struct target *target);
+};
+
+struct host {
+	/* Attach an empty TARGET to what the user is looking at. */
+	bool (*attach)(struct target *target, struct error *err);
+
+	/* Show valid UTF-8. It fails if the user quits the pager. */
+	bool (*print)(const char *text, size_t size, struct error *err);
+
+	const struct debugger *debugger;
+};

@@ -1,0 +1,172 @@
+#include "command/output.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+enum {
+	CHUNK_SIZE = 1 << 16
+};
+
+char *output_expand_path(const char *path)
+{
+	const char *home = getenv("HOME");
+	char *expanded;
+
+	if (!home || !string_starts(path, "~/"))
+		return strdup(path);
+	return asprintf(&expanded, "%s%s", home, path + 1) < 0 ? NULL
+							       : expanded;
+}
+
+/* A slip of the tab key must not cost the user their core. */
+static bool is_elf(const char *path)
+{
+	struct error ignored;
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(path, &status, &ignored);
+	char magic[SELFMAG];
+
+	return file_read_at(fd, 0, magic, SELFMAG) == SELFMAG &&
+	       memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* A name like /dev/stdout stands for a descriptor, whatever file that is. */
+static int descriptor_named(const char *path)
+{
+	if (string_is(path, "/dev/stdout"))
+		return STDOUT_FILENO;
+	if (string_is(path, "/dev/stderr"))
+		return STDERR_FILENO;
+	if (string_starts(path, "/dev/fd/"))
+		return (int)strtol(path_name(path), NULL, 10);
+	return -1;
+}
+
+static mode_t default_mode(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+/* These two leave errno set where OUTPUT->fd is -1. */
+static void open_temporary(struct output *output, const struct stat *existing)
+{
+	/* Replace the file that a symbolic link names, and not the link. */
+	char *real = realpath(output->path, NULL);
+	char *name;
+
+	if (real) {
+		free(output->path);
+		output->path = real;
+	}
+	if (asprintf(&name, "%.*s.stplugin-XXXXXX",
+		     (int)(path_name(output->path) - output->path),
+		     output->path) < 0)
+		return;
+	output->fd = mkostemp(name, O_CLOEXEC);
+	if (output->fd < 0) {
+		free(name);
+		return;
+	}
+	output->temporary = name;
+	fchmod(output->fd,
+	       existing ? existing->st_mode & 0777 : default_mode());
+}
+
+static void open_file(struct output *output)
+{
+	int descriptor = descriptor_named(output->path);
+	struct stat status;
+
+	if (descriptor >= 0)
+		output->fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+	else if (stat(output->path, &status) != 0)
+		open_temporary(output, NULL);
+	else if (!S_ISREG(status.st_mode))
+		output->fd =
+			open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	else if (access(output->path, W_OK) == 0)
+		open_temporary(output, &status);
+}
+
+static bool write_failed(const struct output *output, struct error *err)
+{
+	return interrupt_check(err) &&
+	       error_set(err, "cannot write %s: %m", output->path);
+}
+
+bool output_init(struct output *output, const struct host *host,
+		 const char *path, struct error *err)
+{
+	*output = (struct output){ .host = host, .fd = -1 };
+	if (!path)
+		return true;
+	output->path = output_expand_path(path);
+	if (!output->path)
+		return error_no_memory(err);
+	if (is_elf(output->path))
+		return error_usage(err,
+				   "%s is a program or a core, and will not "
+				   "be overwritten",
+				   path);
+	open_file(output);
+	return output->fd >= 0 || write_failed(output, err);
+}
+
+void output_fini(struct output *output)
+{
+	close_indirect(&output->fd);
+	if (output->temporary)
+		unlink(output->temporary);
+	free(output->temporary);
+	free(output->path);
+	text_fini(&output->text);
+}
+
+bool output_flush(struct output *output, struct error *err)
+{
+	struct text *text = &output->text;
+	size_t size = text->length;
+
+	if (text->failed)
+		return error_no_memory(err);
+	if (!interrupt_check(err))
+		return false;
+	if (!size)
+		return true;
+	text_clear(text);
+	if (output_is_screen(output))
+		return output->host->print(text->data, size, err);
+	return file_write(output->fd, text->data, size) ||
+	       write_failed(output, err);
+}
+
+bool output_flow(struct output *output, struct error *err)
+{
+	return output->text.length < CHUNK_SIZE ? interrupt_check(err)
+						: output_flush(output, err);
+}
+
+bool output_commit(struct output *output, struct error *err)
+{
+	if (!output_flush(output, err))
+		return false;
+	if (!output->temporary)
+		return true;
+
+	/* A network file system may report a full disk only now. */
+	int copy = dup(output->fd);
+
+	if (copy < 0 || close(copy) != 0 ||
+	    rename(output->temporary, output->path) != 0)
+		return write_failed(output, err);
+	free(output->temporary);
+	output->temporary = NULL;
+	return true;
+}

@@ -1,0 +1,35 @@
+/* Where an answer goes: the host's screen, or a file written whole or not at
+ * all. */
+#pragma once
+
+#include "command/host.h"
+
+struct output {
+	struct text text; /* add to this, then call output_flow now and then */
+	const struct host *host;
+	int fd;		 /* -1 for the screen */
+	char *path;	 /* the file */
+	char *temporary; /* what becomes PATH; NULL for a device or a pipe */
+};
+
+/* PATH is NULL for the screen. OUTPUT needs output_fini after a failure too. */
+bool output_init(struct output *output, const struct host *host,
+		 const char *path, struct error *err);
+
+/* Discards a file that was not committed. */
+void output_fini(struct output *output);
+
+/* Pass the text on once there is much of it. It fails on Ctrl-C too. */
+bool output_flow(struct output *output, struct error *err);
+bool output_flush(struct output *output, struct error *err);
+
+/* Flush, and put the file in its place. */
+bool output_commit(struct output *output, struct error *err);
+
+static inline bool output_is_screen(const struct output *output)
+{
+	return output->fd < 0;
+}
+
+/* PATH with a leading ~ replaced by the home directory, to be freed. */
+char *output_expand_path(const char *path);

@@ -1,0 +1,63 @@
+#include "command/own_work.h"
+
+#include "base/util.h"
+#include "coro/runtime.h"
+
+static bool is_library(const struct site *site)
+{
+	static const char *const prefixes[] = {
+		"libc.so",  "libc-",	 "libpthread", "ld-",	   "[vdso]",
+		"libgcc_s", "libstdc++", "libasan",    "libst.so",
+	};
+
+	if (!site->module || site->module->is_program)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (string_starts(path_name(site->module->path), prefixes[i]))
+			return true;
+	return false;
+}
+
+/*
+ * A wrapper is named after what it calls: st_read is wrapped by srs_read, and
+ * by SrsStSocket::read and each layer of streams above that.
+ */
+static bool is_wrapper(const char *function, const char *called)
+{
+	if (!function || !string_starts(called, "st_"))
+		return false;
+
+	const char *verb = called + strlen("st_");
+	const char *scope_end = strrchr(function, ':');
+
+	if (string_starts(function, "srs_"))
+		return string_is(function + strlen("srs_"), verb);
+	return scope_end && string_is(scope_end + 1, verb);
+}
+
+bool own_work_find(const struct stack *stack, struct own_work *out)
+{
+	const char *called = NULL; /* the outermost of State Threads so far */
+
+	*out = (struct own_work){ 0 };
+	for (size_t i = 0; i < stack->depth; i++) {
+		struct site *site = stack->sites[i];
+		bool passing = is_library(site) || site->rules.signal_frame;
+
+		/* Spare the cost of the C library's debug information. */
+		if (passing && i + 1 < stack->depth) {
+			called = site->symbol.name;
+			continue;
+		}
+		if (!site_places(site))
+			return false;
+		array_each (place, &site->places.list) {
+			*out = (struct own_work){ site, place };
+			if (runtime_owns_function(place->function))
+				called = place->function;
+			else if (!is_wrapper(place->function, called))
+				return true;
+		}
+	}
+	return true;
+}

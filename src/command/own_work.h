@@ -1,0 +1,15 @@
+/* Which frame of a stack tells the user what the coroutine is doing. */
+#pragma once
+
+#include "unwind/stacks.h"
+
+struct own_work {
+	const struct site *site; /* NULL for an empty stack */
+	const struct source_place *place;
+};
+
+/*
+ * Find the innermost frame that is not State Threads, a thin wrapper of it or
+ * a system library; failing that, the outermost. False means no memory.
+ */
+bool own_work_find(const struct stack *stack, struct own_work *out);

@@ -1,0 +1,217 @@
+#include "coro/backtrace.h"
+
+#include "base/util.h"
+
+#include <inttypes.h>
+
+/*
+ * Past its first instruction, _st_md_cxt_restore has overwritten registers
+ * that the frames below it need. The saved context still has them.
+ */
+static struct site *half_restored_site(struct snapshot *snapshot,
+				       const struct os_thread *thread)
+{
+	struct site *site =
+		site_get(&snapshot->sites, thread->regs.value[REG_PC], true);
+
+	if (site && site_is_in(site, "_st_md_cxt_restore") &&
+	    site->pc != site->function)
+		return site;
+	return NULL;
+}
+
+bool backtrace_uses_context(struct snapshot *snapshot, const struct coro *coro)
+{
+	const struct os_thread *thread =
+		snapshot_scheduler(snapshot, coro)->thread;
+
+	return !coro->on_cpu ||
+	       (thread && half_restored_site(snapshot, thread));
+}
+
+static bool prepend(struct trace *trace, struct frame frame)
+{
+	if (!array_add(&trace->frames, frame))
+		return false;
+	memmove(trace->frames.items + 1, trace->frames.items,
+		(trace->frames.count - 1) * sizeof(frame));
+	trace->frames.items[0] = frame;
+	return true;
+}
+
+static bool unwind_coro(struct snapshot *snapshot, const struct coro *coro,
+			const struct stack_bounds *bounds)
+{
+	const struct os_thread *thread =
+		snapshot_scheduler(snapshot, coro)->thread;
+	struct trace *trace = &snapshot->trace;
+	struct regs saved;
+
+	trace->frames.count = 0;
+	trace->guessed = false;
+	trace->end = TRACE_NO_REGISTERS;
+	if (!backtrace_uses_context(snapshot, coro))
+		return !thread || unwind(&snapshot->sites, &thread->regs, true,
+					 bounds, trace);
+	if (!coro_read_context(&snapshot->runtime, coro, &saved))
+		return true;
+	if (!unwind(&snapshot->sites, &saved, false, bounds, trace))
+		return false;
+
+	/* Frames that start off the stack and never join it are junk. */
+	if (bounds->high && !stack_holds(bounds, coro->sp) &&
+	    trace->end != TRACE_AT_BASE) {
+		trace->frames.count = trace->frames.count > 0;
+		trace->end = TRACE_BAD_SP;
+		trace->culprit = coro->sp;
+	}
+	return !coro->on_cpu ||
+	       prepend(trace,
+		       (struct frame){
+			       .site = half_restored_site(snapshot, thread),
+			       .sp = coro->sp,
+		       });
+}
+
+/*
+ * How many frames are the coroutine's own. The one at the base of the stack is
+ * st_thread_create, with its creator's stale registers. Unless inlined there,
+ * _st_thread_main lies between that and the start function.
+ */
+static size_t own_depth(const struct coro *coro, const struct trace *trace)
+{
+	const struct frame *frames = trace->frames.items;
+	size_t depth = trace->frames.count;
+
+	if (trace->end != TRACE_AT_BASE)
+		return depth;
+	if (depth == 1)
+		return coro->on_cpu;
+	depth--;
+	if (depth == 1)
+		return depth;
+
+	const struct site *last = frames[depth - 1].site;
+	bool is_trampoline =
+		last->symbol.name ? site_is_in(last, "_st_thread_main")
+				  : last->function != coro->start &&
+					    frames[depth - 2].site->function ==
+						    coro->start;
+
+	return depth - is_trampoline;
+}
+
+/* The sp of a signal handler on another stack says nothing about this one. */
+static uint32_t stack_used(const struct trace *trace,
+			   const struct stack_bounds *bounds)
+{
+	array_each (frame, &trace->frames)
+		if (stack_holds(bounds, frame->sp))
+			return bounds->high - frame->sp;
+	return 0;
+}
+
+bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
+		    struct error *err)
+{
+	struct trace *trace = &snapshot->trace;
+	struct coro_stack stack;
+
+	coro->stack_record_bad =
+		!coro_read_stack(&snapshot->runtime, coro, &stack);
+	if (!unwind_coro(snapshot, coro, &stack.bounds))
+		return error_no_memory(err);
+
+	size_t depth = own_depth(coro, trace);
+
+	coro->unstarted = trace->end == TRACE_AT_BASE && depth == 0;
+	coro->trace_end = trace->end;
+	coro->trace_culprit = trace->culprit;
+	coro->guessed = trace->guessed;
+	coro->stack_size = stack.size;
+	coro->stack_used = stack_used(trace, &stack.bounds);
+	coro->caller =
+		trace->frames.count > 1 ? trace->frames.items[1].site : NULL;
+	trace->frames.count = depth;
+	coro->stack = stack_intern(&snapshot->stacks, trace);
+	return coro->stack || error_no_memory(err);
+}
+
+static bool is_whole(const struct coro *coro)
+{
+	return coro->trace_end ==
+	       (coro->kind == CORO_MAIN ? TRACE_OUTERMOST : TRACE_AT_BASE);
+}
+
+static void describe_end(const struct coro *coro, struct text *out)
+{
+	static const char *const reasons[] = {
+		[TRACE_UNREADABLE] = "its stack is missing at ",
+		[TRACE_NO_RULE] = "no unwind information leads on from ",
+		[TRACE_BAD_RETURN] = "no module holds its return address ",
+		[TRACE_BAD_SP] = "its stack pointer is out of place at ",
+	};
+
+	if (coro->trace_end == TRACE_TOO_DEEP) {
+		text_printf(out, "it has more than %d frames",
+			    UNWIND_FRAMES_MAX);
+	} else if (coro->trace_end == TRACE_NO_REGISTERS) {
+		text_add(out, "its registers are missing");
+	} else if (coro->trace_end == TRACE_OUTERMOST) {
+		text_add(out, "its frames end before its start function");
+	} else {
+		text_add(out, reasons[coro->trace_end]);
+		text_add_hex(out, coro->trace_culprit);
+	}
+}
+
+static bool is_damaged(const struct coro *coro)
+{
+	return !is_whole(coro) || coro->stack_record_bad ||
+	       coro->state == CORO_STATE_UNKNOWN;
+}
+
+bool backtrace_describe_damage(const struct coro *coro, struct text *out)
+{
+	if (coro->state == CORO_STATE_UNKNOWN)
+		text_add(out, "its state is none that State Threads has");
+	else if (!is_whole(coro))
+		describe_end(coro, out);
+	else if (coro->stack_record_bad)
+		text_printf(out,
+			    "its stack record at %#" PRIx64
+			    " is damaged or missing",
+			    coro->stack_record);
+	return is_damaged(coro);
+}
+
+void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
+		      size_t count)
+{
+	struct caveats *caveats = snapshot->runtime.target->caveats;
+	const struct coro *first = NULL;
+	size_t damaged = 0;
+	size_t guessed = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		guessed += coros[i].guessed;
+		if (is_damaged(&coros[i]) && damaged++ == 0)
+			first = &coros[i];
+	}
+	if (first) {
+		AUTO_TEXT struct text damage = { 0 };
+
+		backtrace_describe_damage(first, &damage);
+		if (damaged > 1)
+			text_printf(&damage, " (%zu more cannot be read whole)",
+				    damaged - 1);
+		caveats_missing(caveats, "coroutine %#" PRIx64 ": %s",
+				first->address, text_string(&damage));
+	}
+	if (guessed)
+		caveats_warn(caveats,
+			     "frame pointers stood in for missing unwind "
+			     "information in %zu stack%s; the caller of a "
+			     "function that keeps none would be left out",
+			     guessed, plural(guessed));
+}

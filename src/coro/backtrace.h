@@ -1,0 +1,22 @@
+/* The frames of a coroutine, from where it stopped to its start function. */
+#pragma once
+
+#include "base/text.h"
+#include "coro/snapshot.h"
+
+/*
+ * Unwind CORO, fill in what that tells about it, and leave its frames in
+ * SNAPSHOT->trace. Damage is recorded in CORO; false means no memory.
+ */
+bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
+		    struct error *err);
+
+/* Whether CORO's frames come from the context that it saved. */
+bool backtrace_uses_context(struct snapshot *snapshot, const struct coro *coro);
+
+/* Add to OUT what is wrong with CORO, and return whether anything is. */
+bool backtrace_describe_damage(const struct coro *coro, struct text *out);
+
+/* Turn what is doubtful about COUNT unwound coroutines into caveats. */
+void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
+		      size_t count);

@@ -1,0 +1,116 @@
+#include "coro/coro.h"
+
+/* Constants of State Threads that no debug information records. */
+enum {
+	FLAG_PRIMORDIAL = 0x01,
+	FLAG_IDLE_THREAD = 0x02,
+	FLAG_ON_SLEEPQ = 0x04,
+	STACK_ALIGNMENT = 64,
+	STACK_PAD_SIZE = 128,
+};
+
+const char *coro_state_name(enum coro_state state)
+{
+	static const char *const names[] = {
+		"running",  "runnable", "io_wait",   "lock_wait", "cond_wait",
+		"sleeping", "zombie",	"suspended", NULL,
+	};
+
+	return names[state];
+}
+
+const char *coro_kind_name(enum coro_kind kind)
+{
+	static const char *const names[] = { "user", "main", "idle" };
+
+	return names[kind];
+}
+
+bool coro_read(const struct runtime *runtime, uint64_t address,
+	       struct coro *out)
+{
+	struct target *target = runtime->target;
+	const uint16_t *at = runtime->layout.at;
+	struct regs saved;
+	uint64_t state;
+	uint64_t flags;
+
+	*out = (struct coro){ .address = address };
+	if (!target_read_uint(target, address + at[THREAD_STATE], 4, &state) ||
+	    !target_read_uint(target, address + at[THREAD_FLAGS], 4, &flags) ||
+	    !target_read_uint(target, address + at[THREAD_DUE], 8, &out->due) ||
+	    !runtime_read(runtime, address, THREAD_START, &out->start) ||
+	    !runtime_read(runtime, address, THREAD_ARG, &out->arg) ||
+	    !runtime_read(runtime, address, THREAD_STACK, &out->stack_record) ||
+	    !runtime_read(runtime, address, THREAD_WAIT_LINKS,
+			  &out->wait_next) ||
+	    !runtime_read(runtime, address, THREAD_TERM, &out->term) ||
+	    !coro_read_context(runtime, out, &saved))
+		return false;
+
+	out->sp = saved.value[target->arch->sp];
+	out->state = state < CORO_STATE_UNKNOWN ? state : CORO_STATE_UNKNOWN;
+	out->has_timeout = flags & FLAG_ON_SLEEPQ;
+	if ((flags & FLAG_PRIMORDIAL) && !out->stack_record)
+		out->kind = CORO_MAIN;
+	else if ((flags & ~FLAG_ON_SLEEPQ) == FLAG_IDLE_THREAD)
+		out->kind = CORO_IDLE;
+	return true;
+}
+
+bool coro_has_shape(const struct runtime *runtime, uint64_t address)
+{
+	uint64_t private_data;
+
+	return runtime_read(runtime, address, THREAD_PRIVATE_DATA,
+			    &private_data) &&
+	       private_data == address + runtime->layout.thread_size;
+}
+
+bool coro_read_context(const struct runtime *runtime, const struct coro *coro,
+		       struct regs *out)
+{
+	struct target *target = runtime->target;
+	const struct arch *arch = target->arch;
+	uint8_t bytes[LAYOUT_STRUCT_MAX];
+
+	if (!target_read(target,
+			 coro->address + runtime->layout.at[THREAD_CONTEXT],
+			 bytes, arch->context.count * arch->word_size))
+		return false;
+	arch_load_regs(arch, &arch->context, bytes, target->big_endian, out);
+	return true;
+}
+
+bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
+		     struct coro_stack *out)
+{
+	uint64_t record = coro->stack_record;
+	uint64_t low;
+	uint64_t bottom;
+	uint64_t base;
+	uint64_t top;
+
+	*out = (struct coro_stack){ 0 };
+	if (coro->kind == CORO_MAIN)
+		return true;
+
+	/* From the top down: private data, the coroutine, padding, frames. */
+	if (runtime_read(runtime, record, STACK_VADDR, &low) &&
+	    runtime_read(runtime, record, STACK_BOTTOM, &bottom) &&
+	    runtime_read(runtime, record, STACK_SP, &base) &&
+	    runtime_read(runtime, record, STACK_TOP, &top) && low <= bottom &&
+	    bottom < base && base <= coro->address && coro->address < top &&
+	    top - base <= 2 * (uint64_t)LAYOUT_STRUCT_MAX &&
+	    top - low <= INT32_MAX) {
+		*out = (struct coro_stack){ { low, base, top }, top - bottom };
+		return true;
+	}
+
+	base = coro->address - coro->address % STACK_ALIGNMENT - STACK_PAD_SIZE;
+	low = base - coro->sp <= INT32_MAX ? coro->sp : base;
+	out->bounds = (struct stack_bounds){
+		low, base, coro->address + runtime->layout.thread_size
+	};
+	return false;
+}

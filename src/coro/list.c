@@ -1,0 +1,53 @@
+#include "coro/list.h"
+
+#include "coro/ring.h"
+
+#include <inttypes.h>
+
+/* Add what RING reaches before the link STOP. */
+static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
+		 struct ring *ring, uint64_t stop, struct error *err)
+{
+	const struct runtime *runtime = &snapshot->runtime;
+
+	while (ring_next(ring) && ring->at != stop) {
+		uint64_t address = ring->at - runtime->layout.at[THREAD_TLINK];
+		struct coro coro;
+
+		if (!coro_read(runtime, address, &coro))
+			caveats_missing(runtime->target->caveats,
+					"the memory of coroutine %#" PRIx64
+					" is missing",
+					address);
+		else if (!snapshot_add(snapshot, scheduler, &coro, err))
+			return false;
+	}
+	return true;
+}
+
+bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
+	       struct error *err)
+{
+	struct target *target = snapshot->runtime.target;
+	const uint16_t *at = snapshot->runtime.layout.at;
+	uint64_t head = scheduler->address + at[VP_THREAD_Q];
+	struct ring forward = ring_start(target, head, RING_FORWARD);
+	struct ring backward = ring_start(target, head, RING_BACKWARD);
+
+	if (!walk(snapshot, scheduler, &forward, head, err))
+		return false;
+	if (!forward.broken)
+		return true;
+
+	if (forward.count)
+		caveats_missing(target->caveats,
+				"the list of coroutines is broken after "
+				"coroutine %#" PRIx64,
+				forward.at - at[THREAD_TLINK]);
+	else
+		caveats_missing(target->caveats,
+				"the list of coroutines is broken at its "
+				"head, %#" PRIx64,
+				head);
+	return walk(snapshot, scheduler, &backward, forward.at, err);
+}

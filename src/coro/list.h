@@ -1,0 +1,8 @@
+/* The list of all coroutines that a -DDEBUG build keeps for each scheduler. */
+#pragma once
+
+#include "coro/snapshot.h"
+
+/* Add SCHEDULER's coroutines to SNAPSHOT. A break in the list is a caveat. */
+bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
+	       struct error *err);

@@ -1,0 +1,39 @@
+/* The copy of State Threads in a target, and its schedulers. */
+#pragma once
+
+#include "coro/layout.h"
+
+struct scheduler {
+	uint64_t address; /* of its _st_vp_t */
+	uint64_t current; /* _st_this_thread */
+	uint64_t idle;
+	uint64_t clock; /* in microseconds, as of its last reading */
+	int64_t active; /* _st_active_count, or -1 if unknown */
+	const struct os_thread *thread; /* NULL if unknown */
+	size_t first, count;		/* its coroutines in the snapshot */
+};
+
+struct runtime {
+	struct target *target;
+	const struct module *module;
+	struct layout layout;
+	bool thread_local;
+	bool memory_missing;		    /* where a scheduler would be */
+	ARRAY(struct scheduler) schedulers; /* at least one */
+};
+
+/* The error says what the target has in place of a running State Threads. */
+bool runtime_init(struct runtime *runtime, struct target *target,
+		  struct error *err);
+void runtime_fini(struct runtime *runtime);
+
+/* Read the pointer that is FIELD of the struct at OBJECT. */
+static inline bool runtime_read(const struct runtime *runtime, uint64_t object,
+				enum field field, uint64_t *out)
+{
+	return target_read_word(runtime->target,
+				object + runtime->layout.at[field], out);
+}
+
+/* Whether a function belongs to State Threads, going by its name. */
+bool runtime_owns_function(const char *name);

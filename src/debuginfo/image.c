@@ -1,0 +1,198 @@
+#include "debuginfo/image.h"
+
+#include "base/file.h"
+#include "base/util.h"
+
+/* Each open file costs GDB a descriptor. */
+enum {
+	IDLE_IMAGES_MAX = 128
+};
+
+static struct image *loaded; /* newest first */
+
+static void image_free(struct image *image)
+{
+	symbol_index_fini(&image->symbols);
+	cfi_table_fini(&image->eh_frame);
+	cfi_table_fini(&image->debug_frame);
+	unit_index_fini(&image->units);
+	dwarf_end(image->dwarf);
+	elf_end(image->elf);
+	close_indirect(&image->fd);
+	free(image->path);
+	free(image->bytes);
+	free(image);
+}
+
+static void read_segments(struct image *image)
+{
+	size_t count = 0;
+
+	image->start = UINT64_MAX;
+	elf_getphdrnum(image->elf, &count);
+	for (size_t i = 0; i < count; i++) {
+		GElf_Phdr segment;
+
+		if (!gelf_getphdr(image->elf, (int)i, &segment))
+			break;
+		if (segment.p_type == PT_TLS)
+			image->tls = segment;
+		if (segment.p_type != PT_LOAD)
+			continue;
+		if (segment.p_vaddr < image->start)
+			image->start = segment.p_vaddr;
+		if (segment.p_vaddr + segment.p_memsz > image->end)
+			image->end = segment.p_vaddr + segment.p_memsz;
+	}
+}
+
+/* Read the headers of IMAGE->elf, or free IMAGE and return NULL. */
+static struct image *finish_opening(struct image *image, const char *name,
+				    struct error *err)
+{
+	if (!image->elf || !gelf_getehdr(image->elf, &image->header)) {
+		error_set(err, "%s is not an ELF file", name);
+		image_free(image);
+		return NULL;
+	}
+	read_segments(image);
+
+	GElf_Shdr text;
+
+	if (image_section(image, ".text", &text)) {
+		image->text = text.sh_addr;
+		image->debug_only = text.sh_type == SHT_NOBITS;
+	}
+	image->users = 1;
+	return image;
+}
+
+static struct image *image_new(struct error *err)
+{
+	struct image *image = calloc(1, sizeof(*image));
+
+	if (!image) {
+		error_no_memory(err);
+		return NULL;
+	}
+	elf_version(EV_CURRENT);
+	image->fd = -1;
+	return image;
+}
+
+/* A stripped copy shares its build ID, so only the file itself is a safe key.
+ */
+static bool same_contents(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
+	       a->st_size == b->st_size &&
+	       a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
+	       a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* Free idle images past the first KEEP, and those once read from STALE_PATH. */
+static void evict(size_t keep, const char *stale_path)
+{
+	size_t idle = 0;
+
+	for (struct image **link = &loaded; *link;) {
+		struct image *image = *link;
+
+		if (!image->users &&
+		    (++idle > keep || string_is(stale_path, image->path))) {
+			*link = image->next;
+			image_free(image);
+		} else {
+			link = &image->next;
+		}
+	}
+}
+
+static struct image *find_loaded(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return NULL;
+	for (struct image *image = loaded; image; image = image->next)
+		if (same_contents(&image->status, &status))
+			return image;
+	return NULL;
+}
+
+struct image *image_open(const char *path, struct error *err)
+{
+	struct image *image = find_loaded(path);
+
+	if (image) {
+		image->users++;
+		return image;
+	}
+	evict(IDLE_IMAGES_MAX, path);
+
+	image = image_new(err);
+	if (!image)
+		return NULL;
+	image->path = strdup(path);
+	if (image->path)
+		image->fd = file_open_regular(path, &image->status, err);
+	else
+		error_no_memory(err);
+	if (image->fd < 0) {
+		image_free(image);
+		return NULL;
+	}
+	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
+	image = finish_opening(image, path, err);
+	if (image) {
+		image->next = loaded;
+		loaded = image;
+	}
+	return image;
+}
+
+struct image *image_from_bytes(char *bytes, size_t size, struct error *err)
+{
+	struct image *image = image_new(err);
+
+	if (!image) {
+		free(bytes);
+		return NULL;
+	}
+	image->bytes = bytes;
+	image->elf = elf_memory(bytes, size);
+	return finish_opening(image, "the image in memory", err);
+}
+
+void image_release(struct image *image)
+{
+	if (image && --image->users == 0 && !image->path)
+		image_free(image);
+}
+
+void image_forget_unused(void)
+{
+	evict(0, NULL);
+}
+
+Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(image->elf, &names) != 0)
+		return NULL;
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(image->elf, at));)
+		if (gelf_getshdr(at, header) &&
+		    string_is(elf_strptr(image->elf, names, header->sh_name),
+			      name))
+			return at;
+	return NULL;
+}
+
+Dwarf *image_dwarf(struct image *image)
+{
+	if (!image->dwarf_tried)
+		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	image->dwarf_tried = true;
+	return image->dwarf;
+}

@@ -1,0 +1,61 @@
+/*
+ * One ELF file, and the indexes that are built from it on first use. Addresses
+ * here are the file's own; module.h adds the load bias.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "debuginfo/cfi_table.h"
+#include "debuginfo/symbols.h"
+#include "debuginfo/units.h"
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <sys/stat.h>
+
+struct image {
+	Elf *elf;
+	GElf_Ehdr header;
+	uint64_t start, end; /* all that it loads */
+	uint64_t text;	     /* where .text is */
+	bool debug_only;     /* a separate debug file: .text has no bytes */
+	GElf_Phdr tls;	     /* zeroed if it has no thread-local data */
+
+	struct symbol_index symbols;
+	struct cfi_table eh_frame, debug_frame;
+	struct unit_index units;
+
+	/* The rest is private to image.c. */
+	Dwarf *dwarf;
+	bool dwarf_tried;
+	int fd;
+	char *path, *bytes;
+	struct stat status;
+	unsigned users;
+	struct image *next;
+};
+
+/*
+ * Open PATH, or return NULL. Files stay loaded after their release, and are
+ * read again only once they have changed.
+ */
+struct image *image_open(const char *path, struct error *err);
+
+/* Make an image of BYTES, which came from malloc and are ours even on failure.
+ */
+struct image *image_from_bytes(char *bytes, size_t size, struct error *err);
+
+void image_release(struct image *image);
+
+/* Free every image that is not in use. */
+void image_forget_unused(void);
+
+static inline bool image_big_endian(const struct image *image)
+{
+	return image->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
+
+/* Each returns NULL where the file has none. */
+Elf_Scn *image_section(struct image *image, const char *name,
+		       GElf_Shdr *header);
+Dwarf *image_dwarf(struct image *image);

@@ -1,0 +1,51 @@
+#include "debuginfo/module.h"
+
+void module_fini(struct module *module)
+{
+	free(module->path);
+	image_release(module->image);
+	image_release(module->debug);
+}
+
+bool module_symbol_at(const struct module *module, uint64_t address,
+		      struct symbol *out)
+{
+	address -= module->bias;
+	if (!(module->debug && symbol_at(module->debug, address, out)) &&
+	    !symbol_at(module->image, address, out))
+		return false;
+	out->address += module->bias;
+	return true;
+}
+
+bool module_symbol_named(const struct module *module, const char *name,
+			 struct symbol *out)
+{
+	struct symbol found;
+
+	if (!symbol_named(module->image, name, &found) &&
+	    !(module->debug && symbol_named(module->debug, name, &found)))
+		return false;
+	if (!found.thread_local)
+		found.address += module->bias;
+	*out = found;
+	return true;
+}
+
+bool module_cfi_at(const struct module *module, uint64_t address,
+		   struct cfi_row *out)
+{
+	struct image *debug = module_debug_image(module);
+	struct cfi_entry entry;
+
+	address -= module->bias;
+	if (!cfi_table_find(&module->image->eh_frame, module->image,
+			    ".eh_frame", address, &entry) &&
+	    !cfi_table_find(&debug->debug_frame, debug, ".debug_frame", address,
+			    &entry))
+		return false;
+	if (!cfi_run(&entry, address, out))
+		return false;
+	out->function += module->bias;
+	return true;
+}

@@ -1,0 +1,157 @@
+#include "debuginfo/source.h"
+
+#include "base/util.h"
+
+#include <dwarf.h>
+
+enum {
+	INLINE_DEPTH_MAX = 128
+};
+
+static const char *string_attribute(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *out)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), out) == 0;
+}
+
+/* Name a file as the compiler was given it, which is how GDB shows it. */
+static const char *relative_to_unit(Dwarf_Die *unit, const char *file)
+{
+	const char *directory = string_attribute(unit, DW_AT_comp_dir);
+
+	if (directory && string_starts(file, directory) &&
+	    file[strlen(directory)] == '/' &&
+	    !string_is(dwarf_diename(unit), file))
+		return file + strlen(directory) + 1;
+	return file;
+}
+
+/*
+ * FUNCTION or SYMBOL may be NULL. The symbol helps with C++ functions that
+ * are not external, for which DWARF has only the bare name.
+ */
+static bool name_function(Dwarf_Die *function, const char *symbol, char **out)
+{
+	const char *linkage = NULL;
+	const char *name = NULL;
+
+	if (function) {
+		name = string_attribute(function, DW_AT_name);
+		linkage = string_attribute(function, DW_AT_linkage_name);
+		if (!linkage)
+			linkage = string_attribute(function,
+						   DW_AT_MIPS_linkage_name);
+	}
+	*out = symbol_demangle(linkage ? linkage : symbol);
+	if (*out || (!name && !symbol))
+		return true;
+	*out = strdup(name ? name : symbol);
+	return *out != NULL;
+}
+
+/* Fill CHAIN with CHAIN[0] and the calls inlined into it, outermost first. */
+static size_t find_inlined_calls(Dwarf_Die *chain, uint64_t address)
+{
+	size_t count = 1;
+	Dwarf_Die scope = chain[0];
+
+	for (Dwarf_Die die = { 0 };
+	     count < INLINE_DEPTH_MAX && die_next_child(&scope, &die);) {
+		int tag = dwarf_tag(&die);
+
+		if ((tag != DW_TAG_inlined_subroutine &&
+		     tag != DW_TAG_lexical_block) ||
+		    dwarf_haspc(&die, address) != 1)
+			continue;
+		if (tag == DW_TAG_inlined_subroutine)
+			chain[count++] = die;
+		scope = die;
+		die = (Dwarf_Die){ 0 };
+	}
+	return count;
+}
+
+static struct source_place place_of_address(Dwarf_Die *unit, uint64_t address)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+	int line;
+
+	if (!row || dwarf_lineno(row, &line) != 0)
+		return (struct source_place){ 0 };
+	return (struct source_place){
+		.file = relative_to_unit(unit, dwarf_linesrc(row, NULL, NULL)),
+		.line = line,
+	};
+}
+
+static struct source_place place_of_call(Dwarf_Die *unit, Dwarf_Die *call)
+{
+	struct source_place place = { 0 };
+	Dwarf_Files *files;
+	Dwarf_Word number;
+
+	if (number_attribute(call, DW_AT_call_line, &number))
+		place.line = number;
+	if (number_attribute(call, DW_AT_call_file, &number) &&
+	    dwarf_getsrcfiles(unit, &files, NULL) == 0)
+		place.file = relative_to_unit(
+			unit, dwarf_filesrc(files, number, NULL, NULL));
+	return place;
+}
+
+static bool add_place(struct source_places *out, struct source_place place,
+		      Dwarf_Die *function, const char *symbol)
+{
+	if (name_function(function, symbol, &place.function) &&
+	    array_add(&out->list, place))
+		return true;
+	free(place.function);
+	source_places_fini(out);
+	return false;
+}
+
+bool source_places_init(struct source_places *out, const struct module *module,
+			uint64_t address)
+{
+	struct source_place place = { 0 };
+	struct symbol symbol = { 0 };
+
+	*out = (struct source_places){ 0 };
+	if (!module)
+		return add_place(out, place, NULL, NULL);
+	module_symbol_at(module, address, &symbol);
+
+	struct image *image = module_debug_image(module);
+	Dwarf_Die chain[INLINE_DEPTH_MAX];
+	Dwarf_Die unit;
+
+	address -= module->bias;
+	if (!unit_at(image, address, &unit))
+		return add_place(out, place, NULL, symbol.name);
+	place = place_of_address(&unit, address);
+	if (!unit_function_at(image, &unit, address, &chain[0]))
+		return add_place(out, place, NULL, symbol.name);
+
+	for (size_t i = find_inlined_calls(chain, address) - 1; i > 0; i--) {
+		place.inlined = true;
+		if (!add_place(out, place, &chain[i], NULL))
+			return false;
+		place = place_of_call(&unit, &chain[i]);
+	}
+	return add_place(out, place, &chain[0], symbol.name);
+}
+
+void source_places_fini(struct source_places *places)
+{
+	array_each (place, &places->list)
+		free(place->function);
+	array_fini(&places->list);
+}

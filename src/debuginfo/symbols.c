@@ -1,0 +1,147 @@
+#include "debuginfo/symbols.h"
+
+#include "base/util.h"
+#include "config.h"
+#include "debuginfo/image.h"
+
+#ifdef HAVE_LIBIBERTY
+#include <libiberty/demangle.h>
+#endif
+
+struct symbol_reader {
+	Elf *elf;
+	Elf_Data *data;
+	size_t names;
+	int next;
+};
+
+static struct symbol_reader start_reading(struct image *image)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = image_section(image, ".symtab", &header);
+
+	if (!section || header.sh_type != SHT_SYMTAB)
+		section = image_section(image, ".dynsym", &header);
+	if (!section)
+		return (struct symbol_reader){ 0 };
+	return (struct symbol_reader){ image->elf, elf_getdata(section, NULL),
+				       header.sh_link, 0 };
+}
+
+/* Read the next definition. */
+static bool read_symbol(struct symbol_reader *reader, struct symbol *out,
+			int *type)
+{
+	GElf_Sym raw;
+
+	while (reader->data &&
+	       gelf_getsym(reader->data, reader->next++, &raw)) {
+		if (raw.st_shndx == SHN_UNDEF)
+			continue;
+		*type = GELF_ST_TYPE(raw.st_info);
+		*out = (struct symbol){
+			.address = raw.st_value,
+			.size = raw.st_size,
+			.name = elf_strptr(reader->elf, reader->names,
+					   raw.st_name),
+			.thread_local = *type == STT_TLS,
+			.global = GELF_ST_BIND(raw.st_info) != STB_LOCAL,
+		};
+		if (out->name)
+			return true;
+	}
+	return false;
+}
+
+/* Of several names for one address, the one that people know sorts last. */
+static int by_address_then_fame(const void *left, const void *right)
+{
+	const struct symbol *a = left;
+	const struct symbol *b = right;
+
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	if (a->global != b->global)
+		return COMPARE(a->global, b->global);
+
+	size_t a_marks = strspn(a->name, "_");
+	size_t b_marks = strspn(b->name, "_");
+
+	return a_marks != b_marks ? COMPARE(b_marks, a_marks)
+				  : strcmp(b->name, a->name);
+}
+
+static bool build_index(struct image *image, struct symbol_index *index)
+{
+	struct symbol_reader reader = start_reading(image);
+	struct symbol symbol;
+	int type;
+
+	while (read_symbol(&reader, &symbol, &type)) {
+		if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !symbol.size)
+			continue;
+		if (!array_add(&index->functions, symbol)) {
+			symbol_index_fini(index);
+			return false;
+		}
+	}
+	array_sort(&index->functions, by_address_then_fame);
+	index->built = true;
+	return true;
+}
+
+void symbol_index_fini(struct symbol_index *index)
+{
+	array_fini(&index->functions);
+}
+
+bool symbol_at(struct image *image, uint64_t address, struct symbol *out)
+{
+	struct symbol_index *index = &image->symbols;
+
+	if (!index->built && !build_index(image, index))
+		return false;
+
+	const struct symbol *found = array_floor(&index->functions, address);
+
+	if (!found || address - found->address >= found->size)
+		return false;
+	*out = *found;
+	return true;
+}
+
+bool symbol_name_is(const char *symbol_name, const char *name)
+{
+	if (!string_starts(symbol_name, name))
+		return false;
+
+	char next = symbol_name[strlen(name)];
+
+	return next == '\0' || next == '.';
+}
+
+bool symbol_named(struct image *image, const char *name, struct symbol *out)
+{
+	struct symbol_reader reader = start_reading(image);
+	size_t length = strlen(name);
+	int type;
+
+	while (read_symbol(&reader, out, &type))
+		if (strncmp(out->name, name, length) == 0 &&
+		    (!out->name[length] ||
+		     string_starts(out->name + length, ".lto_priv.") ||
+		     string_starts(out->name + length, ".llvm.")))
+			return true;
+	return false;
+}
+
+char *symbol_demangle(const char *name)
+{
+#ifdef HAVE_LIBIBERTY
+	if (string_starts(name, "_Z"))
+		return cplus_demangle_v3(name, DMGL_ANSI);
+#else
+	(void)name;
+#endif
+	return NULL;
+}

@@ -1,0 +1,33 @@
+/* ELF symbols. libdwfl scans them all for each address, so we keep an index. */
+#pragma once
+
+#include "base/array.h"
+
+struct image;
+
+/* The name is as the linker has it, and lives as long as the image. */
+struct symbol {
+	uint64_t address, size;
+	const char *name;
+	bool thread_local; /* ADDRESS is an offset into a thread's block */
+	bool global;
+};
+
+struct symbol_index {
+	ARRAY(struct symbol) functions;
+	bool built;
+};
+
+void symbol_index_fini(struct symbol_index *index);
+
+/* The function that holds ADDRESS. */
+bool symbol_at(struct image *image, uint64_t address, struct symbol *out);
+
+/* The definition of NAME, also where LTO has given it a suffix. */
+bool symbol_named(struct image *image, const char *name, struct symbol *out);
+
+/* Whether SYMBOL_NAME is NAME or a compiler's clone of it, as NAME.cold is. */
+bool symbol_name_is(const char *symbol_name, const char *name);
+
+/* A C++ name without its parameters, to be freed. NULL if it is not mangled. */
+char *symbol_demangle(const char *name);

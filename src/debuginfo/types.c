@@ -1,0 +1,57 @@
+#include "debuginfo/types.h"
+
+#include "base/interrupt.h"
+#include "base/util.h"
+
+#include <dwarf.h>
+
+bool type_find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out)
+{
+	for (Dwarf_Die die = { 0 }; die_next_child(unit, &die);)
+		if (dwarf_tag(&die) == DW_TAG_structure_type &&
+		    string_is(dwarf_diename(&die), tag) &&
+		    !dwarf_hasattr(&die, DW_AT_declaration)) {
+			*out = die;
+			return true;
+		}
+	return false;
+}
+
+bool type_find(struct image *image, const char *file_name, const char *tag,
+	       Dwarf_Die *out)
+{
+	Dwarf *dwarf = image_dwarf(image);
+	Dwarf_Die die;
+
+	for (Dwarf_CU *unit = NULL; dwarf && !interrupt_pending &&
+				    dwarf_get_units(dwarf, unit, &unit, NULL,
+						    NULL, &die, NULL) == 0;) {
+		if (!die.addr)
+			continue;
+
+		Dwarf_Die contents = unit_contents(&die);
+		const char *path = dwarf_diename(&contents);
+
+		if ((!file_name ||
+		     (path && string_is(path_name(path), file_name))) &&
+		    type_find_in_unit(&contents, tag, out))
+			return true;
+	}
+	return false;
+}
+
+bool type_member_offset(Dwarf_Die *type, const char *member, uint64_t *offset)
+{
+	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
+		Dwarf_Attribute location;
+
+		if (dwarf_tag(&die) == DW_TAG_member &&
+		    string_is(dwarf_diename(&die), member))
+			return dwarf_formudata(
+				       dwarf_attr(&die,
+						  DW_AT_data_member_location,
+						  &location),
+				       offset) == 0;
+	}
+	return false;
+}

@@ -1,0 +1,155 @@
+#include "host/gdb.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+struct stplugin_reply {
+	enum stplugin_status status;
+	struct text *out;
+	struct error *err;
+};
+
+static stplugin_glue *glue;
+
+void gdb_use_glue(stplugin_glue *loaded)
+{
+	glue = loaded;
+}
+
+void stplugin_reply(struct stplugin_reply *reply, enum stplugin_status status,
+		    const char *data, size_t size)
+{
+	reply->status = status;
+	if (status == STPLUGIN_FAILED)
+		error_set(reply->err, "%.*s", (int)size, data);
+	else if (status == STPLUGIN_OK && reply->out)
+		text_add_bytes(reply->out, data, size);
+}
+
+static bool call(enum stplugin_op op, const char *text, uint64_t address,
+		 size_t size, struct text *out, struct error *err)
+{
+	struct stplugin_reply reply = { STPLUGIN_INTERRUPTED, out, err };
+	bool was_interrupted = interrupt_pending;
+
+	interrupt_share(true);
+	glue(op, text, address, size, &reply);
+	interrupt_share(false);
+
+	if (reply.status == STPLUGIN_INTERRUPTED) {
+		interrupt_pending = true;
+		return error_interrupted(err);
+	}
+	if (interrupt_pending && !was_interrupted) {
+		/* GDB has yet to act on it, and would quit a later command. */
+		struct stplugin_reply ignored = { .err = &(struct error){ 0 } };
+
+		glue(STPLUGIN_CAPTURE, "output 0", 0, strlen("output 0"),
+		     &ignored);
+	}
+	if (out && out->failed)
+		return error_no_memory(err);
+	return reply.status == STPLUGIN_OK;
+}
+
+static bool run(enum stplugin_op op, struct text *out, struct error *err,
+		const char *format, va_list args)
+{
+	char *command;
+
+	if (vasprintf(&command, format, args) < 0)
+		return error_no_memory(err);
+
+	bool ok = call(op, command, 0, strlen(command), out, err);
+
+	free(command);
+	return ok;
+}
+
+bool gdb_execute(struct error *err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	bool ok = run(STPLUGIN_EXECUTE, NULL, err, format, args);
+	va_end(args);
+	return ok;
+}
+
+bool gdb_capture(struct text *out, struct error *err, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	bool ok = run(STPLUGIN_CAPTURE, out, err, format, args);
+	va_end(args);
+	return ok;
+}
+
+/* Guile's `execute` takes one line, so the lines go through a file. */
+bool gdb_source(const struct text *script, struct error *err)
+{
+	char path[FILE_MEMORY_PATH_MAX];
+
+	if (script->failed)
+		return error_no_memory(err);
+
+	AUTO_CLOSE int fd =
+		file_in_memory(script->data, script->length, path, err);
+
+	return fd >= 0 &&
+	       gdb_capture(NULL, err, "with confirm off -- source %s", path);
+}
+
+bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err)
+{
+	AUTO_TEXT struct text value = { 0 };
+
+	if (strchr(expression, '\n'))
+		return error_set(err, "an expression must be one line");
+	if (!gdb_capture(&value, err, "output/x %s", expression))
+		return false;
+
+	const char *digits = text_string(&value);
+	char *end;
+
+	/* A C++ reference prints as `@ADDRESS: VALUE`. */
+	if (*digits == '@' && strchr(digits, ' '))
+		digits = strchr(digits, ' ') + 1;
+	*out = strtoull(digits, &end, 16);
+	if (string_is(digits, "<optimized out>"))
+		return error_set(err, "its value has been optimized out");
+	if (!string_starts(digits, "0x") || *end)
+		return error_set(err, "it is not a pointer or a number");
+	return true;
+}
+
+bool gdb_print(const char *text, size_t size, struct error *err)
+{
+	return call(STPLUGIN_PRINT, text, 0, size, NULL, err);
+}
+
+bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err)
+{
+	AUTO_TEXT struct text bytes = { 0 };
+
+	if (!call(STPLUGIN_READ, "", address, size, &bytes, err))
+		return false;
+	if (bytes.length != size)
+		return error_set(err, "GDB read too few bytes");
+	memcpy(buffer, text_string(&bytes), size);
+	return true;
+}
+
+char *gdb_next_line(char **rest)
+{
+	char *line;
+
+	do
+		line = strsep(rest, "\n");
+	while (line && !*line);
+	return line;
+}

@@ -1,0 +1,29 @@
+/*
+ * Calls into GDB, through whichever glue is loaded. A failure carries GDB's
+ * own message. Nothing from a target may go into a command.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "host/stplugin.h"
+
+void gdb_use_glue(stplugin_glue *glue);
+
+/* Run a command, and let the user see what it prints. */
+bool gdb_execute(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Run a command, and add what it prints to OUT, or drop it if OUT is NULL. */
+bool gdb_capture(struct text *out, struct error *err, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Run several lines of commands, quietly and without asking. */
+bool gdb_source(const struct text *script, struct error *err);
+
+/* The value of an expression that is a pointer or an integer. */
+bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err);
+
+bool gdb_print(const char *text, size_t size, struct error *err);
+bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err);
+
+/* Cut the next line that is not empty off *REST, which may be NULL. */
+char *gdb_next_line(char **rest);

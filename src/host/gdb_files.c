@@ -1,0 +1,59 @@
+#include "host/gdb_files.h"
+
+#include "host/gdb.h"
+
+/* Cut the path out of `LABEL `PATH', file type elf64-x86-64.`, or give NULL. */
+static const char *parse_heading(char *line, const char *label)
+{
+	if (!string_starts(line, label))
+		return NULL;
+
+	char *path = strchr(line, '`');
+	char *end = strrchr(line, '\'');
+
+	if (!path || !end || end < path)
+		return NULL;
+	*end = '\0';
+	return path + 1;
+}
+
+/*
+ * `info files` would also print each of a core's 65,000 segments, and `info
+ * sharedlibrary` changed the meaning of its addresses in GDB 17.
+ */
+bool gdb_files_init(struct gdb_files *files, struct error *err)
+{
+	struct gdb_file file = { 0 };
+
+	*files = (struct gdb_files){ 0 };
+	if (!gdb_capture(&files->listing, err,
+			 "maintenance info sections -all-objects .text"))
+		return false;
+
+	for (char *rest = files->listing.data, *line;
+	     (line = gdb_next_line(&rest));) {
+		const char *address = strstr(line, "0x");
+		const char *path;
+
+		if ((path = parse_heading(line, "Core file:"))) {
+			files->core = path;
+			file.path = NULL;
+		} else if ((path = parse_heading(line, "Exec file:"))) {
+			file = (struct gdb_file){ path, 0, true };
+		} else if ((path = parse_heading(line, "Object file:"))) {
+			file = (struct gdb_file){ path, 0, false };
+		} else if (file.path && address && strstr(line, ": .text ")) {
+			file.text = strtoull(address, NULL, 16);
+			if (!array_add(&files->list, file))
+				return error_no_memory(err);
+			file.path = NULL;
+		}
+	}
+	return true;
+}
+
+void gdb_files_fini(struct gdb_files *files)
+{
+	array_fini(&files->list);
+	text_fini(&files->listing);
+}

@@ -1,0 +1,82 @@
+#include "host/gdb_threads.h"
+
+#include "host/gdb.h"
+
+/* From `Thread 0x7f1c (LWP 12)`, `process 12`, or a stub's `Thread 10.12`. */
+static int parse_tid(const char *id)
+{
+	const char *lwp = strstr(id, "LWP ");
+	const char *dot = strchr(id, '.');
+	const char *space = strchr(id, ' ');
+
+	if (lwp)
+		return (int)strtol(lwp + strlen("LWP "), NULL, 10);
+	if (dot || space)
+		return (int)strtol((dot ? dot : space) + 1, NULL, 10);
+	return 0;
+}
+
+/* From `Thread 2 has target id '...'`; with several inferiors it is `1.2`. */
+static bool parse_line(const char *line, uint64_t inferior,
+		       struct gdb_thread *out)
+{
+	static const char marker[] = " has target id '";
+	char *end;
+
+	if (!string_starts(line, "Thread "))
+		return false;
+	out->number = (int)strtol(line + strlen("Thread "), &end, 10);
+	if (*end == '.') {
+		if ((uint64_t)out->number != inferior)
+			return false;
+		out->number = (int)strtol(end + 1, &end, 10);
+	}
+	if (!string_starts(end, marker))
+		return false;
+	out->tid = parse_tid(end + strlen(marker));
+	return true;
+}
+
+bool gdb_threads_init(struct gdb_threads *threads, struct error *err)
+{
+	AUTO_TEXT struct text found = { 0 };
+	uint64_t inferior;
+	uint64_t selected;
+
+	/* Unlike `info threads`, this does not unwind every thread. */
+	*threads = (struct gdb_threads){ 0 };
+	if (!gdb_evaluate("$_inferior", &inferior, err) ||
+	    !gdb_evaluate("$_thread", &selected, err) ||
+	    !gdb_capture(&found, err, "thread find ."))
+		return false;
+	threads->selected = (int)selected;
+	for (char *rest = found.data, *line; (line = gdb_next_line(&rest));) {
+		struct gdb_thread thread;
+
+		if (parse_line(line, inferior, &thread) &&
+		    !array_add(&threads->list, thread))
+			return error_no_memory(err);
+	}
+	return true;
+}
+
+void gdb_threads_fini(struct gdb_threads *threads)
+{
+	array_fini(&threads->list);
+}
+
+int gdb_threads_number(const struct gdb_threads *threads, int tid)
+{
+	array_each (thread, &threads->list)
+		if (thread->tid == tid)
+			return thread->number;
+	return 0;
+}
+
+int gdb_threads_selected_tid(const struct gdb_threads *threads)
+{
+	array_each (thread, &threads->list)
+		if (thread->number == threads->selected)
+			return thread->tid;
+	return 0;
+}

@@ -1,0 +1,117 @@
+#include "host/stplugin.h"
+
+#include "base/interrupt.h"
+#include "command/complete.h"
+#include "command/help.h"
+#include "host/gdb.h"
+#include "host/gdb_hooks.h"
+#include "host/gdb_switch.h"
+#include "host/gdb_target.h"
+
+static const struct host gdb_host = {
+	.attach = gdb_target_attach,
+	.print = gdb_print,
+	.debugger = &gdb_debugger,
+};
+
+static struct text result;
+
+static size_t command_total(void)
+{
+	size_t total = 0;
+
+	while (commands[total])
+		total++;
+	return total;
+}
+
+/* The command that our hooks call comes after the table's. */
+bool stplugin_command_is_internal(size_t index)
+{
+	return index == command_total();
+}
+
+const char *stplugin_command_name(size_t index)
+{
+	if (index < command_total())
+		return commands[index]->name;
+	return stplugin_command_is_internal(index) ? GDB_HOOK_COMMAND : NULL;
+}
+
+const char *stplugin_command_help(size_t index)
+{
+	if (index >= command_total())
+		return "End the switch that st_bt made.\n"
+		       "The hooks of the commands that resume the target call "
+		       "this.";
+	text_clear(&result);
+	help_write(commands[index], &result);
+	if (result.length)
+		result.data[--result.length] = '\0'; /* GDB adds a newline */
+	return text_string(&result);
+}
+
+static bool run(const char *name, const char *line, struct emitter *emitter,
+		struct error *err)
+{
+	const struct command *command = command_find(name);
+
+	if (string_is(name, GDB_HOOK_COMMAND))
+		return gdb_switch_end(!string_is(line, GDB_HOOK_STOPPED), err);
+	if (!command)
+		return error_usage(err, "stplugin has no such command");
+
+	/* A stray Enter should not print thirty thousand lines again. */
+	return gdb_execute(err, "dont-repeat") &&
+	       command_run(&gdb_host, command, line, emitter, err);
+}
+
+const char *stplugin_run(stplugin_glue *glue, const char *name,
+			 const char *line, struct emitter *emitter)
+{
+	struct interrupt_guard guard;
+	struct error err;
+
+	gdb_use_glue(glue);
+	interrupt_catch(&guard);
+
+	bool ok = run(name, line, emitter, &err) && interrupt_check(&err);
+
+	interrupt_release(&guard);
+	if (ok)
+		return NULL;
+
+	/* The message may have been cut inside a character. */
+	text_clear(&result);
+	for (char *rest = err.text; rest;) {
+		text_add_printable(&result, strsep(&rest, "\n"));
+		text_add(&result, rest ? "\n" : "");
+	}
+	return result.length ? result.data : "out of memory";
+}
+
+const char *stplugin_complete(stplugin_glue *glue, const char *name,
+			      const char *line, const char *word)
+{
+	const struct command *command = command_find(name);
+	AUTO_TEXT struct text found = { 0 };
+	struct interrupt_guard guard;
+
+	if (!command)
+		return "";
+	gdb_use_glue(glue);
+	interrupt_catch(&guard);
+
+	size_t typed = complete(&gdb_host, command, line, &found);
+
+	interrupt_release(&guard);
+
+	/* GDB breaks words at dashes and slashes too, and wants only the rest.
+	 */
+	size_t skip = typed > strlen(word) ? typed - strlen(word) : 0;
+
+	text_clear(&result);
+	for (char *rest = found.data, *choice; (choice = gdb_next_line(&rest));)
+		text_printf(&result, "%s\n", choice + skip);
+	return text_string(&result);
+}

@@ -1,0 +1,58 @@
+/*
+ * What libstplugin offers to the glue inside GDB: the Guile extension, and
+ * Python through ctypes. It changes with the glue, and is not a public API.
+ */
+#pragma once
+
+#include "command/emit.h"
+
+#include <stddef.h>
+
+#define STPLUGIN_EXPORT __attribute__((visibility("default")))
+
+/* What the core asks of GDB. stplugin.py repeats these two enums. */
+enum stplugin_op {
+	STPLUGIN_EXECUTE, /* run TEXT as a command */
+	STPLUGIN_CAPTURE, /* run it, and reply with what it prints */
+	STPLUGIN_PRINT,	  /* show TEXT, through the pager */
+	STPLUGIN_READ,	  /* reply with SIZE bytes of the target, at ADDRESS */
+};
+
+enum stplugin_status {
+	STPLUGIN_OK,
+	STPLUGIN_FAILED,
+	STPLUGIN_INTERRUPTED,
+};
+
+struct stplugin_reply;
+
+/*
+ * The glue does OP and calls stplugin_reply. It must not let an exception
+ * unwind through the core. To return without replying means interrupted.
+ */
+typedef void stplugin_glue(enum stplugin_op op, const char *text,
+			   uint64_t address, size_t size,
+			   struct stplugin_reply *reply);
+
+/* DATA is the result, or GDB's message with STPLUGIN_FAILED. */
+STPLUGIN_EXPORT void stplugin_reply(struct stplugin_reply *reply,
+				    enum stplugin_status status,
+				    const char *data, size_t size);
+
+/* Every string that these return is UTF-8, and lasts until the next call. */
+
+/* The commands to register, from 0 until the name is NULL. */
+STPLUGIN_EXPORT const char *stplugin_command_name(size_t index);
+STPLUGIN_EXPORT const char *stplugin_command_help(size_t index);
+STPLUGIN_EXPORT bool stplugin_command_is_internal(size_t index);
+
+/* Return NULL, or the message to fail with. EMITTER may be NULL. */
+STPLUGIN_EXPORT const char *stplugin_run(stplugin_glue *glue, const char *name,
+					 const char *line,
+					 struct emitter *emitter);
+
+/* One completion to a line. WORD is the end of LINE that GDB will replace. */
+STPLUGIN_EXPORT const char *stplugin_complete(stplugin_glue *glue,
+					      const char *name,
+					      const char *line,
+					      const char *word);

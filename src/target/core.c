@@ -1,0 +1,230 @@
+/*
+ * We parse the headers ourselves because libelf gives up on a core whose end
+ * is missing, and read with pread because a mapping of a file that shrinks
+ * would kill GDB with SIGBUS.
+ */
+#include "target/core.h"
+
+#include "base/file.h"
+#include "base/util.h"
+#include "target/core_notes.h"
+
+#include <inttypes.h>
+
+enum {
+	SEGMENTS_MAX = 1 << 24,
+	SEGMENTS_AT_ONCE = 1024,
+};
+
+struct segment {
+	uint64_t address, size, offset;
+};
+
+struct core {
+	struct memory memory;
+	int fd;
+	uint64_t file_size;
+	uint64_t full_size; /* what the headers promise */
+	ARRAY(struct segment) segments;
+};
+
+/* The parts of the ELF header that locate the program headers. */
+struct core_header {
+	uint64_t segments_at, sections_at;
+	uint64_t segment_count;
+	size_t segment_size;
+};
+
+static size_t core_read(struct memory *memory, uint64_t address, void *buffer,
+			size_t size)
+{
+	struct core *core = (struct core *)memory;
+	size_t done = 0;
+
+	while (done < size) {
+		uint64_t at = address + done;
+		const struct segment *segment =
+			array_floor(&core->segments, at);
+
+		if (!segment || at - segment->address >= segment->size)
+			break;
+
+		uint64_t skip = at - segment->address;
+		size_t part = size - done;
+
+		if (part > segment->size - skip)
+			part = segment->size - skip;
+
+		size_t got = file_read_at(core->fd, segment->offset + skip,
+					  (char *)buffer + done, part);
+
+		done += got;
+		if (got < part)
+			break;
+	}
+	return done;
+}
+
+static void core_free(struct memory *memory)
+{
+	struct core *core = (struct core *)memory;
+
+	close_indirect(&core->fd);
+	array_fini(&core->segments);
+	free(core);
+}
+
+static GElf_Phdr parse_segment(const struct target *target,
+			       const uint8_t *bytes)
+{
+	size_t word = target->arch->word_size;
+
+	/* In both classes, p_offset is the second word. */
+	return (GElf_Phdr){
+		.p_type = bytes_load(bytes, 4, target->big_endian),
+		.p_offset = target_word(target, bytes + word),
+		.p_vaddr = target_word(target, bytes + 2 * word),
+		.p_filesz = target_word(target, bytes + 4 * word),
+	};
+}
+
+/*
+ * Past 65,534 segments the count is in a section header at the end of the
+ * file. Where that is lost, the first segment's data marks the table's end.
+ */
+static uint64_t count_many_segments(struct target *target, struct core *core,
+				    const struct core_header *header)
+{
+	uint8_t bytes[sizeof(Elf64_Phdr)];
+	size_t info = target->arch->word_size == 8
+			      ? offsetof(Elf64_Shdr, sh_info)
+			      : offsetof(Elf32_Shdr, sh_info);
+
+	if (header->sections_at &&
+	    file_read_at(core->fd, header->sections_at + info, bytes, 4) == 4)
+		return bytes_load(bytes, 4, target->big_endian);
+	if (file_read_at(core->fd, header->segments_at, bytes,
+			 header->segment_size) != header->segment_size)
+		return PN_XNUM;
+	return (parse_segment(target, bytes).p_offset - header->segments_at) /
+	       header->segment_size;
+}
+
+static bool read_header(struct target *target, struct core *core,
+			struct core_header *out, struct error *err)
+{
+	uint8_t bytes[sizeof(Elf64_Ehdr)];
+
+	if (file_read_at(core->fd, 0, bytes, sizeof(bytes)) != sizeof(bytes) ||
+	    memcmp(bytes, ELFMAG, SELFMAG) != 0)
+		return error_set(err, "it is not an ELF file");
+
+	struct cursor fields = { bytes + EI_NIDENT, bytes + sizeof(bytes),
+				 bytes[EI_DATA] == ELFDATA2MSB, false };
+
+	if (cursor_uint(&fields, 2) != ET_CORE)
+		return error_set(err, "it is not a core file");
+	if (!target_set_abi(target, bytes, cursor_uint(&fields, 2), err))
+		return false;
+
+	unsigned word = target->arch->word_size;
+
+	cursor_take(&fields, 4 + word); /* e_version, e_entry */
+	out->segments_at = cursor_uint(&fields, word);
+	out->sections_at = cursor_uint(&fields, word);
+	cursor_take(&fields, 8); /* e_flags, e_ehsize, e_phentsize */
+	out->segment_count = cursor_uint(&fields, 2);
+	out->segment_size = word == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+	if (out->segment_count == PN_XNUM)
+		out->segment_count = count_many_segments(target, core, out);
+	if (out->segment_count > SEGMENTS_MAX)
+		return error_set(err,
+				 "it claims %" PRIu64
+				 " segments, and the limit is %d",
+				 out->segment_count, SEGMENTS_MAX);
+	return true;
+}
+
+static bool add_segment(struct target *target, struct core *core,
+			const GElf_Phdr *segment, struct error *err)
+{
+	uint64_t end = segment->p_offset + segment->p_filesz;
+
+	if (!segment->p_filesz || end < segment->p_offset)
+		return true;
+	if (end > core->full_size)
+		core->full_size = end;
+	if (segment->p_type == PT_NOTE)
+		return core_notes_read(target, core->fd, segment->p_offset,
+				       segment->p_filesz, err);
+	if (segment->p_type != PT_LOAD)
+		return true;
+	return array_add(&core->segments,
+			 (struct segment){ segment->p_vaddr, segment->p_filesz,
+					   segment->p_offset }) ||
+	       error_no_memory(err);
+}
+
+static bool read_segments(struct target *target, struct core *core,
+			  const struct core_header *header, struct error *err)
+{
+	uint8_t bytes[SEGMENTS_AT_ONCE * sizeof(Elf64_Phdr)];
+	size_t size = header->segment_size;
+
+	for (uint64_t i = 0; i < header->segment_count; i++) {
+		size_t slot = i % SEGMENTS_AT_ONCE;
+		uint64_t left = header->segment_count - i;
+		size_t wanted =
+			size *
+			(left < SEGMENTS_AT_ONCE ? left : SEGMENTS_AT_ONCE);
+
+		if (slot == 0 &&
+		    file_read_at(core->fd, header->segments_at + i * size,
+				 bytes, wanted) != wanted)
+			return error_set(err, "it is truncated inside its "
+					      "headers, before any memory");
+
+		GElf_Phdr segment = parse_segment(target, bytes + slot * size);
+
+		if (!add_segment(target, core, &segment, err))
+			return false;
+	}
+
+	/* They come in order from every known writer. */
+	for (size_t i = 1; i < core->segments.count; i++)
+		if (core->segments.items[i].address <
+		    core->segments.items[i - 1].address) {
+			array_sort(&core->segments, array_by_address);
+			break;
+		}
+	return true;
+}
+
+bool core_attach(struct target *target, const char *path, struct error *err)
+{
+	struct core *core = calloc(1, sizeof(*core));
+	struct core_header header;
+	struct stat status;
+
+	if (!core)
+		return error_no_memory(err);
+	core->memory = (struct memory){ core_read, core_free };
+	target->memory = &core->memory;
+	target->kind = TARGET_CORE;
+
+	core->fd = file_open_regular(path, &status, err);
+	if (core->fd < 0)
+		return false;
+	core->file_size = status.st_size;
+	if (!read_header(target, core, &header, err) ||
+	    !read_segments(target, core, &header, err))
+		return error_wrap(err, "cannot read the core %s", path);
+
+	if (core->full_size > core->file_size)
+		caveats_missing(target->caveats,
+				"the core is truncated: %" PRIu64
+				" of its %" PRIu64 " bytes are missing",
+				core->full_size - core->file_size,
+				core->full_size);
+	return true;
+}

@@ -1,0 +1,125 @@
+#include "target/process.h"
+
+#include "base/file.h"
+#include "base/util.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+struct process {
+	struct memory memory;
+	int tid; /* any living thread: the first may have exited */
+	int mem_fd;
+};
+
+static size_t process_read(struct memory *memory, uint64_t address,
+			   void *buffer, size_t size)
+{
+	const struct process *process = (struct process *)memory;
+	struct iovec ours = { buffer, size };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	struct iovec theirs = { (void *)(uintptr_t)address, size };
+	ssize_t got = process_vm_readv(process->tid, &ours, 1, &theirs, 1, 0);
+
+	if (got >= 0)
+		return got;
+	/* Containers often forbid the call, and allow a tracer the file. */
+	if (errno == EFAULT)
+		return 0;
+	return file_read_at(process->mem_fd, address, buffer, size);
+}
+
+static void process_free(struct memory *memory)
+{
+	close_indirect(&((struct process *)memory)->mem_fd);
+	free(memory);
+}
+
+static int open_in_proc(int pid, int tid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* A thread that has exited stays listed until it is reaped, with no program. */
+static bool read_elf_header(int pid, int tid, Elf32_Ehdr *header)
+{
+	AUTO_CLOSE int fd = open_in_proc(pid, tid, "exe");
+
+	return file_read_at(fd, 0, header, sizeof(*header)) == sizeof(*header);
+}
+
+static bool add_thread(struct target *target, int tid, struct error *err)
+{
+	Elf32_Ehdr header;
+
+	if (!read_elf_header(target->pid, tid, &header))
+		return true;
+
+	unsigned machine = bytes_load(&header.e_machine, 2,
+				      header.e_ident[EI_DATA] == ELFDATA2MSB);
+
+	if (!target_set_abi(target, header.e_ident, machine, err))
+		return false;
+
+	uint8_t bytes[1024] = { 0 };
+	struct iovec set = { bytes, sizeof(bytes) };
+	struct os_thread thread = { .tid = tid };
+
+	if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &set) != 0)
+		return error_set(err,
+				 "thread %d is running, so coroutines could "
+				 "change while they are read; stop it first "
+				 "with `interrupt -a`",
+				 tid);
+	arch_load_regs(target->arch, &target->arch->prstatus, bytes,
+		       target->big_endian, &thread.regs);
+	return array_add(&target->threads, thread) || error_no_memory(err);
+}
+
+static bool add_threads(struct target *target, struct error *err)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", target->pid);
+
+	DIR *tasks = opendir(path);
+	bool ok = true;
+
+	if (!tasks)
+		return error_set(err, "cannot list %s: %m", path);
+	for (struct dirent *task; ok && (task = readdir(tasks));)
+		if (task->d_name[0] != '.')
+			ok = add_thread(target,
+					(int)strtol(task->d_name, NULL, 10),
+					err);
+	closedir(tasks);
+	return ok;
+}
+
+bool process_attach(struct target *target, int pid, struct error *err)
+{
+	target->kind = TARGET_PROCESS;
+	target->pid = pid;
+	if (!add_threads(target, err))
+		return false;
+	if (!target->threads.count)
+		return error_set(err, "process %d has exited", pid);
+
+	struct process *process = malloc(sizeof(*process));
+	int tid = target->threads.items[0].tid;
+
+	if (!process)
+		return error_no_memory(err);
+	*process = (struct process){ { process_read, process_free },
+				     tid,
+				     open_in_proc(pid, tid, "mem") };
+	target->memory = &process->memory;
+	return true;
+}

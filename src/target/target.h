@@ -1,0 +1,118 @@
+/*
+ * The bytes, OS threads and modules of a stopped program. A target lasts for
+ * one command, so nothing that it has read can be stale.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/bytes.h"
+#include "base/caveats.h"
+#include "base/map.h"
+#include "debuginfo/module.h"
+
+struct os_thread {
+	int tid;
+	struct regs regs;
+};
+
+/* Where the bytes come from. Each kind embeds this as its first member. */
+struct memory {
+	/* Return how many bytes could be read before the first missing one. */
+	size_t (*read)(struct memory *memory, uint64_t address, void *buffer,
+		       size_t size);
+	void (*free)(struct memory *memory);
+};
+
+enum target_kind {
+	TARGET_CORE,
+	TARGET_PROCESS,
+};
+
+enum {
+	TARGET_BLOCK_SIZE = 4096,
+	TARGET_BLOCKS = 64,
+};
+
+struct target_block {
+	uint64_t address;
+	size_t size; /* how much of it could be read */
+	uint8_t bytes[TARGET_BLOCK_SIZE];
+};
+
+struct target {
+	enum target_kind kind;
+	const struct arch *arch;
+	bool big_endian;
+	int pid;
+	int selected_tid; /* the user's current thread, or 0 */
+	ARRAY(struct os_thread) threads;
+	ARRAY(struct module) modules; /* by address */
+	struct memory *memory;
+	struct caveats *caveats;
+	struct target_block blocks[TARGET_BLOCKS];
+};
+
+/* An empty target for core_attach or process_attach to fill, or NULL. */
+struct target *target_new(struct caveats *caveats, struct error *err);
+void target_free(struct target *target);
+
+/* Take the ABI and the byte order from an ELF header. */
+bool target_set_abi(struct target *target, const unsigned char *ident,
+		    unsigned machine, struct error *err);
+
+/*
+ * Add IMAGE, whose .text is at TEXT, as a module or as the debug file of the
+ * module there. The target releases IMAGE, on failure too.
+ */
+bool target_add_image(struct target *target, struct image *image,
+		      const char *path, uint64_t text, bool is_program,
+		      struct error *err);
+const struct module *target_module_at(const struct target *target,
+				      uint64_t address);
+
+/* Read through a cache of blocks. Absent memory is a failure, never zeros. */
+bool target_read(struct target *target, uint64_t address, void *buffer,
+		 size_t size);
+
+static inline struct target_block *target_block_for(struct target *target,
+						    uint64_t address)
+{
+	return &target->blocks[hash_mix(address / TARGET_BLOCK_SIZE) %
+			       TARGET_BLOCKS];
+}
+
+/* Read an unsigned integer of SIZE bytes. OUT is changed only on success. */
+static inline bool target_read_uint(struct target *target, uint64_t address,
+				    unsigned size, uint64_t *out)
+{
+	const struct target_block *block = target_block_for(target, address);
+	uint64_t offset = address - block->address;
+	uint8_t copy[8];
+	const uint8_t *bytes = copy;
+
+	if (offset < block->size && size <= block->size - offset)
+		bytes = block->bytes + offset;
+	else if (!target_read(target, address, copy, size))
+		return false;
+	*out = bytes_load(bytes, size, target->big_endian);
+	return true;
+}
+
+static inline bool target_read_word(struct target *target, uint64_t address,
+				    uint64_t *out)
+{
+	return target_read_uint(target, address, target->arch->word_size, out);
+}
+
+/* The word at BYTES, which were read from the target. */
+static inline uint64_t target_word(const struct target *target,
+				   const uint8_t *bytes)
+{
+	return bytes_load(bytes, target->arch->word_size, target->big_endian);
+}
+
+/* VALUE as the target's arithmetic would leave it. */
+static inline uint64_t target_wrap(const struct target *target, uint64_t value)
+{
+	return target->arch->word_size == 4 ? (uint32_t)value : value;
+}

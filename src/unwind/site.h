@@ -1,0 +1,43 @@
+/*
+ * What is known about one code address. Thirty thousand parked coroutines
+ * share a few dozen, so each is looked up once and frames point to it.
+ */
+#pragma once
+
+#include "debuginfo/source.h"
+#include "target/target.h"
+
+struct site {
+	uint64_t pc;
+	bool exact; /* a thread stopped here; otherwise PC is a return address
+		     */
+	const struct module *module; /* NULL if it is in none */
+	struct symbol symbol;	     /* zeroed if it is in none */
+	uint64_t function;	     /* where its function starts, or 0 */
+
+	struct cfi_row rules;
+	bool guessed; /* no CFI: the rules assume a frame pointer */
+	uint8_t ruled[REGS_GENERAL]; /* the registers that have a rule */
+	uint8_t ruled_count;
+
+	struct source_places places; /* read through site_places */
+	struct site *next;	     /* with the same pc */
+};
+
+struct site_cache {
+	struct target *target;
+	struct map sites;
+};
+
+void site_cache_fini(struct site_cache *cache);
+
+/* The cache owns the result. NULL means no memory. */
+struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact);
+
+/* The functions at SITE, innermost first. NULL means no memory. */
+const struct source_places *site_places(struct site *site);
+
+static inline bool site_is_in(const struct site *site, const char *function)
+{
+	return symbol_name_is(site->symbol.name, function);
+}

@@ -1,0 +1,22 @@
+/* Interned call stacks: equal ones are one object, so pointers compare them. */
+#pragma once
+
+#include "unwind/unwind.h"
+
+struct stack {
+	size_t number;	    /* in order of first appearance, from 0 */
+	struct stack *next; /* with the same hash */
+	size_t depth;
+	struct site *sites[]; /* innermost first */
+};
+
+struct stack_pool {
+	struct map stacks;
+	size_t count;
+};
+
+void stack_pool_fini(struct stack_pool *pool);
+
+/* The stack of the frames of TRACE. NULL means no memory. */
+const struct stack *stack_intern(struct stack_pool *pool,
+				 const struct trace *trace);
