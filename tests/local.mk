@@ -1,0 +1,38 @@
+EXTRA_DIST += tests/bench/bench.py tests/e2e tests/fixtures tests/tools
+
+check_PROGRAMS = tests/bench/floor
+
+# The core once more, under the sanitizers where the compiler has them.
+check_LIBRARIES = tests/libcore.a
+tests_libcore_a_SOURCES = $(core_sources)
+tests_libcore_a_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+test_libraries = tests/libcore.a $(LIBDW_LIBS) $(IBERTY_LIBS)
+
+if HAVE_CUNIT
+check_PROGRAMS += tests/unit/unit
+tests_unit_unit_SOURCES = \
+	tests/unit/fake.c \
+	tests/unit/fake.h \
+	tests/unit/test_args.c \
+	tests/unit/test_containers.c \
+	tests/unit/test_debuginfo.c \
+	tests/unit/test_ring.c \
+	tests/unit/test_text.c \
+	tests/unit/test_unwind.c \
+	tests/unit/unit.c \
+	tests/unit/unit.h
+tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(SANITIZE) $(CUNIT_CFLAGS) -g
+tests_unit_unit_LDADD = $(test_libraries) $(CUNIT_LIBS)
+endif
+
+.PHONY: test-programs
+test-programs: all $(check_PROGRAMS)
+
+check-local: $(check_PROGRAMS)
+	$(srcdir)/tests/tools/run-tests $(abs_builddir)
+
+clean-local:
+	rm -rf tests/work
+
+dist-hook:
+	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +

@@ -1,0 +1,75 @@
+import contextlib
+import os
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("checks", "debugger", "terminal")
+
+import debugger  # noqa: E402
+import places  # noqa: E402
+import subjects  # noqa: E402
+
+
+def gdb_of_kind(kind):
+    path = places.GDBS[kind]
+    assert path and os.access(path, os.X_OK), (
+        f"there is no GDB with {kind} at {path}; `./dev check` provides one")
+    return debugger.Gdb(kind)
+
+
+@pytest.fixture(params=["python", "guile"])
+def gdb(request):
+    """Each kind of GDB in turn."""
+    return gdb_of_kind(request.param)
+
+
+@pytest.fixture
+def system_gdb():
+    """For what is the same in both, since only the core takes part."""
+    return gdb_of_kind("python")
+
+
+@pytest.fixture
+def guile_gdb():
+    return gdb_of_kind("guile")
+
+
+@pytest.fixture(params=["live", "gcore", "kernel_core"])
+def form(request):
+    """Each way of having a target in turn."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def subject_of(tmp_path_factory):
+    """Gives fixtures that are shared among tests, which must only look."""
+    made = {}
+    with contextlib.ExitStack() as stack:
+        def get(form, build, *arguments, **options):
+            key = (form, build, arguments, repr(options))
+            if key not in made:
+                directory = tmp_path_factory.mktemp("subject")
+                stack.callback(shutil.rmtree, directory)
+                process = stack.enter_context(
+                    subjects.Process(build, directory, *arguments, **options))
+                try:
+                    made[key] = getattr(process, form)()
+                except subjects.CannotDump as reason:
+                    pytest.skip(str(reason))
+            return made[key]
+
+        yield get
+
+
+@pytest.fixture
+def core(subject_of):
+    """A core of the plainest scene."""
+    return subject_of("gcore", "O0", "idle")
+
+
+@pytest.fixture
+def ticking(tmp_path):
+    """A live fixture that keeps working, for a test to resume and step."""
+    with subjects.Process("O0", tmp_path, "tick") as process:
+        yield process

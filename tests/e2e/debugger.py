@@ -1,0 +1,81 @@
+"""Drives a real GDB in batch mode."""
+
+import json
+import os
+import re
+import subprocess
+
+from places import GDBS, LOADER, WORK
+from subjects import PATIENCE
+
+SEPARATOR = "@@ next command @@\n"
+BROKEN = re.compile(
+    "internal-error|Fatal signal|Python Exception|Traceback|ERROR: In proc"
+    "|Exception ignored")
+FRAME = re.compile(
+    r"^#(\d+) +(?:0x[0-9a-f]+ in )?(<signal handler called>|.+?(?= \())",
+    re.M)
+
+
+class Gdb:
+    def __init__(self, kind, path=None):
+        self.kind = kind
+        self.path = path or GDBS[kind]
+        self.env = {**os.environ, "LC_ALL": "C.UTF-8", "DEBUGINFOD_URLS": "",
+                    "XDG_CACHE_HOME": str(WORK / "cache")}
+        self.env.pop("GUILE_AUTO_COMPILE", None)
+
+    def command_line(self, subject, commands, options=("-batch",)):
+        line = [self.path, "-nx", "-q", *options]
+        for command in subject.setup if subject else ():
+            line += ["-iex", command]
+        line += subject.target if subject else []
+        for command in commands:
+            line += ["-ex", command]
+        return line
+
+    def batch(self, subject, *commands, cwd=None):
+        """Run exactly COMMANDS, with both streams in `stdout`."""
+        done = subprocess.run(
+            self.command_line(subject, commands), env=self.env, cwd=cwd,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT, timeout=PATIENCE, encoding="utf-8",
+            errors="surrogateescape")
+        assert done.returncode in (0, 1), done.stdout
+        assert not BROKEN.search(done.stdout), done.stdout
+        return done
+
+    def run(self, subject, *commands, cwd=None):
+        """Load the plugin, and return what each of COMMANDS prints."""
+        echo = "echo " + SEPARATOR.replace("\n", "\\n")
+        script = [f"source {LOADER}", echo]
+        for command in commands:
+            script += [command, echo]
+        output = self.batch(subject, *script, cwd=cwd).stdout
+        parts = output.split(SEPARATOR)[1:-1]
+        assert len(parts) == len(commands), output
+        return parts
+
+    def json(self, subject, *commands):
+        return [parse(output) for output in
+                self.run(subject, *(f"{each} --json" for each in commands))]
+
+    def failure(self, subject, command):
+        """The message of a COMMAND that must make batch GDB fail."""
+        done = self.batch(subject, f"source {LOADER}", "echo @@", command)
+        assert done.returncode == 1, done.stdout
+        return done.stdout.partition("@@")[2]
+
+
+def parse(output):
+    assert output.startswith("{"), output
+    return json.loads(output)
+
+
+def frames_in(backtrace):
+    """The (level, function) of each frame that GDB printed."""
+    return [(int(level), name) for level, name in FRAME.findall(backtrace)]
+
+
+def functions_in(backtrace):
+    return [name for _, name in frames_in(backtrace)]

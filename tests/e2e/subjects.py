@@ -1,0 +1,134 @@
+"""Fixtures to look at: running, or as cores. Each comes with its own truth."""
+
+import dataclasses
+import json
+import os
+import resource
+import select
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import builds
+from places import GDBS
+
+DUMP_LIMIT = 1 << 30
+PATIENCE = 60
+
+
+class CannotDump(Exception):
+    """This machine does not let us have a kernel core."""
+
+
+@dataclasses.dataclass
+class Subject:
+    """What to give GDB, and what the fixture says of itself."""
+
+    program: Path
+    target: list
+    truth: list
+    core: Path = None
+    setup: tuple = ()  # commands for GDB to run first
+
+    def actor(self, role):
+        return next(actor for actor in self.truth if actor["role"] == role)
+
+    def address(self, role):
+        return hex(self.actor(role)["address"])
+
+
+def limit(kind, size=DUMP_LIMIT):
+    hard = resource.getrlimit(kind)[1]
+    if hard != resource.RLIM_INFINITY:
+        size = min(size, hard)
+    resource.setrlimit(kind, (size, hard))
+
+
+def allow_core():
+    limit(resource.RLIMIT_CORE)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.005)
+
+
+class Process:
+    """A running fixture, to be used in a `with` statement."""
+
+    def __init__(self, build, directory, *arguments, launcher=(), env=None):
+        self.program = (
+            build if isinstance(build, Path) else builds.program(build))
+        self.directory = Path(directory)
+        self.child = subprocess.Popen(
+            [*launcher, self.program, *map(str, arguments)], cwd=directory,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+            env={**os.environ, **(env or {})},
+            preexec_fn=allow_core)
+        self.pid = self.child.pid
+        self.truth = []
+        for line in self.child.stdout:
+            if line == "ready\n":
+                break
+            self.truth.append(json.loads(line))
+        else:
+            raise AssertionError(f"{self.program} ended before it was ready")
+        if "main" not in arguments:
+            wait_until(self.is_blocked, "the fixture to block")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.child.kill()
+        self.child.communicate()
+
+    def is_blocked(self):
+        return all(
+            (task / "stat").read_text().rpartition(")")[2].split()[0] == "S"
+            for task in Path(f"/proc/{self.pid}/task").iterdir())
+
+    def ticks(self):
+        """Ask the `tick` scene for its count."""
+        self.child.stdin.write("?")
+        self.child.stdin.flush()
+        assert select.select([self.child.stdout], [], [], PATIENCE)[0]
+        return int(self.child.stdout.readline())
+
+    def assert_healthy(self):
+        before = self.ticks()
+        wait_until(lambda: self.ticks() > before, "the fixture to go on")
+
+    def live(self):
+        return Subject(self.program, ["-p", str(self.pid)], self.truth)
+
+    def as_core(self, core):
+        return Subject(self.program, [str(self.program), str(core)],
+                       self.truth, core)
+
+    def gcore(self):
+        core = self.directory / "gcore"
+        subprocess.run(
+            [GDBS["python"], "-nx", "-batch", "-readnever", "-p",
+             str(self.pid), "-ex", f"gcore {core}"],
+            check=True, capture_output=True, timeout=PATIENCE,
+            preexec_fn=lambda: limit(resource.RLIMIT_FSIZE))
+        assert core.stat().st_size < DUMP_LIMIT
+        return self.as_core(core)
+
+    def kernel_core(self):
+        """End the process with a dump."""
+        pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
+        if pattern.startswith("|") or "/" in pattern:
+            raise CannotDump(f"only root can change core_pattern ({pattern})")
+        if resource.getrlimit(resource.RLIMIT_CORE)[1] == 0:
+            raise CannotDump("only root can raise the limit on cores above 0")
+        before = set(self.directory.iterdir())
+        self.child.send_signal(signal.SIGQUIT)
+        self.child.wait(PATIENCE)
+        (core,) = set(self.directory.iterdir()) - before
+        return self.as_core(core)

@@ -1,0 +1,77 @@
+"""Drives a real GDB through a pseudo-terminal or a pipe, one line at a time."""
+
+import fcntl
+import os
+import re
+import select
+import struct
+import subprocess
+import termios
+import time
+
+from debugger import BROKEN
+from subjects import PATIENCE
+
+ESCAPE = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]|\r")
+PROMPT = r"\(gdb\) "
+
+
+class Channel:
+    """Our end of a pseudo-terminal."""
+
+    def __init__(self):
+        self.master, self.slave = os.openpty()
+        fcntl.ioctl(self.slave, termios.TIOCSWINSZ,
+                    struct.pack("4H", 24, 200, 0, 0))
+        self.unread = ""
+
+    def close(self):
+        os.close(self.master)
+        os.close(self.slave)
+
+    def type(self, keys):
+        os.write(self.master, keys.encode())
+
+    def expect(self, pattern):
+        """Return all that is printed up to the end of PATTERN."""
+        deadline = time.monotonic() + PATIENCE
+        while not (found := re.search(pattern, self.unread)):
+            left = max(deadline - time.monotonic(), 0)
+            assert select.select([self.master], [], [], left)[0], self.unread
+            more = os.read(self.master, 1 << 16).decode(errors="replace")
+            self.unread = ESCAPE.sub("", self.unread + more)
+        seen, self.unread = self.unread[:found.end()], self.unread[found.end():]
+        assert not BROKEN.search(seen), seen
+        return seen
+
+    def ask(self, command):
+        self.type(command + "\n")
+        return self.expect(PROMPT)
+
+
+class Terminal(Channel):
+    """An interactive GDB, to be used in a `with` statement."""
+
+    def __init__(self, gdb, subject, *commands, options=()):
+        super().__init__()
+        quiet = ("-iex", "set confirm off", "-iex", "set pagination off")
+        self.child = subprocess.Popen(
+            gdb.command_line(subject, [*commands, "echo started\\n"],
+                             (*quiet, *options)),
+            stdin=self.slave, stdout=self.slave, stderr=self.slave,
+            env={**gdb.env, "TERM": "xterm"}, start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        self.expect(r"started(.|\n)*?" + PROMPT)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failed, *_):
+        try:
+            if not failed:
+                self.type("quit\n")
+                assert self.child.wait(PATIENCE) == 0
+        finally:
+            self.child.kill()
+            self.child.wait()
+            self.close()

@@ -1,0 +1,236 @@
+"""nn_coroutines, show_coroutines and st_info, against the fixtures' truth."""
+
+import collections
+import re
+
+import pytest
+
+import checks
+import subjects
+from debugger import functions_in, parse
+
+ROW = re.compile(
+    r"thread: (0x[0-9a-f]+), caller: (0x[0-9a-f]+) <(.+?\+\d+)>, id: (\d+)")
+
+
+@pytest.mark.parametrize("build, scene", [
+    ("O0", "idle"), ("O2", "idle"), ("O0", "hog"), ("O2", "hog"),
+    ("O0", "signal"), ("O2", "signal"), ("O2", "thread"), ("tls", "idle"),
+    ("tls", "threads"), ("tls-shared", "threads"),
+])
+def test_every_coroutine_is_listed_as_it_is(
+        gdb, subject_of, form, build, scene):
+    subject = subject_of(form, build, scene)
+    listing, count, grouped = gdb.json(
+        subject, "show_coroutines --stacks", "nn_coroutines",
+        "show_coroutines --group")
+
+    checks.check_listing(listing, subject.truth)
+    assert listing["schema"] == 1 and listing["warnings"] == []
+    assert count["total"] == checks.total(subject.truth)
+    assert sum(group["count"] for group in grouped["groups"]) == count["total"]
+
+    states = collections.Counter(actor["state"] for actor in subject.truth)
+    for state in set(count["states"]) - {"running", "runnable"}:
+        assert count["states"][state] == states[state]
+
+
+def test_every_scheduler_is_found_from_every_thread(gdb, subject_of, form):
+    subject = subject_of(form, "tls", "threads")
+    commands = []
+    for thread in range(1, 5):
+        commands += [f"thread {thread}", "show_coroutines --stacks --json"]
+    outputs = gdb.run(subject, *commands)
+
+    assert len(set(outputs[1::2])) == 1
+    checks.check_listing(parse(outputs[1]), subject.truth)
+
+
+def test_count_ends_with_the_total_and_reports_progress(gdb, core):
+    plain, progress = gdb.run(core, "nn_coroutines", "nn_coroutines 5")
+    total = checks.total(core.truth)
+
+    assert plain.splitlines()[-1] == f"total coroutines: {total}"
+    assert "next is" not in plain and "2 lock_wait" in plain
+    reports = re.findall(r"^next is (0x\w+), total (\d+)$", progress, re.M)
+    assert [int(count) for _, count in reports] == [5, 10]
+    assert {int(address, 16) for address, _ in reports} <= {
+        actor["address"] for actor in core.truth}
+    assert progress.splitlines()[-1] == plain.splitlines()[-1]
+
+
+def test_max_is_a_gate(gdb, core, tmp_path):
+    total = checks.total(core.truth)
+    answer = tmp_path / "count.json"
+
+    assert "more than" not in gdb.run(core, f"nn_coroutines --max {total}")[0]
+    assert f"{total} coroutines are more than --max {total - 1}" in (
+        gdb.failure(
+            core, f"nn_coroutines --max {total - 1} --json --output {answer}"))
+    assert parse(answer.read_text())["total"] == total
+
+
+def test_rows_start_as_those_of_srs_py(gdb, core):
+    """srs.py prints `x/2xa` of the saved frame pointer."""
+    parked = [actor for actor in core.truth if actor["calls"]]
+    listing, *words = gdb.run(core, "show_coroutines", *(
+        f"x/2xa ((_st_thread_t *) {actor['address']})->context[0].__jmpbuf[1]"
+        for actor in parked))
+    rows = {int(ROW.match(line)[1], 16): line for line in listing.splitlines()}
+
+    assert len(rows) == checks.total(core.truth)
+    for actor, pair in zip(parked, words):
+        caller = pair.split("\t")[2].strip()
+        assert f", caller: {caller}, id: " in rows[actor["address"]]
+
+
+def test_rows_name_the_wait_and_the_programs_own_frame(gdb, subject_of):
+    subject = subject_of("gcore", "O2", "hog")
+    (listing,) = gdb.run(subject, "show_coroutines")
+    rows = {ROW.match(line)[1]: line for line in listing.splitlines()}
+    reader, locker = subject.actor("reader"), subject.actor("locker")
+
+    assert re.search(
+        rf"io_wait on fd {reader['fds'][0]}, in read_request at "
+        rf"\S*cast.c:{reader['calls'][0][1]}$", rows[hex(reader["address"])])
+    assert (f"lock_wait on mutex {locker['object']:#x} held by "
+            f"{subject.address('holder')}") in rows[subject.address("locker")]
+    assert f"to join {subject.address('suspended')}" in (
+        rows[subject.address("joiner")])
+    assert "running, in block at" in rows[subject.address("hog")]
+    assert "never ran, and will call late" in (
+        rows[subject.address("unstarted")])
+
+
+def test_groups_come_largest_first(gdb, subject_of):
+    subject = subject_of("gcore", "O2", "idle", 100)
+    text, answer = gdb.run(subject, "show_coroutines --group",
+                           "show_coroutines --group --json")
+    expected = collections.defaultdict(set)
+    for actor in subject.truth:
+        expected[actor["start"]].add(hex(actor["address"]))
+
+    largest = parse(answer)["groups"][:3]
+    for group, start in zip(largest, ["reader", "waiter", "locker"]):
+        assert group["count"] == len(expected[start])
+        assert set(group["examples"]) <= expected[start]
+        assert group["frames"][-1]["function"] == start
+    assert text.startswith(f"{len(expected['reader'])} coroutines, io_wait:")
+    assert text.count(" in read_request at ") == 1
+
+
+def test_inlined_calls_are_marked(gdb, subject_of):
+    subject = subject_of("gcore", "O2", "idle")
+    answer, text = gdb.run(subject, "show_coroutines --stacks --json",
+                           "show_coroutines --stacks")
+    row = checks.by_address(parse(answer))[subject.actor("reader")["address"]]
+
+    assert [(frame["function"], frame["inlined"])
+            for frame in row["frames"][-5:]] == [
+        ("read_request", False), ("parse_header", True),
+        ("parse_message", True), ("serve", False), ("reader", False)]
+    assert re.search(r"in parse_header at \S*cast.c:\d+ \(inlined\)", text)
+
+
+def test_cxx_names_are_demangled(gdb, subject_of, form):
+    subject = subject_of(form, "classes")
+    answer, text = gdb.run(subject, "show_coroutines --stacks --json",
+                           "show_coroutines")
+    row = checks.by_address(parse(answer))[subject.actor("player")["address"]]
+
+    checks.check_listing(parse(answer), subject.truth)
+    assert [frame["function"] for frame in row["frames"]] == [
+        "st_usleep", "media::Socket::usleep", "media::Queue<int>::pop",
+        "media::Player::play", "media::Player::cycle",
+        "(anonymous namespace)::dispatch", "(anonymous namespace)::run"]
+    assert "<media::Socket::usleep+" in text
+    assert ", in media::Queue<int>::pop at " in text
+
+
+def test_frame_pointers_stand_in_for_missing_cfi(gdb, subject_of, form):
+    subject = subject_of(form, "no-cfi", "hog")
+    (answer,) = gdb.json(subject, "show_coroutines --stacks")
+
+    checks.check_listing(answer, subject.truth)
+    assert "frame pointers" in answer["warnings"][0]
+
+
+def test_deep_recursion_is_folded(gdb, subject_of):
+    subject = subject_of("gcore", "O0", "deep")
+    diver = subject.address("diver")
+    grouped, st_bt, answer, last = gdb.run(
+        subject, "show_coroutines --group", f"st_bt {diver}",
+        f"st_bt {diver} --json", "frame 304")
+
+    assert [frame["function"] for frame in parse(answer)["frames"]] == [
+        "st_usleep", *["descend"] * 301, "diver"]
+    assert re.search(r"frame #2 repeated 299 times\n +#302 \S+ in diver ",
+                     grouped)
+    assert "frame #4 repeated 299 times\n#304 " in st_bt
+    assert functions_in(st_bt) == ["st_usleep", "descend", "descend", "diver"]
+    assert functions_in(last) == ["diver"]
+
+
+@pytest.mark.parametrize("build, variant", [
+    ("O0", "global"), ("tls", "thread-local")])
+def test_info_agrees_with_gdbs_reading_of_the_dwarf(
+        gdb, subject_of, form, build, variant):
+    members = ["tlink", "due", "private_data", "context"]
+    answer, text, scheduler, *offsets = gdb.run(
+        subject_of(form, build, "idle"), "st_info --json", "st_info",
+        "output/x &_st_this_vp",
+        *(f"output (long) &((_st_thread_t *) 0)->{name}" for name in members))
+    info = parse(answer)
+
+    for name, offset in zip(members, offsets):
+        assert info["offsets"][name] == int(offset)
+        assert f"{name} {offset}" in text
+    assert (info["abi"], info["variant"]) == ("x86-64", variant)
+    assert [each["address"] for each in info["schedulers"]] == [scheduler]
+
+
+def test_nothing_is_kept_from_one_stop_to_the_next(gdb, tmp_path):
+    with subjects.Process("O0", tmp_path, "breed") as process:
+        outputs = gdb.run(
+            process.live(), "tbreak before_exit", "continue",
+            "nn_coroutines --json", "tbreak brief", "continue",
+            "nn_coroutines --json")
+        total = checks.total(process.truth)
+
+    assert parse(outputs[2])["total"] == total
+    assert parse(outputs[5])["total"] == total + 1
+
+
+@pytest.mark.parametrize("build", ["O0", "O2"])
+@pytest.mark.parametrize("scene, start, steps, passes", [
+    ("tick", "st_usleep", 260, {"_st_md_cxt_save", "_st_md_cxt_restore"}),
+    ("breed", "brief", 420, {"st_thread_exit"})])
+def test_a_stop_at_any_instruction_of_a_switch_is_read_right(
+        system_gdb, tmp_path, build, scene, start, steps, passes):
+    with subjects.Process(build, tmp_path, scene) as process:
+        step = ["output/x $pc", "output/x $sp",
+                "show_coroutines --stacks --json", "stepi"]
+        outputs = system_gdb.run(
+            process.live(), f"tbreak {start}", "continue", *step * steps)[2:]
+        known = {actor["address"] for actor in process.truth}
+
+    seen = set()
+    for pc, sp, text in zip(outputs[::4], outputs[1::4], outputs[2::4]):
+        answer = parse(text)
+        rows = checks.by_address(answer)
+        running = [row for row in rows.values() if row["state"] == "running"]
+        holding = [row for address, row in rows.items()
+                   if 0 < address - int(sp, 16) < (row["stack"]["size"] or 0)]
+
+        # For one instruction, a list is half linked.
+        assert all("broken" in each for each in answer["warnings"]), pc
+        assert known <= set(rows) and running == holding
+        for row in running:
+            assert row["frames"][0]["pc"] == pc
+            seen.update(frame["function"] for frame in row["frames"])
+        for row in rows.values():
+            ends = [frame["function"] for frame in row["frames"][-1:]]
+            assert row["error"] is None
+            assert ends in ([row["start"] or "main"], ["st_thread_exit"]) or (
+                row["start"] == "brief"), (pc, row)
+    assert passes | {"_st_idle_thread_start"} <= seen
