@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import ctypes
 from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from types import SimpleNamespace
 from typing import Any
 
 import gdb
+import gdb.unwinder
 
-EXECUTE, CAPTURE, PRINT, READ = range(4)
+EXECUTE, CAPTURE, PRINT, READ, UNWINDER = range(5)
 OK, FAILED, INTERRUPTED = range(3)
 
 Glue = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_uint64, c_size_t, c_void_p)
@@ -20,20 +22,6 @@ Glue = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_uint64, c_size_t, c_void_p)
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
-
-
-def perform(op: int, text: str, address: int, size: int) -> bytes:
-    """Do what the core asks of GDB, and return the result."""
-    if op == READ:
-        return bytes(gdb.selected_inferior().read_memory(address, size))
-    if op == CAPTURE:
-        return encode(gdb.execute(text, to_string=True) or "")
-    if op == PRINT:
-        gdb.write(text)
-        gdb.flush()
-    else:
-        gdb.execute(text)
-    return b""
 
 
 class Core:
@@ -48,6 +36,7 @@ class Core:
             "command_name": (c_char_p, [c_size_t]),
             "command_help": (c_char_p, [c_size_t]),
             "command_is_internal": (c_bool, [c_size_t]),
+            "unwind": (c_char_p, [Glue, c_uint64, c_uint64]),
             "run": (c_char_p, [Glue, c_char_p, c_char_p, c_void_p]),
             "complete": (c_char_p, [Glue, c_char_p, c_char_p, c_char_p]),
         }
@@ -55,18 +44,61 @@ class Core:
             function = getattr(lib, f"stplugin_{name}")
             function.restype, function.argtypes = signature
 
+    def perform(self, op: int, text: str, address: int, size: int) -> bytes:
+        """Do what the core asks of GDB, and return the result."""
+        if op == READ:
+            return bytes(gdb.selected_inferior().read_memory(address, size))
+        if op == CAPTURE:
+            return encode(gdb.execute(text, to_string=True) or "")
+        if op == PRINT:
+            gdb.write(text)
+            gdb.flush()
+        elif op == UNWINDER:
+            gdb.unwinder.register_unwinder(None, Unwinder(self), replace=True)
+        else:
+            gdb.execute(text)
+        return b""
+
     def serve(
         self, op: int, text: bytes, address: int, size: int, reply: int
     ) -> None:
         try:
             try:
-                data = perform(op, text.decode("utf-8"), address, size)
+                data = self.perform(op, text.decode("utf-8"), address, size)
                 status = OK
             except Exception as error:
                 status, data = FAILED, encode(str(error))
             self.lib.stplugin_reply(reply, status, data, len(data))
         except KeyboardInterrupt:
             self.lib.stplugin_reply(reply, INTERRUPTED, b"", 0)
+
+
+class Unwinder(gdb.unwinder.Unwinder):
+    """For the CPUs on which GDB's JIT reader interface cannot set the pc."""
+
+    def __init__(self, core: Core) -> None:
+        super().__init__("stplugin")
+        self.core = core
+
+    def __call__(self, frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
+        def register(name: str, number: str) -> gdb.Value:
+            return gdb.Value(int(number)).cast(frame.read_register(name).type)
+
+        try:
+            here = [int(frame.read_register(name)) for name in ("sp", "pc")]
+        except gdb.error:
+            return None
+        answer = self.core.lib.stplugin_unwind(self.core.glue, *here)
+        if answer is None:
+            return None
+        cfa, function, *caller = answer.decode().split()
+        frame_id: Any = SimpleNamespace(
+            sp=register("pc", cfa), pc=register("pc", function)
+        )
+        info = frame.create_unwind_info(frame_id)
+        for name, number in zip(caller[::2], caller[1::2]):
+            info.add_saved_register(name, register(name, number))
+        return info
 
 
 class Command(gdb.Command):

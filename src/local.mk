@@ -17,13 +17,21 @@ core_sources = \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/util.h \
+	src/arch/aarch64.c \
 	src/arch/arch.c \
 	src/arch/arch.h \
+	src/arch/arm.c \
+	src/arch/i386.c \
+	src/arch/loongarch64.c \
+	src/arch/mips.c \
+	src/arch/riscv64.c \
 	src/arch/x86_64.c \
 	src/debuginfo/cfi.c \
 	src/debuginfo/cfi.h \
 	src/debuginfo/cfi_table.c \
 	src/debuginfo/cfi_table.h \
+	src/debuginfo/exidx.c \
+	src/debuginfo/exidx.h \
 	src/debuginfo/image.c \
 	src/debuginfo/image.h \
 	src/debuginfo/module.c \
@@ -40,26 +48,42 @@ core_sources = \
 	src/target/core.h \
 	src/target/core_notes.c \
 	src/target/core_notes.h \
+	src/target/link_map.c \
+	src/target/link_map.h \
 	src/target/loaded.c \
 	src/target/loaded.h \
+	src/target/mappings.c \
+	src/target/mappings.h \
+	src/target/proc_maps.c \
+	src/target/proc_maps.h \
 	src/target/process.c \
 	src/target/process.h \
+	src/target/scan.c \
+	src/target/scan.h \
 	src/target/target.c \
 	src/target/target.h \
 	src/target/tls.c \
 	src/target/tls.h \
+	src/unwind/calls.c \
+	src/unwind/calls.h \
 	src/unwind/expression.c \
 	src/unwind/expression.h \
+	src/unwind/guess.c \
+	src/unwind/guess.h \
 	src/unwind/site.c \
 	src/unwind/site.h \
 	src/unwind/stacks.c \
 	src/unwind/stacks.h \
 	src/unwind/unwind.c \
 	src/unwind/unwind.h \
+	src/unwind/walk.c \
+	src/unwind/walk.h \
 	src/coro/backtrace.c \
 	src/coro/backtrace.h \
 	src/coro/coro.c \
 	src/coro/coro.h \
+	src/coro/infer.c \
+	src/coro/infer.h \
 	src/coro/layout.c \
 	src/coro/layout.h \
 	src/coro/list.c \
@@ -70,8 +94,14 @@ core_sources = \
 	src/coro/running.h \
 	src/coro/runtime.c \
 	src/coro/runtime.h \
+	src/coro/schedulers.c \
+	src/coro/schedulers.h \
+	src/coro/search.c \
+	src/coro/search.h \
 	src/coro/snapshot.c \
 	src/coro/snapshot.h \
+	src/coro/strays.c \
+	src/coro/strays.h \
 	src/coro/waits.c \
 	src/coro/waits.h \
 	src/command/args.c \
@@ -108,6 +138,8 @@ core_sources = \
 gdb_sources = \
 	src/host/gdb.c \
 	src/host/gdb.h \
+	src/host/gdb_detours.c \
+	src/host/gdb_detours.h \
 	src/host/gdb_files.c \
 	src/host/gdb_files.h \
 	src/host/gdb_frames.c \
@@ -120,6 +152,8 @@ gdb_sources = \
 	src/host/gdb_mi.h \
 	src/host/gdb_reader.c \
 	src/host/gdb_reader.h \
+	src/host/gdb_remote.c \
+	src/host/gdb_remote.h \
 	src/host/gdb_switch.c \
 	src/host/gdb_switch.h \
 	src/host/gdb_target.c \

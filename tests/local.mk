@@ -13,10 +13,13 @@ check_PROGRAMS += tests/unit/unit
 tests_unit_unit_SOURCES = \
 	tests/unit/fake.c \
 	tests/unit/fake.h \
+	tests/unit/fake_runtime.c \
+	tests/unit/fake_runtime.h \
 	tests/unit/test_args.c \
 	tests/unit/test_containers.c \
 	tests/unit/test_debuginfo.c \
 	tests/unit/test_ring.c \
+	tests/unit/test_snapshot.c \
 	tests/unit/test_text.c \
 	tests/unit/test_unwind.c \
 	tests/unit/unit.c \
@@ -25,6 +28,10 @@ tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(SANITIZE) $(CUNIT_CFLAGS) -g
 tests_unit_unit_LDADD = $(test_libraries) $(CUNIT_LIBS)
 endif
 
+check_PROGRAMS += tests/fuzz/read_core
+tests_fuzz_read_core_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+tests_fuzz_read_core_SOURCES = tests/fuzz/read_core.c
+tests_fuzz_read_core_LDADD = $(test_libraries)
 .PHONY: test-programs
 test-programs: all $(check_PROGRAMS)
 

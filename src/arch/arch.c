@@ -1,21 +1,22 @@
 #include "arch/arch.h"
 
 #include "base/bytes.h"
-#include "base/util.h"
 
 #include <elf.h>
 
-static const struct arch *const tables[] = { &arch_x86_64 };
+const struct arch *const arch_tables[] = {
+	&arch_x86_64, &arch_i386,   &arch_aarch64,     &arch_arm, &arch_riscv64,
+	&arch_mips,   &arch_mips64, &arch_loongarch64, NULL,
+};
 
 const struct arch *arch_find(unsigned machine, unsigned elf_class,
 			     struct error *err)
 {
 	unsigned word_size = elf_class == ELFCLASS64 ? 8 : 4;
 
-	for (size_t i = 0; i < COUNT_OF(tables); i++)
-		if (tables[i]->machine == machine &&
-		    tables[i]->word_size == word_size)
-			return tables[i];
+	for (const struct arch *const *at = arch_tables; *at; at++)
+		if ((*at)->machine == machine && (*at)->word_size == word_size)
+			return *at;
 	error_set(err, "this CPU is not supported (%u-bit ELF machine %u)",
 		  word_size * 8, machine);
 	return NULL;

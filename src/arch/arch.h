@@ -45,29 +45,75 @@ struct reg_slots {
 	size_t count;
 };
 
+/* A kind of frame that the kernel lays under a signal handler. */
+struct signal_frame {
+	/* What the handler returns to. It may lack CFI and be in no module. */
+	uint32_t code[2];
+	uint16_t regs_at, pc_at; /* from sp */
+	uint8_t slot_size;
+	struct reg_slots slots;
+};
+
+/* What an instruction of a prologue does to the stack. */
+struct stack_effect {
+	int32_t sp_change;
+	uint32_t saved;	  /* these registers, in rising order, ... */
+	int32_t saved_at; /* ... from here above the new sp */
+};
+
+enum tls_style {
+	TLS_BELOW_POINTER, /* the program's block ends at the thread pointer */
+	TLS_AFTER_HEADER,  /* it follows two words there */
+	TLS_AT_POINTER,
+};
+
 struct arch {
 	const char *name;
 	uint16_t machine; /* e_machine */
 	uint8_t word_size;
+	uint8_t long_long_alignment;
+	bool code_follows_byte_order; /* otherwise it is always little-endian */
+	bool has_thumb;		      /* bit 0 of a code address is a mode */
+	bool signs_returns;	      /* their high bits may be a signature */
 
 	const char *names[REGS_COUNT]; /* as GDB calls them */
 	uint8_t sp, fp;
-	uint8_t dwarf_pc; /* the number by which GDB's unwinders know the pc */
-	uint8_t return_column; /* where CFI usually has the return address */
-	uint64_t preserved;    /* the registers that survive a call */
+	uint8_t link; /* where a call leaves its return address, or REG_NONE */
+	uint8_t dwarf_pc;   /* its DWARF number, or REG_NONE if it has none */
+	uint64_t preserved; /* the registers that survive a call */
 
 	struct reg_slots context;  /* what State Threads saves at a switch */
 	struct reg_slots prstatus; /* the kernel's NT_PRSTATUS register set */
 
-	/* A frame that keeps a frame pointer, in bytes. */
+	/* The thread pointer is in PRSTATUS, in this other set, or unknown. */
+	uint16_t pointer_note, pointer_at;
+	enum tls_style tls_style;
+
+	/* Ways to unwind code that has no CFI. Each may be zeroed or NULL. */
+	const struct signal_frame *signal_frames; /* up to a zeroed one */
 	struct {
 		int8_t cfa_from_fp;
 		int8_t fp_from_cfa;
 		int8_t return_from_cfa;
 	} frame;
+	/* Decode the instruction that starts the 4 bytes CODE; return its size.
+	 */
+	unsigned (*decode_prologue)(const struct arch *arch, uint32_t code,
+				    struct stack_effect *out);
+	bool has_x86_calls;
 };
 
-extern const struct arch arch_x86_64;
+extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm,
+	arch_riscv64, arch_mips, arch_mips64, arch_loongarch64;
+
+/* Ends with NULL. */
+extern const struct arch *const arch_tables[];
+
+/* The column in which CFI usually has the return address. */
+static inline unsigned arch_return_column(const struct arch *arch)
+{
+	return arch->link != REG_NONE ? arch->link : arch->dwarf_pc;
+}
 
 /* The table for an ELF header's machine and class, or NULL. */
 const struct arch *arch_find(unsigned machine, unsigned elf_class,

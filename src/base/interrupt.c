@@ -34,7 +34,10 @@ void interrupt_release(const struct interrupt_guard *guard)
 	sharing = guard->was_sharing;
 }
 
-void interrupt_share(bool on)
+bool interrupt_share(bool on)
 {
+	bool was = sharing;
+
 	sharing = on;
+	return was;
 }

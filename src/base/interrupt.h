@@ -19,8 +19,9 @@ struct interrupt_guard {
 void interrupt_catch(struct interrupt_guard *guard);
 void interrupt_release(const struct interrupt_guard *guard);
 
-/* While its own code runs, the owner must hear of the signal too. */
-void interrupt_share(bool on);
+/* While its own code runs, the owner must hear of the signal too. It returns
+ * the old setting. */
+bool interrupt_share(bool on);
 
 /* True to carry on. */
 static inline bool interrupt_check(struct error *err)

@@ -108,6 +108,24 @@ static struct coro *choose(struct request *request, const char *named,
 	return choose_running(&request->snapshot, err);
 }
 
+static bool explain_lack(const struct target *target, struct error *err)
+{
+	const struct module *program = target_program(target);
+
+	if (target->kind == TARGET_PROCESS)
+		return error_set(err,
+				 "GDB has not loaded the program that is "
+				 "running; `file /proc/%d/exe` does",
+				 target->pid);
+	if (!program || !program->image->elf)
+		return error_set(err,
+				 "GDB has no program; load it with `file`");
+	return error_set(err,
+			 "GDB has not loaded the program where the target has "
+			 "it; `symbol-file -o %#" PRIx64 " PROGRAM` does",
+			 program->bias);
+}
+
 static bool make_plan(struct snapshot *snapshot, const struct coro *coro,
 		      struct switch_plan *plan, struct error *err)
 {
@@ -117,6 +135,8 @@ static bool make_plan(struct snapshot *snapshot, const struct coro *coro,
 
 	if (!thread)
 		return error_set(err, "its OS thread was not found");
+	if (snapshot->runtime.target->debugger_lacks_program)
+		return explain_lack(snapshot->runtime.target, err);
 	*plan = (struct switch_plan){
 		.coroutine = coro->address,
 		.tid = thread->tid,

@@ -24,7 +24,9 @@ static const char *slot_name(const struct arch *arch, size_t slot)
 
 static const char *target_kind_name(const struct target *target)
 {
-	return target->kind == TARGET_CORE ? "core" : "process";
+	static const char *const names[] = { "core", "process", "remote" };
+
+	return names[target->kind];
 }
 
 static const char *variant_name(const struct runtime *runtime)
@@ -37,7 +39,9 @@ static void write_layout(const struct runtime *runtime, struct text *out)
 	const struct arch *arch = runtime->target->arch;
 	const struct layout *layout = &runtime->layout;
 
-	text_printf(out, "Offsets:    from DWARF; a coroutine is %u bytes",
+	text_printf(out, "Offsets:    %s; a coroutine is %u bytes",
+		    layout->inferred ? "inferred, and checked against memory"
+				     : "from DWARF",
 		    layout->thread_size);
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
 		if (!has_field(layout, field))
@@ -87,9 +91,13 @@ static void write_info(const struct runtime *runtime, struct text *out)
 	text_printf(out, "ABI:        %s, %s-endian\n", target->arch->name,
 		    target->big_endian ? "big" : "little");
 	text_add(out, "Library:    State Threads in ");
-	text_add_printable(out, runtime->module->path);
+	text_add_printable(out, runtime->module ? runtime->module->path
+						: "an unknown module");
 	text_printf(out, ", built %s -DDEBUG\n",
 		    runtime->layout.has_list ? "with" : "without");
+	text_printf(out, "Found by:   %s\n",
+		    runtime->searched ? "a search of memory for their shape"
+				      : "the list of coroutines");
 	write_layout(runtime, out);
 	write_schedulers(runtime, out);
 }
@@ -100,7 +108,8 @@ static void emit_layout(const struct runtime *runtime, struct emitter *to)
 	const struct arch *arch = runtime->target->arch;
 	const struct layout *layout = &runtime->layout;
 
-	emit_string(to, "layout", "dwarf");
+	emit_string(to, "layout", layout->inferred ? "inferred" : "dwarf");
+	emit(to, "searched", EMIT_BOOL, runtime->searched);
 	emit(to, "thread_size", EMIT_INTEGER, layout->thread_size);
 	emit_object(to, "offsets");
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
@@ -130,7 +139,8 @@ static void emit_info(const struct runtime *runtime, struct emitter *to)
 	emit_known(to, "pid", EMIT_INTEGER, target->pid);
 	emit_string(to, "abi", target->arch->name);
 	emit_string(to, "byte_order", target->big_endian ? "big" : "little");
-	emit_string(to, "library", runtime->module->path);
+	emit_string(to, "library",
+		    runtime->module ? runtime->module->path : NULL);
 	emit_string(to, "variant", variant_name(runtime));
 	emit(to, "debug_build", EMIT_BOOL, runtime->layout.has_list);
 	emit_layout(runtime, to);
@@ -142,7 +152,7 @@ static void emit_info(const struct runtime *runtime, struct emitter *to)
 			   scheduler->thread ? scheduler->thread->tid : 0);
 		emit(to, "total", EMIT_INTEGER, scheduler->count);
 		emit_known(to, "current", EMIT_ADDRESS, scheduler->current);
-		emit(to, "idle", EMIT_ADDRESS, scheduler->idle);
+		emit_known(to, "idle", EMIT_ADDRESS, scheduler->idle);
 		emit_end(to);
 	}
 	emit_end(to);

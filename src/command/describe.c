@@ -19,6 +19,13 @@ const char *describe_start(struct snapshot *snapshot, const struct coro *coro)
 	return places ? array_last(&places->list)->function : NULL;
 }
 
+/* A scheduler whose memory is missing has no clock. */
+static bool has_time_left(const struct snapshot *snapshot,
+			  const struct coro *coro)
+{
+	return coro->has_timeout && snapshot_scheduler(snapshot, coro)->clock;
+}
+
 /* By the scheduler's last reading of its clock, so it can only be less now. */
 static int64_t time_left(const struct snapshot *snapshot,
 			 const struct coro *coro)
@@ -85,9 +92,9 @@ void describe_state(const struct snapshot *snapshot, const struct coro *coro,
 		write_address(" on condition ", coro->wait_object, out);
 	}
 
-	if (coro->has_timeout && time_left(snapshot, coro) <= 0) {
+	if (has_time_left(snapshot, coro) && time_left(snapshot, coro) <= 0) {
 		text_add(out, ", timeout due");
-	} else if (coro->has_timeout) {
+	} else if (has_time_left(snapshot, coro)) {
 		text_add(out, ", timeout within ");
 		write_duration(time_left(snapshot, coro), out);
 	}
@@ -120,7 +127,8 @@ static void emit_wait(const struct snapshot *snapshot, const struct coro *coro,
 	}
 	emit_known(to, "owner", EMIT_ADDRESS, coro->wait_owner);
 	emit_known(to, "object", EMIT_ADDRESS, coro->wait_object);
-	emit(to, "timeout_us", coro->has_timeout ? EMIT_INTEGER : EMIT_NULL,
+	emit(to, "timeout_us",
+	     has_time_left(snapshot, coro) ? EMIT_INTEGER : EMIT_NULL,
 	     time_left(snapshot, coro));
 	emit_end(to);
 }
@@ -140,6 +148,7 @@ void describe_emit(struct snapshot *snapshot, const struct coro *coro,
 	emit_string(to, "state", coro_state_name(coro->state));
 	emit(to, "started", EMIT_BOOL, !coro->unstarted);
 	emit_string(to, "start", describe_start(snapshot, coro));
+	emit_known(to, "start_address", EMIT_ADDRESS, coro->start);
 	emit(to, "arg", coro->kind == CORO_MAIN ? EMIT_NULL : EMIT_ADDRESS,
 	     coro->arg);
 	emit_string(to, "name", NULL); /* State Threads gives them none */

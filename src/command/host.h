@@ -13,7 +13,7 @@ struct switch_plan {
 	bool parked;
 	struct frame real_top;
 	struct regs saved;
-	uint64_t saved_at; /* where SAVED is in the target */
+	uint64_t saved_at; /* where its context is, parked or not */
 
 	/* Its frames as we see them. */
 	const struct trace *trace;

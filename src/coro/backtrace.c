@@ -86,7 +86,7 @@ static size_t own_depth(const struct coro *coro, const struct trace *trace)
 	if (trace->end != TRACE_AT_BASE)
 		return depth;
 	if (depth == 1)
-		return coro->on_cpu;
+		return coro->on_cpu || coro->state == CORO_ZOMBIE;
 	depth--;
 	if (depth == 1)
 		return depth;
@@ -124,6 +124,11 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 
 	size_t depth = own_depth(coro, trace);
 
+	/* With LTO, even st_thread_exit may be inlined into the creator. */
+	if (trace->end == TRACE_AT_BASE && depth == trace->frames.count &&
+	    site_places(trace->frames.items[0].site))
+		source_places_cut(&trace->frames.items[0].site->places,
+				  "_st_thread_main");
 	coro->unstarted = trace->end == TRACE_AT_BASE && depth == 0;
 	coro->trace_end = trace->end;
 	coro->trace_culprit = trace->culprit;
@@ -153,8 +158,7 @@ static void describe_end(const struct coro *coro, struct text *out)
 	};
 
 	if (coro->trace_end == TRACE_TOO_DEEP) {
-		text_printf(out, "it has more than %d frames",
-			    UNWIND_FRAMES_MAX);
+		text_add(out, "it has more frames than the limit, and is cut");
 	} else if (coro->trace_end == TRACE_NO_REGISTERS) {
 		text_add(out, "its registers are missing");
 	} else if (coro->trace_end == TRACE_OUTERMOST) {
@@ -185,6 +189,24 @@ bool backtrace_describe_damage(const struct coro *coro, struct text *out)
 	return is_damaged(coro);
 }
 
+/* Name the files that we lack, where some frame is in them. */
+static void report_absent_files(struct snapshot *snapshot)
+{
+	const struct map *sites = &snapshot->sites.sites;
+
+	for (size_t i = 0; i < sites->capacity; i++) {
+		const struct site *site = sites->entries[i].value;
+
+		if (site && site->module && !site->module->image->elf)
+			caveats_warn(
+				snapshot->runtime.target->caveats,
+				"the %s that the target loaded is not here, so "
+				"frames in it have no names; `set sysroot` to "
+				"a copy of the target's files",
+				site->module->path);
+	}
+}
+
 void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
 		      size_t count)
 {
@@ -208,10 +230,12 @@ void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
 		caveats_missing(caveats, "coroutine %#" PRIx64 ": %s",
 				first->address, text_string(&damage));
 	}
+	report_absent_files(snapshot);
 	if (guessed)
-		caveats_warn(caveats,
-			     "frame pointers stood in for missing unwind "
-			     "information in %zu stack%s; the caller of a "
-			     "function that keeps none would be left out",
-			     guessed, plural(guessed));
+		caveats_warn(
+			caveats,
+			"%zu stack%s passed through code without unwind "
+			"information, where frame pointers or the instructions "
+			"stood in; a frame may be missing there",
+			guessed, plural(guessed));
 }

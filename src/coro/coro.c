@@ -2,9 +2,6 @@
 
 /* Constants of State Threads that no debug information records. */
 enum {
-	FLAG_PRIMORDIAL = 0x01,
-	FLAG_IDLE_THREAD = 0x02,
-	FLAG_ON_SLEEPQ = 0x04,
 	STACK_ALIGNMENT = 64,
 	STACK_PAD_SIZE = 128,
 };
@@ -48,12 +45,13 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 	    !coro_read_context(runtime, out, &saved))
 		return false;
 
+	out->start &= ~target->not_code;
 	out->sp = saved.value[target->arch->sp];
 	out->state = state < CORO_STATE_UNKNOWN ? state : CORO_STATE_UNKNOWN;
-	out->has_timeout = flags & FLAG_ON_SLEEPQ;
-	if ((flags & FLAG_PRIMORDIAL) && !out->stack_record)
+	out->has_timeout = flags & CORO_FLAG_ON_SLEEP_QUEUE;
+	if ((flags & CORO_FLAG_PRIMORDIAL) && !out->stack_record)
 		out->kind = CORO_MAIN;
-	else if ((flags & ~FLAG_ON_SLEEPQ) == FLAG_IDLE_THREAD)
+	else if (flags == CORO_FLAG_IDLE)
 		out->kind = CORO_IDLE;
 	return true;
 }
@@ -65,6 +63,15 @@ bool coro_has_shape(const struct runtime *runtime, uint64_t address)
 	return runtime_read(runtime, address, THREAD_PRIVATE_DATA,
 			    &private_data) &&
 	       private_data == address + runtime->layout.thread_size;
+}
+
+uint64_t coro_last_scheduler(const struct runtime *runtime, uint64_t address)
+{
+	uint64_t head = 0;
+
+	runtime_read(runtime, address + runtime->target->arch->word_size,
+		     THREAD_LINKS, &head);
+	return head ? head - runtime->layout.at[VP_RUN_Q] : 0;
 }
 
 bool coro_read_context(const struct runtime *runtime, const struct coro *coro,
@@ -90,24 +97,30 @@ bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 	uint64_t bottom;
 	uint64_t base;
 	uint64_t top;
+	uint64_t link;
+	uint64_t usual_base = coro->address - coro->address % STACK_ALIGNMENT -
+			      STACK_PAD_SIZE;
 
 	*out = (struct coro_stack){ 0 };
 	if (coro->kind == CORO_MAIN)
 		return true;
 
 	/* From the top down: private data, the coroutine, padding, frames. */
-	if (runtime_read(runtime, record, STACK_VADDR, &low) &&
+	if (runtime_read(runtime, record, STACK_LINKS, &link) &&
+	    runtime_read(runtime, record, STACK_VADDR, &low) &&
 	    runtime_read(runtime, record, STACK_BOTTOM, &bottom) &&
 	    runtime_read(runtime, record, STACK_SP, &base) &&
 	    runtime_read(runtime, record, STACK_TOP, &top) && low <= bottom &&
 	    bottom < base && base <= coro->address && coro->address < top &&
 	    top - base <= 2 * (uint64_t)LAYOUT_STRUCT_MAX &&
 	    top - low <= INT32_MAX) {
-		*out = (struct coro_stack){ { low, base, top }, top - bottom };
+		*out = (struct coro_stack){ { low, base, top },
+					    top - bottom,
+					    !link && base == usual_base };
 		return true;
 	}
 
-	base = coro->address - coro->address % STACK_ALIGNMENT - STACK_PAD_SIZE;
+	base = usual_base;
 	low = base - coro->sp <= INT32_MAX ? coro->sp : base;
 	out->bounds = (struct stack_bounds){
 		low, base, coro->address + runtime->layout.thread_size

@@ -17,6 +17,13 @@ enum coro_state {
 	CORO_STATE_UNKNOWN,
 };
 
+enum coro_flags {
+	CORO_FLAG_PRIMORDIAL = 0x01,
+	CORO_FLAG_IDLE = 0x02,
+	CORO_FLAG_ON_SLEEP_QUEUE = 0x04,
+	CORO_FLAGS_ALL = 0x1f,
+};
+
 enum coro_kind {
 	CORO_USER,
 	CORO_MAIN,
@@ -39,7 +46,7 @@ struct coro {
 	/* From backtrace_take. */
 	bool unstarted;
 	bool stack_record_bad;
-	bool guessed; /* some frame was found by its frame pointer */
+	bool guessed; /* some frame was found without CFI */
 	uint8_t trace_end;
 	uint32_t stack_size, stack_used; /* 0 if unknown */
 	uint64_t trace_culprit;
@@ -63,6 +70,13 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 /* Whether ADDRESS has the shape that every _st_thread_t has from birth. */
 bool coro_has_shape(const struct runtime *runtime, uint64_t address);
 
+/*
+ * The scheduler that last ran the coroutine at ADDRESS, which is junk if that
+ * is now in a queue. Taking it off the front of the run queue leaves its link
+ * pointing back at the head.
+ */
+uint64_t coro_last_scheduler(const struct runtime *runtime, uint64_t address);
+
 /* Load the registers that CORO saved when it last yielded. */
 bool coro_read_context(const struct runtime *runtime, const struct coro *coro,
 		       struct regs *out);
@@ -70,6 +84,7 @@ bool coro_read_context(const struct runtime *runtime, const struct coro *coro,
 struct coro_stack {
 	struct stack_bounds bounds; /* with the guard page; zeroed for main */
 	uint64_t size;		    /* as it was asked for, or 0 if unknown */
+	bool in_use;		    /* by this coroutine; not after its exit */
 };
 
 /*

@@ -49,7 +49,8 @@ enum {
 
 struct layout {
 	uint16_t at[FIELD_COUNT];
-	uint16_t thread_size;
+	uint16_t thread_size; /* 0 while the layout is unknown */
+	bool inferred;
 	bool has_list; /* a -DDEBUG build, which has tlink and thread_q */
 };
 

@@ -26,7 +26,7 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 }
 
 bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
-	       struct error *err)
+	       bool *whole, struct error *err)
 {
 	struct target *target = snapshot->runtime.target;
 	const uint16_t *at = snapshot->runtime.layout.at;
@@ -36,7 +36,8 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 
 	if (!walk(snapshot, scheduler, &forward, head, err))
 		return false;
-	if (!forward.broken)
+	*whole = !forward.broken;
+	if (*whole)
 		return true;
 
 	if (forward.count)

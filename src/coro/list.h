@@ -5,4 +5,4 @@
 
 /* Add SCHEDULER's coroutines to SNAPSHOT. A break in the list is a caveat. */
 bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
-	       struct error *err);
+	       bool *whole, struct error *err);

@@ -15,6 +15,17 @@ enum {
 			 *end_ = coro + (scheduler)->count;                    \
 	     coro < end_; coro++)
 
+/* Without _st_this_thread, the state tells, except during a switch. */
+static struct coro *find_current(struct snapshot *snapshot,
+				 const struct scheduler *scheduler)
+{
+	scheduler_each (coro, snapshot, scheduler)
+		if (scheduler->current ? coro->address == scheduler->current
+				       : coro->state == CORO_RUNNING)
+			return coro;
+	return NULL;
+}
+
 /* Its frames may run on past the coroutine's entry, into junk. */
 static bool unwind_thread(struct snapshot *snapshot,
 			  const struct os_thread *thread, struct error *err)
@@ -141,11 +152,8 @@ static struct coro *find_on_cpu(struct snapshot *snapshot,
 				const struct scheduler *scheduler)
 {
 	struct coro_stack stack = { 0 };
-	struct coro *current = NULL;
+	struct coro *current = find_current(snapshot, scheduler);
 
-	scheduler_each (coro, snapshot, scheduler)
-		if (coro->address == scheduler->current)
-			current = coro;
 	if (current)
 		coro_read_stack(&snapshot->runtime, current, &stack);
 
@@ -157,10 +165,22 @@ static struct coro *find_on_cpu(struct snapshot *snapshot,
 
 		struct coro *leaving = find_leaving(snapshot, scheduler, frame);
 
+		if (!leaving && !current && !scheduler->current)
+			leaving = snapshot_coro_at(snapshot, frame->sp);
 		if (leaving)
 			return leaving;
 	}
-	return is_exiting(&snapshot->trace) ? NULL : current;
+	if (is_exiting(&snapshot->trace))
+		return NULL;
+	if (current || scheduler->current)
+		return current;
+
+	/* It has set its state and has yet to yield, on a stack of no other. */
+	scheduler_each (coro, snapshot, scheduler)
+		if (coro->kind == CORO_MAIN &&
+		    !snapshot->runtime.target->caveats->incomplete)
+			return coro;
+	return NULL;
 }
 
 static bool mark_running(struct snapshot *snapshot,
@@ -176,9 +196,7 @@ static bool mark_running(struct snapshot *snapshot,
 		caveats_missing(snapshot->runtime.target->caveats,
 				"the OS thread of a scheduler was not found, "
 				"so its running coroutine has no frames");
-		scheduler_each (coro, snapshot, scheduler)
-			if (coro->address == scheduler->current)
-				running = coro;
+		running = find_current(snapshot, scheduler);
 	}
 
 	/* The scheduler marks its choice as running before it resumes it. */

@@ -2,155 +2,120 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "coro/coro.h"
-#include "target/tls.h"
+#include "coro/schedulers.h"
 
-/* Addresses, or offsets into a thread's block. */
-struct variables {
-	struct symbol vp, current, active;
-};
-
-static bool find_variables(const struct module *module, struct variables *out)
+static bool has_variables(const struct module *module,
+			  struct scheduler_variables *out)
 {
-	*out = (struct variables){ 0 };
-	if (!module_symbol_named(module, "_st_this_vp", &out->vp) ||
-	    !module_symbol_named(module, "_st_this_thread", &out->current))
+	struct scheduler_variables found = { 0 };
+
+	if (!module_symbol_named(module, "_st_this_vp", &found.vp) ||
+	    !module_symbol_named(module, "_st_this_thread", &found.current))
 		return false;
-	module_symbol_named(module, "_st_active_count", &out->active);
+	module_symbol_named(module, "_st_active_count", &found.active);
+	*out = found;
 	return true;
 }
 
+/* A stripped library hides the variables, and still exports its functions. */
 static const struct module *find_module(const struct target *target,
-					struct variables *variables)
+					struct scheduler_variables *variables)
 {
+	const struct module *program = target_program(target);
+	struct symbol function;
+
+	if (program && has_variables(program, variables))
+		return program;
 	array_each (module, &target->modules)
-		if (module->is_program && find_variables(module, variables))
+		if (module != program && has_variables(module, variables))
 			return module;
 	array_each (module, &target->modules)
-		if (!module->is_program && find_variables(module, variables))
+		if (module_symbol_named(module, "st_thread_create", &function))
 			return module;
 	return NULL;
 }
 
-/* BLOCK is where the variables' addresses count from. */
-static bool read_scheduler(const struct runtime *runtime,
-			   const struct variables *variables, uint64_t block,
-			   struct scheduler *out)
+/* Spares a large program the search of all its DWARF for types it lacks. */
+static bool may_have_dwarf(const struct module *module)
 {
-	struct target *target = runtime->target;
-	uint64_t vp = block + variables->vp.address;
-	uint64_t active;
+	struct symbol function;
+	Dwarf_Die unit;
 
-	*out = (struct scheduler){ .address = vp, .active = -1 };
-	if (variables->active.name &&
-	    target_read_uint(target, block + variables->active.address, 4,
-			     &active))
-		out->active = (int32_t)active;
-	return target_read_word(target, block + variables->current.address,
-				&out->current) &&
-	       runtime_read(runtime, vp, VP_IDLE_THREAD, &out->idle) &&
-	       target_read_uint(target, vp + runtime->layout.at[VP_LAST_CLOCK],
-				8, &out->clock);
+	return !module_symbol_named(module, "st_thread_create", &function) ||
+	       unit_at(module_debug_image(module),
+		       function.address - module->bias, &unit);
 }
 
-/* The idle coroutine was on the run queue once, and still points at it. */
-static bool is_recognisable(const struct runtime *runtime,
-			    const struct scheduler *scheduler)
+static bool explain_absence(const struct runtime *runtime, struct error *err)
 {
-	uint64_t link;
+	const struct module *program = target_program(runtime->target);
+	GElf_Shdr symbols;
 
-	return runtime_read(runtime, scheduler->idle, THREAD_LINKS, &link) &&
-	       link == scheduler->address + runtime->layout.at[VP_RUN_Q];
-}
+	if (runtime->target->caveats->incomplete)
+		return error_set(err,
+				 "no coroutine is left in what can be read");
 
-/* Add the scheduler of THREAD, or the global one where THREAD is NULL. */
-static bool add_scheduler(struct runtime *runtime,
-			  const struct variables *variables,
-			  const struct os_thread *thread, struct error *err)
-{
-	struct target *target = runtime->target;
-	uint64_t blocks[TLS_BLOCKS_MAX] = { 0 };
-	size_t count =
-		thread ? tls_candidates(target, thread, runtime->module, blocks)
-		       : 1;
-	bool certain = !thread || runtime->module->is_program;
+	/* The kernel does not dump memory that has never been written. */
+	if (runtime->module)
+		return error_set(
+			err,
+			"the program has not called st_init yet, so it has no "
+			"coroutines%s",
+			runtime->memory_missing
+				? " (or its data was filtered out of the core)"
+				: "");
 
-	for (size_t i = 0; i < count; i++) {
-		struct scheduler scheduler;
+	bool stripped = !program || !image_section(module_debug_image(program),
+						   ".symtab", &symbols);
 
-		if (!read_scheduler(runtime, variables, blocks[i],
-				    &scheduler)) {
-			runtime->memory_missing |= certain;
-			continue;
-		}
-		if (!scheduler.current || !scheduler.idle ||
-		    (!certain && !is_recognisable(runtime, &scheduler)))
-			continue;
-		scheduler.thread = thread;
-		return array_add(&runtime->schedulers, scheduler) ||
-		       error_no_memory(err);
-	}
-	return true;
-}
-
-static bool find_schedulers(struct runtime *runtime,
-			    const struct variables *variables,
-			    struct error *err)
-{
-	if (!runtime->thread_local)
-		return add_scheduler(runtime, variables, NULL, err);
-	array_each (thread, &runtime->target->threads)
-		if (!add_scheduler(runtime, variables, thread, err))
-			return false;
-	return true;
+	return error_set(
+		err,
+		"this program does not use State Threads%s: no "
+		"module has its symbols, and no memory holds a coroutine",
+		stripped ? ", or has not called st_init yet" : "");
 }
 
 bool runtime_init(struct runtime *runtime, struct target *target,
 		  struct error *err)
 {
-	struct variables variables = { 0 };
+	struct scheduler_variables variables = { 0 };
+	const struct module *module = find_module(target, &variables);
 
-	*runtime = (struct runtime){
-		.target = target,
-		.module = find_module(target, &variables),
-	};
-	if (!runtime->module)
-		return error_set(err, "this program does not use State "
-				      "Threads, or its symbols are missing: no "
-				      "module defines _st_this_vp");
-	runtime->thread_local = variables.vp.thread_local;
-
-	if (!layout_from_dwarf(target->arch, runtime->module, &runtime->layout))
-		return interrupt_check(err) &&
-		       error_set(err,
-				 "%s has no debug information for State "
-				 "Threads",
-				 runtime->module->path);
-	if (!runtime->layout.has_list)
-		return error_set(err, "State Threads was built without "
-				      "-DDEBUG, so it keeps no list");
-	if (!find_schedulers(runtime, &variables, err))
+	*runtime = (struct runtime){ .target = target, .module = module };
+	if (module && may_have_dwarf(module) &&
+	    !layout_from_dwarf(target->arch, module, &runtime->layout))
+		runtime->layout = (struct layout){ 0 };
+	if (!interrupt_check(err) || !schedulers_find(runtime, &variables, err))
 		return false;
-	if (runtime->schedulers.count && runtime->memory_missing)
-		caveats_missing(
-			target->caveats,
-			"the memory of some thread's scheduler is missing");
-	if (runtime->schedulers.count)
-		return true;
-	if (target->caveats->incomplete)
-		return error_set(err, "no scheduler can be read");
-	/* The kernel does not dump memory that has never been written. */
-	return error_set(err,
-			 "the program has not called st_init yet, so it has no "
-			 "coroutines%s",
-			 runtime->memory_missing
-				 ? " (or its data was filtered out of the core)"
-				 : "");
+	if (!runtime->schedulers.count)
+		return explain_absence(runtime, err);
+	if (runtime->memory_missing)
+		caveats_missing(target->caveats,
+				"the memory of a scheduler is missing");
+
+	const struct module *holder =
+		target_module_at(target, runtime->schedulers.items[0].address);
+
+	runtime->thread_local =
+		variables.vp.name ? variables.vp.thread_local : !holder;
+	if (!module)
+		runtime->module = holder;
+	return true;
 }
 
 void runtime_fini(struct runtime *runtime)
 {
 	array_fini(&runtime->schedulers);
+	array_fini(&runtime->shapes);
+}
+
+struct scheduler *runtime_scheduler_at(struct runtime *runtime,
+				       uint64_t address)
+{
+	array_each (scheduler, &runtime->schedulers)
+		if (scheduler->address == address)
+			return scheduler;
+	return NULL;
 }
 
 bool runtime_owns_function(const char *name)

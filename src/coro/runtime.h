@@ -5,27 +5,35 @@
 
 struct scheduler {
 	uint64_t address; /* of its _st_vp_t */
-	uint64_t current; /* _st_this_thread */
+	uint64_t current; /* _st_this_thread, or 0 if unknown */
 	uint64_t idle;
 	uint64_t clock; /* in microseconds, as of its last reading */
 	int64_t active; /* _st_active_count, or -1 if unknown */
 	const struct os_thread *thread; /* NULL if unknown */
 	size_t first, count;		/* its coroutines in the snapshot */
+	bool has_running;		/* one of them has that state */
 };
 
 struct runtime {
 	struct target *target;
-	const struct module *module;
+	const struct module *module; /* NULL if unknown */
 	struct layout layout;
 	bool thread_local;
 	bool memory_missing;		    /* where a scheduler would be */
 	ARRAY(struct scheduler) schedulers; /* at least one */
+
+	bool searched;
+	ARRAY(uint64_t) shapes; /* from search_shapes, in order */
 };
 
 /* The error says what the target has in place of a running State Threads. */
 bool runtime_init(struct runtime *runtime, struct target *target,
 		  struct error *err);
 void runtime_fini(struct runtime *runtime);
+
+/* NULL if none is at ADDRESS. */
+struct scheduler *runtime_scheduler_at(struct runtime *runtime,
+				       uint64_t address);
 
 /* Read the pointer that is FIELD of the struct at OBJECT. */
 static inline bool runtime_read(const struct runtime *runtime, uint64_t object,

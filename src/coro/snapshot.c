@@ -4,7 +4,9 @@
 #include "base/util.h"
 #include "coro/backtrace.h"
 #include "coro/list.h"
+#include "coro/ring.h"
 #include "coro/running.h"
+#include "coro/strays.h"
 #include "coro/waits.h"
 
 #include <inttypes.h>
@@ -14,6 +16,11 @@ bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 {
 	if (!interrupt_check(err))
 		return false;
+	if (snapshot->coros.count == RING_MAX)
+		return error_set(err,
+				 "there are more than %d coroutines, which is "
+				 "past the limit",
+				 RING_MAX);
 	if (!array_add(&snapshot->coros, *coro))
 		return error_no_memory(err);
 
@@ -21,30 +28,107 @@ bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 
 	added->scheduler = scheduler - snapshot->runtime.schedulers.items;
 	scheduler->count++;
+	scheduler->has_running |= coro->state == CORO_RUNNING;
 
 	/* The top of its stack has just been read along with the struct. */
 	return !(snapshot->detail & SNAPSHOT_STACKS) ||
 	       backtrace_take(snapshot, added, err);
 }
 
-/* The idle coroutine and those that have finished are not counted as active. */
-static void check_count(struct snapshot *snapshot,
-			const struct scheduler *scheduler)
+static int by_scheduler_then_address(const void *left, const void *right)
 {
-	int64_t found = 0;
+	const struct coro *a = left;
+	const struct coro *b = right;
 
+	return a->scheduler != b->scheduler
+		       ? COMPARE(a->scheduler, b->scheduler)
+		       : COMPARE(a->address, b->address);
+}
+
+static void set_ranges(struct snapshot *snapshot)
+{
+	size_t first = 0;
+
+	array_each (scheduler, &snapshot->runtime.schedulers) {
+		scheduler->first = first;
+		first += scheduler->count;
+	}
+}
+
+/*
+ * Whether what was found agrees with _st_active_count, which leaves out the
+ * idle coroutine and those that have finished. One that has finished may still
+ * be runnable or running, to clean up.
+ */
+static bool count_agrees(const struct snapshot *snapshot,
+			 const struct scheduler *scheduler, int64_t *found)
+{
+	int64_t parked = 0;
+	size_t idle = 0;
+
+	*found = 0;
 	for (size_t i = 0; i < scheduler->count; i++) {
 		const struct coro *coro =
 			&snapshot->coros.items[scheduler->first + i];
+		bool counts =
+			coro->kind != CORO_IDLE && coro->state != CORO_ZOMBIE;
 
-		found += coro->kind != CORO_IDLE && coro->state != CORO_ZOMBIE;
+		idle += coro->kind == CORO_IDLE;
+		*found += counts;
+		parked += counts && coro->state > CORO_RUNNABLE;
 	}
-	if (found < scheduler->active)
-		caveats_missing(snapshot->runtime.target->caveats,
+	return idle == 1 &&
+	       (scheduler->active == -1 ||
+		(parked <= scheduler->active && scheduler->active <= *found));
+}
+
+static void check_count(const struct snapshot *snapshot,
+			const struct scheduler *scheduler)
+{
+	struct caveats *caveats = snapshot->runtime.target->caveats;
+	int64_t found;
+
+	if (count_agrees(snapshot, scheduler, &found))
+		return;
+	if (scheduler->active == -1 || scheduler->active == found)
+		caveats_missing(
+			caveats,
+			"the idle coroutine of the scheduler at %#" PRIx64
+			" was not found",
+			scheduler->address);
+	else
+		caveats_missing(caveats,
 				"the scheduler at %#" PRIx64 " counts %" PRId64
 				" active coroutines, and %" PRId64
 				" were found",
 				scheduler->address, scheduler->active, found);
+}
+
+/* Memory is searched only where the lists do not account for everything. */
+static bool find_coroutines(struct snapshot *snapshot, struct error *err)
+{
+	struct runtime *runtime = &snapshot->runtime;
+	bool sound = runtime->layout.has_list;
+
+	array_each (scheduler, &runtime->schedulers) {
+		bool whole = false;
+		int64_t found;
+
+		scheduler->first = snapshot->coros.count;
+		if (runtime->layout.has_list &&
+		    !list_read(snapshot, scheduler, &whole, err))
+			return false;
+		sound &= whole && count_agrees(snapshot, scheduler, &found);
+	}
+	if (sound)
+		return true;
+	if (!strays_add(snapshot, err))
+		return false;
+	array_sort(&snapshot->coros, by_scheduler_then_address);
+	set_ranges(snapshot);
+	array_each (scheduler, &runtime->schedulers)
+		check_count(snapshot, scheduler);
+	return true;
 }
 
 bool snapshot_init(struct snapshot *snapshot, struct target *target,
@@ -52,15 +136,9 @@ bool snapshot_init(struct snapshot *snapshot, struct target *target,
 {
 	*snapshot =
 		(struct snapshot){ .detail = detail, .sites.target = target };
-	if (!runtime_init(&snapshot->runtime, target, err))
+	if (!runtime_init(&snapshot->runtime, target, err) ||
+	    !find_coroutines(snapshot, err))
 		return false;
-
-	array_each (scheduler, &snapshot->runtime.schedulers) {
-		scheduler->first = snapshot->coros.count;
-		if (!list_read(snapshot, scheduler, err))
-			return false;
-		check_count(snapshot, scheduler);
-	}
 	if (!running_find(snapshot, err))
 		return false;
 	if (detail & SNAPSHOT_STACKS)

@@ -11,7 +11,7 @@ enum snapshot_detail {
 
 struct snapshot {
 	struct runtime runtime;
-	ARRAY(struct coro) coros; /* by scheduler, then by age */
+	ARRAY(struct coro) coros; /* by scheduler, then by age or address */
 	ARRAY(int) fds;
 	unsigned detail;
 	struct site_cache sites;

@@ -31,8 +31,8 @@ struct cfi_rule {
 
 struct cfi_row {
 	struct cfi_rule cfa; /* CFI_IS_REGISTER or CFI_IS_EXPRESSION */
-	struct cfi_rule regs[REGS_GENERAL];
-	uint64_t function; /* where the entry's code starts */
+	struct cfi_rule regs[REG_PC + 1];
+	uint64_t function; /* where the entry's code starts, or 0 */
 	uint8_t return_column;
 	bool signal_frame;
 };

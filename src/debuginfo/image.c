@@ -24,23 +24,48 @@ static void image_free(struct image *image)
 	free(image);
 }
 
+static bool next_segment(struct image *image, int *index, GElf_Phdr *out)
+{
+	return image->elf && gelf_getphdr(image->elf, (*index)++, out);
+}
+
+static void read_build_id(struct image *image, const GElf_Phdr *segment)
+{
+	Elf_Data *notes = elf_getdata_rawchunk(
+		image->elf, (int64_t)segment->p_offset, segment->p_filesz,
+		segment->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+	GElf_Nhdr note;
+	size_t name;
+	size_t body;
+
+	for (size_t at = 0;
+	     notes && (at = gelf_getnote(notes, at, &note, &name, &body));)
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == 4 &&
+		    memcmp((char *)notes->d_buf + name, "GNU", 4) == 0) {
+			image->build_id = (uint8_t *)notes->d_buf + body;
+			image->build_id_size = note.n_descsz;
+			image->build_id_at = segment->p_vaddr + body;
+		}
+}
+
 static void read_segments(struct image *image)
 {
-	size_t count = 0;
+	GElf_Phdr segment;
 
-	image->start = UINT64_MAX;
-	elf_getphdrnum(image->elf, &count);
-	for (size_t i = 0; i < count; i++) {
-		GElf_Phdr segment;
-
-		if (!gelf_getphdr(image->elf, (int)i, &segment))
-			break;
+	image->start = image->data = UINT64_MAX;
+	for (int index = 0; next_segment(image, &index, &segment);) {
 		if (segment.p_type == PT_TLS)
 			image->tls = segment;
+		if (segment.p_type == PT_DYNAMIC)
+			image->dynamic = segment.p_vaddr;
+		if (segment.p_type == PT_NOTE && !image->debug_only)
+			read_build_id(image, &segment);
 		if (segment.p_type != PT_LOAD)
 			continue;
 		if (segment.p_vaddr < image->start)
 			image->start = segment.p_vaddr;
+		if ((segment.p_flags & PF_W) && segment.p_vaddr < image->data)
+			image->data = segment.p_vaddr;
 		if (segment.p_vaddr + segment.p_memsz > image->end)
 			image->end = segment.p_vaddr + segment.p_memsz;
 	}
@@ -55,7 +80,6 @@ static struct image *finish_opening(struct image *image, const char *name,
 		image_free(image);
 		return NULL;
 	}
-	read_segments(image);
 
 	GElf_Shdr text;
 
@@ -63,7 +87,7 @@ static struct image *finish_opening(struct image *image, const char *name,
 		image->text = text.sh_addr;
 		image->debug_only = text.sh_type == SHT_NOBITS;
 	}
-	image->users = 1;
+	read_segments(image);
 	return image;
 }
 
@@ -77,6 +101,7 @@ static struct image *image_new(struct error *err)
 	}
 	elf_version(EV_CURRENT);
 	image->fd = -1;
+	image->users = 1;
 	return image;
 }
 
@@ -164,6 +189,15 @@ struct image *image_from_bytes(char *bytes, size_t size, struct error *err)
 	return finish_opening(image, "the image in memory", err);
 }
 
+struct image *image_absent(uint64_t size, struct error *err)
+{
+	struct image *image = image_new(err);
+
+	if (image)
+		image->end = image->data = size;
+	return image;
+}
+
 void image_release(struct image *image)
 {
 	if (image && --image->users == 0 && !image->path)
@@ -191,8 +225,28 @@ Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
 
 Dwarf *image_dwarf(struct image *image)
 {
-	if (!image->dwarf_tried)
+	if (!image->dwarf_tried && image->elf)
 		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	image->dwarf_tried = true;
 	return image->dwarf;
+}
+
+const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size)
+{
+	GElf_Phdr segment;
+	size_t file_size;
+
+	for (int index = 0;
+	     !image->debug_only && next_segment(image, &index, &segment);) {
+		const char *file = elf_rawfile(image->elf, &file_size);
+		uint64_t skip = address - segment.p_vaddr;
+		uint64_t offset = segment.p_offset + skip;
+
+		if (file && segment.p_type == PT_LOAD &&
+		    skip < segment.p_filesz &&
+		    size <= segment.p_filesz - skip && offset < file_size &&
+		    size <= file_size - offset)
+			return (const uint8_t *)file + offset;
+	}
+	return NULL;
 }

@@ -14,12 +14,18 @@
 #include <sys/stat.h>
 
 struct image {
-	Elf *elf;
+	Elf *elf; /* NULL for a file that is absent */
 	GElf_Ehdr header;
 	uint64_t start, end; /* all that it loads */
+	uint64_t data;	     /* where the part that it may write starts */
+	uint64_t dynamic;    /* where its dynamic section is, or 0 */
 	uint64_t text;	     /* where .text is */
 	bool debug_only;     /* a separate debug file: .text has no bytes */
 	GElf_Phdr tls;	     /* zeroed if it has no thread-local data */
+
+	const uint8_t *build_id;
+	size_t build_id_size; /* 0 if it has none */
+	uint64_t build_id_at;
 
 	struct symbol_index symbols;
 	struct cfi_table eh_frame, debug_frame;
@@ -45,6 +51,9 @@ struct image *image_open(const char *path, struct error *err);
  */
 struct image *image_from_bytes(char *bytes, size_t size, struct error *err);
 
+/* Make an image that stands for SIZE bytes of a file that we do not have. */
+struct image *image_absent(uint64_t size, struct error *err);
+
 void image_release(struct image *image);
 
 /* Free every image that is not in use. */
@@ -59,3 +68,4 @@ static inline bool image_big_endian(const struct image *image)
 Elf_Scn *image_section(struct image *image, const char *name,
 		       GElf_Shdr *header);
 Dwarf *image_dwarf(struct image *image);
+const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size);

@@ -1,5 +1,7 @@
 #include "debuginfo/module.h"
 
+#include "debuginfo/exidx.h"
+
 void module_fini(struct module *module)
 {
 	free(module->path);
@@ -43,7 +45,7 @@ bool module_cfi_at(const struct module *module, uint64_t address,
 			    ".eh_frame", address, &entry) &&
 	    !cfi_table_find(&debug->debug_frame, debug, ".debug_frame", address,
 			    &entry))
-		return false;
+		return exidx_row(module->image, address, out);
 	if (!cfi_run(&entry, address, out))
 		return false;
 	out->function += module->bias;

@@ -149,6 +149,17 @@ bool source_places_init(struct source_places *out, const struct module *module,
 	return add_place(out, place, &chain[0], symbol.name);
 }
 
+void source_places_cut(struct source_places *places, const char *function)
+{
+	for (size_t kept = 1; kept < places->list.count; kept++) {
+		if (!string_is(places->list.items[kept].function, function))
+			continue;
+		while (places->list.count > kept)
+			free(places->list.items[--places->list.count].function);
+		array_last(&places->list)->inlined = false;
+	}
+}
+
 void source_places_fini(struct source_places *places)
 {
 	array_each (place, &places->list)

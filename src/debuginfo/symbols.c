@@ -13,6 +13,7 @@ struct symbol_reader {
 	Elf_Data *data;
 	size_t names;
 	int next;
+	bool has_thumb;
 };
 
 static struct symbol_reader start_reading(struct image *image)
@@ -25,7 +26,8 @@ static struct symbol_reader start_reading(struct image *image)
 	if (!section)
 		return (struct symbol_reader){ 0 };
 	return (struct symbol_reader){ image->elf, elf_getdata(section, NULL),
-				       header.sh_link, 0 };
+				       header.sh_link, 0,
+				       image->header.e_machine == EM_ARM };
 }
 
 /* Read the next definition. */
@@ -47,6 +49,9 @@ static bool read_symbol(struct symbol_reader *reader, struct symbol *out,
 			.thread_local = *type == STT_TLS,
 			.global = GELF_ST_BIND(raw.st_info) != STB_LOCAL,
 		};
+		out->thumb = reader->has_thumb && *type == STT_FUNC &&
+			     (raw.st_value & 1);
+		out->address -= out->thumb;
 		if (out->name)
 			return true;
 	}

@@ -11,6 +11,7 @@ struct symbol {
 	const char *name;
 	bool thread_local; /* ADDRESS is an offset into a thread's block */
 	bool global;
+	bool thumb; /* an ARM function, in that instruction set */
 };
 
 struct symbol_index {

@@ -35,9 +35,10 @@ static bool call(enum stplugin_op op, const char *text, uint64_t address,
 	struct stplugin_reply reply = { STPLUGIN_INTERRUPTED, out, err };
 	bool was_interrupted = interrupt_pending;
 
-	interrupt_share(true);
+	bool was_sharing = interrupt_share(true);
+
 	glue(op, text, address, size, &reply);
-	interrupt_share(false);
+	interrupt_share(was_sharing);
 
 	if (reply.status == STPLUGIN_INTERRUPTED) {
 		interrupt_pending = true;
@@ -142,6 +143,21 @@ bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err)
 		return error_set(err, "GDB read too few bytes");
 	memcpy(buffer, text_string(&bytes), size);
 	return true;
+}
+
+bool gdb_install_unwinder(struct error *err)
+{
+	return call(STPLUGIN_UNWINDER, "", 0, 0, NULL, err);
+}
+
+const char *gdb_inferior_row(struct text *table, struct error *err)
+{
+	if (!gdb_capture(table, err, "info inferiors"))
+		return NULL;
+	for (char *rest = table->data, *row; (row = gdb_next_line(&rest));)
+		if (*row == '*')
+			return row + strspn(row, "* 0123456789");
+	return "";
 }
 
 char *gdb_next_line(char **rest)

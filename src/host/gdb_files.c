@@ -17,6 +17,29 @@ static const char *parse_heading(char *line, const char *label)
 	return path + 1;
 }
 
+/* GDB does not say "Exec file" of one that it reads through the target. */
+static bool mark_program(struct gdb_files *files, struct error *err)
+{
+	AUTO_TEXT struct text table = { 0 };
+	const char *row = gdb_inferior_row(&table, err);
+
+	if (!row)
+		return false;
+
+	size_t size = strlen(row);
+
+	while (size && row[size - 1] == ' ')
+		size--;
+	array_each (file, &files->list) {
+		size_t name = strlen(file->path);
+
+		file->is_program |=
+			name < size && row[size - name - 1] == ' ' &&
+			strncmp(row + size - name, file->path, name) == 0;
+	}
+	return true;
+}
+
 /*
  * `info files` would also print each of a core's 65,000 segments, and `info
  * sharedlibrary` changed the meaning of its addresses in GDB 17.
@@ -49,7 +72,7 @@ bool gdb_files_init(struct gdb_files *files, struct error *err)
 			file.path = NULL;
 		}
 	}
-	return true;
+	return mark_program(files, err);
 }
 
 void gdb_files_fini(struct gdb_files *files)

@@ -78,6 +78,11 @@ bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 		      trace->frames.count * LEVELS_PER_FRAME + LEVELS_SPARE,
 		      err))
 		return false;
+	if (frames->pcs.count <= 1 && find_level(frames, 0, 0) == 0)
+		return error_set(err,
+				 "GDB cannot read the registers of this %s "
+				 "target; try gdb-multiarch, or a later GDB",
+				 target->arch->name);
 	if (plan->parked)
 		frames->first =
 			find_level(frames, 0,
@@ -106,11 +111,25 @@ void gdb_frames_fini(struct gdb_frames *frames)
 	array_fini(&frames->pcs);
 }
 
+/* Add TEXT to OUT with its controls escaped, and return whether it had any. */
+static bool escape_lines(struct text *text, struct text *out)
+{
+	size_t expected = out->length + text->length;
+
+	for (char *rest = text->length ? text->data : NULL; rest;) {
+		text_add_printable(out, strsep(&rest, "\n"));
+		text_add(out, rest ? "\n" : "");
+	}
+	return out->length != expected;
+}
+
 /* `backtrace` has no range, but it has "the last N" and a limit. */
 static bool print_levels(size_t first, size_t end, bool full,
 			 struct text *capture, struct error *err)
 {
 	AUTO_TEXT struct text command = { 0 };
+	AUTO_TEXT struct text raw = { 0 };
+	AUTO_TEXT struct text safe = { 0 };
 
 	if (first == end)
 		return true;
@@ -119,8 +138,17 @@ static bool print_levels(size_t first, size_t end, bool full,
 		    end, full ? "-full " : "", end - first);
 	if (command.failed)
 		return error_no_memory(err);
-	return capture ? gdb_capture(capture, err, "%s", command.data)
-		       : gdb_execute(err, "%s", command.data);
+	if (!gdb_capture(&raw, err, "%s", command.data))
+		return false;
+
+	/* GDB prints names as they are. Where that is safe, keep its colours.
+	 */
+	bool had_controls = escape_lines(&raw, capture ? capture : &safe);
+
+	if (capture)
+		return true;
+	return had_controls ? gdb_print(text_string(&safe), safe.length, err)
+			    : gdb_execute(err, "%s", command.data);
 }
 
 static bool print_repeats(size_t first, struct fold fold, struct text *capture,

@@ -69,3 +69,20 @@ bool gdb_hooks_install(struct error *err)
 	return gdb_source(&script, err) ||
 	       error_wrap(err, "cannot define GDB's hooks");
 }
+
+static unsigned holds;
+
+void gdb_hooks_hold(void)
+{
+	holds++;
+}
+
+void gdb_hooks_resume(void)
+{
+	holds--;
+}
+
+bool gdb_hooks_held(void)
+{
+	return holds > 0;
+}

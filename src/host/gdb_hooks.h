@@ -17,3 +17,10 @@
 
 /* Put GDB_HOOK_COMMAND first in every hook that lacks it, keeping the rest. */
 bool gdb_hooks_install(struct error *err);
+
+/*
+ * Our own commands run the hooks too, which must then do nothing. Holds nest.
+ */
+void gdb_hooks_hold(void);
+void gdb_hooks_resume(void);
+bool gdb_hooks_held(void);

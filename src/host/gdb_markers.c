@@ -20,15 +20,27 @@ static const char strings[] = "\0.text\0.debug_frame\0.symtab\0.strtab"
 struct object {
 	const struct arch *arch;
 	bool big_endian;
+	uint64_t address;
 	char path[FILE_MEMORY_PATH_MAX];
 };
 
 static ARRAY(struct object) objects;
 
+/*
+ * On ARM and AArch64, GDB ignores the CFI of code that it cannot read, and it
+ * reads a live process's code only from the process. There the markers lie
+ * over the program's ELF header, which is never run.
+ */
 uint64_t gdb_marker_start(const struct target *target, enum gdb_marker marker)
 {
-	return target_wrap(target, -UINT64_C(0x1000)) +
-	       (uint64_t)marker * MARKER_SIZE;
+	unsigned machine = target->arch->machine;
+	bool must_be_mapped = target->kind != TARGET_CORE &&
+			      (machine == EM_ARM || machine == EM_AARCH64);
+	uint64_t base = must_be_mapped
+				? target_program(target)->start + MARKER_SIZE
+				: target_wrap(target, -UINT64_C(0x1000));
+
+	return base + (uint64_t)marker * MARKER_SIZE;
 }
 
 uint64_t gdb_marker_pc(const struct target *target, enum gdb_marker marker)
@@ -61,12 +73,12 @@ static void write_frame_info(const struct target *target, struct text *out)
 		0,
 		1,
 		1,
-		arch->return_column, /* version, factors */
+		arch_return_column(arch), /* version, factors */
 		DW_CFA_def_cfa,
 		arch->sp,
 		16,
 		DW_CFA_undefined,
-		arch->return_column,
+		arch_return_column(arch),
 	};
 
 	add_uint(target, out, 4, 4 + sizeof(common));
@@ -111,7 +123,7 @@ static bool set_symbol(const struct target *target, Elf_Data *table,
 
 static bool write_elf(const struct target *target, Elf *elf)
 {
-	GElf_Ehdr header = target->modules.items[0].image->header;
+	GElf_Ehdr header = target_program(target)->image->header;
 	static const char code[MARKER_COUNT * MARKER_SIZE];
 	Elf64_Sym symbols[1 + MARKER_COUNT] = { 0 };
 	AUTO_TEXT struct text frame_info = { 0 };
@@ -155,10 +167,12 @@ static bool write_elf(const struct target *target, Elf *elf)
 static const struct object *object_for(const struct target *target,
 				       struct error *err)
 {
-	struct object made = { target->arch, target->big_endian, "" };
+	struct object made = { target->arch, target->big_endian,
+			       gdb_marker_start(target, MARKER_BRIDGE), "" };
 
 	array_each (object, &objects)
 		if (object->arch == made.arch &&
+		    object->address == made.address &&
 		    object->big_endian == made.big_endian)
 			return object;
 

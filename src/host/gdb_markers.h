@@ -1,7 +1,6 @@
 /*
  * The two marker frames at the ends of a switched coroutine. They are symbols
- * of a tiny ELF object that only GDB knows of, at an address that no process
- * can map.
+ * of a tiny ELF object that only GDB knows of.
  */
 #pragma once
 

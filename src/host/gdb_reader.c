@@ -1,6 +1,7 @@
 #include "host/gdb_reader.h"
 
 #include "host/gdb.h"
+#include "host/gdb_detours.h"
 
 #include <dlfcn.h>
 
@@ -10,11 +11,6 @@
 GDB_DECLARE_GPL_COMPATIBLE_READER
 #pragma GCC visibility pop
 
-/*
- * Only gdb_reader_set changes this. GDB asserts that an unwinder which claimed
- * a frame answers the same way until the frames are flushed.
- */
-static struct detours active;
 static bool loaded;
 
 /* GDB hands each value back to be freed, so ours need no allocation. */
@@ -25,7 +21,7 @@ static void keep_value(struct gdb_reg_value *value)
 
 static int gdb_number(unsigned reg)
 {
-	return reg == REG_PC ? active.arch->dwarf_pc : (int)reg;
+	return reg == REG_PC ? gdb_detours->arch->dwarf_pc : (int)reg;
 }
 
 /* GDB may throw from reg_get, so hold nothing that needs releasing. */
@@ -33,10 +29,12 @@ static bool get_register(struct gdb_unwind_callbacks *gdb, unsigned reg,
 			 uint64_t *out)
 {
 	struct gdb_reg_value *value = gdb->reg_get(gdb, gdb_number(reg));
-	bool defined = value->defined && value->size == active.arch->word_size;
+	bool defined =
+		value->defined && value->size == gdb_detours->arch->word_size;
 
 	if (defined)
-		*out = bytes_load(value->value, value->size, active.big_endian);
+		*out = bytes_load(value->value, value->size,
+				  gdb_detours->big_endian);
 	value->free(value);
 	return defined;
 }
@@ -49,11 +47,12 @@ static void set_register(struct gdb_unwind_callbacks *gdb, unsigned reg,
 		uint8_t bytes[sizeof(struct gdb_reg_value) + 16];
 	} room = { .bytes = { 0 } };
 
-	room.value.size = active.arch->word_size;
+	room.value.size = gdb_detours->arch->word_size;
 	room.value.defined = 1;
 	room.value.free = keep_value;
 	bytes_store(room.bytes + offsetof(struct gdb_reg_value, value),
-		    active.arch->word_size, active.big_endian, number);
+		    gdb_detours->arch->word_size, gdb_detours->big_endian,
+		    number);
 	gdb->reg_set(gdb, gdb_number(reg), &room.value);
 }
 
@@ -62,33 +61,31 @@ static const struct detour *find_detour(struct gdb_unwind_callbacks *gdb)
 	uint64_t sp;
 	uint64_t pc;
 
-	if (!active.count || !get_register(gdb, active.arch->sp, &sp) ||
+	if (!get_register(gdb, gdb_detours->arch->sp, &sp) ||
 	    !get_register(gdb, REG_PC, &pc))
 		return NULL;
-	for (size_t i = 0; i < active.count; i++)
-		if (active.list[i].sp == sp && active.list[i].pc == pc)
-			return &active.list[i];
-	return NULL;
+	return gdb_detours_find(sp, pc);
 }
 
-/* A function that the user calls may yield, and so let the coroutine move. */
-static bool guard_holds(struct gdb_unwind_callbacks *gdb)
+/* This comes first: another inferior may not even have our registers. */
+static bool is_in_force(struct gdb_unwind_callbacks *gdb)
 {
 	uint8_t now[DETOUR_GUARD_MAX];
 
-	return !active.guard_size ||
-	       (gdb->target_read(active.guard_at, now,
-				 (int)active.guard_size) == GDB_SUCCESS &&
-		memcmp(now, active.guard, active.guard_size) == 0);
+	return gdb_detours->count && gdb_reader_can_serve(gdb_detours->arch) &&
+	       gdb->target_read(gdb_detours->guard_at, now,
+				(int)gdb_detours->guard_size) == GDB_SUCCESS &&
+	       gdb_detours_guard_holds(now);
 }
 
 static enum gdb_status unwind_frame(struct gdb_reader_funcs *self,
 				    struct gdb_unwind_callbacks *gdb)
 {
-	const struct detour *detour = find_detour(gdb);
+	const struct detour *detour =
+		is_in_force(gdb) ? find_detour(gdb) : NULL;
 
 	(void)self;
-	if (!detour || !guard_holds(gdb))
+	if (!detour)
 		return GDB_FAIL;
 	for (unsigned reg = 0; reg <= REG_PC; reg++)
 		if (regs_has(&detour->caller, reg))
@@ -144,7 +141,7 @@ bool gdb_reader_load(struct error *err)
 
 	if (loaded)
 		return true;
-	if (!dladdr(&active, &self))
+	if (!dladdr(&loaded, &self))
 		return error_set(err, "cannot find stplugin's own library");
 	if (gdb_capture(NULL, err, "jit-reader-load %s", self.dli_fname))
 		return loaded || error_set(err, "GDB loaded another copy of %s",
@@ -152,19 +149,5 @@ bool gdb_reader_load(struct error *err)
 	if (strstr(err->text, "already loaded"))
 		error_set(err, "GDB has one slot for a JIT reader, and another "
 			       "reader is in it; `jit-reader-unload` frees it");
-	return false;
-}
-
-bool gdb_reader_set(const struct detours *detours, struct error *err)
-{
-	active = detours ? *detours : (struct detours){ 0 };
-
-	/* Stale frames would outlive a Ctrl-C here, so try that once more. */
-	if (gdb_capture(NULL, err, "maintenance flush register-cache"))
-		return true;
-
-	struct error again;
-
-	gdb_capture(NULL, &again, "maintenance flush register-cache");
 	return false;
 }

@@ -1,11 +1,11 @@
 #include "host/gdb_switch.h"
 
 #include "host/gdb.h"
+#include "host/gdb_detours.h"
 #include "host/gdb_frames.h"
 #include "host/gdb_hooks.h"
 #include "host/gdb_markers.h"
 #include "host/gdb_mi.h"
-#include "host/gdb_reader.h"
 #include "host/gdb_threads.h"
 
 static struct {
@@ -17,9 +17,6 @@ static struct {
 	size_t level;
 	bool past_main;
 } current;
-
-/* Our own commands run the hooks, which must leave us alone. */
-static bool busy;
 
 static uint64_t switched(void)
 {
@@ -48,7 +45,7 @@ static bool undo(bool reselect, struct error *err)
 	gdb_frames_fini(&current.frames);
 	memset(&current, 0, sizeof(current));
 
-	bool ok = gdb_reader_set(NULL, err);
+	bool ok = gdb_detours_set(NULL, err);
 
 	if (was.past_main)
 		ok &= gdb_execute(err, "set backtrace past-main off");
@@ -63,19 +60,28 @@ static bool undo(bool reselect, struct error *err)
 
 bool gdb_switch_end(bool reselect, struct error *err)
 {
-	if (busy || !current.coroutine)
+	if (gdb_hooks_held() || !current.coroutine)
 		return true;
-	busy = true;
+	gdb_hooks_hold();
 
 	bool ok = undo(reselect, err);
 
-	busy = false;
+	gdb_hooks_resume();
 	return ok;
 }
 
 static bool leave(struct error *err)
 {
 	return gdb_switch_end(true, err);
+}
+
+/* After a real return the link register holds the pc, and GDB relies on that.
+ */
+static struct regs as_returned(const struct arch *arch, struct regs regs)
+{
+	if (arch->link != REG_NONE)
+		regs_set(&regs, arch->link, regs.value[REG_PC]);
+	return regs;
 }
 
 static struct regs marker_regs(const struct target *target,
@@ -85,7 +91,7 @@ static struct regs marker_regs(const struct target *target,
 
 	regs_set(&regs, target->arch->sp, sp);
 	regs_set(&regs, REG_PC, gdb_marker_pc(target, marker));
-	return regs;
+	return as_returned(target->arch, regs);
 }
 
 /* A made-up id would break the frame's arguments, so give it its true one. */
@@ -115,11 +121,17 @@ static bool plan_detours(struct target *target, const struct switch_plan *plan,
 			   marker_regs(target, MARKER_ENTRY,
 				       last->cfa ? last->cfa : last->sp));
 	}
+	out->guard_at = plan->saved_at;
+	out->guard_size = arch->context.count * arch->word_size;
+	if (!target_read(target, out->guard_at, out->guard, out->guard_size))
+		return error_set(err, "its registers are missing");
 	if (!plan->parked)
 		return true;
 
-	uint64_t sp = plan->saved.value[arch->sp];
+	struct regs saved = as_returned(arch, plan->saved);
+	uint64_t sp = saved.value[arch->sp];
 
+	saved.value[REG_PC] &= ~target->not_code;
 	add_detour(out, &plan->real_top,
 		   marker_regs(target, MARKER_BRIDGE, sp));
 	out->list[out->count++] = (struct detour){
@@ -127,13 +139,9 @@ static bool plan_detours(struct target *target, const struct switch_plan *plan,
 		.pc = gdb_marker_pc(target, MARKER_BRIDGE),
 		.cfa = sp,
 		.function = gdb_marker_start(target, MARKER_BRIDGE),
-		.caller = plan->saved,
+		.caller = saved,
 	};
-	out->guard_at = plan->saved_at;
-	out->guard_size = arch->context.count * arch->word_size;
-	return target_read(target, out->guard_at, out->guard,
-			   out->guard_size) ||
-	       error_set(err, "its registers are missing");
+	return true;
 }
 
 static bool remember_level(struct error *err)
@@ -187,16 +195,16 @@ static bool enter(struct target *target, const struct switch_plan *plan,
 {
 	struct detours detours;
 
-	if (busy)
+	if (gdb_hooks_held())
 		return error_set(err, "a hook called st_bt during a switch");
-	busy = true;
+	gdb_hooks_hold();
 
 	bool ok = remember_level(err) &&
 		  plan_detours(target, plan, &detours, err) &&
-		  gdb_reader_load(err) && gdb_hooks_install(err) &&
-		  gdb_markers_load(target, err) &&
+		  gdb_detours_prepare(target->arch, err) &&
+		  gdb_hooks_install(err) && gdb_markers_load(target, err) &&
 		  select_thread(plan->tid, err) && look_past_main(plan, err) &&
-		  gdb_reader_set(&detours, err) &&
+		  gdb_detours_set(&detours, err) &&
 		  gdb_frames_init(&current.frames, target, plan, err) &&
 		  go_to_frame(current.frames.first, err);
 
@@ -208,7 +216,7 @@ static bool enter(struct target *target, const struct switch_plan *plan,
 
 		undo(true, &later);
 	}
-	busy = false;
+	gdb_hooks_resume();
 	return ok;
 }
 
@@ -216,13 +224,11 @@ static bool print_frames(const struct frame_request *request,
 			 struct text *capture, struct error *err)
 {
 	/* The user's hook-backtrace could end the switch under our feet. */
-	bool was_busy = busy;
-
-	busy = true;
+	gdb_hooks_hold();
 
 	bool ok = gdb_frames_print(&current.frames, request, capture, err);
 
-	busy = was_busy;
+	gdb_hooks_resume();
 	return ok;
 }
 

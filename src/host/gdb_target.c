@@ -1,54 +1,123 @@
 #include "host/gdb_target.h"
 
+#include "base/interrupt.h"
 #include "host/gdb.h"
 #include "host/gdb_files.h"
 #include "host/gdb_markers.h"
-#include "host/gdb_threads.h"
+#include "host/gdb_remote.h"
 #include "target/core.h"
-#include "target/loaded.h"
 #include "target/process.h"
 
-/* From the row `* 1  process 123  1 (native)  /path` of `info inferiors`. */
-static bool attach_live(struct target *target, struct error *err)
+/* How GDB names a file on another machine or in another mount namespace. */
+static const char ON_TARGET[] = "target:";
+
+struct connection {
+	bool native;
+	int pid; /* 0 if unknown */
+};
+
+static bool read_connection(struct connection *out, struct error *err)
 {
 	AUTO_TEXT struct text table = { 0 };
-	char *row = NULL;
+	const char *description = gdb_inferior_row(&table, err);
 
-	if (!gdb_capture(&table, err, "info inferiors"))
+	if (!description)
 		return false;
-	for (char *rest = table.data; (row = gdb_next_line(&rest));)
-		if (*row == '*')
-			break;
-
-	const char *description = row ? row + strspn(row, "* 0123456789") : "";
-
 	if (!*description || string_starts(description, "<null>"))
 		return error_set(err, "there is no target: run the program, "
 				      "attach to a process or load a core");
-
-	const char *connection = strchr(description, '(');
-
-	if (!string_starts(connection, "(native)") ||
-	    !string_starts(description, "process "))
-		return error_set(err, "remote targets are not supported");
-	return process_attach(
-		target, (int)strtol(description + strlen("process "), NULL, 10),
-		err);
+	if (string_starts(description, "process "))
+		out->pid =
+			(int)strtol(description + strlen("process "), NULL, 10);
+	out->native =
+		out->pid && string_starts(strchr(description, '('), "(native)");
+	return true;
 }
 
-static bool add_module(struct target *target, const struct gdb_file *file,
+static bool attach_live(struct target *target, const struct gdb_files *files,
+			const struct gdb_threads *threads, struct error *err)
+{
+	struct connection connection = { 0 };
+
+	if (!read_connection(&connection, err))
+		return false;
+	if (connection.native)
+		return process_attach(target, connection.pid, err);
+	target->pid = connection.pid;
+	array_each (file, &files->list) {
+		if (!file->is_program)
+			continue;
+
+		const char *source = file->path;
+
+		if (string_starts(source, ON_TARGET))
+			source = gdb_remote_fetch(source + strlen(ON_TARGET),
+						  false, err);
+		return source &&
+		       gdb_remote_attach(target, source, threads, err);
+	}
+	return error_set(err, "GDB has no program for this remote target; load "
+			      "it with `file PROGRAM`");
+}
+
+/* Set where we can read a file that GDB reaches through the target. */
+static bool locate(struct target *target, struct loaded_file *file,
+		   struct text *room, struct error *err)
+{
+	file->path += strlen(ON_TARGET);
+	if (target->kind != TARGET_REMOTE) {
+		if (target->kind == TARGET_PROCESS)
+			text_printf(room, "/proc/%d/root",
+				    target->threads.items[0].tid);
+		text_add(room, file->path);
+		file->source = text_string(room);
+		return true;
+	}
+
+	/* The target may have been restarted from a new build. */
+	file->source = gdb_remote_fetch(file->path, false, err);
+	if (file->source && !loaded_is_usable(target, file))
+		file->source = gdb_remote_fetch(file->path, true, err);
+	return file->source != NULL;
+}
+
+static bool add_module(struct target *target, const struct gdb_file *known,
 		       struct error *err)
 {
 	static const char vdso[] = "system-supplied DSO at ";
+	struct loaded_file file = { known->path, known->path, known->text,
+				    known->is_program };
+	AUTO_TEXT struct text room = { 0 };
 
-	if (gdb_markers_own(file->path))
+	if (gdb_markers_own(file.path))
 		return true;
-	if (string_starts(file->path, vdso))
-		return loaded_add_vdso(
-			target, strtoull(file->path + strlen(vdso), NULL, 16),
-			err);
-	return loaded_add_file(target, file->path, file->text, file->is_program,
-			       err);
+	if (string_starts(file.path, vdso)) {
+		target->vdso = strtoull(file.path + strlen(vdso), NULL, 16);
+		return true;
+	}
+	if (!string_starts(file.path, ON_TARGET) ||
+	    locate(target, &file, &room, err))
+		return loaded_add_file(target, &file, err);
+	caveats_warn(target->caveats, "%s", err->text);
+	return interrupt_check(err);
+}
+
+/* From `The current system root is "PATH".` */
+static bool read_sysroot(struct target *target, struct error *err)
+{
+	AUTO_TEXT struct text shown = { 0 };
+
+	if (!gdb_capture(&shown, err, "show sysroot"))
+		return false;
+
+	const char *start = strchr(text_string(&shown), '"');
+	const char *end = strrchr(text_string(&shown), '"');
+
+	if (start == end || start + 1 == end ||
+	    string_starts(start + 1, ON_TARGET))
+		return true;
+	target->sysroot = strndup(start + 1, end - start - 1);
+	return target->sysroot || error_no_memory(err);
 }
 
 bool gdb_target_attach(struct target *target, struct error *err)
@@ -56,21 +125,15 @@ bool gdb_target_attach(struct target *target, struct error *err)
 	CLEANUP(gdb_files_fini) struct gdb_files files = { 0 };
 	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
 
-	if (!gdb_files_init(&files, err) ||
+	if (!gdb_files_init(&files, err) || !gdb_threads_init(&threads, err) ||
 	    !(files.core ? core_attach(target, files.core, err)
-			 : attach_live(target, err)) ||
-	    !gdb_threads_init(&threads, err))
+			 : attach_live(target, &files, &threads, err)))
 		return false;
 	target->selected_tid = gdb_threads_selected_tid(&threads);
 
-	bool has_program = false;
-
-	array_each (file, &files.list) {
+	array_each (file, &files.list)
 		if (!add_module(target, file, err))
 			return false;
-		has_program |= file->is_program;
-	}
-	return has_program ||
-	       error_set(err, "GDB has no program for this target; load it "
-			      "with `file PROGRAM`");
+	target->debugger_lacks_program |= !target_program(target);
+	return read_sysroot(target, err) && loaded_add_rest(target, err);
 }

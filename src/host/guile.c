@@ -76,6 +76,9 @@ static SCM perform(void *data)
 
 	if (call->op == STPLUGIN_PRINT)
 		print(call);
+	else if (call->op == STPLUGIN_UNWINDER)
+		reply_with(call, STPLUGIN_FAILED,
+			   scm_from_latin1_string("Guile has no unwinders"));
 	else if (call->op == STPLUGIN_READ)
 		read_memory(call);
 	else

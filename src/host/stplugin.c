@@ -4,6 +4,7 @@
 #include "command/complete.h"
 #include "command/help.h"
 #include "host/gdb.h"
+#include "host/gdb_detours.h"
 #include "host/gdb_hooks.h"
 #include "host/gdb_switch.h"
 #include "host/gdb_target.h"
@@ -114,4 +115,10 @@ const char *stplugin_complete(stplugin_glue *glue, const char *name,
 	for (char *rest = found.data, *choice; (choice = gdb_next_line(&rest));)
 		text_printf(&result, "%s\n", choice + skip);
 	return text_string(&result);
+}
+
+const char *stplugin_unwind(stplugin_glue *glue, uint64_t sp, uint64_t pc)
+{
+	gdb_use_glue(glue);
+	return gdb_detours_describe(sp, pc);
 }

@@ -12,10 +12,12 @@
 
 /* What the core asks of GDB. stplugin.py repeats these two enums. */
 enum stplugin_op {
-	STPLUGIN_EXECUTE, /* run TEXT as a command */
-	STPLUGIN_CAPTURE, /* run it, and reply with what it prints */
-	STPLUGIN_PRINT,	  /* show TEXT, through the pager */
-	STPLUGIN_READ,	  /* reply with SIZE bytes of the target, at ADDRESS */
+	STPLUGIN_EXECUTE,  /* run TEXT as a command */
+	STPLUGIN_CAPTURE,  /* run it, and reply with what it prints */
+	STPLUGIN_PRINT,	   /* show TEXT, through the pager */
+	STPLUGIN_READ,	   /* reply with SIZE bytes of the target, at ADDRESS */
+	STPLUGIN_UNWINDER, /* install one that calls stplugin_unwind, if it can
+			    */
 };
 
 enum stplugin_status {
@@ -56,3 +58,11 @@ STPLUGIN_EXPORT const char *stplugin_complete(stplugin_glue *glue,
 					      const char *name,
 					      const char *line,
 					      const char *word);
+
+/*
+ * For the glue's unwinder. Return NULL unless we give the frame at SP and PC
+ * another caller. Otherwise return, separated by spaces, its CFA, its function,
+ * and then a name and a value for each of the caller's registers.
+ */
+STPLUGIN_EXPORT const char *stplugin_unwind(stplugin_glue *glue, uint64_t sp,
+					    uint64_t pc);

@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "target/core_notes.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum {
@@ -18,13 +19,15 @@ enum {
 
 struct segment {
 	uint64_t address, size, offset;
+	bool writable;
 };
 
 struct core {
 	struct memory memory;
 	int fd;
 	uint64_t file_size;
-	uint64_t full_size; /* what the headers promise */
+	uint64_t full_size;		   /* what the headers promise */
+	uint64_t extent_start, extent_end; /* the last stretch of data found */
 	ARRAY(struct segment) segments;
 };
 
@@ -65,6 +68,68 @@ static size_t core_read(struct memory *memory, uint64_t address, void *buffer,
 	return done;
 }
 
+/* Cut the holes of a sparse file out of SEGMENT. */
+static bool visit_data(struct core *core, const struct segment *segment,
+		       range_visit *visit, void *context, struct error *err)
+{
+	uint64_t shift = segment->address - segment->offset;
+	uint64_t end = segment->offset + segment->size;
+
+	if (end > core->file_size)
+		end = core->file_size;
+	for (uint64_t at = segment->offset; at < end;) {
+		off_t data = lseek(core->fd, (off_t)at, SEEK_DATA);
+
+		if (data < 0 && errno == ENXIO)
+			break;
+
+		uint64_t start = data < 0 ? at : (uint64_t)data;
+
+		if (start >= end)
+			break;
+
+		/* Finding the end of a long extent again and again is slow. */
+		if (start < core->extent_start || start >= core->extent_end) {
+			off_t hole = lseek(core->fd, (off_t)start, SEEK_HOLE);
+
+			core->extent_start = start;
+			core->extent_end = hole > (off_t)start
+						   ? (uint64_t)hole
+						   : core->file_size;
+		}
+		at = core->extent_end < end ? core->extent_end : end;
+		if (!visit(context, start + shift, at + shift, err))
+			return false;
+	}
+	return true;
+}
+
+static bool core_each_written(struct memory *memory, range_visit *visit,
+			      void *context, struct error *err)
+{
+	struct core *core = (struct core *)memory;
+	uint64_t left = core->file_size;
+
+	array_each (segment, &core->segments) {
+		if (!segment->writable || segment->offset >= core->file_size)
+			continue;
+
+		/* Damaged headers could name the same bytes any number of
+		 * times. */
+		uint64_t size = core->file_size - segment->offset;
+
+		if (size > segment->size)
+			size = segment->size;
+		if (size > left)
+			return error_set(err, "the core's segments overlap, so "
+					      "its headers are damaged");
+		left -= size;
+		if (!visit_data(core, segment, visit, context, err))
+			return false;
+	}
+	return true;
+}
+
 static void core_free(struct memory *memory)
 {
 	struct core *core = (struct core *)memory;
@@ -82,6 +147,8 @@ static GElf_Phdr parse_segment(const struct target *target,
 	/* In both classes, p_offset is the second word. */
 	return (GElf_Phdr){
 		.p_type = bytes_load(bytes, 4, target->big_endian),
+		.p_flags = bytes_load(bytes + (word == 8 ? 4 : 24), 4,
+				      target->big_endian),
 		.p_offset = target_word(target, bytes + word),
 		.p_vaddr = target_word(target, bytes + 2 * word),
 		.p_filesz = target_word(target, bytes + 4 * word),
@@ -150,7 +217,10 @@ static bool add_segment(struct target *target, struct core *core,
 {
 	uint64_t end = segment->p_offset + segment->p_filesz;
 
-	if (!segment->p_filesz || end < segment->p_offset)
+	if (end < segment->p_offset ||
+	    segment->p_vaddr + segment->p_filesz < segment->p_vaddr)
+		return error_set(err, "its headers are damaged");
+	if (!segment->p_filesz)
 		return true;
 	if (end > core->full_size)
 		core->full_size = end;
@@ -161,7 +231,8 @@ static bool add_segment(struct target *target, struct core *core,
 		return true;
 	return array_add(&core->segments,
 			 (struct segment){ segment->p_vaddr, segment->p_filesz,
-					   segment->p_offset }) ||
+					   segment->p_offset,
+					   segment->p_flags & PF_W }) ||
 	       error_no_memory(err);
 }
 
@@ -208,7 +279,8 @@ bool core_attach(struct target *target, const char *path, struct error *err)
 
 	if (!core)
 		return error_no_memory(err);
-	core->memory = (struct memory){ core_read, core_free };
+	core->memory =
+		(struct memory){ core_read, core_each_written, core_free };
 	target->memory = &core->memory;
 	target->kind = TARGET_CORE;
 

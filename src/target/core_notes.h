@@ -1,4 +1,5 @@
-/* The notes of a core file, which hold its threads and its process ID. */
+/* The notes of a core file, which hold its threads, its process ID and its
+ * files. */
 #pragma once
 
 #include "target/target.h"

@@ -1,35 +1,289 @@
 #include "target/loaded.h"
 
+#include "base/text.h"
+#include "target/link_map.h"
+
 enum {
-	VDSO_SIZE_MAX = 1 << 16
+	VDSO_SIZE_MAX = 1 << 16,
+	/* The part of each ELF file that the kernel puts into a core. */
+	FIRST_PAGE = 4096,
+	BUILD_ID_MAX = 64,
+	ADDRESS_BITS_MIN = 39,
 };
 
-bool loaded_add_file(struct target *target, const char *path, uint64_t text,
-		     bool is_program, struct error *err)
-{
-	struct image *image = image_open(path, err);
+enum verdict {
+	SAME,
+	DIFFERENT,
+	UNKNOWN,
+};
 
-	if (image)
-		return target_add_image(target, image, path, text, is_program,
-					err);
-	if (!is_program)
-		caveats_warn(target->caveats, "%s", err->text);
-	return !is_program;
+/* Without a build ID, the program headers tell most builds apart. */
+static enum verdict compare_identity(struct target *target, struct image *image,
+				     uint64_t bias)
+{
+	const uint8_t *bytes = image->build_id;
+	uint64_t address = image->build_id_at;
+	size_t size = image->build_id_size;
+	uint8_t loaded[FIRST_PAGE];
+
+	if (!size) {
+		address = image->start + image->header.e_phoff;
+		size = (size_t)image->header.e_phnum *
+		       image->header.e_phentsize;
+		bytes = image_bytes(image, address, size);
+	}
+	if (!bytes || size > sizeof(loaded) ||
+	    !target_read(target, address + bias, loaded, size))
+		return UNKNOWN;
+	return memcmp(loaded, bytes, size) == 0 ? SAME : DIFFERENT;
 }
 
-bool loaded_add_vdso(struct target *target, uint64_t address, struct error *err)
+static enum verdict compare(struct target *target,
+			    const struct loaded_file *file, struct image *image)
+{
+	const struct arch *arch = target->arch;
+	uint64_t bias = file->text - image->text;
+
+	if (image->header.e_machine != arch->machine ||
+	    image_big_endian(image) != target->big_endian ||
+	    (image->header.e_ident[EI_CLASS] == ELFCLASS64) !=
+		    (arch->word_size == 8))
+		return DIFFERENT;
+
+	enum verdict verdict = compare_identity(target, image, bias);
+
+	/* GDB leaves a program that does not fit where nothing is mapped. */
+	if (verdict == UNKNOWN && file->is_program && target->entry &&
+	    target_wrap(target, image->header.e_entry + bias) != target->entry)
+		return DIFFERENT;
+	return verdict;
+}
+
+static void write_hex(const uint8_t *bytes, size_t size, struct text *out)
+{
+	for (size_t i = 0; i < size && i < BUILD_ID_MAX; i++)
+		text_printf(out, "%02x", bytes[i]);
+	if (!size)
+		text_add(out, "unknown");
+}
+
+/* Look for the note itself, since the file's own headers are in doubt. */
+static void write_loaded_build_id(struct target *target, uint64_t start,
+				  struct text *out)
+{
+	uint8_t page[FIRST_PAGE];
+	bool readable = target_read(target, start, page, sizeof(page));
+
+	for (size_t at = 0; readable && at + 16 + BUILD_ID_MAX <= sizeof(page);
+	     at += 4)
+		if (bytes_load(page + at + 8, 4, target->big_endian) ==
+			    NT_GNU_BUILD_ID &&
+		    memcmp(page + at + 12, "GNU", 4) == 0) {
+			write_hex(page + at + 16,
+				  bytes_load(page + at + 4, 4,
+					     target->big_endian),
+				  out);
+			return;
+		}
+	write_hex(NULL, 0, out);
+}
+
+static bool reject_program(struct target *target,
+			   const struct loaded_file *file,
+			   const struct image *image, struct error *err)
+{
+	AUTO_TEXT struct text ids = { 0 };
+
+	text_add(&ids, "its build ID is ");
+	write_hex(image->build_id, image->build_id_size, &ids);
+	text_add(&ids, ", and the target's is ");
+	write_loaded_build_id(
+		target, target->program_headers & -(uint64_t)FIRST_PAGE, &ids);
+	return error_set(err, "the program %s does not match the %s: %s",
+			 file->path,
+			 target->kind == TARGET_CORE ? "core" : "process",
+			 text_string(&ids));
+}
+
+bool loaded_is_usable(struct target *target, const struct loaded_file *file)
+{
+	struct error ignored;
+	struct image *image = image_open(file->source, &ignored);
+	bool usable = image && compare(target, file, image) != DIFFERENT;
+
+	image_release(image);
+	return usable;
+}
+
+/*
+ * GDB cannot place a position-independent program where the core lacks its
+ * headers, as QEMU's do. The auxiliary vector places it, and checks the fit.
+ */
+static bool place_program(struct target *target, struct image *image,
+			  struct loaded_file *file)
+{
+	uint64_t bias = target->entry - image->header.e_entry;
+
+	file->text = image->text + bias;
+	return file->is_program && target->entry && bias % FIRST_PAGE == 0 &&
+	       target->program_headers ==
+		       bias + image->start + image->header.e_phoff &&
+	       compare(target, file, image) != DIFFERENT;
+}
+
+bool loaded_add_file(struct target *target, const struct loaded_file *file,
+		     struct error *err)
+{
+	struct image *image = image_open(file->source, err);
+
+	if (image && compare(target, file, image) != DIFFERENT)
+		return target_add_image(target, image, file->path, file->text,
+					file->is_program, err);
+
+	struct loaded_file placed = *file;
+
+	if (image && place_program(target, image, &placed)) {
+		target->debugger_lacks_program = true;
+		return target_add_image(target, image, file->path, placed.text,
+					true, err);
+	}
+	if (image && file->is_program)
+		reject_program(target, file, image, err);
+	else if (image)
+		error_set(err,
+			  "%s is not the library that the target loaded: "
+			  "the build IDs differ",
+			  file->path);
+	image_release(image);
+
+	/* A live process still has the real one. */
+	if (file->is_program && target->kind != TARGET_PROCESS)
+		return false;
+	caveats_warn(target->caveats, "%s", err->text);
+	return true;
+}
+
+static bool add_vdso(struct target *target, struct error *err)
 {
 	char *bytes = malloc(VDSO_SIZE_MAX);
+	size_t size = 0;
 
 	if (!bytes)
 		return error_no_memory(err);
+	while (size < VDSO_SIZE_MAX && target_read(target, target->vdso + size,
+						   bytes + size, FIRST_PAGE))
+		size += FIRST_PAGE;
 
-	size_t size = target->memory->read(target->memory, address, bytes,
-					   VDSO_SIZE_MAX);
 	struct image *image = image_from_bytes(bytes, size, err);
 
 	/* Without it, a thread that stopped inside says that it lacks rules. */
-	return !image || target_add_image(target, image, "[vdso]",
-					  address + image->text - image->start,
-					  false, err);
+	return !image ||
+	       target_add_image(target, image, "[vdso]",
+				target->vdso + image->text - image->start,
+				false, err);
+}
+
+static bool starts_with_elf(struct target *target, uint64_t address)
+{
+	char magic[SELFMAG];
+
+	return target_read(target, address, magic, SELFMAG) &&
+	       memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* The copy of PATH in the sysroot, or else the file SOURCE. NULL if neither. */
+static struct image *open_copy(const struct target *target, const char *path,
+			       const char *source)
+{
+	AUTO_TEXT struct text copy = { 0 };
+	struct image *image = NULL;
+	struct error ignored;
+
+	if (target->sysroot && target->kind != TARGET_PROCESS) {
+		text_printf(&copy, "%s/%s", target->sysroot, path);
+		image = image_open(text_string(&copy), &ignored);
+	}
+	return image ? image : image_open(source, &ignored);
+}
+
+static bool add_library(struct target *target, const struct link_entry *entry,
+			struct error *err)
+{
+	if (target_module_at(target, entry->dynamic))
+		return true;
+
+	struct image *image = open_copy(target, entry->path, entry->path);
+	struct loaded_file file = { .text = image ? image->text + entry->bias
+						  : 0 };
+
+	if (image &&
+	    target_wrap(target, image->dynamic + entry->bias) ==
+		    entry->dynamic &&
+	    compare(target, &file, image) != DIFFERENT)
+		return target_add_image(target, image, entry->path, file.text,
+					false, err);
+	image_release(image);
+
+	/* Its code lies between its start and its dynamic section. */
+	if (!entry->bias || entry->dynamic <= entry->bias ||
+	    entry->dynamic - entry->bias > INT32_MAX)
+		return true;
+	image = image_absent(entry->dynamic - entry->bias, err);
+	return image && target_add_image(target, image, entry->path,
+					 entry->bias, false, err);
+}
+
+static bool add_mapping(struct target *target, const struct mapping *mapping,
+			struct error *err)
+{
+	bool is_program = target->program_headers >= mapping->start &&
+			  target->program_headers < mapping->end;
+	const struct module *known = target_module_at(target, mapping->start);
+
+	if ((known && !known->image->debug_only) ||
+	    !starts_with_elf(target, mapping->start))
+		return true;
+
+	/* The path in a core is of another time, and perhaps another machine.
+	 */
+	struct image *image = open_copy(target, mapping->path, mapping->source);
+	uint64_t bias =
+		image ? mapping->start - (image->start & -(uint64_t)FIRST_PAGE)
+		      : 0;
+	enum verdict verdict =
+		image ? compare_identity(target, image, bias) : DIFFERENT;
+
+	if (verdict == DIFFERENT ||
+	    (verdict == UNKNOWN && target->kind == TARGET_CORE)) {
+		image_release(image);
+		image = image_absent(mapping->end - mapping->start, err);
+		bias = mapping->start;
+	}
+	return image && target_add_image(target, image, mapping->path,
+					 image->text + bias, is_program, err);
+}
+
+bool loaded_add_rest(struct target *target, struct error *err)
+{
+	array_each (mapping, &target->mappings)
+		if (!add_mapping(target, mapping, err))
+			return false;
+	if (target->vdso && !target_module_at(target, target->vdso) &&
+	    !add_vdso(target, err))
+		return false;
+
+	if (!target->mappings.count && !link_map_each(target, add_library, err))
+		return false;
+
+	/* Where the CPU signs return addresses, it uses the bits above these.
+	 */
+	uint64_t highest = UINT64_C(1) << (ADDRESS_BITS_MIN - 1);
+
+	array_each (module, &target->modules)
+		highest |= module->end - 1;
+	array_each (thread, &target->threads)
+		highest |= thread->regs.value[target->arch->sp] << 12 >> 12;
+	if (target->arch->signs_returns)
+		target->not_code = ~(UINT64_MAX >> __builtin_clzll(highest));
+	return true;
 }

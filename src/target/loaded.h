@@ -1,15 +1,27 @@
-/* Adding to a target the ELF files that it has loaded. */
+/* Adding to a target the ELF files that it has loaded, and only those. */
 #pragma once
 
 #include "target/target.h"
 
-/*
- * Add the module or separate debug file at PATH, whose .text is at TEXT. A
- * library that cannot be used is a caveat, and a program an error.
- */
-bool loaded_add_file(struct target *target, const char *path, uint64_t text,
-		     bool is_program, struct error *err);
+/* A file that the user or the debugger believes the target to have loaded. */
+struct loaded_file {
+	const char *path;   /* as it is shown */
+	const char *source; /* where to read it */
+	uint64_t text;	    /* where its .text is */
+	bool is_program;
+};
 
-/* Add the kernel's own library, which is only in memory. */
-bool loaded_add_vdso(struct target *target, uint64_t address,
+/*
+ * Add a module or a separate debug file, unless it is not the one in the
+ * target. That is a caveat, except for the program of a core: nothing can be
+ * answered without that.
+ */
+bool loaded_add_file(struct target *target, const struct loaded_file *file,
 		     struct error *err);
+
+/* Whether SOURCE can be read, and is not known to differ from what is loaded.
+ */
+bool loaded_is_usable(struct target *target, const struct loaded_file *file);
+
+/* Add the modules that are still missing, going by the target's own records. */
+bool loaded_add_rest(struct target *target, struct error *err);

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/util.h"
+#include "target/mappings.h"
+#include "target/proc_maps.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -31,6 +33,13 @@ static size_t process_read(struct memory *memory, uint64_t address,
 	if (errno == EFAULT)
 		return 0;
 	return file_read_at(process->mem_fd, address, buffer, size);
+}
+
+static bool process_each_written(struct memory *memory, range_visit *visit,
+				 void *context, struct error *err)
+{
+	return proc_maps_each_written(((struct process *)memory)->tid, visit,
+				      context, err);
 }
 
 static void process_free(struct memory *memory)
@@ -80,6 +89,13 @@ static bool add_thread(struct target *target, int tid, struct error *err)
 				 tid);
 	arch_load_regs(target->arch, &target->arch->prstatus, bytes,
 		       target->big_endian, &thread.regs);
+
+	uintptr_t note = target->arch->pointer_note;
+
+	set.iov_len = sizeof(bytes);
+	if (note && ptrace(PTRACE_GETREGSET, tid, note, &set) == 0)
+		regs_set(&thread.regs, REG_THREAD_POINTER,
+			 target_word(target, bytes + target->arch->pointer_at));
 	return array_add(&target->threads, thread) || error_no_memory(err);
 }
 
@@ -117,9 +133,16 @@ bool process_attach(struct target *target, int pid, struct error *err)
 
 	if (!process)
 		return error_no_memory(err);
-	*process = (struct process){ { process_read, process_free },
+	*process = (struct process){ { process_read, process_each_written,
+				       process_free },
 				     tid,
 				     open_in_proc(pid, tid, "mem") };
 	target->memory = &process->memory;
-	return true;
+
+	AUTO_CLOSE int auxv = open_in_proc(pid, tid, "auxv");
+	uint8_t bytes[1024];
+
+	mappings_read_auxv(target, bytes,
+			   file_read_at(auxv, 0, bytes, sizeof(bytes)));
+	return proc_maps_read_files(target, tid, err);
 }

@@ -20,6 +20,12 @@ void target_free(struct target *target)
 	array_each (module, &target->modules)
 		module_fini(module);
 	array_fini(&target->modules);
+	array_each (mapping, &target->mappings) {
+		free(mapping->path);
+		free(mapping->source);
+	}
+	array_fini(&target->mappings);
+	free(target->sysroot);
 	array_fini(&target->threads);
 	if (target->memory)
 		target->memory->free(target->memory);
@@ -31,6 +37,8 @@ bool target_set_abi(struct target *target, const unsigned char *ident,
 {
 	target->big_endian = ident[EI_DATA] == ELFDATA2MSB;
 	target->arch = arch_find(machine, ident[EI_CLASS], err);
+	if (target->arch)
+		target->not_code = target->arch->has_thumb;
 	return target->arch != NULL;
 }
 
@@ -89,6 +97,14 @@ const struct module *target_module_at(const struct target *target,
 	return module && address < module->end ? module : NULL;
 }
 
+const struct module *target_program(const struct target *target)
+{
+	array_each (module, &target->modules)
+		if (module->is_program)
+			return module;
+	return NULL;
+}
+
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size)
 {
@@ -118,5 +134,19 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 		address += part;
 		size -= part;
 	}
+	return true;
+}
+
+bool target_read_code(struct target *target, uint64_t address, void *buffer,
+		      size_t size)
+{
+	const struct module *module = target_module_at(target, address);
+	const uint8_t *code = module ? image_bytes(module->image,
+						   address - module->bias, size)
+				     : NULL;
+
+	if (!code)
+		return target_read(target, address, buffer, size);
+	memcpy(buffer, code, size);
 	return true;
 }

@@ -15,17 +15,31 @@ struct os_thread {
 	struct regs regs;
 };
 
+/* A file as the target has it mapped. */
+struct mapping {
+	uint64_t start, end;
+	char *path;
+	char *source; /* where we may find it */
+};
+
+typedef bool range_visit(void *context, uint64_t start, uint64_t end,
+			 struct error *err);
+
 /* Where the bytes come from. Each kind embeds this as its first member. */
 struct memory {
 	/* Return how many bytes could be read before the first missing one. */
 	size_t (*read)(struct memory *memory, uint64_t address, void *buffer,
 		       size_t size);
+	/* Visit the ranges that the program has written. NULL if unknown. */
+	bool (*each_written)(struct memory *memory, range_visit *visit,
+			     void *context, struct error *err);
 	void (*free)(struct memory *memory);
 };
 
 enum target_kind {
 	TARGET_CORE,
 	TARGET_PROCESS,
+	TARGET_REMOTE,
 };
 
 enum {
@@ -47,6 +61,11 @@ struct target {
 	int selected_tid; /* the user's current thread, or 0 */
 	ARRAY(struct os_thread) threads;
 	ARRAY(struct module) modules; /* by address */
+	ARRAY(struct mapping) mappings;
+	char *sysroot; /* where copies of its files are, or NULL */
+	uint64_t program_headers, entry, vdso; /* from the auxv; 0 if unknown */
+	uint64_t not_code; /* the bits that are no part of a code address */
+	bool debugger_lacks_program; /* it has none, or not the one that runs */
 	struct memory *memory;
 	struct caveats *caveats;
 	struct target_block blocks[TARGET_BLOCKS];
@@ -70,9 +89,16 @@ bool target_add_image(struct target *target, struct image *image,
 const struct module *target_module_at(const struct target *target,
 				      uint64_t address);
 
+/* NULL if it is unknown. */
+const struct module *target_program(const struct target *target);
+
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size);
+
+/* Prefers the module's file: cores lack code, and breakpoints change it. */
+bool target_read_code(struct target *target, uint64_t address, void *buffer,
+		      size_t size);
 
 static inline struct target_block *target_block_for(struct target *target,
 						    uint64_t address)

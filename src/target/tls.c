@@ -1,12 +1,26 @@
 #include "target/tls.h"
 
-/* The program's own block ends at the thread pointer. */
-static uint64_t program_block(const GElf_Phdr *tls, uint64_t thread_pointer)
+static uint64_t program_block(const struct arch *arch, const GElf_Phdr *tls,
+			      uint64_t pointer)
 {
-	uint64_t align = tls->p_align ? tls->p_align : 1;
-	uint64_t padding = -(tls->p_vaddr + tls->p_memsz) & (align - 1);
+	uint64_t mask = tls->p_align ? tls->p_align - 1 : 0;
 
-	return thread_pointer - tls->p_memsz - padding;
+	if (arch->tls_style == TLS_BELOW_POINTER)
+		return pointer - tls->p_memsz -
+		       (-(tls->p_vaddr + tls->p_memsz) & mask);
+	if (arch->tls_style == TLS_AFTER_HEADER)
+		return pointer + ((2UL * arch->word_size + mask) & ~mask);
+	return pointer;
+}
+
+/* Where glibc keeps the address of the vector of blocks. */
+static uint64_t vector_slot(const struct arch *arch, uint64_t pointer)
+{
+	if (arch->tls_style == TLS_BELOW_POINTER)
+		return pointer + arch->word_size;
+	return arch->tls_style == TLS_AFTER_HEADER
+		       ? pointer
+		       : pointer - 2UL * arch->word_size;
 }
 
 size_t tls_candidates(struct target *target, const struct os_thread *thread,
@@ -21,8 +35,15 @@ size_t tls_candidates(struct target *target, const struct os_thread *thread,
 	uint64_t pointer = thread->regs.value[REG_THREAD_POINTER];
 	size_t word = target->arch->word_size;
 
+	/* Where the blocks lie below it, it points at a copy of itself. */
+	uint64_t self;
+
+	if (target->arch->tls_style == TLS_BELOW_POINTER &&
+	    (!target_read_word(target, pointer, &self) || self != pointer))
+		return 0;
 	if (module->is_program) {
-		blocks[0] = program_block(&module->image->tls, pointer);
+		blocks[0] = program_block(target->arch, &module->image->tls,
+					  pointer);
 		return 1;
 	}
 
@@ -31,7 +52,8 @@ size_t tls_candidates(struct target *target, const struct os_thread *thread,
 	uint64_t vector;
 	size_t count = 0;
 
-	if (!target_read_word(target, pointer + word, &vector))
+	if (!target_read_word(target, vector_slot(target->arch, pointer),
+			      &vector))
 		return 0;
 	while (count < TLS_BLOCKS_MAX &&
 	       target_read_word(target, vector + count * word, &blocks[count]))

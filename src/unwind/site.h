@@ -16,8 +16,9 @@ struct site {
 	uint64_t function;	     /* where its function starts, or 0 */
 
 	struct cfi_row rules;
-	bool guessed; /* no CFI: the rules assume a frame pointer */
-	uint8_t ruled[REGS_GENERAL]; /* the registers that have a rule */
+	bool has_cfi;
+	bool guessed;		   /* without CFI, the rules may be wrong */
+	uint8_t ruled[REG_PC + 1]; /* the registers that have a rule */
 	uint8_t ruled_count;
 
 	struct source_places places; /* read through site_places */

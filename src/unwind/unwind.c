@@ -1,182 +1,166 @@
 #include "unwind/unwind.h"
 
-#include "unwind/expression.h"
+#include "base/util.h"
+#include "unwind/calls.h"
+#include "unwind/walk.h"
 
-struct walk {
-	struct target *target;
-	const struct stack_bounds *stack;
-	struct trace *trace;
-	struct regs regs;
+enum {
+	GAP_WORDS_MAX = 1024,
+	GAP_TRIES_MAX = 64, /* for all the gaps of one stack */
+	FRAME_SIZE_MAX = 1 << 20,
 };
 
-static bool stop(struct walk *walk, enum trace_end end, uint64_t culprit)
+/* A search for where code with CFI takes over again, above code without. */
+struct crossing {
+	struct site_cache *sites;
+	const struct stack_bounds *stack;
+	unsigned tries;
+	bool out_of_memory;
+};
+
+static void cross_gap(struct crossing *crossing, struct trace *trace);
+
+static bool ended_well(const struct trace *trace,
+		       const struct stack_bounds *stack)
 {
-	walk->trace->end = end;
-	walk->trace->culprit = culprit;
+	if (!stack->high)
+		return trace->end == TRACE_OUTERMOST;
+	return trace->end == TRACE_AT_BASE &&
+	       array_last(&trace->frames)->site->module;
+}
+
+/* Whether the frames that start at REGS are sound to the end. */
+static bool lands(struct crossing *crossing, struct regs *regs, uint64_t fp,
+		  struct trace *beyond)
+{
+	if (crossing->tries++ >= GAP_TRIES_MAX)
+		return false;
+	regs_set(regs, crossing->sites->target->arch->fp, fp);
+	if (!walk_frames(crossing->sites, regs, false, crossing->stack,
+			 beyond)) {
+		crossing->out_of_memory = true;
+		return false;
+	}
+	if (!calls_agree(crossing->sites, beyond->frames.items,
+			 beyond->frames.count))
+		return false;
+	cross_gap(crossing, beyond);
+	return ended_well(beyond, crossing->stack);
+}
+
+/* Whether the gap of TRACE returns to the address at SLOT. */
+static bool returns_through(struct crossing *crossing,
+			    const struct trace *trace, uint64_t slot,
+			    struct trace *beyond)
+{
+	struct target *target = crossing->sites->target;
+	const struct arch *arch = target->arch;
+	struct regs regs = { 0 };
+	uint64_t word;
+
+	if (!target_read_word(target, slot, &word) ||
+	    !target_module_at(target, word))
+		return false;
+
+	const struct site *site = site_get(crossing->sites, word, false);
+
+	if (!site || !calls_enter_gap(crossing->sites, site))
+		return false;
+	regs_set(&regs, REG_PC, word);
+	regs_set(&regs, arch->sp, slot + arch->word_size);
+
+	/* The caller's frame pointer is still in its register, or was pushed.
+	 */
+	if (lands(crossing, &regs, trace->gap_fp, beyond))
+		return true;
+	for (uint64_t at = slot; at > trace->frames.items[trace->gap].sp;) {
+		at -= arch->word_size;
+		if (target_read_word(target, at, &word) &&
+		    word - slot < FRAME_SIZE_MAX &&
+		    lands(crossing, &regs, word, beyond))
+			return true;
+	}
 	return false;
 }
 
 /*
- * Find the value that RULE gives register REG. Where it is in memory that is
- * absent, *MISSING is set to its address.
+ * Where to stop looking. Even frame pointers that lead to a proper end may be
+ * wrong: from a function that keeps none, they skip its caller. So look below
+ * the first frame that is beyond doubt.
  */
-static bool apply(struct walk *walk, const struct cfi_rule *rule, unsigned reg,
-		  const uint64_t *cfa, uint64_t *value, uint64_t *missing)
+static uint64_t search_end(const struct crossing *crossing,
+			   const struct trace *trace)
 {
-	struct target *target = walk->target;
+	const struct stack_bounds *stack = crossing->stack;
+	const struct frame *gap = &trace->frames.items[trace->gap];
+	uint64_t word = crossing->sites->target->arch->word_size;
+	uint64_t end = gap->sp + GAP_WORDS_MAX * word;
 
-	switch (rule->kind) {
-	case CFI_SAME:
-		*value = walk->regs.value[reg];
-		return regs_has(&walk->regs, reg);
-	case CFI_IS_REGISTER:
-		if (!regs_has(&walk->regs, rule->reg))
-			return false;
-		*value = walk->regs.value[rule->reg] + rule->offset;
-		break;
-	case CFI_AT_OFFSET:
-	case CFI_IS_OFFSET:
-		if (!cfa)
-			return false;
-		*value = *cfa + rule->offset;
-		break;
-	case CFI_AT_EXPRESSION:
-	case CFI_IS_EXPRESSION:
-		if (!expression_evaluate(target, rule, &walk->regs, cfa, value))
-			return false;
-		break;
-	default:
-		return false;
-	}
-	*value = target_wrap(target, *value);
-	if (rule->kind != CFI_AT_OFFSET && rule->kind != CFI_AT_EXPRESSION)
-		return true;
-	if (target_read_word(target, *value, value))
-		return true;
-	*missing = *value;
-	return false;
+	if (stack_holds(stack, gap->sp) && stack->base < end)
+		end = stack->base;
+	if (!ended_well(trace, stack))
+		return end;
+	array_each (frame, &trace->frames)
+		if (frame > gap && frame->sp - word < end &&
+		    (frame->site->has_cfi || site_is_in(frame->site, "main")))
+			return frame->sp - word;
+	return end;
 }
 
-/* A caller's frame lies above its callee's, on the same stack. */
-static bool is_plausible(const struct walk *walk, const struct frame *frame,
-			 uint64_t cfa)
+static void cross_gap(struct crossing *crossing, struct trace *trace)
 {
-	if (frame->site->rules.signal_frame)
-		return true;
-	if (cfa < frame->sp || (cfa == frame->sp && !frame->site->exact))
-		return false;
-	return !stack_holds(walk->stack, frame->sp) ||
-	       stack_holds(walk->stack, cfa);
-}
+	const struct arch *arch = crossing->sites->target->arch;
 
-/* Turn the walk's registers from FRAME's into its caller's. */
-static bool step(struct walk *walk, struct frame *frame)
-{
-	const struct arch *arch = walk->target->arch;
-	const struct site *site = frame->site;
-	const struct cfi_row *rules = &site->rules;
-	unsigned column = rules->return_column;
-	uint64_t missing = 0;
-	uint64_t cfa;
+	if (trace->gap == SIZE_MAX || !arch->has_x86_calls)
+		return;
 
-	if (rules->regs[column].kind == CFI_UNDEFINED)
-		return stop(walk, TRACE_OUTERMOST, 0);
-	if (!apply(walk, &rules->cfa, 0, NULL, &cfa, &missing))
-		return stop(walk, TRACE_NO_RULE, site->pc);
-	if (!is_plausible(walk, frame, cfa))
-		return site->guessed ? stop(walk, TRACE_NO_RULE, site->pc)
-				     : stop(walk, TRACE_BAD_SP, cfa);
-	frame->cfa = cfa;
+	CLEANUP(trace_fini) struct trace beyond = { 0 };
+	uint64_t slot = trace->frames.items[trace->gap].sp;
+	uint64_t end = search_end(crossing, trace);
 
-	/* Rules read the callee's registers, so none may change until the end.
-	 */
-	uint64_t values[REGS_GENERAL];
-	uint64_t found = 0;
-	uint64_t kept = arch->preserved | (site->exact ? reg_bit(column) : 0);
+	while (slot < end && !returns_through(crossing, trace, slot, &beyond))
+		slot += arch->word_size;
+	if (slot >= end)
+		return;
 
-	for (unsigned i = 0; i < site->ruled_count; i++) {
-		unsigned reg = site->ruled[i];
-
-		kept &= ~reg_bit(reg);
-		if (apply(walk, &rules->regs[reg], reg, &cfa, &values[reg],
-			  &missing))
-			found |= reg_bit(reg);
-	}
-	walk->regs.known &= kept;
-	regs_set(&walk->regs, arch->sp, cfa);
-	for (; found; found &= found - 1) {
-		unsigned reg = __builtin_ctzll(found);
-
-		regs_set(&walk->regs, reg, values[reg]);
-	}
-
-	if (!regs_has(&walk->regs, column))
-		return missing ? stop(walk, TRACE_UNREADABLE, missing)
-			       : stop(walk, TRACE_NO_RULE, site->pc);
-	regs_set(&walk->regs, REG_PC, walk->regs.value[column]);
-	return true;
-}
-
-static bool goes_on(struct walk *walk, struct frame *frame)
-{
-	const struct stack_bounds *stack = walk->stack;
-	const struct site *site = frame->site;
-
-	if (frame->sp >= stack->base && frame->sp < stack->high)
-		return stop(walk, TRACE_AT_BASE, 0);
-	if (walk->trace->frames.count == UNWIND_FRAMES_MAX)
-		return stop(walk, TRACE_TOO_DEEP, 0);
-	if (!site->module && !site->exact && !site->pc)
-		return stop(walk, TRACE_BAD_RETURN, 0);
-
-	bool stepped = step(walk, frame);
-
-	/* As GDB does, hide the C library's start-up code. */
-	if (!stack->high && site_is_in(site, "main"))
-		return stop(walk, TRACE_OUTERMOST, 0);
-	walk->trace->guessed |= stepped && site->guessed;
-	return stepped;
+	trace->frames.count = trace->gap + 1;
+	array_last(&trace->frames)->cfa = 0;
+	array_each (frame, &beyond.frames)
+		crossing->out_of_memory |= !array_add(&trace->frames, *frame);
+	trace->end = beyond.end;
+	trace->guessed = true;
 }
 
 /*
  * A return address outside every module is generated code if the trace went
  * on to a proper end. Otherwise it is junk, and so is all that follows it.
  */
-static void drop_junk(struct walk *walk)
+static void drop_junk(struct trace *trace)
 {
-	struct trace *trace = walk->trace;
+	array_each (frame, &trace->frames) {
+		const struct site *site = frame->site;
 
-	if (trace->end == TRACE_OUTERMOST ||
-	    (trace->end == TRACE_AT_BASE &&
-	     array_last(&trace->frames)->site->module))
-		return;
-	array_each (frame, &trace->frames)
-		if (!frame->site->module && !frame->site->exact) {
-			stop(walk, TRACE_BAD_RETURN, frame->site->pc);
+		if (!site->module && !site->exact &&
+		    !site->rules.signal_frame) {
+			trace->end = TRACE_BAD_RETURN;
+			trace->culprit = site->pc;
 			trace->frames.count = frame - trace->frames.items;
 			return;
 		}
+	}
 }
 
 bool unwind(struct site_cache *sites, const struct regs *regs, bool exact,
 	    const struct stack_bounds *stack, struct trace *trace)
 {
-	struct walk walk = { sites->target, stack, trace, *regs };
+	struct crossing crossing = { .sites = sites, .stack = stack };
 
-	trace->frames.count = 0;
-	trace->guessed = false;
-	do {
-		struct frame frame = {
-			.site = site_get(sites, walk.regs.value[REG_PC], exact),
-			.sp = walk.regs.value[walk.target->arch->sp],
-		};
-
-		if (!frame.site || !array_add(&trace->frames, frame))
-			return false;
-		exact = frame.site->rules.signal_frame;
-	} while (goes_on(&walk, array_last(&trace->frames)));
-	drop_junk(&walk);
-	return true;
+	if (!walk_frames(sites, regs, exact, stack, trace))
+		return false;
+	cross_gap(&crossing, trace);
+	if (!ended_well(trace, stack))
+		drop_junk(trace);
+	return !crossing.out_of_memory;
 }
 
 void trace_fini(struct trace *trace)

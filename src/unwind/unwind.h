@@ -29,7 +29,11 @@ struct trace {
 	ARRAY(struct frame) frames;
 	enum trace_end end;
 	uint64_t culprit; /* the address that ended it badly */
-	bool guessed;	  /* some frame was found by its frame pointer */
+	bool guessed;	  /* some frame was found without CFI */
+
+	/* For unwind's own use: the first frame without CFI, or SIZE_MAX. */
+	size_t gap;
+	uint64_t gap_fp;
 };
 
 /* Frames lie in [low, base). A zeroed one is a stack of unknown extent. */

@@ -1,10 +1,13 @@
 """Times the commands on a large core, beside the floor from the same run."""
 
+import os
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -19,6 +22,7 @@ ROUNDS = 7
 # Near the most that fit in the default vm.max_map_count.
 COROUTINES = 32717
 CAST = 12
+BALLAST_MB = 700
 
 CLOCK = {
     "python": "python import time; print(time.monotonic_ns() // 1000)",
@@ -46,10 +50,10 @@ class Floor:
                 "output/x &((_st_thread_t *) 0)->context")]
 
     def time(self):
-        count, frames, time = map(
+        count, frames, took = map(
             int, subprocess.check_output(self.command).split())
         assert count == self.total and frames > count
-        return time / 1000
+        return took / 1000
 
 
 def report(label, gdb, subject, command, baseline):
@@ -59,6 +63,7 @@ def report(label, gdb, subject, command, baseline):
     print(f"{label:28} {gdb.kind:7} {floor:8.1f} {first:8.1f} "
           f"{first / floor:6.2f} {again:8.1f} {again / floor:6.2f}",
           flush=True)
+    return first
 
 
 def heading(title, baseline):
@@ -80,8 +85,40 @@ def listing(directory):
                    subject, command, floor.time)
 
 
+def populated_bytes(path):
+    return path.stat().st_blocks * 512
+
+
+def read_time(path):
+    """Milliseconds to read the parts of PATH that are not holes."""
+    room = bytearray(1 << 18)
+    start = time.monotonic()
+    with open(path, "rb", buffering=0) as file, suppress(OSError):
+        at = 0
+        while True:  # until SEEK_DATA finds no more
+            at = file.seek(at, os.SEEK_DATA)
+            end = file.seek(at, os.SEEK_HOLE)
+            while at < end:
+                at += os.preadv(file.fileno(), [memoryview(room)[:end - at]], at)
+    return (time.monotonic() - start) * 1000
+
+
+def searching(directory):
+    for build, what in (("release", "without -DDEBUG"), ("stripped", "stripped")):
+        with Process(build, directory, "idle", COROUTINES - CAST,
+                     env={"ZOO_BALLAST_MB": str(BALLAST_MB)}) as process:
+            subject = process.kernel_core()
+        size = populated_bytes(subject.core) / 1e9
+        heading(f"A search by shape, {what}: {size:.2f} GB populated of "
+                f"{subject.core.stat().st_size / 1e9:.2f}", "read")
+        first = report("nn_coroutines", Gdb("python"), subject, "nn_coroutines",
+                       lambda: read_time(subject.core))
+        print(f"{size / first * 1000:.1f} GB of populated memory a second")
+        subject.core.unlink()
+
+
 def main():
-    for benchmark in (listing,):
+    for benchmark in (listing, searching):
         with tempfile.TemporaryDirectory() as directory:
             benchmark(Path(directory))
 

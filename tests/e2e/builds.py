@@ -6,68 +6,130 @@
 import dataclasses
 import fcntl
 import hashlib
-import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
-from places import FIXTURES, SOURCE, ST_SOURCE, WORK
+from patches import (asan_field, free_stacks, no_division, portable,
+                     thread_local, valgrind_field)
+from places import FIXTURES, ST_SOURCE, WORK
 
 ZOO = ("zoo.c", "cast.c", "truth.c")
-ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c"]
-ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-DMD_HAVE_EPOLL"]
+ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
+ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 
+PLAIN = "-g -O0 -DDEBUG"
+OPTIMIZED = "-g -O2 -fomit-frame-pointer -DDEBUG"
+RELEASE = "-g -O2"
 
-def edit(path, pattern, replacement):
-    text, count = re.subn(pattern, replacement, path.read_text(), flags=re.M)
-    assert count, f"{pattern} is not in {path}"
-    path.write_text(text)
-
-
-def thread_local(st):
-    """Give each OS thread a scheduler, as SRS 5 and later do."""
-    names = "_st_this_vp|_st_this_thread|_st_eventsys|_st_active_count"
-    declared = rf"(\w+\s+\*?({names})( =.*)?;)"
-    edit(st / "common.h", rf"extern {declared}", r"extern __thread \1")
-    edit(st / "sched.c", rf"^{declared}", r"__thread \1")
-    edit(st / "event.c", rf"^{declared}", r"__thread \1")
-    edit(st / "event.c", r"^static (struct _st_\w+data )",
-         r"static __thread \1")
-    edit(st / "io.c", r"^static (_st_netfd_t \*_st_netfd_freelist)",
-         r"static __thread \1")
-    edit(st / "stk.c", r"^ST_HIDDEN (\w+ _st_free_stacks) = .*",
-         r"static __thread \1;")
-    edit(st / "stk.c", r"^(  for \(qp = _st_free_stacks)",
-         r"  if (!_st_free_stacks.next) ST_INIT_CLIST(&_st_free_stacks);\n\1")
-
-
-def asan_field(st):
-    """Add the member by which MD_ASAN moves every later one."""
-    edit(st / "common.h", r"^(  st_utime_t due;)", r"  void *fake_stack;\n\1")
+# Otherwise o32 code reloads gp from the frame, which a new stack lacks.
+KEEP_GP = "-mplt -mno-shared"
 
 
 @dataclasses.dataclass(frozen=True)
 class Build:
-    flags: str = "-g -O0 -DDEBUG"
+    flags: str = PLAIN
     sources: tuple = ZOO
     edits: tuple = ()
     cc: str = "gcc"
-    link: str = ""
-    shared: bool = False  # State Threads is in a library of its own
+    link: str = "-pthread"
+    library: str = "static"  # State Threads: or "shared", or "debian"
+    events: str = "-DMD_HAVE_EPOLL"
+    afterwards: str = "true"  # a shell command
+    qemu: str = None
+    sysroot: str = None
 
 
-OPTIMIZED = "-g -O2 -fomit-frame-pointer -DDEBUG"
+def cross(triplet, qemu, flags=OPTIMIZED, edits=(portable,), pie=False):
+    """GDB cannot place a position-independent program in QEMU's cores."""
+    return Build(flags if pie else f"{flags} -fno-pie", edits=edits,
+                 cc=f"{triplet}-gcc", link="-pie" if pie else "-no-pie",
+                 qemu=f"qemu-{qemu}", sysroot=f"/usr/{triplet}")
+
+
+def bare(target, headers, options=""):
+    """With no C library, and another CPU's headers."""
+    return Build(
+        f"{OPTIMIZED} -D__thread= -ffunction-sections -fno-builtin "
+        f"-fno-stack-protector -funwind-tables -I {FIXTURES}/bare "
+        f"-nostdlibinc -isystem /usr/{headers}/include {options}",
+        (*ZOO, "bare.c"), (portable, no_division),
+        f"clang-19 --target={target}", events="-DUSE_POLL",
+        link="-nostdlib -static -fuse-ld=lld -Wl,--gc-sections "
+             "-Wl,--unresolved-symbols=ignore-all",
+        qemu=f"qemu-{target.partition('-')[0]}")
+
 
 BUILDS = {
     "O0": Build(),
     "O2": Build(OPTIMIZED),
     "tls": Build(edits=(thread_local, asan_field)),
-    "tls-shared": Build(OPTIMIZED, edits=(thread_local,), shared=True),
+    "tls-shared": Build(OPTIMIZED, edits=(thread_local,), library="shared"),
     "classes": Build(OPTIMIZED, ("classes.cc", "truth.c"), link="-lstdc++"),
     "demo": Build(sources=("demo.c", "truth.c")),
-    # What no_cfi() leaves has only its frame pointers.
-    "no-cfi": Build("-g -O0 -DDEBUG -fno-asynchronous-unwind-tables"),
+    "no-cfi": Build(f"{PLAIN} -fno-asynchronous-unwind-tables",
+                    afterwards="objcopy --remove-section=.debug_frame zoo"),
+    "odd-names": Build(afterwards=(
+        r"""objcopy --redefine-sym "reader=$(printf 'x\033[2J"\377y')" """
+        "--strip-debug zoo")),
+
+    # Without the list.
+    "release": Build(RELEASE),
+    "release-tls": Build(RELEASE, edits=(thread_local,)),
+    "freeing": Build(f"{RELEASE} -DMALLOC_STACK", edits=(free_stacks,)),
+    "asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK",
+                  edits=(free_stacks, asan_field, valgrind_field)),
+
+    # Without debug information for State Threads, or without symbols.
+    "debian-static": Build(RELEASE, link="-l:libst.a", library="debian"),
+    "debian-shared": Build(RELEASE, link="-lst", library="debian"),
+    "stripped": Build(RELEASE, afterwards="strip zoo"),
+    "stripped-debug": Build(edits=(thread_local, asan_field, valgrind_field),
+                            afterwards="strip zoo"),
+
+    # Other toolchains.
+    "clang": Build(OPTIMIZED, cc="clang"),
+    "lto": Build(f"{OPTIMIZED} -flto", link="-w"),
+    "split-dwarf": Build(f"{OPTIMIZED} -gsplit-dwarf"),
+    "dwarf-4": Build(f"{OPTIMIZED} -gdwarf-4 -gz"),
+    "debuglink": Build(OPTIMIZED, afterwards=(
+        "objcopy --only-keep-debug zoo zoo.debug && strip zoo && "
+        "objcopy --add-gnu-debuglink=zoo.debug zoo")),
+    "build-id": Build(OPTIMIZED, afterwards=(
+        "id=$(readelf -n zoo | sed -n 's/.*Build ID: //p') && "
+        "path=debug/.build-id/$(echo $id | sed 's|..|&/|').debug && "
+        "mkdir -p ${path%/*} && objcopy --only-keep-debug zoo $path && "
+        "strip zoo")),
+    "static": Build(OPTIMIZED, edits=(thread_local,), link="-static"),
+    "no-pie": Build(f"{OPTIMIZED} -fno-pie", link="-no-pie"),
+    "musl": Build(f"{OPTIMIZED} -D__jmpbuf=__jb", edits=(thread_local,),
+                  cc="musl-gcc"),
+    "musl-static": Build(f"{PLAIN} -D__jmpbuf=__jb", cc="musl-gcc",
+                         link="-static"),
+
+    # Other CPUs.
+    "i386": cross("i686-linux-gnu", "i386", edits=(thread_local,)),
+    "i386-static": Build(edits=(thread_local,), cc="i686-linux-gnu-gcc",
+                         link="-static"),
+    "aarch64": cross("aarch64-linux-gnu", "aarch64",
+                     edits=(portable, thread_local)),
+    "aarch64-pac": cross("aarch64-linux-gnu", "aarch64",
+                         f"{OPTIMIZED} -mbranch-protection=pac-ret", pie=True),
+    "arm": cross("arm-linux-gnueabihf", "arm", edits=(portable, thread_local)),
+    "riscv64": cross("riscv64-linux-gnu", "riscv64",
+                     edits=(portable, thread_local)),
+    "mips": cross("mips-linux-gnu", "mips", f"{RELEASE} {KEEP_GP}"),
+    "mipsel": cross("mipsel-linux-gnu", "mipsel", f"{PLAIN} {KEEP_GP}"),
+    "mips64": cross("mips64-linux-gnuabi64", "mips64", PLAIN),
+    "mips64el": cross("mips64el-linux-gnuabi64", "mips64el",
+                      edits=(portable, thread_local)),
+    "aarch64_be": bare("aarch64_be-linux-gnu", "aarch64-linux-gnu"),
+    "armeb": bare("armeb-linux-gnueabihf", "arm-linux-gnueabihf",
+                  "-march=armv7ve -meabi gnu"),
+    "loongarch64": bare("loongarch64-linux-gnu", "aarch64-linux-gnu",
+                        "-mno-lsx"),
 }
 
 
@@ -75,42 +137,38 @@ def run(directory, *command):
     subprocess.run([str(word) for word in command], cwd=directory, check=True)
 
 
-def no_cfi(directory):
-    run(directory, "objcopy", "--remove-section=.debug_frame", "zoo")
-
-
-AFTERWARDS = {"no-cfi": no_cfi}
-
-
 def compile_library(build, directory):
     """Return the arguments that link State Threads."""
+    if build.library == "debian":
+        return []
     st = directory / "st"
     shutil.copytree(ST_SOURCE, st)
     for change in build.edits:
         change(st)
     shutil.copy(st / "public.h", directory / "st.h")
     command = [*build.cc.split(), *build.flags.split(), *ST_FLAGS,
-               "-Wa,--noexecstack", *ST_FILES, "md.S"]
-    if build.shared:
+               build.events, *ST_FILES]
+    if build.library == "shared":
         run(st, *command, "-fPIC", "-shared", "-o", "../libst.so")
-        return ["-L.", "-lst", f"-Wl,-rpath,{directory}"]
+        return ["-L.", "-lst", "-Wl,-rpath,$ORIGIN"]
     run(st, *command, "-c")
     return sorted(st.glob("*.o"))
 
 
-def compile_program(name, directory):
-    build = BUILDS[name]
+def compile_program(build, directory):
     library = compile_library(build, directory)
     run(directory, *build.cc.split(), *build.flags.split(), *WARNINGS, "-I.",
         *(FIXTURES / source for source in build.sources), *library,
-        "-pthread", *build.link.split(), "-o", "zoo")
-    if name in AFTERWARDS:
-        AFTERWARDS[name](directory)
+        *build.link.split(), "-o", "zoo")
+    run(directory, "sh", "-c", build.afterwards)
 
 
-def fingerprint():
-    digest = hashlib.sha256()
-    for path in [*sorted(FIXTURES.iterdir()), SOURCE / "tests/e2e/builds.py"]:
+def fingerprint(build):
+    recipe = dataclasses.replace(
+        build, edits=tuple(change.__name__ for change in build.edits))
+    digest = hashlib.sha256(repr(recipe).encode())
+    for path in [*sorted(FIXTURES.rglob("*.*")),
+                 Path(__file__).with_name("patches.py")]:
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
@@ -119,14 +177,15 @@ def program(name):
     """The path of the fixture NAME, built if it is missing or stale."""
     directory = WORK / name
     stamp = directory / "fingerprint"
+    current = fingerprint(BUILDS[name])
     WORK.mkdir(parents=True, exist_ok=True)
     with open(WORK / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not stamp.exists() or stamp.read_text() != fingerprint():
+        if not stamp.exists() or stamp.read_text() != current:
             shutil.rmtree(directory, ignore_errors=True)
             directory.mkdir()
-            compile_program(name, directory)
-            stamp.write_text(fingerprint())
+            compile_program(BUILDS[name], directory)
+            stamp.write_text(current)
     return directory / "zoo"
 
 

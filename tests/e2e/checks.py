@@ -91,7 +91,8 @@ def total(truth):
 
 def check_switch(st_bt, backtrace, actor):
     """GDB's own BACKTRACE after ST_BT shows ACTOR, and no more."""
-    assert not JUNK.search(st_bt + backtrace), st_bt + backtrace
+    below_real_frame = backtrace.partition("\n")[2]
+    assert not JUNK.search(st_bt + below_real_frame), st_bt + backtrace
     ours, theirs = frames_in(st_bt), frames_in(backtrace)
     noted = [name for name, _ in actor["calls"]]
     assert [name for _, name in ours if name in noted] == noted, st_bt

@@ -30,6 +30,12 @@ def system_gdb():
     return gdb_of_kind("python")
 
 
+@pytest.fixture(params=["multiarch", "guile"])
+def cross_gdb(request):
+    """Each GDB that knows other CPUs."""
+    return gdb_of_kind(request.param)
+
+
 @pytest.fixture
 def guile_gdb():
     return gdb_of_kind("guile")
@@ -53,10 +59,7 @@ def subject_of(tmp_path_factory):
                 stack.callback(shutil.rmtree, directory)
                 process = stack.enter_context(
                     subjects.Process(build, directory, *arguments, **options))
-                try:
-                    made[key] = getattr(process, form)()
-                except subjects.CannotDump as reason:
-                    pytest.skip(str(reason))
+                made[key] = process.as_form(form)
             return made[key]
 
         yield get

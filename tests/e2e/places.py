@@ -16,5 +16,6 @@ ST_SOURCE = Path(os.environ.get("ST_SOURCE", CACHE / "state-threads"))
 
 GDBS = {
     "python": os.environ.get("GDB") or shutil.which("gdb"),
+    "multiarch": shutil.which("gdb-multiarch"),
     "guile": os.environ.get("GDB_GUILE", str(CACHE / "gdb-guile/bin/gdb")),
 }

@@ -10,15 +10,13 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 import builds
 from places import GDBS
 
 DUMP_LIMIT = 1 << 30
 PATIENCE = 60
-
-
-class CannotDump(Exception):
-    """This machine does not let us have a kernel core."""
 
 
 @dataclasses.dataclass
@@ -30,6 +28,9 @@ class Subject:
     truth: list
     core: Path = None
     setup: tuple = ()  # commands for GDB to run first
+
+    def after(self, *setup):
+        return dataclasses.replace(self, setup=setup)
 
     def actor(self, role):
         return next(actor for actor in self.truth if actor["role"] == role)
@@ -60,7 +61,8 @@ def wait_until(condition, what):
 class Process:
     """A running fixture, to be used in a `with` statement."""
 
-    def __init__(self, build, directory, *arguments, launcher=(), env=None):
+    def __init__(self, build, directory, *arguments, launcher=(), env=None,
+                 wait=True):
         self.program = (
             build if isinstance(build, Path) else builds.program(build))
         self.directory = Path(directory)
@@ -71,13 +73,18 @@ class Process:
             preexec_fn=allow_core)
         self.pid = self.child.pid
         self.truth = []
+        self.spins = "main" in arguments
+        if wait:
+            self.wait_until_ready()
+
+    def wait_until_ready(self):
         for line in self.child.stdout:
             if line == "ready\n":
                 break
             self.truth.append(json.loads(line))
         else:
             raise AssertionError(f"{self.program} ended before it was ready")
-        if "main" not in arguments:
+        if not self.spins:
             wait_until(self.is_blocked, "the fixture to block")
 
     def __enter__(self):
@@ -103,6 +110,9 @@ class Process:
         before = self.ticks()
         wait_until(lambda: self.ticks() > before, "the fixture to go on")
 
+    def as_form(self, form):
+        return getattr(self, form)()
+
     def live(self):
         return Subject(self.program, ["-p", str(self.pid)], self.truth)
 
@@ -124,9 +134,9 @@ class Process:
         """End the process with a dump."""
         pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
         if pattern.startswith("|") or "/" in pattern:
-            raise CannotDump(f"only root can change core_pattern ({pattern})")
+            pytest.skip(f"only root can change core_pattern ({pattern})")
         if resource.getrlimit(resource.RLIMIT_CORE)[1] == 0:
-            raise CannotDump("only root can raise the limit on cores above 0")
+            pytest.skip("only root can raise the limit on cores above 0")
         before = set(self.directory.iterdir())
         self.child.send_signal(signal.SIGQUIT)
         self.child.wait(PATIENCE)

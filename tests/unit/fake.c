@@ -19,6 +19,13 @@ static size_t fake_read(struct memory *memory, uint64_t address, void *buffer,
 	return size;
 }
 
+static bool fake_each_written(struct memory *memory, range_visit *visit,
+			      void *context, struct error *err)
+{
+	(void)memory;
+	return visit(context, FAKE_MEMORY, FAKE_MEMORY + FAKE_MEMORY_SIZE, err);
+}
+
 static void fake_free(struct memory *memory)
 {
 	free(((struct fake *)memory)->bytes);
@@ -29,7 +36,7 @@ void fake_init(struct fake *fake, const struct arch *arch, bool big_endian)
 	struct error err;
 
 	*fake = (struct fake){
-		.memory = { .read = fake_read, .free = fake_free },
+		.memory = { fake_read, fake_each_written, fake_free },
 		.bytes = calloc(1, FAKE_MEMORY_SIZE),
 		/* The second user keeps the target from freeing it. */
 		.image = { .end = FAKE_CODE_SIZE, .users = 2 },

@@ -173,3 +173,33 @@ TEST(bad_expressions_fail)
 	for (size_t i = 0; i < COUNT_OF(codes); i++)
 		CU_ASSERT_FALSE(evaluate(&scene, codes[i], 3, &value));
 }
+
+static bool has_effect(const struct arch *arch, uint32_t code, unsigned size,
+		       struct stack_effect expected)
+{
+	struct stack_effect effect = { 0 };
+
+	return arch->decode_prologue(arch, code, &effect) == size &&
+	       memcmp(&effect, &expected, sizeof(effect)) == 0;
+}
+
+#define GROWS(size) ((struct stack_effect){ -(size), 0, 0 })
+#define SAVES(reg, at) ((struct stack_effect){ 0, 1U << (reg), at })
+
+/* The encodings are those of the GNU assembler. */
+TEST(prologues_are_decoded)
+{
+	CU_ASSERT(has_effect(&arch_riscv64, 0x1141, 2, GROWS(16)));
+	CU_ASSERT(has_effect(&arch_riscv64, 0x7149, 2, GROWS(368)));
+	CU_ASSERT(has_effect(&arch_riscv64, 0x81010113, 4, GROWS(2032)));
+	CU_ASSERT(has_effect(&arch_riscv64, 0xf686, 2, SAVES(1, 360)));
+	CU_ASSERT(has_effect(&arch_riscv64, 0x7e113423, 4, SAVES(1, 2024)));
+	CU_ASSERT(has_effect(&arch_mips, 0x27bdffe0, 4, GROWS(32)));
+	CU_ASSERT(has_effect(&arch_mips, 0xafbf001c, 4, SAVES(31, 28)));
+	CU_ASSERT(has_effect(&arch_mips64, 0xffbf0018, 4, SAVES(31, 24)));
+	CU_ASSERT(has_effect(&arch_arm, 0xb085, 2, GROWS(20)));
+	CU_ASSERT(has_effect(&arch_arm, 0xb590, 2,
+			     (struct stack_effect){ -12, 0x4090, 0 }));
+	CU_ASSERT(has_effect(&arch_arm, 0x41f0e92d, 4,
+			     (struct stack_effect){ -24, 0x41f0, 0 }));
+}

@@ -1,0 +1,174 @@
+#include "coro/strays.h"
+
+#include "base/interrupt.h"
+#include "base/util.h"
+#include "coro/ring.h"
+#include "coro/search.h"
+
+#include <inttypes.h>
+
+struct strays {
+	struct snapshot *snapshot;
+	struct map listed; /* the addresses that have been dealt with */
+	struct map queued; /* to the scheduler in whose queue each is */
+	ARRAY(struct coro) doubtful; /* main coroutines that may have exited */
+};
+
+static void strays_fini(struct strays *strays)
+{
+	map_fini(&strays->listed, NULL);
+	map_fini(&strays->queued, NULL);
+	array_fini(&strays->doubtful);
+}
+
+static bool note_queue(struct strays *strays, struct scheduler *scheduler,
+		       enum field queue)
+{
+	const struct runtime *runtime = &strays->snapshot->runtime;
+	const uint16_t *at = runtime->layout.at;
+	struct ring ring = ring_start(
+		runtime->target, scheduler->address + at[queue], RING_FORWARD);
+
+	while (!interrupt_pending && ring_next(&ring))
+		if (!map_put(&strays->queued, ring.at - at[THREAD_LINKS],
+			     scheduler))
+			return false;
+	if (ring.broken)
+		caveats_missing(runtime->target->caveats,
+				"the %s of the scheduler at %#" PRIx64
+				" is broken",
+				field_names[queue].member, scheduler->address);
+	return true;
+}
+
+/* The scheduler that CORO's links lead to, or NULL. */
+static struct scheduler *linked_scheduler(struct strays *strays,
+					  const struct coro *coro)
+{
+	struct runtime *runtime = &strays->snapshot->runtime;
+	struct scheduler *scheduler = map_get(&strays->queued, coro->address);
+
+	return scheduler ? scheduler
+			 : runtime_scheduler_at(
+				   runtime,
+				   coro_last_scheduler(runtime, coro->address));
+}
+
+/*
+ * A main coroutine that has exited keeps the state "running", as does one that
+ * never yielded, which has no links either.
+ */
+static struct scheduler *scheduler_of_main(struct strays *strays,
+					   const struct coro *main)
+{
+	struct snapshot *snapshot = strays->snapshot;
+	struct scheduler *linked = linked_scheduler(strays, main);
+
+	if (main->start || main->arg || main->state == CORO_STATE_UNKNOWN)
+		return NULL;
+	if (main->state != CORO_RUNNING)
+		return linked;
+	array_each (scheduler, &snapshot->runtime.schedulers) {
+		if (scheduler->current == main->address)
+			return scheduler;
+		/* Without _st_this_thread: it runs if no other does. */
+		if (!scheduler->current &&
+		    (linked ? linked == scheduler : !main->sp) &&
+		    !scheduler->has_running)
+			return scheduler;
+	}
+	return NULL;
+}
+
+/*
+ * One that has exited keeps its shape and the state "running". Its stack's
+ * record is then on the free list, or has been freed and perhaps reused.
+ */
+static struct scheduler *scheduler_of_other(struct strays *strays,
+					    const struct coro *coro)
+{
+	struct runtime *runtime = &strays->snapshot->runtime;
+	struct scheduler *linked = linked_scheduler(strays, coro);
+	struct coro_stack stack;
+
+	if (!coro_read_stack(runtime, coro, &stack) || !stack.in_use)
+		return coro->state == CORO_RUNNING ||
+				       coro->state == CORO_STATE_UNKNOWN
+			       ? NULL
+			       : linked;
+	if (linked || runtime->schedulers.count == 1)
+		return linked ? linked : runtime->schedulers.items;
+	caveats_missing(runtime->target->caveats,
+			"some coroutines belong to no known scheduler, and are "
+			"left out");
+	return NULL;
+}
+
+static int yielded_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct coro *)b)->sp,
+		       ((const struct coro *)a)->sp);
+}
+
+static bool add(struct strays *strays, const struct coro *coro,
+		struct error *err)
+{
+	struct scheduler *scheduler =
+		coro->kind == CORO_MAIN ? scheduler_of_main(strays, coro)
+					: scheduler_of_other(strays, coro);
+
+	return !scheduler ||
+	       snapshot_add(strays->snapshot, scheduler, coro, err);
+}
+
+static bool consider(struct strays *strays, uint64_t address, struct error *err)
+{
+	struct coro coro;
+
+	if (!interrupt_check(err))
+		return false;
+	if (map_get(&strays->listed, address) ||
+	    !coro_read(&strays->snapshot->runtime, address, &coro))
+		return true;
+	if (!map_put(&strays->listed, address, strays))
+		return error_no_memory(err);
+	if (coro.kind == CORO_MAIN && coro.state == CORO_RUNNING)
+		return array_add(&strays->doubtful, coro) ||
+		       error_no_memory(err);
+	return add(strays, &coro, err);
+}
+
+bool strays_add(struct snapshot *snapshot, struct error *err)
+{
+	CLEANUP(strays_fini) struct strays strays = { .snapshot = snapshot };
+	struct runtime *runtime = &snapshot->runtime;
+
+	if (!search_shapes(runtime, err))
+		return false;
+	array_each (coro, &snapshot->coros)
+		if (!map_put(&strays.listed, coro->address, snapshot))
+			return error_no_memory(err);
+	array_each (scheduler, &runtime->schedulers)
+		if (!note_queue(&strays, scheduler, VP_RUN_Q) ||
+		    !note_queue(&strays, scheduler, VP_ZOMBIE_Q))
+			return error_no_memory(err);
+
+	array_each (shape, &runtime->shapes)
+		if (!consider(&strays, *shape, err))
+			return false;
+
+	/* Nothing counts zombies, so one that has lost its shape would go
+	 * unnoticed. */
+	for (size_t i = 0; i < strays.queued.capacity; i++)
+		if (strays.queued.entries[i].value &&
+		    !consider(&strays, strays.queued.entries[i].key, err))
+			return false;
+
+	/* Those that have yielded name their scheduler, so they choose first.
+	 */
+	array_sort(&strays.doubtful, yielded_first);
+	array_each (coro, &strays.doubtful)
+		if (!add(&strays, coro, err))
+			return false;
+	return true;
+}

@@ -1,0 +1,167 @@
+#include "host/gdb_remote.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "host/gdb.h"
+#include "host/gdb_hooks.h"
+
+struct copy {
+	char *path;
+	int fd;
+	char name[FILE_MEMORY_PATH_MAX];
+	struct copy *next;
+};
+
+static struct copy *copies;
+
+/* GDB reads all or nothing, so ask for a page at a time. */
+static size_t remote_read(struct memory *memory, uint64_t address, void *buffer,
+			  size_t size)
+{
+	struct error ignored;
+	size_t done = 0;
+
+	(void)memory;
+	while (done < size && !interrupt_pending) {
+		size_t part = TARGET_BLOCK_SIZE -
+			      (address + done) % TARGET_BLOCK_SIZE;
+
+		if (part > size - done)
+			part = size - done;
+		if (!gdb_read(address + done, (char *)buffer + done, part,
+			      &ignored))
+			break;
+		done += part;
+	}
+	return done;
+}
+
+static void remote_free(struct memory *memory)
+{
+	(void)memory;
+}
+
+/* Read the named ones of registers FIRST to LAST, as the thread really has
+ * them. */
+static bool read_registers(const struct target *target, int thread,
+			   unsigned first, unsigned last, struct regs *regs,
+			   struct error *err)
+{
+	const char *const *names = target->arch->names;
+	AUTO_TEXT struct text format = { 0 };
+	AUTO_TEXT struct text list = { 0 };
+	AUTO_TEXT struct text values = { 0 };
+
+	for (unsigned reg = first; reg <= last; reg++)
+		if (names[reg]) {
+			text_add(&format, "%llx ");
+			text_printf(&list, ", $%s", names[reg]);
+		}
+	gdb_hooks_hold();
+
+	bool ok = gdb_capture(
+		&values, err,
+		"thread apply %d -q frame apply level 0 -q printf \"%s\"%s",
+		thread, text_string(&format), text_string(&list));
+
+	gdb_hooks_resume();
+
+	const char *at = text_string(&values);
+
+	for (unsigned reg = first; ok && reg <= last; reg++) {
+		char *end;
+
+		if (!names[reg])
+			continue;
+		regs_set(regs, reg,
+			 target_wrap(target, strtoull(at, &end, 16)));
+		if (end == at)
+			return error_set(err, "GDB shows no $%s", names[reg]);
+		at = end;
+	}
+	return ok;
+}
+
+static bool add_thread(struct target *target, const struct gdb_thread *thread,
+		       struct error *err)
+{
+	struct os_thread added = { .tid = thread->tid };
+	struct regs pointer = { 0 };
+
+	if (!read_registers(target, thread->number, 0, REG_PC, &added.regs,
+			    err))
+		return error_wrap(err,
+				  "cannot read the registers of thread %d, "
+				  "which must be stopped",
+				  thread->number);
+	if (target->arch->names[REG_THREAD_POINTER] &&
+	    read_registers(target, thread->number, REG_THREAD_POINTER,
+			   REG_THREAD_POINTER, &pointer, err))
+		regs_set(&added.regs, REG_THREAD_POINTER,
+			 pointer.value[REG_THREAD_POINTER]);
+	return array_add(&target->threads, added) || error_no_memory(err);
+}
+
+bool gdb_remote_attach(struct target *target, const char *program,
+		       const struct gdb_threads *threads, struct error *err)
+{
+	static struct memory memory = { .read = remote_read,
+					.free = remote_free };
+	struct image *image = image_open(program, err);
+	bool ok = image && target_set_abi(target, image->header.e_ident,
+					  image->header.e_machine, err);
+
+	image_release(image);
+	target->kind = TARGET_REMOTE;
+	target->memory = &memory;
+	array_each (thread, &threads->list)
+		ok = ok && add_thread(target, thread, err);
+	return ok;
+}
+
+/* The path is the target's, so every byte of it that could mean something is
+ * escaped. */
+static bool download(struct copy *copy, struct error *err)
+{
+	AUTO_TEXT struct text quoted = { 0 };
+
+	for (const char *at = copy->path; *at; at++) {
+		if ((unsigned char)*at < ' ')
+			return error_set(err,
+					 "cannot fetch %s: its name has a "
+					 "control character",
+					 copy->path);
+		if (strchr(" \"'\\", *at))
+			text_add(&quoted, "\\");
+		text_add_bytes(&quoted, at, 1);
+	}
+	close_indirect(&copy->fd);
+	copy->fd = file_in_memory("", 0, copy->name, err);
+	if (copy->fd >= 0 && gdb_capture(NULL, err, "remote get %s %s",
+					 text_string(&quoted), copy->name))
+		return true;
+	close_indirect(&copy->fd);
+	copy->fd = -1;
+	return error_wrap(err, "cannot fetch %s", copy->path);
+}
+
+const char *gdb_remote_fetch(const char *path, bool refresh, struct error *err)
+{
+	struct copy *copy = copies;
+
+	while (copy && !string_is(copy->path, path))
+		copy = copy->next;
+	if (!copy) {
+		copy = malloc(sizeof(*copy));
+		if (copy)
+			*copy = (struct copy){ strdup(path), -1, "", copies };
+		if (!copy || !copy->path) {
+			free(copy);
+			error_no_memory(err);
+			return NULL;
+		}
+		copies = copy;
+	}
+	return (copy->fd >= 0 && !refresh) || download(copy, err) ? copy->name
+								  : NULL;
+}

@@ -1,0 +1,84 @@
+"""Each ABI, cross-built and run under qemu-user."""
+
+import pytest
+
+import checks
+import emulated
+import subjects
+from debugger import functions_in, parse
+
+# The name of each build's ABI, and whether it is big-endian.
+ABIS = {
+    "i386": ("i386", False),
+    "aarch64": ("aarch64", False), "aarch64_be": ("aarch64", True),
+    "arm": ("arm", False), "armeb": ("arm", True),
+    "riscv64": ("riscv64", False),
+    "mips": ("mips", True), "mipsel": ("mips", False),
+    "mips64": ("mips64", True), "mips64el": ("mips64", False),
+    "loongarch64": ("loongarch64", False),
+}
+
+# GDB's JIT reader interface cannot set their pc.
+NEEDS_PYTHON = {"riscv64", "mips", "mips64", "loongarch64"}
+
+# QEMU 7.2 writes no core for RISC-V, and gdb-multiarch 13 lacks LoongArch.
+CASES = [(kind, name, way) for kind in ("multiarch", "guile") for name in ABIS
+         for way in ("guest_core", "gdbstub")
+         if (name, way) != ("riscv64", "guest_core")
+         and (kind, name, way) != ("multiarch", "loongarch64", "gdbstub")]
+
+
+@pytest.mark.parametrize("scene", ["idle", "signal"])
+@pytest.mark.parametrize("cross_gdb, name, way", CASES, indirect=["cross_gdb"])
+def test_listing_and_switching(cross_gdb, tmp_path, name, way, scene):
+    abi, big_endian = ABIS[name]
+    with getattr(emulated, way)(name, tmp_path, scene) as subject:
+        listing, info, st_bt, backtrace, _, secret = cross_gdb.run(
+            subject, "show_coroutines --stacks --json", "st_info --json",
+            "st_bt favourite", "bt", "frame function read_request",
+            "output secret")
+    reader = subject.actor("reader")
+
+    checks.check_listing(parse(listing), subject.truth)
+    assert parse(info)["abi"] == abi
+    assert parse(info)["byte_order"] == ("big" if big_endian else "little")
+    if cross_gdb.kind == "guile" and abi in NEEDS_PYTHON:
+        assert "needs a GDB with Python" in st_bt
+        assert " in read_request at " in st_bt
+    elif abi == "loongarch64":
+        assert "GDB cannot read the registers" in st_bt
+        assert " in read_request at " in st_bt
+    else:
+        checks.check_switch(st_bt, backtrace, reader)
+        assert int(secret) == reader["secret"]
+
+
+@pytest.mark.parametrize("way", ["guest_core", "gdbstub"])
+@pytest.mark.parametrize("name", ["aarch64", "arm", "mips64el"])
+def test_schedulers_are_found_without_a_thread_pointer(
+        cross_gdb, tmp_path, name, way):
+    with getattr(emulated, way)(name, tmp_path, "threads") as subject:
+        (listing,) = cross_gdb.json(subject, "show_coroutines --stacks")
+    checks.check_listing(listing, subject.truth)
+
+
+def test_signed_return_addresses_are_stripped(cross_gdb, tmp_path):
+    with emulated.guest_core("aarch64-pac", tmp_path, "hog") as subject:
+        listing, refusal, saved = cross_gdb.run(
+            subject, "show_coroutines --stacks --json", "st_bt 3",
+            f"x/64gx {subject.address('reader')} - 512")
+
+    assert "symbol-file -o 0x" in refusal
+    checks.check_listing(parse(listing), subject.truth)
+    words = [int(word, 16) for word in saved.split() if len(word) == 18]
+    assert any(0 < word >> 48 < 0x80 for word in words), "nothing was signed"
+
+
+def test_a_native_i386_process(gdb, tmp_path, form):
+    with subjects.Process("i386-static", tmp_path, "threads") as process:
+        subject = process.as_form(form)
+        listing, st_bt = gdb.run(subject, "show_coroutines --stacks --json",
+                                 f"st_bt {subject.address('reader')}")
+
+    checks.check_listing(parse(listing), subject.truth)
+    assert functions_in(st_bt)[-1] == "reader"

@@ -1,0 +1,172 @@
+"""Wherever the target and its files are."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+import builds
+import checks
+from debugger import functions_in, parse
+from subjects import Process, Subject
+
+LIST = "show_coroutines --stacks --json"
+
+
+def copy_of(build, directory):
+    """The fixture's own files, somewhere that a test may change them."""
+    directory.mkdir(parents=True, exist_ok=True)
+    program = builds.program(build)
+    for path in [program, *program.parent.glob("libst.so")]:
+        shutil.copy(path, directory)
+    return directory / "zoo"
+
+
+def check_all(gdb, subject):
+    listing, st_bt, backtrace = gdb.run(
+        subject, LIST, f"st_bt {subject.address('reader')}", "bt")
+    checks.check_listing(parse(listing), subject.truth)
+    checks.check_switch(st_bt, backtrace, subject.actor("reader"))
+    assert parse(listing)["warnings"] == []
+
+
+def through_gdbserver(process, *setup):
+    command = f"target remote | gdbserver --once --attach - {process.pid}"
+    return Subject(process.program, ["-ex", command], process.truth,
+                   setup=setup)
+
+
+@pytest.mark.parametrize("sysroot", ["/", "target:"])
+@pytest.mark.parametrize("build, scene", [
+    ("O2", "hog"), ("tls-shared", "threads"), ("release", "idle")])
+def test_gdbserver(gdb, tmp_path, build, scene, sysroot):
+    program = copy_of(build, tmp_path / "it's \"here\"")
+    with Process(program, tmp_path, scene) as process:
+        check_all(gdb, through_gdbserver(process, f"set sysroot {sysroot}"))
+
+
+def test_a_switch_through_gdbserver_outlasts_a_listing_and_not_a_step(
+        gdb, ticking):
+    *_, switched, _, stepped = gdb.run(
+        through_gdbserver(ticking, "set sysroot /"), "tbreak tick", "continue",
+        "st_bt favourite", "nn_coroutines", "bt", "next", "bt 2")
+
+    assert "read_request" in switched
+    assert functions_in(stepped) == ["tick", "ticker"]
+    ticking.assert_healthy()
+
+
+def test_paths_with_spaces_and_accents(gdb, tmp_path, form):
+    directory = tmp_path / "mon café, l'été `id` $x"
+    with Process(copy_of("tls-shared", directory), directory, "idle") as process:
+        check_all(gdb, process.as_form(form))
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """A core whose files are now only under tmp_path/root."""
+    home = tmp_path / "home"
+    with Process(copy_of("tls-shared", home), tmp_path, "hog") as process:
+        maps = open(f"/proc/{process.pid}/maps").read()
+        subject = process.gcore()
+    names = set(re.findall(r" (/\S+)$", maps, re.M))
+    names |= set(re.findall(r"(/\S+) \(", subprocess.check_output(
+        ["ldd", home / "zoo"], text=True)))
+    for name in names:
+        copy = tmp_path / "root" / name[1:]
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(name, copy)
+    shutil.rmtree(home)
+    program = tmp_path / "root" / str(home / "zoo")[1:]
+    return Subject(program, [str(program), str(subject.core)], subject.truth)
+
+
+def test_a_core_from_elsewhere(gdb, exported, tmp_path):
+    check_all(gdb, exported.after(f"set sysroot {tmp_path}/root"))
+
+
+def test_a_core_from_elsewhere_without_its_libraries(gdb, exported):
+    (answer,) = map(parse, gdb.run(exported, LIST))
+    rows = checks.by_address(answer)
+    top = rows[exported.actor("reader")["address"]]["frames"][0]
+
+    assert {actor["address"] for actor in exported.truth} < set(rows)
+    assert (top["function"], top["module"]) == (None, "libst.so")
+    assert any("libst.so" in each and "set sysroot" in each
+               for each in answer["warnings"])
+
+
+def test_a_library_of_another_build_is_not_believed(gdb, exported, tmp_path):
+    shutil.copy("/usr/lib/libst.so", exported.program.with_name("libst.so"))
+    (answer,) = map(parse, gdb.run(
+        exported.after(f"set sysroot {tmp_path}/root"), LIST))
+
+    assert "libst.so is not the library" in answer["warnings"][0]
+    for row in answer["coroutines"]:
+        assert not any(frame["function"] for frame in row["frames"]
+                       if frame["module"] == "libst.so")
+
+
+def test_a_process_in_another_mount_namespace(gdb, tmp_path):
+    if subprocess.run(["unshare", "--mount", "true"]).returncode:
+        pytest.skip("making a mount namespace needs CAP_SYS_ADMIN")
+    real = copy_of("tls-shared", tmp_path / "real").parent
+    seen = copy_of("O0", tmp_path / "seen")
+    launcher = ["unshare", "--mount", "sh", "-c",
+                f'mount --bind {real} {seen.parent} && exec "$@"', "sh"]
+    with Process(seen, tmp_path, "idle", launcher=launcher) as process:
+        check_all(gdb, process.live())
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_program_that_is_gone_from_the_disk(gdb, tmp_path, replaced):
+    program = copy_of("tls-shared", tmp_path)
+    with Process(program, tmp_path, "hog") as process:
+        program.unlink()
+        program.with_name("libst.so").unlink()
+        subject = process.live()
+        if replaced:
+            copy_of("O0", tmp_path)
+            subject.target.insert(0, str(program))
+        listing, st_bt = gdb.run(subject, LIST,
+                                 f"st_bt {subject.address('reader')}")
+
+    checks.check_listing(parse(listing), subject.truth)
+    assert ("does not match the process" in st_bt) == replaced
+    assert " in read_request at " in st_bt
+    assert f"`file /proc/{process.pid}/exe`" in st_bt
+
+
+def test_several_inferiors(gdb, subject_of):
+    live = subject_of("live", "tls", "threads")
+    core = subject_of("gcore", "O2", "hog")
+    outputs = gdb.run(
+        live, "add-inferior -no-connection", "inferior 2",
+        f"file {core.program}", f"core-file {core.core}", LIST,
+        f"st_bt {core.address('reader')}", "bt", "inferior 1", "st_bt off",
+        LIST, f"st_bt {live.address('reader')}", "bt", "info threads")
+
+    checks.check_listing(parse(outputs[4]), core.truth)
+    checks.check_switch(*outputs[5:7], core.actor("reader"))
+    assert outputs[8] == "Not in a coroutine.\n"
+    checks.check_listing(parse(outputs[9]), live.truth)
+    checks.check_switch(*outputs[10:12], live.actor("reader"))
+
+
+def test_running_again_after_a_rebuild(gdb, tmp_path):
+    program = copy_of("O0", tmp_path)
+    os.utime(program, (0, 0))
+    start = ["run hog > /dev/null", "st_info --json",
+             "output (long) &((_st_thread_t *) 0)->context", "st_bt favourite"]
+    outputs = gdb.run(
+        Subject(program, [str(program)], []), "set confirm off",
+        "break truth_ready", *start, "kill",
+        f"shell cp {builds.program('tls')} {program}", *start)
+    first, second = outputs[3:6], outputs[-3:]
+
+    assert first[1] != second[1]
+    for info, context, st_bt in (first, second):
+        assert parse(info)["offsets"]["context"] == int(context)
+        assert functions_in(st_bt)[-1] == "reader" and "warning" not in st_bt

@@ -1,0 +1,43 @@
+/*
+ * Runs one command on a core without GDB, so that the sanitizers watch all of
+ * the reading. The modules are those that the core names.
+ *
+ * Usage: read_core CORE COMMAND ARGUMENTS
+ */
+#include "command/command.h"
+#include "target/core.h"
+#include "target/loaded.h"
+
+#include <stdio.h>
+
+static const char *core;
+
+static bool attach(struct target *target, struct error *err)
+{
+	return core_attach(target, core, err) && loaded_add_rest(target, err);
+}
+
+static bool print(const char *text, size_t size, struct error *err)
+{
+	return fwrite(text, 1, size, stdout) == size ||
+	       error_set(err, "cannot print");
+}
+
+int main(int argc, char **argv)
+{
+	const struct host host = { .attach = attach, .print = print };
+	const struct command *command =
+		argc == 4 ? command_find(argv[2]) : NULL;
+	struct error err;
+
+	if (!command)
+		return ERROR_USAGE;
+	core = argv[1];
+
+	bool ok = command_run(&host, command, argv[3], NULL, &err);
+
+	image_forget_unused();
+	if (!ok)
+		fprintf(stderr, "%s\n", err.text);
+	return ok ? 0 : (int)err.kind;
+}
