@@ -54,7 +54,8 @@ class Core:
             gdb.write(text)
             gdb.flush()
         elif op == UNWINDER:
-            gdb.unwinder.register_unwinder(None, Unwinder(self), replace=True)
+            unwinder: Any = Unwinder(self)
+            gdb.unwinder.register_unwinder(None, unwinder, replace=True)
         else:
             gdb.execute(text)
         return b""
@@ -73,11 +74,12 @@ class Core:
             self.lib.stplugin_reply(reply, INTERRUPTED, b"", 0)
 
 
-class Unwinder(gdb.unwinder.Unwinder):
+class Unwinder:
     """For the CPUs on which GDB's JIT reader interface cannot set the pc."""
 
     def __init__(self, core: Core) -> None:
-        super().__init__("stplugin")
+        self.name = "stplugin"
+        self.enabled = True
         self.core = core
 
     def __call__(self, frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:

@@ -10,8 +10,9 @@ static bool is_library(const struct site *site)
 		"libgcc_s", "libstdc++", "libasan",    "libst.so",
 	};
 
+	/* In no module: where a call through a bad pointer has led. */
 	if (!site->module || site->module->is_program)
-		return false;
+		return !site->module;
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (string_starts(path_name(site->module->path), prefixes[i]))
 			return true;

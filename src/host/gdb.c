@@ -56,6 +56,19 @@ static bool call(enum stplugin_op op, const char *text, uint64_t address,
 	return reply.status == STPLUGIN_OK;
 }
 
+/* With `set trace-commands on`, GDB first echoes each command after a `+`. */
+static void drop_echo(struct text *out, size_t start)
+{
+	while (start < out->length && out->data[start] == '+') {
+		char *line = out->data + start;
+		size_t size = strcspn(line, "\n");
+
+		size += line[size] != '\0';
+		memmove(line, line + size, out->length - start - size + 1);
+		out->length -= size;
+	}
+}
+
 static bool run(enum stplugin_op op, struct text *out, struct error *err,
 		const char *format, va_list args)
 {
@@ -64,8 +77,11 @@ static bool run(enum stplugin_op op, struct text *out, struct error *err,
 	if (vasprintf(&command, format, args) < 0)
 		return error_no_memory(err);
 
+	size_t start = out ? out->length : 0;
 	bool ok = call(op, command, 0, strlen(command), out, err);
 
+	if (out)
+		drop_echo(out, start);
 	free(command);
 	return ok;
 }
@@ -152,7 +168,7 @@ bool gdb_install_unwinder(struct error *err)
 
 const char *gdb_inferior_row(struct text *table, struct error *err)
 {
-	if (!gdb_capture(table, err, "info inferiors"))
+	if (!gdb_capture(table, err, GDB_UNLIMITED "info inferiors"))
 		return NULL;
 	for (char *rest = table->data, *row; (row = gdb_next_line(&rest));)
 		if (*row == '*')

@@ -1,11 +1,18 @@
 /*
  * Calls into GDB, through whichever glue is loaded. A failure carries GDB's
- * own message. Nothing from a target may go into a command.
+ * own message. Nothing from a target may go into a command unquoted, and a
+ * number that GDB evaluates is written in hex, since the user sets the radix.
  */
 #pragma once
 
 #include "base/text.h"
 #include "host/stplugin.h"
+
+/*
+ * For commands that visit threads. They look for the selected frame again, and
+ * GDB 13 aborts if the user has since set a limit that hides it.
+ */
+#define GDB_UNLIMITED "with backtrace limit unlimited -- "
 
 void gdb_use_glue(stplugin_glue *glue);
 

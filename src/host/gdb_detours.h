@@ -4,11 +4,10 @@
  */
 #pragma once
 
-#include "target/target.h"
+#include "command/host.h"
 
 enum {
-	DETOURS_MAX = 3,
-	DETOUR_GUARD_MAX = 256,
+	DETOUR_CONTEXT_MAX = 256
 };
 
 struct detour {
@@ -17,36 +16,43 @@ struct detour {
 	struct regs caller;
 };
 
+struct detour_list {
+	ARRAY(struct detour) list;
+};
+
 struct detours {
-	const struct arch *arch;
+	const struct arch *arch; /* NULL while there are none */
 	bool big_endian;
-	struct detour list[DETOURS_MAX];
-	size_t count;
+	struct detour_list usual;
 
 	/*
-	 * They apply only while the target still has these bytes. A function
-	 * that the user calls may yield, and so let the coroutine move.
+	 * A function that the user calls may yield, and so let the coroutine
+	 * move, which shows in its saved context. GDB 13 aborts if the selected
+	 * frame has gone after a call, so the old frames then stay, behind a
+	 * marker that calls them stale.
 	 */
-	uint64_t guard_at;
-	size_t guard_size;
-	uint8_t guard[DETOUR_GUARD_MAX];
+	struct detour_list stale;
+	uint64_t context_at;
+	size_t context_size;
+	uint8_t context[DETOUR_CONTEXT_MAX];
 };
 
 /*
- * Those in force. Only gdb_detours_set changes them: GDB asserts that an
- * unwinder which claimed a frame answers alike until the frames are flushed.
+ * Those in force. They change only along with a flush of GDB's frames, because
+ * GDB asserts that an unwinder which claimed a frame goes on claiming it.
  */
 extern const struct detours *const gdb_detours;
 
 /* Give GDB an unwinder that can follow detours on ARCH. */
 bool gdb_detours_prepare(const struct arch *arch, struct error *err);
 
-/* Put DETOURS in force, or none if it is NULL, and flush GDB's frames. */
-bool gdb_detours_set(const struct detours *detours, struct error *err);
+bool gdb_detours_set(struct target *target, const struct switch_plan *plan,
+		     struct error *err);
+bool gdb_detours_clear(struct error *err);
 
-/* For the unwinders. BYTES are what the target now has at the guard. */
-bool gdb_detours_guard_holds(const uint8_t *bytes);
-const struct detour *gdb_detours_find(uint64_t sp, uint64_t pc);
+/* For the unwinders. CONTEXT is what the target now has at context_at. */
+const struct detour *gdb_detours_find(uint64_t sp, uint64_t pc,
+				      const uint8_t *context);
 
 /* The answer of stplugin_unwind. */
 const char *gdb_detours_describe(uint64_t sp, uint64_t pc);

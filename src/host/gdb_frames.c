@@ -15,11 +15,12 @@ static bool read_pcs(struct gdb_frames *frames, size_t limit, struct error *err)
 {
 	AUTO_TEXT struct text listing = { 0 };
 
-	if (!gdb_capture(&listing, err,
-			 "with backtrace limit %zu -- with print address on -- "
-			 "backtrace -no-filters -frame-arguments presence "
-			 "-frame-info location-and-address",
-			 limit))
+	if (!gdb_capture(
+		    &listing, err,
+		    "with backtrace limit %#zx -- with print address on -- "
+		    "backtrace -no-filters -frame-arguments presence "
+		    "-frame-info location-and-address",
+		    limit))
 		return false;
 	for (char *rest = listing.data, *line; (line = gdb_next_line(&rest));) {
 		char *end;
@@ -133,9 +134,10 @@ static bool print_levels(size_t first, size_t end, bool full,
 
 	if (first == end)
 		return true;
-	text_printf(&command,
-		    "with backtrace limit %zu -- backtrace -no-filters %s-%zu",
-		    end, full ? "-full " : "", end - first);
+	text_printf(
+		&command,
+		"with backtrace limit %#zx -- backtrace -no-filters %s-%#zx",
+		end, full ? "-full " : "", end - first);
 	if (command.failed)
 		return error_no_memory(err);
 	if (!gdb_capture(&raw, err, "%s", command.data))

@@ -12,7 +12,7 @@
 
 #define GDB_HOOK_COMMAND "maintenance st-leave"
 
-/* Its argument where the target has just stopped, and so has moved. */
+/* Its argument where the target has just stopped. */
 #define GDB_HOOK_STOPPED "stopped"
 
 /* Put GDB_HOOK_COMMAND first in every hook that lacks it, keeping the rest. */

@@ -8,13 +8,13 @@
 
 enum {
 	MARKER_SIZE = 16,
-	MARKER_COUNT = 2,
 	TEXT_SECTION = 1,
 	STRING_SECTION = 4,
 };
 
 static const char strings[] = "\0.text\0.debug_frame\0.symtab\0.strtab"
-			      "\0__morestack\0__coroutine_entry";
+			      "\0__morestack\0__coroutine_entry"
+			      "\0__stale_frames_follow";
 
 /* GDB reopens it by name, so its descriptor stays open for good. */
 struct object {
@@ -159,6 +159,8 @@ static bool write_elf(const struct target *target, Elf *elf)
 	return table &&
 	       set_symbol(target, table, MARKER_BRIDGE, "__morestack") &&
 	       set_symbol(target, table, MARKER_ENTRY, "__coroutine_entry") &&
+	       set_symbol(target, table, MARKER_STALE,
+			  "__stale_frames_follow") &&
 	       add_section(elf, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB },
 			   strings, sizeof(strings)) &&
 	       elf_update(elf, ELF_C_WRITE) >= 0;

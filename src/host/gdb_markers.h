@@ -1,5 +1,5 @@
 /*
- * The two marker frames at the ends of a switched coroutine. They are symbols
+ * The marker frames around a switched coroutine. They are symbols
  * of a tiny ELF object that only GDB knows of.
  */
 #pragma once
@@ -11,6 +11,9 @@ enum gdb_marker {
 	MARKER_BRIDGE,
 	/* A JIT reader cannot end a backtrace, but this frame's CFI can. */
 	MARKER_ENTRY,
+	/* It warns that the frames above it are those of a moment ago. */
+	MARKER_STALE,
+	MARKER_COUNT,
 };
 
 /* Where a marker's function starts, and a return address inside it. */

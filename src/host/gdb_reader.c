@@ -58,31 +58,25 @@ static void set_register(struct gdb_unwind_callbacks *gdb, unsigned reg,
 
 static const struct detour *find_detour(struct gdb_unwind_callbacks *gdb)
 {
+	uint8_t context[DETOUR_CONTEXT_MAX];
 	uint64_t sp;
 	uint64_t pc;
 
-	if (!get_register(gdb, gdb_detours->arch->sp, &sp) ||
+	/* Memory comes first: another inferior may not even have our registers.
+	 */
+	if (!gdb_detours->arch || !gdb_reader_can_serve(gdb_detours->arch) ||
+	    gdb->target_read(gdb_detours->context_at, context,
+			     (int)gdb_detours->context_size) != GDB_SUCCESS ||
+	    !get_register(gdb, gdb_detours->arch->sp, &sp) ||
 	    !get_register(gdb, REG_PC, &pc))
 		return NULL;
-	return gdb_detours_find(sp, pc);
-}
-
-/* This comes first: another inferior may not even have our registers. */
-static bool is_in_force(struct gdb_unwind_callbacks *gdb)
-{
-	uint8_t now[DETOUR_GUARD_MAX];
-
-	return gdb_detours->count && gdb_reader_can_serve(gdb_detours->arch) &&
-	       gdb->target_read(gdb_detours->guard_at, now,
-				(int)gdb_detours->guard_size) == GDB_SUCCESS &&
-	       gdb_detours_guard_holds(now);
+	return gdb_detours_find(sp, pc, context);
 }
 
 static enum gdb_status unwind_frame(struct gdb_reader_funcs *self,
 				    struct gdb_unwind_callbacks *gdb)
 {
-	const struct detour *detour =
-		is_in_force(gdb) ? find_detour(gdb) : NULL;
+	const struct detour *detour = find_detour(gdb);
 
 	(void)self;
 	if (!detour)

@@ -61,6 +61,7 @@ static bool read_registers(const struct target *target, int thread,
 
 	bool ok = gdb_capture(
 		&values, err,
+		GDB_UNLIMITED
 		"thread apply %d -q frame apply level 0 -q printf \"%s\"%s",
 		thread, text_string(&format), text_string(&list));
 

@@ -16,6 +16,7 @@ static struct {
 	int thread; /* 0 if it has not changed */
 	size_t level;
 	bool past_main;
+	bool call_stopped; /* a function that the user called has stopped */
 } current;
 
 static uint64_t switched(void)
@@ -34,8 +35,8 @@ static bool go_to_thread(int number, struct error *err)
 /* `frame` also sets the line that `list` and `jump +1` count from. */
 static bool go_to_frame(size_t level, struct error *err)
 {
-	return gdb_capture(NULL, err, "select-frame level %zu", level) &&
-	       gdb_capture(NULL, err, "frame level %zu", level);
+	return gdb_capture(NULL, err, "select-frame level %#zx", level) &&
+	       gdb_capture(NULL, err, "frame level %#zx", level);
 }
 
 static bool undo(bool reselect, struct error *err)
@@ -45,7 +46,7 @@ static bool undo(bool reselect, struct error *err)
 	gdb_frames_fini(&current.frames);
 	memset(&current, 0, sizeof(current));
 
-	bool ok = gdb_detours_set(NULL, err);
+	bool ok = gdb_detours_clear(err);
 
 	if (was.past_main)
 		ok &= gdb_execute(err, "set backtrace past-main off");
@@ -58,13 +59,70 @@ static bool undo(bool reselect, struct error *err)
 	return ok || err->kind != ERROR_INTERRUPTED;
 }
 
+static bool is_inside_call(void)
+{
+	AUTO_TEXT struct text calls = { 0 };
+	struct error ignored;
+
+	return gdb_capture(&calls, &ignored,
+			   "maintenance print dummy-frames") &&
+	       calls.length;
+}
+
+static bool read_level(size_t *level, struct error *err)
+{
+	static const char label[] = "Stack level ";
+	AUTO_TEXT struct text info = { 0 };
+
+	if (!gdb_capture(&info, err, "info frame"))
+		return err->kind != ERROR_INTERRUPTED;
+	if (string_starts(text_string(&info), label))
+		*level = strtoul(info.data + strlen(label), NULL, 10);
+	return true;
+}
+
+/*
+ * The selection from before the switch means nothing under a function that is
+ * still stopped. Keep the present one, if it is a frame of that call.
+ */
+static bool undo_inside_call(struct error *err)
+{
+	uint64_t before = 0;
+	uint64_t after = 0;
+	struct error ignored;
+
+	current.thread = 0;
+	current.level = 0;
+	if (gdb_evaluate("$sp", &before, &ignored))
+		read_level(&current.level, &ignored);
+	if (!undo(true, err))
+		return false;
+	if (!gdb_evaluate("$sp", &after, &ignored) || after != before)
+		go_to_frame(0, &ignored);
+	return true;
+}
+
+/*
+ * Where a call throws or faults, GDB unwinds it and looks for the frame that
+ * was selected. GDB 13 aborts if that has gone, so the switch must stay.
+ */
+bool gdb_switch_on_stop(struct error *err)
+{
+	if (gdb_hooks_held() || !current.coroutine)
+		return true;
+	current.call_stopped = is_inside_call();
+	return current.call_stopped || gdb_switch_end(false, err);
+}
+
 bool gdb_switch_end(bool reselect, struct error *err)
 {
 	if (gdb_hooks_held() || !current.coroutine)
 		return true;
 	gdb_hooks_hold();
 
-	bool ok = undo(reselect, err);
+	bool ok = reselect && current.call_stopped && is_inside_call()
+			  ? undo_inside_call(err)
+			  : undo(reselect, err);
 
 	gdb_hooks_resume();
 	return ok;
@@ -73,87 +131,6 @@ bool gdb_switch_end(bool reselect, struct error *err)
 static bool leave(struct error *err)
 {
 	return gdb_switch_end(true, err);
-}
-
-/* After a real return the link register holds the pc, and GDB relies on that.
- */
-static struct regs as_returned(const struct arch *arch, struct regs regs)
-{
-	if (arch->link != REG_NONE)
-		regs_set(&regs, arch->link, regs.value[REG_PC]);
-	return regs;
-}
-
-static struct regs marker_regs(const struct target *target,
-			       enum gdb_marker marker, uint64_t sp)
-{
-	struct regs regs = { 0 };
-
-	regs_set(&regs, target->arch->sp, sp);
-	regs_set(&regs, REG_PC, gdb_marker_pc(target, marker));
-	return as_returned(target->arch, regs);
-}
-
-/* A made-up id would break the frame's arguments, so give it its true one. */
-static void add_detour(struct detours *detours, const struct frame *frame,
-		       struct regs caller)
-{
-	detours->list[detours->count++] = (struct detour){
-		.sp = frame->sp,
-		.pc = frame->site->pc,
-		.cfa = frame->cfa ? frame->cfa : frame->sp,
-		.function = frame->site->function,
-		.caller = caller,
-	};
-}
-
-static bool plan_detours(struct target *target, const struct switch_plan *plan,
-			 struct detours *out, struct error *err)
-{
-	const struct arch *arch = target->arch;
-
-	*out = (struct detours){ .arch = arch,
-				 .big_endian = target->big_endian };
-	if (plan->cut_last) {
-		const struct frame *last = array_last(&plan->trace->frames);
-
-		add_detour(out, last,
-			   marker_regs(target, MARKER_ENTRY,
-				       last->cfa ? last->cfa : last->sp));
-	}
-	out->guard_at = plan->saved_at;
-	out->guard_size = arch->context.count * arch->word_size;
-	if (!target_read(target, out->guard_at, out->guard, out->guard_size))
-		return error_set(err, "its registers are missing");
-	if (!plan->parked)
-		return true;
-
-	struct regs saved = as_returned(arch, plan->saved);
-	uint64_t sp = saved.value[arch->sp];
-
-	saved.value[REG_PC] &= ~target->not_code;
-	add_detour(out, &plan->real_top,
-		   marker_regs(target, MARKER_BRIDGE, sp));
-	out->list[out->count++] = (struct detour){
-		.sp = sp,
-		.pc = gdb_marker_pc(target, MARKER_BRIDGE),
-		.cfa = sp,
-		.function = gdb_marker_start(target, MARKER_BRIDGE),
-		.caller = saved,
-	};
-	return true;
-}
-
-static bool remember_level(struct error *err)
-{
-	static const char label[] = "Stack level ";
-	AUTO_TEXT struct text info = { 0 };
-
-	if (!gdb_capture(&info, err, "info frame"))
-		return err->kind != ERROR_INTERRUPTED;
-	if (string_starts(text_string(&info), label))
-		current.level = strtoul(info.data + strlen(label), NULL, 10);
-	return true;
 }
 
 /* Thread-local variables, errno among them, are then the coroutine's too. */
@@ -190,22 +167,38 @@ static bool look_past_main(const struct switch_plan *plan, struct error *err)
 	return gdb_execute(err, "set backtrace past-main on");
 }
 
+static bool check_limit(struct target *target, struct error *err)
+{
+	uint64_t limit;
+
+	if (!gdb_evaluate("$_gdb_setting(\"backtrace limit\")", &limit, err))
+		return false;
+	if (!limit || limit >= current.frames.end)
+		return true;
+	if (limit <= current.frames.first)
+		return error_set(err,
+				 "`set backtrace limit` hides all its frames");
+	caveats_warn(target->caveats,
+		     "`set backtrace limit` hides frames #%zu and up from "
+		     "GDB's commands",
+		     (size_t)limit);
+	return true;
+}
+
 static bool enter(struct target *target, const struct switch_plan *plan,
 		  size_t *level, struct error *err)
 {
-	struct detours detours;
-
 	if (gdb_hooks_held())
 		return error_set(err, "a hook called st_bt during a switch");
 	gdb_hooks_hold();
 
-	bool ok = remember_level(err) &&
-		  plan_detours(target, plan, &detours, err) &&
+	bool ok = read_level(&current.level, err) &&
 		  gdb_detours_prepare(target->arch, err) &&
 		  gdb_hooks_install(err) && gdb_markers_load(target, err) &&
 		  select_thread(plan->tid, err) && look_past_main(plan, err) &&
-		  gdb_detours_set(&detours, err) &&
+		  gdb_detours_set(target, plan, err) &&
 		  gdb_frames_init(&current.frames, target, plan, err) &&
+		  check_limit(target, err) &&
 		  go_to_frame(current.frames.first, err);
 
 	if (ok) {

@@ -17,3 +17,6 @@ extern const struct debugger gdb_debugger;
 /* End the switch, if any. RESELECT goes back to the earlier thread and frame.
  */
 bool gdb_switch_end(bool reselect, struct error *err);
+
+/* The target has stopped. End the switch, unless that was inside a call. */
+bool gdb_switch_on_stop(struct error *err);

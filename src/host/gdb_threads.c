@@ -47,7 +47,7 @@ bool gdb_threads_init(struct gdb_threads *threads, struct error *err)
 	*threads = (struct gdb_threads){ 0 };
 	if (!gdb_evaluate("$_inferior", &inferior, err) ||
 	    !gdb_evaluate("$_thread", &selected, err) ||
-	    !gdb_capture(&found, err, "thread find ."))
+	    !gdb_capture(&found, err, GDB_UNLIMITED "thread find ."))
 		return false;
 	threads->selected = (int)selected;
 	for (char *rest = found.data, *line; (line = gdb_next_line(&rest));) {

@@ -58,7 +58,9 @@ static bool run(const char *name, const char *line, struct emitter *emitter,
 	const struct command *command = command_find(name);
 
 	if (string_is(name, GDB_HOOK_COMMAND))
-		return gdb_switch_end(!string_is(line, GDB_HOOK_STOPPED), err);
+		return string_is(line, GDB_HOOK_STOPPED)
+			       ? gdb_switch_on_stop(err)
+			       : gdb_switch_end(true, err);
 	if (!command)
 		return error_usage(err, "stplugin has no such command");
 

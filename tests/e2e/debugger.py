@@ -11,7 +11,7 @@ from subjects import PATIENCE
 SEPARATOR = "@@ next command @@\n"
 BROKEN = re.compile(
     "internal-error|Fatal signal|Python Exception|Traceback|ERROR: In proc"
-    "|Exception ignored")
+    "|Exception ignored|Recursive internal")
 FRAME = re.compile(
     r"^#(\d+) +(?:0x[0-9a-f]+ in )?(<signal handler called>|.+?(?= \())",
     re.M)
@@ -52,6 +52,7 @@ class Gdb:
         for command in commands:
             script += [command, echo]
         output = self.batch(subject, *script, cwd=cwd).stdout
+        output = re.sub(r"^\+echo .*\n", "", output, flags=re.M)
         parts = output.split(SEPARATOR)[1:-1]
         assert len(parts) == len(commands), output
         return parts

@@ -72,23 +72,39 @@ def test_the_switch_survives_calling_a_function(gdb, ticking):
     ticking.assert_healthy()
 
 
-def test_a_call_that_stops_ends_the_switch(gdb, ticking):
-    *_, backtrace, off = gdb.run(
-        ticking.live(), *STOP, "st_bt favourite", "tbreak triple",
-        "print triple(1)", "bt 4", "st_bt off", "continue")[:-1]
+def test_a_call_that_stops_can_be_finished(gdb, ticking):
+    *_, backtrace, finished, off = gdb.run(
+        ticking.live(), *STOP, "up", "st_bt favourite", "tbreak triple",
+        "print triple(5)", "bt 1", "finish", "st_bt off")
 
-    assert functions_in(backtrace)[0] == "triple"
-    assert "tick" in backtrace and "st_poll" not in backtrace
+    assert functions_in(backtrace) == ["triple"]
+    assert "Value returned is $1 = 15" in finished
     assert off == "Not in a coroutine.\n"
+    ticking.assert_healthy()
 
 
-def test_a_coroutine_that_moves_during_a_call_is_not_shown_stale(gdb, ticking):
-    subject = ticking.live()
-    context = f"((_st_thread_t *) {subject.address('reader')})->context[0]"
-    *_, backtrace, _ = gdb.run(
-        subject, *STOP, "st_bt favourite", f"set var {context}.__jmpbuf[0]++",
-        "bt 2", f"set var {context}.__jmpbuf[0]--")
-    assert functions_in(backtrace) == ["tick", "ticker"]
+def test_a_call_that_faults_and_is_unwound_keeps_the_switch(gdb, ticking):
+    *_, before, fault, after = gdb.run(
+        ticking.live(), *STOP, "set unwindonsignal on", "st_bt favourite",
+        "up 3", "frame", "print read_from(0)", "frame")
+
+    assert "SIGSEGV" in fault and after == before
+    ticking.assert_healthy()
+
+
+@pytest.mark.parametrize("level", [2, 3, 4])
+def test_frames_are_marked_stale_if_a_call_moves_the_coroutine(
+        gdb, ticking, level):
+    switch = f"st_bt {ticking.live().address('wanderer')}"
+    *_, stale, fresh = gdb.run(
+        ticking.live(), *STOP, switch, f"frame {level}",
+        "print let_others_run()", "bt", switch)
+
+    assert functions_in(stale)[2:] == [
+        "__stale_frames_follow", "st_usleep", "rest", "wanderer",
+        "__coroutine_entry"]
+    assert functions_in(fresh) == ["st_usleep", *["descend"] * 4, "wanderer"]
+    ticking.assert_healthy()
 
 
 HOOKS = """

@@ -187,3 +187,25 @@ def test_another_jit_reader_leaves_the_trace_and_a_reason(gdb, core, tmp_path):
     assert "cannot switch" in refused and "jit-reader-unload" in refused
     assert frames_in(after) == frames_in(before)
     assert parse(switched)["switched"]
+
+
+@pytest.mark.parametrize("setting", [
+    "radix 16", "input-radix 8", "trace-commands on", "print address off",
+    "language c++", "width 20", "backtrace past-main on"])
+def test_the_users_settings_change_nothing(gdb, subject_of, setting):
+    subject = subject_of("gcore", "O0", "deep")
+    diver = subject.address("diver")
+    _, st_bt, _, _, _, frame = gdb.run(
+        subject, f"set {setting}", f"st_bt {diver} -12", "st_bt off",
+        f"st_bt {subject.address('main')} 1", f"st_bt {diver} 1", "frame")
+
+    assert [level for level, _ in frames_in(st_bt)] == list(range(293, 305))
+    assert frames_in(frame) == [(2, "st_usleep")]
+
+
+def test_a_backtrace_limit_is_named_where_it_hides_frames(gdb, core):
+    _, some, _, none = gdb.run(core, "set backtrace limit 4", "st_bt favourite",
+                               "set backtrace limit 2", "st_bt favourite")
+
+    assert "`set backtrace limit` hides frames #4 and up" in some
+    assert "`set backtrace limit` hides all" in none and "read_request" in none
