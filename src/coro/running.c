@@ -3,6 +3,8 @@
 #include "base/interrupt.h"
 #include "coro/backtrace.h"
 
+#include <inttypes.h>
+
 enum {
 	/* The most stack that the scheduler uses below a saved context. */
 	SWITCH_DEPTH_MAX = 4096,
@@ -59,7 +61,16 @@ static uint64_t home_stack_hint(struct snapshot *snapshot,
 static uint64_t distance_from(struct snapshot *snapshot,
 			      const struct scheduler *scheduler, uint64_t hint)
 {
+	const struct coro *current = find_current(snapshot, scheduler);
+	struct coro_stack stack = { 0 };
 	uint64_t least = UINT64_MAX;
+
+	/* After an overflow, only its outer frames are on its stack. */
+	if (current)
+		coro_read_stack(&snapshot->runtime, current, &stack);
+	array_each (frame, &snapshot->trace.frames)
+		if (stack_holds(&stack.bounds, frame->sp))
+			return 0;
 
 	/* A signal handler may be on another stack than what it interrupted. */
 	array_each (frame, &snapshot->trace.frames) {
@@ -87,9 +98,8 @@ static bool find_thread(struct snapshot *snapshot, struct scheduler *scheduler,
 	uint64_t hint = home_stack_hint(snapshot, scheduler);
 	uint64_t least = SAME_STACK_MAX;
 
-	if (target->threads.count == 1 &&
-	    snapshot->runtime.schedulers.count == 1 &&
-	    !target->caveats->incomplete) {
+	if (target->threads.count == 1 && !target->threads_lost &&
+	    snapshot->runtime.schedulers.count == 1) {
 		scheduler->thread = &target->threads.items[0];
 		return true;
 	}
@@ -183,6 +193,31 @@ static struct coro *find_on_cpu(struct snapshot *snapshot,
 	return NULL;
 }
 
+/* Without a guard page, it has written over whatever lies below its stack. */
+static void check_overflow(struct snapshot *snapshot,
+			   const struct coro *running)
+{
+	struct coro_stack stack;
+	bool below = false;
+
+	if (!coro_read_stack(&snapshot->runtime, running, &stack))
+		return;
+	array_each (frame, &snapshot->trace.frames) {
+		if (stack_holds(&stack.bounds, frame->sp)) {
+			if (below)
+				caveats_missing(
+					snapshot->runtime.target->caveats,
+					"coroutine %#" PRIx64
+					" has overflowed its stack, and may "
+					"have destroyed others",
+					running->address);
+			return;
+		}
+		below = !frame->site->rules.signal_frame &&
+			frame->sp < stack.bounds.low;
+	}
+}
+
 static bool mark_running(struct snapshot *snapshot,
 			 const struct scheduler *scheduler, struct error *err)
 {
@@ -192,6 +227,8 @@ static bool mark_running(struct snapshot *snapshot,
 		if (!unwind_thread(snapshot, scheduler->thread, err))
 			return false;
 		running = find_on_cpu(snapshot, scheduler);
+		if (running)
+			check_overflow(snapshot, running);
 	} else {
 		caveats_missing(snapshot->runtime.target->caveats,
 				"the OS thread of a scheduler was not found, "

@@ -11,7 +11,8 @@ struct scheduler {
 	int64_t active; /* _st_active_count, or -1 if unknown */
 	const struct os_thread *thread; /* NULL if unknown */
 	size_t first, count;		/* its coroutines in the snapshot */
-	bool has_running;		/* one of them has that state */
+	bool has_main;
+	bool has_running; /* one of them has that state */
 };
 
 struct runtime {

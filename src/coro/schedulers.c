@@ -126,8 +126,7 @@ static bool find_by_variables(struct finder *finder, struct error *err)
 		if (!interrupt_check(err) ||
 		    !add_of_thread(finder, thread, err))
 			return false;
-	finder->unsure |=
-		!runtime->schedulers.count || target->caveats->incomplete;
+	finder->unsure |= !runtime->schedulers.count || target->threads_lost;
 	return true;
 }
 

@@ -28,6 +28,7 @@ bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 
 	added->scheduler = scheduler - snapshot->runtime.schedulers.items;
 	scheduler->count++;
+	scheduler->has_main |= coro->kind == CORO_MAIN;
 	scheduler->has_running |= coro->state == CORO_RUNNING;
 
 	/* The top of its stack has just been read along with the struct. */
@@ -144,7 +145,13 @@ bool snapshot_init(struct snapshot *snapshot, struct target *target,
 	if (detail & SNAPSHOT_STACKS)
 		backtrace_report(snapshot, snapshot->coros.items,
 				 snapshot->coros.count);
-	return !(detail & SNAPSHOT_WAITS) || waits_read(snapshot, err);
+
+	/* With no count to check against, the queues may still show a loss. */
+	bool unchecked = !snapshot->runtime.layout.has_list &&
+			 snapshot->runtime.schedulers.items[0].active == -1;
+
+	return (!(detail & SNAPSHOT_WAITS) && !unchecked) ||
+	       waits_read(snapshot, err);
 }
 
 void snapshot_fini(struct snapshot *snapshot)

@@ -11,7 +11,7 @@ struct strays {
 	struct snapshot *snapshot;
 	struct map listed; /* the addresses that have been dealt with */
 	struct map queued; /* to the scheduler in whose queue each is */
-	ARRAY(struct coro) doubtful; /* main coroutines that may have exited */
+	ARRAY(struct coro) doubtful; /* main coroutines to be placed last */
 };
 
 static void strays_fini(struct strays *strays)
@@ -55,29 +55,48 @@ static struct scheduler *linked_scheduler(struct strays *strays,
 }
 
 /*
- * A main coroutine that has exited keeps the state "running", as does one that
- * never yielded, which has no links either.
+ * A main coroutine has no links until it is first woken. Its thread's own
+ * data, and so its scheduler, lies just above its stack; the first thread's
+ * does not, but that has the highest stack and takes what is left.
  */
+static struct scheduler *nearest_without_main(struct runtime *runtime,
+					      const struct coro *main)
+{
+	struct scheduler *nearest = NULL;
+
+	array_each (scheduler, &runtime->schedulers) {
+		/* Without _st_this_thread: it runs if no other does. */
+		if (scheduler->has_main ||
+		    (main->state == CORO_RUNNING &&
+		     (scheduler->current || scheduler->has_running)))
+			continue;
+		if (!nearest ||
+		    scheduler->address - main->sp < nearest->address - main->sp)
+			nearest = scheduler;
+	}
+	return nearest;
+}
+
+/* One that has exited keeps the state "running". */
 static struct scheduler *scheduler_of_main(struct strays *strays,
 					   const struct coro *main)
 {
-	struct snapshot *snapshot = strays->snapshot;
+	struct runtime *runtime = &strays->snapshot->runtime;
 	struct scheduler *linked = linked_scheduler(strays, main);
 
 	if (main->start || main->arg || main->state == CORO_STATE_UNKNOWN)
 		return NULL;
-	if (main->state != CORO_RUNNING)
-		return linked;
-	array_each (scheduler, &snapshot->runtime.schedulers) {
+	array_each (scheduler, &runtime->schedulers)
 		if (scheduler->current == main->address)
 			return scheduler;
-		/* Without _st_this_thread: it runs if no other does. */
-		if (!scheduler->current &&
-		    (linked ? linked == scheduler : !main->sp) &&
-		    !scheduler->has_running)
-			return scheduler;
-	}
-	return NULL;
+	if (!linked)
+		return coro_last_scheduler(runtime, main->address)
+			       ? NULL
+			       : nearest_without_main(runtime, main);
+	return main->state != CORO_RUNNING ||
+			       (!linked->current && !linked->has_running)
+		       ? linked
+		       : NULL;
 }
 
 /*
@@ -104,10 +123,11 @@ static struct scheduler *scheduler_of_other(struct strays *strays,
 	return NULL;
 }
 
-static int yielded_first(const void *a, const void *b)
+/* By saved sp, and last those that have none. */
+static int lowest_stack_first(const void *a, const void *b)
 {
-	return COMPARE(((const struct coro *)b)->sp,
-		       ((const struct coro *)a)->sp);
+	return COMPARE(((const struct coro *)a)->sp - 1,
+		       ((const struct coro *)b)->sp - 1);
 }
 
 static bool add(struct strays *strays, const struct coro *coro,
@@ -132,7 +152,8 @@ static bool consider(struct strays *strays, uint64_t address, struct error *err)
 		return true;
 	if (!map_put(&strays->listed, address, strays))
 		return error_no_memory(err);
-	if (coro.kind == CORO_MAIN && coro.state == CORO_RUNNING)
+	if (coro.kind == CORO_MAIN &&
+	    (coro.state == CORO_RUNNING || !linked_scheduler(strays, &coro)))
 		return array_add(&strays->doubtful, coro) ||
 		       error_no_memory(err);
 	return add(strays, &coro, err);
@@ -164,9 +185,7 @@ bool strays_add(struct snapshot *snapshot, struct error *err)
 		    !consider(&strays, strays.queued.entries[i].key, err))
 			return false;
 
-	/* Those that have yielded name their scheduler, so they choose first.
-	 */
-	array_sort(&strays.doubtful, yielded_first);
+	array_sort(&strays.doubtful, lowest_stack_first);
 	array_each (coro, &strays.doubtful)
 		if (!add(&strays, coro, err))
 			return false;

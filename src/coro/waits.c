@@ -113,6 +113,10 @@ static bool read_poll(struct lookup *lookup, uint64_t pollq)
 	struct coro *coro = map_get(&lookup->by_address, waiter);
 	size_t first = snapshot->fds.count;
 
+	if (!coro)
+		caveats_missing(runtime->target->caveats,
+				"a coroutine that polls was not found");
+
 	/* One that timed out stays on the queue until it runs again. */
 	if (!coro || coro->state != CORO_IO_WAIT || count > POLLED_MAX ||
 	    first + count > POLLED_TOTAL_MAX)
@@ -151,6 +155,8 @@ static bool read_io_queue(struct lookup *lookup,
 		}
 		if (!ring.broken)
 			break;
+		caveats_missing(runtime->target->caveats,
+				"a scheduler's queue of polls is broken");
 	}
 	return true;
 }

@@ -181,15 +181,18 @@ bool core_notes_read(struct target *target, int fd, uint64_t offset,
 					"the first %zu, so OS threads may be "
 					"missing",
 					count);
+			target->threads_lost = true;
 			break;
 		}
 		if (!take_note(target, fd, &note))
 			return error_no_memory(err);
 		float_sets += note.type == NT_FPREGSET;
 	}
-	if (float_sets > target->threads.count)
+	if (float_sets > target->threads.count) {
 		caveats_missing(target->caveats,
 				"the core's notes are damaged: the registers "
 				"of some OS thread are missing");
+		target->threads_lost = true;
+	}
 	return true;
 }

@@ -60,6 +60,7 @@ struct target {
 	int pid;
 	int selected_tid; /* the user's current thread, or 0 */
 	ARRAY(struct os_thread) threads;
+	bool threads_lost;	      /* some may be missing from that */
 	ARRAY(struct module) modules; /* by address */
 	ARRAY(struct mapping) mappings;
 	char *sysroot; /* where copies of its files are, or NULL */

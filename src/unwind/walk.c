@@ -6,8 +6,7 @@
 /* Limits on what the extent of the stack does not bound. */
 enum {
 	SIGNAL_FRAMES_MAX = 64,
-	FOREIGN_FRAMES_MAX = 1
-			     << 12, /* off the stack, as in a signal handler */
+	FOREIGN_FRAMES_MAX = 1 << 12, /* of a parked coroutine, off its stack */
 };
 
 enum {
@@ -171,7 +170,8 @@ static bool goes_on(struct walk *walk, struct frame *frame)
 	if (frame->sp >= stack->base && frame->sp < stack->high)
 		return stop(walk, TRACE_AT_BASE, 0);
 	walk->signal_frames += site->rules.signal_frame;
-	walk->foreign_frames += stack->high && !stack_holds(stack, frame->sp);
+	walk->foreign_frames += stack->high && !stack_holds(stack, frame->sp) &&
+				!walk->trace->frames.items[0].site->exact;
 	if (depth == UNWIND_FRAMES_MAX ||
 	    walk->signal_frames > SIGNAL_FRAMES_MAX ||
 	    walk->foreign_frames > FOREIGN_FRAMES_MAX)

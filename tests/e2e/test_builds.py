@@ -34,6 +34,27 @@ def test_without_the_list_all_are_found_and_none_that_exited(
     assert not info["debug_build"] and info["offsets"]["tlink"] is None
 
 
+@pytest.mark.parametrize("build, arguments", [
+    ("release", ()), ("debian-shared", ()), ("release-tls", ("several",))])
+def test_a_main_coroutine_that_was_never_woken_is_found(
+        system_gdb, subject_of, form, build, arguments):
+    subject = subject_of(form, build, "drowsy", *arguments)
+    checks.check_listing(*system_gdb.json(subject, LIST), subject.truth)
+
+
+@pytest.mark.parametrize("build", ["release", "debian-shared"])
+def test_an_overflow_without_guard_pages_is_named(
+        system_gdb, subject_of, form, build):
+    subject = subject_of(form, build, "overflow")
+    count, st_bt = system_gdb.json(subject, "nn_coroutines", "st_bt")
+    functions = [frame["function"] for frame in st_bt["frames"]]
+
+    assert not count["complete"]
+    assert any(f"{subject.address('overflower')} has overflowed" in each
+               for each in count["warnings"])
+    assert functions[-102:] == ["overflow"] * 101 + ["overflower"]
+
+
 def test_guile_finds_them_too(guile_gdb, subject_of, form):
     assert look(guile_gdb, subject_of(form, "release", "hog"))["searched"]
 
