@@ -32,10 +32,18 @@ check_PROGRAMS += tests/fuzz/read_core
 tests_fuzz_read_core_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
 tests_fuzz_read_core_SOURCES = tests/fuzz/read_core.c
 tests_fuzz_read_core_LDADD = $(test_libraries)
-.PHONY: test-programs
+.PHONY: test-programs check-all
 test-programs: all $(check_PROGRAMS)
 
 check-local: $(check_PROGRAMS)
+if HAVE_CUNIT
+	tests/unit/unit
+else
+	@echo 'The unit tests need CUnit: install libcunit1-dev.' >&2; false
+endif
+
+# The end-to-end tests too. They need Debian's packages; see ./dev check.
+check-all: test-programs
 	$(srcdir)/tests/tools/run-tests $(abs_builddir)
 
 clean-local:

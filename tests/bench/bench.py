@@ -91,7 +91,7 @@ def populated_bytes(path):
 
 def read_time(path):
     """Milliseconds to read the parts of PATH that are not holes."""
-    room = bytearray(1 << 18)
+    room = memoryview(bytearray(1 << 18))
     start = time.monotonic()
     with open(path, "rb", buffering=0) as file, suppress(OSError):
         at = 0
@@ -99,12 +99,13 @@ def read_time(path):
             at = file.seek(at, os.SEEK_DATA)
             end = file.seek(at, os.SEEK_HOLE)
             while at < end:
-                at += os.preadv(file.fileno(), [memoryview(room)[:end - at]], at)
+                at += os.preadv(file.fileno(), [room[:end - at]], at)
     return (time.monotonic() - start) * 1000
 
 
 def searching(directory):
-    for build, what in (("release", "without -DDEBUG"), ("stripped", "stripped")):
+    cases = {"release": "without -DDEBUG", "stripped": "stripped"}
+    for build, what in cases.items():
         with Process(build, directory, "idle", COROUTINES - CAST,
                      env={"ZOO_BALLAST_MB": str(BALLAST_MB)}) as process:
             subject = process.kernel_core()

@@ -40,7 +40,7 @@ def valgrind_field(st):
 
 
 def free_stacks(st):
-    """Free the stacks of exited coroutines at the next create, as SRS 6 does."""
+    """Free the stacks of exited coroutines at the next create, as in SRS 6."""
     edit(st / "stk.c", r"^(  for \(qp = _st_free_stacks)", r"""
   while (!ST_CLIST_IS_EMPTY(&_st_free_stacks)) {
     ts = _ST_THREAD_STACK_PTR(_st_free_stacks.next);

@@ -60,7 +60,8 @@ def test_a_switch_through_gdbserver_outlasts_a_listing_and_not_a_step(
 
 def test_paths_with_spaces_and_accents(gdb, tmp_path, form):
     directory = tmp_path / "mon café, l'été `id` $x"
-    with Process(copy_of("tls-shared", directory), directory, "idle") as process:
+    program = copy_of("tls-shared", directory)
+    with Process(program, directory, "idle") as process:
         check_all(gdb, process.as_form(form))
 
 
