@@ -48,6 +48,8 @@ core_sources = \
 	src/target/core.h \
 	src/target/core_notes.c \
 	src/target/core_notes.h \
+	src/target/identity.c \
+	src/target/identity.h \
 	src/target/link_map.c \
 	src/target/link_map.h \
 	src/target/loaded.c \

@@ -96,7 +96,8 @@ struct arch {
 		int8_t fp_from_cfa;
 		int8_t return_from_cfa;
 	} frame;
-	/* Decode the instruction that starts the 4 bytes CODE; return its size.
+	/*
+	 * Decode the instruction that starts the 4 bytes CODE; return its size.
 	 */
 	unsigned (*decode_prologue)(const struct arch *arch, uint32_t code,
 				    struct stack_effect *out);

@@ -1,4 +1,5 @@
-/* Integers in a target's byte order, and a cursor that never leaves its data.
+/*
+ * Integers in a target's byte order, and a cursor that never leaves its data.
  */
 #pragma once
 

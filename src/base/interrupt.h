@@ -19,8 +19,10 @@ struct interrupt_guard {
 void interrupt_catch(struct interrupt_guard *guard);
 void interrupt_release(const struct interrupt_guard *guard);
 
-/* While its own code runs, the owner must hear of the signal too. It returns
- * the old setting. */
+/*
+ * While its own code runs, the owner must hear of the signal too. It returns
+ * the old setting.
+ */
 bool interrupt_share(bool on);
 
 /* True to carry on. */

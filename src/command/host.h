@@ -37,7 +37,8 @@ struct debugger {
 	bool (*enter)(struct target *target, const struct switch_plan *plan,
 		      size_t *level, struct error *err);
 
-	/* Print the frames of that coroutine, into CAPTURE unless it is NULL.
+	/*
+	 * Print the frames of that coroutine, into CAPTURE unless it is NULL.
 	 */
 	bool (*print_frames)(const struct frame_request *request,
 			     struct text *capture, struct error *err);

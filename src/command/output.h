@@ -1,5 +1,7 @@
-/* Where an answer goes: the host's screen, or a file written whole or not at
- * all. */
+/*
+ * Where an answer goes: the host's screen, or a file written whole or not at
+ * all.
+ */
 #pragma once
 
 #include "command/host.h"

@@ -110,7 +110,8 @@ static bool fits(struct runtime *runtime, uint64_t address)
 		return false;
 	layout->thread_size = end - address;
 
-	/* The C library's jmp_buf is aligned as a long long, and SRS's is not.
+	/*
+	 * The C library's jmp_buf is aligned as a long long, and SRS's is not.
 	 */
 	if (layout->thread_size !=
 	    align_up(*context + OWN_CONTEXT_WORDS * arch->word_size,

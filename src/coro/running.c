@@ -50,7 +50,8 @@ static uint64_t home_stack_hint(struct snapshot *snapshot,
 		if (coro->kind == CORO_MAIN && coro->sp)
 			return coro->sp;
 
-	/* Nothing has yielded yet, so idle still has its creator's registers.
+	/*
+	 * Nothing has yielded yet, so idle still has its creator's registers.
 	 */
 	if (coro_read_context(runtime, &idle, &saved))
 		return saved.value[runtime->target->arch->fp];
@@ -124,7 +125,8 @@ static bool is_exiting(const struct trace *trace)
 {
 	bool in_exit = false;
 
-	/* Unwinding is of no use there, but anyone else would have a context.
+	/*
+	 * Unwinding is of no use there, but anyone else would have a context.
 	 */
 	if (trace->frames.count &&
 	    site_is_in(trace->frames.items[0].site, "_st_md_cxt_restore"))

@@ -130,7 +130,8 @@ static bool find_by_variables(struct finder *finder, struct error *err)
 	return true;
 }
 
-/* In a damaged core, a parked coroutine may be the last trace of its scheduler.
+/*
+ * In a damaged core, a parked coroutine may be the last trace of its scheduler.
  */
 static bool vouches_for(const struct runtime *runtime, const struct coro *coro,
 			uint64_t vp)

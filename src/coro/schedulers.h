@@ -3,7 +3,8 @@
 
 #include "coro/runtime.h"
 
-/* Addresses, or offsets into a thread's block. One that is absent has no name.
+/*
+ * Addresses, or offsets into a thread's block. One that is absent has no name.
  */
 struct scheduler_variables {
 	struct symbol vp, current, active;

@@ -85,7 +85,8 @@ static bool visit(void *context, uint64_t address, const uint8_t *bytes,
 	const struct target *target = search->runtime->target;
 	unsigned word = target->arch->word_size;
 
-	/* A copy of the loop for the usual case, with nothing left to decide.
+	/*
+	 * A copy of the loop for the usual case, with nothing left to decide.
 	 */
 	if (word == 8 && !target->big_endian)
 		return search_words(search, address, bytes, size, 8, false,

@@ -170,7 +170,8 @@ struct coro *snapshot_coro_at(struct snapshot *snapshot, uint64_t address)
 	struct coro *below = NULL;
 	struct coro *above = NULL;
 
-	/* A coroutine lies near the top of its stack, so only two can hold it.
+	/*
+	 * A coroutine lies near the top of its stack, so only two can hold it.
 	 */
 	array_each (coro, &snapshot->coros) {
 		if (coro->address <= address) {

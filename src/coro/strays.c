@@ -178,8 +178,7 @@ bool strays_add(struct snapshot *snapshot, struct error *err)
 		if (!consider(&strays, *shape, err))
 			return false;
 
-	/* Nothing counts zombies, so one that has lost its shape would go
-	 * unnoticed. */
+	/* Nothing counts zombies, so one without its shape would be lost. */
 	for (size_t i = 0; i < strays.queued.capacity; i++)
 		if (strays.queued.entries[i].value &&
 		    !consider(&strays, strays.queued.entries[i].key, err))

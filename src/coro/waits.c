@@ -56,7 +56,8 @@ static void find_head(struct lookup *lookup, struct coro *first)
 	uint64_t head = next ? next->wait_head : last->wait_next;
 	uint64_t back;
 
-	/* A link that is unsound, or in a coroutine that was lost, is no head.
+	/*
+	 * A link that is unsound, or in a coroutine that was lost, is no head.
 	 */
 	if (!next && (!target_read_word(runtime->target,
 					head + runtime->target->arch->word_size,

@@ -105,7 +105,8 @@ static struct image *image_new(struct error *err)
 	return image;
 }
 
-/* A stripped copy shares its build ID, so only the file itself is a safe key.
+/*
+ * A stripped copy shares its build ID, so only the file itself is a safe key.
  */
 static bool same_contents(const struct stat *a, const struct stat *b)
 {

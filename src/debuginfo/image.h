@@ -47,7 +47,8 @@ struct image {
  */
 struct image *image_open(const char *path, struct error *err);
 
-/* Make an image of BYTES, which came from malloc and are ours even on failure.
+/*
+ * Make an image of BYTES, which came from malloc and are ours even on failure.
  */
 struct image *image_from_bytes(char *bytes, size_t size, struct error *err);
 

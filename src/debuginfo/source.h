@@ -21,7 +21,8 @@ struct source_places {
 bool source_places_init(struct source_places *out, const struct module *module,
 			uint64_t address);
 
-/* Drop the place of FUNCTION and those outside it, unless it is the innermost.
+/*
+ * Drop the place of FUNCTION and those outside it, unless it is the innermost.
  */
 void source_places_cut(struct source_places *places, const char *function);
 

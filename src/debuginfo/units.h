@@ -35,7 +35,8 @@ bool unit_at(struct image *image, uint64_t address, Dwarf_Die *unit);
 bool unit_function_at(struct image *image, Dwarf_Die *unit, uint64_t address,
 		      Dwarf_Die *function);
 
-/* The DIE that holds UNIT's children. With split DWARF it is in another file.
+/*
+ * The DIE that holds UNIT's children. With split DWARF it is in another file.
  */
 Dwarf_Die unit_contents(Dwarf_Die *unit);
 

@@ -23,7 +23,8 @@ bool gdb_detours_prepare(const struct arch *arch, struct error *err)
 			  arch->name);
 }
 
-/* After a real return the link register holds the pc, and GDB relies on that.
+/*
+ * After a real return the link register holds the pc, and GDB relies on that.
  */
 static void set_return(const struct target *target, struct regs *regs,
 		       uint64_t pc)

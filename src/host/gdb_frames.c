@@ -143,7 +143,8 @@ static bool print_levels(size_t first, size_t end, bool full,
 	if (!gdb_capture(&raw, err, "%s", command.data))
 		return false;
 
-	/* GDB prints names as they are. Where that is safe, keep its colours.
+	/*
+	 * GDB prints names as they are. Where that is safe, keep its colours.
 	 */
 	bool had_controls = escape_lines(&raw, capture ? capture : &safe);
 

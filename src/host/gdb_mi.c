@@ -1,4 +1,5 @@
-/* No command or API tells which interpreters GDB runs, so look at the process.
+/*
+ * No command or API tells which interpreters GDB runs, so look at the process.
  */
 #include "host/gdb_mi.h"
 

@@ -62,7 +62,8 @@ static const struct detour *find_detour(struct gdb_unwind_callbacks *gdb)
 	uint64_t sp;
 	uint64_t pc;
 
-	/* Memory comes first: another inferior may not even have our registers.
+	/*
+	 * Memory comes first: another inferior may not even have our registers.
 	 */
 	if (!gdb_detours->arch || !gdb_reader_can_serve(gdb_detours->arch) ||
 	    gdb->target_read(gdb_detours->context_at, context,

@@ -41,8 +41,10 @@ static void remote_free(struct memory *memory)
 	(void)memory;
 }
 
-/* Read the named ones of registers FIRST to LAST, as the thread really has
- * them. */
+/*
+ * Read the named ones of registers FIRST to LAST, as the thread really has
+ * them.
+ */
 static bool read_registers(const struct target *target, int thread,
 			   unsigned first, unsigned last, struct regs *regs,
 			   struct error *err)
@@ -120,8 +122,10 @@ bool gdb_remote_attach(struct target *target, const char *program,
 	return ok;
 }
 
-/* The path is the target's, so every byte of it that could mean something is
- * escaped. */
+/*
+ * The path is the target's, so every byte of it that could mean something is
+ * escaped.
+ */
 static bool download(struct copy *copy, struct error *err)
 {
 	AUTO_TEXT struct text quoted = { 0 };

@@ -14,7 +14,8 @@
 
 extern const struct debugger gdb_debugger;
 
-/* End the switch, if any. RESELECT goes back to the earlier thread and frame.
+/*
+ * End the switch, if any. RESELECT goes back to the earlier thread and frame.
  */
 bool gdb_switch_end(bool reselect, struct error *err);
 

@@ -109,7 +109,8 @@ const char *stplugin_complete(stplugin_glue *glue, const char *name,
 
 	interrupt_release(&guard);
 
-	/* GDB breaks words at dashes and slashes too, and wants only the rest.
+	/*
+	 * GDB breaks words at dashes and slashes too, and wants only the rest.
 	 */
 	size_t skip = typed > strlen(word) ? typed - strlen(word) : 0;
 

@@ -16,8 +16,7 @@ enum stplugin_op {
 	STPLUGIN_CAPTURE,  /* run it, and reply with what it prints */
 	STPLUGIN_PRINT,	   /* show TEXT, through the pager */
 	STPLUGIN_READ,	   /* reply with SIZE bytes of the target, at ADDRESS */
-	STPLUGIN_UNWINDER, /* install one that calls stplugin_unwind, if it can
-			    */
+	STPLUGIN_UNWINDER, /* install one that calls stplugin_unwind */
 };
 
 enum stplugin_status {

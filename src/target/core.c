@@ -114,8 +114,10 @@ static bool core_each_written(struct memory *memory, range_visit *visit,
 		if (!segment->writable || segment->offset >= core->file_size)
 			continue;
 
-		/* Damaged headers could name the same bytes any number of
-		 * times. */
+		/*
+		 * Damaged headers could name the same bytes any number of
+		 * times.
+		 */
 		uint64_t size = core->file_size - segment->offset;
 
 		if (size > segment->size)

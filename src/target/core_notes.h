@@ -1,5 +1,7 @@
-/* The notes of a core file, which hold its threads, its process ID and its
- * files. */
+/*
+ * The notes of a core file, which hold its threads, its process ID and its
+ * files.
+ */
 #pragma once
 
 #include "target/target.h"

@@ -1,115 +1,20 @@
 #include "target/loaded.h"
 
 #include "base/text.h"
+#include "target/identity.h"
 #include "target/link_map.h"
 
 enum {
 	VDSO_SIZE_MAX = 1 << 16,
-	/* The part of each ELF file that the kernel puts into a core. */
-	FIRST_PAGE = 4096,
-	BUILD_ID_MAX = 64,
 	ADDRESS_BITS_MIN = 39,
 };
-
-enum verdict {
-	SAME,
-	DIFFERENT,
-	UNKNOWN,
-};
-
-/* Without a build ID, the program headers tell most builds apart. */
-static enum verdict compare_identity(struct target *target, struct image *image,
-				     uint64_t bias)
-{
-	const uint8_t *bytes = image->build_id;
-	uint64_t address = image->build_id_at;
-	size_t size = image->build_id_size;
-	uint8_t loaded[FIRST_PAGE];
-
-	if (!size) {
-		address = image->start + image->header.e_phoff;
-		size = (size_t)image->header.e_phnum *
-		       image->header.e_phentsize;
-		bytes = image_bytes(image, address, size);
-	}
-	if (!bytes || size > sizeof(loaded) ||
-	    !target_read(target, address + bias, loaded, size))
-		return UNKNOWN;
-	return memcmp(loaded, bytes, size) == 0 ? SAME : DIFFERENT;
-}
-
-static enum verdict compare(struct target *target,
-			    const struct loaded_file *file, struct image *image)
-{
-	const struct arch *arch = target->arch;
-	uint64_t bias = file->text - image->text;
-
-	if (image->header.e_machine != arch->machine ||
-	    image_big_endian(image) != target->big_endian ||
-	    (image->header.e_ident[EI_CLASS] == ELFCLASS64) !=
-		    (arch->word_size == 8))
-		return DIFFERENT;
-
-	enum verdict verdict = compare_identity(target, image, bias);
-
-	/* GDB leaves a program that does not fit where nothing is mapped. */
-	if (verdict == UNKNOWN && file->is_program && target->entry &&
-	    target_wrap(target, image->header.e_entry + bias) != target->entry)
-		return DIFFERENT;
-	return verdict;
-}
-
-static void write_hex(const uint8_t *bytes, size_t size, struct text *out)
-{
-	for (size_t i = 0; i < size && i < BUILD_ID_MAX; i++)
-		text_printf(out, "%02x", bytes[i]);
-	if (!size)
-		text_add(out, "unknown");
-}
-
-/* Look for the note itself, since the file's own headers are in doubt. */
-static void write_loaded_build_id(struct target *target, uint64_t start,
-				  struct text *out)
-{
-	uint8_t page[FIRST_PAGE];
-	bool readable = target_read(target, start, page, sizeof(page));
-
-	for (size_t at = 0; readable && at + 16 + BUILD_ID_MAX <= sizeof(page);
-	     at += 4)
-		if (bytes_load(page + at + 8, 4, target->big_endian) ==
-			    NT_GNU_BUILD_ID &&
-		    memcmp(page + at + 12, "GNU", 4) == 0) {
-			write_hex(page + at + 16,
-				  bytes_load(page + at + 4, 4,
-					     target->big_endian),
-				  out);
-			return;
-		}
-	write_hex(NULL, 0, out);
-}
-
-static bool reject_program(struct target *target,
-			   const struct loaded_file *file,
-			   const struct image *image, struct error *err)
-{
-	AUTO_TEXT struct text ids = { 0 };
-
-	text_add(&ids, "its build ID is ");
-	write_hex(image->build_id, image->build_id_size, &ids);
-	text_add(&ids, ", and the target's is ");
-	write_loaded_build_id(
-		target, target->program_headers & -(uint64_t)FIRST_PAGE, &ids);
-	return error_set(err, "the program %s does not match the %s: %s",
-			 file->path,
-			 target->kind == TARGET_CORE ? "core" : "process",
-			 text_string(&ids));
-}
 
 bool loaded_is_usable(struct target *target, const struct loaded_file *file)
 {
 	struct error ignored;
 	struct image *image = image_open(file->source, &ignored);
-	bool usable = image && compare(target, file, image) != DIFFERENT;
+	bool usable = image && identity_compare(target, file, image) !=
+				       IDENTITY_DIFFERENT;
 
 	image_release(image);
 	return usable;
@@ -128,7 +33,7 @@ static bool place_program(struct target *target, struct image *image,
 	return file->is_program && target->entry && bias % FIRST_PAGE == 0 &&
 	       target->program_headers ==
 		       bias + image->start + image->header.e_phoff &&
-	       compare(target, file, image) != DIFFERENT;
+	       identity_compare(target, file, image) != IDENTITY_DIFFERENT;
 }
 
 bool loaded_add_file(struct target *target, const struct loaded_file *file,
@@ -136,7 +41,8 @@ bool loaded_add_file(struct target *target, const struct loaded_file *file,
 {
 	struct image *image = image_open(file->source, err);
 
-	if (image && compare(target, file, image) != DIFFERENT)
+	if (image &&
+	    identity_compare(target, file, image) != IDENTITY_DIFFERENT)
 		return target_add_image(target, image, file->path, file->text,
 					file->is_program, err);
 
@@ -148,7 +54,7 @@ bool loaded_add_file(struct target *target, const struct loaded_file *file,
 					true, err);
 	}
 	if (image && file->is_program)
-		reject_program(target, file, image, err);
+		identity_reject_program(target, file, image, err);
 	else if (image)
 		error_set(err,
 			  "%s is not the library that the target loaded: "
@@ -219,7 +125,7 @@ static bool add_library(struct target *target, const struct link_entry *entry,
 	if (image &&
 	    target_wrap(target, image->dynamic + entry->bias) ==
 		    entry->dynamic &&
-	    compare(target, &file, image) != DIFFERENT)
+	    identity_compare(target, &file, image) != IDENTITY_DIFFERENT)
 		return target_add_image(target, image, entry->path, file.text,
 					false, err);
 	image_release(image);
@@ -244,17 +150,17 @@ static bool add_mapping(struct target *target, const struct mapping *mapping,
 	    !starts_with_elf(target, mapping->start))
 		return true;
 
-	/* The path in a core is of another time, and perhaps another machine.
-	 */
+	/* A core's path is of another time, and perhaps another machine. */
 	struct image *image = open_copy(target, mapping->path, mapping->source);
 	uint64_t bias =
 		image ? mapping->start - (image->start & -(uint64_t)FIRST_PAGE)
 		      : 0;
-	enum verdict verdict =
-		image ? compare_identity(target, image, bias) : DIFFERENT;
+	enum identity verdict =
+		image ? identity_compare_bytes(target, image, bias)
+		      : IDENTITY_DIFFERENT;
 
-	if (verdict == DIFFERENT ||
-	    (verdict == UNKNOWN && target->kind == TARGET_CORE)) {
+	if (verdict == IDENTITY_DIFFERENT ||
+	    (verdict == IDENTITY_UNKNOWN && target->kind == TARGET_CORE)) {
 		image_release(image);
 		image = image_absent(mapping->end - mapping->start, err);
 		bias = mapping->start;
@@ -275,8 +181,7 @@ bool loaded_add_rest(struct target *target, struct error *err)
 	if (!target->mappings.count && !link_map_each(target, add_library, err))
 		return false;
 
-	/* Where the CPU signs return addresses, it uses the bits above these.
-	 */
+	/* A CPU that signs return addresses uses the bits above these. */
 	uint64_t highest = UINT64_C(1) << (ADDRESS_BITS_MIN - 1);
 
 	array_each (module, &target->modules)

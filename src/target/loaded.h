@@ -19,7 +19,8 @@ struct loaded_file {
 bool loaded_add_file(struct target *target, const struct loaded_file *file,
 		     struct error *err);
 
-/* Whether SOURCE can be read, and is not known to differ from what is loaded.
+/*
+ * Whether SOURCE can be read, and is not known to differ from what is loaded.
  */
 bool loaded_is_usable(struct target *target, const struct loaded_file *file);
 

@@ -62,7 +62,8 @@ static bool maps_next(struct maps *maps)
 	return true;
 }
 
-/* These names reach a file that is deleted, replaced or in another namespace.
+/*
+ * These names reach a file that is deleted, replaced or in another namespace.
  */
 static void name_source(const struct target *target, const struct maps *maps,
 			int tid, struct text *out)

@@ -47,7 +47,8 @@ size_t tls_candidates(struct target *target, const struct os_thread *thread,
 		return 1;
 	}
 
-	/* glibc and musl lay the vector of blocks out differently: take it all.
+	/*
+	 * glibc and musl lay the vector of blocks out differently: take it all.
 	 */
 	uint64_t vector;
 	size_t count = 0;

@@ -7,11 +7,15 @@
 
 #include "unwind/unwind.h"
 
-/* Whether SITE is where a call into a library, or into code without CFI,
- * returns. */
+/*
+ * Whether SITE is where a call into a library, or into code without CFI,
+ * returns.
+ */
 bool calls_enter_gap(struct site_cache *sites, const struct site *site);
 
-/* Whether each of the first few of COUNT FRAMES can have been called by the
- * next. */
+/*
+ * Whether each of the first few of COUNT FRAMES can have been called by the
+ * next.
+ */
 bool calls_agree(struct site_cache *sites, const struct frame *frames,
 		 size_t count);

@@ -3,8 +3,10 @@
 
 #include "unwind/site.h"
 
-/* Give SITE the rules of a signal frame if it is the kernel's way back from
- * one. */
+/*
+ * Give SITE the rules of a signal frame if it is the kernel's way back from
+ * one.
+ */
 bool guess_signal_frame(struct target *target, struct site *site);
 
 /* Give SITE the best rules that the ABI and its code suggest. */

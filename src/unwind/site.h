@@ -9,8 +9,7 @@
 
 struct site {
 	uint64_t pc;
-	bool exact; /* a thread stopped here; otherwise PC is a return address
-		     */
+	bool exact; /* a thread stopped here; else PC is a return address */
 	const struct module *module; /* NULL if it is in none */
 	struct symbol symbol;	     /* zeroed if it is in none */
 	uint64_t function;	     /* where its function starts, or 0 */

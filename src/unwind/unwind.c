@@ -69,7 +69,8 @@ static bool returns_through(struct crossing *crossing,
 	regs_set(&regs, REG_PC, word);
 	regs_set(&regs, arch->sp, slot + arch->word_size);
 
-	/* The caller's frame pointer is still in its register, or was pushed.
+	/*
+	 * The caller's frame pointer is still in its register, or was pushed.
 	 */
 	if (lands(crossing, &regs, trace->gap_fp, beyond))
 		return true;

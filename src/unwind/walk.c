@@ -100,7 +100,8 @@ static bool step(struct walk *walk, struct frame *frame)
 				     : stop(walk, TRACE_BAD_SP, cfa);
 	frame->cfa = cfa;
 
-	/* Rules read the callee's registers, so none may change until the end.
+	/*
+	 * Rules read the callee's registers, so none may change until the end.
 	 */
 	uint64_t values[REG_PC + 1];
 	uint64_t found = 0;
@@ -161,6 +162,15 @@ static bool is_start_up_code(const struct walk *walk, const struct frame *frame)
 	       string_starts(path_name(module->path), "libc.so");
 }
 
+/* Generated code is in no module, but it is in memory. */
+static bool is_nowhere(const struct walk *walk, const struct site *site)
+{
+	uint8_t byte;
+
+	return !site->module && !site->exact &&
+	       !target_read(walk->target, site->pc, &byte, 1);
+}
+
 static bool goes_on(struct walk *walk, struct frame *frame)
 {
 	const struct stack_bounds *stack = walk->stack;
@@ -176,6 +186,8 @@ static bool goes_on(struct walk *walk, struct frame *frame)
 	    walk->signal_frames > SIGNAL_FRAMES_MAX ||
 	    walk->foreign_frames > FOREIGN_FRAMES_MAX)
 		return stop(walk, TRACE_TOO_DEEP, 0);
+	if (is_nowhere(walk, site))
+		return stop(walk, TRACE_BAD_RETURN, site->pc);
 	if (site->guessed && site->module && walk->trace->gap == SIZE_MAX) {
 		walk->trace->gap = depth - 1;
 		walk->trace->gap_fp = walk->regs.value[walk->target->arch->fp];
@@ -191,11 +203,15 @@ static bool goes_on(struct walk *walk, struct frame *frame)
 	if (!stack->high && site_is_in(site, "main"))
 		return stop(walk, TRACE_OUTERMOST, 0);
 	walk->trace->guessed |= stepped && site->guessed;
-	if (stepped && !walk->regs.value[REG_PC] && !site->rules.signal_frame)
-		return stop(walk,
-			    stack->high ? TRACE_BAD_RETURN : TRACE_OUTERMOST,
-			    0);
-	return stepped;
+	if (!stepped || walk->regs.value[REG_PC] || site->rules.signal_frame)
+		return stepped;
+
+	/*
+	 * A library may end a thread's stack with 0. Elsewhere that is damage.
+	 */
+	bool is_end = !stack->high && site->module && !site->module->is_program;
+
+	return stop(walk, is_end ? TRACE_OUTERMOST : TRACE_BAD_RETURN, 0);
 }
 
 bool walk_frames(struct site_cache *sites, const struct regs *regs, bool exact,

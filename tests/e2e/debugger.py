@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import resource
 import subprocess
 
 from places import GDBS, LOADER, WORK
-from subjects import PATIENCE
+from subjects import PATIENCE, limit
 
 SEPARATOR = "@@ next command @@\n"
 BROKEN = re.compile(
@@ -40,7 +41,8 @@ class Gdb:
             self.command_line(subject, commands), env=self.env, cwd=cwd,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, timeout=PATIENCE, encoding="utf-8",
-            errors="surrogateescape")
+            errors="surrogateescape",
+            preexec_fn=lambda: limit(resource.RLIMIT_CORE, 0))
         assert done.returncode in (0, 1), done.stdout
         assert not BROKEN.search(done.stdout), done.stdout
         return done

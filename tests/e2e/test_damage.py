@@ -111,6 +111,16 @@ def test_a_smashed_stack_keeps_its_good_frames(gdb, damaged, tmp_path):
     assert functions_in(st_bt) == good and row["error"] in st_bt
 
 
+def test_a_zeroed_main_stack_does_not_pass_for_whole(gdb, damaged, tmp_path):
+    main = damaged.subject.actor("main")
+    context = member(gdb, damaged.subject, "context")
+    frame_pointer = damaged.get(main["address"] + context + 8)
+    damaged.put(frame_pointer + 8, 0)
+    (answer,) = gdb.json(damaged.save(tmp_path), LIST)
+
+    assert only_damaged_row(answer, main)["error"].endswith("address 0x0")
+
+
 @pytest.mark.parametrize("name, reason", [
     ("context[0].__jmpbuf[6]", f"stack pointer is out of place at {JUNK:#x}"),
     ("context[0].__jmpbuf[7]", f"no module holds its return address {JUNK:#x}"),

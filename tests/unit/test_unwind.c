@@ -88,7 +88,7 @@ TEST(a_smashed_return_address_is_no_frame)
 	AUTO_SCENE struct scene scene;
 
 	scene_init(&scene);
-	fake_put_frame(&scene.fake, cfa_of(1), 0x4141414141, 0x4141414141);
+	fake_put(&scene.fake, cfa_of(1) - 8, 0x4141414141);
 	CU_ASSERT(ends(&scene, TRACE_BAD_RETURN, 2));
 	CU_ASSERT_EQUAL(scene.trace.culprit, 0x4141414141);
 }
@@ -98,7 +98,7 @@ TEST(generated_code_is_kept_if_the_stack_goes_on)
 	AUTO_SCENE struct scene scene;
 
 	scene_init(&scene);
-	fake_put(&scene.fake, cfa_of(0) - 8, 0x77770000);
+	fake_put(&scene.fake, cfa_of(0) - 8, FAKE_MEMORY);
 	CU_ASSERT(ends(&scene, TRACE_AT_BASE, DEPTH + 1));
 }
 

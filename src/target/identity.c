@@ -1,0 +1,96 @@
+#include "target/identity.h"
+
+#include "base/text.h"
+
+enum {
+	BUILD_ID_MAX = 64
+};
+
+enum identity identity_compare_bytes(struct target *target, struct image *image,
+				     uint64_t bias)
+{
+	const uint8_t *bytes = image->build_id;
+	uint64_t address = image->build_id_at;
+	size_t size = image->build_id_size;
+	uint8_t loaded[FIRST_PAGE];
+
+	if (!size) {
+		address = image->start + image->header.e_phoff;
+		size = (size_t)image->header.e_phnum *
+		       image->header.e_phentsize;
+		bytes = image_bytes(image, address, size);
+	}
+	if (!bytes || size > sizeof(loaded) ||
+	    !target_read(target, address + bias, loaded, size))
+		return IDENTITY_UNKNOWN;
+	return memcmp(loaded, bytes, size) == 0 ? IDENTITY_SAME
+						: IDENTITY_DIFFERENT;
+}
+
+enum identity identity_compare(struct target *target,
+			       const struct loaded_file *file,
+			       struct image *image)
+{
+	const struct arch *arch = target->arch;
+	uint64_t bias = file->text - image->text;
+
+	if (image->header.e_machine != arch->machine ||
+	    image_big_endian(image) != target->big_endian ||
+	    (image->header.e_ident[EI_CLASS] == ELFCLASS64) !=
+		    (arch->word_size == 8))
+		return IDENTITY_DIFFERENT;
+
+	enum identity verdict = identity_compare_bytes(target, image, bias);
+
+	/* GDB leaves a program that does not fit where nothing is mapped. */
+	if (verdict == IDENTITY_UNKNOWN && file->is_program && target->entry &&
+	    target_wrap(target, image->header.e_entry + bias) != target->entry)
+		return IDENTITY_DIFFERENT;
+	return verdict;
+}
+
+static void write_hex(const uint8_t *bytes, size_t size, struct text *out)
+{
+	for (size_t i = 0; i < size && i < BUILD_ID_MAX; i++)
+		text_printf(out, "%02x", bytes[i]);
+	if (!size)
+		text_add(out, "unknown");
+}
+
+/* Look for the note itself, since the file's own headers are in doubt. */
+static void write_loaded_build_id(struct target *target, uint64_t start,
+				  struct text *out)
+{
+	uint8_t page[FIRST_PAGE];
+	bool readable = target_read(target, start, page, sizeof(page));
+
+	for (size_t at = 0; readable && at + 16 + BUILD_ID_MAX <= sizeof(page);
+	     at += 4)
+		if (bytes_load(page + at + 8, 4, target->big_endian) ==
+			    NT_GNU_BUILD_ID &&
+		    memcmp(page + at + 12, "GNU", 4) == 0) {
+			write_hex(page + at + 16,
+				  bytes_load(page + at + 4, 4,
+					     target->big_endian),
+				  out);
+			return;
+		}
+	write_hex(NULL, 0, out);
+}
+
+bool identity_reject_program(struct target *target,
+			     const struct loaded_file *file,
+			     const struct image *image, struct error *err)
+{
+	AUTO_TEXT struct text ids = { 0 };
+
+	text_add(&ids, "its build ID is ");
+	write_hex(image->build_id, image->build_id_size, &ids);
+	text_add(&ids, ", and the target's is ");
+	write_loaded_build_id(
+		target, target->program_headers & -(uint64_t)FIRST_PAGE, &ids);
+	return error_set(err, "the program %s does not match the %s: %s",
+			 file->path,
+			 target->kind == TARGET_CORE ? "core" : "process",
+			 text_string(&ids));
+}
