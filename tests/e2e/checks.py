@@ -10,9 +10,10 @@ FIXTURE_FILES = {"zoo.c", "cast.c", "classes.cc"}
 # Where a coroutine goes after it has noted its last frame.
 UNNOTED = {"block", "park", "meet", "descend", "media::Socket::usleep"}
 
+# Without its debug files, the C library has real frames with no name.
 JUNK = re.compile(
-    r"\?\?|Backtrace stopped|error reading|Cannot access|st_thread_create"
-    r"|_st_thread_main|warning")
+    r"\?\?(?! \(\) from \S*/libc\.so)|Backtrace stopped|error reading"
+    r"|Cannot access|st_thread_create|_st_thread_main|warning")
 
 
 def by_address(answer):
