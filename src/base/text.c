@@ -152,6 +152,14 @@ void text_add_printable(struct text *text, const char *string)
 	add_escaped(text, string, false);
 }
 
+void text_add_printable_lines(struct text *text, char *lines)
+{
+	while (lines) {
+		text_add_printable(text, strsep(&lines, "\n"));
+		text_add(text, lines ? "\n" : "");
+	}
+}
+
 void text_add_json(struct text *text, const char *string)
 {
 	text_add(text, "\"");

@@ -42,3 +42,6 @@ void text_add_decimal(struct text *text, uint64_t value);
  */
 void text_add_printable(struct text *text, const char *string);
 void text_add_json(struct text *text, const char *string);
+
+/* As text_add_printable, but keep the newlines. LINES is cut up at them. */
+void text_add_printable_lines(struct text *text, char *lines);

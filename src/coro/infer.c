@@ -1,6 +1,7 @@
 #include "coro/infer.h"
 
 #include "coro/coro.h"
+#include "coro/ring.h"
 
 /* The size of the context that SRS 5 and later define, in words. */
 enum {
@@ -84,15 +85,13 @@ void infer_variant(const struct arch *arch, unsigned variant,
 /* Either neighbour will do, so that one break in the list does not mislead. */
 static bool is_linked(struct target *target, uint64_t link)
 {
-	unsigned word = target->arch->word_size;
-	uint64_t other;
-	uint64_t back;
+	for (enum ring_direction way = RING_FORWARD; way <= RING_BACKWARD;
+	     way++) {
+		struct ring ring = ring_start(target, link, way);
 
-	for (unsigned way = 0; way <= word; way += word)
-		if (target_read_word(target, link + way, &other) &&
-		    target_read_word(target, other + word - way, &back) &&
-		    back == link)
+		if (ring_next(&ring) || !ring.broken)
 			return true;
+	}
 	return false;
 }
 

@@ -82,12 +82,14 @@ static bool add_certain(struct finder *finder, uint64_t vp,
 		runtime->memory_missing = finder->unsure = true;
 		return true;
 	}
-	if (!current && !is_recognisable(runtime, vp))
+
+	bool recognised = is_recognisable(runtime, vp);
+
+	if (!current && !recognised)
 		return true;
 
 	/* With damage, the other coroutines may still give a layout. */
-	if (!is_recognisable(runtime, vp) && !runtime->layout.thread_size &&
-	    !search_shapes(runtime, err))
+	if (!runtime->layout.thread_size && !search_shapes(runtime, err))
 		return false;
 	if (!runtime->layout.thread_size)
 		return error_set(err,

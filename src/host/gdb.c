@@ -166,16 +166,6 @@ bool gdb_install_unwinder(struct error *err)
 	return call(STPLUGIN_UNWINDER, "", 0, 0, NULL, err);
 }
 
-const char *gdb_inferior_row(struct text *table, struct error *err)
-{
-	if (!gdb_capture(table, err, GDB_UNLIMITED "info inferiors"))
-		return NULL;
-	for (char *rest = table->data, *row; (row = gdb_next_line(&rest));)
-		if (*row == '*')
-			return row + strspn(row, "* 0123456789");
-	return "";
-}
-
 char *gdb_next_line(char **rest)
 {
 	char *line;

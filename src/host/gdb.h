@@ -34,11 +34,5 @@ bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err);
 
 bool gdb_install_unwinder(struct error *err);
 
-/*
- * The current row of `info inferiors` after its number, as in
- * `process 123  1 (native)  /path`. It lives in TABLE. NULL on failure.
- */
-const char *gdb_inferior_row(struct text *table, struct error *err);
-
 /* Cut the next line that is not empty off *REST, which may be NULL. */
 char *gdb_next_line(char **rest);

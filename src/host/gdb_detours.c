@@ -31,7 +31,7 @@ static void set_return(const struct target *target, struct regs *regs,
 {
 	if (target->arch->link != REG_NONE)
 		regs_set(regs, target->arch->link, pc);
-	regs_set(regs, REG_PC, pc & ~target->not_code);
+	regs_set(regs, REG_PC, pc);
 }
 
 static struct regs regs_at(const struct target *target, uint64_t sp,
@@ -44,14 +44,10 @@ static struct regs regs_at(const struct target *target, uint64_t sp,
 	return regs;
 }
 
-/* A marker's address may have bits that the target's own code has not. */
 static struct regs marker_regs(const struct target *target,
 			       enum gdb_marker marker, uint64_t sp)
 {
-	struct regs regs = regs_at(target, sp, gdb_marker_pc(target, marker));
-
-	regs.value[REG_PC] = gdb_marker_pc(target, marker);
-	return regs;
+	return regs_at(target, sp, gdb_marker_pc(target, marker));
 }
 
 /* A made-up id would break the frame's arguments, so give it its true one. */
@@ -131,6 +127,7 @@ static bool add_plan(const struct target *target,
 	if (!plan->parked)
 		return true;
 	set_return(target, &saved, saved.value[REG_PC]);
+	saved.value[REG_PC] &= ~target->not_code;
 	return add_bridge(&active.usual, target, plan, saved) &&
 	       add_stale_frames(target, plan, saved);
 }

@@ -17,15 +17,25 @@ static const char *parse_heading(char *line, const char *label)
 	return path + 1;
 }
 
-/* GDB does not say "Exec file" of one that it reads through the target. */
-static bool mark_program(struct gdb_files *files, struct error *err)
+static bool read_inferior(struct gdb_files *files, struct error *err)
 {
-	AUTO_TEXT struct text table = { 0 };
-	const char *row = gdb_inferior_row(&table, err);
-
-	if (!row)
+	if (!gdb_capture(&files->inferiors, err,
+			 GDB_UNLIMITED "info inferiors"))
 		return false;
+	files->inferior = "";
+	for (char *rest = files->inferiors.data, *row;
+	     (row = gdb_next_line(&rest));)
+		if (*row == '*') {
+			files->inferior = row + strspn(row, "* 0123456789");
+			break;
+		}
+	return true;
+}
 
+/* GDB does not say "Exec file" of one that it reads through the target. */
+static void mark_program(struct gdb_files *files)
+{
+	const char *row = files->inferior;
 	size_t size = strlen(row);
 
 	while (size && row[size - 1] == ' ')
@@ -37,7 +47,6 @@ static bool mark_program(struct gdb_files *files, struct error *err)
 			name < size && row[size - name - 1] == ' ' &&
 			strncmp(row + size - name, file->path, name) == 0;
 	}
-	return true;
 }
 
 /*
@@ -72,11 +81,15 @@ bool gdb_files_init(struct gdb_files *files, struct error *err)
 			file.path = NULL;
 		}
 	}
-	return mark_program(files, err);
+	if (!read_inferior(files, err))
+		return false;
+	mark_program(files);
+	return true;
 }
 
 void gdb_files_fini(struct gdb_files *files)
 {
 	array_fini(&files->list);
 	text_fini(&files->listing);
+	text_fini(&files->inferiors);
 }

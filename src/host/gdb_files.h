@@ -16,7 +16,10 @@ struct gdb_file {
 struct gdb_files {
 	ARRAY(struct gdb_file) list;
 	const char *core; /* NULL if there is none */
-	struct text listing;
+
+	/* Its row of `info inferiors`: `process 123  1 (native)  /path`. */
+	const char *inferior;
+	struct text listing, inferiors;
 };
 
 /* FILES needs gdb_files_fini after a failure too. */

@@ -117,10 +117,8 @@ static bool escape_lines(struct text *text, struct text *out)
 {
 	size_t expected = out->length + text->length;
 
-	for (char *rest = text->length ? text->data : NULL; rest;) {
-		text_add_printable(out, strsep(&rest, "\n"));
-		text_add(out, rest ? "\n" : "");
-	}
+	if (text->length)
+		text_add_printable_lines(out, text->data);
 	return out->length != expected;
 }
 

@@ -11,39 +11,18 @@
 /* How GDB names a file on another machine or in another mount namespace. */
 static const char ON_TARGET[] = "target:";
 
-struct connection {
-	bool native;
-	int pid; /* 0 if unknown */
-};
-
-static bool read_connection(struct connection *out, struct error *err)
-{
-	AUTO_TEXT struct text table = { 0 };
-	const char *description = gdb_inferior_row(&table, err);
-
-	if (!description)
-		return false;
-	if (!*description || string_starts(description, "<null>"))
-		return error_set(err, "there is no target: run the program, "
-				      "attach to a process or load a core");
-	if (string_starts(description, "process "))
-		out->pid =
-			(int)strtol(description + strlen("process "), NULL, 10);
-	out->native =
-		out->pid && string_starts(strchr(description, '('), "(native)");
-	return true;
-}
-
 static bool attach_live(struct target *target, const struct gdb_files *files,
 			const struct gdb_threads *threads, struct error *err)
 {
-	struct connection connection = { 0 };
+	const char *row = files->inferior;
 
-	if (!read_connection(&connection, err))
-		return false;
-	if (connection.native)
-		return process_attach(target, connection.pid, err);
-	target->pid = connection.pid;
+	if (!*row || string_starts(row, "<null>"))
+		return error_set(err, "there is no target: run the program, "
+				      "attach to a process or load a core");
+	if (string_starts(row, "process "))
+		target->pid = (int)strtol(row + strlen("process "), NULL, 10);
+	if (target->pid && string_starts(strchr(row, '('), "(native)"))
+		return process_attach(target, target->pid, err);
 	array_each (file, &files->list) {
 		if (!file->is_program)
 			continue;

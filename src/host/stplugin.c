@@ -86,10 +86,7 @@ const char *stplugin_run(stplugin_glue *glue, const char *name,
 
 	/* The message may have been cut inside a character. */
 	text_clear(&result);
-	for (char *rest = err.text; rest;) {
-		text_add_printable(&result, strsep(&rest, "\n"));
-		text_add(&result, rest ? "\n" : "");
-	}
+	text_add_printable_lines(&result, err.text);
 	return result.length ? result.data : "out of memory";
 }
 

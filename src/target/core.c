@@ -68,15 +68,14 @@ static size_t core_read(struct memory *memory, uint64_t address, void *buffer,
 	return done;
 }
 
-/* Cut the holes of a sparse file out of SEGMENT. */
+/* Visit the first SIZE bytes of SEGMENT, but for the holes of a sparse file. */
 static bool visit_data(struct core *core, const struct segment *segment,
-		       range_visit *visit, void *context, struct error *err)
+		       uint64_t size, range_visit *visit, void *context,
+		       struct error *err)
 {
 	uint64_t shift = segment->address - segment->offset;
-	uint64_t end = segment->offset + segment->size;
+	uint64_t end = segment->offset + size;
 
-	if (end > core->file_size)
-		end = core->file_size;
 	for (uint64_t at = segment->offset; at < end;) {
 		off_t data = lseek(core->fd, (off_t)at, SEEK_DATA);
 
@@ -126,7 +125,7 @@ static bool core_each_written(struct memory *memory, range_visit *visit,
 			return error_set(err, "the core's segments overlap, so "
 					      "its headers are damaged");
 		left -= size;
-		if (!visit_data(core, segment, visit, context, err))
+		if (!visit_data(core, segment, size, visit, context, err))
 			return false;
 	}
 	return true;
