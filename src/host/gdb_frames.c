@@ -69,6 +69,23 @@ static bool match(const struct gdb_frames *frames, const struct trace *trace,
 	return true;
 }
 
+/*
+ * With LTO, a finished coroutine's only frame may be inlined into its
+ * creator's. GDB then has levels for functions that we have cut from that
+ * frame.
+ */
+static size_t end_before(const struct gdb_frames *frames,
+			 const struct switch_plan *plan, size_t entry)
+{
+	const struct trace *trace = plan->trace;
+	size_t end;
+
+	if (trace->frames.count == 1 && !trace->frames.items[0].cfa &&
+	    match(frames, trace, 0, &end) && end < entry)
+		return end;
+	return entry;
+}
+
 bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 		     const struct switch_plan *plan, struct error *err)
 {
@@ -94,7 +111,7 @@ bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 				  gdb_marker_pc(target, MARKER_ENTRY));
 
 	if (entry < frames->pcs.count) {
-		frames->end = entry;
+		frames->end = end_before(frames, plan, entry);
 		return true;
 	}
 

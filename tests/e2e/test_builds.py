@@ -82,6 +82,13 @@ def test_other_toolchains_have_their_dwarf_read(
     assert info["layout"] == "dwarf" and not info["searched"]
 
 
+def test_a_zombie_inlined_into_its_creator_does_not_show_that(
+        gdb, subject_of, form):
+    subject = subject_of(form, "lto", "hog")
+    (st_bt,) = gdb.run(subject, f"st_bt {subject.address('zombie')}")
+    assert functions_in(st_bt) == ["st_thread_exit"]
+
+
 def test_a_debug_file_found_by_build_id(gdb, subject_of, form):
     subject = subject_of(form, "build-id", "hog")
     subject = subject.after(
