@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I build-aux
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
-	$(LIBDW_CFLAGS)
+	$(LIBDW_CFLAGS) $(TRACEEVENT_CFLAGS)
 # -fexceptions: GDB's C++ exceptions may pass through our unwinder.
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fexceptions -Wall -Wextra \
 	-Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)

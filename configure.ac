@@ -25,6 +25,17 @@ AS_IF([test -n "$IBERTY_LIBS"],
   [AC_DEFINE([HAVE_LIBIBERTY], [1], [Define to demangle C++ names.])],
   [AC_MSG_WARN([C++ names will stay mangled: install libiberty-dev])])
 
+AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
+  [AC_CHECK_LIB([pfm], [pfm_initialize], [PFM_LIBS=-lpfm])])
+AC_SUBST([PFM_LIBS])
+AS_IF([test -n "$PFM_LIBS"],
+  [AC_DEFINE([HAVE_LIBPFM], [1], [Define to know the CPU's own events.])],
+  [AC_MSG_WARN([the CPU's own events will lack names: install libpfm4-dev])])
+
+PKG_CHECK_MODULES([TRACEEVENT], [libtraceevent],
+  [AC_DEFINE([HAVE_LIBTRACEEVENT], [1], [Define to decode tracepoints.])],
+  [AC_MSG_WARN([tracepoints will lack fields: install libtraceevent-dev])])
+
 AC_ARG_WITH([guile],
   [AS_HELP_STRING([--without-guile], [do not build for a GDB with Guile])],
   [], [with_guile=check])

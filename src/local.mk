@@ -137,6 +137,8 @@ core_sources = \
 	src/command/own_work.c \
 	src/command/own_work.h
 
+core_libraries = $(LIBDW_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) $(TRACEEVENT_LIBS)
+
 gdb_sources = \
 	src/host/gdb.c \
 	src/host/gdb.h \
@@ -168,7 +170,7 @@ gdb_sources = \
 # libiberty is static, and GDB has its own copy: keep ours private.
 pkglib_LTLIBRARIES = libstplugin.la
 libstplugin_la_SOURCES = $(core_sources) $(gdb_sources)
-libstplugin_la_LIBADD = $(LIBDW_LIBS) $(IBERTY_LIBS)
+libstplugin_la_LIBADD = $(core_libraries)
 libstplugin_la_LDFLAGS = -avoid-version -Wl,--exclude-libs,ALL -Wl,-z,nodelete
 
 if HAVE_GUILE

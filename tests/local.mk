@@ -6,7 +6,7 @@ check_PROGRAMS = tests/bench/floor
 check_LIBRARIES = tests/libcore.a
 tests_libcore_a_SOURCES = $(core_sources)
 tests_libcore_a_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
-test_libraries = tests/libcore.a $(LIBDW_LIBS) $(IBERTY_LIBS)
+test_libraries = tests/libcore.a $(core_libraries)
 
 if HAVE_CUNIT
 check_PROGRAMS += tests/unit/unit

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -165,4 +166,15 @@ void text_add_json(struct text *text, const char *string)
 	text_add(text, "\"");
 	add_escaped(text, string, true);
 	text_add(text, "\"");
+}
+
+void text_add_real(struct text *text, const char *format, double value)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+	locale_t previous = uselocale(plain);
+
+	text_printf(text, format, value);
+	uselocale(previous);
+	if (plain)
+		freelocale(plain);
 }

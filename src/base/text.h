@@ -35,6 +35,9 @@ static inline void text_add(struct text *text, const char *string)
 void text_add_hex(struct text *text, uint64_t value);
 void text_add_decimal(struct text *text, uint64_t value);
 
+/* VALUE as FORMAT has it, with a decimal point whatever the locale. */
+void text_add_real(struct text *text, const char *format, double value);
+
 /*
  * Add a string of any bytes so that it stays inert text. Both give valid
  * UTF-8. For a terminal, controls and stray bytes become \xNN. For JSON the

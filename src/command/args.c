@@ -3,11 +3,13 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 const struct option common_options[] = {
-	{ "json", NULL, "Answer with one JSON object." },
-	{ "output", "FILE", "Write the answer to FILE, whole or not at all." },
-	{ "help", NULL, "Print this help." },
+	{ "json", NULL, "Answer with one JSON object.", 0 },
+	{ "output", "FILE", "Write the answer to FILE, whole or not at all.",
+	  0 },
+	{ "help", NULL, "Print this help.", 'h' },
 	{ 0 },
 };
 
@@ -59,8 +61,9 @@ static const struct option *find_option(const struct option *options,
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		for (const struct option *at = lists[i]; at && at->name; at++)
-			if (strncmp(at->name, name, size) == 0 &&
-			    !at->name[size])
+			if ((size == 1 && at->letter == *name) ||
+			    (strncmp(at->name, name, size) == 0 &&
+			     !at->name[size]))
 				return at;
 	return NULL;
 }
@@ -100,19 +103,24 @@ static bool read_value(const struct option *option, const char *attached,
 }
 
 static bool add_option(struct args *args, const struct option *options,
-		       const char *name, const char **line, struct error *err)
+		       const struct word *word, const char **line,
+		       struct error *err)
 {
+	const char *name = option_name(word);
 	size_t size = strcspn(name, "=");
 	const char *attached = name[size] ? name + size + 1 : NULL;
-	struct given_option given = {
-		.option = string_is(name, "h")
-				  ? find_option(NULL, "help", 4)
-				  : find_option(options, name, size),
-	};
+	struct given_option given = { find_option(options, name, size), NULL };
 
+	/* As in -F99. Two dashes mean a long name, however it is misspelt. */
+	if (!given.option && name == word->text + 1) {
+		given.option = find_option(options, name, 1);
+		attached = name + 1;
+		if (given.option && !given.option->value)
+			given.option = NULL;
+	}
 	if (!given.option)
-		return error_usage(err, "there is no option --%.*s", (int)size,
-				   name);
+		return error_usage(err, "there is no option %s%.*s",
+				   size == 1 ? "-" : "--", (int)size, name);
 	if (!given.option->value && attached)
 		return error_usage(err, "--%s takes no value",
 				   given.option->name);
@@ -145,7 +153,7 @@ bool args_init(struct args *args, const char *line,
 		if (!name && array_add(&args->words, word))
 			continue;
 
-		bool ok = name ? add_option(args, options, name, &line, err)
+		bool ok = name ? add_option(args, options, &word, &line, err)
 			       : error_no_memory(err);
 
 		free(word.text);
@@ -186,6 +194,93 @@ const char *args_value(const struct args *args, const char *name)
 	const struct given_option *given = find_given(args, name);
 
 	return given ? given->value : NULL;
+}
+
+bool args_choice(const struct args *args, const char *name, unsigned *out,
+		 struct error *err)
+{
+	const struct given_option *given = find_given(args, name);
+
+	if (!given)
+		return true;
+
+	const char *at = given->option->value;
+
+	for (unsigned index = 0; *at; index++) {
+		size_t size = strcspn(at, "|");
+
+		if (strncasecmp(at, given->value, size) == 0 &&
+		    !given->value[size]) {
+			*out = index;
+			return true;
+		}
+		at += size + (at[size] != '\0');
+	}
+	return error_usage(err, "--%s is one of %s, not \"%s\"", name,
+			   given->option->value, given->value);
+}
+
+bool args_range(const struct args *args, const char *name, uint64_t least,
+		uint64_t most, uint64_t *out, struct error *err)
+{
+	const char *text = args_value(args, name);
+
+	if (!text || (args_number(text, out) && *out >= least && *out <= most))
+		return true;
+	return error_usage(err,
+			   "--%s needs a whole number from %" PRIu64
+			   " to %" PRIu64 ", not \"%s\"",
+			   name, least, most, text);
+}
+
+/* Not strtod, whose decimal point is the locale's. */
+static const char *read_decimal(const char *at, double *out)
+{
+	double place = 0;
+
+	for (*out = 0; isdigit((unsigned char)*at) || (*at == '.' && !place);
+	     at++) {
+		if (*at == '.')
+			place = 1;
+		else if (place)
+			*out += (*at - '0') * (place /= 10);
+		else
+			*out = *out * 10 + (*at - '0');
+	}
+	return at;
+}
+
+bool args_time(const struct args *args, const char *name, uint64_t *out,
+	       struct error *err)
+{
+	static const struct {
+		const char *name;
+		double size;
+	} units[] = {
+		{ "", 1e9 },   { "ms", 1e6 },	{ "s", 1e9 },	 { "sec", 1e9 },
+		{ "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },
+	};
+	const char *text = args_value(args, name);
+	double count;
+
+	if (!text)
+		return true;
+
+	const char *unit = skip_spaces(read_decimal(text, &count));
+
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		double time = count * units[i].size + 0.5;
+
+		if (strcasecmp(unit, units[i].name) == 0 && time >= 1e6 &&
+		    time < 24 * 3600e9 + 1) {
+			*out = (uint64_t)time;
+			return true;
+		}
+	}
+	return error_usage(err,
+			   "--%s needs a time from 1ms to 24h, such as 500ms, "
+			   "2s or 1m, not \"%s\"",
+			   name, text);
 }
 
 /* A separator must start a group of three digits: 1,5 is not fifteen. */

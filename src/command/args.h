@@ -6,8 +6,9 @@
 
 struct option {
 	const char *name;  /* without the dashes */
-	const char *value; /* as help calls it, or NULL for a flag */
+	const char *value; /* as help calls it, or `a|b`; NULL for a flag */
 	const char *help;
+	char letter; /* its short form, or 0 */
 };
 
 struct word {
@@ -38,6 +39,18 @@ bool args_has(const struct args *args, const char *name);
 
 /* The last value given to option NAME, or NULL. */
 const char *args_value(const struct args *args, const char *name);
+
+/* The index of option NAME's value among its `a|b`. Absent, it leaves OUT. */
+bool args_choice(const struct args *args, const char *name, unsigned *out,
+		 struct error *err);
+
+/* Its value as a number from LEAST to MOST. Absent, it leaves OUT. */
+bool args_range(const struct args *args, const char *name, uint64_t least,
+		uint64_t most, uint64_t *out, struct error *err);
+
+/* Its value as a DURATION above 0, in nanoseconds. Absent, it leaves OUT. */
+bool args_time(const struct args *args, const char *name, uint64_t *out,
+	       struct error *err);
 
 /* A whole number as people type it: 30000, 30,000, 30_000 or 0x7530. */
 bool args_number(const char *text, uint64_t *out);

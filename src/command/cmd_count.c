@@ -98,7 +98,8 @@ const struct command command_count = {
 	.options =
 		(const struct option[]){
 			{ "max", "N",
-			  "Fail, after answering, if there are more than N." },
+			  "Fail, after answering, if there are more than N.",
+			  0 },
 			{ 0 },
 		},
 	.run = run,

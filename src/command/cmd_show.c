@@ -173,11 +173,12 @@ const struct command command_show = {
 		"With many coroutines, start with --group.",
 	.options =
 		(const struct option[]){
-			{ "stacks", NULL,
-			  "Print each coroutine's frames too." },
+			{ "stacks", NULL, "Print each coroutine's frames too.",
+			  0 },
 			{ "group", NULL,
 			  "Print each distinct stack once, most common "
-			  "first." },
+			  "first.",
+			  0 },
 			{ 0 },
 		},
 	.run = run,

@@ -75,14 +75,41 @@ static bool follows(const char *line, const char *typed, const char *word)
 	       strncmp(typed - size, word, size) == 0;
 }
 
+/* What help calls the value that TYPED is, or NULL if it is no value. */
+static const char *value_at(const struct option *options, const char *line,
+			    const char *typed)
+{
+	for (const struct option *at = options; at && at->name; at++) {
+		AUTO_TEXT struct text word = { 0 };
+
+		text_printf(&word, "--%s", at->name);
+		if (follows(line, typed, text_string(&word)))
+			return at->value;
+	}
+	return NULL;
+}
+
+static void offer_choices(const char *value, const char *typed,
+			  struct text *out)
+{
+	AUTO_FREE char *choices = strchr(value, '|') ? strdup(value) : NULL;
+
+	for (char *rest = choices; rest;)
+		offer(strsep(&rest, "|"), typed, out);
+}
+
 size_t complete(const struct host *host, const struct command *command,
 		const char *line, struct text *out)
 {
 	const char *space = strrchr(line, ' ');
 	const char *typed = space ? space + 1 : line;
+	const char *value = value_at(command->options, line, typed)
+				    ?: value_at(common_options, line, typed);
 
-	if (follows(line, typed, "--output")) {
+	if (string_is(value, "FILE")) {
 		offer_files(typed, out);
+	} else if (value) {
+		offer_choices(value, typed, out);
 	} else if (command->takes_coroutine && string_starts(typed, "0x")) {
 		offer_coroutines(host, typed, out);
 	} else {

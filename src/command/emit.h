@@ -14,6 +14,7 @@ enum emit_type {
 	EMIT_NULL,
 	EMIT_BOOL,
 	EMIT_INTEGER,
+	EMIT_REAL,
 	EMIT_ADDRESS,
 	EMIT_STRING,
 };
@@ -25,6 +26,7 @@ enum {
 struct emit_value {
 	enum emit_type type;
 	uint64_t number;
+	double real;
 	const char *string;
 };
 
@@ -69,4 +71,14 @@ static inline void emit_string(struct emitter *to, const char *key,
 	to->put(to, key,
 		(struct emit_value){ .type = string ? EMIT_STRING : EMIT_NULL,
 				     .string = string });
+}
+
+/* What is not finite gives null. */
+static inline void emit_real(struct emitter *to, const char *key, double real)
+{
+	to->put(to, key,
+		(struct emit_value){ .type = __builtin_isfinite(real)
+						     ? EMIT_REAL
+						     : EMIT_NULL,
+				     .real = real });
 }

@@ -1,18 +1,27 @@
 #include "command/help.h"
 
 enum {
-	HELP_COLUMN = 18
+	HELP_COLUMN = 22,
+	WIDTH = 80,
 };
 
-static void write_option(const struct option *option, struct text *out)
+static void write_option(const struct option *option, bool brief,
+			 struct text *out)
 {
-	text_printf(out, "--%s%s%s", option->name, option->value ? " " : "",
-		    option->value ? option->value : "");
+	if (brief && option->letter)
+		text_printf(out, "-%c", option->letter);
+	else if (option->letter)
+		text_printf(out, "-%c, --%s", option->letter, option->name);
+	else
+		text_printf(out, "--%s", option->name);
+	if (option->value)
+		text_printf(out, " %s", option->value);
 }
 
 void help_write_usage(const struct command *command, struct text *out)
 {
 	const struct option *lists[] = { command->options, common_options };
+	size_t line = out->length;
 
 	text_printf(out, "Usage: %s", command->name);
 	if (command->operands)
@@ -21,9 +30,16 @@ void help_write_usage(const struct command *command, struct text *out)
 		for (const struct option *at = lists[i]; at && at->name; at++) {
 			if (string_is(at->name, "help"))
 				continue;
-			text_add(out, " [");
-			write_option(at, out);
-			text_add(out, "]");
+
+			AUTO_TEXT struct text word = { 0 };
+
+			write_option(at, true, &word);
+			if (out->length - line + word.length + 3 > WIDTH) {
+				text_add(out, "\n");
+				line = out->length;
+				text_add(out, "      ");
+			}
+			text_printf(out, " [%s]", text_string(&word));
 		}
 }
 
@@ -33,7 +49,11 @@ static void list_options(const struct option *options, struct text *out)
 		size_t start = out->length;
 
 		text_add(out, "  ");
-		write_option(at, out);
+		write_option(at, false, out);
+		if (out->length - start + 2 > HELP_COLUMN) {
+			text_add(out, "\n");
+			start = out->length;
+		}
 		text_printf(out, "%*s%s\n",
 			    HELP_COLUMN - (int)(out->length - start), "",
 			    at->help);

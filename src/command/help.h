@@ -3,7 +3,7 @@
 
 #include "command/command.h"
 
-/* One line, with no newline. */
+/* It does not end with a newline. */
 void help_write_usage(const struct command *command, struct text *out);
 
 void help_write(const struct command *command, struct text *out);

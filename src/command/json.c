@@ -29,9 +29,8 @@ static void separate(struct json *json, const char *key, enum emit_type type)
 		text_add(json->out, ", ");
 	json->needs_comma = true;
 	if (key) {
-		text_add(json->out, "\"");
-		text_add(json->out, key);
-		text_add(json->out, "\": ");
+		text_add_json(json->out, key);
+		text_add(json->out, ": ");
 	}
 }
 
@@ -65,6 +64,9 @@ static void put(struct emitter *emitter, const char *key,
 			value.number = -value.number;
 		}
 		text_add_decimal(out, value.number);
+		break;
+	case EMIT_REAL:
+		text_add_real(out, "%.9g", value.real);
 		break;
 	case EMIT_ADDRESS:
 		text_add(out, "\"");

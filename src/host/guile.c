@@ -125,6 +125,8 @@ static SCM scalar(struct emit_value value)
 		return scm_from_bool(value.number);
 	case EMIT_INTEGER:
 		return scm_from_int64((int64_t)value.number);
+	case EMIT_REAL:
+		return scm_from_double(value.real);
 	case EMIT_ADDRESS:
 		return scm_from_uint64(value.number);
 	case EMIT_STRING:

@@ -90,3 +90,47 @@ TEST(any_line_parses_or_is_a_usage_error)
 			  err.kind == ERROR_USAGE);
 	}
 }
+
+static const struct option sampling[] = {
+	{ "frequency", "HZ", "", 'F' },
+	{ "all", NULL, "", 'a' },
+	{ "by", "start|thread", "", 0 },
+	{ "duration", "DURATION", "", 0 },
+	{ 0 },
+};
+
+TEST(letters_stand_for_options)
+{
+	AUTO_ARGS struct args args;
+	struct error err;
+	unsigned by = 0;
+
+	REQUIRE(args_init(&args, "-F99 -a -by Thread", sampling, &err));
+	CU_ASSERT(string_is(args_value(&args, "frequency"), "99"));
+	CU_ASSERT(args_has(&args, "all"));
+	CU_ASSERT(args_choice(&args, "by", &by, &err) && by == 1);
+}
+
+static uint64_t duration_of(const char *line)
+{
+	AUTO_ARGS struct args args;
+	struct error err;
+	uint64_t time = 0;
+
+	if (!args_init(&args, line, sampling, &err) ||
+	    !args_time(&args, "duration", &time, &err))
+		return 0;
+	return time;
+}
+
+TEST(durations_have_units)
+{
+	CU_ASSERT(duration_of("--duration 500ms") == 500000000);
+	CU_ASSERT(duration_of("--duration 2") == 2000000000);
+	CU_ASSERT(duration_of("--duration .25S") == 250000000);
+	CU_ASSERT(duration_of("--duration '1.5 min'") == 90000000000);
+	CU_ASSERT(duration_of("--duration 0") == 0);
+	CU_ASSERT(duration_of("--duration -1") == 0);
+	CU_ASSERT(duration_of("--duration 1,5") == 0);
+	CU_ASSERT(duration_of("--duration 25h") == 0);
+}
