@@ -106,6 +106,12 @@ core_sources = \
 	src/coro/strays.h \
 	src/coro/waits.c \
 	src/coro/waits.h \
+	src/profile/profile.h \
+	src/event/event.h \
+	src/event/generic.c \
+	src/event/generic.h \
+	src/event/metric.h \
+	src/event/tracepoint.h \
 	src/command/args.c \
 	src/command/args.h \
 	src/command/choose.c \
