@@ -1,0 +1,7 @@
+/* Real numbers in text, with a decimal point whatever the locale. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Read the finite number that *AT begins with, and step over it. */
+bool real_take(const char **at, double *out);
