@@ -24,6 +24,7 @@ struct event {
 	double scale;	/* a count times this is in UNIT */
 	unsigned group; /* those in one pair of braces share a number above 0 */
 	bool user_only, kernel_only; /* :u and :k */
+	char *tracepoint; /* its directory, `subsystem/name`, or NULL */
 
 	/* Their counts add up. There are none where ABSENT says why. */
 	ARRAY(struct event_part) parts;
@@ -38,10 +39,21 @@ struct events {
 /*
  * Add the events of TEXT, such as `{cycles,r11},sched:sched_switch,msr/tsc/`.
  * A name that is already in the list is not added again. What no machine has
- * is a usage error; what this one lacks is an event with no parts.
+ * is a usage error; what this one lacks is an event with no parts. A failure
+ * leaves the events before it in the list.
  */
 bool events_parse(struct events *events, const char *text, struct error *err);
 void events_fini(struct events *events);
+
+/* Likewise for a TEXT that is one event, whose name is then exactly TEXT. */
+bool events_add(struct events *events, const char *text, struct error *err);
+
+/* For the sources of events, which fill in one that starts zeroed. */
+bool event_add_part(struct event *event, struct event_part part,
+		    struct error *err);
+bool event_set_absent(struct event *event, struct error *err,
+		      const char *format, ...) PRINTF_LIKE(3, 4);
+void event_fini(struct event *event);
 
 /*
  * What to do about ERROR_NUMBER from perf_event_open for an event of TYPE, as
