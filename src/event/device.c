@@ -48,7 +48,8 @@ static bool is_short_for(const char *name, const char *device)
 static bool stands_for(const char *name, const char *device)
 {
 	static const char optional[] = "uncore_";
-	size_t skip = string_starts(device, optional) ? strlen(optional) : 0;
+	size_t length = strlen(optional);
+	size_t skip = strncmp(device, optional, length) == 0 ? length : 0;
 
 	return fnmatch(name, device, 0) == 0 || is_short_for(name, device) ||
 	       fnmatch(name, device + skip, 0) == 0 ||

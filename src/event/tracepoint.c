@@ -84,29 +84,36 @@ void tracepoint_free(struct tracepoint *tracepoint)
 	free(tracepoint);
 }
 
-/* Where FIELD's value is within RAW, or NULL. */
-static const uint8_t *locate(const struct tep_format_field *field,
-			     const uint8_t *raw, size_t size, size_t *length)
-{
-	size_t offset = (unsigned)field->offset;
+struct span {
+	size_t offset, length;
+};
 
-	*length = (unsigned)field->size;
-	if (offset > size || *length > size - offset)
-		return NULL;
+static bool fits(const struct span *span, size_t size)
+{
+	return span->offset <= size && span->length <= size - span->offset;
+}
+
+/* Find FIELD's value, if it is within RAW. */
+static bool locate(const struct tep_format_field *field, const uint8_t *raw,
+		   size_t size, struct span *span)
+{
+	*span = (struct span){ (unsigned)field->offset, (unsigned)field->size };
+	if (!fits(span, size))
+		return false;
 	if (!(field->flags & TEP_FIELD_IS_DYNAMIC)) {
 		/* An array of no size takes the rest of the record. */
-		*length = *length ?: size - offset;
-		return raw + offset;
+		span->length = span->length ?: size - span->offset;
+		return true;
 	}
-	if (*length != 4)
-		return NULL;
+	if (span->length != 4)
+		return false;
 
-	uint64_t place = bytes_load(raw + offset, 4, big_endian);
-	size_t base = string_starts(field->type, "__rel_loc") ? offset + 4 : 0;
+	uint64_t place = bytes_load(raw + span->offset, 4, big_endian);
+	size_t base =
+		string_starts(field->type, "__rel_loc") ? span->offset + 4 : 0;
 
-	offset = base + (place & 0xffff);
-	*length = place >> 16;
-	return offset <= size && *length <= size - offset ? raw + offset : NULL;
+	*span = (struct span){ base + (place & 0xffff), place >> 16 };
+	return fits(span, size);
 }
 
 /* The library takes arrays of u8 for strings too. */
@@ -133,11 +140,14 @@ void tracepoint_each_field(const struct tracepoint *tracepoint,
 		     tracepoint->format->format.fields;
 	     field; field = field->next) {
 		struct tracepoint_field value = { .name = field->name };
-		size_t length;
-		const uint8_t *bytes = locate(field, raw, size, &length);
+		struct span span;
 
-		if (!bytes)
+		if (!locate(field, raw, size, &span))
 			continue;
+
+		const uint8_t *bytes = raw + span.offset;
+		size_t length = span.length;
+
 		text_clear(&text);
 		if (is_number(field)) {
 			value.is_address = field->flags & TEP_FIELD_IS_POINTER;
