@@ -3,10 +3,14 @@
 
 #include "event/event.h"
 
+enum {
+	METRIC_UNIT_MAX = 47 /* perf has such as "percent of cycles" */
+};
+
 struct metric {
 	char *name, *expression;
 	char *description, *groups; /* may be NULL */
-	char unit[EVENT_UNIT_MAX + 1];
+	char unit[METRIC_UNIT_MAX + 1];
 	double scale;
 	bool built_in;
 };
@@ -19,8 +23,15 @@ struct metrics {
 bool metrics_init(struct metrics *metrics, struct error *err);
 void metrics_fini(struct metrics *metrics);
 
-/* Add those of a JSON file. They replace earlier ones of the same name. */
+/*
+ * Add those of a JSON file. They replace earlier ones of the same name. An
+ * expression is checked only by metric_add_events, so that one which we cannot
+ * read does not spoil the file.
+ */
 bool metrics_load(struct metrics *metrics, const char *path, struct error *err);
+
+/* The one with NAME, in any case, or NULL. */
+struct metric *metrics_find(const struct metrics *metrics, const char *name);
 
 /* Whether NAME is METRIC's or that of one of its groups, in any case. */
 bool metric_is_called(const struct metric *metric, const char *name);

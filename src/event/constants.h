@@ -1,0 +1,7 @@
+/* Facts about this machine that a metric can use, such as #num_cpus. */
+#pragma once
+
+#include "base/error.h"
+
+/* NAME is without the #, in any case. */
+bool constants_find(const char *name, double *out, struct error *err);

@@ -1,0 +1,201 @@
+/* The set of metrics: those built in, and those of files. */
+#include "event/metric.h"
+
+#include "base/file.h"
+#include "base/json_tree.h"
+#include "base/real.h"
+#include "event/terms.h"
+
+#include <stdio.h>
+
+enum {
+	FILE_SIZE_MAX = 4 << 20,
+	METRICS_MAX = 4096,
+};
+
+enum key {
+	NAME,
+	EXPRESSION,
+	DESCRIPTION,
+	GROUPS,
+	SCALE_UNIT,
+	KEYS
+};
+
+static const char *const keys[KEYS] = { "MetricName", "MetricExpr",
+					"BriefDescription", "MetricGroup",
+					"ScaleUnit" };
+
+static const char *const built_in[][KEYS] = {
+	{ "IPC", "instructions / cycles", "Instructions in each cycle" },
+	{ "ddrc_read_bandwidth", "hisi_sccl_ddrc@flux_rd@ * 32 / duration_time",
+	  "Reads from memory, on Kunpeng", "ddrc", "1e-6MB/s" },
+	{ "ddrc_write_bandwidth",
+	  "hisi_sccl_ddrc@flux_wr@ * 32 / duration_time",
+	  "Writes to memory, on Kunpeng", "ddrc", "1e-6MB/s" },
+};
+
+static void metric_fini(struct metric *metric)
+{
+	free(metric->name);
+	free(metric->expression);
+	free(metric->description);
+	free(metric->groups);
+}
+
+struct metric *metrics_find(const struct metrics *metrics, const char *name)
+{
+	array_each (metric, &metrics->list)
+		if (strcasecmp(metric->name, name) == 0)
+			return metric;
+	return NULL;
+}
+
+bool metric_is_called(const struct metric *metric, const char *name)
+{
+	AUTO_FREE char *groups = strdup(metric->groups ?: "");
+
+	for (char *rest = groups; rest && *name;)
+		if (strcasecmp(terms_trim(strsep(&rest, ";")), name) == 0)
+			return true;
+	return strcasecmp(metric->name, name) == 0;
+}
+
+static bool read_scale(struct metric *metric, const char *text,
+		       struct error *err)
+{
+	const char *unit = text;
+
+	metric->scale = 1;
+	if (!text)
+		return true;
+	if (!real_take(&unit, &metric->scale) || *unit == ',')
+		return error_usage(err,
+				   "ScaleUnit must be a number and a unit, "
+				   "such as 100%% or 1.5e-6MB, not \"%s\"",
+				   text);
+	return snprintf(metric->unit, sizeof(metric->unit), "%s",
+			unit + strspn(unit, " ")) <= METRIC_UNIT_MAX ||
+	       error_usage(err, "the unit in ScaleUnit is longer than %d bytes",
+			   METRIC_UNIT_MAX);
+}
+
+static bool copy(char **to, const char *from)
+{
+	return !from || (*to = strdup(from));
+}
+
+static bool add(struct metrics *metrics, const char *const values[KEYS],
+		bool is_built_in, struct error *err)
+{
+	CLEANUP(metric_fini) struct metric metric = { .built_in = is_built_in };
+	struct metric *old = metrics_find(metrics, values[NAME]);
+
+	if (!read_scale(&metric, values[SCALE_UNIT], err))
+		return false;
+	if (!old && metrics->list.count == METRICS_MAX)
+		return error_usage(err, "there are more than %d metrics",
+				   METRICS_MAX);
+	if (!copy(&metric.name, values[NAME]) ||
+	    !copy(&metric.expression, values[EXPRESSION]) ||
+	    !copy(&metric.description, values[DESCRIPTION]) ||
+	    !copy(&metric.groups, values[GROUPS]) ||
+	    (!old && !array_add(&metrics->list, metric)))
+		return error_no_memory(err);
+	if (old) {
+		metric_fini(old);
+		*old = metric;
+	}
+	metric = (struct metric){ 0 };
+	return true;
+}
+
+bool metrics_init(struct metrics *metrics, struct error *err)
+{
+	*metrics = (struct metrics){ 0 };
+	for (size_t i = 0; i < COUNT_OF(built_in); i++)
+		if (!add(metrics, built_in[i], true, err))
+			return false;
+	return true;
+}
+
+void metrics_fini(struct metrics *metrics)
+{
+	array_each (metric, &metrics->list)
+		metric_fini(metric);
+	array_fini(&metrics->list);
+}
+
+/* Add ENTRY and count it in FOUND, unless it is no metric, as events are not.
+ */
+static bool add_entry(struct metrics *metrics, const struct json_tree *entry,
+		      size_t *found, struct error *err)
+{
+	const char *values[KEYS] = { 0 };
+
+	if (!json_tree_get(entry, keys[EXPRESSION]))
+		return true;
+	for (enum key key = 0; key < KEYS; key++) {
+		const struct json_tree *value = json_tree_get(entry, keys[key]);
+
+		if (!value || value->type == JSON_NULL)
+			continue;
+		if (value->type != JSON_STRING)
+			return error_usage(err,
+					   "line %u: %s must be a string, in "
+					   "double quotes",
+					   value->line, keys[key]);
+		values[key] = terms_trim(value->string);
+		if (!*values[key])
+			values[key] = NULL;
+	}
+	if (!values[NAME] || !values[EXPRESSION])
+		return error_usage(err, "line %u: the metric needs a %s",
+				   entry->line,
+				   keys[values[NAME] ? EXPRESSION : NAME]);
+	++*found;
+	return add(metrics, values, false, err) ||
+	       error_wrap(err, "line %u", entry->line);
+}
+
+static bool add_text(struct metrics *metrics, const char *text, size_t size,
+		     struct error *err)
+{
+	CLEANUP(json_tree_fini) struct json_tree tree;
+	size_t found = 0;
+
+	if (!json_tree_init(&tree, text, size, err) ||
+	    !add_entry(metrics, &tree, &found, err))
+		return false;
+	if (tree.type == JSON_ARRAY)
+		array_each (entry, &tree.children)
+			if (!add_entry(metrics, entry, &found, err))
+				return false;
+	return found || error_usage(err, "there is no metric; write an array "
+					 "of objects with MetricName and "
+					 "MetricExpr");
+}
+
+bool metrics_load(struct metrics *metrics, const char *path, struct error *err)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
+
+	if (fd < 0) {
+		err->kind = ERROR_USAGE;
+		return false;
+	}
+	if (status.st_size > FILE_SIZE_MAX)
+		return error_usage(err,
+				   "%s is larger than %d MiB; keep only the "
+				   "metrics that you need",
+				   path, FILE_SIZE_MAX >> 20);
+
+	AUTO_FREE char *text = calloc(status.st_size + 1, 1);
+
+	if (!text)
+		return error_no_memory(err);
+	return add_text(metrics, text,
+			file_read_at(fd, 0, text, status.st_size), err) ||
+	       error_wrap(err, "%s", path);
+}
