@@ -219,9 +219,9 @@ bool device_resolve(struct event *event, const char *name,
 	if (!sysfs_list(root, &all, err, "."))
 		return false;
 	array_each (each, &all.list)
-		is_exact |= string_is(*each, name);
+		is_exact |= strcmp(*each, name) == 0;
 	array_each (each, &all.list) {
-		if (is_exact ? !string_is(*each, name)
+		if (is_exact ? strcmp(*each, name) != 0
 			     : !stands_for(name, *each))
 			continue;
 		device = (struct device){ .root = root, .name = *each };
