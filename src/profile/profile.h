@@ -38,13 +38,14 @@ struct profile_stack {
 
 /* A zeroed one is empty. It keeps its own copy of what is added to it. */
 struct profile {
-	const char *title; /* this and the kinds' strings stay the caller's */
+	const char *title;   /* this and the kinds' strings stay the caller's */
+	const char *counted; /* in the singular; NULL for `sample` */
 	uint64_t duration_ns;
 	struct profile_kind kinds[PROFILE_KINDS_MAX];
 	unsigned kind_count;
 	ARRAY(void *) stacks; /* of struct profile_stack */
 
-	struct map frames_by_hash, stacks_by_hash;
+	struct map frames_by_hash, stacks_by_hash, strings_by_hash;
 };
 
 void profile_fini(struct profile *profile);
@@ -61,10 +62,16 @@ bool profile_add(struct profile *profile, unsigned kind,
 /* Put the stacks in order: by kind, then largest count first. */
 void profile_sort(struct profile *profile);
 
-/* Its function, or else `module+0xOFFSET`, or else its pc; printable. */
+/*
+ * Its function, or else `module+0xOFFSET`, or else its pc; printable. A signal
+ * frame is named as GDB names it.
+ */
 void profile_write_name(const struct profile_frame *frame, struct text *out);
 
-/* Each adds a whole file to OUT, and sets OUT->failed for lack of memory. */
+/*
+ * Each adds a whole file to OUT, and sets OUT->failed for lack of memory. The
+ * first two show the counts, and pprof has the weights.
+ */
 void profile_write_folded(const struct profile *profile, struct text *out);
 void profile_write_svg(const struct profile *profile, struct text *out);
 void profile_write_pprof(const struct profile *profile, struct text *out);
