@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/bytes.h"
+
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -84,6 +86,15 @@ void text_add_hex(struct text *text, uint64_t value)
 void text_add_decimal(struct text *text, uint64_t value)
 {
 	add_digits(text, value, 10);
+}
+
+void text_add_uint(struct text *text, unsigned size, bool big_endian,
+		   uint64_t value)
+{
+	uint8_t bytes[8];
+
+	bytes_store(bytes, size, big_endian, value);
+	text_add_bytes(text, bytes, size);
 }
 
 /* The length of the UTF-8 character at AT, or 0 if it is malformed. */

@@ -35,6 +35,10 @@ static inline void text_add(struct text *text, const char *string)
 void text_add_hex(struct text *text, uint64_t value);
 void text_add_decimal(struct text *text, uint64_t value);
 
+/* VALUE in binary, as SIZE bytes: 1 to 8. */
+void text_add_uint(struct text *text, unsigned size, bool big_endian,
+		   uint64_t value);
+
 /* VALUE as FORMAT has it, with a decimal point whatever the locale. */
 void text_add_real(struct text *text, const char *format, double value);
 

@@ -1,7 +1,5 @@
 #include "profile/gzip.h"
 
-#include "base/bytes.h"
-
 static uint32_t checksum(const struct text *plain)
 {
 	uint32_t table[256];
@@ -17,14 +15,6 @@ static uint32_t checksum(const struct text *plain)
 	return ~sum;
 }
 
-static void add_number(struct text *out, unsigned size, uint64_t value)
-{
-	uint8_t bytes[8];
-
-	bytes_store(bytes, size, false, value);
-	text_add_bytes(out, bytes, size);
-}
-
 void gzip_write(const struct text *plain, struct text *out)
 {
 	/* Deflate, with no name and no time, from Unix. */
@@ -35,14 +25,15 @@ void gzip_write(const struct text *plain, struct text *out)
 	do {
 		size_t size = left < UINT16_MAX ? left : UINT16_MAX;
 
-		add_number(out, 1, size == left); /* whether it is the last */
-		add_number(out, 2, size);
-		add_number(out, 2, ~size);
+		text_add_uint(out, 1, false,
+			      size == left); /* whether it is the last */
+		text_add_uint(out, 2, false, size);
+		text_add_uint(out, 2, false, ~size);
 		text_add_bytes(out, text_string(plain) + plain->length - left,
 			       size);
 		left -= size;
 	} while (left);
-	add_number(out, 4, checksum(plain));
-	add_number(out, 4, plain->length);
+	text_add_uint(out, 4, false, checksum(plain));
+	text_add_uint(out, 4, false, plain->length);
 	out->failed |= plain->failed;
 }
