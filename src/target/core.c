@@ -22,20 +22,21 @@ struct segment {
 	bool writable;
 };
 
-struct core {
-	struct memory memory;
-	int fd;
-	uint64_t file_size;
-	uint64_t full_size;		   /* what the headers promise */
-	uint64_t extent_start, extent_end; /* the last stretch of data found */
-	ARRAY(struct segment) segments;
-};
-
 /* The parts of the ELF header that locate the program headers. */
 struct core_header {
 	uint64_t segments_at, sections_at;
 	uint64_t segment_count;
 	size_t segment_size;
+};
+
+struct core {
+	struct memory memory;
+	int fd;
+	struct core_header header;
+	uint64_t file_size;
+	uint64_t full_size;		   /* what the headers promise */
+	uint64_t extent_start, extent_end; /* the last stretch of data found */
+	ARRAY(struct segment) segments;
 };
 
 static size_t core_read(struct memory *memory, uint64_t address, void *buffer,
@@ -152,7 +153,10 @@ static GElf_Phdr parse_segment(const struct target *target,
 				      target->big_endian),
 		.p_offset = target_word(target, bytes + word),
 		.p_vaddr = target_word(target, bytes + 2 * word),
+		.p_paddr = target_word(target, bytes + 3 * word),
 		.p_filesz = target_word(target, bytes + 4 * word),
+		.p_memsz = target_word(target, bytes + 5 * word),
+		.p_align = target_word(target, bytes + (word == 8 ? 48 : 28)),
 	};
 }
 
@@ -213,9 +217,11 @@ static bool read_header(struct target *target, struct core *core,
 	return true;
 }
 
-static bool add_segment(struct target *target, struct core *core,
-			const GElf_Phdr *segment, struct error *err)
+static bool add_segment(void *context, const GElf_Phdr *segment,
+			struct error *err)
 {
+	struct target *target = context;
+	struct core *core = (struct core *)target->memory;
 	uint64_t end = segment->p_offset + segment->p_filesz;
 
 	if (end < segment->p_offset ||
@@ -237,9 +243,11 @@ static bool add_segment(struct target *target, struct core *core,
 	       error_no_memory(err);
 }
 
-static bool read_segments(struct target *target, struct core *core,
-			  const struct core_header *header, struct error *err)
+bool core_each_segment(const struct target *target, segment_visit *visit,
+		       void *context, struct error *err)
 {
+	const struct core *core = (struct core *)target->memory;
+	const struct core_header *header = &core->header;
 	uint8_t bytes[SEGMENTS_AT_ONCE * sizeof(Elf64_Phdr)];
 	size_t size = header->segment_size;
 
@@ -258,9 +266,17 @@ static bool read_segments(struct target *target, struct core *core,
 
 		GElf_Phdr segment = parse_segment(target, bytes + slot * size);
 
-		if (!add_segment(target, core, &segment, err))
+		if (!visit(context, &segment, err))
 			return false;
 	}
+	return true;
+}
+
+static bool read_segments(struct target *target, struct core *core,
+			  struct error *err)
+{
+	if (!core_each_segment(target, add_segment, target, err))
+		return false;
 
 	/* They come in order from every known writer. */
 	for (size_t i = 1; i < core->segments.count; i++)
@@ -272,10 +288,23 @@ static bool read_segments(struct target *target, struct core *core,
 	return true;
 }
 
+int core_descriptor(const struct target *target)
+{
+	return ((struct core *)target->memory)->fd;
+}
+
+bool core_each_extent(const struct target *target, uint64_t start, uint64_t end,
+		      range_visit *visit, void *context, struct error *err)
+{
+	const struct segment stretch = { .address = start, .offset = start };
+
+	return visit_data((struct core *)target->memory, &stretch, end - start,
+			  visit, context, err);
+}
+
 bool core_attach(struct target *target, const char *path, struct error *err)
 {
 	struct core *core = calloc(1, sizeof(*core));
-	struct core_header header;
 	struct stat status;
 
 	if (!core)
@@ -289,8 +318,8 @@ bool core_attach(struct target *target, const char *path, struct error *err)
 	if (core->fd < 0)
 		return false;
 	core->file_size = status.st_size;
-	if (!read_header(target, core, &header, err) ||
-	    !read_segments(target, core, &header, err))
+	if (!read_header(target, core, &core->header, err) ||
+	    !read_segments(target, core, err))
 		return error_wrap(err, "cannot read the core %s", path);
 
 	if (core->full_size > core->file_size)

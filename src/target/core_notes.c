@@ -6,64 +6,38 @@
 #include "target/mappings.h"
 
 enum {
-	NOTES_MAX = 1 << 22,
 	NOTE_HEADER_SIZE = 12,
-	NOTE_NAME_MAX = 8,
 	FILE_NOTE_MAX = 1 << 26,
-	NOTE_BODY_MAX = 1024, /* of those that we read */
 };
 
-struct note {
-	uint32_t type;
-	char owner[NOTE_NAME_MAX + 1];
-	uint64_t body_at, full_size;
-	uint8_t body[NOTE_BODY_MAX];
-	size_t size; /* 0 if it is too large for BODY */
-};
-
-/*
- * struct elf_prstatus: 16 bytes on the signal, two signal masks, four process
- * IDs, four timevals, then the registers.
- */
 static bool add_thread(struct target *target, const struct note *note)
 {
 	const struct arch *arch = target->arch;
-	size_t word = arch->word_size;
-	size_t tid_at = 16 + 2 * word;
-	size_t regs_at = tid_at + 16 + 8 * word;
 
-	if (note->size < regs_at + arch->prstatus.count * word)
+	if (note->size < prstatus_size_min(arch))
 		return true;
 
 	struct os_thread thread = {
-		.tid = (int)bytes_load(note->body + tid_at, 4,
+		.tid = (int)bytes_load(note->body + prstatus_tid_at(arch), 4,
 				       target->big_endian),
 	};
 
-	arch_load_regs(arch, &arch->prstatus, note->body + regs_at,
-		       target->big_endian, &thread.regs);
+	arch_load_regs(arch, &arch->prstatus,
+		       note->body + prstatus_regs_at(arch), target->big_endian,
+		       &thread.regs);
 	return array_add(&target->threads, thread);
 }
 
-/* struct elf_prpsinfo ends with four process IDs and 96 bytes of names. */
 static void set_pid(struct target *target, const struct note *note)
 {
-	size_t from_end = 16 + 96;
-
-	if (note->size >= from_end)
+	if (note->size >= PRPSINFO_TAIL)
 		target->pid =
-			(int)bytes_load(note->body + note->size - from_end, 4,
-					target->big_endian);
+			(int)bytes_load(note->body + note->size - PRPSINFO_TAIL,
+					4, target->big_endian);
 }
 
-static uint64_t padded(uint64_t size)
-{
-	return (size + 3) & ~UINT64_C(3);
-}
-
-/* Read the note at *OFFSET, without its body if that is large. */
-static bool read_note(const struct target *target, int fd, uint64_t *offset,
-		      uint64_t end, struct note *out)
+bool note_read(const struct target *target, int fd, uint64_t *offset,
+	       uint64_t end, struct note *out)
 {
 	uint8_t bytes[NOTE_HEADER_SIZE + NOTE_NAME_MAX + NOTE_BODY_MAX];
 	size_t got = file_read_at(fd, *offset, bytes, sizeof(bytes));
@@ -73,17 +47,17 @@ static bool read_note(const struct target *target, int fd, uint64_t *offset,
 
 	*out = (struct note){
 		.type = cursor_uint(&from, 4),
-		.body_at = *offset + NOTE_HEADER_SIZE + padded(name_size),
+		.body_at = *offset + NOTE_HEADER_SIZE + note_padded(name_size),
 		.full_size = size,
 	};
-	*offset = out->body_at + padded(size);
-	if (from.failed || !name_size || *offset > padded(end))
+	*offset = out->body_at + note_padded(size);
+	if (from.failed || !name_size || *offset > note_padded(end))
 		return false;
 	if (name_size > NOTE_NAME_MAX)
 		return true;
 	out->size = size > NOTE_BODY_MAX ? 0 : size;
 
-	const uint8_t *name = cursor_take(&from, padded(name_size));
+	const uint8_t *name = cursor_take(&from, note_padded(name_size));
 	const uint8_t *body = cursor_take(&from, out->size);
 
 	if (!name || !body)
@@ -175,13 +149,18 @@ bool core_notes_read(struct target *target, int fd, uint64_t offset,
 		if (!interrupt_check(err))
 			return false;
 		if (count == NOTES_MAX ||
-		    !read_note(target, fd, &offset, end, &note)) {
+		    !note_read(target, fd, &offset, end, &note)) {
 			caveats_missing(target->caveats,
 					"the core's notes are damaged after "
 					"the first %zu, so OS threads may be "
 					"missing",
 					count);
 			target->threads_lost = true;
+			break;
+		}
+		if (note_is_mark(&note)) {
+			target->tid_base = (int)bytes_load(note.body, 4,
+							   target->big_endian);
 			break;
 		}
 		if (!take_note(target, fd, &note))

@@ -48,7 +48,7 @@ static void process_free(struct memory *memory)
 	free(memory);
 }
 
-static int open_in_proc(int pid, int tid, const char *name)
+int process_open_file(int pid, int tid, const char *name)
 {
 	char path[64];
 
@@ -59,7 +59,7 @@ static int open_in_proc(int pid, int tid, const char *name)
 /* A thread that has exited stays listed until it is reaped, with no program. */
 static bool read_elf_header(int pid, int tid, Elf32_Ehdr *header)
 {
-	AUTO_CLOSE int fd = open_in_proc(pid, tid, "exe");
+	AUTO_CLOSE int fd = process_open_file(pid, tid, "exe");
 
 	return file_read_at(fd, 0, header, sizeof(*header)) == sizeof(*header);
 }
@@ -136,10 +136,10 @@ bool process_attach(struct target *target, int pid, struct error *err)
 	*process = (struct process){ { process_read, process_each_written,
 				       process_free },
 				     tid,
-				     open_in_proc(pid, tid, "mem") };
+				     process_open_file(pid, tid, "mem") };
 	target->memory = &process->memory;
 
-	AUTO_CLOSE int auxv = open_in_proc(pid, tid, "auxv");
+	AUTO_CLOSE int auxv = process_open_file(pid, tid, "auxv");
 	uint8_t bytes[1024];
 
 	mappings_read_auxv(target, bytes,

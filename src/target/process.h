@@ -3,6 +3,9 @@
 
 #include "target/target.h"
 
+/* Open NAME in the /proc directory of a thread, or return -1. */
+int process_open_file(int pid, int tid, const char *name);
+
 /*
  * Give TARGET the ABI, memory and threads of process PID. The calling thread
  * must already be its tracer, as GDB's is, with every thread stopped.

@@ -59,6 +59,7 @@ struct target {
 	bool big_endian;
 	int pid;
 	int selected_tid; /* the user's current thread, or 0 */
+	int tid_base; /* in a core from st_export; see core_notes.h. Else 0 */
 	ARRAY(struct os_thread) threads;
 	bool threads_lost;	      /* some may be missing from that */
 	ARRAY(struct module) modules; /* by address */
