@@ -1,0 +1,22 @@
+/* A stopped process as the source of a core. It is only read. */
+#pragma once
+
+#include "export/draft.h"
+
+/* A zeroed one may be given to from_process_fini. */
+struct from_process {
+	struct draft *draft;
+	ARRAY(uint8_t) shares; /* how to copy each of the draft's segments */
+
+	/* The parts of NT_FILE. */
+	size_t file_count;
+	struct text file_ranges, file_paths;
+};
+
+/* Fill in DRAFT. */
+bool from_process_plan(struct from_process *from, struct draft *draft,
+		       struct error *err);
+void from_process_fini(struct from_process *from);
+
+/* Copy the memory, once the front is written. */
+bool from_process_copy(const struct from_process *from, struct error *err);

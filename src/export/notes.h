@@ -1,0 +1,35 @@
+/* The note segment of a new core. */
+#pragma once
+
+#include "base/text.h"
+#include "target/core_notes.h"
+
+/* Where a note's body is in the segment. */
+struct note_span {
+	size_t at, size;
+};
+
+/* A real thread, on which those of its coroutines are modelled. */
+struct note_model {
+	uint64_t tid;
+	struct note_span status;
+	struct note_span pointer; /* zeroed if no other note has that */
+};
+
+struct notes {
+	const struct target *target;
+	struct text bytes; /* its FAILED stands for the models too */
+	ARRAY(struct note_model) models;
+};
+
+void notes_fini(struct notes *notes);
+
+/* These two add one. The second is for what belongs to the target. */
+void notes_add(struct notes *notes, const char *owner, uint32_t type,
+	       const void *body, size_t size);
+void notes_add_real(struct notes *notes, const char *owner, uint32_t type,
+		    const void *body, size_t size);
+
+/* Keep a real note that is already in the bytes as a model, if it is one. */
+void notes_learn(struct notes *notes, const char *owner, uint32_t type,
+		 struct note_span body);
