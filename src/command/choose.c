@@ -103,8 +103,13 @@ struct coro *choose_by_number(struct snapshot *snapshot, uint64_t number,
 struct coro *choose_running(struct snapshot *snapshot, struct error *err)
 {
 	int tid = snapshot->runtime.target->selected_tid;
+	int base = snapshot->runtime.target->tid_base;
 	struct coro *chosen = NULL;
 
+	/* In a core from st_export, that thread may itself be a coroutine. */
+	if (base > 0 && tid > base &&
+	    (size_t)(tid - base) <= snapshot->coros.count)
+		return &snapshot->coros.items[tid - base - 1];
 	array_each (coro, &snapshot->coros) {
 		const struct os_thread *thread =
 			snapshot_scheduler(snapshot, coro)->thread;

@@ -8,7 +8,8 @@ enum {
 };
 
 const struct command *const commands[] = {
-	&command_count, &command_show, &command_backtrace, &command_info, NULL,
+	&command_count, &command_show,	 &command_backtrace,
+	&command_info,	&command_export, NULL,
 };
 
 const struct command *command_find(const char *name)
@@ -123,7 +124,10 @@ bool command_run(const struct host *host, const struct command *command,
 	struct json json;
 	bool ok = args_init(&request.args, line, command->options, err) &&
 		  output_init(&request.output, host,
-			      args_value(&request.args, "output"), err);
+			      command->writes_file
+				      ? NULL
+				      : args_value(&request.args, "output"),
+			      err);
 
 	json_init(&json, request.text);
 	if (!emitter && args_has(&request.args, "json"))

@@ -30,13 +30,15 @@ struct command {
 	const struct option *options;
 	const char *const *keywords; /* for completion; may be NULL */
 	bool takes_coroutine;
+	bool writes_file; /* it opens --output itself; answers go to the screen
+			   */
 
 	/* An error of kind ERROR_CHECK comes with a whole answer. */
 	bool (*run)(struct request *request, struct error *err);
 };
 
 extern const struct command command_count, command_show, command_backtrace,
-	command_info;
+	command_info, command_export;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

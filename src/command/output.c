@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "export/core_export.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,7 +56,7 @@ static mode_t default_mode(void)
 }
 
 /* These two leave errno set where OUTPUT->fd is -1. */
-static void open_temporary(struct output *output, const struct stat *existing)
+static void open_temporary(struct output *output, mode_t mode)
 {
 	/* Replace the file that a symbolic link names, and not the link. */
 	char *real = realpath(output->path, NULL);
@@ -75,8 +76,7 @@ static void open_temporary(struct output *output, const struct stat *existing)
 		return;
 	}
 	output->temporary = name;
-	fchmod(output->fd,
-	       existing ? existing->st_mode & 0777 : default_mode());
+	fchmod(output->fd, mode);
 }
 
 static void open_file(struct output *output)
@@ -87,12 +87,12 @@ static void open_file(struct output *output)
 	if (descriptor >= 0)
 		output->fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 	else if (stat(output->path, &status) != 0)
-		open_temporary(output, NULL);
+		open_temporary(output, default_mode());
 	else if (!S_ISREG(status.st_mode))
 		output->fd =
 			open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	else if (access(output->path, W_OK) == 0)
-		open_temporary(output, &status);
+		open_temporary(output, status.st_mode & 0777);
 }
 
 static bool write_failed(const struct output *output, struct error *err)
@@ -101,26 +101,63 @@ static bool write_failed(const struct output *output, struct error *err)
 	       error_set(err, "cannot write %s: %m", output->path);
 }
 
+static bool set_path(struct output *output, const char *path, bool for_core,
+		     struct error *err)
+{
+	const struct sigaction ignore = { .sa_handler = SIG_IGN };
+
+	output->path = output_expand_path(path);
+	if (!output->path)
+		return error_no_memory(err);
+
+	/* Passing `ulimit -f` must fail the write, and not kill GDB. */
+	sigaction(SIGXFSZ, &ignore, &output->on_size_limit);
+	if (is_elf(output->path) &&
+	    !(for_core && core_export_made(output->path)))
+		return error_usage(err,
+				   "%s is a program or a core, and will not "
+				   "be overwritten",
+				   path);
+	return true;
+}
+
 bool output_init(struct output *output, const struct host *host,
 		 const char *path, struct error *err)
 {
 	*output = (struct output){ .host = host, .fd = -1 };
 	if (!path)
 		return true;
-	output->path = output_expand_path(path);
-	if (!output->path)
-		return error_no_memory(err);
-	if (is_elf(output->path))
-		return error_usage(err,
-				   "%s is a program or a core, and will not "
-				   "be overwritten",
-				   path);
+	if (!set_path(output, path, false, err))
+		return false;
 	open_file(output);
+	return output->fd >= 0 || write_failed(output, err);
+}
+
+bool output_init_core(struct output *output, const char *path,
+		      struct error *err)
+{
+	struct stat status;
+
+	*output = (struct output){ .fd = -1 };
+	if (!set_path(output, path, true, err))
+		return false;
+
+	bool exists = stat(output->path, &status) == 0;
+
+	if (descriptor_named(path) >= 0 || (exists && !S_ISREG(status.st_mode)))
+		return error_usage(err,
+				   "a core has holes, so %s cannot take it; "
+				   "name a regular file",
+				   path);
+	if (!exists || access(output->path, W_OK) == 0)
+		open_temporary(output, S_IRUSR | S_IWUSR);
 	return output->fd >= 0 || write_failed(output, err);
 }
 
 void output_fini(struct output *output)
 {
+	if (output->path)
+		sigaction(SIGXFSZ, &output->on_size_limit, NULL);
 	close_indirect(&output->fd);
 	if (output->temporary)
 		unlink(output->temporary);
@@ -141,6 +178,7 @@ bool output_flush(struct output *output, struct error *err)
 	if (!size)
 		return true;
 	text_clear(text);
+	output->flushed += size;
 	if (output_is_screen(output))
 		return output->host->print(text->data, size, err);
 	return file_write(output->fd, text->data, size) ||

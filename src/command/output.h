@@ -6,17 +6,28 @@
 
 #include "command/host.h"
 
+#include <signal.h>
+
 struct output {
 	struct text text; /* add to this, then call output_flow now and then */
 	const struct host *host;
-	int fd;		 /* -1 for the screen */
-	char *path;	 /* the file */
-	char *temporary; /* what becomes PATH; NULL for a device or a pipe */
+	int fd;		  /* -1 for the screen */
+	char *path;	  /* the file */
+	char *temporary;  /* what becomes PATH; NULL for a device or a pipe */
+	uint64_t flushed; /* how many bytes of text have been passed on */
+	struct sigaction on_size_limit; /* to put back, if there is a PATH */
 };
 
 /* PATH is NULL for the screen. OUTPUT needs output_fini after a failure too. */
 bool output_init(struct output *output, const struct host *host,
 		 const char *path, struct error *err);
+
+/*
+ * For a core, which the caller writes to OUTPUT->fd: that is a regular file,
+ * which only its owner may read. It may replace an earlier export.
+ */
+bool output_init_core(struct output *output, const char *path,
+		      struct error *err);
 
 /* Discards a file that was not committed. */
 void output_fini(struct output *output);

@@ -1,0 +1,129 @@
+/* st_export. */
+#include "command/formats.h"
+#include "export/core_export.h"
+#include "export/weigh.h"
+
+#include <fnmatch.h>
+
+static bool choose_format(const struct request *request, enum format *out,
+			  struct error *err)
+{
+	const char *path = args_value(&request->args, "output");
+
+	*out = path ? FORMAT_OWN : FORMAT_FOLDED;
+	if (!format_choose(request, out, err))
+		return false;
+	if (*out != FORMAT_OWN)
+		return true;
+	if (!path)
+		return error_usage(
+			err, "a core is not for the screen; add --output FILE");
+	if (args_has(&request->args, "format") ||
+	    !fnmatch("@(*.core|core|core.*)", path_name(path), FNM_EXTMATCH))
+		return true;
+	return error_usage(err,
+			   "the name %s tells no format; add --format, or end "
+			   "it in .core, .folded, .svg or .pprof",
+			   path);
+}
+
+/* Every format takes its coroutines from here. */
+static bool choose_coroutines(struct request *request, struct chosen *out,
+			      struct error *err)
+{
+	if (!request_snapshot(request, SNAPSHOT_STACKS, err))
+		return false;
+	array_each (coro, &request->snapshot.coros)
+		if (!array_add(&out->ids,
+			       snapshot_id(&request->snapshot, coro)))
+			return error_no_memory(err);
+	return true;
+}
+
+static bool export_core(struct request *request, struct error *err)
+{
+	CLEANUP(output_fini) struct output file = { .fd = -1 };
+	CLEANUP(chosen_fini)
+	struct chosen chosen = { &request->snapshot, { 0 } };
+	struct core_export result;
+
+	if (!output_init_core(&file, args_value(&request->args, "output"),
+			      err) ||
+	    !choose_coroutines(request, &chosen, err) ||
+	    !core_export_write(&chosen, file.fd, file.path, &result, err) ||
+	    !output_commit(&file, err))
+		return false;
+	format_summarize(request, "core", "coroutine", result.coroutines,
+			 result.bytes);
+	if (request->emitter)
+		emit(request->emitter, "tid_base", EMIT_INTEGER,
+		     result.tid_base);
+	return true;
+}
+
+static void write_title(const struct target *target, struct text *out)
+{
+	const struct module *program = target_program(target);
+
+	text_add(out, "Coroutines");
+	if (program)
+		text_printf(out, " of %s", path_name(program->path));
+	if (target->pid)
+		text_printf(out, " (process %d)", target->pid);
+}
+
+static bool export_stacks(struct request *request, enum format format,
+			  struct error *err)
+{
+	CLEANUP(output_fini) struct output file = { .fd = -1 };
+	CLEANUP(chosen_fini)
+	struct chosen chosen = { &request->snapshot, { 0 } };
+	CLEANUP(profile_fini) struct profile profile = { 0 };
+	AUTO_TEXT struct text title = { 0 };
+
+	if (!format_open(request, format, &file, err) ||
+	    !choose_coroutines(request, &chosen, err) ||
+	    !weigh_coroutines(&chosen, &profile, err))
+		return false;
+	write_title(request->target, &title);
+	profile.title = text_string(&title);
+	if (!format_write(&profile, format, &file, err))
+		return false;
+	format_summarize(request, format_name(format), "coroutine",
+			 chosen.ids.count, file.flushed);
+	return true;
+}
+
+static bool run(struct request *request, struct error *err)
+{
+	enum format format;
+
+	if (!request_limit_operands(request, 0, err) ||
+	    !choose_format(request, &format, err))
+		return false;
+	return format == FORMAT_OWN ? export_core(request, err)
+				    : export_stacks(request, format, err);
+}
+
+const struct command command_export = {
+	.name = "st_export",
+	.summary = "Write the coroutines to a file for other tools.",
+	.description = "\"core\" is a core file in which every coroutine is a "
+		       "thread, for any debugger\n"
+		       "with no plugin. A parked coroutine's thread has the "
+		       "LWP 10000000 plus its id.\n"
+		       "From a live process it is a safe stand-in for gcore, "
+		       "also under a sanitizer.\n"
+		       "\"svg\" is a flame graph of the stacks, \"pprof\" is "
+		       "for `go tool pprof`, and\n"
+		       "\"folded\" has a line for each stack. Only that one "
+		       "needs no --output.",
+	.options =
+		(const struct option[]){
+			{ "format", "core|folded|svg|pprof",
+			  "The default goes by the extension of FILE.", 0 },
+			{ 0 },
+		},
+	.writes_file = true,
+	.run = run,
+};

@@ -1,0 +1,327 @@
+"""st_export, read back by tools that know nothing of the plugin."""
+
+import collections
+import os
+import re
+import resource
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+import builds
+import checks
+import emulated
+from cores import PT_LOAD, Core
+from debugger import functions_in, parse
+from places import FIXTURES, LOADER
+from subjects import PATIENCE, Process, Subject, limit
+
+LIST = "show_coroutines --stacks --json"
+TID_BASE = 10_000_000
+GDB_HEADING = r"^Thread \d+ .*LWP (\d+).*:$"
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def tool(*command):
+    return subprocess.run(
+        list(map(str, command)), capture_output=True, text=True,
+        timeout=PATIENCE, env={**os.environ, "DEBUGINFOD_URLS": ""})
+
+
+def core_at(path, subject):
+    return Subject(subject.program, [str(subject.program), str(path)],
+                   subject.truth, path, subject.setup)
+
+
+def export(gdb, subject, path):
+    """The new core, the summary, and the listing of the original."""
+    summary, listing = gdb.run(
+        subject, f"st_export --output {path} --json", LIST)
+    return core_at(path, subject), parse(summary), parse(listing)
+
+
+def threads_in(output, heading, read):
+    """What READ finds under each HEADING, by the tid in that."""
+    parts = re.split(heading, output, flags=re.M)[1:]
+    threads = dict(zip(map(int, parts[::2]), map(read, parts[1::2])))
+    assert 2 * len(threads) == len(parts)
+    return threads
+
+
+def gdb_threads(gdb, subject):
+    done = gdb.batch(subject, "thread apply all -c bt -frame-arguments none")
+    return threads_in(done.stdout, GDB_HEADING, functions_in)
+
+
+def elfutils_threads(subject):
+    return threads_in(
+        tool("eu-stack", "-i", "-n", 400, "--core", subject.core, "-e",
+             subject.program).stdout, r"^TID (\d+):$",
+        lambda text: re.findall(r"^#\d+ +0x\w+ (\w+)", text, re.M))
+
+
+def check_threads(threads, truth, listing):
+    rows = checks.by_address(listing)
+    parked = {TID_BASE + row["id"] for row in rows.values()
+              if row["state"] != "running"}
+    assert {tid for tid in threads if tid > TID_BASE} == parked
+    for actor in truth:
+        functions = threads[
+            actor["tid"] if actor["state"] == "running"
+            else TID_BASE + rows[actor["address"]]["id"]]
+        noted = [name for name, _ in actor["calls"]]
+        found = [name for name in functions if name in noted]
+        assert found[:len(noted)] == noted, actor["role"]
+        if actor["role"] == "unstarted":
+            assert functions[0] == actor["start"]
+
+
+def check_paths(counts, truth):
+    """COUNTS has the weight of each tuple of functions, root first."""
+    assert sum(counts.values()) == checks.total(truth)
+    wanted = collections.Counter(
+        tuple(name for name, _ in reversed(actor["calls"]))
+        or (actor["start"],) for actor in truth if actor["role"] != "zombie")
+    names = {name for path in wanted for name in path}
+    found = collections.Counter()
+    for path, count in counts.items():
+        found[tuple(name for name in path if name in names)] += count
+    assert not wanted - found
+
+
+def test_every_coroutine_is_a_thread(system_gdb, subject_of, form, tmp_path):
+    subject = subject_of(form, "tls", "threads")
+    new, summary, listing = export(system_gdb, subject, tmp_path / "new.core")
+    threads = gdb_threads(system_gdb, new)
+    real = gdb_threads(system_gdb, subject)
+
+    assert summary == {
+        "schema": 1, "format": "core", "output": str(new.core),
+        "coroutines": checks.total(subject.truth), "tid_base": TID_BASE,
+        "bytes": new.core.stat().st_size, "complete": True, "warnings": []}
+    assert new.core.stat().st_mode & 0o777 == 0o600
+    check_threads(threads, subject.truth, listing)
+    check_threads(elfutils_threads(new), subject.truth, listing)
+    assert len(real) == 4 and real.items() <= threads.items()
+    assert list(threads)[-1] == list(real)[-1]  # GDB's thread 1
+    assert parse(system_gdb.run(new, LIST)[0]) == listing
+
+
+def test_a_thread_has_its_schedulers_thread_pointer(
+        system_gdb, subject_of, tmp_path):
+    subject = subject_of("live", "tls", "threads")
+    new, _, listing = export(system_gdb, subject, tmp_path / "new.core")
+    pointers = threads_in(
+        system_gdb.batch(new, "thread apply all p/x $fs_base").stdout,
+        GDB_HEADING, lambda text: re.search(r"= (0x\w+)", text)[1])
+
+    assert len(set(pointers.values())) == 4
+    for row in listing["coroutines"]:
+        if row["state"] != "running":
+            assert pointers[TID_BASE + row["id"]] == pointers[row["tid"]]
+
+
+def test_st_bt_works_on_an_export(gdb, core, tmp_path):
+    new, _, listing = export(gdb, core, tmp_path / "new.core")
+    reader = core.actor("reader")
+    number = checks.by_address(listing)[reader["address"]]["id"]
+    parked = [row["id"] for row in listing["coroutines"]
+              if row["state"] != "running"]
+    st_bt, backtrace, _, own, secret = gdb.run(
+        new, f"st_bt {number}", "bt", f"thread {2 + parked.index(number)}",
+        "st_bt", "frame apply all -q -s output secret")
+
+    checks.check_switch(st_bt, backtrace, reader)
+    assert functions_in(own) == functions_in(st_bt)
+    assert int(secret) == reader["secret"]
+
+
+def test_a_sanitized_process_gives_a_small_core(system_gdb, tmp_path):
+    with Process("asan", tmp_path, "tick") as process:
+        new, _, listing = export(system_gdb, process.live(), tmp_path / "core")
+        process.assert_healthy()
+
+    assert new.core.stat().st_size < 256 << 20
+    assert new.core.stat().st_blocks * 512 < 32 << 20
+    assert parse(system_gdb.run(new, LIST)[0]) == listing
+    reader = checks.by_address(listing)[new.actor("reader")["address"]]
+    assert "read_request" in gdb_threads(system_gdb, new)[
+        TID_BASE + reader["id"]]
+
+
+def test_a_live_core_has_the_names_and_registers_of_the_process(
+        system_gdb, tmp_path):
+    path = tmp_path / "new.core"
+    look = ["echo @@", "output $xmm0.uint128", "output $mxcsr", "output $sp"]
+    with Process("i386-static", tmp_path, "idle") as process:
+        before = system_gdb.batch(
+            process.live(), f"source {LOADER}", f"st_export --output {path}",
+            *look, "echo @@").stdout
+    after = system_gdb.batch(core_at(path, process.live()), *look).stdout
+    notes = tool("eu-readelf", "-n", path).stdout
+
+    assert after.split("@@")[1] == before.split("@@")[1]
+    assert f" pid: {process.pid}," in notes and "fname: zoo" in notes
+    assert re.search(rf" [0-9a-f-]+ 00000000 \d+ +{process.program}\n", notes)
+
+
+def test_a_live_core_takes_what_the_kernel_would(system_gdb, tmp_path):
+    builds.run(tmp_path, "gcc", "-g", "-D_GNU_SOURCE", "-shared", "-fPIC",
+               FIXTURES / "mappings.c", "-o", "mappings.so")
+    with Process("O0", tmp_path, "idle",
+                 env={"LD_PRELOAD": f"{tmp_path}/mappings.so"}) as process:
+        new, _, _ = export(system_gdb, process.live(), tmp_path / "new.core")
+    secret, shared, changed, unchanged = system_gdb.run(
+        new, "x/s secret_pages", "x/s shared_pages + 65536",
+        "x/s changed_file", "x/s changed_file + 65536")
+
+    assert "Cannot access memory" in secret
+    assert '"from elsewhere"' in shared
+    assert '"changed"' in changed and '"from the file"' in unchanged
+    assert new.core.read_bytes().count(b"from the file" + bytes(99)) == 1
+
+
+@pytest.mark.parametrize("cross_gdb", ["multiarch"], indirect=True)
+@pytest.mark.parametrize("name", ["arm", "mips64"])
+def test_a_foreign_core(cross_gdb, tmp_path, name):
+    with emulated.guest_core(name, tmp_path, "idle") as subject:
+        new, _, listing = export(cross_gdb, subject, tmp_path / "new.core")
+    check_threads(gdb_threads(cross_gdb, new), subject.truth, listing)
+
+
+def contents(subject):
+    core = Core(subject)
+    return [(each._replace(offset=0), core.bytes[each.offset:][:each.size])
+            for each in core.segments if each.type == PT_LOAD]
+
+
+def test_memory_and_holes_are_kept(system_gdb, subject_of, tmp_path):
+    subject = subject_of("kernel_core", "O0", "idle")
+    before = subject.core.read_bytes()
+    new, _, _ = export(system_gdb, subject, tmp_path / "new.core")
+
+    assert contents(new) == contents(subject)
+    assert subject.core.read_bytes() == before
+    assert new.core.stat().st_blocks < subject.core.stat().st_blocks + 256
+    assert new.core.stat().st_blocks * 512 < len(before) / 2
+
+
+def test_very_many_segments(system_gdb, subject_of, tmp_path):
+    core = Core(subject_of("kernel_core", "O0", "idle"))
+    core.add_segments(65_536)
+    new, _, listing = export(
+        system_gdb, core.save(tmp_path), tmp_path / "new.core")
+
+    headers = tool("eu-readelf", "-h", new.core).stdout
+    assert f"65535 ({len(core.segments)} in [0].sh_info)" in headers
+    check_threads(gdb_threads(system_gdb, new), new.truth, listing)
+
+
+def test_a_truncated_core_gives_what_there_is(
+        system_gdb, subject_of, tmp_path):
+    core = Core(subject_of("kernel_core", "O0", "idle"))
+    del core.bytes[-30_000:]
+    new, summary, listing = export(
+        system_gdb, core.save(tmp_path), tmp_path / "new.core")
+    again = parse(system_gdb.run(new, LIST)[0])
+
+    for answer in summary, again:
+        assert not answer["complete"]
+        assert "truncated: 30000 of" in answer["warnings"][0]
+    assert again["coroutines"] == listing["coroutines"]
+    assert any("read_request" in functions
+               for functions in gdb_threads(system_gdb, new).values())
+
+
+def test_only_an_earlier_export_is_replaced(system_gdb, core, tmp_path):
+    first, _, listing = export(system_gdb, core, tmp_path / "first.core")
+    second = core_at(tmp_path / "second.core", core)
+    os.mkfifo(tmp_path / "pipe")
+    size = first.core.stat().st_size
+    *refusals, _, replaced = system_gdb.run(first, *(
+        f"st_export --format core --output {path}" for path in (
+            core.program, core.core, first.core, tmp_path / "pipe",
+            second.core, second.core)))
+
+    for refusal, reason in zip(refusals, [
+            "not be overwritten", "not be overwritten", "is being read",
+            "name a regular file"]):
+        assert reason in refusal
+    assert replaced == (f"Wrote {checks.total(core.truth)} coroutines to "
+                        f"{second.core} (core, {size} bytes).\n")
+    check_threads(gdb_threads(system_gdb, second), core.truth, listing)
+
+
+@pytest.mark.parametrize("name", ["new.core", "new.svg"])
+def test_a_size_limit_leaves_no_file(guile_gdb, core, tmp_path, name):
+    """Python would ignore the signal by itself."""
+    done = subprocess.run(
+        guile_gdb.command_line(core, [
+            f"source {LOADER}", f"st_export --output {tmp_path / name}"]),
+        env=guile_gdb.env, capture_output=True, text=True, timeout=PATIENCE,
+        preexec_fn=lambda: limit(resource.RLIMIT_FSIZE, 4096))
+
+    assert done.returncode == 1 and "File too large" in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_remote_target_gives_stacks_and_no_core(system_gdb, ticking):
+    server = f"target remote | gdbserver --once --attach - {ticking.pid}"
+    remote = Subject(ticking.program, ["-ex", server], ticking.truth,
+                     setup=("set sysroot /",))
+    refusal, folded = system_gdb.run(
+        remote, f"st_export --output {ticking.directory}/core", "st_export")
+
+    assert "a remote target" in refusal and ";read_request;" in folded
+    assert list(ticking.directory.iterdir()) == []
+
+
+def test_wrong_usage_names_the_remedy(system_gdb):
+    remedies = {"--format core": "add --output", "--json": "add --output",
+                "--format pprof": "add --output", "--format x": "one of core|",
+                "--output x.png": "add --format"}
+    answers = system_gdb.run(None, *(f"st_export {each}" for each in remedies))
+    for answer, remedy in zip(answers, remedies.values()):
+        assert remedy in answer
+
+
+def test_stacks_in_each_format(system_gdb, subject_of, form, tmp_path):
+    subject = subject_of(form, "O2", "idle", 20)
+    folded, *summaries = system_gdb.run(
+        subject, "st_export --format folded",
+        *(f"st_export --output {tmp_path}/out.{name} --json"
+          for name in ("folded", "svg", "pb.gz")))
+    lines = [line.rsplit(" ", 1) for line in folded.splitlines()]
+    counts = {tuple(path.split(";")): int(count) for path, count in lines}
+
+    check_paths(counts, subject.truth)
+    assert list(counts) == sorted(counts) and len(counts) == len(lines)
+    assert (tmp_path / "out.folded").read_text() == folded
+    for summary, name in zip(map(parse, summaries), ["folded", "svg", "pprof"]):
+        assert summary["format"] == name
+        assert summary["bytes"] == os.path.getsize(summary["output"])
+
+    total = checks.total(subject.truth)
+    tips = [each.text for each in
+            ElementTree.parse(tmp_path / "out.svg").iter(f"{SVG}title")]
+    assert tips[0] == f"all ({total} coroutines, 100.00%)"
+    readers = sum(actor.get("start") == "reader" for actor in subject.truth)
+    share = 100 * readers / total
+    assert f"reader ({readers} coroutines, {share:.2f}%)" in tips
+
+    report = tool("go", "tool", "pprof", "-traces", tmp_path / "out.pb.gz")
+    traces = collections.Counter()
+    for trace in re.split(r"^-+\+-+\n", report.stdout, flags=re.M)[1:-1]:
+        count, *names = trace.replace("(inline)", "").split()
+        traces[tuple(reversed(names))] += int(count)
+    assert report.stderr == "" and "File: zoo\n" in report.stdout
+    assert "(inline)" in report.stdout
+    assert traces == counts
+
+
+def test_odd_names_stay_inert(system_gdb, subject_of, tmp_path):
+    system_gdb.run(subject_of("live", "odd-names", "idle"),
+                   f"st_export --output {tmp_path}/out.svg")
+    labels = ElementTree.parse(tmp_path / "out.svg").iter(f"{SVG}text")
+    assert r'x\x1b[2J"\xffy' in [each.text for each in labels]
