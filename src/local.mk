@@ -6,17 +6,28 @@ core_sources = \
 	src/base/bytes.h \
 	src/base/caveats.c \
 	src/base/caveats.h \
+	src/base/clock.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
 	src/base/file.h \
 	src/base/interrupt.c \
 	src/base/interrupt.h \
+	src/base/json_tree.c \
+	src/base/json_tree.h \
 	src/base/map.c \
 	src/base/map.h \
+	src/base/pool.c \
+	src/base/pool.h \
+	src/base/progress.c \
+	src/base/progress.h \
+	src/base/real.c \
+	src/base/real.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/util.h \
+	src/base/worker.c \
+	src/base/worker.h \
 	src/arch/aarch64.c \
 	src/arch/arch.c \
 	src/arch/arch.h \
@@ -58,6 +69,8 @@ core_sources = \
 	src/target/mappings.h \
 	src/target/proc_maps.c \
 	src/target/proc_maps.h \
+	src/target/proc_status.c \
+	src/target/proc_status.h \
 	src/target/process.c \
 	src/target/process.h \
 	src/target/scan.c \
@@ -106,19 +119,120 @@ core_sources = \
 	src/coro/strays.h \
 	src/coro/waits.c \
 	src/coro/waits.h \
+	src/profile/flame.c \
+	src/profile/flame.h \
+	src/profile/folded.c \
+	src/profile/gzip.c \
+	src/profile/gzip.h \
+	src/profile/paths.c \
+	src/profile/paths.h \
+	src/profile/pprof.c \
+	src/profile/profile.c \
 	src/profile/profile.h \
+	src/profile/protobuf.c \
+	src/profile/protobuf.h \
+	src/profile/sites.c \
+	src/profile/sites.h \
+	src/profile/svg.c \
+	src/profile/svg_assets.c \
+	src/profile/svg_assets.h \
+	src/export/chosen.h \
+	src/export/core_export.c \
+	src/export/core_export.h \
+	src/export/draft.c \
+	src/export/draft.h \
+	src/export/from_core.c \
+	src/export/from_core.h \
+	src/export/from_process.c \
+	src/export/from_process.h \
+	src/export/notes.c \
+	src/export/notes.h \
+	src/export/process_notes.c \
+	src/export/process_notes.h \
+	src/export/threads.c \
+	src/export/threads.h \
+	src/export/weigh.c \
+	src/export/weigh.h \
+	src/event/cache.c \
+	src/event/cache.h \
+	src/event/catalog.c \
+	src/event/catalog.h \
+	src/event/constants.c \
+	src/event/constants.h \
+	src/event/cpus.c \
+	src/event/cpus.h \
+	src/event/device.c \
+	src/event/device.h \
+	src/event/event.c \
 	src/event/event.h \
+	src/event/events.c \
+	src/event/formula.c \
+	src/event/formula.h \
 	src/event/generic.c \
 	src/event/generic.h \
+	src/event/metric.c \
 	src/event/metric.h \
+	src/event/metrics.c \
+	src/event/native.c \
+	src/event/native.h \
+	src/event/probe.c \
+	src/event/probe.h \
+	src/event/resolve.c \
+	src/event/resolve.h \
+	src/event/sysfs.c \
+	src/event/sysfs.h \
+	src/event/terms.c \
+	src/event/terms.h \
+	src/event/tracefs.c \
+	src/event/tracefs.h \
+	src/event/tracepoint.c \
 	src/event/tracepoint.h \
+	src/pmu/alarm.c \
+	src/pmu/alarm.h \
+	src/pmu/anchor.c \
+	src/pmu/anchor.h \
+	src/pmu/breakdown.c \
+	src/pmu/breakdown.h \
+	src/pmu/caller.c \
+	src/pmu/caller.h \
+	src/pmu/control.h \
+	src/pmu/helper.c \
+	src/pmu/helper.h \
+	src/pmu/inject.c \
+	src/pmu/inject.h \
+	src/pmu/kernel_symbols.c \
+	src/pmu/kernel_symbols.h \
+	src/pmu/machine.c \
+	src/pmu/machine.h \
+	src/pmu/namer.c \
+	src/pmu/namer.h \
+	src/pmu/outside.c \
+	src/pmu/outside.h \
+	src/pmu/owners.c \
+	src/pmu/owners.h \
+	src/pmu/planner.c \
+	src/pmu/planner.h \
+	src/pmu/recorder.c \
+	src/pmu/recorder.h \
+	src/pmu/runner.c \
+	src/pmu/runner.h \
+	src/pmu/safe_point.c \
+	src/pmu/safe_point.h \
+	src/pmu/session.c \
+	src/pmu/session.h \
+	src/pmu/view.c \
+	src/pmu/view.h \
 	src/command/args.c \
 	src/command/args.h \
 	src/command/choose.c \
 	src/command/choose.h \
 	src/command/cmd_backtrace.c \
 	src/command/cmd_count.c \
+	src/command/cmd_export.c \
 	src/command/cmd_info.c \
+	src/command/cmd_pmu_list.c \
+	src/command/cmd_pmu_record.c \
+	src/command/cmd_pmu_stat.c \
 	src/command/cmd_show.c \
 	src/command/command.c \
 	src/command/command.h \
@@ -129,8 +243,12 @@ core_sources = \
 	src/command/emit.h \
 	src/command/fold.c \
 	src/command/fold.h \
+	src/command/formats.c \
+	src/command/formats.h \
 	src/command/frames.c \
 	src/command/frames.h \
+	src/command/grid.c \
+	src/command/grid.h \
 	src/command/groups.c \
 	src/command/groups.h \
 	src/command/help.c \
@@ -141,13 +259,25 @@ core_sources = \
 	src/command/output.c \
 	src/command/output.h \
 	src/command/own_work.c \
-	src/command/own_work.h
+	src/command/own_work.h \
+	src/command/pmu_common.c \
+	src/command/pmu_common.h \
+	src/command/record_report.c \
+	src/command/record_report.h \
+	src/command/record_samples.c \
+	src/command/stat_json.c \
+	src/command/stat_report.c \
+	src/command/stat_report.h \
+	src/command/stat_text.c \
+	src/command/stat_times.c
 
 core_libraries = $(LIBDW_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) $(TRACEEVENT_LIBS)
 
 gdb_sources = \
 	src/host/gdb.c \
 	src/host/gdb.h \
+	src/host/gdb_control.c \
+	src/host/gdb_control.h \
 	src/host/gdb_detours.c \
 	src/host/gdb_detours.h \
 	src/host/gdb_files.c \
@@ -164,6 +294,8 @@ gdb_sources = \
 	src/host/gdb_reader.h \
 	src/host/gdb_remote.c \
 	src/host/gdb_remote.h \
+	src/host/gdb_settings.c \
+	src/host/gdb_settings.h \
 	src/host/gdb_switch.c \
 	src/host/gdb_switch.h \
 	src/host/gdb_target.c \

@@ -15,9 +15,14 @@ tests_unit_unit_SOURCES = \
 	tests/unit/fake.h \
 	tests/unit/fake_runtime.c \
 	tests/unit/fake_runtime.h \
+	tests/unit/fake_sysfs.c \
+	tests/unit/fake_sysfs.h \
 	tests/unit/test_args.c \
 	tests/unit/test_containers.c \
 	tests/unit/test_debuginfo.c \
+	tests/unit/test_events.c \
+	tests/unit/test_metrics.c \
+	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_text.c \

@@ -8,8 +8,7 @@ enum {
 };
 
 const struct command *const commands[] = {
-	&command_count, &command_show,	 &command_backtrace,
-	&command_info,	&command_export, NULL,
+	&command_count, &command_show, &command_backtrace, &command_info, &command_export, &command_pmu_list, NULL,
 };
 
 const struct command *command_find(const char *name)

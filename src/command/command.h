@@ -38,7 +38,7 @@ struct command {
 };
 
 extern const struct command command_count, command_show, command_backtrace,
-	command_info, command_export;
+	command_info, command_export, command_pmu_list;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

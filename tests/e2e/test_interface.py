@@ -14,7 +14,8 @@ from places import LOADER, SOURCE
 from subjects import Subject
 from terminal import PROMPT, Terminal
 
-COMMANDS = ["nn_coroutines", "show_coroutines", "st_bt", "st_info"]
+COMMANDS = ["nn_coroutines", "show_coroutines", "st_bt", "st_info",
+            "st_export", "pmu_list"]
 
 
 @pytest.fixture
