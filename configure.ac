@@ -16,6 +16,7 @@ PKG_CHECK_MODULES([LIBDW], [libdw >= 0.177 libelf], [],
 AC_CHECK_HEADER([gdb/jit-reader.h], [],
   [AC_MSG_ERROR([gdb/jit-reader.h is missing: install gdb])])
 AC_SEARCH_LIBS([dladdr], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 
 AC_CHECK_HEADER([libiberty/demangle.h],
   [AC_CHECK_LIB([iberty], [cplus_demangle_v3], [IBERTY_LIBS=-liberty])], [],

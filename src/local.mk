@@ -97,6 +97,7 @@ core_sources = \
 	src/coro/backtrace.h \
 	src/coro/coro.c \
 	src/coro/coro.h \
+	src/coro/geometry.h \
 	src/coro/infer.c \
 	src/coro/infer.h \
 	src/coro/layout.c \
@@ -271,7 +272,40 @@ core_sources = \
 	src/command/stat_text.c \
 	src/command/stat_times.c
 
-core_libraries = $(LIBDW_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) $(TRACEEVENT_LIBS)
+# The collector, which is part of the agent too.
+collect_sources = \
+	src/collect/attrs.c \
+	src/collect/attrs.h \
+	src/collect/collector.c \
+	src/collect/collector.h \
+	src/collect/feed.c \
+	src/collect/feed.h \
+	src/collect/plan.h \
+	src/collect/probes.c \
+	src/collect/probes.h \
+	src/collect/probes_open.c \
+	src/collect/rows.c \
+	src/collect/rows.h \
+	src/collect/sample.c \
+	src/collect/sample.h \
+	src/collect/shape.c \
+	src/collect/shape.h \
+	src/collect/system.c \
+	src/collect/system.h \
+	src/collect/table.h \
+	src/collect/tally.c \
+	src/collect/tally.h \
+	src/collect/totals.c \
+	src/collect/totals.h
+
+agent_sources = \
+	src/agent/agent.c \
+	src/agent/agent.h \
+	src/agent/own_symbols.c \
+	src/agent/own_symbols.h \
+	src/agent/preload.c
+
+core_libraries = $(LIBDW_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) $(TRACEEVENT_LIBS) -lm
 
 gdb_sources = \
 	src/host/gdb.c \
@@ -307,9 +341,17 @@ gdb_sources = \
 
 # libiberty is static, and GDB has its own copy: keep ours private.
 pkglib_LTLIBRARIES = libstplugin.la
-libstplugin_la_SOURCES = $(core_sources) $(gdb_sources)
+libstplugin_la_SOURCES = $(core_sources) $(collect_sources) $(gdb_sources)
 libstplugin_la_LIBADD = $(core_libraries)
 libstplugin_la_LDFLAGS = -avoid-version -Wl,--exclude-libs,ALL -Wl,-z,nodelete
+
+# It is loaded into programs, so it may need nothing but the C library.
+pkglib_LTLIBRARIES += libstplugin-agent.la
+libstplugin_agent_la_SOURCES = $(agent_sources) $(collect_sources) \
+	src/base/array.c src/base/bytes.c src/event/generic.c
+libstplugin_agent_la_CFLAGS = $(AM_CFLAGS) -fno-exceptions -ffunction-sections
+libstplugin_agent_la_LDFLAGS = -module -avoid-version -Wl,--gc-sections \
+	-Wl,-z,defs -Wl,-z,now
 
 if HAVE_GUILE
 pkglib_LTLIBRARIES += libguile-stplugin.la

@@ -4,7 +4,7 @@ check_PROGRAMS = tests/bench/floor
 
 # The core once more, under the sanitizers where the compiler has them.
 check_LIBRARIES = tests/libcore.a
-tests_libcore_a_SOURCES = $(core_sources)
+tests_libcore_a_SOURCES = $(core_sources) $(collect_sources)
 tests_libcore_a_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
 test_libraries = tests/libcore.a $(core_libraries)
 

@@ -38,6 +38,7 @@ const struct arch arch_aarch64 = {
 	.preserved = 0x7ff << 19,
 	.context = { context, sizeof(context) },
 	.prstatus = { prstatus, sizeof(prstatus) },
+	.sampled = { prstatus, sizeof(prstatus) },
 	.pointer_note = NT_ARM_TLS,
 	.tls_style = TLS_AFTER_HEADER,
 	.signal_frames = signal_frames,

@@ -84,6 +84,7 @@ struct arch {
 
 	struct reg_slots context;  /* what State Threads saves at a switch */
 	struct reg_slots prstatus; /* the kernel's NT_PRSTATUS register set */
+	struct reg_slots sampled;  /* by the bits of perf's sample_regs_user */
 
 	/* The thread pointer is in PRSTATUS, in this other set, or unknown. */
 	uint16_t pointer_note, pointer_at;

@@ -59,6 +59,7 @@ const struct arch arch_arm = {
 	.preserved = 0xff << 4,
 	.context = { context, sizeof(context) },
 	.prstatus = { prstatus, sizeof(prstatus) },
+	.sampled = { prstatus, sizeof(prstatus) },
 	.signal_frames = signal_frames,
 	.decode_prologue = decode_prologue,
 };

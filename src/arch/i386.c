@@ -7,6 +7,10 @@ enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP };
 
 static const uint8_t context[] = { EBX, ESI, EDI, EBP, ESP, REG_PC };
 
+static const uint8_t sampled[] = {
+	EAX, EBX, ECX, EDX, ESI, EDI, EBP, ESP, REG_PC,
+};
+
 static const uint8_t prstatus[] = {
 	EBX, ECX, EDX, ESI, EDI, EBP, EAX, REG_NONE, REG_NONE, REG_NONE,
 	REG_NONE, REG_NONE, REG_PC, REG_NONE, REG_NONE, ESP,
@@ -36,6 +40,7 @@ const struct arch arch_i386 = {
 	.preserved = 1 << EBX | 1 << EBP | 1 << ESI | 1 << EDI,
 	.context = { context, sizeof(context) },
 	.prstatus = { prstatus, sizeof(prstatus) },
+	.sampled = { sampled, sizeof(sampled) },
 	/* The base of the first descriptor, which the C library takes. */
 	.pointer_note = NT_386_TLS,
 	.pointer_at = 4,

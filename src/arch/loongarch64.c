@@ -8,6 +8,11 @@ static const uint8_t context[] = {
 	SP, REG_PC, FP, S0, 24, 25, 26, 27, 28, 29, 30, 31,
 };
 
+static const uint8_t sampled[] = {
+	REG_PC, RA, REG_NONE, SP, [4 ... 21] = REG_NONE, FP, S0, 24, 25, 26, 27,
+	28, 29, 30, 31,
+};
+
 static const uint8_t prstatus[] = {
 	0, RA, REG_THREAD_POINTER, SP, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
 	16, 17, 18, 19, 20, 21, FP, S0, 24, 25, 26, 27, 28, 29, 30, 31,
@@ -38,6 +43,7 @@ const struct arch arch_loongarch64 = {
 	.preserved = UINT64_C(0x3ff) << FP,
 	.context = { context, sizeof(context) },
 	.prstatus = { prstatus, sizeof(prstatus) },
+	.sampled = { sampled, sizeof(sampled) },
 	.tls_style = TLS_AT_POINTER,
 	.signal_frames = signal_frames,
 	.frame = { .cfa_from_fp = 0, .fp_from_cfa = -16, .return_from_cfa = -8 },

@@ -13,6 +13,11 @@ static const uint8_t context[] = {
 
 /* o32 starts with six words of padding, which n64 lacks. */
 enum { PADDING = 6 };
+static const uint8_t sampled[] = {
+	REG_PC, [1 ... 15] = REG_NONE, S0, 17, 18, 19, 20, 21, 22, 23,
+	REG_NONE, REG_NONE, GP, SP, FP, RA,
+};
+
 static const uint8_t prstatus[] = {
 	REG_NONE, REG_NONE, REG_NONE, REG_NONE, REG_NONE, REG_NONE,
 	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, S0, 17, 18, 19,
@@ -69,6 +74,7 @@ const struct arch arch_mips = {
 	.name = "mips",
 	.word_size = 4,
 	.prstatus = { prstatus, sizeof(prstatus) },
+	.sampled = { sampled, sizeof(sampled) },
 	.signal_frames = o32_signal_frames,
 };
 
@@ -77,6 +83,7 @@ const struct arch arch_mips64 = {
 	.name = "mips64",
 	.word_size = 8,
 	.prstatus = { prstatus + PADDING, sizeof(prstatus) - PADDING },
+	.sampled = { sampled, sizeof(sampled) },
 	.signal_frames = n64_signal_frames,
 };
 /* clang-format on */

@@ -68,6 +68,7 @@ const struct arch arch_riscv64 = {
 	.preserved = 3 << S0 | 0x3ff << S2,
 	.context = { context, sizeof(context) },
 	.prstatus = { prstatus, sizeof(prstatus) },
+	.sampled = { prstatus, sizeof(prstatus) },
 	.tls_style = TLS_AT_POINTER,
 	.signal_frames = signal_frames,
 	.frame = { .cfa_from_fp = 0, .fp_from_cfa = -16, .return_from_cfa = -8 },

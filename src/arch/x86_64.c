@@ -10,6 +10,11 @@ enum {
 
 static const uint8_t context[] = { RBX, RBP, R12, R13, R14, R15, RSP, REG_PC };
 
+static const uint8_t sampled[] = {
+	RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, REG_PC,
+	[9 ... 15] = REG_NONE, R8, R9, R10, R11, R12, R13, R14, R15,
+};
+
 static const uint8_t prstatus[] = {
 	R15, R14, R13, R12, RBP, RBX, R11, R10, R9, R8, RAX, RCX, RDX, RSI, RDI,
 	REG_NONE, REG_PC, REG_NONE, REG_NONE, RSP, REG_NONE, REG_THREAD_POINTER,
@@ -43,6 +48,7 @@ const struct arch arch_x86_64 = {
 	.preserved = 1 << RBX | 1 << RBP | 0xf << R12,
 	.context = { context, sizeof(context) },
 	.prstatus = { prstatus, sizeof(prstatus) },
+	.sampled = { sampled, sizeof(sampled) },
 	.tls_style = TLS_BELOW_POINTER,
 	.signal_frames = signal_frames,
 	.has_x86_calls = true,

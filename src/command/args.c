@@ -233,6 +233,20 @@ bool args_range(const struct args *args, const char *name, uint64_t least,
 			   name, least, most, text);
 }
 
+bool args_limit(const struct args *args, uint64_t *out, struct error *err)
+{
+	const char *text = args_value(args, "limit");
+
+	if (string_is(text, "-1"))
+		*out = UINT64_MAX;
+	else if (text && !args_number(text, out))
+		return error_usage(err,
+				   "--limit needs a whole number, or -1 for "
+				   "all, not \"%s\"",
+				   text);
+	return true;
+}
+
 /* Not strtod, whose decimal point is the locale's. */
 static const char *read_decimal(const char *at, double *out)
 {

@@ -48,6 +48,9 @@ bool args_choice(const struct args *args, const char *name, unsigned *out,
 bool args_range(const struct args *args, const char *name, uint64_t least,
 		uint64_t most, uint64_t *out, struct error *err);
 
+/* --limit as a number of rows, where -1 is all. Absent, it leaves OUT. */
+bool args_limit(const struct args *args, uint64_t *out, struct error *err);
+
 /* Its value as a DURATION above 0, in nanoseconds. Absent, it leaves OUT. */
 bool args_time(const struct args *args, const char *name, uint64_t *out,
 	       struct error *err);

@@ -105,6 +105,12 @@ static bool run(struct request *request, struct error *err)
 				    : export_stacks(request, format, err);
 }
 
+static bool writes_file(const struct request *request)
+{
+	(void)request;
+	return true;
+}
+
 const struct command command_export = {
 	.name = "st_export",
 	.summary = "Write the coroutines to a file for other tools.",
@@ -124,6 +130,6 @@ const struct command command_export = {
 			  "The default goes by the extension of FILE.", 0 },
 			{ 0 },
 		},
-	.writes_file = true,
+	.writes_file = writes_file,
 	.run = run,
 };

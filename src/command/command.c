@@ -8,7 +8,9 @@ enum {
 };
 
 const struct command *const commands[] = {
-	&command_count, &command_show, &command_backtrace, &command_info, &command_export, &command_pmu_list, NULL,
+	&command_count,	     &command_show,	&command_backtrace,
+	&command_info,	     &command_export,	&command_pmu_stat,
+	&command_pmu_record, &command_pmu_list, NULL,
 };
 
 const struct command *command_find(const char *name)
@@ -123,7 +125,8 @@ bool command_run(const struct host *host, const struct command *command,
 	struct json json;
 	bool ok = args_init(&request.args, line, command->options, err) &&
 		  output_init(&request.output, host,
-			      command->writes_file
+			      command->writes_file &&
+					      command->writes_file(&request)
 				      ? NULL
 				      : args_value(&request.args, "output"),
 			      err);

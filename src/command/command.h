@@ -30,15 +30,17 @@ struct command {
 	const struct option *options;
 	const char *const *keywords; /* for completion; may be NULL */
 	bool takes_coroutine;
-	bool writes_file; /* it opens --output itself; answers go to the screen
-			   */
+
+	/* Whether it opens --output itself, and answers on the screen. */
+	bool (*writes_file)(const struct request *request);
 
 	/* An error of kind ERROR_CHECK comes with a whole answer. */
 	bool (*run)(struct request *request, struct error *err);
 };
 
 extern const struct command command_count, command_show, command_backtrace,
-	command_info, command_export, command_pmu_list;
+	command_info, command_export, command_pmu_stat, command_pmu_record,
+	command_pmu_list;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

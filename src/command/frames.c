@@ -145,21 +145,29 @@ bool frames_write(const struct stack *stack, long count, const char *indent,
 	return true;
 }
 
-static void emit_frame(const struct site *site,
-		       const struct source_place *place, struct emitter *to)
+static void emit_frame(struct profile_frame frame, struct emitter *to)
 {
-	const struct module *module = site->module;
-
 	emit_object(to, NULL);
-	emit(to, "pc", EMIT_ADDRESS, site->pc);
-	emit_string(to, "function", place->function);
-	emit_string(to, "file", place->file);
-	emit_known(to, "line", EMIT_INTEGER, place->line);
-	emit(to, "inlined", EMIT_BOOL, place->inlined);
-	emit(to, "signal", EMIT_BOOL, site->rules.signal_frame);
-	emit_string(to, "module", module ? path_name(module->path) : NULL);
-	emit(to, "offset", module ? EMIT_ADDRESS : EMIT_NULL,
-	     module ? site->pc - module->bias : 0);
+	emit(to, "pc", frame.pc || !frame.function ? EMIT_ADDRESS : EMIT_NULL,
+	     frame.pc);
+	emit_string(to, "function", frame.function);
+	emit_string(to, "file", frame.file);
+	emit_known(to, "line", EMIT_INTEGER, frame.line);
+	emit(to, "inlined", EMIT_BOOL, frame.inlined);
+	emit(to, "signal", EMIT_BOOL, frame.signal);
+	emit_string(to, "module",
+		    frame.module ? path_name(frame.module) : NULL);
+	emit(to, "offset", frame.module ? EMIT_ADDRESS : EMIT_NULL,
+	     frame.offset);
+	emit_end(to);
+}
+
+void frames_emit_list(const struct profile_frame *const *frames, size_t count,
+		      struct emitter *to)
+{
+	emit_array(to, "frames");
+	for (size_t i = 0; i < count; i++)
+		emit_frame(*frames[i], to);
 	emit_end(to);
 }
 
@@ -174,7 +182,9 @@ bool frames_emit(const struct stack *stack, long count, struct emitter *to)
 	for (size_t i = 0; i < stack->depth; i++)
 		array_each (place, &stack->sites[i]->places.list)
 			if (range_has(range, level++))
-				emit_frame(stack->sites[i], place, to);
+				emit_frame(profile_frame_at(stack->sites[i],
+							    place),
+					   to);
 	emit_end(to);
 	return true;
 }

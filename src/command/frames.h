@@ -3,6 +3,7 @@
 
 #include "command/emit.h"
 #include "command/host.h"
+#include "profile/sites.h"
 #include "unwind/stacks.h"
 
 /* `0x5a5287 <st_poll+87>`, as GDB prints an address. */
@@ -22,6 +23,8 @@ void frames_write_repeats(size_t first, size_t last, size_t repeats,
 
 /* The array "frames". */
 bool frames_emit(const struct stack *stack, long count, struct emitter *to);
+void frames_emit_list(const struct profile_frame *const *frames, size_t count,
+		      struct emitter *to);
 
 /* The part of TOTAL frames that COUNT selects. */
 struct frame_range {

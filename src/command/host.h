@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "pmu/control.h"
 #include "unwind/unwind.h"
 
 /* A coroutine that the debugger is to show in place of its thread. */
@@ -58,4 +59,5 @@ struct host {
 	bool (*print)(const char *text, size_t size, struct error *err);
 
 	const struct debugger *debugger;
+	const struct control *control; /* NULL where the program runs anyway */
 };

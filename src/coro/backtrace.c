@@ -74,11 +74,11 @@ static bool unwind_coro(struct snapshot *snapshot, const struct coro *coro,
 }
 
 /*
- * How many frames are the coroutine's own. The one at the base of the stack is
+ * The frame at the base of the stack is
  * st_thread_create, with its creator's stale registers. Unless inlined there,
  * _st_thread_main lies between that and the start function.
  */
-static size_t own_depth(const struct coro *coro, const struct trace *trace)
+size_t backtrace_own_depth(const struct coro *coro, const struct trace *trace)
 {
 	const struct frame *frames = trace->frames.items;
 	size_t depth = trace->frames.count;
@@ -122,7 +122,7 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 	if (!unwind_coro(snapshot, coro, &stack.bounds))
 		return error_no_memory(err);
 
-	size_t depth = own_depth(coro, trace);
+	size_t depth = backtrace_own_depth(coro, trace);
 
 	/* With LTO, even st_thread_exit may be inlined into the creator. */
 	if (trace->end == TRACE_AT_BASE && depth == trace->frames.count &&

@@ -11,6 +11,9 @@
 bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 		    struct error *err);
 
+/* How many frames of TRACE are CORO's own. */
+size_t backtrace_own_depth(const struct coro *coro, const struct trace *trace);
+
 /* Whether CORO's frames come from the context that it saved. */
 bool backtrace_uses_context(struct snapshot *snapshot, const struct coro *coro);
 

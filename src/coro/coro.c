@@ -1,11 +1,5 @@
 #include "coro/coro.h"
 
-/* Constants of State Threads that no debug information records. */
-enum {
-	STACK_ALIGNMENT = 64,
-	STACK_PAD_SIZE = 128,
-};
-
 const char *coro_state_name(enum coro_state state)
 {
 	static const char *const names[] = {
@@ -47,6 +41,7 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 
 	out->start &= ~target->not_code;
 	out->sp = saved.value[target->arch->sp];
+	out->pc = saved.value[REG_PC];
 	out->state = state < CORO_STATE_UNKNOWN ? state : CORO_STATE_UNKNOWN;
 	out->has_timeout = flags & CORO_FLAG_ON_SLEEP_QUEUE;
 	if ((flags & CORO_FLAG_PRIMORDIAL) && !out->stack_record)
@@ -98,8 +93,7 @@ bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 	uint64_t base;
 	uint64_t top;
 	uint64_t link;
-	uint64_t usual_base = coro->address - coro->address % STACK_ALIGNMENT -
-			      STACK_PAD_SIZE;
+	uint64_t usual_base = coro_usual_base(coro->address);
 
 	*out = (struct coro_stack){ 0 };
 	if (coro->kind == CORO_MAIN)

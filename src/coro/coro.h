@@ -1,6 +1,7 @@
 /* One coroutine: an _st_thread_t, and what we work out about it. */
 #pragma once
 
+#include "coro/geometry.h"
 #include "coro/runtime.h"
 #include "unwind/stacks.h"
 
@@ -34,7 +35,7 @@ struct coro {
 	uint64_t address;
 	uint64_t start, arg;
 	uint64_t stack_record; /* its _st_stack_t; 0 for a main coroutine */
-	uint64_t sp;	       /* as saved: stale while it is on the CPU */
+	uint64_t sp, pc;       /* as saved: stale while it is on the CPU */
 	uint64_t due;	       /* on the scheduler's clock, if HAS_TIMEOUT */
 	uint64_t wait_next;    /* the next link of the queue that it waits in */
 	uint64_t term;	       /* the condition that a joiner waits on */

@@ -106,6 +106,14 @@ bool gdb_capture(struct text *out, struct error *err, const char *format, ...)
 	return ok;
 }
 
+bool gdb_insist(const char *command, struct error *err)
+{
+	for (int tries = 0; !gdb_capture(NULL, err, "%s", command); tries++)
+		if (err->kind != ERROR_INTERRUPTED || tries == 3)
+			return false;
+	return true;
+}
+
 /* Guile's `execute` takes one line, so the lines go through a file. */
 bool gdb_source(const struct text *script, struct error *err)
 {

@@ -23,6 +23,9 @@ bool gdb_execute(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 bool gdb_capture(struct text *out, struct error *err, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
+/* Run a command that puts something back, which Ctrl-C must not skip. */
+bool gdb_insist(const char *command, struct error *err);
+
 /* Run several lines of commands, quietly and without asking. */
 bool gdb_source(const struct text *script, struct error *err);
 

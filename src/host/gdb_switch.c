@@ -24,21 +24,6 @@ static uint64_t switched(void)
 	return current.coroutine;
 }
 
-/* GDB announces a new selection straight to the user, past any capture. */
-static bool go_to_thread(int number, struct error *err)
-{
-	return gdb_capture(NULL, err,
-			   "with suppress-cli-notifications on -- thread %d",
-			   number);
-}
-
-/* `frame` also sets the line that `list` and `jump +1` count from. */
-static bool go_to_frame(size_t level, struct error *err)
-{
-	return gdb_capture(NULL, err, "select-frame level %#zx", level) &&
-	       gdb_capture(NULL, err, "frame level %#zx", level);
-}
-
 static bool undo(bool reselect, struct error *err)
 {
 	__auto_type was = current;
@@ -51,9 +36,9 @@ static bool undo(bool reselect, struct error *err)
 	if (was.past_main)
 		ok &= gdb_execute(err, "set backtrace past-main off");
 	if (ok && reselect && was.thread)
-		ok = go_to_thread(was.thread, err);
+		ok = gdb_threads_select(was.thread, err);
 	if (ok && reselect)
-		ok = go_to_frame(was.level, err);
+		ok = gdb_threads_select_frame(was.level, err);
 
 	/* The thread or frame may be gone, which must not block a command. */
 	return ok || err->kind != ERROR_INTERRUPTED;
@@ -69,18 +54,6 @@ static bool is_inside_call(void)
 	       calls.length;
 }
 
-static bool read_level(size_t *level, struct error *err)
-{
-	static const char label[] = "Stack level ";
-	AUTO_TEXT struct text info = { 0 };
-
-	if (!gdb_capture(&info, err, "info frame"))
-		return err->kind != ERROR_INTERRUPTED;
-	if (string_starts(text_string(&info), label))
-		*level = strtoul(info.data + strlen(label), NULL, 10);
-	return true;
-}
-
 /*
  * The selection from before the switch means nothing under a function that is
  * still stopped. Keep the present one, if it is a frame of that call.
@@ -94,11 +67,11 @@ static bool undo_inside_call(struct error *err)
 	current.thread = 0;
 	current.level = 0;
 	if (gdb_evaluate("$sp", &before, &ignored))
-		read_level(&current.level, &ignored);
+		gdb_threads_read_level(&current.level, &ignored);
 	if (!undo(true, err))
 		return false;
 	if (!gdb_evaluate("$sp", &after, &ignored) || after != before)
-		go_to_frame(0, &ignored);
+		gdb_threads_select_frame(0, &ignored);
 	return true;
 }
 
@@ -150,7 +123,7 @@ static bool select_thread(int tid, struct error *err)
 	if (number == threads.selected)
 		return true;
 	current.thread = threads.selected;
-	return go_to_thread(number, err);
+	return gdb_threads_select(number, err);
 }
 
 /* GDB ends a backtrace at main, even where that is frame #0. */
@@ -192,14 +165,14 @@ static bool enter(struct target *target, const struct switch_plan *plan,
 		return error_set(err, "a hook called st_bt during a switch");
 	gdb_hooks_hold();
 
-	bool ok = read_level(&current.level, err) &&
+	bool ok = gdb_threads_read_level(&current.level, err) &&
 		  gdb_detours_prepare(target->arch, err) &&
 		  gdb_hooks_install(err) && gdb_markers_load(target, err) &&
 		  select_thread(plan->tid, err) && look_past_main(plan, err) &&
 		  gdb_detours_set(target, plan, err) &&
 		  gdb_frames_init(&current.frames, target, plan, err) &&
 		  check_limit(target, err) &&
-		  go_to_frame(current.frames.first, err);
+		  gdb_threads_select_frame(current.frames.first, err);
 
 	if (ok) {
 		current.coroutine = plan->coroutine;

@@ -80,3 +80,30 @@ int gdb_threads_selected_tid(const struct gdb_threads *threads)
 			return thread->tid;
 	return 0;
 }
+
+/* GDB announces a new selection straight to the user, past any capture. */
+bool gdb_threads_select(int number, struct error *err)
+{
+	return gdb_capture(NULL, err,
+			   "with suppress-cli-notifications on -- thread %d",
+			   number);
+}
+
+/* `frame` also sets the line that `list` and `jump +1` count from. */
+bool gdb_threads_select_frame(size_t level, struct error *err)
+{
+	return gdb_capture(NULL, err, "select-frame level %#zx", level) &&
+	       gdb_capture(NULL, err, "frame level %#zx", level);
+}
+
+bool gdb_threads_read_level(size_t *level, struct error *err)
+{
+	static const char label[] = "Stack level ";
+	AUTO_TEXT struct text info = { 0 };
+
+	if (!gdb_capture(&info, err, "info frame"))
+		return err->kind != ERROR_INTERRUPTED;
+	if (string_starts(text_string(&info), label))
+		*level = strtoul(info.data + strlen(label), NULL, 10);
+	return true;
+}

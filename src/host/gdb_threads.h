@@ -1,4 +1,4 @@
-/* GDB's numbers for the OS threads of the current inferior. */
+/* GDB's numbers for the current inferior's OS threads, and its selection. */
 #pragma once
 
 #include "base/array.h"
@@ -21,3 +21,10 @@ void gdb_threads_fini(struct gdb_threads *threads);
 /* Each returns 0 if there is no such thread. */
 int gdb_threads_number(const struct gdb_threads *threads, int tid);
 int gdb_threads_selected_tid(const struct gdb_threads *threads);
+
+/* These two select without a word to the user. */
+bool gdb_threads_select(int number, struct error *err);
+bool gdb_threads_select_frame(size_t level, struct error *err);
+
+/* The selected frame's. *LEVEL stays as it is where there is none. */
+bool gdb_threads_read_level(size_t *level, struct error *err);

@@ -4,6 +4,7 @@
 #include "command/complete.h"
 #include "command/help.h"
 #include "host/gdb.h"
+#include "host/gdb_control.h"
 #include "host/gdb_detours.h"
 #include "host/gdb_hooks.h"
 #include "host/gdb_switch.h"
@@ -13,6 +14,7 @@ static const struct host gdb_host = {
 	.attach = gdb_target_attach,
 	.print = gdb_print,
 	.debugger = &gdb_debugger,
+	.control = &gdb_control,
 };
 
 static struct text result;
@@ -63,6 +65,9 @@ static bool run(const char *name, const char *line, struct emitter *emitter,
 			       : gdb_switch_end(true, err);
 	if (!command)
 		return error_usage(err, "stplugin has no such command");
+	if (gdb_control_is_busy())
+		return error_set(err, "%s cannot run inside a pmu command",
+				 name);
 
 	/* A stray Enter should not print thirty thousand lines again. */
 	return gdb_execute(err, "dont-repeat") &&

@@ -10,6 +10,13 @@ enum {
 	FILE_NOTE_MAX = 1 << 26,
 };
 
+static uint64_t microseconds(const struct target *target,
+			     const uint8_t *timeval)
+{
+	return target_word(target, timeval) * 1000000 +
+	       target_word(target, timeval + target->arch->word_size);
+}
+
 static bool add_thread(struct target *target, const struct note *note)
 {
 	const struct arch *arch = target->arch;
@@ -17,9 +24,13 @@ static bool add_thread(struct target *target, const struct note *note)
 	if (note->size < prstatus_size_min(arch))
 		return true;
 
+	const uint8_t *times = note->body + prstatus_tid_at(arch) + 16;
 	struct os_thread thread = {
 		.tid = (int)bytes_load(note->body + prstatus_tid_at(arch), 4,
 				       target->big_endian),
+		.user_us = microseconds(target, times),
+		.system_us = microseconds(target,
+					  times + 2 * (size_t)arch->word_size),
 	};
 
 	arch_load_regs(arch, &arch->prstatus,

@@ -64,6 +64,24 @@ static bool read_elf_header(int pid, int tid, Elf32_Ehdr *header)
 	return file_read_at(fd, 0, header, sizeof(*header)) == sizeof(*header);
 }
 
+static bool read_registers(const struct target *target,
+			   struct os_thread *thread)
+{
+	uint8_t bytes[1024] = { 0 };
+	struct iovec set = { bytes, sizeof(bytes) };
+	uintptr_t note = target->arch->pointer_note;
+
+	if (ptrace(PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, &set) != 0)
+		return false;
+	arch_load_regs(target->arch, &target->arch->prstatus, bytes,
+		       target->big_endian, &thread->regs);
+	set.iov_len = sizeof(bytes);
+	if (note && ptrace(PTRACE_GETREGSET, thread->tid, note, &set) == 0)
+		regs_set(&thread->regs, REG_THREAD_POINTER,
+			 target_word(target, bytes + target->arch->pointer_at));
+	return true;
+}
+
 static bool add_thread(struct target *target, int tid, struct error *err)
 {
 	Elf32_Ehdr header;
@@ -74,29 +92,9 @@ static bool add_thread(struct target *target, int tid, struct error *err)
 	unsigned machine = bytes_load(&header.e_machine, 2,
 				      header.e_ident[EI_DATA] == ELFDATA2MSB);
 
-	if (!target_set_abi(target, header.e_ident, machine, err))
-		return false;
-
-	uint8_t bytes[1024] = { 0 };
-	struct iovec set = { bytes, sizeof(bytes) };
-	struct os_thread thread = { .tid = tid };
-
-	if (ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &set) != 0)
-		return error_set(err,
-				 "thread %d is running, so coroutines could "
-				 "change while they are read; stop it first "
-				 "with `interrupt -a`",
-				 tid);
-	arch_load_regs(target->arch, &target->arch->prstatus, bytes,
-		       target->big_endian, &thread.regs);
-
-	uintptr_t note = target->arch->pointer_note;
-
-	set.iov_len = sizeof(bytes);
-	if (note && ptrace(PTRACE_GETREGSET, tid, note, &set) == 0)
-		regs_set(&thread.regs, REG_THREAD_POINTER,
-			 target_word(target, bytes + target->arch->pointer_at));
-	return array_add(&target->threads, thread) || error_no_memory(err);
+	return target_set_abi(target, header.e_ident, machine, err) &&
+	       (array_add(&target->threads, (struct os_thread){ .tid = tid }) ||
+		error_no_memory(err));
 }
 
 static bool add_threads(struct target *target, struct error *err)
@@ -119,7 +117,7 @@ static bool add_threads(struct target *target, struct error *err)
 	return ok;
 }
 
-bool process_attach(struct target *target, int pid, struct error *err)
+bool process_open(struct target *target, int pid, struct error *err)
 {
 	target->kind = TARGET_PROCESS;
 	target->pid = pid;
@@ -145,4 +143,31 @@ bool process_attach(struct target *target, int pid, struct error *err)
 	mappings_read_auxv(target, bytes,
 			   file_read_at(auxv, 0, bytes, sizeof(bytes)));
 	return proc_maps_read_files(target, tid, err);
+}
+
+bool process_attach(struct target *target, int pid, struct error *err)
+{
+	if (!process_open(target, pid, err))
+		return false;
+	array_each (thread, &target->threads)
+		if (!read_registers(target, thread))
+			return error_set(
+				err,
+				"thread %d is running, so coroutines could "
+				"change while they are read; stop it first "
+				"with `interrupt -a`",
+				thread->tid);
+	return true;
+}
+
+bool process_write(int tid, uint64_t address, const void *bytes, size_t size,
+		   struct error *err)
+{
+	struct iovec ours = { (void *)bytes, size };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	struct iovec theirs = { (void *)(uintptr_t)address, size };
+
+	return process_vm_writev(tid, &ours, 1, &theirs, 1, 0) ==
+		       (ssize_t)size ||
+	       error_set(err, "cannot write to the program: %m");
 }

@@ -11,3 +11,10 @@ int process_open_file(int pid, int tid, const char *name);
  * must already be its tracer, as GDB's is, with every thread stopped.
  */
 bool process_attach(struct target *target, int pid, struct error *err);
+
+/* The same of one that runs on, whose threads then have no registers. */
+bool process_open(struct target *target, int pid, struct error *err);
+
+/* Write to the process of thread TID. Only the pmu commands may. */
+bool process_write(int tid, uint64_t address, const void *bytes, size_t size,
+		   struct error *err);

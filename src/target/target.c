@@ -137,6 +137,12 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 	return true;
 }
 
+void target_forget(struct target *target)
+{
+	for (size_t i = 0; i < TARGET_BLOCKS; i++)
+		target->blocks[i].size = 0;
+}
+
 bool target_read_code(struct target *target, uint64_t address, void *buffer,
 		      size_t size)
 {

@@ -13,6 +13,10 @@
 struct os_thread {
 	int tid;
 	struct regs regs;
+
+	/* From a kernel core, where the first thread has its whole process's.
+	 */
+	uint64_t user_us, system_us;
 };
 
 /* A file as the target has it mapped. */
@@ -97,6 +101,9 @@ const struct module *target_program(const struct target *target);
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size);
+
+/* Empty that cache. */
+void target_forget(struct target *target);
 
 /* Prefers the module's file: cores lack code, and breakpoints change it. */
 bool target_read_code(struct target *target, uint64_t address, void *buffer,

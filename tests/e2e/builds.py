@@ -16,6 +16,7 @@ from patches import (asan_field, free_stacks, no_division, portable,
 from places import FIXTURES, ST_SOURCE, WORK
 
 ZOO = ("zoo.c", "cast.c", "truth.c")
+LOAD = ("load.c", "truth.c")
 ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
 ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -108,6 +109,17 @@ BUILDS = {
                   cc="musl-gcc"),
     "musl-static": Build(f"{PLAIN} -D__jmpbuf=__jb", cc="musl-gcc",
                          link="-static"),
+
+    # Known amounts of work, for the pmu commands.
+    "load": Build(sources=LOAD),
+    "load-O2": Build(OPTIMIZED, LOAD, edits=(thread_local,)),
+    "load-asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK -DDEBUG",
+                       LOAD, edits=(free_stacks,)),
+    "load-freeing": Build(f"{RELEASE} -DMALLOC_STACK", LOAD,
+                          edits=(free_stacks,)),
+    "load-static": Build(sources=LOAD, link="-static"),
+    "load-stripped": Build(RELEASE, LOAD, afterwards="strip zoo"),
+    "load-i386": Build(sources=LOAD, cc="i686-linux-gnu-gcc", link="-static"),
 
     # Other CPUs.
     "i386": cross("i686-linux-gnu", "i386", edits=(thread_local,)),

@@ -62,7 +62,7 @@ class Process:
     """A running fixture, to be used in a `with` statement."""
 
     def __init__(self, build, directory, *arguments, launcher=(), env=None,
-                 wait=True):
+                 wait=True, spins=False):
         self.program = (
             build if isinstance(build, Path) else builds.program(build))
         self.directory = Path(directory)
@@ -73,7 +73,7 @@ class Process:
             preexec_fn=allow_core)
         self.pid = self.child.pid
         self.truth = []
-        self.spins = "main" in arguments
+        self.spins = spins or "main" in arguments
         if wait:
             self.wait_until_ready()
 

@@ -1,0 +1,183 @@
+#include "agent/agent.h"
+
+#include "base/util.h"
+#include "collect/collector.h"
+#include "collect/system.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
+enum {
+	CLOSE_UNSHARE = 2,
+	/* The C library takes the program's thread-local data from it too. */
+	STACK_SIZE = 1 << 21,
+	START_WAIT_MS = 60000,
+};
+
+__attribute__((visibility("default"))) struct table_anchor stplugin_anchor = {
+	.magic = ANCHOR_MAGIC,
+	.plan_size = sizeof(struct plan),
+};
+
+static struct {
+	struct plan plan;
+	struct table *table;
+	void *stack;
+	pthread_t thread;
+	int pid; /* a forked child has none of the above */
+} helper;
+
+__attribute__((constructor(101))) static void fill_anchor(void)
+{
+	stplugin_anchor.self = (uintptr_t)&stplugin_anchor;
+	stplugin_anchor.begin = (uintptr_t)agent_begin;
+	stplugin_anchor.end = (uintptr_t)agent_end;
+}
+
+/*
+ * Stop for the debugger, with a signal that is ignored if that has gone.
+ */
+static void report(struct collector_host *host)
+{
+	int number = (int)helper.table->signal;
+	struct sigaction action;
+	sigset_t set;
+
+	(void)host;
+	if (!number || sigaction(number, NULL, &action) != 0 ||
+	    (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN))
+		return;
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	syscall(SYS_tgkill, helper.pid, helper.table->helper_tid, number);
+	syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &set, NULL, _NSIG / 8);
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &set, NULL, _NSIG / 8);
+}
+
+/* Ours must not take the program's numbers, or reach its children. */
+static bool leave_descriptors(void)
+{
+	int fds[256];
+	long count;
+
+	if (syscall(SYS_close_range, 0U, ~0U, CLOSE_UNSHARE) == 0)
+		return true;
+	if (unshare(CLONE_FILES) != 0)
+		return false;
+
+	/* Before Linux 5.9. The listing always has its own descriptor. */
+	while ((count = system_list("/proc/thread-self/fd", fds,
+				    COUNT_OF(fds))) > 1)
+		for (size_t i = 0; i < (size_t)count && i < COUNT_OF(fds); i++)
+			close(fds[i]);
+	return count >= 0;
+}
+
+static bool wait_for_start(const struct table *table)
+{
+	for (int waited = 0; waited < START_WAIT_MS; waited++) {
+		uint64_t request =
+			__atomic_load_n(&table->request, __ATOMIC_ACQUIRE);
+
+		if (request)
+			return request == REQUEST_START;
+		usleep(1000);
+	}
+	return false;
+}
+
+static void *run(void *unused)
+{
+	struct collector_host host = { .report = report, .wake_fd = -1 };
+	struct table *table = helper.table;
+	bool apart = leave_descriptors();
+	int cause = errno;
+
+	prctl(PR_SET_NAME, HELPER_NAME);
+	__atomic_store_n(&table->helper_tid, syscall(SYS_gettid),
+			 __ATOMIC_RELEASE);
+	if (apart && wait_for_start(table)) {
+		collector_run(&helper.plan, table, &host);
+		return unused;
+	}
+	table->stage = STAGE_DESCRIPTORS;
+	table->error = apart ? ETIMEDOUT : cause;
+	table->state = TABLE_FAILED;
+	return unused;
+}
+
+static int start_thread(void)
+{
+	pthread_attr_t attr;
+	sigset_t all;
+	sigset_t before;
+
+	sigfillset(&all);
+	pthread_attr_init(&attr);
+	pthread_attr_setstack(&attr, helper.stack, STACK_SIZE);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	int cause = pthread_create(&helper.thread, &attr, run, NULL);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_attr_destroy(&attr);
+	while (!cause &&
+	       !__atomic_load_n(&helper.table->helper_tid, __ATOMIC_ACQUIRE))
+		usleep(100);
+	return cause;
+}
+
+static void release(void)
+{
+	stplugin_anchor.table = 0;
+	if (helper.pid == getpid()) {
+		collector_table_free(helper.table);
+		system_unmap(helper.stack, STACK_SIZE);
+	}
+	helper.pid = 0;
+}
+
+long agent_begin(const struct plan *plan, long at_once)
+{
+	if (helper.pid == getpid())
+		return EBUSY;
+	helper.plan = *plan;
+	helper.plan.pid = helper.pid = getpid();
+	helper.table = collector_table_new(plan);
+
+	/* After a fork, glibc walks its list of threads, which is on it. */
+	helper.stack = system_map(STACK_SIZE, true);
+	if (helper.stack)
+		madvise(helper.stack, STACK_SIZE, MADV_DOFORK);
+	if (helper.table && at_once)
+		helper.table->request = REQUEST_START;
+
+	int cause = helper.table && helper.stack ? start_thread() : ENOMEM;
+
+	if (cause)
+		release();
+	else
+		stplugin_anchor.table = (uintptr_t)helper.table;
+	return cause;
+}
+
+long agent_end(void)
+{
+	if (helper.pid == getpid()) {
+		helper.table->signal = 0;
+		__atomic_store_n(&helper.table->request, REQUEST_STOP,
+				 __ATOMIC_RELEASE);
+		pthread_join(helper.thread, NULL);
+	}
+	release();
+	return 0;
+}

@@ -1,0 +1,22 @@
+/* Time, in nanoseconds. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+
+static inline uint64_t clock_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+/* For poll and its kin. */
+static inline int clock_timeout(uint64_t now, uint64_t until)
+{
+	return until > now ? (int)((until - now - 1) / MILLISECOND + 1) : 0;
+}

@@ -1,0 +1,139 @@
+#include "collect/attrs.h"
+
+#include "collect/sample.h"
+
+#include <linux/hw_breakpoint.h>
+#include <time.h>
+
+enum {
+	/* Odd, so as not to keep step with the program's own timers. */
+	DEFAULT_FREQUENCY = 999,
+	LOCATOR_PERIOD_NS = 9700000,
+	/* It reaches from the last frames of a coroutine to its struct. */
+	EXIT_STACK_SIZE = 2048,
+	WAKE_AT_BYTES = 1 << 15,
+};
+
+static struct perf_event_attr counter(uint32_t type, uint64_t config)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = type,
+		.config = config,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+static struct perf_event_attr marker(uint32_t type, uint64_t config)
+{
+	struct perf_event_attr attr = counter(type, config);
+
+	attr.sample_period = 1;
+	attr.sample_type = SAMPLE_BASICS;
+	attr.sample_regs_user = UINT64_C(1) << SAMPLE_SP_BIT;
+	attr.exclude_kernel = attr.exclude_hv = 1;
+	attr.watermark = 1;
+	attr.wakeup_watermark = WAKE_AT_BYTES;
+	return attr;
+}
+
+static struct perf_event_attr breakpoint(uint64_t address)
+{
+	struct perf_event_attr attr = marker(PERF_TYPE_BREAKPOINT, 0);
+
+	attr.bp_type = HW_BREAKPOINT_X;
+	attr.bp_addr = address;
+	attr.bp_len = sizeof(long);
+	return attr;
+}
+
+bool attrs_needs_kernel(const struct event_part *part)
+{
+	return part->type == PERF_TYPE_TRACEPOINT ||
+	       (part->type == PERF_TYPE_SOFTWARE &&
+		(part->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		 part->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS));
+}
+
+static void set_sampling(struct perf_event_attr *attr,
+			 const struct event_part *part,
+			 const struct plan_recording *recording)
+{
+	bool is_countable = attrs_is_software(part) && !attrs_is_clock(part);
+
+	attr->sample_type = SAMPLE_BASICS;
+	attr->sample_regs_user = UINT64_C(1) << SAMPLE_SP_BIT;
+	attr->freq =
+		!recording->period && (recording->frequency || !is_countable);
+	if (attr->freq)
+		attr->sample_freq = recording->frequency ?: DEFAULT_FREQUENCY;
+	else
+		attr->sample_period = recording->period ?: 1;
+	if (!recording->stack_size)
+		return;
+
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER;
+	if (part->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW;
+	attr->sample_regs_user |= recording->regs_mask;
+	attr->sample_stack_user = recording->stack_size;
+	attr->exclude_callchain_user = 1;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+}
+
+struct perf_event_attr attrs_event(const struct plan *plan,
+				   const struct plan_part *part, bool sampled,
+				   bool user_only)
+{
+	const struct plan_event *event = &plan->events[part->event];
+	struct perf_event_attr attr =
+		counter(part->how.type, part->how.config[0]);
+
+	attr.config1 = part->how.config[1];
+	attr.config2 = part->how.config[2];
+	attr.exclude_user = event->kernel_only;
+	attr.exclude_kernel = event->user_only || user_only;
+	attr.exclude_hv = attr.exclude_user || attr.exclude_kernel;
+	if (sampled)
+		set_sampling(&attr, &part->how, &plan->recording);
+	return attr;
+}
+
+struct perf_event_attr attrs_threads(void)
+{
+	struct perf_event_attr attr =
+		marker(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	attr.task = 1;
+	return attr;
+}
+
+struct perf_event_attr attrs_exit(uint64_t address)
+{
+	struct perf_event_attr attr = breakpoint(address);
+
+	attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = EXIT_STACK_SIZE;
+	return attr;
+}
+
+struct perf_event_attr attrs_switch(uint64_t address)
+{
+	struct perf_event_attr attr = breakpoint(address);
+
+	attr.sample_type |= PERF_SAMPLE_READ;
+	attr.read_format |= PERF_FORMAT_GROUP;
+	return attr;
+}
+
+struct perf_event_attr attrs_locator(void)
+{
+	struct perf_event_attr attr =
+		marker(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+
+	attr.sample_period = LOCATOR_PERIOD_NS;
+	return attr;
+}

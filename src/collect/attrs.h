@@ -1,0 +1,31 @@
+/* What each kind of probe asks of perf_event_open. */
+#pragma once
+
+#include "collect/plan.h"
+
+#include <linux/perf_event.h>
+
+static inline bool attrs_is_software(const struct event_part *part)
+{
+	return part->type == PERF_TYPE_SOFTWARE ||
+	       part->type == PERF_TYPE_TRACEPOINT;
+}
+
+static inline bool attrs_is_clock(const struct event_part *part)
+{
+	return part->type == PERF_TYPE_SOFTWARE &&
+	       part->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* Whether PART happens only in the kernel, and so would read 0 without it. */
+bool attrs_needs_kernel(const struct event_part *part);
+
+/* USER_ONLY leaves out the kernel, though the user did not ask for that. */
+struct perf_event_attr attrs_event(const struct plan *plan,
+				   const struct plan_part *part, bool sampled,
+				   bool user_only);
+
+struct perf_event_attr attrs_threads(void);
+struct perf_event_attr attrs_exit(uint64_t address);
+struct perf_event_attr attrs_switch(uint64_t address);
+struct perf_event_attr attrs_locator(void);

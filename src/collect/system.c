@@ -1,0 +1,62 @@
+#include "collect/system.h"
+
+#include "base/util.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+void *system_map(size_t size, bool in_cores)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	madvise(memory, size, MADV_DONTFORK);
+	madvise(memory, size, MADV_NOHUGEPAGE);
+	if (!in_cores)
+		madvise(memory, size, MADV_DONTDUMP);
+	return memory;
+}
+
+void system_unmap(void *memory, size_t size)
+{
+	if (memory)
+		munmap(memory, size);
+}
+
+long system_list(const char *path, int *numbers, size_t most)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	_Alignas(struct dirent64) char entries[4096];
+	size_t count = 0;
+	long size;
+
+	if (fd < 0)
+		return -1;
+	while ((size = syscall(SYS_getdents64, fd, entries, sizeof(entries))) >
+	       0)
+		for (char *at = entries; at < entries + size;) {
+			const struct dirent64 *entry = (struct dirent64 *)at;
+
+			at += entry->d_reclen;
+			if (entry->d_name[0] != '.' && count++ < most)
+				numbers[count - 1] =
+					(int)strtol(entry->d_name, NULL, 10);
+		}
+	return size < 0 ? -1 : (long)count;
+}
+
+bool system_read(int pid, uint64_t address, void *buffer, size_t size)
+{
+	struct iovec ours = { buffer, size };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	struct iovec theirs = { (void *)(uintptr_t)address, size };
+
+	/* A sanitizer's wrapper would object to freed memory. */
+	return syscall(SYS_process_vm_readv, pid, &ours, 1UL, &theirs, 1UL,
+		       0UL) == (long)size;
+}

@@ -1,0 +1,21 @@
+/* What the collector needs of the system, without malloc. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zeroed memory that a forked child does not get, or NULL. */
+void *system_map(size_t size, bool in_cores);
+
+/* MEMORY may be NULL. */
+void system_unmap(void *memory, size_t size);
+
+/*
+ * Fill NUMBERS with the names in the directory PATH that are numbers. Return
+ * how many there are, which may be more than MOST, or -1.
+ */
+long system_list(const char *path, int *numbers, size_t most);
+
+/* Read memory of process PID, which may be ours, and may have been freed. */
+bool system_read(int pid, uint64_t address, void *buffer, size_t size);

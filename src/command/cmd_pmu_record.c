@@ -1,0 +1,246 @@
+/* pmu_record. */
+#include "command/formats.h"
+#include "command/record_report.h"
+#include "pmu/planner.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct job {
+	struct plan plan;
+	struct session session;
+	struct record_report report;
+	enum format format;
+	struct output file;
+};
+
+/* The recorder has borrowed the session's target, and it the collector. */
+static void job_fini(struct job *job)
+{
+	session_release(&job->session);
+	namer_fini(&job->report.namer);
+	recorder_fini(&job->report.recorder);
+	events_fini(&job->report.events);
+	session_fini(&job->session);
+	output_fini(&job->file);
+}
+
+static uint64_t highest_frequency(void)
+{
+	FILE *file = fopen("/proc/sys/kernel/perf_event_max_sample_rate", "re");
+	char text[32] = "100000";
+
+	if (file && !fgets(text, sizeof(text), file))
+		strcpy(text, "100000");
+	if (file)
+		fclose(file);
+	return strtoull(text, NULL, 10);
+}
+
+static bool parse_rate(const struct args *args, struct plan_recording *out,
+		       struct error *err)
+{
+	uint64_t size = 0;
+
+	if (args_has(args, "freq") && args_has(args, "count"))
+		return error_usage(err, "give -F or -c, not both");
+	if (!args_range(args, "freq", 1, highest_frequency(), &out->frequency,
+			err) ||
+	    !args_range(args, "count", 1, INT64_MAX, &out->period, err) ||
+	    !args_range(args, "stack-size", 256, RECORDER_COPY_MAX, &size, err))
+		return false;
+	out->stack_size = size - size % sizeof(uint64_t);
+	return true;
+}
+
+static bool parse(struct request *request, struct job *job, struct error *err)
+{
+	const struct args *args = &request->args;
+	struct record_report *report = &job->report;
+	unsigned naming = NAMING_DWARF;
+
+	if (!request_limit_operands(request, 0, err) ||
+	    !pmu_parse(request, &report->events, &job->plan, err) ||
+	    !parse_rate(args, &job->plan.recording, err) ||
+	    !args_choice(args, "symbols", &naming, err) ||
+	    !pmu_parse_limit(request, &report->limit, err) ||
+	    !format_choose(request, &job->format, err) ||
+	    (!report->events.list.count &&
+	     !events_parse(&report->events, "cpu-clock", err)))
+		return false;
+	array_each (event, &report->events.list)
+		if (event->parts.count && event->parts.items[0].cpu != -1)
+			return error_usage(err,
+					   "%s belongs to a device and has no "
+					   "stacks; count it with pmu_stat",
+					   event->name);
+	report->recorder.keeps_samples = args_has(args, "raw");
+	if (report->recorder.keeps_samples && job->format != FORMAT_OWN)
+		return error_usage(err, "--raw goes with text or JSON only");
+	report->namer.naming = naming;
+	report->namer.with_process = job->plan.system_wide;
+	job->plan.mode = MODE_SAMPLE;
+	planner_add_events(&job->plan, &report->events);
+	return job->format == FORMAT_OWN ||
+	       format_open(request, job->format, &job->file, err);
+}
+
+/* With nothing to sample there is no reason to run the program. */
+static bool check_events(struct request *request, const struct job *job,
+			 struct error *err)
+{
+	const struct table *table = job->session.table;
+	size_t failed = 0;
+
+	for (size_t i = 0; i < table->event_count; i++) {
+		const struct table_event *event = &table->events[i];
+
+		if (!event->error)
+			continue;
+		error_set(err, "%s is %s: %s", event->name,
+			  planner_verdict(event),
+			  planner_remedy(event, &job->report.events));
+		if (++failed < table->event_count)
+			caveats_missing(&request->caveats, "%s", err->text);
+	}
+	return failed < table->event_count;
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct recorded_coroutine *a = *(void *const *)left;
+	const struct recorded_coroutine *b = *(void *const *)right;
+
+	return a->samples != b->samples
+		       ? COMPARE(b->samples, a->samples)
+		       : COMPARE(a->shape.address, b->shape.address);
+}
+
+static bool digest(struct record_report *report, struct error *err)
+{
+	struct recorder *recorder = &report->recorder;
+	struct caveats *caveats = &report->request->caveats;
+
+	if (recorder->out_of_memory ||
+	    !namer_fill(&report->namer, recorder, report->table))
+		return error_no_memory(err);
+	array_sort(&recorder->coroutines, busiest_first);
+	while (recorder->coroutines.count &&
+	       !((struct recorded_coroutine *)*array_last(
+			 &recorder->coroutines))
+			->samples)
+		free(recorder->coroutines.items[--recorder->coroutines.count]);
+
+	pmu_warn(report->request, report->table);
+	if (recorder->truncated_count)
+		caveats_warn(
+			caveats,
+			"%" PRIu64 " of %" PRIu64
+			" stacks end early, under \"[truncated]\": deeper "
+			"than --stack-size, or in code without unwind rules",
+			recorder->truncated_count, recorder->sample_count);
+	if (report->view->target && !report->view->snapshot)
+		caveats_missing(caveats,
+				"there are no samples by coroutine: %s",
+				report->view->why_not.text);
+	return true;
+}
+
+static bool write_file(struct request *request, struct job *job,
+		       struct error *err)
+{
+	struct profile *profile = &job->report.namer.profile;
+	AUTO_TEXT struct text title = { 0 };
+
+	text_add(&title,
+		 profile->kind_count == 1 ? profile->kinds[0].name : "Samples");
+	if (job->plan.system_wide)
+		text_add(&title, " of the whole system");
+	else
+		text_printf(&title, " of process %d", job->plan.pid);
+	profile->title = text_string(&title);
+	if (!format_write(profile, job->format, &job->file, err))
+		return false;
+	format_summarize(request, format_name(job->format), "sample",
+			 job->report.recorder.sample_count, job->file.flushed);
+	if (request->emitter)
+		emit(request->emitter, "lost", EMIT_INTEGER,
+		     job->report.table->lost);
+	return true;
+}
+
+static bool run(struct request *request, struct error *err)
+{
+	CLEANUP(job_fini)
+	struct job job = { .session = pmu_session(request),
+			   .report.request = request,
+			   .file.fd = -1 };
+	struct session *session = &job.session;
+	struct record_report *report = &job.report;
+
+	report->view = &session->before;
+	if (!parse(request, &job, err) ||
+	    !session_init(session, !job.plan.system_wide, err) ||
+	    !planner_aim(&job.plan, report->view, err) ||
+	    !recorder_init(&report->recorder, report->view, &job.plan, err) ||
+	    !session_start(session, &job.plan, &report->recorder.outside,
+			   "it unwinds as it goes", err) ||
+	    !check_events(request, &job, err) ||
+	    !session_run(session, job.plan.duration_ns, "Recording", err) ||
+	    !session_read(session, REQUEST_STOP, err))
+		return false;
+	session_release(session);
+	report->table = session->table;
+	if (!digest(report, err))
+		return false;
+	if (job.format != FORMAT_OWN)
+		return write_file(request, &job, err);
+
+	bool raw = report->recorder.keeps_samples;
+
+	return ((raw && !request->emitter) ||
+		record_report_answer(report, err)) &&
+	       (!raw || record_samples_answer(report, err));
+}
+
+static bool writes_file(const struct request *request)
+{
+	enum format format = FORMAT_OWN;
+	struct error ignored;
+
+	return format_choose(request, &format, &ignored) &&
+	       format != FORMAT_OWN;
+}
+
+const struct command command_pmu_record = {
+	.name = "pmu_record",
+	.summary = "Sample perf events, with each coroutine's whole stack.",
+	.description =
+		"It lets the program run for a while, and loads nothing into "
+		"it. The default is\n"
+		"cpu-clock at 999 Hz; page faults and tracepoints are sampled "
+		"each time. \"svg\" is\n"
+		"a flame graph, and \"pprof\" is for `go tool pprof`.",
+	.options =
+		(const struct option[]){
+			PMU_OPTION_EVENTS,
+			{ "freq", "HZ", "Take this many samples a second.",
+			  'F' },
+			{ "count", "PERIOD", "Take one in this many events.",
+			  'c' },
+			PMU_OPTION_DURATION,
+			PMU_OPTIONS_PLACE,
+			{ "raw", NULL,
+			  "List every sample, with a tracepoint's fields.", 0 },
+			{ "symbols", "none|elf|dwarf",
+			  "How frames are named; dwarf by default.", 0 },
+			{ "format", "text|folded|svg|pprof",
+			  "The default goes by the extension of FILE.", 0 },
+			{ "stack-size", "BYTES",
+			  "Copy this much of each stack.", 0 },
+			{ "limit", "N", "Show N rows, or all with -1.", 0 },
+			{ 0 },
+		},
+	.writes_file = writes_file,
+	.run = run,
+};

@@ -1,0 +1,351 @@
+/* pmu_stat. */
+#include "command/stat_report.h"
+#include "pmu/planner.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum verb {
+	VERB_START,
+	VERB_READ,
+	VERB_STOP,
+	VERB_WINDOW,
+};
+
+static const char *const verbs[] = { "start", "read", "stop", NULL };
+
+struct job {
+	struct request *request;
+	enum verb verb;
+	struct plan plan;
+	struct outside outside;
+	struct session session;
+	struct stat_report report;
+};
+
+static void job_fini(struct job *job)
+{
+	breakdown_fini(&job->report.breakdown);
+	array_fini(&job->report.shown);
+	metrics_fini(&job->report.metrics);
+	events_fini(&job->report.events);
+	session_fini(&job->session);
+}
+
+static bool parse_verb(struct job *job, struct error *err)
+{
+	static const char *const planning[] = { "events", "interval",
+						"mode",	  "all-cpus",
+						"cpu",	  "outside" };
+	const struct args *args = &job->request->args;
+
+	job->verb = VERB_WINDOW;
+	array_each (word, &args->words) {
+		for (job->verb = 0; verbs[job->verb]; job->verb++)
+			if (string_is(word->text, verbs[job->verb]))
+				break;
+		if (job->verb == VERB_WINDOW)
+			return error_usage(err,
+					   "\"%s\" is not start, read or stop",
+					   word->text);
+	}
+	if (job->verb != VERB_WINDOW && args_has(args, "duration"))
+		return error_usage(err, "`%s` takes no --duration",
+				   verbs[job->verb]);
+	for (size_t i = 0; i < COUNT_OF(planning); i++)
+		if ((job->verb == VERB_READ || job->verb == VERB_STOP) &&
+		    args_has(args, planning[i]))
+			return error_usage(err, "--%s belongs with `start`",
+					   planning[i]);
+	return request_limit_operands(job->request, 1, err);
+}
+
+static bool show_metric(struct stat_report *report, struct metric *metric,
+			struct error *err)
+{
+	enum {
+		SHOWN_MAX = 64
+	};
+
+	array_each (shown, &report->shown)
+		if (*shown == metric)
+			return true;
+	if (report->shown.count == SHOWN_MAX)
+		return error_usage(err, "the limit is %d metrics", SHOWN_MAX);
+	return array_add(&report->shown, metric) || error_no_memory(err);
+}
+
+static bool add_metrics(struct stat_report *report, const char *name,
+			struct error *err)
+{
+	bool found = false;
+
+	array_each (metric, &report->metrics.list) {
+		if (name ? !metric_is_called(metric, name) : metric->built_in)
+			continue;
+		found = true;
+		if (!metric_add_events(&report->metrics, metric,
+				       &report->events, err) ||
+		    !show_metric(report, metric, err))
+			return false;
+	}
+	return found ||
+	       error_usage(err,
+			   "there is no metric \"%s\"; pmu_list has "
+			   "those built in, and --metrics-file adds more",
+			   name);
+}
+
+static bool parse_metrics(struct stat_report *report, struct error *err)
+{
+	const struct args *args = &report->request->args;
+	const char *file = args_value(args, "metrics-file");
+	AUTO_FREE char *path = file ? output_expand_path(file) : NULL;
+
+	if (!metrics_init(&report->metrics, err) ||
+	    (path && !metrics_load(&report->metrics, path, err)))
+		return false;
+	if (path && !args_has(args, "metrics"))
+		return add_metrics(report, NULL, err);
+	array_each (given, &args->options) {
+		if (!string_is(given->option->name, "metrics"))
+			continue;
+		for (char *rest = given->value, *name;
+		     (name = strsep(&rest, ", "));)
+			if (*name && !add_metrics(report, name, err))
+				return false;
+	}
+	return true;
+}
+
+static bool parse(struct job *job, struct error *err)
+{
+	const struct args *args = &job->request->args;
+	struct stat_report *report = &job->report;
+	struct plan *plan = &job->plan;
+	unsigned by = args_has(args, "all-cpus") ? BY_CPU : BY_COROUTINE;
+	unsigned mode = MODE_AUTO;
+
+	if (!parse_verb(job, err) ||
+	    !pmu_parse(job->request, &report->events, plan, err) ||
+	    !parse_metrics(report, err) || !args_choice(args, "by", &by, err) ||
+	    !args_choice(args, "mode", &mode, err) ||
+	    !args_time(args, "interval", &plan->interval_ns, err) ||
+	    !pmu_parse_limit(job->request, &report->limit, err) ||
+	    (!report->events.list.count &&
+	     !events_parse(&report->events, PLAN_DEFAULT_EVENTS, err)))
+		return false;
+	if (job->verb != VERB_WINDOW)
+		plan->duration_ns = 0;
+	if (plan->interval_ns &&
+	    plan->duration_ns / plan->interval_ns >= TABLE_INTERVALS_MAX)
+		return error_usage(err,
+				   "that makes %d intervals or more, which "
+				   "is past the limit",
+				   TABLE_INTERVALS_MAX);
+
+	bool by_place = by == BY_CPU || plan->system_wide || plan->some_cpus;
+
+	if (by_place && mode == MODE_EXACT)
+		return error_usage(err,
+				   "exact mode follows threads, so it does "
+				   "not go with -a, -C or --by cpu");
+	report->by = by;
+	plan->mode = by_place ? MODE_SAMPLE : mode;
+	planner_add_events(plan, &report->events);
+	return true;
+}
+
+/* Such as IPC, where its events happen to have been counted. */
+static bool add_free_metrics(struct stat_report *report, struct error *err)
+{
+	double seconds = stat_report_seconds(report->table->elapsed_ns);
+
+	array_each (metric, &report->metrics.list)
+		if (metric->built_in &&
+		    isfinite(stat_report_metric(report, metric,
+						&report->breakdown.total,
+						seconds)) &&
+		    !show_metric(report, metric, err))
+			return false;
+	return true;
+}
+
+static void warn(struct job *job)
+{
+	struct stat_report *report = &job->report;
+	struct caveats *caveats = &job->request->caveats;
+	const struct table *table = report->table;
+
+	pmu_warn(job->request, table);
+	if (!report->view->snapshot && report->by <= BY_START) {
+		caveats_missing(caveats, "there are no counts by coroutine: %s",
+				report->view->why_not.text);
+		report->by = BY_THREAD;
+	}
+	if (report->view->snapshot &&
+	    (table->unknown_exits || !(table->flags & TABLE_SEES_EXITS)))
+		caveats_warn(caveats,
+			     "exits were not all followed, so a coroutine may "
+			     "have the counts of an earlier one on its stack");
+}
+
+static bool start(struct job *job, struct error *err)
+{
+	struct session *session = &job->session;
+	const char *why = NULL;
+
+	if (job->verb == VERB_START && session_is_counting(session))
+		return error_set(err, "it is already counting; see `pmu_stat "
+				      "read` and `pmu_stat stop`");
+	if (args_has(&job->request->args, "outside"))
+		why = "as asked";
+	else if (job->plan.system_wide && job->verb == VERB_WINDOW)
+		why = "-a needs no helper";
+	return planner_aim(&job->plan, &session->before, err) &&
+	       session_start(session, &job->plan, &job->outside, why, err);
+}
+
+static void answer_started(struct job *job)
+{
+	struct request *request = job->request;
+	const struct session *session = &job->session;
+	const struct table *table = session->table;
+
+	for (size_t i = 0; i < table->event_count; i++)
+		if (table->events[i].error &&
+		    args_has(&request->args, "events"))
+			caveats_warn(&request->caveats, "%s is %s: %s",
+				     table->events[i].name,
+				     planner_verdict(&table->events[i]),
+				     planner_remedy(&table->events[i],
+						    &job->report.events));
+	if (session->outside)
+		caveats_warn(
+			&request->caveats,
+			"counting is from outside, so it ends with GDB and "
+			"no core will have it: %s",
+			session->why_outside.text);
+	if (request->emitter)
+		return;
+	text_add(request->text, "Counting");
+	if (!session->outside)
+		text_printf(request->text, " in helper thread %" PRIu64,
+			    table->helper_tid);
+	text_add(request->text, ". Continue or detach; later, `pmu_stat read` "
+				"or `pmu_stat stop`.\n");
+}
+
+static bool answer(struct job *job, bool and_remove, struct error *err)
+{
+	struct session *session = &job->session;
+	struct stat_report *report = &job->report;
+
+	report->view = session_view(session);
+	report->table = session->table;
+	report->why_outside =
+		session->outside ? session->why_outside.text : NULL;
+	if (!breakdown_init(&report->breakdown, report->table,
+			    report->view->snapshot, !session->lost_program,
+			    err) ||
+	    !add_free_metrics(report, err))
+		return false;
+	if (and_remove)
+		session_remove(session);
+	session_release(session);
+	if (job->verb == VERB_START && !job->request->emitter)
+		return true;
+	warn(job);
+	return job->request->emitter ? stat_json_emit(report, err)
+				     : stat_text_write(report, err);
+}
+
+static bool answer_from_table(struct job *job, struct error *err)
+{
+	struct session *session = &job->session;
+	const struct target *target = session->before.target;
+	bool stop = job->verb == VERB_STOP;
+
+	if (session_join(session))
+		return session_read(session, stop ? REQUEST_STOP : REQUEST_READ,
+				    err) &&
+		       answer(job, stop, err);
+	if (!target)
+		return error_set(err, "%s", session->before.why_not.text);
+	if (target->kind != TARGET_CORE)
+		return error_set(err, "nothing is being counted; begin with "
+				      "`pmu_stat start`");
+	stat_times_answer(job->request, target);
+	return true;
+}
+
+static bool run(struct request *request, struct error *err)
+{
+	CLEANUP(job_fini)
+	struct job job = { .request = request,
+			   .session = pmu_session(request),
+			   .report.request = request };
+	struct session *session = &job.session;
+
+	if (!parse(&job, err))
+		return false;
+
+	bool reads = job.verb == VERB_READ || job.verb == VERB_STOP;
+
+	if (!session_init(session, !reads && !job.plan.system_wide, err))
+		return false;
+	if (job.verb == VERB_WINDOW && session->before.target &&
+	    session->before.target->kind == TARGET_CORE)
+		reads = true;
+	if (reads)
+		return answer_from_table(&job, err);
+	if (!start(&job, err))
+		return false;
+	if (job.verb == VERB_START) {
+		session_leave(session);
+		answer_started(&job);
+		return answer(&job, false, err);
+	}
+	return session_run(session, job.plan.duration_ns, "Counting", err) &&
+	       session_read(session, REQUEST_STOP, err) &&
+	       session_look(session, err) && answer(&job, true, err);
+}
+
+const struct command command_pmu_stat = {
+	.name = "pmu_stat",
+	.operands = "[start|read|stop]",
+	.summary = "Count perf events for each coroutine.",
+	.description =
+		"It lets the program run for a while, with a helper thread "
+		"loaded into it, and\n"
+		"then takes the helper out. \"start\" leaves it there, through "
+		"continue and\n"
+		"detach, for \"read\" and \"stop\"; a core then has its table, "
+		"which pmu_stat reads.\n"
+		"Where loading is unsafe, the same counting is done from "
+		"outside.",
+	.options =
+		(const struct option[]){
+			PMU_OPTION_EVENTS,
+			PMU_OPTION_DURATION,
+			{ "by", "coroutine|start|thread|cpu",
+			  "What the rows are.", 0 },
+			{ "interval", "DURATION",
+			  "Also give the totals of each such stretch.", 0 },
+			PMU_OPTIONS_PLACE,
+			{ "mode", "exact|sample",
+			  "By default it is exact while that costs little.",
+			  0 },
+			{ "metrics", "METRIC",
+			  "Metrics or their groups, with commas between.",
+			  'M' },
+			{ "metrics-file", "FILE",
+			  "Take metrics from a JSON file like perf's.", 0 },
+			{ "outside", NULL, "Load nothing into the program.",
+			  0 },
+			{ "limit", "N", "Show N rows, or all with -1.", 0 },
+			{ 0 },
+		},
+	.keywords = verbs,
+	.run = run,
+};

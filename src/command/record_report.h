@@ -1,0 +1,21 @@
+/* The answer of pmu_record, as text or as data. */
+#pragma once
+
+#include "command/pmu_common.h"
+#include "pmu/namer.h"
+
+struct record_report {
+	struct request *request;
+	struct view *view;
+	const struct table *table;
+	struct recorder recorder; /* its coroutines are busiest first */
+	struct namer namer;
+	struct events events;
+	uint64_t limit;
+};
+
+/* The top coroutines and functions, or in JSON every stack. */
+bool record_report_answer(struct record_report *report, struct error *err);
+
+/* Each sample, for --raw. */
+bool record_samples_answer(struct record_report *report, struct error *err);

@@ -1,0 +1,227 @@
+#include "host/gdb_control.h"
+
+#include "host/gdb.h"
+#include "host/gdb_settings.h"
+#include "host/gdb_switch.h"
+#include "host/gdb_threads.h"
+#include "target/proc_status.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+static struct {
+	bool busy;
+	int thread;
+	size_t level;
+	uint64_t catchpoint;
+	struct text undo, unmute, unbreak;
+	struct text said; /* by GDB, during the last run */
+} current;
+
+bool gdb_control_is_busy(void)
+{
+	return current.busy;
+}
+
+static bool note_selection(struct error *err)
+{
+	uint64_t number;
+	struct error unset;
+
+	if (!gdb_evaluate("$_thread", &number, err) ||
+	    !gdb_threads_read_level(&current.level, err))
+		return false;
+	current.thread = (int)number;
+
+	/* `commands` and `condition` are often given this. */
+	if (gdb_evaluate("$bpnum", &number, &unset))
+		text_printf(&current.undo, "set $bpnum = %#" PRIx64 "\n",
+			    number);
+	else
+		text_add(&current.undo, "set $bpnum = $_stplugin_void\n");
+	return true;
+}
+
+static bool select_tid(int tid, struct error *err)
+{
+	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
+
+	if (!gdb_threads_init(&threads, err))
+		return false;
+
+	int number = gdb_threads_number(&threads, tid);
+
+	return number ? gdb_threads_select(number, err)
+		      : error_set(err, "GDB does not know OS thread %d", tid);
+}
+
+static void end(int tid)
+{
+	struct error ignored;
+
+	gdb_settings_undo(&current.unbreak);
+	gdb_settings_undo(&current.unmute);
+	if (tid)
+		select_tid(tid, &ignored);
+	else if (gdb_threads_select(current.thread, &ignored) &&
+		 (!current.level ||
+		  !gdb_threads_select_frame(current.level, &ignored)))
+		gdb_threads_select_frame(0, &ignored);
+	gdb_settings_undo(&current.undo);
+	text_fini(&current.said);
+	memset(&current, 0, sizeof(current));
+}
+
+/* Note in UNDO how to delete the breakpoint that has just been made. */
+static bool note_breakpoint(struct text *undo, uint64_t *number,
+			    struct error *err)
+{
+	if (!gdb_evaluate("$bpnum", number, err))
+		return false;
+	text_printf(undo, "delete %" PRIu64 "\n", *number);
+	return true;
+}
+
+/* Unlike `handle`, a catchpoint can stop without a word. */
+static bool catch_ours(int signal, struct error *err)
+{
+	return gdb_capture(NULL, err, "catch signal SIGSTOP %s",
+			   signal == SIGURG ? "SIGURG"
+			   : signal	    ? "SIGWINCH"
+					    : "") &&
+	       note_breakpoint(&current.undo, &current.catchpoint, err);
+}
+
+static bool begin(int signal, struct error *err)
+{
+	static const char *const settings[][2] = {
+		{ "follow-fork-mode", "parent" },
+		{ "detach-on-fork", "on" },
+		{ "print thread-events", "off" },
+		{ "print inferior-events", "off" },
+	};
+
+	if (gdb_setting_is("non-stop", "on"))
+		return error_set(err,
+				 "the pmu commands need `set non-stop off`");
+	if (!gdb_switch_end(true, err))
+		return false;
+	current.busy = true;
+
+	bool ok = note_selection(err) &&
+		  gdb_settings_pass_signals(&current.undo, err) &&
+		  catch_ours(signal, err);
+
+	for (size_t i = 0; ok && i < COUNT_OF(settings); i++)
+		ok = gdb_settings_change(settings[i][0], settings[i][1],
+					 &current.undo, err);
+	if (!ok)
+		end(0);
+	return ok;
+}
+
+static bool stopped_tid(int *tid, struct error *err)
+{
+	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
+
+	for (int tries = 0; !gdb_threads_init(&threads, err); tries++) {
+		gdb_threads_fini(&threads);
+		if (err->kind != ERROR_INTERRUPTED || tries == 3)
+			return false;
+	}
+	*tid = gdb_threads_selected_tid(&threads);
+	if (!threads.list.count || proc_status_state(*tid))
+		return true;
+
+	/* A thread that ran alone has exited, and GDB needs another. */
+	*tid = -1;
+	array_each (thread, &threads.list)
+		if (proc_status_state(thread->tid))
+			return gdb_threads_select(thread->number, err);
+	return true;
+}
+
+static bool resume(int *tid, bool alone, int signal, struct error *err)
+{
+	AUTO_TEXT struct text undo = { 0 };
+
+	/* GDB cannot restore this one once the inferior has exited. */
+	bool ok = (!*tid || select_tid(*tid, err)) &&
+		  ((!alone && !gdb_setting_is("scheduler-locking", "on")) ||
+		   gdb_settings_change("scheduler-locking",
+				       alone ? "on" : "off", &undo, err));
+
+	text_clear(&current.said);
+	ok = ok && gdb_capture(&current.said, err,
+			       "with confirm off -- with "
+			       "suppress-cli-notifications on -- %s",
+			       signal ? "signal SIGINT" : "continue");
+	gdb_settings_undo(&undo);
+	return (ok || err->kind == ERROR_INTERRUPTED) && stopped_tid(tid, err);
+}
+
+/* What the user's dprintf and hooks have printed, say. */
+static void relay(bool with_stop)
+{
+	AUTO_TEXT struct text shown = { 0 };
+	struct error ignored;
+
+	for (char *rest = current.said.data, *line;
+	     (line = gdb_next_line(&rest));) {
+		if (!with_stop && string_starts(line, "[Switching to "))
+			continue;
+		text_add_printable(&shown, line);
+		text_add(&shown, "\n");
+	}
+	gdb_print(text_string(&shown), shown.length, &ignored);
+	text_clear(&current.said);
+	if (with_stop)
+		gdb_execute(&ignored, "frame");
+}
+
+static bool drop_signal(struct error *err)
+{
+	return gdb_insist("queue-signal 0", err);
+}
+
+static bool break_at(const uint64_t *addresses, size_t count, struct error *err)
+{
+	gdb_settings_undo(&current.unbreak);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t number;
+
+		if (!gdb_capture(NULL, err, "break *%#" PRIx64, addresses[i]) ||
+		    !note_breakpoint(&current.unbreak, &number, err))
+			return false;
+	}
+	return true;
+}
+
+static bool mute(bool muted, struct error *err)
+{
+	gdb_settings_undo(&current.unmute);
+	return !muted ||
+	       gdb_settings_mute(current.catchpoint, &current.unmute, err);
+}
+
+static bool forget_registers(struct error *err)
+{
+	return gdb_insist("maintenance flush register-cache", err);
+}
+
+static bool may_call(void)
+{
+	return gdb_setting_is("may-call-functions", "on");
+}
+
+const struct control gdb_control = {
+	.begin = begin,
+	.end = end,
+	.resume = resume,
+	.relay = relay,
+	.drop_signal = drop_signal,
+	.break_at = break_at,
+	.mute = mute,
+	.forget_registers = forget_registers,
+	.may_call = may_call,
+};

@@ -1,0 +1,147 @@
+#include "pmu/planner.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+
+void planner_add_events(struct plan *plan, const struct events *events)
+{
+	array_each (event, &events->list) {
+		struct plan_event *out = &plan->events[plan->event_count];
+
+		*out = (struct plan_event){ .scale = event->scale,
+					    .group = event->group,
+					    .user_only = event->user_only,
+					    .kernel_only = event->kernel_only };
+		snprintf(out->name, sizeof(out->name), "%s", event->name);
+		memcpy(out->unit, event->unit, sizeof(out->unit));
+		if (!event->parts.count)
+			out->absent = event->denied ? EACCES : ENOENT;
+		array_each (part, &event->parts)
+			plan->parts[plan->part_count++] =
+				(struct plan_part){ plan->event_count, *part };
+		plan->event_count++;
+	}
+}
+
+static uint64_t find_function(const struct target *target, const char *name)
+{
+	struct symbol symbol;
+
+	array_each (module, &target->modules)
+		if (module_symbol_named(module, name, &symbol))
+			return symbol.address & ~target->not_code;
+	return 0;
+}
+
+static void describe_runtime(const struct view *view, struct plan_runtime *out)
+{
+	const struct target *target = view->target;
+
+	out->word_size = target->arch->word_size;
+	out->switch_at = find_function(target, PLAN_SWITCH_FUNCTION);
+	out->exit_at =
+		find_function(target, PLAN_EXIT_FUNCTION)
+			?: find_function(target, PLAN_EARLY_EXIT_FUNCTION);
+	if (!view->snapshot)
+		return;
+
+	const struct runtime *runtime = &view->snapshot->runtime;
+
+	out->private_data_at = runtime->layout.at[THREAD_PRIVATE_DATA];
+	out->thread_size = runtime->layout.thread_size;
+	array_each (scheduler, &runtime->schedulers)
+		if (scheduler->thread &&
+		    out->scheduler_count < PLAN_SCHEDULERS_MAX)
+			out->schedulers[out->scheduler_count++] =
+				scheduler->thread->tid;
+}
+
+static bool choose_cpus(struct plan *plan, struct error *err)
+{
+	struct cpus online;
+
+	if (!cpus_online(&online, err))
+		return false;
+	if (!plan->some_cpus)
+		plan->cpus = online;
+	for (unsigned cpu = 0; cpu < CPUS_MAX; cpu++)
+		if (cpus_has(&plan->cpus, cpu) && !cpus_has(&online, cpu))
+			return error_usage(err, "CPU %u is not online", cpu);
+	return true;
+}
+
+bool planner_aim(struct plan *plan, const struct view *view, struct error *err)
+{
+	if (!choose_cpus(plan, err))
+		return false;
+	if (view->target) {
+		plan->pid = view->target->pid;
+		describe_runtime(view, &plan->runtime);
+	}
+	if (plan->mode == MODE_EXACT && !plan->runtime.switch_at)
+		return error_set(err,
+				 "exact mode needs the symbol %s, which the "
+				 "program lacks; use --mode sample",
+				 PLAN_SWITCH_FUNCTION);
+	if (!plan->runtime.switch_at)
+		plan->mode = MODE_SAMPLE;
+	return true;
+}
+
+const char *planner_why_inexact(const struct table *table)
+{
+	if (!table->error)
+		return NULL;
+	if (table->stage == STAGE_GROUP)
+		return "the events do not fit in one group";
+	if (table->stage != STAGE_BREAKPOINT)
+		return NULL;
+	return event_remedy(PERF_TYPE_BREAKPOINT, (int)table->error);
+}
+
+const char *planner_remedy(const struct table_event *event,
+			   const struct events *events)
+{
+	array_each (known, &events->list)
+		if (known->absent && string_is(known->name, event->name))
+			return known->absent;
+	return event_remedy(event->type, (int)event->error);
+}
+
+const char *planner_verdict(const struct table_event *event)
+{
+	return event->error == EACCES || event->error == EPERM
+		       ? "not permitted"
+		       : "not supported";
+}
+
+static bool explain_failure(const struct table *table, struct error *err)
+{
+	static const char *const stages[] = {
+		[STAGE_MEMORY] = "cannot map the collector's memory",
+		[STAGE_DESCRIPTORS] = "cannot set up the collector",
+		[STAGE_THREADS] = "cannot list the threads (the limit is 4096)",
+		[STAGE_EVENTS] = "cannot open the events",
+		[STAGE_BUFFERS] = "cannot map the kernel's buffers; raise "
+				  "`ulimit -l` or perf_event_mlock_kb",
+	};
+
+	if (planner_why_inexact(table))
+		return error_set(err,
+				 "exact mode is impossible: %s; use "
+				 "--mode sample",
+				 planner_why_inexact(table));
+	return error_set(
+		err, "%s: %s", stages[table->stage % COUNT_OF(stages)],
+		table->stage == STAGE_EVENTS
+			? event_remedy(PERF_TYPE_SOFTWARE, (int)table->error)
+			: strerror((int)table->error));
+}
+
+bool planner_check(const struct table *table, struct error *err)
+{
+	return table->state != TABLE_FAILED || explain_failure(table, err);
+}

@@ -1,0 +1,24 @@
+/* From events and a target to a plan, and from a failed table to an error. */
+#pragma once
+
+#include "collect/plan.h"
+#include "collect/table.h"
+#include "pmu/view.h"
+
+void planner_add_events(struct plan *plan, const struct events *events);
+
+/* Aim PLAN at VIEW's process, if any, and settle what modes are possible. */
+bool planner_aim(struct plan *plan, const struct view *view, struct error *err);
+
+/* Fail, with the cause and the remedy, if TABLE has failed. */
+bool planner_check(const struct table *table, struct error *err);
+
+/* Why TABLE's collector could not use exact mode, or NULL. */
+const char *planner_why_inexact(const struct table *table);
+
+/* Why EVENT has no count. EVENTS, which may be empty, may know better. */
+const char *planner_remedy(const struct table_event *event,
+			   const struct events *events);
+
+/* `not permitted` or `not supported`. */
+const char *planner_verdict(const struct table_event *event);

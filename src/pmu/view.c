@@ -1,0 +1,35 @@
+#include "pmu/view.h"
+
+#include "base/interrupt.h"
+
+static void drop_snapshot(struct view *view)
+{
+	if (view->snapshot)
+		snapshot_fini(view->snapshot);
+	free(view->snapshot);
+	view->snapshot = NULL;
+}
+
+bool view_init(struct view *view, view_attach *attach, struct caveats *caveats,
+	       struct error *err)
+{
+	*view = (struct view){ .target = target_new(caveats, err) };
+	if (!view->target || !attach(view->target, err)) {
+		view_fini(view);
+		view->why_not = *err;
+		return false;
+	}
+	view->snapshot = malloc(sizeof(*view->snapshot));
+	if (!view->snapshot)
+		return error_no_memory(err);
+	if (!snapshot_init(view->snapshot, view->target, 0, &view->why_not))
+		drop_snapshot(view);
+	return interrupt_check(err);
+}
+
+void view_fini(struct view *view)
+{
+	drop_snapshot(view);
+	target_free(view->target);
+	view->target = NULL;
+}

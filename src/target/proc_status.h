@@ -1,0 +1,22 @@
+/* The lines of /proc/TID/status. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Copy what follows `NAME:` into OUT. False if that, or the thread, is absent.
+ */
+bool proc_status_text(int tid, const char *name, char *out, size_t size);
+
+/* The first number there, in BASE; 0 if it is absent. */
+uint64_t proc_status_number(int tid, const char *name, int base);
+
+/* Whether SIGNAL is in the set NAME, such as SigBlk. */
+static inline bool proc_status_has(int tid, const char *name, int signal)
+{
+	return proc_status_number(tid, name, 16) >> (signal - 1) & 1;
+}
+
+/* Its letter, as `ps` shows it; 0 if it has exited. */
+char proc_status_state(int tid);

@@ -1,0 +1,116 @@
+"""The `load` fixture: what its jobs do, and how to see what is left in it."""
+
+import os
+import re
+import select
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import builds
+from debugger import Gdb
+from places import BUILD, SOURCE
+from subjects import PATIENCE, Process
+
+AGENT = BUILD / ".libs" / "libstplugin-agent.so"
+NOBODY = 65534
+
+# From load.c.
+FAULTS = [100, 200, 400]
+SWITCHES = [11, 21, 41]
+BRIEF_FAULTS = [30, 60, 90, 120]
+THREAD_FAULTS = 500
+RECURSION = 50
+
+
+def need_perf(privileged=False):
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    if os.geteuid() and (privileged or paranoid > 2):
+        pytest.skip(f"it needs root (perf_event_paranoid is {paranoid})")
+
+
+class Load(Process):
+    def __init__(self, directory, scene="idle", *arguments, build="load",
+                 **options):
+        need_perf()
+        super().__init__(build, directory, scene, *arguments,
+                         spins=scene != "idle", **options)
+
+    def send(self, letters):
+        """A GDB command that asks for jobs, to be done once it runs."""
+        return f"shell printf {letters} > /proc/{self.pid}/fd/0"
+
+    def answers(self, count):
+        lines = b""
+        while lines.count(b"\n") < count:
+            assert select.select([self.child.stdout], [], [], PATIENCE)[0]
+            lines += os.read(self.child.stdout.fileno(), 1) or b"ended\n"
+        return [int(line) for line in lines.split()]
+
+    def do(self, letters):
+        self.child.stdin.write(letters)
+        self.child.stdin.flush()
+        return self.answers(len(letters))
+
+    def addresses(self, role):
+        return [hex(actor["address"]) for actor in self.truth
+                if actor["role"] == role]
+
+    def footprint(self):
+        """All of the process that a collector must leave as it was."""
+        proc = Path(f"/proc/{self.pid}")
+        status = (proc / "status").read_text()
+        return {
+            "threads": os.listdir(proc / "task"),
+            "descriptors": sorted(os.listdir(proc / "fd")),
+            "mappings": [line for line in
+                         (proc / "maps").read_text().splitlines()
+                         if not line.endswith(("[heap]", "[stack]"))],
+            "signals": re.findall(r"^(?:SigPnd|ShdPnd|SigBlk|SigIgn).*", status,
+                                  re.M),
+            "stopped": bool(re.search(r"^State:\s+[Tt]", status, re.M)),
+        }
+
+
+def rows_by_address(answer):
+    return {row["address"]: row for row in answer["coroutines"]}
+
+
+def event(answer, name):
+    return next(each for each in answer["events"] if each["name"] == name)
+
+
+class OrdinaryUser:
+    """A copy of the plugin and the fixture that `nobody` can read."""
+
+    def __init__(self, directory):
+        self.directory = directory
+        self.launcher = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}",
+                         "--clear-groups") if os.geteuid() == 0 else ()
+        for path in (AGENT, AGENT.with_name("libstplugin.so"),
+                     SOURCE / "gdbinit.d/stplugin.py", builds.program("load")):
+            shutil.copy(path, directory)
+        self.program = directory / "zoo"
+
+    def run(self, load, *commands):
+        gdb = Gdb("python")
+        script = [f"source {self.directory}/stplugin.py",
+                  f"python load('{self.directory}/libstplugin.so')", *commands]
+        return subprocess.run(
+            [*self.launcher, *gdb.command_line(load.live(), script)],
+            env={**gdb.env, "HOME": str(self.directory)}, cwd=self.directory,
+            capture_output=True, text=True, timeout=PATIENCE)
+
+
+@contextmanager
+def ordinary_user():
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    if paranoid != 2:
+        pytest.skip(f"only root can set perf_event_paranoid ({paranoid}) to 2")
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o777)
+        yield OrdinaryUser(Path(directory))

@@ -1,0 +1,181 @@
+"""pmu_stat leaves the program and GDB as they were, whatever happens."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+
+import loads
+from debugger import parse
+from loads import Load, event
+from places import LOADER
+from subjects import wait_until
+from terminal import PROMPT, Terminal
+
+BRIEF = "pmu_stat --duration 5ms"
+LONG = "pmu_stat --duration 30s"
+
+
+def answer_in(output):
+    return parse(output[output.index('{"schema"'):])
+
+
+def helper_is_counting(load):
+    return "perf_event" in open(f"/proc/{load.pid}/maps").read()
+
+
+@pytest.mark.parametrize("scene", ["idle", "malloc", "cramped"])
+def test_nothing_is_left_in_the_program(gdb, tmp_path, scene):
+    with Load(tmp_path, scene) as load:
+        load.do("?")
+        before = load.footprint()
+        answer, = gdb.json(load.live(), BRIEF)
+        assert answer["helper_tid"] and not answer["warnings"]
+        assert load.footprint() == before
+        assert load.do("f") == [0]
+
+
+@pytest.mark.parametrize("build", ["load", "load-asan"])
+def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
+                                                            tmp_path, build):
+    with Load(tmp_path, "malloc", build=build) as load:
+        before = load.footprint()
+        answers = system_gdb.json(
+            load.live().after("set auto-solib-add off"), *[BRIEF] * 100)
+        assert all(answer["helper_tid"] for answer in answers)
+        load.assert_healthy()
+        after = load.footprint()
+    assert not any("agent" in line or "perf_event" in line
+                   for line in after["mappings"])
+    if build == "load-asan":  # its allocator keeps regions
+        after["mappings"] = before["mappings"]
+    assert after == before
+
+
+def test_the_users_settings_and_selection_are_kept(gdb, tmp_path):
+    state = ["info signals", "info breakpoints", "show scheduler-locking",
+             "show follow-fork-mode", "show print thread-events", "frame",
+             "output $bpnum", "show values", "output $_thread"]
+    with Load(tmp_path) as load:
+        outputs = gdb.run(
+            load.live(), "break malloc", "break touch", "disable 2",
+            "handle SIGUSR1 nostop print nopass", "set scheduler-locking on",
+            "set follow-fork-mode child", "set radix 16", "frame 2",
+            *state, f"{BRIEF} --json", *state)
+    assert parse(outputs[-len(state) - 1])["helper_tid"]
+    assert outputs[-len(state):] == outputs[-2 * len(state) - 1:-len(state) - 1]
+
+
+@pytest.mark.parametrize("options, env, caught", [
+    ("", {}, 2), ("--outside", {}, 2), ("", {"LOAD_CATCHES_URG": "1"}, 3)])
+def test_the_programs_signals_reach_it(gdb, tmp_path, options, env, caught):
+    with Load(tmp_path, env=env) as load:
+        _, output = gdb.run(load.live(), load.send("sf"),
+                            f"pmu_stat --duration 400ms {options} --json")
+        assert load.answers(2) == [caught, 0]
+        assert load.do("s") == [2 * caught]
+    answer = parse(output)
+    assert answer["duration_us"] >= 400000 and not answer["warnings"]
+
+
+def test_a_breakpoint_ends_the_window_and_keeps_its_place(gdb, tmp_path):
+    with Load(tmp_path) as load:
+        before = load.footprint()
+        *_, output, frame, threads, _, stop = gdb.run(
+            load.live(), "break landmark", load.send("fl"), f"{LONG} --json",
+            "frame", "info threads", "delete", "pmu_stat stop --json")
+        assert load.answers(2) == [0, 0]
+        assert load.footprint() == before
+    answer = answer_in(output)
+    assert "a breakpoint was hit" in answer["warnings"][0]
+    assert "landmark" in frame and "stplugin" not in threads
+    assert event(answer, "page-faults")["count"] >= sum(loads.FAULTS)
+    assert parse(stop)["events"] == answer["events"]
+
+
+def test_a_crash_stays_for_the_user_to_see(gdb, tmp_path):
+    with Load(tmp_path) as load:
+        _, output, trace, again, end = gdb.run(
+            load.live(), load.send("v"), f"{LONG} --json", "bt", BRIEF,
+            "continue")
+        assert load.child.wait() == -signal.SIGSEGV
+    assert "a signal stopped" in answer_in(output)["warnings"][0]
+    assert "do_job" in trace and "could end it" in again
+
+
+@pytest.mark.parametrize("options", ["", "--outside"])
+@pytest.mark.parametrize("job, warning", [("x", "exited"), ("e", "another")])
+def test_the_program_may_exit_or_exec(gdb, tmp_path, options, job, warning):
+    with Load(tmp_path) as load:
+        _, output = gdb.run(
+            load.live(), load.send("fww" + job),
+            f"pmu_stat --duration {30 if job == 'x' else 1.2} {options} --json")
+        if job == "x":
+            assert load.child.wait() == 3
+    answer = answer_in(output)
+    assert any(warning in each for each in answer["warnings"])
+    assert [loads.rows_by_address(answer)[each]["counts"]["page-faults"]
+            for each in load.addresses("faulter")] == loads.FAULTS
+
+
+def test_ctrl_c_ends_the_window_with_an_answer(gdb, tmp_path):
+    with Load(tmp_path, "malloc") as load:
+        load.do("?")
+        before = load.footprint()
+        with Terminal(gdb, load.live(), f"source {LOADER}") as terminal:
+            terminal.type(LONG + "\n")
+            terminal.expect(r"Counting \[")
+            terminal.type("\x03")
+            text = terminal.expect(PROMPT)
+            assert "allocator" in text and "ended early: Ctrl-C" in text
+            assert "total coroutines" in terminal.ask("nn_coroutines")
+        assert load.footprint() == before
+        load.assert_healthy()
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_the_program_outlives_gdb(system_gdb, tmp_path, how):
+    with Load(tmp_path, "tick") as load:
+        before = load.footprint()
+        with subprocess.Popen(
+                system_gdb.command_line(load.live(), [
+                    f"source {LOADER}", "pmu_stat --duration 1500ms"]),
+                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+            wait_until(lambda: helper_is_counting(load), "the window")
+            time.sleep(0.3)
+            child.send_signal(how)
+        wait_until(lambda: len(os.listdir(f"/proc/{load.pid}/task")) == 1,
+                   "the helper to end by itself")
+        load.assert_healthy()
+        assert not helper_is_counting(load)
+        if how == signal.SIGTERM:  # else GDB's own breakpoints are left in it
+            answer, = system_gdb.json(load.live(), "pmu_stat stop")
+            assert answer["duration_us"] >= 1500000
+            assert load.footprint() == before
+
+
+@pytest.mark.parametrize("setup, build, reason", [
+    ("set may-call-functions off", "load", "may-call-functions"),
+    ("echo", "load-static", "static"),
+])
+def test_it_says_why_it_stays_outside(gdb, tmp_path, setup, build, reason):
+    with Load(tmp_path, build=build) as load:
+        before = load.footprint()
+        _, text = gdb.run(load.live(), setup, BRIEF)
+        assert load.footprint() == before
+    assert re.search(f"collected from outside: .*{reason}", text)
+
+
+def test_exact_mode_needs_a_free_debug_register(system_gdb, tmp_path):
+    watches = [f"watch -l {name}"
+               for name in ("number", "go", "done", "stop_spinning")]
+    with Load(tmp_path) as load:
+        *_, exact, usual = system_gdb.run(
+            load.live(), *watches, load.send("l"), "tbreak landmark",
+            "continue", f"{BRIEF} --outside --mode exact",
+            f"{BRIEF} --outside --json")
+    assert "debug registers" in exact and "--mode sample" in exact
+    assert parse(usual)["mode"] == "sample"

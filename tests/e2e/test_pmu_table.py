@@ -1,0 +1,108 @@
+"""The agent that stays: start, read and stop; preloading; its table in cores."""
+
+import os
+import signal
+import time
+
+import pytest
+
+import loads
+from debugger import parse
+from loads import AGENT, Load, rows_by_address
+from subjects import Subject
+
+# The table in a core is at most a tenth of a second behind.
+SETTLING = 0.5
+
+
+def faults(answer, load):
+    return [rows_by_address(answer)[each]["counts"]["page-faults"]
+            for each in load.addresses("faulter")]
+
+
+def test_it_counts_on_after_detach(gdb, tmp_path):
+    with Load(tmp_path) as load:
+        before = load.footprint()
+        started, = gdb.json(load.live(), "pmu_stat start")
+        assert str(started["helper_tid"]) in load.footprint()["threads"]
+        assert load.footprint()["descriptors"] == before["descriptors"]
+        load.do("f")
+        first, again, window = gdb.run(
+            load.live(), "pmu_stat read --json", "pmu_stat start",
+            "pmu_stat --duration 5ms --json")
+        load.do("f")
+        second, after = gdb.run(load.live(), "pmu_stat stop --json",
+                                "pmu_stat read")
+        assert load.footprint() == before
+    assert faults(parse(first), load) == loads.FAULTS
+    assert faults(parse(second), load) == [2 * each for each in loads.FAULTS]
+    assert "already counting" in again and "nothing is being counted" in after
+    assert "already counting" in parse(window)["why_outside"]
+
+
+@pytest.mark.parametrize("build", ["load", "load-static"])
+def test_it_counts_on_through_continue(gdb, tmp_path, build):
+    with Load(tmp_path, build=build) as load:
+        *_, read, frame, stop = gdb.run(
+            load.live(), "pmu_stat start --mode exact", "tbreak landmark",
+            load.send("fl"), "continue", "pmu_stat read --json", "frame",
+            "pmu_stat stop --json")
+        assert len(load.footprint()["threads"]) == 1
+    assert "landmark" in frame
+    assert faults(parse(read), load) == faults(parse(stop), load) == loads.FAULTS
+
+
+@pytest.mark.parametrize("form", ["gcore", "kernel_core"])
+def test_a_core_has_the_table_without_the_agents_file(gdb, tmp_path, form):
+    copy = tmp_path / "counter.so"
+    copy.write_bytes(AGENT.read_bytes())
+    with Load(tmp_path, env={"LD_PRELOAD": str(copy), "STPLUGIN_MODE": "exact",
+                             "STPLUGIN_EVENTS": "page-faults, cs"}) as load:
+        time.sleep(SETTLING)
+        base, = gdb.json(load.live(), "pmu_stat read")
+        load.do("fb")
+        time.sleep(SETTLING)
+        core = load.as_form(form)
+    copy.unlink()
+    answer, = gdb.json(core, "pmu_stat")
+    earlier = rows_by_address(base)
+    assert [count - earlier.get(address, {"counts": {"page-faults": 0}})
+            ["counts"]["page-faults"] for count, address in
+            zip(faults(answer, load), load.addresses("faulter"))] == loads.FAULTS
+    ended = {row["arg"]: row["counts"]["page-faults"]
+             for row in answer["coroutines"] if row["ended"]}
+    assert [ended["0x2"], ended["0x3"]] == loads.BRIEF_FAULTS[1:3]
+    assert [each["name"] for each in answer["events"]] == ["page-faults", "cs"]
+
+
+def test_a_preloaded_agent_follows_a_daemon(system_gdb, tmp_path):
+    with Load(tmp_path, env={"LD_PRELOAD": str(AGENT)}) as load:
+        daemon, = load.do("d")
+        try:
+            time.sleep(SETTLING)
+            load.do("f")
+            subject = Subject(load.program, ["-p", str(daemon)], load.truth)
+            answer, window = system_gdb.json(subject, "pmu_stat stop",
+                                             "pmu_stat --duration 5ms")
+            assert os.listdir(f"/proc/{daemon}/task") == [str(daemon)]
+        finally:
+            os.kill(daemon, signal.SIGKILL)
+    # After a fork, the first write to each page of a stack is a fault too.
+    assert all(0 <= count - expected < 10 for count, expected in
+               zip(faults(answer, load), loads.FAULTS))
+    assert window["helper_tid"]
+
+
+def test_a_core_without_a_table_gives_cpu_times_and_advice(system_gdb,
+                                                           tmp_path):
+    with Load(tmp_path, "hog") as load:
+        time.sleep(0.2)
+        fields = open(f"/proc/{load.pid}/stat").read().split()
+        least = int(fields[13]) * 1e6 / os.sysconf("SC_CLK_TCK")
+        by_gdb, by_kernel = load.gcore(), load.kernel_core()
+    (answer,), (text,) = (system_gdb.json(by_kernel, "pmu_stat"),
+                          system_gdb.run(by_gdb, "pmu_stat"))
+    assert 0 < least <= answer["threads"][0]["user_us"] + 20000 < least + 1e7
+    assert "pmu_stat start" in answer["warnings"][0]
+    assert "no CPU times" in text and "LD_PRELOAD" in text
+    assert "live process" in system_gdb.failure(by_kernel, "pmu_stat start")
