@@ -1,4 +1,5 @@
-EXTRA_DIST += tests/bench/bench.py tests/e2e tests/fixtures tests/tools
+EXTRA_DIST += tests/bench/bench.py tests/bench/counting.py \
+	tests/bench/listing.py tests/e2e tests/fixtures tests/tools
 
 check_PROGRAMS = tests/bench/floor
 

@@ -24,7 +24,7 @@ enum {
 
 	/* Breakpoints get this share of the time, and a burst of 1% of it. */
 	BUDGET_PER_MILLE = 15,
-	BURST_NS_MAX = 100000000,
+	BURST_NS_MAX = 20000000,
 };
 
 struct collector {

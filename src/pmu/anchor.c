@@ -43,7 +43,10 @@ bool anchor_find(struct target *target, struct table_anchor *out)
 	array_each (module, &target->modules)
 		if (!module->is_program &&
 		    find_between(target,
-				 module->bias + (module->image->data & -4),
+				 module->image->elf
+					 ? module->bias +
+						   (module->image->data & -4)
+					 : module->start,
 				 module->end, out))
 			return true;
 	*out = (struct table_anchor){ 0 };

@@ -39,6 +39,7 @@ class Load(Process):
         need_perf()
         super().__init__(build, directory, scene, *arguments,
                          spins=scene != "idle", **options)
+        os.fchmod(self.child.stdin.fileno(), 0o666)  # for an ordinary user
 
     def send(self, letters):
         """A GDB command that asks for jobs, to be done once it runs."""

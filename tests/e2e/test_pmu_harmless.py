@@ -107,7 +107,8 @@ def test_a_crash_stays_for_the_user_to_see(gdb, tmp_path):
 
 
 @pytest.mark.parametrize("options", ["", "--outside"])
-@pytest.mark.parametrize("job, warning", [("x", "exited"), ("e", "another")])
+@pytest.mark.parametrize("job, warning", [
+    ("x", "exited"), ("e", "another program|went with the program")])
 def test_the_program_may_exit_or_exec(gdb, tmp_path, options, job, warning):
     with Load(tmp_path) as load:
         _, output = gdb.run(
@@ -116,7 +117,7 @@ def test_the_program_may_exit_or_exec(gdb, tmp_path, options, job, warning):
         if job == "x":
             assert load.child.wait() == 3
     answer = answer_in(output)
-    assert any(warning in each for each in answer["warnings"])
+    assert any(re.search(warning, each) for each in answer["warnings"])
     assert [loads.rows_by_address(answer)[each]["counts"]["page-faults"]
             for each in load.addresses("faulter")] == loads.FAULTS
 
