@@ -59,6 +59,10 @@ core_sources = \
 	src/target/core.h \
 	src/target/core_notes.c \
 	src/target/core_notes.h \
+	src/target/descriptors.c \
+	src/target/descriptors.h \
+	src/target/dynamic_type.c \
+	src/target/dynamic_type.h \
 	src/target/identity.c \
 	src/target/identity.h \
 	src/target/link_map.c \
@@ -67,6 +71,8 @@ core_sources = \
 	src/target/loaded.h \
 	src/target/mappings.c \
 	src/target/mappings.h \
+	src/target/member_path.c \
+	src/target/member_path.h \
 	src/target/proc_maps.c \
 	src/target/proc_maps.h \
 	src/target/proc_status.c \
@@ -75,6 +81,10 @@ core_sources = \
 	src/target/process.h \
 	src/target/scan.c \
 	src/target/scan.h \
+	src/target/siginfo.c \
+	src/target/siginfo.h \
+	src/target/stop_time.c \
+	src/target/stop_time.h \
 	src/target/target.c \
 	src/target/target.h \
 	src/target/tls.c \
@@ -95,6 +105,7 @@ core_sources = \
 	src/unwind/walk.h \
 	src/coro/backtrace.c \
 	src/coro/backtrace.h \
+	src/coro/chosen.h \
 	src/coro/coro.c \
 	src/coro/coro.h \
 	src/coro/geometry.h \
@@ -104,6 +115,8 @@ core_sources = \
 	src/coro/layout.h \
 	src/coro/list.c \
 	src/coro/list.h \
+	src/coro/present.c \
+	src/coro/present.h \
 	src/coro/ring.c \
 	src/coro/ring.h \
 	src/coro/running.c \
@@ -137,7 +150,6 @@ core_sources = \
 	src/profile/svg.c \
 	src/profile/svg_assets.c \
 	src/profile/svg_assets.h \
-	src/export/chosen.h \
 	src/export/core_export.c \
 	src/export/core_export.h \
 	src/export/draft.c \
@@ -154,6 +166,22 @@ core_sources = \
 	src/export/threads.h \
 	src/export/weigh.c \
 	src/export/weigh.h \
+	src/srs/persona.c \
+	src/srs/persona.h \
+	src/diagnose/exam.c \
+	src/diagnose/exam.h \
+	src/diagnose/findings.c \
+	src/diagnose/findings.h \
+	src/diagnose/high_water.c \
+	src/diagnose/high_water.h \
+	src/diagnose/incident.c \
+	src/diagnose/incident.h \
+	src/diagnose/integrity.c \
+	src/diagnose/io.c \
+	src/diagnose/limits.c \
+	src/diagnose/load.c \
+	src/diagnose/locks.c \
+	src/diagnose/stacks.c \
 	src/event/cache.c \
 	src/event/cache.h \
 	src/event/catalog.c \
@@ -227,8 +255,10 @@ core_sources = \
 	src/command/args.h \
 	src/command/choose.c \
 	src/command/choose.h \
+	src/command/cmd_apply.c \
 	src/command/cmd_backtrace.c \
 	src/command/cmd_count.c \
+	src/command/cmd_doctor.c \
 	src/command/cmd_export.c \
 	src/command/cmd_info.c \
 	src/command/cmd_pmu_list.c \
@@ -242,6 +272,10 @@ core_sources = \
 	src/command/describe.c \
 	src/command/describe.h \
 	src/command/emit.h \
+	src/command/enter.c \
+	src/command/enter.h \
+	src/command/filter.c \
+	src/command/filter.h \
 	src/command/fold.c \
 	src/command/fold.h \
 	src/command/formats.c \
@@ -266,11 +300,15 @@ core_sources = \
 	src/command/record_report.c \
 	src/command/record_report.h \
 	src/command/record_samples.c \
+	src/command/signature.c \
+	src/command/signature.h \
 	src/command/stat_json.c \
 	src/command/stat_report.c \
 	src/command/stat_report.h \
 	src/command/stat_text.c \
-	src/command/stat_times.c
+	src/command/stat_times.c \
+	src/command/style.c \
+	src/command/style.h
 
 # The collector, which is part of the agent too.
 collect_sources = \
@@ -324,6 +362,8 @@ gdb_sources = \
 	src/host/gdb_markers.h \
 	src/host/gdb_mi.c \
 	src/host/gdb_mi.h \
+	src/host/gdb_palette.c \
+	src/host/gdb_palette.h \
 	src/host/gdb_reader.c \
 	src/host/gdb_reader.h \
 	src/host/gdb_remote.c \

@@ -61,6 +61,11 @@ struct stack_effect {
 	int32_t saved_at; /* ... from here above the new sp */
 };
 
+/* Where a signal frame, from its sp, has the trap. Zeroed if it is unknown. */
+struct fault_record {
+	uint16_t trap_at, address_at, info_at;
+};
+
 enum tls_style {
 	TLS_BELOW_POINTER, /* the program's block ends at the thread pointer */
 	TLS_AFTER_HEADER,  /* it follows two words there */
@@ -103,6 +108,7 @@ struct arch {
 	unsigned (*decode_prologue)(const struct arch *arch, uint32_t code,
 				    struct stack_effect *out);
 	bool has_x86_calls;
+	struct fault_record fault;
 };
 
 extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm,

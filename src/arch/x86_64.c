@@ -52,6 +52,7 @@ const struct arch arch_x86_64 = {
 	.tls_style = TLS_BELOW_POINTER,
 	.signal_frames = signal_frames,
 	.has_x86_calls = true,
+	.fault = { .trap_at = 200, .address_at = 216, .info_at = 304 },
 	.frame = { .cfa_from_fp = 16, .fp_from_cfa = -16, .return_from_cfa = -8 },
 };
 /* clang-format on */

@@ -42,3 +42,11 @@ void pool_fini(struct map *pool)
 {
 	map_fini(pool, free);
 }
+
+const char *pool_string(struct map *pool, const char *string)
+{
+	const struct pooled *kept =
+		string ? pool_intern(pool, string, strlen(string)) : NULL;
+
+	return kept ? kept->bytes : NULL;
+}

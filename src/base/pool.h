@@ -12,4 +12,8 @@ struct pooled {
 /* NULL means no memory. POOL->count grows if BYTES are new. */
 const struct pooled *pool_intern(struct map *pool, const void *bytes,
 				 size_t size);
+
+/* The same for a string. NULL gives NULL too. */
+const char *pool_string(struct map *pool, const char *string);
+
 void pool_fini(struct map *pool);

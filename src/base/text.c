@@ -189,3 +189,21 @@ void text_add_real(struct text *text, const char *format, double value)
 	if (plain)
 		freelocale(plain);
 }
+
+void text_add_duration(struct text *text, uint64_t microseconds)
+{
+	static const struct {
+		uint64_t size;
+		const char *name;
+	} units[] = {
+		{ 3600000000, "h" }, { 60000000, "m" }, { 1000000, "s" },
+		{ 1000, "ms" },	     { 1, "us" },
+	};
+	size_t i = 0;
+
+	while (units[i].size > 1 && microseconds < 2 * units[i].size)
+		i++;
+	text_add_decimal(text,
+			 (microseconds + units[i].size - 1) / units[i].size);
+	text_add(text, units[i].name);
+}

@@ -39,6 +39,9 @@ void text_add_decimal(struct text *text, uint64_t value);
 void text_add_uint(struct text *text, unsigned size, bool big_endian,
 		   uint64_t value);
 
+/* Rounded up, in the largest unit that leaves at least two of it: `90m`. */
+void text_add_duration(struct text *text, uint64_t microseconds);
+
 /* VALUE as FORMAT has it, with a decimal point whatever the locale. */
 void text_add_real(struct text *text, const char *format, double value);
 

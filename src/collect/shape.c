@@ -14,6 +14,10 @@ enum {
 	PRIVATE_DATA_MOST = 24,
 	PRIVATE_DATA_WORDS = 16,
 	THREAD_SIZE_MAX = 1024,
+	STATES = 8,
+	FLAGS_END = 0x20,
+	NEAR_SIZE =
+		4096, /* neither code nor a record is so near a stack's top */
 
 	RECORD_WORDS_AT = 3, /* and 8 bytes, for two sizes */
 	RECORD_BOTTOM = 0,
@@ -86,6 +90,20 @@ static void learn(struct plan_runtime *runtime, const struct sample *sample)
 	}
 }
 
+/* A frame too may hold a pointer to just that far above itself. */
+static bool is_plausible(const struct plan_runtime *runtime,
+			 const uint8_t *bytes, const struct shape *shape)
+{
+	uint32_t state_and_flags[2];
+
+	memcpy(state_and_flags, bytes, sizeof(state_and_flags));
+	return state_and_flags[0] < STATES && state_and_flags[1] < FLAGS_END &&
+	       shape->start && shape->record &&
+	       shape->record % runtime->word_size == 0 &&
+	       shape->record - shape->top + NEAR_SIZE > 2 * NEAR_SIZE &&
+	       shape->start - shape->top + NEAR_SIZE > 2 * NEAR_SIZE;
+}
+
 bool shape_find(struct plan_runtime *runtime, const struct sample *sample,
 		struct shape *out)
 {
@@ -101,10 +119,11 @@ bool shape_find(struct plan_runtime *runtime, const struct sample *sample,
 			word(runtime,
 			     sample->stack + at + runtime->private_data_at, 0);
 
-		if (value == sample->sp + at + runtime->thread_size) {
-			*out = shape_at(runtime, sample, at, value);
+		if (value != sample->sp + at + runtime->thread_size)
+			continue;
+		*out = shape_at(runtime, sample, at, value);
+		if (is_plausible(runtime, sample->stack + at, out))
 			return true;
-		}
 	}
 	return false;
 }

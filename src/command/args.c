@@ -145,6 +145,11 @@ bool args_init(struct args *args, const char *line,
 	for (line = skip_spaces(line); *line;) {
 		struct word word;
 
+		if (string_starts(line, "--") &&
+		    (!line[2] || space_at(line + 2))) {
+			args->rest = skip_spaces(line + 2);
+			break;
+		}
 		if (!read_word(&line, &word, err))
 			return false;
 

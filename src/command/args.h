@@ -25,6 +25,7 @@ struct given_option {
 struct args {
 	ARRAY(struct word) words;
 	ARRAY(struct given_option) options;
+	const char *rest; /* what follows a lone --, as it is; or NULL */
 };
 
 /* What every command takes. Lists of options end with a NULL name. */

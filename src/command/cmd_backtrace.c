@@ -1,6 +1,7 @@
 /* st_bt. */
 #include "command/choose.h"
 #include "command/describe.h"
+#include "command/enter.h"
 #include "command/frames.h"
 #include "coro/backtrace.h"
 
@@ -108,69 +109,17 @@ static struct coro *choose(struct request *request, const char *named,
 	return choose_running(&request->snapshot, err);
 }
 
-static bool explain_lack(const struct target *target, struct error *err)
-{
-	const struct module *program = target_program(target);
-
-	if (target->kind == TARGET_PROCESS)
-		return error_set(err,
-				 "GDB has not loaded the program that is "
-				 "running; `file /proc/%d/exe` does",
-				 target->pid);
-	if (!program || !program->image->elf)
-		return error_set(err,
-				 "GDB has no program; load it with `file`");
-	return error_set(err,
-			 "GDB has not loaded the program where the target has "
-			 "it; `symbol-file -o %#" PRIx64 " PROGRAM` does",
-			 program->bias);
-}
-
-static bool make_plan(struct snapshot *snapshot, const struct coro *coro,
-		      struct switch_plan *plan, struct error *err)
-{
-	const struct os_thread *thread =
-		snapshot_scheduler(snapshot, coro)->thread;
-	CLEANUP(trace_fini) struct trace real = { 0 };
-
-	if (!thread)
-		return error_set(err, "its OS thread was not found");
-	if (snapshot->runtime.target->debugger_lacks_program)
-		return explain_lack(snapshot->runtime.target, err);
-	*plan = (struct switch_plan){
-		.coroutine = coro->address,
-		.tid = thread->tid,
-		.parked = backtrace_uses_context(snapshot, coro),
-		.saved_at = coro->address +
-			    snapshot->runtime.layout.at[THREAD_CONTEXT],
-		.trace = &snapshot->trace,
-		.cut_last = coro->trace_end == TRACE_AT_BASE,
-	};
-	if (!plan->parked)
-		return true;
-	if (!coro_read_context(&snapshot->runtime, coro, &plan->saved))
-		return error_set(err, "its registers are missing");
-	if (!unwind(&snapshot->sites, &thread->regs, true,
-		    &(struct stack_bounds){ 0 }, &real))
-		return error_no_memory(err);
-	plan->real_top = real.frames.items[0];
-	return true;
-}
-
 /* Not being able to switch is a warning. False means interrupted. */
 static bool try_switch(struct request *request, const struct coro *coro,
 		       size_t *level, struct error *err)
 {
 	const struct debugger *debugger = request->host->debugger;
-	struct switch_plan plan;
 
 	if (!debugger)
 		return true;
 	if (!debugger->leave(err))
 		return false;
-	if (!coro->stack->depth ||
-	    (make_plan(&request->snapshot, coro, &plan, err) &&
-	     debugger->enter(request->target, &plan, level, err)))
+	if (!coro->stack->depth || enter_coroutine(request, coro, level, err))
 		return true;
 	caveats_warn(&request->caveats, "cannot switch into the coroutine: %s",
 		     err->text);
@@ -185,8 +134,11 @@ static void write_heading(struct request *request, const struct coro *coro)
 	text_printf(out, "Coroutine %zu", snapshot_id(snapshot, coro));
 	if (coro->kind != CORO_USER)
 		text_printf(out, " (%s)", coro_kind_name(coro->kind));
-	text_printf(out, " at %#" PRIx64 ", ", coro->address);
-	describe_state(snapshot, coro, out);
+	text_add(out, " at ");
+	style_add_address(out, coro->address);
+	describe_persona(request, coro, out);
+	text_add(out, ", ");
+	describe_state(request, coro, out);
 	if (coro->unstarted) {
 		text_add(out, ", ");
 		describe_unstarted(snapshot, coro, out);
@@ -195,6 +147,19 @@ static void write_heading(struct request *request, const struct coro *coro)
 		text_add(out, ")");
 	}
 	text_add(out, "\n");
+}
+
+static void offer_handler(struct request *request, const struct coro *coro)
+{
+	uint64_t address;
+	const char *class =
+		request->host->debugger
+			? enter_bind_handler(request, coro, &address)
+			: NULL;
+
+	if (class && !request->emitter)
+		text_printf(request->text, "$handler = (%s *) %#" PRIx64 "\n",
+			    class, address);
 }
 
 /* The debugger knows arguments and locals, and how it numbers frames. */
@@ -221,7 +186,7 @@ static bool emit_answer(struct request *request, const struct coro *coro,
 	struct emitter *to = request->emitter;
 
 	emit(to, "coroutine", EMIT_ADDRESS, coro->address);
-	describe_emit(&request->snapshot, coro, to);
+	describe_emit(request, coro);
 	emit(to, "switched", EMIT_BOOL, switched);
 	emit(to, "level", switched ? EMIT_INTEGER : EMIT_NULL, level);
 	return frames_emit(coro->stack, count, to) || error_no_memory(err);
@@ -251,6 +216,7 @@ static bool run(struct request *request, struct error *err)
 		       switch_off(request, err);
 	if (!parse(args, &operands, err))
 		return false;
+	request_use_colours(request);
 
 	struct coro *coro =
 		choose(request, text_string(&operands.coroutine), err);
@@ -266,6 +232,9 @@ static bool run(struct request *request, struct error *err)
 		write_heading(request, coro);
 		ok = print_frames(request, coro, &operands.frames, err);
 	}
+
+	if (ok)
+		offer_handler(request, coro);
 
 	/* This must happen even if the user has quit the pager. */
 	struct error later;
@@ -296,7 +265,10 @@ const struct command command_backtrace = {
 		"target. The switch\n"
 		"ends at \"st_bt off\", at a change of thread, and before any "
 		"command that steps,\n"
-		"continues or returns. It survives calling a function.",
+		"continues or returns. It survives calling a function. "
+		"$handler becomes the\n"
+		"coroutine's SRS handler, or its C++ argument, with that "
+		"object's own class.",
 	.keywords = (const char *const[]){ "full", "off", NULL },
 	.takes_coroutine = true,
 	.run = run,

@@ -1,4 +1,5 @@
 /* st_export. */
+#include "command/filter.h"
 #include "command/formats.h"
 #include "export/core_export.h"
 #include "export/weigh.h"
@@ -31,12 +32,14 @@ static bool choose_format(const struct request *request, enum format *out,
 static bool choose_coroutines(struct request *request, struct chosen *out,
 			      struct error *err)
 {
-	if (!request_snapshot(request, SNAPSHOT_STACKS, err))
+	CLEANUP(filter_fini) struct filter filter = { 0 };
+
+	if (!filter_init(&filter, &request->args, err) ||
+	    !request_snapshot(request, SNAPSHOT_STACKS | filter_detail(&filter),
+			      err) ||
+	    !filter_apply(&filter, request, out, err))
 		return false;
-	array_each (coro, &request->snapshot.coros)
-		if (!array_add(&out->ids,
-			       snapshot_id(&request->snapshot, coro)))
-			return error_no_memory(err);
+	filter_cut(&filter, out);
 	return true;
 }
 
@@ -128,6 +131,7 @@ const struct command command_export = {
 		(const struct option[]){
 			{ "format", "core|folded|svg|pprof",
 			  "The default goes by the extension of FILE.", 0 },
+			FILTER_OPTIONS,
 			{ 0 },
 		},
 	.writes_file = writes_file,

@@ -1,10 +1,15 @@
 /* show_coroutines. */
 #include "command/command.h"
 #include "command/describe.h"
+#include "command/filter.h"
 #include "command/frames.h"
 #include "command/groups.h"
 #include "command/own_work.h"
 #include "coro/backtrace.h"
+
+enum {
+	SCREENFUL = 50
+};
 
 /* The parts of a line that depend only on the stack, made once for each. */
 struct stack_text {
@@ -83,7 +88,7 @@ static bool write_row(struct listing *listing, const struct coro *coro)
 	if (!text)
 		return false;
 	text_add(out, "thread: ");
-	text_add_hex(out, coro->address);
+	style_add_address(out, coro->address);
 	text_add(out, ", caller: ");
 	text_add(out, text_string(&text->caller));
 	text_add(out, ", id: ");
@@ -95,12 +100,19 @@ static bool write_row(struct listing *listing, const struct coro *coro)
 		text_add_decimal(out, thread->tid);
 	}
 	text_add(out, ", ");
-	describe_state(snapshot, coro, out);
+	describe_state(listing->request, coro, out);
 	if (coro->unstarted) {
 		text_add(out, ", ");
 		describe_unstarted(snapshot, coro, out);
 	}
 	text_add(out, text_string(&text->work));
+	describe_persona(listing->request, coro, out);
+	if (coro->stack_size) {
+		text_add(out, ", stack: ");
+		text_add_decimal(out, coro->stack_used);
+		text_add(out, "/");
+		text_add_decimal(out, coro->stack_size);
+	}
 	if (backtrace_describe_damage(coro, &damage))
 		text_printf(out, ", error: %s", text_string(&damage));
 	text_add(out, "\n");
@@ -113,14 +125,34 @@ static bool emit_row(struct listing *listing, const struct coro *coro)
 	struct emitter *to = listing->request->emitter;
 
 	emit_object(to, NULL);
-	describe_emit(&listing->request->snapshot, coro, to);
+	describe_emit(listing->request, coro);
 	if (listing->with_frames && !frames_emit(coro->stack, 0, to))
 		return false;
 	emit_end(to);
 	return true;
 }
 
-static bool list(struct request *request, struct error *err)
+static void write_summary(const struct request *request, size_t shown,
+			  size_t matched)
+{
+	size_t total = request->snapshot.coros.count;
+
+	if (!matched)
+		text_printf(request->text,
+			    "None of the %zu coroutines matches.\n", total);
+	else if (shown < matched)
+		text_printf(request->text,
+			    "%zu of %zu coroutines; see --limit.\n", shown,
+			    matched);
+	else if (shown > SCREENFUL)
+		text_printf(request->text,
+			    "%zu coroutines. `show_coroutines --group` prints "
+			    "each distinct stack once.\n",
+			    shown);
+}
+
+static bool list(struct request *request, const struct chosen *chosen,
+		 struct error *err)
 {
 	struct snapshot *snapshot = &request->snapshot;
 	struct emitter *to = request->emitter;
@@ -136,7 +168,9 @@ static bool list(struct request *request, struct error *err)
 		return error_no_memory(err);
 	if (to)
 		emit_array(to, "coroutines");
-	array_each (coro, &snapshot->coros) {
+	array_each (id, &chosen->ids) {
+		const struct coro *coro = chosen_coro(chosen, *id);
+
 		if (!(to ? emit_row(&listing, coro)
 			 : write_row(&listing, coro)))
 			return error_no_memory(err);
@@ -150,14 +184,40 @@ static bool list(struct request *request, struct error *err)
 
 static bool run(struct request *request, struct error *err)
 {
-	if (!request_limit_operands(request, 0, err))
+	const struct args *args = &request->args;
+	bool grouped = args_has(args, "group") || args_has(args, "group-by");
+	CLEANUP(filter_fini) struct filter filter = { 0 };
+	CLEANUP(chosen_fini) struct chosen chosen = { 0 };
+	unsigned by = GROUP_BY_STACK;
+
+	request_use_colours(request);
+	if (!request_limit_operands(request, 0, err) ||
+	    !filter_init(&filter, args, err) ||
+	    !args_choice(args, "group-by", &by, err))
 		return false;
-	if (args_has(&request->args, "group"))
-		return request_snapshot(request, SNAPSHOT_STACKS, err) &&
-		       groups_answer(request, err);
-	return request_snapshot(request, SNAPSHOT_STACKS | SNAPSHOT_WAITS,
-				err) &&
-	       list(request, err);
+	if (grouped && args_has(args, "sort"))
+		return error_usage(
+			err, "groups come largest first, and take no --sort");
+	if (!request_snapshot(
+		    request,
+		    SNAPSHOT_STACKS |
+			    (grouped ? filter_detail(&filter) : SNAPSHOT_WAITS),
+		    err) ||
+	    !filter_apply(&filter, request, &chosen, err))
+		return false;
+	if (grouped)
+		return groups_answer(request, &chosen, by, filter.limit, err);
+
+	size_t matched = chosen.ids.count;
+
+	filter_cut(&filter, &chosen);
+	if (!list(request, &chosen, err))
+		return false;
+	if (request->emitter)
+		emit(request->emitter, "matched", EMIT_INTEGER, matched);
+	else
+		write_summary(request, chosen.ids.count, matched);
+	return true;
 }
 
 const struct command command_show = {
@@ -168,9 +228,12 @@ const struct command command_show = {
 		"return address of the\n"
 		"function that switched away (\"caller\"), its id, its state "
 		"and wait, and the\n"
-		"first frame that is the program's own work. Give the id or "
-		"the address to st_bt.\n"
-		"With many coroutines, start with --group.",
+		"first frame that is the program's own work. Then come who it "
+		"is, in SRS or by\n"
+		"the class of its argument, and the bytes of stack that it "
+		"uses and has. Give the\n"
+		"id or the address to st_bt. With many coroutines, start with "
+		"--group.",
 	.options =
 		(const struct option[]){
 			{ "stacks", NULL, "Print each coroutine's frames too.",
@@ -179,6 +242,9 @@ const struct command command_show = {
 			  "Print each distinct stack once, most common "
 			  "first.",
 			  0 },
+			{ "group-by", "cid|start|state|stream",
+			  "Count them by this.", 0 },
+			FILTER_OPTIONS,
 			{ 0 },
 		},
 	.run = run,

@@ -8,9 +8,17 @@ enum {
 };
 
 const struct command *const commands[] = {
-	&command_count,	     &command_show,	&command_backtrace,
-	&command_info,	     &command_export,	&command_pmu_stat,
-	&command_pmu_record, &command_pmu_list, NULL,
+	&command_count,
+	&command_show,
+	&command_backtrace,
+	&command_apply,
+	&command_doctor,
+	&command_info,
+	&command_export,
+	&command_pmu_stat,
+	&command_pmu_record,
+	&command_pmu_list,
+	NULL,
 };
 
 const struct command *command_find(const char *name)
@@ -36,8 +44,17 @@ bool request_snapshot(struct request *request, unsigned detail,
 	if (!request->target || !request->host->attach(request->target, err) ||
 	    !snapshot_init(&request->snapshot, request->target, detail, err))
 		return false;
+	request->personas.snapshot = &request->snapshot;
+	request->descriptors.target = request->target;
 	request_print_warnings(request);
 	return true;
+}
+
+void request_use_colours(const struct request *request)
+{
+	if (!request->emitter && output_is_screen(&request->output) &&
+	    request->host->palette)
+		style_use(request->host->palette());
 }
 
 void request_print_warnings(struct request *request)
@@ -76,6 +93,8 @@ static bool answer(struct request *request, const struct command *command,
 		help_write(command, request->text);
 		return output_commit(&request->output, err);
 	}
+	if (request->args.rest && !command->trailer)
+		return error_usage(err, "unexpected argument \"--\"");
 	if (request->emitter) {
 		emit_object(request->emitter, NULL);
 		emit(request->emitter, "schema", EMIT_INTEGER, SCHEMA_VERSION);
@@ -122,6 +141,7 @@ bool command_run(const struct host *host, const struct command *command,
 		.text = &request.output.text,
 		.emitter = emitter,
 	};
+	struct palette outer = style_use((struct palette){ 0 });
 	struct json json;
 	bool ok = args_init(&request.args, line, command->options, err) &&
 		  output_init(&request.output, host,
@@ -138,6 +158,9 @@ bool command_run(const struct host *host, const struct command *command,
 	if (!ok)
 		explain(&request, command, err);
 
+	style_use(outer);
+	descriptors_fini(&request.descriptors);
+	personas_fini(&request.personas);
 	snapshot_fini(&request.snapshot);
 	target_free(request.target);
 	output_fini(&request.output);

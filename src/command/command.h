@@ -8,6 +8,8 @@
 #include "command/emit.h"
 #include "command/output.h"
 #include "coro/snapshot.h"
+#include "srs/persona.h"
+#include "target/descriptors.h"
 
 /* One run of one command. */
 struct request {
@@ -17,14 +19,17 @@ struct request {
 	struct output output;
 	struct text *text;	 /* the output's */
 	struct emitter *emitter; /* inside the answer's object; NULL for text */
-	struct target *target;	 /* these two come from request_snapshot */
+	struct target *target;	 /* these four come from request_snapshot */
 	struct snapshot snapshot;
+	struct personas personas;
+	struct descriptors descriptors;
 	size_t warnings_printed;
 };
 
 struct command {
 	const char *name;
 	const char *operands; /* as the usage line shows them */
+	const char *trailer;  /* what it takes after --, or NULL */
 	const char *summary;  /* one sentence */
 	const char *description;
 	const struct option *options;
@@ -39,8 +44,8 @@ struct command {
 };
 
 extern const struct command command_count, command_show, command_backtrace,
-	command_info, command_export, command_pmu_stat, command_pmu_record,
-	command_pmu_list;
+	command_apply, command_doctor, command_info, command_export,
+	command_pmu_stat, command_pmu_record, command_pmu_list;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
@@ -57,6 +62,9 @@ bool command_run(const struct host *host, const struct command *command,
 /* Attach to the target and take the request's snapshot. */
 bool request_snapshot(struct request *request, unsigned detail,
 		      struct error *err);
+
+/* Let a text answer have the debugger's colours, if it is for its terminal. */
+void request_use_colours(const struct request *request);
 
 /* In a text answer, print the warnings that are new. The rest come last. */
 void request_print_warnings(struct request *request);

@@ -1,6 +1,7 @@
 #include "command/frames.h"
 
 #include "command/fold.h"
+#include "command/style.h"
 
 static void write_module_offset(const struct site *site, struct text *out)
 {
@@ -11,12 +12,13 @@ static void write_module_offset(const struct site *site, struct text *out)
 
 void frames_write_address(const struct site *site, struct text *out)
 {
-	text_add_hex(out, site->pc);
+	style_add_address(out, site->pc);
 	text_add(out, " <");
 	if (site->symbol.name) {
 		AUTO_FREE char *plain = symbol_demangle(site->symbol.name);
 
-		text_add_printable(out, plain ? plain : site->symbol.name);
+		style_add(out, STYLE_FUNCTION,
+			  plain ? plain : site->symbol.name);
 		text_add(out, "+");
 		text_add_decimal(out, site->pc - site->symbol.address);
 	} else if (site->module) {
@@ -35,7 +37,7 @@ void frames_write_place(const struct site *site,
 		return;
 	}
 	if (place->function)
-		text_add_printable(out, place->function);
+		style_add(out, STYLE_FUNCTION, place->function);
 	else if (site->module)
 		write_module_offset(site, out);
 	else
@@ -43,7 +45,7 @@ void frames_write_place(const struct site *site,
 
 	if (place->file) {
 		text_add(out, " at ");
-		text_add_printable(out, place->file);
+		style_add(out, STYLE_FILE, place->file);
 		if (place->line) {
 			text_add(out, ":");
 			text_add_decimal(out, place->line);
@@ -104,7 +106,7 @@ static void write_frame(const struct site *site,
 	text_add(out, "#");
 	text_add_decimal(out, level);
 	text_add(out, level < 10 ? "  " : " ");
-	text_add_hex(out, site->pc);
+	style_add_address(out, site->pc);
 	text_add(out, " in ");
 	frames_write_place(site, place, out);
 	text_add(out, place->inlined ? " (inlined)\n" : "\n");

@@ -2,6 +2,7 @@
 
 #include "command/describe.h"
 #include "command/frames.h"
+#include "command/signature.h"
 #include "coro/backtrace.h"
 
 enum {
@@ -10,11 +11,15 @@ enum {
 
 struct group {
 	size_t count;
+	const char *key; /* NULL if they have none, or go by stack */
 	const struct coro *examples[EXAMPLES_MAX];
 	struct group *next; /* with the same hash */
 };
 
 struct groups {
+	struct request *request;
+	enum grouping by;
+	struct map keys;
 	ARRAY(void *) list; /* of struct group */
 	struct map by_hash;
 };
@@ -25,6 +30,7 @@ static void groups_fini(struct groups *groups)
 		free(*group);
 	array_fini(&groups->list);
 	map_fini(&groups->by_hash, NULL);
+	pool_fini(&groups->keys);
 }
 
 /* The frames lack the start function before it runs, and after a tail call. */
@@ -36,13 +42,41 @@ static bool belong_together(const struct coro *a, const struct coro *b)
 	       a->start == b->start;
 }
 
+/* Equal keys are one pointer. */
+static const char *key_of(struct groups *groups, const struct coro *coro)
+{
+	struct request *request = groups->request;
+	AUTO_TEXT struct text name = { 0 };
+
+	switch (groups->by) {
+	case GROUP_BY_CID:
+		return personas_get(&request->personas, coro).cid;
+	case GROUP_BY_STREAM:
+		return personas_get(&request->personas, coro).stream;
+	case GROUP_BY_STATE:
+		return coro_state_name(coro->state);
+	case GROUP_BY_START:
+		if (describe_start(&request->snapshot, coro) || !coro->start)
+			return pool_string(
+				&groups->keys,
+				describe_start(&request->snapshot, coro));
+		text_add_hex(&name, coro->start);
+		return pool_string(&groups->keys, name.data);
+	default:
+		return NULL;
+	}
+}
+
 static bool add(struct groups *groups, const struct coro *coro)
 {
-	uint64_t hash = hash_mix(coro->stack->number) ^ coro->start;
+	bool by_stack = groups->by == GROUP_BY_STACK;
+	const char *key = key_of(groups, coro);
+	uint64_t hash = by_stack ? hash_mix(coro->stack->number) ^ coro->start
+				 : (uintptr_t)key;
 	struct group *first = map_get(&groups->by_hash, hash);
 	struct group *group = first;
 
-	while (group && !belong_together(group->examples[0], coro))
+	while (by_stack && group && !belong_together(group->examples[0], coro))
 		group = group->next;
 	if (!group) {
 		group = calloc(1, sizeof(*group));
@@ -51,6 +85,7 @@ static bool add(struct groups *groups, const struct coro *coro)
 			return false;
 		}
 		group->next = first;
+		group->key = key;
 		if (!map_put(&groups->by_hash, hash, group))
 			return false;
 	}
@@ -69,20 +104,37 @@ static int largest_first(const void *left, const void *right)
 				    : COMPARE(a->examples[0], b->examples[0]);
 }
 
+static void write_examples(const struct group *group, struct text *out)
+{
+	for (size_t i = 0; i < group->count && i < EXAMPLES_MAX; i++) {
+		text_add(out, " ");
+		style_add_address(out, group->examples[i]->address);
+	}
+	text_add(out, group->count > EXAMPLES_MAX ? " ..." : "");
+}
+
+static void write_count(const struct group *group, struct text *out)
+{
+	text_printf(out, "%8zu ", group->count);
+	text_add_printable(out, group->key ?: "(none)");
+	text_add(out, ":");
+	write_examples(group, out);
+	text_add(out, "\n");
+}
+
 static bool write_group(struct snapshot *snapshot, const struct group *group,
 			struct text *out)
 {
 	const struct coro *coro = group->examples[0];
 	const char *state = coro_state_name(coro->state);
 	AUTO_TEXT struct text damage = { 0 };
+	char signature[SIGNATURE_SIZE];
 
+	signature_of(snapshot, coro, signature);
 	text_printf(out, "%zu coroutine%s, %s:", group->count,
 		    plural(group->count), state ? state : "unknown state");
-	for (size_t i = 0; i < group->count && i < EXAMPLES_MAX; i++) {
-		text_add(out, " ");
-		text_add_hex(out, group->examples[i]->address);
-	}
-	text_add(out, group->count > EXAMPLES_MAX ? " ...\n" : "\n");
+	write_examples(group, out);
+	text_printf(out, " (signature %s)\n", signature);
 	if (coro->unstarted) {
 		text_add(out, "  ");
 		describe_unstarted(snapshot, coro, out);
@@ -98,38 +150,58 @@ static bool write_group(struct snapshot *snapshot, const struct group *group,
 	return true;
 }
 
-static bool emit_group(struct snapshot *snapshot, const struct group *group,
+static bool emit_stack(struct snapshot *snapshot, const struct coro *coro,
 		       struct emitter *to)
 {
-	const struct coro *coro = group->examples[0];
 	AUTO_TEXT struct text damage = { 0 };
 	bool damaged = backtrace_describe_damage(coro, &damage);
+	char signature[SIGNATURE_SIZE];
 
-	emit_object(to, NULL);
-	emit(to, "count", EMIT_INTEGER, group->count);
+	signature_of(snapshot, coro, signature);
+	emit_string(to, "signature", signature);
 	emit_string(to, "state", coro_state_name(coro->state));
 	emit(to, "started", EMIT_BOOL, !coro->unstarted);
 	emit_string(to, "start", describe_start(snapshot, coro));
 	emit_string(to, "error", damaged ? text_string(&damage) : NULL);
+	return frames_emit(coro->stack, 0, to);
+}
+
+static bool show_group(const struct groups *groups, const struct group *group)
+{
+	struct request *request = groups->request;
+	struct emitter *to = request->emitter;
+	bool by_stack = groups->by == GROUP_BY_STACK;
+
+	if (!to && by_stack)
+		return write_group(&request->snapshot, group, request->text);
+	if (!to) {
+		write_count(group, request->text);
+		return true;
+	}
+	emit_object(to, NULL);
+	emit(to, "count", EMIT_INTEGER, group->count);
 	emit_array(to, "examples");
 	for (size_t i = 0; i < group->count && i < EXAMPLES_MAX; i++)
 		emit(to, NULL, EMIT_ADDRESS, group->examples[i]->address);
 	emit_end(to);
-	if (!frames_emit(coro->stack, 0, to))
+	if (!by_stack)
+		emit_string(to, "key", group->key);
+	else if (!emit_stack(&request->snapshot, group->examples[0], to))
 		return false;
 	emit_end(to);
 	return true;
 }
 
-bool groups_answer(struct request *request, struct error *err)
+bool groups_answer(struct request *request, const struct chosen *chosen,
+		   enum grouping by, uint64_t limit, struct error *err)
 {
-	CLEANUP(groups_fini) struct groups groups = { 0 };
-	struct snapshot *snapshot = &request->snapshot;
+	CLEANUP(groups_fini)
+	struct groups groups = { .request = request, .by = by };
 	struct emitter *to = request->emitter;
-	size_t total = snapshot->coros.count;
+	size_t total = chosen->ids.count;
 
-	array_each (coro, &snapshot->coros)
-		if (!add(&groups, coro))
+	array_each (id, &chosen->ids)
+		if (!add(&groups, chosen_coro(chosen, *id)))
 			return error_no_memory(err);
 	array_sort(&groups.list, largest_first);
 
@@ -137,9 +209,8 @@ bool groups_answer(struct request *request, struct error *err)
 		emit(to, "total", EMIT_INTEGER, total);
 		emit_array(to, "groups");
 	}
-	array_each (group, &groups.list) {
-		if (!(to ? emit_group(snapshot, *group, to)
-			 : write_group(snapshot, *group, request->text)))
+	for (size_t i = 0; i < groups.list.count && i < limit; i++) {
+		if (!show_group(&groups, groups.list.items[i]))
 			return error_no_memory(err);
 		if (!output_flow(&request->output, err))
 			return false;

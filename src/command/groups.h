@@ -1,7 +1,18 @@
-/* Coroutines that have the same state and the same stack, shown once. */
+/* Coroutines that have something in common, shown once. */
 #pragma once
 
 #include "command/command.h"
+#include "coro/chosen.h"
 
-/* Answer with the groups of the request's snapshot, largest first. */
-bool groups_answer(struct request *request, struct error *err);
+/* In the order of the choices of --group-by. */
+enum grouping {
+	GROUP_BY_CID,
+	GROUP_BY_START,
+	GROUP_BY_STATE,
+	GROUP_BY_STREAM,
+	GROUP_BY_STACK, /* and state */
+};
+
+/* Answer with the LIMIT largest groups of CHOSEN. */
+bool groups_answer(struct request *request, const struct chosen *chosen,
+		   enum grouping by, uint64_t limit, struct error *err);

@@ -41,6 +41,8 @@ void help_write_usage(const struct command *command, struct text *out)
 			}
 			text_printf(out, " [%s]", text_string(&word));
 		}
+	if (command->trailer)
+		text_printf(out, "\n       -- %s", command->trailer);
 }
 
 static void list_options(const struct option *options, struct text *out)

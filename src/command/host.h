@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "command/style.h"
 #include "pmu/control.h"
 #include "unwind/unwind.h"
 
@@ -44,6 +45,17 @@ struct debugger {
 	bool (*print_frames)(const struct frame_request *request,
 			     struct text *capture, struct error *err);
 
+	/* Run the user's COMMAND. Its output goes into CAPTURE unless that is
+	 * NULL. */
+	bool (*execute)(const char *command, struct text *capture,
+			struct error *err);
+
+	bool (*read_frame)(size_t *level, struct error *err);
+	bool (*select_frame)(size_t level, struct error *err);
+
+	/* Make $NAME a pointer to the CLASS at ADDRESS; with no CLASS, void. */
+	bool (*bind)(const char *name, const char *class, uint64_t address);
+
 	/* End the switch, if any, and select what was selected before it. */
 	bool (*leave)(struct error *err);
 
@@ -57,6 +69,8 @@ struct host {
 
 	/* Show valid UTF-8. It fails if the user quits the pager. */
 	bool (*print)(const char *text, size_t size, struct error *err);
+
+	struct palette (*palette)(void); /* may be NULL */
 
 	const struct debugger *debugger;
 	const struct control *control; /* NULL where the program runs anyway */

@@ -3,7 +3,7 @@
 #include "base/util.h"
 #include "coro/runtime.h"
 
-static bool is_library(const struct site *site)
+bool own_work_is_system(const struct site *site)
 {
 	static const char *const prefixes[] = {
 		"libc.so",  "libc-",	 "libpthread", "ld-",	   "[vdso]",
@@ -43,7 +43,8 @@ bool own_work_find(const struct stack *stack, struct own_work *out)
 	*out = (struct own_work){ 0 };
 	for (size_t i = 0; i < stack->depth; i++) {
 		struct site *site = stack->sites[i];
-		bool passing = is_library(site) || site->rules.signal_frame;
+		bool passing =
+			own_work_is_system(site) || site->rules.signal_frame;
 
 		/* Spare the cost of the C library's debug information. */
 		if (passing && i + 1 < stack->depth) {

@@ -13,3 +13,6 @@ struct own_work {
  * a system library; failing that, the outermost. False means no memory.
  */
 bool own_work_find(const struct stack *stack, struct own_work *out);
+
+/* Whether SITE is in a library of the system's, or in no module. */
+bool own_work_is_system(const struct site *site);

@@ -169,7 +169,7 @@ static void describe_end(const struct coro *coro, struct text *out)
 	}
 }
 
-static bool is_damaged(const struct coro *coro)
+bool backtrace_is_damaged(const struct coro *coro)
 {
 	return !is_whole(coro) || coro->stack_record_bad ||
 	       coro->state == CORO_STATE_UNKNOWN;
@@ -186,7 +186,7 @@ bool backtrace_describe_damage(const struct coro *coro, struct text *out)
 			    "its stack record at %#" PRIx64
 			    " is damaged or missing",
 			    coro->stack_record);
-	return is_damaged(coro);
+	return backtrace_is_damaged(coro);
 }
 
 /* Name the files that we lack, where some frame is in them. */
@@ -217,7 +217,7 @@ void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
 
 	for (size_t i = 0; i < count; i++) {
 		guessed += coros[i].guessed;
-		if (is_damaged(&coros[i]) && damaged++ == 0)
+		if (backtrace_is_damaged(&coros[i]) && damaged++ == 0)
 			first = &coros[i];
 	}
 	if (first) {

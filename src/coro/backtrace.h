@@ -17,6 +17,8 @@ size_t backtrace_own_depth(const struct coro *coro, const struct trace *trace);
 /* Whether CORO's frames come from the context that it saved. */
 bool backtrace_uses_context(struct snapshot *snapshot, const struct coro *coro);
 
+bool backtrace_is_damaged(const struct coro *coro);
+
 /* Add to OUT what is wrong with CORO, and return whether anything is. */
 bool backtrace_describe_damage(const struct coro *coro, struct text *out);
 

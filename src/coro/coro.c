@@ -22,6 +22,7 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 {
 	struct target *target = runtime->target;
 	const uint16_t *at = runtime->layout.at;
+	uint64_t children = address + at[THREAD_DUE] + sizeof(out->due);
 	struct regs saved;
 	uint64_t state;
 	uint64_t flags;
@@ -30,6 +31,9 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 	if (!target_read_uint(target, address + at[THREAD_STATE], 4, &state) ||
 	    !target_read_uint(target, address + at[THREAD_FLAGS], 4, &flags) ||
 	    !target_read_uint(target, address + at[THREAD_DUE], 8, &out->due) ||
+	    !target_read_word(target, children, &out->later[0]) ||
+	    !target_read_word(target, children + target->arch->word_size,
+			      &out->later[1]) ||
 	    !runtime_read(runtime, address, THREAD_START, &out->start) ||
 	    !runtime_read(runtime, address, THREAD_ARG, &out->arg) ||
 	    !runtime_read(runtime, address, THREAD_STACK, &out->stack_record) ||

@@ -37,6 +37,7 @@ struct coro {
 	uint64_t stack_record; /* its _st_stack_t; 0 for a main coroutine */
 	uint64_t sp, pc;       /* as saved: stale while it is on the CPU */
 	uint64_t due;	       /* on the scheduler's clock, if HAS_TIMEOUT */
+	uint64_t later[2];     /* its children in the heap of timeouts */
 	uint64_t wait_next;    /* the next link of the queue that it waits in */
 	uint64_t term;	       /* the condition that a joiner waits on */
 	uint32_t scheduler;    /* an index into the runtime's */

@@ -40,6 +40,14 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 	if (*whole)
 		return true;
 
+	uint64_t next = 0;
+
+	target_read_word(target, forward.at, &next);
+	snapshot_note(snapshot,
+		      (struct damage){
+			      "the list of coroutines is broken",
+			      forward.count ? forward.at - at[THREAD_TLINK] : 0,
+			      next - at[THREAD_TLINK] });
 	if (forward.count)
 		caveats_missing(target->caveats,
 				"the list of coroutines is broken after "

@@ -7,8 +7,9 @@ struct scheduler {
 	uint64_t address; /* of its _st_vp_t */
 	uint64_t current; /* _st_this_thread, or 0 if unknown */
 	uint64_t idle;
-	uint64_t clock; /* in microseconds, as of its last reading */
-	int64_t active; /* _st_active_count, or -1 if unknown */
+	uint64_t clock;	  /* in microseconds, as of its last reading */
+	uint64_t present; /* the same at the moment of the stop; 0 if unknown */
+	int64_t active;	  /* _st_active_count, or -1 if unknown */
 	const struct os_thread *thread; /* NULL if unknown */
 	size_t first, count;		/* its coroutines in the snapshot */
 	bool has_main;

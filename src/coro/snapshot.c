@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "coro/backtrace.h"
 #include "coro/list.h"
+#include "coro/present.h"
 #include "coro/ring.h"
 #include "coro/running.h"
 #include "coro/strays.h"
@@ -34,6 +35,16 @@ bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 	/* The top of its stack has just been read along with the struct. */
 	return !(snapshot->detail & SNAPSHOT_STACKS) ||
 	       backtrace_take(snapshot, added, err);
+}
+
+void snapshot_note(struct snapshot *snapshot, struct damage damage)
+{
+	enum {
+		DAMAGE_MAX = 64
+	};
+
+	if (snapshot->damage.count < DAMAGE_MAX)
+		(void)array_add(&snapshot->damage, damage);
 }
 
 static int by_scheduler_then_address(const void *left, const void *right)
@@ -83,7 +94,7 @@ static bool count_agrees(const struct snapshot *snapshot,
 		(parked <= scheduler->active && scheduler->active <= *found));
 }
 
-static void check_count(const struct snapshot *snapshot,
+static void check_count(struct snapshot *snapshot,
 			const struct scheduler *scheduler)
 {
 	struct caveats *caveats = snapshot->runtime.target->caveats;
@@ -91,6 +102,10 @@ static void check_count(const struct snapshot *snapshot,
 
 	if (count_agrees(snapshot, scheduler, &found))
 		return;
+	snapshot_note(
+		snapshot,
+		(struct damage){ .text = "a scheduler's count disagrees with "
+					 "the coroutines that it has" });
 	if (scheduler->active == -1 || scheduler->active == found)
 		caveats_missing(
 			caveats,
@@ -142,6 +157,10 @@ bool snapshot_init(struct snapshot *snapshot, struct target *target,
 		return false;
 	if (!running_find(snapshot, err))
 		return false;
+	array_each (scheduler, &snapshot->runtime.schedulers)
+		if (detail & SNAPSHOT_WAITS)
+			scheduler->present = present_of_process(
+				&snapshot->runtime, scheduler);
 	if (detail & SNAPSHOT_STACKS)
 		backtrace_report(snapshot, snapshot->coros.items,
 				 snapshot->coros.count);
@@ -159,7 +178,8 @@ void snapshot_fini(struct snapshot *snapshot)
 	trace_fini(&snapshot->trace);
 	stack_pool_fini(&snapshot->stacks);
 	site_cache_fini(&snapshot->sites);
-	array_fini(&snapshot->fds);
+	array_fini(&snapshot->polled);
+	array_fini(&snapshot->damage);
 	array_fini(&snapshot->coros);
 	runtime_fini(&snapshot->runtime);
 }
@@ -196,4 +216,21 @@ struct coro *snapshot_coro_at(struct snapshot *snapshot, uint64_t address)
 			return near[i];
 	}
 	return NULL;
+}
+
+/* A scheduler whose memory is missing has no clock. */
+bool snapshot_time_left(const struct snapshot *snapshot,
+			const struct coro *coro, int64_t *out)
+{
+	const struct scheduler *scheduler = snapshot_scheduler(snapshot, coro);
+
+	*out = (int64_t)(coro->due - (scheduler->present ?: scheduler->clock));
+	return coro->has_timeout && scheduler->clock;
+}
+
+bool snapshot_still_polls(const struct snapshot *snapshot,
+			  const struct coro *coro)
+{
+	(void)snapshot, (void)coro;
+	return true;
 }

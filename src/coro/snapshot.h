@@ -9,10 +9,24 @@ enum snapshot_detail {
 	SNAPSHOT_WAITS = 2,
 };
 
+/* One descriptor of an st_poll. */
+struct polled {
+	int fd;
+	uint16_t events;
+};
+
+/* Something of State Threads' own that is not as it must be. */
+struct damage {
+	const char *text;
+	uint64_t coroutine; /* at which it shows, or 0 */
+	uint64_t lost;	    /* a coroutine that it may have cost us, or 0 */
+};
+
 struct snapshot {
 	struct runtime runtime;
 	ARRAY(struct coro) coros; /* by scheduler, then by age or address */
-	ARRAY(int) fds;
+	ARRAY(struct polled) polled;
+	ARRAY(struct damage) damage; /* the first few dozen */
 	unsigned detail;
 	struct site_cache sites;
 	struct stack_pool stacks;
@@ -27,6 +41,27 @@ void snapshot_fini(struct snapshot *snapshot);
 /* Append CORO as one of SCHEDULER's, unwinding it if stacks are wanted. */
 bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 		  const struct coro *coro, struct error *err);
+
+/* Note DAMAGE, whose text is constant. It also needs a caveat. */
+void snapshot_note(struct snapshot *snapshot, struct damage damage);
+
+#define snapshot_each_polled(each, snapshot, coro)                             \
+	for (const struct polled *each =                                       \
+		     (coro)->fd_count                                          \
+			     ? &(snapshot)->polled.items[(coro)->first_fd]     \
+			     : NULL;                                           \
+	     each && each < &(snapshot)->polled.items[(coro)->first_fd +       \
+						      (coro)->fd_count];       \
+	     each++)
+
+/* Microseconds to CORO's timeout, or past it if negative. False if it has none.
+ */
+bool snapshot_time_left(const struct snapshot *snapshot,
+			const struct coro *coro, int64_t *out);
+
+/* Whether CORO is still in the same wait, should its program have run on. */
+bool snapshot_still_polls(const struct snapshot *snapshot,
+			  const struct coro *coro);
 
 /* Ids count from 1. */
 static inline size_t snapshot_id(const struct snapshot *snapshot,

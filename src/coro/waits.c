@@ -112,7 +112,7 @@ static bool read_poll(struct lookup *lookup, uint64_t pollq)
 		return true;
 
 	struct coro *coro = map_get(&lookup->by_address, waiter);
-	size_t first = snapshot->fds.count;
+	size_t first = snapshot->polled.count;
 
 	if (!coro)
 		caveats_missing(runtime->target->caveats,
@@ -123,12 +123,15 @@ static bool read_poll(struct lookup *lookup, uint64_t pollq)
 	    first + count > POLLED_TOTAL_MAX)
 		return true;
 	for (uint64_t i = 0; i < count; i++) {
+		uint64_t at = fds + i * POLLFD_SIZE;
 		uint64_t fd;
+		uint64_t events;
 
-		if (!target_read_uint(runtime->target, fds + i * POLLFD_SIZE, 4,
-				      &fd))
+		if (!target_read_uint(runtime->target, at, 4, &fd) ||
+		    !target_read_uint(runtime->target, at + 4, 2, &events))
 			return true;
-		if (!array_add(&snapshot->fds, (int32_t)fd))
+		if (!array_add(&snapshot->polled,
+			       (struct polled){ (int32_t)fd, events }))
 			return false;
 	}
 	coro->first_fd = first;
@@ -156,8 +159,13 @@ static bool read_io_queue(struct lookup *lookup,
 		}
 		if (!ring.broken)
 			break;
-		caveats_missing(runtime->target->caveats,
-				"a scheduler's queue of polls is broken");
+
+		static const char problem[] =
+			"a scheduler's queue of polls is broken";
+
+		snapshot_note(lookup->snapshot,
+			      (struct damage){ .text = problem });
+		caveats_missing(runtime->target->caveats, problem);
 	}
 	return true;
 }

@@ -8,7 +8,8 @@
 bool type_find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out)
 {
 	for (Dwarf_Die die = { 0 }; die_next_child(unit, &die);)
-		if (dwarf_tag(&die) == DW_TAG_structure_type &&
+		if ((dwarf_tag(&die) == DW_TAG_structure_type ||
+		     dwarf_tag(&die) == DW_TAG_class_type) &&
 		    string_is(dwarf_diename(&die), tag) &&
 		    !dwarf_hasattr(&die, DW_AT_declaration)) {
 			*out = die;

@@ -3,7 +3,7 @@
 
 #include "debuginfo/image.h"
 
-/* Find the definition of struct TAG at the top level of UNIT. */
+/* Find the definition of struct or class TAG at the top level of UNIT. */
 bool type_find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out);
 
 /*

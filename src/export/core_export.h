@@ -1,7 +1,7 @@
 /* A core in which coroutines are threads, from a core or a process. */
 #pragma once
 
-#include "export/chosen.h"
+#include "coro/chosen.h"
 
 struct core_export {
 	size_t coroutines; /* that have a thread: their own, or a real one */

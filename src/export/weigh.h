@@ -1,7 +1,7 @@
 /* Coroutines as a profile. */
 #pragma once
 
-#include "export/chosen.h"
+#include "coro/chosen.h"
 #include "profile/profile.h"
 
 /* Fill an empty PROFILE with their stacks, each weighing 1. */

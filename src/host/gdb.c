@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -150,6 +151,23 @@ bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err)
 	if (!string_starts(digits, "0x") || *end)
 		return error_set(err, "it is not a pointer or a number");
 	return true;
+}
+
+bool gdb_bind(const char *name, const char *class, uint64_t address)
+{
+	struct error ignored;
+	bool inert = class != NULL;
+
+	for (const char *at = class; inert && *at; at++)
+		inert = *at >= ' ' && *at <= '~' && !strchr("'\"\\$", *at);
+	if (inert &&
+	    gdb_capture(NULL, &ignored,
+			"with language c++ -- set $%s = ('%s' *) %#" PRIx64,
+			name, class, address))
+		return true;
+	gdb_capture(NULL, &ignored,
+		    "with language c -- set $%s = $_stplugin_void", name);
+	return false;
 }
 
 bool gdb_print(const char *text, size_t size, struct error *err)

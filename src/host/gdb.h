@@ -32,6 +32,9 @@ bool gdb_source(const struct text *script, struct error *err);
 /* The value of an expression that is a pointer or an integer. */
 bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err);
 
+/* As bind of struct debugger. CLASS may come from a target. */
+bool gdb_bind(const char *name, const char *class, uint64_t address);
+
 bool gdb_print(const char *text, size_t size, struct error *err);
 bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err);
 

@@ -5,7 +5,7 @@
 #include <ctype.h>
 
 /* With `printf`, GDB would call malloc in the inferior for the string. */
-static bool read_setting(const char *name, struct text *out, struct error *err)
+bool gdb_setting_read(const char *name, struct text *out, struct error *err)
 {
 	AUTO_TEXT struct text quoted = { 0 };
 
@@ -27,7 +27,7 @@ bool gdb_setting_is(const char *name, const char *value)
 	AUTO_TEXT struct text shown = { 0 };
 	struct error ignored;
 
-	return read_setting(name, &shown, &ignored) &&
+	return gdb_setting_read(name, &shown, &ignored) &&
 	       string_is(text_string(&shown), value);
 }
 
@@ -36,7 +36,7 @@ bool gdb_settings_change(const char *name, const char *value, struct text *undo,
 {
 	AUTO_TEXT struct text was = { 0 };
 
-	if (!read_setting(name, &was, err))
+	if (!gdb_setting_read(name, &was, err))
 		return false;
 	if (string_is(text_string(&was), value))
 		return true;

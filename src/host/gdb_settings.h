@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+bool gdb_setting_read(const char *name, struct text *out, struct error *err);
+
 /* Whether the setting NAME has VALUE, as $_gdb_setting_str gives it. */
 bool gdb_setting_is(const char *name, const char *value);
 

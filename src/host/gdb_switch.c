@@ -207,7 +207,18 @@ static const char *hazard(const struct target *target)
 	       "full` shows its locals, and on a core the switch stays";
 }
 
+static bool execute(const char *command, struct text *capture,
+		    struct error *err)
+{
+	return capture ? gdb_capture(capture, err, "%s", command)
+		       : gdb_execute(err, "%s", command);
+}
+
 const struct debugger gdb_debugger = {
+	.execute = execute,
+	.read_frame = gdb_threads_read_level,
+	.select_frame = gdb_threads_select_frame,
+	.bind = gdb_bind,
 	.evaluate = gdb_evaluate,
 	.switched = switched,
 	.enter = enter,

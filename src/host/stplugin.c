@@ -7,12 +7,14 @@
 #include "host/gdb_control.h"
 #include "host/gdb_detours.h"
 #include "host/gdb_hooks.h"
+#include "host/gdb_palette.h"
 #include "host/gdb_switch.h"
 #include "host/gdb_target.h"
 
 static const struct host gdb_host = {
 	.attach = gdb_target_attach,
 	.print = gdb_print,
+	.palette = gdb_palette,
 	.debugger = &gdb_debugger,
 	.control = &gdb_control,
 };

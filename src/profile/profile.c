@@ -18,13 +18,8 @@ static bool keep_string(struct profile *profile, const char *string,
 {
 	if (!string || !*string)
 		return true;
-
-	const struct pooled *kept =
-		pool_intern(&profile->strings_by_hash, string, strlen(string));
-
-	if (kept)
-		*out = kept->bytes;
-	return kept != NULL;
+	*out = pool_string(&profile->strings_by_hash, string);
+	return *out != NULL;
 }
 
 const struct profile_frame *profile_intern(struct profile *profile,

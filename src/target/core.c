@@ -227,6 +227,7 @@ static bool add_segment(void *context, const GElf_Phdr *segment,
 	if (end < segment->p_offset ||
 	    segment->p_vaddr + segment->p_filesz < segment->p_vaddr)
 		return error_set(err, "its headers are damaged");
+	target->region_count += segment->p_type == PT_LOAD;
 	if (!segment->p_filesz)
 		return true;
 	if (end > core->full_size)
@@ -322,7 +323,8 @@ bool core_attach(struct target *target, const char *path, struct error *err)
 	    !read_segments(target, core, err))
 		return error_wrap(err, "cannot read the core %s", path);
 
-	if (core->full_size > core->file_size)
+	target->truncated = core->full_size > core->file_size;
+	if (target->truncated)
 		caveats_missing(target->caveats,
 				"the core is truncated: %" PRIu64
 				" of its %" PRIu64 " bytes are missing",

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/util.h"
 #include "target/mappings.h"
+#include "target/siginfo.h"
 
 enum {
 	NOTE_HEADER_SIZE = 12,
@@ -33,6 +34,10 @@ static bool add_thread(struct target *target, const struct note *note)
 					  times + 2 * (size_t)arch->word_size),
 	};
 
+	/* The kernel gives every thread the signal that the first one took. */
+	if (!target->threads.count)
+		thread.signal.number =
+			(int)bytes_load(note->body + 12, 2, target->big_endian);
 	arch_load_regs(arch, &arch->prstatus,
 		       note->body + prstatus_regs_at(arch), target->big_endian,
 		       &thread.regs);
@@ -141,6 +146,10 @@ static bool take_note(struct target *target, int fd, const struct note *note)
 		return true;
 	if (note->type == NT_PRPSINFO)
 		set_pid(target, note);
+	if (note->type == NT_SIGINFO && note->size >= SIGINFO_SIZE &&
+	    target->threads.count)
+		array_last(&target->threads)->signal = siginfo_parse(
+			target, target->arch->word_size, note->body);
 	if (note->type == NT_AUXV)
 		mappings_read_auxv(target, note->body, note->size);
 	if (note->type == NT_FILE && !target->mappings.count)

@@ -93,6 +93,7 @@ bool proc_maps_read_files(struct target *target, int tid, struct error *err)
 		const struct region *region = &maps.region;
 		AUTO_TEXT struct text source = { 0 };
 
+		target->region_count++;
 		if (!*region->path)
 			continue;
 		if (!region->offset)

@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "target/mappings.h"
 #include "target/proc_maps.h"
+#include "target/siginfo.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -79,6 +80,11 @@ static bool read_registers(const struct target *target,
 	if (note && ptrace(PTRACE_GETREGSET, thread->tid, note, &set) == 0)
 		regs_set(&thread->regs, REG_THREAD_POINTER,
 			 target_word(target, bytes + target->arch->pointer_at));
+
+	/* The kernel answers in our own layout, not in that of a 32-bit target.
+	 */
+	if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, bytes) == 0)
+		thread->signal = siginfo_parse(target, sizeof(long), bytes);
 	return true;
 }
 

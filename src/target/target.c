@@ -156,3 +156,42 @@ bool target_read_code(struct target *target, uint64_t address, void *buffer,
 	memcpy(buffer, code, size);
 	return true;
 }
+
+bool target_read_constant(struct target *target, uint64_t address,
+			  uint64_t *out)
+{
+	size_t size = target->arch->word_size;
+	uint8_t bytes[sizeof(*out)];
+
+	if (!target_module_at(target, address) ||
+	    (!target_read(target, address, bytes, size) &&
+	     !target_read_code(target, address, bytes, size)))
+		return false;
+	*out = target_word(target, bytes);
+	return true;
+}
+
+bool target_read_string(struct target *target, uint64_t address, char *out,
+			size_t size)
+{
+	uint64_t letter = 1;
+	size_t length = 0;
+
+	while (length < size - 1 &&
+	       target_read_uint(target, address + length, 1, &letter) && letter)
+		out[length++] = (char)letter;
+	out[length] = '\0';
+	return !letter;
+}
+
+bool target_is_sanitized(const struct target *target)
+{
+	struct symbol symbol;
+
+	array_each (module, &target->modules)
+		if (string_starts(path_name(module->path), "libasan.") ||
+		    (module->is_program &&
+		     module_symbol_named(module, "__asan_init", &symbol)))
+			return true;
+	return false;
+}

@@ -10,8 +10,18 @@
 #include "base/map.h"
 #include "debuginfo/module.h"
 
+/* What a thread has stopped with. Zeroed for none. */
+struct signal_info {
+	int number;
+	bool sent; /* by a process, not for a fault */
+	int sender;
+	bool has_address;
+	uint64_t address;
+};
+
 struct os_thread {
 	int tid;
+	struct signal_info signal;
 	struct regs regs;
 
 	/* From a kernel core, where the first thread has its whole process's.
@@ -65,7 +75,11 @@ struct target {
 	int selected_tid; /* the user's current thread, or 0 */
 	int tid_base; /* in a core from st_export; see core_notes.h. Else 0 */
 	ARRAY(struct os_thread) threads;
-	bool threads_lost;	      /* some may be missing from that */
+	bool truncated;	     /* a core that has lost its end */
+	bool moving;	     /* a process that runs on while it is read */
+	uint64_t stopped_at; /* by clock_now, where we did that; else 0 */
+	size_t region_count; /* of all its mappings; 0 if unknown */
+	bool threads_lost;   /* some may be missing from that */
 	ARRAY(struct module) modules; /* by address */
 	ARRAY(struct mapping) mappings;
 	char *sysroot; /* where copies of its files are, or NULL */
@@ -98,6 +112,8 @@ const struct module *target_module_at(const struct target *target,
 /* NULL if it is unknown. */
 const struct module *target_program(const struct target *target);
 
+bool target_is_sanitized(const struct target *target);
+
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size);
@@ -108,6 +124,14 @@ void target_forget(struct target *target);
 /* Prefers the module's file: cores lack code, and breakpoints change it. */
 bool target_read_code(struct target *target, uint64_t address, void *buffer,
 		      size_t size);
+
+/* A word of a module. A core lacks the pages that needed no relocation. */
+bool target_read_constant(struct target *target, uint64_t address,
+			  uint64_t *out);
+
+/* False if it does not end within SIZE bytes; OUT then has what there is. */
+bool target_read_string(struct target *target, uint64_t address, char *out,
+			size_t size);
 
 static inline struct target_block *target_block_for(struct target *target,
 						    uint64_t address)

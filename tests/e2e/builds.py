@@ -17,6 +17,8 @@ from places import FIXTURES, ST_SOURCE, WORK
 
 ZOO = ("zoo.c", "cast.c", "truth.c")
 LOAD = ("load.c", "truth.c")
+WARD = ("ward.c", "ward_io.c", "ward_stacks.c", "truth.c")
+SERVER = ("server.cc", "truth.c")
 ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
 ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -109,6 +111,16 @@ BUILDS = {
                   cc="musl-gcc"),
     "musl-static": Build(f"{PLAIN} -D__jmpbuf=__jb", cc="musl-gcc",
                          link="-static"),
+
+    # Faults for st_doctor, and classes with the names of SRS's.
+    "ward": Build(sources=WARD),
+    "ward-malloc": Build(f"{PLAIN} -DMALLOC_STACK", WARD),
+    "ward-release": Build(f"{RELEASE} -DMALLOC_STACK", WARD),
+    "ward-asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK -DDEBUG", WARD),
+    "server": Build(sources=SERVER, link="-lstdc++"),
+    "server-old": Build(
+        f"{OPTIMIZED} -DOLD -D_GLIBCXX_USE_CXX11_ABI=0 -fno-pie", SERVER,
+        link="-no-pie -lstdc++"),
 
     # Known amounts of work, for the pmu commands.
     "load": Build(sources=LOAD),

@@ -66,6 +66,7 @@ class Process:
         self.program = (
             build if isinstance(build, Path) else builds.program(build))
         self.directory = Path(directory)
+        self.files = set(self.directory.iterdir())
         self.child = subprocess.Popen(
             [*launcher, self.program, *map(str, arguments)], cwd=directory,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
@@ -130,15 +131,16 @@ class Process:
         assert core.stat().st_size < DUMP_LIMIT
         return self.as_core(core)
 
-    def kernel_core(self):
-        """End the process with a dump."""
+    def kernel_core(self, send=signal.SIGQUIT):
+        """End the process with a dump; with no signal, it ends by itself."""
         pattern = Path("/proc/sys/kernel/core_pattern").read_text().strip()
         if pattern.startswith("|") or "/" in pattern:
             pytest.skip(f"only root can change core_pattern ({pattern})")
         if resource.getrlimit(resource.RLIMIT_CORE)[1] == 0:
             pytest.skip("only root can raise the limit on cores above 0")
-        before = set(self.directory.iterdir())
-        self.child.send_signal(signal.SIGQUIT)
+        if send:
+            self.files = set(self.directory.iterdir())
+            self.child.send_signal(send)
         self.child.wait(PATIENCE)
-        (core,) = set(self.directory.iterdir()) - before
+        (core,) = set(self.directory.iterdir()) - self.files
         return self.as_core(core)

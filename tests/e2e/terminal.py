@@ -24,6 +24,7 @@ class Channel:
         fcntl.ioctl(self.slave, termios.TIOCSWINSZ,
                     struct.pack("4H", 24, 200, 0, 0))
         self.unread = ""
+        self.noise = ESCAPE
 
     def close(self):
         os.close(self.master)
@@ -39,7 +40,7 @@ class Channel:
             left = max(deadline - time.monotonic(), 0)
             assert select.select([self.master], [], [], left)[0], self.unread
             more = os.read(self.master, 1 << 16).decode(errors="replace")
-            self.unread = ESCAPE.sub("", self.unread + more)
+            self.unread = self.noise.sub("", self.unread + more)
         seen, self.unread = self.unread[:found.end()], self.unread[found.end():]
         assert not BROKEN.search(seen), seen
         return seen
@@ -52,8 +53,10 @@ class Channel:
 class Terminal(Channel):
     """An interactive GDB, to be used in a `with` statement."""
 
-    def __init__(self, gdb, subject, *commands, options=()):
+    def __init__(self, gdb, subject, *commands, options=(), raw=False):
         super().__init__()
+        if raw:
+            self.noise = re.compile("\r")
         quiet = ("-iex", "set confirm off", "-iex", "set pagination off")
         self.child = subprocess.Popen(
             gdb.command_line(subject, [*commands, "echo started\\n"],

@@ -1,4 +1,4 @@
-/* The coroutines that go into an export. */
+/* Some of a snapshot's coroutines, in some order. */
 #pragma once
 
 #include "coro/snapshot.h"

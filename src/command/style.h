@@ -1,0 +1,28 @@
+/* The debugger's colours, in an answer that goes to its terminal. */
+#pragma once
+
+#include "base/text.h"
+
+enum style {
+	STYLE_ADDRESS,
+	STYLE_FUNCTION,
+	STYLE_FILE,
+	STYLE_TITLE,
+	STYLE_ALERT,
+	STYLES,
+};
+
+/* The escape that starts each style. A zeroed one has no colours. */
+struct palette {
+	char starts[STYLES][24];
+};
+
+/* Write in PALETTE from now on, and return the one that it replaces. */
+struct palette style_use(struct palette palette);
+
+void style_begin(struct text *out, enum style style);
+void style_end(struct text *out, enum style style);
+
+/* STRING may be any bytes. */
+void style_add(struct text *out, enum style style, const char *string);
+void style_add_address(struct text *out, uint64_t address);

@@ -1,0 +1,37 @@
+/* What had happened to the program when it stopped. */
+#pragma once
+
+#include "base/text.h"
+#include "coro/snapshot.h"
+
+enum cause {
+	CAUSE_NONE,	 /* a debugger stopped it */
+	CAUSE_FAULT,	 /* it crashed, or aborted of its own accord */
+	CAUSE_SENT,	 /* another process, or the kernel, sent the signal */
+	CAUSE_REQUESTED, /* it aborted in answer to a signal */
+};
+
+struct incident {
+	enum cause cause;
+	const struct os_thread *thread; /* NULL if the target has none */
+	struct coro *running;		/* on that thread; may be NULL */
+	int signal, sender;
+
+	/* Of the first fault, though a handler may have raised another since.
+	 */
+	bool in_handler;
+	int first_signal; /* 0 if unknown */
+	bool has_address;
+	uint64_t address;
+	const struct stack *stack; /* from where it happened; may be NULL */
+
+	struct text report; /* the sanitizer's, in lines */
+};
+
+/* It needs incident_fini after a failure too. */
+bool incident_init(struct incident *incident, struct snapshot *snapshot,
+		   struct error *err);
+void incident_fini(struct incident *incident);
+
+/* `SIGSEGV`, or NULL. */
+const char *incident_signal_name(const struct target *target, int signal);

@@ -1,0 +1,136 @@
+/* The system's limits: on mappings, and on cores. */
+#include "base/file.h"
+#include "diagnose/exam.h"
+#include "target/proc_status.h"
+#include "target/process.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+enum {
+	DEFAULT_MAP_LIMIT = 65530,
+	NEAR_PERCENT = 90,
+	FILE_MAX = 1 << 17,
+};
+
+/* The start of the file FD, which this closes, with newlines for its NULs. */
+static char *read_all(int fd)
+{
+	char *text = fd < 0 ? NULL : calloc(1, FILE_MAX);
+
+	for (size_t at = text ? file_read_at(fd, 0, text, FILE_MAX - 1) : 0;
+	     at-- > 0;)
+		if (!text[at])
+			text[at] = '\n';
+	close_indirect(&fd);
+	return text;
+}
+
+static void check_mappings(struct exam *exam)
+{
+	const struct target *target = exam->snapshot->runtime.target;
+	bool live = target->kind == TARGET_PROCESS;
+	AUTO_FREE char *setting =
+		live ? read_all(open("/proc/sys/vm/max_map_count",
+				     O_RDONLY | O_CLOEXEC))
+		     : NULL;
+	uint64_t limit =
+		setting ? strtoull(setting, NULL, 10) : DEFAULT_MAP_LIMIT;
+	uint64_t count = target->region_count;
+
+	/* A core with many more had a higher limit. */
+	if (!limit || count * 100 < limit * NEAR_PERCENT || count > limit + 16)
+		return;
+
+	struct finding *finding =
+		findings_add(&exam->findings, FINDING_MAP_LIMIT);
+
+	text_printf(&finding->message,
+		    "the process has %" PRIu64
+		    " mappings, and vm.max_map_count %s %" PRIu64
+		    ", at which st_thread_create fails",
+		    count, setting ? "is" : "is by default", limit);
+	text_printf(
+		&finding->evidence,
+		"%zu coroutines; a stack with guard pages takes two mappings\n"
+		"raise it with `sysctl vm.max_map_count=%" PRIu64
+		"`, or build State Threads with -DMALLOC_STACK",
+		exam->snapshot->coros.count, 4 * limit);
+	text_add(&finding->next, "show_coroutines --group");
+}
+
+static bool has_core_limit_of_zero(int pid, int tid)
+{
+	static const char label[] = "Max core file size";
+	AUTO_FREE char *limits =
+		read_all(process_open_file(pid, tid, "limits"));
+	const char *at = limits ? strstr(limits, label) : NULL;
+
+	if (!at)
+		return false;
+	at += strlen(label);
+	return at[strspn(at, " ")] == '0';
+}
+
+/* Otherwise it reports a crash and exits. */
+static bool sanitizer_aborts(int pid, int tid)
+{
+	AUTO_FREE char *environment =
+		read_all(process_open_file(pid, tid, "environ"));
+
+	return environment && (strstr(environment, "abort_on_error=1") ||
+			       strstr(environment, "abort_on_error=true"));
+}
+
+/* The kernel gives root the files of a process that it will not dump. */
+static bool is_undumpable(int pid, int tid)
+{
+	AUTO_CLOSE int fd = process_open_file(pid, tid, "status");
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && status.st_uid == 0 &&
+	       proc_status_number(tid, "Uid", 10) != 0;
+}
+
+static void check_core(struct exam *exam)
+{
+	const struct target *target = exam->snapshot->runtime.target;
+	int tid = target->threads.items[0].tid;
+	int pid = target->pid;
+	bool limited = has_core_limit_of_zero(pid, tid);
+	bool sanitized = target_is_sanitized(target) &&
+			 (limited || !sanitizer_aborts(pid, tid));
+
+	if (!limited && !sanitized && !is_undumpable(pid, tid))
+		return;
+
+	struct finding *finding =
+		findings_add(&exam->findings, FINDING_NO_CORE);
+
+	text_printf(&finding->message, "a crash would leave no core: %s",
+		    sanitized ? "AddressSanitizer turns cores off"
+		    : limited ? "the limit on their size is 0"
+			      : "the process has changed its user, and is not "
+				"dumpable");
+	if (sanitized)
+		text_add(&finding->evidence,
+			 "start it with "
+			 "ASAN_OPTIONS=abort_on_error=1:disable_coredump=0, "
+			 "after `ulimit -c unlimited`");
+	else if (limited)
+		text_printf(
+			&finding->evidence,
+			"`prlimit --pid %d --core=unlimited` lifts that now",
+			pid);
+	else
+		text_add(&finding->evidence,
+			 "see fs.suid_dumpable, or PR_SET_DUMPABLE");
+	text_add(&finding->next, "st_export --output now.core");
+}
+
+void check_limits(struct exam *exam)
+{
+	check_mappings(exam);
+	if (exam->snapshot->runtime.target->kind == TARGET_PROCESS)
+		check_core(exam);
+}

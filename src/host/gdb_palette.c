@@ -1,0 +1,73 @@
+#include "host/gdb_palette.h"
+
+#include "host/gdb.h"
+#include "host/gdb_settings.h"
+
+#include <stdio.h>
+
+/*
+ * In batch mode, under `pipe`, and while a script captures it, output has no
+ * width. Our own captures do that too, so this must not be one.
+ */
+static bool goes_to_terminal(void)
+{
+	struct error ignored;
+	uint64_t width = 0;
+
+	return isatty(STDOUT_FILENO) && gdb_setting_is("style enabled", "on") &&
+	       !gdb_setting_is("logging enabled", "on") &&
+	       !string_is(getenv("TERM") ?: "dumb", "dumb") &&
+	       gdb_execute(&ignored,
+			   "with language c -- set $_stplugin_width = "
+			   "$_gdb_setting(\"width\")") &&
+	       gdb_evaluate("$_stplugin_width", &width, &ignored) && width;
+}
+
+/* The index among NAMES of that part of a style, or -1. */
+static int read_part(const char *style, const char *part,
+		     const char *const *names)
+{
+	AUTO_TEXT struct text setting = { 0 };
+	AUTO_TEXT struct text value = { 0 };
+	struct error ignored;
+
+	text_printf(&setting, "style %s %s", style, part);
+	gdb_setting_read(text_string(&setting), &value, &ignored);
+	for (int i = 0; names[i]; i++)
+		if (string_is(value.data, names[i]))
+			return i;
+	return -1;
+}
+
+static void read_style(const char *style, char *out, size_t size)
+{
+	static const char *const colours[] = { "black",	 "red",	  "green",
+					       "yellow", "blue",  "magenta",
+					       "cyan",	 "white", NULL };
+	static const char *const intensities[] = { "bold", "dim", NULL };
+	int colour = read_part(style, "foreground", colours);
+	int background = read_part(style, "background", colours);
+	int intensity = read_part(style, "intensity", intensities);
+
+	if (colour >= 0 || background >= 0 || intensity >= 0)
+		snprintf(out, size, "\033[3%c;4%c;%sm",
+			 colour < 0 ? '9' : '0' + colour,
+			 background < 0 ? '9' : '0' + background,
+			 intensity < 0 ? "22"
+			 : intensity   ? "2"
+				       : "1");
+}
+
+struct palette gdb_palette(void)
+{
+	static const char *const names[STYLES] = { "address", "function",
+						   "filename", "title",
+						   "highlight" };
+	struct palette palette = { 0 };
+
+	if (goes_to_terminal())
+		for (enum style style = 0; style < STYLES; style++)
+			read_style(names[style], palette.starts[style],
+				   sizeof(palette.starts[style]));
+	return palette;
+}

@@ -1,0 +1,80 @@
+#include "target/dynamic_type.h"
+
+#include "base/util.h"
+
+enum {
+	MANGLED_MAX = 1024,
+	OBJECT_SIZE_MAX = 1 << 24,
+};
+
+static void type_free(void *type)
+{
+	free(((struct dynamic_type *)type)->name);
+	free(type);
+}
+
+void dynamic_types_fini(struct dynamic_types *types)
+{
+	map_fini(&types->by_vtable, type_free);
+}
+
+/* Before a vtable's functions: the offset to the top, and the type_info. */
+static void read_type(struct target *target, uint64_t vtable,
+		      struct dynamic_type *out)
+{
+	static const char label[] = "typeinfo name for ";
+	unsigned word = target->arch->word_size;
+	char mangled[MANGLED_MAX] = "_ZTS";
+	size_t size = strlen(mangled);
+	uint64_t to_top;
+	uint64_t info;
+	uint64_t kind;
+	uint64_t name;
+
+	if (!target_read_constant(target, vtable - 2UL * word, &to_top) ||
+	    !target_read_constant(target, vtable - word, &info) ||
+	    !target_read_constant(target, info, &kind) ||
+	    !target_module_at(target, kind) ||
+	    !target_read_constant(target, info + word, &name))
+		return;
+	out->to_top = bytes_sign_extend(to_top, word);
+	if (out->to_top > 0 || out->to_top < -OBJECT_SIZE_MAX)
+		return;
+
+	/* GCC marks a class that is local to its file with a star. */
+	name += target_read_code(target, name, mangled + size, 1) &&
+		mangled[size] == '*';
+	while (size < sizeof(mangled) - 1 &&
+	       target_read_code(target, name++, mangled + size, 1) &&
+	       mangled[size])
+		size++;
+
+	AUTO_FREE char *plain = symbol_demangle(mangled);
+
+	if (string_starts(plain, label))
+		out->name = strdup(plain + strlen(label));
+}
+
+const struct dynamic_type *dynamic_type_at(struct dynamic_types *types,
+					   uint64_t address)
+{
+	struct target *target = types->target;
+	uint64_t vtable;
+
+	if (address % target->arch->word_size || address < TARGET_BLOCK_SIZE ||
+	    !target_read_word(target, address, &vtable) ||
+	    !target_module_at(target, vtable))
+		return NULL;
+
+	struct dynamic_type *type = map_get(&types->by_vtable, vtable);
+
+	if (!type) {
+		type = calloc(1, sizeof(*type));
+		if (!type || !map_put(&types->by_vtable, vtable, type)) {
+			free(type);
+			return NULL;
+		}
+		read_type(target, vtable, type);
+	}
+	return type->name ? type : NULL;
+}

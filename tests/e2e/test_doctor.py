@@ -1,0 +1,248 @@
+"""st_doctor on each planted fault. The fixture's roles say whom to blame."""
+
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from debugger import parse
+from places import LOADER, SOURCE
+from subjects import Process
+
+# They depend on how the tests are run, and have tests of their own.
+AMBIENT = {"no_core"}
+
+
+def roles(subject, role):
+    return sorted(hex(actor["address"]) for actor in subject.truth
+                  if actor["role"] == role)
+
+
+def findings(answer):
+    return [each for each in answer["findings"] if each["kind"] not in AMBIENT]
+
+
+def assert_only(answer, subject, kind, severity):
+    finding, = findings(answer)
+    assert (finding["kind"], finding["severity"]) == (kind, severity)
+    assert sorted(finding["coroutines"]) == roles(subject, "culprit")
+    assert sorted(finding["affected"]) == roles(subject, "affected")
+    assert finding["evidence"] and finding["next"]
+    return finding
+
+
+def crashed(build, directory, *arguments, send=None, **options):
+    """The core of a fixture that ends by itself, or on the signal SEND."""
+    with Process(build, directory, *arguments, spins=True, **options) as process:
+        return process.kernel_core(send)
+
+
+@pytest.mark.parametrize("form", ["live", "kernel_core"])
+@pytest.mark.parametrize("scene, kind, severity", [
+    ("deadlock", "deadlock", "error"),
+    ("triangle", "deadlock", "error"),
+    ("join", "deadlock", "error"),
+    ("abandoned", "abandoned_lock", "error"),
+    ("leap", "stack_overflow", "error"),
+    ("held", "held_lock", "warning"),
+    ("low", "stack_low", "warning"),
+    ("was_low", "stack_low", "warning"),
+    ("zombies", "zombies", "warning"),
+    ("pile", "pile_up", "warning"),
+    ("slow", "slow_peer", "warning"),
+])
+def test_a_fault_is_named_with_its_culprits(system_gdb, tmp_path, form, scene,
+                                            kind, severity):
+    with Process("ward", tmp_path, scene) as process:
+        subject = process.as_form(form)
+        answer, = system_gdb.json(subject, "st_doctor")
+        finding = assert_only(answer, subject, kind, severity)
+        if form == "live":
+            assert "rror" not in system_gdb.run(subject, finding["next"])[0]
+
+
+@pytest.mark.parametrize("scene, kind, severity, evidence", [
+    ("closed", "closed_fd", "error", "closed"),
+    ("reused", "closed_fd", "error", "opened again"),
+    ("half_closed", "pile_up", "warning", "forget_peer"),
+    ("slow", "slow_peer", "warning", r"\d{4,} bytes are in its send queue"),
+])
+def test_a_live_process_shows_faults_of_descriptors(system_gdb, tmp_path, scene,
+                                                    kind, severity, evidence):
+    with Process("ward", tmp_path, scene) as process:
+        answer, = system_gdb.json(process.live(), "st_doctor")
+    finding = assert_only(answer, process, kind, severity)
+    assert re.search(evidence, finding["evidence"][0])
+    assert ("no timeout" in finding["message"]) == (scene == "slow")
+
+
+@pytest.mark.parametrize("build", ["ward", "ward-release", "ward-asan"])
+def test_a_healthy_program_has_no_findings(system_gdb, tmp_path, build):
+    with Process(build, tmp_path, "healthy") as process:
+        answer, = system_gdb.json(process.live(), "st_doctor")
+    assert not findings(answer) and answer["complete"]
+    assert answer["incident"]["cause"] == "stopped"
+
+
+def test_no_instruction_of_a_switch_looks_like_an_error(system_gdb, ticking):
+    outputs = system_gdb.run(ticking.live(), "tbreak st_usleep", "continue",
+                             *["stepi 3", "st_doctor --json"] * 250)
+    assert not [finding for output in outputs[3::2]
+                for finding in parse(output)["findings"]
+                if finding["severity"] == "error"]
+
+
+def test_recursion_into_the_guard_page(gdb, tmp_path):
+    subject = crashed("ward", tmp_path, "guard")
+    answer, = gdb.json(subject, "st_doctor")
+    finding = assert_only(answer, subject, "stack_overflow", "error")
+    assert "guard" in finding["message"]
+    assert answer["incident"]["signal"] == "SIGSEGV"
+
+
+@pytest.mark.parametrize("build", ["ward-malloc", "ward-release"])
+def test_an_overflow_blames_the_culprit_and_not_its_neighbour(system_gdb,
+                                                              tmp_path, build):
+    with Process(build, tmp_path, "neighbour") as process:
+        answer, = system_gdb.json(process.live(), "st_doctor")
+    finding, = findings(answer)
+    assert (finding["kind"], finding["severity"]) == ("stack_overflow", "error")
+    assert finding["coroutines"] == roles(process, "culprit")
+    if build == "ward-malloc":  # without the list, nothing is left of it
+        assert finding["affected"] == roles(process, "affected")
+
+
+def test_a_hog_is_certain_live_and_doubtful_in_a_core(system_gdb, tmp_path):
+    with Process("ward", tmp_path, "hog", spins=True) as process:
+        time.sleep(0.2)
+        live, listing = system_gdb.json(process.live(), "st_doctor",
+                                        "show_coroutines --function doze")
+        core, = system_gdb.json(process.kernel_core(), "st_doctor")
+    assert "not yield, or" in assert_only(live, process, "hog", "warning")[
+        "message"]
+    assert all(row["wait"]["timeout_us"] < -100000
+               for row in listing["coroutines"])
+    finding, = findings(core)
+    assert finding["coroutines"] == roles(process, "culprit")
+    assert re.search("not sure|probably", finding["message"])
+    assert core["incident"]["cause"] == "signalled"
+
+
+def test_time_spent_in_the_debugger_makes_no_hog(system_gdb, ticking):
+    *_, output = system_gdb.run(ticking.live(), "tbreak add_tick", "continue",
+                                "shell sleep 0.5", "st_doctor --json")
+    assert "hog" not in [each["kind"] for each in parse(output)["findings"]]
+
+
+def test_the_limit_on_mappings(system_gdb, tmp_path):
+    limit = int(Path("/proc/sys/vm/max_map_count").read_text())
+    with Process("ward", tmp_path, "full") as process:
+        live, = system_gdb.json(process.live(), "st_doctor")
+        core, = system_gdb.json(process.kernel_core(), "st_doctor")
+    assert ("map_limit" in str(live["findings"])) == (limit < 72000)
+    finding = next(each for each in core["findings"]
+                   if each["kind"] == "map_limit")
+    assert "vm.max_map_count=" in finding["evidence"][1]
+    assert not core["high_water"]
+
+
+@pytest.mark.parametrize("build, scene, remedy", [
+    ("ward", "coreless", "prlimit"), ("ward-asan", "healthy", "ASAN_OPTIONS")])
+def test_a_process_that_would_leave_no_core(system_gdb, tmp_path, build, scene,
+                                            remedy):
+    with Process(build, tmp_path, scene) as process:
+        answer, = system_gdb.json(process.live(), "st_doctor")
+    finding, = answer["findings"]
+    assert finding["kind"] == "no_core" and remedy in finding["evidence"][0]
+
+
+@pytest.mark.parametrize("member, value, words", [
+    ("state", 1, "not in the run queue"),
+    ("state", 77, "state is none"),
+    ("context[0].__jmpbuf[6]", 4096, "outside its stack"),
+    ("left", 8, "heap of timeouts"),
+    ("tlink.next", 8, "list of coroutines"),
+])
+def test_corruption(system_gdb, tmp_path, member, value, words):
+    with Process("ward", tmp_path, "healthy") as process:
+        address = roles(process, "sleeper")[1]
+        _, output = system_gdb.run(
+            process.live(),
+            f"set var ((_st_thread_t *) {address})->{member} = {value}",
+            "st_doctor --json")
+    finding, = findings(parse(output))
+    assert (finding["kind"], finding["severity"]) == ("corruption", "error")
+    assert finding["coroutines"] == [address] and words in finding["message"]
+
+
+def test_a_truncated_core_is_no_corruption(system_gdb, tmp_path):
+    with Process("ward", tmp_path, "pile") as process:
+        subject = process.kernel_core()
+    with open(subject.core, "r+b") as file:
+        file.truncate(subject.core.stat().st_size // 2)
+    answer, = system_gdb.json(subject, "st_doctor")
+    assert not answer["complete"]
+    assert "error" not in [each["severity"] for each in answer["findings"]]
+
+
+@pytest.mark.parametrize("scene, last", [("crash", "SIGSEGV"),
+                                         ("handled", "SIGABRT")])
+def test_it_looks_through_a_handler_to_the_first_fault(system_gdb, tmp_path,
+                                                       scene, last):
+    subject = crashed("ward", tmp_path, scene)
+    output, text = system_gdb.run(subject, "st_doctor --json", "st_doctor")
+    incident = parse(output)["incident"]
+    assert (incident["cause"], incident["signal"]) == ("crashed", last)
+    assert (incident["first_signal"], incident["fault_address"]) == (
+        "SIGSEGV", "0x40")
+    assert [incident["coroutine"]] == roles(subject, "culprit")
+    assert incident["frames"][0]["function"] == "store"
+    assert text.startswith("The program crashed with SIGSEGV at address 0x40 "
+                           "in store at ")
+
+
+def test_it_quotes_the_sanitizer(system_gdb, tmp_path):
+    log = tmp_path / "log" / "asan"
+    log.parent.mkdir()
+    subject = crashed("ward-asan", tmp_path, "freed", env={
+        "ASAN_OPTIONS": f"abort_on_error=1:disable_coredump=0:log_path={log}"})
+    answer, = system_gdb.json(subject, "st_doctor")
+    report = answer["incident"]["sanitizer_report"]
+    assert "heap-use-after-free" in report and "freed by thread" in report
+    assert report.splitlines()[0] in next(log.parent.iterdir()).read_text()
+    assert "in store at" in answer["incident"]["message"]
+
+
+@pytest.mark.parametrize("build, scene, send, cause", [
+    ("server", "abort", None, "requested"),
+    ("ward", "terminable", signal.SIGTERM, "requested"),
+    ("ward", "healthy", signal.SIGABRT, "signalled"),
+])
+def test_a_requested_abort_blames_nobody(system_gdb, tmp_path, build, scene,
+                                         send, cause):
+    answer, = system_gdb.json(crashed(build, tmp_path, scene, send=send),
+                              "st_doctor")
+    assert answer["incident"]["cause"] == cause
+    assert [each["kind"] for each in answer["findings"]] == (
+        ["hog"] if scene == "terminable" else [])
+
+
+@pytest.mark.parametrize("scene, status", [
+    ("healthy", 0), ("zombies", 0), ("deadlock", 1)])
+def test_the_manuals_recipe_is_a_gate(gdb, tmp_path, scene, status):
+    recipe = re.search(r"## A gate in CI.*?```sh\n(.*?)```",
+                       (SOURCE / "docs/scripting.md").read_text(), re.S)[1]
+    recipe = recipe.replace("stplugin.scm", str(LOADER))
+    with Process("ward", tmp_path, scene) as process:
+        done = subprocess.run(
+            ["sh", "-c", f'gdb() {{ {gdb.path} -nx "$@"; }}\n{recipe}'],
+            env={**gdb.env, "pid": str(process.pid)}, cwd=tmp_path,
+            capture_output=True)
+        strict = gdb.batch(process.live(), f"source {LOADER}",
+                           "st_doctor --fail-on warning")
+    assert done.returncode == status, done.stderr
+    assert "findings" in parse((tmp_path / "doctor.json").read_text())
+    assert strict.returncode == (scene != "healthy" or "no_core" in strict.stdout)
