@@ -37,6 +37,17 @@ PKG_CHECK_MODULES([TRACEEVENT], [libtraceevent],
   [AC_DEFINE([HAVE_LIBTRACEEVENT], [1], [Define to decode tracepoints.])],
   [AC_MSG_WARN([tracepoints will lack fields: install libtraceevent-dev])])
 
+dnl STPLUGIN_CODEC(macro, pkg-config module, Debian package)
+AC_DEFUN([STPLUGIN_CODEC], [PKG_CHECK_EXISTS([$2],
+  [AC_DEFINE([HAVE_$1], [1], [Define to unpack cores with $2.])
+   CODEC_LIBS="$CODEC_LIBS $($PKG_CONFIG --libs $2)"],
+  [AC_MSG_WARN([some packed cores will not open: install $3])])])
+STPLUGIN_CODEC([ZSTD], [libzstd], [libzstd-dev])
+STPLUGIN_CODEC([LZ4], [liblz4], [liblz4-dev])
+STPLUGIN_CODEC([LZMA], [liblzma], [liblzma-dev])
+STPLUGIN_CODEC([ZLIB], [zlib], [zlib1g-dev])
+AC_SUBST([CODEC_LIBS])
+
 AC_ARG_WITH([guile],
   [AS_HELP_STRING([--without-guile], [do not build for a GDB with Guile])],
   [], [with_guile=check])

@@ -59,10 +59,14 @@ core_sources = \
 	src/target/core.h \
 	src/target/core_notes.c \
 	src/target/core_notes.h \
+	src/target/debug_files.c \
+	src/target/debug_files.h \
 	src/target/descriptors.c \
 	src/target/descriptors.h \
 	src/target/dynamic_type.c \
 	src/target/dynamic_type.h \
+	src/target/frozen.c \
+	src/target/frozen.h \
 	src/target/identity.c \
 	src/target/identity.h \
 	src/target/link_map.c \
@@ -343,6 +347,21 @@ agent_sources = \
 	src/agent/own_symbols.h \
 	src/agent/preload.c
 
+shell_sources = \
+	src/shell/codecs.c \
+	src/shell/codecs.h \
+	src/shell/invocation.c \
+	src/shell/invocation.h \
+	src/shell/live.c \
+	src/shell/live.h \
+	src/shell/main.c \
+	src/shell/stored.c \
+	src/shell/stored.h \
+	src/shell/tracer.c \
+	src/shell/tracer.h \
+	src/shell/unpack.c \
+	src/shell/unpack.h
+
 core_libraries = $(LIBDW_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) $(TRACEEVENT_LIBS) -lm
 
 gdb_sources = \
@@ -379,10 +398,28 @@ gdb_sources = \
 	src/host/stplugin.c \
 	src/host/stplugin.h
 
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES = $(core_sources) $(collect_sources)
+libcore_la_LIBADD = $(core_libraries)
+
+bin_PROGRAMS = stplugin
+stplugin_SOURCES = $(shell_sources)
+stplugin_LDADD = libcore.la $(CODEC_LIBS)
+dist_man_MANS = docs/stplugin.1
+
+completionsdir = $(datadir)/bash-completion/completions
+EXTRA_DIST += src/shell/completion.bash
+install-data-hook:
+	$(MKDIR_P) '$(DESTDIR)$(completionsdir)'
+	$(INSTALL_DATA) $(srcdir)/src/shell/completion.bash \
+		'$(DESTDIR)$(completionsdir)/stplugin'
+uninstall-hook:
+	rm -f '$(DESTDIR)$(completionsdir)/stplugin'
+
 # libiberty is static, and GDB has its own copy: keep ours private.
 pkglib_LTLIBRARIES = libstplugin.la
-libstplugin_la_SOURCES = $(core_sources) $(collect_sources) $(gdb_sources)
-libstplugin_la_LIBADD = $(core_libraries)
+libstplugin_la_SOURCES = $(gdb_sources)
+libstplugin_la_LIBADD = libcore.la
 libstplugin_la_LDFLAGS = -avoid-version -Wl,--exclude-libs,ALL -Wl,-z,nodelete
 
 # It is loaded into programs, so it may need nothing but the C library.

@@ -1,5 +1,6 @@
 EXTRA_DIST += tests/bench/bench.py tests/bench/counting.py \
-	tests/bench/listing.py tests/e2e tests/fixtures tests/tools
+	tests/bench/listing.py tests/bench/pausing.py tests/bench/starting.py \
+	tests/bench/walker.py tests/e2e tests/fixtures tests/tools
 
 check_PROGRAMS = tests/bench/floor
 

@@ -26,9 +26,6 @@ static bool parse(struct job *job, struct error *err)
 {
 	const struct args *args = &job->request->args;
 
-	if (!job->debugger)
-		return error_usage(err,
-				   "it runs GDB's commands, so it needs GDB");
 	if (!args->rest || !*args->rest)
 		return error_usage(
 			err,
@@ -217,5 +214,6 @@ const struct command command_apply = {
 	.options = (const struct option[]){ FILTER_OPTIONS, { 0 } },
 	.keywords = (const char *const[]){ "all", NULL },
 	.takes_coroutine = true,
+	.needs_debugger = true,
 	.run = run,
 };

@@ -102,5 +102,6 @@ const struct command command_count = {
 			  0 },
 			{ 0 },
 		},
+	.reach = REACH_STATES,
 	.run = run,
 };

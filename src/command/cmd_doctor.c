@@ -1,6 +1,8 @@
 /* st_doctor. */
 #include "command/describe.h"
+#include "command/filter.h"
 #include "command/frames.h"
+#include "command/groups.h"
 #include "command/own_work.h"
 #include "command/style.h"
 #include "diagnose/exam.h"
@@ -233,7 +235,8 @@ static bool answer(struct request *request, struct exam *exam,
 	size_t total = request->snapshot.coros.count;
 
 	if (to) {
-		emit(to, "total", EMIT_INTEGER, total);
+		if (!args_has(&request->args, "group"))
+			emit(to, "total", EMIT_INTEGER, total);
 		emit(to, "high_water", EMIT_BOOL, exam->high_water);
 		emit_findings(&exam->findings, to);
 		return emit_incident(request, &exam->incident);
@@ -250,6 +253,16 @@ static bool answer(struct request *request, struct exam *exam,
 				     : "; --high-water also checks how deep "
 				       "their stacks have been");
 	return true;
+}
+
+static bool add_groups(struct request *request, struct error *err)
+{
+	CLEANUP(chosen_fini) struct chosen all = { 0 };
+
+	if (!request->emitter)
+		text_add(request->text, "\n");
+	return filter_apply(&(struct filter){ 0 }, request, &all, err) &&
+	       groups_answer(request, &all, GROUP_BY_STACK, UINT64_MAX, err);
 }
 
 static bool run(struct request *request, struct error *err)
@@ -277,6 +290,8 @@ static bool run(struct request *request, struct error *err)
 		counts[((struct finding *)*finding)->severity]++;
 	if (!answer(request, exam, counts))
 		return error_no_memory(err);
+	if (args_has(&request->args, "group") && !add_groups(request, err))
+		return false;
 
 	size_t failing =
 		counts[SEVERITY_ERROR] +
@@ -305,6 +320,8 @@ const struct command command_doctor = {
 			{ "fail-on", "error|warning",
 			  "Fail, after answering, on a finding that is so bad.",
 			  0 },
+			{ "group", NULL,
+			  "Add the answer of `show_coroutines --group`.", 0 },
 			{ "high-water", NULL,
 			  "Check past stack depths, even of over 4,096 "
 			  "coroutines.",

@@ -50,6 +50,7 @@ static bool export_core(struct request *request, struct error *err)
 	struct chosen chosen = { &request->snapshot, { 0 } };
 	struct core_export result;
 
+	request->reach = REACH_MEMORY;
 	if (!output_init_core(&file, args_value(&request->args, "output"),
 			      err) ||
 	    !choose_coroutines(request, &chosen, err) ||

@@ -183,5 +183,6 @@ const struct command command_info = {
 		       "offsets of its struct members, the registers in a "
 		       "saved context, and the\n"
 		       "schedulers.",
+	.reach = REACH_STATES,
 	.run = run,
 };

@@ -41,7 +41,10 @@ bool request_snapshot(struct request *request, unsigned detail,
 		      struct error *err)
 {
 	request->target = target_new(&request->caveats, err);
-	if (!request->target || !request->host->attach(request->target, err) ||
+	if (!request->target)
+		return false;
+	request->target->reach = request->reach;
+	if (!request->host->attach(request->target, err) ||
 	    !snapshot_init(&request->snapshot, request->target, detail, err))
 		return false;
 	request->personas.snapshot = &request->snapshot;
@@ -93,6 +96,8 @@ static bool answer(struct request *request, const struct command *command,
 		help_write(command, request->text);
 		return output_commit(&request->output, err);
 	}
+	if (command->needs_debugger && !request->host->debugger)
+		return error_usage(err, "it works only in GDB");
 	if (request->args.rest && !command->trailer)
 		return error_usage(err, "unexpected argument \"--\"");
 	if (request->emitter) {
@@ -137,6 +142,7 @@ bool command_run(const struct host *host, const struct command *command,
 {
 	struct request request = {
 		.host = host,
+		.reach = command->reach,
 		.output.fd = -1,
 		.text = &request.output.text,
 		.emitter = emitter,

@@ -19,6 +19,7 @@ struct request {
 	struct output output;
 	struct text *text;	 /* the output's */
 	struct emitter *emitter; /* inside the answer's object; NULL for text */
+	enum reach reach;	 /* the command's, unless it changes that */
 	struct target *target;	 /* these four come from request_snapshot */
 	struct snapshot snapshot;
 	struct personas personas;
@@ -34,7 +35,8 @@ struct command {
 	const char *description;
 	const struct option *options;
 	const char *const *keywords; /* for completion; may be NULL */
-	bool takes_coroutine;
+	bool takes_coroutine, needs_debugger;
+	enum reach reach;
 
 	/* Whether it opens --output itself, and answers on the screen. */
 	bool (*writes_file)(const struct request *request);

@@ -98,6 +98,13 @@ static void offer_choices(const char *value, const char *typed,
 		offer(strsep(&rest, "|"), typed, out);
 }
 
+bool complete_is_value(const struct command *command, const char *line)
+{
+	const char *space = strrchr(line, ' ');
+
+	return value_at(command->options, line, space ? space + 1 : line);
+}
+
 size_t complete(const struct host *host, const struct command *command,
 		const char *line, struct text *out)
 {
@@ -106,11 +113,12 @@ size_t complete(const struct host *host, const struct command *command,
 	const char *value = value_at(command->options, line, typed)
 				    ?: value_at(common_options, line, typed);
 
-	if (string_is(value, "FILE")) {
+	if (string_is(value, "FILE") || string_is(value, "DIR")) {
 		offer_files(typed, out);
 	} else if (value) {
 		offer_choices(value, typed, out);
-	} else if (command->takes_coroutine && string_starts(typed, "0x")) {
+	} else if (host && command->takes_coroutine &&
+		   string_starts(typed, "0x")) {
 		offer_coroutines(host, typed, out);
 	} else {
 		for (const char *const *at = command->keywords; at && *at; at++)

@@ -9,3 +9,6 @@
  */
 size_t complete(const struct host *host, const struct command *command,
 		const char *line, struct text *out);
+
+/* Whether LINE ends in the value of one of COMMAND's own options. */
+bool complete_is_value(const struct command *command, const char *line);

@@ -45,7 +45,7 @@ void help_write_usage(const struct command *command, struct text *out)
 		text_printf(out, "\n       -- %s", command->trailer);
 }
 
-static void list_options(const struct option *options, struct text *out)
+void help_write_options(const struct option *options, struct text *out)
 {
 	for (const struct option *at = options; at && at->name; at++) {
 		size_t start = out->length;
@@ -67,6 +67,6 @@ void help_write(const struct command *command, struct text *out)
 	text_printf(out, "%s\n", command->summary);
 	help_write_usage(command, out);
 	text_printf(out, "\n\n%s\n\nOptions:\n", command->description);
-	list_options(command->options, out);
-	list_options(common_options, out);
+	help_write_options(command->options, out);
+	help_write_options(common_options, out);
 }

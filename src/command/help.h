@@ -6,4 +6,5 @@
 /* It does not end with a newline. */
 void help_write_usage(const struct command *command, struct text *out);
 
+void help_write_options(const struct option *options, struct text *out);
 void help_write(const struct command *command, struct text *out);

@@ -51,8 +51,9 @@ static bool unwind_coro(struct snapshot *snapshot, const struct coro *coro,
 	trace->guessed = false;
 	trace->end = TRACE_NO_REGISTERS;
 	if (!backtrace_uses_context(snapshot, coro))
-		return !thread || unwind(&snapshot->sites, &thread->regs, true,
-					 bounds, trace);
+		return !thread || !regs_has(&thread->regs, REG_PC) ||
+		       unwind(&snapshot->sites, &thread->regs, true, bounds,
+			      trace);
 	if (!coro_read_context(&snapshot->runtime, coro, &saved))
 		return true;
 	if (!unwind(&snapshot->sites, &saved, false, bounds, trace))

@@ -59,11 +59,22 @@ struct coro {
 	uint64_t wait_head, wait_object, wait_owner;
 	uint32_t first_fd, fd_count; /* in the snapshot's fds */
 	bool fds_known;
+	uint16_t pollq_at; /* 1 more than its _st_pollq_t's place above SP, or 0
+			    */
 };
 
 /* NULL for CORO_STATE_UNKNOWN. */
 const char *coro_state_name(enum coro_state state);
 const char *coro_kind_name(enum coro_kind kind);
+
+/* How much of a coroutine's struct we read: up to the end of its context. */
+static inline unsigned coro_size_read(const struct runtime *runtime)
+{
+	const struct arch *arch = runtime->target->arch;
+
+	return runtime->layout.at[THREAD_CONTEXT] +
+	       arch->context.count * arch->word_size;
+}
 
 /* Read the coroutine at ADDRESS. False if that is unreadable. */
 bool coro_read(const struct runtime *runtime, uint64_t address,

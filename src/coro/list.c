@@ -9,9 +9,12 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 		 struct ring *ring, uint64_t stop, struct error *err)
 {
 	const struct runtime *runtime = &snapshot->runtime;
+	unsigned link = runtime->layout.at[THREAD_TLINK];
 
-	while (ring_next(ring) && ring->at != stop) {
-		uint64_t address = ring->at - runtime->layout.at[THREAD_TLINK];
+	ring->above = coro_size_read(runtime) - link;
+	for (ring->below = link; ring_next(ring) && ring->at != stop;
+	     ring->below = link + snapshot->usual_depth) {
+		uint64_t address = ring->at - link;
 		struct coro coro;
 
 		if (!coro_read(runtime, address, &coro))

@@ -1,12 +1,14 @@
 #include "coro/present.h"
 
-#include "base/clock.h"
 #include "base/util.h"
 #include "target/core.h"
 #include "target/stop_time.h"
 
 /* No program keeps a coroutine running, or all of them waiting, for longer. */
 static const uint64_t AGE_MAX_US = UINT64_C(400) * 24 * 3600 * 1000000;
+
+/* The time of the stop may be a little out. */
+static const uint64_t ERROR_US = 1000000;
 
 /* With st_set_utime_function, it could be any clock. */
 static bool has_own_clock(const struct runtime *runtime)
@@ -29,24 +31,19 @@ static uint64_t microseconds(struct timespec time)
 uint64_t present_of_process(const struct runtime *runtime,
 			    const struct scheduler *scheduler)
 {
-	static const clockid_t clocks[] = { CLOCK_REALTIME, CLOCK_MONOTONIC };
-	uint64_t ago_ns;
+	struct stop_time stop;
 
 	if (runtime->target->kind != TARGET_PROCESS || !scheduler->thread ||
 	    !scheduler->clock || has_own_clock(runtime) ||
-	    !stop_time_ago(runtime->target, scheduler->thread->tid, &ago_ns))
+	    !stop_time_find(runtime->target, scheduler->thread->tid, &stop))
 		return 0;
-	for (size_t i = 0; i < COUNT_OF(clocks); i++) {
-		struct timespec time;
 
-		clock_gettime(clocks[i], &time);
+	const uint64_t times[] = { stop.real_us, stop.monotonic_us };
 
-		uint64_t age = microseconds(time) - scheduler->clock;
-
-		if (age < AGE_MAX_US)
-			return scheduler->clock +
-			       (age > ago_ns / 1000 ? age - ago_ns / 1000 : 0);
-	}
+	for (size_t i = 0; i < COUNT_OF(times); i++)
+		if (times[i] + ERROR_US - scheduler->clock < AGE_MAX_US)
+			return times[i] > scheduler->clock ? times[i]
+							   : scheduler->clock;
 	return 0;
 }
 

@@ -20,12 +20,13 @@ struct ring {
 	uint64_t at; /* the last sound link */
 	size_t count;
 	bool broken; /* the walk ended before it was back at the head */
+	unsigned below, above; /* what to read ahead around each link */
 };
 
 static inline struct ring ring_start(struct target *target, uint64_t head,
 				     enum ring_direction direction)
 {
-	return (struct ring){ target, direction, head, head, 0, false };
+	return (struct ring){ target, direction, head, head, 0, false, 0, 0 };
 }
 
 /*

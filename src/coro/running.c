@@ -225,7 +225,7 @@ static bool mark_running(struct snapshot *snapshot,
 {
 	struct coro *running = NULL;
 
-	if (scheduler->thread) {
+	if (scheduler->thread && regs_has(&scheduler->thread->regs, REG_PC)) {
 		if (!unwind_thread(snapshot, scheduler->thread, err))
 			return false;
 		running = find_on_cpu(snapshot, scheduler);
@@ -233,8 +233,10 @@ static bool mark_running(struct snapshot *snapshot,
 			check_overflow(snapshot, running);
 	} else {
 		caveats_missing(snapshot->runtime.target->caveats,
-				"the OS thread of a scheduler was not found, "
-				"so its running coroutine has no frames");
+				"the %s of a scheduler %s not found, so its "
+				"running coroutine has no frames",
+				scheduler->thread ? "registers" : "OS thread",
+				scheduler->thread ? "were" : "was");
 		running = find_current(snapshot, scheduler);
 	}
 

@@ -75,17 +75,53 @@ static bool explain_absence(const struct runtime *runtime, struct error *err)
 		stripped ? ", or has not called st_init yet" : "");
 }
 
+static void read_files(struct runtime *runtime)
+{
+	const struct module *module =
+		find_module(runtime->target, &runtime->variables);
+
+	runtime->module = module;
+	if (module && may_have_dwarf(module) &&
+	    !layout_from_dwarf(runtime->target->arch, module, &runtime->layout))
+		runtime->layout = (struct layout){ 0 };
+}
+
+/* Only a count can show that coroutines have come since those shapes. */
+static bool recall(struct runtime *runtime, const struct runtime *known)
+{
+	runtime->module = known->module;
+	runtime->variables = known->variables;
+	runtime->layout = known->layout;
+	if (!known->searched ||
+	    (!known->variables.active.name && !runtime->target->runs_on))
+		return true;
+	runtime->searched = runtime->shapes_are_old = true;
+	array_each (shape, &known->shapes)
+		if (!array_add(&runtime->shapes, *shape))
+			return false;
+	return true;
+}
+
+void runtime_keep(struct runtime *kept, struct runtime *runtime)
+{
+	runtime_fini(kept);
+	*kept = *runtime;
+	memset(&kept->schedulers, 0, sizeof(kept->schedulers));
+	memset(&runtime->shapes, 0, sizeof(runtime->shapes));
+	runtime->target->known = kept;
+}
+
 bool runtime_init(struct runtime *runtime, struct target *target,
 		  struct error *err)
 {
-	struct scheduler_variables variables = { 0 };
-	const struct module *module = find_module(target, &variables);
+	const struct scheduler_variables *variables = &runtime->variables;
 
-	*runtime = (struct runtime){ .target = target, .module = module };
-	if (module && may_have_dwarf(module) &&
-	    !layout_from_dwarf(target->arch, module, &runtime->layout))
-		runtime->layout = (struct layout){ 0 };
-	if (!interrupt_check(err) || !schedulers_find(runtime, &variables, err))
+	*runtime = (struct runtime){ .target = target };
+	if (!target->known)
+		read_files(runtime);
+	else if (!recall(runtime, target->known))
+		return error_no_memory(err);
+	if (!interrupt_check(err) || !schedulers_find(runtime, variables, err))
 		return false;
 	if (!runtime->schedulers.count)
 		return explain_absence(runtime, err);
@@ -97,8 +133,8 @@ bool runtime_init(struct runtime *runtime, struct target *target,
 		target_module_at(target, runtime->schedulers.items[0].address);
 
 	runtime->thread_local =
-		variables.vp.name ? variables.vp.thread_local : !holder;
-	if (!module)
+		variables->vp.name ? variables->vp.thread_local : !holder;
+	if (!runtime->module)
 		runtime->module = holder;
 	return true;
 }

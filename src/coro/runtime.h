@@ -16,15 +16,23 @@ struct scheduler {
 	bool has_running; /* one of them has that state */
 };
 
+/* Addresses, or offsets into a thread's block. One that is absent has no name.
+ */
+struct scheduler_variables {
+	struct symbol vp, current, active;
+};
+
 struct runtime {
 	struct target *target;
 	const struct module *module; /* NULL if unknown */
 	struct layout layout;
+	struct scheduler_variables variables;
 	bool thread_local;
 	bool memory_missing;		    /* where a scheduler would be */
 	ARRAY(struct scheduler) schedulers; /* at least one */
 
 	bool searched;
+	bool shapes_are_old;	/* they are from an earlier look */
 	ARRAY(uint64_t) shapes; /* from search_shapes, in order */
 };
 
@@ -32,6 +40,12 @@ struct runtime {
 bool runtime_init(struct runtime *runtime, struct target *target,
 		  struct error *err);
 void runtime_fini(struct runtime *runtime);
+
+/*
+ * Make KEPT its target's `known`, so that a later runtime_init need not read
+ * debug information or search memory again. It takes RUNTIME's shapes.
+ */
+void runtime_keep(struct runtime *kept, struct runtime *runtime);
 
 /* NULL if none is at ADDRESS. */
 struct scheduler *runtime_scheduler_at(struct runtime *runtime,

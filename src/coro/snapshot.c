@@ -12,6 +12,22 @@
 
 #include <inttypes.h>
 
+/* One call more costs as much as a page more, so only that much is a bet. */
+static void focus_on_stack(struct snapshot *snapshot, const struct coro *coro)
+{
+	uint64_t depth = coro->address - coro->sp;
+
+	if (coro->kind == CORO_MAIN ||
+	    depth > TARGET_FOCUS_MAX - LAYOUT_STRUCT_MAX)
+		return;
+	target_focus(snapshot->runtime.target, coro->sp,
+		     coro->address + coro_size_read(&snapshot->runtime));
+	if (depth <= snapshot->usual_depth)
+		snapshot->usual_depth -= (snapshot->usual_depth - depth) / 64;
+	else if (depth < TARGET_BLOCK_SIZE)
+		snapshot->usual_depth = depth;
+}
+
 bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 		  const struct coro *coro, struct error *err)
 {
@@ -32,7 +48,11 @@ bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 	scheduler->has_main |= coro->kind == CORO_MAIN;
 	scheduler->has_running |= coro->state == CORO_RUNNING;
 
-	/* The top of its stack has just been read along with the struct. */
+	if (snapshot->detail & (SNAPSHOT_STACKS | SNAPSHOT_WAITS))
+		focus_on_stack(snapshot, added);
+	if ((snapshot->detail & SNAPSHOT_WAITS) &&
+	    !waits_read_poll(snapshot, added))
+		return error_no_memory(err);
 	return !(snapshot->detail & SNAPSHOT_STACKS) ||
 	       backtrace_take(snapshot, added, err);
 }
@@ -120,6 +140,36 @@ static void check_count(struct snapshot *snapshot,
 				scheduler->address, scheduler->active, found);
 }
 
+static bool counts_agree(const struct snapshot *snapshot)
+{
+	int64_t found;
+
+	array_each (scheduler, &snapshot->runtime.schedulers)
+		if (!count_agrees(snapshot, scheduler, &found))
+			return false;
+	return true;
+}
+
+/* Where earlier shapes do not account for all, search again. */
+static bool add_strays(struct snapshot *snapshot, struct error *err)
+{
+	struct runtime *runtime = &snapshot->runtime;
+
+	if (!strays_add(snapshot, err))
+		return false;
+	array_sort(&snapshot->coros, by_scheduler_then_address);
+	set_ranges(snapshot);
+	if (runtime->shapes_are_old && !runtime->target->runs_on &&
+	    !counts_agree(snapshot)) {
+		runtime->searched = runtime->shapes_are_old = false;
+		runtime->shapes.count = 0;
+		return add_strays(snapshot, err);
+	}
+	array_each (scheduler, &runtime->schedulers)
+		check_count(snapshot, scheduler);
+	return true;
+}
+
 /* Memory is searched only where the lists do not account for everything. */
 static bool find_coroutines(struct snapshot *snapshot, struct error *err)
 {
@@ -136,15 +186,10 @@ static bool find_coroutines(struct snapshot *snapshot, struct error *err)
 			return false;
 		sound &= whole && count_agrees(snapshot, scheduler, &found);
 	}
-	if (sound)
+	if (sound ||
+	    (runtime->layout.has_list && (snapshot->detail & SNAPSHOT_HASTY)))
 		return true;
-	if (!strays_add(snapshot, err))
-		return false;
-	array_sort(&snapshot->coros, by_scheduler_then_address);
-	set_ranges(snapshot);
-	array_each (scheduler, &runtime->schedulers)
-		check_count(snapshot, scheduler);
-	return true;
+	return add_strays(snapshot, err);
 }
 
 bool snapshot_init(struct snapshot *snapshot, struct target *target,
@@ -158,7 +203,7 @@ bool snapshot_init(struct snapshot *snapshot, struct target *target,
 	if (!running_find(snapshot, err))
 		return false;
 	array_each (scheduler, &snapshot->runtime.schedulers)
-		if (detail & SNAPSHOT_WAITS)
+		if ((detail & SNAPSHOT_WAITS) && !(detail & SNAPSHOT_CHECK))
 			scheduler->present = present_of_process(
 				&snapshot->runtime, scheduler);
 	if (detail & SNAPSHOT_STACKS)
@@ -231,6 +276,24 @@ bool snapshot_time_left(const struct snapshot *snapshot,
 bool snapshot_still_polls(const struct snapshot *snapshot,
 			  const struct coro *coro)
 {
-	(void)snapshot, (void)coro;
-	return true;
+	const struct runtime *runtime = &snapshot->runtime;
+	struct target *target = runtime->target;
+	size_t size =
+		coro->address + runtime->layout.at[THREAD_STACK] - coro->sp;
+	uint8_t then[TARGET_FOCUS_MAX];
+	uint8_t now[TARGET_FOCUS_MAX];
+
+	if (!target->runs_on)
+		return true;
+	if (target->moving || coro->kind == CORO_MAIN || size > sizeof(now))
+		return false;
+
+	/* Its neighbours in the queue change its links, but nothing else. */
+	size_t links = coro->pollq_at - 1;
+
+	if (!coro->pollq_at || !target_read(target, coro->sp, then, size) ||
+	    target->memory->read(target->memory, coro->sp, now, size) != size)
+		return false;
+	memcpy(now + links, then + links, 2 * (size_t)target->arch->word_size);
+	return memcmp(then, now, size) == 0;
 }

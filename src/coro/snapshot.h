@@ -7,6 +7,9 @@
 enum snapshot_detail {
 	SNAPSHOT_STACKS = 1,
 	SNAPSHOT_WAITS = 2,
+	SNAPSHOT_HASTY = 4, /* a broken list is no reason to search memory */
+	SNAPSHOT_CHECK =
+		8, /* only memory is to be read, not the system's files */
 };
 
 /* One descriptor of an st_poll. */
@@ -28,6 +31,9 @@ struct snapshot {
 	ARRAY(struct polled) polled;
 	ARRAY(struct damage) damage; /* the first few dozen */
 	unsigned detail;
+	unsigned
+		usual_depth; /* of recent stacks, which is read with a struct */
+	uint64_t poll_links; /* see waits.c */
 	struct site_cache sites;
 	struct stack_pool stacks;
 	struct trace trace; /* of the last coroutine that was unwound */

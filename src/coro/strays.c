@@ -12,6 +12,7 @@ struct strays {
 	struct map listed; /* the addresses that have been dealt with */
 	struct map queued; /* to the scheduler in whose queue each is */
 	ARRAY(struct coro) doubtful; /* main coroutines to be placed last */
+	ARRAY(struct coro) suspect;  /* those without a sound stack record */
 };
 
 static void strays_fini(struct strays *strays)
@@ -19,6 +20,7 @@ static void strays_fini(struct strays *strays)
 	map_fini(&strays->listed, NULL);
 	map_fini(&strays->queued, NULL);
 	array_fini(&strays->doubtful);
+	array_fini(&strays->suspect);
 }
 
 static bool note_queue(struct strays *strays, struct scheduler *scheduler,
@@ -141,13 +143,54 @@ static bool add(struct strays *strays, const struct coro *coro,
 	       snapshot_add(strays->snapshot, scheduler, coro, err);
 }
 
+/* What is left of one that has exited may be written over, into any state. */
+static bool is_suspect(const struct strays *strays, const struct coro *coro)
+{
+	struct coro_stack stack;
+
+	return coro->kind == CORO_USER &&
+	       !map_get(&strays->queued, coro->address) &&
+	       (!coro_read_stack(&strays->snapshot->runtime, coro, &stack) ||
+		!stack.in_use);
+}
+
+/* So believe in those only where the others do not account for all. */
+static bool add_suspects(struct strays *strays, struct error *err)
+{
+	const struct snapshot *snapshot = strays->snapshot;
+	bool counted = true;
+	int64_t lacking = 0;
+
+	array_each (scheduler, &snapshot->runtime.schedulers) {
+		counted &= scheduler->active != -1;
+		lacking += scheduler->active;
+	}
+	array_each (coro, &snapshot->coros)
+		lacking -=
+			coro->kind != CORO_IDLE && coro->state != CORO_ZOMBIE;
+	if (counted && lacking <= 0)
+		return true;
+	array_each (coro, &strays->suspect)
+		if (!add(strays, coro, err))
+			return false;
+	return true;
+}
+
 static bool consider(struct strays *strays, uint64_t address, struct error *err)
 {
+	const struct runtime *runtime = &strays->snapshot->runtime;
 	struct coro coro;
 
 	if (!interrupt_check(err))
 		return false;
-	if (map_get(&strays->listed, address) ||
+	if (map_get(&strays->listed, address))
+		return true;
+	target_focus(runtime->target, address - strays->snapshot->usual_depth,
+		     address + coro_size_read(runtime));
+
+	/* It may have exited since, and its memory be something else. */
+	if ((runtime->shapes_are_old && !map_get(&strays->queued, address) &&
+	     !coro_has_shape(runtime, address)) ||
 	    !coro_read(&strays->snapshot->runtime, address, &coro))
 		return true;
 	if (!map_put(&strays->listed, address, strays))
@@ -155,6 +198,9 @@ static bool consider(struct strays *strays, uint64_t address, struct error *err)
 	if (coro.kind == CORO_MAIN &&
 	    (coro.state == CORO_RUNNING || !linked_scheduler(strays, &coro)))
 		return array_add(&strays->doubtful, coro) ||
+		       error_no_memory(err);
+	if (is_suspect(strays, &coro))
+		return array_add(&strays->suspect, coro) ||
 		       error_no_memory(err);
 	return add(strays, &coro, err);
 }
@@ -188,5 +234,5 @@ bool strays_add(struct snapshot *snapshot, struct error *err)
 	array_each (coro, &strays.doubtful)
 		if (!add(&strays, coro, err))
 			return false;
-	return true;
+	return add_suspects(&strays, err);
 }

@@ -6,6 +6,7 @@
 
 enum {
 	POLLFD_SIZE = 8,
+	POLL_FRAME_MAX = 256,
 	POLLED_MAX = 1 << 16, /* in one st_poll */
 	POLLED_TOTAL_MAX = 1 << 24,
 };
@@ -95,32 +96,22 @@ static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 	}
 }
 
-/* Read the _st_pollq_t at POLLQ. False means no memory. */
-static bool read_poll(struct lookup *lookup, uint64_t pollq)
+/* Read the descriptors of CORO's _st_pollq_t. False means no memory. */
+static bool read_descriptors(struct snapshot *snapshot, struct coro *coro,
+			     uint64_t pollq)
 {
-	struct snapshot *snapshot = lookup->snapshot;
 	const struct runtime *runtime = &snapshot->runtime;
-	uint64_t waiter;
+	size_t first = snapshot->polled.count;
 	uint64_t fds;
 	uint64_t count;
 
-	if (!runtime_read(runtime, pollq, POLLQ_THREAD, &waiter) ||
+	/* One that timed out stays on the queue until it runs again. */
+	if (coro->state != CORO_IO_WAIT ||
 	    !runtime_read(runtime, pollq, POLLQ_PDS, &fds) ||
 	    !target_read_uint(runtime->target,
 			      pollq + runtime->layout.at[POLLQ_NPDS], 4,
-			      &count))
-		return true;
-
-	struct coro *coro = map_get(&lookup->by_address, waiter);
-	size_t first = snapshot->polled.count;
-
-	if (!coro)
-		caveats_missing(runtime->target->caveats,
-				"a coroutine that polls was not found");
-
-	/* One that timed out stays on the queue until it runs again. */
-	if (!coro || coro->state != CORO_IO_WAIT || count > POLLED_MAX ||
-	    first + count > POLLED_TOTAL_MAX)
+			      &count) ||
+	    count > POLLED_MAX || first + count > POLLED_TOTAL_MAX)
 		return true;
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t at = fds + i * POLLFD_SIZE;
@@ -138,6 +129,77 @@ static bool read_poll(struct lookup *lookup, uint64_t pollq)
 	coro->fd_count = count;
 	coro->fds_known = true;
 	return true;
+}
+
+/*
+ * Each joint of a ring is seen from both its ends, so over the whole of a sound
+ * one these sum to 0. That spares us a second visit to every stack.
+ */
+static uint64_t weigh_links(struct target *target, uint64_t link)
+{
+	uint64_t next = 0;
+	uint64_t previous = 1;
+
+	target_read_word(target, link, &next);
+	target_read_word(target, link + target->arch->word_size, &previous);
+	return hash_mix(hash_mix(link) + next) -
+	       hash_mix(hash_mix(previous) + link);
+}
+
+/* It is a local of st_poll: links, its coroutine, the descriptors, a flag. */
+bool waits_read_poll(struct snapshot *snapshot, struct coro *coro)
+{
+	const struct runtime *runtime = &snapshot->runtime;
+	struct target *target = runtime->target;
+	const uint16_t *at = runtime->layout.at;
+
+	if (coro->state != CORO_IO_WAIT && coro->state != CORO_RUNNABLE)
+		return true;
+	for (unsigned offset = 0; offset < POLL_FRAME_MAX;
+	     offset += target->arch->word_size) {
+		uint64_t pollq = coro->sp + offset;
+		uint64_t word;
+
+		if (!runtime_read(runtime, pollq, POLLQ_THREAD, &word) ||
+		    word != coro->address ||
+		    !target_read_uint(target, pollq + at[POLLQ_NPDS] + 4, 4,
+				      &word) ||
+		    word != 1)
+			continue;
+		coro->pollq_at = offset + 1;
+		snapshot->poll_links +=
+			weigh_links(target, pollq + at[POLLQ_LINKS]);
+		return read_descriptors(snapshot, coro, pollq);
+	}
+	return true;
+}
+
+static bool polls_are_all_read(const struct snapshot *snapshot)
+{
+	const struct runtime *runtime = &snapshot->runtime;
+	uint64_t sum = snapshot->poll_links;
+
+	array_each (scheduler, &runtime->schedulers)
+		sum += weigh_links(runtime->target,
+				   scheduler->address +
+					   runtime->layout.at[VP_IO_Q]);
+	return !sum;
+}
+
+static bool read_poll(struct lookup *lookup, uint64_t pollq)
+{
+	const struct runtime *runtime = &lookup->snapshot->runtime;
+	uint64_t waiter;
+
+	if (!runtime_read(runtime, pollq, POLLQ_THREAD, &waiter))
+		return true;
+
+	struct coro *coro = map_get(&lookup->by_address, waiter);
+
+	if (!coro)
+		caveats_missing(runtime->target->caveats,
+				"a coroutine that polls was not found");
+	return !coro || read_descriptors(lookup->snapshot, coro, pollq);
 }
 
 static bool read_io_queue(struct lookup *lookup,
@@ -173,14 +235,20 @@ static bool read_io_queue(struct lookup *lookup,
 bool waits_read(struct snapshot *snapshot, struct error *err)
 {
 	CLEANUP(lookup_fini) struct lookup lookup = { .snapshot = snapshot };
+	bool walks = !polls_are_all_read(snapshot);
 
-	array_each (coro, &snapshot->coros)
-		if (!map_put(&lookup.by_address, coro->address, coro) ||
+	array_each (coro, &snapshot->coros) {
+		if (walks || coro->state != CORO_IO_WAIT) {
+			coro->fds_known = false;
+			coro->fd_count = 0;
+		}
+		if (((walks || is_queued(coro)) &&
+		     !map_put(&lookup.by_address, coro->address, coro)) ||
 		    (coro->term && !map_put(&lookup.by_term, coro->term, coro)))
 			return error_no_memory(err);
-
+	}
 	array_each (scheduler, &snapshot->runtime.schedulers)
-		if (!read_io_queue(&lookup, scheduler, err))
+		if (walks && !read_io_queue(&lookup, scheduler, err))
 			return false;
 
 	array_each (coro, &snapshot->coros) {

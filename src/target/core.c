@@ -310,8 +310,9 @@ bool core_attach(struct target *target, const char *path, struct error *err)
 
 	if (!core)
 		return error_no_memory(err);
-	core->memory =
-		(struct memory){ core_read, core_each_written, core_free };
+	core->memory = (struct memory){ .read = core_read,
+					.each_written = core_each_written,
+					.free = core_free };
 	target->memory = &core->memory;
 	target->kind = TARGET_CORE;
 

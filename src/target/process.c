@@ -65,8 +65,8 @@ static bool read_elf_header(int pid, int tid, Elf32_Ehdr *header)
 	return file_read_at(fd, 0, header, sizeof(*header)) == sizeof(*header);
 }
 
-static bool read_registers(const struct target *target,
-			   struct os_thread *thread)
+bool process_read_registers(const struct target *target,
+			    struct os_thread *thread)
 {
 	uint8_t bytes[1024] = { 0 };
 	struct iovec set = { bytes, sizeof(bytes) };
@@ -86,6 +86,26 @@ static bool read_registers(const struct target *target,
 	if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, bytes) == 0)
 		thread->signal = siginfo_parse(target, sizeof(long), bytes);
 	return true;
+}
+
+/* `NUMBER ARGUMENTS... SP PC`, unless it is running. */
+void process_guess_registers(const struct target *target,
+			     struct os_thread *thread)
+{
+	AUTO_CLOSE int fd =
+		process_open_file(target->pid, thread->tid, "syscall");
+	char text[256];
+
+	text[file_read_at(fd, 0, text, sizeof(text) - 1)] = '\0';
+
+	char *pc = strrchr(text, ' ');
+	char *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
+
+	thread->regs = (struct regs){ 0 };
+	if (!sp)
+		return;
+	regs_set(&thread->regs, target->arch->sp, strtoull(sp, NULL, 16));
+	regs_set(&thread->regs, REG_PC, strtoull(pc, NULL, 16));
 }
 
 static bool add_thread(struct target *target, int tid, struct error *err)
@@ -137,8 +157,9 @@ bool process_open(struct target *target, int pid, struct error *err)
 
 	if (!process)
 		return error_no_memory(err);
-	*process = (struct process){ { process_read, process_each_written,
-				       process_free },
+	*process = (struct process){ { .read = process_read,
+				       .each_written = process_each_written,
+				       .free = process_free },
 				     tid,
 				     process_open_file(pid, tid, "mem") };
 	target->memory = &process->memory;
@@ -156,7 +177,7 @@ bool process_attach(struct target *target, int pid, struct error *err)
 	if (!process_open(target, pid, err))
 		return false;
 	array_each (thread, &target->threads)
-		if (!read_registers(target, thread))
+		if (!process_read_registers(target, thread))
 			return error_set(
 				err,
 				"thread %d is running, so coroutines could "

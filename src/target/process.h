@@ -15,6 +15,14 @@ bool process_attach(struct target *target, int pid, struct error *err);
 /* The same of one that runs on, whose threads then have no registers. */
 bool process_open(struct target *target, int pid, struct error *err);
 
+/* Of a THREAD that we trace and that is stopped. */
+bool process_read_registers(const struct target *target,
+			    struct os_thread *thread);
+
+/* Of any other: only sp and pc, and only while it is blocked. */
+void process_guess_registers(const struct target *target,
+			     struct os_thread *thread);
+
 /* Write to the process of thread TID. Only the pmu commands may. */
 bool process_write(int tid, uint64_t address, const void *bytes, size_t size,
 		   struct error *err);

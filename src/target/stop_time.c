@@ -46,20 +46,14 @@ static long last_cpu(int pid, int tid)
 	return at ? strtol(at, NULL, 10) : -1;
 }
 
-bool stop_time_ago(const struct target *target, int tid, uint64_t *ago_ns)
+static bool measure(int pid, int tid, uint64_t theirs, uint64_t *stopped_at)
 {
-	long cpu = last_cpu(target->pid, tid);
+	long cpu = last_cpu(pid, tid);
 	cpu_set_t usual;
 	cpu_set_t there;
-	uint64_t theirs;
 	uint64_t ours;
 
-	if (target->stopped_at) {
-		*ago_ns = clock_now() - target->stopped_at;
-		return true;
-	}
 	if (cpu < 0 || cpu >= CPU_SETSIZE ||
-	    !last_ran(target->pid, tid, &theirs) ||
 	    sched_getaffinity(0, sizeof(usual), &usual) != 0)
 		return false;
 
@@ -70,9 +64,49 @@ bool stop_time_ago(const struct target *target, int tid, uint64_t *ago_ns)
 	if (sched_setaffinity(0, sizeof(there), &there) != 0)
 		return false;
 
+	/* Yielding brings our own up to date. */
+	sched_yield();
+
 	bool known = last_ran(getpid(), (int)syscall(SYS_gettid), &ours);
 
+	*stopped_at =
+		clock_now() - (known && ours > theirs ? ours - theirs : 0);
 	sched_setaffinity(0, sizeof(usual), &usual);
-	*ago_ns = known && ours > theirs ? ours - theirs : 0;
 	return known;
+}
+
+static struct stop_time at(uint64_t monotonic_ns)
+{
+	struct timespec real;
+
+	clock_gettime(CLOCK_REALTIME, &real);
+	return (struct stop_time){
+		(real.tv_sec * SECOND + real.tv_nsec -
+		 (clock_now() - monotonic_ns)) /
+			1000,
+		monotonic_ns / 1000,
+	};
+}
+
+bool stop_time_find(const struct target *target, int tid, struct stop_time *out)
+{
+	/* So that commands during one stop agree with each other. */
+	static struct {
+		uint64_t ran;
+		struct stop_time time;
+	} recent[64];
+	__auto_type known = &recent[(unsigned)tid % COUNT_OF(recent)];
+	uint64_t stopped_at = target->stopped_at;
+	uint64_t ran = stopped_at;
+
+	if (!ran && !last_ran(target->pid, tid, &ran))
+		return false;
+	if (known->ran != ran && !stopped_at &&
+	    !measure(target->pid, tid, ran, &stopped_at))
+		return false;
+	if (known->ran != ran)
+		known->time = at(stopped_at);
+	known->ran = ran;
+	*out = known->time;
+	return true;
 }

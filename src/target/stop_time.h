@@ -3,5 +3,10 @@
 
 #include "target/target.h"
 
-/* How long ago the thread TID of the live TARGET last ran. */
-bool stop_time_ago(const struct target *target, int tid, uint64_t *ago_ns);
+struct stop_time {
+	uint64_t real_us, monotonic_us;
+};
+
+/* When the thread TID of the live TARGET last ran. */
+bool stop_time_find(const struct target *target, int tid,
+		    struct stop_time *out);

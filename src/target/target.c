@@ -105,31 +105,64 @@ const struct module *target_program(const struct target *target)
 	return NULL;
 }
 
+static size_t fetch(struct target *target, uint64_t address, void *buffer,
+		    size_t size)
+{
+	struct memory *memory = target->memory;
+	size_t got = memory->read(memory, address, buffer, size);
+
+	if (memory->note)
+		memory->note(memory, address, got);
+	return got;
+}
+
+static bool window_holds(const struct target_window *window, uint64_t address)
+{
+	return address - window->address < window->size;
+}
+
+/* The window or the block that has ADDRESS, if any has. */
+static struct target_window find_bytes(struct target *target, uint64_t address)
+{
+	struct memory *memory = target->memory;
+
+	if (window_holds(&target->window, address) ||
+	    (memory->view && memory->view(memory, address, &target->window)))
+		return target->window;
+
+	uint64_t start = address - address % TARGET_BLOCK_SIZE;
+	struct target_block *block =
+		&target->blocks[hash_mix(address / TARGET_BLOCK_SIZE) %
+				TARGET_BLOCKS];
+
+	if (block->address != start || !block->size) {
+		block->address = start;
+		block->size =
+			fetch(target, start, block->bytes, TARGET_BLOCK_SIZE);
+	}
+	return (struct target_window){ start, block->size, block->bytes };
+}
+
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size)
 {
-	struct memory *memory = target->memory;
 	uint8_t *to = buffer;
 
 	while (size) {
-		struct target_block *block = target_block_for(target, address);
-		size_t offset = address % TARGET_BLOCK_SIZE;
+		struct target_window found = find_bytes(target, address);
+		size_t offset = address - found.address;
 
-		if (block->address != address - offset || !block->size) {
-			block->address = address - offset;
-			block->size =
-				memory->read(memory, block->address,
-					     block->bytes, TARGET_BLOCK_SIZE);
-		}
 		/* A core may hold part of a block without its start. */
-		if (offset >= block->size)
-			return memory->read(memory, address, to, size) == size;
+		if (offset >= found.size)
+			return fetch(target, address, to, size) == size;
 
-		size_t part = block->size - offset;
+		size_t part =
+			found.size - offset < size ? found.size - offset : size;
 
-		if (part > size)
-			part = size;
-		memcpy(to, block->bytes + offset, part);
+		if (part == sizeof(uint64_t))
+			memcpy(to, found.bytes + offset, sizeof(uint64_t));
+		else
+			memcpy(to, found.bytes + offset, part);
 		to += part;
 		address += part;
 		size -= part;
@@ -137,8 +170,36 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 	return true;
 }
 
+void target_focus(struct target *target, uint64_t start, uint64_t end)
+{
+	struct memory *memory = target->memory;
+
+	/* A remote target takes long for each call, whatever its size. */
+	if (end - start > TARGET_FOCUS_MAX || target->kind == TARGET_REMOTE ||
+	    (window_holds(&target->window, start) &&
+	     window_holds(&target->window, end - 1)) ||
+	    (memory->view && memory->view(memory, end - 1, &target->window)))
+		return;
+	target->window = (struct target_window){
+		start, fetch(target, start, target->focus, end - start),
+		target->focus
+	};
+}
+
+void target_touch(struct target *target, uint64_t start, uint64_t end)
+{
+	for (uint64_t at = start; at < end;) {
+		struct target_window found = find_bytes(target, at);
+
+		if (!window_holds(&found, at))
+			return;
+		at = found.address + found.size;
+	}
+}
+
 void target_forget(struct target *target)
 {
+	target->window.size = 0;
 	for (size_t i = 0; i < TARGET_BLOCKS; i++)
 		target->blocks[i].size = 0;
 }

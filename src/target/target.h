@@ -39,6 +39,13 @@ struct mapping {
 typedef bool range_visit(void *context, uint64_t start, uint64_t end,
 			 struct error *err);
 
+/* Bytes of a target that we have at hand. */
+struct target_window {
+	uint64_t address;
+	size_t size;
+	const uint8_t *bytes;
+};
+
 /* Where the bytes come from. Each kind embeds this as its first member. */
 struct memory {
 	/* Return how many bytes could be read before the first missing one. */
@@ -48,6 +55,11 @@ struct memory {
 	bool (*each_written)(struct memory *memory, range_visit *visit,
 			     void *context, struct error *err);
 	void (*free)(struct memory *memory);
+
+	/* For a copy of a running process, which READ goes past; else NULL. */
+	void (*note)(struct memory *memory, uint64_t address, size_t size);
+	bool (*view)(struct memory *memory, uint64_t address,
+		     struct target_window *out);
 };
 
 enum target_kind {
@@ -56,7 +68,15 @@ enum target_kind {
 	TARGET_REMOTE,
 };
 
+/* How much of a running process a command needs from one moment. */
+enum reach {
+	REACH_STACKS,
+	REACH_STATES,
+	REACH_MEMORY,
+};
+
 enum {
+	TARGET_FOCUS_MAX = 1 << 14,
 	TARGET_BLOCK_SIZE = 4096,
 	TARGET_BLOCKS = 64,
 };
@@ -75,8 +95,11 @@ struct target {
 	int selected_tid; /* the user's current thread, or 0 */
 	int tid_base; /* in a core from st_export; see core_notes.h. Else 0 */
 	ARRAY(struct os_thread) threads;
-	bool truncated;	     /* a core that has lost its end */
-	bool moving;	     /* a process that runs on while it is read */
+	bool truncated; /* a core that has lost its end */
+	bool moving;	/* a process that runs on while it is read */
+	bool runs_on;	/* at least since it was read */
+	enum reach reach;
+	const struct runtime *known; /* from an earlier look at it, or NULL */
 	uint64_t stopped_at; /* by clock_now, where we did that; else 0 */
 	size_t region_count; /* of all its mappings; 0 if unknown */
 	bool threads_lost;   /* some may be missing from that */
@@ -88,6 +111,8 @@ struct target {
 	bool debugger_lacks_program; /* it has none, or not the one that runs */
 	struct memory *memory;
 	struct caveats *caveats;
+	struct target_window window;
+	uint8_t focus[TARGET_FOCUS_MAX];
 	struct target_block blocks[TARGET_BLOCKS];
 };
 
@@ -118,6 +143,12 @@ bool target_is_sanitized(const struct target *target);
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size);
 
+/* Read just START to END ahead, in one call, in place of the last such. */
+void target_focus(struct target *target, uint64_t start, uint64_t end);
+
+/* Read START to END only so that a copy of a running process has it. */
+void target_touch(struct target *target, uint64_t start, uint64_t end);
+
 /* Empty that cache. */
 void target_forget(struct target *target);
 
@@ -133,24 +164,17 @@ bool target_read_constant(struct target *target, uint64_t address,
 bool target_read_string(struct target *target, uint64_t address, char *out,
 			size_t size);
 
-static inline struct target_block *target_block_for(struct target *target,
-						    uint64_t address)
-{
-	return &target->blocks[hash_mix(address / TARGET_BLOCK_SIZE) %
-			       TARGET_BLOCKS];
-}
-
 /* Read an unsigned integer of SIZE bytes. OUT is changed only on success. */
 static inline bool target_read_uint(struct target *target, uint64_t address,
 				    unsigned size, uint64_t *out)
 {
-	const struct target_block *block = target_block_for(target, address);
-	uint64_t offset = address - block->address;
+	const struct target_window *window = &target->window;
+	uint64_t offset = address - window->address;
 	uint8_t copy[8];
 	const uint8_t *bytes = copy;
 
-	if (offset < block->size && size <= block->size - offset)
-		bytes = block->bytes + offset;
+	if (offset < window->size && size <= window->size - offset)
+		bytes = window->bytes + offset;
 	else if (!target_read(target, address, copy, size))
 		return false;
 	*out = bytes_load(bytes, size, target->big_endian);

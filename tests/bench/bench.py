@@ -8,9 +8,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import counting  # noqa: E402
 import listing  # noqa: E402
+import pausing  # noqa: E402
+import starting  # noqa: E402
 
 BENCHMARKS = {each.__name__: each for each in (
-    listing.listing, listing.searching,
+    listing.listing, listing.scaling, listing.searching, pausing.pause,
+    starting.loading, starting.first_answer,
     counting.totals, counting.shares, counting.cost,
 )}
 

@@ -9,10 +9,11 @@ from contextlib import suppress
 
 import checks
 from debugger import Gdb
-from places import BUILD
+from places import BUILD, SOURCE, TOOL
 from subjects import Process
 
 ROUNDS = 7
+WALKER = SOURCE / "tests/bench/walker.py"
 
 # Near the most that fit in the default vm.max_map_count.
 COROUTINES = 32717
@@ -74,10 +75,48 @@ def listing(directory):
     heading(f"A kernel core with {floor.total} coroutines", "floor")
     for command in ("show_coroutines --group", "nn_coroutines",
                     f"show_coroutines --output {directory}/list",
-                    "st_bt favourite"):
+                    "show_coroutines --state lock_wait --limit 1",
+                    "st_doctor --json --output /dev/null", "st_bt favourite"):
         for kind in CLOCK:
-            report(command.replace(f"{directory}/list", "F"), Gdb(kind),
+            report(command.replace(f"{directory}/list", "F")[:28], Gdb(kind),
                    subject, command, floor.time)
+    ours = time_in_gdb(Gdb("python"), subject, "show_coroutines --group")[0]
+    rivals = {"A walker in GDB's Python": (WALKER, "walk_coroutines")}
+    if "SRS_PY" in os.environ:
+        rivals["srs.py"] = (os.environ["SRS_PY"], "show_coroutines")
+    for label, (path, command) in rivals.items():
+        start, output, end = Gdb("python").run(
+            subject, f"source {path}", CLOCK["python"], command,
+            CLOCK["python"])[1:]
+        took = (int(end) - int(start)) / 1000
+        assert len(output.splitlines()) >= floor.total
+        print(f"{label}: {took:.0f} ms, {took / ours:.0f} times --group")
+
+
+def run_tool(*arguments):
+    """Its milliseconds, and its peak of memory in bytes."""
+    start = time.monotonic()
+    with subprocess.Popen(["/usr/bin/time", "-f%M", TOOL, *arguments],
+                          stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE) as child:
+        peak = int(child.stderr.read())
+    return (time.monotonic() - start) * 1000, peak * 1024
+
+
+def scaling(directory):
+    print(f"\nstplugin --core CORE show_coroutines; medians of {ROUNDS}")
+    results = []
+    for count in (COROUTINES // 10, COROUTINES):
+        with Process("O0", directory, "idle", count - CAST) as process:
+            core = process.kernel_core().core
+        rounds = [run_tool("--core", core, "show_coroutines")
+                  for _ in range(ROUNDS)]
+        results.append((count, *map(statistics.median, zip(*rounds))))
+        print("{:6} coroutines {:6.1f} ms {:10} bytes".format(*results[-1]))
+        core.unlink()
+    (few, fast, small), (many, slow, large) = results
+    print(f"Ten times as many take {slow / fast:.1f} times as long, and "
+          f"{(large - small) / (many - few):.0f} bytes for each")
 
 
 def populated_bytes(path):

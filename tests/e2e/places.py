@@ -8,6 +8,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 FIXTURES = SOURCE / "tests" / "fixtures"
 BUILD = Path(os.environ.get("STPLUGIN_BUILD", SOURCE / "build")).resolve()
 LOADER = BUILD / "stplugin.scm"
+TOOL = BUILD / "stplugin"
 WORK = BUILD / "tests" / "work"
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

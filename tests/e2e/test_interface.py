@@ -64,7 +64,11 @@ def test_completion(gdb, core, tmp_path):
     reader = core.address("reader")
     cases = {
         "show_cor": ["show_coroutines"],
-        "show_coroutines --st": ["show_coroutines --stacks"],
+        "show_coroutines --state r": [],
+        "show_coroutines --sort st": [
+            f"show_coroutines --sort {key}"
+            for key in ("stack", "start", "state")],
+        "show_coroutines --stac": ["show_coroutines --stacks"],
         "show_coroutines --group --j": ["show_coroutines --group --json"],
         "nn_coroutines --": [f"nn_coroutines --{name}" for name in
                              ("help", "json", "max", "output")],
@@ -78,7 +82,9 @@ def test_completion(gdb, core, tmp_path):
     assert [output.splitlines() for output in outputs] == list(cases.values())
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [
+    each.replace("st_apply", "st_apply all -- bt") for each in COMMANDS
+    if each != "pmu_list"])
 def test_without_a_target_each_command_says_so(gdb, core, command):
     only_program = Subject(core.program, [str(core.program)], [])
     assert "there is no target" in gdb.failure(None, command)

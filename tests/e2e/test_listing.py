@@ -91,8 +91,9 @@ def test_rows_name_the_wait_and_the_programs_own_frame(gdb, subject_of):
     reader, locker = subject.actor("reader"), subject.actor("locker")
 
     assert re.search(
-        rf"io_wait on fd {reader['fds'][0]}, in read_request at "
-        rf"\S*cast.c:{reader['calls'][0][1]}$", rows[hex(reader["address"])])
+        rf"io_wait on fd {reader['fds'][0]} \(read\), in read_request at "
+        rf"\S*cast.c:{reader['calls'][0][1]}, stack: \d+/65536$",
+        rows[hex(reader["address"])])
     assert (f"lock_wait on mutex {locker['object']:#x} held by "
             f"{subject.address('holder')}") in rows[subject.address("locker")]
     assert f"to join {subject.address('suspended')}" in (

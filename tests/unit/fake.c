@@ -36,7 +36,9 @@ void fake_init(struct fake *fake, const struct arch *arch, bool big_endian)
 	struct error err;
 
 	*fake = (struct fake){
-		.memory = { fake_read, fake_each_written, fake_free },
+		.memory = { .read = fake_read,
+			    .each_written = fake_each_written,
+			    .free = fake_free },
 		.bytes = calloc(1, FAKE_MEMORY_SIZE),
 		/* The second user keeps the target from freeing it. */
 		.image = { .end = FAKE_CODE_SIZE, .users = 2 },

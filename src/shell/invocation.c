@@ -1,0 +1,204 @@
+#include "shell/invocation.h"
+
+#include "command/complete.h"
+#include "command/help.h"
+
+#include <ctype.h>
+
+enum own_option {
+	OWN_PID,
+	OWN_CORE,
+	OWN_EXE,
+	OWN_SYSROOT,
+	OWN_NO_STOP,
+	OWN_VERSION,
+	OWN_HELP,
+};
+
+const struct option invocation_options[] = {
+	{ "pid", "PID", "A running process, which is stopped for milliseconds.",
+	  'p' },
+	{ "core", "FILE",
+	  "A core, which zstd, lz4, xz or gzip may have packed.", 0 },
+	{ "exe", "FILE", "Its program, if that is not where the core says.",
+	  0 },
+	{ "sysroot", "DIR", "Where copies of its machine's files are.", 0 },
+	{ "no-stop", NULL, "Never stop it. The answer may be inconsistent.",
+	  0 },
+	{ "version", NULL, "Print the version.", 0 },
+	{ "help", NULL, "Print this help, or a command's.", 'h' },
+	{ 0 },
+};
+
+/* *VALUE is what is attached to it, or NULL. */
+static const struct option *find_own(const char *word, const char **value)
+{
+	for (const struct option *at = invocation_options; at->name; at++) {
+		const char *rest = word + 2;
+
+		if (string_starts(word, "--") && string_starts(rest, at->name))
+			rest += strlen(at->name);
+		else if (!at->letter || word[0] != '-' || word[1] != at->letter)
+			continue;
+		*value = *rest == '=' ? rest + 1 : NULL;
+		if (!*rest || *value)
+			return at;
+		if (word[1] != '-' && isdigit((unsigned char)*rest)) {
+			*value = rest;
+			return at;
+		}
+	}
+	return NULL;
+}
+
+static bool set_pid(struct invocation *out, const char *text, struct error *err)
+{
+	AUTO_FREE char *number = strdup(text + strspn(text, " \t"));
+	uint64_t pid;
+
+	if (!number)
+		return error_no_memory(err);
+
+	/* As from a pid file, or from pidof. */
+	char *rest = number + strcspn(number, " \t\r\n");
+
+	if (rest[strspn(rest, " \t\r\n")])
+		return error_usage(err, "--pid takes one process, not \"%s\"",
+				   text);
+	*rest = '\0';
+	if (!args_number(number, &pid) || !pid || pid > INT32_MAX)
+		return error_usage(err,
+				   "--pid needs a process's number, not \"%s\"",
+				   text);
+	out->pid = (int)pid;
+	return true;
+}
+
+static bool set_own(struct invocation *out, const struct option *option,
+		    const char *value, struct error *err)
+{
+	if (!option->value != !value || (value && !*value))
+		return error_usage(err,
+				   option->value ? "--%s needs a value"
+						 : "--%s takes no value",
+				   option->name);
+	switch ((enum own_option)(option - invocation_options)) {
+	case OWN_PID:
+		return set_pid(out, value, err);
+	case OWN_CORE:
+		out->core = value;
+		break;
+	case OWN_EXE:
+		out->program = value;
+		break;
+	case OWN_SYSROOT:
+		out->sysroot = value;
+		break;
+	case OWN_NO_STOP:
+		out->no_stop = true;
+		break;
+	case OWN_VERSION:
+		out->version = true;
+		break;
+	case OWN_HELP:
+		out->help = true;
+		break;
+	}
+	return true;
+}
+
+/* The commands read a line, so undo what the shell has done to it. */
+static void add_word(struct text *line, const char *word)
+{
+	text_add(line, *word ? " " : " ''");
+	for (const char *at = word; *at; at++) {
+		bool is_wide_space = string_starts(at, "\xc2\xa0");
+
+		if (is_wide_space || isspace((unsigned char)*at) ||
+		    strchr("\\'\"", *at))
+			text_add(line, "\\");
+		text_add_bytes(line, at, 1);
+	}
+}
+
+static bool check_target(const struct invocation *out, struct error *err)
+{
+	if (out->pid && out->core)
+		return error_usage(err, "give --pid or --core, not both");
+	if ((out->program || out->sysroot) && !out->core)
+		return error_usage(err, "--exe and --sysroot go with --core");
+	return !out->no_stop || out->pid ||
+	       error_usage(err, "--no-stop goes with --pid");
+}
+
+bool invocation_parse(struct invocation *out, char *const *arguments,
+		      struct error *err)
+{
+	*out = (struct invocation){ 0 };
+	for (char *const *at = arguments; *at; at++) {
+		const char *value;
+		const struct option *own = find_own(*at, &value);
+
+		if (own && own->value && !value && at[1])
+			value = *++at;
+		if (own && !set_own(out, own, value, err))
+			return false;
+		if (own ||
+		    (!out->command && (out->command = command_find(*at))))
+			continue;
+		if (!out->command && !out->line.length && **at != '-')
+			return error_usage(
+				err, "there is no command \"%s\"%s", *at,
+				isdigit((unsigned char)**at)
+					? "; put --pid before a process"
+				: access(*at, F_OK) == 0
+					? "; put --core before a core"
+					: "");
+		add_word(&out->line, *at);
+	}
+	return out->line.failed ? error_no_memory(err)
+				: out->help || check_target(out, err);
+}
+
+void invocation_write_help(struct text *out)
+{
+	text_add(out, "Look at the coroutines of a State Threads program, such "
+		      "as SRS.\n"
+		      "Usage: stplugin --pid PID [--no-stop] [COMMAND...]\n"
+		      "       stplugin --core FILE [--exe FILE] [--sysroot "
+		      "DIR] [COMMAND...]\n"
+		      "\n"
+		      "With no command it prints st_doctor's findings and the "
+		      "grouped stacks.\n"
+		      "\nCommands:\n");
+	for (const struct command *const *at = commands; *at; at++)
+		if (!(*at)->needs_debugger)
+			text_printf(out, "  %-20s%s\n", (*at)->name,
+				    (*at)->summary);
+	text_add(out, "\nOptions:\n");
+	help_write_options(invocation_options, out);
+	text_add(out, "\nIt exits with 1 if a check fails, with 2 for wrong "
+		      "usage, and with 3 if\n"
+		      "the target cannot be read.\n");
+}
+
+void invocation_complete(char *const *arguments, struct text *out)
+{
+	struct command own = { .options = invocation_options };
+	const struct command *command = &own;
+	AUTO_TEXT struct text line = { 0 };
+	const char *last = "";
+
+	for (char *const *at = arguments; *at; at++) {
+		last = *at;
+		if (at[1] && command == &own)
+			command = command_find(*at) ?: &own;
+		text_printf(&line, " %s", *at);
+	}
+	complete(NULL, command, text_string(&line), out);
+	for (const struct command *const *at = commands; *at; at++)
+		if (command == &own && !(*at)->needs_debugger &&
+		    string_starts((*at)->name, last) &&
+		    !complete_is_value(&own, text_string(&line)))
+			text_printf(out, "%s\n", (*at)->name);
+}

@@ -1,0 +1,24 @@
+/* The shell tool's arguments: its own options, and then a command's line. */
+#pragma once
+
+#include "command/command.h"
+
+struct invocation {
+	int pid;
+	const char *core, *program, *sysroot;
+	bool no_stop, help, version;
+	const struct command *command; /* NULL if none was named */
+	struct text line;
+};
+
+extern const struct option invocation_options[];
+
+/* ARGUMENTS end with NULL. It needs text_fini of its line after a failure too.
+ */
+bool invocation_parse(struct invocation *out, char *const *arguments,
+		      struct error *err);
+
+void invocation_write_help(struct text *out);
+
+/* Add to OUT, one to a line, what could stand for the last of ARGUMENTS. */
+void invocation_complete(char *const *arguments, struct text *out);

@@ -1,0 +1,15 @@
+/* A process as the shell tool's target, stopped for as little time as will do.
+ */
+#pragma once
+
+#include "target/target.h"
+
+/*
+ * Attach TARGET to PID. With REACH_MEMORY the process stays stopped until
+ * live_release, which the same thread must call. Unless MAY_STOP, it never is.
+ */
+bool live_attach(struct target *target, int pid, bool may_stop,
+		 struct error *err);
+
+bool live_is_holding(void);
+void live_release(void);

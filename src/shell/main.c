@@ -1,0 +1,145 @@
+/* The stplugin command: the same commands as in GDB, with no debugger. */
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/worker.h"
+#include "command/help.h"
+#include "config.h"
+#include "shell/invocation.h"
+#include "shell/live.h"
+#include "shell/stored.h"
+
+#include <stdio.h>
+
+enum {
+	EXIT_INTERRUPTED = 128 + SIGINT
+};
+
+static struct invocation invocation;
+
+/* What was printed while the process was stopped. A reader may be slow. */
+static struct text deferred;
+
+static bool attach(struct target *target, struct error *err)
+{
+	if (invocation.core)
+		return stored_attach(target, invocation.core,
+				     invocation.program, invocation.sysroot,
+				     err);
+	if (invocation.pid)
+		return live_attach(target, invocation.pid, !invocation.no_stop,
+				   err);
+	return error_usage(err,
+			   "there is no target: give --pid PID or --core FILE");
+}
+
+static bool print(const char *text, size_t size, struct error *err)
+{
+	if (live_is_holding()) {
+		text_add_bytes(&deferred, text, size);
+		return !deferred.failed || error_no_memory(err);
+	}
+	return file_write(STDOUT_FILENO, text, size) ||
+	       (interrupt_check(err) &&
+		error_set(err, "cannot write the answer: %m"));
+}
+
+/* GDB's own, by default. */
+static struct palette palette(void)
+{
+	if (!isatty(STDOUT_FILENO) || *(getenv("NO_COLOR") ?: "") ||
+	    string_is(getenv("TERM") ?: "dumb", "dumb"))
+		return (struct palette){ 0 };
+	return (struct palette){ { "\033[34m", "\033[33m", "\033[32m",
+				   "\033[1m", "\033[31m" } };
+}
+
+struct outcome {
+	bool ok;
+	struct error err;
+};
+
+static void *run(void *argument)
+{
+	static const struct host host = { .attach = attach,
+					  .print = print,
+					  .palette = palette };
+	struct outcome *outcome = argument;
+	sigset_t held;
+
+	/* Ctrl-Z must not leave the process stopped with us. */
+	sigemptyset(&held);
+	sigaddset(&held, SIGTSTP);
+	pthread_sigmask(SIG_SETMASK, &held, NULL);
+	outcome->ok =
+		command_run(&host, invocation.command,
+			    text_string(&invocation.line), NULL, &outcome->err);
+	live_release();
+	return NULL;
+}
+
+/* On a thread whose exit ends any tracing, before the rest is printed. */
+static bool run_command(struct error *err)
+{
+	struct outcome outcome = { 0 };
+	struct interrupt_guard guard;
+	pthread_t thread;
+	sigset_t all;
+	sigset_t usual;
+
+	interrupt_catch(&guard);
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &usual);
+
+	bool started = worker_start(&thread, run, &outcome, err);
+
+	if (started)
+		pthread_join(thread, NULL);
+	interrupt_release(&guard);
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	if (!started || !print(text_string(&deferred), deferred.length, err))
+		return false;
+	*err = outcome.err;
+	return outcome.ok;
+}
+
+static bool dispatch(char **arguments, struct error *err)
+{
+	AUTO_TEXT struct text text = { 0 };
+
+	if (string_is(*arguments, "--complete"))
+		invocation_complete(arguments + 1, &text);
+	else if (!invocation_parse(&invocation, arguments, err))
+		return false;
+	else if (invocation.version)
+		text_add(&text, PACKAGE_STRING "\n");
+	else if (invocation.help && invocation.command)
+		help_write(invocation.command, &text);
+	else if (invocation.help)
+		invocation_write_help(&text);
+	else if (!invocation.command && !invocation.pid && !invocation.core)
+		return error_usage(err, "give --pid PID or --core FILE");
+	else {
+		if (!invocation.command)
+			text_add(&invocation.line, " --group");
+		invocation.command = invocation.command ?: &command_doctor;
+		return run_command(err);
+	}
+	return print(text_string(&text), text.length, err);
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_TEXT struct text message = { 0 };
+	struct error err;
+
+	if (dispatch(argv + (argc > 0), &err))
+		return EXIT_SUCCESS;
+	if (err.kind == ERROR_INTERRUPTED)
+		return EXIT_INTERRUPTED;
+	text_add_printable_lines(&message, err.text);
+	fprintf(stderr, "stplugin: %s\n%s", text_string(&message),
+		err.kind == ERROR_USAGE && !invocation.command
+			? "See `stplugin --help`.\n"
+			: "");
+	return (int)err.kind;
+}

@@ -1,0 +1,68 @@
+#include "shell/stored.h"
+
+#include "base/text.h"
+#include "shell/unpack.h"
+#include "target/core.h"
+#include "target/debug_files.h"
+#include "target/loaded.h"
+
+/* The auxiliary vector places it. */
+static bool add_program(struct target *target, const char *path,
+			struct error *err)
+{
+	struct image *image = image_open(path, err);
+
+	if (!image)
+		return false;
+
+	bool moves = image->header.e_type == ET_DYN && target->entry;
+	struct loaded_file file = {
+		.path = path,
+		.source = path,
+		.text = image->text +
+			(moves ? target->entry - image->header.e_entry : 0),
+		.is_program = true,
+	};
+
+	image_release(image);
+	return loaded_add_file(target, &file, err);
+}
+
+static bool open_core(struct target *target, const char *path,
+		      struct error *err)
+{
+	AUTO_TEXT struct text copy = { 0 };
+	AUTO_CLOSE int fd = -1;
+
+	if (!unpack(path, &fd, target->caveats, err))
+		return false;
+	if (fd < 0)
+		return core_attach(target, path, err);
+	text_printf(&copy, "/proc/self/fd/%d", fd);
+	return core_attach(target, text_string(&copy), err) ||
+	       error_wrap(err, "%s, unpacked", path);
+}
+
+bool stored_attach(struct target *target, const char *core, const char *program,
+		   const char *sysroot, struct error *err)
+{
+	if (sysroot && !(target->sysroot = strdup(sysroot)))
+		return error_no_memory(err);
+	if (!open_core(target, core, err) ||
+	    (program && !add_program(target, program, err)) ||
+	    !loaded_add_rest(target, err))
+		return false;
+
+	const struct module *found = target_program(target);
+
+	if (!found)
+		return error_set(err, "the core does not name its program; "
+				      "give it with --exe");
+	if (!found->image->elf)
+		return error_set(
+			err,
+			"the core's program, %s, is not there or is of another "
+			"build; give it with --exe, or its root with --sysroot",
+			found->path);
+	return debug_files_add(target, err);
+}

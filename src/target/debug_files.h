@@ -1,0 +1,8 @@
+/* Separate debug files, where no debugger has found them for us. */
+#pragma once
+
+#include "target/target.h"
+
+/* Pair each module that lacks DWARF with its file, by build ID or debug link.
+ */
+bool debug_files_add(struct target *target, struct error *err);
