@@ -27,6 +27,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_snapshot.c \
+	tests/unit/test_tally.c \
 	tests/unit/test_text.c \
 	tests/unit/test_unwind.c \
 	tests/unit/unit.c \

@@ -75,6 +75,12 @@
   (arg coroutine-arg
        "Return the argument of the coroutine's start function."
        (assq-ref row 'arg))
+  (name coroutine-name
+        "Return the name that SRS has given the coroutine."
+        (assq-ref row 'name))
+  (cid coroutine-cid
+       "Return the id that the coroutine's lines have in SRS's log."
+       (assq-ref row 'cid))
   (fds coroutine-fds
        "Return the list of descriptors that the coroutine polls."
        (or (assq-ref (assq-ref row 'wait) 'fds) '()))

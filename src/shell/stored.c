@@ -6,7 +6,7 @@
 #include "target/debug_files.h"
 #include "target/loaded.h"
 
-/* The auxiliary vector places it. */
+/* One that is position-independent is then placed by the auxiliary vector. */
 static bool add_program(struct target *target, const char *path,
 			struct error *err)
 {
@@ -15,14 +15,7 @@ static bool add_program(struct target *target, const char *path,
 	if (!image)
 		return false;
 
-	bool moves = image->header.e_type == ET_DYN && target->entry;
-	struct loaded_file file = {
-		.path = path,
-		.source = path,
-		.text = image->text +
-			(moves ? target->entry - image->header.e_entry : 0),
-		.is_program = true,
-	};
+	struct loaded_file file = { path, path, image->text, true };
 
 	image_release(image);
 	return loaded_add_file(target, &file, err);

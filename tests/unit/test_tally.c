@@ -1,0 +1,145 @@
+#include "unit.h"
+
+#include "collect/collector.h"
+#include "collect/tally.h"
+#include "pmu/breakdown.h"
+
+enum {
+	TID = 7,
+	STACK_SIZE = 1 << 16,
+};
+
+static const uint64_t TOP = UINT64_C(0x7f0000100000);
+
+struct bench {
+	struct table *table;
+	struct tally *tally;
+};
+
+static struct bench bench_new(void)
+{
+	static const struct plan plan = { .event_count = 1,
+					  .events[0].scale = 1 };
+	struct bench bench = { collector_table_new(&plan),
+			       calloc(1, sizeof(struct tally)) };
+
+	if (!bench.table || !bench.tally)
+		abort();
+	bench.tally->rows.table = bench.table;
+	bench.table->events[0].flags = EVENT_SAMPLED;
+	return bench;
+}
+
+static void bench_fini(struct bench *bench)
+{
+	collector_table_free(bench->table);
+	free(bench->tally);
+}
+
+static void add(struct bench *bench, uint64_t sp, uint64_t count)
+{
+	tally_sample(bench->tally,
+		     &(struct sample){ .tid = TID, .sp = sp, .period = count },
+		     0);
+}
+
+static void end(struct bench *bench, uint64_t top, uint64_t start)
+{
+	tally_exit(bench->tally,
+		   &(struct sample){ .tid = TID, .sp = top - 999 },
+		   &(struct shape){
+			   .address = top - 500, .start = start, .top = top },
+		   STACK_SIZE);
+}
+
+static uint64_t sum_of(const struct table *table, enum row_kind kind)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < table->row_count; i++)
+		if (table_row(table, i)->kind == kind)
+			sum += table_row(table, i)->counts[0];
+	return sum;
+}
+
+TEST(an_exit_takes_its_own_pages_and_no_others)
+{
+	CLEANUP(bench_fini) struct bench bench = bench_new();
+
+	add(&bench, TOP - 800, 1);
+	add(&bench, TOP - STACK_SIZE, 20);
+	add(&bench, TOP - STACK_SIZE - 9000, 300);
+	end(&bench, TOP, 1);
+	add(&bench, TOP - 800, 4000);
+	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_ENDED), 21);
+	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_PAGE), 4300);
+}
+
+TEST(any_number_of_exits_keeps_the_table_bounded_and_the_sum)
+{
+	CLEANUP(bench_fini) struct bench bench = bench_new();
+	uint64_t total = 0;
+
+	for (int i = 0; i < 3 * TALLY_ENDED_MAX; i++) {
+		uint64_t top = TOP + unit_random() % 50 * 2 * STACK_SIZE;
+		uint64_t count = unit_random() % 9 + 1;
+
+		add(&bench, top - 1000 - unit_random() % 60000, count);
+		total += count;
+		if (unit_random() % 4)
+			end(&bench, top, unit_random() % 3);
+	}
+	CU_ASSERT(bench.table->row_count < TALLY_ENDED_MAX + 1000);
+	CU_ASSERT(sum_of(bench.table, ROW_MANY_ENDED) > 0);
+	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_ENDED) +
+				sum_of(bench.table, ROW_MANY_ENDED) +
+				sum_of(bench.table, ROW_PAGE),
+			total);
+}
+
+TEST(a_full_table_says_so)
+{
+	CLEANUP(bench_fini) struct bench bench = bench_new();
+
+	for (uint64_t i = 0; i < TABLE_ROWS_MAX; i++)
+		add(&bench, TOP + i * TABLE_PAGE_SIZE, 1);
+	CU_ASSERT(bench.table->flags & TABLE_FULL);
+	CU_ASSERT_EQUAL(bench.table->row_count, TABLE_ROWS_MAX);
+}
+
+TEST(counts_across_lost_switches_go_to_nobody)
+{
+	CLEANUP(bench_fini) struct bench bench = bench_new();
+	struct watch watch = { .tid = TID, .member_count = 1 };
+	const uint64_t readings[][5] = { { 2, 0, 0, 1, 10 },
+					 { 2, 0, 0, 4, 500 },
+					 { 2, 0, 0, 5, 503 } };
+
+	for (size_t i = 0; i < COUNT_OF(readings); i++)
+		tally_switch(bench.tally, &watch,
+			     &(struct sample){
+				     .sp = TOP,
+				     .reading = (const void *)readings[i] });
+	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_PAGE), 13);
+	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_THREAD), 503);
+}
+
+TEST(a_multiplexed_event_is_scaled_in_its_total_and_its_rows)
+{
+	CLEANUP(bench_fini) struct bench bench = bench_new();
+	CLEANUP(breakdown_fini) struct breakdown breakdown = { 0 };
+	struct table_event *event = &bench.table->events[0];
+	struct error err;
+
+	add(&bench, TOP - 800, 30);
+	end(&bench, TOP, 1);
+	event->count = 100;
+	event->enabled_ns = 4000;
+	event->running_ns = 1000;
+	REQUIRE(breakdown_init(&breakdown, bench.table, NULL, true, &err));
+	REQUIRE(breakdown.by[BY_COROUTINE].list.count == 1);
+	CU_ASSERT_EQUAL(breakdown.total.counts[0], 400);
+	CU_ASSERT_EQUAL(breakdown.by[BY_COROUTINE].list.items[0].counts[0],
+			120);
+	CU_ASSERT_EQUAL(breakdown.by[BY_COROUTINE].rest.counts[0], 280);
+}
