@@ -64,7 +64,7 @@ void fake_put_uint(struct fake *fake, uint64_t address, unsigned size,
 {
 	bytes_store(fake->bytes + (address - FAKE_MEMORY), size,
 		    fake->target->big_endian, value);
-	target_block_for(fake->target, address)->size = 0;
+	target_forget(fake->target);
 }
 
 void fake_put(struct fake *fake, uint64_t address, uint64_t word)
