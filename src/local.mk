@@ -113,6 +113,8 @@ core_sources = \
 	src/coro/coro.c \
 	src/coro/coro.h \
 	src/coro/geometry.h \
+	src/coro/half.c \
+	src/coro/half.h \
 	src/coro/infer.c \
 	src/coro/infer.h \
 	src/coro/layout.c \

@@ -34,3 +34,23 @@ void *array_search_floor(void *items, size_t count, size_t item_size,
 	}
 	return low ? (char *)items + (low - 1) * item_size : NULL;
 }
+
+void *array_search_near(void *items, size_t count, size_t item_size,
+			uint64_t address, size_t *hint)
+{
+	enum {
+		REACH = 4
+	};
+	size_t first = *hint > REACH ? *hint - REACH : 0;
+	size_t end = first + 2 * (size_t)REACH;
+	char *found = NULL;
+
+	if (end < count &&
+	    address < *(uint64_t *)((char *)items + end * item_size))
+		found = array_search_floor((char *)items + first * item_size,
+					   end - first, item_size, address);
+	found = found ?: array_search_floor(items, count, item_size, address);
+	if (found)
+		*hint = (found - (char *)items) / item_size;
+	return found;
+}

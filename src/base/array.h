@@ -63,3 +63,12 @@ void *array_search_floor(void *items, size_t count, size_t item_size,
 	((__typeof__((array)->items))array_search_floor(                       \
 		(array)->items, (array)->count, sizeof(*(array)->items),       \
 		address))
+
+/* The same, where the answer is usually near the last, whose index is *HINT. */
+void *array_search_near(void *items, size_t count, size_t item_size,
+			uint64_t address, size_t *hint);
+
+#define array_floor_near(array, address, hint)                                 \
+	((__typeof__((array)->items))array_search_near(                        \
+		(array)->items, (array)->count, sizeof(*(array)->items),       \
+		address, hint))

@@ -198,11 +198,14 @@ static bool run(struct request *request, struct error *err)
 	if (grouped && args_has(args, "sort"))
 		return error_usage(
 			err, "groups come largest first, and take no --sort");
-	if (!request_snapshot(
-		    request,
-		    SNAPSHOT_STACKS |
-			    (grouped ? filter_detail(&filter) : SNAPSHOT_WAITS),
-		    err) ||
+
+	bool names_all =
+		grouped ? by == GROUP_BY_STACK : args_has(args, "stacks");
+	unsigned detail = SNAPSHOT_STACKS |
+			  (names_all ? SNAPSHOT_ALL_FRAMES : 0) |
+			  (grouped ? filter_detail(&filter) : SNAPSHOT_WAITS);
+
+	if (!request_snapshot(request, detail, err) ||
 	    !filter_apply(&filter, request, &chosen, err))
 		return false;
 	if (grouped)

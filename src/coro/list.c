@@ -1,18 +1,20 @@
 #include "coro/list.h"
 
-#include "coro/ring.h"
+#include "coro/half.h"
 
 #include <inttypes.h>
 
-/* Add what RING reaches before the link STOP. */
+/* Add what RING reaches before the link STOP, until it has seen MOST. */
 static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
-		 struct ring *ring, uint64_t stop, struct error *err)
+		 struct ring *ring, uint64_t stop, size_t most,
+		 struct error *err)
 {
 	const struct runtime *runtime = &snapshot->runtime;
 	unsigned link = runtime->layout.at[THREAD_TLINK];
 
 	ring->above = coro_size_read(runtime) - link;
-	for (ring->below = link; ring_next(ring) && ring->at != stop;
+	for (ring->below = link;
+	     ring->count < most && ring_next(ring) && ring->at != stop;
 	     ring->below = link + snapshot->usual_depth) {
 		uint64_t address = ring->at - link;
 		struct coro coro;
@@ -28,6 +30,29 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 	return true;
 }
 
+/* If the two halves do not meet, as with a wrong count, we have read it all. */
+static bool walk_forward(struct snapshot *snapshot, struct scheduler *scheduler,
+			 struct ring *ring, struct error *err)
+{
+	struct half half = { .walk = walk };
+
+	if (!half_start(&half, snapshot, scheduler, ring->head))
+		return walk(snapshot, scheduler, ring, 0, SIZE_MAX, err);
+
+	bool ok = walk(snapshot, scheduler, ring, 0, half.wanted, err);
+	uint64_t middle = half_wait(&half);
+
+	if (ok && ring->count == half.wanted && !ring->broken) {
+		uint64_t before = ring->at;
+
+		ok = walk(snapshot, scheduler, ring, middle, SIZE_MAX, err);
+		if (ok && ring->at == middle && middle != before)
+			ok = half_append(&half, snapshot, scheduler, err);
+	}
+	half_fini(&half);
+	return ok;
+}
+
 bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 	       bool *whole, struct error *err)
 {
@@ -37,7 +62,7 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 	struct ring forward = ring_start(target, head, RING_FORWARD);
 	struct ring backward = ring_start(target, head, RING_BACKWARD);
 
-	if (!walk(snapshot, scheduler, &forward, head, err))
+	if (!walk_forward(snapshot, scheduler, &forward, err))
 		return false;
 	*whole = !forward.broken;
 	if (*whole)
@@ -61,5 +86,5 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 				"the list of coroutines is broken at its "
 				"head, %#" PRIx64,
 				head);
-	return walk(snapshot, scheduler, &backward, forward.at, err);
+	return walk(snapshot, scheduler, &backward, forward.at, SIZE_MAX, err);
 }

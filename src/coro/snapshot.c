@@ -28,8 +28,8 @@ static void focus_on_stack(struct snapshot *snapshot, const struct coro *coro)
 		snapshot->usual_depth = depth;
 }
 
-bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
-		  const struct coro *coro, struct error *err)
+bool snapshot_append(struct snapshot *snapshot, struct scheduler *scheduler,
+		     const struct coro *coro, struct error *err)
 {
 	if (!interrupt_check(err))
 		return false;
@@ -47,6 +47,16 @@ bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 	scheduler->count++;
 	scheduler->has_main |= coro->kind == CORO_MAIN;
 	scheduler->has_running |= coro->state == CORO_RUNNING;
+	return true;
+}
+
+bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
+		  const struct coro *coro, struct error *err)
+{
+	if (!snapshot_append(snapshot, scheduler, coro, err))
+		return false;
+
+	struct coro *added = array_last(&snapshot->coros);
 
 	if (snapshot->detail & (SNAPSHOT_STACKS | SNAPSHOT_WAITS))
 		focus_on_stack(snapshot, added);
@@ -192,13 +202,28 @@ static bool find_coroutines(struct snapshot *snapshot, struct error *err)
 	return add_strays(snapshot, err);
 }
 
+/* Some frame will be where a thread has stopped, which is in the C library. */
+static void unpack_ahead(const struct target *target)
+{
+	array_each (thread, &target->threads) {
+		const struct module *module =
+			target_module_at(target, thread->regs.value[REG_PC]);
+
+		if (module && module->debug)
+			image_dwarf_ahead(module->debug);
+	}
+}
+
 bool snapshot_init(struct snapshot *snapshot, struct target *target,
 		   unsigned detail, struct error *err)
 {
 	*snapshot =
 		(struct snapshot){ .detail = detail, .sites.target = target };
-	if (!runtime_init(&snapshot->runtime, target, err) ||
-	    !find_coroutines(snapshot, err))
+	if (!runtime_init(&snapshot->runtime, target, err))
+		return false;
+	if ((detail & SNAPSHOT_STACKS) && (detail & SNAPSHOT_ALL_FRAMES))
+		unpack_ahead(target);
+	if (!find_coroutines(snapshot, err))
 		return false;
 	if (!running_find(snapshot, err))
 		return false;

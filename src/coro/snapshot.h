@@ -10,6 +10,7 @@ enum snapshot_detail {
 	SNAPSHOT_HASTY = 4, /* a broken list is no reason to search memory */
 	SNAPSHOT_CHECK =
 		8, /* only memory is to be read, not the system's files */
+	SNAPSHOT_ALL_FRAMES = 16, /* even the system's frames will be named */
 };
 
 /* One descriptor of an st_poll. */
@@ -44,7 +45,10 @@ bool snapshot_init(struct snapshot *snapshot, struct target *target,
 		   unsigned detail, struct error *err);
 void snapshot_fini(struct snapshot *snapshot);
 
-/* Append CORO as one of SCHEDULER's, unwinding it if stacks are wanted. */
+/* Append CORO as one of SCHEDULER's. The second also reads the wanted detail.
+ */
+bool snapshot_append(struct snapshot *snapshot, struct scheduler *scheduler,
+		     const struct coro *coro, struct error *err);
 bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 		  const struct coro *coro, struct error *err);
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/util.h"
+#include "base/worker.h"
 
 /* Each open file costs GDB a descriptor. */
 enum {
@@ -10,13 +11,34 @@ enum {
 
 static struct image *loaded; /* newest first */
 
+static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void image_lock(void)
+{
+	pthread_mutex_lock(&turn);
+}
+
+void image_unlock(void)
+{
+	pthread_mutex_unlock(&turn);
+}
+
+static void wait_for_reader(struct image *image)
+{
+	if (image->is_reading)
+		pthread_join(image->reader, NULL);
+	image->is_reading = false;
+}
+
 static void image_free(struct image *image)
 {
+	wait_for_reader(image);
 	symbol_index_fini(&image->symbols);
 	cfi_table_fini(&image->eh_frame);
 	cfi_table_fini(&image->debug_frame);
 	unit_index_fini(&image->units);
 	dwarf_end(image->dwarf);
+	elf_end(image->own_elf);
 	elf_end(image->elf);
 	close_indirect(&image->fd);
 	free(image->path);
@@ -224,8 +246,27 @@ Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
+static void *read_dwarf(void *argument)
+{
+	struct image *image = argument;
+
+	image->own_elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
+	image->dwarf = dwarf_begin_elf(image->own_elf, DWARF_C_READ, NULL);
+	return NULL;
+}
+
+void image_dwarf_ahead(struct image *image)
+{
+	struct error ignored;
+
+	if (!image->dwarf_tried && image->fd >= 0)
+		image->dwarf_tried = image->is_reading = worker_start(
+			&image->reader, read_dwarf, image, &ignored);
+}
+
 Dwarf *image_dwarf(struct image *image)
 {
+	wait_for_reader(image);
 	if (!image->dwarf_tried && image->elf)
 		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	image->dwarf_tried = true;

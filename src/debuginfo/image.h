@@ -11,6 +11,7 @@
 
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 struct image {
@@ -34,6 +35,9 @@ struct image {
 	/* The rest is private to image.c. */
 	Dwarf *dwarf;
 	bool dwarf_tried;
+	Elf *own_elf; /* of the DWARF, where a thread has read that ahead */
+	pthread_t reader;
+	bool is_reading;
 	int fd;
 	char *path, *bytes;
 	struct stat status;
@@ -70,3 +74,10 @@ Elf_Scn *image_section(struct image *image, const char *name,
 		       GElf_Shdr *header);
 Dwarf *image_dwarf(struct image *image);
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size);
+
+/* Have a thread unpack its DWARF, which takes the C library's 40 ms. */
+void image_dwarf_ahead(struct image *image);
+
+/* Indexes are built on first use, so two threads take turns. The calls nest. */
+void image_lock(void);
+void image_unlock(void);

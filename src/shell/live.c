@@ -5,7 +5,6 @@
 #include "base/worker.h"
 #include "coro/backtrace.h"
 #include "shell/tracer.h"
-#include "srs/persona.h"
 #include "target/debug_files.h"
 #include "target/frozen.h"
 #include "target/loaded.h"
@@ -23,28 +22,31 @@ struct stop {
 	bool ok;
 };
 
-/* Read all that the command will, short of what never changes. */
-static bool touch(struct snapshot *snapshot, bool unwinds, struct error *err)
+/* Read what the command will, beyond what the snapshot has. */
+static bool touch(struct snapshot *snapshot, bool rehearsing, struct error *err)
 {
+	enum {
+		ARGUMENT_SIZE = 256
+	};
 	struct target *target = snapshot->runtime.target;
-	uint8_t byte;
 
 	if (target->reach == REACH_STATES)
 		return true;
 	array_each (coro, &snapshot->coros) {
 		struct coro_stack stack;
 
-		target_read(target, coro->arg, &byte, 1);
-		if (unwinds)
-			continue;
-		if (coro->on_cpu || coro->kind == CORO_MAIN ||
-		    !coro_read_stack(&snapshot->runtime, coro, &stack) ||
-		    !stack_holds(&stack.bounds, coro->sp)) {
-			if (!backtrace_take(snapshot, coro, err))
-				return false;
-			continue;
+		if (rehearsing && coro->arg >= TARGET_BLOCK_SIZE)
+			target_focus(target, coro->arg,
+				     coro->arg + ARGUMENT_SIZE);
+		if (!coro->on_cpu &&
+		    coro_read_stack(&snapshot->runtime, coro, &stack) &&
+		    stack_holds(&stack.bounds, coro->sp)) {
+			if (!rehearsing ||
+			    coro->address - coro->sp > TARGET_FOCUS_MAX / 2)
+				target_touch(target, coro->sp, coro->address);
+		} else if (!backtrace_take(snapshot, coro, err)) {
+			return false;
 		}
-		target_touch(target, coro->sp, coro->address);
 	}
 	return true;
 }
@@ -56,9 +58,7 @@ static void look(struct target *target, bool rehearsing)
 	struct caveats dropped = { 0 };
 	struct snapshot snapshot;
 	struct error ignored;
-	unsigned detail = target->reach == REACH_STATES ? 0
-			  : rehearsing ? SNAPSHOT_WAITS | SNAPSHOT_STACKS
-				       : SNAPSHOT_WAITS;
+	unsigned detail = target->reach == REACH_STATES ? 0 : SNAPSHOT_WAITS;
 
 	target->caveats = &dropped;
 	target->moving = rehearsing;

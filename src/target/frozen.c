@@ -35,6 +35,9 @@ struct frozen {
 	uint8_t *room;
 	struct map pages; /* struct target_block, by address */
 	size_t next_batch;
+	size_t hints[2]; /* reads go to and fro between the stacks and the heap
+			  */
+	bool turn;
 };
 
 static const struct target_block *find_page(struct frozen *frozen,
@@ -79,7 +82,10 @@ static bool frozen_view(struct memory *memory, uint64_t address,
 	if (frozen->phase == REHEARSING)
 		return false;
 
-	const struct range *range = array_floor(&frozen->ranges, address);
+	frozen->turn = !frozen->turn;
+
+	const struct range *range = array_floor_near(
+		&frozen->ranges, address, &frozen->hints[frozen->turn]);
 
 	if (range && address - range->address < range->size) {
 		*out = (struct target_window){ range->address, range->size,

@@ -65,8 +65,11 @@ struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact)
 		if (site->exact == exact)
 			return site;
 
+	image_lock();
+
 	struct site *site = site_new(cache->target, pc, exact);
 
+	image_unlock();
 	if (!site || !map_put(&cache->sites, pc, site)) {
 		free(site);
 		return NULL;
@@ -77,9 +80,13 @@ struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact)
 
 const struct source_places *site_places(struct site *site)
 {
-	if (!site->places.list.count &&
-	    !source_places_init(&site->places, site->module,
-				lookup_address(site)))
-		return NULL;
-	return &site->places;
+	if (site->places.list.count)
+		return &site->places;
+	image_lock();
+
+	bool ok = source_places_init(&site->places, site->module,
+				     lookup_address(site));
+
+	image_unlock();
+	return ok ? &site->places : NULL;
 }

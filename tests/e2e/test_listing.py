@@ -235,3 +235,16 @@ def test_a_stop_at_any_instruction_of_a_switch_is_read_right(
             assert ends in ([row["start"] or "main"], ["st_thread_exit"]) or (
                 row["start"] == "brief"), (pc, row)
     assert passes | {"_st_idle_thread_start"} <= seen
+
+
+@pytest.mark.parametrize("count", ["_st_active_count", "_st_active_count * 2",
+                                   "_st_active_count * 5"])
+def test_two_threads_read_a_long_list_as_one_does(system_gdb, tmp_path, count):
+    command = "show_coroutines --stacks"
+    with subjects.Process("O2", tmp_path, "hog", 3000) as process:
+        _, both, _, one = system_gdb.run(
+            process.live(), f"set var _st_active_count = {count}", command,
+            "python import os; os.sched_setaffinity("
+            "0, [min(os.sched_getaffinity(0))])", command)
+    assert both == one
+    assert both.count("thread: ") == checks.total(process.truth)
