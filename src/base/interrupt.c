@@ -6,6 +6,7 @@ volatile sig_atomic_t interrupt_pending;
 
 static volatile sig_atomic_t sharing;
 static void (*volatile owner)(int);
+static unsigned guards;
 
 static void on_interrupt(int signal)
 {
@@ -14,11 +15,12 @@ static void on_interrupt(int signal)
 		owner(signal);
 }
 
+/* No SA_RESTART: a write to a blocked pipe must give up too. */
+static const struct sigaction ours = { .sa_handler = on_interrupt };
+
 void interrupt_catch(struct interrupt_guard *guard)
 {
-	/* No SA_RESTART: a write to a blocked pipe must give up too. */
-	struct sigaction ours = { .sa_handler = on_interrupt };
-
+	guards++;
 	guard->was_sharing = sharing;
 	if (!sharing)
 		interrupt_pending = 0;
@@ -30,6 +32,7 @@ void interrupt_catch(struct interrupt_guard *guard)
 
 void interrupt_release(const struct interrupt_guard *guard)
 {
+	guards--;
 	sigaction(SIGINT, &guard->previous, NULL);
 	sharing = guard->was_sharing;
 }
@@ -39,5 +42,9 @@ bool interrupt_share(bool on)
 	bool was = sharing;
 
 	sharing = on;
+
+	/* A GDB with Python may have put its own handler back. */
+	if (guards && !on)
+		sigaction(SIGINT, &ours, NULL);
 	return was;
 }
