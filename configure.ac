@@ -33,6 +33,13 @@ AS_IF([test -n "$PFM_LIBS"],
   [AC_DEFINE([HAVE_LIBPFM], [1], [Define to know the CPU's own events.])],
   [AC_MSG_WARN([the CPU's own events will lack names: install libpfm4-dev])])
 
+AC_CHECK_HEADER([intel-pt.h],
+  [AC_CHECK_LIB([ipt], [pt_blk_event], [IPT_LIBS=-lipt])])
+AC_SUBST([IPT_LIBS])
+AS_IF([test -n "$IPT_LIBS"],
+  [AC_DEFINE([HAVE_LIBIPT], [1], [Define to decode instruction traces.])],
+  [AC_MSG_WARN([pmu_trace will not work: on x86, install libipt-dev])])
+
 PKG_CHECK_MODULES([TRACEEVENT], [libtraceevent],
   [AC_DEFINE([HAVE_LIBTRACEEVENT], [1], [Define to decode tracepoints.])],
   [AC_MSG_WARN([tracepoints will lack fields: install libtraceevent-dev])])
