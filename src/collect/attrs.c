@@ -137,3 +137,30 @@ struct perf_event_attr attrs_locator(void)
 	attr.sample_period = LOCATOR_PERIOD_NS;
 	return attr;
 }
+
+struct perf_event_attr attrs_device(const struct plan_aux *aux, bool modest)
+{
+	struct perf_event_attr attr =
+		counter(aux->how.type, aux->how.config[0]);
+
+	attr.config &= modest ? ~aux->privileged : UINT64_MAX;
+	attr.config1 = aux->how.config[1];
+	attr.config2 = aux->how.config[2];
+	attr.sample_period = aux->period;
+	attr.exclude_user = aux->kernel_only;
+	attr.exclude_kernel = aux->user_only || (modest && !aux->kernel_only);
+	attr.exclude_hv = attr.exclude_user || attr.exclude_kernel;
+
+	/* Until it is reached, a thread that never blocks shows nothing new. */
+	attr.aux_watermark = WAKE_AT_BYTES;
+	return attr;
+}
+
+struct perf_event_attr attrs_mark(uint64_t address)
+{
+	struct perf_event_attr attr = attrs_switch(address);
+
+	attr.sample_regs_user |= UINT64_C(1) << SAMPLE_ARGUMENT_BIT;
+	attr.clockid = CLOCK_MONOTONIC_RAW;
+	return attr;
+}

@@ -29,3 +29,9 @@ struct perf_event_attr attrs_threads(void);
 struct perf_event_attr attrs_exit(uint64_t address);
 struct perf_event_attr attrs_switch(uint64_t address);
 struct perf_event_attr attrs_locator(void);
+
+/* MODEST asks only for what an ordinary user may have. */
+struct perf_event_attr attrs_device(const struct plan_aux *aux, bool modest);
+
+/* The switch beside a device, with where it leads, on CLOCK_MONOTONIC_RAW. */
+struct perf_event_attr attrs_mark(uint64_t address);

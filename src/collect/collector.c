@@ -5,6 +5,7 @@
 #include "collect/attrs.h"
 #include "collect/system.h"
 #include "collect/tally.h"
+#include "collect/taps.h"
 #include "collect/totals.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ enum {
 
 enum {
 	TICK_NS = 100000000, /* how stale the table in a core may be */
+	TAP_TICK_MS = 10,    /* and its reels */
 
 	/* Breakpoints get this share of the time, and a burst of 1% of it. */
 	BUDGET_PER_MILLE = 15,
@@ -44,6 +46,7 @@ struct collector {
 
 	bool has_children[PROBES_THREADS_MAX];
 	struct probes probes;
+	struct taps taps;
 	struct tally tally;
 };
 
@@ -58,6 +61,13 @@ struct table *collector_table_new(const struct plan *plan)
 	table->flags = (plan->system_wide ? TABLE_SYSTEM_WIDE : 0) |
 		       (plan->some_cpus ? TABLE_SOME_CPUS : 0);
 	table->event_count = plan->event_count;
+	table->reel_count = plan->aux.tid_count;
+	table->reel_size = plan->aux.reel_size;
+	if (table->reel_count &&
+	    !(table->reels = (uintptr_t)system_map(reels_size(table), true))) {
+		collector_table_free(table);
+		return NULL;
+	}
 	for (size_t i = 0; i < plan->event_count; i++) {
 		const struct plan_event *event = &plan->events[i];
 		struct table_event *out = &table->events[i];
@@ -80,9 +90,10 @@ struct table *collector_table_new(const struct plan *plan)
 
 void collector_table_free(struct table *table)
 {
-	if (table)
-		system_unmap(table,
-			     table_size(table->event_count, TABLE_ROWS_MAX));
+	if (!table)
+		return;
+	system_unmap(reel_of(table, 0), reels_size(table));
+	system_unmap(table, table_size(table->event_count, TABLE_ROWS_MAX));
 }
 
 static void on_exit_mark(struct collector *collector,
@@ -182,6 +193,7 @@ static void drain(struct collector *collector)
 {
 	feed_drain(collector->probes.feeds, collector->probes.feed_count,
 		   on_record, collector);
+	taps_drain(&collector->taps);
 }
 
 /* Bring the whole table up to date. */
@@ -262,9 +274,11 @@ static void wait_for_work(struct collector *collector)
 		earlier(earlier(collector->next_tick, collector->next_interval),
 			collector->plan->duration_ns);
 	struct epoll_event ready[16];
+	int timeout = clock_timeout(elapsed, until);
 
-	epoll_wait(collector->epoll, ready, COUNT_OF(ready),
-		   clock_timeout(elapsed, until));
+	if (collector->taps.count && timeout > TAP_TICK_MS)
+		timeout = TAP_TICK_MS;
+	epoll_wait(collector->epoll, ready, COUNT_OF(ready), timeout);
 }
 
 /* False once it is over. */
@@ -320,11 +334,18 @@ static bool wake_for(struct collector *collector, int fd)
 static bool prepare(struct collector *collector)
 {
 	struct probes *probes = &collector->probes;
+	struct taps *taps = &collector->taps;
 	bool ok = collector->epoll >= 0 &&
 		  wake_for(collector, collector->host->wake_fd);
 
-	if (ok && !probes_open(probes, collector->plan, collector->table))
+	/* The device comes first, since its rings need the most locked memory.
+	 */
+	if (ok && (!taps_open(taps, collector->plan, collector->table) ||
+		   !probes_open(probes, collector->plan, collector->table)))
 		return false;
+	for (size_t i = 0; ok && i < taps->count; i++)
+		ok = wake_for(collector, taps->list[i].device.fd) &&
+		     wake_for(collector, taps->list[i].marks.fd);
 	for (size_t i = 0; ok && i < probes->feed_count; i++)
 		ok = wake_for(collector, probes->feeds[i].fd);
 	if (!ok) {
@@ -334,8 +355,11 @@ static bool prepare(struct collector *collector)
 	return ok;
 }
 
-static void switch_all(struct probes *probes, bool on)
+static void switch_all(struct collector *collector, bool on)
 {
+	struct probes *probes = &collector->probes;
+
+	taps_switch(&collector->taps, on);
 	for (enum probe_role role = 0; role <= PROBE_LOCATOR; role++)
 		probes_switch(probes, role, false, on);
 	if (!on)
@@ -346,7 +370,7 @@ static void count(struct collector *collector)
 {
 	struct table *table = collector->table;
 
-	switch_all(&collector->probes, true);
+	switch_all(collector, true);
 	table->request = REQUEST_NONE;
 	table->state = TABLE_COUNTING;
 	collector->host->report(collector->host);
@@ -359,7 +383,7 @@ static void count(struct collector *collector)
 		table->state = TABLE_EXPIRED;
 		collector->host->report(collector->host);
 	}
-	switch_all(&collector->probes, false);
+	switch_all(collector, false);
 	settle(collector);
 	if (collector->plan->interval_ns)
 		add_interval(collector);
@@ -390,6 +414,7 @@ void collector_run(const struct plan *plan, struct table *table,
 	if (ok)
 		count(collector);
 	probes_close(&collector->probes);
+	taps_close(&collector->taps);
 	close_indirect(&collector->epoll);
 	system_unmap(collector, sizeof(*collector));
 	__atomic_store_n(&table->state, ok ? TABLE_DONE : TABLE_FAILED,

@@ -69,6 +69,18 @@ static void take_one(struct feed *feed, feed_visit *visit, void *context)
 	__atomic_store_n(&feed->page->data_tail, feed->tail, __ATOMIC_RELEASE);
 }
 
+static void look(struct feed *feed)
+{
+	feed->head = __atomic_load_n(&feed->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+void feed_empty(struct feed *feed, feed_visit *visit, void *context)
+{
+	look(feed);
+	while (feed->tail != feed->head)
+		take_one(feed, visit, context);
+}
+
 void feed_drain(struct feed *feeds, size_t count, feed_visit *visit,
 		void *context)
 {
@@ -76,8 +88,7 @@ void feed_drain(struct feed *feeds, size_t count, feed_visit *visit,
 	uint64_t now = clock_now();
 
 	for (size_t i = 0; i < count; i++)
-		feeds[i].head = __atomic_load_n(&feeds[i].page->data_head,
-						__ATOMIC_ACQUIRE);
+		look(&feeds[i]);
 	for (;;) {
 		struct feed *first = NULL;
 		uint64_t earliest = now;

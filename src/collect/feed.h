@@ -20,6 +20,9 @@ void feed_fini(struct feed *feed);
 
 typedef void feed_visit(void *context, const struct perf_event_header *record);
 
+/* Visit all that FEED has, whatever its clock. */
+void feed_empty(struct feed *feed, feed_visit *visit, void *context);
+
 /*
  * Visit the records of COUNT FEEDS up to the present, the samples in order of
  * time: a thread that moves between CPUs writes to one after another.

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "collect/table.h"
 #include "event/cpus.h"
 #include "event/event.h"
 
@@ -26,7 +27,8 @@ struct plan_event {
 	double scale;
 	unsigned group;
 	bool user_only, kernel_only;
-	int absent; /* an errno, where it has no parts */
+	bool is_aux; /* it has no parts, since the plan's AUX stands for it */
+	int absent;  /* an errno, where it has no parts */
 };
 
 struct plan_part {
@@ -39,7 +41,7 @@ struct plan_runtime {
 	uint64_t switch_at; /* code that runs on a stack that is being left */
 	uint64_t exit_at;   /* and on one that is being left for good */
 	unsigned word_size;
-	unsigned private_data_at, thread_size;
+	unsigned private_data_at, context_at, thread_size;
 
 	/* The threads to follow in exact mode; all if there are none. */
 	int schedulers[PLAN_SCHEDULERS_MAX];
@@ -53,6 +55,22 @@ struct plan_recording {
 	uint64_t frequency, period; /* with neither, it depends on the event */
 };
 
+/* A device that writes to an AUX ring: Intel PT or Arm SPE. */
+struct plan_aux {
+	struct event_part how;
+	uint64_t privileged; /* bits of its config to do without, if need be */
+	uint64_t period;
+	bool user_only, kernel_only;
+	bool is_unmarked; /* its clock is not one that we can read */
+
+	uint64_t reel_size; /* a power of two */
+	bool keeps_first;   /* it stops when that is full */
+	uint64_t switches;  /* or after so many, unless this is 0 */
+
+	int tids[TABLE_REELS_MAX];
+	unsigned tid_count; /* 0 if there is no such device */
+};
+
 struct plan {
 	int pid;
 	bool system_wide;
@@ -62,6 +80,7 @@ struct plan {
 	uint64_t duration_ns, interval_ns; /* 0 for none */
 	struct plan_runtime runtime;
 	struct plan_recording recording;
+	struct plan_aux aux;
 
 	unsigned event_count, part_count;
 	struct plan_event events[EVENTS_MAX];

@@ -249,6 +249,7 @@ static void judge_events(struct opener *opener)
 	for (size_t i = 0; i < plan->event_count; i++) {
 		uint64_t *error = &opener->table->events[i].error;
 
+		opened[i] |= plan->events[i].is_aux;
 		*error = opened[i] && !broken[i] ? 0 : *error ?: ESRCH;
 	}
 }

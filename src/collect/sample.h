@@ -32,6 +32,15 @@ enum {
 #endif
 };
 
+/* A function's first argument, where that is below the stack pointer's bit. */
+enum {
+#ifdef __x86_64__
+	SAMPLE_ARGUMENT_BIT = 5,
+#else
+	SAMPLE_ARGUMENT_BIT = 0,
+#endif
+};
+
 /* What reading a group gives. Its leader's count is the first. */
 struct group_reading {
 	uint64_t count, enabled_ns, running_ns;

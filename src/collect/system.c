@@ -1,5 +1,6 @@
 #include "collect/system.h"
 
+#include "base/clock.h"
 #include "base/util.h"
 
 #include <dirent.h>
@@ -48,6 +49,42 @@ long system_list(const char *path, int *numbers, size_t most)
 					(int)strtol(entry->d_name, NULL, 10);
 		}
 	return size < 0 ? -1 : (long)count;
+}
+
+/* What Intel PT and Arm SPE put in their timestamps. */
+static uint64_t read_ticks(void)
+{
+	uint64_t ticks = 0;
+
+#if defined(__x86_64__) || defined(__i386__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+struct moment system_moment(void)
+{
+	struct moment best = { 0 };
+	uint64_t least = UINT64_MAX;
+
+	/* Any one try may be interrupted. */
+	for (int tries = 0; tries < 4; tries++) {
+		struct timespec now;
+		uint64_t before = read_ticks();
+
+		clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+
+		uint64_t took = read_ticks() - before;
+
+		if (took >= least)
+			continue;
+		least = took;
+		best = (struct moment){ now.tv_sec * SECOND + now.tv_nsec,
+					before + took / 2 };
+	}
+	return best;
 }
 
 bool system_read(int pid, uint64_t address, void *buffer, size_t size)

@@ -17,5 +17,12 @@ void system_unmap(void *memory, size_t size);
  */
 long system_list(const char *path, int *numbers, size_t most);
 
+/* One moment, on CLOCK_MONOTONIC_RAW and on the CPU's own counter. */
+struct moment {
+	uint64_t ns, ticks;
+};
+
+struct moment system_moment(void);
+
 /* Read memory of process PID, which may be ours, and may have been freed. */
 bool system_read(int pid, uint64_t address, void *buffer, size_t size);

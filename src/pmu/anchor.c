@@ -74,7 +74,9 @@ static bool check_header(const struct target *target, struct table *table,
 				 table->version);
 	if (table->version != TABLE_VERSION || table->state > TABLE_FAILED ||
 	    table->event_count > TABLE_EVENTS_MAX ||
-	    table->row_count > TABLE_ROWS_MAX || table->helper_tid > INT32_MAX)
+	    table->row_count > TABLE_ROWS_MAX ||
+	    table->reel_count > TABLE_REELS_MAX ||
+	    table->helper_tid > INT32_MAX)
 		return error_set(err, "the agent's table is damaged");
 	for (size_t i = 0; i < table->event_count; i++) {
 		struct table_event *event = &table->events[i];

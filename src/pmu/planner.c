@@ -51,6 +51,7 @@ static void describe_runtime(const struct view *view, struct plan_runtime *out)
 	const struct runtime *runtime = &view->snapshot->runtime;
 
 	out->private_data_at = runtime->layout.at[THREAD_PRIVATE_DATA];
+	out->context_at = runtime->layout.at[THREAD_CONTEXT];
 	out->thread_size = runtime->layout.thread_size;
 	array_each (scheduler, &runtime->schedulers)
 		if (scheduler->thread &&
@@ -125,10 +126,16 @@ static bool explain_failure(const struct table *table, struct error *err)
 		[STAGE_DESCRIPTORS] = "cannot set up the collector",
 		[STAGE_THREADS] = "cannot list the threads (the limit is 4096)",
 		[STAGE_EVENTS] = "cannot open the events",
-		[STAGE_BUFFERS] = "cannot map the kernel's buffers; raise "
-				  "`ulimit -l` or perf_event_mlock_kb",
+		[STAGE_BUFFERS] = ("cannot map the kernel's buffers; raise "
+				   "`ulimit -l` or perf_event_mlock_kb"),
 	};
 
+	if (table->stage == STAGE_DEVICE)
+		return error_set(err, "cannot open the tracing device: %s",
+				 table->error == EINVAL
+					 ? "the kernel refuses these terms"
+					 : event_remedy(PERF_TYPE_MAX,
+							(int)table->error));
 	if (planner_why_inexact(table))
 		return error_set(err,
 				 "exact mode is impossible: %s; use "
