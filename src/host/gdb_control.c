@@ -206,7 +206,8 @@ static bool mute(bool muted, struct error *err)
 
 static bool forget_registers(struct error *err)
 {
-	return gdb_insist("maintenance flush register-cache", err);
+	return gdb_insist("maintenance flush register-cache", err) &&
+	       gdb_insist("maintenance flush dcache", err);
 }
 
 static bool may_call(void)

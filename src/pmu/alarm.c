@@ -51,10 +51,9 @@ static void *run(void *argument)
 		if (poll(&cancel, 1, timeout && timeout < 100 ? timeout : 100) >
 		    0)
 			break;
-		if (clock_now() >= deadline)
+		if (clock_now() >= deadline ||
+		    (alarm->tick && alarm->tick(alarm->context)))
 			alarm->fired = fire(alarm);
-		else if (alarm->tick)
-			alarm->tick(alarm->context);
 	}
 	return NULL;
 }

@@ -12,8 +12,11 @@ struct alarm {
 	int signal; /* SIGSTOP stands in where this is 0 or is blocked */
 	uint64_t after_ns;
 
-	/* Called on the alarm's thread ten times a second. It may be NULL. */
-	void (*tick)(void *context);
+	/*
+	 * Called on the alarm's thread ten times a second, unless it is NULL.
+	 * True ends the wait.
+	 */
+	bool (*tick)(void *context);
 	void *context;
 
 	bool fired;

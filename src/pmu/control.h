@@ -38,7 +38,7 @@ struct control {
 	/* Turn off the user's breakpoints, and on again. */
 	bool (*mute)(bool muted, struct error *err);
 
-	/* We have changed a thread's registers. */
+	/* We have changed a thread's registers, and perhaps its stack. */
 	bool (*forget_registers)(struct error *err);
 
 	/* Whether the user lets functions be called in the program. */

@@ -144,17 +144,22 @@ static bool start_agent(struct session *session, const struct plan *plan,
 	return false;
 }
 
+bool session_prepare(struct session *session, struct error *err)
+{
+	if (session->before.target && !is_live(session))
+		return error_set(err, "events can be counted only in a live "
+				      "process on this machine");
+	return (!session->control || !is_live(session) ||
+		runner_may_run(session->before.target, err)) &&
+	       take_control(session, err);
+}
+
 bool session_start(struct session *session, const struct plan *plan,
 		   struct outside *outside, const char *why, struct error *err)
 {
 	struct runner *runner = &session->runner;
 
-	if (session->before.target && !is_live(session))
-		return error_set(err, "events can be counted only in a live "
-				      "process on this machine");
-	if ((session->control && is_live(session) &&
-	     !runner_may_run(session->before.target, err)) ||
-	    !take_control(session, err))
+	if (!session_prepare(session, err))
 		return false;
 	if (why)
 		error_set(&session->why_outside, "%s", why);
@@ -185,15 +190,17 @@ struct window {
 };
 
 /* The agent's table goes with the program, should that exit. */
-static void tick(void *context)
+static bool tick(void *context)
 {
 	struct window *window = context;
 	struct error ignored;
 
 	progress_show(&window->progress, clock_now() - window->progress.started,
 		      window->duration_ns);
-	if (!window->session->outside)
-		copy_table(window->session, &ignored);
+	if (window->session->outside)
+		return window->session->outside->table->flags & TABLE_ENOUGH;
+	copy_table(window->session, &ignored);
+	return false;
 }
 
 static void sleep_through(struct window *window)
@@ -203,7 +210,8 @@ static void sleep_through(struct window *window)
 
 	for (int left; (left = clock_timeout(clock_now(), end));) {
 		usleep(1000 * (left < 100 ? left : 100));
-		tick(window);
+		if (tick(window))
+			break;
 		session->runner.interrupted = interrupt_pending;
 		session->runner.exited =
 			is_live(session) &&

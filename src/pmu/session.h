@@ -36,6 +36,9 @@ void session_fini(struct session *session);
 /* Whether a collector is still counting for the target. */
 bool session_is_counting(const struct session *session);
 
+/* Make sure that the program may be run, and take it over from the user. */
+bool session_prepare(struct session *session, struct error *err);
+
 /*
  * Start counting: in the agent if possible, unless WHY gives a reason not to.
  * Otherwise a window uses OUTSIDE, which must outlive the session.
