@@ -65,6 +65,12 @@ static inline bool image_big_endian(const struct image *image)
 	return image->header.e_ident[EI_DATA] == ELFDATA2MSB;
 }
 
+/* NULL for one that is not from a file. */
+static inline const char *image_path(const struct image *image)
+{
+	return image->path;
+}
+
 /* Each returns NULL where the file has none. */
 Elf_Scn *image_section(struct image *image, const char *name,
 		       GElf_Shdr *header);
