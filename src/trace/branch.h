@@ -1,0 +1,28 @@
+/* What an x86-64 instruction does to the flow, as Intel PT sees that. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	BRANCH_BYTES = 16 /* more than any instruction has */
+};
+
+enum branch_kind {
+	BRANCH_NONE,
+	BRANCH_CONDITIONAL,
+	BRANCH_JUMP,
+	BRANCH_CALL,
+	BRANCH_RETURN,
+	BRANCH_SYSTEM_CALL,
+	BRANCH_TRAP, /* int3, and the like, which cannot be stepped */
+};
+
+struct branch {
+	enum branch_kind kind;
+	bool indirect;
+	bool pushes_flags, pops_flags;
+	unsigned size; /* of a conditional one, or of a direct call */
+};
+
+struct branch branch_classify(const uint8_t code[BRANCH_BYTES]);
