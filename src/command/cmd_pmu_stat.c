@@ -1,6 +1,7 @@
 /* pmu_stat. */
 #include "command/stat_report.h"
 #include "pmu/planner.h"
+#include "trace/pt_config.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -36,7 +37,8 @@ static bool parse_verb(struct job *job, struct error *err)
 {
 	static const char *const planning[] = { "events", "interval",
 						"mode",	  "all-cpus",
-						"cpu",	  "outside" };
+						"cpu",	  "outside",
+						"trace" };
 	const struct args *args = &job->request->args;
 
 	job->verb = VERB_WINDOW;
@@ -57,6 +59,9 @@ static bool parse_verb(struct job *job, struct error *err)
 		    args_has(args, planning[i]))
 			return error_usage(err, "--%s belongs with `start`",
 					   planning[i]);
+	if (job->verb == VERB_WINDOW && args_has(args, "trace"))
+		return error_usage(err, "--trace belongs with `start`; for a "
+					"window, use pmu_trace");
 	return request_limit_operands(job->request, 1, err);
 }
 
@@ -190,6 +195,16 @@ static void warn(struct job *job)
 			     "have the counts of an earlier one on its stack");
 }
 
+static bool add_recorder(struct job *job, struct error *err)
+{
+	struct pt_terms terms;
+
+	return !args_has(&job->request->args, "trace") ||
+	       (pt_config_check(&job->plan, &job->session.before, err) &&
+		pt_config_parse(&terms, NULL, err) &&
+		pt_config_plan(&job->plan, &terms, PT_RECORDER_SIZE, err));
+}
+
 static bool start(struct job *job, struct error *err)
 {
 	struct session *session = &job->session;
@@ -203,6 +218,7 @@ static bool start(struct job *job, struct error *err)
 	else if (job->plan.system_wide && job->verb == VERB_WINDOW)
 		why = "-a needs no helper";
 	return planner_aim(&job->plan, &session->before, err) &&
+	       add_recorder(job, err) &&
 	       session_start(session, &job->plan, &job->outside, why, err);
 }
 
@@ -342,6 +358,9 @@ const struct command command_pmu_stat = {
 			{ "metrics-file", "FILE",
 			  "Take metrics from a JSON file like perf's.", 0 },
 			{ "outside", NULL, "Load nothing into the program.",
+			  0 },
+			{ "trace", NULL,
+			  "With start: keep the last stretch for pmu_trace.",
 			  0 },
 			{ "limit", "N", "Show N rows, or all with -1.", 0 },
 			{ 0 },
