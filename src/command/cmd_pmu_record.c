@@ -1,7 +1,8 @@
 /* pmu_record. */
 #include "command/formats.h"
-#include "command/record_report.h"
+#include "command/record_spe.h"
 #include "pmu/planner.h"
+#include "spe/spe_config.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@ struct job {
 	struct plan plan;
 	struct session session;
 	struct record_report report;
+	struct spe_report spe; /* its period is 0 for other events */
 	enum format format;
 	struct output file;
 };
@@ -18,6 +20,7 @@ struct job {
 static void job_fini(struct job *job)
 {
 	session_release(&job->session);
+	record_spe_fini(&job->spe);
 	namer_fini(&job->report.namer);
 	recorder_fini(&job->report.recorder);
 	events_fini(&job->report.events);
@@ -53,6 +56,18 @@ static bool parse_rate(const struct args *args, struct plan_recording *out,
 	return true;
 }
 
+static bool plan_event(struct job *job, const struct event *event,
+		       struct error *err)
+{
+	if (spe_config_matches(event))
+		return spe_config_plan(&job->plan, event, err);
+	return !event->parts.count || event->parts.items[0].cpu == -1 ||
+	       error_usage(err,
+			   "%s belongs to a device and has no stacks; count it "
+			   "with pmu_stat",
+			   event->name);
+}
+
 static bool parse(struct request *request, struct job *job, struct error *err)
 {
 	const struct args *args = &request->args;
@@ -68,19 +83,18 @@ static bool parse(struct request *request, struct job *job, struct error *err)
 	    (!report->events.list.count &&
 	     !events_parse(&report->events, "cpu-clock", err)))
 		return false;
+	planner_add_events(&job->plan, &report->events);
 	array_each (event, &report->events.list)
-		if (event->parts.count && event->parts.items[0].cpu != -1)
-			return error_usage(err,
-					   "%s belongs to a device and has no "
-					   "stacks; count it with pmu_stat",
-					   event->name);
+		if (!plan_event(job, event, err))
+			return false;
+	job->spe =
+		(struct spe_report){ report, .period = job->plan.aux.period };
 	report->recorder.keeps_samples = args_has(args, "raw");
 	if (report->recorder.keeps_samples && job->format != FORMAT_OWN)
 		return error_usage(err, "--raw goes with text or JSON only");
 	report->namer.naming = naming;
 	report->namer.with_process = job->plan.system_wide;
 	job->plan.mode = MODE_SAMPLE;
-	planner_add_events(&job->plan, &report->events);
 	return job->format == FORMAT_OWN ||
 	       format_open(request, job->format, &job->file, err);
 }
@@ -169,38 +183,61 @@ static bool write_file(struct request *request, struct job *job,
 	return true;
 }
 
+static bool record(struct request *request, struct job *job, struct error *err)
+{
+	struct session *session = &job->session;
+	struct record_report *report = &job->report;
+
+	report->view = &session->before;
+	if (!session_init(session, !job->plan.system_wide, err) ||
+	    !planner_aim(&job->plan, report->view, err) ||
+	    !recorder_init(&report->recorder, report->view, &job->plan, err))
+		return false;
+	if (job->spe.period)
+		spe_config_aim(&job->plan, report->view->target,
+			       &request->caveats);
+	if (!session_start(session, &job->plan, &report->recorder.outside,
+			   "it unwinds as it goes", err) ||
+	    !check_events(request, job, err) ||
+	    !session_run(session, job->plan.duration_ns, "Recording", err) ||
+	    !session_read(session, REQUEST_STOP, err) ||
+	    !streams_copy(&job->spe.streams, session->table, report->view, true,
+			  err))
+		return false;
+	session_release(session);
+	report->table = session->table;
+	return !job->spe.period || record_spe_digest(&job->spe, err);
+}
+
+static bool answer(struct request *request, struct job *job, struct error *err)
+{
+	struct record_report *report = &job->report;
+	bool raw = report->recorder.keeps_samples;
+	bool summary = !raw || request->emitter;
+
+	if (!job->spe.period)
+		return (!summary || record_report_answer(report, err)) &&
+		       (!raw || record_samples_answer(report, err));
+	if (request->emitter && !record_report_answer(report, err))
+		return false;
+	if (summary)
+		record_spe_answer(&job->spe);
+	return !raw || record_spe_list(&job->spe, err);
+}
+
 static bool run(struct request *request, struct error *err)
 {
 	CLEANUP(job_fini)
 	struct job job = { .session = pmu_session(request),
 			   .report.request = request,
 			   .file.fd = -1 };
-	struct session *session = &job.session;
-	struct record_report *report = &job.report;
 
-	report->view = &session->before;
-	if (!parse(request, &job, err) ||
-	    !session_init(session, !job.plan.system_wide, err) ||
-	    !planner_aim(&job.plan, report->view, err) ||
-	    !recorder_init(&report->recorder, report->view, &job.plan, err) ||
-	    !session_start(session, &job.plan, &report->recorder.outside,
-			   "it unwinds as it goes", err) ||
-	    !check_events(request, &job, err) ||
-	    !session_run(session, job.plan.duration_ns, "Recording", err) ||
-	    !session_read(session, REQUEST_STOP, err))
+	if (!parse(request, &job, err) || !record(request, &job, err) ||
+	    !digest(&job.report, err))
 		return false;
-	session_release(session);
-	report->table = session->table;
-	if (!digest(report, err))
-		return false;
-	if (job.format != FORMAT_OWN)
-		return write_file(request, &job, err);
-
-	bool raw = report->recorder.keeps_samples;
-
-	return ((raw && !request->emitter) ||
-		record_report_answer(report, err)) &&
-	       (!raw || record_samples_answer(report, err));
+	job.session.table->lost += job.spe.lost;
+	return (job.format == FORMAT_OWN ? answer : write_file)(request, &job,
+								err);
 }
 
 static bool writes_file(const struct request *request)
@@ -220,7 +257,10 @@ const struct command command_pmu_record = {
 		"it. The default is\n"
 		"cpu-clock at 999 Hz; page faults and tracepoints are sampled "
 		"each time. \"svg\" is\n"
-		"a flame graph, and \"pprof\" is for `go tool pprof`.",
+		"a flame graph, and \"pprof\" is for `go tool pprof`. An Arm "
+		"SPE event, such as\n"
+		"arm_spe_0/load_filter=1/, gives latencies and data addresses "
+		"in place of stacks.",
 	.options =
 		(const struct option[]){
 			PMU_OPTION_EVENTS,

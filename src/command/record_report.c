@@ -160,13 +160,19 @@ static void write_coroutines(const struct record_report *report,
 	grid_write(&cells, out);
 }
 
-static bool write_text(const struct record_report *report, struct text *out)
+void record_report_write_heading(const struct record_report *report)
 {
+	struct text *out = report->request->text;
 	uint64_t count = report->recorder.sample_count;
 
 	text_printf(out, "%" PRIu64 " sample%s in ", count, plural(count));
 	text_add_real(out, "%.2f s", (double)report->table->elapsed_ns / 1e9);
 	text_printf(out, "; %" PRIu64 " lost.\n", report->table->lost);
+}
+
+static bool write_text(const struct record_report *report, struct text *out)
+{
+	record_report_write_heading(report);
 	write_coroutines(report, out);
 	for (unsigned kind = 0; kind < report->namer.profile.kind_count; kind++)
 		if (!write_functions(report, kind, out))
@@ -186,8 +192,7 @@ static void emit_coroutine(const struct record_report *report,
 	emit(to, "tid", EMIT_INTEGER, coroutine->tid);
 	emit_string(to, "kind", coro_kind_name(coroutine->kind));
 	emit_string(to, "start", pmu_start_name(report->view, shape->start));
-	emit(to, "arg", coroutine->kind == CORO_MAIN ? EMIT_NULL : EMIT_ADDRESS,
-	     shape->arg);
+	emit(to, "arg", shape->start ? EMIT_ADDRESS : EMIT_NULL, shape->arg);
 	emit(to, "ended", EMIT_BOOL, coroutine->ended);
 	emit_end(to);
 }

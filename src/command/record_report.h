@@ -14,6 +14,9 @@ struct record_report {
 	uint64_t limit;
 };
 
+/* The first line of the text. */
+void record_report_write_heading(const struct record_report *report);
+
 /* The top coroutines and functions, or in JSON every stack. */
 bool record_report_answer(struct record_report *report, struct error *err);
 

@@ -240,6 +240,52 @@ static struct recorded_stack *intern(struct recorder *recorder,
 	return map_put(&recorder->stacks_by_hash, hash, stack) ? stack : NULL;
 }
 
+static struct recorded_stack *count_sample(struct recorder *recorder,
+					   const struct sample *sample,
+					   struct recorded_stack *wanted,
+					   struct recorded_coroutine *coroutine)
+{
+	struct recorded_stack *stack = intern(recorder, sample, wanted);
+
+	if (!stack)
+		return NULL;
+	stack->count++;
+	stack->weight += sample->period;
+	recorder->sample_count++;
+	recorder->truncated_count += stack->truncated;
+	if (coroutine)
+		coroutine->samples++;
+	return stack;
+}
+
+const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
+					     struct sample sample, uint64_t pc,
+					     const struct coro *coro)
+{
+	struct recorded_stack wanted = {
+		.process = find_process(recorder, recorder->view->target->pid)
+	};
+	struct recorded_coroutine seen = { { .address = coro->address,
+					     .start = coro->start,
+					     .arg = coro->arg },
+					   coro->kind,
+					   .tid = sample.tid };
+	struct recorded_coroutine *coroutine = NULL;
+	struct frame frame = { 0 };
+	struct trace trace = { .frames = { &frame, 1, 1 } };
+
+	sample.chain = &pc;
+	sample.chain_size = sample.in_kernel;
+	if (!wanted.process ||
+	    (coro->address && !(coroutine = keep(recorder, &seen, 0))))
+		return NULL;
+	if (!sample.in_kernel &&
+	    (!(frame.site = site_get(&wanted.process->sites, pc, true)) ||
+	     !(wanted.user = stack_intern(&wanted.process->stacks, &trace))))
+		return NULL;
+	return count_sample(recorder, &sample, &wanted, coroutine);
+}
+
 static bool take_sample(struct recorder *recorder, const struct sample *sample,
 			unsigned event)
 {
@@ -260,16 +306,11 @@ static bool take_sample(struct recorder *recorder, const struct sample *sample,
 			   &wanted))
 		return false;
 
-	struct recorded_stack *stack = intern(recorder, sample, &wanted);
+	struct recorded_stack *stack =
+		count_sample(recorder, sample, &wanted, coroutine);
 
 	if (!stack)
 		return false;
-	stack->count++;
-	stack->weight += sample->period;
-	recorder->sample_count++;
-	recorder->truncated_count += stack->truncated;
-	if (coroutine)
-		coroutine->samples++;
 	if (!recorder->keeps_samples ||
 	    recorder->samples.count == RECORDER_RAW_MAX)
 		return true;

@@ -81,3 +81,11 @@ struct recorder {
 bool recorder_init(struct recorder *recorder, struct view *view,
 		   struct plan *plan, struct error *err);
 void recorder_fini(struct recorder *recorder);
+
+/*
+ * Once the collector has stopped, count a SAMPLE of the view's process that has
+ * only a PC. CORO's address is 0 if it is unknown. NULL means no memory.
+ */
+const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
+					     struct sample sample, uint64_t pc,
+					     const struct coro *coro);

@@ -1,0 +1,34 @@
+/* What pmu_record makes of Arm SPE's records. */
+#pragma once
+
+#include "command/record_report.h"
+#include "pmu/streams.h"
+#include "spe/costs.h"
+
+enum spe_split {
+	SPE_BY_COROUTINE,
+	SPE_BY_FUNCTION, /* the key is a pooled name */
+	SPE_BY_ADDRESS,
+	SPE_SPLITS,
+};
+
+/* A zeroed one, given its report and its period, is empty. */
+struct spe_report {
+	struct record_report *report;
+	uint64_t period;
+	uint64_t lost; /* at least */
+	struct streams streams;
+	struct costs by[SPE_SPLITS];
+	struct map coros, names, name_of_pc;
+};
+
+void record_spe_fini(struct spe_report *spe);
+
+/* Sum the streams, and pass each record to the recorder as a stack of one. */
+bool record_spe_digest(struct spe_report *spe, struct error *err);
+
+/* The sums, beside record_report_answer's keys or in place of its text. */
+void record_spe_answer(const struct spe_report *spe);
+
+/* Each record, for --raw. */
+bool record_spe_list(const struct spe_report *spe, struct error *err);
