@@ -221,8 +221,48 @@ core_sources = \
 	src/pmu/safe_point.h \
 	src/pmu/session.c \
 	src/pmu/session.h \
+	src/pmu/streams.c \
+	src/pmu/streams.h \
 	src/pmu/view.c \
 	src/pmu/view.h \
+	src/trace/branch.c \
+	src/trace/branch.h \
+	src/trace/capture.c \
+	src/trace/capture.h \
+	src/trace/code.c \
+	src/trace/code.h \
+	src/trace/cutter.c \
+	src/trace/cutter.h \
+	src/trace/decoder.c \
+	src/trace/decoder.h \
+	src/trace/encoder.c \
+	src/trace/encoder.h \
+	src/trace/flow.c \
+	src/trace/flow.h \
+	src/trace/functions.c \
+	src/trace/functions.h \
+	src/trace/lives.c \
+	src/trace/lives.h \
+	src/trace/naming.c \
+	src/trace/naming.h \
+	src/trace/pt_config.c \
+	src/trace/pt_config.h \
+	src/trace/saved.c \
+	src/trace/saved.h \
+	src/trace/stepper.c \
+	src/trace/stepper.h \
+	src/trace/tracee.c \
+	src/trace/tracee.h \
+	src/trace/tree.c \
+	src/trace/tree.h \
+	src/spe/costs.c \
+	src/spe/costs.h \
+	src/spe/packets.c \
+	src/spe/packets.h \
+	src/spe/samples.c \
+	src/spe/samples.h \
+	src/spe/spe_config.c \
+	src/spe/spe_config.h \
 	src/command/args.c \
 	src/command/args.h \
 	src/command/choose.c \
@@ -234,6 +274,7 @@ core_sources = \
 	src/command/cmd_pmu_list.c \
 	src/command/cmd_pmu_record.c \
 	src/command/cmd_pmu_stat.c \
+	src/command/cmd_pmu_trace.c \
 	src/command/cmd_show.c \
 	src/command/command.c \
 	src/command/command.h \
@@ -266,11 +307,17 @@ core_sources = \
 	src/command/record_report.c \
 	src/command/record_report.h \
 	src/command/record_samples.c \
+	src/command/record_spe.c \
+	src/command/record_spe.h \
+	src/command/record_spe_list.c \
 	src/command/stat_json.c \
 	src/command/stat_report.c \
 	src/command/stat_report.h \
 	src/command/stat_text.c \
-	src/command/stat_times.c
+	src/command/stat_times.c \
+	src/command/trace_chrome.c \
+	src/command/trace_report.c \
+	src/command/trace_report.h
 
 # The collector, which is part of the agent too.
 collect_sources = \
@@ -284,6 +331,8 @@ collect_sources = \
 	src/collect/probes.c \
 	src/collect/probes.h \
 	src/collect/probes_open.c \
+	src/collect/reel.c \
+	src/collect/reel.h \
 	src/collect/rows.c \
 	src/collect/rows.h \
 	src/collect/sample.c \
@@ -295,6 +344,8 @@ collect_sources = \
 	src/collect/table.h \
 	src/collect/tally.c \
 	src/collect/tally.h \
+	src/collect/taps.c \
+	src/collect/taps.h \
 	src/collect/totals.c \
 	src/collect/totals.h
 
@@ -306,6 +357,7 @@ agent_sources = \
 	src/agent/preload.c
 
 core_libraries = $(LIBDW_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) $(TRACEEVENT_LIBS) -lm
+core_libraries += $(IPT_LIBS)
 
 gdb_sources = \
 	src/host/gdb.c \

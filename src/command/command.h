@@ -40,7 +40,7 @@ struct command {
 
 extern const struct command command_count, command_show, command_backtrace,
 	command_info, command_export, command_pmu_stat, command_pmu_record,
-	command_pmu_list;
+	command_pmu_list, command_pmu_trace;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
