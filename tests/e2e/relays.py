@@ -1,0 +1,114 @@
+"""The `relay` fixture, saved traces, and a stand-in for an AUX device."""
+
+import json
+import mmap
+import struct
+import subprocess
+
+from loads import Load
+from places import FIXTURES
+from subjects import wait_until
+
+# From relay.c.
+LOGGED = ("dive", "leaf")
+STARTS = ("runner", "first_guest", "second_guest")
+COUNTED = 210
+
+PSB = b"\x02\x82" * 8
+FORMATS = {
+    "intel_pt": {
+        "pt": "config:0", "cyc": "config:1", "mtc": "config:9",
+        "tsc": "config:10", "noretcomp": "config:11", "branch": "config:13",
+        "mtc_period": "config:14-17", "psb_period": "config:24-27"},
+    "arm_spe_0": {
+        "ts_enable": "config:0", "pa_enable": "config:1",
+        "pct_enable": "config:2", "jitter": "config:16",
+        "branch_filter": "config:32", "load_filter": "config:33",
+        "store_filter": "config:34", "event_filter": "config1:0-63",
+        "min_latency": "config2:0-11"},
+}
+FILES = {
+    "intel_pt": {"caps/mtc": "1", "caps/mtc_periods": "249",
+                 "caps/psb_cyc": "1", "caps/psb_periods": "3f"},
+    "arm_spe_0": {"caps/min_interval": "1024", "cpumask": "0-1"},
+}
+
+
+class Relay(Load):
+    def __init__(self, directory, build="relay", **options):
+        super().__init__(directory, build=build, **options)
+
+    def ask(self, letter):
+        self.child.stdin.write(letter)
+        self.child.stdin.flush()
+        return json.loads(self.child.stdout.readline())
+
+    def finish(self):
+        """The log of a relay that has been asked for."""
+        self.child.stdout.readline()
+        return self.ask("?")
+
+
+def split_saved(data):
+    """What precedes the packets of a one-thread file, and those packets."""
+    start = data.index(PSB)
+    assert struct.unpack_from("<Q", data, start - 8) == (len(data) - start,)
+    return data[:start - 8], data[start:]
+
+
+def join_saved(head, packets):
+    return head + struct.pack("<Q", len(packets)) + packets
+
+
+class Device:
+    """The kernel's rings as a file, and a sysfs to match: see aux_device.c."""
+
+    HEAD, AUX_TAIL = 1024, 1064
+    NOTICES, RING = mmap.PAGESIZE, mmap.PAGESIZE + (1 << 16)
+    RING_SIZE = 1 << 22
+    TRUNCATED = 1
+
+    def __init__(self, directory, name):
+        self.path = directory / "device"
+        self.head = self.written = 0
+        root = directory / "sys"
+        files = {"type": "77", **FILES[name], **{
+            f"format/{key}": bits for key, bits in FORMATS[name].items()}}
+        for path, text in files.items():
+            path = root / "bus/event_source/devices" / name / path
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text + "\n")
+        (root / "devices").symlink_to("/sys/devices")
+        with open(self.path, "w+b") as file:
+            file.truncate(self.RING + self.RING_SIZE)
+            self.memory = mmap.mmap(file.fileno(), 0)
+        subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o",
+                        directory / "device.so", FIXTURES / "aux_device.c"],
+                       check=True)
+        self.env = {"LD_PRELOAD": str(directory / "device.so"),
+                    "AUX_DEVICE": str(self.path), "STPLUGIN_SYSFS": str(root)}
+
+    def write(self, data, flags=0):
+        at = self.written % self.RING_SIZE
+        self.put(self.RING + at, data[:self.RING_SIZE - at])
+        self.put(self.RING, data[self.RING_SIZE - at:])
+        self.put(self.NOTICES + self.head, struct.pack(
+            "IHHQQQ", 11, 0, 32, self.written, len(data), flags))
+        self.head += 32
+        self.written += len(data)
+        self.put(self.HEAD, struct.pack("Q", self.head))
+
+    def put(self, at, data):
+        self.memory[at:at + len(data)] = data
+
+    def wait_until_read(self):
+        wait_until(lambda: struct.unpack_from("Q", self.memory, self.AUX_TAIL)
+                   == (self.written,), "the collector to read the ring")
+
+    def attributes(self):
+        data = self.path.with_suffix(".attr").read_bytes()
+        kind, _, config, period, _, _, flags, _, _, config1, config2 = (
+            struct.unpack_from("IIQQQQQIIQQ", data))
+        return {"type": kind, "configs": [config, config1, config2],
+                "period": period, "freq": bool(flags >> 10 & 1),
+                "kernel": not flags >> 5 & 1}

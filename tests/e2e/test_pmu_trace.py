@@ -1,0 +1,316 @@
+"""pmu_trace, against a fixture that logs its own switches and calls."""
+
+import dataclasses
+import json
+import random
+import signal
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from debugger import Gdb, parse
+from places import LOADER
+from relays import (COUNTED, LOGGED, PSB, STARTS, Device, Relay, join_saved,
+                    split_saved)
+from subjects import wait_until
+
+# A whole relay has more switches than this.
+SWITCHES = 44
+STEP = "pmu_trace --source step --duration 50s --json"
+
+
+@dataclasses.dataclass
+class Traced:
+    answer: dict
+    log: list
+    file: Path
+
+
+def trace_relay(gdb, relay, config):
+    file = relay.directory / "saved"
+    _, output = gdb.run(
+        relay.live(), relay.send("r"),
+        f"{STEP} --switches {SWITCHES} --config {config} --save {file}")
+    return Traced(parse(output), relay.finish(), file)
+
+
+@pytest.fixture(scope="module")
+def traced(tmp_path_factory):
+    """With timing packets, so that it is long enough for several PSBs."""
+    with Relay(tmp_path_factory.mktemp("traced")) as relay:
+        return trace_relay(Gdb("python"), relay, "noretcomp=0,mtc,cyc")
+
+
+def as_log(slices):
+    """What the fixture would have logged of SLICES."""
+    for each in slices:
+        tree = each["tree"]
+        names = [call["function"] for call in tree]
+        if each["start"] not in STARTS or not (
+                "leaf" in names or "dive" in names):
+            continue
+        base = tree[names.index(each["start"])]["depth"]
+        yield ["resumed", each["coroutine"],
+               sum(call["resumed"] and call["function"] == "dive"
+                   for call in tree)]
+        yield from ([call["function"], each["coroutine"], call["depth"] - base]
+                    for call in tree
+                    if call["function"] in LOGGED and not call["resumed"])
+
+
+def assert_follows_log(answer, log):
+    found = list(as_log(answer["slices"]))
+    assert len(answer["slices"]) == SWITCHES and len(found) > 80
+    assert found == [entry[:3] for entry in log if entry[0]][:len(found)]
+    assert all(each["coroutine"] for each in answer["slices"])
+
+
+def decode(gdb, directory, *contents):
+    for number, data in enumerate(contents):
+        (directory / str(number)).write_bytes(data)
+    return gdb.json(None, *(f"pmu_trace --input {directory}/{number}"
+                            for number in range(len(contents))))
+
+
+def calls_of(answer):
+    return [name for each in answer["slices"] for name in each["calls"]]
+
+
+def test_order_calls_and_depths_are_the_fixtures_own(traced):
+    assert_follows_log(traced.answer, traced.log)
+    assert traced.answer["complete"] and traced.answer["source"] == "step"
+    assert "slows the program" in traced.answer["warnings"][0]
+
+
+@pytest.mark.parametrize("kind, build, config", [
+    ("guile", "relay", "noretcomp=1"),
+    ("python", "relay-O2", "noretcomp=0"),
+])
+def test_other_builds_and_packets(tmp_path, kind, build, config):
+    with Relay(tmp_path, build) as relay:
+        before = relay.footprint()
+        done = trace_relay(Gdb(kind), relay, config)
+        assert relay.footprint() == before
+    assert_follows_log(done.answer, done.log)
+
+
+def test_instructions_are_counted_exactly(traced):
+    slices = traced.answer["slices"]
+    assert {call["instructions"] for each in slices for call in each["tree"]
+            if call["function"] == "counted"} == {COUNTED}
+    assert all(each["instructions"] == each["tree"][0]["instructions"]
+               for each in slices)
+
+
+def test_coroutines_with_one_address_keep_their_own_names(traced):
+    guests = {each["start"]: each["coroutine"]
+              for each in traced.answer["slices"] if "guest" in each["start"]}
+    assert guests["first_guest"] == guests["second_guest"] == traced.log[0][1]
+
+
+def test_a_saved_trace_needs_no_target(gdb, traced, tmp_path):
+    again, text, _ = gdb.run(
+        None, f"pmu_trace --input {traced.file} --json",
+        f"pmu_trace --input {traced.file} --limit -1",
+        f"pmu_trace --input {traced.file} --chrome {tmp_path}/chrome.json")
+    assert parse(again)["slices"] == traced.answer["slices"]
+    assert f"in {SWITCHES} slices" in text
+    assert f"{COUNTED}  {'  ' * 4}counted\n" in text and "... dive\n" in text
+
+    events = json.loads((tmp_path / "chrome.json").read_text())["traceEvents"]
+    tracks = {each["tid"]: each["args"]["name"] for each in events
+              if each["name"] == "thread_name"}
+    assert sorted(tracks.values()) == sorted(
+        {f"{each['coroutine']} {each['start']}"
+         for each in traced.answer["slices"]})
+    leaves = [tracks[each["tid"]].split()[0] for each in
+              sorted(events, key=lambda each: each.get("ts", 0))
+              if each["name"] == "leaf"]
+    assert leaves and leaves == [entry[1] for entry in traced.log
+                                 if entry[0] == "leaf"][:len(leaves)]
+
+
+def test_decoding_goes_on_after_a_gap(system_gdb, traced, tmp_path):
+    head, packets = split_saved(traced.file.read_bytes())
+    second = packets.index(PSB, 16)
+    third = packets.index(PSB, second + 16)
+    damaged, overflowed, headless, cut = decode(
+        system_gdb, tmp_path,
+        join_saved(head, packets[:second + 99] + b"\x02\xff" * 20
+                   + packets[second + 139:]),
+        join_saved(head, packets[:second] + b"\x02\xf3" + packets[second:]),
+        join_saved(head, packets[100:]),
+        join_saved(head, packets)[:-len(packets) // 2])
+
+    def brief(slices):
+        return [(each["coroutine"], each["instructions"], each["calls"])
+                for each in slices]
+
+    whole = brief(traced.answer["slices"])
+    for answer, cause in ((damaged, "do not fit"), (overflowed, "overflowed"),
+                          (headless, "do not fit"), (cut, "were lost")):
+        gap, = answer["gaps"]
+        found = brief(answer["slices"])
+        before, after = found[:gap["before"]][:-1], found[gap["before"] + 1:]
+        assert cause in gap["cause"] and not answer["complete"]
+        assert before == whole[:len(before)]
+        assert after == whole[len(whole) - len(after):]
+        assert bool(before) == (answer is not headless)
+        assert bool(after) == (answer is not cut)
+    assert damaged["gaps"][0]["bytes"] == third - second
+
+
+def test_any_damage_is_survived_and_admitted(system_gdb, traced, tmp_path):
+    whole = traced.file.read_bytes()
+    packets = whole.index(PSB)
+    chance = random.Random(1)
+    files = []
+    for _ in range(12):
+        data = bytearray(whole)
+        for _ in range(3):
+            at = chance.randrange(packets, len(data))
+            data[at] ^= chance.randrange(1, 256)
+        files.append(data)
+    for answer in decode(system_gdb, tmp_path, *files):
+        assert "has changed" in answer["warnings"][0] and not answer["complete"]
+
+
+def test_files_that_cannot_be_used_are_named(system_gdb, traced, tmp_path):
+    whole = traced.file.read_bytes()
+    cases = {"is not from": b"hello", "cut short": whole[:200],
+             "later stplugin": whole[:16] + struct.pack("<Q", 2) + whole[24:],
+             "xoo has changed or gone": whole.replace(b"/zoo", b"/xoo")}
+    for number, data in enumerate(cases.values()):
+        (tmp_path / str(number)).write_bytes(data)
+    outputs = system_gdb.run(None, *(f"pmu_trace --input {tmp_path}/{number}"
+                                     for number in range(len(cases))))
+    for message, output in zip(cases, outputs):
+        assert message in output
+
+
+def test_stepping_follows_signals_and_waits(system_gdb, tmp_path):
+    with Relay(tmp_path) as relay:
+        before = relay.footprint()
+        blocked, _, signalled, few = system_gdb.run(
+            relay.live(), f"{STEP} --duration 200ms --switches 9",
+            relay.send("s"), f"{STEP} --switches 3",
+            f"{STEP} --instructions 17")
+        handled = int(relay.child.stdout.readline())
+        assert relay.ask("l") == handled and relay.footprint() == before
+    assert "time ran out" in parse(blocked)["warnings"][1]
+    assert parse(few)["instructions"] == 17
+    tree, = (each["tree"] for each in parse(signalled)["slices"]
+             if each["start"] == "responder")
+    names = [call["function"] for call in tree]
+    assert names.count("[signal]") == names.count("on_signal") == handled >= 2
+    assert (tree[names.index("counted")]["depth"] ==
+            tree[names.index("take_signals")]["depth"] + 1)
+
+
+@pytest.mark.parametrize("job, warning, afterwards", [
+    ("c", "about to start a thread or a process", "Breakpoint 1, landmark"),
+    ("v", "a signal stopped", "terminated with signal SIGSEGV"),
+    ("k", "the program was killed", "Command aborted"),
+])
+def test_stepping_leaves_to_gdb_what_it_must_see(system_gdb, tmp_path, job,
+                                                 warning, afterwards):
+    with Relay(tmp_path, launcher=("prlimit", "--core=0")) as relay:
+        *_, last = system_gdb.run(
+            relay.live(), "break landmark",
+            relay.send(job + "l"), f"{STEP} --output {tmp_path}/answer",
+            "continue")
+    answer = json.loads((tmp_path / "answer").read_text())
+    assert warning in answer["warnings"][-1] and afterwards in last
+    assert "do_job" in calls_of(answer)
+    assert job != "v" or calls_of(answer)[-1] == "crash"
+
+
+def test_ctrl_c_ends_stepping_with_an_answer(gdb, tmp_path):
+    commands = [f"source {LOADER}", f"shell touch {tmp_path}/stopped",
+                "pmu_trace --source step --duration 20s"]
+    with Relay(tmp_path) as relay:
+        with subprocess.Popen(gdb.command_line(relay.live(), commands),
+                              env=gdb.env, stdin=subprocess.DEVNULL,
+                              stdout=subprocess.PIPE, text=True) as child:
+            wait_until((tmp_path / "stopped").exists, "GDB to attach")
+            wait_until(relay.is_blocked, "a step into epoll_wait")
+            child.send_signal(signal.SIGINT)
+            text = child.stdout.read()
+        assert "idle" in text and "ended early: Ctrl-C" in text
+        assert relay.ask("l") == 0
+
+
+def test_without_the_hardware_it_names_stepping(system_gdb, tmp_path):
+    (tmp_path / "devices").symlink_to("/sys/devices")
+    system_gdb.env["STPLUGIN_SYSFS"] = str(tmp_path)
+    with Relay(tmp_path) as relay:
+        for output in system_gdb.run(relay.live(), "pmu_trace",
+                                     "pmu_stat start --trace"):
+            assert "no Intel PT" in output and "--source step" in output
+
+
+def packets_of_a_relay(gdb, relay):
+    """With one PSB, whose time is before that of any real switch."""
+    return split_saved(
+        trace_relay(gdb, relay, "psb_period=15").file.read_bytes())[1]
+
+
+def test_a_devices_packets_are_named_by_real_breakpoints(system_gdb, tmp_path):
+    device = Device(tmp_path, "intel_pt")
+    system_gdb.env.update(device.env)
+    with Relay(tmp_path) as relay:
+        device.write(packets_of_a_relay(system_gdb, relay))
+        lacking, _, output = system_gdb.run(
+            relay.live(), "pmu_trace --config psb_period=6", relay.send("r"),
+            f"pmu_trace --switches {SWITCHES} --config mtc,psb_period=2 --json")
+        assert_follows_log(parse(output), relay.finish())
+    assert parse(output)["source"] == "pt" and "lacks that psb" in lacking
+    assert device.attributes() == {
+        "type": 77, "period": 0, "freq": False, "kernel": False, "configs": [
+            1 | 1 << 9 | 1 << 10 | 1 << 11 | 1 << 13 | 9 << 14 | 2 << 24, 0, 0]}
+
+
+def test_a_core_has_the_recorders_last_stretch(system_gdb, tmp_path):
+    device = Device(tmp_path, "intel_pt")
+    system_gdb.env["STPLUGIN_SYSFS"] = device.env["STPLUGIN_SYSFS"]
+    with Relay(tmp_path, env=device.env) as relay:
+        packets = packets_of_a_relay(system_gdb, relay)
+        started, = system_gdb.json(relay.live(), "pmu_stat start --trace")
+        assert started["helper_tid"]
+        relay.ask("r")
+        log = relay.ask("?")
+        for data in (bytes(device.RING_SIZE - 999), packets):
+            device.write(data)
+            device.wait_until_read()
+        live, = system_gdb.json(relay.live(), "pmu_trace")
+        core = relay.kernel_core()
+    for answer in (live, *system_gdb.json(core, "pmu_trace")):
+        assert_follows_log(answer, log)
+        assert [gap["cause"] for gap in answer["gaps"]] == [
+            "the ring has wrapped"]
+
+
+def test_the_recorder_can_be_read_at_a_fault(system_gdb, tmp_path):
+    device = Device(tmp_path, "intel_pt")
+    system_gdb.env["STPLUGIN_SYSFS"] = device.env["STPLUGIN_SYSFS"]
+    with Relay(tmp_path, env=device.env,
+               launcher=("prlimit", "--core=0")) as relay:
+        device.write(packets_of_a_relay(system_gdb, relay), device.TRUNCATED)
+        *_, output, frame, last = system_gdb.run(
+            relay.live(), "pmu_stat start --trace", relay.send("v"), "continue",
+            "pmu_trace --json", "frame", "continue")
+    answer = parse(output)
+    assert len(answer["slices"]) == SWITCHES
+    assert [gap["cause"] for gap in answer["gaps"]] == ["packets were lost"]
+    assert "crash" in frame and "terminated with signal SIGSEGV" in last
+
+
+def test_mistakes_are_named(system_gdb):
+    cases = {"--input x --switches 1": "does not go with --input",
+             "--instructions 5": "needs --source step",
+             "--config tsc": "--config takes", "--config mtc=2": "at most 1"}
+    outputs = system_gdb.run(None, *(f"pmu_trace {each}" for each in cases))
+    for message, output in zip(cases.values(), outputs):
+        assert message in output

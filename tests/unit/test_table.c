@@ -1,0 +1,99 @@
+#include "fake.h"
+#include "pmu/anchor.h"
+#include "pmu/streams.h"
+#include "stored.h"
+#include "unit.h"
+
+/* The sample is of a table at FAKE_MEMORY, with one reel behind it. */
+static struct table *load_table(struct fake *fake, struct error *err)
+{
+	return anchor_copy_table(fake->target, FAKE_MEMORY, true, err);
+}
+
+static void place_sample(struct fake *fake)
+{
+	AUTO_TEXT struct text bytes = { 0 };
+
+	fake_init(fake, &arch_x86_64, false);
+	stored_load("table-1.hex", &bytes);
+	memcpy(fake->bytes, text_string(&bytes), bytes.length);
+}
+
+TEST(version_1_of_the_table_is_read)
+{
+	AUTO_FAKE struct fake fake;
+	struct error err;
+
+	place_sample(&fake);
+
+	AUTO_FREE struct table *table = load_table(&fake, &err);
+
+	REQUIRE(table && table->event_count == 1 && table->row_count == 2);
+	CU_ASSERT_EQUAL(table->state, TABLE_COUNTING);
+	CU_ASSERT_EQUAL(table->helper_tid, 4321);
+	CU_ASSERT_STRING_EQUAL(table->events[0].name, "page-faults");
+	CU_ASSERT_EQUAL(table->events[0].count, 700);
+	CU_ASSERT_EQUAL(table_row(table, 0)->kind, ROW_PAGE);
+	CU_ASSERT_EQUAL(table_row(table, 0)->switches, 11);
+	CU_ASSERT_EQUAL(table_row(table, 0)->counts[0], 100);
+	CU_ASSERT_EQUAL(table_row(table, 1)->kind, ROW_THREAD);
+	CU_ASSERT_EQUAL(table_row(table, 1)->key, 4320);
+}
+
+/* Its reel of 128 bytes has had the bytes 0 to 199, and switches 1 to 6. */
+static const struct stream *load_reel(struct streams *streams, uint64_t begun,
+				      uint64_t switches)
+{
+	AUTO_FAKE struct fake fake;
+	struct error err;
+
+	place_sample(&fake);
+
+	AUTO_FREE struct table *table = load_table(&fake, &err);
+	struct view view = { .target = fake.target };
+
+	if (!table)
+		return NULL;
+	fake_put(&fake, table->reels + offsetof(struct reel, begun), begun);
+	fake_put(&fake, table->reels + offsetof(struct reel, switches),
+		 switches);
+	return streams_copy(streams, table, &view, false, &err)
+		       ? streams->list.items
+		       : NULL;
+}
+
+TEST(a_wrapped_reel_gives_its_last_stretch)
+{
+	CLEANUP(streams_fini) struct streams streams = { 0 };
+	const struct stream *stream = load_reel(&streams, 200, 6);
+
+	REQUIRE(stream && stream->bytes.length == 128 &&
+		stream->overwritten == 72);
+	for (size_t i = 0; i < 128; i++)
+		CU_ASSERT_EQUAL((uint8_t)stream->bytes.data[i], 72 + i);
+	CU_ASSERT_PTR_NULL(stream_mark_at(stream, 399));
+	CU_ASSERT_EQUAL(stream_mark_at(stream, 400)->coroutine, 0x4000);
+	CU_ASSERT_EQUAL(stream_mark_at(stream, 999)->coroutine, 0x6000);
+}
+
+TEST(a_reel_caught_in_a_write_gives_only_what_is_sure)
+{
+	CLEANUP(streams_fini) struct streams streams = { 0 };
+	const struct stream *stream = load_reel(&streams, 210, 7);
+
+	REQUIRE(stream);
+	CU_ASSERT_EQUAL(stream->bytes.data[0], 82);
+	CU_ASSERT_PTR_NULL(stream_mark_at(stream, 999));
+}
+
+TEST(a_later_or_damaged_table_is_refused)
+{
+	AUTO_FAKE struct fake fake;
+	struct error err;
+
+	place_sample(&fake);
+	fake_put(&fake, FAKE_MEMORY + offsetof(struct table, reel_count), 65);
+	CU_ASSERT(!load_table(&fake, &err) && strstr(err.text, "damaged"));
+	fake_put(&fake, FAKE_MEMORY, TABLE_VERSION + 1);
+	CU_ASSERT(!load_table(&fake, &err) && strstr(err.text, "later"));
+}
