@@ -1,7 +1,13 @@
 EXTRA_DIST += tests/bench/bench.py tests/bench/counting.py \
 	tests/bench/listing.py tests/e2e tests/fixtures tests/tools
 
+EXTRA_DIST += tests/bench/tracing.py tests/samples
+
 check_PROGRAMS = tests/bench/floor
+
+check_PROGRAMS += tests/bench/decode
+tests_bench_decode_LDADD = $(libstplugin_la_OBJECTS) $(core_libraries)
+tests_bench_decode_DEPENDENCIES = $(libstplugin_la_OBJECTS)
 
 # The core once more, under the sanitizers where the compiler has them.
 check_LIBRARIES = tests/libcore.a
@@ -18,6 +24,8 @@ tests_unit_unit_SOURCES = \
 	tests/unit/fake_runtime.h \
 	tests/unit/fake_sysfs.c \
 	tests/unit/fake_sysfs.h \
+	tests/unit/stored.c \
+	tests/unit/stored.h \
 	tests/unit/test_args.c \
 	tests/unit/test_containers.c \
 	tests/unit/test_debuginfo.c \
@@ -26,7 +34,10 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_snapshot.c \
+	tests/unit/test_spe.c \
+	tests/unit/test_table.c \
 	tests/unit/test_text.c \
+	tests/unit/test_trace.c \
 	tests/unit/test_unwind.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h

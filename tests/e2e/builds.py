@@ -120,6 +120,8 @@ BUILDS = {
     "load-static": Build(sources=LOAD, link="-static"),
     "load-stripped": Build(RELEASE, LOAD, afterwards="strip zoo"),
     "load-i386": Build(sources=LOAD, cc="i686-linux-gnu-gcc", link="-static"),
+    "relay": Build(sources=("relay.c", "truth.c")),
+    "relay-O2": Build(OPTIMIZED, ("relay.c", "truth.c"), edits=(thread_local,)),
 
     # Other CPUs.
     "i386": cross("i686-linux-gnu", "i386", edits=(thread_local,)),
