@@ -1,8 +1,9 @@
-EXTRA_DIST += tests/bench/bench.py tests/bench/counting.py \
-	tests/bench/listing.py tests/bench/pausing.py tests/bench/starting.py \
-	tests/bench/walker.py tests/e2e tests/fixtures tests/tools
+EXTRA_DIST += tests/bench tests/e2e tests/fixtures tests/samples tests/tools
 
 check_PROGRAMS = tests/bench/floor
+
+check_PROGRAMS += tests/bench/decode
+tests_bench_decode_LDADD = libcore.la
 
 # The core once more, under the sanitizers where the compiler has them.
 check_LIBRARIES = tests/libcore.a
@@ -19,6 +20,8 @@ tests_unit_unit_SOURCES = \
 	tests/unit/fake_runtime.h \
 	tests/unit/fake_sysfs.c \
 	tests/unit/fake_sysfs.h \
+	tests/unit/stored.c \
+	tests/unit/stored.h \
 	tests/unit/test_args.c \
 	tests/unit/test_containers.c \
 	tests/unit/test_debuginfo.c \
@@ -27,8 +30,11 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_snapshot.c \
+	tests/unit/test_spe.c \
+	tests/unit/test_table.c \
 	tests/unit/test_tally.c \
 	tests/unit/test_text.c \
+	tests/unit/test_trace.c \
 	tests/unit/test_unwind.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h

@@ -249,6 +249,7 @@ static void judge_events(struct opener *opener)
 	for (size_t i = 0; i < plan->event_count; i++) {
 		uint64_t *error = &opener->table->events[i].error;
 
+		opened[i] |= plan->events[i].is_aux;
 		*error = opened[i] && !broken[i] ? 0 : *error ?: ESRCH;
 	}
 }
@@ -326,9 +327,10 @@ static bool add_watches(struct opener *opener)
 			probes->watch_count = 0;
 			return false;
 		}
-	probes_each(probe, probes) probe->held =
-		probe->role == PROBE_EVENT && probe->multiplexed &&
-		probes_watch_of(probes, probe->tid);
+	probes_each (probe, probes)
+		probe->held = probe->role == PROBE_EVENT &&
+			      probe->multiplexed &&
+			      probes_watch_of(probes, probe->tid);
 	opener->table->flags |= TABLE_EXACT;
 	return true;
 }
@@ -338,8 +340,7 @@ static bool map_feeds(struct probes *probes, size_t size)
 {
 	int owners[CPUS_MAX + PLAN_SCHEDULERS_MAX] = { 0 };
 
-	probes_each(probe, probes)
-	{
+	probes_each (probe, probes) {
 		int *owner = &owners[probe->cpu == -1 ? CPUS_MAX + probe->index
 						      : probe->cpu];
 
@@ -351,8 +352,7 @@ static bool map_feeds(struct probes *probes, size_t size)
 		probes->feed_count++;
 		*owner = probe->fd + 1;
 	}
-	probes_each(probe, probes)
-	{
+	probes_each (probe, probes) {
 		int owner = owners[probe->cpu == -1 ? CPUS_MAX + probe->index
 						    : probe->cpu];
 

@@ -8,17 +8,10 @@ enum {
 };
 
 const struct command *const commands[] = {
-	&command_count,
-	&command_show,
-	&command_backtrace,
-	&command_apply,
-	&command_doctor,
-	&command_info,
-	&command_export,
-	&command_pmu_stat,
-	&command_pmu_record,
-	&command_pmu_list,
-	NULL,
+	&command_count,	    &command_show,     &command_backtrace,
+	&command_apply,	    &command_doctor,   &command_info,
+	&command_export,    &command_pmu_stat, &command_pmu_record,
+	&command_pmu_trace, &command_pmu_list, NULL,
 };
 
 const struct command *command_find(const char *name)

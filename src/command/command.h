@@ -47,7 +47,8 @@ struct command {
 
 extern const struct command command_count, command_show, command_backtrace,
 	command_apply, command_doctor, command_info, command_export,
-	command_pmu_stat, command_pmu_record, command_pmu_list;
+	command_pmu_stat, command_pmu_record, command_pmu_trace,
+	command_pmu_list;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

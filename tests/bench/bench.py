@@ -10,11 +10,13 @@ import counting  # noqa: E402
 import listing  # noqa: E402
 import pausing  # noqa: E402
 import starting  # noqa: E402
+import tracing  # noqa: E402
 
 BENCHMARKS = {each.__name__: each for each in (
     listing.listing, listing.scaling, listing.searching, pausing.pause,
     starting.loading, starting.first_answer,
     counting.totals, counting.shares, counting.cost,
+    tracing.tracing,
 )}
 
 

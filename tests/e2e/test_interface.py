@@ -15,7 +15,8 @@ from subjects import Subject
 from terminal import PROMPT, Terminal
 
 COMMANDS = ["nn_coroutines", "show_coroutines", "st_bt", "st_info",
-            "st_apply", "st_doctor", "st_export", "pmu_stat", "pmu_record", "pmu_list"]
+            "st_apply", "st_doctor", "st_export", "pmu_stat", "pmu_record",
+            "pmu_trace", "pmu_list"]
 
 
 @pytest.fixture
