@@ -136,7 +136,7 @@ static void write_heading(struct request *request, const struct coro *coro)
 		text_printf(out, " (%s)", coro_kind_name(coro->kind));
 	text_add(out, " at ");
 	style_add_address(out, coro->address);
-	describe_persona(request, coro, out);
+	describe_persona(personas_get(&request->personas, coro), out);
 	text_add(out, ", ");
 	describe_state(request, coro, out);
 	if (coro->unstarted) {

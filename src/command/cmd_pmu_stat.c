@@ -51,6 +51,9 @@ static bool parse_verb(struct job *job, struct error *err)
 					   "\"%s\" is not start, read or stop",
 					   word->text);
 	}
+	if (job->verb == VERB_START && !job->request->host->control)
+		return error_usage(
+			err, "`start` needs GDB, or the agent in LD_PRELOAD");
 	if (job->verb != VERB_WINDOW && args_has(args, "duration"))
 		return error_usage(err, "`%s` takes no --duration",
 				   verbs[job->verb]);
@@ -266,6 +269,12 @@ static bool answer(struct job *job, bool and_remove, struct error *err)
 			    err) ||
 	    !add_free_metrics(report, err))
 		return false;
+
+	/* Unloading lets the program run on. */
+	array_each (share, &report->breakdown.by[BY_COROUTINE].list)
+		if (share->coro)
+			share->persona = view_persona(report->view, share->kind,
+						      share->start, share->arg);
 	if (and_remove)
 		session_remove(session);
 	session_release(session);

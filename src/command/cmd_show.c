@@ -106,7 +106,7 @@ static bool write_row(struct listing *listing, const struct coro *coro)
 		describe_unstarted(snapshot, coro, out);
 	}
 	text_add(out, text_string(&text->work));
-	describe_persona(listing->request, coro, out);
+	describe_persona(personas_get(&listing->request->personas, coro), out);
 	if (coro->stack_size) {
 		text_add(out, ", stack: ");
 		text_add_decimal(out, coro->stack_used);

@@ -119,11 +119,8 @@ static void write_part(const char *before, const char *text, const char *after,
 	text_add(out, after);
 }
 
-void describe_persona(struct request *request, const struct coro *coro,
-		      struct text *out)
+void describe_persona(struct persona who, struct text *out)
 {
-	struct persona who = personas_get(&request->personas, coro);
-
 	if (who.name || who.handler_class || who.cid) {
 		text_add(out, ",");
 		write_part(" \"", who.name, "\"", out);
@@ -168,7 +165,7 @@ void describe_briefly(struct request *request, const struct coro *coro,
 		   coro->kind == CORO_USER ? start : coro_kind_name(coro->kind),
 		   ")", out);
 	write_address(" at ", coro->address, out);
-	describe_persona(request, coro, out);
+	describe_persona(personas_get(&request->personas, coro), out);
 	text_add(out, ", ");
 	describe_state(request, coro, out);
 	out->failed |= !own_work_find(coro->stack, &work);
@@ -238,7 +235,7 @@ static void emit_wait(struct request *request, const struct coro *coro)
 	emit_end(to);
 }
 
-static void emit_persona(struct persona who, struct emitter *to)
+void describe_emit_persona(struct persona who, struct emitter *to)
 {
 	bool is_client = who.ip || who.stream || who.role;
 
@@ -277,7 +274,7 @@ void describe_emit(struct request *request, const struct coro *coro)
 	emit_known(to, "start_address", EMIT_ADDRESS, coro->start);
 	emit(to, "arg", coro->kind == CORO_MAIN ? EMIT_NULL : EMIT_ADDRESS,
 	     coro->arg);
-	emit_persona(personas_get(&request->personas, coro), to);
+	describe_emit_persona(personas_get(&request->personas, coro), to);
 	emit_wait(request, coro);
 	emit_object(to, "stack");
 	emit_known(to, "size", EMIT_INTEGER, coro->stack_size);

@@ -13,8 +13,8 @@ void describe_state(struct request *request, const struct coro *coro,
 
 /* `, rtmp SrsRtmpConn [4o1yz8r5], play live/a from 10.0.0.2:4000`, or nothing.
  */
-void describe_persona(struct request *request, const struct coro *coro,
-		      struct text *out);
+void describe_persona(struct persona who, struct text *out);
+void describe_emit_persona(struct persona who, struct emitter *to);
 
 /* `not started yet, will run worker`. */
 void describe_unstarted(struct snapshot *snapshot, const struct coro *coro,

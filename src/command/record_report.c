@@ -1,5 +1,6 @@
 #include "command/record_report.h"
 
+#include "command/describe.h"
 #include "command/frames.h"
 #include "command/grid.h"
 
@@ -131,6 +132,15 @@ static bool write_functions(const struct record_report *report, unsigned kind,
 	return true;
 }
 
+static struct persona persona_of(const struct record_report *report,
+				 const struct recorded_coroutine *coroutine)
+{
+	return coroutine->ended ? (struct persona){ 0 }
+				: view_persona(report->view, coroutine->kind,
+					       coroutine->shape.start,
+					       coroutine->shape.arg);
+}
+
 static void write_coroutines(const struct record_report *report,
 			     struct text *out)
 {
@@ -151,6 +161,7 @@ static void write_coroutines(const struct record_report *report,
 			    coroutine->shape.address);
 		pmu_write_start(report->view, coroutine->kind,
 				coroutine->shape.start, &cells);
+		describe_persona(persona_of(report, coroutine), &cells);
 		text_add(&cells, coroutine->ended ? ", ended\n" : "\n");
 	}
 	if (count > report->limit)
@@ -193,6 +204,7 @@ static void emit_coroutine(const struct record_report *report,
 	emit_string(to, "kind", coro_kind_name(coroutine->kind));
 	emit_string(to, "start", pmu_start_name(report->view, shape->start));
 	emit(to, "arg", shape->start ? EMIT_ADDRESS : EMIT_NULL, shape->arg);
+	describe_emit_persona(persona_of(report, coroutine), to);
 	emit(to, "ended", EMIT_BOOL, coroutine->ended);
 	emit_end(to);
 }

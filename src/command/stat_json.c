@@ -1,4 +1,5 @@
 /* pmu_stat's answer as data. */
+#include "command/describe.h"
 #include "command/own_work.h"
 #include "command/stat_report.h"
 #include "pmu/planner.h"
@@ -66,6 +67,7 @@ static bool emit_coroutine(const struct stat_report *report,
 	emit(to, "arg",
 	     share->key && share->kind != CORO_MAIN ? EMIT_ADDRESS : EMIT_NULL,
 	     share->arg);
+	describe_emit_persona(share->persona, to);
 	emit(to, "ended", EMIT_BOOL, !coro);
 	emit_string(to, "state", coro ? coro_state_name(coro->state) : NULL);
 	if (coro && !own_work_find(coro->stack, &work))

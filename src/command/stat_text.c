@@ -1,4 +1,5 @@
 /* pmu_stat's answer as text. */
+#include "command/describe.h"
 #include "command/frames.h"
 #include "command/grid.h"
 #include "command/own_work.h"
@@ -187,6 +188,7 @@ static void write_coroutine(struct view *view, const struct share *share,
 		text_add(out, " in ");
 		frames_write_place(work.site, work.place, out);
 	}
+	describe_persona(share->persona, out);
 }
 
 static void write_label(struct listing *listing, const struct share *share)

@@ -3,6 +3,7 @@
 
 #include "collect/table.h"
 #include "coro/snapshot.h"
+#include "srs/persona.h"
 
 /* In the order of the choices of --by. */
 enum split {
@@ -21,7 +22,8 @@ struct share {
 	uint64_t switches;
 	struct coro *coro; /* NULL unless it is alive */
 	enum coro_kind kind;
-	bool whole; /* it has the events that are not sampled too */
+	struct persona persona; /* left for the caller to fill */
+	bool whole;		/* it has the events that are not sampled too */
 	uint64_t counts[TABLE_EVENTS_MAX];
 };
 

@@ -29,7 +29,20 @@ bool view_init(struct view *view, view_attach *attach, struct caveats *caveats,
 
 void view_fini(struct view *view)
 {
+	personas_fini(&view->personas);
+	view->personas = (struct personas){ 0 };
 	drop_snapshot(view);
 	target_free(view->target);
 	view->target = NULL;
+}
+
+struct persona view_persona(struct view *view, enum coro_kind kind,
+			    uint64_t start, uint64_t arg)
+{
+	view->personas.snapshot = view->snapshot;
+	return view->snapshot ? personas_get(&view->personas,
+					     &(struct coro){ .kind = kind,
+							     .start = start,
+							     .arg = arg })
+			      : (struct persona){ 0 };
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coro/snapshot.h"
+#include "srs/persona.h"
 
 typedef bool view_attach(struct target *target, struct error *err);
 
@@ -9,6 +10,7 @@ typedef bool view_attach(struct target *target, struct error *err);
 struct view {
 	struct target *target;	   /* NULL where there is none */
 	struct snapshot *snapshot; /* NULL where it has no coroutines */
+	struct personas personas;
 	struct error why_not;
 };
 
@@ -16,3 +18,7 @@ struct view {
 bool view_init(struct view *view, view_attach *attach, struct caveats *caveats,
 	       struct error *err);
 void view_fini(struct view *view);
+
+/* Who the living coroutine with this START and ARG is, if that can be told. */
+struct persona view_persona(struct view *view, enum coro_kind kind,
+			    uint64_t start, uint64_t arg);

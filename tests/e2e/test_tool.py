@@ -72,7 +72,8 @@ def test_it_counts_from_outside_and_reads_an_agent(system_gdb, tmp_path):
         agent = tool.json(load.live(), "pmu_stat", "read")
         assert "GDB" in tool.run("--pid", load.pid, "pmu_stat", "stop")
         assert len(load.footprint()["threads"]) == 1
-        assert "GDB" in tool.run("--pid", load.pid, "pmu_stat", "start", status=2)
+        assert "GDB" in tool.run("--pid", load.pid, "pmu_stat", "start",
+                                 status=2)
     assert window["helper_tid"] is None and agent["helper_tid"]
     for answer in (window, agent):
         assert [loads.rows_by_address(answer)[each]["counts"]["page-faults"]
