@@ -1,16 +1,15 @@
 #include "event/catalog.h"
 
+#include "base/spelling.h"
 #include "event/cache.h"
 #include "event/device.h"
 #include "event/generic.h"
 #include "event/native.h"
 #include "event/tracefs.h"
 
-#include <ctype.h>
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/param.h>
 
 const char *event_kind_name(enum event_kind kind)
 {
@@ -82,29 +81,6 @@ void catalog_fini(struct catalog *catalog)
 	array_fini(&catalog->list);
 }
 
-/* Levenshtein's, in any case, to as much of NAME as an event's may have. */
-static size_t distance(const char *known, const char *name)
-{
-	size_t length = strnlen(name, EVENT_NAME_MAX);
-	size_t row[EVENT_NAME_MAX + 1];
-
-	for (size_t i = 0; i <= length; i++)
-		row[i] = i;
-	for (; *known; known++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t i = 1; i <= length; i++) {
-			size_t swap = diagonal +
-				      (tolower((unsigned char)*known) !=
-				       tolower((unsigned char)name[i - 1]));
-
-			diagonal = row[i];
-			row[i] = MIN(swap, MIN(row[i], row[i - 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
 const char *catalog_nearest(const struct catalog *catalog, const char *name)
 {
 	size_t least = strlen(name) / 3 + 2;
@@ -113,7 +89,7 @@ const char *catalog_nearest(const struct catalog *catalog, const char *name)
 	array_each (entry, &catalog->list) {
 		/* People leave out the device or the CPU's model. */
 		const char *rest = entry->name + strcspn(entry->name, ":/");
-		size_t edits = distance(
+		size_t edits = spelling_distance(
 			*rest ? rest + strspn(rest, ":/") : entry->name, name);
 
 		if (edits < least) {
