@@ -203,9 +203,12 @@ static bool read_value(struct reader *reader, struct json_tree *tree,
 		return read_children(reader, tree, depth);
 	}
 	tree->type = JSON_SCALAR;
+	if (*reader->at >= '0' && *reader->at <= '9')
+		tree->number = strtoull(reader->at, NULL, 10);
 	if (*reader->at == '-' || (*reader->at >= '0' && *reader->at <= '9'))
 		return read_number(reader);
-	return take(reader, "true") || take(reader, "false") ||
+	tree->number = take(reader, "true");
+	return tree->number || take(reader, "false") ||
 	       expected(reader, "a value");
 }
 

@@ -6,7 +6,7 @@
 
 enum json_type {
 	JSON_NULL,
-	JSON_SCALAR, /* a number, true or false; its value is not kept */
+	JSON_SCALAR, /* a number, true or false */
 	JSON_STRING,
 	JSON_ARRAY,
 	JSON_OBJECT,
@@ -17,6 +17,7 @@ struct json_tree {
 	unsigned line;
 	char *key; /* in an object */
 	char *string;
+	uint64_t number; /* the digits that a scalar starts with; 1 for true */
 	ARRAY(struct json_tree) children;
 };
 
