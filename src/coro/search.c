@@ -11,11 +11,10 @@ enum {
 };
 
 struct search {
+	struct scan scan;
 	struct runtime *runtime;
 	struct layout variants[INFER_VARIANTS];
 	size_t variant_count;
-	uint64_t least,
-		spread; /* of the distance from private_data to its target */
 };
 
 /* What holds in every layout. A pointer a little ahead of itself is common. */
@@ -37,17 +36,19 @@ static bool is_plausible(struct target *target, const struct layout *layout,
 	       top - end <= LAYOUT_STRUCT_MAX;
 }
 
-static bool consider(struct search *search, uint64_t member, uint64_t end,
-		     struct error *err)
+/* HIT may be a private_data. */
+static bool consider(struct scan *scan, struct scan_hit hit, struct error *err)
 {
+	struct search *search = (struct search *)scan;
 	struct runtime *runtime = search->runtime;
 
 	for (size_t i = 0; i < search->variant_count; i++) {
 		const struct layout *layout = &search->variants[i];
-		uint64_t address = member - layout->at[THREAD_PRIVATE_DATA];
+		uint64_t address =
+			hit.address - layout->at[THREAD_PRIVATE_DATA];
 
-		if (search->spread &&
-		    !is_plausible(runtime->target, layout, address, end))
+		if (search->variant_count > 1 &&
+		    !is_plausible(runtime->target, layout, address, hit.value))
 			continue;
 		if (runtime->shapes.count == RING_MAX)
 			return error_set(err,
@@ -58,41 +59,6 @@ static bool consider(struct search *search, uint64_t member, uint64_t end,
 			return error_no_memory(err);
 	}
 	return true;
-}
-
-static inline __attribute__((always_inline)) bool
-search_words(struct search *search, uint64_t address, const uint8_t *bytes,
-	     size_t size, unsigned word, bool big_endian, struct error *err)
-{
-	uint64_t expected = address + search->least;
-	uint64_t spread = search->spread;
-
-#pragma GCC unroll 8
-	for (size_t at = 0; at < size; at += word) {
-		uint64_t value = bytes_load(bytes + at, word, big_endian);
-
-		if (__builtin_expect(value - at - expected <= spread, 0) &&
-		    !consider(search, address + at, value, err))
-			return false;
-	}
-	return true;
-}
-
-static bool visit(void *context, uint64_t address, const uint8_t *bytes,
-		  size_t size, struct error *err)
-{
-	struct search *search = context;
-	const struct target *target = search->runtime->target;
-	unsigned word = target->arch->word_size;
-
-	/*
-	 * A copy of the loop for the usual case, with nothing left to decide.
-	 */
-	if (word == 8 && !target->big_endian)
-		return search_words(search, address, bytes, size, 8, false,
-				    err);
-	return search_words(search, address, bytes, size, word,
-			    target->big_endian, err);
 }
 
 /* Drop the shapes of other layouts. */
@@ -122,7 +88,9 @@ static void sort_unique(struct runtime *runtime)
 bool search_shapes(struct runtime *runtime, struct error *err)
 {
 	struct layout *layout = &runtime->layout;
-	struct search search = { .runtime = runtime,
+	struct search search = { .scan = { .target = runtime->target,
+					   .visit = consider },
+				 .runtime = runtime,
 				 .variants = { *layout },
 				 .variant_count = 1 };
 	bool known = layout->thread_size;
@@ -135,11 +103,13 @@ bool search_shapes(struct runtime *runtime, struct error *err)
 			infer_variant(runtime->target->arch, i,
 				      &search.variants[i]);
 		search.variant_count = INFER_VARIANTS;
-		search.spread = TAIL_MAX;
 	}
-	search.least = search.variants[0].thread_size -
-		       search.variants[0].at[THREAD_PRIVATE_DATA];
-	if (!scan_memory(runtime->target, visit, &search, err))
+	search.scan.sieve.ahead = (struct sieve_range){
+		search.variants[0].thread_size -
+			search.variants[0].at[THREAD_PRIVATE_DATA],
+		known ? 1 : TAIL_MAX + 1,
+	};
+	if (!scan_memory(&search.scan, err))
 		return false;
 	sort_unique(runtime);
 	if (known)

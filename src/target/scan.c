@@ -1,143 +1,296 @@
 #include "target/scan.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/progress.h"
+#include "base/relay.h"
 #include "base/util.h"
+#include "target/crawl.h"
 
 enum {
-	CHUNK_SIZE = 1 << 18, /* it stays in the processor's cache */
 	PAGE = TARGET_BLOCK_SIZE,
-	PROBES_MAX = 1 << 18,
-	LOWEST_POINTER = 1 << 16,
+	JOB_SIZE = 1 << 18, /* it stays in the processor's cache */
+	JOB_PIECES = JOB_SIZE / PAGE,
+	JOB_PARTS = 3 * JOB_PIECES, /* unreadable pages split the pieces */
+	JOB_BLOCKS = JOB_SIZE / (SIEVE_BLOCK * 4) + JOB_PARTS,
+	BATCH_JOBS = 1024,
+	QUICK_NS = 900000000,
 };
 
-struct scan {
+/* What one thread has read, and which of those words the sieve took. */
+struct hand {
+	_Alignas(64) uint8_t bytes[JOB_SIZE];
+	struct stretch parts[JOB_PARTS];
+	size_t part_count;
+	uint64_t taken[JOB_BLOCKS];
+};
+
+struct job {
+	size_t first, count; /* of the pass's pieces */
+	size_t size;
+};
+
+struct pass {
 	struct target *target;
-	scan_visit *visit;
-	void *context;
-	uint8_t *chunk;
+	struct scan *scans[2]; /* the second is a rider, or NULL */
+	struct sieve sieve;    /* for both */
+	sieve_kernel *kernel;
+	struct hand *hands;
+	struct error *err;
 
-	/* For following pointers. */
-	ARRAY(uint64_t) pages;
-	struct map seen;
+	ARRAY(struct stretch) pieces; /* still to be read */
+	ARRAY(struct job) jobs;
+
+	struct progress progress;
+	uint64_t done, total; /* bytes; TOTAL is 0 until it is needed */
 };
 
-static void scan_fini(struct scan *scan)
+static bool pass_init(struct pass *pass, struct scan *scan, struct error *err)
 {
-	free(scan->chunk);
-	array_fini(&scan->pages);
-	map_fini(&scan->seen, NULL);
+	struct target *target = scan->target;
+	bool usual = target->arch->word_size == 8 && !target->big_endian;
+
+	*pass = (struct pass){
+		.target = target,
+		.scans = { scan },
+		.sieve = scan->sieve,
+		.kernel = usual ? sieve_vectorised() : NULL,
+		.hands = aligned_alloc(_Alignof(struct hand),
+				       RELAY_THREADS_MAX * sizeof(struct hand)),
+		.err = err,
+		.progress = progress_start("Searching"),
+	};
+	return pass->hands || error_no_memory(err);
 }
 
-static bool scan_range(void *context, uint64_t start, uint64_t end,
-		       struct error *err)
+static void pass_fini(struct pass *pass)
 {
-	struct scan *scan = context;
-	struct memory *memory = scan->target->memory;
+	progress_fini(&pass->progress);
+	free(pass->hands);
+	array_fini(&pass->pieces);
+	array_fini(&pass->jobs);
+}
 
-	for (uint64_t at = start + -start % 8; at >= start && at < end;) {
-		size_t wanted = end - at < CHUNK_SIZE ? end - at : CHUNK_SIZE;
-		size_t got = memory->read(memory, at, scan->chunk, wanted);
+/* Fill TAKEN with a mask for each block of PART, and return where they end. */
+static uint64_t *sift(const struct pass *pass, const struct stretch *part,
+		      uint64_t *taken)
+{
+	size_t word = pass->target->arch->word_size;
+	size_t block = SIEVE_BLOCK * word;
 
-		if (!interrupt_check(err) ||
-		    !scan->visit(scan->context, at, scan->chunk, got - got % 8,
-				 err))
-			return false;
-		at += got == wanted ? got : got - got % PAGE + PAGE;
+	for (size_t at = 0; at < part->size; at += block) {
+		size_t left = part->size - at;
+
+		*taken++ =
+			left >= block && pass->kernel
+				? pass->kernel(&pass->sieve, part->address + at,
+					       part->bytes + at)
+				: sieve_portable(
+					  &pass->sieve, part->address + at,
+					  part->bytes + at,
+					  left < block ? left / word
+						       : SIEVE_BLOCK,
+					  word, pass->target->big_endian);
 	}
+	return taken;
+}
+
+static bool visit_hits(struct scan *scan, const struct stretch *part,
+		       const uint64_t *taken, struct error *err)
+{
+	size_t word = scan->target->arch->word_size;
+
+	for (size_t at = 0; at < part->size; at += SIEVE_BLOCK * word)
+		for (uint64_t bits = *taken++; bits && !scan->done;
+		     bits &= bits - 1) {
+			size_t skip = at + __builtin_ctzll(bits) * word;
+			struct scan_hit hit = {
+				part->address + skip,
+				target_word(scan->target, part->bytes + skip)
+			};
+
+			if (sieve_takes(&scan->sieve, hit.address, hit.value) &&
+			    !scan->visit(scan, hit, err))
+				return false;
+		}
+	if (scan->leave && !scan->done)
+		scan->leave(scan);
 	return true;
 }
 
-static bool add_page(struct scan *scan, uint64_t address)
-{
-	uint64_t page = address - address % PAGE;
-
-	if (address < LOWEST_POINTER || address >> 56 ||
-	    scan->pages.count == PROBES_MAX || map_get(&scan->seen, page))
-		return true;
-
-	const struct module *module = target_module_at(scan->target, address);
-
-	if (module && address - module->bias < module->image->data)
-		return true;
-	return map_put(&scan->seen, page, scan) &&
-	       array_add(&scan->pages, page);
-}
-
-static bool add_roots(struct scan *scan)
+/* This and its callers return false when the scan is done, too. */
+static bool deliver(struct pass *pass, const struct stretch *part,
+		    const uint64_t *taken)
 {
 	bool ok = true;
 
-	array_each (thread, &scan->target->threads)
-		for (unsigned reg = 0; reg < REGS_COUNT; reg++)
-			if (regs_has(&thread->regs, reg))
-				ok &= add_page(scan, thread->regs.value[reg]);
-	array_each (module, &scan->target->modules)
-		for (uint64_t at = module->image->data;
-		     at < module->image->end && scan->pages.count < PROBES_MAX;
-		     at += PAGE)
-			ok &= add_page(scan, at + module->bias);
+	for (size_t i = 0; ok && i < COUNT_OF(pass->scans) && pass->scans[i];
+	     i++) {
+		struct scan *scan = pass->scans[i];
+
+		if (scan->window)
+			*scan->window = *part;
+		ok = visit_hits(scan, part, taken, pass->err);
+		if (scan->window)
+			*scan->window = (struct stretch){ 0 };
+	}
+	return ok && !pass->scans[0]->done;
+}
+
+static void prepare(void *context, unsigned thread, size_t number)
+{
+	const struct pass *pass = context;
+	const struct job *job = &pass->jobs.items[number];
+	struct memory *memory = pass->target->memory;
+	struct hand *hand = &pass->hands[thread];
+	uint64_t *taken = hand->taken;
+	uint8_t *room = hand->bytes;
+
+	hand->part_count = 0;
+	for (size_t i = 0; i < job->count; i++) {
+		const struct stretch *piece =
+			&pass->pieces.items[job->first + i];
+
+		for (size_t at = 0; at < piece->size;
+		     at += PAGE - (piece->address + at) % PAGE) {
+			struct stretch part = { piece->address + at,
+						.bytes = room };
+
+			part.size = memory->read(memory, part.address, room,
+						 piece->size - at);
+			part.size -= part.size % pass->target->arch->word_size;
+			if (part.size)
+				hand->parts[hand->part_count++] = part;
+			taken = sift(pass, &part, taken);
+			room += part.size;
+			at += part.size;
+		}
+	}
+}
+
+static bool add_to_total(void *context, uint64_t start, uint64_t end,
+			 struct error *err)
+{
+	((struct pass *)context)->total += end - start;
+	return interrupt_check(err);
+}
+
+/* The total costs a walk of the ranges, which a quick pass is spared. */
+static void show_progress(struct pass *pass)
+{
+	struct memory *memory = pass->target->memory;
+
+	if (clock_now() - pass->progress.started < QUICK_NS)
+		return;
+	if (!pass->total && memory->each_written && isatty(STDERR_FILENO))
+		memory->each_written(memory, add_to_total, pass,
+				     &(struct error){ 0 });
+	progress_show(&pass->progress, pass->done, pass->total);
+}
+
+static bool finish(void *context, unsigned thread, size_t number)
+{
+	struct pass *pass = context;
+	const struct hand *hand = &pass->hands[thread];
+	const uint64_t *taken = hand->taken;
+	size_t block = (size_t)SIEVE_BLOCK * pass->target->arch->word_size;
+
+	for (size_t i = 0; i < hand->part_count; i++) {
+		if (!deliver(pass, &hand->parts[i], taken))
+			return false;
+		taken += (hand->parts[i].size + block - 1) / block;
+	}
+	pass->done += pass->jobs.items[number].size;
+	show_progress(pass);
+	return interrupt_check(pass->err);
+}
+
+/* A remote target is read through GDB, so only from its own thread. */
+static bool run_jobs(struct pass *pass)
+{
+	const struct relay relay = { pass, prepare, finish };
+	bool ok = true;
+
+	if (pass->target->kind != TARGET_REMOTE)
+		ok = relay_run(&relay, pass->jobs.count);
+	else
+		for (size_t job = 0; ok && job < pass->jobs.count; job++) {
+			prepare(pass, 0, job);
+			ok = finish(pass, 0, job);
+		}
+	pass->jobs.count = pass->pieces.count = 0;
 	return ok;
 }
 
-/* A heap goes on in the next page; an empty page ends a stack. */
-static bool add_neighbours(struct scan *scan, uint64_t page)
+static bool add_range(void *context, uint64_t start, uint64_t end,
+		      struct error *err)
 {
-	size_t word = scan->target->arch->word_size;
-	bool empty = true;
-	bool ok = true;
+	struct pass *pass = context;
+	uint64_t word = pass->target->arch->word_size;
 
-	for (size_t at = 0; at < PAGE; at += word) {
-		uint64_t value = target_word(scan->target, scan->chunk + at);
+	for (uint64_t at = start + -start % word; at >= start && at < end;) {
+		struct stretch piece = { at, .size = end - at < JOB_SIZE
+							     ? end - at
+							     : JOB_SIZE };
+		struct job *job =
+			pass->jobs.count ? array_last(&pass->jobs) : NULL;
 
-		empty &= !value;
-		if (value % word == 0)
-			ok &= add_page(scan, value);
-	}
-	return ok && (empty || (add_page(scan, page + PAGE) &&
-				add_page(scan, page - PAGE)));
-}
-
-static bool follow_pointers(struct scan *scan, struct error *err)
-{
-	struct memory *memory = scan->target->memory;
-
-	if (!add_roots(scan))
-		return error_no_memory(err);
-	for (size_t i = 0; i < scan->pages.count; i++) {
-		uint64_t page = scan->pages.items[i];
-
-		if (!interrupt_check(err))
-			return false;
-		if (memory->read(memory, page, scan->chunk, PAGE) != PAGE)
-			continue;
-		if (!scan->visit(scan->context, page, scan->chunk, PAGE, err))
-			return false;
-		if (!add_neighbours(scan, page))
+		if (!job || job->count == JOB_PIECES ||
+		    job->size + piece.size > JOB_SIZE) {
+			if (pass->jobs.count == BATCH_JOBS && !run_jobs(pass))
+				return false;
+			if (!array_add(&pass->jobs,
+				       (struct job){
+					       .first = pass->pieces.count }))
+				return error_no_memory(err);
+			job = array_last(&pass->jobs);
+		}
+		if (!array_add(&pass->pieces, piece))
 			return error_no_memory(err);
+		job->count++;
+		job->size += piece.size;
+		at += piece.size;
 	}
-	if (scan->pages.count == PROBES_MAX)
-		caveats_missing(scan->target->caveats,
-				"the search of the remote target stopped at "
-				"its limit of %d pages",
-				PROBES_MAX);
 	return true;
 }
 
-bool scan_memory(struct target *target, scan_visit *visit, void *context,
-		 struct error *err)
+static bool scan_page(void *context, uint64_t address, const uint8_t *bytes,
+		      struct error *err)
 {
-	CLEANUP(scan_fini)
-	struct scan scan = {
-		.target = target,
-		.visit = visit,
-		.context = context,
-		.chunk = malloc(CHUNK_SIZE),
-	};
+	struct pass *pass = context;
+	const struct stretch page = { address, PAGE, bytes };
 
-	if (!scan.chunk)
-		return error_no_memory(err);
-	if (!target->memory->each_written)
-		return follow_pointers(&scan, err);
-	return target->memory->each_written(target->memory, scan_range, &scan,
-					    err);
+	sift(pass, &page, pass->hands->taken);
+	return interrupt_check(err) && deliver(pass, &page, pass->hands->taken);
+}
+
+bool scan_memory(struct scan *scan, struct error *err)
+{
+	struct target *target = scan->target;
+	struct memory *memory = target->memory;
+	CLEANUP(pass_fini) struct pass pass;
+
+	if (!pass_init(&pass, scan, err))
+		return false;
+	if (target->rider && !scan->sieve.ranges[0].size) {
+		pass.scans[1] = target->rider;
+		memcpy(pass.sieve.ranges, target->rider->sieve.ranges,
+		       sizeof(pass.sieve.ranges));
+		target->rider = NULL;
+	}
+	if (!memory->each_written)
+		return crawl_pages(target, scan_page, &pass, err) || scan->done;
+	return (memory->each_written(memory, add_range, &pass, err) &&
+		run_jobs(&pass)) ||
+	       scan->done;
+}
+
+bool scan_span(struct scan *scan, uint64_t start, uint64_t end,
+	       struct error *err)
+{
+	CLEANUP(pass_fini) struct pass pass;
+
+	return pass_init(&pass, scan, err) &&
+	       ((add_range(&pass, start, end, err) && run_jobs(&pass)) ||
+		scan->done);
 }

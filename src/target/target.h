@@ -73,6 +73,7 @@ struct target {
 	uint64_t not_code; /* the bits that are no part of a code address */
 	bool debugger_lacks_program; /* it has none, or not the one that runs */
 	struct memory *memory;
+	struct scan *rider; /* see scan_memory; usually NULL */
 	struct caveats *caveats;
 	struct target_block blocks[TARGET_BLOCKS];
 };

@@ -1,0 +1,19 @@
+/* Jobs that threads prepare side by side, and finish one at a time in order. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+	RELAY_THREADS_MAX = 4
+};
+
+/* One thread does both parts of a job, so its data stays in one cache. */
+struct relay {
+	void *context;
+	void (*prepare)(void *context, unsigned thread, size_t job);
+	bool (*finish)(void *context, unsigned thread, size_t job);
+};
+
+/* Run COUNT jobs, until FINISH returns false. The caller is thread 0. */
+bool relay_run(const struct relay *relay, size_t count);
