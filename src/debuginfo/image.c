@@ -16,6 +16,7 @@ static void image_free(struct image *image)
 	cfi_table_fini(&image->eh_frame);
 	cfi_table_fini(&image->debug_frame);
 	unit_index_fini(&image->units);
+	class_index_fini(&image->classes);
 	dwarf_end(image->dwarf);
 	elf_end(image->elf);
 	close_indirect(&image->fd);

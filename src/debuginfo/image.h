@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "debuginfo/cfi_table.h"
+#include "debuginfo/classes.h"
 #include "debuginfo/symbols.h"
 #include "debuginfo/units.h"
 
@@ -30,6 +31,7 @@ struct image {
 	struct symbol_index symbols;
 	struct cfi_table eh_frame, debug_frame;
 	struct unit_index units;
+	struct class_index classes;
 
 	/* The rest is private to image.c. */
 	Dwarf *dwarf;

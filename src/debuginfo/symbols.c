@@ -76,43 +76,66 @@ static int by_address_then_fame(const void *left, const void *right)
 				  : strcmp(b->name, a->name);
 }
 
-static bool build_index(struct image *image, struct symbol_index *index)
+/* NULL means no memory. */
+static const struct symbol_list *list_of(struct image *image, bool variables)
 {
+	struct symbol_list *symbols = variables ? &image->symbols.variables
+						: &image->symbols.functions;
+
+	if (symbols->built)
+		return symbols;
+
 	struct symbol_reader reader = start_reading(image);
 	struct symbol symbol;
 	int type;
 
 	while (read_symbol(&reader, &symbol, &type)) {
-		if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !symbol.size)
-			continue;
-		if (!array_add(&index->functions, symbol)) {
-			symbol_index_fini(index);
-			return false;
+		bool fits = variables
+				    ? type == STT_OBJECT
+				    : type == STT_FUNC || type == STT_GNU_IFUNC;
+
+		if (fits && symbol.size && !array_add(&symbols->list, symbol)) {
+			array_fini(&symbols->list);
+			return NULL;
 		}
 	}
-	array_sort(&index->functions, by_address_then_fame);
-	index->built = true;
-	return true;
+	array_sort(&symbols->list, by_address_then_fame);
+	symbols->built = true;
+	return symbols;
 }
 
 void symbol_index_fini(struct symbol_index *index)
 {
-	array_fini(&index->functions);
+	array_fini(&index->functions.list);
+	array_fini(&index->variables.list);
 }
 
-bool symbol_at(struct image *image, uint64_t address, struct symbol *out)
+static bool find_at(const struct symbol_list *symbols, uint64_t address,
+		    struct symbol *out)
 {
-	struct symbol_index *index = &image->symbols;
-
-	if (!index->built && !build_index(image, index))
-		return false;
-
-	const struct symbol *found = array_floor(&index->functions, address);
+	const struct symbol *found =
+		symbols ? array_floor(&symbols->list, address) : NULL;
 
 	if (!found || address - found->address >= found->size)
 		return false;
 	*out = *found;
 	return true;
+}
+
+bool symbol_at(struct image *image, uint64_t address, struct symbol *out)
+{
+	return find_at(list_of(image, false), address, out);
+}
+
+bool symbol_variable_at(struct image *image, uint64_t address,
+			struct symbol *out)
+{
+	return find_at(list_of(image, true), address, out);
+}
+
+const struct symbol_list *symbol_variables(struct image *image)
+{
+	return list_of(image, true);
 }
 
 bool symbol_name_is(const char *symbol_name, const char *name)

@@ -14,15 +14,26 @@ struct symbol {
 	bool thumb; /* an ARM function, in that instruction set */
 };
 
-struct symbol_index {
-	ARRAY(struct symbol) functions;
+struct symbol_list {
+	ARRAY(struct symbol) list; /* by address */
 	bool built;
+};
+
+struct symbol_index {
+	struct symbol_list functions, variables;
 };
 
 void symbol_index_fini(struct symbol_index *index);
 
 /* The function that holds ADDRESS. */
 bool symbol_at(struct image *image, uint64_t address, struct symbol *out);
+
+/* The variable that holds ADDRESS. */
+bool symbol_variable_at(struct image *image, uint64_t address,
+			struct symbol *out);
+
+/* All the variables that are not thread-local. NULL means no memory. */
+const struct symbol_list *symbol_variables(struct image *image);
 
 /* The definition of NAME, also where LTO has given it a suffix. */
 bool symbol_named(struct image *image, const char *name, struct symbol *out);

@@ -1,0 +1,214 @@
+#include "debuginfo/classes.h"
+
+#include "base/interrupt.h"
+#include "base/pool.h"
+#include "debuginfo/image.h"
+
+#include <dwarf.h>
+
+enum {
+	NESTING_MAX = 32
+};
+
+void class_index_fini(struct class_index *index)
+{
+	map_fini(&index->aliases, NULL);
+	map_fini(&index->types, free);
+	pool_fini(&index->names);
+}
+
+bool class_is_aggregate(Dwarf_Die *die)
+{
+	int tag = dwarf_tag(die);
+
+	return tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+	       tag == DW_TAG_union_type;
+}
+
+bool class_is_dynamic(Dwarf_Die *die)
+{
+	return dwarf_hasattr(die, DW_AT_containing_type);
+}
+
+bool class_type_of(Dwarf_Die *die, Dwarf_Die *out)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(
+		       dwarf_attr_integrate(die, DW_AT_type, &attribute),
+		       out) &&
+	       dwarf_peel_type(out, out) == 0;
+}
+
+/* Add DIE to the qualified NAME, if it is a scope that has one. */
+static bool qualify(Dwarf_Die *die, struct text *name)
+{
+	bool is_namespace = dwarf_tag(die) == DW_TAG_namespace;
+
+	if (!is_namespace && !class_is_aggregate(die))
+		return false;
+
+	const char *own = dwarf_diename(die);
+
+	if (!own && !is_namespace)
+		return false;
+	if (name->length)
+		text_add(name, "::");
+	text_add(name, own ? own : "(anonymous namespace)");
+	return true;
+}
+
+/*
+ * GCC's DWARF has `long int` where the demangler has `long`, so ask the latter
+ * about a method. The result is to be freed, and may be NULL.
+ */
+static char *spell_as_linker(Dwarf_Die *type)
+{
+	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
+		Dwarf_Attribute attribute;
+		const char *own = dwarf_diename(&die);
+
+		if (!own || strpbrk(own, " :<"))
+			continue;
+
+		char *name = symbol_demangle(dwarf_formstring(
+			dwarf_attr(&die, DW_AT_linkage_name, &attribute)));
+		char *colon = name ? strrchr(name, ':') : NULL;
+
+		if (colon && colon > name) {
+			colon[-1] = '\0';
+			return name;
+		}
+		free(name);
+	}
+	return NULL;
+}
+
+static struct class_type *find(struct class_index *index, const char *name,
+			       const struct pooled **key)
+{
+	*key = pool_intern(&index->names, name, strlen(name));
+	if (!*key)
+		return NULL;
+
+	struct class_type *type = map_get(&index->types, (*key)->number);
+
+	return type ? type : map_get(&index->aliases, (*key)->number);
+}
+
+static bool add(struct class_index *index, Dwarf_Die *die, const char *name)
+{
+	const struct pooled *key;
+	struct class_type *type = find(index, name, &key);
+	int size = dwarf_bytesize(die);
+
+	if (type && type->size != (uint64_t)size)
+		type->size = 0;
+	if (type || !key)
+		return key != NULL;
+	type = malloc(sizeof(*type));
+	if (!type || !map_put(&index->types, key->number, type)) {
+		free(type);
+		return false;
+	}
+	*type = (struct class_type){ key->bytes, *die, size > 0 ? size : 0 };
+
+	AUTO_FREE char *linkers = class_is_dynamic(die) && strchr(name, '<')
+					  ? spell_as_linker(die)
+					  : NULL;
+
+	if (!linkers || find(index, linkers, &key) || !key)
+		return key != NULL;
+	type->name = key->bytes;
+	return map_put(&index->aliases, key->number, type);
+}
+
+static bool add_scope(struct class_index *index, Dwarf_Die *scope,
+		      struct text *name, unsigned depth)
+{
+	size_t length = name->length;
+
+	for (Dwarf_Die die = { 0 }; die_next_child(scope, &die);) {
+		if (!qualify(&die, name))
+			continue;
+		if (name->failed ||
+		    (class_is_aggregate(&die) &&
+		     !dwarf_hasattr(&die, DW_AT_declaration) &&
+		     !add(index, &die, name->data)) ||
+		    (depth < NESTING_MAX &&
+		     !add_scope(index, &die, name, depth + 1)))
+			return false;
+		name->data[name->length = length] = '\0';
+	}
+	return true;
+}
+
+static bool is_c(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C || language == DW_LANG_C89 ||
+	       language == DW_LANG_C99 || language == DW_LANG_C11;
+}
+
+static bool build(struct class_index *index, Dwarf *dwarf)
+{
+	AUTO_TEXT struct text name = { 0 };
+	Dwarf_Die die;
+
+	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL,
+						    NULL, &die, NULL) == 0;) {
+		if (!die.addr)
+			continue;
+
+		Dwarf_Die contents = unit_contents(&die);
+
+		if (interrupt_pending ||
+		    (!is_c(&contents) &&
+		     !add_scope(index, &contents, &name, 0)))
+			return false;
+	}
+	return true;
+}
+
+const struct class_type *class_named(struct image *image, const char *name)
+{
+	struct class_index *index = &image->classes;
+	const struct pooled *key;
+
+	if (!index->built && image_dwarf(image))
+		index->built = build(index, image_dwarf(image));
+	return index->built ? find(index, name, &key) : NULL;
+}
+
+/* libdw has no link to a parent, but a DIE lies after all of its ancestors. */
+bool class_qualified_name(Dwarf_Die *die, struct text *name)
+{
+	Dwarf_Off offset = dwarf_dieoffset(die);
+	Dwarf_Die scope;
+
+	if (!dwarf_diecu(die, &scope, NULL, NULL))
+		return false;
+	for (unsigned depth = 0; dwarf_dieoffset(&scope) != offset; depth++) {
+		Dwarf_Die inner = { 0 };
+
+		for (Dwarf_Die child = { 0 };
+		     die_next_child(&scope, &child) &&
+		     dwarf_dieoffset(&child) <= offset;)
+			inner = child;
+		if (!inner.addr || depth > NESTING_MAX ||
+		    !qualify(&inner, name))
+			return false;
+		scope = inner;
+	}
+	return true;
+}
+
+const struct class_type *class_defining(struct image *image, Dwarf_Die *die)
+{
+	AUTO_TEXT struct text name = { 0 };
+
+	return class_qualified_name(die, &name)
+		       ? class_named(image, text_string(&name))
+		       : NULL;
+}

@@ -1,0 +1,146 @@
+#include "debuginfo/members.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+
+enum {
+	DEPTH_MAX = 64,
+	DIMENSIONS_MAX = 16,
+};
+
+/* Compilers define a class with a vtable only in the unit that has that. */
+static bool define(struct image *image, Dwarf_Die *type)
+{
+	if (!dwarf_hasattr(type, DW_AT_declaration))
+		return true;
+
+	const struct class_type *found = class_defining(image, type);
+
+	if (found)
+		*type = found->die;
+	return found != NULL;
+}
+
+static uint64_t length_of(Dwarf_Die *dimension)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	if (dwarf_formudata(dwarf_attr(dimension, DW_AT_count, &attribute),
+			    &number) == 0)
+		return number;
+	if (dwarf_formudata(
+		    dwarf_attr(dimension, DW_AT_upper_bound, &attribute),
+		    &number) == 0)
+		return number + 1;
+	return 0;
+}
+
+uint64_t member_type_size(struct image *image, Dwarf_Die *type)
+{
+	Dwarf_Die at = *type;
+	uint64_t count = 1;
+	Dwarf_Word size;
+
+	for (unsigned depth = 0; dwarf_tag(&at) == DW_TAG_array_type; depth++) {
+		for (Dwarf_Die die = { 0 }; die_next_child(&at, &die);)
+			count *= length_of(&die);
+		if (depth == DIMENSIONS_MAX || !class_type_of(&at, &at))
+			return 0;
+	}
+	return define(image, &at) && dwarf_aggregate_size(&at, &size) == 0
+		       ? count * size
+		       : 0;
+}
+
+static bool enter_element(struct image *image, Dwarf_Die *type,
+			  uint64_t *offset, struct text *path)
+{
+	uint64_t stride = member_type_size(image, type);
+
+	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
+		uint64_t length = length_of(&die);
+
+		if (!length || !(stride /= length))
+			return false;
+		text_printf(path, "[%" PRIu64 "]", *offset / stride);
+		*offset %= stride;
+	}
+	return class_type_of(type, type);
+}
+
+/* Only the vtable knows where a virtual base is, so those are left out. */
+static bool start_of(Dwarf_Die *member, Dwarf_Word *out)
+{
+	Dwarf_Attribute attribute;
+	int tag = dwarf_tag(member);
+
+	*out = 0;
+	if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+	    dwarf_hasattr(member, DW_AT_declaration) ||
+	    dwarf_hasattr(member, DW_AT_bit_size))
+		return false;
+	return !dwarf_attr(member, DW_AT_data_member_location, &attribute) ||
+	       dwarf_formudata(&attribute, out) == 0;
+}
+
+/* Members may lie in the padding of a base, so the last to start there wins. */
+static bool enter_member(struct image *image, Dwarf_Die *type, uint64_t *offset,
+			 struct text *path)
+{
+	Dwarf_Die best = { 0 };
+	Dwarf_Die best_type;
+	uint64_t best_start = 0;
+
+	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
+		Dwarf_Word start;
+		Dwarf_Die inner;
+
+		if (!start_of(&die, &start) || start > *offset ||
+		    start < best_start || !class_type_of(&die, &inner))
+			continue;
+
+		uint64_t size = member_type_size(image, &inner);
+
+		/* An empty base shares its offset with what matters. */
+		if (size ? *offset - start >= size || (size == 1 && best.addr)
+			 : *offset != start)
+			continue;
+		best = die;
+		best_type = inner;
+		best_start = start;
+	}
+	if (!best.addr)
+		return false;
+
+	const char *name = dwarf_diename(&best);
+
+	if (name)
+		text_printf(path, "%s%s", path->length ? "." : "", name);
+	*type = best_type;
+	*offset -= best_start;
+	return true;
+}
+
+bool member_at(struct image *image, Dwarf_Die *type, uint64_t offset,
+	       struct text *path)
+{
+	Dwarf_Die at = *type;
+	bool starts_object = false;
+
+	for (unsigned depth = 0; depth < DEPTH_MAX; depth++) {
+		if (dwarf_tag(&at) == DW_TAG_array_type) {
+			if (!enter_element(image, &at, &offset, path))
+				break;
+			continue;
+		}
+		if (!class_is_aggregate(&at))
+			break;
+		if (!define(image, &at))
+			return true;
+		starts_object |= !offset && class_is_dynamic(&at);
+		if (!enter_member(image, &at, &offset, path))
+			break;
+	}
+	return starts_object;
+}
