@@ -1,0 +1,90 @@
+#include "heap/allocator.h"
+
+#include "base/interrupt.h"
+#include "heap/asan.h"
+#include "heap/glibc.h"
+
+enum {
+	PAGE = TARGET_BLOCK_SIZE
+};
+
+bool allocator_new(struct allocator **out, struct target *target,
+		   const struct stretch *window, struct error *err)
+{
+	*out = NULL;
+	if (!(asan_is_in(target) ? asan_new : glibc_new)(out, target, window,
+							 err))
+		return false;
+	return interrupt_check(err);
+}
+
+void allocator_free(struct allocator *allocator)
+{
+	if (allocator)
+		allocator->free(allocator);
+}
+
+/* Look back from PAGE to a header, a gap or what is known; return how far. */
+static uint64_t find_header(struct allocator *allocator, uint64_t page,
+			    struct chunk *out)
+{
+	const struct stretch *window = allocator->window;
+	bool resumes = page >= allocator->searched_start;
+	uint64_t known = allocator->searched_end;
+
+	/* What a scan has skipped was never written, so it has no header. */
+	if (allocator->target->memory->each_written &&
+	    page - window->address < window->size && window->address > known)
+		known = window->address;
+
+	for (uint64_t word; page && !interrupt_pending; page -= PAGE) {
+		if (resumes && page < known) {
+			*out = allocator->last_mapped;
+			return allocator->searched_start;
+		}
+		if (!allocator_word(allocator, page, &word))
+			break;
+		*out = allocator->mapped(allocator, page);
+		if (out->state != CHUNK_NONE)
+			break;
+	}
+	return page;
+}
+
+/* Nothing lists the chunks that have their own mappings. */
+static struct chunk find_mapped(struct allocator *allocator, uint64_t address)
+{
+	uint64_t page = address - address % PAGE;
+	struct chunk chunk = { 0 };
+
+	if (chunk_holds(&allocator->last_mapped, address))
+		return allocator->last_mapped;
+
+	uint64_t start = find_header(allocator, page, &chunk);
+
+	if (start != allocator->searched_start ||
+	    page >= allocator->searched_end)
+		allocator->searched_end = page + PAGE;
+	allocator->searched_start = start;
+	allocator->last_mapped = chunk;
+	return chunk_holds(&chunk, address) ? chunk : (struct chunk){ 0 };
+}
+
+struct chunk allocator_chunk_at(struct allocator *allocator, uint64_t address)
+{
+	if (!allocator)
+		return (struct chunk){ 0 };
+
+	struct chunk chunk = allocator->find(allocator, address);
+
+	return chunk.state != CHUNK_NONE ? chunk
+					 : find_mapped(allocator, address);
+}
+
+void allocator_follow(struct allocator *allocator)
+{
+	if (allocator)
+		allocator_chunk_at(allocator, allocator->window->address +
+						      allocator->window->size -
+						      1);
+}
