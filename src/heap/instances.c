@@ -1,0 +1,172 @@
+#include "heap/instances.h"
+
+#include "heap/remains.h"
+
+/* Constant objects lie here, which may or may not count as written memory. */
+static struct sieve_range constants(const struct module *module)
+{
+	GElf_Shdr header;
+
+	if (!image_section(module->image, ".data.rel.ro", &header))
+		return (struct sieve_range){ 0 };
+	return (struct sieve_range){ header.sh_addr + module->bias,
+				     header.sh_size };
+}
+
+static bool is_in_turn(const struct instances *instances,
+		       const struct module *module, uint64_t address)
+{
+	if (!module || instances->in_constants)
+		return true;
+
+	struct sieve_range range = constants(module);
+
+	return address - range.low >= range.size;
+}
+
+/* An object may leave several pointers, and counts at the first of them. */
+static struct object find_freed(struct instances *instances,
+				const struct place *place, uint64_t address,
+				const struct vtable_point *point)
+{
+	struct atlas *atlas = instances->scan.atlas;
+	uint64_t word = atlas->target->arch->word_size;
+
+	if (!instances->with_freed)
+		return (struct object){ 0 };
+
+	struct object object = remains_infer(atlas, place, address, point);
+
+	for (uint64_t at = object.address; object.class && at < address;
+	     at += word) {
+		const struct vtable_point *earlier = atlas_point(atlas, at);
+
+		if (earlier && remains_infer(atlas, place, at, earlier).class)
+			return (struct object){ 0 };
+	}
+	return object;
+}
+
+static void doubt(struct atlas *atlas, const struct place *place)
+{
+	if (place->region)
+		caveats_warn(atlas->target->caveats,
+			     "debug information does not place the variables "
+			     "of some frames, "
+			     "so an object there may be a stale copy");
+	else
+		atlas_doubt(atlas, place);
+}
+
+static bool starts_wanted(const struct vtable_point *point)
+{
+	return !point->offset && point->vtable->class->wanted;
+}
+
+static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
+{
+	struct instances *instances = (struct instances *)scan;
+	struct atlas *atlas = instances->scan.atlas;
+	const struct vtable_point *point =
+		hierarchy_point(&atlas->hierarchy, hit.value);
+
+	if (!point || !(instances->with_freed || starts_wanted(point)))
+		return true;
+
+	struct place place = atlas_place(atlas, hit.address);
+	struct object object = { 0 };
+
+	if (!atlas_is_settled(atlas, &place))
+		return atlas_postpone(&instances->scan, hit, err);
+	if (place.chunk.state == CHUNK_FREED)
+		object = find_freed(instances, &place, hit.address, point);
+	else if (starts_wanted(point))
+		object = object_at(atlas, &place, hit.address, point);
+	if (!object.class || !object.class->wanted ||
+	    !is_in_turn(instances, place.module, hit.address))
+		return true;
+	if (object.life == LIFE_UNKNOWN)
+		doubt(atlas, &place);
+	return instances->take(instances, &object) || error_no_memory(err);
+}
+
+/* At a fixed address they need no relocation, so only the file has them. */
+static bool scan_read_only(struct instances *instances,
+			   const struct module *module, struct error *err)
+{
+	struct atlas *atlas = instances->scan.atlas;
+	struct scan *scan = &instances->scan.scan;
+	uint64_t word = atlas->target->arch->word_size;
+	GElf_Shdr header;
+	bool ok = true;
+
+	if (module->image->header.e_type != ET_EXEC ||
+	    !image_section(module->image, ".rodata", &header))
+		return true;
+
+	const uint8_t *bytes =
+		image_bytes(module->image, header.sh_addr, header.sh_size);
+
+	atlas->window = (struct stretch){ header.sh_addr,
+					  bytes ? header.sh_size : 0, bytes };
+	for (uint64_t at = -header.sh_addr % word;
+	     ok && !scan->done && at + word <= atlas->window.size; at += word)
+		ok = visit(scan,
+			   (struct scan_hit){
+				   header.sh_addr + at,
+				   target_word(atlas->target, bytes + at) },
+			   err);
+	atlas->window = (struct stretch){ 0 };
+	return ok;
+}
+
+static void report_traceless(struct atlas *atlas)
+{
+	if (!atlas->allocator) {
+		caveats_missing(atlas->target->caveats,
+				"without knowing the allocator, freed objects "
+				"cannot be told");
+		return;
+	}
+	array_each (vtable, &atlas->hierarchy.vtables)
+		if ((*vtable)->class->wanted && !(*vtable)->abstract &&
+		    !remains_are_left(atlas, *vtable)) {
+			caveats_missing(
+				atlas->target->caveats,
+				"freeing overwrites every vtable pointer of a "
+				"class such as "
+				"%s, so its freed objects may be missing",
+				(*vtable)->class->name);
+			return;
+		}
+}
+
+bool instances_find(struct instances *instances, struct error *err)
+{
+	struct atlas *atlas = instances->scan.atlas;
+	struct scan *scan = &instances->scan.scan;
+
+	scan->visit = visit;
+	array_each (vtable, &atlas->hierarchy.vtables)
+		array_each (point, &(*vtable)->points)
+			if (instances->with_freed || starts_wanted(point))
+				sieve_add(&scan->sieve, point->address,
+					  point->address + 1);
+	if (!scan->sieve.ranges[0].size)
+		return true;
+	if (!atlas_scan(&instances->scan, err))
+		return false;
+	scan->leave = NULL;
+	instances->in_constants = true;
+	array_each (module, &atlas->target->modules) {
+		struct sieve_range range = constants(module);
+
+		if (!scan->done &&
+		    (!scan_span(scan, range.low, range.low + range.size, err) ||
+		     !scan_read_only(instances, module, err)))
+			return false;
+	}
+	if (instances->with_freed)
+		report_traceless(atlas);
+	return true;
+}

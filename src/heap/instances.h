@@ -1,0 +1,17 @@
+/* The objects of the wanted classes. */
+#pragma once
+
+#include "heap/object.h"
+
+/* Each kind embeds this as its first member. */
+struct instances {
+	struct atlas_scan scan;
+	bool with_freed;
+
+	/* It may set SCAN.scan.done. False means no memory. */
+	bool (*take)(struct instances *instances, const struct object *object);
+
+	bool in_constants; /* private to instances.c */
+};
+
+bool instances_find(struct instances *instances, struct error *err);

@@ -1,0 +1,107 @@
+#include "heap/object.h"
+
+#include "heap/remains.h"
+#include "heap/slot.h"
+
+enum {
+	REACH = 4096 /* how far from an address its object's start is sought */
+};
+
+/* A copy of one vtable pointer lacks the object's others. */
+static bool has_all_points(struct atlas *atlas, uint64_t address,
+			   const struct vtable *vtable)
+{
+	array_each (point, &vtable->points)
+		if (point->offset &&
+		    atlas_point(atlas, address + point->offset) != point)
+			return false;
+	return true;
+}
+
+/* Frames hold spilt registers and the leavings of earlier calls, too. */
+static bool check_frame(struct atlas *atlas, const struct place *place,
+			struct object *object)
+{
+	CLEANUP(slot_fini) struct slot slot = { 0 };
+
+	if (place->region->is_tls)
+		return true;
+	atlas->hierarchy.failed |=
+		!slot_at(&atlas->stacks, place->region, object->address, &slot);
+	if (slot.answer != LOCAL_UNKNOWN)
+		return slot.answer == LOCAL_OBJECT;
+	object->life = LIFE_UNKNOWN;
+	return true;
+}
+
+struct object object_at(struct atlas *atlas, const struct place *place,
+			uint64_t address, const struct vtable_point *point)
+{
+	const struct chunk *chunk = &place->chunk;
+	const struct vtable *vtable = point->vtable;
+	bool starts = chunk->start == address;
+
+	/* While its destructor runs, a block has an abstract class. */
+	if (chunk->state == CHUNK_OVERHEAD || point->offset ||
+	    (vtable->abstract && !(starts && place->kind == PLACE_HEAP)) ||
+	    !has_all_points(atlas, address, vtable))
+		return (struct object){ 0 };
+
+	struct object object = {
+		.address = address,
+		.size = hierarchy_size(vtable->class),
+		.class = vtable->class,
+		.life = chunk->state == CHUNK_LIVE ? LIFE_LIVE : LIFE_UNKNOWN,
+		.kind = place->kind,
+		.embedded = chunk->size && !starts && !place->region,
+	};
+
+	if ((chunk->size &&
+	     object.size > chunk->start + chunk->size - address) ||
+	    (place->region && !check_frame(atlas, place, &object)))
+		return (struct object){ 0 };
+	return object;
+}
+
+/* The whole object of the vtable pointer at AT, if it holds ADDRESS. */
+static struct object holder_from(struct atlas *atlas, const struct place *place,
+				 uint64_t at, uint64_t address)
+{
+	const struct vtable_point *point = atlas_point(atlas, at);
+	struct object object = { 0 };
+
+	if (point && place->chunk.state == CHUNK_FREED)
+		object = remains_infer(atlas, place, at, point);
+	else if (point)
+		object = object_at(atlas, place, at, point);
+
+	/* Without DWARF, an object that starts a block is taken to fill it. */
+	bool holds = object.size ? address - object.address < object.size
+				 : object.address == address ||
+					   object.address == place->chunk.start;
+
+	return holds ? object : (struct object){ 0 };
+}
+
+struct object object_around(struct atlas *atlas, const struct place *place,
+			    uint64_t address)
+{
+	const struct chunk *chunk = &place->chunk;
+	uint64_t word = atlas->target->arch->word_size;
+	uint64_t from = address - address % word;
+	struct object object = { 0 };
+
+	if (chunk->size)
+		object = holder_from(atlas, place, chunk->start, address);
+	for (uint64_t at = from;
+	     !object.class && from - at < REACH && at >= chunk->start;
+	     at -= word)
+		object = holder_from(atlas, place, at, address);
+
+	/* What remains of a freed one may lie further on. */
+	for (uint64_t at = from; !object.class && chunk->state == CHUNK_FREED &&
+				 at - from < REACH && chunk_holds(chunk, at);
+	     at += word)
+		object = holder_from(atlas, place, at, address);
+	return object;
+}
