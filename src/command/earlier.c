@@ -1,0 +1,87 @@
+#include "command/earlier.h"
+
+#include "base/file.h"
+
+enum {
+	FILE_SIZE_MAX = 64 << 20
+};
+
+const char *earlier_string(const struct json_tree *row, const char *key)
+{
+	const struct json_tree *value = json_tree_get(row, key);
+
+	return value ? value->string : NULL;
+}
+
+uint64_t earlier_number(const struct json_tree *row, const char *key)
+{
+	const struct json_tree *value = json_tree_get(row, key);
+
+	return value ? value->number : 0;
+}
+
+static bool load(const char *path, struct json_tree *tree, struct error *err)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
+
+	if (fd < 0) {
+		err->kind = ERROR_USAGE;
+		return false;
+	}
+	if (status.st_size > FILE_SIZE_MAX)
+		return error_usage(
+			err,
+			"%s is larger than %d MiB; compare histograms instead",
+			path, FILE_SIZE_MAX >> 20);
+
+	AUTO_FREE char *text = calloc(status.st_size + 1, 1);
+
+	if (!text)
+		return error_no_memory(err);
+	return json_tree_init(tree, text,
+			      file_read_at(fd, 0, text, status.st_size), err) ||
+	       error_wrap(err, "%s", path);
+}
+
+bool earlier_read(struct request *request, const char *key,
+		  struct json_tree *tree, const struct json_tree **rows,
+		  struct error *err)
+{
+	const char *given = args_value(&request->args, "diff");
+
+	if (!given)
+		return true;
+
+	AUTO_FREE char *path = output_expand_path(given);
+
+	if (!path)
+		return error_no_memory(err);
+	if (!load(path, tree, err))
+		return false;
+	*rows = json_tree_get(tree, key);
+
+	bool sound = *rows && (*rows)->type == JSON_ARRAY;
+
+	for (size_t i = 0; sound && i < (*rows)->children.count; i++)
+		sound = earlier_string(&(*rows)->children.items[i], "class");
+	if (!sound)
+		return error_usage(
+			err,
+			"%s has no list of %s; write it with the same command "
+			"and --json --output",
+			path, key);
+	if (earlier_number(tree, "limited") || earlier_string(tree, "diff"))
+		return error_usage(
+			err,
+			"%s has only some of the %s; write it with --limit -1 "
+			"and without --diff",
+			path, key);
+	if (!earlier_number(tree, "complete"))
+		caveats_warn(&request->caveats,
+			     "%s may lack some objects, which then seem new",
+			     path);
+	if (request->emitter)
+		emit_string(request->emitter, "diff", path);
+	return true;
+}

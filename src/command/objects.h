@@ -1,0 +1,24 @@
+/* What st_instances and st_refs share. */
+#pragma once
+
+#include "command/command.h"
+#include "heap/object.h"
+
+/* Attach to the target, which need not have coroutines, and start ATLAS. */
+bool objects_attach(struct request *request, struct atlas *atlas,
+		    struct error *err);
+
+/* The operands as one, since a class or an expression may have spaces. */
+void objects_join_operands(const struct args *args, bool raw, struct text *out);
+
+/* The keys "class", "live", "inferred" and "alternatives". */
+void objects_emit_class(const struct object *object, enum life life,
+			struct emitter *to);
+
+/* `, freed (class inferred; or Other)`, or nothing for a live one. */
+void objects_write_life(const struct object *object, enum life life,
+			struct text *out);
+
+/* The key "limited", or a last line, for a search that --limit may have ended.
+ */
+void objects_close_list(struct request *request, bool limited);
