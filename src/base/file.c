@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/util.h"
+
 #include "base/interrupt.h"
 
 #include <errno.h>
@@ -39,6 +41,25 @@ size_t file_read_at(int fd, uint64_t offset, void *buffer, size_t size)
 			break;
 	}
 	return done;
+}
+
+char *file_load(const char *path, size_t limit, const char *remedy,
+		size_t *size, struct error *err)
+{
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
+	char *text = NULL;
+
+	if (fd < 0)
+		err->kind = ERROR_USAGE;
+	else if ((uint64_t)status.st_size > limit)
+		error_usage(err, "%s is larger than %zu MiB; %s", path,
+			    limit >> 20, remedy);
+	else if ((text = calloc(status.st_size + 1, 1)))
+		*size = file_read_at(fd, 0, text, status.st_size);
+	else
+		error_no_memory(err);
+	return text;
 }
 
 bool file_write(int fd, const void *bytes, size_t size)

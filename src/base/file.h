@@ -16,6 +16,13 @@ int file_open_regular(const char *path, struct stat *status, struct error *err);
 /* Return how many bytes could be read. */
 size_t file_read_at(int fd, uint64_t offset, void *buffer, size_t size);
 
+/*
+ * The contents of a file that the user named and a zero byte, to be freed, or
+ * NULL. REMEDY is the advice for one that is larger than LIMIT.
+ */
+char *file_load(const char *path, size_t limit, const char *remedy,
+		size_t *size, struct error *err);
+
 /* Write everything, or return false with errno set. */
 bool file_write(int fd, const void *bytes, size_t size);
 

@@ -22,26 +22,12 @@ uint64_t earlier_number(const struct json_tree *row, const char *key)
 
 static bool load(const char *path, struct json_tree *tree, struct error *err)
 {
-	struct stat status;
-	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
+	size_t size;
+	AUTO_FREE char *text = file_load(
+		path, FILE_SIZE_MAX, "compare histograms instead", &size, err);
 
-	if (fd < 0) {
-		err->kind = ERROR_USAGE;
-		return false;
-	}
-	if (status.st_size > FILE_SIZE_MAX)
-		return error_usage(
-			err,
-			"%s is larger than %d MiB; compare histograms instead",
-			path, FILE_SIZE_MAX >> 20);
-
-	AUTO_FREE char *text = calloc(status.st_size + 1, 1);
-
-	if (!text)
-		return error_no_memory(err);
-	return json_tree_init(tree, text,
-			      file_read_at(fd, 0, text, status.st_size), err) ||
-	       error_wrap(err, "%s", path);
+	return text && (json_tree_init(tree, text, size, err) ||
+			error_wrap(err, "%s", path));
 }
 
 bool earlier_read(struct request *request, const char *key,

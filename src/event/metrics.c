@@ -178,24 +178,11 @@ static bool add_text(struct metrics *metrics, const char *text, size_t size,
 
 bool metrics_load(struct metrics *metrics, const char *path, struct error *err)
 {
-	struct stat status;
-	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
+	size_t size;
+	AUTO_FREE char *text =
+		file_load(path, FILE_SIZE_MAX,
+			  "keep only the metrics that you need", &size, err);
 
-	if (fd < 0) {
-		err->kind = ERROR_USAGE;
-		return false;
-	}
-	if (status.st_size > FILE_SIZE_MAX)
-		return error_usage(err,
-				   "%s is larger than %d MiB; keep only the "
-				   "metrics that you need",
-				   path, FILE_SIZE_MAX >> 20);
-
-	AUTO_FREE char *text = calloc(status.st_size + 1, 1);
-
-	if (!text)
-		return error_no_memory(err);
-	return add_text(metrics, text,
-			file_read_at(fd, 0, text, status.st_size), err) ||
-	       error_wrap(err, "%s", path);
+	return text && (add_text(metrics, text, size, err) ||
+			error_wrap(err, "%s", path));
 }
