@@ -56,7 +56,7 @@ bool relay_run(const struct relay *relay, size_t count)
 	size_t started = 0;
 	cpu_set_t cpus;
 
-	if (sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
+	if (relay->alone || sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
 		CPU_ZERO(&cpus);
 	while (started + 1 < RELAY_THREADS_MAX &&
 	       (int)started + 1 < CPU_COUNT(&cpus) &&

@@ -13,6 +13,7 @@ struct relay {
 	void *context;
 	void (*prepare)(void *context, unsigned thread, size_t job);
 	bool (*finish)(void *context, unsigned thread, size_t job);
+	bool alone; /* only the caller's thread may do them */
 };
 
 /* Run COUNT jobs, until FINISH returns false. The caller is thread 0. */

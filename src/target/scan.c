@@ -32,8 +32,8 @@ struct job {
 
 struct pass {
 	struct target *target;
-	struct scan *scans[2]; /* the second is a rider, or NULL */
-	struct sieve sieve;    /* for both */
+	struct scan *scan, *rider; /* RIDER may be NULL */
+	struct sieve sieve;	   /* for both */
 	sieve_kernel *kernel;
 	struct hand *hands;
 	struct error *err;
@@ -52,7 +52,7 @@ static bool pass_init(struct pass *pass, struct scan *scan, struct error *err)
 
 	*pass = (struct pass){
 		.target = target,
-		.scans = { scan },
+		.scan = scan,
 		.sieve = scan->sieve,
 		.kernel = usual ? sieve_vectorised() : NULL,
 		.hands = aligned_alloc(_Alignof(struct hand),
@@ -77,20 +77,19 @@ static uint64_t *sift(const struct pass *pass, const struct stretch *part,
 {
 	size_t word = pass->target->arch->word_size;
 	size_t block = SIEVE_BLOCK * word;
+	size_t whole = pass->kernel ? part->size / block : 0;
 
-	for (size_t at = 0; at < part->size; at += block) {
+	if (whole)
+		pass->kernel(&pass->sieve, part->address, part->bytes, whole,
+			     taken);
+	taken += whole;
+	for (size_t at = whole * block; at < part->size; at += block) {
 		size_t left = part->size - at;
 
-		*taken++ =
-			left >= block && pass->kernel
-				? pass->kernel(&pass->sieve, part->address + at,
-					       part->bytes + at)
-				: sieve_portable(
-					  &pass->sieve, part->address + at,
-					  part->bytes + at,
-					  left < block ? left / word
-						       : SIEVE_BLOCK,
-					  word, pass->target->big_endian);
+		*taken++ = sieve_portable(
+			&pass->sieve, part->address + at, part->bytes + at,
+			left < block ? left / word : SIEVE_BLOCK, word,
+			pass->target->big_endian);
 	}
 	return taken;
 }
@@ -118,38 +117,42 @@ static bool visit_hits(struct scan *scan, const struct stretch *part,
 	return true;
 }
 
+static bool deliver_to(struct scan *scan, const struct stretch *part,
+		       const uint64_t *taken, struct error *err)
+{
+	if (scan->window)
+		*scan->window = *part;
+
+	bool ok = visit_hits(scan, part, taken, err);
+
+	if (scan->window)
+		*scan->window = (struct stretch){ 0 };
+	return ok;
+}
+
 /* This and its callers return false when the scan is done, too. */
 static bool deliver(struct pass *pass, const struct stretch *part,
 		    const uint64_t *taken)
 {
-	bool ok = true;
-
-	for (size_t i = 0; ok && i < COUNT_OF(pass->scans) && pass->scans[i];
-	     i++) {
-		struct scan *scan = pass->scans[i];
-
-		if (scan->window)
-			*scan->window = *part;
-		ok = visit_hits(scan, part, taken, pass->err);
-		if (scan->window)
-			*scan->window = (struct stretch){ 0 };
-	}
-	return ok && !pass->scans[0]->done;
+	return deliver_to(pass->scan, part, taken, pass->err) &&
+	       !pass->scan->done &&
+	       (!pass->rider ||
+		deliver_to(pass->rider, part, taken, pass->err));
 }
 
 static void prepare(void *context, unsigned thread, size_t number)
 {
 	const struct pass *pass = context;
-	const struct job *job = &pass->jobs.items[number];
+	const struct job job = pass->jobs.items[number];
 	struct memory *memory = pass->target->memory;
 	struct hand *hand = &pass->hands[thread];
 	uint64_t *taken = hand->taken;
 	uint8_t *room = hand->bytes;
 
 	hand->part_count = 0;
-	for (size_t i = 0; i < job->count; i++) {
+	for (size_t i = 0; i < job.count; i++) {
 		const struct stretch *piece =
-			&pass->pieces.items[job->first + i];
+			&pass->pieces.items[job.first + i];
 
 		for (size_t at = 0; at < piece->size;
 		     at += PAGE - (piece->address + at) % PAGE) {
@@ -208,16 +211,10 @@ static bool finish(void *context, unsigned thread, size_t number)
 /* A remote target is read through GDB, so only from its own thread. */
 static bool run_jobs(struct pass *pass)
 {
-	const struct relay relay = { pass, prepare, finish };
-	bool ok = true;
+	const struct relay relay = { pass, prepare, finish,
+				     pass->target->kind == TARGET_REMOTE };
+	bool ok = relay_run(&relay, pass->jobs.count);
 
-	if (pass->target->kind != TARGET_REMOTE)
-		ok = relay_run(&relay, pass->jobs.count);
-	else
-		for (size_t job = 0; ok && job < pass->jobs.count; job++) {
-			prepare(pass, 0, job);
-			ok = finish(pass, 0, job);
-		}
 	pass->jobs.count = pass->pieces.count = 0;
 	return ok;
 }
@@ -273,16 +270,23 @@ bool scan_memory(struct scan *scan, struct error *err)
 	if (!pass_init(&pass, scan, err))
 		return false;
 	if (target->rider && !scan->sieve.ranges[0].size) {
-		pass.scans[1] = target->rider;
+		pass.rider = target->rider;
 		memcpy(pass.sieve.ranges, target->rider->sieve.ranges,
 		       sizeof(pass.sieve.ranges));
 		target->rider = NULL;
 	}
-	if (!memory->each_written)
-		return crawl_pages(target, scan_page, &pass, err) || scan->done;
-	return (memory->each_written(memory, add_range, &pass, err) &&
-		run_jobs(&pass)) ||
-	       scan->done;
+
+	bool ok =
+		memory->each_written
+			? memory->each_written(memory, add_range, &pass, err) &&
+				  run_jobs(&pass)
+			: crawl_pages(target, scan_page, &pass, err);
+
+	/* The rider's owner may not hear of the error. */
+	if (!ok && pass.rider)
+		caveats_missing(target->caveats,
+				"the search of memory ended early");
+	return ok || scan->done;
 }
 
 bool scan_span(struct scan *scan, uint64_t start, uint64_t end,

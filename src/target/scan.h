@@ -46,9 +46,9 @@ bool scan_span(struct scan *scan, uint64_t start, uint64_t end,
 	       struct error *err);
 
 /* As target_read_word, but spare the read if WINDOW has the word. */
-static inline bool scan_read_word(struct target *target,
-				  const struct stretch *window,
-				  uint64_t address, uint64_t *out)
+static inline __attribute__((always_inline)) bool
+scan_read_word(struct target *target, const struct stretch *window,
+	       uint64_t address, uint64_t *out)
 {
 	uint64_t offset = address - window->address;
 

@@ -65,6 +65,7 @@ uint64_t sieve_portable(const struct sieve *sieve, uint64_t address,
 #define LANE_NUMBERS 0, 1, 2, 3
 #define LOW_HALVES(a, b)                                                       \
 	(halves) _mm256_shuffle_ps((__m256)(a), (__m256)(b), 0x88)
+#define ANY(a) _mm256_movemask_epi8((__m256i)(a))
 #define LEAST(a, b) (halves) _mm256_min_epu32((__m256i)(a), (__m256i)(b))
 #elif defined(__AARCH64EL__)
 #include <arm_neon.h>
@@ -72,6 +73,7 @@ uint64_t sieve_portable(const struct sieve *sieve, uint64_t address,
 #define HAS_VECTORS true /* NEON is part of the ABI */
 #define LANE_NUMBERS 0, 1
 #define LOW_HALVES(a, b) (halves) vuzp1q_u32((uint32x4_t)(a), (uint32x4_t)(b))
+#define ANY(a) vmaxvq_u32((uint32x4_t)(a))
 #define LEAST(a, b) (halves) vminq_u32((uint32x4_t)(a), (uint32x4_t)(b))
 #endif
 
@@ -94,40 +96,11 @@ VECTOR_INLINE lanes load(const uint8_t *bytes, size_t index)
 	return words;
 }
 
-VECTOR_INLINE uint64_t gather(lanes bits)
-{
-	uint64_t all = 0;
-
-	for (size_t i = 0; i < LANES; i++)
-		all |= bits[i];
-	return all;
-}
-
-/* The low halves of the words rule out most blocks, for a third of the work. */
-VECTOR_INLINE bool may_take(struct sieve_range range, uint32_t slope,
-			    const uint8_t *bytes)
-{
-	const lanes numbers = { LANE_NUMBERS };
-	halves low = LOW_HALVES(numbers, numbers + LANES) * slope +
-		     (uint32_t)range.low;
-	halves least = ~(halves){ 0 };
-
-#pragma GCC unroll 16
-	for (size_t i = 0; i < SIEVE_BLOCK; i += 2UL * LANES) {
-		least = LEAST(least, LOW_HALVES(load(bytes, i),
-						load(bytes, i + LANES)) -
-					     low);
-		low += slope * 2 * LANES;
-	}
-	return range.size > UINT32_MAX ||
-	       gather((lanes)(least < (uint32_t)range.size));
-}
-
 /* RANGE moves up by SLOPE with each word. */
 VECTOR_INLINE uint64_t sift(struct sieve_range range, uint64_t slope,
 			    const uint8_t *bytes)
 {
-	if (!range.size || !may_take(range, slope, bytes))
+	if (!range.size)
 		return 0;
 
 	/* AVX2 compares only signed numbers, so shift both sides. */
@@ -143,11 +116,15 @@ VECTOR_INLINE uint64_t sift(struct sieve_range range, uint64_t slope,
 			 ((lanes){ 0 } + 1) << (numbers + i);
 		shift -= slope * LANES;
 	}
-	return gather(taken);
+	uint64_t all = 0;
+
+	for (size_t i = 0; i < LANES; i++)
+		all |= taken[i];
+	return all;
 }
 
-static VECTOR_CODE uint64_t sift_block(const struct sieve *sieve,
-				       uint64_t address, const uint8_t *bytes)
+static __attribute__((noinline)) VECTOR_CODE uint64_t
+sift_block(const struct sieve *sieve, uint64_t address, const uint8_t *bytes)
 {
 	struct sieve_range ahead = sieve->ahead;
 
@@ -159,13 +136,54 @@ static VECTOR_CODE uint64_t sift_block(const struct sieve *sieve,
 		taken |= sift(sieve->ranges[i], 0, bytes);
 	return taken;
 }
+
+/* The low halves of the words rule out most blocks, for a third of the work. */
+static VECTOR_CODE void sift_blocks(const struct sieve *sieve, uint64_t address,
+				    const uint8_t *bytes, size_t count,
+				    uint64_t *taken)
+{
+	const struct sieve_range one = sieve->ranges[0];
+	const struct sieve_range two = sieve->ranges[1];
+	const struct sieve_range ahead = sieve->ahead;
+	const lanes numbers = { LANE_NUMBERS };
+	bool wide = (one.size | two.size | ahead.size) > UINT32_MAX;
+	halves moving = LOW_HALVES(numbers, numbers + LANES) * 8 +
+			(uint32_t)(ahead.low + address);
+
+	_Static_assert(SIEVE_RANGES == 2, "each range has its own registers");
+	for (size_t at = 0; at < count * SIEVE_BLOCK; at += SIEVE_BLOCK) {
+		halves past_one = ~(halves){ 0 };
+		halves past_two = past_one;
+		halves past_ahead = past_one;
+
+#pragma GCC unroll 16
+		for (size_t i = 0; i < SIEVE_BLOCK; i += 2UL * LANES) {
+			halves lows = LOW_HALVES(load(bytes, at + i),
+						 load(bytes, at + i + LANES));
+
+			past_one = LEAST(past_one, lows - (uint32_t)one.low);
+			past_two = LEAST(past_two, lows - (uint32_t)two.low);
+			past_ahead = LEAST(past_ahead, lows - moving);
+			moving += 16 * LANES;
+		}
+
+		bool may_take =
+			wide || ANY((past_one < (uint32_t)one.size) |
+				    (past_two < (uint32_t)two.size) |
+				    (past_ahead < (uint32_t)ahead.size));
+
+		*taken++ = may_take ? sift_block(sieve, address + 8 * at,
+						 bytes + 8 * at)
+				    : 0;
+	}
+}
 #endif
 
 sieve_kernel *sieve_vectorised(void)
 {
 #ifdef VECTOR_CODE
 	if (HAS_VECTORS)
-		return sift_block;
+		return sift_blocks;
 #endif
 	return NULL;
 }

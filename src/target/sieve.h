@@ -37,9 +37,9 @@ uint64_t sieve_portable(const struct sieve *sieve, uint64_t address,
 			const uint8_t *bytes, size_t count, unsigned word,
 			bool big_endian);
 
-/* The same for a whole block of little-endian words of 8 bytes. */
-typedef uint64_t sieve_kernel(const struct sieve *sieve, uint64_t address,
-			      const uint8_t *bytes);
+/* The same for each of COUNT whole blocks of little-endian words of 8 bytes. */
+typedef void sieve_kernel(const struct sieve *sieve, uint64_t address,
+			  const uint8_t *bytes, size_t count, uint64_t *taken);
 
 /* The one for this processor's vectors, or NULL. */
 sieve_kernel *sieve_vectorised(void);
