@@ -19,6 +19,5 @@ void objects_emit_class(const struct object *object, enum life life,
 void objects_write_life(const struct object *object, enum life life,
 			struct text *out);
 
-/* The key "limited", or a last line, for a search that --limit may have ended.
- */
+/* End the list, and say whether --limit has cut it short. */
 void objects_close_list(struct request *request, bool limited);

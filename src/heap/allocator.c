@@ -5,7 +5,8 @@
 #include "heap/glibc.h"
 
 enum {
-	PAGE = TARGET_BLOCK_SIZE
+	PAGE = TARGET_BLOCK_SIZE,
+	PAGES_MAX = 1 << 20,
 };
 
 bool allocator_new(struct allocator **out, struct target *target,
@@ -37,7 +38,8 @@ static uint64_t find_header(struct allocator *allocator, uint64_t page,
 	    page - window->address < window->size && window->address > known)
 		known = window->address;
 
-	for (uint64_t word; page && !interrupt_pending; page -= PAGE) {
+	for (uint64_t word, left = PAGES_MAX;
+	     page && left && !interrupt_pending; page -= PAGE, left--) {
 		if (resumes && page < known) {
 			*out = allocator->last_mapped;
 			return allocator->searched_start;

@@ -147,9 +147,19 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 		       : (struct chunk){ .state = CHUNK_OVERHEAD };
 }
 
+/* The page before it has the start and the size of the mapping. */
 static struct chunk mapped(struct allocator *allocator, uint64_t page)
 {
-	return read_marked(allocator, page, UINT64_MAX);
+	uint64_t word;
+	uint64_t start;
+	uint64_t size;
+
+	if (!allocator_word(allocator, page, &word) || word != MAGIC ||
+	    !allocator_word(allocator, page - TARGET_BLOCK_SIZE, &start) ||
+	    !allocator_word(allocator, page - TARGET_BLOCK_SIZE + 8, &size) ||
+	    start >= page)
+		return (struct chunk){ 0 };
+	return read_marked(allocator, page, start + size);
 }
 
 static void asan_free(struct allocator *allocator)

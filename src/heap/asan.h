@@ -1,5 +1,4 @@
-/* AddressSanitizer's allocator, from its chunk headers: cores lack the shadow.
- */
+/* AddressSanitizer's allocator, by its chunk headers: cores have no shadow. */
 #pragma once
 
 #include "heap/chunk.h"

@@ -29,6 +29,11 @@ bool atlas_init(struct atlas *atlas, struct target *target,
 			"the program has no symbols, so its own classes and "
 			"globals "
 			"are unknown; give GDB a copy that is not stripped");
+	if (!target->memory->each_written)
+		caveats_missing(
+			target->caveats,
+			"a remote target is searched only where pointers lead, "
+			"and slowly; a core or a local process gives all");
 	array_each (module, &target->modules)
 		if (!module->image->elf && !module->is_program)
 			caveats_missing(target->caveats,
@@ -100,7 +105,8 @@ bool atlas_scan(struct atlas_scan *scan, struct error *err)
 
 	scan->scan.target = atlas->target;
 	scan->scan.window = &atlas->window;
-	scan->scan.leave = follow;
+	/* It helps only where memory comes in order. */
+	scan->scan.leave = atlas->target->memory->each_written ? follow : NULL;
 
 	atlas->target->rider = &scan->scan;
 
@@ -192,10 +198,14 @@ struct place atlas_place(struct atlas *atlas, uint64_t address)
 
 	struct chunk chunk = allocator_chunk_at(atlas->allocator, address);
 	const struct module *module =
-		chunk.state ? NULL : target_module_at(atlas->target, address);
+		chunk.state == CHUNK_OVERHEAD
+			? NULL
+			: target_module_at(atlas->target, address);
 
 	if (module)
 		return place_global(module, address);
+	if (chunk.maybe_cached && atlas_point(atlas, chunk.start))
+		chunk.state = CHUNK_LIVE;
 	if (!chunk.state && (region = stack_map_above(&atlas->stacks, address)))
 		return place_on_stack(region, address);
 	return (struct place){ PLACE_HEAP, .chunk = chunk };
@@ -203,6 +213,10 @@ struct place atlas_place(struct atlas *atlas, uint64_t address)
 
 void atlas_doubt(const struct atlas *atlas, const struct place *place)
 {
+	if (place->chunk.state == CHUNK_UNKNOWN && place->chunk.maybe_cached)
+		caveats_warn(atlas->target->caveats,
+			     "some thread's cache of freed blocks was not "
+			     "found, so small blocks may be live or freed");
 	if (place->chunk.state != CHUNK_NONE)
 		return;
 	if (atlas->allocator)

@@ -44,8 +44,7 @@ void atlas_fini(struct atlas *atlas);
 /* Find the stacks, once. It may take a pass over memory. */
 bool atlas_find_stacks(struct atlas *atlas, struct error *err);
 
-/* Each kind embeds this as its first member, and sets SCAN's sieve and visit.
- */
+/* Each kind embeds this as its first member, and sets the sieve and visit. */
 struct atlas_scan {
 	struct scan scan;
 	struct atlas *atlas;

@@ -16,6 +16,7 @@ struct chunk {
 	uint64_t start, size; /* the program's part; 0 if unknown */
 	uint64_t slack;	      /* the request may have been this much less */
 	bool merged;	      /* it may be several freed blocks by now */
+	bool maybe_cached; /* it is live, unless it begins with a list's link */
 };
 
 static inline bool chunk_holds(const struct chunk *chunk, uint64_t address)

@@ -26,10 +26,11 @@ static struct chunk chunk_at(const struct glibc *glibc, enum chunk_state state,
 	};
 }
 
+/* On i386 the top chunk is not a multiple of the alignment. */
 static bool fits(const struct glibc *glibc, uint64_t size, uint64_t room)
 {
 	return size >= glibc->least && size <= room &&
-	       !(size & (glibc->alignment - 1));
+	       (!(size & (glibc->alignment - 1)) || size == room);
 }
 
 /* A heap that another has succeeded ends in two stubs. */
@@ -80,7 +81,10 @@ static struct chunk judge(const struct glibc *glibc, struct glibc_heap *heap,
 		return chunk;
 	if (map_get(&glibc->caches, at))
 		return (struct chunk){ .state = CHUNK_OVERHEAD };
-	chunk.state = size <= glibc->doubted ? CHUNK_UNKNOWN : CHUNK_LIVE;
+	chunk.maybe_cached = size > glibc->doubted && size <= glibc->unseen;
+	chunk.state = size <= glibc->doubted || chunk.maybe_cached
+			      ? CHUNK_UNKNOWN
+			      : CHUNK_LIVE;
 	return chunk;
 }
 
@@ -110,8 +114,7 @@ static uint64_t skim(const struct glibc *glibc, uint64_t at, uint64_t stop,
 	return at;
 }
 
-/* Only a walk from a known chunk tells a header from data that looks like one.
- */
+/* Only a walk from a known chunk tells a header from data that is like one. */
 static struct chunk walk(struct glibc *glibc, struct glibc_heap *heap,
 			 uint64_t address)
 {
@@ -189,12 +192,15 @@ static struct chunk mapped(struct allocator *allocator, uint64_t page)
 	if (size <= header ||
 	    !allocator_word(allocator, page + lead + size - glibc->word, &foot))
 		return (struct chunk){ 0 };
-	return (struct chunk){ CHUNK_LIVE, page + lead + header, size - header,
-			       TARGET_BLOCK_SIZE + header, false };
+	return (struct chunk){
+		.state = CHUNK_LIVE,
+		.start = page + lead + header,
+		.size = size - header,
+		.slack = TARGET_BLOCK_SIZE + header,
+	};
 }
 
-/* Merging leaves the old header, with any later neighbours added to its size.
- */
+/* Merging leaves the old header, with any later neighbours in its size. */
 static struct chunk former(struct allocator *allocator,
 			   const struct chunk *merged, uint64_t start)
 {
@@ -209,11 +215,12 @@ static struct chunk former(struct allocator *allocator,
 	uint64_t room = merged->start + merged->size - glibc->word - at;
 	bool is_top = !glibc_heap_at(glibc, at + room + glibc->least);
 
-	if (!fits(glibc, size, is_top ? UINT32_MAX : room))
+	if (is_top && size > room && size <= UINT32_MAX)
+		size = room;
+	if (!fits(glibc, size, room))
 		return (struct chunk){ 0 };
 
-	struct chunk chunk =
-		chunk_at(glibc, CHUNK_FREED, at, size < room ? size : room);
+	struct chunk chunk = chunk_at(glibc, CHUNK_FREED, at, size);
 
 	chunk.merged = true;
 	return chunk;

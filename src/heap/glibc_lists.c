@@ -149,8 +149,7 @@ static bool try_cache(struct glibc *glibc, uint64_t chunk, bool certain)
 	return true;
 }
 
-/* No symbol names the pointer to a thread's tcache, so try libc's every word.
- */
+/* No symbol names a thread's pointer to its tcache, so try all of libc's. */
 static bool read_thread(struct glibc *glibc, const struct os_thread *thread,
 			bool *seen)
 {
@@ -200,18 +199,17 @@ static bool read_caches(struct glibc *glibc)
 		threads++;
 		all_seen &= seen;
 	}
-	/* Without thread pointers: a thread makes its tcache as it makes an
-	 * arena. */
+
+	/* A thread that makes an arena puts its tcache first in it. */
 	array_each (heap, &glibc->heaps)
 		if (!all_seen && !try_cache(glibc, heap->first, false))
 			return false;
-	if (!all_seen && glibc->caches.count && glibc->caches.count < threads) {
-		caveats_warn(target->caveats,
-			     "some thread's cache of freed blocks was not "
-			     "found, so small blocks may be live or freed");
-		glibc->doubted =
+
+	/* Every glibc whose arena begins with three ints has tcaches. */
+	if (glibc->caches.count ? !all_seen && glibc->caches.count < threads
+				: glibc->fast_bins_at > 8)
+		glibc->unseen =
 			glibc->least + (CACHE_BINS - 1) * glibc->alignment;
-	}
 	return true;
 }
 

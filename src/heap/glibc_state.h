@@ -33,6 +33,7 @@ struct glibc {
 		listed; /* a stretch's number -> a bit for each place in it */
 	struct map caches; /* the chunks that are tcaches */
 	uint64_t doubted;  /* damage may hide such chunks up to this size */
+	uint64_t unseen;   /* and so may a tcache that was not found */
 };
 
 static inline uint64_t glibc_round(const struct glibc *glibc, uint64_t size)

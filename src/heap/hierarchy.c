@@ -51,6 +51,7 @@ struct cxx_class *hierarchy_class(struct hierarchy *hierarchy, const char *name,
 
 	struct cxx_class *class = key ? malloc(sizeof(*class)) : NULL;
 
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	if (!class || !array_add(&hierarchy->classes, class)) {
 		free(class);
 		hierarchy->failed = true;
@@ -63,6 +64,7 @@ struct cxx_class *hierarchy_class(struct hierarchy *hierarchy, const char *name,
 void hierarchy_add_base(struct hierarchy *hierarchy, struct cxx_class *class,
 			struct cxx_class *base)
 {
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	hierarchy->failed |= base && !array_add(&class->bases, base);
 }
 
@@ -74,8 +76,7 @@ const struct class_type *hierarchy_type(struct cxx_class *class)
 	return class->type;
 }
 
-/* For a class without RTTI. A base that is only declared is in another module.
- */
+/* For a class without RTTI. A base with no definition is another module's. */
 static void read_bases(struct hierarchy *hierarchy, struct cxx_class *class)
 {
 	if (class->bases_known || !hierarchy_type(class))
@@ -131,5 +132,6 @@ void hierarchy_find_heirs(struct hierarchy *hierarchy, struct cxx_class *class)
 	array_each (vtable, &hierarchy->vtables)
 		if (!(*vtable)->abstract &&
 		    hierarchy_descends(hierarchy, (*vtable)->class, class))
+			/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 			hierarchy->failed |= !array_add(&class->heirs, *vtable);
 }

@@ -44,8 +44,7 @@ bool hierarchy_init(struct hierarchy *hierarchy, struct target *target,
 		    struct error *err);
 void hierarchy_fini(struct hierarchy *hierarchy);
 
-/* The class NAME, added as one of IMAGE's if it is new. NULL means no memory.
- */
+/* The class NAME, added as IMAGE's if it is new. NULL means no memory. */
 struct cxx_class *hierarchy_class(struct hierarchy *hierarchy, const char *name,
 				  struct image *image);
 void hierarchy_add_base(struct hierarchy *hierarchy, struct cxx_class *class,
@@ -64,7 +63,9 @@ const struct class_type *hierarchy_type(struct cxx_class *class);
 /* 0 if it is unknown. */
 static inline uint64_t hierarchy_size(struct cxx_class *class)
 {
-	return hierarchy_type(class) ? class->type->size : 0;
+	const struct class_type *type = hierarchy_type(class);
+
+	return type ? type->size : 0;
 }
 
 /* Whether CLASS is BASE or is derived from it. */

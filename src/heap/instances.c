@@ -107,10 +107,12 @@ static bool scan_read_only(struct instances *instances,
 	const uint8_t *bytes =
 		image_bytes(module->image, header.sh_addr, header.sh_size);
 
-	atlas->window = (struct stretch){ header.sh_addr,
-					  bytes ? header.sh_size : 0, bytes };
+	if (!bytes)
+		return true;
+	atlas->window =
+		(struct stretch){ header.sh_addr, header.sh_size, bytes };
 	for (uint64_t at = -header.sh_addr % word;
-	     ok && !scan->done && at + word <= atlas->window.size; at += word)
+	     ok && !scan->done && at + word <= header.sh_size; at += word)
 		ok = visit(scan,
 			   (struct scan_hit){
 				   header.sh_addr + at,

@@ -95,7 +95,13 @@ static void read_frame(struct snapshot *snapshot, const struct frame *frame,
 			return;
 		}
 	}
-	ask(snapshot->sites.target, frame, address, REG_NONE, out);
+	/* Arguments that are passed on the stack lie in the caller's frame. */
+	if (frame > snapshot->trace.frames.items)
+		ask(snapshot->sites.target, frame - 1, address, REG_NONE, out);
+	if (!out->name.length) {
+		out->answer = LOCAL_UNKNOWN;
+		ask(snapshot->sites.target, frame, address, REG_NONE, out);
+	}
 }
 
 bool slot_at(struct stack_map *map, const struct stack_region *region,

@@ -29,8 +29,7 @@ void stack_map_fini(struct stack_map *map);
 const struct stack_region *stack_map_at(const struct stack_map *map,
 					uint64_t address);
 
-/* The OS stack that reaches down to ADDRESS. Ask when nothing else claims it.
- */
+/* The OS stack that reaches down to ADDRESS, which nothing else claims. */
 const struct stack_region *stack_map_above(struct stack_map *map,
 					   uint64_t address);
 

@@ -147,6 +147,7 @@ static void add_vtable(struct reader *reader, const char *mangled,
 	struct vtable *vtable = calloc(1, sizeof(*vtable));
 
 	if (!class || !words || !vtable ||
+	    /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	    !array_add(&hierarchy->vtables, vtable)) {
 		free(vtable);
 		hierarchy->failed = true;

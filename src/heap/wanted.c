@@ -11,8 +11,7 @@ enum {
 static const char NO_VTABLE[] = "has no virtual functions, so its objects have "
 				"no vtable pointer to be found by";
 
-/* Whether KNOWN is TYPED, but for spaces and, if LOOSE, a template's arguments.
- */
+/* Whether KNOWN is TYPED, but for spaces and, if LOOSE, template arguments. */
 static bool spells(const char *known, const char *typed, bool loose)
 {
 	for (;; known++, typed++) {
@@ -107,8 +106,7 @@ static bool explain_absence(const struct hierarchy *hierarchy, const char *name,
 		struct image *image = module_debug_image(module);
 		const struct map *types = &image->classes.types;
 
-		/* Of the rest, search those that were worth an index already.
-		 */
+		/* A library is searched only if it has an index already. */
 		if (module->is_program)
 			class_named(image, name);
 		for (size_t i = 0; i < types->capacity; i++) {
