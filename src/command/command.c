@@ -8,9 +8,17 @@ enum {
 };
 
 const struct command *const commands[] = {
-	&command_count,	     &command_show,	&command_backtrace,
-	&command_info,	     &command_export,	&command_pmu_stat,
-	&command_pmu_record, &command_pmu_list, NULL,
+	&command_count,
+	&command_show,
+	&command_backtrace,
+	&command_info,
+	&command_export,
+	&command_pmu_stat,
+	&command_pmu_record,
+	&command_pmu_list,
+	&command_instances,
+	&command_refs,
+	NULL,
 };
 
 const struct command *command_find(const char *name)

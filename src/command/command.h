@@ -41,6 +41,7 @@ struct command {
 extern const struct command command_count, command_show, command_backtrace,
 	command_info, command_export, command_pmu_stat, command_pmu_record,
 	command_pmu_list;
+extern const struct command command_instances, command_refs;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

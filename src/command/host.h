@@ -49,6 +49,14 @@ struct debugger {
 
 	/* Why a switch must not outlast its command, or NULL if it may. */
 	const char *(*hazard)(const struct target *target);
+
+	/* Keep a pointer to CLASS (void for NULL), and give its NAME. */
+	bool (*keep_object)(const char *class, uint64_t address,
+			    struct text *name, struct error *err);
+
+	/* Add the value of EXPRESSION to OUT, with $obj bound to OBJECT. */
+	bool (*show_with_object)(const char *object, const char *expression,
+				 struct text *out, struct error *err);
 };
 
 struct host {

@@ -7,6 +7,7 @@
 #include "host/gdb_markers.h"
 #include "host/gdb_mi.h"
 #include "host/gdb_threads.h"
+#include "host/gdb_values.h"
 
 static struct {
 	uint64_t coroutine; /* 0 while there is no switch */
@@ -214,4 +215,6 @@ const struct debugger gdb_debugger = {
 	.print_frames = print_frames,
 	.leave = leave,
 	.hazard = hazard,
+	.keep_object = gdb_values_keep,
+	.show_with_object = gdb_values_show,
 };

@@ -15,7 +15,8 @@ from subjects import Subject
 from terminal import PROMPT, Terminal
 
 COMMANDS = ["nn_coroutines", "show_coroutines", "st_bt", "st_info",
-            "st_export", "pmu_stat", "pmu_record", "pmu_list"]
+            "st_export", "pmu_stat", "pmu_record", "pmu_list",
+            "st_instances", "st_refs"]
 
 
 @pytest.fixture
