@@ -16,6 +16,8 @@ from patches import (asan_field, free_stacks, no_division, portable,
 from places import FIXTURES, ST_SOURCE, WORK
 
 ZOO = ("zoo.c", "cast.c", "truth.c")
+OBJECTS = ("objects.cc", "truth.c")
+ASAN = "-fsanitize=address -DMALLOC_STACK"
 LOAD = ("load.c", "truth.c")
 ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
 ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
@@ -61,6 +63,14 @@ def bare(target, headers, options=""):
         link="-nostdlib -static -fuse-ld=lld -Wl,--gc-sections "
              "-Wl,--unresolved-symbols=ignore-all",
         qemu=f"qemu-{target.partition('-')[0]}")
+
+
+def objects(flags):
+    return Build(
+        flags, OBJECTS, link="-pthread -lstdc++ -Wl,-rpath,$ORIGIN "
+                             "-Wl,--disable-new-dtags",
+        afterwards=f"g++ {flags} -shared -fPIC -o libplugin.so "
+                   f"{FIXTURES}/objects_plugin.cc")
 
 
 BUILDS = {
@@ -120,6 +130,17 @@ BUILDS = {
     "load-static": Build(sources=LOAD, link="-static"),
     "load-stripped": Build(RELEASE, LOAD, afterwards="strip zoo"),
     "load-i386": Build(sources=LOAD, cc="i686-linux-gnu-gcc", link="-static"),
+
+    # C++ objects, for st_instances and st_refs.
+    "objects-O0": objects(f"{PLAIN} -DMALLOC_STACK"),
+    "objects-O2": objects(RELEASE),
+    "objects-asan-O0": objects(f"{PLAIN} {ASAN}"),
+    "objects-asan-O2": objects(f"{OPTIMIZED} {ASAN}"),
+    "objects-mips": Build(
+        f"{PLAIN} -fno-pie -fno-rtti -fno-exceptions -funwind-tables "
+        "-nostdinc++ -DNO_CXX_LIBRARY", OBJECTS, (portable,),
+        "clang --target=mips-linux-gnu -Qunused-arguments", "-no-pie",
+        qemu="qemu-mips", sysroot="/usr/mips-linux-gnu"),
 
     # Other CPUs.
     "i386": cross("i686-linux-gnu", "i386", edits=(thread_local,)),

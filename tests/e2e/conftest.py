@@ -76,3 +76,12 @@ def ticking(tmp_path):
     """A live fixture that keeps working, for a test to resume and step."""
     with subjects.Process("O0", tmp_path, "tick") as process:
         yield process
+
+
+@pytest.fixture(params=[
+    f"{build} {form}" for build in ("O0", "O2", "asan-O0", "asan-O2")
+    for form in ("live", "kernel_core")])
+def objects(request, subject_of):
+    """C++ objects under each allocator, optimized or not, live and dumped."""
+    build, form = request.param.split()
+    return subject_of(form, f"objects-{build}", env=subjects.DUMP_SANITIZED)

@@ -17,6 +17,7 @@ from places import GDBS
 
 DUMP_LIMIT = 1 << 30
 PATIENCE = 60
+DUMP_SANITIZED = {"ASAN_OPTIONS": "disable_coredump=0:detect_leaks=0"}
 
 
 @dataclasses.dataclass
