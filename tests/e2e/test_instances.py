@@ -1,0 +1,205 @@
+"""st_instances, against the objects that a fixture says it made and freed."""
+
+import json
+import os
+import random
+import re
+import subprocess
+from collections import Counter
+
+import pytest
+
+import emulated
+from cores import Core
+from debugger import Gdb, parse
+from places import FIXTURES, SOURCE
+from subjects import DUMP_SANITIZED
+from test_damage import read_core
+
+CONNECTIONS = {"media::Player", "media::Publisher"}
+CODECS = {"Codec"}
+
+
+def made(subject):
+    """The last that the fixture said of each object."""
+    return {(each["address"], each["class"]): each
+            for each in subject.truth if each["class"]}.values()
+
+
+def expected(subject, classes, lives=(True, None)):
+    return sorted((each["address"], each["class"], each["live"])
+                  for each in made(subject)
+                  if each["class"] in classes and each["live"] in lives)
+
+
+def found(answer):
+    return sorted((int(each["address"], 16), each["class"], each["live"])
+                  for each in answer["instances"])
+
+
+def check_everything(gdb, subject):
+    resources = {each["class"] for each in made(subject)} - CODECS
+    cases = {
+        "Resource": expected(subject, resources),
+        "Handler": expected(subject, CONNECTIONS),
+        "Codec": expected(subject, CODECS),
+        "Writer": expected(subject, {"Duplex"}),
+        "Reader --exact": expected(subject, {"Reader"}),
+        "Queue": expected(subject, {"media::Queue<long>",
+                                    "media::Queue<char>"}),
+        "media::Connection --freed": expected(subject, CONNECTIONS,
+                                              (True, False)),
+    }
+    histogram, *answers = gdb.json(
+        subject, "st_instances",
+        *(f"st_instances {case} --limit -1" for case in cases))
+    for (case, truth), answer in zip(cases.items(), answers):
+        assert truth and found(answer) == truth, case
+        assert all(each["inferred"] == (each["live"] is False)
+                   for each in answer["instances"])
+
+    counts, sizes = Counter(), Counter()
+    for each in made(subject):
+        if each["live"] is not False:
+            counts[each["class"]] += 1
+            sizes[each["class"]] += each["size"]
+    assert {row["class"]: (row["count"], row["bytes"])
+            for row in histogram["classes"]
+            if "std::" not in row["class"] and "__" not in row["class"]
+            } == {name: (counts[name], sizes[name]) for name in counts}
+    return answers
+
+
+@pytest.fixture
+def plain(subject_of):
+    return subject_of("live", "objects-O0")
+
+
+def test_the_answer_is_what_was_made(system_gdb, objects):
+    for answer in check_everything(system_gdb, objects):
+        assert (answer["complete"], answer["warnings"]) == (True, [])
+
+
+def test_an_arena_of_several_heaps(system_gdb, subject_of):
+    check_everything(system_gdb, subject_of("live", "objects-O0", "spill"))
+
+
+def test_another_abi_without_rtti(tmp_path):
+    with emulated.guest_core("objects-mips", tmp_path, "") as subject:
+        # Its cores have no thread pointers to find thread-local data by.
+        for each in subject.truth:
+            if each["role"] == "local":
+                each["live"] = None
+        check_everything(Gdb("multiarch"), subject)
+
+
+def test_ten_by_default(system_gdb, plain):
+    (text,) = system_gdb.run(plain, "st_instances Resource")
+    (answer,) = system_gdb.json(plain, "st_instances Resource")
+    assert len(answer["instances"]) == 10 == len(re.findall(r"^\$", text, re.M))
+    assert answer["limited"] and not answer["complete"]
+    assert "--limit -1 gives all" in text
+
+
+def test_results_are_typed_values(gdb, plain):
+    listed, member, _, hidden, printed, call, write, after = gdb.run(
+        plain, "st_instances Server", "output $1->codecs[1].hertz",
+        "st_instances Hidden", "whatis $2",
+        "st_instances 'Queue<long>' --print 'sizeof($obj->items)' --json",
+        "st_instances Server --print '(int) getpid()'",
+        "st_instances Server --print '$obj->id = 7'", "output server->id")
+    assert f"$1 = (Server *) {plain.address('server')} on the heap" in listed
+    assert (member, after) == ("48000", "0")
+    assert "(anonymous namespace)::Hidden *" in hidden
+    assert [each["value"] for each in parse(printed)["instances"]] == ["24"]
+    assert "error: Cannot call functions" in call
+    assert "error: Writing to memory" in write
+
+
+def test_diff_finds_what_leaks(system_gdb, subject_of, plain, tmp_path):
+    before, some = tmp_path / "before", tmp_path / "some"
+    later = subject_of("live", "objects-O0", "leak", 5)
+    system_gdb.run(plain, f"st_instances --json --output {before}")
+    growth, every = system_gdb.json(later, f"st_instances --diff {before}",
+                                    "st_instances Duplex")
+    size = later.actor("leaked")["size"]
+    assert [(row["class"], row["count_change"], row["bytes_change"])
+            for row in growth["classes"]] == [("Duplex", 5, 5 * size)]
+
+    some.write_text(json.dumps({**every, "instances": every["instances"][2:]}))
+    new, wrong = system_gdb.run(
+        later, f"st_instances Duplex --diff {some} --json",
+        f"st_instances Duplex --diff {before}")
+    assert found(parse(new)) == found(every)[:2]
+    assert "has no list of instances" in wrong
+
+
+def test_a_class_that_cannot_be_found_gets_the_reason(system_gdb, plain):
+    misspelt, unknown, not_virtual = system_gdb.run(
+        plain, "st_instances publsher", "st_instances Zzzzzzzz",
+        "st_instances Plain")
+    assert "did you mean media::Publisher?" in misspelt
+    assert "there is no class Zzzzzzzz" in unknown
+    assert "Plain has no virtual functions" in not_virtual
+
+
+@pytest.mark.parametrize("scene, name, warning", [
+    ("overflow", "Beyond", "the heap is damaged"),
+    ("loop", "media::Player", "list of freed blocks"),
+    ("pool", "Pooled", "another allocator"),
+])
+def test_what_is_in_doubt_is_null(system_gdb, subject_of, scene, name, warning):
+    subject = subject_of("live", "objects-O0", scene)
+    (answer,) = system_gdb.json(subject, f"st_instances {name} --limit -1")
+    assert found(answer) == [(address, name, None) for address, _, _ in
+                             expected(subject, {name})]
+    assert answer["instances"] and warning in answer["warnings"][0]
+
+
+def test_a_program_without_coroutines(system_gdb, subject_of):
+    subject = subject_of("live", "objects-O0", "alone")
+    (answer,) = system_gdb.json(subject, "st_instances Codec --limit -1")
+    assert found(answer) == expected(subject, CODECS)
+    assert answer["complete"]
+
+
+def test_without_a_debugger(subject_of):
+    subject = subject_of("gcore", "objects-O0")
+    listed = read_core(subject.core, "st_instances", "Codec --limit -1 --json")
+    held = read_core(subject.core, "st_refs", subject.address("victim"))
+    refused = read_core(subject.core, "st_instances", "Codec --print 1")
+    assert found(parse(listed.stdout)) == expected(subject, CODECS)
+    assert subject.address("sleeper") in held.stdout
+    assert "--print needs GDB" in refused.stderr
+
+
+def test_random_damage_harms_nothing(subject_of, tmp_path):
+    """Under the sanitizers, which read_core checks, with a cap on time."""
+    subject = subject_of("kernel_core", "objects-O2",
+                         env=DUMP_SANITIZED)
+    near = [each["address"] for each in made(subject)
+            if each["class"] in CONNECTIONS]
+    for seed in range(int(os.environ.get("SWEEP_ROUNDS", 4))):
+        choose = random.Random(seed)
+        core = Core(subject)
+        for _ in range(choose.randrange(1, 12)):
+            core.put(choose.choice(near) + 8 * choose.randrange(-90, 8),
+                     choose.choice([0, 1, 0x61, 2**64 - 1, choose.choice(near),
+                                    choose.getrandbits(16)]))
+        path = core.save(tmp_path).core
+        counted = read_core(path, "st_instances", "--freed --json")
+        traced = read_core(path, "st_refs", f"{choose.choice(near):#x} --path")
+        assert parse(counted.stdout)["classes"] and traced.stdout
+
+
+@pytest.mark.parametrize("cc, launcher", [
+    ("gcc", []), ("aarch64-linux-gnu-gcc", ["qemu-aarch64"])])
+def test_vectors_agree_with_the_portable_sieve(cc, launcher, tmp_path):
+    subprocess.run(
+        [cc, "-O2", "-static", "-I", SOURCE / "src", FIXTURES / "sieves.c",
+         SOURCE / "src/target/sieve.c", "-o", tmp_path / "sieves"], check=True)
+    done = subprocess.run([*launcher, tmp_path / "sieves"], text=True,
+                          stdout=subprocess.PIPE, check=True)
+    if done.stdout == "no vectors\n":
+        pytest.skip("this processor lacks AVX2")
+    assert int(done.stdout) > 10000

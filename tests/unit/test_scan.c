@@ -1,0 +1,150 @@
+#include "fake.h"
+#include "unit.h"
+
+#include "base/interrupt.h"
+#include "base/relay.h"
+#include "target/scan.h"
+
+enum {
+	SOUGHT = 0x7000,
+	STRIDE = 0x1238,
+};
+
+struct tally {
+	struct scan scan;
+	size_t count, limit;
+	uint64_t last;
+};
+
+static bool count_hit(struct scan *scan, struct scan_hit hit, struct error *err)
+{
+	struct tally *tally = (struct tally *)scan;
+
+	(void)err;
+	CU_ASSERT(hit.address > tally->last);
+	tally->last = hit.address;
+	scan->done = ++tally->count == tally->limit;
+	return true;
+}
+
+static struct tally tally_of(struct fake *fake)
+{
+	struct tally tally = { .scan = { fake->target, .visit = count_hit } };
+
+	sieve_add(&tally.scan.sieve, SOUGHT, SOUGHT + 1);
+	return tally;
+}
+
+/* Return how many can be read. */
+static size_t sow(struct fake *fake)
+{
+	size_t count = 0;
+
+	for (uint64_t at = FAKE_MEMORY; at < FAKE_MEMORY + FAKE_MEMORY_SIZE;
+	     at += STRIDE) {
+		fake_put(fake, at, SOUGHT);
+		count += at - fake->hole >= fake->hole_size;
+	}
+	return count;
+}
+
+TEST(a_sieve_keeps_all_that_it_was_given)
+{
+	struct sieve sieve = { 0 };
+	uint64_t starts[64];
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++) {
+		starts[i] = unit_random() % 1000 + (i % 2 << 30);
+		sieve_add(&sieve, starts[i], starts[i] + 9);
+		for (size_t j = 0; j <= i; j++)
+			CU_ASSERT(sieve_takes(&sieve, 0, starts[j]) &&
+				  sieve_takes(&sieve, 0, starts[j] + 8));
+	}
+	CU_ASSERT_FALSE(sieve_takes(&sieve, 0, 1 << 29));
+}
+
+TEST(a_scan_goes_on_past_a_hole_in_every_abi)
+{
+	for (const struct arch *const *arch = arch_tables; *arch; arch++)
+		for (int big_endian = 0; big_endian <= 1; big_endian++) {
+			AUTO_FAKE struct fake fake;
+			struct error err;
+
+			fake_init(&fake, *arch, big_endian);
+			fake.hole = FAKE_MEMORY + 0x5000;
+			fake.hole_size = 0x3000;
+
+			struct tally tally = tally_of(&fake);
+			size_t count = sow(&fake);
+
+			CU_ASSERT(scan_memory(&tally.scan, &err));
+			CU_ASSERT_EQUAL(tally.count, count);
+		}
+}
+
+TEST(a_rider_shares_the_pass_and_may_get_off)
+{
+	AUTO_FAKE struct fake fake;
+	struct error err;
+	uint64_t last = FAKE_MEMORY + FAKE_MEMORY_SIZE - 8;
+
+	fake_init(&fake, &arch_x86_64, false);
+	sow(&fake);
+	fake_put(&fake, last, last + 200);
+
+	struct tally rider = tally_of(&fake);
+	struct tally shapes = { .scan = { fake.target,
+					  .sieve.ahead = { 200, 1 },
+					  .visit = count_hit } };
+
+	rider.limit = 10;
+	fake.target->rider = &rider.scan;
+	CU_ASSERT(scan_memory(&shapes.scan, &err));
+	CU_ASSERT_PTR_NULL(fake.target->rider);
+	CU_ASSERT_EQUAL(rider.count, 10);
+	CU_ASSERT(shapes.count == 1 && shapes.last == last);
+}
+
+TEST(ctrl_c_ends_a_scan)
+{
+	AUTO_FAKE struct fake fake;
+	struct error err;
+
+	fake_init(&fake, &arch_x86_64, false);
+
+	struct tally tally = tally_of(&fake);
+	size_t count = sow(&fake);
+
+	interrupt_pending = true;
+	CU_ASSERT_FALSE(scan_memory(&tally.scan, &err));
+	interrupt_pending = false;
+	CU_ASSERT_EQUAL(err.kind, ERROR_INTERRUPTED);
+	CU_ASSERT(tally.count < count);
+}
+
+struct baton {
+	size_t prepared[RELAY_THREADS_MAX];
+	size_t finished;
+};
+
+static void prepare(void *context, unsigned thread, size_t job)
+{
+	((struct baton *)context)->prepared[thread] = job;
+}
+
+static bool finish(void *context, unsigned thread, size_t job)
+{
+	struct baton *baton = context;
+
+	CU_ASSERT(baton->prepared[thread] == job && baton->finished == job);
+	return ++baton->finished < 900;
+}
+
+TEST(a_relay_finishes_jobs_in_order_until_one_fails)
+{
+	struct baton baton = { 0 };
+
+	CU_ASSERT_FALSE(relay_run(
+		&(struct relay){ &baton, prepare, finish, false }, 1000));
+	CU_ASSERT_EQUAL(baton.finished, 900);
+}
