@@ -23,6 +23,10 @@ core_sources = \
 	src/base/progress.h \
 	src/base/real.c \
 	src/base/real.h \
+	src/base/relay.c \
+	src/base/relay.h \
+	src/base/spelling.c \
+	src/base/spelling.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/util.h \
@@ -41,10 +45,16 @@ core_sources = \
 	src/debuginfo/cfi.h \
 	src/debuginfo/cfi_table.c \
 	src/debuginfo/cfi_table.h \
+	src/debuginfo/classes.c \
+	src/debuginfo/classes.h \
 	src/debuginfo/exidx.c \
 	src/debuginfo/exidx.h \
 	src/debuginfo/image.c \
 	src/debuginfo/image.h \
+	src/debuginfo/locals.c \
+	src/debuginfo/locals.h \
+	src/debuginfo/members.c \
+	src/debuginfo/members.h \
 	src/debuginfo/module.c \
 	src/debuginfo/module.h \
 	src/debuginfo/source.c \
@@ -59,6 +69,8 @@ core_sources = \
 	src/target/core.h \
 	src/target/core_notes.c \
 	src/target/core_notes.h \
+	src/target/crawl.c \
+	src/target/crawl.h \
 	src/target/identity.c \
 	src/target/identity.h \
 	src/target/link_map.c \
@@ -75,6 +87,8 @@ core_sources = \
 	src/target/process.h \
 	src/target/scan.c \
 	src/target/scan.h \
+	src/target/sieve.c \
+	src/target/sieve.h \
 	src/target/target.c \
 	src/target/target.h \
 	src/target/tls.c \
@@ -154,6 +168,40 @@ core_sources = \
 	src/export/threads.h \
 	src/export/weigh.c \
 	src/export/weigh.h \
+	src/heap/allocator.c \
+	src/heap/allocator.h \
+	src/heap/asan.c \
+	src/heap/asan.h \
+	src/heap/asan_frame.c \
+	src/heap/asan_frame.h \
+	src/heap/atlas.c \
+	src/heap/atlas.h \
+	src/heap/chunk.h \
+	src/heap/constant.c \
+	src/heap/constant.h \
+	src/heap/glibc.c \
+	src/heap/glibc.h \
+	src/heap/glibc_arenas.c \
+	src/heap/glibc_lists.c \
+	src/heap/glibc_state.h \
+	src/heap/hierarchy.c \
+	src/heap/hierarchy.h \
+	src/heap/instances.c \
+	src/heap/instances.h \
+	src/heap/object.c \
+	src/heap/object.h \
+	src/heap/references.c \
+	src/heap/references.h \
+	src/heap/remains.c \
+	src/heap/remains.h \
+	src/heap/slot.c \
+	src/heap/slot.h \
+	src/heap/stack_map.c \
+	src/heap/stack_map.h \
+	src/heap/vtables.c \
+	src/heap/vtables.h \
+	src/heap/wanted.c \
+	src/heap/wanted.h \
 	src/event/cache.c \
 	src/event/cache.h \
 	src/event/catalog.c \
@@ -231,9 +279,11 @@ core_sources = \
 	src/command/cmd_count.c \
 	src/command/cmd_export.c \
 	src/command/cmd_info.c \
+	src/command/cmd_instances.c \
 	src/command/cmd_pmu_list.c \
 	src/command/cmd_pmu_record.c \
 	src/command/cmd_pmu_stat.c \
+	src/command/cmd_refs.c \
 	src/command/cmd_show.c \
 	src/command/command.c \
 	src/command/command.h \
@@ -241,6 +291,8 @@ core_sources = \
 	src/command/complete.h \
 	src/command/describe.c \
 	src/command/describe.h \
+	src/command/earlier.c \
+	src/command/earlier.h \
 	src/command/emit.h \
 	src/command/fold.c \
 	src/command/fold.h \
@@ -254,9 +306,15 @@ core_sources = \
 	src/command/groups.h \
 	src/command/help.c \
 	src/command/help.h \
+	src/command/histogram.c \
+	src/command/histogram.h \
+	src/command/holder.c \
+	src/command/holder.h \
 	src/command/host.h \
 	src/command/json.c \
 	src/command/json.h \
+	src/command/objects.c \
+	src/command/objects.h \
 	src/command/output.c \
 	src/command/output.h \
 	src/command/own_work.c \
@@ -336,6 +394,8 @@ gdb_sources = \
 	src/host/gdb_target.h \
 	src/host/gdb_threads.c \
 	src/host/gdb_threads.h \
+	src/host/gdb_values.c \
+	src/host/gdb_values.h \
 	src/host/stplugin.c \
 	src/host/stplugin.h
 

@@ -1,3 +1,4 @@
+EXTRA_DIST += tests/bench/objects.py
 EXTRA_DIST += tests/bench/bench.py tests/bench/counting.py \
 	tests/bench/listing.py tests/e2e tests/fixtures tests/tools
 
@@ -18,6 +19,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/fake_runtime.h \
 	tests/unit/fake_sysfs.c \
 	tests/unit/fake_sysfs.h \
+	tests/unit/test_allocators.c \
 	tests/unit/test_args.c \
 	tests/unit/test_containers.c \
 	tests/unit/test_debuginfo.c \
@@ -25,6 +27,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_metrics.c \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
+	tests/unit/test_scan.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_text.c \
 	tests/unit/test_unwind.c \
