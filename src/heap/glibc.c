@@ -104,10 +104,6 @@ static uint64_t skim(const struct glibc *glibc, uint64_t at, uint64_t stop,
 
 		if (at >= stop || !fits(glibc, size, stop - at))
 			break;
-
-		/* Each step waits for its load, and most chunks are small. */
-		for (size_t ahead = 512; ahead < 768; ahead += 64)
-			__builtin_prefetch(header + ahead);
 		*before = at;
 		at += size;
 	}
