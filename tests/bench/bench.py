@@ -8,10 +8,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import counting  # noqa: E402
 import listing  # noqa: E402
+import objects  # noqa: E402
 
 BENCHMARKS = {each.__name__: each for each in (
     listing.listing, listing.searching,
     counting.totals, counting.shares, counting.cost,
+    objects.objects,
 )}
 
 
