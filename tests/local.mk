@@ -22,6 +22,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/fake_sysfs.h \
 	tests/unit/stored.c \
 	tests/unit/stored.h \
+	tests/unit/test_allocators.c \
 	tests/unit/test_args.c \
 	tests/unit/test_containers.c \
 	tests/unit/test_debuginfo.c \
@@ -29,6 +30,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_metrics.c \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
+	tests/unit/test_scan.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_spe.c \
 	tests/unit/test_table.c \

@@ -45,6 +45,8 @@ void *array_search_near(void *items, size_t count, size_t item_size,
 	size_t end = first + 2 * (size_t)REACH;
 	char *found = NULL;
 
+	if (!items)
+		return NULL;
 	if (end < count &&
 	    address < *(uint64_t *)((char *)items + end * item_size))
 		found = array_search_floor((char *)items + first * item_size,

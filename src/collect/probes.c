@@ -20,10 +20,12 @@ void probes_close(struct probes *probes)
 void probes_switch(struct probes *probes, enum probe_role role, bool held,
 		   bool on)
 {
-	probes_each(probe, probes) if (probe->role == role && probe->leads &&
-				       probe->held == held)
-		ioctl(probe->fd,
-		      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	probes_each (probe, probes)
+		if (probe->role == role && probe->leads && probe->held == held)
+			ioctl(probe->fd,
+			      on ? PERF_EVENT_IOC_ENABLE
+				 : PERF_EVENT_IOC_DISABLE,
+			      0);
 }
 
 static void read_watch(struct watch *watch)
@@ -42,8 +44,7 @@ static void read_watch(struct watch *watch)
 
 void probes_read(struct probes *probes)
 {
-	probes_each(probe, probes)
-	{
+	probes_each (probe, probes) {
 		uint64_t words[3];
 
 		if (probe->role != PROBE_EVENT ||

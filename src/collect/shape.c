@@ -100,8 +100,8 @@ static bool is_plausible(const struct plan_runtime *runtime,
 	return state_and_flags[0] < STATES && state_and_flags[1] < FLAGS_END &&
 	       shape->start && shape->record &&
 	       shape->record % runtime->word_size == 0 &&
-	       shape->record - shape->top + NEAR_SIZE > 2 * NEAR_SIZE &&
-	       shape->start - shape->top + NEAR_SIZE > 2 * NEAR_SIZE;
+	       shape->record - shape->top + NEAR_SIZE > 2UL * NEAR_SIZE &&
+	       shape->start - shape->top + NEAR_SIZE > 2UL * NEAR_SIZE;
 }
 
 bool shape_find(struct plan_runtime *runtime, const struct sample *sample,

@@ -39,8 +39,9 @@ static void add_watch(const struct probes *probes, const struct watch *watch,
 {
 	bool held[EVENTS_MAX] = { 0 };
 
-	probes_each(probe, probes) if (probe->held && probe->tid == watch->tid)
-		held[probe->index] = true;
+	probes_each (probe, probes)
+		if (probe->held && probe->tid == watch->tid)
+			held[probe->index] = true;
 	for (size_t i = 0; i < watch->member_count; i++)
 		if (held[watch->events[i]]) {
 			struct total *sum = &sums[watch->events[i]];
@@ -74,8 +75,7 @@ static void set_cpus(struct probes *probes, struct rows *rows)
 	struct table_row *of_cpu[CPUS_MAX] = { 0 };
 	size_t size = rows->table->event_count * sizeof(uint64_t);
 
-	probes_each(probe, probes)
-	{
+	probes_each (probe, probes) {
 		if (probe->role != PROBE_EVENT)
 			continue;
 

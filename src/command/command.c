@@ -8,10 +8,13 @@ enum {
 };
 
 const struct command *const commands[] = {
-	&command_count,	    &command_show,     &command_backtrace,
-	&command_apply,	    &command_doctor,   &command_info,
-	&command_export,    &command_pmu_stat, &command_pmu_record,
-	&command_pmu_trace, &command_pmu_list, NULL,
+	&command_count,	     &command_show,
+	&command_backtrace,  &command_apply,
+	&command_doctor,     &command_info,
+	&command_export,     &command_instances,
+	&command_refs,	     &command_pmu_stat,
+	&command_pmu_record, &command_pmu_trace,
+	&command_pmu_list,   NULL,
 };
 
 const struct command *command_find(const char *name)
@@ -30,14 +33,19 @@ bool request_limit_operands(const struct request *request, size_t most,
 			   request->args.words.items[most].text);
 }
 
-bool request_snapshot(struct request *request, unsigned detail,
-		      struct error *err)
+bool request_attach(struct request *request, struct error *err)
 {
 	request->target = target_new(&request->caveats, err);
 	if (!request->target)
 		return false;
 	request->target->reach = request->reach;
-	if (!request->host->attach(request->target, err) ||
+	return request->host->attach(request->target, err);
+}
+
+bool request_snapshot(struct request *request, unsigned detail,
+		      struct error *err)
+{
+	if (!request_attach(request, err) ||
 	    !snapshot_init(&request->snapshot, request->target, detail, err))
 		return false;
 	request->personas.snapshot = &request->snapshot;

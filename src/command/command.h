@@ -47,8 +47,8 @@ struct command {
 
 extern const struct command command_count, command_show, command_backtrace,
 	command_apply, command_doctor, command_info, command_export,
-	command_pmu_stat, command_pmu_record, command_pmu_trace,
-	command_pmu_list;
+	command_instances, command_refs, command_pmu_stat, command_pmu_record,
+	command_pmu_trace, command_pmu_list;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
@@ -62,7 +62,9 @@ const struct command *command_find(const char *name);
 bool command_run(const struct host *host, const struct command *command,
 		 const char *line, struct emitter *emitter, struct error *err);
 
-/* Attach to the target and take the request's snapshot. */
+bool request_attach(struct request *request, struct error *err);
+
+/* Attach, and take the request's snapshot. */
 bool request_snapshot(struct request *request, unsigned detail,
 		      struct error *err);
 

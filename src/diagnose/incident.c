@@ -146,23 +146,24 @@ static void find_first(struct incident *incident, struct target *target,
 }
 
 struct report_search {
-	struct target *target;
+	struct scan scan;
+	struct stretch in_hand;
 	struct text *longest;
 };
 
 /* Parts of it are in several buffers, and the whole in one. */
-static bool find_report(void *context, uint64_t address, const uint8_t *bytes,
-			size_t size, struct error *err)
+static void find_report(struct scan *scan)
 {
 	static const char heading[] = "ERROR: AddressSanitizer: ";
-	struct report_search *search = context;
+	struct report_search *search = (struct report_search *)scan;
+	const uint8_t *bytes = search->in_hand.bytes;
+	const uint8_t *end = bytes + search->in_hand.size;
 	char text[REPORT_MAX];
 
-	(void)err;
 	for (const uint8_t *at = bytes;
-	     (at = memmem(at, bytes + size - at, heading, strlen(heading)));
-	     at++) {
-		target_read_string(search->target, address + (at - bytes), text,
+	     (at = memmem(at, end - at, heading, strlen(heading))); at++) {
+		target_read_string(scan->target,
+				   search->in_hand.address + (at - bytes), text,
 				   sizeof(text));
 
 		char *shadow = strstr(text, "Shadow bytes");
@@ -175,7 +176,18 @@ static bool find_report(void *context, uint64_t address, const uint8_t *bytes,
 			text_add(search->longest, text);
 		}
 	}
-	return true;
+}
+
+static bool read_report(struct target *target, struct text *out,
+			struct error *err)
+{
+	struct report_search search = {
+		.scan = { target, .window = &search.in_hand,
+			  .leave = find_report },
+		.longest = out,
+	};
+
+	return scan_memory(&search.scan, err);
 }
 
 bool incident_init(struct incident *incident, struct snapshot *snapshot,
@@ -217,9 +229,7 @@ bool incident_init(struct incident *incident, struct snapshot *snapshot,
 	if (!incident->stack)
 		return error_no_memory(err);
 	return incident->cause != CAUSE_FAULT || !target_is_sanitized(target) ||
-	       scan_memory(target, find_report,
-			   &(struct report_search){ target, &incident->report },
-			   err);
+	       read_report(target, &incident->report, err);
 }
 
 void incident_fini(struct incident *incident)

@@ -34,7 +34,7 @@ static void report(struct audit *audit, const struct coro *coro,
 
 	struct text *line = &audit->finding->evidence;
 
-	if (coro) {
+	if (blamed) {
 		*blamed = true;
 		line = exam_blame(exam, audit->finding, coro);
 	} else if (!audit->problems || audit->problems >= EVIDENCE_MAX) {

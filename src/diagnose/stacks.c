@@ -88,7 +88,7 @@ static uint64_t fault_below(const struct exam *exam, const struct coro *coro,
 	array_each (frame, &exam->snapshot->trace.frames)
 		if (frame->site->exact &&
 		    frame->sp - incident->address + STACK_PROBE_MAX <
-			    2 * STACK_PROBE_MAX &&
+			    2UL * STACK_PROBE_MAX &&
 		    (stack_holds(&stack->bounds, incident->address) ||
 		     bottom_of(stack) - frame->sp < FRAME_SIZE_MAX))
 			return incident->address;

@@ -153,23 +153,6 @@ bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err)
 	return true;
 }
 
-bool gdb_bind(const char *name, const char *class, uint64_t address)
-{
-	struct error ignored;
-	bool inert = class != NULL;
-
-	for (const char *at = class; inert && *at; at++)
-		inert = *at >= ' ' && *at <= '~' && !strchr("'\"\\$", *at);
-	if (inert &&
-	    gdb_capture(NULL, &ignored,
-			"with language c++ -- set $%s = ('%s' *) %#" PRIx64,
-			name, class, address))
-		return true;
-	gdb_capture(NULL, &ignored,
-		    "with language c -- set $%s = $_stplugin_void", name);
-	return false;
-}
-
 bool gdb_print(const char *text, size_t size, struct error *err)
 {
 	return call(STPLUGIN_PRINT, text, 0, size, NULL, err);

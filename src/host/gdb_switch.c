@@ -7,6 +7,7 @@
 #include "host/gdb_markers.h"
 #include "host/gdb_mi.h"
 #include "host/gdb_threads.h"
+#include "host/gdb_values.h"
 
 static struct {
 	uint64_t coroutine; /* 0 while there is no switch */
@@ -218,11 +219,13 @@ const struct debugger gdb_debugger = {
 	.execute = execute,
 	.read_frame = gdb_threads_read_level,
 	.select_frame = gdb_threads_select_frame,
-	.bind = gdb_bind,
+	.bind = gdb_values_bind,
 	.evaluate = gdb_evaluate,
 	.switched = switched,
 	.enter = enter,
 	.print_frames = print_frames,
 	.leave = leave,
 	.hazard = hazard,
+	.keep_object = gdb_values_keep,
+	.show_with_object = gdb_values_show,
 };

@@ -84,7 +84,7 @@ static bool set_own(struct invocation *out, const struct option *option,
 				   option->name);
 	switch ((enum own_option)(option - invocation_options)) {
 	case OWN_PID:
-		return set_pid(out, value, err);
+		return set_pid(out, value ?: "", err);
 	case OWN_CORE:
 		out->core = value;
 		break;

@@ -3,7 +3,7 @@
 #include "base/util.h"
 
 enum {
-	MANGLED_MAX = 1024,
+	MANGLED_MAX = 4096,
 	OBJECT_SIZE_MAX = 1 << 24,
 };
 
@@ -18,38 +18,43 @@ void dynamic_types_fini(struct dynamic_types *types)
 	map_fini(&types->by_vtable, type_free);
 }
 
+bool dynamic_type_read_name(struct target *target, uint64_t info,
+			    struct text *out)
+{
+	uint64_t at;
+	char first;
+
+	/* GCC marks a class that is local to its file with a star. */
+	return target_read_constant(target, info + target->arch->word_size,
+				    &at) &&
+	       target_read_code(target, at, &first, 1) &&
+	       target_read_literal(target, at + (first == '*'), MANGLED_MAX,
+				   out);
+}
+
 /* Before a vtable's functions: the offset to the top, and the type_info. */
 static void read_type(struct target *target, uint64_t vtable,
 		      struct dynamic_type *out)
 {
 	static const char label[] = "typeinfo name for ";
 	unsigned word = target->arch->word_size;
-	char mangled[MANGLED_MAX] = "_ZTS";
-	size_t size = strlen(mangled);
+	AUTO_TEXT struct text mangled = { 0 };
 	uint64_t to_top;
 	uint64_t info;
 	uint64_t kind;
-	uint64_t name;
 
+	text_add(&mangled, "_ZTS");
 	if (!target_read_constant(target, vtable - 2UL * word, &to_top) ||
 	    !target_read_constant(target, vtable - word, &info) ||
 	    !target_read_constant(target, info, &kind) ||
 	    !target_module_at(target, kind) ||
-	    !target_read_constant(target, info + word, &name))
+	    !dynamic_type_read_name(target, info, &mangled))
 		return;
 	out->to_top = bytes_sign_extend(to_top, word);
 	if (out->to_top > 0 || out->to_top < -OBJECT_SIZE_MAX)
 		return;
 
-	/* GCC marks a class that is local to its file with a star. */
-	name += target_read_code(target, name, mangled + size, 1) &&
-		mangled[size] == '*';
-	while (size < sizeof(mangled) - 1 &&
-	       target_read_code(target, name++, mangled + size, 1) &&
-	       mangled[size])
-		size++;
-
-	AUTO_FREE char *plain = symbol_demangle(mangled);
+	AUTO_FREE char *plain = symbol_demangle(text_string(&mangled));
 
 	if (string_starts(plain, label))
 		out->name = strdup(plain + strlen(label));

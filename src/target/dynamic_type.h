@@ -19,3 +19,7 @@ void dynamic_types_fini(struct dynamic_types *types);
 /* That of the object, or base of one, at ADDRESS; NULL if it is none. */
 const struct dynamic_type *dynamic_type_at(struct dynamic_types *types,
 					   uint64_t address);
+
+/* Add to OUT the mangled name in the type_info at INFO. */
+bool dynamic_type_read_name(struct target *target, uint64_t info,
+			    struct text *out);

@@ -190,9 +190,8 @@ static size_t copy_some(struct frozen *frozen, struct range *ranges,
 
 	for (size_t i = 0; i < count; i++) {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		theirs[i] =
-			(struct iovec){ (void *)(uintptr_t)ranges[i].address,
-					ranges[i].size };
+		theirs[i].iov_base = (void *)(uintptr_t)ranges[i].address;
+		theirs[i].iov_len = ranges[i].size;
 		ours.iov_len += ranges[i].size;
 	}
 

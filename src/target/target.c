@@ -232,6 +232,21 @@ bool target_read_constant(struct target *target, uint64_t address,
 	return true;
 }
 
+bool target_read_literal(struct target *target, uint64_t address, size_t limit,
+			 struct text *out)
+{
+	char letter;
+
+	for (size_t i = 0;
+	     i < limit && target_read_code(target, address + i, &letter, 1);
+	     i++) {
+		if (!letter)
+			return i && !out->failed;
+		text_add_bytes(out, &letter, 1);
+	}
+	return false;
+}
+
 bool target_read_string(struct target *target, uint64_t address, char *out,
 			size_t size)
 {
@@ -251,6 +266,8 @@ bool target_is_sanitized(const struct target *target)
 
 	array_each (module, &target->modules)
 		if (string_starts(path_name(module->path), "libasan.") ||
+		    string_starts(path_name(module->path),
+				  "libclang_rt.asan") ||
 		    (module->is_program &&
 		     module_symbol_named(module, "__asan_init", &symbol)))
 			return true;

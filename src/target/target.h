@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/caveats.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "debuginfo/module.h"
 
 /* What a thread has stopped with. Zeroed for none. */
@@ -110,6 +111,7 @@ struct target {
 	uint64_t not_code; /* the bits that are no part of a code address */
 	bool debugger_lacks_program; /* it has none, or not the one that runs */
 	struct memory *memory;
+	struct scan *rider; /* see scan_memory; usually NULL */
 	struct caveats *caveats;
 	struct target_window window;
 	uint8_t focus[TARGET_FOCUS_MAX];
@@ -159,6 +161,10 @@ bool target_read_code(struct target *target, uint64_t address, void *buffer,
 /* A word of a module. A core lacks the pages that needed no relocation. */
 bool target_read_constant(struct target *target, uint64_t address,
 			  uint64_t *out);
+
+/* Add to OUT a module's string that is not empty, and is shorter than LIMIT. */
+bool target_read_literal(struct target *target, uint64_t address, size_t limit,
+			 struct text *out);
 
 /* False if it does not end within SIZE bytes; OUT then has what there is. */
 bool target_read_string(struct target *target, uint64_t address, char *out,

@@ -8,6 +8,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import counting  # noqa: E402
 import listing  # noqa: E402
+import objects  # noqa: E402
 import pausing  # noqa: E402
 import starting  # noqa: E402
 import tracing  # noqa: E402
@@ -17,6 +18,7 @@ BENCHMARKS = {each.__name__: each for each in (
     starting.loading, starting.first_answer,
     counting.totals, counting.shares, counting.cost,
     tracing.tracing,
+    objects.objects,
 )}
 
 

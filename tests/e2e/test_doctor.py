@@ -36,7 +36,8 @@ def assert_only(answer, subject, kind, severity):
 
 def crashed(build, directory, *arguments, send=None, **options):
     """The core of a fixture that ends by itself, or on the signal SEND."""
-    with Process(build, directory, *arguments, spins=True, **options) as process:
+    with Process(build, directory, *arguments, spins=True,
+                 **options) as process:
         return process.kernel_core(send)
 
 
@@ -245,4 +246,5 @@ def test_the_manuals_recipe_is_a_gate(gdb, tmp_path, scene, status):
                            "st_doctor --fail-on warning")
     assert done.returncode == status, done.stderr
     assert "findings" in parse((tmp_path / "doctor.json").read_text())
-    assert strict.returncode == (scene != "healthy" or "no_core" in strict.stdout)
+    assert strict.returncode == (scene != "healthy"
+                                 or "no_core" in strict.stdout)

@@ -39,7 +39,8 @@ def test_sorting_and_limits(system_gdb, subject_of):
             "--sort address", "--sort start", "--group --limit 1")))
     assert addresses(stack) == [deep.address("diver")]
     assert stack["matched"] == len(addresses(address))
-    assert addresses(timeout) == [deep.address("poller"), deep.address("holder")]
+    assert addresses(timeout) == [deep.address("poller"),
+                                  deep.address("holder")]
     assert addresses(address) == sorted(addresses(address),
                                         key=lambda each: int(each, 16))
     starts = [row["start"] or "" for row in start["coroutines"]]
@@ -146,7 +147,8 @@ def test_st_apply_runs_in_each_and_restores_the_selection(gdb, core):
     *_, before, output, after, trace, text = gdb.run(
         core, f"st_bt {core.address('locker')}", "up", "frame",
         f"st_apply --function 'waiter|poller' --json -- {command}", "frame",
-        "bt", f"st_apply {core.address('reader')} {core.address('zombie')} -- bt")
+        "bt",
+        f"st_apply {core.address('reader')} {core.address('zombie')} -- bt")
     assert {each["coroutine"]: each["output"]
             for each in parse(output)["results"]} == {
         core.address(role): str(core.actor(role)["secret"])

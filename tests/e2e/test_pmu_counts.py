@@ -172,7 +172,8 @@ def test_metrics_from_a_file_apply_to_each_row(system_gdb, tmp_path):
     path.write_text(json.dumps([{"MetricName": "touched", "ScaleUnit": "1KiB",
                                  "MetricExpr": "page\\-faults * 4"}]))
     with Load(tmp_path) as load:
-        answer = count(system_gdb, load, "f", f"--metrics-file {path} -M touched")
+        answer = count(system_gdb, load, "f",
+                       f"--metrics-file {path} -M touched")
     assert [rows_by_address(answer)[each]["metrics"]["touched"]
             for each in load.addresses("faulter")] == [
                 4 * faults for faults in loads.FAULTS]

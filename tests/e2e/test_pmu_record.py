@@ -79,7 +79,8 @@ def test_the_clock_finds_a_hog_and_text_lists_it(gdb, tmp_path):
     lines = text.splitlines()
     assert lines[3].split()[2:] == [load.addresses("hog")[0], "hog"]
     assert lines[lines.index(next(
-        line for line in lines if "self" in line)) + 1].endswith("burn in load.c")
+        line for line in lines if "self" in line)) + 1].endswith(
+            "burn in load.c")
 
 
 def test_raw_samples_have_a_tracepoints_fields(system_gdb, tmp_path):
@@ -108,7 +109,8 @@ def test_the_whole_system_has_other_programs_stacks(system_gdb, tmp_path):
 def test_files_open_in_other_tools(system_gdb, tmp_path):
     with Load(tmp_path) as load:
         for name in ("a.folded", "a.svg", "a.pprof", "a.json --json"):
-            record(system_gdb, load, "f", f"{FAULTS} --output {tmp_path}/{name}")
+            record(system_gdb, load, "f",
+                   f"{FAULTS} --output {tmp_path}/{name}")
     total = sum(loads.FAULTS)
     assert f"{';'.join(STACK[::-1])} {total}" in (
         tmp_path / "a.folded").read_text().splitlines()

@@ -1,4 +1,4 @@
-"""The agent that stays: start, read and stop; preloading; its table in cores."""
+"""The agent that stays: start, read, stop; preloading; its table in cores."""
 
 import os
 import signal
@@ -49,7 +49,8 @@ def test_it_counts_on_through_continue(gdb, tmp_path, build):
             "pmu_stat stop --json")
         assert len(load.footprint()["threads"]) == 1
     assert "landmark" in frame
-    assert faults(parse(read), load) == faults(parse(stop), load) == loads.FAULTS
+    assert faults(parse(read), load) == loads.FAULTS
+    assert faults(parse(stop), load) == loads.FAULTS
 
 
 @pytest.mark.parametrize("form", ["gcore", "kernel_core"])
@@ -68,7 +69,8 @@ def test_a_core_has_the_table_without_the_agents_file(gdb, tmp_path, form):
     earlier = rows_by_address(base)
     assert [count - earlier.get(address, {"counts": {"page-faults": 0}})
             ["counts"]["page-faults"] for count, address in
-            zip(faults(answer, load), load.addresses("faulter"))] == loads.FAULTS
+            zip(faults(answer, load), load.addresses("faulter"))
+            ] == loads.FAULTS
     ended = {row["arg"]: row["counts"]["page-faults"]
              for row in answer["coroutines"] if row["ended"]}
     assert [ended["0x2"], ended["0x3"]] == loads.BRIEF_FAULTS[1:3]

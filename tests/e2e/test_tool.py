@@ -56,7 +56,8 @@ def test_arguments_survive_the_second_parsing(core, tmp_path):
 
 def test_it_exports_a_live_process(system_gdb, tmp_path):
     with Process("O0", tmp_path, "idle") as process:
-        tool.run("--pid", process.pid, "st_export", "--output", tmp_path / "core")
+        tool.run("--pid", process.pid, "st_export", "--output",
+                 tmp_path / "core")
     answer = tool.json(process.as_core(tmp_path / "core"), "nn_coroutines")
     assert answer["total"] == checks.total(process.truth)
 
@@ -116,7 +117,8 @@ def test_a_program_that_has_moved(subject_of, tmp_path):
     total = f"total coroutines: {checks.total(process.truth)}\n"
     assert "--exe" in tool.run("--core", core, status=3)
     for options in (["--exe", original], ["--sysroot", root]):
-        assert tool.run("--core", core, *options, "nn_coroutines").endswith(total)
+        assert tool.run("--core", core, *options,
+                        "nn_coroutines").endswith(total)
     assert "does not match" in tool.run("--core", core, "--exe", TOOL, status=3)
 
 
@@ -140,7 +142,8 @@ def test_mistakes_are_named(arguments, status, message):
 def test_help_manual_and_completion_know_every_command():
     offered = [each for each in COMMANDS if each != "st_apply"]
     page = subprocess.run(
-        ["groff", "-man", "-ww", "-Tascii", "-P-cbou", SOURCE / "docs/stplugin.1"],
+        ["groff", "-man", "-ww", "-Tascii", "-P-cbou",
+         SOURCE / "docs/stplugin.1"],
         capture_output=True, text=True, check=True)
     assert not page.stderr
     for text in (tool.run("--help"), page.stdout):
@@ -148,7 +151,8 @@ def test_help_manual_and_completion_know_every_command():
     assert re.fullmatch(r"stplugin [\d.]+\n", tool.run("--version"))
 
     def complete(*words):
-        script = (f'. {SOURCE}/src/shell/completion.bash; COMP_WORDS=("$0" "$@");'
+        script = (f'. {SOURCE}/src/shell/completion.bash;'
+                  'COMP_WORDS=("$0" "$@");'
                   ' COMP_CWORD=$#; _stplugin "$0"; echo "${COMPREPLY[@]}"')
         return subprocess.check_output(["bash", "-c", script, TOOL, *words],
                                        text=True).split()

@@ -1,4 +1,4 @@
-"""The shell tool leaves a live process as it was, whatever either of them does."""
+"""The shell tool leaves a live process as it was, whatever either does."""
 
 import fcntl
 import os
@@ -70,14 +70,15 @@ def test_each_answer_is_of_one_moment(tmp_path, build):
             assert parked == 2500
             assert not [group for group in answer["groups"]
                         if group["error"] and group["state"] != "running"]
-            assert "error" not in [each["severity"] for each in answer["findings"]]
+            assert all(each["severity"] != "error"
+                       for each in answer["findings"])
 
 
 def test_our_own_death_at_any_moment(tmp_path):
     dice = random.Random(1)
     with Load(tmp_path, "churn", STAYING) as load, Traffic(load):
         for _ in range(100):
-            with subprocess.Popen([TOOL, "--pid", str(load.pid), "nn_coroutines"],
+            with subprocess.Popen([TOOL, f"--pid={load.pid}", "nn_coroutines"],
                                   stdout=subprocess.DEVNULL) as child:
                 time.sleep(dice.uniform(0, 0.012))
                 child.kill()
