@@ -70,14 +70,25 @@ AM_CONDITIONAL([HAVE_GUILE], [test "$have_guile" = yes])
 PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes], [have_cunit=no])
 AM_CONDITIONAL([HAVE_CUNIT], [test "$have_cunit" = yes])
 
-AC_MSG_CHECKING([whether the unit tests can use sanitizers])
-SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all'
-plain_CFLAGS=$CFLAGS
-CFLAGS="$CFLAGS $SANITIZE"
-AC_LINK_IFELSE([AC_LANG_PROGRAM], [AC_MSG_RESULT([yes])],
-  [AC_MSG_RESULT([no]); SANITIZE=])
-CFLAGS=$plain_CFLAGS
+dnl STPLUGIN_TRY_TEST_CC(compiler, flags, if it links, if not)
+AC_DEFUN([STPLUGIN_TRY_TEST_CC], [
+  plain_CC=$CC
+  TEST_CC=$1 SANITIZE=$2
+  CC="$TEST_CC $SANITIZE"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM], [CC=$plain_CC; $3], [CC=$plain_CC; $4])])
+
+AC_MSG_CHECKING([how to build the tests])
+sanitizers='-fsanitize=address,undefined -fno-sanitize-recover=all'
+have_fuzzer=no
+AS_IF([test "$cross_compiling" = no],
+  [STPLUGIN_TRY_TEST_CC([clang], ["$sanitizers -fsanitize=fuzzer-no-link"],
+    [have_fuzzer=yes], [:])])
+AS_IF([test "$have_fuzzer" = no],
+  [STPLUGIN_TRY_TEST_CC([$CC], [$sanitizers], [:], [SANITIZE=])])
+AC_MSG_RESULT([$TEST_CC $SANITIZE])
+AC_SUBST([TEST_CC])
 AC_SUBST([SANITIZE])
+AM_CONDITIONAL([HAVE_FUZZER], [test "$have_fuzzer" = yes])
 
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [turn compiler warnings into errors])])

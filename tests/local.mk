@@ -1,14 +1,22 @@
-EXTRA_DIST += tests/bench tests/e2e tests/fixtures tests/samples tests/tools
+EXTRA_DIST += tests/bench tests/e2e tests/fixtures tests/fuzz tests/samples \
+	tests/tools
 
 check_PROGRAMS = tests/bench/floor
 
 check_PROGRAMS += tests/bench/decode
 tests_bench_decode_LDADD = libcore.la
 
-# The core once more, under the sanitizers where the compiler has them.
+# The core once more, under the sanitizers. One build by clang, where there is
+# one, serves the unit tests and the fuzzer. Optimizing would triple its time.
+sanitized = tests/libcore.a tests/unit/unit$(EXEEXT) tests/fuzz/fuzz$(EXEEXT) \
+	tests/fuzz/read_core$(EXEEXT)
+$(sanitized): CC = $(TEST_CC)
+$(sanitized): CFLAGS = $(TEST_CFLAGS)
+TEST_CFLAGS = -g -O0
+sanitized_cflags = $(AM_CFLAGS) $(SANITIZE)
 check_LIBRARIES = tests/libcore.a
 tests_libcore_a_SOURCES = $(core_sources) $(collect_sources)
-tests_libcore_a_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+tests_libcore_a_CFLAGS = $(sanitized_cflags)
 test_libraries = tests/libcore.a $(core_libraries)
 
 if HAVE_CUNIT
@@ -20,6 +28,8 @@ tests_unit_unit_SOURCES = \
 	tests/unit/fake_runtime.h \
 	tests/unit/fake_sysfs.c \
 	tests/unit/fake_sysfs.h \
+	tests/unit/starve.c \
+	tests/unit/starve.h \
 	tests/unit/stored.c \
 	tests/unit/stored.h \
 	tests/unit/test_allocators.c \
@@ -40,14 +50,33 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_unwind.c \
 	tests/unit/unit.c \
 	tests/unit/unit.h
-tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(SANITIZE) $(CUNIT_CFLAGS) -g
+tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DSAMPLES='"$(abs_srcdir)/tests/samples"'
+tests_unit_unit_CFLAGS = $(sanitized_cflags) $(CUNIT_CFLAGS)
+tests_unit_unit_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
+	-Wl,--wrap=reallocarray,--wrap=aligned_alloc,--wrap=strdup \
+	-Wl,--wrap=strndup,--wrap=asprintf,--wrap=vasprintf
 tests_unit_unit_LDADD = $(test_libraries) $(CUNIT_LIBS)
 endif
 
 check_PROGRAMS += tests/fuzz/read_core
-tests_fuzz_read_core_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
+tests_fuzz_read_core_CFLAGS = $(sanitized_cflags)
 tests_fuzz_read_core_SOURCES = tests/fuzz/read_core.c
 tests_fuzz_read_core_LDADD = $(test_libraries)
+
+if HAVE_FUZZER
+check_PROGRAMS += tests/fuzz/fuzz
+fuzz_sources = \
+	tests/fuzz/command_line.c \
+	tests/fuzz/fuzz.c \
+	tests/fuzz/fuzz.h
+tests_fuzz_fuzz_SOURCES = $(fuzz_sources) src/shell/invocation.c \
+	tests/unit/fake.c tests/unit/fake_runtime.c tests/unit/fake_sysfs.c
+tests_fuzz_fuzz_CFLAGS = $(sanitized_cflags) $(CUNIT_CFLAGS)
+tests_fuzz_fuzz_LDFLAGS = -XCClinker -fsanitize=fuzzer
+tests_fuzz_fuzz_LDADD = $(test_libraries) $(CUNIT_LIBS)
+endif
+
 .PHONY: test-programs check-all
 test-programs: all $(check_PROGRAMS)
 

@@ -6,10 +6,8 @@ void stored_load(const char *name, struct text *out)
 {
 	AUTO_TEXT struct text path = { 0 };
 	char line[128];
-	const char *self = __FILE__;
 
-	text_printf(&path, "%.*s../samples/%s", (int)(path_name(self) - self),
-		    self, name);
+	text_printf(&path, SAMPLES "/%s", name);
 
 	FILE *file = fopen(text_string(&path), "r");
 

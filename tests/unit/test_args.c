@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "command/args.h"
+#include "starve.h"
 
 #define AUTO_ARGS CLEANUP(args_fini)
 
@@ -133,4 +134,22 @@ TEST(durations_have_units)
 	CU_ASSERT(duration_of("--duration -1") == 0);
 	CU_ASSERT(duration_of("--duration 1,5") == 0);
 	CU_ASSERT(duration_of("--duration 25h") == 0);
+}
+
+static bool split_line(void *line, struct text *answer)
+{
+	CLEANUP(args_fini) struct args args;
+
+	if (!args_init(&args, line, NULL, &(struct error){ 0 }))
+		return false;
+	array_each (word, &args.words)
+		text_printf(answer, "%s\n", word->text);
+	array_each (given, &args.options)
+		text_printf(answer, "%s\n", given->value ?: "");
+	return true;
+}
+
+TEST(no_word_is_dropped_for_lack_of_memory)
+{
+	starve_each(split_line, "one 'two three' --output=a\\ b --json four");
 }
