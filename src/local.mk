@@ -29,6 +29,8 @@ core_sources = \
 	src/base/spelling.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/unnamed.c \
+	src/base/unnamed.h \
 	src/base/util.h \
 	src/base/worker.c \
 	src/base/worker.h \

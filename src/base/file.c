@@ -1,8 +1,7 @@
 #include "base/file.h"
 
-#include "base/util.h"
-
 #include "base/interrupt.h"
+#include "base/util.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,21 +9,33 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+const char *file_own_path(int fd, char path[FILE_OWN_PATH_MAX])
+{
+	snprintf(path, FILE_OWN_PATH_MAX, "/proc/self/fd/%d", fd);
+	return path;
+}
+
 int file_open_regular(const char *path, struct stat *status, struct error *err)
 {
-	if (stat(path, status) == 0 && !S_ISREG(status->st_mode)) {
-		error_set(err, "%s is not a regular file", path);
-		return -1;
+	const int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+	char own[FILE_OWN_PATH_MAX];
+
+	/* Open what was checked: by then PATH may lead somewhere else. */
+	AUTO_CLOSE int place = open(path, O_PATH | O_CLOEXEC);
+	int fd = -1;
+
+	if (place >= 0 && fstat(place, status) == 0) {
+		if (!S_ISREG(status->st_mode)) {
+			error_set(err, "%s is not a regular file", path);
+			return -1;
+		}
+		fd = open(file_own_path(place, own), flags);
+		if (fd < 0 && errno == ENOENT) /* there is no /proc */
+			fd = open(path, flags);
 	}
-
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-
-	if (fd >= 0 && fstat(fd, status) == 0)
-		return fd;
-	error_set(err, "cannot open %s: %m", path);
-	if (fd >= 0)
-		close(fd);
-	return -1;
+	if (fd < 0)
+		error_set(err, "cannot open %s: %m", path);
+	return fd;
 }
 
 size_t file_read_at(int fd, uint64_t offset, void *buffer, size_t size)
@@ -86,7 +97,7 @@ int file_in_memory(const void *bytes, size_t size,
 	int fd = memfd_create("stplugin", MFD_CLOEXEC);
 
 	if (fd >= 0 && file_write(fd, bytes, size)) {
-		snprintf(path, FILE_MEMORY_PATH_MAX, "/proc/self/fd/%d", fd);
+		file_own_path(fd, path);
 		return fd;
 	}
 	error_set(err, "cannot make a temporary file: %m");

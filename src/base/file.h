@@ -26,12 +26,17 @@ char *file_load(const char *path, size_t limit, const char *remedy,
 /* Write everything, or return false with errno set. */
 bool file_write(int fd, const void *bytes, size_t size);
 
+enum {
+	FILE_OWN_PATH_MAX = 48,
+	FILE_MEMORY_PATH_MAX = FILE_OWN_PATH_MAX,
+};
+
+/* Fill and return PATH: a name by which this process can open FD again. */
+const char *file_own_path(int fd, char path[FILE_OWN_PATH_MAX]);
+
 /*
  * Return the descriptor of a private file in memory that holds BYTES, or -1.
- * PATH receives a name by which this process can open it until it is closed.
+ * PATH receives its file_own_path.
  */
-enum {
-	FILE_MEMORY_PATH_MAX = 48
-};
 int file_in_memory(const void *bytes, size_t size,
 		   char path[FILE_MEMORY_PATH_MAX], struct error *err);

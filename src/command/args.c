@@ -1,5 +1,6 @@
 #include "command/args.h"
 
+#include "base/real.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -252,23 +253,6 @@ bool args_limit(const struct args *args, uint64_t *out, struct error *err)
 	return true;
 }
 
-/* Not strtod, whose decimal point is the locale's. */
-static const char *read_decimal(const char *at, double *out)
-{
-	double place = 0;
-
-	for (*out = 0; isdigit((unsigned char)*at) || (*at == '.' && !place);
-	     at++) {
-		if (*at == '.')
-			place = 1;
-		else if (place)
-			*out += (*at - '0') * (place /= 10);
-		else
-			*out = *out * 10 + (*at - '0');
-	}
-	return at;
-}
-
 bool args_time(const struct args *args, const char *name, uint64_t *out,
 	       struct error *err)
 {
@@ -280,13 +264,13 @@ bool args_time(const struct args *args, const char *name, uint64_t *out,
 		{ "m", 60e9 }, { "min", 60e9 }, { "h", 3600e9 },
 	};
 	const char *text = args_value(args, name);
-	double count;
+	const char *unit = text;
+	double count = 0;
 
 	if (!text)
 		return true;
-
-	const char *unit = skip_spaces(read_decimal(text, &count));
-
+	real_take(&unit, &count);
+	unit = skip_spaces(unit);
 	for (size_t i = 0; i < COUNT_OF(units); i++) {
 		double time = count * units[i].size + 0.5;
 

@@ -47,36 +47,23 @@ static int descriptor_named(const char *path)
 	return -1;
 }
 
-static mode_t default_mode(void)
-{
-	mode_t mask = umask(0);
-
-	umask(mask);
-	return 0666 & ~mask;
-}
-
 /* These two leave errno set where OUTPUT->fd is -1. */
-static void open_temporary(struct output *output, mode_t mode)
+static void open_draft(struct output *output, mode_t mode)
 {
 	/* Replace the file that a symbolic link names, and not the link. */
 	char *real = realpath(output->path, NULL);
-	char *name;
 
 	if (real) {
 		free(output->path);
 		output->path = real;
 	}
-	if (asprintf(&name, "%.*s.stplugin-XXXXXX",
-		     (int)(path_name(output->path) - output->path),
-		     output->path) < 0)
-		return;
-	output->fd = mkostemp(name, O_CLOEXEC);
-	if (output->fd < 0) {
-		free(name);
-		return;
-	}
-	output->temporary = name;
-	fchmod(output->fd, mode);
+
+	size_t size = path_name(output->path) - output->path;
+	AUTO_FREE char *directory =
+		size ? strndup(output->path, size) : strdup(".");
+
+	if (directory)
+		output->fd = unnamed_open(&output->draft, directory, mode);
 }
 
 static void open_file(struct output *output)
@@ -87,12 +74,15 @@ static void open_file(struct output *output)
 	if (descriptor >= 0)
 		output->fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 	else if (stat(output->path, &status) != 0)
-		open_temporary(output, default_mode());
+		open_draft(output, 0666);
 	else if (!S_ISREG(status.st_mode))
 		output->fd =
 			open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-	else if (access(output->path, W_OK) == 0)
-		open_temporary(output, status.st_mode & 0777);
+	else if (access(output->path, W_OK) == 0) {
+		open_draft(output, S_IRUSR | S_IWUSR);
+		if (output->fd >= 0)
+			fchmod(output->fd, status.st_mode & 0777);
+	}
 }
 
 static bool write_failed(const struct output *output, struct error *err)
@@ -150,7 +140,7 @@ bool output_init_core(struct output *output, const char *path,
 				   "name a regular file",
 				   path);
 	if (!exists || access(output->path, W_OK) == 0)
-		open_temporary(output, S_IRUSR | S_IWUSR);
+		open_draft(output, S_IRUSR | S_IWUSR);
 	return output->fd >= 0 || write_failed(output, err);
 }
 
@@ -159,9 +149,7 @@ void output_fini(struct output *output)
 	if (output->path)
 		sigaction(SIGXFSZ, &output->on_size_limit, NULL);
 	close_indirect(&output->fd);
-	if (output->temporary)
-		unlink(output->temporary);
-	free(output->temporary);
+	unnamed_fini(&output->draft);
 	free(output->path);
 	text_fini(&output->text);
 }
@@ -195,16 +183,9 @@ bool output_commit(struct output *output, struct error *err)
 {
 	if (!output_flush(output, err))
 		return false;
-	if (!output->temporary)
-		return true;
-
-	/* A network file system may report a full disk only now. */
-	int copy = dup(output->fd);
-
-	if (copy < 0 || close(copy) != 0 ||
-	    rename(output->temporary, output->path) != 0)
+	if (output->draft.directory &&
+	    !unnamed_place(&output->draft, output->fd, output->path))
 		return write_failed(output, err);
-	free(output->temporary);
-	output->temporary = NULL;
+	unnamed_fini(&output->draft);
 	return true;
 }

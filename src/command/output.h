@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/unnamed.h"
 #include "command/host.h"
 
 #include <signal.h>
@@ -11,10 +12,10 @@
 struct output {
 	struct text text; /* add to this, then call output_flow now and then */
 	const struct host *host;
-	int fd;		  /* -1 for the screen */
-	char *path;	  /* the file */
-	char *temporary;  /* what becomes PATH; NULL for a device or a pipe */
-	uint64_t flushed; /* how many bytes of text have been passed on */
+	int fd;		      /* -1 for the screen */
+	char *path;	      /* the file */
+	struct unnamed draft; /* what becomes PATH, unless that is a device */
+	uint64_t flushed;     /* how many bytes of text have been passed on */
 	struct sigaction on_size_limit; /* to put back, if there is a PATH */
 };
 

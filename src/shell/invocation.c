@@ -4,6 +4,7 @@
 #include "command/help.h"
 
 #include <ctype.h>
+#include <sys/stat.h>
 
 enum own_option {
 	OWN_PID,
@@ -121,10 +122,35 @@ static void add_word(struct text *line, const char *word)
 	}
 }
 
+/* A packed core does not look like a core to what guards --output. */
+static bool writes_over_core(const struct invocation *out)
+{
+	const struct option *options =
+		out->command ? out->command->options : NULL;
+	CLEANUP(args_fini) struct args args;
+	struct stat core;
+	struct stat file;
+
+	if (!args_init(&args, text_string(&out->line), options,
+		       &(struct error){ 0 }) ||
+	    stat(out->core, &core) != 0)
+		return false;
+	array_each (given, &args.options)
+		if (string_is(given->option->value, "FILE") &&
+		    stat(given->value, &file) == 0 &&
+		    file.st_dev == core.st_dev && file.st_ino == core.st_ino)
+			return true;
+	return false;
+}
+
 static bool check_target(const struct invocation *out, struct error *err)
 {
 	if (out->pid && out->core)
 		return error_usage(err, "give --pid or --core, not both");
+	if (out->core && writes_over_core(out))
+		return error_usage(
+			err, "%s is the core, and will not be overwritten",
+			out->core);
 	if ((out->program || out->sysroot) && !out->core)
 		return error_usage(err, "--exe and --sysroot go with --core");
 	return !out->no_stop || out->pid ||

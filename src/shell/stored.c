@@ -1,6 +1,6 @@
 #include "shell/stored.h"
 
-#include "base/text.h"
+#include "base/file.h"
 #include "shell/unpack.h"
 #include "target/core.h"
 #include "target/debug_files.h"
@@ -24,15 +24,14 @@ static bool add_program(struct target *target, const char *path,
 static bool open_core(struct target *target, const char *path,
 		      struct error *err)
 {
-	AUTO_TEXT struct text copy = { 0 };
+	char copy[FILE_OWN_PATH_MAX];
 	AUTO_CLOSE int fd = -1;
 
 	if (!unpack(path, &fd, target->caveats, err))
 		return false;
 	if (fd < 0)
 		return core_attach(target, path, err);
-	text_printf(&copy, "/proc/self/fd/%d", fd);
-	return core_attach(target, text_string(&copy), err) ||
+	return core_attach(target, file_own_path(fd, copy), err) ||
 	       error_wrap(err, "%s, unpacked", path);
 }
 

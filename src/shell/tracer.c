@@ -87,15 +87,14 @@ bool tracer_check(int pid, bool to_stop, struct error *err)
 	return true;
 }
 
-static bool seize(struct tracer *tracer, int tid, bool *is_new,
+static bool seize(struct tracer *tracer, int tid, struct map *seen,
 		  struct error *err)
 {
-	array_each (thread, &tracer->threads)
-		if (thread->tid == tid)
-			return true;
-	if (!array_add(&tracer->threads, (struct traced){ .tid = tid }))
+	if (map_get(seen, tid))
+		return true;
+	if (!map_put(seen, tid, tracer) ||
+	    !array_add(&tracer->threads, (struct traced){ .tid = tid }))
 		return error_no_memory(err);
-	*is_new = true;
 	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) {
 		ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
 		return true;
@@ -141,7 +140,8 @@ static void wait_for(struct traced *thread, uint64_t since)
 }
 
 /* A stopped thread starts no others, so this ends. */
-static bool seize_all(struct tracer *tracer, struct error *err)
+static bool seize_all(struct tracer *tracer, struct map *seen,
+		      struct error *err)
 {
 	AUTO_FREE int *tids = malloc(THREADS_MAX * sizeof(*tids));
 	char path[32];
@@ -156,10 +156,10 @@ static bool seize_all(struct tracer *tracer, struct error *err)
 		if (count > THREADS_MAX)
 			return error_set(err, "the limit is %d threads",
 					 THREADS_MAX);
-		any_new = false;
 		for (long i = 0; i < count; i++)
-			if (!seize(tracer, tids[i], &any_new, err))
+			if (!seize(tracer, tids[i], seen, err))
 				return false;
+		any_new = tracer->threads.count > known;
 
 		uint64_t since = clock_now();
 
@@ -172,7 +172,11 @@ static bool seize_all(struct tracer *tracer, struct error *err)
 bool tracer_stop(struct tracer *tracer, struct target *target,
 		 struct error *err)
 {
-	if (!seize_all(tracer, err))
+	struct map seen = { 0 };
+	bool seized = seize_all(tracer, &seen, err);
+
+	map_fini(&seen, NULL);
+	if (!seized)
 		return false;
 	target->stopped_at = clock_now();
 	target->threads.count = 0;

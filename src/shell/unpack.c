@@ -3,7 +3,8 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "base/text.h"
+#include "base/unnamed.h"
+#include "base/util.h"
 #include "shell/codecs.h"
 
 #include <elf.h>
@@ -27,18 +28,6 @@ struct job {
 	uint8_t in[CHUNK_SIZE], out[CHUNK_SIZE];
 	size_t filled; /* of OUT */
 };
-
-static int open_nameless(const char *directory)
-{
-	AUTO_TEXT struct text path = { 0 };
-	int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-
-	text_printf(&path, "%s/.stplugin-XXXXXX", directory);
-	if (fd < 0 && !path.failed &&
-	    (fd = mkostemp(path.data, O_CLOEXEC)) >= 0)
-		unlink(path.data);
-	return fd;
-}
 
 static bool is_zero(const uint8_t *bytes, size_t size)
 {
@@ -142,6 +131,7 @@ bool unpack(const char *path, int *fd, struct caveats *caveats,
 				 path, codec->name, codec->package);
 
 	AUTO_FREE struct job *job = calloc(1, sizeof(*job));
+	struct unnamed copy;
 	bool whole = false;
 
 	if (!job || !(job->state = codec->open()))
@@ -151,7 +141,8 @@ bool unpack(const char *path, int *fd, struct caveats *caveats,
 	job->directory =
 		getenv("TMPDIR") ?: "/var/tmp"; /* /tmp may be memory */
 	job->progress = progress_start("Unpacking");
-	job->to = open_nameless(job->directory);
+	job->to = unnamed_open(&copy, job->directory, S_IRUSR | S_IWUSR);
+	unnamed_fini(&copy);
 
 	bool ok = job->to >= 0
 			  ? run(job, status.st_size, &whole, err)

@@ -12,7 +12,7 @@ import loads
 import tool
 from debugger import parse
 from places import SOURCE, TOOL
-from subjects import Process
+from subjects import Process, wait_until
 from test_interface import COMMANDS
 
 
@@ -102,6 +102,21 @@ def test_packed_cores_open_whole_in_parts_or_cut_short(subject_of, tmp_path,
     cut = parse(listing(pack(data[:-5000]) + pack(data[-5000:])[:20]))
     assert not cut["complete"] and "cut short" in cut["warnings"][0]
     assert os.listdir(tmp_path) == ["packed"]
+    assert "will not be overwritten" in tool.run(
+        "--core", "packed", "st_export", "--format", "core", "--output",
+        tmp_path / "packed", cwd=tmp_path, status=2)
+
+
+def test_a_kill_leaves_no_part_of_a_file(tmp_path):
+    directory = tmp_path / "answers"
+    directory.mkdir()
+    with loads.Load(tmp_path) as load, subprocess.Popen([
+            TOOL, f"--pid={load.pid}", "pmu_stat", "--duration=1m",
+            f"--output={directory}/answer"]) as child:
+        wait_until(lambda: str(directory) in subprocess.getoutput(
+            f"readlink /proc/{child.pid}/fd/*"), "the file to be opened")
+        child.kill()
+    assert not os.listdir(directory)
 
 
 def test_a_program_that_has_moved(subject_of, tmp_path):

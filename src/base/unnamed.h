@@ -1,0 +1,22 @@
+/*
+ * A file that has no name until it is whole, so that even SIGKILL leaves
+ * nothing behind. Where the file system cannot do that, it has a hidden one.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct unnamed {
+	char *directory; /* NULL in a zeroed one, which is no file */
+	char *hidden;	 /* its name, if it has one */
+};
+
+/* Return its descriptor, or -1 with errno set. The umask applies to MODE. */
+int unnamed_open(struct unnamed *file, const char *directory, mode_t mode);
+
+/* Put it at PATH, in that same directory, or return false with errno set. */
+bool unnamed_place(struct unnamed *file, int fd, const char *path);
+
+/* Unless it was placed, it goes when its descriptor is closed. */
+void unnamed_fini(struct unnamed *file);
