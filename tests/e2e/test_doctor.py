@@ -36,8 +36,8 @@ def assert_only(answer, subject, kind, severity):
 
 def crashed(build, directory, *arguments, send=None, **options):
     """The core of a fixture that ends by itself, or on the signal SEND."""
-    with Process(build, directory, *arguments, spins=True,
-                 **options) as process:
+    with Process(build, directory, *arguments,
+                 spins="healthy" not in arguments, **options) as process:
         return process.kernel_core(send)
 
 

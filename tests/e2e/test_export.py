@@ -41,6 +41,16 @@ def export(gdb, subject, path):
     return core_at(path, subject), parse(summary), parse(listing)
 
 
+def check_same_listing(gdb, new, listing):
+    """But for what only a process has: descriptors, and a clock that runs."""
+    again = parse(gdb.run(new, LIST)[0])
+    for row in again["coroutines"] + listing["coroutines"]:
+        wait = row["wait"]
+        wait["timeout_us"] = wait["timeout_us"] is not None
+        wait["polls"] = [(each["fd"], each["events"]) for each in wait["polls"]]
+    assert again == listing
+
+
 def threads_in(output, heading, read):
     """What READ finds under each HEADING, by the tid in that."""
     parts = re.split(heading, output, flags=re.M)[1:]
@@ -105,7 +115,7 @@ def test_every_coroutine_is_a_thread(system_gdb, subject_of, form, tmp_path):
     check_threads(elfutils_threads(new), subject.truth, listing)
     assert len(real) == 4 and real.items() <= threads.items()
     assert list(threads)[-1] == list(real)[-1]  # GDB's thread 1
-    assert parse(system_gdb.run(new, LIST)[0]) == listing
+    check_same_listing(system_gdb, new, listing)
 
 
 def test_a_thread_has_its_schedulers_thread_pointer(
@@ -144,7 +154,7 @@ def test_a_sanitized_process_gives_a_small_core(system_gdb, tmp_path):
 
     assert new.core.stat().st_size < 256 << 20
     assert new.core.stat().st_blocks * 512 < 32 << 20
-    assert parse(system_gdb.run(new, LIST)[0]) == listing
+    check_same_listing(system_gdb, new, listing)
     reader = checks.by_address(listing)[new.actor("reader")["address"]]
     assert "read_request" in gdb_threads(system_gdb, new)[
         TID_BASE + reader["id"]]
