@@ -24,8 +24,14 @@ check_PROGRAMS += tests/unit/unit
 tests_unit_unit_SOURCES = \
 	tests/unit/fake.c \
 	tests/unit/fake.h \
+	tests/unit/fake_file.c \
+	tests/unit/fake_file.h \
+	tests/unit/fake_heap.c \
+	tests/unit/fake_heap.h \
 	tests/unit/fake_runtime.c \
 	tests/unit/fake_runtime.h \
+	tests/unit/fake_server.c \
+	tests/unit/fake_server.h \
 	tests/unit/fake_sysfs.c \
 	tests/unit/fake_sysfs.h \
 	tests/unit/starve.c \
@@ -68,10 +74,17 @@ if HAVE_FUZZER
 check_PROGRAMS += tests/fuzz/fuzz
 fuzz_sources = \
 	tests/fuzz/command_line.c \
+	tests/fuzz/core.c \
+	tests/fuzz/coroutines.c \
 	tests/fuzz/fuzz.c \
-	tests/fuzz/fuzz.h
+	tests/fuzz/fuzz.h \
+	tests/fuzz/heap.c \
+	tests/fuzz/scene.c \
+	tests/fuzz/scene.h \
+	tests/fuzz/unwind_rules.c
 tests_fuzz_fuzz_SOURCES = $(fuzz_sources) src/shell/invocation.c \
-	tests/unit/fake.c tests/unit/fake_runtime.c tests/unit/fake_sysfs.c
+	tests/unit/fake.c tests/unit/fake_runtime.c tests/unit/fake_sysfs.c \
+	tests/unit/fake_file.c tests/unit/fake_heap.c tests/unit/fake_server.c
 tests_fuzz_fuzz_CFLAGS = $(sanitized_cflags) $(CUNIT_CFLAGS)
 tests_fuzz_fuzz_LDFLAGS = -XCClinker -fsanitize=fuzzer
 tests_fuzz_fuzz_LDADD = $(test_libraries) $(CUNIT_LIBS)

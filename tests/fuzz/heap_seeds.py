@@ -1,0 +1,8 @@
+from scene_seeds import seeds_of
+
+RUNS = 150
+MAX_LEN = 260
+
+
+def seeds():
+    return seeds_of(4)
