@@ -7,6 +7,8 @@ core_sources = \
 	src/base/caveats.c \
 	src/base/caveats.h \
 	src/base/clock.h \
+	src/base/crc.c \
+	src/base/crc.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \

@@ -1,7 +1,6 @@
 #include "coro/present.h"
 
 #include "base/util.h"
-#include "target/core.h"
 #include "target/stop_time.h"
 
 /* No program keeps a coroutine running, or all of them waiting, for longer. */
@@ -21,11 +20,6 @@ static bool has_own_clock(const struct runtime *runtime)
 	       !symbol.thread_local &&
 	       target_read_word(runtime->target, symbol.address, &function) &&
 	       function;
-}
-
-static uint64_t microseconds(struct timespec time)
-{
-	return time.tv_sec * UINT64_C(1000000) + time.tv_nsec / 1000;
 }
 
 uint64_t present_of_process(const struct runtime *runtime,
@@ -50,11 +44,10 @@ uint64_t present_of_process(const struct runtime *runtime,
 uint64_t present_of_core(const struct runtime *runtime,
 			 const struct scheduler *scheduler)
 {
-	struct stat status;
+	uint64_t written = runtime->target->written_us;
 
-	if (runtime->target->kind != TARGET_CORE || has_own_clock(runtime) ||
-	    fstat(core_descriptor(runtime->target), &status) != 0 ||
-	    microseconds(status.st_mtim) - scheduler->clock >= AGE_MAX_US)
-		return 0;
-	return microseconds(status.st_mtim);
+	return written && written - scheduler->clock < AGE_MAX_US &&
+			       !has_own_clock(runtime)
+		       ? written
+		       : 0;
 }

@@ -48,9 +48,6 @@ static bool may_have_dwarf(const struct module *module)
 
 static bool explain_absence(const struct runtime *runtime, struct error *err)
 {
-	const struct module *program = target_program(runtime->target);
-	GElf_Shdr symbols;
-
 	if (runtime->target->caveats->incomplete)
 		return error_set(err,
 				 "no coroutine is left in what can be read");
@@ -65,8 +62,7 @@ static bool explain_absence(const struct runtime *runtime, struct error *err)
 				? " (or its data was filtered out of the core)"
 				: "");
 
-	bool stripped = !program || !image_section(module_debug_image(program),
-						   ".symtab", &symbols);
+	bool stripped = !module_has_symbols(target_program(runtime->target));
 
 	return error_set(
 		err,

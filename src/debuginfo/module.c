@@ -9,12 +9,30 @@ void module_fini(struct module *module)
 	image_release(module->debug);
 }
 
+bool module_has_symbols(const struct module *module)
+{
+	GElf_Shdr header;
+
+	return module &&
+	       image_section(module_debug_image(module), ".symtab", &header);
+}
+
 bool module_symbol_at(const struct module *module, uint64_t address,
 		      struct symbol *out)
 {
 	address -= module->bias;
 	if (!(module->debug && symbol_at(module->debug, address, out)) &&
 	    !symbol_at(module->image, address, out))
+		return false;
+	out->address += module->bias;
+	return true;
+}
+
+bool module_variable_at(const struct module *module, uint64_t address,
+			struct symbol *out)
+{
+	if (!symbol_variable_at(module_debug_image(module),
+				address - module->bias, out))
 		return false;
 	out->address += module->bias;
 	return true;

@@ -20,9 +20,14 @@ static inline struct image *module_debug_image(const struct module *module)
 	return module->debug ? module->debug : module->image;
 }
 
+/* Whether it has more than those that it exports. MODULE may be NULL. */
+bool module_has_symbols(const struct module *module);
+
 /* OUT is changed only on success. */
 bool module_symbol_at(const struct module *module, uint64_t address,
 		      struct symbol *out);
+bool module_variable_at(const struct module *module, uint64_t address,
+			struct symbol *out);
 bool module_symbol_named(const struct module *module, const char *name,
 			 struct symbol *out);
 

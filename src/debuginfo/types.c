@@ -4,8 +4,9 @@
 #include "base/util.h"
 
 #include <dwarf.h>
+#include <stdio.h>
 
-bool type_find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out)
+static bool find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out)
 {
 	for (Dwarf_Die die = { 0 }; die_next_child(unit, &die);)
 		if ((dwarf_tag(&die) == DW_TAG_structure_type ||
@@ -35,7 +36,31 @@ bool type_find(struct image *image, const char *file_name, const char *tag,
 
 		if ((!file_name ||
 		     (path && string_is(path_name(path), file_name))) &&
-		    type_find_in_unit(&contents, tag, out))
+		    find_in_unit(&contents, tag, out))
+			return true;
+	}
+	return false;
+}
+
+/* The unit of a constructor or destructor has it, which spares us the rest. */
+bool type_find_class(const struct module *module, const char *name,
+		     Dwarf_Die *out)
+{
+	static const char *const functions[] = { "D2Ev", "D1Ev", "C2Ev" };
+	struct image *image = module_debug_image(module);
+
+	for (size_t i = 0; i < COUNT_OF(functions); i++) {
+		char mangled[256];
+		struct symbol symbol;
+		Dwarf_Die unit;
+
+		snprintf(mangled, sizeof(mangled), "_ZN%zu%s%s", strlen(name),
+			 name, functions[i]);
+		if (!module_symbol_named(module, mangled, &symbol) ||
+		    !unit_at(image, symbol.address - module->bias, &unit))
+			continue;
+		unit = unit_contents(&unit);
+		if (find_in_unit(&unit, name, out))
 			return true;
 	}
 	return false;

@@ -10,36 +10,30 @@
 enum {
 	DEFAULT_MAP_LIMIT = 65530,
 	NEAR_PERCENT = 90,
-	FILE_MAX = 1 << 17,
+	ENVIRONMENT_MAX = 1 << 17,
 };
 
-/* The start of the file FD, which this closes, with newlines for its NULs. */
-static char *read_all(int fd)
+/* 0 if it is unknown. */
+static uint64_t read_map_limit(void)
 {
-	char *text = fd < 0 ? NULL : calloc(1, FILE_MAX);
+	AUTO_CLOSE int fd =
+		open("/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
+	char text[32] = "";
 
-	for (size_t at = text ? file_read_at(fd, 0, text, FILE_MAX - 1) : 0;
-	     at-- > 0;)
-		if (!text[at])
-			text[at] = '\n';
-	close_indirect(&fd);
-	return text;
+	file_read_at(fd, 0, text, sizeof(text) - 1);
+	return strtoull(text, NULL, 10);
 }
 
 static void check_mappings(struct exam *exam)
 {
 	const struct target *target = exam->snapshot->runtime.target;
-	bool live = target->kind == TARGET_PROCESS;
-	AUTO_FREE char *setting =
-		live ? read_all(open("/proc/sys/vm/max_map_count",
-				     O_RDONLY | O_CLOEXEC))
-		     : NULL;
-	uint64_t limit =
-		setting ? strtoull(setting, NULL, 10) : DEFAULT_MAP_LIMIT;
+	uint64_t setting =
+		target->kind == TARGET_PROCESS ? read_map_limit() : 0;
+	uint64_t limit = setting ?: DEFAULT_MAP_LIMIT;
 	uint64_t count = target->region_count;
 
 	/* A core with many more had a higher limit. */
-	if (!limit || count * 100 < limit * NEAR_PERCENT || count > limit + 16)
+	if (count * 100 < limit * NEAR_PERCENT || count > limit + 16)
 		return;
 
 	struct finding *finding =
@@ -62,9 +56,10 @@ static void check_mappings(struct exam *exam)
 static bool has_core_limit_of_zero(int pid, int tid)
 {
 	static const char label[] = "Max core file size";
-	AUTO_FREE char *limits =
-		read_all(process_open_file(pid, tid, "limits"));
-	const char *at = limits ? strstr(limits, label) : NULL;
+	char limits[2048];
+	const char *at = strstr(
+		process_read_text(pid, tid, "limits", limits, sizeof(limits)),
+		label);
 
 	if (!at)
 		return false;
@@ -73,13 +68,23 @@ static bool has_core_limit_of_zero(int pid, int tid)
 }
 
 /* Otherwise it reports a crash and exits. */
-static bool sanitizer_aborts(int pid, int tid)
+static bool sanitizer_aborts(struct exam *exam, int pid, int tid)
 {
-	AUTO_FREE char *environment =
-		read_all(process_open_file(pid, tid, "environ"));
+	static const char *const settings[] = { "abort_on_error=1",
+						"abort_on_error=true" };
+	AUTO_FREE char *environment = malloc(ENVIRONMENT_MAX);
 
-	return environment && (strstr(environment, "abort_on_error=1") ||
-			       strstr(environment, "abort_on_error=true"));
+	exam->findings.failed |= !environment;
+	if (!environment)
+		return false;
+
+	size_t size = process_read_file(pid, tid, "environ", environment,
+					ENVIRONMENT_MAX);
+
+	for (size_t i = 0; i < COUNT_OF(settings); i++)
+		if (memmem(environment, size, settings[i], strlen(settings[i])))
+			return true;
+	return false;
 }
 
 /* The kernel gives root the files of a process that it will not dump. */
@@ -99,7 +104,7 @@ static void check_core(struct exam *exam)
 	int pid = target->pid;
 	bool limited = has_core_limit_of_zero(pid, tid);
 	bool sanitized = target_is_sanitized(target) &&
-			 (limited || !sanitizer_aborts(pid, tid));
+			 (limited || !sanitizer_aborts(exam, pid, tid));
 
 	if (!limited && !sanitized && !is_undumpable(pid, tid))
 		return;

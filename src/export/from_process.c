@@ -1,6 +1,5 @@
 #include "export/from_process.h"
 
-#include "base/file.h"
 #include "base/interrupt.h"
 #include "export/process_notes.h"
 #include "target/proc_maps.h"
@@ -165,12 +164,10 @@ bool from_process_plan(struct from_process *from, struct draft *draft,
 		       struct error *err)
 {
 	int tid = draft->target->threads.items[0].tid;
-	AUTO_CLOSE int program =
-		process_open_file(draft->target->pid, tid, "exe");
 
 	from->draft = draft;
-	if (file_read_at(program, 0, draft->model, sizeof(draft->model)) !=
-	    sizeof(draft->model))
+	if (process_read_file(draft->target->pid, tid, "exe", draft->model,
+			      sizeof(draft->model)) != sizeof(draft->model))
 		return error_set(err, "process %d has exited",
 				 draft->target->pid);
 	draft->model[EI_OSABI] = ELFOSABI_NONE;

@@ -1,6 +1,5 @@
 #include "export/process_notes.h"
 
-#include "base/file.h"
 #include "target/process.h"
 
 #include <signal.h>
@@ -98,10 +97,8 @@ static void add_other_sets(struct notes *notes, int tid)
 static size_t read_file(const struct target *target, const char *name,
 			void *buffer, size_t size)
 {
-	AUTO_CLOSE int fd = process_open_file(
-		target->pid, target->threads.items[0].tid, name);
-
-	return file_read_at(fd, 0, buffer, size);
+	return process_read_file(target->pid, target->threads.items[0].tid,
+				 name, buffer, size);
 }
 
 /* Before its tail come 4 bytes of state, a word of flags, a uid and a gid. */

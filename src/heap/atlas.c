@@ -11,19 +11,11 @@ const char *place_kind_name(enum place_kind kind)
 	return names[kind];
 }
 
-static bool has_all_symbols(const struct module *module)
-{
-	GElf_Shdr header;
-
-	return module &&
-	       image_section(module_debug_image(module), ".symtab", &header);
-}
-
 bool atlas_init(struct atlas *atlas, struct target *target,
 		struct snapshot *snapshot, struct error *err)
 {
 	*atlas = (struct atlas){ .target = target, .snapshot = snapshot };
-	if (!has_all_symbols(target_program(target)))
+	if (!module_has_symbols(target_program(target)))
 		caveats_missing(
 			target->caveats,
 			"the program has no symbols, so its own classes and "
@@ -61,7 +53,7 @@ static bool may_have_coroutines(const struct target *target)
 		if (module_symbol_named(module, "st_thread_create", &symbol) ||
 		    module_symbol_named(module, "_st_this_vp", &symbol))
 			return true;
-	return !has_all_symbols(target_program(target));
+	return !module_has_symbols(target_program(target));
 }
 
 /* Having no coroutines is no failure here. */
@@ -157,17 +149,15 @@ static struct place place_global(const struct module *module, uint64_t address)
 			       .module = module };
 	struct symbol symbol;
 
-	if (!symbol_variable_at(module_debug_image(module),
-				address - module->bias, &symbol)) {
+	if (!module_variable_at(module, address, &symbol)) {
 		if (!module->image->elf ||
-		    (!has_all_symbols(module) &&
+		    (!module_has_symbols(module) &&
 		     (is_in_section(module, ".data", address) ||
 		      is_in_section(module, ".bss", address))))
 			place.chunk.state = CHUNK_LIVE;
 	} else if (!string_starts(symbol.name, "_ZT")) {
 		place.symbol = symbol.name;
-		place.chunk = (struct chunk){ CHUNK_LIVE,
-					      symbol.address + module->bias,
+		place.chunk = (struct chunk){ CHUNK_LIVE, symbol.address,
 					      .size = symbol.size };
 	}
 	return place;

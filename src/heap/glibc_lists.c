@@ -191,8 +191,7 @@ static bool read_caches(struct glibc *glibc)
 	array_each (thread, &target->threads) {
 		bool seen;
 
-		if (interrupt_pending ||
-		    (target->tid_base && thread->tid > target->tid_base))
+		if (interrupt_pending || !target_thread_is_real(target, thread))
 			continue;
 		if (!read_thread(glibc, thread, &seen))
 			return false;

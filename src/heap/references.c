@@ -206,7 +206,7 @@ static bool search_registers(struct finder *finder)
 		for (uint8_t reg = 0;
 		     reg < REGS_GENERAL && !finder->scan.scan.done; reg++)
 			if (regs_has(&thread->regs, reg) &&
-			    stack_map_is_real(target, thread))
+			    target_thread_is_real(target, thread))
 				ok &= consider(finder,
 					       (struct reference){
 						       0,

@@ -138,7 +138,7 @@ static bool add_tls(struct stack_map *map, const struct os_thread *thread)
 
 static bool add_thread(struct stack_map *map, const struct os_thread *thread)
 {
-	if (!stack_map_is_real(map->snapshot->sites.target, thread))
+	if (!target_thread_is_real(map->snapshot->sites.target, thread))
 		return true;
 	if (!add_tls(map, thread))
 		return false;

@@ -35,10 +35,3 @@ const struct stack_region *stack_map_above(struct stack_map *map,
 
 /* Leave REGION's frames in the snapshot's trace. False means no memory. */
 bool stack_map_unwind(struct stack_map *map, const struct stack_region *region);
-
-/* A thread that st_export made of a coroutine is none. */
-static inline bool stack_map_is_real(const struct target *target,
-				     const struct os_thread *thread)
-{
-	return !target->tid_base || thread->tid <= target->tid_base;
-}

@@ -1,19 +1,6 @@
 #include "profile/gzip.h"
 
-static uint32_t checksum(const struct text *plain)
-{
-	uint32_t table[256];
-	uint32_t sum = UINT32_MAX;
-
-	for (uint32_t i = 0; i < COUNT_OF(table); i++) {
-		table[i] = i;
-		for (int bit = 0; bit < 8; bit++)
-			table[i] = table[i] >> 1 ^ (table[i] & 1) * 0xedb88320;
-	}
-	for (size_t i = 0; i < plain->length; i++)
-		sum = sum >> 8 ^ table[(uint8_t)sum ^ (uint8_t)plain->data[i]];
-	return ~sum;
-}
+#include "base/crc.h"
 
 void gzip_write(const struct text *plain, struct text *out)
 {
@@ -33,7 +20,7 @@ void gzip_write(const struct text *plain, struct text *out)
 			       size);
 		left -= size;
 	} while (left);
-	text_add_uint(out, 4, false, checksum(plain));
+	text_add_uint(out, 4, false, crc_of(plain->data, plain->length));
 	text_add_uint(out, 4, false, plain->length);
 	out->failed |= plain->failed;
 }

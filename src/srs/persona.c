@@ -4,7 +4,7 @@
  */
 #include "srs/persona.h"
 
-#include "base/text.h"
+#include "debuginfo/types.h"
 #include "target/member_path.h"
 
 #include <dwarf.h>
@@ -206,7 +206,7 @@ static const struct client_paths *paths_of(struct srs *srs, const char *name)
 		free(paths);
 		return NULL;
 	}
-	if (!member_find_class(srs->module, name, &class))
+	if (!type_find_class(srs->module, name, &class))
 		return paths;
 	for (size_t i = 0; i < COUNT_OF(client_classes); i++)
 		if (member_class_is(srs->module, &class,
@@ -306,8 +306,8 @@ static void list_clients(struct srs *srs)
 					&symbol))
 			target_read_word(srs->target, symbol.address, &object);
 	if (!object ||
-	    !member_find_class(srs->module, "SrsStatistic", &statistic) ||
-	    !member_find_class(srs->module, "SrsStatisticClient", &client))
+	    !type_find_class(srs->module, "SrsStatistic", &statistic) ||
+	    !type_find_class(srs->module, "SrsStatisticClient", &client))
 		return;
 
 	struct member_path map = find_path(srs, &statistic, "clients", "");
@@ -330,7 +330,7 @@ static bool find_coroutine_class(struct srs *srs, const char *name)
 		return false;
 	srs->class = name;
 	srs->start = symbol.address & ~srs->target->not_code;
-	if (!member_find_class(srs->module, name, &class)) {
+	if (!type_find_class(srs->module, name, &class)) {
 		caveats_warn(srs->target->caveats,
 			     "SRS has no debug information here, so its "
 			     "coroutines lack their names, ids and clients");

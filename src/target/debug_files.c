@@ -1,26 +1,11 @@
 #include "target/debug_files.h"
 
+#include "base/crc.h"
 #include "base/text.h"
 
 #include <elfutils/libdwelf.h>
 
 static const char DEBUG_DIRECTORY[] = "/usr/lib/debug";
-
-static uint32_t crc32_of(const uint8_t *bytes, size_t size)
-{
-	uint32_t table[256];
-	uint32_t crc = UINT32_MAX;
-
-	for (uint32_t i = 0; i < COUNT_OF(table); i++) {
-		table[i] = i;
-		for (int bit = 0; bit < 8; bit++)
-			table[i] =
-				table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
-	}
-	while (size--)
-		crc = crc >> 8 ^ table[(uint8_t)(crc ^ *bytes++)];
-	return ~crc;
-}
 
 static bool belongs_to(struct image *debug, const struct image *image,
 		       uint32_t crc)
@@ -37,7 +22,7 @@ static bool belongs_to(struct image *debug, const struct image *image,
 
 	const char *bytes = elf_rawfile(debug->elf, &size);
 
-	return bytes && crc32_of((const uint8_t *)bytes, size) == crc;
+	return bytes && crc_of(bytes, size) == crc;
 }
 
 /* Add to OUT, each ending in a NUL, the paths that MODULE's may have. */

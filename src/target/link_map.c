@@ -24,22 +24,11 @@ static uint64_t find_debug(struct target *target, uint64_t dynamic)
 	return 0;
 }
 
-static bool read_path(struct target *target, uint64_t address, char *out)
-{
-	for (size_t i = 0; i < PATH_MAX; i++) {
-		if (!target_read_code(target, address + i, &out[i], 1))
-			return false;
-		if (!out[i])
-			return i > 0;
-	}
-	return false;
-}
-
 bool link_map_each(struct target *target, link_visit *visit, struct error *err)
 {
 	const struct module *program = target_program(target);
 	uint64_t word = target->arch->word_size;
-	char path[PATH_MAX];
+	AUTO_TEXT struct text path = { 0 };
 	uint64_t link = 0;
 
 	if (!program || !program->image->dynamic)
@@ -52,7 +41,7 @@ bool link_map_each(struct target *target, link_visit *visit, struct error *err)
 
 	/* struct link_map starts with l_addr, l_name, l_ld and l_next. */
 	for (size_t count = 0; link && count < LIBRARIES_MAX; count++) {
-		struct link_entry entry = { .path = path };
+		struct link_entry entry;
 		uint64_t name;
 
 		if (!target_read_word(target, link, &entry.bias) ||
@@ -61,8 +50,11 @@ bool link_map_each(struct target *target, link_visit *visit, struct error *err)
 				      &entry.dynamic) ||
 		    !target_read_word(target, link + 3 * word, &link))
 			break;
-		if (read_path(target, name, path) &&
-		    !visit(target, &entry, err))
+		text_clear(&path);
+		if (!target_read_literal(target, name, PATH_MAX, &path))
+			continue;
+		entry.path = path.data;
+		if (!visit(target, &entry, err))
 			return false;
 	}
 	return true;

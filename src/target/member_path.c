@@ -1,6 +1,5 @@
 #include "target/member_path.h"
 
-#include "base/text.h"
 #include "debuginfo/types.h"
 
 #include <dwarf.h>
@@ -10,41 +9,13 @@ enum {
 	BASES_MAX = 64
 };
 
-/* The unit of a constructor or destructor has it, which spares us the rest. */
-bool member_find_class(const struct module *module, const char *name,
-		       Dwarf_Die *out)
-{
-	static const char *const functions[] = { "D2Ev", "D1Ev", "C2Ev" };
-	struct image *image = module_debug_image(module);
-
-	for (size_t i = 0; i < COUNT_OF(functions); i++) {
-		AUTO_TEXT struct text mangled = { 0 };
-		struct symbol symbol;
-		Dwarf_Die unit;
-
-		text_printf(&mangled, "_ZN%zu%s%s", strlen(name), name,
-			    functions[i]);
-		if (!module_symbol_named(module, text_string(&mangled),
-					 &symbol) ||
-		    !unit_at(image, symbol.address - module->bias, &unit))
-			continue;
-		unit = unit_contents(&unit);
-		if (type_find_in_unit(&unit, name, out))
-			return true;
-	}
-	return false;
-}
-
 /* A unit may only declare a class that it uses. */
 static bool type_of(const struct module *module, Dwarf_Die *die, Dwarf_Die *out)
 {
-	Dwarf_Attribute attribute;
-
-	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_type, &attribute), out) ||
-	    dwarf_peel_type(out, out) != 0)
+	if (!class_type_of(die, out))
 		return false;
 	if (dwarf_hasattr(out, DW_AT_declaration) && dwarf_diename(out))
-		member_find_class(module, dwarf_diename(out), out);
+		type_find_class(module, dwarf_diename(out), out);
 	return true;
 }
 

@@ -22,10 +22,6 @@ struct member_path {
 	} steps[MEMBER_STEPS_MAX];
 };
 
-/* Find the definition of the class NAME, which is in no namespace. */
-bool member_find_class(const struct module *module, const char *name,
-		       Dwarf_Die *out);
-
 /* Whether CLASS is, or derives from, one called NAME. */
 bool member_class_is(const struct module *module, Dwarf_Die *class,
 		     const char *name);

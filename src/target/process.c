@@ -57,12 +57,19 @@ int process_open_file(int pid, int tid, const char *name)
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-/* A thread that has exited stays listed until it is reaped, with no program. */
-static bool read_elf_header(int pid, int tid, Elf32_Ehdr *header)
+size_t process_read_file(int pid, int tid, const char *name, void *buffer,
+			 size_t size)
 {
-	AUTO_CLOSE int fd = process_open_file(pid, tid, "exe");
+	AUTO_CLOSE int fd = process_open_file(pid, tid, name);
 
-	return file_read_at(fd, 0, header, sizeof(*header)) == sizeof(*header);
+	return file_read_at(fd, 0, buffer, size);
+}
+
+char *process_read_text(int pid, int tid, const char *name, char *room,
+			size_t size)
+{
+	room[process_read_file(pid, tid, name, room, size - 1)] = '\0';
+	return room;
 }
 
 bool process_read_registers(const struct target *target,
@@ -92,13 +99,10 @@ bool process_read_registers(const struct target *target,
 void process_guess_registers(const struct target *target,
 			     struct os_thread *thread)
 {
-	AUTO_CLOSE int fd =
-		process_open_file(target->pid, thread->tid, "syscall");
 	char text[256];
-
-	text[file_read_at(fd, 0, text, sizeof(text) - 1)] = '\0';
-
-	char *pc = strrchr(text, ' ');
+	char *pc = strrchr(process_read_text(target->pid, thread->tid,
+					     "syscall", text, sizeof(text)),
+			   ' ');
 	char *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
 
 	thread->regs = (struct regs){ 0 };
@@ -112,7 +116,10 @@ static bool add_thread(struct target *target, int tid, struct error *err)
 {
 	Elf32_Ehdr header;
 
-	if (!read_elf_header(target->pid, tid, &header))
+	/* A thread that has exited is listed until it is reaped, with no
+	 * program. */
+	if (process_read_file(target->pid, tid, "exe", &header,
+			      sizeof(header)) != sizeof(header))
 		return true;
 
 	unsigned machine = bytes_load(&header.e_machine, 2,
@@ -164,11 +171,11 @@ bool process_open(struct target *target, int pid, struct error *err)
 				     process_open_file(pid, tid, "mem") };
 	target->memory = &process->memory;
 
-	AUTO_CLOSE int auxv = process_open_file(pid, tid, "auxv");
 	uint8_t bytes[1024];
 
-	mappings_read_auxv(target, bytes,
-			   file_read_at(auxv, 0, bytes, sizeof(bytes)));
+	mappings_read_auxv(
+		target, bytes,
+		process_read_file(pid, tid, "auxv", bytes, sizeof(bytes)));
 	return proc_maps_read_files(target, tid, err);
 }
 

@@ -6,6 +6,14 @@
 /* Open NAME in the /proc directory of a thread, or return -1. */
 int process_open_file(int pid, int tid, const char *name);
 
+/* Read the start of such a file, and return how many bytes that gave. */
+size_t process_read_file(int pid, int tid, const char *name, void *buffer,
+			 size_t size);
+
+/* The same as a string in ROOM, which is returned. It is empty on failure. */
+char *process_read_text(int pid, int tid, const char *name, char *room,
+			size_t size);
+
 /*
  * Give TARGET the ABI, memory and threads of process PID. The calling thread
  * must already be its tracer, as GDB's is, with every thread stopped.

@@ -1,7 +1,6 @@
 #include "target/stop_time.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/util.h"
 #include "target/process.h"
 
@@ -12,21 +11,13 @@ enum {
 	PROCESSOR_FIELD = 39
 };
 
-static char *read_start(int pid, int tid, const char *name, char *room,
-			size_t size)
-{
-	AUTO_CLOSE int fd = process_open_file(pid, tid, name);
-
-	room[file_read_at(fd, 0, room, size - 1)] = '\0';
-	return room;
-}
-
 /* `se.exec_start : 1234.567890`, in milliseconds on its CPU's own clock. */
 static bool last_ran(int pid, int tid, uint64_t *ns)
 {
 	char room[512];
-	char *at = strstr(read_start(pid, tid, "sched", room, sizeof(room)),
-			  "\nse.exec_start");
+	char *at =
+		strstr(process_read_text(pid, tid, "sched", room, sizeof(room)),
+		       "\nse.exec_start");
 
 	if (!at || !(at = strchr(at, ':')))
 		return false;
@@ -38,8 +29,8 @@ static bool last_ran(int pid, int tid, uint64_t *ns)
 static long last_cpu(int pid, int tid)
 {
 	char room[1024];
-	const char *at =
-		strrchr(read_start(pid, tid, "stat", room, sizeof(room)), ')');
+	const char *at = strrchr(
+		process_read_text(pid, tid, "stat", room, sizeof(room)), ')');
 
 	for (int field = 2; at && field < PROCESSOR_FIELD; field++)
 		at = strchr(at + 1, ' ');

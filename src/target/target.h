@@ -101,6 +101,7 @@ struct target {
 	bool runs_on;	/* at least since it was read */
 	enum reach reach;
 	const struct runtime *known; /* from an earlier look at it, or NULL */
+	uint64_t written_us;	     /* a core's file's date; else 0 */
 	uint64_t stopped_at; /* by clock_now, where we did that; else 0 */
 	size_t region_count; /* of all its mappings; 0 if unknown */
 	bool threads_lost;   /* some may be missing from that */
@@ -140,6 +141,13 @@ const struct module *target_module_at(const struct target *target,
 const struct module *target_program(const struct target *target);
 
 bool target_is_sanitized(const struct target *target);
+
+/* A thread that st_export made of a coroutine is none. */
+static inline bool target_thread_is_real(const struct target *target,
+					 const struct os_thread *thread)
+{
+	return !target->tid_base || thread->tid <= target->tid_base;
+}
 
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
