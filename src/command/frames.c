@@ -2,6 +2,7 @@
 
 #include "command/fold.h"
 #include "command/style.h"
+#include "debuginfo/demangle.h"
 
 static void write_module_offset(const struct site *site, struct text *out)
 {
@@ -15,10 +16,13 @@ void frames_write_address(const struct site *site, struct text *out)
 	style_add_address(out, site->pc);
 	text_add(out, " <");
 	if (site->symbol.name) {
-		AUTO_FREE char *plain = symbol_demangle(site->symbol.name);
+		AUTO_TEXT struct text plain = { 0 };
 
 		style_add(out, STYLE_FUNCTION,
-			  plain ? plain : site->symbol.name);
+			  demangle_symbol(site->symbol.name, &plain)
+				  ? text_string(&plain)
+				  : site->symbol.name);
+		out->failed |= plain.failed;
 		text_add(out, "+");
 		text_add_decimal(out, site->pc - site->symbol.address);
 	} else if (site->module) {

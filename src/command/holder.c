@@ -1,6 +1,7 @@
 #include "command/holder.h"
 
 #include "command/frames.h"
+#include "debuginfo/demangle.h"
 #include "debuginfo/members.h"
 #include "heap/slot.h"
 
@@ -28,13 +29,11 @@ static void holder_fini(struct holder *holder)
 static void name_global(const struct place *place, uint64_t address,
 			struct text *out)
 {
-	AUTO_FREE char *plain = symbol_demangle(place->symbol);
-
-	if (place->symbol)
-		text_add(out, plain ? plain : place->symbol);
-	else
+	if (!place->symbol)
 		text_printf(out, "%s+%#" PRIx64, path_name(place->module->path),
 			    address - place->module->bias);
+	else if (!demangle_symbol(place->symbol, out))
+		text_add(out, place->symbol);
 }
 
 static void find_object(struct atlas *atlas, struct holder *holder)

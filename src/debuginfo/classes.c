@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/pool.h"
+#include "debuginfo/demangle.h"
 #include "debuginfo/image.h"
 
 #include <dwarf.h>
@@ -60,9 +61,9 @@ static bool qualify(Dwarf_Die *die, struct text *name)
 
 /*
  * GCC's DWARF has `long int` where the demangler has `long`, so ask the latter
- * about a method. The result is to be freed, and may be NULL.
+ * about a method.
  */
-static char *spell_as_linker(Dwarf_Die *type)
+static bool spell_as_linker(Dwarf_Die *type, struct text *out)
 {
 	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
 		Dwarf_Attribute attribute;
@@ -71,17 +72,19 @@ static char *spell_as_linker(Dwarf_Die *type)
 		if (!own || strpbrk(own, " :<"))
 			continue;
 
-		char *name = symbol_demangle(dwarf_formstring(
-			dwarf_attr(&die, DW_AT_linkage_name, &attribute)));
-		char *colon = name ? strrchr(name, ':') : NULL;
+		const char *linkage = dwarf_formstring(
+			dwarf_attr(&die, DW_AT_linkage_name, &attribute));
+		char *colon = demangle_symbol(linkage, out)
+				      ? strrchr(text_string(out), ':')
+				      : NULL;
 
-		if (colon && colon > name) {
+		if (colon && colon > out->data) {
 			colon[-1] = '\0';
-			return name;
+			return true;
 		}
-		free(name);
+		text_clear(out);
 	}
-	return NULL;
+	return false;
 }
 
 static struct class_type *find(struct class_index *index, const char *name,
@@ -113,12 +116,13 @@ static bool add(struct class_index *index, Dwarf_Die *die, const char *name)
 	}
 	*type = (struct class_type){ key->bytes, *die, size > 0 ? size : 0 };
 
-	AUTO_FREE char *linkers = class_is_dynamic(die) && strchr(name, '<')
-					  ? spell_as_linker(die)
-					  : NULL;
+	AUTO_TEXT struct text linkers = { 0 };
+	bool respelt = class_is_dynamic(die) && strchr(name, '<') &&
+		       spell_as_linker(die, &linkers);
 
-	if (!linkers || find(index, linkers, &key) || !key)
-		return key != NULL;
+	if (!respelt || linkers.failed || find(index, linkers.data, &key) ||
+	    !key)
+		return key && !linkers.failed;
 	type->name = key->bytes;
 	return map_put(&index->aliases, key->number, type);
 }

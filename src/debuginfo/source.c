@@ -1,6 +1,7 @@
 #include "debuginfo/source.h"
 
 #include "base/util.h"
+#include "debuginfo/demangle.h"
 
 #include <dwarf.h>
 
@@ -42,6 +43,7 @@ static bool name_function(Dwarf_Die *function, const char *symbol, char **out)
 {
 	const char *linkage = NULL;
 	const char *name = NULL;
+	struct text text = { 0 };
 
 	if (function) {
 		name = string_attribute(function, DW_AT_name);
@@ -50,11 +52,10 @@ static bool name_function(Dwarf_Die *function, const char *symbol, char **out)
 			linkage = string_attribute(function,
 						   DW_AT_MIPS_linkage_name);
 	}
-	*out = symbol_demangle(linkage ? linkage : symbol);
-	if (*out || (!name && !symbol))
-		return true;
-	*out = strdup(name ? name : symbol);
-	return *out != NULL;
+	if (!demangle_symbol(linkage ? linkage : symbol, &text))
+		text_add(&text, name ?: symbol ?: "");
+	*out = text.data;
+	return !text.failed;
 }
 
 /* Fill CHAIN with CHAIN[0] and the calls inlined into it, outermost first. */

@@ -1,12 +1,8 @@
 #include "debuginfo/symbols.h"
 
 #include "base/util.h"
-#include "config.h"
+#include "debuginfo/demangle.h"
 #include "debuginfo/image.h"
-
-#ifdef HAVE_LIBIBERTY
-#include <libiberty/demangle.h>
-#endif
 
 struct symbol_reader {
 	Elf *elf;
@@ -165,11 +161,9 @@ bool symbol_named(struct image *image, const char *name, struct symbol *out)
 
 char *symbol_demangle(const char *name)
 {
-#ifdef HAVE_LIBIBERTY
-	if (string_starts(name, "_Z"))
-		return cplus_demangle_v3(name, DMGL_ANSI);
-#else
-	(void)name;
-#endif
-	return NULL;
+	struct text plain = { 0 };
+
+	if (!demangle_symbol(name, &plain) || plain.failed)
+		text_fini(&plain);
+	return plain.data;
 }

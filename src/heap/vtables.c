@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
+#include "debuginfo/demangle.h"
 #include "target/dynamic_type.h"
 
 enum {
@@ -25,20 +26,29 @@ struct reader {
 	size_t unread;
 };
 
-/* The class of the type MANGLED, which ends at any version or suffix. */
-static struct cxx_class *class_of(struct reader *reader, const char *mangled)
+/* It takes NAME's text. NULL means no memory. */
+static struct cxx_class *class_of(struct reader *reader, struct text *name)
 {
-	static const char label[] = "vtable for ";
-	AUTO_TEXT struct text symbol = { 0 };
+	reader->hierarchy->failed |= name->failed;
 
-	text_printf(&symbol, "_ZTV%.*s", (int)strcspn(mangled, "@."), mangled);
+	struct cxx_class *class = hierarchy_class(
+		reader->hierarchy, text_string(name), reader->image);
 
-	AUTO_FREE char *plain = symbol_demangle(text_string(&symbol));
+	text_fini(name);
+	return class;
+}
 
-	return hierarchy_class(
-		reader->hierarchy,
-		string_starts(plain, label) ? plain + strlen(label) : mangled,
-		reader->image);
+/* That of the type_info at INFO, or NULL. */
+static struct cxx_class *class_of_info(struct reader *reader, uint64_t info)
+{
+	AUTO_TEXT struct text mangled = { 0 };
+	struct text name = { 0 };
+
+	if (!dynamic_type_read_name(reader->target, info, &mangled))
+		return NULL;
+	if (!demangle_type(mangled.data, &name))
+		text_add(&name, mangled.data);
+	return class_of(reader, &name);
 }
 
 static void read_bases(struct reader *reader, struct cxx_class *class,
@@ -69,12 +79,10 @@ static void read_bases(struct reader *reader, struct cxx_class *class,
 	}
 	class->bases_known = true;
 	for (uint64_t i = 0; i < count && i < BASES_MAX; i++, at += 2 * word) {
-		AUTO_TEXT struct text name = { 0 };
-		struct cxx_class *base = NULL;
+		struct cxx_class *base = target_read_constant(target, at, &info)
+						 ? class_of_info(reader, info)
+						 : NULL;
 
-		if (target_read_constant(target, at, &info) &&
-		    dynamic_type_read_name(target, info, &name))
-			base = class_of(reader, name.data);
 		hierarchy_add_base(reader->hierarchy, class, base);
 		if (base)
 			read_bases(reader, base, info, depth + 1);
@@ -126,12 +134,16 @@ static void find_points(struct reader *reader, struct vtable *vtable,
 	}
 }
 
-static void add_vtable(struct reader *reader, const char *mangled,
+static void add_vtable(struct reader *reader, const char *symbol,
 		       uint64_t address, size_t count)
 {
 	struct hierarchy *hierarchy = reader->hierarchy;
 	struct target *target = reader->target;
-	struct cxx_class *class = class_of(reader, mangled);
+	struct text name = { 0 };
+
+	demangle_vtable(symbol, &name);
+
+	struct cxx_class *class = class_of(reader, &name);
 	AUTO_FREE uint64_t *words = calloc(count, sizeof(*words));
 	struct vtable *vtable = calloc(1, sizeof(*vtable));
 
@@ -161,7 +173,8 @@ static void add_vtable(struct reader *reader, const char *mangled,
 	}
 	reader->unread += !linked && count > 3;
 
-	uint64_t info = find_info(target, words, count, mangled);
+	uint64_t info =
+		find_info(target, words, count, symbol + strlen("_ZTV"));
 
 	find_points(reader, vtable, address, words, count, info);
 	array_each (point, &vtable->points)
@@ -176,7 +189,7 @@ static bool is_vtable(const char *name)
 	for (size_t i = 0; i < COUNT_OF(hidden); i++)
 		if (string_starts(name, hidden[i]))
 			return false;
-	return string_starts(name, "_ZTV");
+	return demangle_is_vtable(name);
 }
 
 static void read_module(struct reader *reader, const struct module *module)
@@ -193,7 +206,7 @@ static void read_module(struct reader *reader, const struct module *module)
 
 		if (count >= 2 && count <= WORDS_MAX &&
 		    is_vtable(symbol->name) && !interrupt_pending)
-			add_vtable(reader, symbol->name + strlen("_ZTV"),
+			add_vtable(reader, symbol->name,
 				   symbol->address + module->bias, count);
 	}
 	if (reader->unread)

@@ -1,6 +1,6 @@
 #include "target/dynamic_type.h"
 
-#include "base/util.h"
+#include "debuginfo/demangle.h"
 
 enum {
 	MANGLED_MAX = 4096,
@@ -32,32 +32,53 @@ bool dynamic_type_read_name(struct target *target, uint64_t info,
 				   out);
 }
 
-/* Before a vtable's functions: the offset to the top, and the type_info. */
+static bool name_by_info(struct target *target, uint64_t info, struct text *out)
+{
+	AUTO_TEXT struct text mangled = { 0 };
+	uint64_t kind;
+
+	return target_read_constant(target, info, &kind) &&
+	       target_module_at(target, kind) &&
+	       dynamic_type_read_name(target, info, &mangled) &&
+	       demangle_type(mangled.data, out);
+}
+
+/* Under -fno-rtti. HEAD is where the two words before the functions start. */
+static bool name_by_symbol(struct target *target, uint64_t head,
+			   struct text *out)
+{
+	struct symbol symbol;
+
+	if (!module_variable_at(target_module_at(target, head), head,
+				&symbol) ||
+	    !demangle_is_vtable(symbol.name))
+		return false;
+	demangle_vtable(symbol.name, out);
+	return true;
+}
+
+/* Before a vtable's functions: the offset to the top, and the type_info or 0.
+ */
 static void read_type(struct target *target, uint64_t vtable,
 		      struct dynamic_type *out)
 {
-	static const char label[] = "typeinfo name for ";
 	unsigned word = target->arch->word_size;
-	AUTO_TEXT struct text mangled = { 0 };
+	uint64_t head = vtable - 2UL * word;
+	struct text name = { 0 };
 	uint64_t to_top;
 	uint64_t info;
-	uint64_t kind;
 
-	text_add(&mangled, "_ZTS");
-	if (!target_read_constant(target, vtable - 2UL * word, &to_top) ||
-	    !target_read_constant(target, vtable - word, &info) ||
-	    !target_read_constant(target, info, &kind) ||
-	    !target_module_at(target, kind) ||
-	    !dynamic_type_read_name(target, info, &mangled))
+	if (!target_read_constant(target, head, &to_top) ||
+	    !target_read_constant(target, head + word, &info))
 		return;
 	out->to_top = bytes_sign_extend(to_top, word);
 	if (out->to_top > 0 || out->to_top < -OBJECT_SIZE_MAX)
 		return;
-
-	AUTO_FREE char *plain = symbol_demangle(text_string(&mangled));
-
-	if (string_starts(plain, label))
-		out->name = strdup(plain + strlen(label));
+	if (!(info ? name_by_info(target, info, &name)
+		   : name_by_symbol(target, head, &name)) ||
+	    name.failed)
+		text_fini(&name);
+	out->name = name.data;
 }
 
 const struct dynamic_type *dynamic_type_at(struct dynamic_types *types,

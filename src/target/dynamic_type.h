@@ -1,4 +1,4 @@
-/* The class of a C++ object, from its vtable's run-time type information. */
+/* The class of a C++ object, from its vtable's RTTI or else its symbol. */
 #pragma once
 
 #include "target/target.h"
