@@ -135,6 +135,8 @@ static bool apply(struct job *job, struct coro *coro, struct error *err)
 
 	if (!ok && err->kind == ERROR_INTERRUPTED)
 		return false;
+	if (said.failed)
+		return error_no_memory(err);
 	job->failures += !ok;
 	show_result(request, coro, &said, ok ? NULL : err->text);
 	if (job->moved)

@@ -90,6 +90,8 @@ static bool export_stacks(struct request *request, enum format format,
 	    !weigh_coroutines(&chosen, &profile, err))
 		return false;
 	write_title(request->target, &title);
+	if (title.failed)
+		return error_no_memory(err);
 	profile.title = text_string(&title);
 	if (!format_write(&profile, format, &file, err))
 		return false;

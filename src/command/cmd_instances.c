@@ -154,6 +154,8 @@ static bool report(struct listing *listing, const char *name, struct error *err)
 
 		if (i < kept && !show(request, object, expression, &shown, err))
 			return false;
+		if (shown.name.failed || shown.value.failed)
+			return error_no_memory(err);
 		if (to)
 			emit_row(object, &shown, to);
 		else

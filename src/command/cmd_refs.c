@@ -14,6 +14,8 @@ static bool parse(const struct request *request, uint64_t *out,
 
 	const char *text = text_string(&operand);
 
+	if (operand.failed)
+		return error_no_memory(err);
 	if (!*text || args_number(text, out))
 		return true;
 	if (!debugger)

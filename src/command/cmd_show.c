@@ -83,7 +83,6 @@ static bool write_row(struct listing *listing, const struct coro *coro)
 		snapshot_scheduler(snapshot, coro)->thread;
 	const struct stack_text *text = text_for(listing, coro);
 	struct text *out = listing->request->text;
-	AUTO_TEXT struct text damage = { 0 };
 
 	if (!text)
 		return false;
@@ -113,8 +112,10 @@ static bool write_row(struct listing *listing, const struct coro *coro)
 		text_add(out, "/");
 		text_add_decimal(out, coro->stack_size);
 	}
-	if (backtrace_describe_damage(coro, &damage))
-		text_printf(out, ", error: %s", text_string(&damage));
+	if (backtrace_is_damaged(coro)) {
+		text_add(out, ", error: ");
+		backtrace_describe_damage(coro, out);
+	}
 	text_add(out, "\n");
 	text_add(out, text_string(&text->frames));
 	return true;

@@ -255,14 +255,22 @@ void describe_emit_persona(struct persona who, struct emitter *to)
 	emit_end(to);
 }
 
+void describe_emit_error(struct request *request, const struct coro *coro)
+{
+	AUTO_TEXT struct text damage = { 0 };
+
+	if (backtrace_is_damaged(coro))
+		backtrace_describe_damage(coro, &damage);
+	emit_string(request->emitter, "error", damage.data);
+	request->text->failed |= damage.failed;
+}
+
 void describe_emit(struct request *request, const struct coro *coro)
 {
 	struct snapshot *snapshot = &request->snapshot;
 	struct emitter *to = request->emitter;
 	const struct os_thread *thread =
 		snapshot_scheduler(snapshot, coro)->thread;
-	AUTO_TEXT struct text damage = { 0 };
-	bool damaged = backtrace_describe_damage(coro, &damage);
 
 	emit(to, "id", EMIT_INTEGER, snapshot_id(snapshot, coro));
 	emit(to, "address", EMIT_ADDRESS, coro->address);
@@ -280,5 +288,5 @@ void describe_emit(struct request *request, const struct coro *coro)
 	emit_known(to, "size", EMIT_INTEGER, coro->stack_size);
 	emit_known(to, "used", EMIT_INTEGER, coro->stack_used);
 	emit_end(to);
-	emit_string(to, "error", damaged ? text_string(&damage) : NULL);
+	describe_emit_error(request, coro);
 }

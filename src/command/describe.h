@@ -16,13 +16,16 @@ void describe_state(struct request *request, const struct coro *coro,
 void describe_persona(struct persona who, struct text *out);
 void describe_emit_persona(struct persona who, struct emitter *to);
 
-/* `not started yet, will run worker`. */
+/* `not started: it never ran, and will call worker`. */
 void describe_unstarted(struct snapshot *snapshot, const struct coro *coro,
 			struct text *out);
 
 /* All of that on one line, with its id and its own work. */
 void describe_briefly(struct request *request, const struct coro *coro,
 		      struct text *out);
+
+/* The key "error". */
+void describe_emit_error(struct request *request, const struct coro *coro);
 
 /* Its keys but "frames", into the object that is open. */
 void describe_emit(struct request *request, const struct coro *coro);

@@ -73,6 +73,7 @@ void format_summarize(struct request *request, const char *name,
 
 	if (to) {
 		text_printf(&key, "%ss", noun);
+		request->text->failed |= key.failed;
 		emit_string(to, "format", name);
 		emit_string(to, "output", path);
 		emit(to, text_string(&key), EMIT_INTEGER, count);

@@ -5,6 +5,9 @@
 #include "command/signature.h"
 #include "coro/backtrace.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum {
 	EXAMPLES_MAX = 3
 };
@@ -42,11 +45,27 @@ static bool belong_together(const struct coro *a, const struct coro *b)
 	       a->start == b->start;
 }
 
+/* Its start function's name, or else its address. */
+static const char *start_key(struct groups *groups, const struct coro *coro)
+{
+	const char *name = describe_start(&groups->request->snapshot, coro);
+	char address[24];
+
+	if (!name && !coro->start)
+		return NULL;
+	snprintf(address, sizeof(address), "%#" PRIx64, coro->start);
+
+	const char *key = pool_string(&groups->keys, name ?: address);
+
+	if (!key)
+		target_starve(groups->request->target);
+	return key;
+}
+
 /* Equal keys are one pointer. */
 static const char *key_of(struct groups *groups, const struct coro *coro)
 {
 	struct request *request = groups->request;
-	AUTO_TEXT struct text name = { 0 };
 
 	switch (groups->by) {
 	case GROUP_BY_CID:
@@ -56,12 +75,7 @@ static const char *key_of(struct groups *groups, const struct coro *coro)
 	case GROUP_BY_STATE:
 		return coro_state_name(coro->state);
 	case GROUP_BY_START:
-		if (describe_start(&request->snapshot, coro) || !coro->start)
-			return pool_string(
-				&groups->keys,
-				describe_start(&request->snapshot, coro));
-		text_add_hex(&name, coro->start);
-		return pool_string(&groups->keys, name.data);
+		return start_key(groups, coro);
 	default:
 		return NULL;
 	}
@@ -127,7 +141,6 @@ static bool write_group(struct snapshot *snapshot, const struct group *group,
 {
 	const struct coro *coro = group->examples[0];
 	const char *state = coro_state_name(coro->state);
-	AUTO_TEXT struct text damage = { 0 };
 	char signature[SIGNATURE_SIZE];
 
 	signature_of(snapshot, coro, signature);
@@ -142,19 +155,20 @@ static bool write_group(struct snapshot *snapshot, const struct group *group,
 	}
 	if (!frames_write(coro->stack, 0, "  ", out))
 		return false;
-	if (backtrace_describe_damage(coro, &damage))
-		text_printf(out, "  error%s: %s\n",
-			    group->count > 1 ? " in the first" : "",
-			    text_string(&damage));
+	if (backtrace_is_damaged(coro)) {
+		text_printf(out, "  error%s: ",
+			    group->count > 1 ? " in the first" : "");
+		backtrace_describe_damage(coro, out);
+		text_add(out, "\n");
+	}
 	text_add(out, "\n");
 	return true;
 }
 
-static bool emit_stack(struct snapshot *snapshot, const struct coro *coro,
-		       struct emitter *to)
+static bool emit_stack(struct request *request, const struct coro *coro)
 {
-	AUTO_TEXT struct text damage = { 0 };
-	bool damaged = backtrace_describe_damage(coro, &damage);
+	struct snapshot *snapshot = &request->snapshot;
+	struct emitter *to = request->emitter;
 	char signature[SIGNATURE_SIZE];
 
 	signature_of(snapshot, coro, signature);
@@ -162,7 +176,7 @@ static bool emit_stack(struct snapshot *snapshot, const struct coro *coro,
 	emit_string(to, "state", coro_state_name(coro->state));
 	emit(to, "started", EMIT_BOOL, !coro->unstarted);
 	emit_string(to, "start", describe_start(snapshot, coro));
-	emit_string(to, "error", damaged ? text_string(&damage) : NULL);
+	describe_emit_error(request, coro);
 	return frames_emit(coro->stack, 0, to);
 }
 
@@ -186,7 +200,7 @@ static bool show_group(const struct groups *groups, const struct group *group)
 	emit_end(to);
 	if (!by_stack)
 		emit_string(to, "key", group->key);
-	else if (!emit_stack(&request->snapshot, group->examples[0], to))
+	else if (!emit_stack(request, group->examples[0]))
 		return false;
 	emit_end(to);
 	return true;

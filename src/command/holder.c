@@ -191,6 +191,10 @@ bool holder_report(struct request *request, struct atlas *atlas,
 		return error_no_memory(err);
 	if (!holder.place.region && !reference->thread)
 		find_object(atlas, &holder);
+	if (holder.global.failed || holder.field.failed ||
+	    holder.slot.name.failed)
+		return error_no_memory(err);
 	(request->emitter ? emit_holder : write_holder)(request, &holder);
-	return output_flow(&request->output, err);
+	return hierarchy_check(&atlas->hierarchy, err) &&
+	       output_flow(&request->output, err);
 }

@@ -176,7 +176,7 @@ bool backtrace_is_damaged(const struct coro *coro)
 	       coro->state == CORO_STATE_UNKNOWN;
 }
 
-bool backtrace_describe_damage(const struct coro *coro, struct text *out)
+void backtrace_describe_damage(const struct coro *coro, struct text *out)
 {
 	if (coro->state == CORO_STATE_UNKNOWN)
 		text_add(out, "its state is none that State Threads has");
@@ -187,7 +187,6 @@ bool backtrace_describe_damage(const struct coro *coro, struct text *out)
 			    "its stack record at %#" PRIx64
 			    " is damaged or missing",
 			    coro->stack_record);
-	return backtrace_is_damaged(coro);
 }
 
 /* Name the files that we lack, where some frame is in them. */

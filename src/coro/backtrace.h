@@ -19,8 +19,8 @@ bool backtrace_uses_context(struct snapshot *snapshot, const struct coro *coro);
 
 bool backtrace_is_damaged(const struct coro *coro);
 
-/* Add to OUT what is wrong with CORO, and return whether anything is. */
-bool backtrace_describe_damage(const struct coro *coro, struct text *out);
+/* Add to OUT what is wrong with a CORO that is damaged. */
+void backtrace_describe_damage(const struct coro *coro, struct text *out);
 
 /* Turn what is doubtful about COUNT unwound coroutines into caveats. */
 void backtrace_report(struct snapshot *snapshot, const struct coro *coros,

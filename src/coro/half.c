@@ -66,7 +66,8 @@ uint64_t half_wait(struct half *half)
 {
 	pthread_join(half->thread, NULL);
 	return half->ok && half->snapshot.coros.count == half->wanted &&
-			       !half->caveats.warnings.count
+			       !half->caveats.warnings.count &&
+			       !half->caveats.incomplete
 		       ? half->ring.at
 		       : 0;
 }

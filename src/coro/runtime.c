@@ -80,6 +80,7 @@ static void read_files(struct runtime *runtime)
 	if (module && may_have_dwarf(module) &&
 	    !layout_from_dwarf(runtime->target->arch, module, &runtime->layout))
 		runtime->layout = (struct layout){ 0 };
+	target_check_files(runtime->target);
 }
 
 /* Only a count can show that coroutines have come since those shapes. */
@@ -119,7 +120,8 @@ bool runtime_init(struct runtime *runtime, struct target *target,
 		return error_no_memory(err);
 	if (!interrupt_check(err) || !schedulers_find(runtime, variables, err))
 		return false;
-	if (!runtime->schedulers.count)
+	runtime->absent = !runtime->schedulers.count;
+	if (runtime->absent)
 		return explain_absence(runtime, err);
 	if (runtime->memory_missing)
 		caveats_missing(target->caveats,

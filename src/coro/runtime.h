@@ -27,6 +27,7 @@ struct runtime {
 	const struct module *module; /* NULL if unknown */
 	struct layout layout;
 	struct scheduler_variables variables;
+	bool absent; /* runtime_init has failed only for there being none */
 	bool thread_local;
 	bool memory_missing;		    /* where a scheduler would be */
 	ARRAY(struct scheduler) schedulers; /* at least one */

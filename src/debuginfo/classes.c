@@ -180,9 +180,19 @@ const struct class_type *class_named(struct image *image, const char *name)
 	struct class_index *index = &image->classes;
 	const struct pooled *key;
 
-	if (!index->built && image_dwarf(image))
-		index->built = build(index, image_dwarf(image));
-	return index->built ? find(index, name, &key) : NULL;
+	if (!image_dwarf(image))
+		return NULL;
+	if (!index->built &&
+	    !(index->built = build(index, image_dwarf(image)))) {
+		class_index_fini(index);
+		image->starved |= !interrupt_pending;
+		return NULL;
+	}
+
+	const struct class_type *type = find(index, name, &key);
+
+	image->starved |= !key;
+	return type;
 }
 
 /* libdw has no link to a parent, but a DIE lies after all of its ancestors. */
@@ -211,8 +221,8 @@ bool class_qualified_name(Dwarf_Die *die, struct text *name)
 const struct class_type *class_defining(struct image *image, Dwarf_Die *die)
 {
 	AUTO_TEXT struct text name = { 0 };
+	bool named = class_qualified_name(die, &name);
 
-	return class_qualified_name(die, &name)
-		       ? class_named(image, text_string(&name))
-		       : NULL;
+	image->starved |= name.failed;
+	return named ? class_named(image, text_string(&name)) : NULL;
 }

@@ -33,6 +33,7 @@ struct image {
 	struct cfi_table eh_frame, debug_frame;
 	struct unit_index units;
 	struct class_index classes;
+	bool starved; /* a lookup has failed for lack of memory; see target.h */
 
 	/* The rest is private to image.c. */
 	Dwarf *dwarf;

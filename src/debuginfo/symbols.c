@@ -92,6 +92,7 @@ static const struct symbol_list *list_of(struct image *image, bool variables)
 
 		if (fits && symbol.size && !array_add(&symbols->list, symbol)) {
 			array_fini(&symbols->list);
+			image->starved = true;
 			return NULL;
 		}
 	}

@@ -12,7 +12,8 @@ static void free_ranges(void *value)
 {
 	struct die_ranges *ranges = value;
 
-	array_fini(&ranges->list);
+	if (ranges)
+		array_fini(&ranges->list);
 	free(ranges);
 }
 
@@ -77,8 +78,10 @@ bool unit_at(struct image *image, uint64_t address, Dwarf_Die *unit)
 {
 	struct unit_index *index = &image->units;
 
-	if (!index->built && image_dwarf(image))
+	if (!index->built && image_dwarf(image)) {
 		index->built = index_units(image_dwarf(image), &index->units);
+		image->starved |= !index->built;
+	}
 	return find_range(&index->units, address, unit);
 }
 
@@ -127,11 +130,10 @@ bool unit_function_at(struct image *image, Dwarf_Die *unit, uint64_t address,
 		Dwarf_Die contents = unit_contents(unit);
 
 		functions = calloc(1, sizeof(*functions));
-		if (!functions)
-			return false;
-		if (!index_functions(&contents, functions, 0) ||
+		if (!functions || !index_functions(&contents, functions, 0) ||
 		    !map_put(known, dwarf_dieoffset(unit), functions)) {
 			free_ranges(functions);
+			image->starved = true;
 			return false;
 		}
 		array_sort(&functions->list, array_by_address);

@@ -187,7 +187,8 @@ static bool read_report(struct target *target, struct text *out,
 		.longest = out,
 	};
 
-	return scan_memory(&search.scan, err);
+	return scan_memory(&search.scan, err) &&
+	       (!out->failed || error_no_memory(err));
 }
 
 bool incident_init(struct incident *incident, struct snapshot *snapshot,

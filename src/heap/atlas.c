@@ -66,7 +66,7 @@ static bool take_snapshot(struct atlas *atlas, struct error *err)
 			return true;
 		if (err->kind == ERROR_INTERRUPTED)
 			return false;
-		if (snapshot->runtime.schedulers.count)
+		if (!snapshot->runtime.absent)
 			caveats_missing(
 				atlas->target->caveats,
 				"the coroutines' stacks are unknown: %s",
@@ -112,7 +112,7 @@ bool atlas_scan(struct atlas_scan *scan, struct error *err)
 		     (scan->scan.done ||
 		      scan->scan.visit(&scan->scan, *hit, err));
 	array_fini(&scan->postponed);
-	return ok && (!atlas->hierarchy.failed || error_no_memory(err));
+	return ok && hierarchy_check(&atlas->hierarchy, err);
 }
 
 bool atlas_postpone(struct atlas_scan *scan, struct scan_hit hit,

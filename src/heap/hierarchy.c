@@ -17,8 +17,7 @@ bool hierarchy_init(struct hierarchy *hierarchy, struct target *target,
 {
 	*hierarchy = (struct hierarchy){ .target = target };
 	vtables_read(hierarchy);
-	return interrupt_check(err) &&
-	       (!hierarchy->failed || error_no_memory(err));
+	return hierarchy_check(hierarchy, err);
 }
 
 void hierarchy_fini(struct hierarchy *hierarchy)
@@ -36,6 +35,13 @@ void hierarchy_fini(struct hierarchy *hierarchy)
 	array_fini(&hierarchy->vtables);
 	map_fini(&hierarchy->points, NULL);
 	pool_fini(&hierarchy->names);
+}
+
+bool hierarchy_check(const struct hierarchy *hierarchy, struct error *err)
+{
+	target_check_files(hierarchy->target);
+	return interrupt_check(err) &&
+	       (!hierarchy->failed || error_no_memory(err));
 }
 
 struct cxx_class *hierarchy_class(struct hierarchy *hierarchy, const char *name,
@@ -93,6 +99,8 @@ static void read_bases(struct hierarchy *hierarchy, struct cxx_class *class)
 		    !class_type_of(&die, &base) ||
 		    !class_qualified_name(&base, &name))
 			continue;
+
+		hierarchy->failed |= name.failed;
 
 		const struct class_type *found =
 			class_named(class->image, text_string(&name));

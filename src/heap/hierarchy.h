@@ -44,6 +44,9 @@ bool hierarchy_init(struct hierarchy *hierarchy, struct target *target,
 		    struct error *err);
 void hierarchy_fini(struct hierarchy *hierarchy);
 
+/* Fail if Ctrl-C, or a lack of memory, may have spoilt what it has answered. */
+bool hierarchy_check(const struct hierarchy *hierarchy, struct error *err);
+
 /* The class NAME, added as IMAGE's if it is new. NULL means no memory. */
 struct cxx_class *hierarchy_class(struct hierarchy *hierarchy, const char *name,
 				  struct image *image);

@@ -170,5 +170,5 @@ bool instances_find(struct instances *instances, struct error *err)
 	}
 	if (instances->with_freed)
 		report_traceless(atlas);
-	return true;
+	return hierarchy_check(&atlas->hierarchy, err);
 }

@@ -69,7 +69,7 @@ bool referent_find(struct atlas *atlas, uint64_t address, struct referent *out,
 	if (!atlas_is_settled(atlas, &place) && !atlas_find_stacks(atlas, err))
 		return false;
 	*out = referent_at(atlas, address);
-	return true;
+	return hierarchy_check(&atlas->hierarchy, err);
 }
 
 struct place references_place(struct atlas *atlas,
@@ -249,7 +249,7 @@ static bool run(struct finder *finder, const struct referent *referent,
 		if (!search(finder, err))
 			return false;
 	}
-	return interrupt_check(err);
+	return hierarchy_check(&finder->scan.atlas->hierarchy, err);
 }
 
 bool references_find(struct atlas *atlas, const struct referent *referent,

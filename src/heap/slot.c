@@ -37,6 +37,8 @@ static void ask(struct target *target, const struct frame *frame,
 	regs_set(&query.regs, target->arch->sp, frame->sp);
 	if (site->module)
 		out->answer = local_at(&query, &out->name);
+	if (listed.failed || out->name.failed)
+		target_starve(target);
 	if (out->answer == LOCAL_UNKNOWN && is_in_c(target, site))
 		out->answer = LOCAL_NONE;
 }

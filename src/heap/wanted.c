@@ -194,5 +194,5 @@ bool wanted_mark(struct hierarchy *hierarchy, const char *name, bool exact,
 		}
 	if (!found)
 		explain_absence(hierarchy, name, err);
-	return interrupt_check(err) && found;
+	return hierarchy_check(hierarchy, err) && found;
 }

@@ -93,6 +93,7 @@ static uint64_t function_id(struct writer *writer,
 		protobuf_number(&message, FUNCTION_ID, id);
 		protobuf_move(&writer->out, PROFILE_FUNCTION, &message);
 	}
+	writer->out.failed |= message.failed;
 	return id;
 }
 

@@ -48,21 +48,20 @@ static void list_paths(const struct module *module, const char *link,
 		    module->path, link, '\0');
 }
 
-static struct image *find_under(const struct module *module, const char *root)
+static struct image *find_under(const struct target *target,
+				const struct module *module, const char *root)
 {
 	AUTO_TEXT struct text paths = { 0 };
 	GElf_Word crc = 0;
 
 	list_paths(module, dwelf_elf_gnu_debuglink(module->image->elf, &crc),
 		   &paths);
+	if (paths.failed)
+		target_starve(target);
 	for (size_t at = 0; !paths.failed && at < paths.length;
 	     at += strlen(paths.data + at) + 1) {
-		AUTO_TEXT struct text path = { 0 };
-		struct error ignored;
-
-		text_printf(&path, "%s%s", root, paths.data + at);
-
-		struct image *debug = image_open(text_string(&path), &ignored);
+		struct image *debug =
+			target_open_file(target, root, paths.data + at);
 
 		if (debug && belongs_to(debug, module->image, crc))
 			return debug;
@@ -80,14 +79,14 @@ bool debug_files_add(struct target *target, struct error *err)
 		text_printf(&root, "/proc/%d/root",
 			    target->threads.items[0].tid);
 	else if (target->sysroot)
-		text_printf(&root, "%s/", target->sysroot);
+		text_add(&root, target->sysroot);
 	array_each (module, &target->modules) {
 		if (!module->image->elf || module->debug ||
 		    image_section(module->image, ".debug_info", &header))
 			continue;
 		if (root.length)
-			module->debug = find_under(module, root.data);
-		module->debug = module->debug ?: find_under(module, "");
+			module->debug = find_under(target, module, root.data);
+		module->debug = module->debug ?: find_under(target, module, "");
 	}
 	return !root.failed || error_no_memory(err);
 }

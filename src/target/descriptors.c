@@ -99,13 +99,17 @@ static void read_table(struct descriptors *descriptors, const char *name,
 	while (file && fgets(line, sizeof(line), file)) {
 		struct socket_info socket = { .protocol = protocol };
 		uint64_t inode = parse_socket(line, &socket);
-		void *kept = inode && !map_get(&descriptors->sockets, inode)
-				     ? malloc(sizeof(socket))
-				     : NULL;
 
-		if (kept && !map_put(&descriptors->sockets, inode,
-				     memcpy(kept, &socket, sizeof(socket))))
+		if (!inode || map_get(&descriptors->sockets, inode))
+			continue;
+
+		void *kept = malloc(sizeof(socket));
+
+		if (!kept || !map_put(&descriptors->sockets, inode,
+				      memcpy(kept, &socket, sizeof(socket)))) {
 			free(kept);
+			target_starve(descriptors->target);
+		}
 	}
 	if (file)
 		fclose(file);

@@ -74,9 +74,13 @@ static void read_type(struct target *target, uint64_t vtable,
 	out->to_top = bytes_sign_extend(to_top, word);
 	if (out->to_top > 0 || out->to_top < -OBJECT_SIZE_MAX)
 		return;
-	if (!(info ? name_by_info(target, info, &name)
-		   : name_by_symbol(target, head, &name)) ||
-	    name.failed)
+
+	bool named = info ? name_by_info(target, info, &name)
+			  : name_by_symbol(target, head, &name);
+
+	if (name.failed)
+		target_starve(target);
+	if (!named || name.failed)
 		text_fini(&name);
 	out->name = name.data;
 }
@@ -98,9 +102,11 @@ const struct dynamic_type *dynamic_type_at(struct dynamic_types *types,
 		type = calloc(1, sizeof(*type));
 		if (!type || !map_put(&types->by_vtable, vtable, type)) {
 			free(type);
+			target_starve(target);
 			return NULL;
 		}
 		read_type(target, vtable, type);
+		target_check_files(target);
 	}
 	return type->name ? type : NULL;
 }

@@ -1,6 +1,5 @@
 #include "target/loaded.h"
 
-#include "base/text.h"
 #include "target/identity.h"
 #include "target/link_map.h"
 
@@ -11,8 +10,7 @@ enum {
 
 bool loaded_is_usable(struct target *target, const struct loaded_file *file)
 {
-	struct error ignored;
-	struct image *image = image_open(file->source, &ignored);
+	struct image *image = target_open_file(target, "", file->source);
 	bool usable = image && identity_compare(target, file, image) !=
 				       IDENTITY_DIFFERENT;
 
@@ -101,15 +99,12 @@ static bool starts_with_elf(struct target *target, uint64_t address)
 static struct image *open_copy(const struct target *target, const char *path,
 			       const char *source)
 {
-	AUTO_TEXT struct text copy = { 0 };
-	struct image *image = NULL;
-	struct error ignored;
+	struct image *image =
+		target->sysroot && target->kind != TARGET_PROCESS
+			? target_open_file(target, target->sysroot, path)
+			: NULL;
 
-	if (target->sysroot && target->kind != TARGET_PROCESS) {
-		text_printf(&copy, "%s/%s", target->sysroot, path);
-		image = image_open(text_string(&copy), &ignored);
-	}
-	return image ? image : image_open(source, &ignored);
+	return image ?: target_open_file(target, "", source);
 }
 
 static bool add_library(struct target *target, const struct link_entry *entry,

@@ -98,7 +98,8 @@ bool proc_maps_read_files(struct target *target, int tid, struct error *err)
 			continue;
 		if (!region->offset)
 			name_source(target, region, tid, &source);
-		if (!mappings_add(target, region->start, region->end,
+		if (source.failed ||
+		    !mappings_add(target, region->start, region->end,
 				  region->offset, region->path,
 				  text_string(&source)))
 			return error_no_memory(err);

@@ -2,6 +2,10 @@
 
 #include "base/util.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+
 struct target *target_new(struct caveats *caveats, struct error *err)
 {
 	struct target *target = calloc(1, sizeof(*target));
@@ -103,6 +107,42 @@ const struct module *target_program(const struct target *target)
 		if (module->is_program)
 			return module;
 	return NULL;
+}
+
+void target_starve(const struct target *target)
+{
+	caveats_missing(target->caveats,
+			"out of memory, so parts of the answer may be missing");
+}
+
+void target_check_files(const struct target *target)
+{
+	image_lock();
+	array_each (module, &target->modules) {
+		struct image *debug = module_debug_image(module);
+
+		if (module->image->starved || debug->starved)
+			target_starve(target);
+		module->image->starved = debug->starved = false;
+	}
+	image_unlock();
+}
+
+struct image *target_open_file(const struct target *target, const char *root,
+			       const char *path)
+{
+	char whole[PATH_MAX];
+
+	if (snprintf(whole, sizeof(whole), "%s%s%s", root, *root ? "/" : "",
+		     path) >= PATH_MAX)
+		return NULL;
+	errno = 0;
+
+	struct image *image = image_open(whole, &(struct error){ 0 });
+
+	if (!image && errno == ENOMEM)
+		target_starve(target);
+	return image;
 }
 
 static size_t fetch(struct target *target, uint64_t address, void *buffer,
@@ -241,8 +281,12 @@ bool target_read_literal(struct target *target, uint64_t address, size_t limit,
 	     i < limit && target_read_code(target, address + i, &letter, 1);
 	     i++) {
 		if (!letter)
-			return i && !out->failed;
+			return i > 0;
 		text_add_bytes(out, &letter, 1);
+		if (out->failed) {
+			target_starve(target);
+			break;
+		}
 	}
 	return false;
 }

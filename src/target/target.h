@@ -149,6 +149,17 @@ static inline bool target_thread_is_real(const struct target *target,
 	return !target->tid_base || thread->tid <= target->tid_base;
 }
 
+/*
+ * For lookups whose failure means "unknown": put among the caveats that memory
+ * has run out. The second does so if that has happened in any module's file.
+ */
+void target_starve(const struct target *target);
+void target_check_files(const struct target *target);
+
+/* Open PATH under ROOT, which may be empty, as a file of TARGET's; or NULL. */
+struct image *target_open_file(const struct target *target, const char *root,
+			       const char *path);
+
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size);

@@ -29,6 +29,7 @@ static struct site *site_new(struct target *target, uint64_t pc, bool exact)
 
 	if (!site)
 		return NULL;
+	site->target = target;
 	site->pc = pc;
 	site->exact = exact;
 	site->module = target_module_at(target, lookup_address(site));
@@ -69,9 +70,11 @@ struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact)
 
 	struct site *site = site_new(cache->target, pc, exact);
 
+	target_check_files(cache->target);
 	image_unlock();
 	if (!site || !map_put(&cache->sites, pc, site)) {
 		free(site);
+		target_starve(cache->target);
 		return NULL;
 	}
 	site->next = first;
@@ -87,6 +90,9 @@ const struct source_places *site_places(struct site *site)
 	bool ok = source_places_init(&site->places, site->module,
 				     lookup_address(site));
 
+	target_check_files(site->target);
+	if (!ok)
+		target_starve(site->target);
 	image_unlock();
 	return ok ? &site->places : NULL;
 }

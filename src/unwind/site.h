@@ -8,6 +8,7 @@
 #include "target/target.h"
 
 struct site {
+	const struct target *target;
 	uint64_t pc;
 	bool exact; /* a thread stopped here; else PC is a return address */
 	const struct module *module; /* NULL if it is in none */
@@ -31,10 +32,10 @@ struct site_cache {
 
 void site_cache_fini(struct site_cache *cache);
 
-/* The cache owns the result. NULL means no memory. */
+/* The cache owns the result. NULL means no memory, which is a caveat too. */
 struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact);
 
-/* The functions at SITE, innermost first. NULL means no memory. */
+/* The functions at SITE, innermost first. NULL means the same. */
 const struct source_places *site_places(struct site *site);
 
 static inline bool site_is_in(const struct site *site, const char *function)
