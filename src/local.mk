@@ -192,6 +192,10 @@ core_sources = \
 	src/export/threads.h \
 	src/export/weigh.c \
 	src/export/weigh.h \
+	src/srs/clients.c \
+	src/srs/clients.h \
+	src/srs/fields.c \
+	src/srs/fields.h \
 	src/srs/persona.c \
 	src/srs/persona.h \
 	src/diagnose/exam.c \

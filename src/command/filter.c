@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "command/describe.h"
+#include "srs/clients.h"
 
 #include <ctype.h>
 
@@ -113,7 +114,7 @@ bool filter_init(struct filter *filter, const struct args *args,
 		.limit = UINT64_MAX,
 		.has_fd = args_has(args, "fd"),
 		.cid = cid ? trim(cid) : NULL,
-		.stream = stream ? personas_trim_stream(stream) : NULL,
+		.stream = stream ? clients_trim_stream(stream) : NULL,
 	};
 	if ((cid && !filter->cid) || (stream && !filter->stream))
 		return error_no_memory(err);

@@ -33,8 +33,5 @@ struct persona personas_get(struct personas *personas, const struct coro *coro);
 
 bool personas_are_of_srs(const struct personas *personas);
 
-/* From `rtmp://host/live/a?key=1` or `/live/a.flv`, `live/a`; to be freed. */
-char *personas_trim_stream(const char *text);
-
 /* Whether the function NAME aborts only because a signal has asked it to. */
 bool personas_aborts_on_request(const char *name);
