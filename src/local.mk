@@ -51,6 +51,8 @@ core_sources = \
 	src/debuginfo/cfi_table.h \
 	src/debuginfo/classes.c \
 	src/debuginfo/classes.h \
+	src/debuginfo/companions.c \
+	src/debuginfo/companions.h \
 	src/debuginfo/demangle.c \
 	src/debuginfo/demangle.h \
 	src/debuginfo/exidx.c \

@@ -15,6 +15,8 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#define IMAGE_DEBUG_DIRECTORY "/usr/lib/debug"
+
 struct image {
 	Elf *elf; /* NULL for a file that is absent */
 	GElf_Ehdr header;
@@ -35,8 +37,10 @@ struct image {
 	struct class_index classes;
 	bool starved; /* a lookup has failed for lack of memory; see target.h */
 
-	/* The rest is private to image.c. */
+	/* The rest is private to image.c and companions.c. */
 	Dwarf *dwarf;
+	struct image *shared; /* dwz's file, or NULL */
+	bool dwarf_refused;
 	bool dwarf_tried;
 	Elf *own_elf; /* of the DWARF, where a thread has read that ahead */
 	pthread_t reader;
@@ -53,6 +57,15 @@ struct image {
  * read again only once they have changed.
  */
 struct image *image_open(const char *path, struct error *err);
+
+/* The same, but for one user, who may be any thread. */
+struct image *image_open_apart(const char *path);
+
+/* Whether PATH holds data, unlike the kernel's files, which act when read. */
+bool image_is_stored(const char *path);
+
+/* Add to OUT where the debug file with the build ID of SIZE bytes would be. */
+void image_write_id_path(const uint8_t *id, size_t size, struct text *out);
 
 /*
  * Make an image of BYTES, which came from malloc and are ours even on failure.
@@ -83,6 +96,12 @@ Elf_Scn *image_section(struct image *image, const char *name,
 		       GElf_Shdr *header);
 Dwarf *image_dwarf(struct image *image);
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size);
+
+/* Whether it has DWARF that companions_open has ruled out. */
+static inline bool image_dwarf_refused(const struct image *image)
+{
+	return !image->is_reading && image->dwarf_refused;
+}
 
 /* Have a thread unpack its DWARF, which takes the C library's 40 ms. */
 void image_dwarf_ahead(struct image *image);

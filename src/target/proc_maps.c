@@ -94,7 +94,7 @@ bool proc_maps_read_files(struct target *target, int tid, struct error *err)
 		AUTO_TEXT struct text source = { 0 };
 
 		target->region_count++;
-		if (!*region->path)
+		if (!*region->path || region->device)
 			continue;
 		if (!region->offset)
 			name_source(target, region, tid, &source);

@@ -150,10 +150,13 @@ static inline bool target_thread_is_real(const struct target *target,
 }
 
 /*
- * For lookups whose failure means "unknown": put among the caveats that memory
- * has run out. The second does so if that has happened in any module's file.
+ * For a lookup whose failure means "unknown": add the caveat that memory has
+ * run out.
  */
 void target_starve(const struct target *target);
+
+/* Add caveats for what has kept lookups in the modules' files from answering.
+ */
 void target_check_files(const struct target *target);
 
 /* Open PATH under ROOT, which may be empty, as a file of TARGET's; or NULL. */
