@@ -161,7 +161,7 @@ static void find_report(struct scan *scan)
 	char text[REPORT_MAX];
 
 	for (const uint8_t *at = bytes;
-	     (at = memmem(at, end - at, heading, strlen(heading))); at++) {
+	     (at = memmem(at, end - at, heading, strlen(heading)));) {
 		target_read_string(scan->target,
 				   search->in_hand.address + (at - bytes), text,
 				   sizeof(text));
@@ -175,6 +175,11 @@ static void find_report(struct scan *scan)
 			text_clear(search->longest);
 			text_add(search->longest, text);
 		}
+
+		/* A client may have sent any number of headings. */
+		size_t left = end - at;
+
+		at += strnlen(text, left - 1) ?: 1;
 	}
 }
 

@@ -168,9 +168,11 @@ static bool read_thread(struct glibc *glibc, const struct os_thread *thread,
 		    (glibc_heap_at(glibc, blocks[i]) && !module->is_program))
 			continue;
 		*seen = true;
-		for (uint64_t at = 0, value; at < size; at += glibc->word)
-			if (target_read_word(target, blocks[i] + at, &value) &&
-			    glibc_heap_at(glibc, value) &&
+		for (uint64_t at = 0, value;
+		     at < size && !interrupt_pending &&
+		     target_read_word(target, blocks[i] + at, &value);
+		     at += glibc->word)
+			if (glibc_heap_at(glibc, value) &&
 			    !try_cache(glibc, value - 2 * glibc->word, false))
 				return false;
 	}

@@ -7,7 +7,8 @@ static struct sieve_range constants(const struct module *module)
 {
 	GElf_Shdr header;
 
-	if (!image_section(module->image, ".data.rel.ro", &header))
+	if (!image_section(module->image, ".data.rel.ro", &header) ||
+	    !image_bytes(module->image, header.sh_addr, header.sh_size))
 		return (struct sieve_range){ 0 };
 	return (struct sieve_range){ header.sh_addr + module->bias,
 				     header.sh_size };

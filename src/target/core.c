@@ -35,6 +35,7 @@ struct core {
 	int fd;
 	struct core_header header;
 	uint64_t file_size;
+	uint64_t notes_size;		   /* of those that are in the file */
 	uint64_t full_size;		   /* what the headers promise */
 	uint64_t extent_start, extent_end; /* the last stretch of data found */
 	ARRAY(struct segment) segments;
@@ -106,29 +107,38 @@ static bool visit_data(struct core *core, const struct segment *segment,
 	return true;
 }
 
+/* How many of the SIZE bytes at OFFSET the file has. */
+static uint64_t size_in_file(const struct core *core, uint64_t offset,
+			     uint64_t size)
+{
+	uint64_t left = offset < core->file_size ? core->file_size - offset : 0;
+
+	return size < left ? size : left;
+}
+
+/* Damaged headers could name the same bytes any number of times. */
+static bool count_once(const struct core *core, uint64_t size, uint64_t *total,
+		       struct error *err)
+{
+	*total += size;
+	return *total <= core->file_size ||
+	       error_set(err, "the core's segments overlap, so its headers are "
+			      "damaged");
+}
+
 static bool core_each_written(struct memory *memory, range_visit *visit,
 			      void *context, struct error *err)
 {
 	struct core *core = (struct core *)memory;
-	uint64_t left = core->file_size;
+	uint64_t total = 0;
 
 	array_each (segment, &core->segments) {
-		if (!segment->writable || segment->offset >= core->file_size)
-			continue;
+		uint64_t size =
+			size_in_file(core, segment->offset, segment->size);
 
-		/*
-		 * Damaged headers could name the same bytes any number of
-		 * times.
-		 */
-		uint64_t size = core->file_size - segment->offset;
-
-		if (size > segment->size)
-			size = segment->size;
-		if (size > left)
-			return error_set(err, "the core's segments overlap, so "
-					      "its headers are damaged");
-		left -= size;
-		if (!visit_data(core, segment, size, visit, context, err))
+		if (segment->writable &&
+		    (!count_once(core, size, &total, err) ||
+		     !visit_data(core, segment, size, visit, context, err)))
 			return false;
 	}
 	return true;
@@ -235,7 +245,11 @@ static bool add_segment(void *context, const GElf_Phdr *segment,
 	if (end > core->full_size)
 		core->full_size = end;
 	if (segment->p_type == PT_NOTE)
-		return core_notes_read(target, core->fd, segment->p_offset,
+		return count_once(core,
+				  size_in_file(core, segment->p_offset,
+					       segment->p_filesz),
+				  &core->notes_size, err) &&
+		       core_notes_read(target, core->fd, segment->p_offset,
 				       segment->p_filesz, err);
 	if (segment->p_type != PT_LOAD)
 		return true;
