@@ -49,8 +49,8 @@ const struct arch arch_arm = {
 	.long_long_alignment = 8,
 	.has_thumb = true,
 	.names = {
-		[4] = "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11",
-		[SP] = "sp", "lr", [REG_PC] = "pc",
+		"r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9",
+		"r10", "r11", "r12", "sp", "lr", [REG_PC] = "pc",
 	},
 	.sp = SP,
 	.fp = FP,

@@ -32,8 +32,10 @@ const struct arch arch_loongarch64 = {
 	.word_size = 8,
 	.long_long_alignment = 8,
 	.names = {
-		[RA] = "r1", [SP] = "r3", [FP] = "r22", "r23", "r24", "r25",
-		"r26", "r27", "r28", "r29", "r30", "r31",
+		"r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9",
+		"r10", "r11", "r12", "r13", "r14", "r15", "r16", "r17", "r18",
+		"r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27",
+		"r28", "r29", "r30", "r31",
 		[REG_PC] = "pc", [REG_THREAD_POINTER] = "r2",
 	},
 	.sp = SP,

@@ -53,13 +53,15 @@ static unsigned decode_prologue(const struct arch *arch, uint32_t code,
 }
 
 /* clang-format off */
-#define BOTH_ABIS                                                              \
+/* They differ in the names of registers 8 to 15. */
+#define BOTH_ABIS(...)                                                         \
 	.machine = EM_MIPS,                                                    \
 	.long_long_alignment = 8,                                              \
 	.code_follows_byte_order = true,                                       \
 	.names = {                                                             \
-		[S0] = "s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7",         \
-		[GP] = "gp", "sp", "s8", "ra", [REG_PC] = "pc",                \
+		"zero", "at", "v0", "v1", "a0", "a1", "a2", "a3", __VA_ARGS__, \
+		"s0", "s1", "s2", "s3", "s4", "s5", "s6", "s7", "t8", "t9",    \
+		"k0", "k1", "gp", "sp", "s8", "ra", [REG_PC] = "pc",           \
 	},                                                                     \
 	.sp = SP,                                                              \
 	.fp = FP,                                                              \
@@ -70,7 +72,7 @@ static unsigned decode_prologue(const struct arch *arch, uint32_t code,
 	.decode_prologue = decode_prologue
 
 const struct arch arch_mips = {
-	BOTH_ABIS,
+	BOTH_ABIS("t0", "t1", "t2", "t3", "t4", "t5", "t6", "t7"),
 	.name = "mips",
 	.word_size = 4,
 	.prstatus = { prstatus, sizeof(prstatus) },
@@ -79,7 +81,7 @@ const struct arch arch_mips = {
 };
 
 const struct arch arch_mips64 = {
-	BOTH_ABIS,
+	BOTH_ABIS("a4", "a5", "a6", "a7", "t0", "t1", "t2", "t3"),
 	.name = "mips64",
 	.word_size = 8,
 	.prstatus = { prstatus + PADDING, sizeof(prstatus) - PADDING },

@@ -57,8 +57,9 @@ const struct arch arch_riscv64 = {
 	.word_size = 8,
 	.long_long_alignment = 8,
 	.names = {
-		[RA] = "ra", "sp", [S0] = "s0", "s1", [S2] = "s2", "s3", "s4",
-		"s5", "s6", "s7", "s8", "s9", "s10", "s11",
+		"zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1",
+		"a0", "a1", "a2", "a3", "a4", "a5", "a6", "a7", "s2", "s3", "s4",
+		"s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6",
 		[REG_PC] = "pc", [REG_THREAD_POINTER] = "tp",
 	},
 	.sp = SP,
