@@ -254,7 +254,8 @@ bool glibc_new(struct allocator **out, struct target *target,
 		.free = glibc_free,
 	};
 
-	bool ok = glibc_find_arenas(glibc) && glibc_read_lists(glibc);
+	bool ok = glibc_find_arenas(glibc) &&
+		  (!glibc->arenas.count || glibc_read_lists(glibc));
 
 	if (ok && glibc->arenas.count)
 		*out = &glibc->allocator;

@@ -152,3 +152,14 @@ TEST(a_header_of_gcc_10s_sanitizer_is_read)
 			CHUNK_NONE);
 	allocator_free(allocator);
 }
+
+TEST(a_target_without_a_program_has_no_allocator)
+{
+	AUTO_FAKE struct fake fake;
+
+	fake_init(&fake, &arch_x86_64, false);
+	fake.target->modules.items[0].is_program = false;
+	REQUIRE(array_add(&fake.target->threads,
+			  (struct os_thread){ .tid = 1 }));
+	CU_ASSERT_PTR_NULL(open_allocator(&fake));
+}
