@@ -41,14 +41,17 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_allocators.c \
 	tests/unit/test_args.c \
 	tests/unit/test_containers.c \
+	tests/unit/test_core.c \
 	tests/unit/test_debuginfo.c \
 	tests/unit/test_events.c \
 	tests/unit/test_metrics.c \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_scan.c \
+	tests/unit/test_server.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_spe.c \
+	tests/unit/test_starved.c \
 	tests/unit/test_table.c \
 	tests/unit/test_tally.c \
 	tests/unit/test_text.c \

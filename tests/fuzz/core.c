@@ -42,7 +42,7 @@ static void run(const struct command *command, const char *line)
 }
 
 /* What we have written, we can read and know for ours. */
-static void export(void)
+static void export_copy(void)
 {
 	CLEANUP(caveats_fini) struct caveats caveats = { 0 };
 	struct error err;
@@ -84,6 +84,6 @@ FUZZ(core)
 		run(&command_refs, "0x10100 --path");
 		break;
 	default:
-		export();
+		export_copy();
 	}
 }

@@ -7,6 +7,8 @@ MAX_LEN = 4096
 
 DATA, CODE, VDSO = 0x10000, 0x400000, 0x500000
 PT_LOAD, PT_NOTE = 1, 4
+X86_64 = 62, 8, "<", 19, 16, 6
+BIG_ENDIAN_ARM = 40, 4, ">", 13, 15, 8
 
 
 class Core:
@@ -88,5 +90,5 @@ class Core:
 
 def seeds():
     for command in range(4):
-        yield Core(62, 8, "<", 19, 16, 6).assemble(command)  # x86-64
-        yield Core(40, 4, ">", 13, 15, 8).assemble(command)  # ARM
+        for abi in X86_64, BIG_ENDIAN_ARM:
+            yield Core(*abi).assemble(command)
