@@ -55,6 +55,8 @@ core_sources = \
 	src/debuginfo/companions.h \
 	src/debuginfo/demangle.c \
 	src/debuginfo/demangle.h \
+	src/debuginfo/dies.c \
+	src/debuginfo/dies.h \
 	src/debuginfo/exidx.c \
 	src/debuginfo/exidx.h \
 	src/debuginfo/image.c \

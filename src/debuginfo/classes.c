@@ -31,16 +31,6 @@ bool class_is_dynamic(Dwarf_Die *die)
 	return dwarf_hasattr(die, DW_AT_containing_type);
 }
 
-bool class_type_of(Dwarf_Die *die, Dwarf_Die *out)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(
-		       dwarf_attr_integrate(die, DW_AT_type, &attribute),
-		       out) &&
-	       dwarf_peel_type(out, out) == 0;
-}
-
 /* Add DIE to the qualified NAME, if it is a scope that has one. */
 static bool qualify(Dwarf_Die *die, struct text *name)
 {
@@ -66,14 +56,12 @@ static bool qualify(Dwarf_Die *die, struct text *name)
 static bool spell_as_linker(Dwarf_Die *type, struct text *out)
 {
 	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
-		Dwarf_Attribute attribute;
 		const char *own = dwarf_diename(&die);
 
 		if (!own || strpbrk(own, " :<"))
 			continue;
 
-		const char *linkage = dwarf_formstring(
-			dwarf_attr(&die, DW_AT_linkage_name, &attribute));
+		const char *linkage = die_string(&die, DW_AT_linkage_name);
 		char *colon = demangle_symbol(linkage, out)
 				      ? strrchr(text_string(out), ':')
 				      : NULL;
@@ -158,14 +146,10 @@ static bool is_c(Dwarf_Die *unit)
 static bool build(struct class_index *index, Dwarf *dwarf)
 {
 	AUTO_TEXT struct text name = { 0 };
-	Dwarf_Die die;
 
-	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL,
-						    NULL, &die, NULL) == 0;) {
-		if (!die.addr)
-			continue;
+	for (Dwarf_Die die = { 0 }; die_next_unit(dwarf, &die);) {
 
-		Dwarf_Die contents = unit_contents(&die);
+		Dwarf_Die contents = die_contents(&die);
 
 		if (interrupt_pending ||
 		    (!is_c(&contents) &&

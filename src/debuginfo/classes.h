@@ -37,6 +37,3 @@ bool class_is_aggregate(Dwarf_Die *die);
 
 /* Whether the class that DIE defines has a vtable pointer. */
 bool class_is_dynamic(Dwarf_Die *die);
-
-/* The type of DIE, without its typedefs and qualifiers. */
-bool class_type_of(Dwarf_Die *die, Dwarf_Die *out);

@@ -7,19 +7,10 @@
 #include <limits.h>
 #include <stdio.h>
 
-static bool is_skeleton(Dwarf_CU *unit)
+static bool next_skeleton(Dwarf *dwarf, Dwarf_Die *unit)
 {
-	uint8_t type;
-
-	return dwarf_cu_info(unit, NULL, &type, NULL, NULL, NULL, NULL, NULL) ==
-		       0 &&
-	       type == DW_UT_skeleton;
-}
-
-static bool next_skeleton(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *die)
-{
-	while (dwarf_get_units(dwarf, *unit, unit, NULL, NULL, die, NULL) == 0)
-		if (is_skeleton(*unit))
+	while (die_next_unit(dwarf, unit))
+		if (die_is_skeleton(unit))
 			return true;
 	return false;
 }
@@ -31,7 +22,7 @@ static bool is_leaf(Dwarf *dwarf)
 	const void *id;
 
 	return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) <= 0 &&
-	       !next_skeleton(dwarf, &(Dwarf_CU *){ NULL }, &(Dwarf_Die){ 0 });
+	       !next_skeleton(dwarf, &(Dwarf_Die){ 0 });
 }
 
 /* Extend PATH, which is empty or a directory, as far as there is room. */
@@ -102,36 +93,31 @@ static bool is_harmless(const char *path)
 		(S_ISREG(status.st_mode) && image_is_stored(path)));
 }
 
-static const char *attribute_of(Dwarf_Die *die, unsigned name)
-{
-	return dwarf_formstring(dwarf_attr(die, name, &(Dwarf_Attribute){ 0 }));
-}
-
 /*
  * libdw cannot be handed such a file. So look at each path that it will try,
  * and have it try them at once: it remembers the outcome.
  */
-static bool open_split(const char *file, Dwarf_CU *unit, Dwarf_Die *skeleton)
+static bool open_split(const char *file, Dwarf_Die *skeleton)
 {
-	const char *name = attribute_of(skeleton, DW_AT_dwo_name) ?: attribute_of(skeleton, DW_AT_GNU_dwo_name) ?: "";
-	const char *directory = attribute_of(skeleton, DW_AT_comp_dir) ?: ".";
+	const char *name = die_string(skeleton, DW_AT_dwo_name) ?: die_string(skeleton, DW_AT_GNU_dwo_name) ?: "";
+	const char *directory = die_string(skeleton, DW_AT_comp_dir) ?: ".";
 	char path[PATH_MAX];
-	Dwarf_Die split;
 
 	snprintf(path, sizeof(path), "%.*s.dwp", PATH_MAX - 5, file);
 	if (!is_harmless(path) || !is_harmless(locate(file, ".", name, path)) ||
 	    !is_harmless(locate(file, directory, name, path)))
 		return false;
-	return dwarf_cu_info(unit, NULL, NULL, NULL, &split, NULL, NULL,
-			     NULL) == 0 &&
-	       (!split.addr || is_leaf(dwarf_cu_getdwarf(split.cu)));
+
+	Dwarf_Die contents = die_contents(skeleton);
+
+	return contents.addr == skeleton->addr ||
+	       is_leaf(dwarf_cu_getdwarf(contents.cu));
 }
 
 bool companions_open(struct image *image)
 {
 	char link[32];
 	char file[PATH_MAX];
-	Dwarf_Die die;
 
 	/* As libdw finds the directory that relative names start from. */
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", image->fd);
@@ -139,8 +125,8 @@ bool companions_open(struct image *image)
 		*file = '\0';
 	if (!open_shared(image, file))
 		return false;
-	for (Dwarf_CU *unit = NULL; next_skeleton(image->dwarf, &unit, &die);)
-		if (!die.addr || !open_split(file, unit, &die))
+	for (Dwarf_Die unit = { 0 }; next_skeleton(image->dwarf, &unit);)
+		if (!open_split(file, &unit))
 			return false;
 	return true;
 }

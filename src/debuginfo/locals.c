@@ -53,7 +53,7 @@ static void consider(struct finder *finder, Dwarf_Die *variable)
 	size_t count = read_location(finder, variable, DW_AT_location, &ops);
 	Dwarf_Die type;
 
-	if (!class_type_of(variable, &type) ||
+	if (!die_type(variable, &type) ||
 	    dwarf_hasattr(variable, DW_AT_declaration) ||
 	    (count && (ops->atom == DW_OP_addr || ops->atom == DW_OP_addrx)))
 		return;

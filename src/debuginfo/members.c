@@ -23,17 +23,12 @@ static bool define(struct image *image, Dwarf_Die *type)
 
 static uint64_t length_of(Dwarf_Die *dimension)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Word number;
 
-	if (dwarf_formudata(dwarf_attr(dimension, DW_AT_count, &attribute),
-			    &number) == 0)
+	if (die_number(dimension, DW_AT_count, &number))
 		return number;
-	if (dwarf_formudata(
-		    dwarf_attr(dimension, DW_AT_upper_bound, &attribute),
-		    &number) == 0)
-		return number + 1;
-	return 0;
+	return die_number(dimension, DW_AT_upper_bound, &number) ? number + 1
+								 : 0;
 }
 
 uint64_t member_type_size(struct image *image, Dwarf_Die *type)
@@ -45,7 +40,7 @@ uint64_t member_type_size(struct image *image, Dwarf_Die *type)
 	for (unsigned depth = 0; dwarf_tag(&at) == DW_TAG_array_type; depth++) {
 		for (Dwarf_Die die = { 0 }; die_next_child(&at, &die);)
 			count *= length_of(&die);
-		if (depth == DIMENSIONS_MAX || !class_type_of(&at, &at))
+		if (depth == DIMENSIONS_MAX || !die_type(&at, &at))
 			return 0;
 	}
 	return define(image, &at) && dwarf_aggregate_size(&at, &size) == 0
@@ -66,13 +61,12 @@ static bool enter_element(struct image *image, Dwarf_Die *type,
 		text_printf(path, "[%" PRIu64 "]", *offset / stride);
 		*offset %= stride;
 	}
-	return class_type_of(type, type);
+	return die_type(type, type);
 }
 
 /* Only the vtable knows where a virtual base is, so those are left out. */
 static bool start_of(Dwarf_Die *member, Dwarf_Word *out)
 {
-	Dwarf_Attribute attribute;
 	int tag = dwarf_tag(member);
 
 	*out = 0;
@@ -80,8 +74,8 @@ static bool start_of(Dwarf_Die *member, Dwarf_Word *out)
 	    dwarf_hasattr(member, DW_AT_declaration) ||
 	    dwarf_hasattr(member, DW_AT_bit_size))
 		return false;
-	return !dwarf_attr(member, DW_AT_data_member_location, &attribute) ||
-	       dwarf_formudata(&attribute, out) == 0;
+	return !dwarf_hasattr(member, DW_AT_data_member_location) ||
+	       die_number(member, DW_AT_data_member_location, out);
 }
 
 /* Members may lie in the padding of a base, so the last to start there wins. */
@@ -97,7 +91,7 @@ static bool enter_member(struct image *image, Dwarf_Die *type, uint64_t *offset,
 		Dwarf_Die inner;
 
 		if (!start_of(&die, &start) || start > *offset ||
-		    start < best_start || !class_type_of(&die, &inner))
+		    start < best_start || !die_type(&die, &inner))
 			continue;
 
 		uint64_t size = member_type_size(image, &inner);

@@ -9,18 +9,12 @@ enum {
 	INLINE_DEPTH_MAX = 128
 };
 
+/* It may be on the declaration, or on what was inlined. */
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *out)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), out) == 0;
 }
 
 /* Name a file as the compiler was given it, which is how GDB shows it. */
@@ -99,9 +93,9 @@ static struct source_place place_of_call(Dwarf_Die *unit, Dwarf_Die *call)
 	Dwarf_Files *files;
 	Dwarf_Word number;
 
-	if (number_attribute(call, DW_AT_call_line, &number))
+	if (die_number(call, DW_AT_call_line, &number))
 		place.line = number;
-	if (number_attribute(call, DW_AT_call_file, &number) &&
+	if (die_number(call, DW_AT_call_file, &number) &&
 	    dwarf_getsrcfiles(unit, &files, NULL) == 0)
 		place.file = relative_to_unit(
 			unit, dwarf_filesrc(files, number, NULL, NULL));

@@ -22,16 +22,10 @@ static bool find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out)
 bool type_find(struct image *image, const char *file_name, const char *tag,
 	       Dwarf_Die *out)
 {
-	Dwarf *dwarf = image_dwarf(image);
-	Dwarf_Die die;
+	for (Dwarf_Die die = { 0 };
+	     !interrupt_pending && die_next_unit(image_dwarf(image), &die);) {
 
-	for (Dwarf_CU *unit = NULL; dwarf && !interrupt_pending &&
-				    dwarf_get_units(dwarf, unit, &unit, NULL,
-						    NULL, &die, NULL) == 0;) {
-		if (!die.addr)
-			continue;
-
-		Dwarf_Die contents = unit_contents(&die);
+		Dwarf_Die contents = die_contents(&die);
 		const char *path = dwarf_diename(&contents);
 
 		if ((!file_name ||
@@ -59,7 +53,7 @@ bool type_find_class(const struct module *module, const char *name,
 		if (!module_symbol_named(module, mangled, &symbol) ||
 		    !unit_at(image, symbol.address - module->bias, &unit))
 			continue;
-		unit = unit_contents(&unit);
+		unit = die_contents(&unit);
 		if (find_in_unit(&unit, name, out))
 			return true;
 	}
@@ -68,16 +62,10 @@ bool type_find_class(const struct module *module, const char *name,
 
 bool type_member_offset(Dwarf_Die *type, const char *member, uint64_t *offset)
 {
-	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
-		Dwarf_Attribute location;
-
+	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);)
 		if (dwarf_tag(&die) == DW_TAG_member &&
 		    string_is(dwarf_diename(&die), member))
-			return dwarf_formudata(
-				       dwarf_attr(&die,
-						  DW_AT_data_member_location,
-						  &location),
-				       offset) == 0;
-	}
+			return die_number(&die, DW_AT_data_member_location,
+					  offset);
 	return false;
 }

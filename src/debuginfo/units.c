@@ -23,13 +23,6 @@ void unit_index_fini(struct unit_index *index)
 	map_fini(&index->functions, free_ranges);
 }
 
-bool die_next_child(Dwarf_Die *parent, Dwarf_Die *child)
-{
-	if (child->addr)
-		return dwarf_siblingof(child, child) == 0;
-	return dwarf_child(parent, child) == 0;
-}
-
 static bool add_ranges(struct die_ranges *ranges, Dwarf_Die *die)
 {
 	Dwarf_Addr base;
@@ -62,11 +55,8 @@ static bool find_range(struct die_ranges *ranges, uint64_t address,
 
 static bool index_units(Dwarf *dwarf, struct die_ranges *units)
 {
-	Dwarf_Die die;
-
-	for (Dwarf_CU *unit = NULL;
-	     dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-		if (die.addr && !add_ranges(units, &die)) {
+	for (Dwarf_Die die = { 0 }; die_next_unit(dwarf, &die);)
+		if (!add_ranges(units, &die)) {
 			array_fini(&units->list);
 			return false;
 		}
@@ -83,18 +73,6 @@ bool unit_at(struct image *image, uint64_t address, Dwarf_Die *unit)
 		image->starved |= !index->built;
 	}
 	return find_range(&index->units, address, unit);
-}
-
-Dwarf_Die unit_contents(Dwarf_Die *unit)
-{
-	uint8_t type;
-	Dwarf_Die split;
-
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL,
-			  NULL) == 0 &&
-	    type == DW_UT_skeleton && split.addr)
-		return split;
-	return *unit;
 }
 
 static bool index_functions(Dwarf_Die *scope, struct die_ranges *functions,
@@ -127,7 +105,7 @@ bool unit_function_at(struct image *image, Dwarf_Die *unit, uint64_t address,
 	struct die_ranges *functions = map_get(known, dwarf_dieoffset(unit));
 
 	if (!functions) {
-		Dwarf_Die contents = unit_contents(unit);
+		Dwarf_Die contents = die_contents(unit);
 
 		functions = calloc(1, sizeof(*functions));
 		if (!functions || !index_functions(&contents, functions, 0) ||

@@ -7,8 +7,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-
-#include <elfutils/libdw.h>
+#include "debuginfo/dies.h"
 
 struct image;
 
@@ -34,11 +33,3 @@ bool unit_at(struct image *image, uint64_t address, Dwarf_Die *unit);
 /* The function of UNIT whose own code, not an inlined call's, holds ADDRESS. */
 bool unit_function_at(struct image *image, Dwarf_Die *unit, uint64_t address,
 		      Dwarf_Die *function);
-
-/*
- * The DIE that holds UNIT's children. With split DWARF it is in another file.
- */
-Dwarf_Die unit_contents(Dwarf_Die *unit);
-
-/* Step through the children of a DIE. *CHILD starts zeroed. */
-bool die_next_child(Dwarf_Die *parent, Dwarf_Die *child);

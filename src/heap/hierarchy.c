@@ -96,7 +96,7 @@ static void read_bases(struct hierarchy *hierarchy, struct cxx_class *class)
 		Dwarf_Die base;
 
 		if (dwarf_tag(&die) != DW_TAG_inheritance ||
-		    !class_type_of(&die, &base) ||
+		    !die_type(&die, &base) ||
 		    !class_qualified_name(&base, &name))
 			continue;
 

@@ -64,12 +64,9 @@ static const char *read_role(const struct fields *fields,
 
 	for (Dwarf_Die die = { 0 }; value && die_next_child(&type, &die);) {
 		const char *name = dwarf_diename(&die) ?: "";
-		Dwarf_Attribute constant;
 		Dwarf_Word number;
 
-		if (dwarf_formudata(
-			    dwarf_attr(&die, DW_AT_const_value, &constant),
-			    &number) == 0 &&
+		if (die_number(&die, DW_AT_const_value, &number) &&
 		    number == value)
 			return strstr(name, "Publish") ? "publish"
 			       : strstr(name, "Play")  ? "play"
@@ -130,10 +127,15 @@ static void read_client(const struct fields *fields,
 			const struct client_paths *paths, uint64_t object,
 			struct persona *out)
 {
-	out->ip = out->ip ?: fields_string(fields, &paths->ip, object)
-				     ?: fields_string(fields, &paths->request_ip, object);
-	out->port = out->port ?: fields_number(fields, &paths->port, object);
-	out->role = out->role ?: read_role(fields, &paths->type, object) ?: paths->role;
+	if (!out->ip)
+		out->ip = fields_string(fields, &paths->ip, object);
+	if (!out->ip)
+		out->ip = fields_string(fields, &paths->request_ip, object);
+	if (!out->port)
+		out->port = fields_number(fields, &paths->port, object);
+	if (!out->role)
+		out->role =
+			read_role(fields, &paths->type, object) ?: paths->role;
 
 	const char *stream =
 		out->stream ? NULL

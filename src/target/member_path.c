@@ -12,7 +12,7 @@ enum {
 /* A unit may only declare a class that it uses. */
 static bool type_of(const struct module *module, Dwarf_Die *die, Dwarf_Die *out)
 {
-	if (!class_type_of(die, out))
+	if (!die_type(die, out))
 		return false;
 	if (dwarf_hasattr(out, DW_AT_declaration) && dwarf_diename(out))
 		type_find_class(module, dwarf_diename(out), out);
