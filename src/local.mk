@@ -202,6 +202,8 @@ core_sources = \
 	src/srs/fields.h \
 	src/srs/persona.c \
 	src/srs/persona.h \
+	src/diagnose/asan_report.c \
+	src/diagnose/asan_report.h \
 	src/diagnose/exam.c \
 	src/diagnose/exam.h \
 	src/diagnose/findings.c \
