@@ -89,8 +89,8 @@ struct coro *choose_by_number(struct snapshot *snapshot, uint64_t number,
 			    number, total);
 	else if (coro_has_shape(&snapshot->runtime, number))
 		error_usage(err,
-			    "%#" PRIx64 " is not a coroutine any more: it has "
-			    "exited",
+			    "%#" PRIx64
+			    " is not a coroutine any more: it has exited",
 			    number);
 	else
 		error_usage(err,

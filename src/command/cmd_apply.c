@@ -140,11 +140,10 @@ static bool apply(struct job *job, struct coro *coro, struct error *err)
 	job->failures += !ok;
 	show_result(request, coro, &said, ok ? NULL : err->text);
 	if (job->moved)
-		return error_set(
-			err,
-			"`%s` has left the coroutine or run the program, "
-			"so it was not applied to the rest",
-			request->args.rest);
+		return error_set(err,
+				 "`%s` has left the coroutine or run the "
+				 "program, so it was not applied to the rest",
+				 request->args.rest);
 	return output_flow(&request->output, err);
 }
 
@@ -206,13 +205,11 @@ const struct command command_apply = {
 	.operands = "all|COROUTINE...",
 	.trailer = "GDB-COMMAND",
 	.summary = "Run a GDB command inside each chosen coroutine.",
-	.description =
-		"The innermost frame is selected, as after st_bt; `frame "
-		"function "
-		"NAME` and\n"
-		"`frame apply` reach the others. An error in one coroutine is "
-		"printed, and the\n"
-		"rest go on. Afterwards the selection is as it was.",
+	.description = "The innermost frame is selected, as after st_bt; "
+		       "`frame function NAME` and\n"
+		       "`frame apply` reach the others. An error in one "
+		       "coroutine is printed, and the\n"
+		       "rest go on. Afterwards the selection is as it was.",
 	.options = (const struct option[]){ FILTER_OPTIONS, { 0 } },
 	.keywords = (const char *const[]){ "all", NULL },
 	.takes_coroutine = true,

@@ -249,26 +249,25 @@ const struct command command_backtrace = {
 	.name = "st_bt",
 	.operands = "[COROUTINE | off] [full] [N]",
 	.summary = "Print a coroutine's backtrace, and switch into it.",
-	.description =
-		"COROUTINE is an id from show_coroutines, the coroutine's "
-		"address, any address on\n"
-		"its stack, or an expression that gives one. Without it: the "
-		"coroutine switched\n"
-		"into, or else the running one. \"full\" adds local variables. "
-		"N limits the answer\n"
-		"to the innermost N frames, or the outermost if it is "
-		"negative.\n"
-		"\n"
-		"Afterwards bt, frame, up, down, info locals and print see the "
-		"coroutine, by the\n"
-		"frame numbers that were printed. Nothing is written to the "
-		"target. The switch\n"
-		"ends at \"st_bt off\", at a change of thread, and before any "
-		"command that steps,\n"
-		"continues or returns. It survives calling a function. "
-		"$handler becomes the\n"
-		"coroutine's SRS handler, or its C++ argument, with that "
-		"object's own class.",
+	.description = "COROUTINE is an id from show_coroutines, the "
+		       "coroutine's address, any address on\n"
+		       "its stack, or an expression that gives one. Without "
+		       "it: the coroutine switched\n"
+		       "into, or else the running one. \"full\" adds local "
+		       "variables. N limits the answer\n"
+		       "to the innermost N frames, or the outermost if it is "
+		       "negative.\n"
+		       "\n"
+		       "Afterwards bt, frame, up, down, info locals and print "
+		       "see the coroutine, by the\n"
+		       "frame numbers that were printed. Nothing is written to "
+		       "the target. The switch\n"
+		       "ends at \"st_bt off\", at a change of thread, and "
+		       "before any command that steps,\n"
+		       "continues or returns. It survives calling a function. "
+		       "$handler becomes the\n"
+		       "coroutine's SRS handler, or its C++ argument, with "
+		       "that object's own class.",
 	.keywords = (const char *const[]){ "full", "off", NULL },
 	.takes_coroutine = true,
 	.run = run,

@@ -88,13 +88,12 @@ const struct command command_count = {
 	.name = "nn_coroutines",
 	.operands = "[INTERVAL]",
 	.summary = "Count the coroutines, by state.",
-	.description =
-		"The last line is \"total coroutines: N\". It counts those of "
-		"every OS thread,\n"
-		"with each scheduler's main and idle coroutines. With INTERVAL "
-		"it also prints\n"
-		"\"next is 0xADDRESS, total K\" for every INTERVAL-th "
-		"coroutine.",
+	.description = "The last line is \"total coroutines: N\". It counts "
+		       "those of every OS thread,\n"
+		       "with each scheduler's main and idle coroutines. With "
+		       "INTERVAL it also prints\n"
+		       "\"next is 0xADDRESS, total K\" for every INTERVAL-th "
+		       "coroutine.",
 	.options =
 		(const struct option[]){
 			{ "max", "N",

@@ -7,8 +7,6 @@
 #include "command/style.h"
 #include "diagnose/exam.h"
 
-#include <inttypes.h>
-
 enum {
 	/* With more coroutines, that costs several times all the rest. */
 	HIGH_WATER_USUAL_MAX = 4096,
@@ -307,14 +305,12 @@ static bool run(struct request *request, struct error *err)
 const struct command command_doctor = {
 	.name = "st_doctor",
 	.summary = "Say what happened, and what is wrong.",
-	.description =
-		"It opens with the signal, if any, and the coroutine that was "
-		"running. Findings\n"
-		"follow, worst first, each with its evidence and the command "
-		"to "
-		"type next. An\n"
-		"error is proven, such as a deadlock or a stack overflow; a "
-		"warning may be meant.",
+	.description = "It opens with the signal, if any, and the coroutine "
+		       "that was running. Findings\n"
+		       "follow, worst first, each with its evidence and the "
+		       "command to type next. An\n"
+		       "error is proven, such as a deadlock or a stack "
+		       "overflow; a warning may be meant.",
 	.options =
 		(const struct option[]){
 			{ "fail-on", "error|warning",

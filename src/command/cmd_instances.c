@@ -7,8 +7,7 @@
 
 enum {
 	DEFAULT_LIMIT = 10,
-	VALUES_MAX =
-		1000, /* GDB never lets go of one, and is slow to make it */
+	VALUES_MAX = 1000, /* GDB is slow to make one, and keeps it */
 };
 
 struct listing {

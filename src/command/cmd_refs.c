@@ -63,9 +63,10 @@ static bool check(struct atlas *atlas, const struct referent *referent,
 				"address are found",
 				referent->start);
 	else if (referent->place.chunk.merged)
-		caveats_warn(caveats, "malloc may have merged the freed block "
-				      "with its neighbours, "
-				      "so pointers to those may be listed too");
+		caveats_warn(
+			caveats,
+			"malloc may have merged the freed block with its "
+			"neighbours, so pointers to those may be listed too");
 	return true;
 }
 
@@ -114,10 +115,10 @@ static bool report_path(struct request *request, struct atlas *atlas,
 	    !references_find_path(atlas, referent, &path, err))
 		return false;
 	if (path.limited)
-		caveats_missing(&request->caveats,
-				"some chains were too long, too many, or in "
-				"blocks of unknown "
-				"extent, and were not followed");
+		caveats_missing(
+			&request->caveats,
+			"some chains were too long, too many, or in blocks of "
+			"unknown extent, and were not followed");
 	if (!request->emitter)
 		text_add(request->text,
 			 path.list.count ? "A shortest chain from a root:\n"

@@ -227,24 +227,22 @@ static bool run(struct request *request, struct error *err)
 const struct command command_show = {
 	.name = "show_coroutines",
 	.summary = "List the coroutines and what each is doing.",
-	.description =
-		"Each line has the coroutine's address (\"thread\"), the "
-		"return address of the\n"
-		"function that switched away (\"caller\"), its id, its state "
-		"and wait, and the\n"
-		"first frame that is the program's own work. Then come who it "
-		"is, in SRS or by\n"
-		"the class of its argument, and the bytes of stack that it "
-		"uses and has. Give the\n"
-		"id or the address to st_bt. With many coroutines, start with "
-		"--group.",
+	.description = "Each line has the coroutine's address (\"thread\"), "
+		       "the return address of the\n"
+		       "function that switched away (\"caller\"), its id, its "
+		       "state and wait, and the\n"
+		       "first frame that is the program's own work. Then come "
+		       "who it is, in SRS or by\n"
+		       "the class of its argument, and the bytes of stack that "
+		       "it uses and has. Give the\n"
+		       "id or the address to st_bt. With many coroutines, "
+		       "start with --group.",
 	.options =
 		(const struct option[]){
 			{ "stacks", NULL, "Print each coroutine's frames too.",
 			  0 },
 			{ "group", NULL,
-			  "Print each distinct stack once, most common "
-			  "first.",
+			  "Print each distinct stack once, most common first.",
 			  0 },
 			{ "group-by", "cid|start|state|stream",
 			  "Count them by this.", 0 },

@@ -1,4 +1,5 @@
-/* A coroutine of a request's snapshot, in an answer. It must have been unwound.
+/*
+ * A coroutine of a request's snapshot, in an answer. It must have been unwound.
  */
 #pragma once
 
@@ -11,7 +12,8 @@ const char *describe_start(struct snapshot *snapshot, const struct coro *coro);
 void describe_state(struct request *request, const struct coro *coro,
 		    struct text *out);
 
-/* `, rtmp SrsRtmpConn [4o1yz8r5], play live/a from 10.0.0.2:4000`, or nothing.
+/*
+ * `, rtmp SrsRtmpConn [4o1yz8r5], play live/a from 10.0.0.2:4000`, or nothing.
  */
 void describe_persona(struct persona who, struct text *out);
 void describe_emit_persona(struct persona who, struct emitter *to);

@@ -52,17 +52,15 @@ bool earlier_read(struct request *request, const char *key,
 	for (size_t i = 0; sound && i < (*rows)->children.count; i++)
 		sound = earlier_string(&(*rows)->children.items[i], "class");
 	if (!sound)
-		return error_usage(
-			err,
-			"%s has no list of %s; write it with the same command "
-			"and --json --output",
-			path, key);
+		return error_usage(err,
+				   "%s has no list of %s; write it with the "
+				   "same command and --json --output",
+				   path, key);
 	if (earlier_number(tree, "limited") || earlier_string(tree, "diff"))
-		return error_usage(
-			err,
-			"%s has only some of the %s; write it with --limit -1 "
-			"and without --diff",
-			path, key);
+		return error_usage(err,
+				   "%s has only some of the %s; write it with "
+				   "--limit -1 and without --diff",
+				   path, key);
 	if (!earlier_number(tree, "complete"))
 		caveats_warn(&request->caveats,
 			     "%s may lack some objects, which then seem new",

@@ -43,13 +43,12 @@ static bool add_states(struct filter *filter, const char *list,
 			state++;
 		if (state == CORO_STATE_UNKNOWN &&
 		    !is_state(list, size, "unknown"))
-			return error_usage(err,
-					   "\"%.*s\" is no state; they are "
-					   "running, runnable, "
-					   "io_wait, lock_wait, cond_wait, "
-					   "sleeping, zombie "
-					   "and suspended",
-					   (int)size, list);
+			return error_usage(
+				err,
+				"\"%.*s\" is no state; they are running, "
+				"runnable, io_wait, lock_wait, cond_wait, "
+				"sleeping, zombie and suspended",
+				(int)size, list);
 		filter->states |= 1U << state;
 		list += size;
 	}
@@ -150,8 +149,7 @@ unsigned filter_detail(const struct filter *filter)
 struct sieve {
 	const struct filter *filter;
 	struct request *request;
-	struct map
-		verdicts; /* on stacks and start functions, each judged once */
+	struct map verdicts; /* by stack and start function */
 };
 
 static bool is_named(const struct filter *filter, const char *name)
@@ -206,7 +204,8 @@ static bool is_stream(const char *known, const char *wanted)
 			 string_is(path_name(known), wanted));
 }
 
-/* Any server's clients are known by the sockets that it polls, while it lives.
+/*
+ * Any server's clients are known by the sockets that it polls, while it lives.
  */
 static bool has_peer(struct sieve *sieve, const struct coro *coro)
 {

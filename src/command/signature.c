@@ -14,7 +14,8 @@ static uint64_t add(uint64_t hash, const char *string)
 	return hash;
 }
 
-/* A system library differs between machines, so it counts only as being there.
+/*
+ * A system library differs between machines, so it counts only as being there.
  */
 static uint64_t add_site(uint64_t hash, const struct site *site,
 			 bool *in_system)

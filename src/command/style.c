@@ -10,13 +10,13 @@ struct palette style_use(struct palette palette)
 	return previous;
 }
 
-void style_begin(struct text *out, enum style style)
+static void style_begin(struct text *out, enum style style)
 {
 	if (*current.starts[style])
 		text_add(out, current.starts[style]);
 }
 
-void style_end(struct text *out, enum style style)
+static void style_end(struct text *out, enum style style)
 {
 	if (*current.starts[style])
 		text_add(out, "\033[m");

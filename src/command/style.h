@@ -20,9 +20,6 @@ struct palette {
 /* Write in PALETTE from now on, and return the one that it replaces. */
 struct palette style_use(struct palette palette);
 
-void style_begin(struct text *out, enum style style);
-void style_end(struct text *out, enum style style);
-
 /* STRING may be any bytes. */
 void style_add(struct text *out, enum style style, const char *string);
 void style_add_address(struct text *out, uint64_t address);

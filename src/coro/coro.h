@@ -59,8 +59,7 @@ struct coro {
 	uint64_t wait_head, wait_object, wait_owner;
 	uint32_t first_fd, fd_count; /* in the snapshot's fds */
 	bool fds_known;
-	uint16_t pollq_at; /* 1 more than its _st_pollq_t's place above SP, or 0
-			    */
+	uint16_t pollq_at; /* 1 + its _st_pollq_t's place above SP, or 0 */
 };
 
 /* NULL for CORO_STATE_UNKNOWN. */

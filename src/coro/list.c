@@ -83,8 +83,8 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 				forward.at - at[THREAD_TLINK]);
 	else
 		caveats_missing(target->caveats,
-				"the list of coroutines is broken at its "
-				"head, %#" PRIx64,
+				"the list of coroutines is broken at its head, "
+				"%#" PRIx64,
 				head);
 	return walk(snapshot, scheduler, &backward, forward.at, SIZE_MAX, err);
 }

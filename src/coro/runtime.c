@@ -64,11 +64,10 @@ static bool explain_absence(const struct runtime *runtime, struct error *err)
 
 	bool stripped = !module_has_symbols(target_program(runtime->target));
 
-	return error_set(
-		err,
-		"this program does not use State Threads%s: no "
-		"module has its symbols, and no memory holds a coroutine",
-		stripped ? ", or has not called st_init yet" : "");
+	return error_set(err,
+			 "this program does not use State Threads%s: no module "
+			 "has its symbols, and no memory holds a coroutine",
+			 stripped ? ", or has not called st_init yet" : "");
 }
 
 static void read_files(struct runtime *runtime)

@@ -16,7 +16,8 @@ struct scheduler {
 	bool has_running; /* one of them has that state */
 };
 
-/* Addresses, or offsets into a thread's block. One that is absent has no name.
+/*
+ * Addresses, or offsets into a thread's block. One that is absent has no name.
  */
 struct scheduler_variables {
 	struct symbol vp, current, active;

@@ -48,8 +48,8 @@ static bool add(struct finder *finder, uint64_t vp,
 	scheduler.thread = thread;
 	if (runtime->schedulers.count == SCHEDULERS_MAX)
 		return error_set(err,
-				 "there are more than %d schedulers, which "
-				 "is past the limit",
+				 "there are more than %d schedulers, which is "
+				 "past the limit",
 				 SCHEDULERS_MAX);
 	return array_add(&runtime->schedulers, scheduler) ||
 	       error_no_memory(err);
@@ -93,8 +93,8 @@ static bool add_certain(struct finder *finder, uint64_t vp,
 		return false;
 	if (!runtime->layout.thread_size)
 		return error_set(err,
-				 "State Threads has no debug information "
-				 "here, and its memory fits no known layout");
+				 "State Threads has no debug information here, "
+				 "and its memory fits no known layout");
 	return add(finder, vp, thread, err);
 }
 

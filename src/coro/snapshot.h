@@ -8,8 +8,7 @@ enum snapshot_detail {
 	SNAPSHOT_STACKS = 1,
 	SNAPSHOT_WAITS = 2,
 	SNAPSHOT_HASTY = 4, /* a broken list is no reason to search memory */
-	SNAPSHOT_CHECK =
-		8, /* only memory is to be read, not the system's files */
+	SNAPSHOT_CHECK = 8, /* read only memory, not the system's files */
 	SNAPSHOT_ALL_FRAMES = 16, /* even the system's frames will be named */
 };
 
@@ -32,9 +31,8 @@ struct snapshot {
 	ARRAY(struct polled) polled;
 	ARRAY(struct damage) damage; /* the first few dozen */
 	unsigned detail;
-	unsigned
-		usual_depth; /* of recent stacks, which is read with a struct */
-	uint64_t poll_links; /* see waits.c */
+	unsigned usual_depth; /* of recent stacks, read with a struct */
+	uint64_t poll_links;  /* see waits.c */
 	struct site_cache sites;
 	struct stack_pool stacks;
 	struct trace trace; /* of the last coroutine that was unwound */
@@ -45,7 +43,8 @@ bool snapshot_init(struct snapshot *snapshot, struct target *target,
 		   unsigned detail, struct error *err);
 void snapshot_fini(struct snapshot *snapshot);
 
-/* Append CORO as one of SCHEDULER's. The second also reads the wanted detail.
+/*
+ * Append CORO as one of SCHEDULER's. The second also reads the wanted detail.
  */
 bool snapshot_append(struct snapshot *snapshot, struct scheduler *scheduler,
 		     const struct coro *coro, struct error *err);
@@ -64,7 +63,8 @@ void snapshot_note(struct snapshot *snapshot, struct damage damage);
 						      (coro)->fd_count];       \
 	     each++)
 
-/* Microseconds to CORO's timeout, or past it if negative. False if it has none.
+/*
+ * Microseconds to CORO's timeout, or past it if negative. False if it has none.
  */
 bool snapshot_time_left(const struct snapshot *snapshot,
 			const struct coro *coro, int64_t *out);

@@ -79,9 +79,9 @@ static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 	if (!coro->wait_head)
 		find_head(lookup, coro);
 	if (coro->wait_head == VISITING) {
-		caveats_missing(runtime->target->caveats,
-				"the wait queue of some mutex or condition is "
-				"broken");
+		caveats_missing(
+			runtime->target->caveats,
+			"the wait queue of some mutex or condition is broken");
 	} else if (coro->state == CORO_LOCK_WAIT) {
 		coro->wait_object =
 			coro->wait_head - runtime->layout.at[MUTEX_WAIT_Q];

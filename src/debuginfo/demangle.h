@@ -3,8 +3,10 @@
 
 #include "base/text.h"
 
-/* Add a symbol's NAME to OUT, without its parameters. False if it is not
- * mangled. */
+/*
+ * Add a symbol's NAME to OUT, without its parameters. False if it is not
+ * mangled.
+ */
 bool demangle_symbol(const char *name, struct text *out);
 
 /* The same for a type, as in a type_info: `N5media5QueueE`. */

@@ -36,7 +36,8 @@ struct finding {
 	size_t order;
 	struct addresses culprits, affected;
 
-	/* All printable. A line of evidence for each of the first few culprits.
+	/*
+	 * All printable. A line of evidence for each of the first few culprits.
 	 */
 	struct text message, evidence;
 	size_t described;

@@ -72,18 +72,13 @@ bool high_water_find(struct snapshot *snapshot, unsigned percent,
 			continue;
 
 		uint64_t top = stack.bounds.high;
-
-		ok = array_add(
-			     &search.zones,
-			     (struct zone){
-				     top - stack.size,
+		struct zone zone = { top - stack.size,
 				     top - stack.size * percent / 100, top,
-				     &marks[i],
-				     !sanitized &&
-					     stack.bounds.low %
-							     TARGET_BLOCK_SIZE ==
-						     0 }) ||
-		     error_no_memory(err);
+				     &marks[i], false };
+
+		zone.fresh =
+			!sanitized && stack.bounds.low % TARGET_BLOCK_SIZE == 0;
+		ok = array_add(&search.zones, zone) || error_no_memory(err);
 	}
 	array_sort(&search.zones, array_by_address);
 	if (ok && search.zones.count && target->memory->each_written)

@@ -17,7 +17,8 @@ struct incident {
 	struct coro *running;		/* on that thread; may be NULL */
 	int signal, sender;
 
-	/* Of the first fault, though a handler may have raised another since.
+	/*
+	 * Of the first fault, though a handler may have raised another since.
 	 */
 	bool in_handler;
 	int first_signal; /* 0 if unknown */

@@ -1,5 +1,4 @@
 /* State Threads' own structures, checked against each other. */
-#include "coro/backtrace.h"
 #include "coro/ring.h"
 #include "diagnose/exam.h"
 
@@ -114,7 +113,8 @@ static void check_queue(struct audit *audit, const struct scheduler *scheduler,
 	}
 }
 
-/* In the heap of timeouts, each but one is the child of one that is due sooner.
+/*
+ * In the heap of timeouts, each but one is the child of one that is due sooner.
  */
 static void check_timeouts(struct audit *audit,
 			   const struct scheduler *scheduler, bool *has_parent)
@@ -165,8 +165,10 @@ static bool is_inside_runtime(const struct snapshot *snapshot)
 		     runtime_owns_function(places->list.items[0].function)))
 			return true;
 
-		/* It reads the clock between setting a state and joining the
-		 * heap. */
+		/*
+		 * It reads the clock between setting a state and joining the
+		 * heap.
+		 */
 		for (size_t i = 0; i < coro->stack->depth; i++)
 			if (runtime_owns_function(
 				    coro->stack->sites[i]->symbol.name))

@@ -1,4 +1,5 @@
-/* Descriptors that are closed, blocked, or left open after their peer has gone.
+/*
+ * Descriptors that are closed, blocked, or left open after their peer has gone.
  */
 #include "diagnose/exam.h"
 
@@ -76,8 +77,8 @@ static void check_closed(struct exam *exam, const struct survey *survey)
 						       FINDING_CLOSED_FD);
 				text_printf(&finding->message,
 					    "fd %d was closed while a "
-					    "coroutine polled it, so "
-					    "no event will wake that one",
+					    "coroutine polled it, so no event "
+					    "will wake that one",
 					    polled->fd);
 			}
 
@@ -194,11 +195,10 @@ static void check_half_closed(struct exam *exam, const struct map *fds)
 	struct finding *finding =
 		findings_add(&exam->findings, FINDING_PILE_UP);
 
-	text_printf(
-		&finding->message,
-		"%zu sockets are in CLOSE_WAIT: their peers have gone, and the "
-		"program has not closed them",
-		fds->count);
+	text_printf(&finding->message,
+		    "%zu sockets are in CLOSE_WAIT: their peers have gone, and "
+		    "the program has not closed them",
+		    fds->count);
 	text_add(&finding->next, "show_coroutines --group");
 	array_each (coro, &exam->snapshot->coros)
 		if (holds(exam->snapshot, coro, fds))

@@ -30,18 +30,15 @@ static void write_hog(const struct snapshot *snapshot,
 			      "blocks its thread");
 	} else if (dated > scheduler->clock + CORE_DATE_SLACK_US) {
 		text_add(out, "the running coroutine probably does not yield: "
-			      "the core's "
-			      "file is ");
+			      "the core's file is ");
 		text_add_duration(out, dated - scheduler->clock);
-		text_add(out,
-			 " newer than the scheduler's last look at the clock, "
-			 "unless it has been copied");
+		text_add(out, " newer than the scheduler's last look at the "
+			      "clock, unless it has been copied");
 	} else {
-		text_add(out, "the running coroutine may be one that does not "
-			      "yield, but "
-			      "this is not sure: the scheduler's clock is "
-			      "stale, and does "
-			      "not tell for how long it has run");
+		text_add(out,
+			 "the running coroutine may be one that does not "
+			 "yield, but this is not sure: the scheduler's clock "
+			 "is stale, and does not tell for how long it has run");
 	}
 }
 
@@ -124,8 +121,7 @@ static void check_zombies(struct exam *exam)
 	if (finding)
 		text_printf(&finding->message,
 			    "%zu joinable coroutine%s exited and not been "
-			    "joined, which "
-			    "keeps %s",
+			    "joined, which keeps %s",
 			    exam_culprits(finding),
 			    exam_culprits(finding) == 1 ? " has" : "s have",
 			    exam_culprits(finding) == 1 ? "its stack"
@@ -136,7 +132,8 @@ void check_load(struct exam *exam)
 {
 	const struct incident *incident = &exam->incident;
 
-	/* One that crashed, or aborted as asked, was running for that reason.
+	/*
+	 * One that crashed, or aborted as asked, was running for that reason.
 	 */
 	array_each (coro, &exam->snapshot->coros)
 		if (coro->on_cpu && coro->kind != CORO_IDLE &&

@@ -42,11 +42,10 @@ static struct finding *add_deadlock(struct graph *graph,
 		exam_blame(exam, finding, coro);
 		coro = exam_coro(exam, coro->wait_owner);
 	} while (coro != first);
-	text_printf(
-		&finding->message,
-		"%zu coroutines wait for each other in a cycle, and none can "
-		"ever go on",
-		exam_culprits(finding));
+	text_printf(&finding->message,
+		    "%zu coroutines wait for each other in a cycle, and none "
+		    "can ever go on",
+		    exam_culprits(finding));
 	return finding;
 }
 

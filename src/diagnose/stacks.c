@@ -195,9 +195,9 @@ static void check_past(struct exam *exam)
 		struct finding *finding = add_overflow(exam, coro, &stack,
 						       below ? *below + 1 : 0);
 
-		text_add(&finding->message, " at some time: its guard zone has "
-					    "been written on, and no "
-					    "sound coroutine is left under it");
+		text_add(&finding->message,
+			 " at some time: its guard zone has been written on, "
+			 "and no sound coroutine is left under it");
 		if (!finding->affected.list.count && !coro->stack_record_bad &&
 		    snapshot->runtime.layout.has_list)
 			finding->severity = SEVERITY_WARNING;
@@ -245,13 +245,12 @@ static bool check_depths(struct exam *exam, const bool *overflowed,
 				"it, or an earlier one on its stack, has used");
 	}
 	if (finding)
-		text_printf(
-			&finding->message,
-			"%zu coroutine%s come within %d%% of overflowing; give "
-			"st_thread_create a larger stack",
-			exam_culprits(finding),
-			exam_culprits(finding) == 1 ? " has" : "s have",
-			100 - LOW_PERCENT);
+		text_printf(&finding->message,
+			    "%zu coroutine%s come within %d%% of overflowing; "
+			    "give st_thread_create a larger stack",
+			    exam_culprits(finding),
+			    exam_culprits(finding) == 1 ? " has" : "s have",
+			    100 - LOW_PERCENT);
 	return true;
 }
 

@@ -1,7 +1,5 @@
 #include "heap/asan.h"
 
-#include "base/util.h"
-
 #include <inttypes.h>
 
 enum {

@@ -16,11 +16,10 @@ bool atlas_init(struct atlas *atlas, struct target *target,
 {
 	*atlas = (struct atlas){ .target = target, .snapshot = snapshot };
 	if (!module_has_symbols(target_program(target)))
-		caveats_missing(
-			target->caveats,
-			"the program has no symbols, so its own classes and "
-			"globals "
-			"are unknown; give GDB a copy that is not stripped");
+		caveats_missing(target->caveats,
+				"the program has no symbols, so its own "
+				"classes and globals are unknown; give GDB a "
+				"copy that is not stripped");
 	if (!target->memory->each_written)
 		caveats_missing(
 			target->caveats,
@@ -28,12 +27,12 @@ bool atlas_init(struct atlas *atlas, struct target *target,
 			"and slowly; a core or a local process gives all");
 	array_each (module, &target->modules)
 		if (!module->image->elf && !module->is_program)
-			caveats_missing(target->caveats,
-					"the %s that the target loaded is not "
-					"here, so its classes "
-					"are unknown; `set sysroot` to a copy "
-					"of the target's files",
-					module->path);
+			caveats_missing(
+				target->caveats,
+				"the %s that the target loaded is not here, so "
+				"its classes are unknown; `set sysroot` to a "
+				"copy of the target's files",
+				module->path);
 	return hierarchy_init(&atlas->hierarchy, target, err) &&
 	       allocator_new(&atlas->allocator, target, &atlas->window, err);
 }
@@ -210,15 +209,14 @@ void atlas_doubt(const struct atlas *atlas, const struct place *place)
 	if (place->chunk.state != CHUNK_NONE)
 		return;
 	if (atlas->allocator)
-		caveats_warn(atlas->target->caveats,
-			     "some of this is outside the heaps of %s, perhaps "
-			     "in another "
-			     "allocator's, so it may be live or freed",
-			     atlas->allocator->name);
+		caveats_warn(
+			atlas->target->caveats,
+			"some of this is outside the heaps of %s, perhaps in "
+			"another allocator's, so it may be live or freed",
+			atlas->allocator->name);
 	else
 		caveats_warn(atlas->target->caveats,
 			     "the allocator is neither glibc's nor a 64-bit "
-			     "AddressSanitizer's, "
-			     "or is damaged, so what is on the heap may be "
-			     "live or freed");
+			     "AddressSanitizer's, or is damaged, so what is on "
+			     "the heap may be live or freed");
 }

@@ -10,6 +10,9 @@ enum {
 	MARK_SPACING = 1 << 14
 };
 
+static const struct chunk overhead = { .state = CHUNK_OVERHEAD };
+static const struct chunk unknown = { .state = CHUNK_UNKNOWN };
+
 static struct chunk chunk_at(const struct glibc *glibc, enum chunk_state state,
 			     uint64_t at, uint64_t size)
 {
@@ -51,7 +54,7 @@ static struct chunk report_damage(const struct glibc *glibc,
 			     " may be live or freed",
 			     at, heap->end);
 	}
-	return (struct chunk){ .state = CHUNK_UNKNOWN };
+	return unknown;
 }
 
 /* The next chunk's header says whether the one at AT is free. */
@@ -80,7 +83,7 @@ static struct chunk judge(const struct glibc *glibc, struct glibc_heap *heap,
 	if (chunk.merged || glibc_is_listed(glibc, at))
 		return chunk;
 	if (map_get(&glibc->caches, at))
-		return (struct chunk){ .state = CHUNK_OVERHEAD };
+		return overhead;
 	chunk.maybe_cached = size > glibc->doubted && size <= glibc->unseen;
 	chunk.state = size <= glibc->doubted || chunk.maybe_cached
 			      ? CHUNK_UNKNOWN
@@ -132,12 +135,11 @@ static struct chunk walk(struct glibc *glibc, struct glibc_heap *heap,
 		size = glibc_size(glibc, at);
 		if (!fits(glibc, size, heap->end - at))
 			return is_at_end(glibc, heap, at)
-				       ? (struct
-					  chunk){ .state = CHUNK_OVERHEAD }
+				       ? overhead
 				       : report_damage(glibc, heap, before);
 		if (at >= marked + MARK_SPACING) {
 			if (interrupt_pending)
-				return (struct chunk){ .state = CHUNK_UNKNOWN };
+				return unknown;
 
 			/* Without memory for it, later walks are longer. */
 			(void)array_add(&heap->marks, marked = at);
@@ -153,7 +155,6 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 {
 	struct glibc *glibc = (struct glibc *)allocator;
 	struct glibc_heap *heap = glibc_heap_at(glibc, address);
-	const struct chunk overhead = { .state = CHUNK_OVERHEAD };
 
 	if (!heap)
 		return address - glibc->arenas.items[0] < glibc->next_at
@@ -162,7 +163,7 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 	if (address < heap->first + glibc->word)
 		return overhead;
 	if (heap->damage && address >= heap->damage + glibc->word)
-		return (struct chunk){ .state = CHUNK_UNKNOWN };
+		return unknown;
 
 	struct chunk chunk = walk(glibc, heap, address);
 

@@ -29,8 +29,7 @@ struct glibc {
 	ARRAY(struct glibc_heap) heaps; /* by address */
 
 	/* The chunks of tcaches and fast bins, which look as if in use. */
-	struct map
-		listed; /* a stretch's number -> a bit for each place in it */
+	struct map listed; /* by stretch, a bit for each place in it */
 	struct map caches; /* the chunks that are tcaches */
 	uint64_t doubted;  /* damage may hide such chunks up to this size */
 	uint64_t unseen;   /* and so may a tcache that was not found */

@@ -2,7 +2,6 @@
 
 #include "base/interrupt.h"
 #include "base/pool.h"
-#include "base/util.h"
 #include "heap/vtables.h"
 
 #include <dwarf.h>

@@ -51,10 +51,10 @@ static struct object find_freed(struct instances *instances,
 static void doubt(struct atlas *atlas, const struct place *place)
 {
 	if (place->region)
-		caveats_warn(atlas->target->caveats,
-			     "debug information does not place the variables "
-			     "of some frames, "
-			     "so an object there may be a stale copy");
+		caveats_warn(
+			atlas->target->caveats,
+			"debug information does not place the variables of "
+			"some frames, so an object there may be a stale copy");
 	else
 		atlas_doubt(atlas, place);
 }
@@ -134,12 +134,11 @@ static void report_traceless(struct atlas *atlas)
 	array_each (vtable, &atlas->hierarchy.vtables)
 		if ((*vtable)->class->wanted && !(*vtable)->abstract &&
 		    !remains_are_left(atlas, *vtable)) {
-			caveats_missing(
-				atlas->target->caveats,
-				"freeing overwrites every vtable pointer of a "
-				"class such as "
-				"%s, so its freed objects may be missing",
-				(*vtable)->class->name);
+			caveats_missing(atlas->target->caveats,
+					"freeing overwrites every vtable "
+					"pointer of a class such as %s, so its "
+					"freed objects may be missing",
+					(*vtable)->class->name);
 			return;
 		}
 }

@@ -1,6 +1,5 @@
 #include "heap/references.h"
 
-#include "base/interrupt.h"
 #include "base/util.h"
 #include "heap/slot.h"
 

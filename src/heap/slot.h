@@ -7,9 +7,8 @@
 struct slot {
 	struct site *site; /* of the frame that uses it, or NULL */
 	enum local_answer answer;
-	struct text
-		name; /* of its variable or a coroutine's member, or empty */
-	bool stale;   /* the saved registers of a coroutine that runs */
+	struct text name; /* of its variable or member, or empty */
+	bool stale;	  /* the saved registers of a coroutine that runs */
 };
 
 void slot_fini(struct slot *slot);

@@ -51,8 +51,7 @@ static bool add_os_stack(struct stack_map *map, struct coro *coro,
 	if (trace->end != TRACE_OUTERMOST)
 		caveats_missing(map->snapshot->sites.target->caveats,
 				"the stack of thread %d cannot be unwound to "
-				"its end, so what "
-				"is on it may be misjudged",
+				"its end, so what is on it may be misjudged",
 				thread ? thread->tid : 0);
 	return array_add(&map->regions,
 			 (struct stack_region){ low, high + START_UP_SIZE, low,

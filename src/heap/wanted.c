@@ -118,9 +118,8 @@ static bool explain_absence(const struct hierarchy *hierarchy, const char *name,
 				return error_set(
 					err,
 					"no module has a symbol for the vtable "
-					"of %s; "
-					"the compiler leaves out that of a "
-					"class that is never made",
+					"of %s; the compiler leaves out that "
+					"of a class that is never made",
 					type->name);
 			return error_set(
 				err, "%s %s; look for a class that holds one",
@@ -166,8 +165,8 @@ static void check_ancestry(struct hierarchy *hierarchy, bool exact)
 	if (first && !exact)
 		caveats_missing(hierarchy->target->caveats,
 				"subclasses may be missed: %s and %zu more "
-				"have neither RTTI nor "
-				"debug information to name their bases",
+				"have neither RTTI nor debug information to "
+				"name their bases",
 				first->name, count - 1);
 }
 

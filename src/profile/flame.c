@@ -48,7 +48,8 @@ bool flame_init(struct flame *flame, const struct profile *profile)
 	if (!paths_init(&flame->paths, profile) || !add_boxes(flame))
 		return false;
 
-	/* One odd coroutine among thousands matters, so drop only if we must.
+	/*
+	 * One odd coroutine among thousands matters, so drop only if we must.
 	 */
 	while (flame->boxes.count > FLAME_BOXES_MAX) {
 		flame->least *= 2;

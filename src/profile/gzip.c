@@ -12,8 +12,7 @@ void gzip_write(const struct text *plain, struct text *out)
 	do {
 		size_t size = left < UINT16_MAX ? left : UINT16_MAX;
 
-		text_add_uint(out, 1, false,
-			      size == left); /* whether it is the last */
+		text_add_uint(out, 1, false, size == left); /* the last? */
 		text_add_uint(out, 2, false, size);
 		text_add_uint(out, 2, false, ~size);
 		text_add_bytes(out, text_string(plain) + plain->length - left,

@@ -170,11 +170,11 @@ bool core_notes_read(struct target *target, int fd, uint64_t offset,
 			return false;
 		if (count == NOTES_MAX ||
 		    !note_read(target, fd, &offset, end, &note)) {
-			caveats_missing(target->caveats,
-					"the core's notes are damaged after "
-					"the first %zu, so OS threads may be "
-					"missing",
-					count);
+			caveats_missing(
+				target->caveats,
+				"the core's notes are damaged after the first "
+				"%zu, so OS threads may be missing",
+				count);
 			target->threads_lost = true;
 			break;
 		}

@@ -3,6 +3,7 @@
 
 #include "target/target.h"
 
-/* Pair each module that lacks DWARF with its file, by build ID or debug link.
+/*
+ * Pair each module that lacks DWARF with its file, by build ID or debug link.
  */
 bool debug_files_add(struct target *target, struct error *err);

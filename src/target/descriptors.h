@@ -11,8 +11,8 @@ enum {
 struct socket_info {
 	const char *protocol; /* tcp or udp */
 	const char *state;    /* as netstat has it; NULL for udp */
-	char local[ENDPOINT_MAX],
-		peer[ENDPOINT_MAX]; /* the latter may be empty */
+	char local[ENDPOINT_MAX];
+	char peer[ENDPOINT_MAX]; /* it may be empty */
 	uint32_t send_queue, receive_queue;
 };
 

@@ -57,7 +57,8 @@ static bool name_by_symbol(struct target *target, uint64_t head,
 	return true;
 }
 
-/* Before a vtable's functions: the offset to the top, and the type_info or 0.
+/*
+ * Before a vtable's functions: the offset to the top, and the type_info or 0.
  */
 static void read_type(struct target *target, uint64_t vtable,
 		      struct dynamic_type *out)

@@ -1,6 +1,5 @@
 #include "target/frozen.h"
 
-#include "base/util.h"
 #include "base/worker.h"
 
 #include <limits.h>
@@ -35,8 +34,7 @@ struct frozen {
 	uint8_t *room;
 	struct map pages; /* struct target_block, by address */
 	size_t next_batch;
-	size_t hints[2]; /* reads go to and fro between the stacks and the heap
-			  */
+	size_t hints[2]; /* reads go to and fro between stacks and heap */
 	bool turn;
 };
 

@@ -55,8 +55,8 @@ bool loaded_add_file(struct target *target, const struct loaded_file *file,
 		identity_reject_program(target, file, image, err);
 	else if (image)
 		error_set(err,
-			  "%s is not the library that the target loaded: "
-			  "the build IDs differ",
+			  "%s is not the library that the target loaded: the "
+			  "build IDs differ",
 			  file->path);
 	image_release(image);
 

@@ -1,4 +1,5 @@
-/* The way from a C++ object to a member's member, worked out once from DWARF.
+/*
+ * The way from a C++ object to a member's member, worked out once from DWARF.
  */
 #pragma once
 

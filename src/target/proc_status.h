@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Copy what follows `NAME:` into OUT. False if that, or the thread, is absent.
+/*
+ * Copy what follows `NAME:` into OUT. False if that, or the thread, is absent.
  */
 bool proc_status_text(int tid, const char *name, char *out, size_t size);
 

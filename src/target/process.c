@@ -88,7 +88,8 @@ bool process_read_registers(const struct target *target,
 		regs_set(&thread->regs, REG_THREAD_POINTER,
 			 target_word(target, bytes + target->arch->pointer_at));
 
-	/* The kernel answers in our own layout, not in that of a 32-bit target.
+	/*
+	 * The kernel answers in our own layout, not in that of a 32-bit target.
 	 */
 	if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, bytes) == 0)
 		thread->signal = siginfo_parse(target, sizeof(long), bytes);
@@ -116,8 +117,10 @@ static bool add_thread(struct target *target, int tid, struct error *err)
 {
 	Elf32_Ehdr header;
 
-	/* A thread that has exited is listed until it is reaped, with no
-	 * program. */
+	/*
+	 * A thread that has exited is listed until it is reaped, with no
+	 * program.
+	 */
 	if (process_read_file(target->pid, tid, "exe", &header,
 			      sizeof(header)) != sizeof(header))
 		return true;
@@ -185,12 +188,11 @@ bool process_attach(struct target *target, int pid, struct error *err)
 		return false;
 	array_each (thread, &target->threads)
 		if (!process_read_registers(target, thread))
-			return error_set(
-				err,
-				"thread %d is running, so coroutines could "
-				"change while they are read; stop it first "
-				"with `interrupt -a`",
-				thread->tid);
+			return error_set(err,
+					 "thread %d is running, so coroutines "
+					 "could change while they are read; "
+					 "stop it first with `interrupt -a`",
+					 thread->tid);
 	return true;
 }
 

@@ -7,7 +7,8 @@ enum {
 	SIGNAL_SEGV = 11,
 };
 
-/* The number, an errno and a code, which MIPS swaps; then a pid or an address.
+/*
+ * The number, an errno and a code, which MIPS swaps; then a pid or an address.
  */
 struct signal_info siginfo_parse(const struct target *target,
 				 unsigned word_size,

@@ -48,7 +48,8 @@ static bool measure(int pid, int tid, uint64_t theirs, uint64_t *stopped_at)
 	    sched_getaffinity(0, sizeof(usual), &usual) != 0)
 		return false;
 
-	/* Those clocks leave out stolen time, so each CPU's drifts its own way.
+	/*
+	 * Those clocks leave out stolen time, so each CPU's drifts its own way.
 	 */
 	CPU_ZERO(&there);
 	CPU_SET(cpu, &there);

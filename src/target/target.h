@@ -25,7 +25,8 @@ struct os_thread {
 	struct signal_info signal;
 	struct regs regs;
 
-	/* From a kernel core, where the first thread has its whole process's.
+	/*
+	 * From a kernel core, where the first thread has its whole process's.
 	 */
 	uint64_t user_us, system_us;
 };
@@ -155,7 +156,8 @@ static inline bool target_thread_is_real(const struct target *target,
  */
 void target_starve(const struct target *target);
 
-/* Add caveats for what has kept lookups in the modules' files from answering.
+/*
+ * Add caveats for what has kept lookups in the modules' files from answering.
  */
 void target_check_files(const struct target *target);
 

@@ -12,8 +12,7 @@ struct fake_runtime {
 	struct fake fake;
 	struct layout layout;
 	uint64_t scheduler;
-	uint64_t
-		coros[FAKE_COROS_MAX]; /* the first is the idle one, and runs */
+	uint64_t coros[FAKE_COROS_MAX]; /* the first is idle, and runs */
 	size_t count;
 	struct snapshot snapshot;
 };
