@@ -67,6 +67,8 @@ core_sources = \
 	src/debuginfo/members.h \
 	src/debuginfo/module.c \
 	src/debuginfo/module.h \
+	src/debuginfo/path.c \
+	src/debuginfo/path.h \
 	src/debuginfo/source.c \
 	src/debuginfo/source.h \
 	src/debuginfo/symbols.c \

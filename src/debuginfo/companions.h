@@ -4,10 +4,11 @@
  */
 #pragma once
 
-#include "debuginfo/image.h"
+#include <elfutils/libdw.h>
+#include <stdbool.h>
 
 /*
- * Have them all open, or known to be absent, before IMAGE's DWARF is used.
- * False if it must not be: it lacks the shared file, or names what is no file.
+ * Have them all open, or known to be absent, before DWARF is used. FD is its
+ * file. False if it must not be used, since one of them is no regular file.
  */
-bool companions_open(struct image *image);
+bool companions_open(Dwarf *dwarf, int fd);

@@ -1,6 +1,7 @@
 #include "debuginfo/dies.h"
 
 #include <dwarf.h>
+#include <stddef.h>
 
 /* One of a version that libdw does not know has no DIE. */
 bool die_next_unit(Dwarf *dwarf, Dwarf_Die *unit)

@@ -4,10 +4,7 @@
 #include "base/util.h"
 #include "base/worker.h"
 #include "debuginfo/companions.h"
-
-#include <limits.h>
-#include <linux/magic.h>
-#include <sys/vfs.h>
+#include "debuginfo/path.h"
 
 /* Each open file costs GDB a descriptor. */
 enum {
@@ -44,7 +41,6 @@ static void image_free(struct image *image)
 	unit_index_fini(&image->units);
 	class_index_fini(&image->classes);
 	dwarf_end(image->dwarf);
-	image_release(image->shared);
 	elf_end(image->own_elf);
 	elf_end(image->elf);
 	close_indirect(&image->fd);
@@ -175,44 +171,6 @@ static struct image *find_loaded(const char *path)
 	return NULL;
 }
 
-bool image_is_stored(const char *path)
-{
-	static const uint32_t others[] = { PROC_SUPER_MAGIC, SYSFS_MAGIC,
-					   DEBUGFS_MAGIC, TRACEFS_MAGIC };
-	struct statfs system;
-
-	if (statfs(path, &system) == 0)
-		for (size_t i = 0; i < COUNT_OF(others); i++)
-			if ((uint32_t)system.f_type == others[i])
-				return false;
-	return true;
-}
-
-static struct image *open_file(const char *path, struct error *err)
-{
-	if (!image_is_stored(path)) {
-		error_set(err, "%s is not a regular file", path);
-		return NULL;
-	}
-
-	struct image *image = image_new(err);
-
-	if (!image)
-		return NULL;
-	image->fd = file_open_regular(path, &image->status, err);
-	if (image->fd < 0) {
-		image_free(image);
-		return NULL;
-	}
-	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
-	return finish_opening(image, path, err);
-}
-
-struct image *image_open_apart(const char *path)
-{
-	return open_file(path, &(struct error){ 0 });
-}
-
 struct image *image_open(const char *path, struct error *err)
 {
 	struct image *image = find_loaded(path);
@@ -221,27 +179,31 @@ struct image *image_open(const char *path, struct error *err)
 		image->users++;
 		return image;
 	}
+	if (!path_is_harmless(path)) {
+		error_set(err, "%s is not a regular file", path);
+		return NULL;
+	}
 	evict(IDLE_IMAGES_MAX, path);
-	image = open_file(path, err);
+
+	image = image_new(err);
 	if (!image)
 		return NULL;
 	image->path = strdup(path);
-	if (!image->path) {
-		image_free(image);
+	if (image->path)
+		image->fd = file_open_regular(path, &image->status, err);
+	else
 		error_no_memory(err);
+	if (image->fd < 0) {
+		image_free(image);
 		return NULL;
 	}
-	image->next = loaded;
-	loaded = image;
+	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
+	image = finish_opening(image, path, err);
+	if (image) {
+		image->next = loaded;
+		loaded = image;
+	}
 	return image;
-}
-
-void image_write_id_path(const uint8_t *id, size_t size, struct text *out)
-{
-	text_add(out, IMAGE_DEBUG_DIRECTORY "/.build-id/");
-	for (size_t i = 0; i < size && i < NAME_MAX; i++)
-		text_printf(out, i ? "%02x" : "%02x/", id[i]);
-	text_add(out, ".debug");
 }
 
 struct image *image_from_bytes(char *bytes, size_t size, struct error *err)
@@ -294,7 +256,8 @@ Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
 static void begin_dwarf(struct image *image, Elf *elf)
 {
 	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	image->dwarf_refused = image->dwarf && !companions_open(image);
+	image->dwarf_refused =
+		image->dwarf && !companions_open(image->dwarf, image->fd);
 }
 
 static void *read_dwarf(void *argument)

@@ -15,8 +15,6 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
-#define IMAGE_DEBUG_DIRECTORY "/usr/lib/debug"
-
 struct image {
 	Elf *elf; /* NULL for a file that is absent */
 	GElf_Ehdr header;
@@ -35,13 +33,11 @@ struct image {
 	struct cfi_table eh_frame, debug_frame;
 	struct unit_index units;
 	struct class_index classes;
-	bool starved; /* a lookup has failed for lack of memory; see target.h */
+	bool starved; /* a lookup has failed for lack of memory */
 
-	/* The rest is private to image.c and companions.c. */
+	/* The rest is private to image.c. */
 	Dwarf *dwarf;
-	struct image *shared; /* dwz's file, or NULL */
-	bool dwarf_refused;
-	bool dwarf_tried;
+	bool dwarf_tried, dwarf_refused;
 	Elf *own_elf; /* of the DWARF, where a thread has read that ahead */
 	pthread_t reader;
 	bool is_reading;
@@ -57,15 +53,6 @@ struct image {
  * read again only once they have changed.
  */
 struct image *image_open(const char *path, struct error *err);
-
-/* The same, but for one user, who may be any thread. */
-struct image *image_open_apart(const char *path);
-
-/* Whether PATH holds data, unlike the kernel's files, which act when read. */
-bool image_is_stored(const char *path);
-
-/* Add to OUT where the debug file with the build ID of SIZE bytes would be. */
-void image_write_id_path(const uint8_t *id, size_t size, struct text *out);
 
 /*
  * Make an image of BYTES, which came from malloc and are ours even on failure.

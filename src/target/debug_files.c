@@ -5,6 +5,8 @@
 
 #include <elfutils/libdwelf.h>
 
+static const char DEBUG_DIRECTORY[] = "/usr/lib/debug";
+
 static bool belongs_to(struct image *debug, const struct image *image,
 		       uint32_t crc)
 {
@@ -31,15 +33,18 @@ static void list_paths(const struct module *module, const char *link,
 	int directory = (int)(path_name(module->path) - module->path);
 
 	if (image->build_id_size) {
-		image_write_id_path(image->build_id, image->build_id_size, out);
-		text_add_bytes(out, "", 1);
+		text_printf(out, "%s/.build-id/", DEBUG_DIRECTORY);
+		for (size_t i = 0; i < image->build_id_size; i++)
+			text_printf(out, i ? "%02x" : "%02x/",
+				    image->build_id[i]);
+		text_printf(out, ".debug%c", '\0');
 	}
 	if (!link || strchr(link, '/'))
 		return;
 	text_printf(out, "%.*s%s%c", directory, module->path, link, '\0');
 	text_printf(out, "%.*s.debug/%s%c", directory, module->path, link,
 		    '\0');
-	text_printf(out, "%s/%.*s%s%c", IMAGE_DEBUG_DIRECTORY, directory,
+	text_printf(out, "%s/%.*s%s%c", DEBUG_DIRECTORY, directory,
 		    module->path, link, '\0');
 }
 

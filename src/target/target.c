@@ -125,11 +125,11 @@ void target_check_files(const struct target *target)
 			target_starve(target);
 		module->image->starved = debug->starved = false;
 		if (image_dwarf_refused(debug))
-			caveats_warn(target->caveats,
-				     "the debug information of %s is not used: "
-				     "it names another file that is missing, "
-				     "or is no regular file",
-				     module->path);
+			caveats_warn(
+				target->caveats,
+				"the debug information of %s is not used: it "
+				"names another file, which is no regular file",
+				module->path);
 	}
 	image_unlock();
 }
