@@ -163,11 +163,14 @@ const struct class_type *class_named(struct image *image, const char *name)
 {
 	struct class_index *index = &image->classes;
 	const struct pooled *key;
+	Dwarf *dwarf = image_dwarf(image);
 
-	if (!image_dwarf(image))
+	if (!dwarf)
 		return NULL;
-	if (!index->built &&
-	    !(index->built = build(index, image_dwarf(image)))) {
+	if (!index->built)
+		index->built = build(index, dwarf) &&
+			       build(index, dwarf_getalt(dwarf));
+	if (!index->built) {
 		class_index_fini(index);
 		image->starved |= !interrupt_pending;
 		return NULL;

@@ -6,17 +6,44 @@
 #include <dwarf.h>
 #include <stdio.h>
 
-static bool find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out)
+enum {
+	IMPORTS_MAX = 256
+};
+
+static bool defines(Dwarf_Die *die, const char *tag)
 {
-	for (Dwarf_Die die = { 0 }; die_next_child(unit, &die);)
-		if ((dwarf_tag(&die) == DW_TAG_structure_type ||
-		     dwarf_tag(&die) == DW_TAG_class_type) &&
-		    string_is(dwarf_diename(&die), tag) &&
-		    !dwarf_hasattr(&die, DW_AT_declaration)) {
+	return (dwarf_tag(die) == DW_TAG_structure_type ||
+		dwarf_tag(die) == DW_TAG_class_type) &&
+	       string_is(dwarf_diename(die), tag) &&
+	       !dwarf_hasattr(die, DW_AT_declaration);
+}
+
+/* dwz moves the types that several units have into one that they import. */
+static bool search(Dwarf_Die *unit, const char *tag, int *imports_left,
+		   Dwarf_Die *out)
+{
+	for (Dwarf_Die die = { 0 }; die_next_child(unit, &die);) {
+		Dwarf_Attribute attribute;
+		Dwarf_Die imported;
+
+		if (defines(&die, tag)) {
 			*out = die;
 			return true;
 		}
+		if (dwarf_tag(&die) == DW_TAG_imported_unit &&
+		    (*imports_left)-- > 0 &&
+		    dwarf_formref_die(
+			    dwarf_attr(&die, DW_AT_import, &attribute),
+			    &imported) &&
+		    search(&imported, tag, imports_left, out))
+			return true;
+	}
 	return false;
+}
+
+static bool find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out)
+{
+	return search(unit, tag, &(int){ IMPORTS_MAX }, out);
 }
 
 bool type_find(struct image *image, const char *file_name, const char *tag,

@@ -100,7 +100,10 @@ uint64_t fake_file_describe(struct fake_file *file, struct fake_die die)
 		add_attribute(file, die.code ? DW_AT_high_pc : DW_AT_byte_size,
 			      DW_FORM_data4, "4", die.size);
 	if (die.type)
-		add_attribute(file, DW_AT_type, DW_FORM_ref4, "4", die.type);
+		add_attribute(file,
+			      die.tag == DW_TAG_imported_unit ? DW_AT_import
+							      : DW_AT_type,
+			      DW_FORM_ref4, "4", die.type);
 	if (die.tag == DW_TAG_class_type)
 		add_attribute(file, DW_AT_containing_type, DW_FORM_ref4, "4",
 			      at);

@@ -23,7 +23,7 @@ struct fake_die {
 	unsigned tag;
 	const char *name;
 	uint64_t size;
-	uint64_t type;	/* from fake_file_describe */
+	uint64_t type;	/* or what it imports; from fake_file_describe */
 	int64_t offset; /* of a member, or from the CFA; an enumerator's value
 			 */
 	uint64_t code;	/* where SIZE bytes of it start */

@@ -1,4 +1,5 @@
 /* On this very program, where the compiler and libdw know the answers. */
+#include "fake_file.h"
 #include "unit.h"
 
 #include "debuginfo/source.h"
@@ -171,4 +172,36 @@ TEST(random_unwind_instructions_stay_in_bounds)
 					  code + sizeof(code));
 	}
 	CU_ASSERT(accepted > 1000);
+}
+
+TEST(a_struct_is_found_through_imports_that_loop)
+{
+	AUTO_FAKE struct fake fake;
+	struct fake_file file = { .fake = &fake };
+	Dwarf_Die type;
+
+	fake_init(&fake, &arch_x86_64, false);
+
+	uint64_t unit = fake_file_describe(
+		&file, (struct fake_die){ DW_TAG_compile_unit, "a.c",
+					  .has_children = true });
+	uint64_t part = fake_file_describe(
+		&file,
+		(struct fake_die){ DW_TAG_partial_unit, .has_children = true });
+
+	fake_file_describe(&file, (struct fake_die){ DW_TAG_structure_type,
+						     "moved", .size = 24 });
+	fake_file_describe(
+		&file, (struct fake_die){ DW_TAG_imported_unit, .type = unit });
+	fake_file_describe(&file, (struct fake_die){ 0 });
+	fake_file_describe(
+		&file, (struct fake_die){ DW_TAG_imported_unit, .type = part });
+	fake_file_describe(&file, (struct fake_die){ 0 });
+	fake_file_install(&file);
+
+	struct image *image = target_program(fake.target)->image;
+
+	CU_ASSERT(type_find(image, "a.c", "moved", &type) &&
+		  dwarf_bytesize(&type) == 24);
+	CU_ASSERT_FALSE(type_find(image, "a.c", "absent", &type));
 }
