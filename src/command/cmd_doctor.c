@@ -226,6 +226,24 @@ static void emit_findings(const struct findings *findings, struct emitter *to)
 	emit_end(to);
 }
 
+/* A remote target does not tell which pages of a stack have been written. */
+static bool can_see_depths(const struct request *request)
+{
+	return request->target->memory->each_written;
+}
+
+static bool wants_high_water(struct request *request)
+{
+	bool asked = args_has(&request->args, "high-water");
+
+	if (asked && !can_see_depths(request))
+		caveats_missing(
+			&request->caveats,
+			"past stack depths cannot be seen in a remote target");
+	return can_see_depths(request) &&
+	       (asked || request->snapshot.coros.count <= HIGH_WATER_USUAL_MAX);
+}
+
 static bool answer(struct request *request, struct exam *exam,
 		   const size_t *counts)
 {
@@ -247,9 +265,10 @@ static bool answer(struct request *request, struct exam *exam,
 		    counts[SEVERITY_ERROR], plural(counts[SEVERITY_ERROR]),
 		    counts[SEVERITY_WARNING], plural(counts[SEVERITY_WARNING]),
 		    total,
-		    exam->high_water ? ""
-				     : "; --high-water also checks how deep "
-				       "their stacks have been");
+		    exam->high_water || !can_see_depths(request)
+			    ? ""
+			    : "; --high-water also checks how deep "
+			      "their stacks have been");
 	return true;
 }
 
@@ -279,9 +298,7 @@ static bool run(struct request *request, struct error *err)
 	    !args_choice(&request->args, "fail-on", &least, err) ||
 	    !request_snapshot(request, SNAPSHOT_STACKS | SNAPSHOT_WAITS, err))
 		return false;
-	exam->high_water =
-		args_has(&request->args, "high-water") ||
-		request->snapshot.coros.count <= HIGH_WATER_USUAL_MAX;
+	exam->high_water = wants_high_water(request);
 	if (!exam_run(exam, err))
 		return false;
 	array_each (finding, &exam->findings.list)

@@ -136,3 +136,16 @@ TEST(a_section_that_is_longer_than_its_file_is_not_searched)
 			   &(struct error){ 0 }) &&
 		  strstr(text_string(&answer), "1 object of a"));
 }
+
+TEST(the_doctor_does_not_claim_past_depths_of_a_remote_target)
+{
+	AUTO_SERVER struct fake_server server;
+	struct fake *fake = &server.runtime.fake;
+
+	fake_server_init(&server, (struct fake_build){ .arch = &arch_x86_64 });
+	CU_ASSERT(says(&server, "st_doctor --json", "\"high_water\": true"));
+	fake->target->kind = TARGET_REMOTE;
+	fake->memory.each_written = NULL;
+	CU_ASSERT(says(&server, "st_doctor --json", "\"high_water\": false"));
+	CU_ASSERT(says(&server, "st_doctor --high-water", "cannot be seen"));
+}
