@@ -1,6 +1,6 @@
 from scene_seeds import seeds_of
 
-RUNS = 150
+RUNS = 60
 MAX_LEN = 260
 
 

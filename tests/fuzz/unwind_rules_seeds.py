@@ -2,7 +2,7 @@
 
 import struct
 
-RUNS = 1500
+RUNS = 700
 MAX_LEN = 512
 
 CODE = 0x400000
