@@ -1,3 +1,4 @@
+#include "base/interrupt.h"
 #include "base/util.h"
 #include "heap/glibc_state.h"
 
@@ -85,11 +86,16 @@ static uint64_t find_main_arena(struct glibc *glibc)
 					    : module->start;
 
 	start -= start % word;
-	for (uint64_t at = start; at < module->end && at - start < DATA_MAX;
+	for (uint64_t at = start;
+	     at < module->end && at - start < DATA_MAX && !interrupt_pending;
 	     at += word) {
 		uint64_t top = at - word * 2 * BINS;
+		uint64_t link = 0;
 
-		if (word_at(glibc, at) != at - 2 * word ||
+		/* Each read of what is missing goes past the cache. */
+		if (!allocator_word(&glibc->allocator, at, &link))
+			at += TARGET_BLOCK_SIZE - at % TARGET_BLOCK_SIZE - word;
+		if (link != at - 2 * word ||
 		    word_at(glibc, at + word) != at - 2 * word)
 			continue;
 		for (size_t i = 0; i < COUNT_OF(prefixes); i++)

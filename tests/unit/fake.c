@@ -28,6 +28,7 @@ static size_t fake_read(struct memory *memory, uint64_t address, void *buffer,
 	struct fake *fake = (struct fake *)memory;
 	uint64_t end = FAKE_MEMORY + FAKE_MEMORY_SIZE;
 
+	__atomic_fetch_add(&fake->reads, 1, __ATOMIC_RELAXED);
 	address = resolve(fake, address);
 	if (address < FAKE_MEMORY || address >= end ||
 	    address - fake->hole < fake->hole_size)

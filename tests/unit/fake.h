@@ -20,6 +20,7 @@ struct fake {
 	uint8_t *bytes;
 	uint64_t hole, hole_size; /* reads fail here */
 	uint64_t far; /* if not 0, the last FAKE_FAR_SIZE bytes are here too */
+	size_t reads;
 	uint64_t places[FAKE_PLACES_MAX]; /* the first that were written to */
 	size_t place_count;
 	struct image image;

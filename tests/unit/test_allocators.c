@@ -163,3 +163,12 @@ TEST(a_target_without_a_program_has_no_allocator)
 			  (struct os_thread){ .tid = 1 }));
 	CU_ASSERT_PTR_NULL(open_allocator(&fake));
 }
+
+TEST(missing_data_is_skipped_a_page_at_a_time)
+{
+	AUTO_FAKE struct fake fake;
+
+	fake_init(&fake, &arch_x86_64, false);
+	CU_ASSERT_PTR_NULL(open_allocator(&fake));
+	CU_ASSERT(fake.reads <= 2 * FAKE_CODE_SIZE / TARGET_BLOCK_SIZE);
+}
