@@ -30,6 +30,7 @@ static struct fake_build build_of(const uint8_t *header)
 		.stripped = header[1] & 4,
 		.no_dwarf = header[1] & 8,
 		.no_rtti = header[1] & 16,
+		.overflowed = header[1] & 64,
 	};
 
 	build.sanitized = (header[1] & 32) && build.arch->word_size == 8 &&

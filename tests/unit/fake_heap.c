@@ -7,6 +7,7 @@ enum {
 	HEAP_SIZE = 0x8000,
 	MAPPING = FAKE_MEMORY + 0xb0000,
 	MAPPING_SIZE = 4 * PAGE,
+	OTHER_HEAP = 0x20000000,
 	BINS = 127,
 	CACHE_BINS = 64,
 
@@ -28,18 +29,13 @@ static uint64_t word_of(const struct fake_heap *heap)
 /* After three ints and ten fast bins. */
 static uint64_t top_slot(const struct fake_heap *heap)
 {
-	return ARENA + 8 + 11 * word_of(heap);
+	return heap->arena + 8 + 11 * word_of(heap);
 }
 
-void fake_heap_init(struct fake_heap *heap, struct fake *fake, bool sanitized)
+/* Return where the arena ends. */
+static uint64_t put_arena(struct fake_heap *heap, uint64_t next_arena)
 {
-	*heap = (struct fake_heap){ fake, sanitized,
-				    sanitized ? ASAN_REGION : HEAP };
-	if (sanitized) {
-		fake->far = ASAN_REGION;
-		return;
-	}
-
+	struct fake *fake = heap->fake;
 	uint64_t word = word_of(heap);
 	uint64_t last_bin = top_slot(heap) + word * 2 * BINS;
 	uint64_t next = last_bin + 2 * word + 16;
@@ -47,9 +43,47 @@ void fake_heap_init(struct fake_heap *heap, struct fake *fake, bool sanitized)
 	fake_put(fake, top_slot(heap) - word, 0);
 	fake_put(fake, last_bin, last_bin - 2 * word);
 	fake_put(fake, last_bin + word, last_bin - 2 * word);
-	fake_put(fake, next, ARENA);
+	fake_put(fake, next, next_arena);
 	fake_put(fake, next + 3 * word, HEAP_SIZE);
-	fake_heap_take(heap, CACHE_BINS * (2 + word));
+	return next + 5 * word;
+}
+
+static uint64_t take_cache(struct fake_heap *heap)
+{
+	return fake_heap_take(heap, CACHE_BINS * (2 + word_of(heap)));
+}
+
+/* A second arena, with only a thread's cache in it. Return that. */
+static uint64_t add_other_heap(struct fake *fake, uint64_t arena)
+{
+	struct fake_heap other = { fake, .arena = arena,
+				   .end = OTHER_HEAP + HEAP_SIZE };
+	uint64_t word = word_of(&other);
+
+	fake->far = OTHER_HEAP;
+	fake_put(fake, OTHER_HEAP, arena);
+	fake_put(fake, OTHER_HEAP + 2 * word, HEAP_SIZE);
+	other.top = (put_arena(&other, ARENA) + 2 * word - 1) & -(2 * word);
+	return take_cache(&other);
+}
+
+void fake_heap_init(struct fake_heap *heap, struct fake *fake, bool sanitized)
+{
+	*heap = (struct fake_heap){ .fake = fake,
+				    .sanitized = sanitized,
+				    .arena = ARENA,
+				    .top = sanitized ? ASAN_REGION : HEAP,
+				    .end = HEAP + HEAP_SIZE };
+	if (sanitized) {
+		fake->far = ASAN_REGION;
+		return;
+	}
+
+	uint64_t other = OTHER_HEAP + 6 * word_of(heap);
+
+	put_arena(heap, other);
+	take_cache(heap);
+	heap->thread_cache = add_other_heap(fake, other);
 }
 
 static uint64_t put_asan_header(struct fake_heap *heap, uint64_t at,
@@ -57,6 +91,13 @@ static uint64_t put_asan_header(struct fake_heap *heap, uint64_t at,
 {
 	fake_put(heap->fake, at, size << 32 | ASAN_BY_NEW | ASAN_ALLOCATED);
 	return at + ASAN_HEADER;
+}
+
+static void put_top(struct fake_heap *heap)
+{
+	fake_put(heap->fake, heap->top + word_of(heap),
+		 (heap->end - heap->top) | 1);
+	fake_put(heap->fake, top_slot(heap), heap->top);
 }
 
 uint64_t fake_heap_take(struct fake_heap *heap, uint64_t size)
@@ -71,9 +112,7 @@ uint64_t fake_heap_take(struct fake_heap *heap, uint64_t size)
 	size = size < 3 * word ? 4 * word : (size + 3 * word - 1) & -(2 * word);
 	heap->top += size;
 	fake_put(heap->fake, at + word, size | 1);
-	fake_put(heap->fake, heap->top + word,
-		 (HEAP + HEAP_SIZE - heap->top) | 1);
-	fake_put(heap->fake, top_slot(heap), heap->top);
+	put_top(heap);
 	return at + 2 * word;
 }
 
@@ -95,6 +134,16 @@ void fake_heap_give_back(struct fake_heap *heap, uint64_t block)
 	fake_put(fake, block, fake_get(fake, head) ^ block >> 12);
 	fake_put(fake, head, block);
 	fake_put_uint(fake, counts + 2 * bin, 2, 1);
+}
+
+void fake_heap_shrink(struct fake_heap *heap, uint64_t block)
+{
+	if (heap->sanitized) {
+		fake_heap_give_back(heap, block);
+		return;
+	}
+	heap->top = block - 2 * word_of(heap);
+	put_top(heap);
 }
 
 uint64_t fake_heap_map(struct fake_heap *heap)

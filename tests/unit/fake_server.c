@@ -231,8 +231,26 @@ static uint64_t describe_roles(struct fake_server *server)
 	return die;
 }
 
-/* Return the type of a pointer to a Handler. */
-static uint64_t describe_srs(struct fake_server *server)
+/* It has an object at its sp, and a pointer. */
+static void describe_worker(struct fake_server *server, uint64_t object,
+			    uint64_t pointer)
+{
+	int64_t word = (int64_t)server->word;
+
+	describe(server,
+		 (struct fake_die){ DW_TAG_subprogram, "worker", FUNCTION_SIZE,
+				    .code = code_of(WORKER),
+				    .has_children = true });
+	describe(server,
+		 (struct fake_die){ DW_TAG_variable, "self", .type = object,
+				    .offset = -FRAME_WORDS * word });
+	describe(server, (struct fake_die){
+				 DW_TAG_variable, "handler", .type = pointer,
+				 .offset = (LOCAL_AT - FRAME_WORDS) * word });
+	describe(server, (struct fake_die){ 0 });
+}
+
+static void describe_srs(struct fake_server *server)
 {
 	uint64_t number =
 		describe(server, (struct fake_die){ DW_TAG_base_type, "long",
@@ -260,14 +278,16 @@ static uint64_t describe_srs(struct fake_server *server)
 		 { NULL, resource, 0 }, { NULL, base, HANDLER_AT },
 		 { "ip", string, IP_AT }, { "port", number, PORT_AT },
 		 { "info_", info, INFO_AT });
-	DESCRIBE(server, class, "SrsFastCoroutine", 4, { "name", string, 1 },
-		 { "handler", handler, 2 }, { "cid_", cid, 3 });
+	describe_worker(server,
+			DESCRIBE(server, class, "SrsFastCoroutine", 4,
+				 { "name", string, 1 },
+				 { "handler", handler, 2 }, { "cid_", cid, 3 }),
+			handler);
 	DESCRIBE(server, structure, "SrsStatistic", 3,
 		 { "clients", number, 0 });
 	DESCRIBE(server, structure, "SrsStatisticClient", 3,
 		 { "req", request, 0 }, { "type", role, 1 },
 		 { "id", string, 2 });
-	return handler;
 }
 
 static void describe_runtime(struct fake_server *server)
@@ -299,18 +319,7 @@ static void describe_program(struct fake_server *server)
 					    FAKE_CODE_SIZE, .code = FAKE_CODE,
 					    .has_children = true });
 	describe_runtime(server);
-
-	uint64_t handler = describe_srs(server);
-
-	describe(server,
-		 (struct fake_die){ DW_TAG_subprogram, "worker", FUNCTION_SIZE,
-				    .code = code_of(WORKER),
-				    .has_children = true });
-	describe(server,
-		 (struct fake_die){ DW_TAG_variable, "handler", .type = handler,
-				    .offset = (LOCAL_AT - FRAME_WORDS) *
-					      (int64_t)server->word });
-	describe(server, (struct fake_die){ 0 });
+	describe_srs(server);
 	describe(server, (struct fake_die){ 0 });
 }
 
@@ -467,8 +476,10 @@ static void add_deadlock(struct fake_server *server)
 {
 	for (uint64_t i = 0; i < 2; i++) {
 		uint64_t coro = fake_spawn(&server->runtime, CORO_LOCK_WAIT);
+		uint64_t frame = run(server, coro, WORKER, server->connection) +
+				 FRAME_WORDS * server->word;
 
-		run(server, coro, WORKER, server->connection);
+		fake_put(fake_of(server), frame, server->coroutine_vtable);
 		put_field(server, MUTEXES + 64 * i, MUTEX_OWNER, coro);
 		fake_append(fake_of(server),
 			    field_at(server, MUTEXES + 64 * !i, MUTEX_WAIT_Q),
@@ -510,6 +521,10 @@ static void add_coroutines(struct fake_server *server)
 	regs_set(regs, REG_PC, code_of(POLL) + 8);
 	regs_set(regs, REG_THREAD_POINTER, THREAD_POINTER);
 	fake_put(fake, THREAD_POINTER, THREAD_POINTER);
+
+	/* Its block is below that in some ABIs, and above in others. */
+	fake_put(fake, THREAD_POINTER - 16, server->heap.thread_cache);
+	fake_put(fake, THREAD_POINTER + 16, server->heap.thread_cache);
 	add_publisher(server);
 	add_viewer(server);
 	add_deadlock(server);
@@ -527,6 +542,19 @@ static void add_coroutines(struct fake_server *server)
 	fake_put(fake, THIS_THREAD, runtime->coros[0]);
 	fake_put_uint(fake, ACTIVE_COUNT, 4, FAKE_SERVER_COROS - 2);
 	fake_append(fake, FREE_STACKS, FREE_STACKS);
+}
+
+/* The running coroutine's last frame starts under its stack. */
+static void overflow(struct fake_server *server)
+{
+	struct fake *fake = fake_of(server);
+	uint64_t record = fake_get(
+		fake, field_at(server, server->runtime.coros[0], THREAD_STACK));
+	uint64_t bottom =
+		fake_get(fake, field_at(server, record, STACK_BOTTOM));
+
+	regs_set(&fake->target->threads.items[0].regs, server->build.arch->sp,
+		 call(server, bottom + 2 * server->word, WORKER));
 }
 
 static void add_symbols(struct fake_server *server)
@@ -558,8 +586,11 @@ void fake_server_init(struct fake_server *server, struct fake_build build)
 	add_coroutines(server);
 	server->freed = new_connection(server, 0);
 	fake_heap_give_back(&server->heap, server->freed);
+	fake_heap_shrink(&server->heap, new_connection(server, 0));
 	put_words(server, fake_heap_map(&server->heap),
 		  WORDS(server->coroutine_vtable, 0, server->freed));
+	if (build.overflowed)
+		overflow(server);
 	if (build.sanitized)
 		new_string(server, "ERROR: AddressSanitizer: SEGV\nin worker");
 

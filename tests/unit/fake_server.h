@@ -16,7 +16,7 @@ struct fake_build {
 	const struct arch *arch;
 	bool big_endian;
 	unsigned variant; /* one of infer_variant's */
-	bool stripped, no_dwarf, no_rtti;
+	bool stripped, no_dwarf, no_rtti, overflowed;
 	bool sanitized; /* only where words are 8 bytes, little-endian */
 };
 

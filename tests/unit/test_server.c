@@ -149,3 +149,21 @@ TEST(the_doctor_does_not_claim_past_depths_of_a_remote_target)
 	CU_ASSERT(says(&server, "st_doctor --json", "\"high_water\": false"));
 	CU_ASSERT(says(&server, "st_doctor --high-water", "cannot be seen"));
 }
+
+/* Were it not so, the fuzzer would reach less than it seems to. */
+TEST(the_server_is_read_whole_in_each_abi)
+{
+	for (const struct arch *const *arch = arch_tables; *arch; arch++) {
+		AUTO_SERVER struct fake_server server;
+
+		fake_server_init(&server, (struct fake_build){ .arch = *arch });
+		CU_ASSERT(says(&server, "st_doctor --json",
+			       "\"complete\": true, \"warnings\": []"));
+		CU_ASSERT(says(&server, "st_instances --json",
+			       "\"SrsFastCoroutine\", \"count\": 5"));
+		CU_ASSERT(says(&server, "st_instances --json",
+			       "\"complete\": true, \"warnings\": []"));
+		CU_ASSERT(says(&server, "st_instances SrsRtmpConn --freed",
+			       "3 objects"));
+	}
+}
