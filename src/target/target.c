@@ -194,7 +194,7 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 {
 	uint8_t *to = buffer;
 
-	while (size) {
+	do {
 		struct target_window found = find_bytes(target, address);
 		size_t offset = address - found.address;
 
@@ -212,7 +212,7 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 		to += part;
 		address += part;
 		size -= part;
-	}
+	} while (size);
 	return true;
 }
 
@@ -267,15 +267,19 @@ bool target_read_code(struct target *target, uint64_t address, void *buffer,
 bool target_read_constant(struct target *target, uint64_t address,
 			  uint64_t *out)
 {
-	size_t size = target->arch->word_size;
-	uint8_t bytes[sizeof(*out)];
+	const struct module *module = target_module_at(target, address);
 
-	if (!target_module_at(target, address) ||
-	    (!target_read(target, address, bytes, size) &&
-	     !target_read_code(target, address, bytes, size)))
+	if (!module)
 		return false;
-	*out = target_word(target, bytes);
-	return true;
+	if (target_read_word(target, address, out))
+		return true;
+
+	const uint8_t *bytes = image_bytes(
+		module->image, address - module->bias, target->arch->word_size);
+
+	if (bytes)
+		*out = target_word(target, bytes);
+	return bytes != NULL;
 }
 
 bool target_read_literal(struct target *target, uint64_t address, size_t limit,
