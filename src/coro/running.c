@@ -12,10 +12,14 @@ enum {
 	SAME_STACK_MAX = 1 << 22,
 };
 
+/* With no coroutines, there may be no array. */
 #define scheduler_each(coro, snapshot, scheduler)                              \
-	for (struct coro *coro = (snapshot)->coros.items + (scheduler)->first, \
-			 *end_ = coro + (scheduler)->count;                    \
-	     coro < end_; coro++)
+	for (struct coro *coro =                                               \
+		     (scheduler)->count                                        \
+			     ? &(snapshot)->coros.items[(scheduler)->first]    \
+			     : NULL,                                           \
+			 *end_ = coro ? coro + (scheduler)->count : NULL;      \
+	     coro != end_; coro++)
 
 /* Without _st_this_thread, the state tells, except during a switch. */
 static struct coro *find_current(struct snapshot *snapshot,

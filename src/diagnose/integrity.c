@@ -120,6 +120,10 @@ static void check_timeouts(struct audit *audit,
 			   const struct scheduler *scheduler, bool *has_parent)
 {
 	const struct snapshot *snapshot = audit->exam->snapshot;
+
+	if (!scheduler->count)
+		return;
+
 	const struct coro *first = &snapshot->coros.items[scheduler->first];
 	size_t roots = 0;
 

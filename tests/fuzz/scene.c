@@ -89,7 +89,7 @@ static void apply(struct fake *fake, size_t count, const uint8_t *bytes)
 		fake_put_uint(fake, at + 4, 4, number);
 	} else if (edit == EDIT_HOLE) {
 		fake->hole = at;
-		fake->hole_size = (uint16_t)number;
+		fake->hole_size = number % FAKE_MEMORY_SIZE;
 	} else if (edit == EDIT_REGISTER) {
 		thread->signal.has_address = true;
 		thread->signal.address = other;

@@ -167,3 +167,22 @@ TEST(the_server_is_read_whole_in_each_abi)
 			       "3 objects"));
 	}
 }
+
+TEST(a_scheduler_that_has_lost_every_coroutine_is_an_incomplete_answer)
+{
+	static const char *const lines[] = {
+		"nn_coroutines --json",
+		"show_coroutines --stacks --json --sort start",
+		"st_doctor --group --json",
+		"st_info --json",
+		"st_instances --json",
+		"st_refs --json --path 0x10000100"
+	};
+	AUTO_SERVER struct fake_server server;
+
+	fake_server_init(&server, (struct fake_build){ .arch = &arch_x86_64 });
+	server.runtime.fake.hole = FAKE_MEMORY + FAKE_DATA_SIZE;
+	server.runtime.fake.hole_size = FAKE_MEMORY_SIZE;
+	for (size_t i = 0; i < COUNT_OF(lines); i++)
+		CU_ASSERT(says(&server, lines[i], "\"complete\": false"));
+}
