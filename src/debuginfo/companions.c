@@ -1,5 +1,6 @@
 #include "debuginfo/companions.h"
 
+#include "base/file.h"
 #include "base/util.h"
 #include "debuginfo/dies.h"
 #include "debuginfo/path.h"
@@ -94,12 +95,11 @@ static bool open_split(const char *file, Dwarf_Die *skeleton)
  */
 bool companions_open(Dwarf *dwarf, int fd)
 {
-	char link[32];
+	char link[FILE_OWN_PATH_MAX];
 	char file[PATH_MAX];
 
 	/* As libdw finds the directory that relative names start from. */
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	if (!realpath(link, file))
+	if (!realpath(file_own_path(fd, link), file))
 		*file = '\0';
 	if (!open_shared(file, dwarf))
 		return false;

@@ -2,12 +2,12 @@
 #include "fuzz.h"
 #include "scene.h"
 
+#include "base/file.h"
 #include "command/command.h"
 #include "export/core_export.h"
 #include "target/core.h"
 #include "target/loaded.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 
 static const char *path;
@@ -51,10 +51,10 @@ static void export_copy(void)
 	CLEANUP(chosen_fini) struct chosen all = { &snapshot, { 0 } };
 	AUTO_CLOSE int fd = memfd_create("export", MFD_CLOEXEC);
 	struct core_export result;
-	char copy[32];
+	char copy[FILE_OWN_PATH_MAX];
 
 	EXPECT(target && fd >= 0);
-	snprintf(copy, sizeof(copy), "/proc/self/fd/%d", fd);
+	file_own_path(fd, copy);
 	if (attach(target, &err) &&
 	    snapshot_init(&snapshot, target, SNAPSHOT_STACKS, &err)) {
 		for (size_t id = 1; id <= snapshot.coros.count; id++)

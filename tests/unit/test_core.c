@@ -10,12 +10,11 @@
 #include "target/debug_files.h"
 #include "target/loaded.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 
 struct sample {
 	int fd;
-	char path[32];
+	char path[FILE_OWN_PATH_MAX];
 };
 
 static void sample_fini(struct sample *sample)
@@ -27,8 +26,7 @@ static struct sample sample_new(void)
 {
 	struct sample sample = { .fd = memfd_create("core", MFD_CLOEXEC) };
 
-	snprintf(sample.path, sizeof(sample.path), "/proc/self/fd/%d",
-		 sample.fd);
+	file_own_path(sample.fd, sample.path);
 	return sample;
 }
 
