@@ -7,6 +7,8 @@ core_sources = \
 	src/base/caveats.c \
 	src/base/caveats.h \
 	src/base/clock.h \
+	src/base/crc.c \
+	src/base/crc.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
@@ -49,6 +51,12 @@ core_sources = \
 	src/debuginfo/cfi_table.h \
 	src/debuginfo/classes.c \
 	src/debuginfo/classes.h \
+	src/debuginfo/companions.c \
+	src/debuginfo/companions.h \
+	src/debuginfo/demangle.c \
+	src/debuginfo/demangle.h \
+	src/debuginfo/dies.c \
+	src/debuginfo/dies.h \
 	src/debuginfo/exidx.c \
 	src/debuginfo/exidx.h \
 	src/debuginfo/image.c \
@@ -59,6 +67,8 @@ core_sources = \
 	src/debuginfo/members.h \
 	src/debuginfo/module.c \
 	src/debuginfo/module.h \
+	src/debuginfo/path.c \
+	src/debuginfo/path.h \
 	src/debuginfo/source.c \
 	src/debuginfo/source.h \
 	src/debuginfo/symbols.c \
@@ -188,8 +198,14 @@ core_sources = \
 	src/export/threads.h \
 	src/export/weigh.c \
 	src/export/weigh.h \
+	src/srs/clients.c \
+	src/srs/clients.h \
+	src/srs/fields.c \
+	src/srs/fields.h \
 	src/srs/persona.c \
 	src/srs/persona.h \
+	src/diagnose/asan_report.c \
+	src/diagnose/asan_report.h \
 	src/diagnose/exam.c \
 	src/diagnose/exam.h \
 	src/diagnose/findings.c \

@@ -7,8 +7,6 @@
 #include "command/style.h"
 #include "diagnose/exam.h"
 
-#include <inttypes.h>
-
 enum {
 	/* With more coroutines, that costs several times all the rest. */
 	HIGH_WATER_USUAL_MAX = 4096,
@@ -228,6 +226,24 @@ static void emit_findings(const struct findings *findings, struct emitter *to)
 	emit_end(to);
 }
 
+/* A remote target does not tell which pages of a stack have been written. */
+static bool can_see_depths(const struct request *request)
+{
+	return request->target->memory->each_written;
+}
+
+static bool wants_high_water(struct request *request)
+{
+	bool asked = args_has(&request->args, "high-water");
+
+	if (asked && !can_see_depths(request))
+		caveats_missing(
+			&request->caveats,
+			"past stack depths cannot be seen in a remote target");
+	return can_see_depths(request) &&
+	       (asked || request->snapshot.coros.count <= HIGH_WATER_USUAL_MAX);
+}
+
 static bool answer(struct request *request, struct exam *exam,
 		   const size_t *counts)
 {
@@ -249,9 +265,10 @@ static bool answer(struct request *request, struct exam *exam,
 		    counts[SEVERITY_ERROR], plural(counts[SEVERITY_ERROR]),
 		    counts[SEVERITY_WARNING], plural(counts[SEVERITY_WARNING]),
 		    total,
-		    exam->high_water ? ""
-				     : "; --high-water also checks how deep "
-				       "their stacks have been");
+		    exam->high_water || !can_see_depths(request)
+			    ? ""
+			    : "; --high-water also checks how deep "
+			      "their stacks have been");
 	return true;
 }
 
@@ -281,9 +298,7 @@ static bool run(struct request *request, struct error *err)
 	    !args_choice(&request->args, "fail-on", &least, err) ||
 	    !request_snapshot(request, SNAPSHOT_STACKS | SNAPSHOT_WAITS, err))
 		return false;
-	exam->high_water =
-		args_has(&request->args, "high-water") ||
-		request->snapshot.coros.count <= HIGH_WATER_USUAL_MAX;
+	exam->high_water = wants_high_water(request);
 	if (!exam_run(exam, err))
 		return false;
 	array_each (finding, &exam->findings.list)
@@ -307,14 +322,12 @@ static bool run(struct request *request, struct error *err)
 const struct command command_doctor = {
 	.name = "st_doctor",
 	.summary = "Say what happened, and what is wrong.",
-	.description =
-		"It opens with the signal, if any, and the coroutine that was "
-		"running. Findings\n"
-		"follow, worst first, each with its evidence and the command "
-		"to "
-		"type next. An\n"
-		"error is proven, such as a deadlock or a stack overflow; a "
-		"warning may be meant.",
+	.description = "It opens with the signal, if any, and the coroutine "
+		       "that was running. Findings\n"
+		       "follow, worst first, each with its evidence and the "
+		       "command to type next. An\n"
+		       "error is proven, such as a deadlock or a stack "
+		       "overflow; a warning may be meant.",
 	.options =
 		(const struct option[]){
 			{ "fail-on", "error|warning",

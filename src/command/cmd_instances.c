@@ -7,8 +7,7 @@
 
 enum {
 	DEFAULT_LIMIT = 10,
-	VALUES_MAX =
-		1000, /* GDB never lets go of one, and is slow to make it */
+	VALUES_MAX = 1000, /* GDB is slow to make one, and keeps it */
 };
 
 struct listing {
@@ -154,6 +153,8 @@ static bool report(struct listing *listing, const char *name, struct error *err)
 
 		if (i < kept && !show(request, object, expression, &shown, err))
 			return false;
+		if (shown.name.failed || shown.value.failed)
+			return error_no_memory(err);
 		if (to)
 			emit_row(object, &shown, to);
 		else

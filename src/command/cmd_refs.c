@@ -14,6 +14,8 @@ static bool parse(const struct request *request, uint64_t *out,
 
 	const char *text = text_string(&operand);
 
+	if (operand.failed)
+		return error_no_memory(err);
 	if (!*text || args_number(text, out))
 		return true;
 	if (!debugger)
@@ -61,9 +63,10 @@ static bool check(struct atlas *atlas, const struct referent *referent,
 				"address are found",
 				referent->start);
 	else if (referent->place.chunk.merged)
-		caveats_warn(caveats, "malloc may have merged the freed block "
-				      "with its neighbours, "
-				      "so pointers to those may be listed too");
+		caveats_warn(
+			caveats,
+			"malloc may have merged the freed block with its "
+			"neighbours, so pointers to those may be listed too");
 	return true;
 }
 
@@ -112,10 +115,10 @@ static bool report_path(struct request *request, struct atlas *atlas,
 	    !references_find_path(atlas, referent, &path, err))
 		return false;
 	if (path.limited)
-		caveats_missing(&request->caveats,
-				"some chains were too long, too many, or in "
-				"blocks of unknown "
-				"extent, and were not followed");
+		caveats_missing(
+			&request->caveats,
+			"some chains were too long, too many, or in blocks of "
+			"unknown extent, and were not followed");
 	if (!request->emitter)
 		text_add(request->text,
 			 path.list.count ? "A shortest chain from a root:\n"

@@ -1,6 +1,7 @@
 #include "command/holder.h"
 
 #include "command/frames.h"
+#include "debuginfo/demangle.h"
 #include "debuginfo/members.h"
 #include "heap/slot.h"
 
@@ -28,13 +29,11 @@ static void holder_fini(struct holder *holder)
 static void name_global(const struct place *place, uint64_t address,
 			struct text *out)
 {
-	AUTO_FREE char *plain = symbol_demangle(place->symbol);
-
-	if (place->symbol)
-		text_add(out, plain ? plain : place->symbol);
-	else
+	if (!place->symbol)
 		text_printf(out, "%s+%#" PRIx64, path_name(place->module->path),
 			    address - place->module->bias);
+	else if (!demangle_symbol(place->symbol, out))
+		text_add(out, place->symbol);
 }
 
 static void find_object(struct atlas *atlas, struct holder *holder)
@@ -192,6 +191,10 @@ bool holder_report(struct request *request, struct atlas *atlas,
 		return error_no_memory(err);
 	if (!holder.place.region && !reference->thread)
 		find_object(atlas, &holder);
+	if (holder.global.failed || holder.field.failed ||
+	    holder.slot.name.failed)
+		return error_no_memory(err);
 	(request->emitter ? emit_holder : write_holder)(request, &holder);
-	return output_flow(&request->output, err);
+	return hierarchy_check(&atlas->hierarchy, err) &&
+	       output_flow(&request->output, err);
 }

@@ -48,9 +48,6 @@ static bool may_have_dwarf(const struct module *module)
 
 static bool explain_absence(const struct runtime *runtime, struct error *err)
 {
-	const struct module *program = target_program(runtime->target);
-	GElf_Shdr symbols;
-
 	if (runtime->target->caveats->incomplete)
 		return error_set(err,
 				 "no coroutine is left in what can be read");
@@ -65,14 +62,12 @@ static bool explain_absence(const struct runtime *runtime, struct error *err)
 				? " (or its data was filtered out of the core)"
 				: "");
 
-	bool stripped = !program || !image_section(module_debug_image(program),
-						   ".symtab", &symbols);
+	bool stripped = !module_has_symbols(target_program(runtime->target));
 
-	return error_set(
-		err,
-		"this program does not use State Threads%s: no "
-		"module has its symbols, and no memory holds a coroutine",
-		stripped ? ", or has not called st_init yet" : "");
+	return error_set(err,
+			 "this program does not use State Threads%s: no module "
+			 "has its symbols, and no memory holds a coroutine",
+			 stripped ? ", or has not called st_init yet" : "");
 }
 
 static void read_files(struct runtime *runtime)
@@ -84,6 +79,7 @@ static void read_files(struct runtime *runtime)
 	if (module && may_have_dwarf(module) &&
 	    !layout_from_dwarf(runtime->target->arch, module, &runtime->layout))
 		runtime->layout = (struct layout){ 0 };
+	target_check_files(runtime->target);
 }
 
 /* Only a count can show that coroutines have come since those shapes. */
@@ -123,7 +119,8 @@ bool runtime_init(struct runtime *runtime, struct target *target,
 		return error_no_memory(err);
 	if (!interrupt_check(err) || !schedulers_find(runtime, variables, err))
 		return false;
-	if (!runtime->schedulers.count)
+	runtime->absent = !runtime->schedulers.count;
+	if (runtime->absent)
 		return explain_absence(runtime, err);
 	if (runtime->memory_missing)
 		caveats_missing(target->caveats,

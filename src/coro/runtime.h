@@ -16,7 +16,8 @@ struct scheduler {
 	bool has_running; /* one of them has that state */
 };
 
-/* Addresses, or offsets into a thread's block. One that is absent has no name.
+/*
+ * Addresses, or offsets into a thread's block. One that is absent has no name.
  */
 struct scheduler_variables {
 	struct symbol vp, current, active;
@@ -27,6 +28,7 @@ struct runtime {
 	const struct module *module; /* NULL if unknown */
 	struct layout layout;
 	struct scheduler_variables variables;
+	bool absent; /* runtime_init has failed only for there being none */
 	bool thread_local;
 	bool memory_missing;		    /* where a scheduler would be */
 	ARRAY(struct scheduler) schedulers; /* at least one */

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/pool.h"
+#include "debuginfo/demangle.h"
 #include "debuginfo/image.h"
 
 #include <dwarf.h>
@@ -30,16 +31,6 @@ bool class_is_dynamic(Dwarf_Die *die)
 	return dwarf_hasattr(die, DW_AT_containing_type);
 }
 
-bool class_type_of(Dwarf_Die *die, Dwarf_Die *out)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(
-		       dwarf_attr_integrate(die, DW_AT_type, &attribute),
-		       out) &&
-	       dwarf_peel_type(out, out) == 0;
-}
-
 /* Add DIE to the qualified NAME, if it is a scope that has one. */
 static bool qualify(Dwarf_Die *die, struct text *name)
 {
@@ -60,28 +51,28 @@ static bool qualify(Dwarf_Die *die, struct text *name)
 
 /*
  * GCC's DWARF has `long int` where the demangler has `long`, so ask the latter
- * about a method. The result is to be freed, and may be NULL.
+ * about a method.
  */
-static char *spell_as_linker(Dwarf_Die *type)
+static bool spell_as_linker(Dwarf_Die *type, struct text *out)
 {
 	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
-		Dwarf_Attribute attribute;
 		const char *own = dwarf_diename(&die);
 
 		if (!own || strpbrk(own, " :<"))
 			continue;
 
-		char *name = symbol_demangle(dwarf_formstring(
-			dwarf_attr(&die, DW_AT_linkage_name, &attribute)));
-		char *colon = name ? strrchr(name, ':') : NULL;
+		const char *linkage = die_string(&die, DW_AT_linkage_name);
+		char *colon = demangle_symbol(linkage, out)
+				      ? strrchr(text_string(out), ':')
+				      : NULL;
 
-		if (colon && colon > name) {
+		if (colon && colon > out->data) {
 			colon[-1] = '\0';
-			return name;
+			return true;
 		}
-		free(name);
+		text_clear(out);
 	}
-	return NULL;
+	return false;
 }
 
 static struct class_type *find(struct class_index *index, const char *name,
@@ -113,12 +104,13 @@ static bool add(struct class_index *index, Dwarf_Die *die, const char *name)
 	}
 	*type = (struct class_type){ key->bytes, *die, size > 0 ? size : 0 };
 
-	AUTO_FREE char *linkers = class_is_dynamic(die) && strchr(name, '<')
-					  ? spell_as_linker(die)
-					  : NULL;
+	AUTO_TEXT struct text linkers = { 0 };
+	bool respelt = class_is_dynamic(die) && strchr(name, '<') &&
+		       spell_as_linker(die, &linkers);
 
-	if (!linkers || find(index, linkers, &key) || !key)
-		return key != NULL;
+	if (!respelt || linkers.failed || find(index, linkers.data, &key) ||
+	    !key)
+		return key && !linkers.failed;
 	type->name = key->bytes;
 	return map_put(&index->aliases, key->number, type);
 }
@@ -154,14 +146,10 @@ static bool is_c(Dwarf_Die *unit)
 static bool build(struct class_index *index, Dwarf *dwarf)
 {
 	AUTO_TEXT struct text name = { 0 };
-	Dwarf_Die die;
 
-	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL,
-						    NULL, &die, NULL) == 0;) {
-		if (!die.addr)
-			continue;
+	for (Dwarf_Die die = { 0 }; die_next_unit(dwarf, &die);) {
 
-		Dwarf_Die contents = unit_contents(&die);
+		Dwarf_Die contents = die_contents(&die);
 
 		if (interrupt_pending ||
 		    (!is_c(&contents) &&
@@ -175,10 +163,23 @@ const struct class_type *class_named(struct image *image, const char *name)
 {
 	struct class_index *index = &image->classes;
 	const struct pooled *key;
+	Dwarf *dwarf = image_dwarf(image);
 
-	if (!index->built && image_dwarf(image))
-		index->built = build(index, image_dwarf(image));
-	return index->built ? find(index, name, &key) : NULL;
+	if (!dwarf)
+		return NULL;
+	if (!index->built)
+		index->built = build(index, dwarf) &&
+			       build(index, dwarf_getalt(dwarf));
+	if (!index->built) {
+		class_index_fini(index);
+		image->starved |= !interrupt_pending;
+		return NULL;
+	}
+
+	const struct class_type *type = find(index, name, &key);
+
+	image->starved |= !key;
+	return type;
 }
 
 /* libdw has no link to a parent, but a DIE lies after all of its ancestors. */
@@ -207,8 +208,8 @@ bool class_qualified_name(Dwarf_Die *die, struct text *name)
 const struct class_type *class_defining(struct image *image, Dwarf_Die *die)
 {
 	AUTO_TEXT struct text name = { 0 };
+	bool named = class_qualified_name(die, &name);
 
-	return class_qualified_name(die, &name)
-		       ? class_named(image, text_string(&name))
-		       : NULL;
+	image->starved |= name.failed;
+	return named ? class_named(image, text_string(&name)) : NULL;
 }

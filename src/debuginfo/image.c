@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/util.h"
 #include "base/worker.h"
+#include "debuginfo/companions.h"
+#include "debuginfo/path.h"
 
 /* Each open file costs GDB a descriptor. */
 enum {
@@ -177,6 +179,10 @@ struct image *image_open(const char *path, struct error *err)
 		image->users++;
 		return image;
 	}
+	if (!path_is_harmless(path)) {
+		error_set(err, "%s is not a regular file", path);
+		return NULL;
+	}
 	evict(IDLE_IMAGES_MAX, path);
 
 	image = image_new(err);
@@ -247,12 +253,19 @@ Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
+static void begin_dwarf(struct image *image, Elf *elf)
+{
+	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	image->dwarf_refused =
+		image->dwarf && !companions_open(image->dwarf, image->fd);
+}
+
 static void *read_dwarf(void *argument)
 {
 	struct image *image = argument;
 
 	image->own_elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
-	image->dwarf = dwarf_begin_elf(image->own_elf, DWARF_C_READ, NULL);
+	begin_dwarf(image, image->own_elf);
 	return NULL;
 }
 
@@ -269,9 +282,9 @@ Dwarf *image_dwarf(struct image *image)
 {
 	wait_for_reader(image);
 	if (!image->dwarf_tried && image->elf)
-		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+		begin_dwarf(image, image->elf);
 	image->dwarf_tried = true;
-	return image->dwarf;
+	return image->dwarf_refused ? NULL : image->dwarf;
 }
 
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size)

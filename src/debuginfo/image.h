@@ -33,10 +33,11 @@ struct image {
 	struct cfi_table eh_frame, debug_frame;
 	struct unit_index units;
 	struct class_index classes;
+	bool starved; /* a lookup has failed for lack of memory */
 
 	/* The rest is private to image.c. */
 	Dwarf *dwarf;
-	bool dwarf_tried;
+	bool dwarf_tried, dwarf_refused;
 	Elf *own_elf; /* of the DWARF, where a thread has read that ahead */
 	pthread_t reader;
 	bool is_reading;
@@ -82,6 +83,12 @@ Elf_Scn *image_section(struct image *image, const char *name,
 		       GElf_Shdr *header);
 Dwarf *image_dwarf(struct image *image);
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size);
+
+/* Whether it has DWARF that companions_open has ruled out. */
+static inline bool image_dwarf_refused(const struct image *image)
+{
+	return !image->is_reading && image->dwarf_refused;
+}
 
 /* Have a thread unpack its DWARF, which takes the C library's 40 ms. */
 void image_dwarf_ahead(struct image *image);

@@ -1,6 +1,7 @@
 #include "debuginfo/source.h"
 
 #include "base/util.h"
+#include "debuginfo/demangle.h"
 
 #include <dwarf.h>
 
@@ -8,18 +9,12 @@ enum {
 	INLINE_DEPTH_MAX = 128
 };
 
+/* It may be on the declaration, or on what was inlined. */
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static bool number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *out)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), out) == 0;
 }
 
 /* Name a file as the compiler was given it, which is how GDB shows it. */
@@ -42,6 +37,7 @@ static bool name_function(Dwarf_Die *function, const char *symbol, char **out)
 {
 	const char *linkage = NULL;
 	const char *name = NULL;
+	struct text text = { 0 };
 
 	if (function) {
 		name = string_attribute(function, DW_AT_name);
@@ -50,11 +46,10 @@ static bool name_function(Dwarf_Die *function, const char *symbol, char **out)
 			linkage = string_attribute(function,
 						   DW_AT_MIPS_linkage_name);
 	}
-	*out = symbol_demangle(linkage ? linkage : symbol);
-	if (*out || (!name && !symbol))
-		return true;
-	*out = strdup(name ? name : symbol);
-	return *out != NULL;
+	if (!demangle_symbol(linkage ? linkage : symbol, &text))
+		text_add(&text, name ?: symbol ?: "");
+	*out = text.data;
+	return !text.failed;
 }
 
 /* Fill CHAIN with CHAIN[0] and the calls inlined into it, outermost first. */
@@ -98,9 +93,9 @@ static struct source_place place_of_call(Dwarf_Die *unit, Dwarf_Die *call)
 	Dwarf_Files *files;
 	Dwarf_Word number;
 
-	if (number_attribute(call, DW_AT_call_line, &number))
+	if (die_number(call, DW_AT_call_line, &number))
 		place.line = number;
-	if (number_attribute(call, DW_AT_call_file, &number) &&
+	if (die_number(call, DW_AT_call_file, &number) &&
 	    dwarf_getsrcfiles(unit, &files, NULL) == 0)
 		place.file = relative_to_unit(
 			unit, dwarf_filesrc(files, number, NULL, NULL));

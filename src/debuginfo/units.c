@@ -12,7 +12,8 @@ static void free_ranges(void *value)
 {
 	struct die_ranges *ranges = value;
 
-	array_fini(&ranges->list);
+	if (ranges)
+		array_fini(&ranges->list);
 	free(ranges);
 }
 
@@ -20,13 +21,6 @@ void unit_index_fini(struct unit_index *index)
 {
 	array_fini(&index->units.list);
 	map_fini(&index->functions, free_ranges);
-}
-
-bool die_next_child(Dwarf_Die *parent, Dwarf_Die *child)
-{
-	if (child->addr)
-		return dwarf_siblingof(child, child) == 0;
-	return dwarf_child(parent, child) == 0;
 }
 
 static bool add_ranges(struct die_ranges *ranges, Dwarf_Die *die)
@@ -61,11 +55,8 @@ static bool find_range(struct die_ranges *ranges, uint64_t address,
 
 static bool index_units(Dwarf *dwarf, struct die_ranges *units)
 {
-	Dwarf_Die die;
-
-	for (Dwarf_CU *unit = NULL;
-	     dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
-		if (die.addr && !add_ranges(units, &die)) {
+	for (Dwarf_Die die = { 0 }; die_next_unit(dwarf, &die);)
+		if (!add_ranges(units, &die)) {
 			array_fini(&units->list);
 			return false;
 		}
@@ -77,21 +68,11 @@ bool unit_at(struct image *image, uint64_t address, Dwarf_Die *unit)
 {
 	struct unit_index *index = &image->units;
 
-	if (!index->built && image_dwarf(image))
+	if (!index->built && image_dwarf(image)) {
 		index->built = index_units(image_dwarf(image), &index->units);
+		image->starved |= !index->built;
+	}
 	return find_range(&index->units, address, unit);
-}
-
-Dwarf_Die unit_contents(Dwarf_Die *unit)
-{
-	uint8_t type;
-	Dwarf_Die split;
-
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL,
-			  NULL) == 0 &&
-	    type == DW_UT_skeleton && split.addr)
-		return split;
-	return *unit;
 }
 
 static bool index_functions(Dwarf_Die *scope, struct die_ranges *functions,
@@ -124,14 +105,13 @@ bool unit_function_at(struct image *image, Dwarf_Die *unit, uint64_t address,
 	struct die_ranges *functions = map_get(known, dwarf_dieoffset(unit));
 
 	if (!functions) {
-		Dwarf_Die contents = unit_contents(unit);
+		Dwarf_Die contents = die_contents(unit);
 
 		functions = calloc(1, sizeof(*functions));
-		if (!functions)
-			return false;
-		if (!index_functions(&contents, functions, 0) ||
+		if (!functions || !index_functions(&contents, functions, 0) ||
 		    !map_put(known, dwarf_dieoffset(unit), functions)) {
 			free_ranges(functions);
+			image->starved = true;
 			return false;
 		}
 		array_sort(&functions->list, array_by_address);

@@ -11,24 +11,15 @@ const char *place_kind_name(enum place_kind kind)
 	return names[kind];
 }
 
-static bool has_all_symbols(const struct module *module)
-{
-	GElf_Shdr header;
-
-	return module &&
-	       image_section(module_debug_image(module), ".symtab", &header);
-}
-
 bool atlas_init(struct atlas *atlas, struct target *target,
 		struct snapshot *snapshot, struct error *err)
 {
 	*atlas = (struct atlas){ .target = target, .snapshot = snapshot };
-	if (!has_all_symbols(target_program(target)))
-		caveats_missing(
-			target->caveats,
-			"the program has no symbols, so its own classes and "
-			"globals "
-			"are unknown; give GDB a copy that is not stripped");
+	if (!module_has_symbols(target_program(target)))
+		caveats_missing(target->caveats,
+				"the program has no symbols, so its own "
+				"classes and globals are unknown; give GDB a "
+				"copy that is not stripped");
 	if (!target->memory->each_written)
 		caveats_missing(
 			target->caveats,
@@ -36,12 +27,12 @@ bool atlas_init(struct atlas *atlas, struct target *target,
 			"and slowly; a core or a local process gives all");
 	array_each (module, &target->modules)
 		if (!module->image->elf && !module->is_program)
-			caveats_missing(target->caveats,
-					"the %s that the target loaded is not "
-					"here, so its classes "
-					"are unknown; `set sysroot` to a copy "
-					"of the target's files",
-					module->path);
+			caveats_missing(
+				target->caveats,
+				"the %s that the target loaded is not here, so "
+				"its classes are unknown; `set sysroot` to a "
+				"copy of the target's files",
+				module->path);
 	return hierarchy_init(&atlas->hierarchy, target, err) &&
 	       allocator_new(&atlas->allocator, target, &atlas->window, err);
 }
@@ -61,7 +52,7 @@ static bool may_have_coroutines(const struct target *target)
 		if (module_symbol_named(module, "st_thread_create", &symbol) ||
 		    module_symbol_named(module, "_st_this_vp", &symbol))
 			return true;
-	return !has_all_symbols(target_program(target));
+	return !module_has_symbols(target_program(target));
 }
 
 /* Having no coroutines is no failure here. */
@@ -74,7 +65,7 @@ static bool take_snapshot(struct atlas *atlas, struct error *err)
 			return true;
 		if (err->kind == ERROR_INTERRUPTED)
 			return false;
-		if (snapshot->runtime.schedulers.count)
+		if (!snapshot->runtime.absent)
 			caveats_missing(
 				atlas->target->caveats,
 				"the coroutines' stacks are unknown: %s",
@@ -120,7 +111,7 @@ bool atlas_scan(struct atlas_scan *scan, struct error *err)
 		     (scan->scan.done ||
 		      scan->scan.visit(&scan->scan, *hit, err));
 	array_fini(&scan->postponed);
-	return ok && (!atlas->hierarchy.failed || error_no_memory(err));
+	return ok && hierarchy_check(&atlas->hierarchy, err);
 }
 
 bool atlas_postpone(struct atlas_scan *scan, struct scan_hit hit,
@@ -157,17 +148,15 @@ static struct place place_global(const struct module *module, uint64_t address)
 			       .module = module };
 	struct symbol symbol;
 
-	if (!symbol_variable_at(module_debug_image(module),
-				address - module->bias, &symbol)) {
+	if (!module_variable_at(module, address, &symbol)) {
 		if (!module->image->elf ||
-		    (!has_all_symbols(module) &&
+		    (!module_has_symbols(module) &&
 		     (is_in_section(module, ".data", address) ||
 		      is_in_section(module, ".bss", address))))
 			place.chunk.state = CHUNK_LIVE;
 	} else if (!string_starts(symbol.name, "_ZT")) {
 		place.symbol = symbol.name;
-		place.chunk = (struct chunk){ CHUNK_LIVE,
-					      symbol.address + module->bias,
+		place.chunk = (struct chunk){ CHUNK_LIVE, symbol.address,
 					      .size = symbol.size };
 	}
 	return place;
@@ -220,15 +209,14 @@ void atlas_doubt(const struct atlas *atlas, const struct place *place)
 	if (place->chunk.state != CHUNK_NONE)
 		return;
 	if (atlas->allocator)
-		caveats_warn(atlas->target->caveats,
-			     "some of this is outside the heaps of %s, perhaps "
-			     "in another "
-			     "allocator's, so it may be live or freed",
-			     atlas->allocator->name);
+		caveats_warn(
+			atlas->target->caveats,
+			"some of this is outside the heaps of %s, perhaps in "
+			"another allocator's, so it may be live or freed",
+			atlas->allocator->name);
 	else
 		caveats_warn(atlas->target->caveats,
 			     "the allocator is neither glibc's nor a 64-bit "
-			     "AddressSanitizer's, "
-			     "or is damaged, so what is on the heap may be "
-			     "live or freed");
+			     "AddressSanitizer's, or is damaged, so what is on "
+			     "the heap may be live or freed");
 }

@@ -7,7 +7,8 @@ static struct sieve_range constants(const struct module *module)
 {
 	GElf_Shdr header;
 
-	if (!image_section(module->image, ".data.rel.ro", &header))
+	if (!image_section(module->image, ".data.rel.ro", &header) ||
+	    !image_bytes(module->image, header.sh_addr, header.sh_size))
 		return (struct sieve_range){ 0 };
 	return (struct sieve_range){ header.sh_addr + module->bias,
 				     header.sh_size };
@@ -50,10 +51,10 @@ static struct object find_freed(struct instances *instances,
 static void doubt(struct atlas *atlas, const struct place *place)
 {
 	if (place->region)
-		caveats_warn(atlas->target->caveats,
-			     "debug information does not place the variables "
-			     "of some frames, "
-			     "so an object there may be a stale copy");
+		caveats_warn(
+			atlas->target->caveats,
+			"debug information does not place the variables of "
+			"some frames, so an object there may be a stale copy");
 	else
 		atlas_doubt(atlas, place);
 }
@@ -133,12 +134,11 @@ static void report_traceless(struct atlas *atlas)
 	array_each (vtable, &atlas->hierarchy.vtables)
 		if ((*vtable)->class->wanted && !(*vtable)->abstract &&
 		    !remains_are_left(atlas, *vtable)) {
-			caveats_missing(
-				atlas->target->caveats,
-				"freeing overwrites every vtable pointer of a "
-				"class such as "
-				"%s, so its freed objects may be missing",
-				(*vtable)->class->name);
+			caveats_missing(atlas->target->caveats,
+					"freeing overwrites every vtable "
+					"pointer of a class such as %s, so its "
+					"freed objects may be missing",
+					(*vtable)->class->name);
 			return;
 		}
 }
@@ -170,5 +170,5 @@ bool instances_find(struct instances *instances, struct error *err)
 	}
 	if (instances->with_freed)
 		report_traceless(atlas);
-	return true;
+	return hierarchy_check(&atlas->hierarchy, err);
 }

@@ -1,6 +1,5 @@
 #include "heap/references.h"
 
-#include "base/interrupt.h"
 #include "base/util.h"
 #include "heap/slot.h"
 
@@ -69,7 +68,7 @@ bool referent_find(struct atlas *atlas, uint64_t address, struct referent *out,
 	if (!atlas_is_settled(atlas, &place) && !atlas_find_stacks(atlas, err))
 		return false;
 	*out = referent_at(atlas, address);
-	return true;
+	return hierarchy_check(&atlas->hierarchy, err);
 }
 
 struct place references_place(struct atlas *atlas,
@@ -206,7 +205,7 @@ static bool search_registers(struct finder *finder)
 		for (uint8_t reg = 0;
 		     reg < REGS_GENERAL && !finder->scan.scan.done; reg++)
 			if (regs_has(&thread->regs, reg) &&
-			    stack_map_is_real(target, thread))
+			    target_thread_is_real(target, thread))
 				ok &= consider(finder,
 					       (struct reference){
 						       0,
@@ -249,7 +248,7 @@ static bool run(struct finder *finder, const struct referent *referent,
 		if (!search(finder, err))
 			return false;
 	}
-	return interrupt_check(err);
+	return hierarchy_check(&finder->scan.atlas->hierarchy, err);
 }
 
 bool references_find(struct atlas *atlas, const struct referent *referent,

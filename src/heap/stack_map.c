@@ -51,8 +51,7 @@ static bool add_os_stack(struct stack_map *map, struct coro *coro,
 	if (trace->end != TRACE_OUTERMOST)
 		caveats_missing(map->snapshot->sites.target->caveats,
 				"the stack of thread %d cannot be unwound to "
-				"its end, so what "
-				"is on it may be misjudged",
+				"its end, so what is on it may be misjudged",
 				thread ? thread->tid : 0);
 	return array_add(&map->regions,
 			 (struct stack_region){ low, high + START_UP_SIZE, low,
@@ -138,7 +137,7 @@ static bool add_tls(struct stack_map *map, const struct os_thread *thread)
 
 static bool add_thread(struct stack_map *map, const struct os_thread *thread)
 {
-	if (!stack_map_is_real(map->snapshot->sites.target, thread))
+	if (!target_thread_is_real(map->snapshot->sites.target, thread))
 		return true;
 	if (!add_tls(map, thread))
 		return false;

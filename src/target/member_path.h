@@ -1,4 +1,5 @@
-/* The way from a C++ object to a member's member, worked out once from DWARF.
+/*
+ * The way from a C++ object to a member's member, worked out once from DWARF.
  */
 #pragma once
 
@@ -21,10 +22,6 @@ struct member_path {
 		uint64_t offset;
 	} steps[MEMBER_STEPS_MAX];
 };
-
-/* Find the definition of the class NAME, which is in no namespace. */
-bool member_find_class(const struct module *module, const char *name,
-		       Dwarf_Die *out);
 
 /* Whether CLASS is, or derives from, one called NAME. */
 bool member_class_is(const struct module *module, Dwarf_Die *class,

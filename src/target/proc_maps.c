@@ -94,11 +94,12 @@ bool proc_maps_read_files(struct target *target, int tid, struct error *err)
 		AUTO_TEXT struct text source = { 0 };
 
 		target->region_count++;
-		if (!*region->path)
+		if (!*region->path || region->device)
 			continue;
 		if (!region->offset)
 			name_source(target, region, tid, &source);
-		if (!mappings_add(target, region->start, region->end,
+		if (source.failed ||
+		    !mappings_add(target, region->start, region->end,
 				  region->offset, region->path,
 				  text_string(&source)))
 			return error_no_memory(err);

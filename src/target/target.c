@@ -2,6 +2,10 @@
 
 #include "base/util.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+
 struct target *target_new(struct caveats *caveats, struct error *err)
 {
 	struct target *target = calloc(1, sizeof(*target));
@@ -105,6 +109,48 @@ const struct module *target_program(const struct target *target)
 	return NULL;
 }
 
+void target_starve(const struct target *target)
+{
+	caveats_missing(target->caveats,
+			"out of memory, so parts of the answer may be missing");
+}
+
+void target_check_files(const struct target *target)
+{
+	image_lock();
+	array_each (module, &target->modules) {
+		struct image *debug = module_debug_image(module);
+
+		if (module->image->starved || debug->starved)
+			target_starve(target);
+		module->image->starved = debug->starved = false;
+		if (image_dwarf_refused(debug))
+			caveats_warn(
+				target->caveats,
+				"the debug information of %s is not used: it "
+				"names another file, which is no regular file",
+				module->path);
+	}
+	image_unlock();
+}
+
+struct image *target_open_file(const struct target *target, const char *root,
+			       const char *path)
+{
+	char whole[PATH_MAX];
+
+	if (snprintf(whole, sizeof(whole), "%s%s%s", root, *root ? "/" : "",
+		     path) >= PATH_MAX)
+		return NULL;
+	errno = 0;
+
+	struct image *image = image_open(whole, &(struct error){ 0 });
+
+	if (!image && errno == ENOMEM)
+		target_starve(target);
+	return image;
+}
+
 static size_t fetch(struct target *target, uint64_t address, void *buffer,
 		    size_t size)
 {
@@ -148,7 +194,7 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 {
 	uint8_t *to = buffer;
 
-	while (size) {
+	do {
 		struct target_window found = find_bytes(target, address);
 		size_t offset = address - found.address;
 
@@ -166,7 +212,7 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 		to += part;
 		address += part;
 		size -= part;
-	}
+	} while (size);
 	return true;
 }
 
@@ -221,15 +267,19 @@ bool target_read_code(struct target *target, uint64_t address, void *buffer,
 bool target_read_constant(struct target *target, uint64_t address,
 			  uint64_t *out)
 {
-	size_t size = target->arch->word_size;
-	uint8_t bytes[sizeof(*out)];
+	const struct module *module = target_module_at(target, address);
 
-	if (!target_module_at(target, address) ||
-	    (!target_read(target, address, bytes, size) &&
-	     !target_read_code(target, address, bytes, size)))
+	if (!module)
 		return false;
-	*out = target_word(target, bytes);
-	return true;
+	if (target_read_word(target, address, out))
+		return true;
+
+	const uint8_t *bytes = image_bytes(
+		module->image, address - module->bias, target->arch->word_size);
+
+	if (bytes)
+		*out = target_word(target, bytes);
+	return bytes != NULL;
 }
 
 bool target_read_literal(struct target *target, uint64_t address, size_t limit,
@@ -241,8 +291,12 @@ bool target_read_literal(struct target *target, uint64_t address, size_t limit,
 	     i < limit && target_read_code(target, address + i, &letter, 1);
 	     i++) {
 		if (!letter)
-			return i && !out->failed;
+			return i > 0;
 		text_add_bytes(out, &letter, 1);
+		if (out->failed) {
+			target_starve(target);
+			break;
+		}
 	}
 	return false;
 }

@@ -25,7 +25,8 @@ struct os_thread {
 	struct signal_info signal;
 	struct regs regs;
 
-	/* From a kernel core, where the first thread has its whole process's.
+	/*
+	 * From a kernel core, where the first thread has its whole process's.
 	 */
 	uint64_t user_us, system_us;
 };
@@ -101,6 +102,7 @@ struct target {
 	bool runs_on;	/* at least since it was read */
 	enum reach reach;
 	const struct runtime *known; /* from an earlier look at it, or NULL */
+	uint64_t written_us;	     /* a core's file's date; else 0 */
 	uint64_t stopped_at; /* by clock_now, where we did that; else 0 */
 	size_t region_count; /* of all its mappings; 0 if unknown */
 	bool threads_lost;   /* some may be missing from that */
@@ -140,6 +142,28 @@ const struct module *target_module_at(const struct target *target,
 const struct module *target_program(const struct target *target);
 
 bool target_is_sanitized(const struct target *target);
+
+/* A thread that st_export made of a coroutine is none. */
+static inline bool target_thread_is_real(const struct target *target,
+					 const struct os_thread *thread)
+{
+	return !target->tid_base || thread->tid <= target->tid_base;
+}
+
+/*
+ * For a lookup whose failure means "unknown": add the caveat that memory has
+ * run out.
+ */
+void target_starve(const struct target *target);
+
+/*
+ * Add caveats for what has kept lookups in the modules' files from answering.
+ */
+void target_check_files(const struct target *target);
+
+/* Open PATH under ROOT, which may be empty, as a file of TARGET's; or NULL. */
+struct image *target_open_file(const struct target *target, const char *root,
+			       const char *path);
 
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
