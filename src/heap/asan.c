@@ -15,6 +15,9 @@ enum {
 	REGION_BITS = 36,
 	LINEAR_CLASSES = 16,
 	LAST_CLASS = 52,
+
+	BATCH_SIZE = 8192,
+	BATCH_ENTRIES = 1021,
 };
 
 /* It starts a block whose header is further on, and is followed by where. */
@@ -80,12 +83,31 @@ static struct chunk read_marked(const struct allocator *allocator,
 	return read_header(allocator, word, end);
 }
 
+/* The quarantine's lists have no header, but a link, a size and a count. */
+static bool is_batch(const struct allocator *allocator, uint64_t block,
+		     uint64_t end)
+{
+	uint64_t next;
+	uint64_t size;
+	uint64_t count;
+
+	return end - block == BATCH_SIZE &&
+	       allocator_word(allocator, block, &next) &&
+	       allocator_word(allocator, block + 8, &size) &&
+	       allocator_word(allocator, block + 16, &count) &&
+	       next >> REGION_BITS == block >> REGION_BITS &&
+	       next % BATCH_SIZE == 0 && size >= BATCH_SIZE &&
+	       count <= BATCH_ENTRIES;
+}
+
 static struct chunk read_block(const struct allocator *allocator,
 			       uint64_t block, uint64_t end)
 {
 	struct chunk chunk = read_marked(allocator, block, end);
 	uint64_t first = 1;
 
+	if (!chunk.state && is_batch(allocator, block, end))
+		return (struct chunk){ .state = CHUNK_OVERHEAD };
 	if (!chunk.state)
 		chunk = read_header(allocator, block, end);
 	allocator_word(allocator, block, &first);

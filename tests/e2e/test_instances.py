@@ -203,3 +203,11 @@ def test_vectors_agree_with_the_portable_sieve(cc, launcher, tmp_path):
     if done.stdout == "no vectors\n":
         pytest.skip("this processor lacks AVX2")
     assert int(done.stdout) > 10000
+
+
+def test_the_sanitizers_quarantine_is_no_damage(system_gdb, subject_of):
+    answer, = system_gdb.json(
+        subject_of("live", "objects-asan-O0", "churn",
+                   env={"ASAN_OPTIONS": "quarantine_size_mb=8"}),
+        "st_instances")
+    assert answer["classes"] and "damaged" not in str(answer["warnings"])
