@@ -50,14 +50,6 @@ static int descriptor_named(const char *path)
 /* These two leave errno set where OUTPUT->fd is -1. */
 static void open_draft(struct output *output, mode_t mode)
 {
-	/* Replace the file that a symbolic link names, and not the link. */
-	char *real = realpath(output->path, NULL);
-
-	if (real) {
-		free(output->path);
-		output->path = real;
-	}
-
 	size_t size = path_name(output->path) - output->path;
 	AUTO_FREE char *directory =
 		size ? strndup(output->path, size) : strdup(".");
@@ -91,6 +83,32 @@ static bool write_failed(const struct output *output, struct error *err)
 	       error_set(err, "cannot write %s: %m", output->path);
 }
 
+/*
+ * Write the file that a symbolic link names, and not over the link. Another
+ * user's link could lead root to any file.
+ */
+static bool follow_link(struct output *output, struct error *err)
+{
+	struct stat link;
+
+	if (descriptor_named(output->path) >= 0 ||
+	    lstat(output->path, &link) != 0 || !S_ISLNK(link.st_mode))
+		return true;
+	if (link.st_uid && link.st_uid != geteuid())
+		return error_usage(err,
+				   "%s is another user's symbolic link; name "
+				   "the file itself",
+				   output->path);
+
+	char *real = realpath(output->path, NULL);
+
+	if (!real)
+		return errno != ENOMEM || error_no_memory(err);
+	free(output->path);
+	output->path = real;
+	return true;
+}
+
 static bool set_path(struct output *output, const char *path, bool for_core,
 		     struct error *err)
 {
@@ -108,7 +126,7 @@ static bool set_path(struct output *output, const char *path, bool for_core,
 				   "%s is a program or a core, and will not "
 				   "be overwritten",
 				   path);
-	return true;
+	return follow_link(output, err);
 }
 
 bool output_init(struct output *output, const struct host *host,

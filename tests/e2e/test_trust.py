@@ -121,3 +121,15 @@ def test_an_export_is_private_whatever_it_replaces(core, tmp_path):
         tool.run(*tool.target_of(core), "st_export", "--output", path, umask=0)
         assert held.read() == "for all to read"
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_another_users_link_is_not_written_through(core, tmp_path):
+    if os.geteuid():
+        pytest.skip("only root can give a link to another user")
+    precious, link = tmp_path / "precious", tmp_path / "answer"
+    precious.write_text("kept")
+    link.symlink_to(precious)
+    os.lchown(link, 65534, 65534)
+    assert "another user's symbolic link" in tool.run(
+        "--core", core.core, "nn_coroutines", "--output", link, status=2)
+    assert precious.read_text() == "kept"
