@@ -3,6 +3,20 @@
 #include "base/util.h"
 #include "coro/runtime.h"
 
+/* SRS links it into the program. */
+static bool is_sanitizers(const char *symbol)
+{
+	static const char *const prefixes[] = {
+		"__asan_",	"__interceptor_", "___interceptor_",
+		"__sanitizer_", "_ZN6__asan",	  "_ZN11__sanitizer"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (string_starts(symbol, prefixes[i]))
+			return true;
+	return false;
+}
+
 bool own_work_is_system(const struct site *site)
 {
 	static const char *const prefixes[] = {
@@ -12,7 +26,7 @@ bool own_work_is_system(const struct site *site)
 
 	/* In no module: where a call through a bad pointer has led. */
 	if (!site->module || site->module->is_program)
-		return !site->module;
+		return !site->module || is_sanitizers(site->symbol.name);
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
 		if (string_starts(path_name(site->module->path), prefixes[i]))
 			return true;

@@ -67,24 +67,33 @@ static bool has_core_limit_of_zero(int pid, int tid)
 	return at[strspn(at, " ")] == '0';
 }
 
-/* Otherwise it reports a crash and exits. */
-static bool sanitizer_aborts(struct exam *exam, int pid, int tid)
+static bool is_on(const char *environment, size_t size, const char *option)
 {
-	static const char *const settings[] = { "abort_on_error=1",
-						"abort_on_error=true" };
+	const char *at = memmem(environment, size, option, strlen(option));
+
+	return at && at + strlen(option) < environment + size &&
+	       strchr("1ty", at[strlen(option)]);
+}
+
+/* Why AddressSanitizer would exit without a core, or NULL. */
+static const char *sanitizer_obstacle(struct exam *exam, int pid, int tid)
+{
 	AUTO_FREE char *environment = malloc(ENVIRONMENT_MAX);
 
 	exam->findings.failed |= !environment;
 	if (!environment)
-		return false;
+		return NULL;
 
 	size_t size = process_read_file(pid, tid, "environ", environment,
 					ENVIRONMENT_MAX);
 
-	for (size_t i = 0; i < COUNT_OF(settings); i++)
-		if (memmem(environment, size, settings[i], strlen(settings[i])))
-			return true;
-	return false;
+	if (!is_on(environment, size, "abort_on_error=") ||
+	    has_core_limit_of_zero(pid, tid))
+		return "would leave no core: AddressSanitizer turns cores off";
+	return is_on(environment, size, "fast_unwind_on_fatal=")
+		       ? NULL
+		       : "may leave no core: AddressSanitizer exits if its own "
+			 "unwinder runs off a coroutine's stack";
 }
 
 /* The kernel gives root the files of a process that it will not dump. */
@@ -103,8 +112,9 @@ static void check_core(struct exam *exam)
 	int tid = target->threads.items[0].tid;
 	int pid = target->pid;
 	bool limited = has_core_limit_of_zero(pid, tid);
-	bool sanitized = target_is_sanitized(target) &&
-			 (limited || !sanitizer_aborts(exam, pid, tid));
+	const char *sanitized = target_is_sanitized(target)
+					? sanitizer_obstacle(exam, pid, tid)
+					: NULL;
 
 	if (!limited && !sanitized && !is_undumpable(pid, tid))
 		return;
@@ -112,15 +122,17 @@ static void check_core(struct exam *exam)
 	struct finding *finding =
 		findings_add(&exam->findings, FINDING_NO_CORE);
 
-	text_printf(&finding->message, "a crash would leave no core: %s",
-		    sanitized ? "AddressSanitizer turns cores off"
-		    : limited ? "the limit on their size is 0"
-			      : "the process has changed its user, and is not "
-				"dumpable");
+	text_printf(
+		&finding->message, "a crash %s",
+		sanitized ? sanitized
+		: limited ? "would leave no core: the limit on their size is 0"
+			  : "would leave no core: the process has changed its "
+			    "user, and is not dumpable");
 	if (sanitized)
 		text_add(&finding->evidence,
 			 "start it with "
-			 "ASAN_OPTIONS=abort_on_error=1:disable_coredump=0, "
+			 "ASAN_OPTIONS=abort_on_error=1:disable_coredump=0:"
+			 "fast_unwind_on_fatal=1, "
 			 "after `ulimit -c unlimited`");
 	else if (limited)
 		text_printf(

@@ -128,6 +128,7 @@ BUILDS = {
     "ward-release": Build(f"{RELEASE} -DMALLOC_STACK", WARD),
     "ward-asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK -DDEBUG",
                        WARD),
+    "ward-asan-inside": Build(f"{PLAIN} {ASAN}", WARD, link="-static-libasan"),
     "server": Build(sources=SERVER, link="-lstdc++"),
     "server-old": Build(
         f"{OPTIMIZED} -DOLD -D_GLIBCXX_USE_CXX11_ABI=0 -fno-pie", SERVER,

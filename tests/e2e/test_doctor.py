@@ -160,6 +160,17 @@ def test_a_process_that_would_leave_no_core(system_gdb, tmp_path, build, scene,
     assert finding["kind"] == "no_core" and remedy in finding["evidence"][0]
 
 
+@pytest.mark.parametrize("more, kinds", [
+    ("", ["no_core"]), (":fast_unwind_on_fatal=1", [])])
+def test_the_sanitizers_unwinder_may_lose_the_core(system_gdb, tmp_path, more,
+                                                   kinds):
+    with Process("ward-asan", tmp_path, "healthy", env={
+            "ASAN_OPTIONS": f"abort_on_error=1:disable_coredump=0{more}"
+            }) as process:
+        answer, = system_gdb.json(process.live(), "st_doctor")
+    assert [each["kind"] for each in answer["findings"]] == kinds
+
+
 @pytest.mark.parametrize("member, value, words", [
     ("state", 1, "not in the run queue"),
     ("state", 77, "state is none"),
@@ -205,10 +216,11 @@ def test_it_looks_through_a_handler_to_the_first_fault(system_gdb, tmp_path,
                            "in store at ")
 
 
-def test_it_quotes_the_sanitizer(system_gdb, tmp_path):
+@pytest.mark.parametrize("build", ["ward-asan", "ward-asan-inside"])
+def test_it_quotes_the_sanitizer(system_gdb, tmp_path, build):
     log = tmp_path / "log" / "asan"
     log.parent.mkdir()
-    subject = crashed("ward-asan", tmp_path, "freed", env={
+    subject = crashed(build, tmp_path, "freed", env={
         "ASAN_OPTIONS": f"abort_on_error=1:disable_coredump=0:log_path={log}"})
     answer, = system_gdb.json(subject, "st_doctor")
     report = answer["incident"]["sanitizer_report"]

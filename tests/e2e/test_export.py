@@ -266,6 +266,7 @@ def test_only_an_earlier_export_is_replaced(system_gdb, core, tmp_path):
 @pytest.mark.parametrize("name", ["new.core", "new.svg"])
 def test_a_size_limit_leaves_no_file(guile_gdb, core, tmp_path, name):
     """Python would ignore the signal by itself."""
+    guile_gdb.run(None)  # Guile compiles the loader at its first use
     done = subprocess.run(
         guile_gdb.command_line(core, [
             f"source {LOADER}", f"st_export --output {tmp_path / name}"]),
