@@ -256,8 +256,6 @@ core_sources = \
 	src/event/metrics.c \
 	src/event/native.c \
 	src/event/native.h \
-	src/event/probe.c \
-	src/event/probe.h \
 	src/event/resolve.c \
 	src/event/resolve.h \
 	src/event/sysfs.c \
@@ -268,6 +266,8 @@ core_sources = \
 	src/event/tracefs.h \
 	src/event/tracepoint.c \
 	src/event/tracepoint.h \
+	src/event/trial.c \
+	src/event/trial.h \
 	src/pmu/alarm.c \
 	src/pmu/alarm.h \
 	src/pmu/anchor.c \
@@ -276,6 +276,8 @@ core_sources = \
 	src/pmu/breakdown.h \
 	src/pmu/caller.c \
 	src/pmu/caller.h \
+	src/pmu/census.c \
+	src/pmu/census.h \
 	src/pmu/control.h \
 	src/pmu/helper.c \
 	src/pmu/helper.h \
@@ -299,6 +301,8 @@ core_sources = \
 	src/pmu/runner.h \
 	src/pmu/safe_point.c \
 	src/pmu/safe_point.h \
+	src/pmu/sampled.c \
+	src/pmu/sampled.h \
 	src/pmu/session.c \
 	src/pmu/session.h \
 	src/pmu/streams.c \
@@ -409,7 +413,7 @@ core_sources = \
 	src/command/signature.c \
 	src/command/signature.h \
 	src/command/stat_json.c \
-	src/command/stat_report.c \
+	src/command/stat_metrics.c \
 	src/command/stat_report.h \
 	src/command/stat_text.c \
 	src/command/stat_times.c \
@@ -427,6 +431,10 @@ collect_sources = \
 	src/collect/collector.h \
 	src/collect/feed.c \
 	src/collect/feed.h \
+	src/collect/intake.c \
+	src/collect/intake.h \
+	src/collect/opener.c \
+	src/collect/opener.h \
 	src/collect/plan.h \
 	src/collect/probes.c \
 	src/collect/probes.h \
@@ -441,6 +449,7 @@ collect_sources = \
 	src/collect/shape.h \
 	src/collect/system.c \
 	src/collect/system.h \
+	src/collect/table.c \
 	src/collect/table.h \
 	src/collect/tally.c \
 	src/collect/tally.h \

@@ -140,7 +140,7 @@ static void release(void)
 {
 	stplugin_anchor.table = 0;
 	if (helper.pid == getpid()) {
-		collector_table_free(helper.table);
+		table_free(helper.table);
 		system_unmap(helper.stack, STACK_SIZE);
 	}
 	helper.pid = 0;
@@ -152,7 +152,7 @@ long agent_begin(const struct plan *plan, long at_once)
 		return EBUSY;
 	helper.plan = *plan;
 	helper.plan.pid = helper.pid = getpid();
-	helper.table = collector_table_new(plan);
+	helper.table = table_new(plan);
 
 	/* After a fork, glibc walks its list of threads, which is on it. */
 	helper.stack = system_map(STACK_SIZE, true);

@@ -109,8 +109,7 @@ __attribute__((constructor)) static void preload(void)
 {
 	const char *events = getenv("STPLUGIN_EVENTS");
 
-	/* The server's children inherit LD_PRELOAD, and are to be left alone.
-	 */
+	/* The server's children inherit LD_PRELOAD: leave them alone. */
 	if (!is_preloaded() || (!find_runtime() && !events) ||
 	    !add_events(events ?: PLAN_DEFAULT_EVENTS) ||
 	    !choose_mode(getenv("STPLUGIN_MODE")))

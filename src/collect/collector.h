@@ -21,10 +21,6 @@ struct collector_host {
 	int wake_fd; /* an eventfd that announces a request, or -1 */
 };
 
-/* A table for PLAN, in the state TABLE_WAITING; or NULL. */
-struct table *collector_table_new(const struct plan *plan);
-void collector_table_free(struct table *table);
-
 /*
  * Count until the plan's duration is over or the table requests a stop. On
  * return all is released, and the table is done or has failed.

@@ -3,16 +3,30 @@
 #include "collect/sample.h"
 #include "collect/system.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-void probes_close(struct probes *probes)
+void probes_drop_to(struct probes *probes, size_t count)
+{
+	int cause = errno;
+
+	while (probes->count > count)
+		close(probes->list[--probes->count].fd);
+	errno = cause;
+}
+
+void probes_unmap(struct probes *probes)
 {
 	while (probes->feed_count)
 		feed_fini(&probes->feeds[--probes->feed_count]);
-	while (probes->count)
-		close(probes->list[--probes->count].fd);
+}
+
+void probes_close(struct probes *probes)
+{
+	probes_unmap(probes);
+	probes_drop_to(probes, 0);
 	system_unmap(probes->list, probes->capacity * sizeof(*probes->list));
 	probes->list = NULL;
 }

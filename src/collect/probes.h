@@ -46,8 +46,7 @@ struct watch {
 	uint8_t events[WATCH_MEMBERS_MAX];
 	uint64_t enabled_ns, running_ns;
 
-	/* The switches, then the members: as last read, and as given to rows.
-	 */
+	/* The switches, then the members: as last read, and as given out. */
 	uint64_t read[1 + WATCH_MEMBERS_MAX], given[1 + WATCH_MEMBERS_MAX];
 	uint64_t left_sp; /* at the last switch */
 	uint64_t sp;	  /* as seen since then, or 0 */
@@ -77,6 +76,12 @@ struct probes {
 bool probes_open(struct probes *probes, const struct plan *plan,
 		 struct table *table);
 void probes_close(struct probes *probes);
+
+/* Close all but the first COUNT, keeping errno. */
+void probes_drop_to(struct probes *probes, size_t count);
+
+/* Release the feeds only. */
+void probes_unmap(struct probes *probes);
 
 /* Turn on or off those of ROLE that are HELD, or are not. */
 void probes_switch(struct probes *probes, enum probe_role role, bool held,

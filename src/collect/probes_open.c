@@ -1,13 +1,11 @@
-/* Opening the probes, and finding out on the way what the kernel allows. */
+/* What a plan needs beside its events: threads, breakpoints and buffers. */
 #include "collect/attrs.h"
-#include "collect/probes.h"
+#include "collect/opener.h"
 #include "collect/system.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
 	FEED_SIZE = 1 << 20,
@@ -15,244 +13,6 @@ enum {
 	RECORDING_SIZE = 1 << 25,
 	RECORDING_TOTAL_SIZE = 1 << 27,
 };
-
-/* What the first opening of a part has shown. */
-struct verdict {
-	bool known, failed;
-	bool user_only, unsampled;
-};
-
-struct opener {
-	struct probes *probes;
-	const struct plan *plan;
-	struct table *table;
-	struct verdict verdicts[EVENT_PARTS_MAX];
-	int cpus[CPUS_MAX];
-	size_t cpu_count;
-	bool follows_forks; /* before Linux 5.13, new threads imply these */
-};
-
-static bool fail(struct opener *opener, enum table_stage stage)
-{
-	opener->table->stage = stage;
-	opener->table->error = errno;
-	return false;
-}
-
-/* Open PROBE, in LEADER's group if that is not NULL. NULL leaves errno set. */
-static struct probe *add(struct opener *opener, struct perf_event_attr attr,
-			 struct probe probe, const struct probe *leader)
-{
-	struct probes *probes = opener->probes;
-
-	attr.disabled = probe.leads = !leader;
-	attr.inherit = probe.tid != -1 && probe.cpu != -1;
-#ifdef PERF_ATTR_SIZE_VER7
-	attr.inherit_thread = attr.inherit && !opener->follows_forks;
-#endif
-	probe.sample_type = attr.sample_type;
-	probe.regs_mask = attr.sample_regs_user;
-	probe.on_timer = attr.freq || attr.sample_period > 1;
-	probe.fd =
-		(int)syscall(SYS_perf_event_open, &attr, probe.tid, probe.cpu,
-			     leader ? leader->fd : -1, PERF_FLAG_FD_CLOEXEC);
-	if (probe.fd < 0)
-		return NULL;
-	ioctl(probe.fd, PERF_EVENT_IOC_ID, &probe.id);
-	probes->list[probes->count] = probe;
-	return &probes->list[probes->count++];
-}
-
-/* Close all but the first COUNT, keeping errno. */
-static void drop_to(struct probes *probes, size_t count)
-{
-	int cause = errno;
-
-	while (probes->count > count)
-		close(probes->list[--probes->count].fd);
-	errno = cause;
-}
-
-/* A thread has exited, a CPU is offline, or it is of the other kind. */
-static bool is_just_absent(void)
-{
-	return errno == ESRCH || errno == ENODEV || errno == ENOENT;
-}
-
-static bool is_out_of_room(void)
-{
-	return errno == EMFILE || errno == ENFILE || errno == ENOMEM;
-}
-
-/* Ask for less where that might help. */
-static bool relax(const struct plan *plan, const struct plan_part *part,
-		  struct verdict *verdict)
-{
-	const struct plan_event *event = &plan->events[part->event];
-
-	if (errno == EACCES || errno == EPERM) {
-		if (verdict->user_only || event->kernel_only ||
-		    attrs_needs_kernel(&part->how))
-			return false;
-		return verdict->user_only = true;
-	}
-	if ((errno != EINVAL && errno != EOPNOTSUPP) || verdict->unsampled ||
-	    plan->recording.stack_size)
-		return false;
-	return verdict->unsampled = true;
-}
-
-/* The leader of PART's group, among the probes from FIRST on; or NULL. */
-static struct probe *find_leader(struct opener *opener, size_t first,
-				 const struct plan_part *part)
-{
-	const struct plan *plan = opener->plan;
-	unsigned group = plan->events[part->event].group;
-
-	for (size_t i = first; group && i < opener->probes->count; i++) {
-		struct probe *probe = &opener->probes->list[i];
-
-		if (probe->role == PROBE_EVENT &&
-		    plan->events[probe->index].group == group)
-			return probe;
-	}
-	return NULL;
-}
-
-static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
-		     size_t first)
-{
-	const struct plan_part *part = &opener->plan->parts[index];
-	struct table_event *event = &opener->table->events[part->event];
-	struct verdict *verdict = &opener->verdicts[index];
-	struct probe *leader = find_leader(opener, first, part);
-	struct probe wanted = { .role = PROBE_EVENT,
-				.index = part->event,
-				.tid = tid,
-				.cpu = cpu,
-				.multiplexed = !attrs_is_software(&part->how) };
-	struct probe *probe;
-	int denial = 0;
-
-	while (!(
-		probe = add(opener,
-			    attrs_event(opener->plan, part, !verdict->unsampled,
-					verdict->user_only),
-			    wanted, leader))) {
-		if (is_out_of_room() || (verdict->known && !is_just_absent()))
-			return fail(opener, STAGE_EVENTS);
-		if (verdict->known || errno == ESRCH)
-			return true;
-		if (errno == EACCES || errno == EPERM)
-			denial = errno;
-		if (!relax(opener->plan, part, verdict)) {
-			/* Some devices cannot leave the kernel out. */
-			event->error =
-				denial && errno == EINVAL ? denial : errno;
-			verdict->failed = !is_just_absent();
-			return true;
-		}
-	}
-	verdict->known = true;
-	event->flags |= (verdict->user_only ? EVENT_USER_ONLY : 0) |
-			(verdict->unsampled ? 0 : EVENT_SAMPLED);
-	if (leader)
-		leader->multiplexed |= probe->multiplexed;
-	return true;
-}
-
-/* A group's members share its leader's fate. */
-static void join_groups(struct opener *opener, size_t first)
-{
-	struct probes *probes = opener->probes;
-
-	for (size_t i = first; i < probes->count; i++) {
-		struct probe *probe = &probes->list[i];
-		struct plan_part part = { .event = probe->index };
-
-		if (!probe->leads)
-			probe->multiplexed =
-				find_leader(opener, first, &part)->multiplexed;
-	}
-}
-
-static bool add_place(struct opener *opener, int tid, int cpu)
-{
-	const struct plan *plan = opener->plan;
-	struct probe threads = { .role = PROBE_THREADS,
-				 .tid = tid,
-				 .cpu = cpu };
-	size_t first = opener->probes->count;
-	bool opened = add(opener, attrs_threads(), threads, NULL);
-
-	if (!opened && errno == EINVAL && !opener->follows_forks) {
-		opener->follows_forks = true;
-		opened = add(opener, attrs_threads(), threads, NULL);
-	}
-	if (!opened && (errno == ESRCH || errno == ENODEV))
-		return true;
-
-	/* Otherwise each event will fail in turn, and say why. */
-	if (!opened && is_out_of_room())
-		return fail(opener, STAGE_EVENTS);
-	for (size_t i = 0; i < plan->part_count; i++)
-		if (plan->parts[i].how.cpu == -1 &&
-		    !opener->verdicts[i].failed &&
-		    !add_part(opener, i, tid, cpu, first))
-			return false;
-	join_groups(opener, first);
-	return true;
-}
-
-static bool is_same_device(const struct event_part *a,
-			   const struct event_part *b)
-{
-	return a->type == b->type && a->cpu == b->cpu;
-}
-
-/* Device by device, since a group cannot span two. */
-static bool add_devices(struct opener *opener)
-{
-	const struct plan *plan = opener->plan;
-
-	for (size_t i = 0; i < plan->part_count; i++) {
-		const struct event_part *device = &plan->parts[i].how;
-		size_t first = opener->probes->count;
-
-		if (device->cpu == -1 || opener->verdicts[i].unsampled)
-			continue;
-		for (size_t j = i; j < plan->part_count; j++) {
-			if (!is_same_device(device, &plan->parts[j].how))
-				continue;
-			opener->verdicts[j].unsampled = true;
-			if (!add_part(opener, j, -1, device->cpu, first))
-				return false;
-		}
-	}
-	return true;
-}
-
-/* A sum that lacks one of its devices would be wrong. */
-static void judge_events(struct opener *opener)
-{
-	const struct plan *plan = opener->plan;
-	bool opened[EVENTS_MAX] = { 0 };
-	bool broken[EVENTS_MAX] = { 0 };
-
-	for (size_t i = 0; i < plan->part_count; i++) {
-		const struct plan_part *part = &plan->parts[i];
-
-		opened[part->event] |= opener->verdicts[i].known;
-		broken[part->event] |=
-			part->how.cpu != -1 && !opener->verdicts[i].known;
-	}
-	for (size_t i = 0; i < plan->event_count; i++) {
-		uint64_t *error = &opener->table->events[i].error;
-
-		opened[i] |= plan->events[i].is_aux;
-		*error = opened[i] && !broken[i] ? 0 : *error ?: ESRCH;
-	}
-}
 
 /* Without them we still count, so a failure is only noted. */
 static void add_exits(struct opener *opener)
@@ -267,9 +27,9 @@ static void add_exits(struct opener *opener)
 					      .tid = probes->tids[i],
 					      .cpu = opener->cpus[j] };
 
-			if (!add(opener, attr, exit, NULL) && errno != ESRCH &&
-			    errno != ENODEV) {
-				drop_to(probes, before);
+			if (!opener_add(opener, attr, exit, NULL) &&
+			    errno != ESRCH && errno != ENODEV) {
+				probes_drop_to(probes, before);
 				return;
 			}
 		}
@@ -285,11 +45,12 @@ static bool add_watch(struct opener *opener, int tid)
 			       .index = probes->watch_count,
 			       .tid = tid,
 			       .cpu = -1 };
-	const struct probe *leader =
-		add(opener, attrs_switch(plan->runtime.switch_at), probe, NULL);
+	const struct probe *leader = opener_add(
+		opener, attrs_switch(plan->runtime.switch_at), probe, NULL);
 
 	if (!leader)
-		return errno == ESRCH || fail(opener, STAGE_BREAKPOINT);
+		return errno == ESRCH ||
+		       table_fail(opener->table, STAGE_BREAKPOINT);
 	*watch = (struct watch){ .tid = tid, .fd = leader->fd };
 	probe.role = PROBE_MEMBER;
 	for (size_t i = 0; i < plan->part_count; i++) {
@@ -300,16 +61,17 @@ static bool add_watch(struct opener *opener, int tid)
 			continue;
 		errno = E2BIG;
 		if (watch->member_count == WATCH_MEMBERS_MAX ||
-		    !add(opener,
-			 attrs_event(plan, part, false, verdict->user_only),
-			 probe, leader))
-			return fail(opener, STAGE_GROUP);
+		    !opener_add(
+			    opener,
+			    attrs_event(plan, part, false, verdict->user_only),
+			    probe, leader))
+			return table_fail(opener->table, STAGE_GROUP);
 		watch->events[watch->member_count++] = part->event;
 	}
 	probe.role = PROBE_LOCATOR;
 	probes->watch_count++;
-	return add(opener, attrs_locator(), probe, NULL) ||
-	       fail(opener, STAGE_GROUP);
+	return opener_add(opener, attrs_locator(), probe, NULL) ||
+	       table_fail(opener->table, STAGE_GROUP);
 }
 
 static bool add_watches(struct opener *opener)
@@ -323,7 +85,7 @@ static bool add_watches(struct opener *opener)
 
 	for (size_t i = 0; i < count && i < PLAN_SCHEDULERS_MAX; i++)
 		if (!add_watch(opener, tids[i])) {
-			drop_to(probes, before);
+			probes_drop_to(probes, before);
 			probes->watch_count = 0;
 			return false;
 		}
@@ -376,9 +138,8 @@ static bool add_feeds(struct opener *opener)
 	for (; !map_feeds(probes, size); size /= 2) {
 		if ((errno != EPERM && errno != ENOMEM) ||
 		    size == (size_t)FEED_SIZE_MIN << recording)
-			return fail(opener, STAGE_BUFFERS);
-		while (probes->feed_count)
-			feed_fini(&probes->feeds[--probes->feed_count]);
+			return table_fail(opener->table, STAGE_BUFFERS);
+		probes_unmap(probes);
 	}
 	return true;
 }
@@ -399,7 +160,7 @@ static bool find_threads(struct opener *opener)
 	if (count > PROBES_THREADS_MAX)
 		errno = E2BIG;
 	if (count < 0 || count > PROBES_THREADS_MAX)
-		return fail(opener, STAGE_THREADS);
+		return table_fail(opener->table, STAGE_THREADS);
 	for (long i = 0; i < count; i++)
 		if ((uint64_t)probes->tids[i] != opener->table->helper_tid)
 			probes->tids[probes->tid_count++] = probes->tids[i];
@@ -425,17 +186,10 @@ bool probes_open(struct probes *probes, const struct plan *plan,
 	probes->list =
 		system_map(probes->capacity * sizeof(*probes->list), false);
 	if (!probes->list)
-		return fail(&opener, STAGE_MEMORY);
+		return table_fail(table, STAGE_MEMORY);
 
-	for (size_t i = 0; i < (plan->system_wide ? 1 : probes->tid_count); i++)
-		for (size_t j = 0; j < opener.cpu_count; j++)
-			if (!add_place(&opener,
-				       plan->system_wide ? -1 : probes->tids[i],
-				       opener.cpus[j]))
-				return false;
-	if (!add_devices(&opener))
+	if (!opener_add_events(&opener))
 		return false;
-	judge_events(&opener);
 	if (plan->mode != MODE_SAMPLE && !add_watches(&opener) &&
 	    plan->mode == MODE_EXACT)
 		return false;

@@ -7,11 +7,10 @@
 #include <stdint.h>
 
 enum {
-	/* What every sample of ours has, which fixes the place of these two. */
+	/* What every sample of ours has, which fixes the place of its time. */
 	SAMPLE_BASICS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID |
 			PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
 			PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER,
-	SAMPLE_ID_AT = 8,
 	SAMPLE_TIME_AT = 24,
 };
 

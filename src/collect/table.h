@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -105,6 +106,15 @@ struct table {
 	struct table_event events[TABLE_EVENTS_MAX];
 	uint64_t rows[];
 };
+
+struct plan;
+
+/* A table for PLAN, in the state TABLE_WAITING; or NULL. */
+struct table *table_new(const struct plan *plan);
+void table_free(struct table *table);
+
+/* Note that STAGE has failed with errno, and return false. */
+bool table_fail(struct table *table, enum table_stage stage);
 
 static inline size_t table_row_size(size_t event_count)
 {

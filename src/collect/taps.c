@@ -72,13 +72,6 @@ static void open_marks(struct tap *tap, const struct plan_runtime *runtime)
 		close_indirect(&fd);
 }
 
-static bool fail(struct table *table, enum table_stage stage)
-{
-	table->stage = stage;
-	table->error = errno;
-	return false;
-}
-
 bool taps_open(struct taps *taps, const struct plan *plan, struct table *table)
 {
 	taps->plan = plan;
@@ -90,7 +83,7 @@ bool taps_open(struct taps *taps, const struct plan *plan, struct table *table)
 		if (fd < 0 && errno == ESRCH)
 			continue;
 		if (fd < 0)
-			return fail(table, STAGE_DEVICE);
+			return table_fail(table, STAGE_DEVICE);
 		*tap = (struct tap){ .taps = taps,
 				     .reel = reel_of(table, i),
 				     .device.fd = fd,
@@ -101,7 +94,7 @@ bool taps_open(struct taps *taps, const struct plan *plan, struct table *table)
 			open_marks(tap, &plan->runtime);
 		if (!feed_init(&tap->device, fd, NOTICES_SIZE) ||
 		    !map_ring(tap))
-			return fail(table, STAGE_BUFFERS);
+			return table_fail(table, STAGE_BUFFERS);
 	}
 	return true;
 }

@@ -3,8 +3,8 @@
 
 #include "event/catalog.h"
 #include "event/metric.h"
-#include "event/probe.h"
 #include "event/sysfs.h"
+#include "event/trial.h"
 
 #include <fnmatch.h>
 
@@ -16,7 +16,7 @@ struct listing {
 	struct request *request;
 	const char *pattern; /* may be NULL */
 	const char *heading; /* the last one printed */
-	ARRAY(struct probe) remedies;
+	ARRAY(struct trial) remedies;
 };
 
 static bool matches(const struct listing *listing, const char *name)
@@ -31,12 +31,12 @@ static bool matches(const struct listing *listing, const char *name)
 }
 
 static bool print_row(struct listing *listing, const char *heading,
-		      const char *name, const struct probe *probe,
+		      const char *name, const struct trial *trial,
 		      const char *note, struct error *err)
 {
 	struct text *text = listing->request->text;
 	size_t length = strlen(name);
-	bool is_new = *probe->remedy;
+	bool is_new = *trial->remedy;
 
 	if (!string_is(listing->heading, heading))
 		text_printf(text, "%s:\n", heading);
@@ -45,39 +45,39 @@ static bool print_row(struct listing *listing, const char *heading,
 	text_add_printable(text, name);
 	text_printf(text, "%*s %-*s",
 		    length < NAME_WIDTH ? NAME_WIDTH - (int)length : 0, "",
-		    note ? 16 : 0, probe_status_name(probe->status));
+		    note ? 16 : 0, trial_status_name(trial->status));
 	text_add_printable(text, note ?: "");
 	text_add(text, "\n");
 	array_each (other, &listing->remedies)
-		is_new &= !string_is(other->remedy, probe->remedy);
-	if (is_new && !array_add(&listing->remedies, *probe))
+		is_new &= !string_is(other->remedy, trial->remedy);
+	if (is_new && !array_add(&listing->remedies, *trial))
 		return error_no_memory(err);
 	return true;
 }
 
 /* A refusal for one of the two reasons leaves the other unknown. */
-static void emit_probe(struct emitter *to, const struct probe *probe)
+static void emit_trial(struct emitter *to, const struct trial *trial)
 {
-	bool opens = probe->status <= PROBE_USER_ONLY;
+	bool opens = trial->status <= TRIAL_USER_ONLY;
 
 	emit(to, "supported",
-	     probe->status == PROBE_NOT_PERMITTED ? EMIT_NULL : EMIT_BOOL,
+	     trial->status == TRIAL_NOT_PERMITTED ? EMIT_NULL : EMIT_BOOL,
 	     opens);
 	emit(to, "permitted",
-	     probe->status == PROBE_NOT_SUPPORTED ? EMIT_NULL : EMIT_BOOL,
+	     trial->status == TRIAL_NOT_SUPPORTED ? EMIT_NULL : EMIT_BOOL,
 	     opens);
-	emit_string(to, "status", probe_status_name(probe->status));
-	emit_string(to, "remedy", *probe->remedy ? probe->remedy : NULL);
+	emit_string(to, "status", trial_status_name(trial->status));
+	emit_string(to, "remedy", *trial->remedy ? trial->remedy : NULL);
 }
 
-static struct probe probe_name(const char *name)
+static struct trial trial_name(const char *name)
 {
 	CLEANUP(events_fini) struct events events = { 0 };
 	struct error err;
 
 	return events_add(&events, name, &err)
-		       ? probe_events(&events)
-		       : probe_result(PROBE_NOT_SUPPORTED, err.text);
+		       ? trial_events(&events)
+		       : trial_result(TRIAL_NOT_SUPPORTED, err.text);
 }
 
 /* There are thousands of these, and closing a tracepoint takes tens of ms. */
@@ -107,7 +107,7 @@ static void emit_encoding(struct emitter *to, const struct catalog_entry *entry)
 }
 
 /* The one that stands for all of KIND. The kernel treats ftrace's apart. */
-static struct probe probe_kind(const struct catalog *catalog,
+static struct trial trial_kind(const struct catalog *catalog,
 			       enum event_kind kind)
 {
 	CLEANUP(events_fini) struct events events = { 0 };
@@ -117,14 +117,14 @@ static struct probe probe_kind(const struct catalog *catalog,
 		if (entry->kind == kind &&
 		    !string_starts(entry->name, "ftrace:") &&
 		    events_add(&events, entry->name, &err))
-			return probe_events(&events);
-	return probe_result(PROBE_NOT_SUPPORTED, err.text);
+			return trial_events(&events);
+	return trial_result(TRIAL_NOT_SUPPORTED, err.text);
 }
 
 /* Print one row for ENTRY's subsystem, if ENTRY is the last of it. */
 static bool print_count(struct listing *listing, const struct catalog *catalog,
 			const struct catalog_entry *entry,
-			const struct probe *probe, struct error *err)
+			const struct trial *trial, struct error *err)
 {
 	AUTO_TEXT struct text name = { 0 };
 	AUTO_TEXT struct text note = { 0 };
@@ -139,26 +139,26 @@ static bool print_count(struct listing *listing, const struct catalog *catalog,
 	text_printf(&name, "%.*s*", (int)length, entry->name);
 	text_printf(&note, "%zu event%s", count, plural(count));
 	return print_row(listing, event_kind_name(entry->kind),
-			 text_string(&name), probe, text_string(&note), err);
+			 text_string(&name), trial, text_string(&note), err);
 }
 
 static bool list_event(struct listing *listing, const struct catalog *catalog,
 		       const struct catalog_entry *entry,
-		       const struct probe *probe, struct error *err)
+		       const struct trial *trial, struct error *err)
 {
 	struct emitter *to = listing->request->emitter;
 	const char *kind = event_kind_name(entry->kind);
 
 	if (!to && !listing->pattern && is_numerous(entry->kind))
-		return print_count(listing, catalog, entry, probe, err);
+		return print_count(listing, catalog, entry, trial, err);
 	if (!to)
-		return print_row(listing, kind, entry->name, probe,
+		return print_row(listing, kind, entry->name, trial,
 				 entry->description, err);
 	emit_object(to, NULL);
 	emit_string(to, "name", entry->name);
 	emit_string(to, "kind", kind);
 	emit_encoding(to, entry);
-	emit_probe(to, probe);
+	emit_trial(to, trial);
 	emit_string(to, "description", entry->description);
 	emit_end(to);
 	return true;
@@ -169,7 +169,7 @@ static bool list_events(struct listing *listing, struct error *err)
 	struct request *request = listing->request;
 	CLEANUP(catalog_fini) struct catalog catalog;
 	const struct catalog_entry *previous = NULL;
-	struct probe probe;
+	struct trial trial;
 
 	if (!catalog_init(&catalog, EVENT_TRACEPOINT, &request->caveats, err))
 		return false;
@@ -177,11 +177,11 @@ static bool list_events(struct listing *listing, struct error *err)
 		if (!matches(listing, entry->name))
 			continue;
 		if (!is_numerous(entry->kind))
-			probe = probe_name(entry->name);
+			trial = trial_name(entry->name);
 		else if (!previous || previous->kind != entry->kind)
-			probe = probe_kind(&catalog, entry->kind);
+			trial = trial_kind(&catalog, entry->kind);
 		previous = entry;
-		if (!list_event(listing, &catalog, entry, &probe, err) ||
+		if (!list_event(listing, &catalog, entry, &trial, err) ||
 		    !output_flow(&request->output, err))
 			return false;
 	}
@@ -194,20 +194,20 @@ static bool list_metric(struct listing *listing, const struct metrics *metrics,
 	struct emitter *to = listing->request->emitter;
 	CLEANUP(events_fini) struct events events = { 0 };
 	struct error cause;
-	struct probe probe =
+	struct trial trial =
 		metric_add_events(metrics, metric, &events, &cause)
-			? probe_events(&events)
-			: probe_result(PROBE_NOT_SUPPORTED, cause.text);
+			? trial_events(&events)
+			: trial_result(TRIAL_NOT_SUPPORTED, cause.text);
 
 	if (!to)
-		return print_row(listing, "metric", metric->name, &probe,
+		return print_row(listing, "metric", metric->name, &trial,
 				 metric->description, err);
 	emit_object(to, NULL);
 	emit_string(to, "name", metric->name);
 	emit_string(to, "groups", metric->groups);
 	emit_string(to, "expression", metric->expression);
 	emit_string(to, "unit", *metric->unit ? metric->unit : NULL);
-	emit_probe(to, &probe);
+	emit_trial(to, &trial);
 	emit_string(to, "description", metric->description);
 	emit_end(to);
 	return true;
@@ -253,9 +253,9 @@ static bool print_all(struct listing *listing, struct error *err)
 			       "shows what there is.\n");
 	if (listing->remedies.count)
 		text_add(text, "\n");
-	array_each (probe, &listing->remedies) {
-		text_printf(text, "%s: ", probe_status_name(probe->status));
-		text_add_printable(text, probe->remedy);
+	array_each (trial, &listing->remedies) {
+		text_printf(text, "%s: ", trial_status_name(trial->status));
+		text_add_printable(text, trial->remedy);
 		text_add(text, "\n");
 	}
 	return true;

@@ -1,11 +1,11 @@
 /* pmu_record. */
 #include "command/formats.h"
 #include "command/record_spe.h"
+#include "event/sysfs.h"
 #include "pmu/planner.h"
 #include "spe/spe_config.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <fcntl.h>
 
 struct job {
 	struct plan plan;
@@ -21,23 +21,24 @@ static void job_fini(struct job *job)
 {
 	session_release(&job->session);
 	record_spe_fini(&job->spe);
-	namer_fini(&job->report.namer);
-	recorder_fini(&job->report.recorder);
-	events_fini(&job->report.events);
+	record_report_fini(&job->report);
 	session_fini(&job->session);
 	output_fini(&job->file);
 }
 
 static uint64_t highest_frequency(void)
 {
-	FILE *file = fopen("/proc/sys/kernel/perf_event_max_sample_rate", "re");
-	char text[32] = "100000";
+	enum {
+		USUAL = 100000
+	};
+	char text[32];
+	uint64_t rate;
 
-	if (file && !fgets(text, sizeof(text), file))
-		strcpy(text, "100000");
-	if (file)
-		fclose(file);
-	return strtoull(text, NULL, 10);
+	return sysfs_read(AT_FDCWD, text, sizeof(text),
+			  "/proc/sys/kernel/perf_event_max_sample_rate") &&
+			       sysfs_number(text, &rate)
+		       ? rate
+		       : USUAL;
 }
 
 static bool parse_rate(const struct args *args, struct plan_recording *out,
@@ -120,46 +121,6 @@ static bool check_events(struct request *request, const struct job *job,
 	return failed < table->event_count;
 }
 
-static int busiest_first(const void *left, const void *right)
-{
-	const struct recorded_coroutine *a = *(void *const *)left;
-	const struct recorded_coroutine *b = *(void *const *)right;
-
-	return a->samples != b->samples
-		       ? COMPARE(b->samples, a->samples)
-		       : COMPARE(a->shape.address, b->shape.address);
-}
-
-static bool digest(struct record_report *report, struct error *err)
-{
-	struct recorder *recorder = &report->recorder;
-	struct caveats *caveats = &report->request->caveats;
-
-	if (recorder->out_of_memory ||
-	    !namer_fill(&report->namer, recorder, report->table))
-		return error_no_memory(err);
-	array_sort(&recorder->coroutines, busiest_first);
-	while (recorder->coroutines.count &&
-	       !((struct recorded_coroutine *)*array_last(
-			 &recorder->coroutines))
-			->samples)
-		free(recorder->coroutines.items[--recorder->coroutines.count]);
-
-	pmu_warn(report->request, report->table);
-	if (recorder->truncated_count)
-		caveats_warn(
-			caveats,
-			"%" PRIu64 " of %" PRIu64
-			" stacks end early, under \"[truncated]\": deeper "
-			"than --stack-size, or in code without unwind rules",
-			recorder->truncated_count, recorder->sample_count);
-	if (report->view->target && !report->view->snapshot)
-		caveats_missing(caveats,
-				"there are no samples by coroutine: %s",
-				report->view->why_not.text);
-	return true;
-}
-
 static bool write_file(struct request *request, struct job *job,
 		       struct error *err)
 {
@@ -209,20 +170,16 @@ static bool record(struct request *request, struct job *job, struct error *err)
 	return !job->spe.period || record_spe_digest(&job->spe, err);
 }
 
-static bool answer(struct request *request, struct job *job, struct error *err)
+static bool answer(struct job *job, struct error *err)
 {
 	struct record_report *report = &job->report;
 	bool raw = report->recorder.keeps_samples;
-	bool summary = !raw || request->emitter;
 
-	if (!job->spe.period)
-		return (!summary || record_report_answer(report, err)) &&
-		       (!raw || record_samples_answer(report, err));
-	if (request->emitter && !record_report_answer(report, err))
-		return false;
-	if (summary)
-		record_spe_answer(&job->spe);
-	return !raw || record_spe_list(&job->spe, err);
+	if (job->spe.period)
+		return record_spe_answer(&job->spe, err);
+	return ((raw && !report->request->emitter) ||
+		record_report_answer(report, err)) &&
+	       (!raw || record_samples_answer(report, err));
 }
 
 static bool run(struct request *request, struct error *err)
@@ -233,11 +190,11 @@ static bool run(struct request *request, struct error *err)
 			   .file.fd = -1 };
 
 	if (!parse(request, &job, err) || !record(request, &job, err) ||
-	    !digest(&job.report, err))
+	    !record_report_digest(&job.report, err))
 		return false;
 	job.session.table->lost += job.spe.lost;
-	return (job.format == FORMAT_OWN ? answer : write_file)(request, &job,
-								err);
+	return job.format == FORMAT_OWN ? answer(&job, err)
+					: write_file(request, &job, err);
 }
 
 static bool writes_file(const struct request *request)

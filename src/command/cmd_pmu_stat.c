@@ -4,7 +4,6 @@
 #include "trace/pt_config.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum verb {
 	VERB_START,
@@ -68,64 +67,6 @@ static bool parse_verb(struct job *job, struct error *err)
 	return request_limit_operands(job->request, 1, err);
 }
 
-static bool show_metric(struct stat_report *report, struct metric *metric,
-			struct error *err)
-{
-	enum {
-		SHOWN_MAX = 64
-	};
-
-	array_each (shown, &report->shown)
-		if (*shown == metric)
-			return true;
-	if (report->shown.count == SHOWN_MAX)
-		return error_usage(err, "the limit is %d metrics", SHOWN_MAX);
-	return array_add(&report->shown, metric) || error_no_memory(err);
-}
-
-static bool add_metrics(struct stat_report *report, const char *name,
-			struct error *err)
-{
-	bool found = false;
-
-	array_each (metric, &report->metrics.list) {
-		if (name ? !metric_is_called(metric, name) : metric->built_in)
-			continue;
-		found = true;
-		if (!metric_add_events(&report->metrics, metric,
-				       &report->events, err) ||
-		    !show_metric(report, metric, err))
-			return false;
-	}
-	return found ||
-	       error_usage(err,
-			   "there is no metric \"%s\"; pmu_list has "
-			   "those built in, and --metrics-file adds more",
-			   name);
-}
-
-static bool parse_metrics(struct stat_report *report, struct error *err)
-{
-	const struct args *args = &report->request->args;
-	const char *file = args_value(args, "metrics-file");
-	AUTO_FREE char *path = file ? output_expand_path(file) : NULL;
-
-	if (!metrics_init(&report->metrics, err) ||
-	    (path && !metrics_load(&report->metrics, path, err)))
-		return false;
-	if (path && !args_has(args, "metrics"))
-		return add_metrics(report, NULL, err);
-	array_each (given, &args->options) {
-		if (!string_is(given->option->name, "metrics"))
-			continue;
-		for (char *rest = given->value, *name;
-		     (name = strsep(&rest, ", "));)
-			if (*name && !add_metrics(report, name, err))
-				return false;
-	}
-	return true;
-}
-
 static bool parse(struct job *job, struct error *err)
 {
 	const struct args *args = &job->request->args;
@@ -136,7 +77,8 @@ static bool parse(struct job *job, struct error *err)
 
 	if (!parse_verb(job, err) ||
 	    !pmu_parse(job->request, &report->events, plan, err) ||
-	    !parse_metrics(report, err) || !args_choice(args, "by", &by, err) ||
+	    !stat_metrics_choose(report, err) ||
+	    !args_choice(args, "by", &by, err) ||
 	    !args_choice(args, "mode", &mode, err) ||
 	    !args_time(args, "interval", &plan->interval_ns, err) ||
 	    !pmu_parse_limit(job->request, &report->limit, err) ||
@@ -161,21 +103,6 @@ static bool parse(struct job *job, struct error *err)
 	report->by = by;
 	plan->mode = by_place ? MODE_SAMPLE : mode;
 	planner_add_events(plan, &report->events);
-	return true;
-}
-
-/* Such as IPC, where its events happen to have been counted. */
-static bool add_free_metrics(struct stat_report *report, struct error *err)
-{
-	double seconds = stat_report_seconds(report->table->elapsed_ns);
-
-	array_each (metric, &report->metrics.list)
-		if (metric->built_in &&
-		    isfinite(stat_report_metric(report, metric,
-						&report->breakdown.total,
-						seconds)) &&
-		    !show_metric(report, metric, err))
-			return false;
 	return true;
 }
 
@@ -267,7 +194,7 @@ static bool answer(struct job *job, bool and_remove, struct error *err)
 	if (!breakdown_init(&report->breakdown, report->table,
 			    report->view->snapshot, !session->lost_program,
 			    err) ||
-	    !add_free_metrics(report, err))
+	    !stat_metrics_add_free(report, err))
 		return false;
 
 	/* Unloading lets the program run on. */

@@ -6,6 +6,38 @@
 
 #include <inttypes.h>
 
+void record_report_fini(struct record_report *report)
+{
+	namer_fini(&report->namer);
+	recorder_fini(&report->recorder);
+	events_fini(&report->events);
+}
+
+bool record_report_digest(struct record_report *report, struct error *err)
+{
+	struct recorder *recorder = &report->recorder;
+	struct caveats *caveats = &report->request->caveats;
+
+	if (recorder->out_of_memory ||
+	    !namer_fill(&report->namer, recorder, report->table))
+		return error_no_memory(err);
+	census_rank(&recorder->census);
+
+	pmu_warn(report->request, report->table);
+	if (recorder->truncated_count)
+		caveats_warn(
+			caveats,
+			"%" PRIu64 " of %" PRIu64
+			" stacks end early, under \"[truncated]\": deeper "
+			"than --stack-size, or in code without unwind rules",
+			recorder->truncated_count, recorder->sample_count);
+	if (report->view->target && !report->view->snapshot)
+		caveats_missing(caveats,
+				"there are no samples by coroutine: %s",
+				report->view->why_not.text);
+	return true;
+}
+
 struct function {
 	struct function *next; /* with the same hash */
 	const struct profile_frame *frame;
@@ -146,14 +178,14 @@ static void write_coroutines(const struct record_report *report,
 {
 	const struct recorder *recorder = &report->recorder;
 	AUTO_TEXT struct text cells = { 0 };
-	size_t count = recorder->coroutines.count;
+	size_t count = recorder->census.list.count;
 
 	if (!count)
 		return;
 	text_add(&cells, "share\tsamples\tcoroutine\n");
 	for (size_t i = 0; i < count && i < report->limit; i++) {
 		const struct recorded_coroutine *coroutine =
-			recorder->coroutines.items[i];
+			recorder->census.list.items[i];
 
 		write_share(coroutine->samples, recorder->sample_count, &cells);
 		pmu_write_number(coroutine->samples, &cells);
@@ -230,9 +262,9 @@ bool record_report_answer(struct record_report *report, struct error *err)
 	}
 	emit_end(to);
 	emit_array(to, "coroutines");
-	for (size_t i = 0; i < recorder->coroutines.count && i < report->limit;
+	for (size_t i = 0; i < recorder->census.list.count && i < report->limit;
 	     i++)
-		emit_coroutine(report, recorder->coroutines.items[i]);
+		emit_coroutine(report, recorder->census.list.items[i]);
 	emit_end(to);
 	emit_array(to, "stacks");
 	for (size_t i = 0; i < profile->stacks.count && i < report->limit;

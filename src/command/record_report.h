@@ -14,6 +14,11 @@ struct record_report {
 	uint64_t limit;
 };
 
+void record_report_fini(struct record_report *report);
+
+/* Name and rank what has been recorded, and warn of what it lacks. */
+bool record_report_digest(struct record_report *report, struct error *err);
+
 /* The first line of the text. */
 void record_report_write_heading(const struct record_report *report);
 

@@ -198,16 +198,8 @@ static void emit_cost(struct emitter *to, enum spe_split split,
 	emit_end(to);
 }
 
-void record_spe_answer(const struct spe_report *spe)
+static void emit_splits(const struct spe_report *spe, struct emitter *to)
 {
-	struct emitter *to = spe->report->request->emitter;
-
-	if (!to) {
-		record_report_write_heading(spe->report);
-		for (size_t split = 0; split < SPE_SPLITS; split++)
-			write_split(spe, split);
-		return;
-	}
 	emit_object(to, "spe");
 	for (size_t split = 0; split < SPE_SPLITS; split++) {
 		const struct costs *costs = &spe->by[split];
@@ -219,4 +211,21 @@ void record_spe_answer(const struct spe_report *spe)
 		emit_end(to);
 	}
 	emit_end(to);
+}
+
+bool record_spe_answer(const struct spe_report *spe, struct error *err)
+{
+	struct emitter *to = spe->report->request->emitter;
+	bool raw = spe->report->recorder.keeps_samples;
+
+	if (to) {
+		if (!record_report_answer(spe->report, err))
+			return false;
+		emit_splits(spe, to);
+	} else if (!raw) {
+		record_report_write_heading(spe->report);
+		for (size_t split = 0; split < SPE_SPLITS; split++)
+			write_split(spe, split);
+	}
+	return !raw || record_spe_list(spe, err);
 }

@@ -27,8 +27,8 @@ void record_spe_fini(struct spe_report *spe);
 /* Sum the streams, and pass each record to the recorder as a stack of one. */
 bool record_spe_digest(struct spe_report *spe, struct error *err);
 
-/* The sums, beside record_report_answer's keys or in place of its text. */
-void record_spe_answer(const struct spe_report *spe);
+/* The whole answer, once the report too has been digested. */
+bool record_spe_answer(const struct spe_report *spe, struct error *err);
 
-/* Each record, for --raw. */
+/* Its list of every record, for --raw. */
 bool record_spe_list(const struct spe_report *spe, struct error *err);

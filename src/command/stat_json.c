@@ -27,8 +27,7 @@ static void emit_metrics(const struct stat_report *report,
 	emit_object(to, "metrics");
 	array_each (metric, &report->shown)
 		emit_real(to, ((struct metric *)*metric)->name,
-			  stat_report_metric(report, *metric, share,
-					     stat_report_seconds(time)));
+			  stat_metrics_value(report, *metric, share, time));
 	emit_end(to);
 }
 

@@ -19,10 +19,16 @@ struct stat_report {
 	ARRAY(void *) shown; /* of struct metric */
 };
 
-/* METRIC for SHARE, which lasted SECONDS; or NAN. */
-double stat_report_metric(const struct stat_report *report,
+/* Show the metrics that the options ask for, and add the events they need. */
+bool stat_metrics_choose(struct stat_report *report, struct error *err);
+
+/* Also show such as IPC, where its events happen to have been counted. */
+bool stat_metrics_add_free(struct stat_report *report, struct error *err);
+
+/* METRIC for SHARE, which lasted TIME_NS; or NAN. */
+double stat_metrics_value(const struct stat_report *report,
 			  const struct metric *metric,
-			  const struct share *share, double seconds);
+			  const struct share *share, uint64_t time_ns);
 
 static inline double stat_report_seconds(uint64_t nanoseconds)
 {

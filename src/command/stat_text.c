@@ -110,11 +110,10 @@ static void write_totals(const struct stat_report *report, struct text *out)
 	array_each (item, &report->shown) {
 		const struct metric *metric = *item;
 
-		write_metric(
-			stat_report_metric(
-				report, metric, &report->breakdown.total,
-				stat_report_seconds(report->table->elapsed_ns)),
-			&cells);
+		write_metric(stat_metrics_value(report, metric,
+						&report->breakdown.total,
+						report->table->elapsed_ns),
+			     &cells);
 		text_add(&cells, *metric->unit ? " " : "");
 		text_add_printable(&cells, metric->unit);
 		text_add(&cells, "\t");
@@ -155,8 +154,7 @@ static void write_numbers(struct listing *listing, const struct share *share,
 		}
 	array_each (metric, &report->shown) {
 		text_add(out, "\t");
-		write_metric(stat_report_metric(report, *metric, share,
-						stat_report_seconds(time)),
+		write_metric(stat_metrics_value(report, *metric, share, time),
 			     out);
 	}
 	text_add(out, listing->has_switches ? "\t" : "");

@@ -126,8 +126,7 @@ void metrics_fini(struct metrics *metrics)
 	array_fini(&metrics->list);
 }
 
-/* Add ENTRY and count it in FOUND, unless it is no metric, as events are not.
- */
+/* Add ENTRY and count it in FOUND, if it is a metric and not an event. */
 static bool add_entry(struct metrics *metrics, const struct json_tree *entry,
 		      size_t *found, struct error *err)
 {

@@ -50,8 +50,7 @@ static bool take_name(struct event *event, const char *name, struct error *err)
 	return event->name || error_no_memory(err);
 }
 
-/* What is wrong on every machine is an error even where the device is absent.
- */
+/* What is wrong on every machine is an error even without the device. */
 static bool check_terms(struct event *event, const struct terms *terms,
 			struct error *err)
 {

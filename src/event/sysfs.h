@@ -31,8 +31,7 @@ int sysfs_open(const char *path);
 bool sysfs_read(int directory, char *value, size_t size, const char *format,
 		...) PRINTF_LIKE(4, 5);
 
-/* Add what is at a path under DIRECTORY, sorted: nothing if it is unreadable.
- */
+/* Add the names at a path under DIRECTORY, sorted; none if it is unreadable. */
 bool sysfs_list(int directory, struct names *names, struct error *err,
 		const char *format, ...) PRINTF_LIKE(4, 5);
 

@@ -40,8 +40,7 @@ static bool read_format(const struct event *event, struct text *format,
 			event->tracepoint))
 		return error_set(err, "cannot read its format in tracefs: %m");
 
-	/* The last line is C, which we do not need and the library may reject.
-	 */
+	/* The last line is C, which the library may reject. */
 	const char *end = strstr(file, "\nprint fmt:");
 
 	text_add_bytes(format, file, end ? (size_t)(end - file) : strlen(file));

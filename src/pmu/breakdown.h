@@ -28,8 +28,8 @@ struct share {
 };
 
 struct shares {
-	ARRAY(struct share)
-	list;		   /* busiest first; CPUs and intervals in order */
+	/* Busiest first; CPUs and intervals in order. */
+	ARRAY(struct share) list;
 	struct share rest; /* what the totals have beyond them */
 };
 

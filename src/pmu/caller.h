@@ -22,8 +22,7 @@ struct caller {
 	struct runner *runner;
 	int tid;
 	uint64_t return_to, munmap;
-	uint64_t scratch; /* CALLER_DATA_SIZE bytes for arguments, then a stack
-			   */
+	uint64_t scratch; /* CALLER_DATA_SIZE bytes, then a stack */
 	uint64_t sp, own_sp;
 	bool broken; /* a call was abandoned */
 	struct machine_state saved;

@@ -34,8 +34,7 @@ bool machine_where(int tid, struct machine_place *out)
 		return false;
 	*out = (struct machine_place){ regs.rip, regs.rsp, regs.rax, false };
 
-	/* At the entry to a call, as with `catch syscall`, it has yet to run.
-	 */
+	/* At its entry, as with `catch syscall`, a call has yet to run. */
 	for (size_t i = 0; i < COUNT_OF(waits); i++)
 		out->waiting |= regs.orig_rax == waits[i] &&
 				(long long)regs.rax != -ENOSYS;

@@ -43,7 +43,7 @@ bool outside_start(struct outside *outside, const struct plan *plan,
 	struct rlimit usual;
 
 	outside->plan = *plan;
-	outside->table = collector_table_new(plan);
+	outside->table = table_new(plan);
 	if (!outside->table)
 		return error_no_memory(err);
 	outside->host.report = report;
@@ -102,6 +102,6 @@ void outside_fini(struct outside *outside)
 	outside_ask(outside, REQUEST_STOP);
 	close_indirect(&outside->host.wake_fd);
 	sem_destroy(&outside->answered);
-	collector_table_free(outside->table);
+	table_free(outside->table);
 	outside->table = NULL;
 }

@@ -6,8 +6,9 @@
 #pragma once
 
 #include "base/text.h"
+#include "pmu/census.h"
 #include "pmu/outside.h"
-#include "pmu/owners.h"
+#include "pmu/sampled.h"
 #include "pmu/view.h"
 
 enum {
@@ -16,29 +17,10 @@ enum {
 	RECORDER_PROCESSES_MAX = 1024,
 };
 
-struct recorded_process {
-	int pid;
-	char name[16];
-	struct target *target; /* NULL if it cannot be read */
-	struct site_cache sites;
-	struct stack_pool stacks;
-	struct caveats caveats;
-	bool is_ours; /* the view's, whose target is only lent */
-};
-
-struct recorded_coroutine {
-	struct shape shape;
-	enum coro_kind kind;
-	int tid;
-	bool ended;
-	uint64_t last_sp; /* at its exit */
-	uint64_t samples;
-};
-
 /* The samples of one event that have the same frames. */
 struct recorded_stack {
 	struct recorded_stack *next; /* with the same hash */
-	struct recorded_process *process;
+	struct sampled_process *process;
 	const struct stack *user; /* NULL if there are none */
 	bool truncated;
 	unsigned event;
@@ -60,12 +42,10 @@ struct recorder {
 	struct outside outside; /* first, since its sinks get that */
 	struct view *view;
 	const struct arch *arch;
-	struct plan_runtime runtime;
-	struct owners owners;
-	struct trace trace;
+	struct census census;
 
-	struct map processes, stacks_by_hash, by_address;
-	ARRAY(void *) stacks, coroutines;
+	struct map processes, stacks_by_hash;
+	ARRAY(void *) stacks;
 	uint64_t sample_count, truncated_count;
 	bool out_of_memory;
 

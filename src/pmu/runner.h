@@ -1,5 +1,4 @@
-/* Running a stopped program for a bounded time, and learning what stopped it.
- */
+/* Running a stopped program for a bounded time, and what then stops it. */
 #pragma once
 
 #include "pmu/alarm.h"
@@ -30,7 +29,7 @@ struct runner {
 	bool exited, interrupted;
 };
 
-/* It refuses a program that running on would end. */
+/* Take TARGET over from the user, and give it back. */
 bool runner_begin(struct runner *runner, const struct control *control,
 		  const struct target *target, struct error *err);
 void runner_end(struct runner *runner);

@@ -15,8 +15,7 @@ static struct branch classify_indirect(unsigned operation)
 {
 	static const enum branch_kind kinds[8] = {
 		[2] = BRANCH_CALL,
-		[3] = BRANCH_JUMP, /* a far call, whose return is not compressed
-				    */
+		[3] = BRANCH_JUMP, /* far: its return is not compressed */
 		[4] = BRANCH_JUMP,
 		[5] = BRANCH_JUMP,
 	};

@@ -42,8 +42,8 @@ void cutter_end(struct cutter *cutter, bool sound)
 	if (flow->slices.count > cutter->first_slice && !cutter->instructions)
 		flow->slices.count--;
 	naming_apply(flow, cutter->first_slice, cutter->stream,
-		     cutter->anchors.items, cutter->anchors.count);
-	array_fini(&cutter->anchors);
+		     cutter->stamps.items, cutter->stamps.count);
+	array_fini(&cutter->stamps);
 }
 
 void cutter_set_time(struct cutter *cutter, uint64_t time)
@@ -66,14 +66,14 @@ static bool open_slice(struct cutter *cutter)
 }
 
 /* Within the switch, a time could be on either side of its mark. */
-static bool add_anchor(struct cutter *cutter)
+static bool add_stamp(struct cutter *cutter)
 {
 	cutter->has_time = false;
 	note_sure(cutter);
 	return cutter->function == cutter->switcher ||
-	       array_add(&cutter->anchors,
-			 (struct anchor){ cutter->flow->slices.count - 1,
-					  cutter->time });
+	       array_add(&cutter->stamps,
+			 (struct stamp){ cutter->flow->slices.count - 1,
+					 cutter->time });
 }
 
 bool cutter_arrive(struct cutter *cutter, uint64_t address)
@@ -110,7 +110,7 @@ bool cutter_arrive(struct cutter *cutter, uint64_t address)
 		cutter->quiet_size = to->size;
 		cutter->how = MOVE_JUMP;
 	}
-	return !cutter->has_time || add_anchor(cutter);
+	return !cutter->has_time || add_stamp(cutter);
 }
 
 bool cutter_add_gap(struct cutter *cutter, const char *cause, uint64_t lost)

@@ -18,7 +18,7 @@ struct cutter {
 	bool has_time;
 	uint64_t time;
 	size_t first_slice; /* since the last gap */
-	ARRAY(struct anchor) anchors;
+	ARRAY(struct stamp) stamps;
 
 	/* The flow as it was at the last timestamp. */
 	struct {

@@ -38,8 +38,7 @@ static int take_event(struct decoder *decoder)
 	if (status < 0)
 		return status;
 
-	/* Only a PSB has the exact time, and nothing has run since the first.
-	 */
+	/* The time is exact at a PSB, and until something has run. */
 	if (event.has_tsc &&
 	    (event.status_update || (!cutter->function && !cutter->has_time))) {
 		cutter_set_time(cutter, event.tsc);

@@ -10,27 +10,26 @@ static void name_range(struct flow *flow, const struct stream *stream,
 }
 
 void naming_apply(struct flow *flow, size_t first, const struct stream *stream,
-		  const struct anchor *anchors, size_t count)
+		  const struct stamp *stamps, size_t count)
 {
 	bool has_shift = false;
 	uint64_t shift = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct anchor *anchor = &anchors[i];
-		const struct mark *mark = stream_mark_at(stream, anchor->time);
+		const struct stamp *stamp = &stamps[i];
+		const struct mark *mark = stream_mark_at(stream, stamp->time);
 
 		if (!mark)
 			continue;
 
-		/* Where two disagree, their slices and those between are
-		 * unknown. */
-		if (has_shift && shift != mark->number - anchor->slice)
-			first = anchor->slice + 1;
+		/* If two disagree, all from one to the other is unknown. */
+		if (has_shift && shift != mark->number - stamp->slice)
+			first = stamp->slice + 1;
 		has_shift = true;
-		shift = mark->number - anchor->slice;
-		name_range(flow, stream, first, anchor->slice, shift);
-		if (first < anchor->slice)
-			first = anchor->slice;
+		shift = mark->number - stamp->slice;
+		name_range(flow, stream, first, stamp->slice, shift);
+		if (first < stamp->slice)
+			first = stamp->slice;
 	}
 	if (has_shift)
 		name_range(flow, stream, first, SIZE_MAX, shift);

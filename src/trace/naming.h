@@ -7,11 +7,11 @@
 #include "trace/flow.h"
 
 /* The trace gave TIME in the slice at this index. */
-struct anchor {
+struct stamp {
 	size_t slice;
 	uint64_t time;
 };
 
 /* Name FLOW's slices from FIRST on, which have no gap among them. */
 void naming_apply(struct flow *flow, size_t first, const struct stream *stream,
-		  const struct anchor *anchors, size_t count);
+		  const struct stamp *stamps, size_t count);

@@ -20,7 +20,7 @@ static struct bench bench_new(void)
 {
 	static const struct plan plan = { .event_count = 1,
 					  .events[0].scale = 1 };
-	struct bench bench = { collector_table_new(&plan),
+	struct bench bench = { table_new(&plan),
 			       calloc(1, sizeof(struct tally)) };
 
 	if (!bench.table || !bench.tally)
@@ -32,7 +32,7 @@ static struct bench bench_new(void)
 
 static void bench_fini(struct bench *bench)
 {
-	collector_table_free(bench->table);
+	table_free(bench->table);
 	free(bench->tally);
 }
 

@@ -26,7 +26,7 @@ TEST(branches_are_known_behind_their_prefixes)
 }
 
 /* Switch N is at time 10 N and leads to coroutine N, but for that LOST. */
-static void check_names(const struct anchor anchors[2], uint64_t lost,
+static void check_names(const struct stamp stamps[2], uint64_t lost,
 			const char *expected)
 {
 	CLEANUP(streams_fini) struct streams streams = { 0 };
@@ -38,24 +38,24 @@ static void check_names(const struct anchor anchors[2], uint64_t lost,
 					       (struct mark){ 10 * n, n, n }));
 	while (flow.slices.count < strlen(expected))
 		REQUIRE(array_add(&flow.slices, (struct slice){ 0 }));
-	naming_apply(&flow, 0, stream, anchors, 2);
+	naming_apply(&flow, 0, stream, stamps, 2);
 	array_each (slice, &flow.slices)
 		CU_ASSERT_EQUAL(slice->coroutine, (uint64_t)*expected++ - '0');
 }
 
 TEST(slices_are_named_from_a_timestamp_on)
 {
-	check_names((struct anchor[]){ { 0, 25 }, { 3, 55 } }, 0, "234567");
+	check_names((struct stamp[]){ { 0, 25 }, { 3, 55 } }, 0, "234567");
 }
 
 TEST(slices_between_timestamps_that_disagree_stay_unknown)
 {
-	check_names((struct anchor[]){ { 0, 25 }, { 3, 65 } }, 0, "000078");
+	check_names((struct stamp[]){ { 0, 25 }, { 3, 65 } }, 0, "000078");
 }
 
 TEST(a_lost_mark_costs_one_name)
 {
-	check_names((struct anchor[]){ { 0, 25 }, { 3, 55 } }, 3, "204567");
+	check_names((struct stamp[]){ { 0, 25 }, { 3, 55 } }, 3, "204567");
 }
 
 #ifdef HAVE_LIBIPT

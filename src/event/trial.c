@@ -1,4 +1,4 @@
-#include "event/probe.h"
+#include "event/trial.h"
 
 #include "base/util.h"
 
@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-const char *probe_status_name(enum probe_status status)
+const char *trial_status_name(enum trial_status status)
 {
 	static const char *const names[] = { "available", "user mode only",
 					     "not permitted", "not supported" };
@@ -15,12 +15,12 @@ const char *probe_status_name(enum probe_status status)
 	return names[status];
 }
 
-struct probe probe_result(enum probe_status status, const char *remedy)
+struct trial trial_result(enum trial_status status, const char *remedy)
 {
-	struct probe probe = { .status = status };
+	struct trial trial = { .status = status };
 
-	snprintf(probe.remedy, sizeof(probe.remedy), "%.255s", remedy);
-	return probe;
+	snprintf(trial.remedy, sizeof(trial.remedy), "%.255s", remedy);
+	return trial;
 }
 
 /* 0, or why PART does not open. */
@@ -43,11 +43,11 @@ static int try_open(const struct event_part *part, bool user_only)
 	return fd < 0 ? errno : 0;
 }
 
-static struct probe probe_event(const struct event *event)
+static struct trial trial_event(const struct event *event)
 {
 	if (!event->parts.count)
-		return probe_result(event->denied ? PROBE_NOT_PERMITTED
-						  : PROBE_NOT_SUPPORTED,
+		return trial_result(event->denied ? TRIAL_NOT_PERMITTED
+						  : TRIAL_NOT_SUPPORTED,
 				    event->absent);
 
 	const struct event_part *part = event->parts.items;
@@ -55,28 +55,28 @@ static struct probe probe_event(const struct event *event)
 	const char *remedy = event_remedy(part->type, failure);
 
 	if (!failure)
-		return probe_result(PROBE_AVAILABLE, "");
+		return trial_result(TRIAL_AVAILABLE, "");
 	if (failure != EACCES && failure != EPERM)
-		return probe_result(PROBE_NOT_SUPPORTED, remedy);
+		return trial_result(TRIAL_NOT_SUPPORTED, remedy);
 
 	/* The kernel checks the privilege before it looks for the event. */
 	failure = try_open(part, true);
 	if (failure == ENOENT)
-		return probe_result(PROBE_NOT_SUPPORTED,
+		return trial_result(TRIAL_NOT_SUPPORTED,
 				    event_remedy(part->type, failure));
-	return probe_result(failure ? PROBE_NOT_PERMITTED : PROBE_USER_ONLY,
+	return trial_result(failure ? TRIAL_NOT_PERMITTED : TRIAL_USER_ONLY,
 			    remedy);
 }
 
-struct probe probe_events(const struct events *events)
+struct trial trial_events(const struct events *events)
 {
-	struct probe worst = { .status = PROBE_AVAILABLE };
+	struct trial worst = { .status = TRIAL_AVAILABLE };
 
 	array_each (event, &events->list) {
-		struct probe probe = probe_event(event);
+		struct trial trial = trial_event(event);
 
-		if (probe.status > worst.status)
-			worst = probe;
+		if (trial.status > worst.status)
+			worst = trial;
 	}
 	return worst;
 }
