@@ -45,6 +45,9 @@ static bool parse_window(struct job *job, struct error *err)
 			return error_usage(err, "--%s does not go with --input",
 					   options[i]);
 	}
+	/* A new checksum would vouch for a file that has changed. */
+	if (args_has(args, "save") && args_has(args, "input"))
+		return error_usage(err, "--save does not go with --input");
 	if (!args_choice(args, "source", &source, err) ||
 	    !args_range(args, "switches", 1, INT64_MAX, &limits->switches,
 			err) ||
@@ -82,23 +85,14 @@ static bool parse(struct job *job, struct error *err)
 	       open_file(job, "chrome", &job->chrome, err);
 }
 
-/* A target is only a place to look for files, so its faults do not matter. */
 static bool from_file(struct job *job, const char *name, struct error *err)
 {
-	CLEANUP(caveats_fini) struct caveats ignored = { 0 };
 	AUTO_FREE char *path = output_expand_path(name);
-	struct target *nearby = path ? target_new(&ignored, err) : NULL;
-	struct error why_not;
 
-	if (!nearby)
-		return error_no_memory(err);
-	job->request->host->attach(nearby, &why_not);
-
-	bool ok = saved_read(&job->report.capture, path, nearby,
-			     &job->request->caveats, err);
-
-	target_free(nearby);
-	return ok;
+	return path ? saved_read(&job->report.capture, path,
+				 job->request->host->attach,
+				 &job->request->caveats, err)
+		    : error_no_memory(err);
 }
 
 static bool copy_streams(struct job *job, struct error *err)
@@ -154,7 +148,11 @@ static bool from_hardware(struct job *job, struct error *err)
 	    !session_run(session, plan->duration_ns, "Tracing", err) ||
 	    !session_read(session, REQUEST_STOP, err))
 		return false;
-	return copy_streams(job, err) && session_look(session, err);
+	if (!copy_streams(job, err) || !session_look(session, err))
+		return false;
+	if (session->before.target->runs_on)
+		streams_confirm(&job->report.capture.streams, &session->after);
+	return true;
 }
 
 static bool from_steps(struct job *job, struct error *err)

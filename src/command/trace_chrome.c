@@ -22,6 +22,7 @@ static void name_track(struct text *out, const struct slice *slice)
 	AUTO_TEXT struct text name = { 0 };
 
 	flow_write_coroutine(slice, &name);
+	out->failed |= name.failed;
 	begin_event(out, "M", "thread_name", slice);
 	text_add(out, ",\"args\":{\"name\":");
 	text_add_json(out, text_string(&name));

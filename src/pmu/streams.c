@@ -71,29 +71,34 @@ static void drop_stale(struct text *ring, uint64_t size, uint64_t end,
 	ring->length = kept;
 }
 
+/* The coroutine that thread TID runs in VIEW, or 0. */
+static uint64_t find_current(const struct view *view, int tid)
+{
+	if (!view->snapshot)
+		return 0;
+	array_each (scheduler, &view->snapshot->runtime.schedulers)
+		if (scheduler->thread && scheduler->thread->tid == tid)
+			return scheduler->current;
+	return 0;
+}
+
 /* Who ran until FIRST, the first mark, or throughout if that is NULL. */
 static uint64_t find_first(struct view *view, int tid,
 			   const struct reel_mark *first)
 {
 	CLEANUP(owners_fini) struct owners owners = { 0 };
 
-	if (!view->snapshot)
-		return 0;
-	if (first) {
-		const struct owner *owner =
-			owners_init(&owners, view->snapshot)
-				? owners_find(&owners, first->sp, 1)
-				: NULL;
-
-		return owner ? owner->coro->address : 0;
-	}
-
 	/* A core may be of a later moment than its reels. */
-	array_each (scheduler, &view->snapshot->runtime.schedulers)
-		if (view->target->kind != TARGET_CORE && scheduler->thread &&
-		    scheduler->thread->tid == tid)
-			return scheduler->current;
-	return 0;
+	if (!first)
+		return view->target->kind == TARGET_CORE
+			       ? 0
+			       : find_current(view, tid);
+
+	const struct owner *owner = owners_init(&owners, view->snapshot)
+					    ? owners_find(&owners, first->sp, 1)
+					    : NULL;
+
+	return owner ? owner->coro->address : 0;
 }
 
 static bool add_marks(struct stream *stream, struct view *view,
@@ -134,6 +139,8 @@ static bool copy_reel(struct streams *streams, const struct source *from,
 		return false;
 	if (!reel.tid)
 		return true;
+	if (reel.tid > INT32_MAX || reel.written > INT64_MAX)
+		return error_set(err, "the agent's trace is damaged");
 
 	struct stream *stream = streams_add(streams, (int)reel.tid);
 
@@ -155,9 +162,6 @@ static bool copy_reel(struct streams *streams, const struct source *from,
 bool streams_copy(struct streams *streams, const struct table *table,
 		  struct view *view, bool ours, struct error *err)
 {
-	if (table->reel_size > REEL_SIZE_MAX ||
-	    table->reel_size % sizeof(struct reel_mark))
-		return error_set(err, "the agent's table is damaged");
 	for (size_t i = 0; i < table->reel_count; i++) {
 		struct source from = { ours ? NULL : view->target,
 				       reel_address(table, i),
@@ -167,6 +171,17 @@ bool streams_copy(struct streams *streams, const struct table *table,
 			return false;
 	}
 	return true;
+}
+
+void streams_confirm(struct streams *streams, const struct view *later)
+{
+	array_each (stream, &streams->list) {
+		struct mark *only = stream->marks.items;
+
+		if (stream->marks.count == 1 &&
+		    only->coroutine != find_current(later, stream->tid))
+			only->coroutine = 0;
+	}
 }
 
 const struct mark *stream_mark_at(const struct stream *stream, uint64_t time)

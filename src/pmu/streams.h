@@ -36,6 +36,12 @@ struct stream *streams_add(struct streams *streams, int tid);
 bool streams_copy(struct streams *streams, const struct table *table,
 		  struct view *view, bool ours, struct error *err);
 
+/*
+ * A program that ran on from that view may have switched before the marks
+ * began. Where there are none, keep a name only if a LATER view has it too.
+ */
+void streams_confirm(struct streams *streams, const struct view *later);
+
 /* The last mark up to TIME; NULL if a later one may have been lost. */
 const struct mark *stream_mark_at(const struct stream *stream, uint64_t time);
 

@@ -1,11 +1,16 @@
 #include "trace/code.h"
 
-#include "base/file.h"
 #include "base/util.h"
 #include "config.h"
 
 #ifdef HAVE_LIBIPT
 #include <intel-pt.h>
+
+/* A saved trace may name one large file any number of times. */
+enum {
+	CODE_SIZE_MAX = 1 << 30,
+	SEGMENTS_MAX = 1 << 13,
+};
 
 bool code_check_library(struct error *err)
 {
@@ -17,21 +22,23 @@ bool code_check_library(struct error *err)
 static bool add_segment(struct code *code, const uint8_t *bytes, size_t size,
 			uint64_t address, struct error *err)
 {
-	char path[FILE_MEMORY_PATH_MAX];
-	int fd = file_in_memory(bytes, size, path, err);
+	if (++code->segment_count > SEGMENTS_MAX ||
+	    size > CODE_SIZE_MAX - code->size)
+		return error_set(
+			err,
+			"with it there is more than 1 GiB of code, or "
+			"more than %d segments, which is past the limit",
+			SEGMENTS_MAX);
+	if (!file_write(code->fd, bytes, size))
+		return error_set(err, "cannot copy it: %m");
 
-	if (fd < 0)
-		return false;
-	if (!array_add(&code->files, fd)) {
-		close(fd);
-		return error_no_memory(err);
-	}
-
-	int id = pt_iscache_add_file(code->cache, path, 0, size, address);
+	int id = pt_iscache_add_file(code->cache, code->path, code->size, size,
+				     address);
 	int status = id < 0 ? id
 			    : pt_image_add_cached(code->image, code->cache, id,
 						  NULL);
 
+	code->size += size;
 	return status >= 0 || error_set(err, "libipt cannot take it: %s",
 					pt_errstr(pt_errcode(status)));
 }
@@ -66,6 +73,10 @@ bool code_init(struct code *code, const struct target *target,
 	if (!code->image || !code->cache)
 		return error_no_memory(err);
 
+	code->fd = file_in_memory("", 0, code->path, err);
+	if (code->fd < 0)
+		return false;
+
 	/* Otherwise it forgets a module each time that the trace leaves it. */
 	pt_iscache_set_limit(code->cache, UINT64_MAX);
 	array_each (module, &target->modules)
@@ -78,9 +89,8 @@ void code_fini(struct code *code)
 {
 	pt_image_free(code->image);
 	pt_iscache_free(code->cache);
-	array_each (fd, &code->files)
-		close(*fd);
-	array_fini(&code->files);
+	if (*code->path)
+		close(code->fd);
 	functions_fini(&code->functions);
 }
 #else

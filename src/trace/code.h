@@ -1,13 +1,17 @@
 /* The code of a target's modules, as libipt wants it. */
 #pragma once
 
+#include "base/file.h"
 #include "trace/functions.h"
 
 struct code {
 	struct functions functions;
 	struct pt_image *image;
 	struct pt_image_section_cache *cache;
-	ARRAY(int) files;
+	/* One file in memory has all the segments, once it has a PATH. */
+	char path[FILE_MEMORY_PATH_MAX];
+	int fd;
+	size_t size, segment_count;
 };
 
 /* Fail, with what to install, if this build has no libipt. */

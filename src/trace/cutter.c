@@ -122,6 +122,8 @@ bool cutter_add_gap(struct cutter *cutter, const char *cause, uint64_t lost)
 
 	if (!last || !last->gap || last->tid != gap.tid)
 		return array_add(&flow->slices, gap);
-	last->lost = last->lost && lost ? last->lost + lost : 0;
+	last->lost = last->lost && lost && last->lost + lost <= INT64_MAX
+			     ? last->lost + lost
+			     : 0;
 	return true;
 }

@@ -13,7 +13,10 @@ static const char PSB[] = "\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82";
 
 enum {
 	/* So many blocks that need no packet are an endless loop. */
-	BLOCKS_PER_CHECK = 1 << 18,
+	BLOCKS_PER_CHECK = 1 << 13,
+	/* These allow 64 for each byte, which holds six branches. */
+	CHECKS_MIN = 8,
+	BYTES_PER_CHECK = 128,
 	FULL = -pte_nomem,
 };
 
@@ -27,6 +30,7 @@ struct decoder {
 	uint64_t interrupted_at; /* 0 after a system call */
 	uint64_t sure_offset;	 /* just past the last PSB that was come to */
 	uint64_t last_ip;	 /* of the last block */
+	uint64_t checks_left;	 /* in this stream, so that time follows size */
 };
 
 static int take_event(struct decoder *decoder)
@@ -96,6 +100,8 @@ static int follow(struct decoder *decoder, uint64_t offset)
 						    : take_block(decoder);
 		if (count % BLOCKS_PER_CHECK)
 			continue;
+		if (!--decoder->checks_left)
+			return FULL;
 		pt_blk_get_offset(decoder->blocks, &offset);
 		if (offset == before || interrupt_pending)
 			return -pte_bad_query;
@@ -189,6 +195,8 @@ static bool decode_stream(struct decoder *decoder, const struct stream *stream)
 	struct cutter *cutter = &decoder->cutter;
 
 	cutter->stream = stream;
+	decoder->checks_left =
+		CHECKS_MIN + stream->bytes.length / BYTES_PER_CHECK;
 
 	bool ok = !stream->overwritten ||
 		  cutter_add_gap(cutter, "the ring has wrapped",

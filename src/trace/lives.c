@@ -40,7 +40,8 @@ static bool add_life(struct flow *flow, struct slice *slice, bool born)
 	return true;
 }
 
-static void name_from_roster(struct life *life, const struct capture *capture,
+/* False means no memory. */
+static bool name_from_roster(struct life *life, const struct capture *capture,
 			     struct functions *functions)
 {
 	const struct member *member =
@@ -48,7 +49,7 @@ static void name_from_roster(struct life *life, const struct capture *capture,
 
 	if (!member || member->address != life->address || life->born ||
 	    (life->replaced && capture->roster_is_late))
-		return;
+		return true;
 
 	const struct function *start = functions_at(functions, member->start);
 
@@ -56,6 +57,7 @@ static void name_from_roster(struct life *life, const struct capture *capture,
 		life->start = coro_kind_name(member->kind);
 	else if (start && start->start == member->start)
 		life->start = start->name;
+	return start != NULL;
 }
 
 bool lives_find(struct flow *flow, const struct capture *capture,
@@ -79,6 +81,6 @@ bool lives_find(struct flow *flow, const struct capture *capture,
 	}
 	map_fini(&latest, NULL);
 	array_each (life, &flow->lives)
-		name_from_roster(*life, capture, functions);
+		ok = ok && name_from_roster(*life, capture, functions);
 	return ok;
 }

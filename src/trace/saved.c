@@ -14,6 +14,7 @@ enum {
 	CHECKSUM_AT = sizeof(MAGIC) + WORD,
 	BODY_AT = CHECKSUM_AT + WORD,
 	MODULES_MAX = 4096,
+	FILE_SIZE_MAX = INT32_MAX,
 };
 
 struct blob {
@@ -24,8 +25,16 @@ struct blob {
 struct parser {
 	struct cursor from;
 	struct capture *capture;
-	const struct target *nearby;
+	view_attach *attach; /* NULL once it has been tried */
+	struct target *nearby;
+	struct caveats ignored; /* of that, which is only a source of files */
 };
+
+static void parser_fini(struct parser *parser)
+{
+	target_free(parser->nearby);
+	caveats_fini(&parser->ignored);
+}
 
 /* FNV-1a. */
 static uint64_t checksum(const void *file, size_t size)
@@ -155,7 +164,8 @@ static bool has_id(struct image *image, struct blob id)
 static struct image *open_matching(const char *path, struct blob id)
 {
 	struct error ignored;
-	struct image *image = id.size ? image_open(path, &ignored) : NULL;
+	struct image *image =
+		path && id.size ? image_open(path, &ignored) : NULL;
 
 	if (image && has_id(image, id))
 		return image;
@@ -163,23 +173,51 @@ static struct image *open_matching(const char *path, struct blob id)
 	return NULL;
 }
 
-static struct image *find_image(const struct parser *parser, const char *path,
-				struct blob id, struct blob file)
+/* Attaching may stop a process, so that waits until a file is missing. */
+static void attach_nearby(struct parser *parser)
 {
 	struct error ignored;
-	char *copy = file.size ? malloc(file.size) : NULL;
 
-	if (copy)
-		return image_from_bytes(memcpy(copy, file.bytes, file.size),
-					file.size, &ignored);
+	if (!parser->attach)
+		return;
+	parser->nearby = target_new(&parser->ignored, &ignored);
+	if (parser->nearby)
+		parser->attach(parser->nearby, &ignored);
+	parser->attach = NULL;
+}
 
-	struct image *image = open_matching(path, id);
+/* The file, or the DEBUG file, at PATH or of a module nearby; or NULL. */
+static struct image *find_file(struct parser *parser, const char *path,
+			       struct blob id, bool debug)
+{
+	struct image *image = *path == '/' ? open_matching(path, id) : NULL;
 
+	if (!image && !debug && id.size)
+		attach_nearby(parser);
 	for (size_t i = 0;
-	     !image && parser->nearby && i < parser->nearby->modules.count; i++)
-		image = open_matching(parser->nearby->modules.items[i].path,
-				      id);
+	     !image && parser->nearby && i < parser->nearby->modules.count;
+	     i++) {
+		const struct module *module = &parser->nearby->modules.items[i];
+		struct image *theirs = debug ? module->debug : module->image;
+
+		if (theirs && has_id(theirs, id))
+			image = open_matching(image_path(theirs), id);
+	}
 	return image;
+}
+
+/* NULL means no memory. */
+static struct image *find_image(struct parser *parser, const char *path,
+				struct blob id, struct blob file, uint64_t size,
+				struct error *err)
+{
+	char *copy = file.size ? malloc(file.size) : NULL;
+	struct image *image =
+		copy ? image_from_bytes(memcpy(copy, file.bytes, file.size),
+					file.size, err)
+		     : find_file(parser, path, id, false);
+
+	return image ?: image_absent(size, err);
 }
 
 static void take_path(struct parser *parser, char path[PATH_MAX])
@@ -207,14 +245,14 @@ static bool take_module(struct parser *parser, struct error *err)
 	if (parser->from.failed)
 		return true;
 
-	struct image *image = find_image(parser, path, id, file)
-				      ?: image_absent(end - start, err);
+	struct image *image =
+		find_image(parser, path, id, file, end - start, err);
 	uint64_t text = image ? start + image->text - image->start : 0;
 
 	if (!image || !target_add_image(target, image, path, text, false, err))
 		return false;
 
-	struct image *debug = open_matching(debug_path, id);
+	struct image *debug = find_file(parser, debug_path, id, true);
 
 	return !debug ||
 	       target_add_image(target, debug, path, text, false, err);
@@ -287,13 +325,15 @@ static bool take_body(struct parser *parser, struct error *err)
 }
 
 bool saved_parse(struct capture *capture, const void *bytes, size_t size,
-		 const struct target *nearby, struct caveats *caveats,
+		 view_attach *attach, struct caveats *caveats,
 		 struct error *err)
 {
-	struct parser parser = { { .at = bytes,
-				   .end = (const uint8_t *)bytes + size },
-				 capture,
-				 nearby };
+	CLEANUP(parser_fini)
+	struct parser parser = {
+		.from = { .at = bytes, .end = (const uint8_t *)bytes + size },
+		.capture = capture,
+		.attach = attach,
+	};
 	const uint8_t *magic = cursor_take(&parser.from, sizeof(MAGIC));
 	uint64_t version = take(&parser);
 
@@ -312,9 +352,8 @@ bool saved_parse(struct capture *capture, const void *bytes, size_t size,
 	return capture->target && take_body(&parser, err);
 }
 
-bool saved_read(struct capture *capture, const char *path,
-		const struct target *nearby, struct caveats *caveats,
-		struct error *err)
+bool saved_read(struct capture *capture, const char *path, view_attach *attach,
+		struct caveats *caveats, struct error *err)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
@@ -326,13 +365,18 @@ bool saved_read(struct capture *capture, const char *path,
 	/* Do not read all of a core that was named by mistake. */
 	file_read_at(fd, 0, start, sizeof(start));
 
-	size_t size =
-		memcmp(start, MAGIC, sizeof(MAGIC)) != 0 ? 0 : status.st_size;
+	bool is_trace = memcmp(start, MAGIC, sizeof(MAGIC)) == 0;
+
+	if (is_trace && status.st_size > FILE_SIZE_MAX)
+		return error_set(err, "%s is larger than 2 GiB, as no trace is",
+				 path);
+
+	size_t size = is_trace ? status.st_size : 0;
 	AUTO_FREE void *bytes = malloc(size + 1);
 
 	if (!bytes)
 		return error_no_memory(err);
 	return saved_parse(capture, bytes, file_read_at(fd, 0, bytes, size),
-			   nearby, caveats, err) ||
+			   attach, caveats, err) ||
 	       error_wrap(err, "%s", path);
 }

@@ -7,13 +7,13 @@ void saved_write(const struct capture *capture, struct text *out);
 
 /*
  * Fill a zeroed CAPTURE from the SIZE bytes at BYTES. A module whose file has
- * changed or gone is looked for among those of NEARBY, which may be NULL.
+ * changed or gone is looked for in the target that ATTACH, which may be NULL,
+ * then gives.
  */
 bool saved_parse(struct capture *capture, const void *bytes, size_t size,
-		 const struct target *nearby, struct caveats *caveats,
+		 view_attach *attach, struct caveats *caveats,
 		 struct error *err);
 
 /* The same, from the file at PATH. */
-bool saved_read(struct capture *capture, const char *path,
-		const struct target *nearby, struct caveats *caveats,
-		struct error *err);
+bool saved_read(struct capture *capture, const char *path, view_attach *attach,
+		struct caveats *caveats, struct error *err);

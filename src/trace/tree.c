@@ -184,7 +184,7 @@ static void resume(struct walker *walker, const struct move *move)
 		strand->is_seeded = true;
 	}
 	strand->stack.count = find(strand, move->to);
-	for (size_t i = 0; i < strand->stack.count; i++)
+	for (size_t i = 0; walker->building && i < strand->stack.count; i++)
 		open_call(walker, i, true, false);
 	if (!strand->stack.count)
 		add_outer(walker, move->to);
