@@ -12,7 +12,7 @@
 
 enum {
 	REEL_GAP_SIZE = sizeof(REEL_GAP) - 1,
-	REEL_SIZE_MAX = 1 << 28,
+	REELS_SIZE_MAX = 1 << 28, /* of the bytes of all an agent's reels */
 };
 
 struct reel_mark {

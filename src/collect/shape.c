@@ -16,8 +16,7 @@ enum {
 	THREAD_SIZE_MAX = 1024,
 	STATES = 8,
 	FLAGS_END = 0x20,
-	NEAR_SIZE =
-		4096, /* neither code nor a record is so near a stack's top */
+	NEAR_SIZE = 4096, /* to a stack's top, for code or a record */
 
 	RECORD_WORDS_AT = 3, /* and 8 bytes, for two sizes */
 	RECORD_BOTTOM = 0,
@@ -111,6 +110,10 @@ bool shape_find(struct plan_runtime *runtime, const struct sample *sample,
 
 	if (!runtime->thread_size)
 		learn(runtime, sample);
+	/* The layout is from the target's own debug information. */
+	if (runtime->private_data_at <
+	    THREAD_WORDS_AT_BYTE + THREAD_STACK * size)
+		return false;
 	for (size_t at = 0;
 	     runtime->thread_size &&
 	     at + runtime->private_data_at + size <= sample->stack_size;

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
 	TABLE_VERSION = 1,
@@ -56,6 +57,7 @@ enum table_flags {
 	TABLE_THROTTLED = 0x80,
 	TABLE_ENOUGH = 0x100, /* the device has been turned off, as planned */
 	TABLE_UNPRIVILEGED = 0x200, /* it records less than was asked */
+	TABLE_LOST_ROWS = 0x400,    /* to damage; only a reader's copy has it */
 };
 
 enum table_event_flags {
@@ -115,6 +117,14 @@ void table_free(struct table *table);
 
 /* Note that STAGE has failed with errno, and return false. */
 bool table_fail(struct table *table, enum table_stage stage);
+
+static inline double table_scale(const struct table_event *event)
+{
+	double scale;
+
+	memcpy(&scale, &event->scale, sizeof(scale));
+	return scale;
+}
 
 static inline size_t table_row_size(size_t event_count)
 {

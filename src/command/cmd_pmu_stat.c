@@ -32,12 +32,22 @@ static void job_fini(struct job *job)
 	session_fini(&job->session);
 }
 
-static bool parse_verb(struct job *job, struct error *err)
+/* One of the options given that says how to count, or NULL. */
+static const char *find_planning(const struct args *args)
 {
 	static const char *const planning[] = { "events", "interval",
 						"mode",	  "all-cpus",
 						"cpu",	  "outside",
 						"trace" };
+
+	for (size_t i = 0; i < COUNT_OF(planning); i++)
+		if (args_has(args, planning[i]))
+			return planning[i];
+	return NULL;
+}
+
+static bool parse_verb(struct job *job, struct error *err)
+{
 	const struct args *args = &job->request->args;
 
 	job->verb = VERB_WINDOW;
@@ -56,11 +66,10 @@ static bool parse_verb(struct job *job, struct error *err)
 	if (job->verb != VERB_WINDOW && args_has(args, "duration"))
 		return error_usage(err, "`%s` takes no --duration",
 				   verbs[job->verb]);
-	for (size_t i = 0; i < COUNT_OF(planning); i++)
-		if ((job->verb == VERB_READ || job->verb == VERB_STOP) &&
-		    args_has(args, planning[i]))
-			return error_usage(err, "--%s belongs with `start`",
-					   planning[i]);
+	if ((job->verb == VERB_READ || job->verb == VERB_STOP) &&
+	    find_planning(args))
+		return error_usage(err, "--%s belongs with `start`",
+				   find_planning(args));
 	if (job->verb == VERB_WINDOW && args_has(args, "trace"))
 		return error_usage(err, "--trace belongs with `start`; for a "
 					"window, use pmu_trace");
@@ -113,11 +122,14 @@ static void warn(struct job *job)
 	const struct table *table = report->table;
 
 	pmu_warn(job->request, table);
-	if (!report->view->snapshot && report->by <= BY_START) {
+	/* JSON has the rows of every kind. */
+	if (!report->view->snapshot &&
+	    (report->by <= BY_START ||
+	     (job->request->emitter && report->view->target)))
 		caveats_missing(caveats, "there are no counts by coroutine: %s",
 				report->view->why_not.text);
+	if (!report->view->snapshot && report->by <= BY_START)
 		report->by = BY_THREAD;
-	}
 	if (report->view->snapshot &&
 	    (table->unknown_exits || !(table->flags & TABLE_SEES_EXITS)))
 		caveats_warn(caveats,
@@ -216,8 +228,12 @@ static bool answer_from_table(struct job *job, struct error *err)
 {
 	struct session *session = &job->session;
 	const struct target *target = session->before.target;
+	const char *unused = find_planning(&job->request->args);
 	bool stop = job->verb == VERB_STOP;
 
+	if (unused)
+		caveats_warn(&job->request->caveats,
+			     "--%s has no effect on a core", unused);
 	if (session_join(session))
 		return session_read(session, stop ? REQUEST_STOP : REQUEST_READ,
 				    err) &&

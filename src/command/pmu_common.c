@@ -62,6 +62,10 @@ void pmu_warn(struct request *request, const struct table *table)
 		caveats_missing(caveats,
 				"the table is full, so some counts are "
 				"unattributed");
+	if (table->flags & TABLE_LOST_ROWS)
+		caveats_missing(caveats,
+				"some rows of the table are damaged, so their "
+				"counts are unattributed");
 	if (table->flags & TABLE_MISSED_THREADS)
 		caveats_missing(caveats,
 				"exact mode has no hardware counts of threads "
@@ -92,9 +96,17 @@ void pmu_emit_event(const struct table_event *event,
 
 const char *pmu_start_name(struct view *view, uint64_t start)
 {
-	return view->snapshot ? describe_start(view->snapshot,
-					       &(struct coro){ .start = start })
-			      : NULL;
+	if (!view->snapshot || !start)
+		return NULL;
+
+	struct site *site = site_get(&view->snapshot->sites, start, true);
+
+	if (site && site_places(site))
+		return describe_start(view->snapshot,
+				      &(struct coro){ .start = start });
+	caveats_missing(view->target->caveats,
+			"some names are left out, for lack of memory");
+	return NULL;
 }
 
 void pmu_write_start(struct view *view, enum coro_kind kind, uint64_t start,

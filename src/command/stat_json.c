@@ -36,9 +36,7 @@ static void emit_event(const struct stat_report *report, size_t index)
 	const struct table_event *event = &report->table->events[index];
 	struct emitter *to = report->request->emitter;
 	bool counted = breakdown_has_count(event);
-	double scale;
 
-	memcpy(&scale, &event->scale, sizeof(scale));
 	emit_object(to, NULL);
 	pmu_emit_event(event, &report->events, to);
 	emit(to, "count", counted ? EMIT_INTEGER : EMIT_NULL,
@@ -48,7 +46,7 @@ static void emit_event(const struct stat_report *report, size_t index)
 		  event->error ? __builtin_nan("")
 			       : breakdown_running_percent(event));
 	emit_string(to, "unit", *event->unit ? event->unit : NULL);
-	emit_real(to, "scale", scale);
+	emit_real(to, "scale", table_scale(event));
 	emit_end(to);
 }
 

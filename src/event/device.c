@@ -5,6 +5,7 @@
 
 #include <fnmatch.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 
 static const char devices_path[] = "bus/event_source/devices";
@@ -151,8 +152,10 @@ static bool read_unit(const struct device *device, struct event *event,
 			 EVENT_UNIT_MAX, text);
 	return !sysfs_read(device->root, text, sizeof(text),
 			   "%s/events/%s.scale", device->name, device->alias) ||
-	       (real_take(&at, &event->scale) && !*at) ||
-	       error_set(err, "its scale, \"%s\", is not a number", text);
+	       (real_take(&at, &event->scale) && !*at &&
+		!signbit(event->scale)) ||
+	       error_set(err, "its scale, \"%s\", is not a number of 0 or more",
+			 text);
 }
 
 static bool add_parts(struct device *device, struct event *event,

@@ -1,12 +1,14 @@
 #include "pmu/anchor.h"
 
 #include "base/util.h"
+#include "collect/reel.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-/* The agent is small, whatever it has been called. */
 enum {
-	AGENT_SIZE_MAX = 1 << 18
+	AGENT_SIZE_MAX = 1 << 18, /* it is small, whatever it has been called */
+	ERRNO_MAX = 4095,
 };
 
 static void load_words(const struct target *target, void *words, size_t size)
@@ -63,43 +65,76 @@ static bool read_part(const struct target *target, uint64_t address,
 			 address);
 }
 
-static bool check_header(const struct target *target, struct table *table,
-			 struct error *err)
+/* No counter gets so far, and an answer's integers are signed. */
+static bool are_counts(const uint64_t *words, size_t count)
 {
-	load_words(target, table, offsetof(struct table, events));
-	if (table->version > TABLE_VERSION && table->version < UINT8_MAX)
-		return error_set(err,
-				 "the agent's table has version %" PRIu64
-				 ", which needs a later stplugin",
-				 table->version);
-	if (table->version != TABLE_VERSION || table->state > TABLE_FAILED ||
-	    table->event_count > TABLE_EVENTS_MAX ||
-	    table->row_count > TABLE_ROWS_MAX ||
-	    table->reel_count > TABLE_REELS_MAX ||
-	    table->helper_tid > INT32_MAX)
-		return error_set(err, "the agent's table is damaged");
-	for (size_t i = 0; i < table->event_count; i++) {
-		struct table_event *event = &table->events[i];
-
-		event->name[sizeof(event->name) - 1] = '\0';
-		event->unit[sizeof(event->unit) - 1] = '\0';
-		load_words(target, &event->scale,
-			   sizeof(*event) -
-				   offsetof(struct table_event, scale));
-	}
+	for (size_t i = 0; i < count; i++)
+		if (words[i] > INT64_MAX)
+			return false;
 	return true;
 }
 
+static bool is_sound_header(const struct table *table)
+{
+	return table->version == TABLE_VERSION &&
+	       table->state <= TABLE_FAILED && table->stage <= STAGE_DEVICE &&
+	       table->error <= ERRNO_MAX && table->helper_tid <= INT32_MAX &&
+	       are_counts((uint64_t[]){ table->elapsed_ns, table->lost }, 2) &&
+	       table->event_count <= TABLE_EVENTS_MAX &&
+	       table->row_count <= TABLE_ROWS_MAX &&
+	       table->reel_count <= TABLE_REELS_MAX &&
+	       table->reel_size <= REELS_SIZE_MAX / (table->reel_count ?: 1) &&
+	       table->reel_size % sizeof(struct reel_mark) == 0;
+}
+
+static bool load_event(const struct target *target, struct table_event *event)
+{
+	event->name[sizeof(event->name) - 1] = '\0';
+	event->unit[sizeof(event->unit) - 1] = '\0';
+	load_words(target, &event->scale,
+		   sizeof(*event) - offsetof(struct table_event, scale));
+	return event->error <= ERRNO_MAX && are_counts(&event->count, 1) &&
+	       isfinite(table_scale(event)) && !signbit(table_scale(event));
+}
+
+bool anchor_read_header(const struct target *target, uint64_t address,
+			struct table *out, struct error *err)
+{
+	if (!read_part(target, address, out, sizeof(*out), err))
+		return false;
+	load_words(target, out, offsetof(struct table, events));
+	if (out->version > TABLE_VERSION && out->version < UINT8_MAX)
+		return error_set(err,
+				 "the agent's table has version %" PRIu64
+				 ", which needs a later stplugin",
+				 out->version);
+
+	bool sound = is_sound_header(out);
+
+	for (size_t i = 0; sound && i < out->event_count; i++)
+		sound = load_event(target, &out->events[i]);
+	return sound || error_set(err, "the agent's table is damaged");
+}
+
+static bool is_sound_row(const struct table_row *row, size_t event_count)
+{
+	uint64_t key_max = row->kind < ROW_THREAD      ? UINT64_MAX
+			   : row->kind == ROW_INTERVAL ? INT64_MAX
+						       : INT32_MAX;
+
+	return row->kind <= ROW_INTERVAL && row->key <= key_max &&
+	       row->tid <= INT32_MAX &&
+	       are_counts((uint64_t[]){ row->number, row->switches }, 2) &&
+	       are_counts(row->counts, event_count);
+}
+
 struct table *anchor_copy_table(const struct target *target, uint64_t address,
-				bool with_rows, struct error *err)
+				struct error *err)
 {
 	struct table header;
 
-	if (!read_part(target, address, &header, sizeof(header), err) ||
-	    !check_header(target, &header, err))
+	if (!anchor_read_header(target, address, &header, err))
 		return NULL;
-	if (!with_rows)
-		header.row_count = 0;
 
 	size_t size = header.row_count * table_row_size(header.event_count);
 	struct table *table = malloc(sizeof(header) + size);
@@ -115,5 +150,10 @@ struct table *anchor_copy_table(const struct target *target, uint64_t address,
 		return NULL;
 	}
 	load_words(target, table->rows, size);
+	for (size_t i = 0; i < table->row_count; i++)
+		if (!is_sound_row(table_row(table, i), table->event_count)) {
+			table_row(table, i)->kind = ROW_FREE;
+			table->flags |= TABLE_LOST_ROWS;
+		}
 	return table;
 }

@@ -10,9 +10,10 @@
  */
 bool anchor_find(struct target *target, struct table_anchor *out);
 
-/*
- * A checked copy of the table at ADDRESS, in our byte order, to be freed; or
- * NULL. Its rows are left out unless WITH_ROWS.
- */
+/* Read and check the table at ADDRESS, in our byte order, but for its rows. */
+bool anchor_read_header(const struct target *target, uint64_t address,
+			struct table *out, struct error *err);
+
+/* The whole of it, to be freed; or NULL. Rows that are damaged become free. */
 struct table *anchor_copy_table(const struct target *target, uint64_t address,
-				bool with_rows, struct error *err);
+				struct error *err);

@@ -4,7 +4,9 @@
 #include "coro/backtrace.h"
 #include "pmu/owners.h"
 
+#include <linux/perf_event.h>
 #include <math.h>
+#include <sys/param.h>
 
 /* Counters that are read one after another differ by this much anyway. */
 static const double FULL_PERCENT = 99.5;
@@ -61,20 +63,24 @@ bool breakdown_knows(const struct breakdown *breakdown,
 double breakdown_value(const struct breakdown *breakdown,
 		       const struct share *share, size_t index)
 {
-	double scale;
-
-	memcpy(&scale, &breakdown->table->events[index].scale, sizeof(scale));
 	return breakdown_knows(breakdown, share, index)
-		       ? (double)share->counts[index] * scale
+		       ? (double)share->counts[index] *
+				 table_scale(&breakdown->table->events[index])
 		       : NAN;
+}
+
+/* Each is at most INT64_MAX, and a damaged table must not make a sum wrap. */
+static void add_to(uint64_t *sum, uint64_t part)
+{
+	*sum = MIN(*sum + part, INT64_MAX);
 }
 
 static void add_row(const struct table *table, const struct table_row *row,
 		    struct share *share)
 {
-	share->switches += row->switches;
+	add_to(&share->switches, row->switches);
 	for (size_t i = 0; i < table->event_count; i++)
-		share->counts[i] += scaled(table, i, row->counts[i]);
+		add_to(&share->counts[i], scaled(table, i, row->counts[i]));
 }
 
 /* The share of LIST that has KEY, which is BLANK at first. NULL: no memory. */
@@ -152,10 +158,10 @@ static bool take_row(struct builder *builder, const struct table_row *row)
 
 void breakdown_add(struct share *sum, const struct share *part)
 {
-	sum->number += part->number;
-	sum->switches += part->switches;
+	add_to(&sum->number, part->number);
+	add_to(&sum->switches, part->switches);
 	for (size_t i = 0; i < TABLE_EVENTS_MAX; i++)
-		sum->counts[i] += part->counts[i];
+		add_to(&sum->counts[i], part->counts[i]);
 }
 
 static bool add_starts(struct builder *builder)
@@ -198,39 +204,57 @@ static uint64_t sum_of(const struct shares *shares, size_t index)
 	uint64_t sum = 0;
 
 	array_each (share, &shares->list)
-		sum += share->counts[index];
+		add_to(&sum, share->counts[index]);
 	return sum;
 }
 
+/* Whether rows have each occurrence of the event, and not an estimate. */
+static bool is_exact(const struct table *table, const struct table_event *event)
+{
+	return (table->flags & TABLE_EXACT) ||
+	       (!(event->flags & EVENT_IS_CLOCK) &&
+		(event->type == PERF_TYPE_SOFTWARE ||
+		 event->type == PERF_TYPE_TRACEPOINT));
+}
+
+static void fit(struct shares *shares, size_t index, uint64_t total)
+{
+	uint64_t sum = sum_of(shares, index);
+	uint64_t left = total;
+
+	array_each (share, &shares->list) {
+		uint64_t *count = &share->counts[index];
+
+		if (sum > total)
+			*count = (uint64_t)((double)*count / (double)sum *
+					    (double)total);
+		*count = MIN(*count, left);
+		left -= *count;
+	}
+	shares->rest.counts[index] = left;
+	shares->rest.whole = true;
+}
+
 /*
- * Samples are taken between two readings of the counters, and a timer's stands
- * for a whole period, so rows may be a little ahead of their total.
+ * Rows may be ahead of their total. Samples go on coming after the counters
+ * have been read, and then exact rows are the better word. And a timer's sample
+ * stands for a whole period, so estimates are cut down.
  */
 static void balance(struct breakdown *breakdown, size_t index)
 {
-	uint64_t total = scaled(breakdown->table, index,
-				breakdown->table->events[index].count);
+	const struct table *table = breakdown->table;
+	const struct table_event *event = &table->events[index];
+	uint64_t total = scaled(table, index, event->count);
 
-	breakdown->total.counts[index] = total;
-	for (enum split split = 0; split < SPLITS; split++) {
-		struct shares *shares = &breakdown->by[split];
-
-		array_each (share, &shares->list)
+	for (enum split split = 0; split < SPLITS; split++)
+		array_each (share, &breakdown->by[split].list)
 			if (!breakdown_knows(breakdown, share, index))
 				share->counts[index] = 0;
-
-		uint64_t sum = sum_of(shares, index);
-
-		if (sum > total)
-			array_each (share, &shares->list)
-				share->counts[index] =
-					(uint64_t)((double)share
-							   ->counts[index] /
-						   (double)sum * (double)total);
-		sum = sum_of(shares, index);
-		shares->rest.counts[index] = sum < total ? total - sum : 0;
-		shares->rest.whole = true;
-	}
+	if (is_exact(table, event))
+		total = MAX(total, sum_of(&breakdown->by[BY_COROUTINE], index));
+	breakdown->total.counts[index] = total;
+	for (enum split split = 0; split < SPLITS; split++)
+		fit(&breakdown->by[split], index, total);
 }
 
 static int busiest_first(const void *left, const void *right, void *context)

@@ -1,29 +1,31 @@
 #include "pmu/helper.h"
 
 #include "base/clock.h"
+#include "base/file.h"
+#include "base/interrupt.h"
 #include "base/util.h"
 #include "pmu/anchor.h"
 #include "target/proc_status.h"
-#include "target/process.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 /* Closing a tracepoint takes the kernel a twentieth of a second. */
 static const uint64_t PATIENCE_NS = 20 * SECOND;
 
-/* In another namespace, its own number for itself is not ours. */
+/*
+ * The table may name any thread, of any process. And in another namespace, the
+ * helper's own number for itself is not ours.
+ */
 static int find_thread(const struct target *target, const struct table *table)
 {
-	char path[64];
-	char name[16];
+	int tid = (int)table->helper_tid;
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d", target->pid,
-		 (int)table->helper_tid);
-	if (access(path, F_OK) == 0)
-		return (int)table->helper_tid;
+	if (proc_status_number(tid, "Tgid", 10) == (uint64_t)target->pid &&
+	    runner_is_helper(tid))
+		return tid;
 	array_each (thread, &target->threads)
-		if (proc_status_text(thread->tid, "Name", name, sizeof(name)) &&
-		    string_is(name, HELPER_NAME))
+		if (runner_is_helper(thread->tid))
 			return thread->tid;
 	return 0;
 }
@@ -31,25 +33,46 @@ static int find_thread(const struct target *target, const struct table *table)
 bool helper_is_alive(const struct target *target, uint64_t address)
 {
 	struct error ignored;
-	AUTO_FREE struct table *table =
-		address ? anchor_copy_table(target, address, false, &ignored)
-			: NULL;
+	struct table table;
 
-	return table && table->state < TABLE_DONE && find_thread(target, table);
+	return address &&
+	       anchor_read_header(target, address, &table, &ignored) &&
+	       table.state < TABLE_DONE && find_thread(target, &table);
 }
 
-static bool post(const struct runner *runner, const struct target *target,
-		 uint64_t address, enum table_request request,
-		 struct error *err)
+static bool write_word(int memory, uint64_t address, uint64_t word)
 {
-	int tid = target->threads.items[0].tid;
-	uint64_t signal = runner->control ? runner->signal : 0;
-	uint64_t word = request;
+	return pwrite(memory, &word, sizeof(word), (off_t)address) ==
+	       sizeof(word);
+}
 
-	return process_write(tid, address + offsetof(struct table, signal),
-			     &signal, sizeof(signal), err) &&
-	       process_write(tid, address + offsetof(struct table, request),
-			     &word, sizeof(word), err);
+/*
+ * A process that is not stopped may have started another program, or ended and
+ * left its number to another. This descriptor stays with the memory that it was
+ * opened on, so we write only where we have just seen the anchor.
+ */
+static bool post(const struct target *target, const struct table_anchor *anchor,
+		 enum table_request request, int signal, struct error *err)
+{
+	struct table_anchor now;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/mem", target->pid,
+		 target->threads.items[0].tid);
+
+	AUTO_CLOSE int memory = open(path, O_RDWR | O_CLOEXEC);
+
+	if (memory < 0)
+		return error_set(err, "cannot open %s: %m", path);
+	if (file_read_at(memory, anchor->self, &now, sizeof(now)) !=
+		    sizeof(now) ||
+	    memcmp(&now, anchor, offsetof(struct table_anchor, plan_size)) != 0)
+		return error_set(err, "the agent has gone from the program");
+	return (write_word(memory, now.table + offsetof(struct table, signal),
+			   signal) &&
+		write_word(memory, now.table + offsetof(struct table, request),
+			   request)) ||
+	       error_set(err, "cannot write to the agent's table: %m");
 }
 
 /* Without a signal of its own, it is stopped from outside to be looked at. */
@@ -61,27 +84,28 @@ static bool let_run(struct runner *runner, int tid, struct error *err)
 	if (runner->control)
 		return runner_run(runner, tid, alarm, err);
 	usleep(5000);
-	return true;
+	return interrupt_check(err);
 }
 
 bool helper_ask(struct runner *runner, const struct target *target,
-		uint64_t address, enum table_request request, struct error *err)
+		const struct table_anchor *anchor, enum table_request request,
+		struct error *err)
 {
 	uint64_t deadline = clock_now() + PATIENCE_NS;
 
-	if (!post(runner, target, address, request, err))
+	if (!post(target, anchor, request, runner->control ? runner->signal : 0,
+		  err))
 		return false;
 	while (clock_now() < deadline && !runner->exited) {
-		AUTO_FREE struct table *table =
-			anchor_copy_table(target, address, false, err);
+		struct table table;
 
-		if (!table)
+		if (!anchor_read_header(target, anchor->table, &table, err))
 			return false;
 
-		int tid = find_thread(target, table);
+		int tid = find_thread(target, &table);
 
 		if (!tid || !proc_status_state(tid) ||
-		    (table->state == TABLE_COUNTING && !table->request))
+		    (table.state == TABLE_COUNTING && !table.request))
 			return true;
 		if (!let_run(runner, tid, err))
 			return false;

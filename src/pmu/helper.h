@@ -12,5 +12,5 @@ bool helper_is_alive(const struct target *target, uint64_t address);
  * that, and the program stays where it is.
  */
 bool helper_ask(struct runner *runner, const struct target *target,
-		uint64_t address, enum table_request request,
+		const struct table_anchor *anchor, enum table_request request,
 		struct error *err);

@@ -85,6 +85,18 @@ static bool check_program(const struct runner *runner,
 	return true;
 }
 
+/* Damage to the anchor must not make the program jump just anywhere. */
+static bool check_anchor(const struct target *target,
+			 const struct table_anchor *anchor, struct error *err)
+{
+	const struct module *agent = target_module_at(target, anchor->self);
+
+	return !agent ||
+	       (target_module_at(target, anchor->begin) == agent &&
+		target_module_at(target, anchor->end) == agent) ||
+	       error_set(err, "the agent there is damaged");
+}
+
 static bool refresh(const struct caller *caller, uint64_t address,
 		    struct table_anchor *anchor, struct error *err)
 {
@@ -165,7 +177,8 @@ bool inject_load(struct runner *runner, struct snapshot *snapshot,
 	struct caller caller;
 	struct error later;
 
-	if (!check_program(runner, target, err))
+	if (!check_program(runner, target, err) ||
+	    !check_anchor(target, anchor, err))
 		return false;
 	if (!anchor->self && !path)
 		return error_set(err, "%s is not installed", AGENT_NAME);
@@ -193,7 +206,8 @@ bool inject_unload(struct runner *runner, struct snapshot *snapshot,
 	struct error later;
 	uint64_t result;
 
-	if (!caller_begin(&caller, runner, snapshot, err))
+	if (!check_anchor(snapshot->runtime.target, anchor, err) ||
+	    !caller_begin(&caller, runner, snapshot, err))
 		return false;
 
 	bool ok = refresh(&caller, anchor->self, &now, err) &&

@@ -26,12 +26,14 @@ void planner_add_events(struct plan *plan, const struct events *events)
 	}
 }
 
+/* A symbol is only a claim, and a breakpoint is to be set at it. */
 static uint64_t find_function(const struct target *target, const char *name)
 {
 	struct symbol symbol;
 
 	array_each (module, &target->modules)
-		if (module_symbol_named(module, name, &symbol))
+		if (module_symbol_named(module, name, &symbol) &&
+		    target_module_at(target, symbol.address) == module)
 			return symbol.address & ~target->not_code;
 	return 0;
 }
@@ -128,6 +130,8 @@ static bool explain_failure(const struct table *table, struct error *err)
 		[STAGE_EVENTS] = "cannot open the events",
 		[STAGE_BUFFERS] = ("cannot map the kernel's buffers; raise "
 				   "`ulimit -l` or perf_event_mlock_kb"),
+		[STAGE_BREAKPOINT] = "cannot set the breakpoint",
+		[STAGE_GROUP] = "cannot open the events as one group",
 	};
 
 	if (table->stage == STAGE_DEVICE)
@@ -142,7 +146,7 @@ static bool explain_failure(const struct table *table, struct error *err)
 				 "--mode sample",
 				 planner_why_inexact(table));
 	return error_set(
-		err, "%s: %s", stages[table->stage % COUNT_OF(stages)],
+		err, "%s: %s", stages[table->stage],
 		table->stage == STAGE_EVENTS
 			? event_remedy(PERF_TYPE_SOFTWARE, (int)table->error)
 			: strerror((int)table->error));

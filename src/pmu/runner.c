@@ -57,6 +57,14 @@ void runner_end(struct runner *runner)
 	runner->control = NULL;
 }
 
+bool runner_is_helper(int tid)
+{
+	char name[16];
+
+	return proc_status_text(tid, "Name", name, sizeof(name)) &&
+	       string_is(name, HELPER_NAME);
+}
+
 /* False where the signal is the program's own, and is not to stop it. */
 static bool classify(struct runner *runner, const siginfo_t *info)
 {
@@ -64,7 +72,6 @@ static bool classify(struct runner *runner, const siginfo_t *info)
 	bool direct = info->si_code == SI_TKILL;
 	/* A sender outside the program's namespace shows as 0. */
 	bool from_us = !info->si_pid || info->si_pid == getpid();
-	char name[16];
 
 	if (direct && from_us &&
 	    (signal == runner->signal || signal == SIGSTOP))
@@ -77,10 +84,7 @@ static bool classify(struct runner *runner, const siginfo_t *info)
 		runner->stop = signal == SIGTRAP ? STOP_TRAP : STOP_SIGNAL;
 
 	if (runner->stop == STOP_HELPER)
-		return direct &&
-		       proc_status_text(runner->tid, "Name", name,
-					sizeof(name)) &&
-		       string_is(name, HELPER_NAME);
+		return direct && runner_is_helper(runner->tid);
 
 	/* Ctrl-C comes from the terminal, or is passed on by the debugger. */
 	return signal != SIGINT || from_us;

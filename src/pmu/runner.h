@@ -46,3 +46,6 @@ bool runner_run(struct runner *runner, int tid, struct alarm alarm,
 
 /* The last stop is not ours. Tell the user of it, and stay there. */
 void runner_keep(struct runner *runner);
+
+/* Whether thread TID has the helper's name. */
+bool runner_is_helper(int tid);

@@ -105,7 +105,7 @@ static bool copy_table(struct session *session, struct error *err)
 		session->outside
 			? outside_copy_table(session->outside, err)
 			: anchor_copy_table(session->before.target,
-					    session->anchor.table, true, err);
+					    session->anchor.table, err);
 
 	if (!table)
 		return false;
@@ -132,7 +132,7 @@ static bool start_agent(struct session *session, const struct plan *plan,
 			 &session->anchor, err))
 		return false;
 	session->owns_collector = true;
-	if (helper_ask(&session->runner, view->target, session->anchor.table,
+	if (helper_ask(&session->runner, view->target, &session->anchor,
 		       REQUEST_START, err) &&
 	    copy_table(session, err) && planner_check(session->table, err))
 		return true;
@@ -268,7 +268,7 @@ bool session_read(struct session *session, enum table_request request,
 	else if (has_helper(session) &&
 		 (!take_control(session, err) ||
 		  !helper_ask(&session->runner, session->before.target,
-			      session->anchor.table, request, err)))
+			      &session->anchor, request, err)))
 		return false;
 	if (copy_table(session, err))
 		return planner_check(session->table, err);

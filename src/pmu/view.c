@@ -21,8 +21,9 @@ bool view_init(struct view *view, view_attach *attach, struct caveats *caveats,
 	}
 	view->snapshot = malloc(sizeof(*view->snapshot));
 	if (!view->snapshot)
-		return error_no_memory(err);
-	if (!snapshot_init(view->snapshot, view->target, 0, &view->why_not))
+		error_no_memory(&view->why_not);
+	else if (!snapshot_init(view->snapshot, view->target, 0,
+				&view->why_not))
 		drop_snapshot(view);
 	return interrupt_check(err);
 }

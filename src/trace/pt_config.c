@@ -1,6 +1,7 @@
 #include "trace/pt_config.h"
 
 #include "base/text.h"
+#include "collect/reel.h"
 #include "event/device.h"
 
 #include <inttypes.h>
@@ -9,6 +10,9 @@
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
+
+_Static_assert(PT_RECORDER_SIZE <= REELS_SIZE_MAX / TABLE_REELS_MAX,
+	       "a reader must accept the recorder's reels");
 
 static const char DEVICE[] = "bus/event_source/devices/intel_pt";
 
@@ -133,6 +137,8 @@ bool pt_config_plan(struct plan *plan, const struct pt_terms *terms,
 				 "virtual ones; `pmu_trace --source step` "
 				 "needs none, but slows the program greatly");
 	write_terms(device, terms, &text);
+	if (text.failed)
+		return error_no_memory(err);
 	if (!check_capabilities(device, terms, err) ||
 	    !terms_parse(&parsed, text_string(&text), err) ||
 	    !device_resolve(&event, path_name(DEVICE), &parsed, err))

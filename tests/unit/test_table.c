@@ -1,5 +1,6 @@
 #include "fake.h"
 #include "pmu/anchor.h"
+#include "pmu/helper.h"
 #include "pmu/streams.h"
 #include "stored.h"
 #include "unit.h"
@@ -7,7 +8,7 @@
 /* The sample is of a table at FAKE_MEMORY, with one reel behind it. */
 static struct table *load_table(struct fake *fake, struct error *err)
 {
-	return anchor_copy_table(fake->target, FAKE_MEMORY, true, err);
+	return anchor_copy_table(fake->target, FAKE_MEMORY, err);
 }
 
 static void place_sample(struct fake *fake)
@@ -96,4 +97,61 @@ TEST(a_later_or_damaged_table_is_refused)
 	CU_ASSERT(!load_table(&fake, &err) && strstr(err.text, "damaged"));
 	fake_put(&fake, FAKE_MEMORY, TABLE_VERSION + 1);
 	CU_ASSERT(!load_table(&fake, &err) && strstr(err.text, "later"));
+}
+
+/* The fake has what was seen at first; our own memory is what is there now. */
+static void place_process(struct fake *fake)
+{
+	place_sample(fake);
+	fake->target->pid = getpid();
+	CU_ASSERT(array_add(&fake->target->threads,
+			    (struct os_thread){ .tid = getpid() }));
+}
+
+TEST(the_table_cannot_pass_off_another_thread_as_the_helper)
+{
+	AUTO_FAKE struct fake fake;
+
+	place_process(&fake);
+	fake_put(&fake, FAKE_MEMORY + offsetof(struct table, helper_tid),
+		 getpid());
+	CU_ASSERT(!helper_is_alive(fake.target, FAKE_MEMORY));
+}
+
+TEST(no_request_is_written_where_the_agent_no_longer_is)
+{
+	static struct table table;
+	struct table_anchor now = { .self = (uintptr_t)&now,
+				    .table = (uintptr_t)&table };
+	struct table_anchor seen = now;
+	AUTO_FAKE struct fake fake;
+	struct runner runner = { 0 };
+	struct error err;
+
+	place_process(&fake);
+	memcpy(seen.magic, ANCHOR_MAGIC, sizeof(seen.magic));
+	helper_ask(&runner, fake.target, &seen, REQUEST_STOP, &err);
+	CU_ASSERT(!table.request && strstr(err.text, "has gone"));
+
+	now = seen;
+	helper_ask(&runner, fake.target, &seen, REQUEST_STOP, &err);
+	CU_ASSERT_EQUAL(table.request, REQUEST_STOP);
+}
+
+TEST(a_coroutine_without_marks_keeps_its_name_only_if_it_still_runs)
+{
+	CLEANUP(streams_fini) struct streams streams = { 0 };
+	struct scheduler scheduler = {
+		.current = 0x1000, .thread = &(struct os_thread){ .tid = 1 }
+	};
+	struct snapshot later = { .runtime.schedulers = { &scheduler, 1, 1 } };
+	struct stream *stream = streams_add(&streams, 1);
+
+	REQUIRE(stream && array_add(&stream->marks,
+				    (struct mark){ .coroutine = 0x1000 }));
+	streams_confirm(&streams, &(struct view){ .snapshot = &later });
+	CU_ASSERT_EQUAL(stream_coroutine_after(stream, 0), 0x1000);
+	scheduler.current = 0x2000;
+	streams_confirm(&streams, &(struct view){ .snapshot = &later });
+	CU_ASSERT_EQUAL(stream_coroutine_after(stream, 0), 0);
 }
