@@ -24,6 +24,8 @@ check_PROGRAMS += tests/unit/unit
 tests_unit_unit_SOURCES = \
 	tests/unit/fake.c \
 	tests/unit/fake.h \
+	tests/unit/fake_agent.c \
+	tests/unit/fake_agent.h \
 	tests/unit/fake_runtime.c \
 	tests/unit/fake_runtime.h \
 	tests/unit/fake_sysfs.c \
@@ -38,6 +40,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_debuginfo.c \
 	tests/unit/test_events.c \
 	tests/unit/test_metrics.c \
+	tests/unit/test_pmu_commands.c \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_scan.c \

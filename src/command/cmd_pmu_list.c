@@ -70,14 +70,22 @@ static void emit_trial(struct emitter *to, const struct trial *trial)
 	emit_string(to, "remedy", *trial->remedy ? trial->remedy : NULL);
 }
 
-static struct trial trial_name(const char *name)
+/* Unless it needs more of the user, it is not known whether it is there. */
+static struct trial refusal(const struct listing *listing,
+			    const struct error *cause)
+{
+	if (cause->kind != ERROR_USAGE)
+		caveats_missing(&listing->request->caveats, "%s", cause->text);
+	return trial_result(TRIAL_NOT_SUPPORTED, cause->text);
+}
+
+static struct trial try_name(const struct listing *listing, const char *name)
 {
 	CLEANUP(events_fini) struct events events = { 0 };
-	struct error err;
+	struct error cause;
 
-	return events_add(&events, name, &err)
-		       ? trial_events(&events)
-		       : trial_result(TRIAL_NOT_SUPPORTED, err.text);
+	return events_add(&events, name, &cause) ? trial_events(&events)
+						 : refusal(listing, &cause);
 }
 
 /* There are thousands of these, and closing a tracepoint takes tens of ms. */
@@ -87,38 +95,40 @@ static bool is_numerous(enum event_kind kind)
 }
 
 /* What perf_event_open takes, on the first device. */
-static void emit_encoding(struct emitter *to, const struct catalog_entry *entry)
+static void emit_encoding(const struct listing *listing,
+			  const struct catalog_entry *entry)
 {
+	struct emitter *to = listing->request->emitter;
 	CLEANUP(events_fini) struct events events = { 0 };
-	struct error ignored;
+	struct error cause;
 
-	if (is_numerous(entry->kind) ||
-	    !events_add(&events, entry->name, &ignored) ||
-	    events.list.items->absent) {
-		emit(to, "type", EMIT_NULL, 0);
-		emit(to, "config", EMIT_NULL, 0);
-		return;
-	}
+	if (!is_numerous(entry->kind) &&
+	    !events_add(&events, entry->name, &cause))
+		refusal(listing, &cause);
 
-	const struct event_part *part = events.list.items->parts.items;
+	const struct event_part *part =
+		events.list.count ? events.list.items->parts.items : NULL;
 
-	emit(to, "type", EMIT_INTEGER, part->type);
-	emit(to, "config", EMIT_ADDRESS, part->config[0]);
+	emit(to, "type", part ? EMIT_INTEGER : EMIT_NULL,
+	     part ? part->type : 0);
+	emit(to, "config", part ? EMIT_ADDRESS : EMIT_NULL,
+	     part ? part->config[0] : 0);
 }
 
 /* The one that stands for all of KIND. The kernel treats ftrace's apart. */
-static struct trial trial_kind(const struct catalog *catalog,
-			       enum event_kind kind)
+static struct trial try_kind(const struct listing *listing,
+			     const struct catalog *catalog,
+			     enum event_kind kind)
 {
 	CLEANUP(events_fini) struct events events = { 0 };
-	struct error err = { 0 };
+	struct error err = { .kind = ERROR_USAGE };
 
 	array_each (entry, &catalog->list)
 		if (entry->kind == kind &&
 		    !string_starts(entry->name, "ftrace:") &&
 		    events_add(&events, entry->name, &err))
 			return trial_events(&events);
-	return trial_result(TRIAL_NOT_SUPPORTED, err.text);
+	return refusal(listing, &err);
 }
 
 /* Print one row for ENTRY's subsystem, if ENTRY is the last of it. */
@@ -138,6 +148,8 @@ static bool print_count(struct listing *listing, const struct catalog *catalog,
 		count += strncmp(entry->name, other->name, length) == 0;
 	text_printf(&name, "%.*s*", (int)length, entry->name);
 	text_printf(&note, "%zu event%s", count, plural(count));
+	if (name.failed || note.failed)
+		return error_no_memory(err);
 	return print_row(listing, event_kind_name(entry->kind),
 			 text_string(&name), trial, text_string(&note), err);
 }
@@ -157,7 +169,7 @@ static bool list_event(struct listing *listing, const struct catalog *catalog,
 	emit_object(to, NULL);
 	emit_string(to, "name", entry->name);
 	emit_string(to, "kind", kind);
-	emit_encoding(to, entry);
+	emit_encoding(listing, entry);
 	emit_trial(to, trial);
 	emit_string(to, "description", entry->description);
 	emit_end(to);
@@ -177,9 +189,9 @@ static bool list_events(struct listing *listing, struct error *err)
 		if (!matches(listing, entry->name))
 			continue;
 		if (!is_numerous(entry->kind))
-			trial = trial_name(entry->name);
+			trial = try_name(listing, entry->name);
 		else if (!previous || previous->kind != entry->kind)
-			trial = trial_kind(&catalog, entry->kind);
+			trial = try_kind(listing, &catalog, entry->kind);
 		previous = entry;
 		if (!list_event(listing, &catalog, entry, &trial, err) ||
 		    !output_flow(&request->output, err))
@@ -194,10 +206,9 @@ static bool list_metric(struct listing *listing, const struct metrics *metrics,
 	struct emitter *to = listing->request->emitter;
 	CLEANUP(events_fini) struct events events = { 0 };
 	struct error cause;
-	struct trial trial =
-		metric_add_events(metrics, metric, &events, &cause)
-			? trial_events(&events)
-			: trial_result(TRIAL_NOT_SUPPORTED, cause.text);
+	struct trial trial = metric_add_events(metrics, metric, &events, &cause)
+				     ? trial_events(&events)
+				     : refusal(listing, &cause);
 
 	if (!to)
 		return print_row(listing, "metric", metric->name, &trial,

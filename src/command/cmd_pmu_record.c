@@ -133,6 +133,8 @@ static bool write_file(struct request *request, struct job *job,
 		text_add(&title, " of the whole system");
 	else
 		text_printf(&title, " of process %d", job->plan.pid);
+	if (title.failed)
+		return error_no_memory(err);
 	profile->title = text_string(&title);
 	if (!format_write(profile, job->format, &job->file, err))
 		return false;

@@ -49,10 +49,12 @@ static void show_fields(const struct lister *lister,
 	const struct tracepoint *format = lister->formats[sample->stack->event];
 	const char *raw = text_string(&lister->report->recorder.raw);
 
-	if (format)
-		tracepoint_each_field(
-			format, (const uint8_t *)raw + sample->raw_at,
-			sample->raw_size, show_field, lister->report->request);
+	if (format &&
+	    !tracepoint_each_field(
+		    format, (const uint8_t *)raw + sample->raw_at,
+		    sample->raw_size, show_field, lister->report->request))
+		caveats_missing(&lister->report->request->caveats,
+				"some fields are left out, for lack of memory");
 }
 
 static void write_sample(const struct lister *lister,

@@ -41,7 +41,9 @@ static const char *name_function(struct spe_report *spe, uint64_t pc,
 	profile_write_name(namer->frames.list.items[0], &name);
 
 	const struct pooled *pooled =
-		pool_intern(&spe->names, text_string(&name), name.length);
+		name.failed ? NULL
+			    : pool_intern(&spe->names, text_string(&name),
+					  name.length);
 
 	return pooled && map_put(&spe->name_of_pc, pc, (void *)pooled->bytes)
 		       ? pooled->bytes

@@ -24,9 +24,15 @@ double stat_metrics_value(const struct stat_report *report,
 			  const struct metric *metric,
 			  const struct share *share, uint64_t time_ns)
 {
-	return metric_evaluate(&report->metrics, metric,
-			       stat_report_seconds(time_ns), find_count,
-			       &(struct lookup){ &report->breakdown, share });
+	struct lookup lookup = { &report->breakdown, share };
+	struct error err;
+	double value;
+
+	if (!metric_evaluate(&report->metrics, metric,
+			     stat_report_seconds(time_ns), find_count, &lookup,
+			     &value, &err))
+		caveats_missing(&report->request->caveats, "%s", err.text);
+	return value;
 }
 
 static bool show_metric(struct stat_report *report, struct metric *metric,
@@ -71,6 +77,8 @@ bool stat_metrics_choose(struct stat_report *report, struct error *err)
 	const char *file = args_value(args, "metrics-file");
 	AUTO_FREE char *path = file ? output_expand_path(file) : NULL;
 
+	if (file && !path)
+		return error_no_memory(err);
 	if (!metrics_init(&report->metrics, err) ||
 	    (path && !metrics_load(&report->metrics, path, err)))
 		return false;

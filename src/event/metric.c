@@ -199,20 +199,20 @@ bool metric_add_events(const struct metrics *metrics,
 	return ok;
 }
 
-double metric_evaluate(const struct metrics *metrics,
-		       const struct metric *metric, double seconds,
-		       metric_lookup *lookup, const void *context)
+bool metric_evaluate(const struct metrics *metrics, const struct metric *metric,
+		     double seconds, metric_lookup *lookup, const void *context,
+		     double *out, struct error *err)
 {
-	struct error ignored;
 	struct work work = { .metrics = metrics,
 			     .lookup = lookup,
 			     .context = context,
 			     .seconds = seconds,
-			     .err = &ignored };
+			     .err = err };
 	double value = NAN;
 	bool ok = work_metric(&work, metric, &value);
 
 	array_fini(&work.memos);
 	value *= metric->scale;
-	return ok && isfinite(value) ? value : NAN;
+	*out = ok && isfinite(value) ? value : NAN;
+	return ok;
 }

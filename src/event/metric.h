@@ -44,7 +44,7 @@ bool metric_add_events(const struct metrics *metrics,
 /* The count of the event NAME in its own unit, or NAN if there is none. */
 typedef double metric_lookup(const void *context, const char *name);
 
-/* In METRIC's unit. NAN where it cannot be known. */
-double metric_evaluate(const struct metrics *metrics,
-		       const struct metric *metric, double seconds,
-		       metric_lookup *lookup, const void *context);
+/* OUT is in METRIC's unit. It is NAN where that is unknown, or on failure. */
+bool metric_evaluate(const struct metrics *metrics, const struct metric *metric,
+		     double seconds, metric_lookup *lookup, const void *context,
+		     double *out, struct error *err);

@@ -53,11 +53,15 @@ struct metric *metrics_find(const struct metrics *metrics, const char *name)
 
 bool metric_is_called(const struct metric *metric, const char *name)
 {
-	AUTO_FREE char *groups = strdup(metric->groups ?: "");
+	size_t length = strlen(name);
 
-	for (char *rest = groups; rest && *name;)
-		if (strcasecmp(terms_trim(strsep(&rest, ";")), name) == 0)
+	for (const char *at = metric->groups ?: ""; *at && length;
+	     at += strcspn(at, ";")) {
+		at += strspn(at, "; ");
+		if (strncasecmp(at, name, length) == 0 &&
+		    strchr(";", at[length + strspn(at + length, " ")]))
 			return true;
+	}
 	return strcasecmp(metric->name, name) == 0;
 }
 

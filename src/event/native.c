@@ -24,27 +24,29 @@ static bool read_event(int index, pfm_event_info_t *info)
 	return pfm_get_event_info(index, PFM_OS_NONE, info) == PFM_SUCCESS;
 }
 
-/* Whether NAME, up to its unit masks, is an event of this CPU. */
-static bool is_known(const char *name)
+/* Whether BASE, which has no unit masks, is an event of this CPU. */
+static bool is_known(const char *base)
 {
-	const char *model_end = strstr(name, "::");
-	const char *own = model_end ? model_end + 2 : name;
-	AUTO_FREE char *base = strndup(name, own - name + strcspn(own, ":."));
 	pfm_event_info_t info;
 	pfm_pmu_info_t pmu;
 
-	return base && pfm_initialize() == PFM_SUCCESS &&
+	return pfm_initialize() == PFM_SUCCESS &&
 	       read_event(pfm_find_event(base), &info) &&
 	       read_core(info.pmu, &pmu);
 }
 
 bool native_resolve(struct event *event, const char *name, struct error *err)
 {
+	const char *model_end = strstr(name, "::");
+	const char *own = model_end ? model_end + 2 : name;
+	AUTO_FREE char *base = strndup(name, own - name + strcspn(own, ":."));
 	struct perf_event_attr attr = { 0 };
 	pfm_perf_encode_arg_t encoding = { .attr = &attr,
 					   .size = sizeof(encoding) };
 
-	if (!is_known(name))
+	if (!base)
+		return error_no_memory(err);
+	if (!is_known(base))
 		return true;
 
 	int status = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3,

@@ -129,7 +129,7 @@ static bool is_number(const struct tep_format_field *field)
 	       field->size >= 1 && field->size <= 8;
 }
 
-void tracepoint_each_field(const struct tracepoint *tracepoint,
+bool tracepoint_each_field(const struct tracepoint *tracepoint,
 			   const uint8_t *raw, size_t size,
 			   tracepoint_visit *visit, void *context)
 {
@@ -164,9 +164,11 @@ void tracepoint_each_field(const struct tracepoint *tracepoint,
 				text_printf(&text, "%02x", bytes[i]);
 			value.string = text_string(&text);
 		}
-		if (!text.failed)
-			visit(context, &value);
+		if (text.failed)
+			return false;
+		visit(context, &value);
 	}
+	return true;
 }
 
 #else
@@ -185,11 +187,12 @@ void tracepoint_free(struct tracepoint *tracepoint)
 	(void)tracepoint;
 }
 
-void tracepoint_each_field(const struct tracepoint *tracepoint,
+bool tracepoint_each_field(const struct tracepoint *tracepoint,
 			   const uint8_t *raw, size_t size,
 			   tracepoint_visit *visit, void *context)
 {
 	(void)tracepoint, (void)raw, (void)size, (void)visit, (void)context;
+	return true;
 }
 
 #endif

@@ -20,7 +20,10 @@ void tracepoint_free(struct tracepoint *tracepoint);
 typedef void tracepoint_visit(void *context,
 			      const struct tracepoint_field *field);
 
-/* Visit the fields that lie within the SIZE bytes of RAW, but for common_*. */
-void tracepoint_each_field(const struct tracepoint *tracepoint,
+/*
+ * Visit the fields that lie within the SIZE bytes of RAW, but for common_*.
+ * False means no memory.
+ */
+bool tracepoint_each_field(const struct tracepoint *tracepoint,
 			   const uint8_t *raw, size_t size,
 			   tracepoint_visit *visit, void *context);

@@ -36,6 +36,7 @@ static void read_all(struct kernel_symbols *symbols)
 		if (symbols->names.failed ||
 		    !array_add(&symbols->list, symbol)) {
 			symbols->list.count = 0;
+			symbols->out_of_memory = true;
 			break;
 		}
 	}

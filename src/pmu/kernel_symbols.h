@@ -13,7 +13,7 @@ struct kernel_symbol {
 struct kernel_symbols {
 	ARRAY(struct kernel_symbol) list;
 	struct text names;
-	bool read;
+	bool read, out_of_memory;
 };
 
 void kernel_symbols_fini(struct kernel_symbols *symbols);

@@ -52,7 +52,7 @@ bool namer_frames(struct namer *namer, const struct recorded_stack *stack)
 	if (ok && (namer->with_process || !namer->frames.list.count))
 		ok = add(namer, (struct profile_frame){
 					.function = stack->process->name });
-	return ok;
+	return ok && !namer->kernel.out_of_memory;
 }
 
 bool namer_fill(struct namer *namer, const struct recorder *recorder,

@@ -82,7 +82,10 @@ static const char *name_operation(unsigned class, uint64_t payload)
 	return names[class];
 }
 
-/* Later versions add packets and indexes, which are to be passed over. */
+/*
+ * Later versions add packets and indexes, which are to be passed over. No clock
+ * and no source has a number that needs the sign's bit.
+ */
 static bool take_payload(struct spe_record *record, unsigned header,
 			 unsigned index, uint64_t payload)
 {
@@ -93,9 +96,11 @@ static bool take_payload(struct spe_record *record, unsigned header,
 	if ((header & ~SIZE_BITS) == EVENTS)
 		return set(record, SPE_EVENTS, payload);
 	if ((header & ~SIZE_BITS) == DATA_SOURCE)
-		return set(record, SPE_DATA_SOURCE, payload);
+		return set(record, SPE_DATA_SOURCE, payload) &&
+		       payload <= INT64_MAX;
 	if (header == TIMESTAMP)
-		return set(record, SPE_TIMESTAMP, payload);
+		return set(record, SPE_TIMESTAMP, payload) &&
+		       payload <= INT64_MAX;
 	if ((header & ~3) == CONTEXT)
 		set(record, SPE_CONTEXT, payload);
 	if ((header & ~3) == OPERATION)

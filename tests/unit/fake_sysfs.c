@@ -66,3 +66,30 @@ void fake_sysfs_add_ddrc(struct fake_sysfs *sysfs, const char *device,
 	fake_sysfs_set(sysfs, device, "events/flux_wr", "config=0x0");
 	fake_sysfs_set(sysfs, device, "events/flux_rd", "config=0x1");
 }
+
+void fake_sysfs_init_machine(struct fake_sysfs *sysfs)
+{
+	static const char *const cpu[][2] = {
+		{ "type", "4" },
+		{ "format/event", "config:0-7,32-35" },
+		{ "format/umask", "config:8-15" },
+		{ "format/edge", "config:18" },
+		{ "format/ldlat", "config1:0-15" },
+		{ "format/filter", "config2:63" },
+		{ "events/mem-loads", "event=0xcd,umask=0x1,ldlat=3" },
+		{ "events/blank", "event=1,umask=?" },
+	};
+
+	fake_sysfs_init(sysfs);
+	for (size_t i = 0; i < COUNT_OF(cpu); i++)
+		fake_sysfs_set(sysfs, "cpu", cpu[i][0], cpu[i][1]);
+	fake_sysfs_add_ddrc(sysfs, "hisi_sccl1_ddrc0", "20", "0");
+	fake_sysfs_add_ddrc(sysfs, "hisi_sccl1_ddrc1", "21", "0");
+	fake_sysfs_add_ddrc(sysfs, "hisi_sccl11_ddrc0", "22", "24");
+	fake_sysfs_add_ddrc(sysfs, "uncore_imc_0", "30", "0,8");
+	fake_sysfs_add_ddrc(sysfs, "uncore_imc_free_running_0", "31", "0");
+	fake_sysfs_write(sysfs, "7", "kernel/tracing/events/sched/waking/id");
+	fake_sysfs_write(sysfs, "8", "kernel/tracing/events/sched/wakeup/id");
+	fake_sysfs_write(sysfs, "9", "kernel/tracing/events/sched/switch/id");
+	fake_sysfs_write(sysfs, "0", "kernel/tracing/events/sched/enable");
+}

@@ -27,3 +27,6 @@ void fake_sysfs_set(struct fake_sysfs *sysfs, const char *device,
 /* A memory controller with flux_wr, which is config 0, and flux_rd, 1. */
 void fake_sysfs_add_ddrc(struct fake_sysfs *sysfs, const char *device,
 			 const char *type, const char *cpumask);
+
+/* As fake_sysfs_init, with a CPU, memory controllers and three tracepoints. */
+void fake_sysfs_init_machine(struct fake_sysfs *sysfs);

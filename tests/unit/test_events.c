@@ -5,6 +5,7 @@
 #include "event/cpus.h"
 #include "event/tracepoint.h"
 #include "fake_sysfs.h"
+#include "starve.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,33 +13,6 @@
 #include <stdio.h>
 
 #define AUTO_EVENTS CLEANUP(events_fini)
-
-static void make_machine(struct fake_sysfs *sysfs)
-{
-	static const char *const cpu[][2] = {
-		{ "type", "4" },
-		{ "format/event", "config:0-7,32-35" },
-		{ "format/umask", "config:8-15" },
-		{ "format/edge", "config:18" },
-		{ "format/ldlat", "config1:0-15" },
-		{ "format/filter", "config2:63" },
-		{ "events/mem-loads", "event=0xcd,umask=0x1,ldlat=3" },
-		{ "events/blank", "event=1,umask=?" },
-	};
-
-	fake_sysfs_init(sysfs);
-	for (size_t i = 0; i < COUNT_OF(cpu); i++)
-		fake_sysfs_set(sysfs, "cpu", cpu[i][0], cpu[i][1]);
-	fake_sysfs_add_ddrc(sysfs, "hisi_sccl1_ddrc0", "20", "0");
-	fake_sysfs_add_ddrc(sysfs, "hisi_sccl1_ddrc1", "21", "0");
-	fake_sysfs_add_ddrc(sysfs, "hisi_sccl11_ddrc0", "22", "24");
-	fake_sysfs_add_ddrc(sysfs, "uncore_imc_0", "30", "0,8");
-	fake_sysfs_add_ddrc(sysfs, "uncore_imc_free_running_0", "31", "0");
-	fake_sysfs_write(sysfs, "7", "kernel/tracing/events/sched/waking/id");
-	fake_sysfs_write(sysfs, "8", "kernel/tracing/events/sched/wakeup/id");
-	fake_sysfs_write(sysfs, "9", "kernel/tracing/events/sched/switch/id");
-	fake_sysfs_write(sysfs, "0", "kernel/tracing/events/sched/enable");
-}
 
 static bool shows(const struct text *actual, const char *expected)
 {
@@ -140,7 +114,7 @@ TEST(terms_go_where_the_format_says)
 {
 	AUTO_SYSFS struct fake_sysfs sysfs;
 
-	make_machine(&sysfs);
+	fake_sysfs_init_machine(&sysfs);
 	CU_ASSERT(parts_are("cpu/event=0x3c, umask=1,edge/", "4:4013c"));
 	CU_ASSERT(parts_are("cpu/event=0x1c2/", "4:1000000c2"));
 	CU_ASSERT(
@@ -158,7 +132,7 @@ TEST(a_device_without_its_index_is_all_of_them)
 {
 	AUTO_SYSFS struct fake_sysfs sysfs;
 
-	make_machine(&sysfs);
+	fake_sysfs_init_machine(&sysfs);
 	CU_ASSERT(parts_are("hisi_sccl1_ddrc1/flux_rd/", "21:1@0"));
 	CU_ASSERT(parts_are("hisi_sccl1_ddrc/flux_rd/", "20:1@0 21:1@0"));
 	CU_ASSERT(
@@ -174,7 +148,7 @@ TEST(events_have_units)
 	AUTO_EVENTS struct events events = { 0 };
 	struct error err;
 
-	make_machine(&sysfs);
+	fake_sysfs_init_machine(&sysfs);
 	fake_sysfs_set(&sysfs, "uncore_imc_0", "events/flux_rd.unit", "MiB");
 	fake_sysfs_set(&sysfs, "uncore_imc_0", "events/flux_rd.scale",
 		       "6.103515625e-5");
@@ -189,7 +163,7 @@ TEST(groups_and_modifiers_reach_each_event)
 {
 	AUTO_SYSFS struct fake_sysfs sysfs;
 
-	make_machine(&sysfs);
+	fake_sysfs_init_machine(&sysfs);
 	CU_ASSERT(names_are("{cs , r1:k}, r2:uk ,{r3},cs",
 			    "cs=1 r1:k=1k r2:uk=0 r3=2"));
 	CU_ASSERT(names_are("{cs,cpu/event=1,edge/}:u,cs,{r1}/k,r2",
@@ -207,7 +181,7 @@ TEST(what_this_machine_lacks_is_absent)
 	fake_sysfs_init(&sysfs);
 	CU_ASSERT(is_absent("sched:switch", "tracefs is not mounted"));
 	fake_sysfs_fini(&sysfs);
-	make_machine(&sysfs);
+	fake_sysfs_init_machine(&sysfs);
 	CU_ASSERT(is_absent("arm_spe/jitter/", "no device arm_spe"));
 	CU_ASSERT(is_absent("imc/flux/", "no event or term \"flux\""));
 	CU_ASSERT(is_absent("sched:enable", "no such tracepoint"));
@@ -276,7 +250,7 @@ TEST(any_list_parses_or_is_a_usage_error)
 	};
 	AUTO_SYSFS struct fake_sysfs sysfs;
 
-	make_machine(&sysfs);
+	fake_sysfs_init_machine(&sysfs);
 	for (int round = 0; round < 4000; round++) {
 		AUTO_EVENTS struct events events = { 0 };
 		char list[64] = "";
@@ -335,7 +309,7 @@ TEST(fields_are_read_only_within_the_record)
 	AUTO_TEXT struct text text = { 0 };
 	struct error err;
 
-	make_machine(&sysfs);
+	fake_sysfs_init_machine(&sysfs);
 	fake_sysfs_write(&sysfs, format,
 			 "kernel/tracing/events/sched/switch/format");
 	REQUIRE(events_parse(&events, "sched:switch,sched:waking,cs", &err));
@@ -361,3 +335,26 @@ TEST(fields_are_read_only_within_the_record)
 }
 
 #endif
+
+static bool parse_starved(void *context, struct text *answer)
+{
+	AUTO_EVENTS struct events events = { 0 };
+	struct error err;
+
+	if (!events_parse(&events, context, &err))
+		return false;
+	array_each (event, &events.list)
+		text_printf(answer, "%s %zu\n", event->name,
+			    event->parts.count);
+	return true;
+}
+
+TEST(no_event_is_lost_to_lack_of_memory)
+{
+	char list[] =
+		"{sched:wak*,cs}:u,imc/flux_rd,name=a/,mem-loads,no/such/";
+	AUTO_SYSFS struct fake_sysfs sysfs;
+
+	fake_sysfs_init_machine(&sysfs);
+	starve_each(parse_starved, list);
+}

@@ -63,13 +63,15 @@ static double look_up(const void *context, const char *name)
 static double value_of(struct scene *scene, const char *name)
 {
 	const struct metric *metric = metrics_find(&scene->metrics, name);
+	double value;
 
 	events_fini(&scene->events);
 	if (!metric || !metric_add_events(&scene->metrics, metric,
 					  &scene->events, &scene->err))
 		return INFINITY;
-	return metric_evaluate(&scene->metrics, metric, 2, look_up,
-			       &scene->events);
+	CU_ASSERT(metric_evaluate(&scene->metrics, metric, 2, look_up,
+				  &scene->events, &value, &scene->err));
+	return value;
 }
 
 static double compute(struct scene *scene, const char *formula)
