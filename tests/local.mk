@@ -71,10 +71,17 @@ if HAVE_FUZZER
 check_PROGRAMS += tests/fuzz/fuzz
 fuzz_sources = \
 	tests/fuzz/command_line.c \
+	tests/fuzz/events.c \
 	tests/fuzz/fuzz.c \
-	tests/fuzz/fuzz.h
+	tests/fuzz/fuzz.h \
+	tests/fuzz/pmu_answer.c \
+	tests/fuzz/pmu_answer.h \
+	tests/fuzz/saved_trace.c \
+	tests/fuzz/spe.c \
+	tests/fuzz/table.c
 tests_fuzz_fuzz_SOURCES = $(fuzz_sources) src/shell/invocation.c \
 	tests/unit/fake.c tests/unit/fake_runtime.c tests/unit/fake_sysfs.c
+tests_fuzz_fuzz_SOURCES += tests/unit/fake_agent.c
 tests_fuzz_fuzz_CFLAGS = $(sanitized_cflags) $(CUNIT_CFLAGS)
 tests_fuzz_fuzz_LDFLAGS = -XCClinker -fsanitize=fuzzer
 tests_fuzz_fuzz_LDADD = $(test_libraries) $(CUNIT_LIBS)

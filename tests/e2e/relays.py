@@ -60,6 +60,10 @@ def join_saved(head, packets):
     return head + struct.pack("<Q", len(packets)) + packets
 
 
+def spe_packet(header, value):
+    return bytes([header]) + value.to_bytes(1 << (header >> 4 & 3), "little")
+
+
 class Device:
     """The kernel's rings as a file, and a sysfs to match: see aux_device.c."""
 

@@ -11,6 +11,7 @@ import pytest
 
 from debugger import parse
 from relays import Device, Relay
+from relays import spe_packet as packet
 from subjects import PATIENCE
 
 RECORD = "pmu_record -e arm_spe_0/load_filter=1/"
@@ -37,10 +38,6 @@ def device(system_gdb, tmp_path):
     made = Device(tmp_path, "arm_spe_0")
     system_gdb.env.update(made.env)
     return made
-
-
-def packet(header, value):
-    return bytes([header]) + value.to_bytes(1 << (header >> 4 & 3), "little")
 
 
 def load_record(pc, address, latency, events, time):

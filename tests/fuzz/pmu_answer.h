@@ -1,0 +1,17 @@
+/* What must hold for whatever a pmu command answers. */
+#pragma once
+
+#include "../unit/fake_agent.h"
+#include "base/json_tree.h"
+#include "fuzz.h"
+
+/* One that lasts for the whole run, in each byte order. */
+struct fake_agent *pmu_answer_agent(bool big_endian);
+
+/*
+ * Run COMMAND. Its text must be inert, and its JSON valid and without negative
+ * numbers. Return that JSON, which lasts until the next call, or else NULL.
+ */
+const struct json_tree *pmu_answer_check(struct fake_agent *agent,
+					 const struct command *command,
+					 const char *line);
