@@ -5,6 +5,7 @@
 
 #ifdef HAVE_LIBIPT
 #include <intel-pt.h>
+#include <inttypes.h>
 
 /* A saved trace may name one large file any number of times. */
 enum {
@@ -18,49 +19,86 @@ bool code_check_library(struct error *err)
 	return true;
 }
 
-/* libipt keeps what it has decoded only of code that it maps from a file. */
-static bool add_segment(struct code *code, const uint8_t *bytes, size_t size,
-			uint64_t address, struct error *err)
-{
-	if (++code->segment_count > SEGMENTS_MAX ||
-	    size > CODE_SIZE_MAX - code->size)
-		return error_set(
-			err,
-			"with it there is more than 1 GiB of code, or "
-			"more than %d segments, which is past the limit",
-			SEGMENTS_MAX);
-	if (!file_write(code->fd, bytes, size))
-		return error_set(err, "cannot copy it: %m");
+struct segment {
+	uint64_t address;
+	size_t offset, size; /* in the file */
+};
 
-	int id = pt_iscache_add_file(code->cache, code->path, code->size, size,
-				     address);
+struct segments {
+	ARRAY(struct segment) list;
+	size_t size;
+};
+
+static void segments_fini(struct segments *segments)
+{
+	array_fini(&segments->list);
+}
+
+static bool copy_module(int fd, const struct module *module,
+			struct segments *segments, struct error *err)
+{
+	struct image *image = module->image;
+	GElf_Phdr header;
+
+	for (int i = 0; image->elf && gelf_getphdr(image->elf, i, &header);
+	     i++) {
+		struct segment segment = { header.p_vaddr + module->bias,
+					   segments->size, header.p_filesz };
+		const uint8_t *bytes =
+			header.p_type == PT_LOAD && (header.p_flags & PF_X)
+				? image_bytes(image, header.p_vaddr,
+					      segment.size)
+				: NULL;
+
+		if (!bytes)
+			continue;
+		if (segments->list.count == SEGMENTS_MAX ||
+		    segment.size > CODE_SIZE_MAX - segments->size)
+			return error_set(err,
+					 "the limit for all code is 1 GiB, in "
+					 "%d segments",
+					 SEGMENTS_MAX);
+		if (!file_write(fd, bytes, segment.size))
+			return error_set(err, "cannot copy it: %m");
+		if (!array_add(&segments->list, segment))
+			return error_no_memory(err);
+		segments->size += segment.size;
+	}
+	return true;
+}
+
+static bool add_segment(struct code *code, const struct segment *segment,
+			struct error *err)
+{
+	int id = pt_iscache_add_file(code->cache, code->path, segment->offset,
+				     segment->size, segment->address);
 	int status = id < 0 ? id
 			    : pt_image_add_cached(code->image, code->cache, id,
 						  NULL);
 
-	code->size += size;
-	return status >= 0 || error_set(err, "libipt cannot take it: %s",
-					pt_errstr(pt_errcode(status)));
+	return status >= 0 ||
+	       error_set(err, "libipt cannot take the code at %#" PRIx64 ": %s",
+			 segment->address, pt_errstr(pt_errcode(status)));
 }
 
-static bool add_module(struct code *code, const struct module *module,
-		       struct error *err)
+/*
+ * libipt keeps what it has decoded only of code that it maps from a file, which
+ * must not change once it has been told of it.
+ */
+static bool add_modules(struct code *code, const struct target *target,
+			struct error *err)
 {
-	struct image *image = module->image;
-	GElf_Phdr segment;
+	CLEANUP(segments_fini) struct segments segments = { 0 };
 
-	for (int i = 0; image->elf && gelf_getphdr(image->elf, i, &segment);
-	     i++) {
-		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
-			continue;
-
-		const uint8_t *bytes =
-			image_bytes(image, segment.p_vaddr, segment.p_filesz);
-
-		if (bytes && !add_segment(code, bytes, segment.p_filesz,
-					  segment.p_vaddr + module->bias, err))
+	code->fd = file_in_memory("", 0, code->path, err);
+	if (code->fd < 0)
+		return false;
+	array_each (module, &target->modules)
+		if (!copy_module(code->fd, module, &segments, err))
 			return error_wrap(err, "the code of %s", module->path);
-	}
+	array_each (segment, &segments.list)
+		if (!add_segment(code, segment, err))
+			return false;
 	return true;
 }
 
@@ -73,16 +111,9 @@ bool code_init(struct code *code, const struct target *target,
 	if (!code->image || !code->cache)
 		return error_no_memory(err);
 
-	code->fd = file_in_memory("", 0, code->path, err);
-	if (code->fd < 0)
-		return false;
-
 	/* Otherwise it forgets a module each time that the trace leaves it. */
 	pt_iscache_set_limit(code->cache, UINT64_MAX);
-	array_each (module, &target->modules)
-		if (!add_module(code, module, err))
-			return false;
-	return true;
+	return add_modules(code, target, err);
 }
 
 void code_fini(struct code *code)

@@ -11,7 +11,6 @@ struct code {
 	/* One file in memory has all the segments, once it has a PATH. */
 	char path[FILE_MEMORY_PATH_MAX];
 	int fd;
-	size_t size, segment_count;
 };
 
 /* Fail, with what to install, if this build has no libipt. */
