@@ -13,6 +13,15 @@
 /* Closing a tracepoint takes the kernel a twentieth of a second. */
 static const uint64_t PATIENCE_NS = 20 * SECOND;
 
+/* For a thread that has finished its table to be gone. */
+static const uint64_t EXIT_NS = 200 * MILLISECOND;
+
+struct wait {
+	const struct target *target;
+	uint64_t table;
+	uint64_t done_at; /* when that was first seen to be finished, or 0 */
+};
+
 /*
  * The table may name any thread, of any process. And in another namespace, the
  * helper's own number for itself is not ours.
@@ -75,11 +84,32 @@ static bool post(const struct target *target, const struct table_anchor *anchor,
 	       error_set(err, "cannot write to the agent's table: %m");
 }
 
-/* Without a signal of its own, it is stopped from outside to be looked at. */
-static bool let_run(struct runner *runner, int tid, struct error *err)
+/*
+ * A thread that is ending may need a lock that a stopped one holds, as under
+ * AddressSanitizer. Its table is whole by then, and it ends when they run on.
+ */
+static bool is_held_up(void *context)
 {
-	struct alarm alarm = { .after_ns = runner->signal ? PATIENCE_NS
-							  : 20 * MILLISECOND };
+	struct wait *wait = context;
+	struct error ignored;
+	struct table table;
+
+	if (!wait->done_at &&
+	    anchor_read_header(wait->target, wait->table, &table, &ignored) &&
+	    table.state >= TABLE_DONE)
+		wait->done_at = clock_now();
+	return wait->done_at && clock_now() - wait->done_at > EXIT_NS;
+}
+
+/* Without a signal of its own, it is stopped from outside to be looked at. */
+static bool let_run(struct runner *runner, int tid, struct wait *wait,
+		    struct error *err)
+{
+	struct alarm alarm = {
+		.after_ns = runner->signal ? PATIENCE_NS : 20 * MILLISECOND,
+		.tick = is_held_up,
+		.context = wait,
+	};
 
 	if (runner->control)
 		return runner_run(runner, tid, alarm, err);
@@ -92,6 +122,7 @@ bool helper_ask(struct runner *runner, const struct target *target,
 		struct error *err)
 {
 	uint64_t deadline = clock_now() + PATIENCE_NS;
+	struct wait wait = { target, anchor->table, 0 };
 
 	if (!post(target, anchor, request, runner->control ? runner->signal : 0,
 		  err))
@@ -104,10 +135,10 @@ bool helper_ask(struct runner *runner, const struct target *target,
 
 		int tid = find_thread(target, &table);
 
-		if (!tid || !proc_status_state(tid) ||
+		if (!tid || !proc_status_state(tid) || is_held_up(&wait) ||
 		    (table.state == TABLE_COUNTING && !table.request))
 			return true;
-		if (!let_run(runner, tid, err))
+		if (!let_run(runner, tid, &wait, err))
 			return false;
 	}
 	return error_set(err, "the helper thread does not answer");
