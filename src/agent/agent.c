@@ -82,14 +82,12 @@ static bool leave_descriptors(void)
 	return count >= 0;
 }
 
+/* A later request may have taken the place of REQUEST_START. */
 static bool wait_for_start(const struct table *table)
 {
 	for (int waited = 0; waited < START_WAIT_MS; waited++) {
-		uint64_t request =
-			__atomic_load_n(&table->request, __ATOMIC_ACQUIRE);
-
-		if (request)
-			return request == REQUEST_START;
+		if (__atomic_load_n(&table->request, __ATOMIC_ACQUIRE))
+			return true;
 		usleep(1000);
 	}
 	return false;

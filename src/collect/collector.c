@@ -114,6 +114,13 @@ static void wait_for_work(struct collector *collector)
 	epoll_wait(collector->epoll, ready, COUNT_OF(ready), timeout);
 }
 
+/* Another that has come meanwhile is still to be carried out. */
+static void clear_request(struct table *table, uint64_t done)
+{
+	__atomic_compare_exchange_n(&table->request, &done, REQUEST_NONE, false,
+				    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
 /* False once it is over. */
 static bool step(struct collector *collector)
 {
@@ -148,8 +155,7 @@ static bool step(struct collector *collector)
 	if (plan->mode == MODE_AUTO)
 		keep_to_budget(collector, now);
 	if (request) {
-		__atomic_store_n(&table->request, REQUEST_NONE,
-				 __ATOMIC_RELEASE);
+		clear_request(table, request);
 		collector->host->report(collector->host);
 	}
 	return true;
@@ -199,12 +205,15 @@ static void count(struct collector *collector)
 	struct table *table = collector->table;
 
 	switch_all(collector, true);
-	table->request = REQUEST_NONE;
+	collector->started = clock_now();
+	clear_request(table, REQUEST_START);
 	table->state = TABLE_COUNTING;
 	collector->host->report(collector->host);
 
 	/* Under a debugger, that returns when the program is resumed. */
-	collector->started = collector->allowed_at = clock_now();
+	if (table->signal)
+		collector->started = clock_now();
+	collector->allowed_at = collector->started;
 	while (step(collector))
 		;
 	if (table->request != REQUEST_STOP) {

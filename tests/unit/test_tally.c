@@ -154,3 +154,21 @@ TEST(a_false_layout_does_not_lead_past_the_copy_of_a_stack)
 
 	CU_ASSERT(!shape_find(&runtime, &sample, &(struct shape){ 0 }));
 }
+
+static void ignore_report(struct collector_host *host)
+{
+	(void)host;
+}
+
+TEST(a_request_to_stop_that_comes_before_the_start_is_not_lost)
+{
+	static const struct plan plan = { .duration_ns = 1 };
+	struct table *table = table_new(&plan);
+
+	REQUIRE(table);
+	table->request = REQUEST_STOP;
+	collector_run(&plan, table,
+		      &(struct collector_host){ ignore_report, .wake_fd = -1 });
+	CU_ASSERT(table->state == TABLE_DONE && table->request == REQUEST_STOP);
+	table_free(table);
+}
