@@ -96,12 +96,13 @@ static int follow(struct decoder *decoder, uint64_t offset)
 	for (unsigned count = 1; status >= 0; count++) {
 		uint64_t before = offset;
 
+		if (!decoder->checks_left)
+			return FULL;
 		status = status & pts_event_pending ? take_event(decoder)
 						    : take_block(decoder);
 		if (count % BLOCKS_PER_CHECK)
 			continue;
-		if (!--decoder->checks_left)
-			return FULL;
+		decoder->checks_left--;
 		pt_blk_get_offset(decoder->blocks, &offset);
 		if (offset == before || interrupt_pending)
 			return -pte_bad_query;

@@ -252,7 +252,8 @@ static bool take_module(struct parser *parser, struct error *err)
 	if (!image || !target_add_image(target, image, path, text, false, err))
 		return false;
 
-	struct image *debug = find_file(parser, debug_path, id, true);
+	struct image *debug =
+		*debug_path ? find_file(parser, debug_path, id, true) : NULL;
 
 	return !debug ||
 	       target_add_image(target, debug, path, text, false, err);

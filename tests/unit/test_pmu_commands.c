@@ -1,5 +1,6 @@
 /* Whole pmu commands, on damage and short of memory. */
 #include "base/file.h"
+#include "collect/reel.h"
 #include "config.h"
 #include "fake_agent.h"
 #include "fake_sysfs.h"
@@ -8,6 +9,7 @@
 #include "unit.h"
 
 #include <linux/perf_event.h>
+#include <sys/inotify.h>
 
 /* A CPU with few events of its own, the same on every machine. */
 __attribute__((constructor)) static void choose_cpu(void)
@@ -211,6 +213,10 @@ TEST(pmu_list_admits_any_lack_of_memory)
 }
 
 #ifdef HAVE_LIBIPT
+enum {
+	PACKETS_AT = 0x410 /* in the stored trace */
+};
+
 struct saved {
 	struct fake_agent agent;
 	struct text bytes, line;
@@ -252,13 +258,50 @@ static bool trace_says(struct saved *saved, const char *options,
 		    part);
 }
 
+/* Put its packets on a reel, as those of the two workers in turn. */
+static void record_packets(struct saved *saved)
+{
+	struct table *table = fake_agent_table(&saved->agent);
+	struct reel *reel = (void *)table_row(table, table->row_count);
+	const uint64_t *coros = saved->agent.runtime.coros;
+
+	table->reels = FAKE_AGENT_TABLE + table_size(1, table->row_count);
+	table->reel_count = reel->tid = reel->is_marked = 1;
+	table->reel_size = 128;
+	reel_add_bytes(reel, table->reel_size, saved->bytes.data + PACKETS_AT,
+		       saved->bytes.length - PACKETS_AT);
+	for (uint64_t n = 1; n <= 2; n++)
+		reel_add_mark(reel, table->reel_size,
+			      (struct reel_mark){ n, 10 * n, coros[n] - 256,
+						  coros[3 - n] });
+}
+
+/* A core's trace always has one warning, so it takes two to admit a loss. */
+static bool trace_starved(void *context, struct text *answer)
+{
+	struct fake_agent *agent = context;
+	struct error err;
+
+	if (!fake_agent_run(agent, &command_pmu_trace,
+			    "--save /dev/null --chrome /dev/null", &err))
+		return false;
+	*answer = agent->printed;
+	agent->printed = (struct text){ 0 };
+
+	const char *warning = strstr(text_string(answer), "warning: ");
+
+	return warning && !strstr(warning + 1, "warning: ");
+}
+
 TEST(pmu_trace_admits_any_lack_of_memory)
 {
 	CLEANUP(saved_fini) struct saved saved;
 
 	saved_init(&saved);
 	starve(&saved.agent, &command_pmu_trace, input(&saved, "--json"));
-	starve(&saved.agent, &command_pmu_trace, input(&saved, ""));
+	record_packets(&saved);
+	CU_ASSERT(says(&saved.agent, &command_pmu_trace, "", "in 3 slices"));
+	starve_each(trace_starved, &saved.agent);
 }
 
 TEST(reels_cannot_claim_more_memory_than_an_agent_has)
@@ -279,6 +322,40 @@ TEST(a_trace_that_has_its_files_leaves_the_target_alone)
 	saved_init(&saved);
 	CU_ASSERT(trace_says(&saved, "", "in 3 slices"));
 	CU_ASSERT_EQUAL(saved.agent.attach_count, 0);
+}
+
+/* A trace of one module, which is at PATH, and of no thread. */
+static void name_module(struct saved *saved, const char *path)
+{
+	enum {
+		PATH_AT = 0x58
+	};
+	static const uint64_t rest[] = { 0, 8, 0x1d, 0, 0, 0 };
+
+	saved->bytes.length = PATH_AT;
+	text_add_uint(&saved->bytes, 8, false, strlen(path));
+	text_add(&saved->bytes, path);
+	for (size_t i = 0; i < COUNT_OF(rest); i++)
+		text_add_uint(&saved->bytes, 8, false, rest[i]);
+}
+
+TEST(a_fifo_that_a_trace_names_is_not_opened)
+{
+	CLEANUP(saved_fini) struct saved saved;
+	AUTO_SYSFS struct fake_sysfs directory;
+	AUTO_CLOSE int watcher = inotify_init1(IN_NONBLOCK);
+	char event[sizeof(struct inotify_event)];
+
+	saved_init(&saved);
+	fake_sysfs_init(&directory);
+	fake_sysfs_write(&directory, "", "fifo");
+	REQUIRE(unlink(directory.path) == 0 &&
+		mkfifo(directory.path, 0600) == 0 &&
+		inotify_add_watch(watcher, directory.path, IN_OPEN) >= 0);
+	name_module(&saved, directory.path);
+	CU_ASSERT(trace_says(&saved, "", "the code of the switch is missing"));
+	CU_ASSERT(read(watcher, event, sizeof(event)) < 0);
+	CU_ASSERT_EQUAL(saved.agent.attach_count, 1);
 }
 
 TEST(a_trace_is_not_saved_again_under_a_new_checksum)
@@ -305,21 +382,21 @@ TEST(endless_loops_cannot_make_decoding_endless)
 {
 	enum {
 		CODE_AT = 0x130,
-		PACKETS_AT = 0x410,
-		FIRST_PSB_SIZE =
-			0x25, /* with the packet that starts at `ping` */
+		START_SIZE =
+			0x25, /* a PSB, and the packet that leads to `ping` */
 		LOOPS = 40,
 	};
 	CLEANUP(saved_fini) struct saved saved;
-	char psb[FIRST_PSB_SIZE];
+	char psb[START_SIZE + 2] = { [START_SIZE] = 0x3a, 0x3a }; /* branches */
 
 	saved_init(&saved);
 	memcpy(saved.bytes.data + CODE_AT, "\xeb\xfe", 2);
-	memcpy(psb, saved.bytes.data + PACKETS_AT, sizeof(psb));
+	memcpy(psb, saved.bytes.data + PACKETS_AT, START_SIZE);
 	saved.bytes.length = PACKETS_AT - 8;
 	text_add_uint(&saved.bytes, 8, false, LOOPS * sizeof(psb));
 	for (int i = 0; i < LOOPS; i++)
 		text_add_bytes(&saved.bytes, psb, sizeof(psb));
 	CU_ASSERT(trace_says(&saved, "", "too long to decode"));
+	CU_ASSERT(trace_says(&saved, "", "in 0 slices"));
 }
 #endif
