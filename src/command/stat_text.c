@@ -109,13 +109,15 @@ static void write_totals(const struct stat_report *report, struct text *out)
 		write_event(report, i, &cells);
 	array_each (item, &report->shown) {
 		const struct metric *metric = *item;
+		double value = stat_metrics_value(report, metric,
+						  &report->breakdown.total,
+						  report->table->elapsed_ns);
 
-		write_metric(stat_metrics_value(report, metric,
-						&report->breakdown.total,
-						report->table->elapsed_ns),
-			     &cells);
-		text_add(&cells, *metric->unit ? " " : "");
-		text_add_printable(&cells, metric->unit);
+		write_metric(value, &cells);
+		if (*metric->unit && isfinite(value)) {
+			text_add(&cells, " ");
+			text_add_printable(&cells, metric->unit);
+		}
 		text_add(&cells, "\t");
 		text_add_printable(&cells, metric->name);
 		text_add(&cells, "\n");
@@ -270,8 +272,9 @@ static void write_split(struct stat_report *report, enum split split,
 	if (shares->list.count > limit) {
 		write_numbers(&listing, &others, true);
 		text_printf(&listing.cells,
-			    "%" PRIu64 " more rows; see --limit%s\n",
+			    "%" PRIu64 " more row%s; see --limit%s\n",
 			    shares->list.count - limit,
+			    plural(shares->list.count - limit),
 			    split == BY_COROUTINE ? " and --by start" : "");
 	}
 	if (!is_zero(&listing, &shares->rest)) {
