@@ -13,7 +13,7 @@ import pytest
 
 import builds
 from debugger import Gdb
-from places import BUILD, SOURCE
+from places import BUILD, FIXTURES, SOURCE
 from subjects import PATIENCE, Process
 
 AGENT = BUILD / ".libs" / "libstplugin-agent.so"
@@ -44,6 +44,24 @@ class Load(Process):
     def send(self, letters):
         """A GDB command that asks for jobs, to be done once it runs."""
         return f"shell printf {letters} > /proc/{self.pid}/fd/0"
+
+    def lean(self, *setup):
+        """Live, without libc's debug information: half of GDB's start."""
+        return self.live().after("set debug-file-directory /none", *setup)
+
+    def windows(self, gdb, jobs, *commands):
+        """The answer of each, from a window that ends when JOBS are done."""
+        paths = [self.directory / f"answer-{number}"
+                 for number in range(len(commands))]
+        script = ["break landmark"]
+        for command, path in zip(commands, paths):
+            name, _, options = command.partition(" ")
+            path.unlink(missing_ok=True)
+            script += [self.send(jobs + "l"),
+                       f"{name} --duration 50s --output {path} {options}"]
+        outputs = gdb.run(self.lean(), *script)[2::2]
+        return [path.read_text() if path.exists() else output
+                for path, output in zip(paths, outputs)]
 
     def answers(self, count):
         lines = b""
@@ -77,6 +95,22 @@ class Load(Process):
         }
 
 
+def patiently(attempt, is_enough, least=0.15):
+    """ATTEMPT(seconds), and again for longer if the machine was too busy."""
+    for seconds in (least, 2, 15):
+        if is_enough(result := attempt(seconds)):
+            break
+    return result
+
+
+def preloadable(name, directory):
+    """Build the fixture NAME as a library, and return its path."""
+    path = directory / f"{name}.so"
+    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", path,
+                    FIXTURES / f"{name}.c"], check=True)
+    return str(path)
+
+
 def rows_by_address(answer):
     return {row["address"]: row for row in answer["coroutines"]}
 
@@ -102,7 +136,7 @@ class OrdinaryUser:
         script = [f"source {self.directory}/stplugin.py",
                   f"python load('{self.directory}/libstplugin.so')", *commands]
         return subprocess.run(
-            [*self.launcher, *gdb.command_line(load.live(), script)],
+            [*self.launcher, *gdb.command_line(load.lean(), script)],
             env={**gdb.env, "HOME": str(self.directory)}, cwd=self.directory,
             capture_output=True, text=True, timeout=PATIENCE)
 

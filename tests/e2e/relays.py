@@ -3,10 +3,8 @@
 import json
 import mmap
 import struct
-import subprocess
 
-from loads import Load
-from places import FIXTURES
+from loads import Load, preloadable
 from subjects import wait_until
 
 # From relay.c.
@@ -86,10 +84,7 @@ class Device:
         with open(self.path, "w+b") as file:
             file.truncate(self.RING + self.RING_SIZE)
             self.memory = mmap.mmap(file.fileno(), 0)
-        subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o",
-                        directory / "device.so", FIXTURES / "aux_device.c"],
-                       check=True)
-        self.env = {"LD_PRELOAD": str(directory / "device.so"),
+        self.env = {"LD_PRELOAD": preloadable("aux_device", directory),
                     "AUX_DEVICE": str(self.path), "STPLUGIN_SYSFS": str(root)}
 
     def write(self, data, flags=0):

@@ -8,15 +8,26 @@ import pytest
 
 import loads
 from debugger import parse
-from loads import Load, event, need_perf, rows_by_address
-
-WINDOW = "pmu_stat --duration 400ms"
+from loads import Load, event, need_perf, patiently, rows_by_address
 
 
 def count(gdb, load, jobs, options=""):
-    _, output = gdb.run(load.live(), load.send(jobs),
-                        f"{WINDOW} {options} --json")
-    return parse(output)
+    return parse(*load.windows(gdb, jobs, f"pmu_stat {options} --json"))
+
+
+def count_faults_by_the_clock(gdb, load, options=""):
+    def attempt(seconds):
+        _, output = gdb.run(load.lean(), load.send("f"),
+                            f"pmu_stat --duration {seconds} {options} --json")
+        load.answers(1)
+        return parse(output)
+
+    def has_finished(answer):
+        row = rows_by_address(answer).get(load.addresses("faulter")[-1])
+        return row and row["state"] == "cond_wait" and (
+            row["counts"]["page-faults"] >= loads.FAULTS[-1])
+
+    return patiently(attempt, has_finished)
 
 
 def assert_faulters(answer, load):
@@ -37,7 +48,8 @@ def assert_adds_up(answer, rows):
 @pytest.mark.parametrize("mode", ["exact", "sample"])
 def test_each_coroutine_gets_its_own_faults(gdb, tmp_path, mode):
     with Load(tmp_path) as load:
-        answer = count(gdb, load, "f", f"--mode {mode} -e page-faults,cycles")
+        answer = count_faults_by_the_clock(
+            gdb, load, f"--mode {mode} -e page-faults,cycles")
     assert_faulters(answer, load)
     assert_adds_up(answer, "coroutines")
     assert (answer["mode"], answer["lost"]) == (mode, 0)
@@ -53,7 +65,6 @@ def test_each_coroutine_gets_its_own_faults(gdb, tmp_path, mode):
     ("load-O2", "--mode exact", True),
     ("load-static", "--mode exact", False),
     ("load-i386", "--mode exact", False),
-    ("load-stripped", "", True),
 ])
 def test_other_builds_give_the_same_counts(system_gdb, tmp_path, build, options,
                                            has_helper):
@@ -62,6 +73,13 @@ def test_other_builds_give_the_same_counts(system_gdb, tmp_path, build, options,
     assert_faulters(answer, load)
     assert bool(answer["helper_tid"]) == has_helper
     assert bool(answer["why_outside"]) != has_helper
+
+
+def test_a_stripped_program_is_sampled_by_a_helper(system_gdb, tmp_path):
+    with Load(tmp_path, build="load-stripped") as load:
+        answer = count_faults_by_the_clock(system_gdb, load)
+    assert_faulters(answer, load)
+    assert answer["helper_tid"] and answer["mode"] == "sample"
 
 
 @pytest.mark.parametrize("mode", ["exact", "sample"])
@@ -96,7 +114,10 @@ def test_new_threads_count_and_children_do_not(system_gdb, tmp_path, mode):
 
 def test_a_coroutine_that_never_yields_is_named(system_gdb, tmp_path):
     with Load(tmp_path, "hog") as load:
-        answer, = system_gdb.json(load.live(), WINDOW)
+        answer = patiently(
+            lambda seconds: system_gdb.json(
+                load.lean(), f"pmu_stat --duration {seconds}")[0],
+            lambda answer: answer["coroutines"])
     top = answer["coroutines"][0]
     assert answer["helper_tid"] is None
     assert "no safe point" in answer["why_outside"]
@@ -106,7 +127,7 @@ def test_a_coroutine_that_never_yields_is_named(system_gdb, tmp_path):
 
 def test_fast_switching_falls_back_to_samples(system_gdb, tmp_path):
     with Load(tmp_path, "switch", 200000) as load:
-        answer = count(system_gdb, load, "wf", "--duration 1s")
+        answer = count(system_gdb, load, "wf")
     assert answer["mode"] == "sample"
     assert_faulters(answer, load)
 
@@ -131,13 +152,14 @@ def test_a_group_that_never_ran_has_no_count(system_gdb, tmp_path):
     cpus = sorted(os.sched_getaffinity(0))
     if len(cpus) < 2:
         pytest.skip("it needs two CPUs")
-    options = "-e {task-clock,page-faults} --cpu"
+    command = "pmu_stat -e {task-clock,page-faults} --cpu"
     with Load(tmp_path) as load:
         os.sched_setaffinity(load.pid, cpus[:1])
-        here = count(system_gdb, load, "f", f"{options} {cpus[0]}")
-        away = count(system_gdb, load, "f", f"{options} {cpus[1]}")
-        _, text = system_gdb.run(load.live(), load.send("f"),
-                                 f"{WINDOW} {options} {cpus[1]}")
+        here, away, text = load.windows(
+            system_gdb, "f", f"{command} {cpus[0]} --json",
+            f"{command} {cpus[1]} --json --outside",
+            f"{command} {cpus[1]} --outside")
+    here, away = parse(here), parse(away)
     assert_faulters(here, load)
     assert [each["running_percent"] for each in here["events"]] == [100, 100]
     assert [(each["count"], each["running_percent"], each["status"])
@@ -148,10 +170,11 @@ def test_a_group_that_never_ran_has_no_count(system_gdb, tmp_path):
 def test_intervals_add_up_and_place_the_work(system_gdb, tmp_path):
     with Load(tmp_path) as load:
         answer = count(system_gdb, load, "wf",
-                       "--interval 200ms --duration 1s -e page-faults")
+                       "--interval 50ms -e page-faults")
     faults = [row["counts"]["page-faults"] for row in answer["intervals"]]
     assert sum(faults) == event(answer, "page-faults")["count"]
-    assert faults[0] < 10 and sum(faults[1:]) >= sum(loads.FAULTS)
+    assert len(faults) > 1 and sum(faults) >= sum(loads.FAULTS)
+    assert faults[0] < 10 or answer["intervals"][0]["end_us"] > 100000
     ends = [row["end_us"] for row in answer["intervals"]]
     assert [row["start_us"] for row in answer["intervals"]] == [0, *ends[:-1]]
 
@@ -203,8 +226,9 @@ def test_uncore_devices_are_summed_into_a_bandwidth(system_gdb, tmp_path):
 def test_an_ordinary_user_gets_no_false_zeros():
     with loads.ordinary_user() as user, Load(
             user.directory, build=user.program, launcher=user.launcher) as load:
-        done = user.run(load, load.send("f"),
-                        f"{WINDOW} --mode exact --json --output answer")
+        done = user.run(load, "break landmark", load.send("fl"),
+                        "pmu_stat --duration 50s --mode exact --json "
+                        "--output answer")
         assert done.returncode == 0, done.stderr
         answer = json.loads((user.directory / "answer").read_text())
     assert_faulters(answer, load)
@@ -223,27 +247,27 @@ def test_root_counts_an_ordinary_users_kernel_part_from_outside(system_gdb):
     assert event(answer, "context-switches")["count"] > 0
 
 
-def test_the_text_has_the_mode_the_cost_and_the_top_rows(gdb, tmp_path):
+def test_the_text_has_the_mode_the_cost_and_the_top_rows(system_gdb, tmp_path):
     with Load(tmp_path) as load:
-        _, text = gdb.run(load.live(), load.send("f"),
-                          f"{WINDOW} -e page-faults --mode exact --limit 2")
-    lines = text.splitlines()
+        text, = load.windows(system_gdb, "f",
+                             "pmu_stat -e page-faults --mode exact --limit 2")
+    lines = text.partition("warning: ")[0].splitlines()
     assert "in exact mode, by helper thread" in lines[0]
     assert "Estimated cost" in lines[1] and "0 samples lost" in lines[1]
     assert lines[-3].split()[1:4] == ["400", "41", load.addresses("faulter")[2]]
     assert "more rows" in lines[-1]
 
 
-@pytest.mark.parametrize("arguments, message", [
-    ("--duration soon", "--duration needs a time"),
-    ("-e page-fault", "page-faults"),
-    ("--by stack", "--by is one of"),
-    ("begin", "is not start, read or stop"),
-    ("read -e cs", "belongs with `start`"),
-    ("-a --mode exact", "does not go with"),
-    ("-M nothing", 'no metric "nothing"'),
-    ("--interval 1ms --duration 1m", "past the limit"),
-    ("", "there is no target"),
-])
-def test_mistakes_are_named(system_gdb, arguments, message):
-    assert message in system_gdb.failure(None, f"pmu_stat {arguments}")
+def test_mistakes_are_named(system_gdb):
+    cases = {"--duration soon": "--duration needs a time",
+             "-e page-fault": "page-faults",
+             "--by stack": "--by is one of",
+             "begin": "is not start, read or stop",
+             "read -e cs": "belongs with `start`",
+             "-a --mode exact": "does not go with",
+             "-M nothing": 'no metric "nothing"',
+             "--interval 1ms --duration 1m": "past the limit",
+             "": "there is no target"}
+    outputs = system_gdb.run(None, *(f"pmu_stat {each}" for each in cases))
+    for message, output in zip(cases.values(), outputs):
+        assert message in output

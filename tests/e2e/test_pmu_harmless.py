@@ -4,12 +4,11 @@ import os
 import re
 import signal
 import subprocess
-import time
 
 import pytest
 
 import loads
-from debugger import parse
+from debugger import Gdb, parse
 from loads import Load, event
 from places import LOADER
 from subjects import wait_until
@@ -27,12 +26,13 @@ def helper_is_counting(load):
     return "perf_event" in open(f"/proc/{load.pid}/maps").read()
 
 
-@pytest.mark.parametrize("scene", ["idle", "malloc", "cramped"])
-def test_nothing_is_left_in_the_program(gdb, tmp_path, scene):
+@pytest.mark.parametrize("kind, scene", [
+    ("python", "idle"), ("guile", "malloc"), ("python", "cramped")])
+def test_nothing_is_left_in_the_program(tmp_path, kind, scene):
     with Load(tmp_path, scene) as load:
         load.do("?")
         before = load.footprint()
-        answer, = gdb.json(load.live(), BRIEF)
+        answer, = Gdb(kind).json(load.live(), BRIEF)
         assert answer["helper_tid"] and not answer["warnings"]
         assert load.footprint() == before
         assert load.do("f") == [0]
@@ -44,7 +44,7 @@ def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
     with Load(tmp_path, "malloc", build=build) as load:
         before = load.footprint()
         answers = system_gdb.json(
-            load.live().after("set auto-solib-add off"), *[BRIEF] * 100)
+            load.lean("set auto-solib-add off"), *[BRIEF] * 100)
         assert all(answer["helper_tid"] for answer in answers)
         load.assert_healthy()
         after = load.footprint()
@@ -55,13 +55,32 @@ def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
     assert after == before
 
 
+def test_a_helper_that_cannot_end_alone_ends_with_the_others(system_gdb,
+                                                             tmp_path):
+    holder = loads.preloadable("held_exit", tmp_path)
+    with Load(tmp_path, env={"LD_PRELOAD": holder}) as load:
+        before = load.footprint()
+        answer, = system_gdb.json(load.lean(), BRIEF)
+        assert answer["helper_tid"] and load.footprint() == before
+
+
+def test_a_damaged_anchor_is_not_called_through(system_gdb, tmp_path):
+    end = "((long *)&stplugin_anchor)[6]"
+    with Load(tmp_path) as load:
+        *_, output, _ = system_gdb.run(
+            load.lean(), "pmu_stat start", f"set {end} = (long)&_exit",
+            "pmu_stat stop --json", "detach")
+        assert load.do("f") == [0]
+    assert "the agent there is damaged" in parse(output)["warnings"][0]
+
+
 def test_the_users_settings_and_selection_are_kept(gdb, tmp_path):
     state = ["info signals", "info breakpoints", "show scheduler-locking",
              "show follow-fork-mode", "show print thread-events", "frame",
              "output $bpnum", "show values", "output $_thread"]
     with Load(tmp_path) as load:
         outputs = gdb.run(
-            load.live(), "break malloc", "break touch", "disable 2",
+            load.lean(), "break malloc", "break touch", "disable 2",
             "handle SIGUSR1 nostop print nopass", "set scheduler-locking on",
             "set follow-fork-mode child", "set radix 16", "frame 2",
             *state, f"{BRIEF} --json", *state)
@@ -69,23 +88,24 @@ def test_the_users_settings_and_selection_are_kept(gdb, tmp_path):
     assert outputs[-len(state):] == outputs[-2 * len(state) - 1:-len(state) - 1]
 
 
-@pytest.mark.parametrize("options, env, caught", [
-    ("", {}, 2), ("--outside", {}, 2), ("", {"LOAD_CATCHES_URG": "1"}, 3)])
-def test_the_programs_signals_reach_it(gdb, tmp_path, options, env, caught):
+@pytest.mark.parametrize("kind, options, env, caught", [
+    ("guile", "", {}, 2), ("python", "--outside", {}, 2),
+    ("python", "", {"LOAD_CATCHES_URG": "1"}, 3)])
+def test_the_programs_signals_reach_it(tmp_path, kind, options, env, caught):
     with Load(tmp_path, env=env) as load:
-        _, output = gdb.run(load.live(), load.send("sf"),
-                            f"pmu_stat --duration 400ms {options} --json")
+        _, output = Gdb(kind).run(load.lean(), load.send("sf"),
+                                  f"pmu_stat --duration .2 {options} --json")
         assert load.answers(2) == [caught, 0]
         assert load.do("s") == [2 * caught]
     answer = parse(output)
-    assert answer["duration_us"] >= 400000 and not answer["warnings"]
+    assert answer["duration_us"] >= 200000 and not answer["warnings"]
 
 
 def test_a_breakpoint_ends_the_window_and_keeps_its_place(gdb, tmp_path):
     with Load(tmp_path) as load:
         before = load.footprint()
         *_, output, frame, threads, _, stop = gdb.run(
-            load.live(), "break landmark", load.send("fl"), f"{LONG} --json",
+            load.lean(), "break landmark", load.send("fl"), f"{LONG} --json",
             "frame", "info threads", "delete", "pmu_stat stop --json")
         assert load.answers(2) == [0, 0]
         assert load.footprint() == before
@@ -99,34 +119,42 @@ def test_a_breakpoint_ends_the_window_and_keeps_its_place(gdb, tmp_path):
 def test_a_crash_stays_for_the_user_to_see(gdb, tmp_path):
     with Load(tmp_path) as load:
         _, output, trace, again, end = gdb.run(
-            load.live(), load.send("v"), f"{LONG} --json", "bt", BRIEF,
+            load.lean(), load.send("v"), f"{LONG} --json", "bt", BRIEF,
             "continue")
         assert load.child.wait() == -signal.SIGSEGV
     assert "a signal stopped" in answer_in(output)["warnings"][0]
     assert "do_job" in trace and "could end it" in again
 
 
-@pytest.mark.parametrize("options", ["", "--outside"])
-@pytest.mark.parametrize("job, warning", [
-    ("x", "exited"), ("e", "another program|went with the program")])
-def test_the_program_may_exit_or_exec(gdb, tmp_path, options, job, warning):
-    with Load(tmp_path) as load:
-        _, output = gdb.run(
-            load.live(), load.send("fww" + job),
-            f"pmu_stat --duration {30 if job == 'x' else 1.2} {options} --json")
-        if job == "x":
-            assert load.child.wait() == 3
-    answer = answer_in(output)
-    assert any(re.search(warning, each) for each in answer["warnings"])
-    assert [loads.rows_by_address(answer)[each]["counts"]["page-faults"]
-            for each in load.addresses("faulter")] == loads.FAULTS
+@pytest.mark.parametrize("kind, options, job, warning", [
+    ("guile", "", "x", "exited"), ("python", "--outside", "x", "exited"),
+    ("python", "", "e", "went with the program"),
+    ("guile", "--outside", "e", "another program")])
+def test_the_program_may_exit_or_exec(tmp_path, kind, options, job, warning):
+    def attempt(seconds):
+        """An agent's table is copied now and then, for which it waits."""
+        with Load(tmp_path) as load:
+            _, output = Gdb(kind).run(
+                load.lean(), load.send("f" + ("" if options else "w") + job),
+                f"pmu_stat --duration {30 if job == 'x' else seconds} "
+                f"{options} --json")
+            assert job != "x" or load.child.wait() == 3
+        answer = answer_in(output)
+        rows = loads.rows_by_address(answer)
+        return any(warning in each for each in answer["warnings"]), [
+            rows[each]["counts"]["page-faults"]
+            for each in load.addresses("faulter") if each in rows]
+
+    expected = True, loads.FAULTS
+    assert loads.patiently(attempt, expected.__eq__,
+                           0.15 if options else 0.5) == expected
 
 
 def test_ctrl_c_ends_the_window_with_an_answer(gdb, tmp_path):
     with Load(tmp_path, "malloc") as load:
         load.do("?")
         before = load.footprint()
-        with Terminal(gdb, load.live(), f"source {LOADER}") as terminal:
+        with Terminal(gdb, load.lean(), f"source {LOADER}") as terminal:
             terminal.type(LONG + "\n")
             terminal.expect(r"Counting \[")
             terminal.type("\x03")
@@ -142,19 +170,19 @@ def test_the_program_outlives_gdb(system_gdb, tmp_path, how):
     with Load(tmp_path, "tick") as load:
         before = load.footprint()
         with subprocess.Popen(
-                system_gdb.command_line(load.live(), [
-                    f"source {LOADER}", "pmu_stat --duration 1500ms"]),
+                system_gdb.command_line(load.lean(), [
+                    f"source {LOADER}", "pmu_stat --duration 1s"]),
                 stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
             wait_until(lambda: helper_is_counting(load), "the window")
-            time.sleep(0.3)
+            wait_until(lambda: not load.footprint()["stopped"], "it to run")
             child.send_signal(how)
         wait_until(lambda: len(os.listdir(f"/proc/{load.pid}/task")) == 1,
                    "the helper to end by itself")
         load.assert_healthy()
         assert not helper_is_counting(load)
         if how == signal.SIGTERM:  # else GDB's own breakpoints are left in it
-            answer, = system_gdb.json(load.live(), "pmu_stat stop")
-            assert answer["duration_us"] >= 1500000
+            answer, = system_gdb.json(load.lean(), "pmu_stat stop")
+            assert answer["duration_us"] >= 1000000
             assert load.footprint() == before
 
 
@@ -162,10 +190,11 @@ def test_the_program_outlives_gdb(system_gdb, tmp_path, how):
     ("set may-call-functions off", "load", "may-call-functions"),
     ("echo", "load-static", "static"),
 ])
-def test_it_says_why_it_stays_outside(gdb, tmp_path, setup, build, reason):
+def test_it_says_why_it_stays_outside(system_gdb, tmp_path, setup, build,
+                                      reason):
     with Load(tmp_path, build=build) as load:
         before = load.footprint()
-        _, text = gdb.run(load.live(), setup, BRIEF)
+        _, text = system_gdb.run(load.lean(), setup, BRIEF)
         assert load.footprint() == before
     assert re.search(f"collected from outside: .*{reason}", text)
 
@@ -175,7 +204,7 @@ def test_exact_mode_needs_a_free_debug_register(system_gdb, tmp_path):
                for name in ("number", "go", "done", "stop_spinning")]
     with Load(tmp_path) as load:
         *_, exact, usual = system_gdb.run(
-            load.live(), *watches, load.send("l"), "tbreak landmark",
+            load.lean(), *watches, load.send("l"), "tbreak landmark",
             "continue", f"{BRIEF} --outside --mode exact",
             f"{BRIEF} --outside --json")
     assert "debug registers" in exact and "--mode sample" in exact

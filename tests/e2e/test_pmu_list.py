@@ -20,9 +20,12 @@ def perf(*arguments, **options):
         env={**os.environ, "LC_ALL": "C"}, **options).stdout
 
 
+def has_count(output):
+    return bool(re.search(r"^([\d.]+|<not counted>),", output, re.M))
+
+
 def perf_counts(name, **options):
-    output = perf("stat", "-x,", "-e", name, "true", **options)
-    return bool(re.search(r"^(\d|<not counted>)", output, re.M))
+    return has_count(perf("stat", "-x,", "-e", name, "true", **options))
 
 
 def by_name(answer):
@@ -36,12 +39,12 @@ def test_encodings_and_support_are_as_perf_finds_them(system_gdb):
               or event["name"] == "msr/tsc/"]
     assert {"cycles", "task-clock", "LLC-loads"} <= by_name(answer).keys()
     for event in events:
-        output = perf("stat", "-vv", "-e", event["name"], "true")
+        output = perf("stat", "-vv", "-x,", "-e", event["name"], "true")
         attribute = output.split("perf_event_attr:")[1].split("----")[0]
         fields = dict(re.findall(r"^  (\w+) +(\w+)", attribute, re.M))
         assert event["type"] == int(fields.get("type", "0")), event
         assert int(event["config"], 0) == int(fields.get("config", "0"), 0)
-        assert bool(event["supported"]) == perf_counts(event["name"]), event
+        assert bool(event["supported"]) == has_count(output), event
 
 
 def test_tracepoints_are_those_of_tracefs(system_gdb):

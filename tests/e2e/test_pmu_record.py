@@ -2,23 +2,27 @@
 
 import json
 import os
+import shutil
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+import builds
 import loads
-from debugger import parse
-from loads import Load, need_perf, rows_by_address
+import tool
+from debugger import Gdb, parse
+from loads import Load, need_perf, patiently, rows_by_address
 from places import FIXTURES
 from subjects import PATIENCE
 
-FAULTS = "pmu_record -e page-faults --duration 500ms --stack-size 8192"
+FAULTS = "pmu_record -e page-faults --stack-size 8192"
 STACK = ["touch", *["descend"] * (loads.RECURSION + 1), "faulter"]
 
 
-def record(gdb, load, jobs, options):
-    return gdb.run(load.live(), load.send(jobs), options)[1]
+def record(gdb, load, jobs, command):
+    return parse(*load.windows(gdb, jobs, f"{command} --json"))
 
 
 def user_frames(stack):
@@ -29,11 +33,12 @@ def functions(stack):
     return [frame["function"] for frame in user_frames(stack)]
 
 
-@pytest.mark.parametrize("build", ["load", "load-O2", "load-i386"])
-def test_stacks_are_whole_and_coroutines_named(gdb, tmp_path, build):
+@pytest.mark.parametrize("kind, build", [
+    ("guile", "load"), ("python", "load-O2"), ("python", "load-i386")])
+def test_stacks_are_whole_and_coroutines_named(tmp_path, kind, build):
     with Load(tmp_path, build=build) as load:
         before = load.footprint()
-        answer = parse(record(gdb, load, "f", f"{FAULTS} --json"))
+        answer = record(Gdb(kind), load, "f", FAULTS)
         assert load.footprint() == before
     assert [rows_by_address(answer)[each]["samples"]
             for each in load.addresses("faulter")] == loads.FAULTS
@@ -45,7 +50,7 @@ def test_stacks_are_whole_and_coroutines_named(gdb, tmp_path, build):
 
 def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path):
     with Load(tmp_path) as load:
-        answer = parse(record(system_gdb, load, "b", f"{FAULTS} --json"))
+        answer = record(system_gdb, load, "b", FAULTS)
     assert [(row["samples"], row["ended"]) for row in answer["coroutines"]
             if row["start"] in ("brief", "lingerer")] == list(
                 zip(loads.BRIEF_FAULTS[::-1], [False, True, True, True]))
@@ -55,9 +60,10 @@ def test_each_level_of_symbols(system_gdb, tmp_path):
     source = (FIXTURES / "load.c").read_text().splitlines()
     with Load(tmp_path) as load:
         none, elf, dwarf = (
-            user_frames(parse(record(
-                system_gdb, load, "f", f"{FAULTS} -c 10 --json --symbols {each}"
-            ))["stacks"][0])[0] for each in ("none", "elf", "dwarf"))
+            user_frames(parse(output)["stacks"][0])[0]
+            for output in load.windows(system_gdb, "f", *(
+                f"{FAULTS} -c 10 --json --symbols {each}"
+                for each in ("none", "elf", "dwarf"))))
     assert (none["function"], none["line"]) == (None, None)
     assert (elf["function"], elf["line"]) == ("touch", None)
     assert source[dwarf["line"] - 1].strip() == "memory[i * PAGE] = 1;"
@@ -66,16 +72,18 @@ def test_each_level_of_symbols(system_gdb, tmp_path):
 
 def test_a_stack_that_does_not_fit_is_marked(system_gdb, tmp_path):
     with Load(tmp_path) as load:
-        answer = parse(record(system_gdb, load, "f",
-                              f"{FAULTS} --stack-size 512 --json"))
+        answer = record(system_gdb, load, "f", f"{FAULTS} --stack-size 512")
     assert functions(answer["stacks"][0])[-1] == "[truncated]"
-    assert "end early" in answer["warnings"][0]
+    assert "end early" in answer["warnings"][-1]
     assert answer["coroutines"][0]["samples"] == loads.FAULTS[2]
 
 
-def test_the_clock_finds_a_hog_and_text_lists_it(gdb, tmp_path):
+def test_the_clock_finds_a_hog_and_text_lists_it(system_gdb, tmp_path):
     with Load(tmp_path, "hog") as load:
-        text, = gdb.run(load.live(), "pmu_record -F 500 --duration 300ms")
+        text = patiently(
+            lambda seconds: system_gdb.run(
+                load.lean(), f"pmu_record -F 500 --duration {seconds}")[0],
+            lambda text: int(text.split()[0]) >= 20)
     lines = text.splitlines()
     assert lines[3].split()[2:] == [load.addresses("hog")[0], "hog"]
     assert lines[lines.index(next(
@@ -85,10 +93,11 @@ def test_the_clock_finds_a_hog_and_text_lists_it(gdb, tmp_path):
 
 def test_raw_samples_have_a_tracepoints_fields(system_gdb, tmp_path):
     need_perf(privileged=True)
-    options = "pmu_record -e syscalls:sys_enter_madvise,cs --raw --duration .3"
+    options = "pmu_record -e syscalls:sys_enter_madvise,cs --raw"
     with Load(tmp_path) as load:
-        answer = parse(record(system_gdb, load, "b", f"{options} --json"))
-        text = record(system_gdb, load, "b", options)
+        output, text = load.windows(system_gdb, "bc", f"{options} --json",
+                                    options)
+    answer = parse(output)
     calls = [each for each in answer["raw"] if each["event"] != "cs"]
     assert [each["fields"]["len_in"] for each in calls] == [
         4096 * pages for pages in loads.BRIEF_FAULTS]
@@ -98,19 +107,35 @@ def test_raw_samples_have_a_tracepoints_fields(system_gdb, tmp_path):
     assert f"len_in={4096 * loads.BRIEF_FAULTS[0]} " in text
 
 
-def test_the_whole_system_has_other_programs_stacks(system_gdb, tmp_path):
+def test_the_whole_system_has_other_programs_stacks_and_names(tmp_path):
     need_perf(privileged=True)
-    with Load(tmp_path, "hog"):
-        answer, = system_gdb.json(None, "pmu_record -a --duration 300ms")
-    assert any(functions(stack)[:2] == ["burn", "hog"] and
-               functions(stack)[-1] == "zoo" for stack in answer["stacks"])
+    name = '<a>&"\x1b[2J;'
+
+    def record_all(seconds, *options):
+        return tool.run("pmu_record", "-a", "--duration", seconds, "--symbols",
+                        "elf", *options)
+
+    def has_hog(answer):
+        return any(functions(stack)[:2] == ["burn", "hog"] and
+                   functions(stack)[-1] == name for stack in answer["stacks"])
+
+    def draw(seconds):
+        record_all(seconds, "--output", tmp_path / "a.svg")
+        return "".join(ElementTree.parse(tmp_path / "a.svg").getroot()
+                       .itertext())
+
+    program = Path(shutil.copy(builds.program("load"), tmp_path / name))
+    with Load(tmp_path, "hog", build=program):
+        assert has_hog(patiently(
+            lambda seconds: parse(record_all(seconds, "--json")), has_hog))
+        assert name[:5] in patiently(draw, lambda text: name[:5] in text)
 
 
 def test_files_open_in_other_tools(system_gdb, tmp_path):
     with Load(tmp_path) as load:
-        for name in ("a.folded", "a.svg", "a.pprof", "a.json --json"):
-            record(system_gdb, load, "f",
-                   f"{FAULTS} --output {tmp_path}/{name}")
+        load.windows(system_gdb, "f", *(
+            f"{FAULTS} --output {tmp_path}/{name}"
+            for name in ("a.folded", "a.svg", "a.pprof", "a.json --json")))
     total = sum(loads.FAULTS)
     assert f"{';'.join(STACK[::-1])} {total}" in (
         tmp_path / "a.folded").read_text().splitlines()
@@ -128,19 +153,18 @@ def test_files_open_in_other_tools(system_gdb, tmp_path):
 def test_an_ordinary_user_records_user_mode():
     with loads.ordinary_user() as user, Load(
             user.directory, build=user.program, launcher=user.launcher) as load:
-        done = user.run(load, load.send("f"),
-                        f"{FAULTS} -c 10 --json --output answer",
+        done = user.run(load, "break landmark", load.send("fl"),
+                        f"{FAULTS} -c 10 --duration 50s --json --output answer",
                         "pmu_record -e cs")
         answer = json.loads((user.directory / "answer").read_text())
     assert functions(answer["stacks"][0]) == STACK
     assert "cs is not permitted" in done.stderr
 
 
-@pytest.mark.parametrize("arguments, message", [
-    ("-F 99 -c 5", "not both"),
-    ("-F 0", "--freq needs a whole number"),
-    ("--format svg", "add --output"),
-    ("--raw --format folded", "text or JSON"),
-])
-def test_mistakes_are_named(system_gdb, arguments, message):
-    assert message in system_gdb.failure(None, f"pmu_record {arguments}")
+def test_mistakes_are_named(system_gdb):
+    cases = {"-F 99 -c 5": "not both", "-F 0": "--freq needs a whole number",
+             "--format svg": "add --output",
+             "--raw --format folded": "text or JSON"}
+    outputs = system_gdb.run(None, *(f"pmu_record {each}" for each in cases))
+    for message, output in zip(cases.values(), outputs):
+        assert message in output

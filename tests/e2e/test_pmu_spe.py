@@ -106,7 +106,7 @@ def test_records_are_decoded_as_perf_does(system_gdb, device, tmp_path):
     data = b"".join(random_record(chance) for _ in range(500))
     device.write(data)
     with Relay(tmp_path) as relay:
-        answer, = system_gdb.json(relay.live(),
+        answer, = system_gdb.json(relay.lean(),
                                   f"{RECORD} --raw --duration .05")
     assert answer["samples"] == 500
     assert [present(each["fields"]) for each in answer["raw"]] == list(
@@ -131,10 +131,10 @@ def test_samples_go_to_functions_addresses_and_coroutines(system_gdb, device,
         pcs = dict(zip(("leaf", "dive"), relay.ask("a")))
         sampling = pool.submit(sample, relay, pcs)
         system_gdb.run(
-            relay.live(), "break landmark", relay.send("r"),
+            relay.lean(), "break landmark", relay.send("r"),
             f"{RECORD} --duration 50s --raw --json --output {tmp_path}/answer")
         log = sampling.result()
-        text, = system_gdb.run(relay.live(), f"{RECORD} --duration .05")
+        text, = system_gdb.run(relay.lean(), f"{RECORD} --duration .05")
     answer = parse((tmp_path / "answer").read_text())
     assert [(each["function"], each["coroutine"]) for each in answer["raw"]
             ] == [(name, coroutine) for name, coroutine, _, _ in log]
@@ -156,7 +156,7 @@ def test_lost_records_are_admitted(system_gdb, device, tmp_path):
     device.write(record + record[:11], device.TRUNCATED)
     device.write(record)
     with Relay(tmp_path) as relay:
-        answer, = system_gdb.json(relay.live(), f"{RECORD} --duration .05")
+        answer, = system_gdb.json(relay.lean(), f"{RECORD} --duration .05")
     assert answer["samples"] == 2 and answer["lost"] and not answer["complete"]
     assert "1 damaged and 1 gap" in answer["warnings"][0]
 
@@ -167,7 +167,7 @@ def test_the_attributes_follow_sysfs(system_gdb, device, tmp_path, privileged):
         system_gdb.env["AUX_UNPRIVILEGED"] = "1"
     with Relay(tmp_path) as relay:
         answer, = system_gdb.json(
-            relay.live(), "pmu_record --duration .05 -c 4096 -e arm_spe_0/"
+            relay.lean(), "pmu_record --duration .05 -c 4096 -e arm_spe_0/"
             "store_filter=1,jitter=1,event_filter=0x28,min_latency=64/")
     assert device.attributes() == {
         "type": 77, "period": 4096, "freq": False, "kernel": privileged,

@@ -1,18 +1,27 @@
 """The agent that stays: start, read, stop; preloading; its table in cores."""
 
 import os
+import re
 import signal
-import time
+from pathlib import Path
 
 import pytest
 
 import loads
-from debugger import parse
+import tool
+from debugger import Gdb, parse
 from loads import AGENT, Load, rows_by_address
-from subjects import Subject
+from subjects import Subject, wait_until
 
-# The table in a core is at most a tenth of a second behind.
-SETTLING = 0.5
+
+def wait_for_a_tick(pid, helper):
+    """Each tenth of a second the helper wakes, and updates its table."""
+    def sleeps():
+        status = Path(f"/proc/{pid}/task/{helper}/status").read_text()
+        return int(re.search(r"\svoluntary_ctxt_switches:(.*)", status)[1])
+
+    before = sleeps()
+    wait_until(lambda: sleeps() >= before + 2, "the helper's tick")
 
 
 def faults(answer, load):
@@ -20,19 +29,19 @@ def faults(answer, load):
             for each in load.addresses("faulter")]
 
 
-def test_it_counts_on_after_detach(gdb, tmp_path):
+def test_it_counts_on_after_detach(system_gdb, guile_gdb, tmp_path):
     with Load(tmp_path) as load:
         before = load.footprint()
-        started, = gdb.json(load.live(), "pmu_stat start")
+        started, = guile_gdb.json(load.lean(), "pmu_stat start")
         assert str(started["helper_tid"]) in load.footprint()["threads"]
         assert load.footprint()["descriptors"] == before["descriptors"]
         load.do("f")
-        first, again, window = gdb.run(
-            load.live(), "pmu_stat read --json", "pmu_stat start",
+        first, again, window = system_gdb.run(
+            load.lean(), "pmu_stat read --json", "pmu_stat start",
             "pmu_stat --duration 5ms --json")
         load.do("f")
-        second, after = gdb.run(load.live(), "pmu_stat stop --json",
-                                "pmu_stat read")
+        second, after = guile_gdb.run(load.lean(), "pmu_stat stop --json",
+                                      "pmu_stat read")
         assert load.footprint() == before
     assert faults(parse(first), load) == loads.FAULTS
     assert faults(parse(second), load) == [2 * each for each in loads.FAULTS]
@@ -44,7 +53,7 @@ def test_it_counts_on_after_detach(gdb, tmp_path):
 def test_it_counts_on_through_continue(gdb, tmp_path, build):
     with Load(tmp_path, build=build) as load:
         *_, read, frame, stop = gdb.run(
-            load.live(), "pmu_stat start --mode exact", "tbreak landmark",
+            load.lean(), "pmu_stat start --mode exact", "tbreak landmark",
             load.send("fl"), "continue", "pmu_stat read --json", "frame",
             "pmu_stat stop --json")
         assert len(load.footprint()["threads"]) == 1
@@ -53,16 +62,17 @@ def test_it_counts_on_through_continue(gdb, tmp_path, build):
     assert faults(parse(stop), load) == loads.FAULTS
 
 
-@pytest.mark.parametrize("form", ["gcore", "kernel_core"])
-def test_a_core_has_the_table_without_the_agents_file(gdb, tmp_path, form):
+@pytest.mark.parametrize("kind, form", [("python", "gcore"),
+                                        ("guile", "kernel_core")])
+def test_a_core_has_the_table_without_the_agents_file(tmp_path, kind, form):
+    gdb = Gdb(kind)
     copy = tmp_path / "counter.so"
     copy.write_bytes(AGENT.read_bytes())
     with Load(tmp_path, env={"LD_PRELOAD": str(copy), "STPLUGIN_MODE": "exact",
                              "STPLUGIN_EVENTS": "page-faults, cs"}) as load:
-        time.sleep(SETTLING)
-        base, = gdb.json(load.live(), "pmu_stat read")
+        base, = gdb.json(load.lean(), "pmu_stat read")
         load.do("fb")
-        time.sleep(SETTLING)
+        wait_for_a_tick(load.pid, base["helper_tid"])
         core = load.as_form(form)
     copy.unlink()
     answer, = gdb.json(core, "pmu_stat")
@@ -81,9 +91,10 @@ def test_a_preloaded_agent_follows_a_daemon(system_gdb, tmp_path):
     with Load(tmp_path, env={"LD_PRELOAD": str(AGENT)}) as load:
         daemon, = load.do("d")
         try:
-            time.sleep(SETTLING)
+            tool.run("--pid", daemon, "pmu_stat", "read")
             load.do("f")
-            subject = Subject(load.program, ["-p", str(daemon)], load.truth)
+            subject = Subject(load.program, ["-p", str(daemon)], load.truth,
+                              setup=load.lean().setup)
             answer, window = system_gdb.json(subject, "pmu_stat stop",
                                              "pmu_stat --duration 5ms")
             assert os.listdir(f"/proc/{daemon}/task") == [str(daemon)]
@@ -95,16 +106,20 @@ def test_a_preloaded_agent_follows_a_daemon(system_gdb, tmp_path):
     assert window["helper_tid"]
 
 
+def user_us(load):
+    fields = Path(f"/proc/{load.pid}/stat").read_text().split()
+    return int(fields[13]) * 1e6 / os.sysconf("SC_CLK_TCK")
+
+
 def test_a_core_without_a_table_gives_cpu_times_and_advice(system_gdb,
                                                            tmp_path):
     with Load(tmp_path, "hog") as load:
-        time.sleep(0.2)
-        fields = open(f"/proc/{load.pid}/stat").read().split()
-        least = int(fields[13]) * 1e6 / os.sysconf("SC_CLK_TCK")
+        wait_until(lambda: user_us(load) > 40000, "it to use the CPU")
+        least = user_us(load)
         by_gdb, by_kernel = load.gcore(), load.kernel_core()
-    (answer,), (text,) = (system_gdb.json(by_kernel, "pmu_stat"),
-                          system_gdb.run(by_gdb, "pmu_stat"))
+    answer = tool.json(by_kernel, "pmu_stat")
+    text, refusal = system_gdb.run(by_gdb, "pmu_stat", "pmu_stat start")
     assert 0 < least <= answer["threads"][0]["user_us"] + 20000 < least + 1e7
     assert "pmu_stat start" in answer["warnings"][0]
     assert "no CPU times" in text and "LD_PRELOAD" in text
-    assert "live process" in system_gdb.failure(by_kernel, "pmu_stat start")
+    assert "live process" in refusal

@@ -6,10 +6,12 @@ import random
 import signal
 import struct
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+import tool
 from debugger import Gdb, parse
 from places import LOADER
 from relays import (COUNTED, LOGGED, PSB, STARTS, Device, Relay, join_saved,
@@ -31,7 +33,7 @@ class Traced:
 def trace_relay(gdb, relay, config):
     file = relay.directory / "saved"
     _, output = gdb.run(
-        relay.live(), relay.send("r"),
+        relay.lean(), relay.send("r"),
         f"{STEP} --switches {SWITCHES} --config {config} --save {file}")
     return Traced(parse(output), relay.finish(), file)
 
@@ -190,11 +192,19 @@ def test_files_that_cannot_be_used_are_named(system_gdb, traced, tmp_path):
         assert message in output
 
 
+def test_files_that_have_moved_are_found_in_a_target(traced, tmp_path):
+    moved = tmp_path / "moved"
+    moved.write_bytes(traced.file.read_bytes().replace(b"/zoo", b"/xoo"))
+    with Relay(tmp_path) as relay:
+        answer = tool.json(relay.live(), "pmu_trace", "--input", moved)
+    assert answer["slices"] == traced.answer["slices"]
+
+
 def test_stepping_follows_signals_and_waits(system_gdb, tmp_path):
     with Relay(tmp_path) as relay:
         before = relay.footprint()
         blocked, _, signalled, few = system_gdb.run(
-            relay.live(), f"{STEP} --duration 200ms --switches 9",
+            relay.lean(), f"{STEP} --duration 200ms --switches 9",
             relay.send("s"), f"{STEP} --switches 3",
             f"{STEP} --instructions 17")
         handled = int(relay.child.stdout.readline())
@@ -218,7 +228,7 @@ def test_stepping_leaves_to_gdb_what_it_must_see(system_gdb, tmp_path, job,
                                                  warning, afterwards):
     with Relay(tmp_path, launcher=("prlimit", "--core=0")) as relay:
         *_, last = system_gdb.run(
-            relay.live(), "break landmark",
+            relay.lean(), "break landmark",
             relay.send(job + "l"), f"{STEP} --output {tmp_path}/answer",
             "continue")
     answer = json.loads((tmp_path / "answer").read_text())
@@ -231,7 +241,7 @@ def test_ctrl_c_ends_stepping_with_an_answer(gdb, tmp_path):
     commands = [f"source {LOADER}", f"shell touch {tmp_path}/stopped",
                 "pmu_trace --source step --duration 20s"]
     with Relay(tmp_path) as relay:
-        with subprocess.Popen(gdb.command_line(relay.live(), commands),
+        with subprocess.Popen(gdb.command_line(relay.lean(), commands),
                               env=gdb.env, stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, text=True) as child:
             wait_until((tmp_path / "stopped").exists, "GDB to attach")
@@ -246,7 +256,7 @@ def test_without_the_hardware_it_names_stepping(system_gdb, tmp_path):
     (tmp_path / "devices").symlink_to("/sys/devices")
     system_gdb.env["STPLUGIN_SYSFS"] = str(tmp_path)
     with Relay(tmp_path) as relay:
-        for output in system_gdb.run(relay.live(), "pmu_trace",
+        for output in system_gdb.run(relay.lean(), "pmu_trace",
                                      "pmu_stat start --trace"):
             assert "no Intel PT" in output and "--source step" in output
 
@@ -257,54 +267,63 @@ def packets_of_a_relay(gdb, relay):
         trace_relay(gdb, relay, "psb_period=15").file.read_bytes())[1]
 
 
+def trace_from_the_shell(relay, device):
+    device.put(device.AUX_TAIL, bytes(8))
+    with ThreadPoolExecutor() as pool:
+        output = pool.submit(tool.run, "--pid", relay.pid, "pmu_trace",
+                             "--switches", SWITCHES, "--json", env=device.env)
+        device.wait_until_read()
+        # The packets begin where GDB had interrupted epoll_wait, which makes
+        # the idle coroutine switch to itself. The relay must do that again.
+        relay.child.send_signal(signal.SIGSTOP)
+        wait_until(lambda: relay.footprint()["stopped"], "the relay to stop")
+        relay.child.stdin.write("r")
+        relay.child.stdin.flush()
+        relay.child.send_signal(signal.SIGCONT)
+    return parse(output.result())
+
+
 def test_a_devices_packets_are_named_by_real_breakpoints(system_gdb, tmp_path):
     device = Device(tmp_path, "intel_pt")
     system_gdb.env.update(device.env)
     with Relay(tmp_path) as relay:
         device.write(packets_of_a_relay(system_gdb, relay))
         lacking, _, output = system_gdb.run(
-            relay.live(), "pmu_trace --config psb_period=6", relay.send("r"),
+            relay.lean(), "pmu_trace --config psb_period=6", relay.send("r"),
             f"pmu_trace --switches {SWITCHES} --config mtc,psb_period=2 --json")
         assert_follows_log(parse(output), relay.finish())
+        attributes = device.attributes()
+        assert_follows_log(trace_from_the_shell(relay, device), relay.finish())
     assert parse(output)["source"] == "pt" and "lacks that psb" in lacking
-    assert device.attributes() == {
+    assert attributes == {
         "type": 77, "period": 0, "freq": False, "kernel": False, "configs": [
             1 | 1 << 9 | 1 << 10 | 1 << 11 | 1 << 13 | 9 << 14 | 2 << 24, 0, 0]}
 
 
-def test_a_core_has_the_recorders_last_stretch(system_gdb, tmp_path):
+def test_the_recorder_is_read_at_a_fault_and_from_its_core(system_gdb,
+                                                           tmp_path):
     device = Device(tmp_path, "intel_pt")
     system_gdb.env["STPLUGIN_SYSFS"] = device.env["STPLUGIN_SYSFS"]
     with Relay(tmp_path, env=device.env) as relay:
         packets = packets_of_a_relay(system_gdb, relay)
-        started, = system_gdb.json(relay.live(), "pmu_stat start --trace")
+        started, = system_gdb.json(relay.lean(), "pmu_stat start --trace")
         assert started["helper_tid"]
         relay.ask("r")
         log = relay.ask("?")
-        for data in (bytes(device.RING_SIZE - 999), packets):
-            device.write(data)
+        for data, flags in ((bytes(device.RING_SIZE - 999), 0),
+                            (packets, device.TRUNCATED)):
+            device.write(data, flags)
             device.wait_until_read()
-        live, = system_gdb.json(relay.live(), "pmu_trace")
-        core = relay.kernel_core()
-    for answer in (live, *system_gdb.json(core, "pmu_trace")):
+        relay.files = set(tmp_path.iterdir())
+        *_, output, frame, last = system_gdb.run(
+            relay.lean(), relay.send("v"), "continue", "pmu_trace --json",
+            "frame", "continue")
+        core = relay.kernel_core(send=None)
+    assert "crash" in frame and "terminated with signal SIGSEGV" in last
+    for answer in (parse(output), tool.json(core, "pmu_trace")):
         assert_follows_log(answer, log)
         assert [gap["cause"] for gap in answer["gaps"]] == [
-            "the ring has wrapped"]
-
-
-def test_the_recorder_can_be_read_at_a_fault(system_gdb, tmp_path):
-    device = Device(tmp_path, "intel_pt")
-    system_gdb.env["STPLUGIN_SYSFS"] = device.env["STPLUGIN_SYSFS"]
-    with Relay(tmp_path, env=device.env,
-               launcher=("prlimit", "--core=0")) as relay:
-        device.write(packets_of_a_relay(system_gdb, relay), device.TRUNCATED)
-        *_, output, frame, last = system_gdb.run(
-            relay.live(), "pmu_stat start --trace", relay.send("v"), "continue",
-            "pmu_trace --json", "frame", "continue")
-    answer = parse(output)
-    assert len(answer["slices"]) == SWITCHES
-    assert [gap["cause"] for gap in answer["gaps"]] == ["packets were lost"]
-    assert "crash" in frame and "terminated with signal SIGSEGV" in last
+            "the ring has wrapped", "packets were lost"]
 
 
 def test_mistakes_are_named(system_gdb):
