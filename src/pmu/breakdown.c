@@ -211,10 +211,10 @@ static uint64_t sum_of(const struct shares *shares, size_t index)
 /* Whether rows have each occurrence of the event, and not an estimate. */
 static bool is_exact(const struct table *table, const struct table_event *event)
 {
-	return (table->flags & TABLE_EXACT) ||
-	       (!(event->flags & EVENT_IS_CLOCK) &&
-		(event->type == PERF_TYPE_SOFTWARE ||
-		 event->type == PERF_TYPE_TRACEPOINT));
+	return !(event->flags & EVENT_IS_CLOCK) &&
+	       ((table->flags & TABLE_EXACT) ||
+		event->type == PERF_TYPE_SOFTWARE ||
+		event->type == PERF_TYPE_TRACEPOINT);
 }
 
 static void fit(struct shares *shares, size_t index, uint64_t total)
