@@ -321,6 +321,8 @@ core_sources = \
 	src/trace/decoder.h \
 	src/trace/encoder.c \
 	src/trace/encoder.h \
+	src/trace/files.c \
+	src/trace/files.h \
 	src/trace/flow.c \
 	src/trace/flow.h \
 	src/trace/functions.c \

@@ -113,6 +113,26 @@ const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
 	return count_sample(recorder, &sample, &wanted, coroutine);
 }
 
+static bool list_sample(struct recorder *recorder, const struct sample *sample,
+			const struct recorded_stack *stack,
+			const struct recorded_coroutine *coroutine)
+{
+	if (!recorder->keeps_samples ||
+	    recorder->samples.count == RECORDER_RAW_MAX)
+		return true;
+
+	size_t raw_at = recorder->raw.length;
+
+	if (sample->raw)
+		text_add_bytes(&recorder->raw, sample->raw, sample->raw_size);
+	return !recorder->raw.failed &&
+	       array_add(&recorder->samples,
+			 (struct recorded_sample){
+				 stack, coroutine, sample->time, sample->period,
+				 sample->pid, sample->tid, sample->cpu, raw_at,
+				 sample->raw_size });
+}
+
 static bool take_sample(struct recorder *recorder, const struct sample *sample,
 			unsigned event)
 {
@@ -143,22 +163,7 @@ static bool take_sample(struct recorder *recorder, const struct sample *sample,
 	struct recorded_stack *stack =
 		count_sample(recorder, sample, &wanted, coroutine);
 
-	if (!stack)
-		return false;
-	if (!recorder->keeps_samples ||
-	    recorder->samples.count == RECORDER_RAW_MAX)
-		return true;
-
-	size_t raw_at = recorder->raw.length;
-
-	if (sample->raw)
-		text_add_bytes(&recorder->raw, sample->raw, sample->raw_size);
-	return !recorder->raw.failed &&
-	       array_add(&recorder->samples,
-			 (struct recorded_sample){
-				 stack, coroutine, sample->time, sample->period,
-				 sample->pid, sample->tid, sample->cpu, raw_at,
-				 sample->raw_size });
+	return stack && list_sample(recorder, sample, stack, coroutine);
 }
 
 static void on_sample(struct collector_host *host, const struct sample *sample,

@@ -1,6 +1,7 @@
 #include "trace/saved.h"
 
 #include "base/file.h"
+#include "trace/files.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -25,16 +26,8 @@ struct blob {
 struct parser {
 	struct cursor from;
 	struct capture *capture;
-	view_attach *attach; /* NULL once it has been tried */
-	struct target *nearby;
-	struct caveats ignored; /* of that, which is only a source of files */
+	struct files *files;
 };
-
-static void parser_fini(struct parser *parser)
-{
-	target_free(parser->nearby);
-	caveats_fini(&parser->ignored);
-}
 
 /* FNV-1a. */
 static uint64_t checksum(const void *file, size_t size)
@@ -146,76 +139,16 @@ static struct blob take_blob(struct parser *parser, uint64_t most)
 		     : (struct blob){ (const uint8_t *)"", 0 };
 }
 
-/* A separate debug file has its ID only at the end of a section. */
-static bool has_id(struct image *image, struct blob id)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = image_section(image, ".note.gnu.build-id", &header);
-	const Elf_Data *note = section ? elf_rawdata(section, NULL) : NULL;
-
-	if (image->build_id_size)
-		return image->build_id_size == id.size &&
-		       memcmp(image->build_id, id.bytes, id.size) == 0;
-	return note && note->d_buf && note->d_size > id.size &&
-	       memcmp((char *)note->d_buf + note->d_size - id.size, id.bytes,
-		      id.size) == 0;
-}
-
-static struct image *open_matching(const char *path, struct blob id)
-{
-	struct error ignored;
-	struct image *image =
-		path && id.size ? image_open(path, &ignored) : NULL;
-
-	if (image && has_id(image, id))
-		return image;
-	image_release(image);
-	return NULL;
-}
-
-/* Attaching may stop a process, so that waits until a file is missing. */
-static void attach_nearby(struct parser *parser)
-{
-	struct error ignored;
-
-	if (!parser->attach)
-		return;
-	parser->nearby = target_new(&parser->ignored, &ignored);
-	if (parser->nearby)
-		parser->attach(parser->nearby, &ignored);
-	parser->attach = NULL;
-}
-
-/* The file, or the DEBUG file, at PATH or of a module nearby; or NULL. */
-static struct image *find_file(struct parser *parser, const char *path,
-			       struct blob id, bool debug)
-{
-	struct image *image = *path == '/' ? open_matching(path, id) : NULL;
-
-	if (!image && !debug && id.size)
-		attach_nearby(parser);
-	for (size_t i = 0;
-	     !image && parser->nearby && i < parser->nearby->modules.count;
-	     i++) {
-		const struct module *module = &parser->nearby->modules.items[i];
-		struct image *theirs = debug ? module->debug : module->image;
-
-		if (theirs && has_id(theirs, id))
-			image = open_matching(image_path(theirs), id);
-	}
-	return image;
-}
-
 /* NULL means no memory. */
 static struct image *find_image(struct parser *parser, const char *path,
-				struct blob id, struct blob file, uint64_t size,
-				struct error *err)
+				struct files_id id, struct blob file,
+				uint64_t size, struct error *err)
 {
 	char *copy = file.size ? malloc(file.size) : NULL;
 	struct image *image =
 		copy ? image_from_bytes(memcpy(copy, file.bytes, file.size),
 					file.size, err)
-		     : find_file(parser, path, id, false);
+		     : files_open(parser->files, path, id, false);
 
 	return image ?: image_absent(size, err);
 }
@@ -239,7 +172,8 @@ static bool take_module(struct parser *parser, struct error *err)
 	take_path(parser, path);
 	take_path(parser, debug_path);
 
-	struct blob id = take_blob(parser, UINT8_MAX);
+	struct blob id_blob = take_blob(parser, UINT8_MAX);
+	struct files_id id = { id_blob.bytes, id_blob.size };
 	struct blob file = take_blob(parser, UINT64_MAX);
 
 	if (parser->from.failed)
@@ -253,7 +187,8 @@ static bool take_module(struct parser *parser, struct error *err)
 		return false;
 
 	struct image *debug =
-		*debug_path ? find_file(parser, debug_path, id, true) : NULL;
+		*debug_path ? files_open(parser->files, debug_path, id, true)
+			    : NULL;
 
 	return !debug ||
 	       target_add_image(target, debug, path, text, false, err);
@@ -329,11 +264,11 @@ bool saved_parse(struct capture *capture, const void *bytes, size_t size,
 		 view_attach *attach, struct caveats *caveats,
 		 struct error *err)
 {
-	CLEANUP(parser_fini)
+	CLEANUP(files_fini) struct files files = { .attach = attach };
 	struct parser parser = {
 		.from = { .at = bytes, .end = (const uint8_t *)bytes + size },
 		.capture = capture,
-		.attach = attach,
+		.files = &files,
 	};
 	const uint8_t *magic = cursor_take(&parser.from, sizeof(MAGIC));
 	uint64_t version = take(&parser);

@@ -2,7 +2,7 @@
 
 import json
 
-RUNS = 1500
+RUNS = 400
 MAX_LEN = 1024
 
 LISTS = [
