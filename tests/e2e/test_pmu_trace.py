@@ -269,12 +269,15 @@ def packets_of_a_relay(gdb, relay):
 
 def trace_from_the_shell(relay, device):
     device.put(device.AUX_TAIL, bytes(8))
+    wait_until(relay.is_blocked, "the relay to be idle")
     with ThreadPoolExecutor() as pool:
-        output = pool.submit(tool.run, "--pid", relay.pid, "pmu_trace",
-                             "--switches", SWITCHES, "--json", env=device.env)
+        output = pool.submit(
+            tool.run, "--pid", relay.pid, "--no-stop", "pmu_trace",
+            "--switches", SWITCHES, "--json", env=device.env)
         device.wait_until_read()
         # The packets begin where GDB had interrupted epoll_wait, which makes
-        # the idle coroutine switch to itself. The relay must do that again.
+        # the idle coroutine switch to itself. The relay must do that again,
+        # and just once.
         relay.child.send_signal(signal.SIGSTOP)
         wait_until(lambda: relay.footprint()["stopped"], "the relay to stop")
         relay.child.stdin.write("r")
