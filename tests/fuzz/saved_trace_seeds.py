@@ -14,3 +14,5 @@ def seeds():
         for padding in range(FORMS):
             yield (head + words(len(packets) + padding) + packets
                    + bytes(padding))
+    # A slice that resumes there is the birth of a coroutine.
+    yield trace.replace(b"ping\0work\0pong\0sw", b"st_thread_create\0")

@@ -225,7 +225,7 @@ static bool record(struct request *request, struct error *err)
 					    .events[0].name = "made-up" };
 	CLEANUP(recording_fini)
 	struct recording all = {
-		.report = { request, &all.view, &table, .limit = 3,
+		.report = { request, &all.view, &table,
 			    .recorder.keeps_samples =
 				    args_has(&request->args, "raw"),
 			    .namer = { NAMING_DWARF, .kernel.read = true } },
@@ -236,6 +236,7 @@ static bool record(struct request *request, struct error *err)
 	enum format format = FORMAT_OWN;
 
 	if (!format_choose(request, &format, err) ||
+	    !pmu_parse_limit(request, &all.report.limit, err) ||
 	    !view_init(&all.view, attach, &request->caveats, err) ||
 	    !recorder_init(&all.report.recorder, &all.view, &plan, err))
 		return false;
