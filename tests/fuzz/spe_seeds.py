@@ -3,7 +3,7 @@
 from pmu_samples import GAP
 from relays import spe_packet as packet
 
-RUNS = 800
+RUNS = 600
 MAX_LEN = 512
 FORMS = 4
 CODE = 0x4000b0

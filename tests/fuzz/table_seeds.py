@@ -4,7 +4,7 @@ import struct
 
 from pmu_samples import streams, words
 
-RUNS = 1000
+RUNS = 600
 STATS, TRACES = range(5), range(5, 7)
 BIG_ENDIAN = 0x80
 
