@@ -220,7 +220,7 @@ def test_uncore_devices_are_summed_into_a_bandwidth(system_gdb, tmp_path):
     flux = event(answer, "hisi_sccl_ddrc/flux_rd/")["count"]
     assert flux >= 2 * sum(loads.FAULTS)
     assert answer["metrics"]["ddrc_read_bandwidth"] == pytest.approx(
-        flux * 32 / answer["duration_us"], rel=1e-4)
+        flux * 32 / answer["duration_us"], rel=2 / answer["duration_us"] + 1e-6)
 
 
 def test_an_ordinary_user_gets_no_false_zeros():
