@@ -274,8 +274,6 @@ core_sources = \
 	src/event/metrics.c \
 	src/event/native.c \
 	src/event/native.h \
-	src/event/probe.c \
-	src/event/probe.h \
 	src/event/resolve.c \
 	src/event/resolve.h \
 	src/event/sysfs.c \
@@ -286,6 +284,8 @@ core_sources = \
 	src/event/tracefs.h \
 	src/event/tracepoint.c \
 	src/event/tracepoint.h \
+	src/event/trial.c \
+	src/event/trial.h \
 	src/pmu/alarm.c \
 	src/pmu/alarm.h \
 	src/pmu/anchor.c \
@@ -294,6 +294,8 @@ core_sources = \
 	src/pmu/breakdown.h \
 	src/pmu/caller.c \
 	src/pmu/caller.h \
+	src/pmu/census.c \
+	src/pmu/census.h \
 	src/pmu/control.h \
 	src/pmu/helper.c \
 	src/pmu/helper.h \
@@ -317,6 +319,8 @@ core_sources = \
 	src/pmu/runner.h \
 	src/pmu/safe_point.c \
 	src/pmu/safe_point.h \
+	src/pmu/sampled.c \
+	src/pmu/sampled.h \
 	src/pmu/session.c \
 	src/pmu/session.h \
 	src/pmu/streams.c \
@@ -335,6 +339,8 @@ core_sources = \
 	src/trace/decoder.h \
 	src/trace/encoder.c \
 	src/trace/encoder.h \
+	src/trace/files.c \
+	src/trace/files.h \
 	src/trace/flow.c \
 	src/trace/flow.h \
 	src/trace/functions.c \
@@ -427,7 +433,7 @@ core_sources = \
 	src/command/signature.c \
 	src/command/signature.h \
 	src/command/stat_json.c \
-	src/command/stat_report.c \
+	src/command/stat_metrics.c \
 	src/command/stat_report.h \
 	src/command/stat_text.c \
 	src/command/stat_times.c \
@@ -445,6 +451,10 @@ collect_sources = \
 	src/collect/collector.h \
 	src/collect/feed.c \
 	src/collect/feed.h \
+	src/collect/intake.c \
+	src/collect/intake.h \
+	src/collect/opener.c \
+	src/collect/opener.h \
 	src/collect/plan.h \
 	src/collect/probes.c \
 	src/collect/probes.h \
@@ -459,6 +469,7 @@ collect_sources = \
 	src/collect/shape.h \
 	src/collect/system.c \
 	src/collect/system.h \
+	src/collect/table.c \
 	src/collect/table.h \
 	src/collect/tally.c \
 	src/collect/tally.h \

@@ -24,6 +24,8 @@ check_PROGRAMS += tests/unit/unit
 tests_unit_unit_SOURCES = \
 	tests/unit/fake.c \
 	tests/unit/fake.h \
+	tests/unit/fake_agent.c \
+	tests/unit/fake_agent.h \
 	tests/unit/fake_file.c \
 	tests/unit/fake_file.h \
 	tests/unit/fake_heap.c \
@@ -45,6 +47,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_debuginfo.c \
 	tests/unit/test_events.c \
 	tests/unit/test_metrics.c \
+	tests/unit/test_pmu_commands.c \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_scan.c \
@@ -79,15 +82,22 @@ fuzz_sources = \
 	tests/fuzz/command_line.c \
 	tests/fuzz/core.c \
 	tests/fuzz/coroutines.c \
+	tests/fuzz/events.c \
 	tests/fuzz/fuzz.c \
 	tests/fuzz/fuzz.h \
 	tests/fuzz/heap.c \
+	tests/fuzz/pmu_answer.c \
+	tests/fuzz/pmu_answer.h \
+	tests/fuzz/saved_trace.c \
 	tests/fuzz/scene.c \
 	tests/fuzz/scene.h \
+	tests/fuzz/spe.c \
+	tests/fuzz/table.c \
 	tests/fuzz/unwind_rules.c
 tests_fuzz_fuzz_SOURCES = $(fuzz_sources) src/shell/invocation.c \
 	tests/unit/fake.c tests/unit/fake_runtime.c tests/unit/fake_sysfs.c \
-	tests/unit/fake_file.c tests/unit/fake_heap.c tests/unit/fake_server.c
+	tests/unit/fake_agent.c tests/unit/fake_file.c tests/unit/fake_heap.c \
+	tests/unit/fake_server.c
 tests_fuzz_fuzz_CFLAGS = $(sanitized_cflags) $(CUNIT_CFLAGS)
 tests_fuzz_fuzz_LDFLAGS = -XCClinker -fsanitize=fuzzer
 tests_fuzz_fuzz_LDADD = $(test_libraries) $(CUNIT_LIBS)

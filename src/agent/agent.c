@@ -82,14 +82,12 @@ static bool leave_descriptors(void)
 	return count >= 0;
 }
 
+/* A later request may have taken the place of REQUEST_START. */
 static bool wait_for_start(const struct table *table)
 {
 	for (int waited = 0; waited < START_WAIT_MS; waited++) {
-		uint64_t request =
-			__atomic_load_n(&table->request, __ATOMIC_ACQUIRE);
-
-		if (request)
-			return request == REQUEST_START;
+		if (__atomic_load_n(&table->request, __ATOMIC_ACQUIRE))
+			return true;
 		usleep(1000);
 	}
 	return false;
@@ -140,7 +138,7 @@ static void release(void)
 {
 	stplugin_anchor.table = 0;
 	if (helper.pid == getpid()) {
-		collector_table_free(helper.table);
+		table_free(helper.table);
 		system_unmap(helper.stack, STACK_SIZE);
 	}
 	helper.pid = 0;
@@ -152,7 +150,7 @@ long agent_begin(const struct plan *plan, long at_once)
 		return EBUSY;
 	helper.plan = *plan;
 	helper.plan.pid = helper.pid = getpid();
-	helper.table = collector_table_new(plan);
+	helper.table = table_new(plan);
 
 	/* After a fork, glibc walks its list of threads, which is on it. */
 	helper.stack = system_map(STACK_SIZE, true);

@@ -53,11 +53,15 @@ struct metric *metrics_find(const struct metrics *metrics, const char *name)
 
 bool metric_is_called(const struct metric *metric, const char *name)
 {
-	AUTO_FREE char *groups = strdup(metric->groups ?: "");
+	size_t length = strlen(name);
 
-	for (char *rest = groups; rest && *name;)
-		if (strcasecmp(terms_trim(strsep(&rest, ";")), name) == 0)
+	for (const char *at = metric->groups ?: ""; *at && length;
+	     at += strcspn(at, ";")) {
+		at += strspn(at, "; ");
+		if (strncasecmp(at, name, length) == 0 &&
+		    strchr(";", at[length + strspn(at + length, " ")]))
 			return true;
+	}
 	return strcasecmp(metric->name, name) == 0;
 }
 
@@ -126,8 +130,7 @@ void metrics_fini(struct metrics *metrics)
 	array_fini(&metrics->list);
 }
 
-/* Add ENTRY and count it in FOUND, unless it is no metric, as events are not.
- */
+/* Add ENTRY and count it in FOUND, if it is a metric and not an event. */
 static bool add_entry(struct metrics *metrics, const struct json_tree *entry,
 		      size_t *found, struct error *err)
 {

@@ -40,8 +40,7 @@ static bool read_format(const struct event *event, struct text *format,
 			event->tracepoint))
 		return error_set(err, "cannot read its format in tracefs: %m");
 
-	/* The last line is C, which we do not need and the library may reject.
-	 */
+	/* The last line is C, which the library may reject. */
 	const char *end = strstr(file, "\nprint fmt:");
 
 	text_add_bytes(format, file, end ? (size_t)(end - file) : strlen(file));
@@ -130,7 +129,7 @@ static bool is_number(const struct tep_format_field *field)
 	       field->size >= 1 && field->size <= 8;
 }
 
-void tracepoint_each_field(const struct tracepoint *tracepoint,
+bool tracepoint_each_field(const struct tracepoint *tracepoint,
 			   const uint8_t *raw, size_t size,
 			   tracepoint_visit *visit, void *context)
 {
@@ -165,9 +164,11 @@ void tracepoint_each_field(const struct tracepoint *tracepoint,
 				text_printf(&text, "%02x", bytes[i]);
 			value.string = text_string(&text);
 		}
-		if (!text.failed)
-			visit(context, &value);
+		if (text.failed)
+			return false;
+		visit(context, &value);
 	}
+	return true;
 }
 
 #else
@@ -186,11 +187,12 @@ void tracepoint_free(struct tracepoint *tracepoint)
 	(void)tracepoint;
 }
 
-void tracepoint_each_field(const struct tracepoint *tracepoint,
+bool tracepoint_each_field(const struct tracepoint *tracepoint,
 			   const uint8_t *raw, size_t size,
 			   tracepoint_visit *visit, void *context)
 {
 	(void)tracepoint, (void)raw, (void)size, (void)visit, (void)context;
+	return true;
 }
 
 #endif

@@ -1,5 +1,4 @@
-/* Running a stopped program for a bounded time, and learning what stopped it.
- */
+/* Running a stopped program for a bounded time, and what then stops it. */
 #pragma once
 
 #include "pmu/alarm.h"
@@ -30,7 +29,7 @@ struct runner {
 	bool exited, interrupted;
 };
 
-/* It refuses a program that running on would end. */
+/* Take TARGET over from the user, and give it back. */
 bool runner_begin(struct runner *runner, const struct control *control,
 		  const struct target *target, struct error *err);
 void runner_end(struct runner *runner);
@@ -47,3 +46,6 @@ bool runner_run(struct runner *runner, int tid, struct alarm alarm,
 
 /* The last stop is not ours. Tell the user of it, and stay there. */
 void runner_keep(struct runner *runner);
+
+/* Whether thread TID has the helper's name. */
+bool runner_is_helper(int tid);

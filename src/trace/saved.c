@@ -1,6 +1,7 @@
 #include "trace/saved.h"
 
 #include "base/file.h"
+#include "trace/files.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -14,6 +15,7 @@ enum {
 	CHECKSUM_AT = sizeof(MAGIC) + WORD,
 	BODY_AT = CHECKSUM_AT + WORD,
 	MODULES_MAX = 4096,
+	FILE_SIZE_MAX = INT32_MAX,
 };
 
 struct blob {
@@ -24,7 +26,7 @@ struct blob {
 struct parser {
 	struct cursor from;
 	struct capture *capture;
-	const struct target *nearby;
+	struct files *files;
 };
 
 /* FNV-1a. */
@@ -137,49 +139,18 @@ static struct blob take_blob(struct parser *parser, uint64_t most)
 		     : (struct blob){ (const uint8_t *)"", 0 };
 }
 
-/* A separate debug file has its ID only at the end of a section. */
-static bool has_id(struct image *image, struct blob id)
+/* NULL means no memory. */
+static struct image *find_image(struct parser *parser, const char *path,
+				struct files_id id, struct blob file,
+				uint64_t size, struct error *err)
 {
-	GElf_Shdr header;
-	Elf_Scn *section = image_section(image, ".note.gnu.build-id", &header);
-	const Elf_Data *note = section ? elf_rawdata(section, NULL) : NULL;
-
-	if (image->build_id_size)
-		return image->build_id_size == id.size &&
-		       memcmp(image->build_id, id.bytes, id.size) == 0;
-	return note && note->d_buf && note->d_size > id.size &&
-	       memcmp((char *)note->d_buf + note->d_size - id.size, id.bytes,
-		      id.size) == 0;
-}
-
-static struct image *open_matching(const char *path, struct blob id)
-{
-	struct error ignored;
-	struct image *image = id.size ? image_open(path, &ignored) : NULL;
-
-	if (image && has_id(image, id))
-		return image;
-	image_release(image);
-	return NULL;
-}
-
-static struct image *find_image(const struct parser *parser, const char *path,
-				struct blob id, struct blob file)
-{
-	struct error ignored;
 	char *copy = file.size ? malloc(file.size) : NULL;
+	struct image *image =
+		copy ? image_from_bytes(memcpy(copy, file.bytes, file.size),
+					file.size, err)
+		     : files_open(parser->files, path, id, false);
 
-	if (copy)
-		return image_from_bytes(memcpy(copy, file.bytes, file.size),
-					file.size, &ignored);
-
-	struct image *image = open_matching(path, id);
-
-	for (size_t i = 0;
-	     !image && parser->nearby && i < parser->nearby->modules.count; i++)
-		image = open_matching(parser->nearby->modules.items[i].path,
-				      id);
-	return image;
+	return image ?: image_absent(size, err);
 }
 
 static void take_path(struct parser *parser, char path[PATH_MAX])
@@ -201,20 +172,23 @@ static bool take_module(struct parser *parser, struct error *err)
 	take_path(parser, path);
 	take_path(parser, debug_path);
 
-	struct blob id = take_blob(parser, UINT8_MAX);
+	struct blob id_blob = take_blob(parser, UINT8_MAX);
+	struct files_id id = { id_blob.bytes, id_blob.size };
 	struct blob file = take_blob(parser, UINT64_MAX);
 
 	if (parser->from.failed)
 		return true;
 
-	struct image *image = find_image(parser, path, id, file)
-				      ?: image_absent(end - start, err);
+	struct image *image =
+		find_image(parser, path, id, file, end - start, err);
 	uint64_t text = image ? start + image->text - image->start : 0;
 
 	if (!image || !target_add_image(target, image, path, text, false, err))
 		return false;
 
-	struct image *debug = open_matching(debug_path, id);
+	struct image *debug =
+		*debug_path ? files_open(parser->files, debug_path, id, true)
+			    : NULL;
 
 	return !debug ||
 	       target_add_image(target, debug, path, text, false, err);
@@ -287,13 +261,15 @@ static bool take_body(struct parser *parser, struct error *err)
 }
 
 bool saved_parse(struct capture *capture, const void *bytes, size_t size,
-		 const struct target *nearby, struct caveats *caveats,
+		 view_attach *attach, struct caveats *caveats,
 		 struct error *err)
 {
-	struct parser parser = { { .at = bytes,
-				   .end = (const uint8_t *)bytes + size },
-				 capture,
-				 nearby };
+	CLEANUP(files_fini) struct files files = { .attach = attach };
+	struct parser parser = {
+		.from = { .at = bytes, .end = (const uint8_t *)bytes + size },
+		.capture = capture,
+		.files = &files,
+	};
 	const uint8_t *magic = cursor_take(&parser.from, sizeof(MAGIC));
 	uint64_t version = take(&parser);
 
@@ -312,9 +288,8 @@ bool saved_parse(struct capture *capture, const void *bytes, size_t size,
 	return capture->target && take_body(&parser, err);
 }
 
-bool saved_read(struct capture *capture, const char *path,
-		const struct target *nearby, struct caveats *caveats,
-		struct error *err)
+bool saved_read(struct capture *capture, const char *path, view_attach *attach,
+		struct caveats *caveats, struct error *err)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
@@ -326,13 +301,18 @@ bool saved_read(struct capture *capture, const char *path,
 	/* Do not read all of a core that was named by mistake. */
 	file_read_at(fd, 0, start, sizeof(start));
 
-	size_t size =
-		memcmp(start, MAGIC, sizeof(MAGIC)) != 0 ? 0 : status.st_size;
+	bool is_trace = memcmp(start, MAGIC, sizeof(MAGIC)) == 0;
+
+	if (is_trace && status.st_size > FILE_SIZE_MAX)
+		return error_set(err, "%s is larger than 2 GiB, as no trace is",
+				 path);
+
+	size_t size = is_trace ? status.st_size : 0;
 	AUTO_FREE void *bytes = malloc(size + 1);
 
 	if (!bytes)
 		return error_no_memory(err);
 	return saved_parse(capture, bytes, file_read_at(fd, 0, bytes, size),
-			   nearby, caveats, err) ||
+			   attach, caveats, err) ||
 	       error_wrap(err, "%s", path);
 }

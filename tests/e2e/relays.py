@@ -3,10 +3,8 @@
 import json
 import mmap
 import struct
-import subprocess
 
-from loads import Load
-from places import FIXTURES
+from loads import Load, preloadable
 from subjects import wait_until
 
 # From relay.c.
@@ -60,6 +58,10 @@ def join_saved(head, packets):
     return head + struct.pack("<Q", len(packets)) + packets
 
 
+def spe_packet(header, value):
+    return bytes([header]) + value.to_bytes(1 << (header >> 4 & 3), "little")
+
+
 class Device:
     """The kernel's rings as a file, and a sysfs to match: see aux_device.c."""
 
@@ -82,10 +84,7 @@ class Device:
         with open(self.path, "w+b") as file:
             file.truncate(self.RING + self.RING_SIZE)
             self.memory = mmap.mmap(file.fileno(), 0)
-        subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o",
-                        directory / "device.so", FIXTURES / "aux_device.c"],
-                       check=True)
-        self.env = {"LD_PRELOAD": str(directory / "device.so"),
+        self.env = {"LD_PRELOAD": preloadable("aux_device", directory),
                     "AUX_DEVICE": str(self.path), "STPLUGIN_SYSFS": str(root)}
 
     def write(self, data, flags=0):

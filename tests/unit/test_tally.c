@@ -20,7 +20,7 @@ static struct bench bench_new(void)
 {
 	static const struct plan plan = { .event_count = 1,
 					  .events[0].scale = 1 };
-	struct bench bench = { collector_table_new(&plan),
+	struct bench bench = { table_new(&plan),
 			       calloc(1, sizeof(struct tally)) };
 
 	if (!bench.table || !bench.tally)
@@ -32,7 +32,7 @@ static struct bench bench_new(void)
 
 static void bench_fini(struct bench *bench)
 {
-	collector_table_free(bench->table);
+	table_free(bench->table);
 	free(bench->tally);
 }
 
@@ -142,4 +142,33 @@ TEST(a_multiplexed_event_is_scaled_in_its_total_and_its_rows)
 	CU_ASSERT_EQUAL(breakdown.by[BY_COROUTINE].list.items[0].counts[0],
 			120);
 	CU_ASSERT_EQUAL(breakdown.by[BY_COROUTINE].rest.counts[0], 280);
+}
+
+TEST(a_false_layout_does_not_lead_past_the_copy_of_a_stack)
+{
+	struct plan_runtime runtime = { .word_size = 8, .thread_size = 64 };
+	uint64_t stack[] = { TOP + 64 };
+	struct sample sample = { .sp = TOP,
+				 .stack = (uint8_t *)stack,
+				 .stack_size = sizeof(stack) };
+
+	CU_ASSERT(!shape_find(&runtime, &sample, &(struct shape){ 0 }));
+}
+
+static void ignore_report(struct collector_host *host)
+{
+	(void)host;
+}
+
+TEST(a_request_to_stop_that_comes_before_the_start_is_not_lost)
+{
+	static const struct plan plan = { .duration_ns = 1 };
+	struct table *table = table_new(&plan);
+
+	REQUIRE(table);
+	table->request = REQUEST_STOP;
+	collector_run(&plan, table,
+		      &(struct collector_host){ ignore_report, .wake_fd = -1 });
+	CU_ASSERT(table->state == TABLE_DONE && table->request == REQUEST_STOP);
+	table_free(table);
 }
