@@ -52,6 +52,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_ring.c \
 	tests/unit/test_scan.c \
 	tests/unit/test_server.c \
+	tests/unit/test_shape.c \
 	tests/unit/test_snapshot.c \
 	tests/unit/test_spe.c \
 	tests/unit/test_starved.c \

@@ -107,9 +107,11 @@ bool shape_find(struct plan_runtime *runtime, const struct sample *sample,
 		struct shape *out)
 {
 	size_t size = runtime->word_size;
+	bool found = false;
 
 	if (!runtime->thread_size)
 		learn(runtime, sample);
+
 	/* The layout is from the target's own debug information. */
 	if (runtime->private_data_at <
 	    THREAD_WORDS_AT_BYTE + THREAD_STACK * size)
@@ -124,9 +126,23 @@ bool shape_find(struct plan_runtime *runtime, const struct sample *sample,
 
 		if (value != sample->sp + at + runtime->thread_size)
 			continue;
-		*out = shape_at(runtime, sample, at, value);
-		if (is_plausible(runtime, sample->stack + at, out))
+
+		struct shape shape = shape_at(runtime, sample, at, value);
+
+		if (!is_plausible(runtime, sample->stack + at, &shape))
+			continue;
+
+		/* Only its record tells it from the leavings of old frames. */
+		if (shape_stack_size(runtime, sample->pid, &shape) >=
+		    shape.top - sample->sp) {
+			*out = shape;
 			return true;
+		}
+
+		/* The record of one that has ended since may be gone. */
+		if (!found)
+			*out = shape;
+		found = true;
 	}
-	return false;
+	return found;
 }
