@@ -206,6 +206,7 @@ core_sources = \
 	src/srs/persona.h \
 	src/diagnose/asan_report.c \
 	src/diagnose/asan_report.h \
+	src/diagnose/depths.c \
 	src/diagnose/exam.c \
 	src/diagnose/exam.h \
 	src/diagnose/findings.c \
@@ -219,7 +220,6 @@ core_sources = \
 	src/diagnose/limits.c \
 	src/diagnose/load.c \
 	src/diagnose/locks.c \
-	src/diagnose/stacks.c \
 	src/heap/allocator.c \
 	src/heap/allocator.h \
 	src/heap/asan.c \

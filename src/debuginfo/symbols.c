@@ -1,7 +1,6 @@
 #include "debuginfo/symbols.h"
 
 #include "base/util.h"
-#include "debuginfo/demangle.h"
 #include "debuginfo/image.h"
 
 struct symbol_reader {
@@ -158,13 +157,4 @@ bool symbol_named(struct image *image, const char *name, struct symbol *out)
 		     string_starts(out->name + length, ".llvm.")))
 			return true;
 	return false;
-}
-
-char *symbol_demangle(const char *name)
-{
-	struct text plain = { 0 };
-
-	if (!demangle_symbol(name, &plain) || plain.failed)
-		text_fini(&plain);
-	return plain.data;
 }

@@ -40,8 +40,3 @@ bool symbol_named(struct image *image, const char *name, struct symbol *out);
 
 /* Whether SYMBOL_NAME is NAME or a compiler's clone of it, as NAME.cold is. */
 bool symbol_name_is(const char *symbol_name, const char *name);
-
-/*
- * As demangle_symbol, to be freed. NULL if it is not mangled, or for no memory.
- */
-char *symbol_demangle(const char *name);

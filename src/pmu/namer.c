@@ -1,5 +1,7 @@
 #include "pmu/namer.h"
 
+#include "debuginfo/demangle.h"
+
 void namer_fini(struct namer *namer)
 {
 	kernel_symbols_fini(&namer->kernel);
@@ -20,10 +22,14 @@ static bool add_site(struct namer *namer, struct site *site)
 
 	const char *symbol =
 		namer->naming == NAMING_ELF ? site->symbol.name : NULL;
-	AUTO_FREE char *plain = symbol_demangle(symbol);
-	struct source_place place = { .function = plain ?: (char *)symbol };
+	AUTO_TEXT struct text plain = { 0 };
+	struct source_place place = {
+		.function = symbol && demangle_symbol(symbol, &plain)
+				    ? plain.data
+				    : (char *)symbol
+	};
 
-	return add(namer, profile_frame_at(site, &place));
+	return !plain.failed && add(namer, profile_frame_at(site, &place));
 }
 
 bool namer_frames(struct namer *namer, const struct recorded_stack *stack)

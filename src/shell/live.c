@@ -131,6 +131,7 @@ bool live_attach(struct target *target, int pid, bool may_stop,
 {
 	runtime_fini(&learnt);
 	held.pid = pid;
+	may_stop &= target->reach != REACH_FILES;
 	if (!tracer_check(pid, may_stop, err) ||
 	    !process_open(target, pid, err) || !loaded_add_rest(target, err) ||
 	    !debug_files_add(target, err))

@@ -75,6 +75,7 @@ enum reach {
 	REACH_STACKS,
 	REACH_STATES,
 	REACH_MEMORY,
+	REACH_FILES, /* nothing, but which it has loaded */
 };
 
 enum {

@@ -41,8 +41,10 @@ static void attach_nearby(struct files *files)
 	if (!files->attach)
 		return;
 	files->nearby = target_new(&files->ignored, &ignored);
-	if (files->nearby)
+	if (files->nearby) {
+		files->nearby->reach = REACH_FILES;
 		files->attach(files->nearby, &ignored);
+	}
 	files->attach = NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "trace/functions.h"
 
 #include "base/text.h"
+#include "debuginfo/demangle.h"
 
 void functions_fini(struct functions *functions)
 {
@@ -23,10 +24,9 @@ static bool is_in_plt(const struct module *module, uint64_t address)
 static void write_name(const struct module *module, const struct symbol *symbol,
 		       struct text *out)
 {
-	AUTO_FREE char *plain = symbol_demangle(symbol->name);
-
 	if (symbol->name || !module) {
-		text_add(out, plain ?: symbol->name ?: "[unknown]");
+		if (!symbol->name || !demangle_symbol(symbol->name, out))
+			text_add(out, symbol->name ?: "[unknown]");
 		return;
 	}
 	text_add(out, path_name(module->path));
