@@ -9,6 +9,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+char *file_expand_path(const char *path)
+{
+	const char *home = getenv("HOME");
+	char *expanded;
+
+	if (!home || !string_starts(path, "~/"))
+		return strdup(path);
+	return asprintf(&expanded, "%s%s", home, path + 1) < 0 ? NULL
+							       : expanded;
+}
+
 const char *file_own_path(int fd, char path[FILE_OWN_PATH_MAX])
 {
 	snprintf(path, FILE_OWN_PATH_MAX, "/proc/self/fd/%d", fd);

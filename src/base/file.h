@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+/* PATH with a leading ~ replaced by the home directory, to be freed. */
+char *file_expand_path(const char *path);
+
 /*
  * Open a regular file for reading, or return -1. A path may come from a
  * target, so anything that could block or act on being opened is refused.

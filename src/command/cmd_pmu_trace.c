@@ -1,5 +1,6 @@
 /* pmu_trace. */
 #include "base/clock.h"
+#include "base/file.h"
 #include "command/trace_report.h"
 #include "pmu/planner.h"
 #include "trace/decoder.h"
@@ -87,7 +88,7 @@ static bool parse(struct job *job, struct error *err)
 
 static bool from_file(struct job *job, const char *name, struct error *err)
 {
-	AUTO_FREE char *path = output_expand_path(name);
+	AUTO_FREE char *path = file_expand_path(name);
 
 	return path ? saved_read(&job->report.capture, path,
 				 job->request->host->attach,

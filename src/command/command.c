@@ -3,10 +3,6 @@
 #include "command/help.h"
 #include "command/json.h"
 
-enum {
-	SCHEMA_VERSION = 1
-};
-
 const struct command *const commands[] = {
 	&command_count,	     &command_show,
 	&command_backtrace,  &command_apply,

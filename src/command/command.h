@@ -11,6 +11,10 @@
 #include "srs/persona.h"
 #include "target/descriptors.h"
 
+enum {
+	SCHEMA_VERSION = 1 /* of the JSON answers */
+};
+
 /* One run of one command. */
 struct request {
 	const struct host *host;

@@ -1,5 +1,7 @@
 #include "command/complete.h"
 
+#include "base/file.h"
+
 #include <glob.h>
 
 static void offer(const char *word, const char *typed, struct text *out)
@@ -21,7 +23,7 @@ static void offer_options(const struct option *options, const char *typed,
 
 static void offer_files(const char *typed, struct text *out)
 {
-	AUTO_FREE char *path = output_expand_path(typed);
+	AUTO_FREE char *path = file_expand_path(typed);
 	AUTO_TEXT struct text pattern = { 0 };
 	glob_t found;
 

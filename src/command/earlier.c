@@ -39,12 +39,17 @@ bool earlier_read(struct request *request, const char *key,
 	if (!given)
 		return true;
 
-	AUTO_FREE char *path = output_expand_path(given);
+	AUTO_FREE char *path = file_expand_path(given);
 
 	if (!path)
 		return error_no_memory(err);
 	if (!load(path, tree, err))
 		return false;
+	if (earlier_number(tree, "schema") > SCHEMA_VERSION)
+		return error_usage(
+			err,
+			"%s is from a later stplugin: its schema is not %d",
+			path, SCHEMA_VERSION);
 	*rows = json_tree_get(tree, key);
 
 	bool sound = *rows && (*rows)->type == JSON_ARRAY;

@@ -12,17 +12,6 @@ enum {
 	CHUNK_SIZE = 1 << 16
 };
 
-char *output_expand_path(const char *path)
-{
-	const char *home = getenv("HOME");
-	char *expanded;
-
-	if (!home || !string_starts(path, "~/"))
-		return strdup(path);
-	return asprintf(&expanded, "%s%s", home, path + 1) < 0 ? NULL
-							       : expanded;
-}
-
 /* A slip of the tab key must not cost the user their core. */
 static bool is_elf(const char *path)
 {
@@ -114,7 +103,7 @@ static bool set_path(struct output *output, const char *path, bool for_core,
 {
 	const struct sigaction ignore = { .sa_handler = SIG_IGN };
 
-	output->path = output_expand_path(path);
+	output->path = file_expand_path(path);
 	if (!output->path)
 		return error_no_memory(err);
 

@@ -44,6 +44,3 @@ static inline bool output_is_screen(const struct output *output)
 {
 	return output->fd < 0;
 }
-
-/* PATH with a leading ~ replaced by the home directory, to be freed. */
-char *output_expand_path(const char *path);

@@ -1,4 +1,5 @@
 /* pmu_stat's metrics: which are shown, and their values. */
+#include "base/file.h"
 #include "command/stat_report.h"
 
 #include <math.h>
@@ -75,7 +76,7 @@ bool stat_metrics_choose(struct stat_report *report, struct error *err)
 {
 	const struct args *args = &report->request->args;
 	const char *file = args_value(args, "metrics-file");
-	AUTO_FREE char *path = file ? output_expand_path(file) : NULL;
+	AUTO_FREE char *path = file ? file_expand_path(file) : NULL;
 
 	if (file && !path)
 		return error_no_memory(err);

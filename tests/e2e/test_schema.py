@@ -1,0 +1,76 @@
+"""Today's JSON answers against those that earlier releases gave."""
+
+import json
+
+import pytest
+
+from places import SOURCE
+from subjects import Process
+from test_interface import COMMANDS
+
+SAMPLES = json.loads((SOURCE / "tests/samples/answers-1.json").read_text())
+
+# Their keys are the names of events or of fields.
+OPEN_ENDED = {"counts", "fields"}
+
+
+def shape(value, path=()):
+    """Each key's path, alone and with every type that it has but null."""
+    found = {path}
+    if isinstance(value, dict) and not OPEN_ENDED & set(path):
+        for key, member in value.items():
+            found |= shape(member, (*path, key))
+    elif isinstance(value, list):
+        for member in value:
+            found |= shape(member, (*path, "[]"))
+    if value is not None:
+        found.add((*path, float if type(value) is int else type(value)))
+    return found
+
+
+def is_typed(path):
+    return path and isinstance(path[-1], type)
+
+
+def test_every_command_has_a_sample():
+    assert set(COMMANDS) == {command.split()[0] for scene in SAMPLES.values()
+                             for command in scene}
+
+
+@pytest.mark.parametrize("scene", SAMPLES)
+def test_no_key_is_lost_or_changes_its_type(system_gdb, tmp_path, scene):
+    build, *arguments = scene.split()
+    with Process(build, tmp_path, *arguments, spins=True) as process:
+        outputs = system_gdb.run(process.live(), *(
+            command.replace(" ", " --json ", 1) if " " in command
+            else f"{command} --json" for command in SAMPLES[scene]),
+            cwd=tmp_path)
+    for (command, stored), output in zip(SAMPLES[scene].items(), outputs):
+        old, new = shape(stored), shape(json.loads(output))
+        typed = {path[:-1] for path in new if is_typed(path)}
+        # What is null or empty today may depend on the machine.
+        assert not [
+            path for path in old - new
+            if path[:-1] in typed and path[-1] != "[]"], command
+
+
+@pytest.mark.parametrize("command, key", [
+    ("st_instances", "classes"),
+    ("st_instances SrsConnection --limit -1", "instances")])
+def test_a_stored_answer_serves_for_diff(system_gdb, subject_of, tmp_path,
+                                         command, key):
+    stored = SAMPLES["server"][command]
+    if key == "classes":
+        stored = {**stored, key: [row for row in stored[key]
+                                  if row["class"] != "Receiver"]}
+    (tmp_path / "old.json").write_text(json.dumps(stored))
+    subject = subject_of("live", "server")
+    answer, = system_gdb.json(subject, f"{command} --diff {tmp_path}/old.json")
+    assert sorted(row["class"] for row in answer[key]) == (
+        ["Receiver"] if key == "classes" else ["SrsHttpConn", "SrsRtmpConn"])
+
+
+def test_a_later_schema_is_refused(system_gdb, core, tmp_path):
+    (tmp_path / "new.json").write_text('{"schema": 2, "classes": []}')
+    assert "from a later stplugin" in system_gdb.failure(
+        core, f"st_instances --diff {tmp_path}/new.json")
