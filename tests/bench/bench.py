@@ -7,6 +7,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import counting  # noqa: E402
+import debugger  # noqa: E402
 import listing  # noqa: E402
 import objects  # noqa: E402
 import pausing  # noqa: E402
@@ -23,6 +24,7 @@ BENCHMARKS = {each.__name__: each for each in (
 
 
 def main(names):
+    debugger.Gdb.quick = False
     if set(names) - set(BENCHMARKS):
         sys.exit(f"The benchmarks are: {' '.join(BENCHMARKS)}")
     for name in names or BENCHMARKS:

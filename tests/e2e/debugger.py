@@ -6,6 +6,7 @@ import re
 import resource
 import subprocess
 
+import libc_debug
 from places import GDBS, LOADER, WORK
 from subjects import PATIENCE, limit
 
@@ -19,6 +20,8 @@ FRAME = re.compile(
 
 
 class Gdb:
+    quick = True  # otherwise it reads what a user's GDB would
+
     def __init__(self, kind, path=None):
         self.kind = kind
         self.path = path or GDBS[kind]
@@ -28,6 +31,8 @@ class Gdb:
 
     def command_line(self, subject, commands, options=("-batch",)):
         line = [self.path, "-nx", "-q", *options]
+        if subject and self.quick:
+            line += ["-iex", libc_debug.setting()]
         for command in subject.setup if subject else ():
             line += ["-iex", command]
         line += subject.target if subject else []

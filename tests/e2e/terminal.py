@@ -64,7 +64,11 @@ class Terminal(Channel):
             stdin=self.slave, stdout=self.slave, stderr=self.slave,
             env={**gdb.env, "TERM": "xterm"}, start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
-        self.expect(r"started(.|\n)*?" + PROMPT)
+        try:
+            self.expect(r"started(.|\n)*?" + PROMPT)
+        except BaseException:
+            self.__exit__(True)
+            raise
 
     def __enter__(self):
         return self
