@@ -104,7 +104,8 @@ tests_fuzz_fuzz_LDADD = $(test_libraries) $(CUNIT_LIBS)
 endif
 
 .PHONY: test-programs check-all
-test-programs: all $(check_PROGRAMS)
+# `all` would start a second make, which races this one for the same objects.
+test-programs: all-am $(check_PROGRAMS)
 
 check-local: $(check_PROGRAMS)
 if HAVE_CUNIT
