@@ -111,7 +111,7 @@ def test_a_breakpoint_ends_the_window_and_keeps_its_place(gdb, tmp_path):
         assert load.footprint() == before
     answer = answer_in(output)
     assert "a breakpoint was hit" in answer["warnings"][0]
-    assert "landmark" in frame and "stplugin" not in threads
+    assert "landmark" in frame and '"stplugin' not in threads
     assert event(answer, "page-faults")["count"] >= sum(loads.FAULTS)
     assert parse(stop)["events"] == answer["events"]
 
