@@ -1,7 +1,8 @@
 ACLOCAL_AMFLAGS = -I build-aux
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
-	$(LIBDW_CFLAGS) $(TRACEEVENT_CFLAGS)
+	$(LIBDW_CFLAGS) $(TRACEEVENT_CFLAGS) $(ZSTD_CFLAGS) $(LZ4_CFLAGS) \
+	$(LZMA_CFLAGS) $(ZLIB_CFLAGS)
 # -fexceptions: GDB's C++ exceptions may pass through our unwinder.
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fexceptions -Wall -Wextra \
 	-Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
@@ -9,7 +10,7 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fexceptions -Wall -Wextra \
 AR_FLAGS = cr
 ARFLAGS = cr
 
-EXTRA_DIST = README.md LICENSE dev docs
+EXTRA_DIST = README.md LICENSE debian dev docs .clang-format .clang-tidy .flake8
 CLEANFILES =
 
 include src/local.mk

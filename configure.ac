@@ -10,6 +10,7 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 PKG_CHECK_MODULES([LIBDW], [libdw >= 0.177 libelf], [],
   [AC_MSG_ERROR([libdw is missing: install libdw-dev or elfutils-devel])])
@@ -18,54 +19,50 @@ AC_CHECK_HEADER([gdb/jit-reader.h], [],
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
-AC_CHECK_HEADER([libiberty/demangle.h],
-  [AC_CHECK_LIB([iberty], [cplus_demangle_v3], [IBERTY_LIBS=-liberty])], [],
-  [#define HAVE_DECL_BASENAME 1])
-AC_SUBST([IBERTY_LIBS])
-AS_IF([test -n "$IBERTY_LIBS"],
-  [AC_DEFINE([HAVE_LIBIBERTY], [1], [Define to demangle C++ names.])],
-  [AC_MSG_WARN([C++ names will stay mangled: install libiberty-dev])])
+dnl STPLUGIN_OPTIONAL(name, Debian package, what it gives, test)
+dnl The test sets found=yes. --with-NAME insists, and --without-NAME declines.
+AC_DEFUN([STPLUGIN_OPTIONAL], [
+  AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do without $3])])
+  found=no
+  AS_IF([test "$with_$1" != no], [$4])
+  AS_CASE([$found.$with_$1],
+    [yes.*], [AC_DEFINE(m4_toupper([HAVE_$1]), [1], [Define for $3.])],
+    [no.yes], [AC_MSG_ERROR([$1 is missing: install $2])],
+    [no.], [AC_MSG_WARN([for $3, install $2])])])
 
-AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h],
-  [AC_CHECK_LIB([pfm], [pfm_initialize], [PFM_LIBS=-lpfm])])
-AC_SUBST([PFM_LIBS])
-AS_IF([test -n "$PFM_LIBS"],
-  [AC_DEFINE([HAVE_LIBPFM], [1], [Define to know the CPU's own events.])],
-  [AC_MSG_WARN([the CPU's own events will lack names: install libpfm4-dev])])
+dnl STPLUGIN_LIBRARY(variable, header, library, function, includes)
+AC_DEFUN([STPLUGIN_LIBRARY], [AC_SUBST([$1_LIBS])
+  AC_CHECK_HEADER([$2],
+    [AC_CHECK_LIB([$3], [$4], [found=yes $1_LIBS=-l$3])], [], [$5])])
 
-AC_CHECK_HEADER([intel-pt.h],
-  [AC_CHECK_LIB([ipt], [pt_blk_event], [IPT_LIBS=-lipt])])
-AC_SUBST([IPT_LIBS])
-AS_IF([test -n "$IPT_LIBS"],
-  [AC_DEFINE([HAVE_LIBIPT], [1], [Define to decode instruction traces.])],
-  [AC_MSG_WARN([pmu_trace will not work: on x86, install libipt-dev])])
+dnl STPLUGIN_MODULE(variable, pkg-config module)
+AC_DEFUN([STPLUGIN_MODULE], [PKG_CHECK_MODULES([$1], [$2], [found=yes], [:])])
 
-PKG_CHECK_MODULES([TRACEEVENT], [libtraceevent],
-  [AC_DEFINE([HAVE_LIBTRACEEVENT], [1], [Define to decode tracepoints.])],
-  [AC_MSG_WARN([tracepoints will lack fields: install libtraceevent-dev])])
+STPLUGIN_OPTIONAL([libiberty], [libiberty-dev], [demangled C++ names],
+  [STPLUGIN_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty],
+    [cplus_demangle_v3], [[#define HAVE_DECL_BASENAME 1]])])
+STPLUGIN_OPTIONAL([libpfm], [libpfm4-dev], [the names of native events],
+  [STPLUGIN_LIBRARY([PFM], [perfmon/pfmlib_perf_event.h], [pfm],
+    [pfm_initialize])])
+STPLUGIN_OPTIONAL([libipt], [libipt-dev], [pmu_trace on x86],
+  [STPLUGIN_LIBRARY([IPT], [intel-pt.h], [ipt], [pt_blk_event])])
+STPLUGIN_OPTIONAL([libtraceevent], [libtraceevent-dev],
+  [the fields of tracepoints], [STPLUGIN_MODULE([TRACEEVENT], [libtraceevent])])
+STPLUGIN_OPTIONAL([zstd], [libzstd-dev], [cores packed by zstd],
+  [STPLUGIN_MODULE([ZSTD], [libzstd])])
+STPLUGIN_OPTIONAL([lz4], [liblz4-dev], [cores packed by lz4],
+  [STPLUGIN_MODULE([LZ4], [liblz4])])
+STPLUGIN_OPTIONAL([lzma], [liblzma-dev], [cores packed by xz],
+  [STPLUGIN_MODULE([LZMA], [liblzma])])
+STPLUGIN_OPTIONAL([zlib], [zlib1g-dev], [cores packed by gzip],
+  [STPLUGIN_MODULE([ZLIB], [zlib])])
+AC_SUBST([CODEC_LIBS], ['$(ZSTD_LIBS) $(LZ4_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS)'])
 
-dnl STPLUGIN_CODEC(macro, pkg-config module, Debian package)
-AC_DEFUN([STPLUGIN_CODEC], [PKG_CHECK_EXISTS([$2],
-  [AC_DEFINE([HAVE_$1], [1], [Define to unpack cores with $2.])
-   CODEC_LIBS="$CODEC_LIBS $($PKG_CONFIG --libs $2)"],
-  [AC_MSG_WARN([some packed cores will not open: install $3])])])
-STPLUGIN_CODEC([ZSTD], [libzstd], [libzstd-dev])
-STPLUGIN_CODEC([LZ4], [liblz4], [liblz4-dev])
-STPLUGIN_CODEC([LZMA], [liblzma], [liblzma-dev])
-STPLUGIN_CODEC([ZLIB], [zlib], [zlib1g-dev])
-AC_SUBST([CODEC_LIBS])
-
-AC_ARG_WITH([guile],
-  [AS_HELP_STRING([--without-guile], [do not build for a GDB with Guile])],
-  [], [with_guile=check])
-have_guile=no
-AS_IF([test "$with_guile" != no],
-  [PKG_CHECK_MODULES([GUILE], [guile-3.0], [have_guile=yes], [:])])
 AC_PATH_PROGS([GUILD], [guild-3.0 guild3.0 guild])
-AS_IF([test -z "$GUILD"], [have_guile=no])
-AS_IF([test "$with_guile.$have_guile" = yes.no],
-  [AC_MSG_ERROR([Guile is missing: install guile-3.0-dev])])
-AM_CONDITIONAL([HAVE_GUILE], [test "$have_guile" = yes])
+STPLUGIN_OPTIONAL([guile], [guile-3.0-dev], [a GDB with Guile],
+  [AS_IF([test -n "$GUILD"], [STPLUGIN_MODULE([GUILE], [guile-3.0])])])
+AM_CONDITIONAL([HAVE_GUILE], [test "$found" = yes])
+AS_IF([test "$cross_compiling" = yes], [AC_SUBST([GUILD_FLAGS], [-T$host])])
 
 PKG_CHECK_MODULES([CUNIT], [cunit], [have_cunit=yes], [have_cunit=no])
 AM_CONDITIONAL([HAVE_CUNIT], [test "$have_cunit" = yes])

@@ -1,142 +1,73 @@
-"""Loads stplugin into a GDB that has Python and no Guile.
+"""Registers stplugin's commands in a GDB that has Python and no Guile.
 
-stplugin.scm runs this file. It only registers and forwards: every decision is
-in the C library, whose interface is src/host/stplugin.h.
+Every GDB compiles this file as it starts, so all that can wait for the first
+use of a command is in stplugin_core.py.
 """
 
-from __future__ import annotations
-
-import ctypes
-from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
-from types import SimpleNamespace
-from typing import Any
+import os
 
 import gdb
-import gdb.unwinder
 
-EXECUTE, CAPTURE, PRINT, READ, UNWINDER = range(5)
-OK, FAILED, INTERRUPTED = range(3)
+TYPE_CHECKING = False  # to import typing would take longer than all the rest
+if TYPE_CHECKING:
+    from typing import Any
 
-Glue = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_uint64, c_size_t, c_void_p)
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    from stplugin_core import Core
 
 
-class Core:
-    """The C library."""
+class Library:
+    """The C library, which is loaded when it is first needed."""
 
     def __init__(self, path: str) -> None:
-        # PyDLL keeps the interpreter's lock, as GDB expects of a command.
-        self.lib = lib = ctypes.PyDLL(path)
-        self.glue = Glue(self.serve)
-        signatures: dict[str, tuple[Any, list[Any]]] = {
-            "reply": (None, [c_void_p, c_int, c_char_p, c_size_t]),
-            "command_name": (c_char_p, [c_size_t]),
-            "command_help": (c_char_p, [c_size_t]),
-            "command_is_internal": (c_bool, [c_size_t]),
-            "unwind": (c_char_p, [Glue, c_uint64, c_uint64]),
-            "run": (c_char_p, [Glue, c_char_p, c_char_p, c_void_p]),
-            "complete": (c_char_p, [Glue, c_char_p, c_char_p, c_char_p]),
-        }
-        for name, signature in signatures.items():
-            function = getattr(lib, f"stplugin_{name}")
-            function.restype, function.argtypes = signature
+        self.path = path
+        self.loaded: "Core | None" = None
 
-    def perform(self, op: int, text: str, address: int, size: int) -> bytes:
-        """Do what the core asks of GDB, and return the result."""
-        if op == READ:
-            return bytes(gdb.selected_inferior().read_memory(address, size))
-        if op == CAPTURE:
-            return encode(gdb.execute(text, to_string=True) or "")
-        if op == PRINT:
-            gdb.write(text)
-            gdb.flush()
-        elif op == UNWINDER:
-            unwinder: Any = Unwinder(self)
-            gdb.unwinder.register_unwinder(None, unwinder, replace=True)
-        else:
-            gdb.execute(text)
-        return b""
-
-    def serve(
-        self, op: int, text: bytes, address: int, size: int, reply: int
-    ) -> None:
-        try:
-            try:
-                data = self.perform(op, text.decode("utf-8"), address, size)
-                status = OK
-            except Exception as error:
-                status, data = FAILED, encode(str(error))
-            self.lib.stplugin_reply(reply, status, data, len(data))
-        except KeyboardInterrupt:
-            self.lib.stplugin_reply(reply, INTERRUPTED, b"", 0)
-
-
-class Unwinder:
-    """For the CPUs on which GDB's JIT reader interface cannot set the pc."""
-
-    def __init__(self, core: Core) -> None:
-        self.name = "stplugin"
-        self.enabled = True
-        self.core = core
-
-    def __call__(self, frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
-        def register(name: str, number: str) -> gdb.Value:
-            return gdb.Value(int(number)).cast(frame.read_register(name).type)
-
-        try:
-            here = [int(frame.read_register(name)) for name in ("sp", "pc")]
-        except gdb.error:
-            return None
-        answer = self.core.lib.stplugin_unwind(self.core.glue, *here)
-        if answer is None:
-            return None
-        cfa, function, *caller = answer.decode().split()
-        frame_id: Any = SimpleNamespace(
-            sp=register("pc", cfa), pc=register("pc", function)
-        )
-        info = frame.create_unwind_info(frame_id)
-        for name, number in zip(caller[::2], caller[1::2]):
-            info.add_saved_register(name, register(name, number))
-        return info
+    def core(self) -> "Core":
+        if not self.loaded:
+            # An import would leave bytecode in the installed tree.
+            path = os.path.join(os.path.dirname(__file__), "stplugin_core.py")
+            module: "dict[str, Any]" = {"__name__": "stplugin_core"}
+            with open(path, encoding="utf-8") as source:
+                exec(compile(source.read(), path, "exec"), module)
+            core: "Core" = module["Core"](self.path)
+            self.loaded = core
+        return self.loaded
 
 
 class Command(gdb.Command):
     """One entry of the core's table of commands."""
 
-    def __init__(self, core: Core, index: int) -> None:
-        self.core = core
-        self.name: bytes = core.lib.stplugin_command_name(index)
-        self.__doc__ = core.lib.stplugin_command_help(index).decode()
-        internal = core.lib.stplugin_command_is_internal(index)
-        super().__init__(
-            self.name.decode(),
-            gdb.COMMAND_MAINTENANCE if internal else gdb.COMMAND_STACK,
-        )
+    def __init__(self, library: Library, entry: str) -> None:
+        kind, self.name, self.__doc__ = entry.rstrip().split("\n", 2)
+        self.library = library
+        super().__init__(self.name, getattr(gdb, "COMMAND_" + kind))
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        failure = self.core.lib.stplugin_run(
-            self.core.glue, self.name, encode(argument), None
-        )
-        if failure is not None:
-            raise gdb.GdbError(failure.decode())
+        self.library.core().run(self.name, argument)
 
-    def complete(self, text: str, word: str | None) -> list[str]:
+    def complete(self, text: str, word: "str | None") -> "list[str]":
         # GDB first asks, with no word, where words break.
         if word is None:
             return []
-        choices: bytes = self.core.lib.stplugin_complete(
-            self.core.glue, self.name, encode(text), encode(word)
-        )
-        return choices.decode(errors="replace").splitlines()
+        return self.library.core().complete(self.name, text, word)
 
 
-def load(library: str) -> None:
-    """Register every command of the C library at the path LIBRARY."""
-    core = Core(library)
-    index = 0
-    while core.lib.stplugin_command_name(index):
-        Command(core, index)
-        index += 1
+def load(path: str, table: str) -> None:
+    """Register the commands in the file TABLE, for the library at PATH.
+
+    A build for another CPU has no such file, so there the library tells.
+    """
+    library = Library(path)
+    if os.path.exists(table):
+        with open(table, encoding="utf-8") as file:
+            entries = file.read()
+    else:
+        entries = library.core().commands()
+    for entry in entries.split("\f"):
+        Command(library, entry)
+
+    try:
+        # show_coroutines would make it ambiguous.
+        gdb.execute("alias -a sho = show")
+    except gdb.error:
+        pass  # It is taken already.

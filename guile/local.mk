@@ -4,7 +4,7 @@
 schemedir = $(pkgdatadir)/guile
 dist_scheme_DATA = guile/stplugin/glue.scm guile/stplugin/records.scm \
 	guile/stplugin/startup.scm
-dist_pkgdata_DATA = gdbinit.d/stplugin.py
+dist_pkgdata_DATA = gdbinit.d/stplugin.py gdbinit.d/stplugin_core.py
 EXTRA_DIST += guile/stplugin.scm.in gdbinit.d/stplugin.gdb.in
 
 # Takes the directories in shell variables, and escapes them for sed.
@@ -31,18 +31,25 @@ stplugin.scm: guile/stplugin.scm.in Makefile
 stplugin.gdb: gdbinit.d/stplugin.gdb.in Makefile
 	$(AM_V_GEN)$(fill_in_uninstalled) $(srcdir)/gdbinit.d/stplugin.gdb.in >$@
 
-install-data-local:
+# gdbinit.d gets a link, which a package manager removes with the package. It
+# would keep a file there as the administrator's own. The link comes last, so
+# that GDB never starts with half an install.
+install-data-hook:
 	$(MKDIR_P) '$(DESTDIR)$(pkgdatadir)' '$(DESTDIR)$(gdbinitdir)'
 	$(fill_in_installed) $(srcdir)/guile/stplugin.scm.in \
 		>'$(DESTDIR)$(pkgdatadir)/stplugin.scm'
 	$(fill_in_installed) $(srcdir)/gdbinit.d/stplugin.gdb.in \
-		>'$(DESTDIR)$(gdbinitdir)/stplugin.gdb'
+		>'$(DESTDIR)$(pkgdatadir)/stplugin.gdb'
 	chmod 644 '$(DESTDIR)$(pkgdatadir)/stplugin.scm' \
-		'$(DESTDIR)$(gdbinitdir)/stplugin.gdb'
+		'$(DESTDIR)$(pkgdatadir)/stplugin.gdb'
+	ln -sf '$(pkgdatadir)/stplugin.gdb' '$(DESTDIR)$(gdbinitdir)/stplugin.gdb'
 
-uninstall-local:
+uninstall-hook:
 	rm -f '$(DESTDIR)$(pkgdatadir)/stplugin.scm' \
+		'$(DESTDIR)$(pkgdatadir)/stplugin.gdb' \
 		'$(DESTDIR)$(gdbinitdir)/stplugin.gdb'
+	for own in '$(schemedir)' '$(pkgdatadir)' '$(compileddir)' \
+		'$(pkglibdir)'; do rmdir '$(DESTDIR)'"$$own" 2>/dev/null || :; done
 
 compileddir = $(pkglibdir)/guile
 if HAVE_GUILE
@@ -50,6 +57,6 @@ compiled_DATA = guile/stplugin/glue.go guile/stplugin/records.go
 CLEANFILES += $(compiled_DATA)
 
 .scm.go:
-	$(AM_V_GEN)GUILE_AUTO_COMPILE=0 $(GUILD) compile -L $(srcdir)/guile \
-		-o $@ $< >/dev/null
+	$(AM_V_GEN)GUILE_AUTO_COMPILE=0 $(GUILD) compile $(GUILD_FLAGS) \
+		-L $(srcdir)/guile -o $@ $< >/dev/null
 endif

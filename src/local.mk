@@ -510,6 +510,8 @@ gdb_sources = \
 	src/host/gdb_control.h \
 	src/host/gdb_detours.c \
 	src/host/gdb_detours.h \
+	src/host/gdb_fetch.c \
+	src/host/gdb_fetch.h \
 	src/host/gdb_files.c \
 	src/host/gdb_files.h \
 	src/host/gdb_frames.c \
@@ -550,11 +552,11 @@ dist_man_MANS = docs/stplugin.1
 
 completionsdir = $(datadir)/bash-completion/completions
 EXTRA_DIST += src/shell/completion.bash
-install-data-hook:
+install-data-local:
 	$(MKDIR_P) '$(DESTDIR)$(completionsdir)'
 	$(INSTALL_DATA) $(srcdir)/src/shell/completion.bash \
 		'$(DESTDIR)$(completionsdir)/stplugin'
-uninstall-hook:
+uninstall-local:
 	rm -f '$(DESTDIR)$(completionsdir)/stplugin'
 
 # libiberty is static, and GDB has its own copy: keep ours private.
@@ -571,10 +573,23 @@ libstplugin_agent_la_CFLAGS = $(AM_CFLAGS) -fno-exceptions -ffunction-sections
 libstplugin_agent_la_LDFLAGS = -module -avoid-version -Wl,--gc-sections \
 	-Wl,-z,defs -Wl,-z,now
 
+if !CROSS_COMPILING
+noinst_PROGRAMS = src/host/list_commands
+src_host_list_commands_LDADD = libstplugin.la
+nodist_pkgdata_DATA = commands.txt
+CLEANFILES += commands.txt
+
+commands.txt: src/host/list_commands$(EXEEXT)
+	$(AM_V_GEN)src/host/list_commands >$@.new && mv $@.new $@
+endif
+
 if HAVE_GUILE
 pkglib_LTLIBRARIES += libguile-stplugin.la
 libguile_stplugin_la_SOURCES = src/host/guile.c
 libguile_stplugin_la_CPPFLAGS = $(AM_CPPFLAGS) $(GUILE_CFLAGS)
 libguile_stplugin_la_LIBADD = libstplugin.la $(GUILE_LIBS)
 libguile_stplugin_la_LDFLAGS = -module -avoid-version
+# Libtool installs it only where it was linked for, and the prefix may change.
+EXTRA_libguile_stplugin_la_DEPENDENCIES = Makefile
+EXTRA_libstplugin_la_DEPENDENCIES = Makefile
 endif

@@ -1,6 +1,7 @@
 ;;; Registers the C core's commands with GDB.  Every decision is in the core.
 
 (define-module (stplugin glue)
+  #:use-module ((ice-9 binary-ports) #:select (get-bytevector-all))
   #:use-module ((ice-9 ports internal)
                 #:select (port-buffer-bytevector
                           port-buffer-end
@@ -14,21 +15,33 @@
 (define (gdb name)
   (module-ref (resolve-interface '(gdb)) name))
 
-(define extension (make-module))
+(define extension #f)                   ; a promise of its module
+
+(define (open-extension library)
+  (unless (file-exists? library)
+    ((gdb 'throw-user-error)
+     "stplugin was built without Guile: install guile-3.0-dev and build again"))
+  (unless (string=? (effective-version) "3.0")
+    ((gdb 'throw-user-error) "stplugin needs a GDB with Guile 3.0, or none"))
+  (save-module-excursion
+   (lambda ()
+     (set-current-module (make-module))
+     (load-extension library "stplugin_guile_init")
+     (current-module))))
 
 (define (core name . arguments)
-  (apply (module-ref extension name) arguments))
+  (apply (module-ref (force extension) name) arguments))
 
 (define (ask command line)
   "Run COMMAND with the arguments in LINE, and return its answer as data."
   (core '%query command line))
 
-(define (register! name help internal?)
+(define (register! class name . help)
   ((gdb 'register-command!)
    ((gdb 'make-command)
     name
-    #:doc help
-    #:command-class (gdb (if internal? 'COMMAND_MAINTENANCE 'COMMAND_STACK))
+    #:doc (string-trim-right (string-join help "\n"))
+    #:command-class (gdb (symbol-append 'COMMAND_ (string->symbol class)))
     #:invoke (lambda (_self line _from-tty) (core '%run name line))
     #:completer-class
     (lambda (_self line word) (core '%complete name line word)))))
@@ -47,15 +60,18 @@
                      lines)
         (set-port-buffer-end! buffer 0)))))
 
-(define (start! directory)
-  "Load the extension from DIRECTORY and register its commands."
-  (let ((library (string-append directory "/libguile-stplugin.so")))
-    (false-if-exception (drop-compilation-notice!))
-    (unless (file-exists? library)
-      (error "stplugin was built without Guile: install guile-3.0-dev"))
-    (save-module-excursion
-     (lambda ()
-       (set-current-module extension)
-       (load-extension library "stplugin_guile_init")))
-    (for-each (lambda (command) (apply register! command))
-              (core '%commands))))
+(define (start! library table)
+  "Register the commands in the file TABLE.  Their first use loads LIBRARY.
+A build for another CPU has no such file, so there the library tells."
+  (false-if-exception (drop-compilation-notice!))
+  (set! extension (delay (open-extension library)))
+  (for-each (lambda (entry) (apply register! (string-split entry #\newline)))
+            (string-split
+             (if (file-exists? table)
+                 (utf8->string
+                  (call-with-input-file table get-bytevector-all #:binary #t))
+                 (core '%commands))
+             #\page))
+  ;; show_coroutines would make it ambiguous.  It may be taken already.
+  (false-if-exception ((gdb 'execute) "alias -a sho = show"))
+  *unspecified*)

@@ -1,10 +1,8 @@
-;;; What stplugin.gdb does for Guile when GDB starts.
+;;; What stplugin.gdb does in a GDB with Guile.  Its value is a procedure of the
+;;; directory that holds stplugin.scm, so that it defines no name.
 
-(define-module (stplugin startup)
-  #:export (make-findable!))
-
-(define (make-findable! directory)
-  "Let `source stplugin.scm' find that file in DIRECTORY, and load it quietly."
+(lambda (directory)
+  ;; `source' searches Guile's own path, compiles what it finds, and says so.
   (unless (member directory %load-path)
     (set! %load-path (append %load-path (list directory)))
     (let ((previous %load-hook)
@@ -21,4 +19,5 @@
               (when compiling?
                 (set! %load-should-auto-compile #f))
               (when previous
-                (previous file)))))))
+                (previous file))))))
+  (primitive-load (string-append directory "/stplugin.scm")))

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "host/gdb_mi.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -70,6 +70,21 @@ static void drop_echo(struct text *out, size_t start)
 	}
 }
 
+/* Under MI, GDB 18 wraps some of what is captured in its stream records. */
+static bool drop_quoting(struct text *out, size_t start, struct error *err)
+{
+	static const char probe[] = "echo x";
+	AUTO_TEXT struct text echoed = { 0 };
+
+	if (!gdb_mi_has_record(text_string(out) + start))
+		return true;
+	if (!call(STPLUGIN_CAPTURE, probe, 0, strlen(probe), &echoed, err))
+		return false;
+	if (gdb_mi_has_record(text_string(&echoed)))
+		out->length = start + gdb_mi_unquote(out->data + start);
+	return true;
+}
+
 static bool run(enum stplugin_op op, struct text *out, struct error *err,
 		const char *format, va_list args)
 {
@@ -81,8 +96,10 @@ static bool run(enum stplugin_op op, struct text *out, struct error *err,
 	size_t start = out ? out->length : 0;
 	bool ok = call(op, command, 0, strlen(command), out, err);
 
-	if (out)
+	if (out) {
+		ok = ok && drop_quoting(out, start, err);
 		drop_echo(out, start);
+	}
 	free(command);
 	return ok;
 }
@@ -113,6 +130,11 @@ bool gdb_insist(const char *command, struct error *err)
 		if (err->kind != ERROR_INTERRUPTED || tries == 3)
 			return false;
 	return true;
+}
+
+bool gdb_flush_frames(struct error *err)
+{
+	return gdb_insist("maintenance flush register-cache", err);
 }
 
 /* Guile's `execute` takes one line, so the lines go through a file. */
@@ -168,6 +190,12 @@ bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err)
 		return error_set(err, "GDB read too few bytes");
 	memcpy(buffer, text_string(&bytes), size);
 	return true;
+}
+
+/* Each use of $_gdb_setting would leak a string's type in GDB. */
+bool gdb_setting(const char *name, struct text *out, struct error *err)
+{
+	return call(STPLUGIN_SETTING, name, 0, strlen(name), out, err);
 }
 
 bool gdb_install_unwinder(struct error *err)

@@ -26,6 +26,9 @@ bool gdb_capture(struct text *out, struct error *err, const char *format, ...)
 /* Run a command that puts something back, which Ctrl-C must not skip. */
 bool gdb_insist(const char *command, struct error *err);
 
+/* Have GDB read the registers, and unwind, afresh. */
+bool gdb_flush_frames(struct error *err);
+
 /* Run several lines of commands, quietly and without asking. */
 bool gdb_source(const struct text *script, struct error *err);
 
@@ -34,6 +37,9 @@ bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err);
 
 bool gdb_print(const char *text, size_t size, struct error *err);
 bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err);
+
+/* Add to OUT the value of a setting: `on`, `off`, a word or a decimal. */
+bool gdb_setting(const char *name, struct text *out, struct error *err);
 
 bool gdb_install_unwinder(struct error *err);
 

@@ -49,10 +49,9 @@ static bool select_tid(int tid, struct error *err)
 	if (!gdb_threads_init(&threads, err))
 		return false;
 
-	int number = gdb_threads_number(&threads, tid);
+	int number = gdb_threads_number(&threads, tid, err);
 
-	return number ? gdb_threads_select(number, err)
-		      : error_set(err, "GDB does not know OS thread %d", tid);
+	return number && gdb_threads_select(number, err);
 }
 
 static void end(int tid)
@@ -104,7 +103,7 @@ static bool begin(int signal, struct error *err)
 	if (gdb_setting_is("non-stop", "on"))
 		return error_set(err,
 				 "the pmu commands need `set non-stop off`");
-	if (!gdb_switch_end(true, err))
+	if (!gdb_switch_leave(err))
 		return false;
 	current.busy = true;
 
@@ -206,7 +205,7 @@ static bool mute(bool muted, struct error *err)
 
 static bool forget_registers(struct error *err)
 {
-	return gdb_insist("maintenance flush register-cache", err) &&
+	return gdb_flush_frames(err) &&
 	       gdb_insist("maintenance flush dcache", err);
 }
 

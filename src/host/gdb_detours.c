@@ -132,17 +132,6 @@ static bool add_plan(const struct target *target,
 	       add_stale_frames(target, plan, saved);
 }
 
-static bool flush_frames(struct error *err)
-{
-	struct error again;
-
-	/* Stale frames would outlive a Ctrl-C here, so try that once more. */
-	if (gdb_capture(NULL, err, "maintenance flush register-cache"))
-		return true;
-	gdb_capture(NULL, &again, "maintenance flush register-cache");
-	return false;
-}
-
 bool gdb_detours_set(struct target *target, const struct switch_plan *plan,
 		     struct error *err)
 {
@@ -157,7 +146,7 @@ bool gdb_detours_set(struct target *target, const struct switch_plan *plan,
 	if (!add_plan(target, plan))
 		return error_no_memory(err);
 	active.arch = arch;
-	return flush_frames(err);
+	return gdb_flush_frames(err);
 }
 
 bool gdb_detours_clear(struct error *err)
@@ -165,7 +154,7 @@ bool gdb_detours_clear(struct error *err)
 	active.arch = NULL;
 	array_fini(&active.usual.list);
 	array_fini(&active.stale.list);
-	return flush_frames(err);
+	return gdb_flush_frames(err);
 }
 
 const struct detour *gdb_detours_find(uint64_t sp, uint64_t pc,

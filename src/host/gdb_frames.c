@@ -3,6 +3,7 @@
 #include "command/fold.h"
 #include "command/frames.h"
 #include "host/gdb.h"
+#include "host/gdb_files.h"
 #include "host/gdb_markers.h"
 
 enum {
@@ -86,6 +87,29 @@ static size_t end_before(const struct gdb_frames *frames,
 	return entry;
 }
 
+/* Say why GDB's backtrace is not TRACE, as far as can be told. */
+static bool explain_mismatch(const struct trace *trace, struct error *err)
+{
+	CLEANUP(gdb_files_fini) struct gdb_files files = { 0 };
+
+	if (!gdb_files_init(&files, err))
+		return false;
+	array_each (frame, &trace->frames) {
+		const struct module *module = frame->site->module;
+		bool loaded = !module;
+
+		array_each (file, &files.list)
+			loaded = loaded || (file->text >= module->start &&
+					    file->text < module->end);
+		if (!loaded)
+			return error_set(err,
+					 "GDB has not loaded %s; `set "
+					 "solib-search-path` to a copy of it",
+					 module->path);
+	}
+	return error_set(err, "GDB does not find the same frames");
+}
+
 bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 		     const struct switch_plan *plan, struct error *err)
 {
@@ -121,7 +145,7 @@ bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 	if (frames->first < frames->pcs.count &&
 	    match(frames, trace, skip, &frames->end))
 		return true;
-	return error_set(err, "GDB does not find the same frames");
+	return explain_mismatch(trace, err);
 }
 
 void gdb_frames_fini(struct gdb_frames *frames)

@@ -55,19 +55,11 @@ static uint32_t string_offset(const char *string)
 	       strings;
 }
 
-static void add_uint(const struct target *target, struct text *out,
-		     unsigned size, uint64_t value)
-{
-	char bytes[8];
-
-	bytes_store(bytes, size, target->big_endian, value);
-	text_add_bytes(out, bytes, size);
-}
-
 /* One CIE that says "no return address", and an FDE for the entry marker. */
 static void write_frame_info(const struct target *target, struct text *out)
 {
 	const struct arch *arch = target->arch;
+	bool big = target->big_endian;
 	const uint8_t common[12] = {
 		1,
 		0,
@@ -81,14 +73,14 @@ static void write_frame_info(const struct target *target, struct text *out)
 		arch_return_column(arch),
 	};
 
-	add_uint(target, out, 4, 4 + sizeof(common));
-	add_uint(target, out, 4, UINT32_MAX);
+	text_add_uint(out, 4, big, 4 + sizeof(common));
+	text_add_uint(out, 4, big, UINT32_MAX);
 	text_add_bytes(out, common, sizeof(common));
-	add_uint(target, out, 4, 4 + 2 * arch->word_size);
-	add_uint(target, out, 4, 0);
-	add_uint(target, out, arch->word_size,
-		 gdb_marker_start(target, MARKER_ENTRY));
-	add_uint(target, out, arch->word_size, MARKER_SIZE);
+	text_add_uint(out, 4, big, 4 + 2 * arch->word_size);
+	text_add_uint(out, 4, big, 0);
+	text_add_uint(out, arch->word_size, big,
+		      gdb_marker_start(target, MARKER_ENTRY));
+	text_add_uint(out, arch->word_size, big, MARKER_SIZE);
 }
 
 static Elf_Data *add_section(Elf *elf, const char *name, GElf_Shdr header,

@@ -1,6 +1,3 @@
-/*
- * No command or API tells which interpreters GDB runs, so look at the process.
- */
 #include "host/gdb_mi.h"
 
 #include "base/util.h"
@@ -71,7 +68,67 @@ static bool has_second_ui(void)
 	return found;
 }
 
+/* No command or API tells which interpreters run, so look at the process. */
 bool gdb_mi_is_listening(void)
 {
 	return started_with_mi() || has_second_ui();
+}
+
+/* The size of the record at AT, with its newline, or 0. */
+static size_t record_size(const char *at)
+{
+	if (!string_starts(at, "~\"") && !string_starts(at, "&\""))
+		return 0;
+
+	size_t size = 2;
+
+	while (at[size] && at[size] != '"' && at[size] != '\n')
+		size += at[size] == '\\' && at[size + 1] ? 2 : 1;
+	return string_starts(at + size, "\"\n") ? size + 2 : 0;
+}
+
+bool gdb_mi_has_record(const char *text)
+{
+	for (; (text = strpbrk(text, "~&")); text++)
+		if (record_size(text))
+			return true;
+	return false;
+}
+
+/* Read one character of a C string at *AT, and step past it. */
+static char unescape(const char **at)
+{
+	static const char letters[] = "abefnrt";
+	unsigned value = 0;
+
+	if (*(*at)++ != '\\')
+		return (*at)[-1];
+	if (strspn(*at, "01234567") >= 3) {
+		for (int i = 0; i < 3; i++)
+			value = value * 8 + *(*at)++ - '0';
+		return (char)value;
+	}
+
+	const char *letter = strchr(letters, *(*at)++);
+
+	return *(letter ? &"\a\b\033\f\n\r\t"[letter - letters] : *at - 1);
+}
+
+size_t gdb_mi_unquote(char *text)
+{
+	char *to = text;
+
+	for (const char *at = text; *at;) {
+		const char *end = at + record_size(at);
+
+		if (end == at) {
+			*to++ = *at++;
+			continue;
+		}
+		for (at += 2; at < end - 2;)
+			*to++ = unescape(&at);
+		at = end;
+	}
+	*to = '\0';
+	return to - text;
 }

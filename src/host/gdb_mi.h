@@ -1,6 +1,14 @@
-/* Whether an IDE can send GDB commands through the machine interface. */
+/* GDB's machine interface (MI), through which an IDE drives it. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
+/* Whether an IDE can send GDB commands. */
 bool gdb_mi_is_listening(void);
+
+/* Whether TEXT seems to hold a stream record, such as `~"a line\n"`. */
+bool gdb_mi_has_record(const char *text);
+
+/* Replace each such record in TEXT with its contents, and give the length. */
+size_t gdb_mi_unquote(char *text);

@@ -5,22 +5,13 @@
 
 #include <stdio.h>
 
-/*
- * In batch mode, under `pipe`, and while a script captures it, output has no
- * width. Our own captures do that too, so this must not be one.
- */
+/* In batch mode, under `pipe` and in a script's capture, there is no width. */
 static bool goes_to_terminal(void)
 {
-	struct error ignored;
-	uint64_t width = 0;
-
 	return isatty(STDOUT_FILENO) && gdb_setting_is("style enabled", "on") &&
 	       !gdb_setting_is("logging enabled", "on") &&
 	       !string_is(getenv("TERM") ?: "dumb", "dumb") &&
-	       gdb_execute(&ignored,
-			   "with language c -- set $_stplugin_width = "
-			   "$_gdb_setting(\"width\")") &&
-	       gdb_evaluate("$_stplugin_width", &width, &ignored) && width;
+	       gdb_setting_limit("width");
 }
 
 /* The index among NAMES of that part of a style, or -1. */
@@ -32,7 +23,7 @@ static int read_part(const char *style, const char *part,
 	struct error ignored;
 
 	text_printf(&setting, "style %s %s", style, part);
-	gdb_setting_read(text_string(&setting), &value, &ignored);
+	gdb_setting(text_string(&setting), &value, &ignored);
 	for (int i = 0; names[i]; i++)
 		if (string_is(value.data, names[i]))
 			return i;

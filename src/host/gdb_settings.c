@@ -4,31 +4,22 @@
 
 #include <ctype.h>
 
-/* With `printf`, GDB would call malloc in the inferior for the string. */
-bool gdb_setting_read(const char *name, struct text *out, struct error *err)
-{
-	AUTO_TEXT struct text quoted = { 0 };
-
-	if (!gdb_capture(&quoted, err,
-			 "with language c -- with print elements 0 -- output "
-			 "$_gdb_setting_str(\"%s\")",
-			 name))
-		return false;
-
-	const char *value = text_string(&quoted);
-
-	value += *value == '"';
-	text_add_bytes(out, value, strcspn(value, "\""));
-	return true;
-}
-
 bool gdb_setting_is(const char *name, const char *value)
 {
 	AUTO_TEXT struct text shown = { 0 };
 	struct error ignored;
 
-	return gdb_setting_read(name, &shown, &ignored) &&
+	return gdb_setting(name, &shown, &ignored) &&
 	       string_is(text_string(&shown), value);
+}
+
+size_t gdb_setting_limit(const char *name)
+{
+	AUTO_TEXT struct text shown = { 0 };
+	struct error ignored;
+
+	gdb_setting(name, &shown, &ignored);
+	return strtoul(text_string(&shown), NULL, 10);
 }
 
 bool gdb_settings_change(const char *name, const char *value, struct text *undo,
@@ -36,7 +27,7 @@ bool gdb_settings_change(const char *name, const char *value, struct text *undo,
 {
 	AUTO_TEXT struct text was = { 0 };
 
-	if (!gdb_setting_read(name, &was, err))
+	if (!gdb_setting(name, &was, err))
 		return false;
 	if (string_is(text_string(&was), value))
 		return true;

@@ -3,10 +3,11 @@
 
 #include "base/text.h"
 
-bool gdb_setting_read(const char *name, struct text *out, struct error *err);
-
-/* Whether the setting NAME has VALUE, as $_gdb_setting_str gives it. */
+/* Whether the setting NAME has VALUE. */
 bool gdb_setting_is(const char *name, const char *value);
+
+/* The value of a setting that is a limit, or 0 for none. */
+size_t gdb_setting_limit(const char *name);
 
 /* Give the setting NAME the VALUE, and add to UNDO what restores it. */
 bool gdb_settings_change(const char *name, const char *value, struct text *undo,

@@ -6,8 +6,8 @@
 #include "host/gdb_hooks.h"
 #include "host/gdb_markers.h"
 #include "host/gdb_mi.h"
+#include "host/gdb_settings.h"
 #include "host/gdb_threads.h"
-#include "host/gdb_values.h"
 
 static struct {
 	uint64_t coroutine; /* 0 while there is no switch */
@@ -16,11 +16,11 @@ static struct {
 	/* What to put back. */
 	int thread; /* 0 if it has not changed */
 	size_t level;
-	bool past_main;
+	struct text settings;
 	bool call_stopped; /* a function that the user called has stopped */
 } current;
 
-static uint64_t switched(void)
+uint64_t gdb_switch_coroutine(void)
 {
 	return current.coroutine;
 }
@@ -34,8 +34,7 @@ static bool undo(bool reselect, struct error *err)
 
 	bool ok = gdb_detours_clear(err);
 
-	if (was.past_main)
-		ok &= gdb_execute(err, "set backtrace past-main off");
+	gdb_settings_undo(&was.settings);
 	if (ok && reselect && was.thread)
 		ok = gdb_threads_select(was.thread, err);
 	if (ok && reselect)
@@ -76,19 +75,8 @@ static bool undo_inside_call(struct error *err)
 	return true;
 }
 
-/*
- * Where a call throws or faults, GDB unwinds it and looks for the frame that
- * was selected. GDB 13 aborts if that has gone, so the switch must stay.
- */
-bool gdb_switch_on_stop(struct error *err)
-{
-	if (gdb_hooks_held() || !current.coroutine)
-		return true;
-	current.call_stopped = is_inside_call();
-	return current.call_stopped || gdb_switch_end(false, err);
-}
-
-bool gdb_switch_end(bool reselect, struct error *err)
+/* RESELECT goes back to the earlier thread and frame. */
+static bool end(bool reselect, struct error *err)
 {
 	if (gdb_hooks_held() || !current.coroutine)
 		return true;
@@ -102,9 +90,21 @@ bool gdb_switch_end(bool reselect, struct error *err)
 	return ok;
 }
 
-static bool leave(struct error *err)
+/*
+ * Where a call throws or faults, GDB unwinds it and looks for the frame that
+ * was selected. GDB 13 aborts if that has gone, so the switch must stay.
+ */
+bool gdb_switch_on_stop(struct error *err)
 {
-	return gdb_switch_end(true, err);
+	if (gdb_hooks_held() || !current.coroutine)
+		return true;
+	current.call_stopped = is_inside_call();
+	return current.call_stopped || end(false, err);
+}
+
+bool gdb_switch_leave(struct error *err)
+{
+	return end(true, err);
 }
 
 /* Thread-local variables, errno among them, are then the coroutine's too. */
@@ -117,10 +117,10 @@ static bool select_thread(int tid, struct error *err)
 
 	int number = threads.list.count == 1
 			     ? threads.selected
-			     : gdb_threads_number(&threads, tid);
+			     : gdb_threads_number(&threads, tid, err);
 
 	if (!number)
-		return error_set(err, "GDB does not know OS thread %d", tid);
+		return false;
 	if (number == threads.selected)
 		return true;
 	current.thread = threads.selected;
@@ -130,23 +130,15 @@ static bool select_thread(int tid, struct error *err)
 /* GDB ends a backtrace at main, even where that is frame #0. */
 static bool look_past_main(const struct switch_plan *plan, struct error *err)
 {
-	uint64_t already;
-
-	if (!plan->parked || !site_is_in(plan->real_top.site, "main"))
-		return true;
-	if (!gdb_evaluate("$_gdb_setting(\"backtrace past-main\")", &already,
-			  err))
-		return false;
-	current.past_main = !already;
-	return gdb_execute(err, "set backtrace past-main on");
+	return !plan->parked || !site_is_in(plan->real_top.site, "main") ||
+	       gdb_settings_change("backtrace past-main", "on",
+				   &current.settings, err);
 }
 
 static bool check_limit(struct target *target, struct error *err)
 {
-	uint64_t limit;
+	size_t limit = gdb_setting_limit("backtrace limit");
 
-	if (!gdb_evaluate("$_gdb_setting(\"backtrace limit\")", &limit, err))
-		return false;
 	if (!limit || limit >= current.frames.end)
 		return true;
 	if (limit <= current.frames.first)
@@ -155,12 +147,12 @@ static bool check_limit(struct target *target, struct error *err)
 	caveats_warn(target->caveats,
 		     "`set backtrace limit` hides frames #%zu and up from "
 		     "GDB's commands",
-		     (size_t)limit);
+		     limit);
 	return true;
 }
 
-static bool enter(struct target *target, const struct switch_plan *plan,
-		  size_t *level, struct error *err)
+bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
+		      size_t *level, struct error *err)
 {
 	if (gdb_hooks_held())
 		return error_set(err, "a hook called st_bt during a switch");
@@ -187,8 +179,8 @@ static bool enter(struct target *target, const struct switch_plan *plan,
 	return ok;
 }
 
-static bool print_frames(const struct frame_request *request,
-			 struct text *capture, struct error *err)
+bool gdb_switch_print_frames(const struct frame_request *request,
+			     struct text *capture, struct error *err)
 {
 	/* The user's hook-backtrace could end the switch under our feet. */
 	gdb_hooks_hold();
@@ -199,7 +191,7 @@ static bool print_frames(const struct frame_request *request,
 	return ok;
 }
 
-static const char *hazard(const struct target *target)
+const char *gdb_switch_hazard(const struct target *target)
 {
 	if (target->kind == TARGET_CORE || !gdb_mi_is_listening())
 		return NULL;
@@ -207,25 +199,3 @@ static const char *hazard(const struct target *target)
 	       "could move the live thread onto its stack; `st_bt COROUTINE "
 	       "full` shows its locals, and on a core the switch stays";
 }
-
-static bool execute(const char *command, struct text *capture,
-		    struct error *err)
-{
-	return capture ? gdb_capture(capture, err, "%s", command)
-		       : gdb_execute(err, "%s", command);
-}
-
-const struct debugger gdb_debugger = {
-	.execute = execute,
-	.read_frame = gdb_threads_read_level,
-	.select_frame = gdb_threads_select_frame,
-	.bind = gdb_values_bind,
-	.evaluate = gdb_evaluate,
-	.switched = switched,
-	.enter = enter,
-	.print_frames = print_frames,
-	.leave = leave,
-	.hazard = hazard,
-	.keep_object = gdb_values_keep,
-	.show_with_object = gdb_values_show,
-};

@@ -12,12 +12,14 @@
 
 #include "command/host.h"
 
-extern const struct debugger gdb_debugger;
-
-/*
- * End the switch, if any. RESELECT goes back to the earlier thread and frame.
- */
-bool gdb_switch_end(bool reselect, struct error *err);
+/* As in struct debugger. */
+uint64_t gdb_switch_coroutine(void);
+bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
+		      size_t *level, struct error *err);
+bool gdb_switch_print_frames(const struct frame_request *request,
+			     struct text *capture, struct error *err);
+bool gdb_switch_leave(struct error *err);
+const char *gdb_switch_hazard(const struct target *target);
 
 /* The target has stopped. End the switch, unless that was inside a call. */
 bool gdb_switch_on_stop(struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "host/gdb.h"
+#include "host/gdb_fetch.h"
 #include "host/gdb_files.h"
 #include "host/gdb_markers.h"
 #include "host/gdb_remote.h"
@@ -30,8 +31,8 @@ static bool attach_live(struct target *target, const struct gdb_files *files,
 		const char *source = file->path;
 
 		if (string_starts(source, ON_TARGET))
-			source = gdb_remote_fetch(source + strlen(ON_TARGET),
-						  false, err);
+			source = gdb_fetch(source + strlen(ON_TARGET), false,
+					   err);
 		return source &&
 		       gdb_remote_attach(target, source, threads, err);
 	}
@@ -54,9 +55,9 @@ static bool locate(struct target *target, struct loaded_file *file,
 	}
 
 	/* The target may have been restarted from a new build. */
-	file->source = gdb_remote_fetch(file->path, false, err);
+	file->source = gdb_fetch(file->path, false, err);
 	if (file->source && !loaded_is_usable(target, file))
-		file->source = gdb_remote_fetch(file->path, true, err);
+		file->source = gdb_fetch(file->path, true, err);
 	return file->source != NULL;
 }
 

@@ -65,11 +65,13 @@ void gdb_threads_fini(struct gdb_threads *threads)
 	array_fini(&threads->list);
 }
 
-int gdb_threads_number(const struct gdb_threads *threads, int tid)
+int gdb_threads_number(const struct gdb_threads *threads, int tid,
+		       struct error *err)
 {
 	array_each (thread, &threads->list)
 		if (thread->tid == tid)
 			return thread->number;
+	error_set(err, "GDB does not know OS thread %d", tid);
 	return 0;
 }
 

@@ -19,7 +19,8 @@ bool gdb_threads_init(struct gdb_threads *threads, struct error *err);
 void gdb_threads_fini(struct gdb_threads *threads);
 
 /* Each returns 0 if there is no such thread. */
-int gdb_threads_number(const struct gdb_threads *threads, int tid);
+int gdb_threads_number(const struct gdb_threads *threads, int tid,
+		       struct error *err);
 int gdb_threads_selected_tid(const struct gdb_threads *threads);
 
 /* These two select without a word to the user. */

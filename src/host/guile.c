@@ -70,19 +70,44 @@ static void read_memory(const struct call *call)
 	scm_remember_upto_here_1(bytes);
 }
 
+static void read_setting(const struct call *call)
+{
+	SCM value = scm_call_1(gdb("parameter-value"),
+			       scm_from_latin1_string(call->text));
+
+	if (scm_is_bool(value))
+		value = scm_from_latin1_string(scm_is_true(value) ? "on"
+								  : "off");
+	else if (scm_is_keyword(value))
+		value = scm_symbol_to_string(scm_keyword_to_symbol(value));
+	else if (scm_is_number(value))
+		value = scm_number_to_string(value, SCM_UNDEFINED);
+	reply_with(call, STPLUGIN_OK, value);
+}
+
 static SCM perform(void *data)
 {
 	const struct call *call = data;
 
-	if (call->op == STPLUGIN_PRINT)
+	switch (call->op) {
+	case STPLUGIN_EXECUTE:
+	case STPLUGIN_CAPTURE:
+		execute(call);
+		break;
+	case STPLUGIN_PRINT:
 		print(call);
-	else if (call->op == STPLUGIN_UNWINDER)
+		break;
+	case STPLUGIN_READ:
+		read_memory(call);
+		break;
+	case STPLUGIN_SETTING:
+		read_setting(call);
+		break;
+	case STPLUGIN_UNWINDER:
 		reply_with(call, STPLUGIN_FAILED,
 			   scm_from_latin1_string("Guile has no unwinders"));
-	else if (call->op == STPLUGIN_READ)
-		read_memory(call);
-	else
-		execute(call);
+		break;
+	}
 	return SCM_UNSPECIFIED;
 }
 
@@ -113,8 +138,9 @@ static void glue(enum stplugin_op op, const char *text, uint64_t address,
 struct builder {
 	struct emitter emitter;
 	const char *keys[EMIT_DEPTH_MAX];
-	SCM lists[EMIT_DEPTH_MAX +
-		  1]; /* reversed; the first holds the answer */
+
+	/* Each is reversed. The first holds the answer. */
+	SCM lists[EMIT_DEPTH_MAX + 1];
 	unsigned depth;
 };
 
@@ -211,19 +237,9 @@ static SCM complete(SCM name, SCM line, SCM word)
 			  scm_string_split(choices, SCM_MAKE_CHAR('\n')));
 }
 
-/* A list of (NAME HELP INTERNAL?). */
 static SCM list_commands(void)
 {
-	SCM list = SCM_EOL;
-
-	for (size_t i = 0; stplugin_command_name(i); i++) {
-		SCM name = scm_from_utf8_string(stplugin_command_name(i));
-		SCM help = scm_from_utf8_string(stplugin_command_help(i));
-		SCM internal = scm_from_bool(stplugin_command_is_internal(i));
-
-		list = scm_cons(scm_list_3(name, help, internal), list);
-	}
-	return list;
+	return scm_from_utf8_string(stplugin_commands());
 }
 
 STPLUGIN_EXPORT void stplugin_guile_init(void);

@@ -10,50 +10,54 @@
 #include "host/gdb_palette.h"
 #include "host/gdb_switch.h"
 #include "host/gdb_target.h"
+#include "host/gdb_threads.h"
+#include "host/gdb_values.h"
+
+static bool execute(const char *command, struct text *capture,
+		    struct error *err)
+{
+	return capture ? gdb_capture(capture, err, "%s", command)
+		       : gdb_execute(err, "%s", command);
+}
+
+static const struct debugger debugger = {
+	.execute = execute,
+	.read_frame = gdb_threads_read_level,
+	.select_frame = gdb_threads_select_frame,
+	.bind = gdb_values_bind,
+	.evaluate = gdb_evaluate,
+	.switched = gdb_switch_coroutine,
+	.enter = gdb_switch_enter,
+	.print_frames = gdb_switch_print_frames,
+	.leave = gdb_switch_leave,
+	.hazard = gdb_switch_hazard,
+	.keep_object = gdb_values_keep,
+	.show_with_object = gdb_values_show,
+};
 
 static const struct host gdb_host = {
 	.attach = gdb_target_attach,
 	.print = gdb_print,
 	.palette = gdb_palette,
-	.debugger = &gdb_debugger,
+	.debugger = &debugger,
 	.control = &gdb_control,
 };
 
 static struct text result;
 
-static size_t command_total(void)
+const char *stplugin_commands(void)
 {
-	size_t total = 0;
-
-	while (commands[total])
-		total++;
-	return total;
-}
-
-/* The command that our hooks call comes after the table's. */
-bool stplugin_command_is_internal(size_t index)
-{
-	return index == command_total();
-}
-
-const char *stplugin_command_name(size_t index)
-{
-	if (index < command_total())
-		return commands[index]->name;
-	return stplugin_command_is_internal(index) ? GDB_HOOK_COMMAND : NULL;
-}
-
-const char *stplugin_command_help(size_t index)
-{
-	if (index >= command_total())
-		return "End the switch that st_bt made.\n"
-		       "The hooks of the commands that resume the target call "
-		       "this.";
 	text_clear(&result);
-	help_write(commands[index], &result);
-	if (result.length)
-		result.data[--result.length] = '\0'; /* GDB adds a newline */
-	return text_string(&result);
+	for (const struct command *const *at = commands; *at; at++) {
+		text_printf(&result, "STACK\n%s\n", (*at)->name);
+		help_write(*at, &result);
+		text_add(&result, "\f");
+	}
+	text_add(&result, "MAINTENANCE\n" GDB_HOOK_COMMAND "\n"
+			  "End the switch that st_bt made.\n"
+			  "The hooks of the commands that resume the target "
+			  "call this.\n");
+	return result.failed ? "" : result.data;
 }
 
 static bool run(const char *name, const char *line, struct emitter *emitter,
@@ -64,7 +68,7 @@ static bool run(const char *name, const char *line, struct emitter *emitter,
 	if (string_is(name, GDB_HOOK_COMMAND))
 		return string_is(line, GDB_HOOK_STOPPED)
 			       ? gdb_switch_on_stop(err)
-			       : gdb_switch_end(true, err);
+			       : gdb_switch_leave(err);
 	if (!command)
 		return error_usage(err, "stplugin has no such command");
 	if (gdb_control_is_busy())

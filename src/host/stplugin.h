@@ -10,12 +10,13 @@
 
 #define STPLUGIN_EXPORT __attribute__((visibility("default")))
 
-/* What the core asks of GDB. stplugin.py repeats these two enums. */
+/* What the core asks of GDB. stplugin_core.py repeats these two enums. */
 enum stplugin_op {
 	STPLUGIN_EXECUTE,  /* run TEXT as a command */
 	STPLUGIN_CAPTURE,  /* run it, and reply with what it prints */
 	STPLUGIN_PRINT,	   /* show TEXT, through the pager */
 	STPLUGIN_READ,	   /* reply with SIZE bytes of the target, at ADDRESS */
+	STPLUGIN_SETTING,  /* reply with the setting TEXT, as `set` takes it */
 	STPLUGIN_UNWINDER, /* install one that calls stplugin_unwind */
 };
 
@@ -42,10 +43,11 @@ STPLUGIN_EXPORT void stplugin_reply(struct stplugin_reply *reply,
 
 /* Every string that these return is UTF-8, and lasts until the next call. */
 
-/* The commands to register, from 0 until the name is NULL. */
-STPLUGIN_EXPORT const char *stplugin_command_name(size_t index);
-STPLUGIN_EXPORT const char *stplugin_command_help(size_t index);
-STPLUGIN_EXPORT bool stplugin_command_is_internal(size_t index);
+/*
+ * The commands to register, with form feeds between them. Each has a line for
+ * its class in GDB, a line for its name, and then its help.
+ */
+STPLUGIN_EXPORT const char *stplugin_commands(void);
 
 /* Return NULL, or the message to fail with. EMITTER may be NULL. */
 STPLUGIN_EXPORT const char *stplugin_run(stplugin_glue *glue, const char *name,

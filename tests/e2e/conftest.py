@@ -11,11 +11,11 @@ import places  # noqa: E402
 import subjects  # noqa: E402
 
 
-def gdb_of_kind(kind):
-    path = places.GDBS[kind]
+def gdb_of_kind(kind, among=places.GDBS):
+    path = among[kind]
     assert path and os.access(path, os.X_OK), (
         f"there is no GDB with {kind} at {path}; `./dev check` provides one")
-    return debugger.Gdb(kind)
+    return debugger.Gdb(kind, path)
 
 
 @pytest.fixture(params=["python", "guile"])
@@ -33,7 +33,7 @@ def system_gdb():
 @pytest.fixture(params=["multiarch", "guile"])
 def cross_gdb(request):
     """Each GDB that knows other CPUs."""
-    return gdb_of_kind(request.param)
+    return gdb_of_kind(request.param, places.CROSS_GDBS)
 
 
 @pytest.fixture

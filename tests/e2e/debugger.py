@@ -35,12 +35,12 @@ class Gdb:
             line += ["-ex", command]
         return line
 
-    def batch(self, subject, *commands, cwd=None):
+    def batch(self, subject, *commands, cwd=None, patience=PATIENCE):
         """Run exactly COMMANDS, with both streams in `stdout`."""
         done = subprocess.run(
             self.command_line(subject, commands), env=self.env, cwd=cwd,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT, timeout=PATIENCE, encoding="utf-8",
+            stderr=subprocess.STDOUT, timeout=patience, encoding="utf-8",
             errors="surrogateescape",
             preexec_fn=lambda: limit(resource.RLIMIT_CORE, 0))
         assert done.returncode in (0, 1), done.stdout

@@ -64,7 +64,7 @@ class Terminal(Channel):
             stdin=self.slave, stdout=self.slave, stderr=self.slave,
             env={**gdb.env, "TERM": "xterm"}, start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
-        self.expect(r"started(.|\n)*?" + PROMPT)
+        self.greeting = self.expect(r"started(.|\n)*?" + PROMPT)
 
     def __enter__(self):
         return self

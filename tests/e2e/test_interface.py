@@ -44,7 +44,7 @@ def test_it_can_be_sourced_before_the_target_is_loaded(gdb, core):
 
 def test_the_two_gdbs_are_of_different_kinds(system_gdb, guile_gdb):
     assert "--without-guile" in system_gdb.run(None, "show configuration")[0]
-    assert "--without-python" in guile_gdb.run(None, "show configuration")[0]
+    assert "--with-guile" in guile_gdb.run(None, "show configuration")[0]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -104,7 +104,9 @@ def test_a_library_of_another_build_is_not_believed(gdb, exported, tmp_path):
     (answer,) = map(parse, gdb.run(
         exported.after(f"set sysroot {tmp_path}/root"), LIST))
 
-    assert "libst.so is not the library" in answer["warnings"][0]
+    # GDB 18 rejects the file before we see it.
+    assert any(re.search("libst.so (is not the library|that .* is not here)",
+                         each) for each in answer["warnings"])
     for row in answer["coroutines"]:
         assert not any(frame["function"] for frame in row["frames"]
                        if frame["module"] == "libst.so")
@@ -131,13 +133,17 @@ def test_a_program_that_is_gone_from_the_disk(gdb, tmp_path, replaced):
         if replaced:
             copy_of("O0", tmp_path)
             subject.target.insert(0, str(program))
-        listing, st_bt = gdb.run(subject, LIST,
-                                 f"st_bt {subject.address('reader')}")
+        listing, st_bt, inferiors = gdb.run(
+            subject, LIST, f"st_bt {subject.address('reader')}",
+            "info inferiors")
 
     checks.check_listing(parse(listing), subject.truth)
-    assert ("does not match the process" in st_bt) == replaced
     assert " in read_request at " in st_bt
-    assert f"`file /proc/{process.pid}/exe`" in st_bt
+    if f"/proc/{process.pid}/exe" in inferiors:  # GDB 18 finds it by itself
+        assert re.search("GDB has not loaded .*/libst.so", st_bt)
+    else:
+        assert ("does not match the process" in st_bt) == replaced
+        assert f"`file /proc/{process.pid}/exe`" in st_bt
 
 
 def test_several_inferiors(gdb, subject_of):
@@ -164,7 +170,8 @@ def test_running_again_after_a_rebuild(gdb, tmp_path):
     outputs = gdb.run(
         Subject(program, [str(program)], []), "set confirm off",
         "break truth_ready", *start, "kill",
-        f"shell cp {builds.program('tls')} {program}", *start)
+        f"shell cp {builds.program('tls')} {program}",
+        f"file {program}", *start)  # GDB 18 does not reload it by itself
     first, second = outputs[3:6], outputs[-3:]
 
     assert first[1] != second[1]
