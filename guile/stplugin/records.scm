@@ -107,10 +107,12 @@
           (map answer->frame (assq-ref row 'frames))))
 
 (define (stplugin-query command . arguments)
-  "Run the stplugin COMMAND with the strings ARGUMENTS, and return what its
-JSON answer would hold.  Objects are association lists with symbols for keys,
-arrays are lists, addresses are integers and null is #f."
-  (ask command (string-join arguments)))
+  "Run the stplugin COMMAND, and return what its JSON answer would hold.
+ARGUMENTS are strings, symbols or numbers, which make up its command line as if
+they were typed.  Objects are association lists with symbols for keys, arrays
+are lists, addresses are integers and null is #f."
+  (define (word argument) (object->string argument display))
+  (ask (word command) (string-join (map word arguments))))
 
 (define (query-aloud command . arguments)
   "As stplugin-query, for results that have no place for the warnings."
@@ -141,7 +143,7 @@ without printing.  Return true if the switch was possible."
   (let ((number (if (coroutine? coroutine)
                     (coroutine-address coroutine)
                     coroutine)))
-    (assq-ref (query-aloud "st_bt" (number->string number)) 'switched)))
+    (assq-ref (query-aloud "st_bt" number) 'switched)))
 
 (define (leave-coroutine!)
   "End the switch into a coroutine, if there is one."

@@ -1,8 +1,10 @@
 """The (stplugin) module."""
 
 import checks
-from debugger import functions_in
+from debugger import functions_in, parse
+from loads import Load
 from places import SOURCE
+from test_interface import COMMANDS
 
 
 def scheme(gdb, subject, tmp_path, code, *commands):
@@ -59,6 +61,45 @@ def test_a_script_can_switch(guile_gdb, core, tmp_path):
 
     assert output == "#t" and "read_request" in functions_in(backtrace)
     assert "read_request" not in after
+
+
+def shape_of(answer):
+    return " ".join(answer) + "\n"
+
+
+def keys_of(query):
+    return (f"(display (string-join (map symbol->string (map car "
+            f"(stplugin-query {query})))))(newline)")
+
+
+def test_a_script_reaches_every_answer(guile_gdb, tmp_path):
+    with Load(tmp_path) as load:
+        subject = load.live()
+        lines = [
+            "nn_coroutines", "show_coroutines", "st_bt 1", "st_info",
+            "st_apply all -- frame", "st_doctor", "st_instances",
+            f"st_export --output '{tmp_path}/two words.svg'", "st_refs $sp",
+            "pmu_list page-faults", "pmu_stat --duration 10ms",
+            "pmu_record --duration 10ms",
+            "pmu_trace --source step --instructions 10 --duration 10ms"]
+        answers = [parse(output) for output in guile_gdb.run(
+            subject, *(line.replace(" ", " --json ", 1) if " " in line
+                       else f"{line} --json" for line in lines))]
+        (output,) = scheme(guile_gdb, subject, tmp_path, "".join(
+            keys_of(" ".join(f'"{word}"' for word in line.split(" ")))
+            for line in lines))
+
+    assert sorted(line.split()[0] for line in lines) == sorted(COMMANDS)
+    assert output == "".join(map(shape_of, answers))
+
+
+def test_an_answer_can_go_into_the_next_question(guile_gdb, core, tmp_path):
+    (output,) = scheme(guile_gdb, core, tmp_path, """
+        (let* ((first (stplugin-query 'st_bt 'favourite))
+               (again (stplugin-query 'st_bt (assq-ref first 'coroutine) -1)))
+          (format #t "~a ~a" (assq-ref again 'coroutine)
+                  (length (assq-ref again 'frames))))""")
+    assert output == f"{core.actor('reader')['address']} 1"
 
 
 def test_a_failure_can_be_caught(guile_gdb, tmp_path):
