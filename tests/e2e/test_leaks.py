@@ -62,7 +62,7 @@ FAILING = [
 def test_a_thousand_commands_leak_nothing(gdb, subject_of, tmp_path):
     live, core = (subject_of(form, "objects-O0") for form in ("live", "gcore"))
     look = [IN_USE[gdb.kind], HELD]
-    script = [f"source {LOADER}"]
+    script = [f"source {LOADER}", *look]  # the first look itself keeps some
     for subject, opening in ((live, []), (core, [f"core-file {core.core}"])):
         commands = answering(subject, tmp_path / "out") + FAILING
         script += [*opening, *commands * WARM_ROUNDS, *look,
@@ -72,8 +72,8 @@ def test_a_thousand_commands_leak_nothing(gdb, subject_of, tmp_path):
     gdb.env["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"
     gdb.env["PYTHONMALLOC"] = "malloc"
     output = gdb.batch(live, *script, patience=5 * PATIENCE).stdout
-    in_use = [int(each) for each in re.findall(r"in use (\d+)$", output, re.M)]
-    held = re.findall(r"held (\d+ \d+)$", output, re.M)
+    _, *in_use = map(int, re.findall(r"in use (\d+)$", output, re.M))
+    _, *held = re.findall(r"held (\d+ \d+)$", output, re.M)
     failures = re.findall(
         f"^(?:ERROR: )?(?:{'|'.join(COMMANDS)}): ", output, re.M)
     rounds = 2 * (WARM_ROUNDS + ROUNDS)
