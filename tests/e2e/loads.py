@@ -13,7 +13,7 @@ import pytest
 
 import builds
 from debugger import Gdb
-from places import BUILD, FIXTURES, SOURCE
+from places import BUILD, FIXTURES, LOADER, SOURCE
 from subjects import PATIENCE, Process
 
 AGENT = BUILD / ".libs" / "libstplugin-agent.so"
@@ -127,14 +127,16 @@ class OrdinaryUser:
         self.launcher = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}",
                          "--clear-groups") if os.geteuid() == 0 else ()
         for path in (AGENT, AGENT.with_name("libstplugin.so"),
-                     SOURCE / "gdbinit.d/stplugin.py", builds.program("load")):
+                     *SOURCE.glob("gdbinit.d/*.py"), builds.program("load")):
             shutil.copy(path, directory)
+        (directory / LOADER.name).write_text(re.sub(
+            "@[A-Z]+_DIR@", str(directory),
+            (SOURCE / "guile/stplugin.scm.in").read_text()))
         self.program = directory / "zoo"
 
     def run(self, load, *commands):
         gdb = Gdb("python")
-        script = [f"source {self.directory}/stplugin.py",
-                  f"python load('{self.directory}/libstplugin.so')", *commands]
+        script = [f"source {self.directory / LOADER.name}", *commands]
         return subprocess.run(
             [*self.launcher, *gdb.command_line(load.lean(), script)],
             env={**gdb.env, "HOME": str(self.directory)}, cwd=self.directory,
