@@ -65,7 +65,7 @@ class Terminal(Channel):
             env={**gdb.env, "TERM": "xterm"}, start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         try:
-            self.expect(r"started(.|\n)*?" + PROMPT)
+            self.greeting = self.expect(r"started(.|\n)*?" + PROMPT)
         except BaseException:
             self.__exit__(True)
             raise
