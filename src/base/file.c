@@ -102,8 +102,8 @@ bool file_write(int fd, const void *bytes, size_t size)
 	return true;
 }
 
-int file_in_memory(const void *bytes, size_t size,
-		   char path[FILE_MEMORY_PATH_MAX], struct error *err)
+int file_in_memory(const void *bytes, size_t size, char path[FILE_OWN_PATH_MAX],
+		   struct error *err)
 {
 	int fd = memfd_create("stplugin", MFD_CLOEXEC);
 

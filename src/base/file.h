@@ -30,8 +30,7 @@ char *file_load(const char *path, size_t limit, const char *remedy,
 bool file_write(int fd, const void *bytes, size_t size);
 
 enum {
-	FILE_OWN_PATH_MAX = 48,
-	FILE_MEMORY_PATH_MAX = FILE_OWN_PATH_MAX,
+	FILE_OWN_PATH_MAX = 48
 };
 
 /* Fill and return PATH: a name by which this process can open FD again. */
@@ -41,5 +40,5 @@ const char *file_own_path(int fd, char path[FILE_OWN_PATH_MAX]);
  * Return the descriptor of a private file in memory that holds BYTES, or -1.
  * PATH receives its file_own_path.
  */
-int file_in_memory(const void *bytes, size_t size,
-		   char path[FILE_MEMORY_PATH_MAX], struct error *err);
+int file_in_memory(const void *bytes, size_t size, char path[FILE_OWN_PATH_MAX],
+		   struct error *err);

@@ -140,7 +140,7 @@ bool gdb_flush_frames(struct error *err)
 /* Guile's `execute` takes one line, so the lines go through a file. */
 bool gdb_source(const struct text *script, struct error *err)
 {
-	char path[FILE_MEMORY_PATH_MAX];
+	char path[FILE_OWN_PATH_MAX];
 
 	if (script->failed)
 		return error_no_memory(err);

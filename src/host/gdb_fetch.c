@@ -6,7 +6,7 @@
 struct copy {
 	char *path;
 	int fd;
-	char name[FILE_MEMORY_PATH_MAX];
+	char name[FILE_OWN_PATH_MAX];
 	struct copy *next;
 };
 

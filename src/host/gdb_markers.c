@@ -21,7 +21,7 @@ struct object {
 	const struct arch *arch;
 	bool big_endian;
 	uint64_t address;
-	char path[FILE_MEMORY_PATH_MAX];
+	char path[FILE_OWN_PATH_MAX];
 };
 
 static ARRAY(struct object) objects;

@@ -9,7 +9,7 @@ struct code {
 	struct pt_image *image;
 	struct pt_image_section_cache *cache;
 	/* One file in memory has all the segments, once it has a PATH. */
-	char path[FILE_MEMORY_PATH_MAX];
+	char path[FILE_OWN_PATH_MAX];
 	int fd;
 };
 

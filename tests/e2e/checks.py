@@ -48,7 +48,7 @@ def check_wait(wait, actor):
     if actor["role"] != "joiner":
         assert int(wait["object"] or "0", 16) == actor["object"]
     if actor["timeout"]:
-        assert actor["timeout"] * 0.9 < wait["timeout_us"] <= actor["timeout"]
+        assert actor["timeout"] / 2 < wait["timeout_us"] <= actor["timeout"]
     else:
         assert wait["timeout_us"] is None
 

@@ -47,8 +47,9 @@ def run_in_gdb(gdb, subject, lines, directory):
 
 
 def run_in_shell(process, lines, directory):
+    script = "\n".join([f"pidof() {{ echo {process.pid}; }}", *lines])
     return subprocess.run(
-        ["sh", "-ec", "\n".join([f"pidof() {{ echo {process.pid}; }}", *lines])],
+        ["sh", "-ec", script],
         env={**os.environ, "PATH": f"{TOOL.parent}:{os.environ['PATH']}"},
         cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         text=True, timeout=PATIENCE)

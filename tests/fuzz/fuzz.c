@@ -33,7 +33,7 @@ char *fuzz_string(const uint8_t *data, size_t size)
 
 const char *fuzz_file(const uint8_t *data, size_t size)
 {
-	static char path[FILE_MEMORY_PATH_MAX];
+	static char path[FILE_OWN_PATH_MAX];
 	static int fd = -1;
 
 	close_indirect(&fd);

@@ -241,7 +241,7 @@ static void saved_fini(struct saved *saved)
 /* The arguments that decode its bytes. */
 static const char *input(struct saved *saved, const char *options)
 {
-	char path[FILE_MEMORY_PATH_MAX] = "";
+	char path[FILE_OWN_PATH_MAX] = "";
 
 	close_indirect(&saved->fd);
 	saved->fd = file_in_memory(saved->bytes.data, saved->bytes.length, path,
