@@ -10,7 +10,7 @@ from listing import CLOCK, ROUNDS, run_tool
 from places import LOADER
 from subjects import Process
 
-UNITS = 120
+UNITS = 175
 
 
 def milliseconds(action):

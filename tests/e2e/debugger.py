@@ -31,7 +31,7 @@ class Gdb:
 
     def command_line(self, subject, commands, options=("-batch",)):
         line = [self.path, "-nx", "-q", *options]
-        if subject and self.quick:
+        if subject and subject.program and self.quick:
             line += ["-iex", libc_debug.setting()]
         for command in subject.setup if subject else ():
             line += ["-iex", command]

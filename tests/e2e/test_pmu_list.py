@@ -80,7 +80,8 @@ def test_an_ordinary_user_is_told_what_to_do(system_gdb):
     commands, user = [], {}
     if os.getuid() == 0:
         # After loading, since that user may be unable to read the build.
-        commands = [f"python import os; os.setgroups([]); "
+        commands = ["pmu_list --help",
+                    f"python import os; os.setgroups([]); "
                     f"os.setgid({NOBODY}); os.setuid({NOBODY})"]
         user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
     *_, text, output = system_gdb.run(
