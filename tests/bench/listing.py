@@ -87,7 +87,7 @@ def listing(directory):
     for label, (path, command) in rivals.items():
         start, output, end = Gdb("python").run(
             subject, f"source {path}", CLOCK["python"], command,
-            CLOCK["python"])[1:]
+            CLOCK["python"], patience=600)[1:]
         took = (int(end) - int(start)) / 1000
         assert len(output.splitlines()) >= floor.total
         print(f"{label}: {took:.0f} ms, {took / ours:.0f} times --group")

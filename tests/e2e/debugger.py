@@ -52,13 +52,13 @@ class Gdb:
         assert not BROKEN.search(done.stdout), done.stdout
         return done
 
-    def run(self, subject, *commands, cwd=None):
+    def run(self, subject, *commands, **options):
         """Load the plugin, and return what each of COMMANDS prints."""
         echo = "echo " + SEPARATOR.replace("\n", "\\n")
         script = [f"source {LOADER}", echo]
         for command in commands:
             script += [command, echo]
-        output = self.batch(subject, *script, cwd=cwd).stdout
+        output = self.batch(subject, *script, **options).stdout
         output = re.sub(r"^\+echo .*\n", "", output, flags=re.M)
         parts = output.split(SEPARATOR)[1:-1]
         assert len(parts) == len(commands), output
