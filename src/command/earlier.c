@@ -30,6 +30,23 @@ static bool load(const char *path, struct json_tree *tree, struct error *err)
 			error_wrap(err, "%s", path));
 }
 
+/* As a spreadsheet may leave them. They would be read as 0. */
+static bool check_numbers(const struct json_tree *rows, const char *path,
+			  struct error *err)
+{
+	static const char *const keys[] = { "count", "bytes" };
+
+	array_each (row, &rows->children)
+		for (size_t i = 0; i < COUNT_OF(keys); i++)
+			if (earlier_string(row, keys[i]))
+				return error_usage(
+					err,
+					"%s: line %u: \"%s\" must be a number, "
+					"without quotes",
+					path, row->line, keys[i]);
+	return true;
+}
+
 bool earlier_read(struct request *request, const char *key,
 		  struct json_tree *tree, const struct json_tree **rows,
 		  struct error *err)
@@ -61,6 +78,8 @@ bool earlier_read(struct request *request, const char *key,
 				   "%s has no list of %s; write it with the "
 				   "same command and --json --output",
 				   path, key);
+	if (!check_numbers(*rows, path, err))
+		return false;
 	if (earlier_number(tree, "limited") || earlier_string(tree, "diff"))
 		return error_usage(err,
 				   "%s has only some of the %s; write it with "

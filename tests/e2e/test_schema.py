@@ -70,7 +70,12 @@ def test_a_stored_answer_serves_for_diff(system_gdb, subject_of, tmp_path,
         ["Receiver"] if key == "classes" else ["SrsHttpConn", "SrsRtmpConn"])
 
 
-def test_a_later_schema_is_refused(system_gdb, core, tmp_path):
-    (tmp_path / "new.json").write_text('{"schema": 2, "classes": []}')
-    assert "from a later stplugin" in system_gdb.failure(
+@pytest.mark.parametrize("text, cause", [
+    ('{"schema": 2, "classes": []}', "from a later stplugin"),
+    ('{"classes": [{"class": "A", "count": "3"}]}', '"count" must be a number'),
+])
+def test_what_would_be_misread_is_refused(system_gdb, core, tmp_path, text,
+                                          cause):
+    (tmp_path / "new.json").write_text(text)
+    assert cause in system_gdb.failure(
         core, f"st_instances --diff {tmp_path}/new.json")
