@@ -1,5 +1,7 @@
-EXTRA_DIST += tests/bench tests/e2e tests/fixtures tests/fuzz tests/samples \
-	tests/tools
+# A directory that the build has too would bring its objects into the tarball.
+EXTRA_DIST += tests/e2e tests/fixtures tests/samples tests/tools \
+	$(srcdir)/tests/bench/*.py $(srcdir)/tests/fuzz/*.py \
+	$(srcdir)/tests/fuzz/*.seeds
 
 check_PROGRAMS = tests/bench/floor
 

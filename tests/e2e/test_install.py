@@ -23,6 +23,7 @@ def shell(directory, command, status=0):
 def install(source, prefix):
     """Then move SOURCE out of reach, and return where it is."""
     shell(BUILD, f"make distdir distdir={source}")
+    assert not list(source.rglob("*.o"))
     without = " ".join(f"--without-{name}" for name in OPTIONAL)
     shell(source, f"./configure --prefix={prefix} CFLAGS=-O0 --enable-werror "
                   f"--disable-dependency-tracking {without}")
