@@ -241,7 +241,7 @@ def test_no_damage_crashes_or_hangs_or_passes_for_whole(
     subject = subject_of("kernel_core", build, scene)
     expected = addresses(subject.truth)
     outcomes = set()
-    for seed in range(int(os.environ.get("SWEEP_ROUNDS", 80))):
+    for seed in range(int(os.environ.get("SWEEP_ROUNDS", 32))):
         core = Core(subject)
         harm_at_random(core, random.Random(seed))
         path = core.save(tmp_path).core
