@@ -76,7 +76,8 @@ static bool is_on(const char *environment, size_t size, const char *option)
 }
 
 /* Why AddressSanitizer would exit without a core, or NULL. */
-static const char *sanitizer_obstacle(struct exam *exam, int pid, int tid)
+static const char *sanitizer_obstacle(struct exam *exam, int pid, int tid,
+				      bool limited)
 {
 	AUTO_FREE char *environment = malloc(ENVIRONMENT_MAX);
 
@@ -87,8 +88,7 @@ static const char *sanitizer_obstacle(struct exam *exam, int pid, int tid)
 	size_t size = process_read_file(pid, tid, "environ", environment,
 					ENVIRONMENT_MAX);
 
-	if (!is_on(environment, size, "abort_on_error=") ||
-	    has_core_limit_of_zero(pid, tid))
+	if (limited || !is_on(environment, size, "abort_on_error="))
 		return "would leave no core: AddressSanitizer turns cores off";
 	return is_on(environment, size, "fast_unwind_on_fatal=")
 		       ? NULL
@@ -112,9 +112,10 @@ static void check_core(struct exam *exam)
 	int tid = target->threads.items[0].tid;
 	int pid = target->pid;
 	bool limited = has_core_limit_of_zero(pid, tid);
-	const char *sanitized = target_is_sanitized(target)
-					? sanitizer_obstacle(exam, pid, tid)
-					: NULL;
+	const char *sanitized =
+		target_is_sanitized(target)
+			? sanitizer_obstacle(exam, pid, tid, limited)
+			: NULL;
 
 	if (!limited && !sanitized && !is_undumpable(pid, tid))
 		return;
