@@ -28,6 +28,8 @@ tests_unit_unit_SOURCES = \
 	tests/unit/fake.h \
 	tests/unit/fake_agent.c \
 	tests/unit/fake_agent.h \
+	tests/unit/fake_debug.c \
+	tests/unit/fake_debug.h \
 	tests/unit/fake_file.c \
 	tests/unit/fake_file.h \
 	tests/unit/fake_heap.c \
@@ -100,7 +102,7 @@ fuzz_sources = \
 tests_fuzz_fuzz_SOURCES = $(fuzz_sources) src/shell/invocation.c \
 	tests/unit/fake.c tests/unit/fake_runtime.c tests/unit/fake_sysfs.c \
 	tests/unit/fake_agent.c tests/unit/fake_file.c tests/unit/fake_heap.c \
-	tests/unit/fake_server.c
+	tests/unit/fake_server.c tests/unit/fake_debug.c
 tests_fuzz_fuzz_CFLAGS = $(sanitized_cflags) $(CUNIT_CFLAGS)
 tests_fuzz_fuzz_LDFLAGS = -XCClinker -fsanitize=fuzzer
 tests_fuzz_fuzz_LDADD = $(test_libraries) $(CUNIT_LIBS)

@@ -28,7 +28,7 @@ struct fake_server {
 	uint64_t request;    /* two steps from the former */
 	uint64_t type_name;  /* the text of that class's, with room for 1 KiB */
 
-	/* Private to fake_server.c. */
+	/* Private to fake_server.c and fake_debug.c. */
 	struct fake_build build;
 	struct fake_file file;
 	struct fake_heap heap;
