@@ -159,6 +159,8 @@ core_sources = \
 	src/coro/schedulers.h \
 	src/coro/search.c \
 	src/coro/search.h \
+	src/coro/second_look.c \
+	src/coro/second_look.h \
 	src/coro/snapshot.c \
 	src/coro/snapshot.h \
 	src/coro/strays.c \
@@ -403,6 +405,8 @@ core_sources = \
 	src/command/formats.h \
 	src/command/frames.c \
 	src/command/frames.h \
+	src/command/gate.c \
+	src/command/gate.h \
 	src/command/grid.c \
 	src/command/grid.h \
 	src/command/groups.c \

@@ -7,6 +7,7 @@
 struct caveats {
 	ARRAY(char *) warnings;
 	bool incomplete;
+	const char *damage; /* the first warning of caveats_missing, or NULL */
 };
 
 void caveats_fini(struct caveats *caveats);
@@ -15,9 +16,7 @@ void caveats_fini(struct caveats *caveats);
 void caveats_warn(struct caveats *caveats, const char *format, ...)
 	PRINTF_LIKE(2, 3);
 
-/* Add a warning that means that something may be missing from the answer. */
-#define caveats_missing(caveats, ...)                                          \
-	do {                                                                   \
-		(caveats)->incomplete = true;                                  \
-		caveats_warn(caveats, __VA_ARGS__);                            \
-	} while (0)
+/* Add a warning of damage, for which something may be missing from the answer.
+ */
+void caveats_missing(struct caveats *caveats, const char *format, ...)
+	PRINTF_LIKE(2, 3);

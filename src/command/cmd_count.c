@@ -1,5 +1,5 @@
 /* nn_coroutines. */
-#include "command/command.h"
+#include "command/gate.h"
 
 #include <inttypes.h>
 
@@ -78,10 +78,12 @@ static bool run(struct request *request, struct error *err)
 	} else if (!print(request, interval, states, err)) {
 		return false;
 	}
-	return total <= most ||
-	       error_as(err, ERROR_CHECK,
-			"%zu coroutines are more than --max %" PRIu64, total,
-			most);
+	if (total > most)
+		return error_as(err, ERROR_CHECK,
+				"%zu coroutines are more than --max %" PRIu64,
+				total, most);
+	return !args_has(&request->args, "max") ||
+	       gate_pass(request, "max", err);
 }
 
 const struct command command_count = {

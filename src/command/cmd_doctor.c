@@ -2,6 +2,7 @@
 #include "command/describe.h"
 #include "command/filter.h"
 #include "command/frames.h"
+#include "command/gate.h"
 #include "command/groups.h"
 #include "command/own_work.h"
 #include "command/style.h"
@@ -312,8 +313,11 @@ static bool run(struct request *request, struct error *err)
 		counts[SEVERITY_ERROR] +
 		(least == SEVERITY_WARNING ? counts[SEVERITY_WARNING] : 0);
 
-	return !failing || !args_has(&request->args, "fail-on") ||
-	       error_as(err, ERROR_CHECK,
+	if (!args_has(&request->args, "fail-on"))
+		return true;
+	if (!failing)
+		return gate_pass(request, "fail-on", err);
+	return error_as(err, ERROR_CHECK,
 			"%zu finding%s at or above --fail-on %s", failing,
 			failing == 1 ? " is" : "s are",
 			finding_severity_name(least));

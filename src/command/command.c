@@ -104,7 +104,7 @@ static bool answer(struct request *request, const struct command *command,
 
 	bool passed = command->run(request, err);
 
-	if (!passed && err->kind != ERROR_CHECK)
+	if (!passed && err->kind != ERROR_CHECK && !request->answered)
 		return false;
 	close_answer(request);
 	return output_commit(&request->output, err) && passed;
@@ -124,7 +124,7 @@ static void explain(const struct request *request,
 		text_add(&message, "\n");
 		help_write_usage(command, &message);
 	}
-	if (err->kind != ERROR_CHECK) {
+	if (err->kind != ERROR_CHECK && !request->answered) {
 		array_each (warning, &request->caveats.warnings) {
 			text_add(&message, "\nwarning: ");
 			text_add_printable(&message, *warning);

@@ -29,6 +29,7 @@ struct request {
 	struct personas personas;
 	struct descriptors descriptors;
 	size_t warnings_printed;
+	bool answered; /* show the answer, though the command fails */
 };
 
 struct command {

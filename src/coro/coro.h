@@ -44,6 +44,7 @@ struct coro {
 	uint8_t state, kind;
 	bool has_timeout;
 	bool on_cpu;
+	bool moved; /* see second_look.h */
 
 	/* From backtrace_take. */
 	bool unstarted;

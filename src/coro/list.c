@@ -75,7 +75,7 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 		      (struct damage){
 			      "the list of coroutines is broken",
 			      forward.count ? forward.at - at[THREAD_TLINK] : 0,
-			      next - at[THREAD_TLINK] });
+			      next - at[THREAD_TLINK], 0 });
 	if (forward.count)
 		caveats_missing(target->caveats,
 				"the list of coroutines is broken after "

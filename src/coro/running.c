@@ -194,7 +194,7 @@ static struct coro *find_on_cpu(struct snapshot *snapshot,
 	/* It has set its state and has yet to yield, on a stack of no other. */
 	scheduler_each (coro, snapshot, scheduler)
 		if (coro->kind == CORO_MAIN &&
-		    !snapshot->runtime.target->caveats->incomplete)
+		    !snapshot->runtime.target->caveats->damage)
 			return coro;
 	return NULL;
 }

@@ -48,7 +48,7 @@ static bool may_have_dwarf(const struct module *module)
 
 static bool explain_absence(const struct runtime *runtime, struct error *err)
 {
-	if (runtime->target->caveats->incomplete)
+	if (runtime->target->caveats->damage)
 		return error_set(err,
 				 "no coroutine is left in what can be read");
 

@@ -132,10 +132,11 @@ static void check_count(struct snapshot *snapshot,
 
 	if (count_agrees(snapshot, scheduler, &found))
 		return;
-	snapshot_note(
-		snapshot,
-		(struct damage){ .text = "a scheduler's count disagrees with "
-					 "the coroutines that it has" });
+	snapshot_note(snapshot,
+		      (struct damage){
+			      .text = "a scheduler's count disagrees with "
+				      "the coroutines that it has",
+			      .detail = hash_mix(scheduler->active) + found });
 	if (scheduler->active == -1 || scheduler->active == found)
 		caveats_missing(
 			caveats,

@@ -23,6 +23,7 @@ struct damage {
 	const char *text;
 	uint64_t coroutine; /* at which it shows, or 0 */
 	uint64_t lost;	    /* a coroutine that it may have cost us, or 0 */
+	uint64_t detail;    /* tells it from other damage with the same text */
 };
 
 struct snapshot {
@@ -31,6 +32,7 @@ struct snapshot {
 	ARRAY(struct polled) polled;
 	ARRAY(struct damage) damage; /* the first few dozen */
 	unsigned detail;
+	bool has_second_look;
 	unsigned usual_depth; /* of recent stacks, read with a struct */
 	uint64_t poll_links;  /* see waits.c */
 	struct site_cache sites;

@@ -225,8 +225,9 @@ static bool read_io_queue(struct lookup *lookup,
 		static const char problem[] =
 			"a scheduler's queue of polls is broken";
 
-		snapshot_note(lookup->snapshot,
-			      (struct damage){ .text = problem });
+		snapshot_note(
+			lookup->snapshot,
+			(struct damage){ .text = problem, .detail = ring.at });
 		caveats_missing(runtime->target->caveats, problem);
 	}
 	return true;

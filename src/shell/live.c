@@ -141,9 +141,10 @@ bool live_attach(struct target *target, int pid, bool may_stop,
 			process_guess_registers(target, thread);
 		target->moving = target->runs_on = true;
 		target->stopped_at = clock_now();
-		caveats_missing(target->caveats,
-				"the process was not stopped, so the "
-				"answer may be inconsistent");
+		target->caveats->incomplete = true;
+		caveats_warn(target->caveats,
+			     "the process was not stopped, so the "
+			     "answer may be inconsistent");
 		return true;
 	}
 	if (target->reach == REACH_MEMORY) {

@@ -10,10 +10,11 @@ import pytest
 
 import builds
 import checks
+import tool
 from cores import Core
 from debugger import functions_in, parse
-from places import BUILD
-from subjects import Subject
+from places import BUILD, TOOL
+from subjects import Process, Subject
 
 LIST = "show_coroutines --stacks"
 JUNK = 0x4141414141414140
@@ -53,6 +54,43 @@ def test_a_truncated_core_gives_what_survives(gdb, subject_of, tmp_path, build):
         row = rows.get(actor["address"])
         if row and actor["role"] == "crowd" and build != "stripped":
             checks.check_frames(row, actor)
+
+
+@pytest.mark.parametrize("gate", ["nn_coroutines --max 1900",
+                                  "st_doctor --fail-on error"])
+def test_a_gate_does_not_pass_on_a_cut_core(gdb, subject_of, tmp_path, gate):
+    core = Core(subject_of("kernel_core", "ward", "pile"))
+    del core.bytes[len(core.bytes) // 2:]
+    subject = core.save(tmp_path)
+    done = subprocess.run(
+        [TOOL, "--core", subject.core, *gate.split(), "--json"],
+        capture_output=True, text=True)
+
+    assert done.returncode == 3 and "the core is truncated" in done.stderr
+    assert parse(done.stdout)["total"] < 1900 < len(subject.truth)
+    assert "cannot tell whether" in gdb.failure(subject, gate)
+
+    # What is left is proof enough of this.
+    tool.run("--core", subject.core, "nn_coroutines", "--max", 10, status=1)
+
+
+def test_no_stop_is_no_damage_and_hides_none(system_gdb, tmp_path):
+    with Process("ward", tmp_path, "healthy") as process:
+        unstopped = ["--pid", process.pid, "--no-stop"]
+        tool.run(*unstopped, "nn_coroutines", "--max", 100)
+        tool.run(*unstopped, "st_doctor", "--fail-on", "error")
+        sleeper = process.live().address("sleeper")
+        system_gdb.run(process.live(),
+                       f"set var ((_st_thread_t *) {sleeper})->tlink.next = 8")
+        assert "list of coroutines is broken" in tool.run(
+            *unstopped, "nn_coroutines", "--max", 100, status=3)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-stop"]])
+def test_a_program_without_state_threads_is_not_called_damaged(options):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
+        assert "does not use State Threads" in tool.run(
+            "--pid", other.pid, *options, "nn_coroutines", status=3)
 
 
 @pytest.mark.parametrize("form", ["gcore", "kernel_core"])

@@ -1,0 +1,83 @@
+#include "coro/second_look.h"
+
+#include "base/util.h"
+
+enum {
+	LOOKS = 3,
+	PAUSE_US = 5000, /* so that the process gets a CPU in between */
+};
+
+static bool is_unchanged(const struct coro *then, const struct coro *now)
+{
+	return now && now->state == then->state && now->sp == then->sp &&
+	       now->pc == then->pc && now->due == then->due &&
+	       now->wait_owner == then->wait_owner;
+}
+
+static bool mark_moved(struct snapshot *snapshot, struct snapshot *later)
+{
+	struct map by_address = { 0 };
+	bool ok = true;
+
+	array_each (coro, &later->coros)
+		ok = ok && map_put(&by_address, coro->address, coro);
+	array_each (coro, &snapshot->coros)
+		coro->moved |= !is_unchanged(
+			coro, map_get(&by_address, coro->address));
+	map_fini(&by_address, NULL);
+	return ok;
+}
+
+static bool has_damage(const struct snapshot *snapshot,
+		       const struct damage *wanted)
+{
+	array_each (damage, &snapshot->damage)
+		if (damage->text == wanted->text &&
+		    damage->coroutine == wanted->coroutine &&
+		    damage->lost == wanted->lost &&
+		    damage->detail == wanted->detail)
+			return true;
+	return false;
+}
+
+static void drop_passing_damage(struct snapshot *snapshot,
+				const struct snapshot *later)
+{
+	size_t kept = 0;
+
+	array_each (damage, &snapshot->damage)
+		if (has_damage(later, damage))
+			snapshot->damage.items[kept++] = *damage;
+	snapshot->damage.count = kept;
+}
+
+static bool look_again(struct snapshot *snapshot, struct error *err)
+{
+	struct target *target = snapshot->runtime.target;
+	CLEANUP(snapshot_fini) struct snapshot later = { 0 };
+
+	usleep(PAUSE_US);
+	target_forget(target);
+	if (!snapshot_init(&later, target,
+			   (snapshot->detail & SNAPSHOT_WAITS) | SNAPSHOT_CHECK,
+			   err))
+		return false;
+	drop_passing_damage(snapshot, &later);
+	return mark_moved(snapshot, &later) || error_no_memory(err);
+}
+
+bool second_look_take(struct snapshot *snapshot, struct error *err)
+{
+	struct target *target = snapshot->runtime.target;
+	struct caveats *real = target->caveats;
+	struct caveats dropped = { 0 };
+	bool ok = true;
+
+	target->caveats = &dropped;
+	for (int i = 0; ok && i < LOOKS && !snapshot->has_second_look; i++)
+		ok = look_again(snapshot, err);
+	snapshot->has_second_look = true;
+	target->caveats = real;
+	caveats_fini(&dropped);
+	return ok;
+}
