@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I build-aux
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
 	$(LIBDW_CFLAGS) $(TRACEEVENT_CFLAGS) $(ZSTD_CFLAGS) $(LZ4_CFLAGS) \
-	$(LZMA_CFLAGS) $(ZLIB_CFLAGS)
+	$(LZMA_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS)
 # -fexceptions: GDB's C++ exceptions may pass through our unwinder.
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fexceptions -Wall -Wextra \
 	-Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)

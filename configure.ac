@@ -14,6 +14,8 @@ AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 PKG_CHECK_MODULES([LIBDW], [libdw >= 0.177 libelf], [],
   [AC_MSG_ERROR([libdw is missing: install libdw-dev or elfutils-devel])])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
+  [AC_MSG_ERROR([Jansson is missing: install libjansson-dev or jansson-devel])])
 AC_CHECK_HEADER([gdb/jit-reader.h], [],
   [AC_MSG_ERROR([gdb/jit-reader.h is missing: install gdb])])
 AC_SEARCH_LIBS([dladdr], [dl])

@@ -15,8 +15,8 @@ core_sources = \
 	src/base/file.h \
 	src/base/interrupt.c \
 	src/base/interrupt.h \
-	src/base/json_tree.c \
-	src/base/json_tree.h \
+	src/base/json_file.c \
+	src/base/json_file.h \
 	src/base/map.c \
 	src/base/map.h \
 	src/base/pool.c \
@@ -504,8 +504,8 @@ shell_sources = \
 	src/shell/unpack.c \
 	src/shell/unpack.h
 
-core_libraries = $(LIBDW_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) $(TRACEEVENT_LIBS) \
-	$(IPT_LIBS) -lm
+core_libraries = $(LIBDW_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) \
+	$(TRACEEVENT_LIBS) $(IPT_LIBS) -lm
 
 gdb_sources = \
 	src/host/gdb.c \

@@ -17,7 +17,7 @@ struct listing {
 	uint64_t limit;
 	ARRAY(struct object) objects;
 
-	struct json_tree tree;
+	struct earlier before;
 	struct map earlier; /* address -> the name of its class */
 };
 
@@ -31,7 +31,7 @@ static void listing_fini(struct listing *listing)
 {
 	array_fini(&listing->objects);
 	map_fini(&listing->earlier, NULL);
-	json_tree_fini(&listing->tree);
+	earlier_fini(&listing->before);
 	atlas_fini(&listing->atlas);
 }
 
@@ -43,22 +43,13 @@ static void shown_fini(struct shown *shown)
 
 static bool read_earlier(struct listing *listing, struct error *err)
 {
-	const struct json_tree *rows = NULL;
-
-	if (!earlier_read(listing->request, "instances", &listing->tree, &rows,
+	if (!earlier_read(listing->request, EARLIER_INSTANCES, &listing->before,
 			  err))
 		return false;
-	for (size_t i = 0; rows && i < rows->children.count; i++) {
-		const struct json_tree *row = &rows->children.items[i];
-		const char *text = earlier_string(row, "address");
-		uint64_t address;
-
-		if (text && args_number(text, &address) &&
-		    !earlier_number(row, "inferred") &&
-		    !map_put(&listing->earlier, address,
-			     (char *)earlier_string(row, "class")))
+	array_each (row, &listing->before.rows)
+		if (!row->inferred && !map_put(&listing->earlier, row->address,
+					       (char *)row->class))
 			return error_no_memory(err);
-	}
 	return true;
 }
 

@@ -1,19 +1,29 @@
 /* An earlier answer of st_instances, for --diff. */
 #pragma once
 
-#include "base/json_tree.h"
 #include "command/command.h"
 
+enum earlier_list {
+	EARLIER_CLASSES,
+	EARLIER_INSTANCES,
+};
+
+struct earlier_row {
+	const char *class;
+	uint64_t count, bytes; /* of a class; BYTES is 0 if it is unknown */
+	uint64_t address;      /* of an instance */
+	bool inferred;
+};
+
+struct earlier {
+	struct json_t *file; /* NULL without the option */
+	ARRAY(struct earlier_row) rows;
+};
+
 /*
- * Read the file of --diff into the zeroed TREE, and give its array KEY, each of
- * whose items has a "class". *ROWS stays NULL without the option.
+ * Read LIST from the file of --diff into the zeroed EARLIER, which needs
+ * earlier_fini after a failure too. What could be misread is refused.
  */
-bool earlier_read(struct request *request, const char *key,
-		  struct json_tree *tree, const struct json_tree **rows,
-		  struct error *err);
-
-/* NULL if ROW has no such string. */
-const char *earlier_string(const struct json_tree *row, const char *key);
-
-/* 0 if ROW has no such number. */
-uint64_t earlier_number(const struct json_tree *row, const char *key);
+bool earlier_read(struct request *request, enum earlier_list list,
+		  struct earlier *earlier, struct error *err);
+void earlier_fini(struct earlier *earlier);

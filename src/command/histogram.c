@@ -19,8 +19,8 @@ struct row {
 struct histogram {
 	struct instances instances;
 	struct atlas atlas;
-	struct json_tree tree;
-	const struct json_tree *earlier; /* NULL without --diff */
+	struct earlier before;
+	bool earlier; /* there is a --diff */
 	struct map by_class;
 	ARRAY(struct row) rows;
 };
@@ -29,7 +29,7 @@ static void histogram_fini(struct histogram *histogram)
 {
 	array_fini(&histogram->rows);
 	map_fini(&histogram->by_class, free);
-	json_tree_fini(&histogram->tree);
+	earlier_fini(&histogram->before);
 	atlas_fini(&histogram->atlas);
 }
 
@@ -66,19 +66,16 @@ static bool take(struct instances *instances, const struct object *object)
 
 static bool subtract_earlier(struct histogram *histogram)
 {
-	array_each (was, &histogram->earlier->children) {
+	array_each (was, &histogram->before.rows) {
 		struct row *row = row_of(
-			histogram,
-			hierarchy_class(&histogram->atlas.hierarchy,
-					earlier_string(was, "class"), NULL));
-		uint64_t count = earlier_number(was, "count");
-		uint64_t bytes = earlier_number(was, "bytes");
+			histogram, hierarchy_class(&histogram->atlas.hierarchy,
+						   was->class, NULL));
 
 		if (!row)
 			return false;
-		row->count_change = (int64_t)-count;
-		row->bytes_change = (int64_t)-bytes;
-		row->sized &= bytes || !count;
+		row->count_change = (int64_t)-was->count;
+		row->bytes_change = (int64_t)-was->bytes;
+		row->sized &= was->bytes || !was->count;
 	}
 	return true;
 }
@@ -189,12 +186,12 @@ bool histogram_answer(struct request *request, struct error *err)
 		.instances = { .scan.atlas = &histogram.atlas,
 			       .with_freed = args_has(&request->args, "freed"),
 			       .take = take },
+		.earlier = args_has(&request->args, "diff"),
 	};
 	uint64_t limit = UINT64_MAX;
 
 	if (!args_limit(&request->args, &limit, err) ||
-	    !earlier_read(request, "classes", &histogram.tree,
-			  &histogram.earlier, err) ||
+	    !earlier_read(request, EARLIER_CLASSES, &histogram.before, err) ||
 	    !objects_attach(request, &histogram.atlas, err) ||
 	    !wanted_mark(&histogram.atlas.hierarchy, NULL, false, err) ||
 	    !instances_find(&histogram.instances, err))

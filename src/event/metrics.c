@@ -1,8 +1,7 @@
 /* The set of metrics: those built in, and those of files. */
 #include "event/metric.h"
 
-#include "base/file.h"
-#include "base/json_tree.h"
+#include "base/json_file.h"
 #include "base/real.h"
 #include "event/terms.h"
 
@@ -131,49 +130,46 @@ void metrics_fini(struct metrics *metrics)
 }
 
 /* Add ENTRY and count it in FOUND, if it is a metric and not an event. */
-static bool add_entry(struct metrics *metrics, const struct json_tree *entry,
+static bool add_entry(struct metrics *metrics, const json_t *entry,
 		      size_t *found, struct error *err)
 {
 	const char *values[KEYS] = { 0 };
 
-	if (!json_tree_get(entry, keys[EXPRESSION]))
+	if (!json_object_get(entry, keys[EXPRESSION]))
 		return true;
 	for (enum key key = 0; key < KEYS; key++) {
-		const struct json_tree *value = json_tree_get(entry, keys[key]);
+		const json_t *value = json_object_get(entry, keys[key]);
 
-		if (!value || value->type == JSON_NULL)
+		if (!value || json_is_null(value))
 			continue;
-		if (value->type != JSON_STRING)
-			return error_usage(err,
-					   "line %u: %s must be a string, in "
-					   "double quotes",
-					   value->line, keys[key]);
-		values[key] = terms_trim(value->string);
+		if (!json_is_string(value))
+			return error_usage(
+				err, "%s must be a string, in double quotes",
+				keys[key]);
+
+		/* The file is ours, and is freed without being read again. */
+		values[key] = terms_trim((char *)json_string_value(value));
 		if (!*values[key])
 			values[key] = NULL;
 	}
 	if (!values[NAME] || !values[EXPRESSION])
-		return error_usage(err, "line %u: the metric needs a %s",
-				   entry->line,
+		return error_usage(err, "the metric needs a %s",
 				   keys[values[NAME] ? EXPRESSION : NAME]);
 	++*found;
 	return add(metrics, values, false, err) ||
-	       error_wrap(err, "line %u", entry->line);
+	       error_wrap(err, "%s", values[NAME]);
 }
 
-static bool add_text(struct metrics *metrics, const char *text, size_t size,
+static bool add_file(struct metrics *metrics, const json_t *file,
 		     struct error *err)
 {
-	CLEANUP(json_tree_fini) struct json_tree tree;
 	size_t found = 0;
 
-	if (!json_tree_init(&tree, text, size, err) ||
-	    !add_entry(metrics, &tree, &found, err))
+	if (!add_entry(metrics, file, &found, err))
 		return false;
-	if (tree.type == JSON_ARRAY)
-		array_each (entry, &tree.children)
-			if (!add_entry(metrics, entry, &found, err))
-				return false;
+	for (size_t i = 0; i < json_array_size(file); i++)
+		if (!add_entry(metrics, json_array_get(file, i), &found, err))
+			return error_wrap(err, "entry %zu", i + 1);
 	return found || error_usage(err, "there is no metric; write an array "
 					 "of objects with MetricName and "
 					 "MetricExpr");
@@ -181,11 +177,10 @@ static bool add_text(struct metrics *metrics, const char *text, size_t size,
 
 bool metrics_load(struct metrics *metrics, const char *path, struct error *err)
 {
-	size_t size;
-	AUTO_FREE char *text =
-		file_load(path, FILE_SIZE_MAX,
-			  "keep only the metrics that you need", &size, err);
+	json_auto_t *file =
+		json_file_load(path, JSON_FILE_PLAIN, FILE_SIZE_MAX,
+			       "keep only the metrics that you need", err);
 
-	return text && (add_text(metrics, text, size, err) ||
-			error_wrap(err, "%s", path));
+	return file &&
+	       (add_file(metrics, file, err) || error_wrap(err, "%s", path));
 }

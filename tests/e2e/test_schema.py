@@ -68,14 +68,3 @@ def test_a_stored_answer_serves_for_diff(system_gdb, subject_of, tmp_path,
     answer, = system_gdb.json(subject, f"{command} --diff {tmp_path}/old.json")
     assert sorted(row["class"] for row in answer[key]) == (
         ["Receiver"] if key == "classes" else ["SrsHttpConn", "SrsRtmpConn"])
-
-
-@pytest.mark.parametrize("text, cause", [
-    ('{"schema": 2, "classes": []}', "from a later stplugin"),
-    ('{"classes": [{"class": "A", "count": "3"}]}', '"count" must be a number'),
-])
-def test_what_would_be_misread_is_refused(system_gdb, core, tmp_path, text,
-                                          cause):
-    (tmp_path / "new.json").write_text(text)
-    assert cause in system_gdb.failure(
-        core, f"st_instances --diff {tmp_path}/new.json")

@@ -22,15 +22,14 @@ static bool has_negative_number(const char *json)
 	return false;
 }
 
-const struct json_tree *pmu_answer_check(struct fake_agent *agent,
-					 const struct command *command,
-					 const char *line)
+const json_t *pmu_answer_check(struct fake_agent *agent,
+			       const struct command *command, const char *line)
 {
-	static struct json_tree tree;
+	static json_t *tree;
 	struct error err;
 
-	json_tree_fini(&tree);
-	tree = (struct json_tree){ 0 };
+	json_decref(tree);
+	tree = NULL;
 
 	bool ok = fake_agent_run(agent, command, line, &err);
 	const char *answer = text_string(&agent->printed);
@@ -40,7 +39,8 @@ const struct json_tree *pmu_answer_check(struct fake_agent *agent,
 		      fuzz_is_inert(err.text, strlen(err.text))));
 	if (!ok || !strstr(line, "--json"))
 		return NULL;
-	EXPECT(json_tree_init(&tree, answer, agent->printed.length, &err));
+	tree = json_loads(answer, 0, NULL);
+	EXPECT(tree);
 	EXPECT(!has_negative_number(answer));
-	return &tree;
+	return tree;
 }

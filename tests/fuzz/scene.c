@@ -2,7 +2,7 @@
 
 #include "fuzz.h"
 
-#include "base/json_tree.h"
+#include <jansson.h>
 
 enum {
 	HEADER_SIZE = 4,
@@ -103,16 +103,15 @@ static void apply(struct fake *fake, size_t count, const uint8_t *bytes)
 void scene_check(const char *line, bool ok, const struct text *answer,
 		 const struct error *err)
 {
-	CLEANUP(json_tree_fini) struct json_tree tree = { 0 };
+	json_auto_t *tree =
+		json_loads(text_string(answer), JSON_REJECT_DUPLICATES, NULL);
 
 	EXPECT(fuzz_is_inert(text_string(answer), answer->length));
 	if (!ok)
 		EXPECT(*err->text &&
 		       fuzz_is_inert(err->text, strlen(err->text)));
 	else if (strstr(line, "--json"))
-		EXPECT(json_tree_init(&tree, text_string(answer),
-				      answer->length, &(struct error){ 0 }) &&
-		       json_tree_get(&tree, "complete"));
+		EXPECT(json_object_get(tree, "complete"));
 }
 
 void scene_play(const uint8_t *data, size_t size, const char *const *lines,

@@ -40,20 +40,27 @@ static void place(struct table *table, const uint8_t *data, size_t size,
 	memcpy(table->rows, data + head, size - head);
 }
 
-static void expect_rows_to_add_up(const struct json_tree *answer)
+static void expect_rows_to_add_up(const json_t *answer)
 {
-	const struct json_tree *events = json_tree_get(answer, "events");
-	const struct json_tree *rest = json_tree_get(answer, "unattributed");
+	const json_t *events = json_object_get(answer, "events");
+	const json_t *rows = json_object_get(answer, "coroutines");
+	const json_t *rest = json_object_get(answer, "unattributed");
 
-	for (size_t i = 0; i < events->children.count; i++) {
-		uint64_t sum = rest->children.items[i].number;
+	/* Damage has given two events one name, which is their key. */
+	if (json_object_size(rest) < json_array_size(events))
+		return;
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		const json_t *event = json_array_get(events, i);
+		const char *name =
+			json_string_value(json_object_get(event, "name"));
+		uint64_t sum = pmu_answer_number(rest, name);
 
-		array_each (row, &json_tree_get(answer, "coroutines")->children)
-			sum += json_tree_get(row, "counts")
-				       ->children.items[i]
-				       .number;
-		EXPECT(sum == json_tree_get(&events->children.items[i], "count")
-				      ->number);
+		for (size_t j = 0; j < json_array_size(rows); j++)
+			sum += pmu_answer_number(
+				json_object_get(json_array_get(rows, j),
+						"counts"),
+				name);
+		EXPECT(sum == pmu_answer_number(event, "count"));
 	}
 }
 
@@ -68,8 +75,8 @@ FUZZ(table)
 
 	place(fake_agent_table(agent), data + 1, size - 1, big_endian);
 
-	const struct json_tree *answer = pmu_answer_check(
-		agent, choices[choice].command, choices[choice].line);
+	const json_t *answer = pmu_answer_check(agent, choices[choice].command,
+						choices[choice].line);
 
 	if (answer && choices[choice].command == &command_pmu_stat)
 		expect_rows_to_add_up(answer);

@@ -238,28 +238,27 @@ TEST(a_file_replaces_a_metric_of_the_same_name)
 	CU_ASSERT_FALSE(metric_is_called(metric, "tw"));
 }
 
-TEST(mistakes_in_a_file_name_their_line)
+TEST(mistakes_in_a_file_name_their_place)
 {
 	AUTO_SCENE struct scene scene;
-	char deep[100] = "";
+	char deep[5000] = "";
 
 	scene_init(&scene);
-	CU_ASSERT(is_refused(&scene, "[\r\n1,\r\n]", "line 3: JSON allows no"));
-	CU_ASSERT(
-		is_refused(&scene, "[\n\"a\\-b\"]", "2: JSON needs a second"));
-	CU_ASSERT(is_refused(&scene, "[01]", "a comma or ]"));
-	CU_ASSERT(is_refused(&scene, "[\"\\ud800\"]", "not give a character"));
-	CU_ASSERT(is_refused(&scene, "{} {}", "the end of the file"));
+	CU_ASSERT(is_refused(&scene, "[\r\n1,\r\n]", "line 3: invalid JSON"));
+	CU_ASSERT(is_refused(&scene, "[\n\"a\\-b\"]", "line 2: invalid JSON"));
+	CU_ASSERT(is_refused(&scene, "[01]", "near '0'"));
+	CU_ASSERT(is_refused(&scene, "[\"\\ud800\"]", "invalid Unicode"));
+	CU_ASSERT(is_refused(&scene, "{} {}", "end of file expected"));
 	CU_ASSERT(is_refused(&scene, "[]", "there is no metric"));
 	CU_ASSERT(
 		is_refused(&scene, "{\"MetricExpr\": \"1\"}", "a MetricName"));
-	CU_ASSERT(
-		is_refused(&scene, "{\n\"MetricExpr\": 1}", "line 2: Metric"));
+	CU_ASSERT(is_refused(&scene, "[{}, {\"MetricExpr\": 1}]",
+			     "entry 2: Metric"));
 	CU_ASSERT(is_refused(&scene,
 			     "{\"MetricName\": \"a\", \"MetricExpr\": \"1\", "
 			     "\"ScaleUnit\": \"1,5MB\"}",
 			     "ScaleUnit must be"));
-	CU_ASSERT(is_refused(&scene, memset(deep, '[', 99), "nested more"));
+	CU_ASSERT(is_refused(&scene, memset(deep, '[', 4999), "depth"));
 	REQUIRE(truncate(scene.sysfs.path, 5 << 20) == 0);
 	CU_ASSERT(!metrics_load(&scene.metrics, scene.sysfs.path, &scene.err) &&
 		  strstr(scene.err.text, "larger than"));
