@@ -420,6 +420,8 @@ core_sources = \
 	src/command/host.h \
 	src/command/json.c \
 	src/command/json.h \
+	src/command/limit.c \
+	src/command/limit.h \
 	src/command/objects.c \
 	src/command/objects.h \
 	src/command/output.c \

@@ -11,7 +11,7 @@ struct job {
 	struct filter filter;
 	ARRAY(uint64_t) numbers; /* as they were named */
 	struct chosen chosen;
-	size_t failures;
+	size_t matched, failures;
 	bool moved; /* the command has ended the switch */
 };
 
@@ -67,7 +67,8 @@ static bool choose(struct job *job, struct error *err)
 	}
 	if (!filter_apply(&job->filter, job->request, &job->chosen, err))
 		return false;
-	filter_cut(&job->filter, &job->chosen);
+	job->matched =
+		filter_cut(&job->filter, job->request, "results", &job->chosen);
 	return true;
 }
 
@@ -193,8 +194,11 @@ static bool run(struct request *request, struct error *err)
 		return false;
 	if (request->emitter)
 		emit_end(request->emitter);
-	else if (!job.chosen.ids.count)
+	else if (!job.matched)
 		text_add(request->text, "No coroutine matches.\n");
+	else
+		limit_write(job.chosen.ids.count, job.matched, "coroutine",
+			    request->text);
 	return !job.failures || job.failures < job.chosen.ids.count ||
 	       error_as(err, ERROR_CHECK,
 			"the command failed in every coroutine");

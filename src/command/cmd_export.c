@@ -39,7 +39,14 @@ static bool choose_coroutines(struct request *request, struct chosen *out,
 			      err) ||
 	    !filter_apply(&filter, request, out, err))
 		return false;
-	filter_cut(&filter, out);
+
+	size_t matched = filter_cut(&filter, request, "coroutines", out);
+
+	/* The file itself has no place to say so. */
+	if (out->ids.count < matched)
+		caveats_warn(&request->caveats,
+			     "--limit keeps %zu of %zu coroutines",
+			     out->ids.count, matched);
 	return true;
 }
 

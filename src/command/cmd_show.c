@@ -142,9 +142,7 @@ static void write_summary(const struct request *request, size_t shown,
 		text_printf(request->text,
 			    "None of the %zu coroutines matches.\n", total);
 	else if (shown < matched)
-		text_printf(request->text,
-			    "%zu of %zu coroutines; see --limit.\n", shown,
-			    matched);
+		limit_write(shown, matched, "coroutine", request->text);
 	else if (shown > SCREENFUL)
 		text_printf(request->text,
 			    "%zu coroutines. `show_coroutines --group` prints "
@@ -212,9 +210,8 @@ static bool run(struct request *request, struct error *err)
 	if (grouped)
 		return groups_answer(request, &chosen, by, filter.limit, err);
 
-	size_t matched = chosen.ids.count;
+	size_t matched = filter_cut(&filter, request, "coroutines", &chosen);
 
-	filter_cut(&filter, &chosen);
 	if (!list(request, &chosen, err))
 		return false;
 	if (request->emitter)

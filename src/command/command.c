@@ -78,6 +78,7 @@ static void close_answer(struct request *request)
 	request_print_warnings(request);
 	if (!to)
 		return;
+	limit_emit(&request->limits, to);
 	emit(to, "complete", EMIT_BOOL, !request->caveats.incomplete);
 	emit_array(to, "warnings");
 	array_each (warning, &request->caveats.warnings)

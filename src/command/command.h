@@ -6,6 +6,7 @@
 
 #include "command/args.h"
 #include "command/emit.h"
+#include "command/limit.h"
 #include "command/output.h"
 #include "coro/snapshot.h"
 #include "srs/persona.h"
@@ -20,6 +21,7 @@ struct request {
 	const struct host *host;
 	struct args args;
 	struct caveats caveats;
+	struct limits limits;
 	struct output output;
 	struct text *text;	 /* the output's */
 	struct emitter *emitter; /* inside the answer's object; NULL for text */

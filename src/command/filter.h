@@ -45,9 +45,14 @@ unsigned filter_detail(const struct filter *filter);
 bool filter_apply(const struct filter *filter, struct request *request,
 		  struct chosen *chosen, struct error *err);
 
-static inline void filter_cut(const struct filter *filter,
-			      struct chosen *chosen)
+/* Cut CHOSEN, the answer's list NAME, to --limit. Return its former length. */
+static inline size_t filter_cut(const struct filter *filter,
+				struct request *request, const char *name,
+				struct chosen *chosen)
 {
-	if (chosen->ids.count > filter->limit)
-		chosen->ids.count = filter->limit;
+	size_t matched = chosen->ids.count;
+
+	chosen->ids.count =
+		limit_cut(&request->limits, name, matched, filter->limit);
+	return matched;
 }

@@ -219,21 +219,26 @@ bool groups_answer(struct request *request, const struct chosen *chosen,
 			return error_no_memory(err);
 	array_sort(&groups.list, largest_first);
 
+	size_t kept =
+		limit_cut(&request->limits, "groups", groups.list.count, limit);
+
 	if (to) {
 		emit(to, "total", EMIT_INTEGER, total);
 		emit_array(to, "groups");
 	}
-	for (size_t i = 0; i < groups.list.count && i < limit; i++) {
+	for (size_t i = 0; i < kept; i++) {
 		if (!show_group(&groups, groups.list.items[i]))
 			return error_no_memory(err);
 		if (!output_flow(&request->output, err))
 			return false;
 	}
-	if (to)
+	if (to) {
 		emit_end(to);
-	else
-		text_printf(request->text, "%zu coroutine%s in %zu group%s\n",
-			    total, plural(total), groups.list.count,
-			    plural(groups.list.count));
+		return true;
+	}
+	limit_write(kept, groups.list.count, "group", request->text);
+	text_printf(request->text, "%zu coroutine%s in %zu group%s\n", total,
+		    plural(total), groups.list.count,
+		    plural(groups.list.count));
 	return true;
 }

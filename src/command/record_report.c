@@ -160,6 +160,9 @@ static bool write_functions(const struct record_report *report, unsigned kind,
 		}
 		text_add(&cells, "\n");
 	}
+	if (functions.list.count > report->limit)
+		text_printf(&cells, "\t\t\t%" PRIu64 " more; see --limit\n",
+			    functions.list.count - report->limit);
 	grid_write(&cells, out);
 	return true;
 }
@@ -251,6 +254,13 @@ bool record_report_answer(struct record_report *report, struct error *err)
 	if (!to)
 		return write_text(report, request->text) ||
 		       error_no_memory(err);
+
+	size_t coroutines =
+		limit_cut(&request->limits, "coroutines",
+			  recorder->census.list.count, report->limit);
+	size_t stacks = limit_cut(&request->limits, "stacks",
+				  profile->stacks.count, report->limit);
+
 	emit(to, "samples", EMIT_INTEGER, recorder->sample_count);
 	emit(to, "lost", EMIT_INTEGER, report->table->lost);
 	emit(to, "duration_us", EMIT_INTEGER, report->table->elapsed_ns / 1000);
@@ -262,13 +272,11 @@ bool record_report_answer(struct record_report *report, struct error *err)
 	}
 	emit_end(to);
 	emit_array(to, "coroutines");
-	for (size_t i = 0; i < recorder->census.list.count && i < report->limit;
-	     i++)
+	for (size_t i = 0; i < coroutines; i++)
 		emit_coroutine(report, recorder->census.list.items[i]);
 	emit_end(to);
 	emit_array(to, "stacks");
-	for (size_t i = 0; i < profile->stacks.count && i < report->limit;
-	     i++) {
+	for (size_t i = 0; i < stacks; i++) {
 		const struct profile_stack *stack = profile->stacks.items[i];
 
 		emit_object(to, NULL);

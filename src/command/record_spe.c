@@ -202,13 +202,19 @@ static void emit_cost(struct emitter *to, enum spe_split split,
 
 static void emit_splits(const struct spe_report *spe, struct emitter *to)
 {
+	static const char *const names[SPE_SPLITS] = { "spe_coroutines",
+						       "spe_functions",
+						       "spe_data_addresses" };
+
 	emit_object(to, "spe");
 	for (size_t split = 0; split < SPE_SPLITS; split++) {
 		const struct costs *costs = &spe->by[split];
+		size_t kept =
+			limit_cut(&spe->report->request->limits, names[split],
+				  costs->list.count, spe->report->limit);
 
 		emit_array(to, splits[split].list);
-		for (size_t i = 0;
-		     i < costs->list.count && i < spe->report->limit; i++)
+		for (size_t i = 0; i < kept; i++)
 			emit_cost(to, split, costs->list.items[i]);
 		emit_end(to);
 	}

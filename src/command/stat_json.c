@@ -130,11 +130,13 @@ bool stat_json_emit(struct stat_report *report, struct error *err)
 	emit_metrics(report, &breakdown->total, table->elapsed_ns);
 	for (enum split split = 0; split < SPLITS; split++) {
 		const struct shares *shares = &breakdown->by[split];
-		uint64_t limit =
-			split <= BY_THREAD ? report->limit : UINT64_MAX;
+		size_t kept = shares->list.count;
 
+		if (split <= BY_THREAD)
+			kept = limit_cut(&report->request->limits, keys[split],
+					 kept, report->limit);
 		emit_array(to, keys[split]);
-		for (size_t i = 0; i < shares->list.count && i < limit; i++) {
+		for (size_t i = 0; i < kept; i++) {
 			if (!emit_share(report, split, &shares->list.items[i]))
 				return error_no_memory(err);
 			if (!output_flow(&report->request->output, err))

@@ -233,6 +233,20 @@ static bool emit_list(const struct trace_report *report, bool gaps,
 	return true;
 }
 
+/* The limit holds for each thread. */
+static size_t count_hidden(const struct trace_report *report)
+{
+	size_t hidden = 0;
+
+	for (size_t at = 0; at < report->flow.slices.count;) {
+		struct range range = range_from(report, at);
+
+		hidden += range.hidden;
+		at += range.end - range.first;
+	}
+	return hidden;
+}
+
 bool trace_report_answer(const struct trace_report *report, struct error *err)
 {
 	const char *source = capture_source_name(&report->capture);
@@ -245,6 +259,8 @@ bool trace_report_answer(const struct trace_report *report, struct error *err)
 		count += !slice->gap;
 	}
 	if (request->emitter) {
+		limit_cut(&request->limits, "slices", count,
+			  count - count_hidden(report));
 		emit_string(request->emitter, "source", source);
 		emit(request->emitter, "instructions", EMIT_INTEGER,
 		     instructions);

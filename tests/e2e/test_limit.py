@@ -1,0 +1,62 @@
+"""Every list that --limit cuts says so, and how long it was."""
+
+import pytest
+
+import checks
+import loads
+import tool
+from debugger import parse
+from subjects import Process
+
+
+def assert_cut(answer, key, rows, limit=1):
+    assert rows > limit and len(answer[key]) == limit
+    assert (answer["limited"], answer[f"{key}_before_limit"]) == (True, rows)
+
+
+@pytest.mark.parametrize("command, key, noun", [
+    ("show_coroutines", "coroutines", "coroutines"),
+    ("show_coroutines --group", "groups", "groups"),
+    ("show_coroutines --group-by state", "groups", "groups")])
+def test_listings(core, command, key, noun):
+    rows = len(tool.json(core, *command.split())[key])
+    for limit in (0, rows - 1):
+        assert_cut(tool.json(core, *command.split(), "--limit", limit), key,
+                   rows, limit)
+    assert not tool.json(core, *command.split(), "--limit", rows)["limited"]
+    assert f"1 of {rows} {noun}; see --limit" in tool.run(
+        "--core", core.core, *command.split(), "--limit", 1)
+
+
+def test_apply_and_export(system_gdb, core, tmp_path):
+    total = checks.total(core.truth)
+    applied, none, exported = system_gdb.run(
+        core, "st_apply all --limit 1 --json -- p 1",
+        "st_apply all --limit 0 -- p 1",
+        f"st_export --limit 2 --json --output {tmp_path}/two.folded")
+    assert_cut(parse(applied), "results", total)
+    assert none == f"0 of {total} coroutines; see --limit.\n"
+    assert [parse(exported)[key] for key in (
+        "limited", "coroutines", "coroutines_before_limit")] == [True, 2, total]
+
+
+def test_counts_and_samples(system_gdb, tmp_path):
+    with loads.Load(tmp_path) as load:
+        counts, samples, text = load.windows(
+            system_gdb, "f", "pmu_stat --mode exact --limit 1 --json",
+            "pmu_record -e page-faults --limit 1 --json",
+            "pmu_record -e page-faults --limit 1")
+    # The three faulters, the responder and the idle coroutine.
+    assert_cut(parse(counts), "coroutines", 5)
+    assert_cut(parse(counts), "starts", 3)
+    assert parse(counts)["threads_before_limit"] == 1
+    assert parse(samples)["limited"]
+    assert parse(samples)["coroutines_before_limit"] >= len(loads.FAULTS)
+    assert text.count("more; see --limit") == 2
+
+
+def test_slices(system_gdb, tmp_path):
+    with Process("relay", tmp_path, spins=True) as process:
+        answer, = system_gdb.json(
+            process.live(), "pmu_trace --source step --switches 3 --limit 1")
+    assert_cut(answer, "slices", 3)
