@@ -13,7 +13,7 @@ from typing import Any
 import gdb
 import gdb.unwinder
 
-EXECUTE, CAPTURE, PRINT, READ, SETTING, UNWINDER = range(6)
+EXECUTE, CAPTURE, PRINT, READ, SETTING, UNWINDER, WARN = range(7)
 OK, FAILED, INTERRUPTED = range(3)
 
 Glue = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_uint64, c_size_t, c_void_p)
@@ -71,9 +71,10 @@ class Core:
             value = str(gdb.parameter(text))
             words = {"True": "on", "False": "off", "None": "unlimited"}
             return encode(words.get(value, value))
-        if op == PRINT:
-            gdb.write(text)
-            gdb.flush()
+        if op in (PRINT, WARN):
+            stream = gdb.STDERR if op == WARN else gdb.STDOUT
+            gdb.write(text, stream)
+            gdb.flush(stream)
         elif op == UNWINDER:
             unwinder: Any = Unwinder(self)
             gdb.unwinder.register_unwinder(None, unwinder, replace=True)

@@ -27,6 +27,8 @@ core_sources = \
 	src/base/real.h \
 	src/base/relay.c \
 	src/base/relay.h \
+	src/base/sparse.c \
+	src/base/sparse.h \
 	src/base/spelling.c \
 	src/base/spelling.h \
 	src/base/text.c \

@@ -42,6 +42,18 @@ int unnamed_open(struct unnamed *file, const char *directory, mode_t mode)
 	return fd;
 }
 
+int unnamed_open_scratch(const char **directory)
+{
+	struct unnamed file;
+
+	*directory = getenv("TMPDIR") ?: "/var/tmp"; /* /tmp may be memory */
+
+	int fd = unnamed_open(&file, *directory, S_IRUSR | S_IWUSR);
+
+	unnamed_fini(&file);
+	return fd;
+}
+
 bool unnamed_place(struct unnamed *file, int fd, const char *path)
 {
 	/* A network file system may report a full disk only at a close. */

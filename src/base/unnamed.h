@@ -15,6 +15,9 @@ struct unnamed {
 /* Return its descriptor, or -1 with errno set. The umask applies to MODE. */
 int unnamed_open(struct unnamed *file, const char *directory, mode_t mode);
 
+/* Likewise, but private and never to be placed. *DIRECTORY says where it is. */
+int unnamed_open_scratch(const char **directory);
+
 /* Put it at PATH, in that same directory, or return false with errno set. */
 bool unnamed_place(struct unnamed *file, int fd, const char *path);
 

@@ -8,7 +8,7 @@
 
 const struct option common_options[] = {
 	{ "json", NULL, "Answer with one JSON object.", 0 },
-	{ "output", "FILE", "Write the answer to FILE, whole or not at all.",
+	{ "output", "FILE", "Write to FILE, whole or not at all; - is stdout.",
 	  0 },
 	{ "help", NULL, "Print this help.", 'h' },
 	{ 0 },

@@ -11,7 +11,7 @@ static bool choose_format(const struct request *request, enum format *out,
 {
 	const char *path = args_value(&request->args, "output");
 
-	*out = path ? FORMAT_OWN : FORMAT_FOLDED;
+	*out = path && !string_is(path, "-") ? FORMAT_OWN : FORMAT_FOLDED;
 	if (!format_choose(request, out, err))
 		return false;
 	if (*out != FORMAT_OWN)
@@ -58,8 +58,9 @@ static bool export_core(struct request *request, struct error *err)
 	struct core_export result;
 
 	request->reach = REACH_MEMORY;
-	if (!output_init_core(&file, args_value(&request->args, "output"),
-			      err) ||
+	if (!output_init_core(&file, request->host,
+			      args_value(&request->args, "output"), err) ||
+	    !request_add_file(request, &file, err) ||
 	    !choose_coroutines(request, &chosen, err) ||
 	    !core_export_write(&chosen, file.fd, file.path, &result, err) ||
 	    !output_commit(&file, err))

@@ -93,6 +93,8 @@ static bool parse(struct request *request, struct job *job, struct error *err)
 	report->recorder.keeps_samples = args_has(args, "raw");
 	if (report->recorder.keeps_samples && job->format != FORMAT_OWN)
 		return error_usage(err, "--raw goes with text or JSON only");
+	if (report->recorder.keeps_samples)
+		request_answer_with_data(request);
 	report->namer.naming = naming;
 	report->namer.with_process = job->plan.system_wide;
 	job->plan.mode = MODE_SAMPLE;

@@ -69,7 +69,10 @@ static bool open_file(struct job *job, const char *option, struct output *file,
 {
 	const char *path = args_value(&job->request->args, option);
 
-	return !path || output_init(file, job->request->host, path, err);
+	return !path ||
+	       ((file == &job->saved ? output_init_binary : output_init)(
+			file, job->request->host, path, err) &&
+		request_add_file(job->request, file, err));
 }
 
 static bool parse(struct job *job, struct error *err)
@@ -258,7 +261,7 @@ static bool run(struct request *request, struct error *err)
 			err))
 		return false;
 	warn(&job);
-	return (!job.chrome.path ||
+	return (!args_has(&request->args, "chrome") ||
 		trace_chrome_write(flow, &job.chrome, err)) &&
 	       trace_report_answer(&job.report, err);
 }

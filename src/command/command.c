@@ -57,18 +57,68 @@ void request_use_colours(const struct request *request)
 		style_use(request->host->palette());
 }
 
-void request_print_warnings(struct request *request)
+static void keep_quiet(const struct request *request)
+{
+	if (request->host->keep_quiet)
+		request->host->keep_quiet();
+}
+
+bool request_add_file(struct request *request, const struct output *file,
+		      struct error *err)
+{
+	bool shares = output_is_standard(&request->output);
+
+	if (!output_is_standard(file))
+		return true;
+	if (request->stdout_has_file || (shares && request->emitter))
+		return error_usage(err,
+				   "standard output cannot take both this data "
+				   "and %s; name a file for one of them",
+				   request->stdout_has_file
+					   ? "the other"
+					   : "the JSON answer");
+	request->stdout_has_file = true;
+	request->output.is_aside = shares;
+	keep_quiet(request);
+	return true;
+}
+
+void request_answer_with_data(struct request *request)
+{
+	request->text_is_data = true;
+	keep_quiet(request);
+}
+
+static void write_warnings(struct request *request, struct text *out)
 {
 	const struct caveats *caveats = &request->caveats;
 
 	while (!request->emitter &&
 	       request->warnings_printed < caveats->warnings.count) {
-		text_add(request->text, "warning: ");
+		text_add(out, "warning: ");
 		text_add_printable(
-			request->text,
+			out,
 			caveats->warnings.items[request->warnings_printed++]);
-		text_add(request->text, "\n");
+		text_add(out, "\n");
 	}
+}
+
+void request_print_warnings(struct request *request)
+{
+	if (!request->text_is_data)
+		write_warnings(request, request->text);
+}
+
+/* Those that the answer had no place for. */
+static bool print_warnings_aside(struct request *request, struct error *err)
+{
+	CLEANUP(output_fini)
+	struct output aside = { .host = request->host,
+				.fd = -1,
+				.is_aside = true };
+
+	write_warnings(request, &aside.text);
+	return output_flush(&aside, err);
 }
 
 static void close_answer(struct request *request)
@@ -99,6 +149,7 @@ static bool answer(struct request *request, const struct command *command,
 	if (request->args.rest && !command->trailer)
 		return error_usage(err, "unexpected argument \"--\"");
 	if (request->emitter) {
+		keep_quiet(request);
 		emit_object(request->emitter, NULL);
 		emit(request->emitter, "schema", EMIT_INTEGER, SCHEMA_VERSION);
 	}
@@ -108,7 +159,8 @@ static bool answer(struct request *request, const struct command *command,
 	if (!passed && err->kind != ERROR_CHECK && !request->answered)
 		return false;
 	close_answer(request);
-	return output_commit(&request->output, err) && passed;
+	return output_commit(&request->output, err) &&
+	       print_warnings_aside(request, err) && passed;
 }
 
 /* Add to ERR what helps with it: the usage, or the damage that led to it. */

@@ -31,7 +31,9 @@ struct request {
 	struct personas personas;
 	struct descriptors descriptors;
 	size_t warnings_printed;
-	bool answered; /* show the answer, though the command fails */
+	bool answered;	      /* show the answer, though the command fails */
+	bool text_is_data;    /* so its warnings go to standard error */
+	bool stdout_has_file; /* see request_add_file */
 };
 
 struct command {
@@ -80,6 +82,16 @@ void request_use_colours(const struct request *request);
 
 /* In a text answer, print the warnings that are new. The rest come last. */
 void request_print_warnings(struct request *request);
+
+/*
+ * Call this for each FILE of data that the command has opened beside its
+ * answer. If that is standard output, a text answer moves to standard error.
+ */
+bool request_add_file(struct request *request, const struct output *file,
+		      struct error *err);
+
+/* The text answer is for programs to read, so keep all else out of it. */
+void request_answer_with_data(struct request *request);
 
 /* Fail if the command line has more than MOST operands. */
 bool request_limit_operands(const struct request *request, size_t most,

@@ -35,26 +35,23 @@ bool format_choose(const struct request *request, enum format *out,
 	return true;
 }
 
-bool format_open(const struct request *request, enum format format,
+bool format_open(struct request *request, enum format format,
 		 struct output *file, struct error *err)
 {
 	const char *path = args_value(&request->args, "output");
 
 	if (!path && format != FORMAT_FOLDED)
 		return error_usage(
-			err, "%s is not for the screen; add --output FILE",
+			err,
+			"%s is not for the screen; add --output FILE, "
+			"or --output - for a pipe",
 			format_name(format));
 	if (!path && request->emitter)
 		return error_usage(
 			err, "folded stacks are not JSON; add --output FILE");
-	if (!output_init(file, request->host, path, err))
-		return false;
-	if (format == FORMAT_PPROF && isatty(file->fd))
-		return error_usage(
-			err,
-			"pprof is binary, and %s is a terminal; name a file",
-			path);
-	return true;
+	return (format == FORMAT_PPROF ? output_init_binary : output_init)(
+		       file, request->host, path, err) &&
+	       request_add_file(request, file, err);
 }
 
 bool format_write(const struct profile *profile, enum format format,
@@ -78,7 +75,7 @@ void format_summarize(struct request *request, const char *name,
 		emit_string(to, "output", path);
 		emit(to, text_string(&key), EMIT_INTEGER, count);
 		emit(to, "bytes", EMIT_INTEGER, bytes);
-	} else if (path) {
+	} else if (!request->stdout_has_file) {
 		text_printf(request->text, "Wrote %" PRIu64 " %s%s to ", count,
 			    noun, plural(count));
 		text_add_printable(request->text, path);

@@ -20,7 +20,7 @@ bool format_choose(const struct request *request, enum format *out,
  * Open --output for a profile, or the screen where that will do. Do so before
  * any long work. FILE starts as `{ .fd = -1 }`, and needs output_fini.
  */
-bool format_open(const struct request *request, enum format format,
+bool format_open(struct request *request, enum format format,
 		 struct output *file, struct error *err);
 
 /* Write PROFILE and commit FILE, whose `flushed` is then its size. */

@@ -78,7 +78,15 @@ struct host {
 	/* Show valid UTF-8. It fails if the user quits the pager. */
 	bool (*print)(const char *text, size_t size, struct error *err);
 
-	struct palette (*palette)(void); /* may be NULL */
+	/* These four may be NULL. The first is for standard error. */
+	bool (*print_aside)(const char *text, size_t size, struct error *err);
+	struct palette (*palette)(void);
+
+	/* Until the command ends, keep its own messages off standard output. */
+	void (*keep_quiet)(void);
+
+	/* Let a process that it has stopped run on, before a slow write. */
+	void (*release)(void);
 
 	const struct debugger *debugger;
 	const struct control *control; /* NULL where the program runs anyway */

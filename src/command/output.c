@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/sparse.h"
 #include "export/core_export.h"
 
 #include <errno.h>
@@ -27,13 +28,19 @@ static bool is_elf(const char *path)
 /* A name like /dev/stdout stands for a descriptor, whatever file that is. */
 static int descriptor_named(const char *path)
 {
-	if (string_is(path, "/dev/stdout"))
+	if (string_is(path, "-") || string_is(path, "/dev/stdout"))
 		return STDOUT_FILENO;
 	if (string_is(path, "/dev/stderr"))
 		return STDERR_FILENO;
-	if (string_starts(path, "/dev/fd/"))
+	if (string_starts(path, "/dev/fd/") ||
+	    string_starts(path, "/proc/self/fd/"))
 		return (int)strtol(path_name(path), NULL, 10);
 	return -1;
+}
+
+bool output_is_standard(const struct output *output)
+{
+	return !output->path || descriptor_named(output->path) == STDOUT_FILENO;
 }
 
 /* These two leave errno set where OUTPUT->fd is -1. */
@@ -69,7 +76,9 @@ static void open_file(struct output *output)
 static bool write_failed(const struct output *output, struct error *err)
 {
 	return interrupt_check(err) &&
-	       error_set(err, "cannot write %s: %m", output->path);
+	       error_set(err, "cannot write %s: %m",
+			 output_is_standard(output) ? "to standard output"
+						    : output->path);
 }
 
 /*
@@ -109,7 +118,7 @@ static bool set_path(struct output *output, const char *path, bool for_core,
 
 	/* Passing `ulimit -f` must fail the write, and not kill GDB. */
 	sigaction(SIGXFSZ, &ignore, &output->on_size_limit);
-	if (is_elf(output->path) &&
+	if (!string_is(path, "-") && is_elf(output->path) &&
 	    !(for_core && core_export_made(output->path)))
 		return error_usage(err,
 				   "%s is a program or a core, and will not "
@@ -118,34 +127,71 @@ static bool set_path(struct output *output, const char *path, bool for_core,
 	return follow_link(output, err);
 }
 
-bool output_init(struct output *output, const struct host *host,
-		 const char *path, struct error *err)
+static bool open_path(struct output *output, const char *path,
+		      struct error *err)
 {
-	*output = (struct output){ .host = host, .fd = -1 };
-	if (!path)
-		return true;
 	if (!set_path(output, path, false, err))
 		return false;
 	open_file(output);
 	return output->fd >= 0 || write_failed(output, err);
 }
 
-bool output_init_core(struct output *output, const char *path,
-		      struct error *err)
+/* A debugger's own stream is the one that its `pipe` and its front ends see. */
+bool output_init(struct output *output, const struct host *host,
+		 const char *path, struct error *err)
+{
+	*output = (struct output){ .host = host, .fd = -1 };
+	return !path || string_is(path, "-") || open_path(output, path, err);
+}
+
+static bool refuse_terminal(int fd, struct error *err)
+{
+	return !isatty(fd) ||
+	       error_usage(err, "this format is binary, and the output is a "
+				"terminal; redirect it, or name a file");
+}
+
+bool output_init_binary(struct output *output, const struct host *host,
+			const char *path, struct error *err)
+{
+	*output = (struct output){ .host = host, .fd = -1 };
+	return open_path(output, path, err) && refuse_terminal(output->fd, err);
+}
+
+/* A core is not written in order, and its reader may be slow. */
+static bool open_spool(struct output *output, int descriptor, struct error *err)
+{
+	const char *directory;
+
+	if (fcntl(descriptor, F_GETFD) < 0)
+		return write_failed(output, err);
+	if (!refuse_terminal(descriptor, err))
+		return false;
+	output->is_spooled = true;
+	output->fd = unnamed_open_scratch(&directory);
+	return output->fd >= 0 ||
+	       error_set(err, "cannot write in %s: %m; set TMPDIR", directory);
+}
+
+bool output_init_core(struct output *output, const struct host *host,
+		      const char *path, struct error *err)
 {
 	struct stat status;
 
-	*output = (struct output){ .fd = -1 };
+	*output = (struct output){ .host = host, .fd = -1 };
 	if (!set_path(output, path, true, err))
 		return false;
+	if (descriptor_named(path) >= 0)
+		return open_spool(output, descriptor_named(path), err);
 
 	bool exists = stat(output->path, &status) == 0;
 
-	if (descriptor_named(path) >= 0 || (exists && !S_ISREG(status.st_mode)))
-		return error_usage(err,
-				   "a core has holes, so %s cannot take it; "
-				   "name a regular file",
-				   path);
+	if (exists && !S_ISREG(status.st_mode))
+		return error_usage(
+			err,
+			"a core has holes, so %s cannot take it; "
+			"name a regular file, or - for standard output",
+			path);
 	if (!exists || access(output->path, W_OK) == 0)
 		open_draft(output, S_IRUSR | S_IWUSR);
 	return output->fd >= 0 || write_failed(output, err);
@@ -174,8 +220,11 @@ bool output_flush(struct output *output, struct error *err)
 		return true;
 	text_clear(text);
 	output->flushed += size;
+	if (output->is_aside && output->host->print_aside)
+		return output->host->print_aside(text->data, size, err);
 	if (output_is_screen(output))
 		return output->host->print(text->data, size, err);
+	fflush(stdout); /* what GDB has printed comes first */
 	return file_write(output->fd, text->data, size) ||
 	       write_failed(output, err);
 }
@@ -186,10 +235,21 @@ bool output_flow(struct output *output, struct error *err)
 						: output_flush(output, err);
 }
 
+static bool send_spool(struct output *output, struct error *err)
+{
+	if (output->host->release)
+		output->host->release();
+	fflush(stdout);
+	return sparse_copy(output->fd, descriptor_named(output->path)) ||
+	       write_failed(output, err);
+}
+
 bool output_commit(struct output *output, struct error *err)
 {
 	if (!output_flush(output, err))
 		return false;
+	if (output->is_spooled)
+		return send_spool(output, err);
 	if (output->draft.directory &&
 	    !unnamed_place(&output->draft, output->fd, output->path))
 		return write_failed(output, err);

@@ -1,6 +1,6 @@
 /*
  * Where an answer goes: the host's screen, or a file written whole or not at
- * all.
+ * all. The name `-` is standard output.
  */
 #pragma once
 
@@ -15,6 +15,8 @@ struct output {
 	int fd;		      /* -1 for the screen */
 	char *path;	      /* the file */
 	struct unnamed draft; /* what becomes PATH, unless that is a device */
+	bool is_spooled;      /* FD is a scratch file, to be copied to PATH */
+	bool is_aside;	      /* it goes to standard error instead */
 	uint64_t flushed;     /* how many bytes of text have been passed on */
 	struct sigaction on_size_limit; /* to put back, if there is a PATH */
 };
@@ -23,12 +25,16 @@ struct output {
 bool output_init(struct output *output, const struct host *host,
 		 const char *path, struct error *err);
 
+/* For data that is not text, and that a terminal must not get. */
+bool output_init_binary(struct output *output, const struct host *host,
+			const char *path, struct error *err);
+
 /*
  * For a core, which the caller writes to OUTPUT->fd: that is a regular file,
  * which only its owner may read. It may replace an earlier export.
  */
-bool output_init_core(struct output *output, const char *path,
-		      struct error *err);
+bool output_init_core(struct output *output, const struct host *host,
+		      const char *path, struct error *err);
 
 /* Discards a file that was not committed. */
 void output_fini(struct output *output);
@@ -37,10 +43,13 @@ void output_fini(struct output *output);
 bool output_flow(struct output *output, struct error *err);
 bool output_flush(struct output *output, struct error *err);
 
-/* Flush, and put the file in its place. */
+/* Flush, and put the file in its place. After a core, the target may run on. */
 bool output_commit(struct output *output, struct error *err);
 
 static inline bool output_is_screen(const struct output *output)
 {
 	return output->fd < 0;
 }
+
+/* The screen, or a name such as /dev/stdout. */
+bool output_is_standard(const struct output *output);

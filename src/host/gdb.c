@@ -14,6 +14,7 @@ struct stplugin_reply {
 };
 
 static stplugin_glue *glue;
+static bool diverted;
 
 void gdb_use_glue(stplugin_glue *loaded)
 {
@@ -106,12 +107,18 @@ static bool run(enum stplugin_op op, struct text *out, struct error *err,
 
 bool gdb_execute(struct error *err, const char *format, ...)
 {
+	AUTO_TEXT struct text said = { 0 };
+	AUTO_TEXT struct text shown = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	bool ok = run(STPLUGIN_EXECUTE, NULL, err, format, args);
+	bool ok = diverted ? run(STPLUGIN_CAPTURE, &said, err, format, args)
+			   : run(STPLUGIN_EXECUTE, NULL, err, format, args);
 	va_end(args);
-	return ok;
+	if (!ok || !said.length)
+		return ok;
+	text_add_printable_lines(&shown, said.data);
+	return gdb_warn(text_string(&shown), shown.length, err);
 }
 
 bool gdb_capture(struct text *out, struct error *err, const char *format, ...)
@@ -175,9 +182,27 @@ bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err)
 	return true;
 }
 
+bool gdb_divert(bool on)
+{
+	bool before = diverted;
+
+	diverted = on;
+	return before;
+}
+
 bool gdb_print(const char *text, size_t size, struct error *err)
 {
+	return (diverted ? gdb_warn : gdb_print_answer)(text, size, err);
+}
+
+bool gdb_print_answer(const char *text, size_t size, struct error *err)
+{
 	return call(STPLUGIN_PRINT, text, 0, size, NULL, err);
+}
+
+bool gdb_warn(const char *text, size_t size, struct error *err)
+{
+	return call(STPLUGIN_WARN, text, 0, size, NULL, err);
 }
 
 bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err)

@@ -35,7 +35,18 @@ bool gdb_source(const struct text *script, struct error *err);
 /* The value of an expression that is a pointer or an integer. */
 bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err);
 
+/*
+ * Whether gdb_execute and gdb_print show things on standard error, because
+ * standard output has data for a program. Return the former setting.
+ */
+bool gdb_divert(bool on);
+
 bool gdb_print(const char *text, size_t size, struct error *err);
+
+/* Always on standard output, and always on standard error. */
+bool gdb_print_answer(const char *text, size_t size, struct error *err);
+bool gdb_warn(const char *text, size_t size, struct error *err);
+
 bool gdb_read(uint64_t address, void *buffer, size_t size, struct error *err);
 
 /* Add to OUT the value of a setting: `on`, `off`, a word or a decimal. */

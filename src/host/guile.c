@@ -49,7 +49,8 @@ static void execute(const struct call *call)
 /* As bytes: under LC_ALL=C the port would turn all but ASCII into `?`. */
 static void print(const struct call *call)
 {
-	SCM port = scm_call_0(gdb("output-port"));
+	SCM port = scm_call_0(
+		gdb(call->op == STPLUGIN_WARN ? "error-port" : "output-port"));
 
 	scm_c_write(port, call->text, call->size);
 	scm_force_output(port);
@@ -95,6 +96,7 @@ static SCM perform(void *data)
 		execute(call);
 		break;
 	case STPLUGIN_PRINT:
+	case STPLUGIN_WARN:
 		print(call);
 		break;
 	case STPLUGIN_READ:

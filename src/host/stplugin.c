@@ -35,10 +35,17 @@ static const struct debugger debugger = {
 	.show_with_object = gdb_values_show,
 };
 
+static void keep_quiet(void)
+{
+	gdb_divert(true);
+}
+
 static const struct host gdb_host = {
 	.attach = gdb_target_attach,
-	.print = gdb_print,
+	.print = gdb_print_answer,
+	.print_aside = gdb_warn,
 	.palette = gdb_palette,
+	.keep_quiet = keep_quiet,
 	.debugger = &debugger,
 	.control = &gdb_control,
 };
@@ -89,8 +96,11 @@ const char *stplugin_run(stplugin_glue *glue, const char *name,
 	gdb_use_glue(glue);
 	interrupt_catch(&guard);
 
+	/* st_apply may run another command of ours. */
+	bool was_diverted = gdb_divert(false);
 	bool ok = run(name, line, emitter, &err) && interrupt_check(&err);
 
+	gdb_divert(was_diverted);
 	interrupt_release(&guard);
 	if (ok)
 		return NULL;

@@ -18,6 +18,7 @@ enum stplugin_op {
 	STPLUGIN_READ,	   /* reply with SIZE bytes of the target, at ADDRESS */
 	STPLUGIN_SETTING,  /* reply with the setting TEXT, as `set` takes it */
 	STPLUGIN_UNWINDER, /* install one that calls stplugin_unwind */
+	STPLUGIN_WARN,	   /* show TEXT on GDB's standard error */
 };
 
 enum stplugin_status {

@@ -43,6 +43,12 @@ static bool print(const char *text, size_t size, struct error *err)
 		error_set(err, "cannot write the answer: %m"));
 }
 
+/* A closed standard error must not fail a command whose data is out. */
+static bool print_aside(const char *text, size_t size, struct error *err)
+{
+	return file_write(STDERR_FILENO, text, size) || interrupt_check(err);
+}
+
 /* GDB's own, by default. */
 static struct palette palette(void)
 {
@@ -62,7 +68,9 @@ static void *run(void *argument)
 {
 	static const struct host host = { .attach = attach,
 					  .print = print,
-					  .palette = palette };
+					  .print_aside = print_aside,
+					  .palette = palette,
+					  .release = live_release };
 	struct outcome *outcome = argument;
 	sigset_t held;
 

@@ -131,18 +131,14 @@ bool unpack(const char *path, int *fd, struct caveats *caveats,
 				 path, codec->name, codec->package);
 
 	AUTO_FREE struct job *job = calloc(1, sizeof(*job));
-	struct unnamed copy;
 	bool whole = false;
 
 	if (!job || !(job->state = codec->open()))
 		return error_no_memory(err);
 	job->codec = codec;
 	job->from = from;
-	job->directory =
-		getenv("TMPDIR") ?: "/var/tmp"; /* /tmp may be memory */
 	job->progress = progress_start("Unpacking");
-	job->to = unnamed_open(&copy, job->directory, S_IRUSR | S_IWUSR);
-	unnamed_fini(&copy);
+	job->to = unnamed_open_scratch(&job->directory);
 
 	bool ok = job->to >= 0
 			  ? run(job, status.st_size, &whole, err)
