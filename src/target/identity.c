@@ -6,6 +6,22 @@ enum {
 	BUILD_ID_MAX = 64
 };
 
+/* Why IMAGE cannot have been loaded by any process, or NULL. */
+static const char *why_not_loadable(const struct image *image)
+{
+	switch (image->header.e_type) {
+	case ET_EXEC:
+	case ET_DYN:
+		return NULL;
+	case ET_CORE:
+		return "a core";
+	case ET_REL:
+		return "an object file";
+	default:
+		return "an ELF file of another type";
+	}
+}
+
 enum identity identity_compare_bytes(struct target *target, struct image *image,
 				     uint64_t bias)
 {
@@ -14,6 +30,8 @@ enum identity identity_compare_bytes(struct target *target, struct image *image,
 	size_t size = image->build_id_size;
 	uint8_t loaded[FIRST_PAGE];
 
+	if (why_not_loadable(image))
+		return IDENTITY_DIFFERENT;
 	if (!size) {
 		address = image->start + image->header.e_phoff;
 		size = (size_t)image->header.e_phnum *
@@ -84,6 +102,18 @@ bool identity_reject_program(struct target *target,
 {
 	AUTO_TEXT struct text ids = { 0 };
 
+	if (why_not_loadable(image))
+		return error_set(
+			err,
+			"%s is %s, not a program; give the program that ran",
+			file->path, why_not_loadable(image));
+	if (image->header.e_machine != target->arch->machine)
+		return error_set(err,
+				 "the program %s does not match the %s: it is "
+				 "for another CPU",
+				 file->path,
+				 target->kind == TARGET_CORE ? "core"
+							     : "process");
 	text_add(&ids, "its build ID is ");
 	write_hex(image->build_id, image->build_id_size, &ids);
 	text_add(&ids, ", and the target's is ");

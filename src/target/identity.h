@@ -23,7 +23,7 @@ enum identity identity_compare(struct target *target,
 			       const struct loaded_file *file,
 			       struct image *image);
 
-/* Fill ERR with both build IDs, and return false. */
+/* Fill ERR with what IMAGE is, or with both build IDs, and return false. */
 bool identity_reject_program(struct target *target,
 			     const struct loaded_file *file,
 			     const struct image *image, struct error *err);
