@@ -1,5 +1,7 @@
 #include "shell/codecs.h"
 
+#include "base/bytes.h"
+#include "base/file.h"
 #include "base/util.h"
 #include "config.h"
 
@@ -10,13 +12,15 @@ static void *zstd_open(void)
 {
 	ZSTD_DStream *stream = ZSTD_createDStream();
 
-	/* As `zstd --long` needs. */
+	/* As `zstd --long=31` needs. */
 	if (stream)
-		ZSTD_DCtx_setParameter(stream, ZSTD_d_windowLogMax, 30);
+		ZSTD_DCtx_setParameter(
+			stream, ZSTD_d_windowLogMax,
+			ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
 	return stream;
 }
 
-static bool zstd_step(void *state, struct codec_buffers *buffers)
+static const char *zstd_step(void *state, struct codec_buffers *buffers)
 {
 	ZSTD_inBuffer in = { buffers->in, buffers->in_size, 0 };
 	ZSTD_outBuffer out = { buffers->out, buffers->out_size, 0 };
@@ -25,7 +29,7 @@ static bool zstd_step(void *state, struct codec_buffers *buffers)
 	*buffers = (struct codec_buffers){ .in_size = in.pos,
 					   .out_size = out.pos,
 					   .at_end = !left };
-	return !ZSTD_isError(left);
+	return ZSTD_isError(left) ? ZSTD_getErrorName(left) : NULL;
 }
 
 static void zstd_close(void *state)
@@ -48,13 +52,13 @@ static void *lz4_open(void)
 	return context;
 }
 
-static bool lz4_step(void *state, struct codec_buffers *buffers)
+static const char *lz4_step(void *state, struct codec_buffers *buffers)
 {
 	size_t left = LZ4F_decompress(state, buffers->out, &buffers->out_size,
 				      buffers->in, &buffers->in_size, NULL);
 
 	buffers->at_end = !left;
-	return !LZ4F_isError(left);
+	return LZ4F_isError(left) ? LZ4F_getErrorName(left) : NULL;
 }
 
 static void lz4_close(void *state)
@@ -69,7 +73,8 @@ static void lz4_close(void *state)
 #ifdef HAVE_LZMA
 #include <lzma.h>
 
-static const uint64_t XZ_MEMORY_MAX = 1 << 30;
+/* xz's largest dictionary is 1.5 GiB. */
+static const uint64_t XZ_MEMORY_MAX = UINT64_C(1) << 31;
 
 static void *xz_open(void)
 {
@@ -81,7 +86,7 @@ static void *xz_open(void)
 	return NULL;
 }
 
-static bool xz_step(void *state, struct codec_buffers *buffers)
+static const char *xz_step(void *state, struct codec_buffers *buffers)
 {
 	lzma_stream *stream = state;
 
@@ -97,7 +102,10 @@ static bool xz_step(void *state, struct codec_buffers *buffers)
 	buffers->at_end = result == LZMA_STREAM_END;
 	if (buffers->at_end)
 		result = lzma_stream_decoder(stream, XZ_MEMORY_MAX, 0);
-	return result == LZMA_OK || result == LZMA_BUF_ERROR;
+	if (result == LZMA_MEM_ERROR || result == LZMA_MEMLIMIT_ERROR)
+		return "not enough memory";
+	return result == LZMA_OK || result == LZMA_BUF_ERROR ? NULL
+							     : "invalid data";
 }
 
 static void xz_close(void *state)
@@ -127,7 +135,7 @@ static void *gzip_open(void)
 	return NULL;
 }
 
-static bool gzip_step(void *state, struct codec_buffers *buffers)
+static const char *gzip_step(void *state, struct codec_buffers *buffers)
 {
 	z_stream *stream = state;
 
@@ -143,7 +151,7 @@ static bool gzip_step(void *state, struct codec_buffers *buffers)
 	buffers->at_end = result == Z_STREAM_END;
 	if (buffers->at_end)
 		result = inflateReset(stream);
-	return result == Z_OK || result == Z_BUF_ERROR;
+	return result == Z_OK || result == Z_BUF_ERROR ? NULL : stream->msg ?: zError(result);
 }
 
 static void gzip_close(void *state)
@@ -156,7 +164,27 @@ static void gzip_close(void *state)
 #define GZIP_FUNCTIONS NULL, NULL, NULL
 #endif
 
-const struct codec *codec_find(const uint8_t *bytes, size_t size)
+/* zstd and lz4 have the same skippable frames. pzstd begins with one. */
+static uint64_t skip_frames(int fd)
+{
+	enum {
+		SKIPPABLE_MAGIC = 0x184d2a50, /* and the 15 after it */
+		FRAMES_MAX = 1 << 16,
+	};
+	uint64_t offset = 0;
+	uint8_t header[8];
+
+	for (int i = 0;
+	     i < FRAMES_MAX &&
+	     file_read_at(fd, offset, header, sizeof(header)) ==
+		     sizeof(header) &&
+	     bytes_load(header, 4, false) >> 4 == SKIPPABLE_MAGIC >> 4;
+	     i++)
+		offset += sizeof(header) + bytes_load(header + 4, 4, false);
+	return offset;
+}
+
+const struct codec *codec_find(int fd)
 {
 	static const struct codec codecs[] = {
 		{ "zstd", "libzstd-dev", "\x28\xb5\x2f\xfd", 4,
@@ -164,7 +192,13 @@ const struct codec *codec_find(const uint8_t *bytes, size_t size)
 		{ "lz4", "liblz4-dev", "\x04\x22\x4d\x18", 4, LZ4_FUNCTIONS },
 		{ "xz", "liblzma-dev", "\xfd\x37zXZ", 5, XZ_FUNCTIONS },
 		{ "gzip", "zlib1g-dev", "\x1f\x8b", 2, GZIP_FUNCTIONS },
+		{ "lz4 -l", .magic = "\x02\x21\x4c\x18", 4 },
+		{ "bzip2", .magic = "BZh", 3 },
+		{ "lzop", .magic = "\x89LZO", 4 },
+		{ "zip", .magic = "PK\x03\x04", 4 },
 	};
+	uint8_t bytes[8];
+	size_t size = file_read_at(fd, skip_frames(fd), bytes, sizeof(bytes));
 
 	for (size_t i = 0; i < COUNT_OF(codecs); i++)
 		if (size >= codecs[i].magic_size &&

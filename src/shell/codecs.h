@@ -14,14 +14,17 @@ struct codec_buffers {
 };
 
 struct codec {
-	const char *name, *package;
+	const char *name;
+	const char *package; /* NULL for one that we only recognize */
 	const char *magic;
 	size_t magic_size;
 
 	void *(*open)(void); /* NULL where it is left out */
-	bool (*step)(void *state, struct codec_buffers *buffers);
+
+	/* Return NULL, or why the stream cannot be read on. */
+	const char *(*step)(void *state, struct codec_buffers *buffers);
 	void (*close)(void *state);
 };
 
-/* The one whose magic begins the SIZE BYTES, or NULL. */
-const struct codec *codec_find(const uint8_t *bytes, size_t size);
+/* The one that has compressed the file FD, or NULL. */
+const struct codec *codec_find(int fd);

@@ -18,12 +18,15 @@ enum {
 	FREE_SPACE_MIN = 1 << 27, /* the server may need the same disk */
 };
 
+static const char ENDS_EARLY[] = "the file ends early";
+
 struct job {
 	const struct codec *codec;
 	void *state;
 	int from, to;
 	const char *directory;
 	uint64_t size, unchecked;
+	const char *problem; /* why the copy is not whole, or NULL */
 	struct progress progress;
 	uint8_t in[CHUNK_SIZE], out[CHUNK_SIZE];
 	size_t filled; /* of OUT */
@@ -75,7 +78,7 @@ static bool flush(struct job *job, struct error *err)
 	       error_set(err, "%s is nearly full; set TMPDIR", job->directory);
 }
 
-static bool run(struct job *job, uint64_t total, bool *whole, struct error *err)
+static bool run(struct job *job, uint64_t total, struct error *err)
 {
 	size_t used = 0;
 	size_t size = 0;
@@ -89,24 +92,31 @@ static bool run(struct job *job, uint64_t total, bool *whole, struct error *err)
 			progress_show(&job->progress, offset, total);
 		}
 
+		/* xz and gzip allow zeros after a stream, as from a tape or dd.
+		 */
+		if (!job->problem && used < size && !job->in[used]) {
+			used++;
+			continue;
+		}
+
 		struct codec_buffers buffers = {
 			job->in + used, job->out + job->filled, size - used,
 			CHUNK_SIZE - job->filled, false
 		};
+		const char *failure = job->codec->step(job->state, &buffers);
 
-		if (!job->codec->step(job->state, &buffers)) {
-			*whole = false;
+		job->problem = failure ?: job->problem;
+		if (failure || (!buffers.in_size && !buffers.out_size))
 			break;
-		}
-		if (!buffers.in_size && !buffers.out_size)
-			break;
-		*whole = buffers.at_end;
+		job->problem = buffers.at_end ? NULL : ENDS_EARLY;
 		used += buffers.in_size;
 		job->filled += buffers.out_size;
 		if (!interrupt_check(err) ||
 		    (job->filled == CHUNK_SIZE && !flush(job, err)))
 			return false;
 	}
+	if (job->problem && !job->size && !job->filled)
+		return error_set(err, "%s: %s", job->codec->name, job->problem);
 	return flush(job, err) &&
 	       (ftruncate(job->to, (off_t)job->size) == 0 ||
 		error_set(err, "cannot write in %s: %m", job->directory));
@@ -117,13 +127,14 @@ bool unpack(const char *path, int *fd, struct caveats *caveats,
 {
 	struct stat status;
 	AUTO_CLOSE int from = file_open_regular(path, &status, err);
-	uint8_t magic[8];
-	const struct codec *codec =
-		codec_find(magic, file_read_at(from, 0, magic, sizeof(magic)));
+	const struct codec *codec = codec_find(from);
 
 	*fd = -1;
 	if (!codec)
 		return from >= 0;
+	if (!codec->package)
+		return error_set(err, "%s is compressed by %s; unpack it first",
+				 path, codec->name);
 	if (!codec->open)
 		return error_set(err,
 				 "%s is compressed by %s; unpack it, or build "
@@ -131,17 +142,17 @@ bool unpack(const char *path, int *fd, struct caveats *caveats,
 				 path, codec->name, codec->package);
 
 	AUTO_FREE struct job *job = calloc(1, sizeof(*job));
-	bool whole = false;
 
 	if (!job || !(job->state = codec->open()))
 		return error_no_memory(err);
 	job->codec = codec;
 	job->from = from;
+	job->problem = ENDS_EARLY;
 	job->progress = progress_start("Unpacking");
 	job->to = unnamed_open_scratch(&job->directory);
 
 	bool ok = job->to >= 0
-			  ? run(job, status.st_size, &whole, err)
+			  ? run(job, status.st_size, err)
 			  : error_set(err, "cannot write in %s: %m; set TMPDIR",
 				      job->directory);
 
@@ -151,10 +162,11 @@ bool unpack(const char *path, int *fd, struct caveats *caveats,
 		close_indirect(&job->to);
 		return error_wrap(err, "cannot unpack %s", path);
 	}
-	if (!whole)
-		caveats_missing(caveats,
-				"the core's %s stream is cut short or damaged",
-				codec->name);
+	if (job->problem)
+		caveats_missing(
+			caveats,
+			"the core's %s stream is cut short or damaged: %s",
+			codec->name, job->problem);
 
 	/* Its date tells when the program ended. */
 	futimens(job->to,

@@ -1,8 +1,10 @@
 """The shell tool's answers, its cores, its errors and its manual."""
 
+import bz2
 import os
 import re
 import shutil
+import struct
 import subprocess
 
 import pytest
@@ -81,7 +83,8 @@ def test_it_counts_from_outside_and_reads_an_agent(system_gdb, tmp_path):
                 for each in load.addresses("faulter")] == loads.FAULTS
 
 
-@pytest.mark.parametrize("packer", ["zstd", "lz4", "xz -0", "gzip"])
+@pytest.mark.parametrize("packer", [
+    "zstd", "zstd --long=31", "pzstd", "lz4", "xz -0", "gzip"])
 def test_packed_cores_open_whole_in_parts_or_cut_short(subject_of, tmp_path,
                                                        packer):
     subject = subject_of("kernel_core", "O0", "idle")
@@ -99,12 +102,44 @@ def test_packed_cores_open_whole_in_parts_or_cut_short(subject_of, tmp_path,
     plain = tool.run("--core", subject.core, "show_coroutines", "--json")
     assert listing(pack(data)) == plain
     assert listing(pack(data[:5000]) + pack(data[5000:])) == plain
+    if packer.startswith(("xz", "gzip")):
+        between = bytes(512)
+    else:
+        between = struct.pack("<II", 0x184d2a5f, 3) + b"abc"
+        assert listing(between * 2 + pack(data)) == plain
+    assert listing(pack(data[:5000]) + between + pack(data[5000:])
+                   + between) == plain
     cut = parse(listing(pack(data[:-5000]) + pack(data[-5000:])[:20]))
     assert not cut["complete"] and "cut short" in cut["warnings"][0]
     assert os.listdir(tmp_path) == ["packed"]
     assert "will not be overwritten" in tool.run(
         "--core", "packed", "st_export", "--format", "core", "--output",
         tmp_path / "packed", cwd=tmp_path, status=2)
+
+
+def test_a_core_that_cannot_be_unpacked_gets_the_cause(core, tmp_path):
+    head = core.core.read_bytes()[:5000]
+    (tmp_path / "bz2").write_bytes(bz2.compress(head))
+    (tmp_path / "long").write_bytes(subprocess.check_output(
+        ["zstd", "--long=31"], input=head))
+    assert "compressed by bzip2" in tool.run("--core", tmp_path / "bz2",
+                                             status=3)
+    assert "not enough memory" in tool.run(
+        "--core", tmp_path / "long", status=3,
+        launcher=["prlimit", f"--as={1 << 30}"])
+
+
+@pytest.mark.parametrize("kind", ["gcore", "kernel_core"])
+def test_only_the_program_will_do_for_exe(subject_of, kind, tmp_path):
+    subject = subject_of(kind, "O0", "idle")
+    for path, cause in [
+            (subject.core, "is a core, not a program"),
+            (subject.program.with_name("st") / "sched.o", "is an object file"),
+            (loads.AGENT, "does not match"),
+            (SOURCE / "dev", "not an ELF file"),
+            (tmp_path, "not a regular file")]:
+        assert cause in tool.run("--core", subject.core, "--exe", path,
+                                 "nn_coroutines", status=3)
 
 
 def test_a_kill_leaves_no_part_of_a_file(tmp_path):
