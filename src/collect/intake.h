@@ -14,7 +14,7 @@ struct intake {
 	/* A watch covers its thread's samples until then. */
 	uint64_t exact_until;
 	uint64_t breakpoints_ns; /* what they have cost the target so far */
-	bool has_children[PROBES_THREADS_MAX];
+	bool has_children[PLAN_THREADS_MAX];
 	struct tally tally;
 };
 

@@ -12,7 +12,7 @@
 #include "event/event.h"
 
 enum {
-	PLAN_SCHEDULERS_MAX = 64
+	PLAN_THREADS_MAX = 4096 /* a collector refuses a program with more */
 };
 
 enum plan_mode {
@@ -44,7 +44,7 @@ struct plan_runtime {
 	unsigned private_data_at, context_at, thread_size;
 
 	/* The threads to follow in exact mode; all if there are none. */
-	int schedulers[PLAN_SCHEDULERS_MAX];
+	int schedulers[PLAN_THREADS_MAX];
 	unsigned scheduler_count;
 };
 

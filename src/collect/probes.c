@@ -28,7 +28,10 @@ void probes_close(struct probes *probes)
 	probes_unmap(probes);
 	probes_drop_to(probes, 0);
 	system_unmap(probes->list, probes->capacity * sizeof(*probes->list));
+	system_unmap(probes->watches,
+		     probes->watch_capacity * sizeof(*probes->watches));
 	probes->list = NULL;
+	probes->watches = NULL;
 }
 
 void probes_switch(struct probes *probes, enum probe_role role, bool held,

@@ -12,7 +12,6 @@
 #include "collect/table.h"
 
 enum {
-	PROBES_THREADS_MAX = 4096,
 	WATCH_MEMBERS_MAX = 2 * EVENTS_MAX,
 };
 
@@ -57,11 +56,11 @@ struct probes {
 	struct table *table;
 	struct probe *list;
 	size_t count, capacity;
-	int tids[PROBES_THREADS_MAX]; /* those at the start */
+	int tids[PLAN_THREADS_MAX]; /* those at the start */
 	size_t tid_count;
-	struct watch watches[PLAN_SCHEDULERS_MAX];
-	size_t watch_count;
-	struct feed feeds[CPUS_MAX + PLAN_SCHEDULERS_MAX];
+	struct watch *watches;
+	size_t watch_count, watch_capacity;
+	struct feed feeds[CPUS_MAX + PLAN_THREADS_MAX];
 	size_t feed_count;
 };
 

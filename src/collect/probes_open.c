@@ -6,10 +6,12 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 
 enum {
 	FEED_SIZE = 1 << 20,
 	FEED_SIZE_MIN = 1 << 16,
+	WATCHES_TOTAL_SIZE = 1 << 26,
 	RECORDING_SIZE = 1 << 25,
 	RECORDING_TOTAL_SIZE = 1 << 27,
 };
@@ -74,6 +76,17 @@ static bool add_watch(struct opener *opener, int tid)
 	       table_fail(opener->table, STAGE_GROUP);
 }
 
+/* Go back to sample mode, where there were only COUNT probes. */
+static void drop_watches(struct probes *probes, size_t count)
+{
+	probes_unmap(probes);
+	probes_drop_to(probes, count);
+	probes->watch_count = 0;
+	probes_each (probe, probes)
+		probe->held = false;
+	probes->table->flags &= ~(uint64_t)(TABLE_EXACT | TABLE_SEES_EXITS);
+}
+
 static bool add_watches(struct opener *opener)
 {
 	const struct plan_runtime *runtime = &opener->plan->runtime;
@@ -81,14 +94,15 @@ static bool add_watches(struct opener *opener)
 	bool all = !runtime->scheduler_count;
 	const int *tids = all ? probes->tids : runtime->schedulers;
 	size_t count = all ? probes->tid_count : runtime->scheduler_count;
-	size_t before = probes->count;
 
-	for (size_t i = 0; i < count && i < PLAN_SCHEDULERS_MAX; i++)
-		if (!add_watch(opener, tids[i])) {
-			probes_drop_to(probes, before);
-			probes->watch_count = 0;
+	probes->watch_capacity = count + 1;
+	probes->watches = system_map(
+		probes->watch_capacity * sizeof(*probes->watches), false);
+	if (!probes->watches)
+		return table_fail(opener->table, STAGE_MEMORY);
+	for (size_t i = 0; i < count; i++)
+		if (!add_watch(opener, tids[i]))
 			return false;
-		}
 	probes_each (probe, probes)
 		probe->held = probe->role == PROBE_EVENT &&
 			      probe->multiplexed &&
@@ -100,8 +114,12 @@ static bool add_watches(struct opener *opener)
 /* The first that samples on a CPU, or in a watch, has the others' buffer. */
 static bool map_feeds(struct probes *probes, size_t size)
 {
-	int owners[CPUS_MAX + PLAN_SCHEDULERS_MAX] = { 0 };
+	int owners[CPUS_MAX + PLAN_THREADS_MAX] = { 0 };
+	size_t watch_size = size;
 
+	while (watch_size > FEED_SIZE_MIN &&
+	       watch_size * probes->watch_count > WATCHES_TOTAL_SIZE)
+		watch_size /= 2;
 	probes_each (probe, probes) {
 		int *owner = &owners[probe->cpu == -1 ? CPUS_MAX + probe->index
 						      : probe->cpu];
@@ -109,7 +127,7 @@ static bool map_feeds(struct probes *probes, size_t size)
 		if (!probe->sample_type || *owner)
 			continue;
 		if (!feed_init(&probes->feeds[probes->feed_count], probe->fd,
-			       size))
+			       probe->cpu == -1 ? watch_size : size))
 			return false;
 		probes->feed_count++;
 		*owner = probe->fd + 1;
@@ -155,16 +173,23 @@ static bool find_threads(struct opener *opener)
 		snprintf(path, sizeof(path), "/proc/%d/task",
 			 opener->plan->pid);
 
-	long count = system_list(path, probes->tids, PROBES_THREADS_MAX);
+	long count = system_list(path, probes->tids, PLAN_THREADS_MAX);
 
-	if (count > PROBES_THREADS_MAX)
+	if (count > PLAN_THREADS_MAX)
 		errno = E2BIG;
-	if (count < 0 || count > PROBES_THREADS_MAX)
+	if (count < 0 || count > PLAN_THREADS_MAX)
 		return table_fail(opener->table, STAGE_THREADS);
 	for (long i = 0; i < count; i++)
 		if ((uint64_t)probes->tids[i] != opener->table->helper_tid)
 			probes->tids[probes->tid_count++] = probes->tids[i];
 	return true;
+}
+
+static bool finish(struct opener *opener)
+{
+	if (opener->plan->runtime.exit_at)
+		add_exits(opener);
+	return add_feeds(opener);
 }
 
 bool probes_open(struct probes *probes, const struct plan *plan,
@@ -181,8 +206,9 @@ bool probes_open(struct probes *probes, const struct plan *plan,
 			opener.cpus[opener.cpu_count++] = cpu;
 	if (!find_threads(&opener))
 		return false;
-	probes->capacity = (probes->tid_count + 1) * (opener.cpu_count + 1) *
-			   (plan->part_count + 2);
+	probes->capacity =
+		(MAX(probes->tid_count, plan->runtime.scheduler_count) + 1) *
+		(opener.cpu_count + 1) * (plan->part_count + 2);
 	probes->list =
 		system_map(probes->capacity * sizeof(*probes->list), false);
 	if (!probes->list)
@@ -190,10 +216,12 @@ bool probes_open(struct probes *probes, const struct plan *plan,
 
 	if (!opener_add_events(&opener))
 		return false;
-	if (plan->mode != MODE_SAMPLE && !add_watches(&opener) &&
-	    plan->mode == MODE_EXACT)
-		return false;
-	if (plan->runtime.exit_at)
-		add_exits(&opener);
-	return add_feeds(&opener);
+
+	size_t unwatched = probes->count;
+
+	if (plan->mode != MODE_SAMPLE && add_watches(&opener) &&
+	    finish(&opener))
+		return true;
+	drop_watches(probes, unwatched);
+	return plan->mode != MODE_EXACT && finish(&opener);
 }

@@ -21,9 +21,30 @@ static struct table_row *stack_row(struct tally *tally, int tid, uint64_t sp)
 	return row;
 }
 
+/* NULL if no coroutine of that thread is leaving. */
 static struct leaving *leaving_of(struct tally *tally, int tid)
 {
-	return &tally->leaving[(unsigned)tid % TALLY_SLOTS];
+	for (size_t i = 0; i < tally->leaving_count; i++)
+		if (tally->leaving[i].tid == tid)
+			return &tally->leaving[i];
+	return NULL;
+}
+
+/* LEAVING may be NULL. */
+static void forget_leaving(struct tally *tally, struct leaving *leaving)
+{
+	if (leaving)
+		*leaving = tally->leaving[--tally->leaving_count];
+}
+
+static void note_leaving(struct tally *tally, struct leaving leaving)
+{
+	forget_leaving(tally, leaving_of(tally, leaving.tid));
+
+	/* Only threads that have ended since can make so many. */
+	if (tally->leaving_count == PLAN_THREADS_MAX)
+		forget_leaving(tally, tally->leaving);
+	tally->leaving[tally->leaving_count++] = leaving;
 }
 
 void tally_sample(struct tally *tally, const struct sample *sample,
@@ -35,11 +56,10 @@ void tally_sample(struct tally *tally, const struct sample *sample,
 	struct table_row *row = NULL;
 
 	/* A timer that fires during the breakpoint is served just after it. */
-	if (leaving->tid == sample->tid && leaving->sp == sample->sp) {
+	if (leaving && leaving->sp == sample->sp) {
 		row = leaving->row;
 	} else if (sample->sp) {
-		if (leaving->tid == sample->tid)
-			leaving->tid = 0;
+		forget_leaving(tally, leaving);
 		row = stack_row(tally, sample->tid, sample->sp);
 	}
 	if (row)
@@ -81,11 +101,9 @@ void tally_switch(struct tally *tally, struct watch *watch,
 
 	/* After lost switches, the counts are of several coroutines. */
 	if (values[0] == watch->given[0] + 1)
-		row = leaving->tid == watch->tid
-			      ? leaving->row
+		row = leaving ? leaving->row
 			      : stack_row(tally, watch->tid, sample->sp);
-	if (leaving->tid == watch->tid)
-		leaving->tid = 0;
+	forget_leaving(tally, leaving);
 	if (row)
 		row->switches++;
 	give(tally, watch, values, row);
@@ -102,7 +120,7 @@ void tally_locate(struct watch *watch, const struct sample *sample)
 void tally_running(struct tally *tally, struct watch *watch)
 {
 	if (watch->sp && watch->read[0] == watch->given[0] &&
-	    leaving_of(tally, watch->tid)->tid != watch->tid)
+	    !leaving_of(tally, watch->tid))
 		give(tally, watch, watch->read,
 		     stack_row(tally, watch->tid, watch->sp));
 }
@@ -149,6 +167,5 @@ void tally_exit(struct tally *tally, const struct sample *sample,
 		if (row)
 			rows_merge(&tally->rows, row, ended);
 	}
-	*leaving_of(tally, sample->tid) =
-		(struct leaving){ sample->tid, sample->sp, ended };
+	note_leaving(tally, (struct leaving){ sample->tid, sample->sp, ended });
 }

@@ -14,7 +14,6 @@
 
 enum {
 	TALLY_ENDED_MAX = 1 << 15, /* the rest are summed by start function */
-	TALLY_SLOTS = 64,
 };
 
 /* A coroutine that has exited, and has yet to leave its stack. */
@@ -29,7 +28,8 @@ struct tally {
 	struct rows rows;
 	size_t ended;
 	uint64_t smallest_stack;
-	struct leaving leaving[TALLY_SLOTS]; /* by thread */
+	struct leaving leaving[PLAN_THREADS_MAX]; /* one at most for a thread */
+	size_t leaving_count;
 };
 
 /* SAMPLE stands for its period of EVENT. */

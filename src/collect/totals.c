@@ -34,13 +34,13 @@ static const struct probe *add_probes(const struct probes *probes,
 }
 
 /* The watch has counted, for a time, the events whose probes were held. */
-static void add_watch(const struct probes *probes, const struct watch *watch,
-		      struct total *sums)
+static void add_watch(const struct probe *first, const struct probe *end,
+		      const struct watch *watch, struct total *sums)
 {
 	bool held[EVENTS_MAX] = { 0 };
 
-	probes_each (probe, probes)
-		if (probe->held && probe->tid == watch->tid)
+	for (const struct probe *probe = first; probe < end; probe++)
+		if (probe->held)
 			held[probe->index] = true;
 	for (size_t i = 0; i < watch->member_count; i++)
 		if (held[watch->events[i]]) {
@@ -109,11 +109,12 @@ void totals_update(struct probes *probes, struct rows *rows,
 	     i++) {
 		int tid = probes->tids[i];
 		const struct watch *watch = probes_watch_of(probes, tid);
+		const struct probe *first = next;
 		struct total sums[EVENTS_MAX] = { 0 };
 
 		next = add_probes(probes, next, tid, sums);
 		if (watch)
-			add_watch(probes, watch, sums);
+			add_watch(first, next, watch, sums);
 		set_thread(rows, tid, watch, sums, has_children[i]);
 		add_sums(totals, sums);
 	}

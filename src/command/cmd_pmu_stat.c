@@ -115,6 +115,19 @@ static bool parse(struct job *job, struct error *err)
 	return true;
 }
 
+/* The table keeps only the latest, and each has the totals so far. */
+static void warn_of_old_intervals(struct job *job)
+{
+	const struct shares *intervals = &job->report.breakdown.by[BY_INTERVAL];
+
+	if (intervals->list.count && intervals->list.items->number > 1)
+		caveats_warn(
+			&job->request->caveats,
+			"the first %" PRIu64 " intervals are summed in one "
+					     "row, since a table keeps only %d",
+			intervals->list.items->number, TABLE_INTERVALS_MAX);
+}
+
 static void warn(struct job *job)
 {
 	struct stat_report *report = &job->report;
@@ -122,6 +135,7 @@ static void warn(struct job *job)
 	const struct table *table = report->table;
 
 	pmu_warn(job->request, table);
+	warn_of_old_intervals(job);
 	/* JSON has the rows of every kind. */
 	if (!report->view->snapshot &&
 	    (report->by <= BY_START ||
@@ -144,7 +158,8 @@ static bool add_recorder(struct job *job, struct error *err)
 	return !args_has(&job->request->args, "trace") ||
 	       (pt_config_check(&job->plan, &job->session.before, err) &&
 		pt_config_parse(&terms, NULL, err) &&
-		pt_config_plan(&job->plan, &terms, PT_RECORDER_SIZE, err));
+		pt_config_plan(&job->plan, &terms, PT_RECORDER_SIZE,
+			       &job->request->caveats, err));
 }
 
 static bool start(struct job *job, struct error *err)

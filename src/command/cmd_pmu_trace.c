@@ -128,6 +128,11 @@ static bool has_recorder(struct job *job, bool *found, struct error *err)
 
 static bool from_recorder(struct job *job, struct error *err)
 {
+	if (job->plan.runtime.scheduler_count > job->session.table->reel_count)
+		caveats_missing(&job->request->caveats,
+				"only %u of %u schedulers were traced",
+				(unsigned)job->session.table->reel_count,
+				job->plan.runtime.scheduler_count);
 	job->report.capture.roster_is_late = true;
 	if (job->session.before.target->kind == TARGET_CORE)
 		caveats_missing(&job->request->caveats,
@@ -141,7 +146,8 @@ static bool from_hardware(struct job *job, struct error *err)
 	struct session *session = &job->session;
 	struct plan *plan = &job->plan;
 
-	if (!pt_config_plan(plan, &job->terms, PT_WINDOW_SIZE, err))
+	if (!pt_config_plan(plan, &job->terms, PT_WINDOW_SIZE,
+			    &job->request->caveats, err))
 		return false;
 	plan->aux.switches = job->limits.switches;
 	plan->aux.keeps_first = job->limits.switches;

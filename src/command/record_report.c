@@ -31,6 +31,12 @@ bool record_report_digest(struct record_report *report, struct error *err)
 			" stacks end early, under \"[truncated]\": deeper "
 			"than --stack-size, or in code without unwind rules",
 			recorder->truncated_count, recorder->sample_count);
+	if (recorder->processes.count > RECORDER_PROCESSES_MAX)
+		caveats_missing(caveats,
+				"only the first %d of %zu processes have their "
+				"stacks unwound",
+				RECORDER_PROCESSES_MAX,
+				recorder->processes.count);
 	if (report->view->target && !report->view->snapshot)
 		caveats_missing(caveats,
 				"there are no samples by coroutine: %s",

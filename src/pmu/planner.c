@@ -57,7 +57,7 @@ static void describe_runtime(const struct view *view, struct plan_runtime *out)
 	out->thread_size = runtime->layout.thread_size;
 	array_each (scheduler, &runtime->schedulers)
 		if (scheduler->thread &&
-		    out->scheduler_count < PLAN_SCHEDULERS_MAX)
+		    out->scheduler_count < PLAN_THREADS_MAX)
 			out->schedulers[out->scheduler_count++] =
 				scheduler->thread->tid;
 }
@@ -100,6 +100,8 @@ const char *planner_why_inexact(const struct table *table)
 		return NULL;
 	if (table->stage == STAGE_GROUP)
 		return "the events do not fit in one group";
+	if (table->stage == STAGE_BUFFERS && table->state != TABLE_FAILED)
+		return "exact mode needs more locked memory; raise `ulimit -l`";
 	if (table->stage != STAGE_BREAKPOINT)
 		return NULL;
 	return event_remedy(PERF_TYPE_BREAKPOINT, (int)table->error);

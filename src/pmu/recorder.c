@@ -42,13 +42,16 @@ static struct recorded_stack *intern(struct recorder *recorder,
 	uint64_t hash = hash_mix((uintptr_t)wanted->user + wanted->event) ^
 			(uintptr_t)wanted->process;
 
-	for (size_t i = 0;
-	     i < sample->chain_size && wanted->kernel_depth < KERNEL_DEPTH_MAX;
-	     i++)
-		if (sample->chain[i] < (uint64_t)PERF_CONTEXT_MAX) {
-			kernel[wanted->kernel_depth++] = sample->chain[i];
-			hash = hash_mix(hash ^ sample->chain[i]);
+	for (size_t i = 0; i < sample->chain_size; i++) {
+		if (sample->chain[i] >= (uint64_t)PERF_CONTEXT_MAX)
+			continue;
+		if (wanted->kernel_depth == KERNEL_DEPTH_MAX) {
+			wanted->truncated = true;
+			break;
 		}
+		kernel[wanted->kernel_depth++] = sample->chain[i];
+		hash = hash_mix(hash ^ sample->chain[i]);
+	}
 	wanted->next = map_get(&recorder->stacks_by_hash, hash);
 	for (struct recorded_stack *at = wanted->next; at; at = at->next)
 		if (is_same_stack(at, wanted, kernel))

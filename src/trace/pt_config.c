@@ -4,6 +4,8 @@
 #include "collect/reel.h"
 #include "event/device.h"
 
+#include <sys/param.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -124,7 +126,8 @@ static void write_terms(int device, const struct pt_terms *terms,
 }
 
 bool pt_config_plan(struct plan *plan, const struct pt_terms *terms,
-		    size_t reel_size, struct error *err)
+		    size_t reel_size, struct caveats *caveats,
+		    struct error *err)
 {
 	AUTO_CLOSE int device = sysfs_open(DEVICE);
 	CLEANUP(event_fini) struct event event = { 0 };
@@ -145,11 +148,17 @@ bool pt_config_plan(struct plan *plan, const struct pt_terms *terms,
 		return false;
 	if (!event.parts.count)
 		return error_set(err, "%s", event.absent);
-	plan->aux =
-		(struct plan_aux){ .how = *event.parts.items,
-				   .user_only = true,
-				   .reel_size = reel_size,
-				   .tid_count = plan->runtime.scheduler_count };
+	plan->aux = (struct plan_aux){
+		.how = *event.parts.items,
+		.user_only = true,
+		.reel_size = reel_size,
+		.tid_count = MIN(plan->runtime.scheduler_count, TABLE_REELS_MAX)
+	};
+	if (plan->aux.tid_count < plan->runtime.scheduler_count)
+		caveats_missing(caveats,
+				"only the first %u of %u schedulers are traced",
+				plan->aux.tid_count,
+				plan->runtime.scheduler_count);
 	memcpy(plan->aux.tids, plan->runtime.schedulers,
 	       sizeof(plan->aux.tids));
 	return true;
