@@ -1,11 +1,10 @@
 #include "collect/opener.h"
 
 #include "collect/attrs.h"
+#include "collect/system.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 struct probe *opener_add(struct opener *opener, struct perf_event_attr attr,
 			 struct probe probe, const struct probe *leader)
@@ -20,9 +19,9 @@ struct probe *opener_add(struct opener *opener, struct perf_event_attr attr,
 	probe.sample_type = attr.sample_type;
 	probe.regs_mask = attr.sample_regs_user;
 	probe.on_timer = attr.freq || attr.sample_period > 1;
-	probe.fd =
-		(int)syscall(SYS_perf_event_open, &attr, probe.tid, probe.cpu,
-			     leader ? leader->fd : -1, PERF_FLAG_FD_CLOEXEC);
+	probe.fd = system_open_event(&attr, probe.tid, probe.cpu,
+				     leader ? leader->fd : -1,
+				     opener->plan->lowest_fd);
 	if (probe.fd < 0)
 		return NULL;
 	ioctl(probe.fd, PERF_EVENT_IOC_ID, &probe.id);

@@ -78,6 +78,7 @@ struct plan {
 	struct cpus cpus;
 	enum plan_mode mode;
 	uint64_t duration_ns, interval_ns; /* 0 for none */
+	int lowest_fd; /* those below it are left for the rest of the process */
 	struct plan_runtime runtime;
 	struct plan_recording recording;
 	struct plan_aux aux;

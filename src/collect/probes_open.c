@@ -31,6 +31,7 @@ static void add_exits(struct opener *opener)
 
 			if (!opener_add(opener, attr, exit, NULL) &&
 			    errno != ESRCH && errno != ENODEV) {
+				table_note_shortage(opener->table);
 				probes_drop_to(probes, before);
 				return;
 			}

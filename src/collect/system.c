@@ -4,6 +4,7 @@
 #include "base/util.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -49,6 +50,23 @@ long system_list(const char *path, int *numbers, size_t most)
 					(int)strtol(entry->d_name, NULL, 10);
 		}
 	return size < 0 ? -1 : (long)count;
+}
+
+int system_open_event(struct perf_event_attr *attr, int tid, int cpu,
+		      int leader, int lowest)
+{
+	int fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, leader,
+			      PERF_FLAG_FD_CLOEXEC);
+
+	if (fd < 0 || fd >= lowest)
+		return fd;
+
+	int moved = fcntl(fd, F_DUPFD_CLOEXEC, lowest);
+
+	close(fd);
+	if (moved < 0)
+		errno = EMFILE;
+	return moved;
 }
 
 /* What Intel PT and Arm SPE put in their timestamps. */

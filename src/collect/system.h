@@ -1,6 +1,7 @@
 /* What the collector needs of the system, without malloc. */
 #pragma once
 
+#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,6 +17,10 @@ void system_unmap(void *memory, size_t size);
  * how many there are, which may be more than MOST, or -1.
  */
 long system_list(const char *path, int *numbers, size_t most);
+
+/* As perf_event_open, but the descriptor is LOWEST or above. */
+int system_open_event(struct perf_event_attr *attr, int tid, int cpu,
+		      int leader, int lowest);
 
 /* One moment, on CLOCK_MONOTONIC_RAW and on the CPU's own counter. */
 struct moment {

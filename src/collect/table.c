@@ -61,3 +61,9 @@ bool table_fail(struct table *table, enum table_stage stage)
 	table->error = errno;
 	return false;
 }
+
+void table_note_shortage(struct table *table)
+{
+	if (errno == EMFILE && !table->error)
+		table_fail(table, STAGE_DESCRIPTORS);
+}

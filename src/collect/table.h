@@ -118,6 +118,9 @@ void table_free(struct table *table);
 /* Note that STAGE has failed with errno, and return false. */
 bool table_fail(struct table *table, enum table_stage stage);
 
+/* If errno says that descriptors ran out, note that. The collector goes on. */
+void table_note_shortage(struct table *table);
+
 static inline double table_scale(const struct table_event *event)
 {
 	double scale;

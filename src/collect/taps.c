@@ -8,7 +8,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 
 enum {
 	NOTICES_SIZE = 1 << 16,
@@ -17,21 +16,21 @@ enum {
 	RING_SIZE_MIN = 1 << 17,
 };
 
-static int open_event(struct perf_event_attr attr, int tid)
+static int open_event(const struct taps *taps, struct perf_event_attr attr,
+		      int tid)
 {
 	attr.disabled = 1;
-	return (int)syscall(SYS_perf_event_open, &attr, tid, -1, -1,
-			    PERF_FLAG_FD_CLOEXEC);
+	return system_open_event(&attr, tid, -1, -1, taps->plan->lowest_fd);
 }
 
 static int open_device(struct taps *taps, int tid)
 {
-	int fd = open_event(attrs_device(&taps->plan->aux, false), tid);
+	int fd = open_event(taps, attrs_device(&taps->plan->aux, false), tid);
 
 	if (fd >= 0 || (errno != EACCES && errno != EPERM))
 		return fd;
 	taps->table->flags |= TABLE_UNPRIVILEGED;
-	return open_event(attrs_device(&taps->plan->aux, true), tid);
+	return open_event(taps, attrs_device(&taps->plan->aux, true), tid);
 }
 
 /* Being writable tells the kernel to stop, and not overwrite what is unread. */
@@ -63,9 +62,11 @@ static void open_marks(struct tap *tap, const struct plan_runtime *runtime)
 	    runtime->word_size != sizeof(uint64_t))
 		return;
 
-	int fd =
-		open_event(attrs_mark(runtime->switch_at), (int)tap->reel->tid);
+	int fd = open_event(tap->taps, attrs_mark(runtime->switch_at),
+			    (int)tap->reel->tid);
 
+	if (fd < 0)
+		table_note_shortage(tap->taps->table);
 	tap->reel->is_marked =
 		fd >= 0 && feed_init(&tap->marks, fd, MARKS_SIZE);
 	if (!tap->reel->is_marked)

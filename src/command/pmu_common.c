@@ -5,6 +5,7 @@
 #include "pmu/breakdown.h"
 #include "pmu/planner.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum {
@@ -45,10 +46,23 @@ struct session pmu_session(struct request *request)
 				 .caveats = &request->caveats };
 }
 
+static void warn_of_shortage(struct caveats *caveats, const struct table *table)
+{
+	AUTO_TEXT struct text cause = { 0 };
+
+	planner_write_shortage(table, &cause);
+	caveats_warn(
+		caveats,
+		"the switches or exits of coroutines are not all followed: %s",
+		text_string(&cause));
+}
+
 void pmu_warn(struct request *request, const struct table *table)
 {
 	struct caveats *caveats = &request->caveats;
 
+	if (table->error == EMFILE)
+		warn_of_shortage(caveats, table);
 	if (table->lost)
 		caveats_missing(caveats,
 				"%" PRIu64

@@ -2,9 +2,11 @@
 
 #include "base/util.h"
 #include "base/worker.h"
+#include "collect/system.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 /* Once expired it counts on until the program has been stopped. */
@@ -37,6 +39,22 @@ static void wait_for_answer(struct outside *outside)
 		;
 }
 
+/*
+ * GDB, and we too, must still be able to open files once the usual limit is
+ * back. So the collector's descriptors begin some way above those in use.
+ */
+static int choose_lowest_fd(const struct rlimit *usual)
+{
+	enum {
+		SPARE_MIN = 64,
+		SPARE_MAX = 1024,
+	};
+	long in_use = system_list("/proc/self/fd", NULL, 0);
+	rlim_t spare = MAX(SPARE_MIN, MIN(usual->rlim_max / 16, SPARE_MAX));
+
+	return (int)MIN(usual->rlim_cur, MAX(in_use, 0) + spare);
+}
+
 bool outside_start(struct outside *outside, const struct plan *plan,
 		   struct error *err)
 {
@@ -54,6 +72,7 @@ bool outside_start(struct outside *outside, const struct plan *plan,
 
 	/* It takes a descriptor for each event, thread and CPU. */
 	getrlimit(RLIMIT_NOFILE, &usual);
+	outside->plan.lowest_fd = choose_lowest_fd(&usual);
 	setrlimit(RLIMIT_NOFILE,
 		  &(struct rlimit){ usual.rlim_max, usual.rlim_max });
 	outside->running = worker_start(&outside->thread, run, outside, err);

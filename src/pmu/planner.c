@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 void planner_add_events(struct plan *plan, const struct events *events)
 {
@@ -94,10 +95,25 @@ bool planner_aim(struct plan *plan, const struct view *view, struct error *err)
 	return true;
 }
 
+void planner_write_shortage(const struct table *table, struct text *out)
+{
+	struct rlimit limit;
+
+	if (table->helper_tid || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+		text_add(out, "the program's limit on open files");
+	else
+		text_printf(out, "the hard limit of %llu open files",
+			    (unsigned long long)limit.rlim_max);
+	text_add(out, " is too low for a descriptor for each event, thread and "
+		      "CPU; raise `ulimit -n`, or ask for fewer events");
+}
+
 const char *planner_why_inexact(const struct table *table)
 {
 	if (!table->error)
 		return NULL;
+	if (table->error == EMFILE && table->stage != STAGE_DESCRIPTORS)
+		return "there are too few descriptors for exact mode";
 	if (table->stage == STAGE_GROUP)
 		return "the events do not fit in one group";
 	if (table->stage == STAGE_BUFFERS && table->state != TABLE_FAILED)
@@ -128,7 +144,7 @@ static bool explain_failure(const struct table *table, struct error *err)
 	static const char *const stages[] = {
 		[STAGE_MEMORY] = "cannot map the collector's memory",
 		[STAGE_DESCRIPTORS] = "cannot set up the collector",
-		[STAGE_THREADS] = "cannot list the threads (the limit is 4096)",
+		[STAGE_THREADS] = "cannot list the threads",
 		[STAGE_EVENTS] = "cannot open the events",
 		[STAGE_BUFFERS] = ("cannot map the kernel's buffers; raise "
 				   "`ulimit -l` or perf_event_mlock_kb"),
@@ -136,6 +152,18 @@ static bool explain_failure(const struct table *table, struct error *err)
 		[STAGE_GROUP] = "cannot open the events as one group",
 	};
 
+	if (table->error == EMFILE) {
+		AUTO_TEXT struct text cause = { 0 };
+
+		planner_write_shortage(table, &cause);
+		return error_set(err, "cannot open the events: %s",
+				 text_string(&cause));
+	}
+	if (table->stage == STAGE_THREADS && table->error == E2BIG)
+		return error_set(err,
+				 "the program has more than %d threads, which "
+				 "is the limit",
+				 PLAN_THREADS_MAX);
 	if (table->stage == STAGE_DEVICE)
 		return error_set(err, "cannot open the tracing device: %s",
 				 table->error == EINVAL

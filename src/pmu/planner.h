@@ -1,6 +1,7 @@
 /* From events and a target to a plan, and from a failed table to an error. */
 #pragma once
 
+#include "base/text.h"
 #include "collect/plan.h"
 #include "collect/table.h"
 #include "pmu/view.h"
@@ -12,6 +13,9 @@ bool planner_aim(struct plan *plan, const struct view *view, struct error *err);
 
 /* Fail, with the cause and the remedy, if TABLE has failed. */
 bool planner_check(const struct table *table, struct error *err);
+
+/* For a TABLE whose error is EMFILE: which limit is too low, and the remedy. */
+void planner_write_shortage(const struct table *table, struct text *out);
 
 /* Why TABLE's collector could not use exact mode, or NULL. */
 const char *planner_why_inexact(const struct table *table);

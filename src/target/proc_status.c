@@ -2,6 +2,8 @@
 
 #include "base/util.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 
 bool proc_status_text(int tid, const char *name, char *out, size_t size)
@@ -43,8 +45,9 @@ char proc_status_state(int tid)
 {
 	char text[2];
 
-	if (!proc_status_text(tid, "State", text, sizeof(text)) ||
-	    *text == 'Z' || *text == 'X')
-		return 0;
-	return *text;
+	if (proc_status_text(tid, "State", text, sizeof(text)))
+		return *text == 'Z' || *text == 'X' ? '\0' : *text;
+
+	/* We may lack descriptors or memory, or /proc may hide the thread. */
+	return tid > 0 && (kill(tid, 0) == 0 || errno != ESRCH) ? '?' : '\0';
 }

@@ -19,5 +19,6 @@ static inline bool proc_status_has(int tid, const char *name, int signal)
 	return proc_status_number(tid, name, 16) >> (signal - 1) & 1;
 }
 
-/* Its letter, as `ps` shows it; 0 if it has exited. */
+/* Its letter, as `ps` shows it; 0 if it has exited; `?` if /proc does not say.
+ */
 char proc_status_state(int tid);
