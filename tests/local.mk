@@ -52,6 +52,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/test_events.c \
 	tests/unit/test_metrics.c \
 	tests/unit/test_pmu_commands.c \
+	tests/unit/test_proc_status.c \
 	tests/unit/test_profile.c \
 	tests/unit/test_ring.c \
 	tests/unit/test_scan.c \

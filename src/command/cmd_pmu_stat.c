@@ -124,8 +124,30 @@ static void warn_of_old_intervals(struct job *job)
 		caveats_warn(
 			&job->request->caveats,
 			"the first %" PRIu64 " intervals are summed in one "
-					     "row, since a table keeps only %d",
+			"row, since a table keeps only %d",
 			intervals->list.items->number, TABLE_INTERVALS_MAX);
+}
+
+/* Exact mode follows the schedulers that it saw at the start. */
+static void warn_of_late_schedulers(struct job *job)
+{
+	const struct shares *by = job->report.breakdown.by;
+
+	if (!(job->report.table->flags & TABLE_EXACT))
+		return;
+	array_each (thread, &by[BY_THREAD].list)
+		for (size_t i = 0;
+		     !thread->whole && i < by[BY_COROUTINE].list.count; i++)
+			if (by[BY_COROUTINE].list.items[i].tid == thread->tid) {
+				caveats_missing(&job->request->caveats,
+						"the coroutines of threads "
+						"that began after the counting "
+						"did, such as %" PRIu64
+						", are sampled, and their "
+						"switches are not counted",
+						thread->tid);
+				return;
+			}
 }
 
 static void warn(struct job *job)
@@ -136,6 +158,7 @@ static void warn(struct job *job)
 
 	pmu_warn(job->request, table);
 	warn_of_old_intervals(job);
+	warn_of_late_schedulers(job);
 	/* JSON has the rows of every kind. */
 	if (!report->view->snapshot &&
 	    (report->by <= BY_START ||

@@ -6,7 +6,6 @@ import checks
 import loads
 import tool
 from debugger import parse
-from subjects import Process
 
 
 def assert_cut(answer, key, rows, limit=1):
@@ -56,7 +55,7 @@ def test_counts_and_samples(system_gdb, tmp_path):
 
 
 def test_slices(system_gdb, tmp_path):
-    with Process("relay", tmp_path, spins=True) as process:
+    with loads.Load(tmp_path, "burn", 10) as load:
         answer, = system_gdb.json(
-            process.live(), "pmu_trace --source step --switches 3 --limit 1")
+            load.lean(), "pmu_trace --source step --switches 3 --limit 1")
     assert_cut(answer, "slices", 3)

@@ -14,7 +14,7 @@ import checks
 import loads
 import tool
 from places import LOADER, TOOL
-from subjects import PATIENCE, Process
+from subjects import PATIENCE
 
 FOLDED = re.compile(rb"(\S+ \d+\n)+")
 
@@ -81,10 +81,10 @@ def test_a_breakpoint_in_the_window_stays_out_of_the_data(gdb, tmp_path):
 
 
 def test_a_trace_takes_the_place_of_its_report(system_gdb, tmp_path):
-    with Process("relay", tmp_path, spins=True) as process:
-        saved, report = in_gdb(system_gdb, process.live(), tmp_path,
+    with loads.Load(tmp_path, "burn", 10) as load:
+        saved, report = in_gdb(system_gdb, load.lean(), tmp_path,
                                "pmu_trace --source step --switches 2 --save -")
-    assert b"in 2 slices" in report or b"in 3 slices" in report
+    assert b"in 2 slices" in report
     (tmp_path / "saved").write_bytes(saved)
     decode = [TOOL, "pmu_trace", "--input", "saved", "--chrome", "-"]
     chrome, report = streams(decode, tmp_path)

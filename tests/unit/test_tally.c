@@ -75,6 +75,33 @@ TEST(an_exit_takes_its_own_pages_and_no_others)
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_PAGE), 4300);
 }
 
+TEST(threads_that_exit_together_keep_their_last_counts_apart)
+{
+	enum {
+		THREADS = 200
+	};
+	CLEANUP(bench_fini) struct bench bench = bench_new();
+
+	bench.table->flags = TABLE_EXACT;
+	for (int round = 0; round < 2; round++)
+		for (int tid = 1; tid <= THREADS; tid++) {
+			uint64_t top = TOP + (uint64_t)tid * 2 * STACK_SIZE;
+			struct sample sample = { .tid = tid,
+						 .sp = top - 999,
+						 .period = 1 };
+
+			if (round)
+				tally_sample(bench.tally, &sample, 0);
+			else
+				tally_exit(
+					bench.tally, &sample,
+					&(struct shape){ .address = top - 500,
+							 .top = top },
+					STACK_SIZE);
+		}
+	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_ENDED), THREADS);
+}
+
 TEST(any_number_of_exits_keeps_the_table_bounded_and_the_sum)
 {
 	CLEANUP(bench_fini) struct bench bench = bench_new();
