@@ -107,6 +107,7 @@ def test_every_coroutine_is_a_thread(system_gdb, subject_of, form, tmp_path):
     real = gdb_threads(system_gdb, subject)
 
     assert summary == {
+        "limited": False, "coroutines_before_limit": summary["coroutines"],
         "schema": 1, "format": "core", "output": str(new.core),
         "coroutines": checks.total(subject.truth), "tid_base": TID_BASE,
         "bytes": new.core.stat().st_size, "complete": True, "warnings": []}
