@@ -14,7 +14,8 @@ struct listing {
 	struct instances instances;
 	struct request *request;
 	struct atlas atlas;
-	uint64_t limit;
+	uint64_t limit, search_limit;
+	size_t found;
 	ARRAY(struct object) objects;
 
 	struct earlier before;
@@ -60,9 +61,9 @@ static bool take(struct instances *instances, const struct object *object)
 	if (string_is(map_get(&listing->earlier, object->address),
 		      object->class->name))
 		return true;
-	instances->scan.scan.done =
-		listing->objects.count + 1 >= listing->limit;
-	return array_add(&listing->objects, *object);
+	instances->scan.scan.done = ++listing->found >= listing->search_limit;
+	return listing->found > listing->limit ||
+	       array_add(&listing->objects, *object);
 }
 
 static bool show(struct request *request, const struct object *object,
@@ -161,7 +162,9 @@ static bool report(struct listing *listing, const char *name, struct error *err)
 		text_add_printable(request->text, name);
 		text_add(request->text, ".\n");
 	}
-	objects_close_list(request, listing->objects.count == listing->limit);
+	limit_cut(&request->limits, "instances", listing->found,
+		  listing->limit);
+	objects_close_list(request, listing->found >= listing->search_limit);
 	return true;
 }
 
@@ -180,12 +183,15 @@ static bool list(struct request *request, const char *name, struct error *err)
 	if (args_has(args, "print") && !request->host->debugger)
 		return error_usage(
 			err, "--print needs GDB to evaluate its expression");
-	return args_limit(args, &listing.limit, err) &&
-	       read_earlier(&listing, err) &&
+	if (!args_limit(args, &listing.limit, err))
+		return false;
+	listing.search_limit = objects_search_limit(request, listing.limit);
+	return read_earlier(&listing, err) &&
 	       objects_attach(request, &listing.atlas, err) &&
 	       wanted_mark(&listing.atlas.hierarchy, name,
 			   args_has(args, "exact"), err) &&
-	       (!listing.limit || instances_find(&listing.instances, err)) &&
+	       (!listing.search_limit ||
+		instances_find(&listing.instances, err)) &&
 	       report(&listing, name, err);
 }
 

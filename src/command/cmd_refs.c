@@ -151,8 +151,12 @@ static bool run(struct request *request, struct error *err)
 	if (!referent_find(&atlas, target_wrap(request->target, address),
 			   &referent, err) ||
 	    !check(&atlas, &referent, err) ||
-	    !references_find(&atlas, &referent, limit, &references, err))
+	    !references_find(&atlas, &referent,
+			     objects_search_limit(request, limit), &references,
+			     err))
 		return false;
+	references.list.count = limit_cut(&request->limits, "references",
+					  references.list.count, limit);
 	report_referent(request, &referent);
 	if (!request->emitter)
 		text_printf(request->text, "%zu reference%s%s\n",

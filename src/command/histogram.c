@@ -158,13 +158,15 @@ static void report(struct request *request, const struct histogram *histogram,
 	const char *change = histogram->earlier ? "change\t" : "";
 	AUTO_TEXT struct text cells = { 0 };
 	struct emitter *to = request->emitter;
+	size_t kept = limit_cut(&request->limits, "classes",
+				histogram->rows.count, limit);
 
 	request_print_warnings(request);
 	if (to)
 		emit_array(to, "classes");
 	text_printf(&cells, "count\t%sbytes\t%s%sclass\n", change, change,
 		    histogram->instances.with_freed ? "freed\t" : "");
-	for (size_t i = 0; i < histogram->rows.count && i < limit; i++)
+	for (size_t i = 0; i < kept; i++)
 		if (to)
 			emit_row(histogram, &histogram->rows.items[i], to);
 		else
@@ -176,7 +178,7 @@ static void report(struct request *request, const struct histogram *histogram,
 			 histogram->earlier
 				 ? "No count has changed.\n"
 				 : "No object has a vtable that is known.\n");
-	objects_close_list(request, histogram->rows.count > limit);
+	objects_close_list(request, false);
 }
 
 bool histogram_answer(struct request *request, struct error *err)

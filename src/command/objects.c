@@ -48,14 +48,14 @@ void objects_write_life(const struct object *object, enum life life,
 	text_add(out, ")");
 }
 
-void objects_close_list(struct request *request, bool limited)
+void objects_close_list(struct request *request, bool stopped)
 {
+	bool limited = stopped || request->limits.cut;
+
 	request->caveats.incomplete |= limited;
-	if (request->emitter) {
+	if (request->emitter)
 		emit_end(request->emitter);
-		emit(request->emitter, "limited", EMIT_BOOL, limited);
-	} else if (limited) {
+	else if (limited)
 		text_add(request->text,
 			 "Stopped at the limit; --limit -1 gives all.\n");
-	}
 }

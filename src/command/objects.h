@@ -19,5 +19,15 @@ void objects_emit_class(const struct object *object, enum life life,
 void objects_write_life(const struct object *object, enum life life,
 			struct text *out);
 
-/* End the list, and say whether --limit has cut it short. */
-void objects_close_list(struct request *request, bool limited);
+/*
+ * After how many finds a search may stop. JSON has the number before the cut,
+ * so for that it goes to the end.
+ */
+static inline uint64_t objects_search_limit(const struct request *request,
+					    uint64_t limit)
+{
+	return request->emitter ? UINT64_MAX : limit;
+}
+
+/* End the list, and say whether --limit has cut it or STOPPED its search. */
+void objects_close_list(struct request *request, bool stopped);

@@ -27,6 +27,19 @@ def test_listings(core, command, key, noun):
         "--core", core.core, *command.split(), "--limit", 1)
 
 
+@pytest.mark.parametrize("command, key", [
+    ("st_instances", "classes"), ("st_instances Duplex", "instances"),
+    ("st_refs {}", "references")])
+def test_objects(subject_of, command, key):
+    subject = subject_of("gcore", "objects-O0", "leak", 5)
+    words = command.format(subject.address("sleeper")).split()
+    rows = len(tool.json(subject, *words, "--limit", -1)[key])
+    for limit in (0, 1):
+        assert_cut(tool.json(subject, *words, "--limit", limit), key, rows,
+                   limit)
+    assert not tool.json(subject, *words, "--limit", rows)["limited"]
+
+
 def test_apply_and_export(system_gdb, core, tmp_path):
     total = checks.total(core.truth)
     applied, none, exported = system_gdb.run(
