@@ -162,8 +162,8 @@ static bool report(struct listing *listing, const char *name, struct error *err)
 		text_add_printable(request->text, name);
 		text_add(request->text, ".\n");
 	}
-	limit_cut(&request->limits, "instances", listing->found,
-		  listing->limit);
+	limit_note(&request->limits, "instances", listing->found,
+		   listing->objects.count);
 	objects_close_list(request, listing->found >= listing->search_limit);
 	return true;
 }

@@ -3,14 +3,13 @@
 #include <assert.h>
 #include <stdio.h>
 
-size_t limit_cut(struct limits *limits, const char *name, size_t rows,
-		 uint64_t limit)
+void limit_note(struct limits *limits, const char *name, size_t rows,
+		size_t kept)
 {
 	assert(limits->count < LIMIT_LISTS_MAX);
 	limits->lists[limits->count].name = name;
 	limits->lists[limits->count++].rows = rows;
-	limits->cut |= rows > limit;
-	return rows > limit ? limit : rows;
+	limits->cut |= kept < rows;
 }
 
 void limit_emit(const struct limits *limits, struct emitter *to)

@@ -18,12 +18,19 @@ struct limits {
 	bool cut;
 };
 
-/*
- * Return how many of its ROWS the list NAME keeps under LIMIT, and note that
- * for limit_emit. NAME is its JSON key, and must outlive LIMITS.
- */
-size_t limit_cut(struct limits *limits, const char *name, size_t rows,
-		 uint64_t limit);
+/* The list whose JSON key is NAME, which outlives LIMITS, has KEPT of ROWS. */
+void limit_note(struct limits *limits, const char *name, size_t rows,
+		size_t kept);
+
+/* Return how many of its ROWS that list keeps under LIMIT, and note it. */
+static inline size_t limit_cut(struct limits *limits, const char *name,
+			       size_t rows, uint64_t limit)
+{
+	size_t kept = rows > limit ? limit : rows;
+
+	limit_note(limits, name, rows, kept);
+	return kept;
+}
 
 /* If there are any lists: `limited`, and NAME_before_limit for each. */
 void limit_emit(const struct limits *limits, struct emitter *to);

@@ -259,8 +259,8 @@ bool trace_report_answer(const struct trace_report *report, struct error *err)
 		count += !slice->gap;
 	}
 	if (request->emitter) {
-		limit_cut(&request->limits, "slices", count,
-			  count - count_hidden(report));
+		limit_note(&request->limits, "slices", count,
+			   count - count_hidden(report));
 		emit_string(request->emitter, "source", source);
 		emit(request->emitter, "instructions", EMIT_INTEGER,
 		     instructions);

@@ -151,7 +151,9 @@ static const char *gzip_step(void *state, struct codec_buffers *buffers)
 	buffers->at_end = result == Z_STREAM_END;
 	if (buffers->at_end)
 		result = inflateReset(stream);
-	return result == Z_OK || result == Z_BUF_ERROR ? NULL : stream->msg ?: zError(result);
+	if (result == Z_OK || result == Z_BUF_ERROR)
+		return NULL;
+	return stream->msg ?: zError(result);
 }
 
 static void gzip_close(void *state)

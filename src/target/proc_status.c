@@ -41,13 +41,18 @@ uint64_t proc_status_number(int tid, const char *name, int base)
 		       : 0;
 }
 
+bool proc_status_exists(int tid)
+{
+	return tid > 0 && (kill(tid, 0) == 0 || errno != ESRCH);
+}
+
 char proc_status_state(int tid)
 {
 	char text[2];
 
-	if (proc_status_text(tid, "State", text, sizeof(text)))
-		return *text == 'Z' || *text == 'X' ? '\0' : *text;
-
-	/* We may lack descriptors or memory, or /proc may hide the thread. */
-	return tid > 0 && (kill(tid, 0) == 0 || errno != ESRCH) ? '?' : '\0';
+	if (!proc_status_text(tid, "State", text, sizeof(text)))
+		*text = proc_status_exists(tid) ? '?' : 'X';
+	if (*text == 'Z' || *text == 'X')
+		return 0;
+	return *text;
 }

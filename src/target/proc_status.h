@@ -19,6 +19,9 @@ static inline bool proc_status_has(int tid, const char *name, int signal)
 	return proc_status_number(tid, name, 16) >> (signal - 1) & 1;
 }
 
+/* It needs no /proc, which may hide the thread, and no descriptor or memory. */
+bool proc_status_exists(int tid);
+
 /* Its letter, as `ps` shows it; 0 if it has exited; `?` if /proc does not say.
  */
 char proc_status_state(int tid);

@@ -16,6 +16,7 @@ import tool
 from places import LOADER, TOOL
 from subjects import PATIENCE
 
+RAW = re.compile(rb"([\d.]+ page-faults .*\n)+")
 FOLDED = re.compile(rb"(\S+ \d+\n)+")
 
 
@@ -70,7 +71,7 @@ def test_a_breakpoint_in_the_window_stays_out_of_the_data(gdb, tmp_path):
         for options, is_sound in [
                 ("--json", lambda out: json.loads(out)["samples"]),
                 ("--format folded", FOLDED.fullmatch),
-                ("--raw", re.compile(rb"([\d.]+ page-faults .*\n)+").fullmatch)]:
+                ("--raw", RAW.fullmatch)]:
             out, errors = in_gdb(
                 gdb, load.lean(), tmp_path, "break landmark", load.send("fl"),
                 f"pmu_record -e page-faults --duration 50s {options}")
