@@ -22,12 +22,42 @@ static const char *why_not_loadable(const struct image *image)
 	}
 }
 
+struct build_id {
+	const uint8_t *bytes;
+	size_t size; /* 0 if there is none */
+	uint64_t address;
+};
+
+/* A debug file's program headers do not lead to its note, but a section does.
+ */
+static struct build_id find_build_id(struct image *image)
+{
+	GElf_Shdr header;
+	Elf_Scn *section =
+		image->debug_only
+			? image_section(image, ".note.gnu.build-id", &header)
+			: NULL;
+	Elf_Data *notes = section ? elf_getdata(section, NULL) : NULL;
+	GElf_Nhdr note;
+	size_t name;
+	size_t body;
+
+	if (notes && notes->d_buf &&
+	    gelf_getnote(notes, 0, &note, &name, &body))
+		return (struct build_id){ (uint8_t *)notes->d_buf + body,
+					  note.n_descsz,
+					  header.sh_addr + body };
+	return (struct build_id){ image->build_id, image->build_id_size,
+				  image->build_id_at };
+}
+
 enum identity identity_compare_bytes(struct target *target, struct image *image,
 				     uint64_t bias)
 {
-	const uint8_t *bytes = image->build_id;
-	uint64_t address = image->build_id_at;
-	size_t size = image->build_id_size;
+	struct build_id id = find_build_id(image);
+	const uint8_t *bytes = id.bytes;
+	uint64_t address = id.address;
+	size_t size = id.size;
 	uint8_t loaded[FIRST_PAGE];
 
 	if (why_not_loadable(image))
@@ -98,8 +128,9 @@ static void write_loaded_build_id(struct target *target, uint64_t start,
 
 bool identity_reject_program(struct target *target,
 			     const struct loaded_file *file,
-			     const struct image *image, struct error *err)
+			     struct image *image, struct error *err)
 {
+	struct build_id id = find_build_id(image);
 	AUTO_TEXT struct text ids = { 0 };
 
 	if (why_not_loadable(image))
@@ -115,7 +146,7 @@ bool identity_reject_program(struct target *target,
 				 target->kind == TARGET_CORE ? "core"
 							     : "process");
 	text_add(&ids, "its build ID is ");
-	write_hex(image->build_id, image->build_id_size, &ids);
+	write_hex(id.bytes, id.size, &ids);
 	text_add(&ids, ", and the target's is ");
 	write_loaded_build_id(
 		target, target->program_headers & -(uint64_t)FIRST_PAGE, &ids);

@@ -26,4 +26,4 @@ enum identity identity_compare(struct target *target,
 /* Fill ERR with what IMAGE is, or with both build IDs, and return false. */
 bool identity_reject_program(struct target *target,
 			     const struct loaded_file *file,
-			     const struct image *image, struct error *err);
+			     struct image *image, struct error *err);

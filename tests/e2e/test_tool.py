@@ -142,6 +142,19 @@ def test_only_the_program_will_do_for_exe(subject_of, kind, tmp_path):
                                  "nn_coroutines", status=3)
 
 
+def test_a_debug_file_for_exe_must_be_of_that_build(core, tmp_path):
+    path = tmp_path / "zoo.debug"
+    subprocess.run(["objcopy", "--only-keep-debug", core.program, path],
+                   check=True)
+    line = ["--core", core.core, "--exe", path, "nn_coroutines"]
+    assert f"total coroutines: {checks.total(core.truth)}" in tool.run(*line)
+    notes = subprocess.check_output(["readelf", "-n", core.program], text=True)
+    build_id = bytes.fromhex(re.search(r"Build ID: (\w+)", notes)[1])
+    path.write_bytes(path.read_bytes().replace(build_id, build_id[::-1]))
+    assert f"its build ID is {build_id[::-1].hex()}" in tool.run(*line,
+                                                                 status=3)
+
+
 def test_a_kill_leaves_no_part_of_a_file(tmp_path):
     directory = tmp_path / "answers"
     directory.mkdir()
