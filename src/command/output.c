@@ -229,16 +229,22 @@ bool output_flush(struct output *output, struct error *err)
 	       write_failed(output, err);
 }
 
+/* A slow reader of a pipe must not keep a process stopped. */
+static bool waits_for_release(const struct output *output)
+{
+	return output->host->release && !output_is_screen(output) &&
+	       !output->draft.directory;
+}
+
 bool output_flow(struct output *output, struct error *err)
 {
-	return output->text.length < CHUNK_SIZE ? interrupt_check(err)
-						: output_flush(output, err);
+	return output->text.length < CHUNK_SIZE || waits_for_release(output)
+		       ? interrupt_check(err)
+		       : output_flush(output, err);
 }
 
 static bool send_spool(struct output *output, struct error *err)
 {
-	if (output->host->release)
-		output->host->release();
 	fflush(stdout);
 	return sparse_copy(output->fd, descriptor_named(output->path)) ||
 	       write_failed(output, err);
@@ -246,6 +252,8 @@ static bool send_spool(struct output *output, struct error *err)
 
 bool output_commit(struct output *output, struct error *err)
 {
+	if (waits_for_release(output))
+		output->host->release();
 	if (!output_flush(output, err))
 		return false;
 	if (output->is_spooled)

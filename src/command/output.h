@@ -43,7 +43,7 @@ void output_fini(struct output *output);
 bool output_flow(struct output *output, struct error *err);
 bool output_flush(struct output *output, struct error *err);
 
-/* Flush, and put the file in its place. After a core, the target may run on. */
+/* Flush, and put the file in its place. The target may run on after this. */
 bool output_commit(struct output *output, struct error *err);
 
 static inline bool output_is_screen(const struct output *output)

@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -120,6 +121,17 @@ def test_a_slow_reader_of_a_core_does_not_hold_the_process(ticking):
         assert child.stdout.read(4) == b"\x7fELF"
         ticking.assert_healthy()
         child.kill()
+
+
+def test_nor_does_one_of_text(subject_of):
+    pid = subject_of("live", "objects-O0", "leak", 5000).target[1]
+    with subprocess.Popen(
+            [TOOL, f"--pid={pid}", "st_instances", "Duplex", "--limit=-1",
+             "--output=/dev/stdout"], stdout=subprocess.PIPE) as child:
+        child.stdout.read(1)
+        status = Path(f"/proc/{pid}/status").read_text()
+        assert len(child.stdout.read()) > 1 << 17  # more than a pipe holds
+    assert "TracerPid:\t0\n" in status
 
 
 @pytest.mark.parametrize("command", [
