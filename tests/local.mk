@@ -1,5 +1,6 @@
 # A directory that the build has too would bring its objects into the tarball.
-EXTRA_DIST += tests/e2e tests/fixtures tests/samples tests/tools \
+EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/e2e tests/fixtures \
+	tests/matrix tests/samples tests/tools \
 	$(srcdir)/tests/bench/*.py $(srcdir)/tests/fuzz/*.py \
 	$(srcdir)/tests/fuzz/*.seeds
 
@@ -122,7 +123,7 @@ endif
 
 # The end-to-end tests too. They need Debian's packages; see ./dev check.
 check-all: test-programs
-	$(srcdir)/tests/tools/run-tests $(abs_builddir)
+	$(srcdir)/tests/tools/run-tests $(abs_builddir) unit e2e
 
 clean-local:
 	rm -rf tests/work

@@ -11,7 +11,6 @@ import pytest
 
 import builds
 import checks
-import emulated
 from cores import PT_LOAD, Core
 from debugger import functions_in, parse
 from places import FIXTURES, LOADER
@@ -191,14 +190,6 @@ def test_a_live_core_takes_what_the_kernel_would(system_gdb, tmp_path):
     assert '"from elsewhere"' in shared
     assert '"changed"' in changed and '"from the file"' in unchanged
     assert new.core.read_bytes().count(b"from the file" + bytes(99)) == 1
-
-
-@pytest.mark.parametrize("cross_gdb", ["multiarch"], indirect=True)
-@pytest.mark.parametrize("name", ["arm", "mips64"])
-def test_a_foreign_core(cross_gdb, tmp_path, name):
-    with emulated.guest_core(name, tmp_path, "idle") as subject:
-        new, _, listing = export(cross_gdb, subject, tmp_path / "new.core")
-    check_threads(gdb_threads(cross_gdb, new), subject.truth, listing)
 
 
 def contents(subject):

@@ -9,9 +9,8 @@ from collections import Counter
 
 import pytest
 
-import emulated
 from cores import Core
-from debugger import Gdb, parse
+from debugger import parse
 from places import FIXTURES, SOURCE
 from subjects import DUMP_SANITIZED
 from test_damage import read_core
@@ -82,15 +81,6 @@ def test_the_answer_is_what_was_made(system_gdb, objects):
 
 def test_an_arena_of_several_heaps(system_gdb, subject_of):
     check_everything(system_gdb, subject_of("live", "objects-O0", "spill"))
-
-
-def test_another_abi_without_rtti(tmp_path):
-    with emulated.guest_core("objects-mips", tmp_path, "") as subject:
-        # Its cores have no thread pointers to find thread-local data by.
-        for each in subject.truth:
-            if each["role"] == "local":
-                each["live"] = None
-        check_everything(Gdb("multiarch"), subject)
 
 
 def test_ten_by_default(system_gdb, plain):
@@ -192,9 +182,7 @@ def test_random_damage_harms_nothing(subject_of, tmp_path):
         assert parse(counted.stdout)["classes"] and traced.stdout
 
 
-@pytest.mark.parametrize("cc, launcher", [
-    ("gcc", []), ("aarch64-linux-gnu-gcc", ["qemu-aarch64"])])
-def test_vectors_agree_with_the_portable_sieve(cc, launcher, tmp_path):
+def check_sieves(cc, launcher, tmp_path):
     subprocess.run(
         [cc, "-O2", "-static", "-I", SOURCE / "src", FIXTURES / "sieves.c",
          SOURCE / "src/target/sieve.c", "-o", tmp_path / "sieves"], check=True)
@@ -203,6 +191,10 @@ def test_vectors_agree_with_the_portable_sieve(cc, launcher, tmp_path):
     if done.stdout == "no vectors\n":
         pytest.skip("this processor lacks AVX2")
     assert int(done.stdout) > 10000
+
+
+def test_vectors_agree_with_the_portable_sieve(tmp_path):
+    check_sieves("gcc", [], tmp_path)
 
 
 def test_the_sanitizers_quarantine_is_no_damage(system_gdb, subject_of):

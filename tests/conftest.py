@@ -14,7 +14,7 @@ import subjects  # noqa: E402
 def gdb_of_kind(kind, among=places.GDBS):
     path = among[kind]
     assert path and os.access(path, os.X_OK), (
-        f"there is no GDB with {kind} at {path}; `./dev check` provides one")
+        f"there is no GDB with {kind} at {path}; ./dev provides one")
     return debugger.Gdb(kind, path)
 
 

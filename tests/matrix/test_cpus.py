@@ -4,8 +4,9 @@ import pytest
 
 import checks
 import emulated
-import subjects
-from debugger import functions_in, parse
+from debugger import Gdb, parse
+from test_export import check_threads, export, gdb_threads
+from test_instances import check_everything, check_sieves
 
 # The name of each build's ABI, and whether it is big-endian.
 ABIS = {
@@ -74,11 +75,22 @@ def test_signed_return_addresses_are_stripped(cross_gdb, tmp_path):
     assert any(0 < word >> 48 < 0x80 for word in words), "nothing was signed"
 
 
-def test_a_native_i386_process(gdb, tmp_path, form):
-    with subjects.Process("i386-static", tmp_path, "threads") as process:
-        subject = process.as_form(form)
-        listing, st_bt = gdb.run(subject, "show_coroutines --stacks --json",
-                                 f"st_bt {subject.address('reader')}")
+@pytest.mark.parametrize("cross_gdb", ["multiarch"], indirect=True)
+@pytest.mark.parametrize("name", ["arm", "mips64"])
+def test_a_foreign_core(cross_gdb, tmp_path, name):
+    with emulated.guest_core(name, tmp_path, "idle") as subject:
+        new, _, listing = export(cross_gdb, subject, tmp_path / "new.core")
+    check_threads(gdb_threads(cross_gdb, new), subject.truth, listing)
 
-    checks.check_listing(parse(listing), subject.truth)
-    assert functions_in(st_bt)[-1] == "reader"
+
+def test_the_objects_of_another_abi_without_rtti(tmp_path):
+    with emulated.guest_core("objects-mips", tmp_path, "") as subject:
+        # Its cores have no thread pointers to find thread-local data by.
+        for each in subject.truth:
+            if each["role"] == "local":
+                each["live"] = None
+        check_everything(Gdb("multiarch"), subject)
+
+
+def test_neon_agrees_with_the_portable_sieve(tmp_path):
+    check_sieves("aarch64-linux-gnu-gcc", ["qemu-aarch64"], tmp_path)

@@ -1,0 +1,15 @@
+"""The one other ABI that runs natively. tests/matrix has the rest."""
+
+import checks
+import subjects
+from debugger import functions_in, parse
+
+
+def test_a_native_i386_process(gdb, tmp_path, form):
+    with subjects.Process("i386-static", tmp_path, "threads") as process:
+        subject = process.as_form(form)
+        listing, st_bt = gdb.run(subject, "show_coroutines --stacks --json",
+                                 f"st_bt {subject.address('reader')}")
+
+    checks.check_listing(parse(listing), subject.truth)
+    assert functions_in(st_bt)[-1] == "reader"
