@@ -79,6 +79,8 @@ core_sources = \
 	src/debuginfo/types.h \
 	src/debuginfo/units.c \
 	src/debuginfo/units.h \
+	src/target/backing.c \
+	src/target/backing.h \
 	src/target/core.c \
 	src/target/core.h \
 	src/target/core_notes.c \
@@ -103,6 +105,8 @@ core_sources = \
 	src/target/mappings.h \
 	src/target/member_path.c \
 	src/target/member_path.h \
+	src/target/peek.c \
+	src/target/peek.h \
 	src/target/proc_maps.c \
 	src/target/proc_maps.h \
 	src/target/proc_status.c \

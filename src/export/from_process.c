@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "export/process_notes.h"
-#include "target/proc_maps.h"
+#include "target/backing.h"
 #include "target/process.h"
 
 #include <inttypes.h>
@@ -10,7 +10,6 @@
 enum {
 	BUFFER_SIZE = 1 << 18,
 	BLOCK_SIZE = 4096,
-	SHARED_WHOLE_MAX = 64 << 20,
 };
 
 /* How much of a mapping goes into the core. */
@@ -18,12 +17,15 @@ enum share {
 	SHARE_NONE,
 	SHARE_FIRST_PAGE,
 	SHARE_TOUCHED, /* the rest is zeros */
+	SHARE_FILLED,  /* the same, but other processes may have touched it */
 	SHARE_WHOLE,
 };
 
 void from_process_fini(struct from_process *from)
 {
-	array_fini(&from->shares);
+	array_each (part, &from->parts)
+		free((char *)part->region.path);
+	array_fini(&from->parts);
 	text_fini(&from->file_ranges);
 	text_fini(&from->file_paths);
 }
@@ -38,44 +40,21 @@ static bool is_off_limits(const struct region *region)
 	return !region->readable || region->device || region->no_dump;
 }
 
-static bool is_anonymous(const struct region *region)
-{
-	return !*region->path || string_starts(region->path, "/dev/zero") ||
-	       string_starts(region->path, "/anon_hugepage");
-}
-
 /* Debuggers find the build ID there. */
 static bool starts_elf_file(struct target *target, const struct region *region)
 {
 	char magic[SELFMAG];
 
-	return !region->offset && !is_anonymous(region) &&
+	return !region->offset && !region_is_anonymous(region) &&
 	       target->memory->read(target->memory, region->start, magic,
 				    SELFMAG) == SELFMAG &&
 	       memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-/*
- * Another process may have filled the pages that this one never touched. But
- * to read those that nobody has would allocate them.
- */
-static enum share share_of_shared(struct target *target,
-				  const struct region *region)
-{
-	if (region->end - region->start <= SHARED_WHOLE_MAX)
-		return SHARE_WHOLE;
-	caveats_warn(target->caveats,
-		     "of the shared memory at %#" PRIx64
-		     ", the core has only the pages that this process has "
-		     "used; the rest reads as zeros",
-		     region->start);
-	return SHARE_TOUCHED;
-}
-
 /* As the kernel's default coredump_filter has it. */
 static enum share share_of(struct target *target, const struct region *region)
 {
-	bool nameless = region->shared && strstr(region->path, " (deleted)");
+	bool nameless = region->shared && region_is_nameless(region);
 
 	if (region->start == target->vdso)
 		return SHARE_WHOLE;
@@ -93,8 +72,8 @@ static enum share share_of(struct target *target, const struct region *region)
 		return SHARE_NONE;
 	}
 	if (nameless)
-		return share_of_shared(target, region);
-	return is_anonymous(region) ? SHARE_TOUCHED : SHARE_WHOLE;
+		return SHARE_FILLED;
+	return region_is_anonymous(region) ? SHARE_TOUCHED : SHARE_WHOLE;
 }
 
 static void add_word(const struct target *target, uint64_t value,
@@ -113,6 +92,18 @@ static void list_file(struct from_process *from, const struct region *region)
 	add_word(target, region->offset / page_size(), &from->file_ranges);
 	text_add_bytes(&from->file_paths, region->path,
 		       strlen(region->path) + 1);
+}
+
+static bool add_part(struct from_process *from, const struct region *region,
+		     enum share share)
+{
+	struct process_part part = { *region, share };
+
+	part.region.path = strdup(region->path);
+	if (part.region.path && array_add(&from->parts, part))
+		return true;
+	free((char *)part.region.path);
+	return false;
 }
 
 static bool add_region(void *context, const struct region *region,
@@ -142,7 +133,7 @@ static bool add_region(void *context, const struct region *region,
 							     : segment.p_memsz;
 	draft->data_size += segment.p_filesz;
 	return (array_add(&draft->segments, segment) &&
-		array_add(&from->shares, share)) ||
+		add_part(from, region, share)) ||
 	       error_no_memory(err);
 }
 
@@ -180,7 +171,8 @@ struct copy {
 	const struct draft *draft;
 	uint8_t *buffer;
 	uint64_t shift; /* from an address to its place in the file */
-	uint64_t unreadable;
+	int pagemap;
+	uint64_t unreadable, unseen;
 };
 
 /* Blocks of zeros stay holes. */
@@ -222,6 +214,22 @@ static bool copy_range(void *context, uint64_t at, uint64_t end,
 	return true;
 }
 
+static bool copy_part(struct copy *copy, const struct process_part *part,
+		      uint64_t size, struct error *err)
+{
+	const struct region *region = &part->region;
+	int tid = copy->draft->target->threads.items[0].tid;
+
+	if (part->share == SHARE_TOUCHED)
+		return proc_maps_each_touched(copy->pagemap, region, copy_range,
+					      copy, err);
+	if (part->share == SHARE_FILLED)
+		return backing_each_filled(tid, copy->pagemap, region,
+					   copy_range, copy, &copy->unseen,
+					   err);
+	return copy_range(copy, region->start, region->start + size, err);
+}
+
 bool from_process_copy(const struct from_process *from, struct error *err)
 {
 	const struct draft *draft = from->draft;
@@ -229,23 +237,28 @@ bool from_process_copy(const struct from_process *from, struct error *err)
 	AUTO_CLOSE int pagemap = process_open_file(
 		target->pid, target->threads.items[0].tid, "pagemap");
 	AUTO_FREE uint8_t *buffer = malloc(BUFFER_SIZE);
-	struct copy copy = { .draft = draft, .buffer = buffer };
+	struct copy copy = { .draft = draft,
+			     .buffer = buffer,
+			     .pagemap = pagemap };
 
 	if (!buffer)
 		return error_no_memory(err);
 	for (size_t i = 0; i < draft->segments.count; i++) {
 		const GElf_Phdr *segment = &draft->segments.items[i];
-		struct region part = { .start = segment->p_vaddr,
-				       .end = segment->p_vaddr +
-					      segment->p_filesz };
 
-		copy.shift = draft->data_at + segment->p_offset - part.start;
-		if (!(from->shares.items[i] == SHARE_TOUCHED
-			      ? proc_maps_each_touched(pagemap, &part,
-						       copy_range, &copy, err)
-			      : copy_range(&copy, part.start, part.end, err)))
+		copy.shift =
+			draft->data_at + segment->p_offset - segment->p_vaddr;
+		if (!copy_part(&copy, &from->parts.items[i], segment->p_filesz,
+			       err))
 			return false;
 	}
+	if (copy.unseen)
+		caveats_missing(target->caveats,
+				"%" PRIu64
+				" KiB are zeros in the core: only root "
+				"can read shared memory that the process has "
+				"not used",
+				copy.unseen >> 10);
 	if (copy.unreadable)
 		caveats_missing(target->caveats,
 				"%" PRIu64 " bytes of the process could not be "

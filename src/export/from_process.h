@@ -2,11 +2,18 @@
 #pragma once
 
 #include "export/draft.h"
+#include "target/proc_maps.h"
+
+/* How to copy one of the draft's segments. It owns the region's path. */
+struct process_part {
+	struct region region;
+	uint8_t share;
+};
 
 /* A zeroed one may be given to from_process_fini. */
 struct from_process {
 	struct draft *draft;
-	ARRAY(uint8_t) shares; /* how to copy each of the draft's segments */
+	ARRAY(struct process_part) parts;
 
 	/* The parts of NT_FILE. */
 	size_t file_count;

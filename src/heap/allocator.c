@@ -7,6 +7,7 @@
 enum {
 	PAGE = TARGET_BLOCK_SIZE,
 	PAGES_MAX = 1 << 20,
+	NEAR_PAGES = 32, /* reading these costs less than a list of all */
 };
 
 bool allocator_new(struct allocator **out, struct target *target,
@@ -21,8 +22,57 @@ bool allocator_new(struct allocator **out, struct target *target,
 
 void allocator_free(struct allocator *allocator)
 {
-	if (allocator)
-		allocator->free(allocator);
+	if (!allocator)
+		return;
+	array_fini(&allocator->written);
+	allocator->free(allocator);
+}
+
+static bool add_written(void *context, uint64_t start, uint64_t end,
+			struct error *err)
+{
+	struct allocator *allocator = context;
+
+	return array_add(&allocator->written,
+			 (struct sieve_range){ start, end - start }) ||
+	       error_no_memory(err);
+}
+
+static void list_written(struct allocator *allocator)
+{
+	struct memory *memory = allocator->target->memory;
+	struct error err;
+
+	if (allocator->written_sought || !memory->each_written)
+		return;
+	allocator->written_sought = true;
+	if (!memory->each_written(memory, add_written, allocator, &err))
+		caveats_missing(allocator->target->caveats,
+				"large blocks may be misjudged: %s", err.text);
+}
+
+/*
+ * The next page below PAGE that may have a header, or 0. Reading pages that
+ * were never written would cost the process page tables.
+ */
+static uint64_t page_below(const struct allocator *allocator, uint64_t page)
+{
+	if (!allocator->written_sought)
+		return page - PAGE;
+
+	const struct sieve_range *range =
+		array_floor(&allocator->written, page - 1);
+
+	if (!range)
+		return 0;
+
+	uint64_t last = range->low + range->size - 1;
+
+	/* One page below a range tells whether the mapping goes on. */
+	if (last >= page - 1 ||
+	    (range < array_last(&allocator->written) && range[1].low == page))
+		return page - PAGE;
+	return last - last % PAGE;
 }
 
 /* Look back from PAGE to a header, a gap or what is known; return how far. */
@@ -39,7 +89,8 @@ static uint64_t find_header(struct allocator *allocator, uint64_t page,
 		known = window->address;
 
 	for (uint64_t word, left = PAGES_MAX;
-	     page && left && !interrupt_pending; page -= PAGE, left--) {
+	     page && left && !interrupt_pending;
+	     page = page_below(allocator, page), left--) {
 		if (resumes && page < known) {
 			*out = allocator->last_mapped;
 			return allocator->searched_start;
@@ -49,6 +100,8 @@ static uint64_t find_header(struct allocator *allocator, uint64_t page,
 		*out = allocator->mapped(allocator, page);
 		if (out->state != CHUNK_NONE)
 			break;
+		if (left == PAGES_MAX - NEAR_PAGES)
+			list_written(allocator);
 	}
 	return page;
 }

@@ -45,6 +45,10 @@ struct allocator {
 	/* For allocator.c: the last mapped chunk in the pages searched. */
 	uint64_t searched_start, searched_end;
 	struct chunk last_mapped;
+
+	/* Also for allocator.c: the written memory, once that was needed. */
+	ARRAY(struct sieve_range) written;
+	bool written_sought;
 };
 
 static inline bool allocator_word(const struct allocator *allocator,

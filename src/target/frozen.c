@@ -1,6 +1,7 @@
 #include "target/frozen.h"
 
 #include "base/worker.h"
+#include "target/process.h"
 
 #include <limits.h>
 #include <sys/uio.h>
@@ -67,7 +68,8 @@ static void frozen_note(struct memory *memory, uint64_t address, size_t size)
 	struct frozen *frozen = (struct frozen *)memory;
 
 	/* Without it, the stop only takes longer. */
-	if (frozen->phase == REHEARSING && size)
+	if (frozen->phase == REHEARSING && size &&
+	    process_is_plain(frozen->live, address, address + size))
 		(void)array_add(&frozen->ranges,
 				(struct range){ address, size, NULL });
 }

@@ -5,15 +5,50 @@
 #include "base/text.h"
 #include "target/mappings.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 enum {
 	ENTRIES_AT_ONCE = 1024
 };
 
 static const uint64_t PRESENT_OR_SWAPPED = UINT64_C(3) << 62;
+
+bool region_is_nameless(const struct region *region)
+{
+	return !*region->path || strstr(region->path, " (deleted)");
+}
+
+bool region_is_anonymous(const struct region *region)
+{
+	return !*region->path || string_starts(region->path, "/dev/zero") ||
+	       string_starts(region->path, "/anon_hugepage") ||
+	       string_starts(region->path, "/SYSV");
+}
+
+static bool is_in_memory(const char *path)
+{
+	return string_starts(path, "/dev/shm/") ||
+	       string_starts(path, "/dev/hugepages");
+}
+
+bool region_is_shared_memory(const struct region *region)
+{
+	return region->shared &&
+	       (region_is_nameless(region) || is_in_memory(region->path));
+}
+
+/* The kernel's rings count too, such as `anon_inode:[perf_event]`. */
+static bool is_device(const char *name, bool shared)
+{
+	if (string_starts(name, "/dev/"))
+		return !string_starts(name, "/dev/zero") && !is_in_memory(name);
+	if (*name == '/')
+		return string_starts(name, "/[aio]") ||
+		       string_starts(name, "/dmabuf:");
+	return shared && *name && !string_starts(name, "[anon_shmem:");
+}
 
 struct maps {
 	FILE *file;
@@ -56,11 +91,11 @@ static bool maps_next(struct maps *maps)
 	region->executable = at[3] == 'x';
 	region->shared = at[4] == 's';
 	region->offset = strtoull(at + strlen(" rw-p"), &at, 16);
-	at += strcspn(at, "/[");
+	at += strspn(at, " ");
+	region->inode = strtoull(at + strcspn(at, " "), &at, 10);
+	at += strspn(at, " ");
 	region->path = *at == '/' ? at : "";
-	region->device = string_starts(at, "/dev/") &&
-			 !string_starts(at, "/dev/zero") &&
-			 !string_starts(at, "/dev/shm/");
+	region->device = is_device(at, region->shared);
 	return true;
 }
 
@@ -83,28 +118,50 @@ static void name_source(const struct target *target,
 	text_printf(out, "/proc/%d/root%s", tid, region->path);
 }
 
-bool proc_maps_read_files(struct target *target, int tid, struct error *err)
+bool proc_maps_add_file(struct target *target, int tid,
+			const struct region *region)
 {
-	CLEANUP(maps_fini) struct maps maps;
+	AUTO_TEXT struct text source = { 0 };
 
-	if (!maps_init(&maps, tid, "maps", err))
-		return false;
-	while (maps_next(&maps)) {
-		const struct region *region = &maps.region;
-		AUTO_TEXT struct text source = { 0 };
+	if (!*region->path || region->device)
+		return true;
+	if (!region->offset)
+		name_source(target, region, tid, &source);
+	return !source.failed &&
+	       mappings_add(target, region->start, region->end, region->offset,
+			    region->path, text_string(&source));
+}
 
-		target->region_count++;
-		if (!*region->path || region->device)
-			continue;
-		if (!region->offset)
-			name_source(target, region, tid, &source);
-		if (source.failed ||
-		    !mappings_add(target, region->start, region->end,
-				  region->offset, region->path,
-				  text_string(&source)))
-			return error_no_memory(err);
-	}
-	return true;
+/* Read the entries for ADDRESS to END, as many as fit. Return their count. */
+static size_t read_entries(int pagemap, uint64_t address, uint64_t end,
+			   uint64_t entries[ENTRIES_AT_ONCE])
+{
+	uint64_t page = sysconf(_SC_PAGESIZE);
+	uint64_t first = address / page;
+	size_t count = MIN((end - 1) / page - first + 1, ENTRIES_AT_ONCE);
+
+	return file_read_at(pagemap, first * sizeof(*entries), entries,
+			    count * sizeof(*entries)) /
+	       sizeof(*entries);
+}
+
+bool proc_maps_is_touched(int pagemap, uint64_t address, size_t *size)
+{
+	uint64_t page = sysconf(_SC_PAGESIZE);
+	uint64_t entries[ENTRIES_AT_ONCE];
+	size_t got = read_entries(pagemap, address, address + *size, entries);
+	size_t alike = 1;
+
+	if (!got)
+		return true;
+
+	bool touched = entries[0] & PRESENT_OR_SWAPPED;
+
+	while (alike < got &&
+	       (bool)(entries[alike] & PRESENT_OR_SWAPPED) == touched)
+		alike++;
+	*size = MIN(*size, alike * page - address % page);
+	return touched;
 }
 
 bool proc_maps_each_touched(int pagemap, const struct region *region,
@@ -116,11 +173,7 @@ bool proc_maps_each_touched(int pagemap, const struct region *region,
 	uint64_t run = region->start;
 
 	for (uint64_t at = region->start; at < region->end;) {
-		uint64_t left = (region->end - at) / page;
-		size_t wanted = left < ENTRIES_AT_ONCE ? left : ENTRIES_AT_ONCE;
-		size_t got = file_read_at(pagemap, at / page * sizeof(*entries),
-					  entries, wanted * sizeof(*entries)) /
-			     sizeof(*entries);
+		size_t got = read_entries(pagemap, at, region->end, entries);
 
 		if (!interrupt_check(err))
 			return false;
@@ -137,24 +190,15 @@ bool proc_maps_each_touched(int pagemap, const struct region *region,
 	return run >= region->end || visit(context, run, region->end, err);
 }
 
-bool proc_maps_each_written(int tid, range_visit *visit, void *context,
+bool proc_maps_each_mapping(int tid, region_visit *visit, void *context,
 			    struct error *err)
 {
 	CLEANUP(maps_fini) struct maps maps;
-	char path[32];
 
 	if (!maps_init(&maps, tid, "maps", err))
 		return false;
-	snprintf(path, sizeof(path), "/proc/%d/pagemap", tid);
-
-	AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
-	const struct region *region = &maps.region;
-
 	while (maps_next(&maps))
-		if (region->readable && region->writable && !region->device &&
-		    !region_is_vast(region) &&
-		    !proc_maps_each_touched(pagemap, region, visit, context,
-					    err))
+		if (!visit(context, &maps.region, err))
 			return false;
 	return true;
 }

@@ -2,50 +2,101 @@
 
 #include "base/file.h"
 #include "base/util.h"
+#include "target/backing.h"
 #include "target/mappings.h"
-#include "target/proc_maps.h"
+#include "target/peek.h"
 #include "target/siginfo.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
 struct process {
 	struct memory memory;
-	int tid; /* any living thread: the first may have exited */
-	int mem_fd;
+	struct target *target;
+	struct peek peek;
+};
+
+struct written {
+	const struct process *process;
+	range_visit *visit;
+	void *context;
 };
 
 static size_t process_read(struct memory *memory, uint64_t address,
 			   void *buffer, size_t size)
 {
-	const struct process *process = (struct process *)memory;
-	struct iovec ours = { buffer, size };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	struct iovec theirs = { (void *)(uintptr_t)address, size };
-	ssize_t got = process_vm_readv(process->tid, &ours, 1, &theirs, 1, 0);
+	return peek_read(&((struct process *)memory)->peek, address, buffer,
+			 size);
+}
 
-	if (got >= 0)
-		return got;
-	/* Containers often forbid the call, and allow a tracer the file. */
-	if (errno == EFAULT)
-		return 0;
-	return file_read_at(process->mem_fd, address, buffer, size);
+bool process_is_plain(const struct memory *memory, uint64_t start, uint64_t end)
+{
+	return peek_is_plain(&((const struct process *)memory)->peek, start,
+			     end);
+}
+
+/* Other commands only want coroutines, and a process has mapped its own. */
+static void admit_unseen(const struct target *target,
+			 const struct region *region, uint64_t size)
+{
+	bool lacks_right = region_is_nameless(region) && region->shared;
+
+	if (size && target->reach == REACH_MEMORY)
+		caveats_missing(
+			target->caveats,
+			"%" PRIu64 " KiB of the mapping at %#" PRIx64
+			" were not searched: %s",
+			size >> 10, region->start,
+			lacks_right	 ? "only root can read shared memory "
+					   "that the process has not used"
+			: region->shared ? "they are in a file that is too "
+					   "large, or that cannot be opened"
+					 : "it is too large");
+}
+
+static bool visit_written(void *context, const struct region *region,
+			  struct error *err)
+{
+	const struct written *written = context;
+	const struct target *target = written->process->target;
+	const struct peek *peek = &written->process->peek;
+	uint64_t unseen = 0;
+	bool ok = true;
+
+	/* Another process may write what this one can only read. */
+	if (!region->readable || region->device ||
+	    !(region->writable || region_is_shared_memory(region)))
+		return true;
+	if (region->shared)
+		ok = backing_each_filled(peek->tid, peek->pagemap, region,
+					 written->visit, written->context,
+					 &unseen, err);
+	else if (!region_is_vast(region))
+		ok = proc_maps_each_touched(peek->pagemap, region,
+					    written->visit, written->context,
+					    err);
+	else if (target->reach == REACH_MEMORY && !target_is_sanitized(target))
+		unseen = region->end - region->start;
+	admit_unseen(target, region, unseen);
+	return ok;
 }
 
 static bool process_each_written(struct memory *memory, range_visit *visit,
 				 void *context, struct error *err)
 {
-	return proc_maps_each_written(((struct process *)memory)->tid, visit,
-				      context, err);
+	struct written written = { (struct process *)memory, visit, context };
+
+	return proc_maps_each_mapping(written.process->peek.tid, visit_written,
+				      &written, err);
 }
 
 static void process_free(struct memory *memory)
 {
-	close_indirect(&((struct process *)memory)->mem_fd);
+	peek_fini(&((struct process *)memory)->peek);
 	free(memory);
 }
 
@@ -153,6 +204,18 @@ static bool add_threads(struct target *target, struct error *err)
 	return ok;
 }
 
+static bool add_mapping(void *context, const struct region *region,
+			struct error *err)
+{
+	struct process *process = context;
+
+	process->target->region_count++;
+	return (peek_add(&process->peek, region) &&
+		proc_maps_add_file(process->target, process->peek.tid,
+				   region)) ||
+	       error_no_memory(err);
+}
+
 bool process_open(struct target *target, int pid, struct error *err)
 {
 	target->kind = TARGET_PROCESS;
@@ -170,8 +233,9 @@ bool process_open(struct target *target, int pid, struct error *err)
 	*process = (struct process){ { .read = process_read,
 				       .each_written = process_each_written,
 				       .free = process_free },
-				     tid,
-				     process_open_file(pid, tid, "mem") };
+				     .target = target };
+	peek_init(&process->peek, tid, process_open_file(pid, tid, "mem"),
+		  process_open_file(pid, tid, "pagemap"));
 	target->memory = &process->memory;
 
 	uint8_t bytes[1024];
@@ -179,7 +243,7 @@ bool process_open(struct target *target, int pid, struct error *err)
 	mappings_read_auxv(
 		target, bytes,
 		process_read_file(pid, tid, "auxv", bytes, sizeof(bytes)));
-	return proc_maps_read_files(target, tid, err);
+	return proc_maps_each_mapping(tid, add_mapping, process, err);
 }
 
 bool process_attach(struct target *target, int pid, struct error *err)

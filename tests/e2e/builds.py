@@ -153,6 +153,7 @@ BUILDS = {
     "objects-O2": objects(RELEASE),
     "objects-asan-O0": objects(f"{PLAIN} {ASAN}"),
     "objects-asan-O2": objects(f"{OPTIMIZED} {ASAN}"),
+    "sharer": Build(RELEASE, ("sharer.cc", "truth.c"), link="-lstdc++"),
     "objects-mips": Build(
         f"{PLAIN} -fno-pie -fno-rtti -fno-exceptions -funwind-tables "
         "-nostdinc++ -DNO_CXX_LIBRARY", OBJECTS, (portable,),
