@@ -27,6 +27,7 @@ core_sources = \
 	src/base/real.h \
 	src/base/relay.c \
 	src/base/relay.h \
+	src/base/room.h \
 	src/base/sparse.c \
 	src/base/sparse.h \
 	src/base/spelling.c \
@@ -47,6 +48,8 @@ core_sources = \
 	src/arch/mips.c \
 	src/arch/riscv64.c \
 	src/arch/x86_64.c \
+	src/debuginfo/allowance.c \
+	src/debuginfo/allowance.h \
 	src/debuginfo/cfi.c \
 	src/debuginfo/cfi.h \
 	src/debuginfo/cfi_table.c \

@@ -1,11 +1,14 @@
 #include "base/array.h"
 
+#include "base/room.h"
 #include "base/util.h"
 
 void *array_grow(void *items, size_t *capacity, size_t item_size)
 {
 	size_t wanted = *capacity ? *capacity * 2 : 8;
-	void *grown = reallocarray(items, wanted, item_size);
+	void *grown = room_to_grow((uint64_t)wanted * item_size)
+			      ? reallocarray(items, wanted, item_size)
+			      : NULL;
 
 	if (grown)
 		*capacity = wanted;

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include "base/room.h"
+
 #include <stdlib.h>
 
 static bool grow(struct map *map)
@@ -9,7 +11,8 @@ static bool grow(struct map *map)
 		.capacity = map->capacity ? map->capacity * 2 : 16,
 	};
 
-	grown.entries = calloc(grown.capacity, sizeof(*grown.entries));
+	if (room_to_grow(grown.capacity * sizeof(*grown.entries)))
+		grown.entries = calloc(grown.capacity, sizeof(*grown.entries));
 	if (!grown.entries)
 		return false;
 	for (size_t i = 0; i < map->capacity; i++)

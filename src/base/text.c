@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/bytes.h"
+#include "base/room.h"
 
 #include <locale.h>
 #include <stdarg.h>
@@ -29,7 +30,8 @@ static bool reserve(struct text *text, size_t more)
 	if (needed <= text->capacity)
 		return true;
 
-	char *grown = realloc(text->data, needed * 2);
+	char *grown = room_to_grow(needed * 2) ? realloc(text->data, needed * 2)
+					       : NULL;
 
 	if (!grown) {
 		text->failed = true;

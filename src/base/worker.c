@@ -1,7 +1,27 @@
 #include "base/worker.h"
 
+#include "base/room.h"
+
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
+
+enum {
+	STACK_SIZE = 8 << 20,
+	ARENAS_SIZE = 256 << 20,
+};
+
+/*
+ * glibc reserves 64 MiB for a new thread's arena. Where that fails, each of the
+ * thread's blocks takes a page, so under a low limit threads share one arena.
+ */
+static bool make_room(void)
+{
+	if (room_for(ARENAS_SIZE))
+		return true;
+	mallopt(M_ARENA_MAX, 1);
+	return room_for(STACK_SIZE);
+}
 
 bool worker_start(pthread_t *thread, void *(*run)(void *), void *argument,
 		  struct error *err)
@@ -9,6 +29,8 @@ bool worker_start(pthread_t *thread, void *(*run)(void *), void *argument,
 	sigset_t all;
 	sigset_t before;
 
+	if (!make_room())
+		return error_no_memory(err);
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 

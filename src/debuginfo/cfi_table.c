@@ -4,6 +4,7 @@
 #include "debuginfo/image.h"
 
 #include <dwarf.h>
+#include <errno.h>
 
 static struct cursor cursor_over(const struct cfi_table *table,
 				 const uint8_t *start, const uint8_t *end)
@@ -133,11 +134,10 @@ static bool build(struct cfi_table *table, struct image *image,
 
 	if (!section || header.sh_type == SHT_NOBITS)
 		return true;
-	if ((header.sh_flags & SHF_COMPRESSED) &&
-	    elf_compress(section, 0, 0) < 0)
-		return true;
-	table->data = elf_getdata(section, NULL);
-	if (!table->data || !table->data->d_buf)
+	table->data = image_section_data(image, section);
+	if (!table->data)
+		return errno != ENOMEM;
+	if (!table->data->d_buf)
 		return true;
 	table->ident = image->header.e_ident;
 	table->address = header.sh_addr;

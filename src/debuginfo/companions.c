@@ -1,6 +1,7 @@
 #include "debuginfo/companions.h"
 
 #include "base/file.h"
+#include "base/room.h"
 #include "base/util.h"
 #include "debuginfo/dies.h"
 #include "debuginfo/path.h"
@@ -9,6 +10,11 @@
 #include <elfutils/libdwelf.h>
 #include <limits.h>
 #include <stdio.h>
+
+/* A companion is mapped, and may be unpacked to several times its size. */
+enum {
+	GROWTH = 6
+};
 
 static bool next_skeleton(Dwarf *dwarf, Dwarf_Die *unit)
 {
@@ -49,7 +55,11 @@ static char *locate(const char *file, const char *directory, const char *name,
 /* One that fills its room may have been cut. */
 static bool is_harmless(const char *path)
 {
-	return strlen(path) < PATH_MAX - 1 && path_is_harmless(path);
+	struct stat status;
+
+	return strlen(path) < PATH_MAX - 1 && path_is_harmless(path) &&
+	       (stat(path, &status) != 0 ||
+		room_for((uint64_t)status.st_size * GROWTH));
 }
 
 /* Its only other place is by build ID, among the system's own files. */

@@ -9,6 +9,7 @@
 
 /*
  * Have them all open, or known to be absent, before DWARF is used. FD is its
- * file. False if it must not be used, since one of them is no regular file.
+ * file. False if it must not be used, since one of them is no regular file,
+ * or since there is no memory for one, which errno then says.
  */
 bool companions_open(Dwarf *dwarf, int fd);

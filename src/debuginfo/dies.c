@@ -1,5 +1,7 @@
 #include "debuginfo/dies.h"
 
+#include "debuginfo/allowance.h"
+
 #include <dwarf.h>
 #include <stddef.h>
 
@@ -7,7 +9,7 @@
 bool die_next_unit(Dwarf *dwarf, Dwarf_Die *unit)
 {
 	for (Dwarf_CU *at = unit->cu;
-	     dwarf &&
+	     dwarf && allowance_step(unit) &&
 	     dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
 		if (unit->addr)
 			return true;
@@ -16,6 +18,8 @@ bool die_next_unit(Dwarf *dwarf, Dwarf_Die *unit)
 
 bool die_next_child(Dwarf_Die *parent, Dwarf_Die *child)
 {
+	if (!allowance_step(parent))
+		return false;
 	if (child->addr)
 		return dwarf_siblingof(child, child) == 0;
 	return dwarf_child(parent, child) == 0;
@@ -58,7 +62,8 @@ bool die_type(Dwarf_Die *die, Dwarf_Die *out)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formref_die(
+	return allowance_step(die) &&
+	       dwarf_formref_die(
 		       dwarf_attr_integrate(die, DW_AT_type, &attribute),
 		       out) &&
 	       dwarf_peel_type(out, out) == 0;

@@ -1,17 +1,24 @@
 #include "debuginfo/image.h"
 
 #include "base/file.h"
+#include "base/room.h"
 #include "base/util.h"
 #include "base/worker.h"
+#include "debuginfo/allowance.h"
 #include "debuginfo/companions.h"
 #include "debuginfo/path.h"
 
-/* Each open file costs GDB a descriptor. */
+#include <errno.h>
+
 enum {
-	IDLE_IMAGES_MAX = 128
+	IDLE_IMAGES_MAX = 128, /* each costs GDB a descriptor */
+	AHEAD_ROOM = 512 << 20,
 };
 
 static struct image *loaded; /* newest first */
+
+/* For changes to that list, which image_spoil_all reads from any thread. */
+static pthread_mutex_t linking = PTHREAD_MUTEX_INITIALIZER;
 
 static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
@@ -23,6 +30,26 @@ void image_lock(void)
 void image_unlock(void)
 {
 	pthread_mutex_unlock(&turn);
+}
+
+static void set_link(struct image **link, struct image *image)
+{
+	pthread_mutex_lock(&linking);
+	*link = image;
+	pthread_mutex_unlock(&linking);
+}
+
+void image_spoil(struct image *image)
+{
+	image->spoilt = image->starved = true;
+}
+
+void image_spoil_all(void)
+{
+	pthread_mutex_lock(&linking);
+	for (struct image *image = loaded; image; image = image->next)
+		image_spoil(image);
+	pthread_mutex_unlock(&linking);
 }
 
 static void wait_for_reader(struct image *image)
@@ -141,7 +168,7 @@ static bool same_contents(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* Free idle images past the first KEEP, and those once read from STALE_PATH. */
+/* Free idle images: the spoilt, those from STALE_PATH, and those past KEEP. */
 static void evict(size_t keep, const char *stale_path)
 {
 	size_t idle = 0;
@@ -149,9 +176,9 @@ static void evict(size_t keep, const char *stale_path)
 	for (struct image **link = &loaded; *link;) {
 		struct image *image = *link;
 
-		if (!image->users &&
-		    (++idle > keep || string_is(stale_path, image->path))) {
-			*link = image->next;
+		if (!image->users && (image->spoilt || ++idle > keep ||
+				      string_is(stale_path, image->path))) {
+			set_link(link, image->next);
 			image_free(image);
 		} else {
 			link = &image->next;
@@ -166,7 +193,7 @@ static struct image *find_loaded(const char *path)
 	if (stat(path, &status) != 0)
 		return NULL;
 	for (struct image *image = loaded; image; image = image->next)
-		if (same_contents(&image->status, &status))
+		if (!image->spoilt && same_contents(&image->status, &status))
 			return image;
 	return NULL;
 }
@@ -197,11 +224,19 @@ struct image *image_open(const char *path, struct error *err)
 		image_free(image);
 		return NULL;
 	}
+
+	/* Without room to map it, libelf would lose parts of it in silence. */
+	if (!room_for(image->status.st_size)) {
+		error_set(err, "cannot read %s: out of memory", path);
+		image_free(image);
+		errno = ENOMEM;
+		return NULL;
+	}
 	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
 	image = finish_opening(image, path, err);
 	if (image) {
 		image->next = loaded;
-		loaded = image;
+		set_link(&loaded, image);
 	}
 	return image;
 }
@@ -230,8 +265,12 @@ struct image *image_absent(uint64_t size, struct error *err)
 
 void image_release(struct image *image)
 {
-	if (image && --image->users == 0 && !image->path)
+	if (!image || --image->users)
+		return;
+	if (!image->path)
 		image_free(image);
+	else if (image->spoilt)
+		evict(IDLE_IMAGES_MAX, NULL);
 }
 
 void image_forget_unused(void)
@@ -239,25 +278,77 @@ void image_forget_unused(void)
 	evict(0, NULL);
 }
 
-Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
+static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	size_t names;
 
-	if (elf_getshdrstrndx(image->elf, &names) != 0)
+	if (elf_getshdrstrndx(elf, &names) != 0)
 		return NULL;
-	for (Elf_Scn *at = NULL; (at = elf_nextscn(image->elf, at));)
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
 		if (gelf_getshdr(at, header) &&
-		    string_is(elf_strptr(image->elf, names, header->sh_name),
-			      name))
+		    string_is(elf_strptr(elf, names, header->sh_name), name))
 			return at;
 	return NULL;
 }
 
+Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
+{
+	return find_section(image->elf, name, header);
+}
+
+static uint64_t unpacked_size(Elf_Scn *section)
+{
+	GElf_Chdr packed;
+
+	return gelf_getchdr(section, &packed) ? packed.ch_size : 0;
+}
+
+Elf_Data *image_section_data(struct image *image, Elf_Scn *section)
+{
+	uint64_t size = unpacked_size(section);
+
+	errno = 0;
+
+	Elf_Data *data =
+		!size || (room_for(size) && elf_compress(section, 0, 0) >= 0)
+			? elf_getdata(section, NULL)
+			: NULL;
+
+	if (!data && errno == ENOMEM)
+		image->starved = true;
+	return data;
+}
+
+/* How much memory all the compressed sections of ELF need. */
+static uint64_t unpacked_total(Elf *elf)
+{
+	uint64_t total = 0;
+
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
+		total += unpacked_size(at);
+	return total;
+}
+
+/* libdw passes over a section that it has no memory to unpack. */
 static void begin_dwarf(struct image *image, Elf *elf)
 {
-	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	image->dwarf_refused =
-		image->dwarf && !companions_open(image->dwarf, image->fd);
+	GElf_Shdr header;
+
+	errno = 0;
+	if (room_for(unpacked_total(elf)))
+		image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (errno != ENOMEM && image->dwarf)
+		image->dwarf_refused =
+			!companions_open(image->dwarf, image->fd);
+	if (errno == ENOMEM) {
+		image->dwarf_refused = false;
+		image_spoil(image);
+	} else if (image->dwarf) {
+		image->lines = elf_getdata(
+			find_section(elf, ".debug_line", &header)
+				?: find_section(elf, ".zdebug_line", &header),
+			NULL);
+	}
 }
 
 static void *read_dwarf(void *argument)
@@ -273,7 +364,8 @@ void image_dwarf_ahead(struct image *image)
 {
 	struct error ignored;
 
-	if (!image->dwarf_tried && image->fd >= 0)
+	/* Two threads could each count on the same memory. */
+	if (!image->dwarf_tried && image->fd >= 0 && room_for(AHEAD_ROOM))
 		image->dwarf_tried = image->is_reading = worker_start(
 			&image->reader, read_dwarf, image, &ignored);
 }
@@ -284,7 +376,10 @@ Dwarf *image_dwarf(struct image *image)
 	if (!image->dwarf_tried && image->elf)
 		begin_dwarf(image, image->elf);
 	image->dwarf_tried = true;
-	return image->dwarf_refused ? NULL : image->dwarf;
+	allowance_expire();
+	if (image->spoilt)
+		image->starved = true;
+	return image->dwarf_refused || image->spoilt ? NULL : image->dwarf;
 }
 
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size)

@@ -13,6 +13,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 struct image {
@@ -33,11 +34,13 @@ struct image {
 	struct cfi_table eh_frame, debug_frame;
 	struct unit_index units;
 	struct class_index classes;
-	bool starved; /* a lookup has failed for lack of memory */
+	atomic_bool starved; /* a lookup has failed for lack of memory */
 
 	/* The rest is private to image.c. */
 	Dwarf *dwarf;
+	Elf_Data *lines;
 	bool dwarf_tried, dwarf_refused;
+	atomic_bool spoilt;
 	Elf *own_elf; /* of the DWARF, where a thread has read that ahead */
 	pthread_t reader;
 	bool is_reading;
@@ -64,6 +67,13 @@ struct image *image_absent(uint64_t size, struct error *err);
 
 void image_release(struct image *image);
 
+/*
+ * A lack of memory may have left gaps in what is known of its DWARF. That is
+ * not used again, and the next image_open reads the file afresh.
+ */
+void image_spoil(struct image *image);
+void image_spoil_all(void);
+
 /* Free every image that is not in use. */
 void image_forget_unused(void);
 
@@ -83,6 +93,15 @@ Elf_Scn *image_section(struct image *image, const char *name,
 		       GElf_Shdr *header);
 Dwarf *image_dwarf(struct image *image);
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size);
+
+/* The contents of SECTION, unpacked. On a lack of memory, errno says so. */
+Elf_Data *image_section_data(struct image *image, Elf_Scn *section);
+
+/* The .debug_line that image_dwarf has unpacked, or NULL. */
+static inline Elf_Data *image_lines(const struct image *image)
+{
+	return image->lines;
+}
 
 /* Whether it has DWARF that companions_open has ruled out. */
 static inline bool image_dwarf_refused(const struct image *image)

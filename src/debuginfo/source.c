@@ -1,12 +1,18 @@
 #include "debuginfo/source.h"
 
+#include "base/room.h"
 #include "base/util.h"
 #include "debuginfo/demangle.h"
 
 #include <dwarf.h>
+#include <errno.h>
+#include <sys/param.h>
 
 enum {
-	INLINE_DEPTH_MAX = 128
+	INLINE_DEPTH_MAX = 128,
+	/* What libdw takes for one row of a line table, which is a byte or
+	 * more. */
+	ROW_COST = 160,
 };
 
 /* It may be on the declaration, or on what was inlined. */
@@ -74,6 +80,43 @@ static size_t find_inlined_calls(Dwarf_Die *chain, uint64_t address)
 	return count;
 }
 
+/* The size of UNIT's line table, from the word that starts it. */
+static uint64_t line_table_size(struct image *image, Dwarf_Die *unit)
+{
+	Elf_Data *lines = image_lines(image);
+	bool big_endian = image_big_endian(image);
+	Dwarf_Word offset;
+
+	if (!lines || !die_number(unit, DW_AT_stmt_list, &offset) ||
+	    offset >= lines->d_size || lines->d_size - offset < 4)
+		return 0;
+
+	uint64_t size =
+		bytes_load((uint8_t *)lines->d_buf + offset, 4, big_endian);
+
+	/* That of 64-bit DWARF reads as very large. */
+	return MIN(size, lines->d_size - offset);
+}
+
+/* Have libdw read UNIT's line table. False means no memory. */
+static bool read_lines(struct image *image, Dwarf_Die *unit)
+{
+	Dwarf_Lines *lines;
+	size_t count;
+
+	if (!room_for(line_table_size(image, unit) * ROW_COST)) {
+		image->starved = true;
+		return false;
+	}
+
+	/* libdw remembers a failure. */
+	errno = 0;
+	if (dwarf_getsrclines(unit, &lines, &count) == 0 || errno != ENOMEM)
+		return true;
+	image_spoil(image);
+	return false;
+}
+
 static struct source_place place_of_address(Dwarf_Die *unit, uint64_t address)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
@@ -129,7 +172,7 @@ bool source_places_init(struct source_places *out, const struct module *module,
 	Dwarf_Die unit;
 
 	address -= module->bias;
-	if (!unit_at(image, address, &unit))
+	if (!unit_at(image, address, &unit) || !read_lines(image, &unit))
 		return add_place(out, place, NULL, symbol.name);
 	place = place_of_address(&unit, address);
 	if (!unit_function_at(image, &unit, address, &chain[0]))

@@ -20,7 +20,8 @@ static struct symbol_reader start_reading(struct image *image)
 		section = image_section(image, ".dynsym", &header);
 	if (!section)
 		return (struct symbol_reader){ 0 };
-	return (struct symbol_reader){ image->elf, elf_getdata(section, NULL),
+	return (struct symbol_reader){ image->elf,
+				       image_section_data(image, section),
 				       header.sh_link, 0,
 				       image->header.e_machine == EM_ARM };
 }
@@ -96,7 +97,7 @@ static const struct symbol_list *list_of(struct image *image, bool variables)
 		}
 	}
 	array_sort(&symbols->list, by_address_then_fame);
-	symbols->built = true;
+	symbols->built = reader.data || !image->starved;
 	return symbols;
 }
 

@@ -49,9 +49,10 @@ static bool find_in_unit(Dwarf_Die *unit, const char *tag, Dwarf_Die *out)
 bool type_find(struct image *image, const char *file_name, const char *tag,
 	       Dwarf_Die *out)
 {
-	for (Dwarf_Die die = { 0 };
-	     !interrupt_pending && die_next_unit(image_dwarf(image), &die);) {
+	Dwarf *dwarf = image_dwarf(image);
 
+	for (Dwarf_Die die = { 0 };
+	     !interrupt_pending && die_next_unit(dwarf, &die);) {
 		Dwarf_Die contents = die_contents(&die);
 		const char *path = dwarf_diename(&contents);
 

@@ -67,9 +67,12 @@ static bool index_units(Dwarf *dwarf, struct die_ranges *units)
 bool unit_at(struct image *image, uint64_t address, Dwarf_Die *unit)
 {
 	struct unit_index *index = &image->units;
+	Dwarf *dwarf = image_dwarf(image);
 
-	if (!index->built && image_dwarf(image)) {
-		index->built = index_units(image_dwarf(image), &index->units);
+	if (!dwarf)
+		return false;
+	if (!index->built) {
+		index->built = index_units(dwarf, &index->units);
 		image->starved |= !index->built;
 	}
 	return find_range(&index->units, address, unit);

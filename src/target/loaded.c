@@ -3,6 +3,8 @@
 #include "target/identity.h"
 #include "target/link_map.h"
 
+#include <errno.h>
+
 enum {
 	VDSO_SIZE_MAX = 1 << 16,
 	ADDRESS_BITS_MIN = 39,
@@ -37,8 +39,12 @@ static bool place_program(struct target *target, struct image *image,
 bool loaded_add_file(struct target *target, const struct loaded_file *file,
 		     struct error *err)
 {
+	errno = 0;
+
 	struct image *image = image_open(file->source, err);
 
+	if (!image && errno == ENOMEM)
+		target_starve(target);
 	if (image &&
 	    identity_compare(target, file, image) != IDENTITY_DIFFERENT)
 		return target_add_image(target, image, file->path, file->text,
@@ -147,6 +153,11 @@ static bool add_mapping(struct target *target, const struct mapping *mapping,
 
 	/* A core's path is of another time, and perhaps another machine. */
 	struct image *image = open_copy(target, mapping->path, mapping->source);
+
+	if (!image && is_program && errno == ENOMEM)
+		return error_set(err, "cannot read %s: out of memory",
+				 mapping->path);
+
 	uint64_t bias =
 		image ? mapping->start - (image->start & -(uint64_t)FIRST_PAGE)
 		      : 0;
