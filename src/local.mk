@@ -64,6 +64,8 @@ core_sources = \
 	src/debuginfo/dies.h \
 	src/debuginfo/exidx.c \
 	src/debuginfo/exidx.h \
+	src/debuginfo/globals.c \
+	src/debuginfo/globals.h \
 	src/debuginfo/image.c \
 	src/debuginfo/image.h \
 	src/debuginfo/locals.c \
@@ -237,9 +239,17 @@ core_sources = \
 	src/heap/asan.h \
 	src/heap/asan_frame.c \
 	src/heap/asan_frame.h \
+	src/heap/asan_records.c \
+	src/heap/asan_records.h \
 	src/heap/atlas.c \
 	src/heap/atlas.h \
+	src/heap/chain.c \
+	src/heap/chain.h \
 	src/heap/chunk.h \
+	src/heap/evidence.c \
+	src/heap/evidence.h \
+	src/heap/field.c \
+	src/heap/field.h \
 	src/heap/glibc.c \
 	src/heap/glibc.h \
 	src/heap/glibc_arenas.c \
@@ -259,6 +269,8 @@ core_sources = \
 	src/heap/slot.h \
 	src/heap/stack_map.c \
 	src/heap/stack_map.h \
+	src/heap/step.c \
+	src/heap/step.h \
 	src/heap/vtables.c \
 	src/heap/vtables.h \
 	src/heap/wanted.c \

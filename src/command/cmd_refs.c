@@ -1,6 +1,7 @@
 /* st_refs. */
 #include "command/holder.h"
 #include "command/objects.h"
+#include "heap/chain.h"
 
 #include <inttypes.h>
 
@@ -95,15 +96,25 @@ static void report_referent(struct request *request,
 }
 
 static bool report_list(struct request *request, struct atlas *atlas,
-			const char *key, const struct references *references,
+			bool is_chain, const struct references *references,
 			struct error *err)
 {
 	if (request->emitter)
-		emit_array(request->emitter, key);
+		emit_array(request->emitter, is_chain ? "path" : "references");
 	array_each (reference, &references->list)
-		if (!holder_report(request, atlas, reference, err))
+		if (!holder_report(request, atlas, reference, is_chain, err))
 			return false;
 	return true;
+}
+
+static const char *heading_of(const struct references *chain)
+{
+	array_each (step, &chain->list)
+		if (step->doubt)
+			return "Only a doubtful chain from a root was found:\n";
+	return chain->list.count ? "A shortest chain from a root:\n"
+				 : "No chain from a coroutine, a thread or a "
+				   "global was found.\n";
 }
 
 static bool report_path(struct request *request, struct atlas *atlas,
@@ -112,7 +123,7 @@ static bool report_path(struct request *request, struct atlas *atlas,
 	CLEANUP(references_fini) struct references path = { 0 };
 
 	if (!output_flow(&request->output, err) ||
-	    !references_find_path(atlas, referent, &path, err))
+	    !chain_find(atlas, referent, &path, err))
 		return false;
 	if (path.limited)
 		caveats_missing(
@@ -120,11 +131,8 @@ static bool report_path(struct request *request, struct atlas *atlas,
 			"some chains were too long, too many, or in blocks of "
 			"unknown extent, and were not followed");
 	if (!request->emitter)
-		text_add(request->text,
-			 path.list.count ? "A shortest chain from a root:\n"
-					 : "No chain from a coroutine, a "
-					   "thread or a global was found.\n");
-	if (!report_list(request, atlas, "path", &path, err))
+		text_add(request->text, heading_of(&path));
+	if (!report_list(request, atlas, true, &path, err))
 		return false;
 	if (request->emitter)
 		emit_end(request->emitter);
@@ -163,7 +171,7 @@ static bool run(struct request *request, struct error *err)
 			    references.list.count,
 			    plural(references.list.count),
 			    references.list.count ? ":" : ".");
-	if (!report_list(request, &atlas, "references", &references, err))
+	if (!report_list(request, &atlas, false, &references, err))
 		return false;
 	objects_close_list(request, references.limited);
 	return !args_has(&request->args, "path") ||
@@ -186,7 +194,9 @@ const struct command command_refs = {
 	.options =
 		(const struct option[]){
 			{ "path", NULL,
-			  "Add a shortest chain from a stack or a global.", 0 },
+			  "Add a chain from a stack or a global; doubts are "
+			  "marked.",
+			  0 },
 			{ "limit", "N", "Stop after N references.", 0 },
 			{ 0 },
 		},

@@ -2,7 +2,7 @@
 
 #include "command/frames.h"
 #include "debuginfo/demangle.h"
-#include "debuginfo/members.h"
+#include "heap/field.h"
 #include "heap/slot.h"
 
 #include <inttypes.h>
@@ -10,6 +10,7 @@
 struct holder {
 	const struct reference *reference;
 	struct place place;
+	bool in_chain;
 	uint64_t start; /* of the object, block or variable; 0 if unknown */
 	struct object object;
 	struct text global, field;
@@ -17,6 +18,19 @@ struct holder {
 	const struct source_place *frame; /* NULL if there is none */
 	const struct coro *coro;
 	const struct os_thread *thread;
+};
+
+static const struct {
+	const char *key, *words;
+} doubts[] = {
+	[DOUBT_NO_TYPE] = { "unknown_type", "its type is unknown" },
+	[DOUBT_NO_LENGTH] = { "unknown_length",
+			      "in an array of unknown length" },
+	[DOUBT_UNION] = { "union", "in a union" },
+	[DOUBT_NO_VARIABLE] = { "no_variable", "in no known variable" },
+	[DOUBT_NUMBER] = { "number", "declared as a number" },
+	[DOUBT_BUFFER] = { "buffer", "in a buffer" },
+	[DOUBT_SPARE] = { "spare_capacity", "past the end of a vector" },
 };
 
 static void holder_fini(struct holder *holder)
@@ -46,12 +60,9 @@ static void find_object(struct atlas *atlas, struct holder *holder)
 		object.class ? object.address : holder->place.chunk.start;
 	if (holder->place.module)
 		name_global(&holder->place, address, &holder->global);
-	if (object.class && hierarchy_type(object.class)) {
-		Dwarf_Die type = object.class->type->die;
-
-		member_at(object.class->image, &type, address - object.address,
-			  &holder->field);
-	}
+	if (object.class)
+		field_of_object(atlas, object.class, object.address, address,
+				&holder->field);
 }
 
 /* False means no memory. */
@@ -71,6 +82,12 @@ static bool find_frame(struct atlas *atlas, struct holder *holder)
 		return false;
 	holder->frame = slot->site ? slot->site->places.list.items : NULL;
 	return true;
+}
+
+static bool is_live(const struct holder *holder)
+{
+	return holder->place.chunk.state == CHUNK_LIVE &&
+	       (!holder->object.class || holder->object.life == LIFE_LIVE);
 }
 
 static void emit_frame(const struct holder *holder, struct emitter *to)
@@ -106,9 +123,7 @@ static void emit_holder(struct request *request, const struct holder *holder)
 	else
 		emit_known(to, "holder", EMIT_ADDRESS,
 			   coro ? coro->address : holder->start);
-	emit(to, "live",
-	     holder->place.chunk.state == CHUNK_LIVE ? EMIT_BOOL : EMIT_NULL,
-	     true);
+	emit(to, "live", is_live(holder) ? EMIT_BOOL : EMIT_NULL, true);
 	emit_string(to, "class",
 		    holder->object.class ? holder->object.class->name : NULL);
 	emit_string(to, "field",
@@ -122,6 +137,10 @@ static void emit_holder(struct request *request, const struct holder *holder)
 	emit_frame(holder, to);
 	emit_string(to, "variable",
 		    holder->slot.name.length ? holder->slot.name.data : NULL);
+	if (holder->in_chain) {
+		emit(to, "doubtful", EMIT_BOOL, reference->doubt != DOUBT_NONE);
+		emit_string(to, "doubt", doubts[reference->doubt].key);
+	}
 	emit_end(to);
 }
 
@@ -175,17 +194,21 @@ static void write_holder(struct request *request, const struct holder *holder)
 		text_add(out, name->length ? " in " : ", in ");
 		frames_write_place(holder->slot.site, holder->frame, out);
 	}
-	text_add(out, holder->place.chunk.state == CHUNK_LIVE
-			      ? "\n"
-			      : ", perhaps not live\n");
+	if (!is_live(holder))
+		text_add(out, ", perhaps not live");
+	if (reference->doubt)
+		text_printf(out, " (doubtful: %s)",
+			    doubts[reference->doubt].words);
+	text_add(out, "\n");
 }
 
 bool holder_report(struct request *request, struct atlas *atlas,
-		   const struct reference *reference, struct error *err)
+		   const struct reference *reference, bool in_chain,
+		   struct error *err)
 {
 	CLEANUP(holder_fini)
 	struct holder holder = { reference, references_place(atlas, reference),
-				 .thread = reference->thread };
+				 in_chain, .thread = reference->thread };
 
 	if (holder.place.region && !find_frame(atlas, &holder))
 		return error_no_memory(err);

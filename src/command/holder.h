@@ -6,4 +6,5 @@
 
 /* Add a line or an item to the answer. */
 bool holder_report(struct request *request, struct atlas *atlas,
-		   const struct reference *reference, struct error *err);
+		   const struct reference *reference, bool in_chain,
+		   struct error *err);

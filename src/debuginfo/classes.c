@@ -13,6 +13,7 @@ enum {
 
 void class_index_fini(struct class_index *index)
 {
+	map_fini(&index->declared, NULL);
 	map_fini(&index->aliases, NULL);
 	map_fini(&index->types, free);
 	pool_fini(&index->names);
@@ -205,11 +206,23 @@ bool class_qualified_name(Dwarf_Die *die, struct text *name)
 	return true;
 }
 
+/* Finding a DIE's name takes a walk of its unit. */
 const struct class_type *class_defining(struct image *image, Dwarf_Die *die)
 {
+	static struct class_type none;
+	struct map *declared = &image->classes.declared;
+	const struct class_type *type = map_get(declared, (uintptr_t)die->addr);
 	AUTO_TEXT struct text name = { 0 };
-	bool named = class_qualified_name(die, &name);
 
+	if (type)
+		return type == &none ? NULL : type;
+	if (class_qualified_name(die, &name))
+		type = class_named(image, text_string(&name));
 	image->starved |= name.failed;
-	return named ? class_named(image, text_string(&name)) : NULL;
+
+	/* Without memory for it, the next lookup is only slower. */
+	if (type || (!image->starved && !interrupt_pending))
+		(void)map_put(declared, (uintptr_t)die->addr,
+			      (void *)(type ?: &none));
+	return type;
 }

@@ -19,6 +19,8 @@ struct class_index {
 	struct map names;   /* a pool */
 	struct map types;   /* by the number of a name */
 	struct map aliases; /* the same, for DWARF's spelling of a template */
+	struct map
+		declared; /* by the address of a DIE that only declares one */
 	bool built;
 };
 

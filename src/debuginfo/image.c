@@ -67,6 +67,7 @@ static void image_free(struct image *image)
 	cfi_table_fini(&image->debug_frame);
 	unit_index_fini(&image->units);
 	class_index_fini(&image->classes);
+	global_index_fini(&image->globals);
 	dwarf_end(image->dwarf);
 	elf_end(image->own_elf);
 	elf_end(image->elf);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "debuginfo/cfi_table.h"
 #include "debuginfo/classes.h"
+#include "debuginfo/globals.h"
 #include "debuginfo/symbols.h"
 #include "debuginfo/units.h"
 
@@ -34,6 +35,7 @@ struct image {
 	struct cfi_table eh_frame, debug_frame;
 	struct unit_index units;
 	struct class_index classes;
+	struct global_index globals;
 	atomic_bool starved; /* a lookup has failed for lack of memory */
 
 	/* The rest is private to image.c. */

@@ -1,7 +1,5 @@
 #include "debuginfo/locals.h"
 
-#include "debuginfo/members.h"
-
 #include <dwarf.h>
 
 enum {
@@ -14,6 +12,7 @@ struct finder {
 	uint64_t pc;   /* the file's */
 	uint64_t base; /* the frame's, or 0 */
 	struct text *path;
+	struct member *member;
 	enum local_answer answer;
 };
 
@@ -83,9 +82,9 @@ static void consider(struct finder *finder, Dwarf_Die *variable)
 		return;
 	text_clear(finder->path);
 	text_add(finder->path, name ? name : "");
-	finder->answer = member_at(finder->image, &type, offset, finder->path)
-				 ? LOCAL_OBJECT
-				 : LOCAL_DATA;
+	*finder->member = member_at(finder->image, &type, offset, finder->path);
+	finder->answer =
+		finder->member->starts_object ? LOCAL_OBJECT : LOCAL_DATA;
 }
 
 static void search(struct finder *finder, Dwarf_Die *scope, unsigned depth)
@@ -103,13 +102,15 @@ static void search(struct finder *finder, Dwarf_Die *scope, unsigned depth)
 	}
 }
 
-enum local_answer local_at(const struct local_query *query, struct text *path)
+enum local_answer local_at(const struct local_query *query, struct text *path,
+			   struct member *out)
 {
 	struct finder finder = {
 		.query = query,
 		.image = module_debug_image(query->module),
 		.pc = query->pc - query->module->bias,
 		.path = path,
+		.member = out,
 		.answer = LOCAL_NONE,
 	};
 	Dwarf_Die unit;

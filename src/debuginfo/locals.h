@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "debuginfo/members.h"
 #include "debuginfo/module.h"
 
 struct local_query {
@@ -25,5 +26,6 @@ enum local_answer {
 	LOCAL_OBJECT, /* an object with a vtable may start there */
 };
 
-/* For the last two, PATH gets the variable and its member. */
-enum local_answer local_at(const struct local_query *query, struct text *path);
+/* For the last two, PATH gets the variable and its member, which is OUT. */
+enum local_answer local_at(const struct local_query *query, struct text *path,
+			   struct member *out);

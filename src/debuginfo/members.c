@@ -58,7 +58,8 @@ static bool enter_element(struct image *image, Dwarf_Die *type,
 
 		if (!length || !(stride /= length))
 			return false;
-		text_printf(path, "[%" PRIu64 "]", *offset / stride);
+		if (path)
+			text_printf(path, "[%" PRIu64 "]", *offset / stride);
 		*offset %= stride;
 	}
 	return die_type(type, type);
@@ -109,32 +110,86 @@ static bool enter_member(struct image *image, Dwarf_Die *type, uint64_t *offset,
 
 	const char *name = dwarf_diename(&best);
 
-	if (name)
+	if (name && path)
 		text_printf(path, "%s%s", path->length ? "." : "", name);
 	*type = best_type;
 	*offset -= best_start;
 	return true;
 }
 
-bool member_at(struct image *image, Dwarf_Die *type, uint64_t offset,
-	       struct text *path)
+/* The type that the template TYPE has for its parameter number INDEX. */
+static bool template_argument(Dwarf_Die *type, unsigned index, Dwarf_Die *out)
 {
-	Dwarf_Die at = *type;
-	bool starts_object = false;
+	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);)
+		if (dwarf_tag(&die) == DW_TAG_template_type_parameter &&
+		    !index--)
+			return die_type(&die, out);
+	return false;
+}
 
-	for (unsigned depth = 0; depth < DEPTH_MAX; depth++) {
-		if (dwarf_tag(&at) == DW_TAG_array_type) {
-			if (!enter_element(image, &at, &offset, path))
-				break;
-			continue;
-		}
-		if (!class_is_aggregate(&at))
-			break;
-		if (!define(image, &at))
-			return true;
-		starts_object |= !offset && class_is_dynamic(&at);
-		if (!enter_member(image, &at, &offset, path))
-			break;
+/* libstdc++ keeps what it holds in bytes, and only its templates say what. */
+static void see_through_library(struct member *member)
+{
+	Dwarf_Die type = member->type;
+	const char *name = dwarf_diename(&type);
+	Dwarf_Die found;
+
+	if (string_starts(name, "__aligned_buffer<") &&
+	    template_argument(&type, 0, &found))
+		member->type = found;
+	if (((string_starts(name, "_Rb_tree<") ||
+	      string_starts(name, "_Hashtable<")) &&
+	     template_argument(&type, 1, &found)) ||
+	    ((string_starts(name, "_List_base<") ||
+	      string_starts(name, "_Fwd_list_base<")) &&
+	     template_argument(&type, 0, &found)))
+		member->element = found;
+}
+
+static enum member_kind kind_of(int tag, bool in_array)
+{
+	if (tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
+	    tag == DW_TAG_rvalue_reference_type)
+		return MEMBER_POINTER;
+	if (tag != DW_TAG_base_type && tag != DW_TAG_enumeration_type)
+		return MEMBER_UNKNOWN;
+	return in_array ? MEMBER_BUFFER : MEMBER_NUMBER;
+}
+
+/* Go one level into MEMBER's type. False at the last. */
+static bool enter(struct member *member, uint64_t *offset, struct text *path)
+{
+	Dwarf_Die *type = &member->type;
+
+	see_through_library(member);
+
+	int tag = dwarf_tag(type);
+
+	if (tag == DW_TAG_array_type) {
+		member->in_array = true;
+		return enter_element(member->image, type, offset, path);
 	}
-	return starts_object;
+	if (!class_is_aggregate(type)) {
+		member->kind = kind_of(tag, member->in_array);
+		return false;
+	}
+	if (!define(member->image, type)) {
+		member->starts_object |= !*offset;
+		return false;
+	}
+	member->starts_object |= !*offset && class_is_dynamic(type);
+	member->in_union |= tag == DW_TAG_union_type;
+	member->in_array = false;
+	return enter_member(member->image, type, offset, path);
+}
+
+struct member member_at(struct image *image, Dwarf_Die *type, uint64_t offset,
+			struct text *path)
+{
+	struct member member = { .image = image, .type = *type };
+
+	for (unsigned depth = 0;
+	     depth < DEPTH_MAX && enter(&member, &offset, path);)
+		depth++;
+	return member;
 }

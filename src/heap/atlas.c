@@ -11,10 +11,24 @@ const char *place_kind_name(enum place_kind kind)
 	return names[kind];
 }
 
+static const struct module *find_sanitizer(const struct target *target)
+{
+	struct symbol symbol;
+
+	if (!target_is_sanitized(target))
+		return NULL;
+	array_each (module, &target->modules)
+		if (module_symbol_named(module, "__asan_init", &symbol))
+			return module;
+	return NULL;
+}
+
 bool atlas_init(struct atlas *atlas, struct target *target,
 		struct snapshot *snapshot, struct error *err)
 {
-	*atlas = (struct atlas){ .target = target, .snapshot = snapshot };
+	*atlas = (struct atlas){ .target = target,
+				 .sanitizer = find_sanitizer(target),
+				 .snapshot = snapshot };
 	if (!module_has_symbols(target_program(target)))
 		caveats_missing(target->caveats,
 				"the program has no symbols, so its own "

@@ -27,6 +27,8 @@ struct atlas {
 	struct hierarchy hierarchy;
 	struct stack_map stacks;
 	struct allocator *allocator; /* NULL if it is none that we know */
+	const struct module
+		*sanitizer; /* with its code; NULL if there is none */
 	struct stretch window;
 	bool has_stacks;
 	struct snapshot *snapshot;

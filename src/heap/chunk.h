@@ -24,6 +24,20 @@ static inline bool chunk_holds(const struct chunk *chunk, uint64_t address)
 	return address - chunk->start < chunk->size;
 }
 
+/*
+ * Whether the program may have asked for SIZE bytes. An allocator that rounds
+ * also hands out a rest that is too small to keep.
+ */
+static inline bool chunk_was_asked(const struct chunk *chunk, uint64_t size)
+{
+	enum {
+		REST_MAX = 16
+	};
+
+	return chunk->size - size <=
+	       (chunk->slack ? chunk->slack + REST_MAX : 0);
+}
+
 /* Each kind embeds this as its first member. */
 struct allocator {
 	const char *name;

@@ -24,6 +24,7 @@ void hierarchy_fini(struct hierarchy *hierarchy)
 	array_each (class, &hierarchy->classes) {
 		array_fini(&(*class)->bases);
 		array_fini(&(*class)->heirs);
+		map_fini(&(*class)->evidence, NULL);
 		free(*class);
 	}
 	array_each (vtable, &hierarchy->vtables) {

@@ -24,6 +24,8 @@ struct cxx_class {
 	bool has_vtable;
 	bool wanted; /* by the command */
 
+	struct map evidence; /* by offset; private to evidence.c */
+
 	/* Read these through the functions below. */
 	const struct class_type *type;
 	ARRAY(const struct vtable *) heirs;

@@ -55,6 +55,12 @@ static void doubt(struct atlas *atlas, const struct place *place)
 			atlas->target->caveats,
 			"debug information does not place the variables of "
 			"some frames, so an object there may be a stale copy");
+	else if (place->chunk.state == CHUNK_LIVE)
+		caveats_warn(
+			atlas->target->caveats,
+			"some vtable pointers lie in buffers, or in blocks "
+			"of unknown type such as a container's, so they "
+			"may be left over from earlier objects");
 	else
 		atlas_doubt(atlas, place);
 }

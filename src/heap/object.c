@@ -1,5 +1,6 @@
 #include "heap/object.h"
 
+#include "heap/evidence.h"
 #include "heap/remains.h"
 #include "heap/slot.h"
 
@@ -34,6 +35,19 @@ static bool check_frame(struct atlas *atlas, const struct place *place,
 	return true;
 }
 
+static bool check_holder(struct atlas *atlas, const struct place *place,
+			 struct object *object)
+{
+	if (!place->chunk.size || object->life != LIFE_LIVE)
+		return true;
+
+	enum evidence evidence = evidence_weigh(atlas, place, object);
+
+	if (evidence == EVIDENCE_NONE)
+		object->life = LIFE_UNKNOWN;
+	return evidence != EVIDENCE_AGAINST;
+}
+
 struct object object_at(struct atlas *atlas, const struct place *place,
 			uint64_t address, const struct vtable_point *point)
 {
@@ -58,7 +72,8 @@ struct object object_at(struct atlas *atlas, const struct place *place,
 
 	if ((chunk->size &&
 	     object.size > chunk->start + chunk->size - address) ||
-	    (place->region && !check_frame(atlas, place, &object)))
+	    !(place->region ? check_frame : check_holder)(atlas, place,
+							  &object))
 		return (struct object){ 0 };
 	return object;
 }

@@ -1,4 +1,4 @@
-/* Who points into an object, and through whom a root reaches it. */
+/* Who points into an object. */
 #pragma once
 
 #include "heap/object.h"
@@ -10,10 +10,27 @@ struct referent {
 	struct object object;
 };
 
+/* Why a step of a chain may be no pointer that the program holds. */
+enum doubt {
+	DOUBT_NONE,
+
+	/* It cannot be shown to be one. */
+	DOUBT_NO_TYPE,
+	DOUBT_NO_LENGTH,
+	DOUBT_UNION,
+	DOUBT_NO_VARIABLE,
+
+	/* It is more likely stale. */
+	DOUBT_NUMBER,
+	DOUBT_BUFFER,
+	DOUBT_SPARE,
+};
+
 struct reference {
 	uint64_t address; /* of the pointer; 0 if it is in a register */
 	uint64_t value;
 	uint8_t reg;
+	uint8_t doubt;			/* only in a chain */
 	const struct os_thread *thread; /* whose register */
 };
 
@@ -31,14 +48,22 @@ bool referent_find(struct atlas *atlas, uint64_t address, struct referent *out,
 struct place references_place(struct atlas *atlas,
 			      const struct reference *reference);
 
+/* Whether it is in memory that the program uses. PLACE is set either way. */
+bool references_counts(struct atlas *atlas, const struct reference *reference,
+		       struct place *place);
+
+/* Each kind embeds this as its first member, and sets the atlas and TAKE. */
+struct references_scan {
+	struct atlas_scan scan;
+
+	/* It may set SCAN.scan.done. False means no memory. */
+	bool (*take)(struct references_scan *scan, struct reference reference);
+};
+
+/* Give it the words of memory that SIEVE takes, and then every register. */
+bool references_scan(struct references_scan *scan, const struct sieve *sieve,
+		     struct error *err);
+
 /* Fill OUT with at most LIMIT, from outside REFERENT and from memory in use. */
 bool references_find(struct atlas *atlas, const struct referent *referent,
 		     uint64_t limit, struct references *out, struct error *err);
-
-/*
- * Fill OUT with a shortest chain from a coroutine, a thread or a global to
- * REFERENT. It stays empty if none is found; OUT->limited says that some
- * chains were not followed.
- */
-bool references_find_path(struct atlas *atlas, const struct referent *referent,
-			  struct references *out, struct error *err);

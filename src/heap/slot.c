@@ -36,7 +36,7 @@ static void ask(struct target *target, const struct frame *frame,
 		regs_set(&query.regs, cfa->reg, frame->cfa - cfa->offset);
 	regs_set(&query.regs, target->arch->sp, frame->sp);
 	if (site->module)
-		out->answer = local_at(&query, &out->name);
+		out->answer = local_at(&query, &out->name, &out->member);
 	if (listed.failed || out->name.failed)
 		target_starve(target);
 	if (out->answer == LOCAL_UNKNOWN && is_in_c(target, site))
@@ -80,8 +80,10 @@ static void read_record(struct snapshot *snapshot, const struct coro *coro,
 					arch->context.regs[index], out);
 	} else if (offset == layout->at[THREAD_ARG]) {
 		text_add(&out->name, "arg");
+		out->member.kind = MEMBER_POINTER;
 	} else if (offset >= layout->thread_size) {
 		text_add(&out->name, "private_data");
+		out->member.kind = MEMBER_POINTER;
 	}
 }
 

@@ -7,8 +7,9 @@
 struct slot {
 	struct site *site; /* of the frame that uses it, or NULL */
 	enum local_answer answer;
-	struct text name; /* of its variable or member, or empty */
-	bool stale;	  /* the saved registers of a coroutine that runs */
+	struct text name;     /* of its variable or member, or empty */
+	struct member member; /* with no type where State Threads holds it */
+	bool stale;	      /* the saved registers of a coroutine that runs */
 };
 
 void slot_fini(struct slot *slot);

@@ -70,6 +70,14 @@ static bool add_location(struct member_path *path, Dwarf_Die *die)
 	return add_step(path, step);
 }
 
+struct member_path member_path_to_base(Dwarf_Die *inheritance)
+{
+	struct member_path path = { 0 };
+
+	path.found = add_location(&path, inheritance);
+	return path;
+}
+
 static bool is_called(Dwarf_Die *member, const char *name, size_t size)
 {
 	const char *own = dwarf_diename(member) ?: "";

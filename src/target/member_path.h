@@ -34,6 +34,9 @@ bool member_class_is(const struct module *module, Dwarf_Die *class,
 struct member_path member_path_find(const struct module *module,
 				    Dwarf_Die *class, const char *names);
 
+/* The way to a base, by its DW_TAG_inheritance. It has no type. */
+struct member_path member_path_to_base(Dwarf_Die *inheritance);
+
 /* The member's address, or 0 where a pointer is null or memory is missing. */
 uint64_t member_path_follow(struct target *target,
 			    const struct member_path *path, uint64_t object);

@@ -17,6 +17,7 @@ from places import FIXTURES, ST_SOURCE, WORK
 
 ZOO = ("zoo.c", "cast.c", "truth.c")
 OBJECTS = ("objects.cc", "truth.c")
+LEFTOVERS = ("leftovers.cc", "truth.c")
 ASAN = "-fsanitize=address -DMALLOC_STACK"
 LOAD = ("load.c", "truth.c")
 WARD = ("ward.c", "ward_io.c", "ward_stacks.c", "truth.c")
@@ -153,6 +154,10 @@ BUILDS = {
     "objects-O2": objects(RELEASE),
     "objects-asan-O0": objects(f"{PLAIN} {ASAN}"),
     "objects-asan-O2": objects(f"{OPTIMIZED} {ASAN}"),
+    "leftovers": Build(sources=LEFTOVERS, link="-lstdc++"),
+    "leftovers-asan": Build(f"{PLAIN} {ASAN}", LEFTOVERS, link="-lstdc++"),
+    "leftovers-asan-inside": Build(f"{PLAIN} {ASAN}", LEFTOVERS,
+                                   link="-lstdc++ -static-libasan"),
     "sharer": Build(RELEASE, ("sharer.cc", "truth.c"), link="-lstdc++"),
     "objects-mips": Build(
         f"{PLAIN} -fno-pie -fno-rtti -fno-exceptions -funwind-tables "

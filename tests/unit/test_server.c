@@ -161,7 +161,11 @@ TEST(the_server_is_read_whole_in_each_abi)
 			       "\"complete\": true, \"warnings\": []"));
 		CU_ASSERT(says(&server, "st_instances --json",
 			       "\"SrsFastCoroutine\", \"count\": 5"));
-		CU_ASSERT(says(&server, "st_instances --json",
+
+		/* One starts a block which is far larger than its class. */
+		CU_ASSERT(says(&server, "st_instances",
+			       "SrsFastCoroutine (1 perhaps not live)"));
+		CU_ASSERT(says(&server, "st_instances SrsRtmpConn --json",
 			       "\"complete\": true, \"warnings\": []"));
 		CU_ASSERT(says(&server, "st_instances SrsRtmpConn --freed",
 			       "3 objects"));

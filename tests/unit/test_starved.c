@@ -61,7 +61,7 @@ TEST(searches_of_the_heap_admit_what_memory_has_cost_them)
 	starve_command((struct fake_build){ .no_rtti = true },
 		       "st_instances --json Handler");
 	starve_command((struct fake_build){ .sanitized = true },
-		       "st_instances");
+		       "st_instances --json");
 	starve_command((struct fake_build){ .variant = 2 },
 		       "st_refs --json --path");
 }

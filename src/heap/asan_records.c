@@ -1,0 +1,66 @@
+#include "heap/asan_records.h"
+
+#include "base/util.h"
+
+enum {
+	FRAMES_MAX = 255,
+	TAG_MAX = 2,
+};
+
+/* Where it is linked into the program, only its names set it apart. */
+static bool is_its_name(const char *symbol)
+{
+	static const char *const parts[] = { "__asan",	       "__sanitizer",
+					     "__lsan",	       "__ubsan",
+					     "__interception", "AtExitStack" };
+
+	for (size_t i = 0; symbol && i < COUNT_OF(parts); i++)
+		if (strstr(symbol, parts[i]))
+			return true;
+	return false;
+}
+
+/* The tag is above the count: in the upper half before LLVM 14. */
+static uint64_t count_of_frames(uint64_t header)
+{
+	uint64_t tag = header >> 32 ? header >> 32 : header >> 8;
+	uint64_t count = header >> 32 ? (uint32_t)header : (uint8_t)header;
+
+	return tag <= TAG_MAX && count <= FRAMES_MAX ? count : 0;
+}
+
+/*
+ * It keeps the backtrace of each malloc and free: a count, and then frames that
+ * start in its own code. Without frame pointers, the rest is any data.
+ */
+static bool is_in_backtrace(struct atlas *atlas, uint64_t address)
+{
+	uint64_t word = atlas->target->arch->word_size;
+	struct symbol function;
+	uint64_t header;
+	uint64_t pc;
+
+	for (uint64_t back = 2;
+	     back <= FRAMES_MAX &&
+	     atlas_word(atlas, address - back * word, &header);
+	     back++)
+		if (count_of_frames(header) >= back &&
+		    atlas_word(atlas, address - (back - 1) * word, &pc) &&
+		    target_module_at(atlas->target, pc) == atlas->sanitizer &&
+		    module_symbol_at(atlas->sanitizer, pc, &function))
+			return true;
+	return false;
+}
+
+bool asan_records_hold(struct atlas *atlas, const struct place *place,
+		       uint64_t address)
+{
+	if (!atlas->sanitizer)
+		return false;
+	if (place->module)
+		return place->module == atlas->sanitizer &&
+		       (!place->module->is_program ||
+			is_its_name(place->symbol));
+	return place->chunk.state == CHUNK_NONE &&
+	       is_in_backtrace(atlas, address);
+}
