@@ -145,6 +145,8 @@ BUILDS = {
     "load-static": Build(sources=LOAD, link="-static"),
     "load-stripped": Build(RELEASE, LOAD, afterwards="strip zoo"),
     "load-i386": Build(sources=LOAD, cc="i686-linux-gnu-gcc", link="-static"),
+    "load-aarch64": Build(OPTIMIZED, LOAD, (portable, thread_local),
+                          "aarch64-linux-gnu-gcc"),
     "hive": Build(sources=("hive.c", "truth.c"), edits=(thread_local,)),
     "relay": Build(sources=("relay.c", "truth.c")),
     "relay-O2": Build(OPTIMIZED, ("relay.c", "truth.c"), edits=(thread_local,)),
