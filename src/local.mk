@@ -320,22 +320,33 @@ core_sources = \
 	src/pmu/census.c \
 	src/pmu/census.h \
 	src/pmu/control.h \
+	src/pmu/guard.c \
+	src/pmu/guard.h \
 	src/pmu/helper.c \
 	src/pmu/helper.h \
 	src/pmu/inject.c \
 	src/pmu/inject.h \
 	src/pmu/kernel_symbols.c \
 	src/pmu/kernel_symbols.h \
-	src/pmu/machine.c \
+	src/pmu/libc.c \
+	src/pmu/libc.h \
 	src/pmu/machine.h \
+	src/pmu/machine_none.c \
+	src/pmu/machine_x86_64.c \
 	src/pmu/namer.c \
 	src/pmu/namer.h \
 	src/pmu/outside.c \
 	src/pmu/outside.h \
 	src/pmu/owners.c \
 	src/pmu/owners.h \
+	src/pmu/padding.c \
+	src/pmu/padding.h \
 	src/pmu/planner.c \
 	src/pmu/planner.h \
+	src/pmu/poke.c \
+	src/pmu/poke.h \
+	src/pmu/quit.c \
+	src/pmu/quit.h \
 	src/pmu/recorder.c \
 	src/pmu/recorder.h \
 	src/pmu/runner.c \
@@ -344,10 +355,14 @@ core_sources = \
 	src/pmu/safe_point.h \
 	src/pmu/sampled.c \
 	src/pmu/sampled.h \
+	src/pmu/seccomp.c \
+	src/pmu/seccomp.h \
 	src/pmu/session.c \
 	src/pmu/session.h \
 	src/pmu/streams.c \
 	src/pmu/streams.h \
+	src/pmu/traps.c \
+	src/pmu/traps.h \
 	src/pmu/view.c \
 	src/pmu/view.h \
 	src/trace/branch.c \
@@ -492,6 +507,8 @@ collect_sources = \
 	src/collect/rows.h \
 	src/collect/sample.c \
 	src/collect/sample.h \
+	src/collect/seccomp_trial.c \
+	src/collect/seccomp_trial.h \
 	src/collect/shape.c \
 	src/collect/shape.h \
 	src/collect/system.c \
@@ -563,6 +580,8 @@ gdb_sources = \
 	src/host/gdb_target.h \
 	src/host/gdb_threads.c \
 	src/host/gdb_threads.h \
+	src/host/gdb_traps.c \
+	src/host/gdb_traps.h \
 	src/host/gdb_values.c \
 	src/host/gdb_values.h \
 	src/host/stplugin.c \

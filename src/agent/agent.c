@@ -1,9 +1,11 @@
 #include "agent/agent.h"
 
+#include "base/clock.h"
 #include "base/util.h"
 #include "collect/collector.h"
 #include "collect/system.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -20,10 +22,12 @@ enum {
 	CLOSE_UNSHARE = 2,
 	/* The C library takes the program's thread-local data from it too. */
 	STACK_SIZE = 1 << 21,
-	START_WAIT_MS = 60000,
+	/* After this long, the debugger must have died. */
+	START_WAIT_MS = 2000,
+	STOP_WAIT_MS = 20,
 };
 
-__attribute__((visibility("default"))) struct table_anchor stplugin_anchor = {
+struct table_anchor stplugin_anchor = {
 	.magic = ANCHOR_MAGIC,
 	.plan_size = sizeof(struct plan),
 };
@@ -36,31 +40,40 @@ static struct {
 	int pid; /* a forked child has none of the above */
 } helper;
 
+/* With its own handle, any debugger can unload it, whichever loaded it. */
 __attribute__((constructor(101))) static void fill_anchor(void)
 {
-	stplugin_anchor.self = (uintptr_t)&stplugin_anchor;
+	void *handle = NULL;
+	Dl_info self;
+
+	dladdr1(&helper, &self, &handle, RTLD_DL_LINKMAP);
+	stplugin_anchor.handle = (uintptr_t)handle;
 	stplugin_anchor.begin = (uintptr_t)agent_begin;
 	stplugin_anchor.end = (uintptr_t)agent_end;
+	stplugin_anchor.self = (uintptr_t)&stplugin_anchor;
 }
 
-/*
- * Stop for the debugger, with a signal that is ignored if that has gone.
- */
+/* Time for which a debugger has us stopped does not count. */
+static bool wait_for_request(const struct table *table, int limit_ms)
+{
+	for (int waited = 0; waited < limit_ms; waited++) {
+		if (__atomic_load_n(&table->request, __ATOMIC_ACQUIRE))
+			return true;
+		usleep(1000);
+	}
+	return false;
+}
+
+/* Once expired, it counts on until the debugger has stopped the program. */
 static void report(struct collector_host *host)
 {
-	int number = (int)helper.table->signal;
-	struct sigaction action;
-	sigset_t set;
+	uint64_t began = clock_now();
 
 	(void)host;
-	if (!number || sigaction(number, NULL, &action) != 0 ||
-	    (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN))
-		return;
-	sigemptyset(&set);
-	sigaddset(&set, number);
-	syscall(SYS_tgkill, helper.pid, helper.table->helper_tid, number);
-	syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &set, NULL, _NSIG / 8);
-	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &set, NULL, _NSIG / 8);
+	if (helper.table->state != TABLE_EXPIRED)
+		syscall(MARKER_SYSCALL, 0);
+	else if (!wait_for_request(helper.table, STOP_WAIT_MS))
+		helper.table->elapsed_ns += clock_now() - began;
 }
 
 /* Ours must not take the program's numbers, or reach its children. */
@@ -82,17 +95,6 @@ static bool leave_descriptors(void)
 	return count >= 0;
 }
 
-/* A later request may have taken the place of REQUEST_START. */
-static bool wait_for_start(const struct table *table)
-{
-	for (int waited = 0; waited < START_WAIT_MS; waited++) {
-		if (__atomic_load_n(&table->request, __ATOMIC_ACQUIRE))
-			return true;
-		usleep(1000);
-	}
-	return false;
-}
-
 static void *run(void *unused)
 {
 	struct collector_host host = { .report = report, .wake_fd = -1 };
@@ -103,7 +105,7 @@ static void *run(void *unused)
 	prctl(PR_SET_NAME, HELPER_NAME);
 	__atomic_store_n(&table->helper_tid, syscall(SYS_gettid),
 			 __ATOMIC_RELEASE);
-	if (apart && wait_for_start(table)) {
+	if (apart && wait_for_request(table, START_WAIT_MS)) {
 		collector_run(&helper.plan, table, &host);
 		return unused;
 	}
@@ -165,13 +167,35 @@ long agent_begin(const struct plan *plan, long at_once)
 		release();
 	else
 		stplugin_anchor.table = (uintptr_t)helper.table;
+
+	/* The program may add a seccomp filter as soon as we return. */
+	while (!cause && at_once &&
+	       __atomic_load_n(&helper.table->state, __ATOMIC_ACQUIRE) ==
+		       TABLE_WAITING)
+		usleep(100);
 	return cause;
+}
+
+bool agent_rehearse(const struct plan *plan)
+{
+	helper.plan = *plan;
+	helper.plan.pid = getpid();
+	helper.table = table_new(plan);
+	if (!helper.table)
+		return false;
+	helper.table->request = REQUEST_STOP;
+	if (pthread_create(&helper.thread, NULL, run, NULL) != 0)
+		return false;
+	pthread_join(helper.thread, NULL);
+
+	/* The helper does this only when a sample comes. */
+	system_read(getpid(), (uintptr_t)plan, &helper.plan, sizeof(*plan));
+	return helper.table->state >= TABLE_DONE;
 }
 
 long agent_end(void)
 {
 	if (helper.pid == getpid()) {
-		helper.table->signal = 0;
 		__atomic_store_n(&helper.table->request, REQUEST_STOP,
 				 __ATOMIC_RELEASE);
 		pthread_join(helper.thread, NULL);

@@ -13,5 +13,14 @@
  */
 long agent_begin(const struct plan *plan, long at_once);
 
+/*
+ * Make every system call that counting by PLAN needs, for seccomp_trial. False
+ * if the thread that made them did not finish.
+ */
+bool agent_rehearse(const struct plan *plan);
+
+__attribute__((
+	visibility("default"))) extern struct table_anchor stplugin_anchor;
+
 /* Stop the helper, wait for it, and release all that it had. */
 long agent_end(void);

@@ -3,6 +3,7 @@
 #include "agent/own_symbols.h"
 #include "base/util.h"
 #include "collect/attrs.h"
+#include "collect/seccomp_trial.h"
 #include "event/generic.h"
 
 #include <dlfcn.h>
@@ -86,12 +87,21 @@ static bool find_runtime(void)
 	return plan.runtime.switch_at || plan.runtime.exit_at;
 }
 
+static bool rehearse(void)
+{
+	return agent_rehearse(&plan);
+}
+
 static void begin(void)
 {
 	int before = errno;
-	long cause = agent_begin(&plan, true);
+	long cause;
 
-	if (cause)
+	if (!seccomp_trial(rehearse))
+		complain("a seccomp filter forbids it, and could kill the "
+			 "program",
+			 "");
+	else if ((cause = agent_begin(&plan, true)))
 		complain("cannot start a thread: ", strerror((int)cause));
 	errno = before;
 }
@@ -109,8 +119,12 @@ __attribute__((constructor)) static void preload(void)
 {
 	const char *events = getenv("STPLUGIN_EVENTS");
 
+	if (!is_preloaded())
+		return;
+	stplugin_anchor.handle = 0; /* it cannot be unloaded */
+
 	/* The server's children inherit LD_PRELOAD: leave them alone. */
-	if (!is_preloaded() || (!find_runtime() && !events) ||
+	if ((!find_runtime() && !events) ||
 	    !add_events(events ?: PLAN_DEFAULT_EVENTS) ||
 	    !choose_mode(getenv("STPLUGIN_MODE")))
 		return;

@@ -211,8 +211,7 @@ static void count(struct collector *collector)
 	collector->host->report(collector->host);
 
 	/* Under a debugger, that returns when the program is resumed. */
-	if (table->signal)
-		collector->started = clock_now();
+	collector->started = clock_now();
 	collector->allowed_at = collector->started;
 	while (step(collector))
 		;

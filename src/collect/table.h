@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 enum {
 	TABLE_VERSION = 1,
@@ -97,7 +98,8 @@ struct table_row {
 
 struct table {
 	uint64_t version;
-	uint64_t request, signal; /* from the debugger, and how to answer it */
+	uint64_t request; /* from the debugger */
+	uint64_t signal;  /* 0; an older agent answers with it */
 	uint64_t state, flags;
 	uint64_t stage, error; /* why it failed, or is not in exact mode */
 	uint64_t helper_tid;
@@ -146,6 +148,12 @@ static inline struct table_row *table_row(const struct table *table, size_t at)
 }
 
 #define HELPER_NAME "stplugin"
+
+/*
+ * A harmless system call that programs seldom make. Code of ours in a program
+ * makes it where a debugger, if there is one, is to stop it.
+ */
+#define MARKER_SYSCALL SYS_getsid
 
 /* In the agent's data, where a reader finds it by its first bytes. */
 #define ANCHOR_MAGIC "stplugin:anchor\177"

@@ -237,3 +237,15 @@ char *gdb_next_line(char **rest)
 	while (line && !*line);
 	return line;
 }
+
+char *gdb_next_word(char **rest)
+{
+	*rest += strspn(*rest, " \t");
+
+	char *word = *rest;
+
+	*rest += strcspn(*rest, " \t");
+	if (**rest)
+		*(*rest)++ = '\0';
+	return word;
+}

@@ -56,3 +56,6 @@ bool gdb_install_unwinder(struct error *err);
 
 /* Cut the next line that is not empty off *REST, which may be NULL. */
 char *gdb_next_line(char **rest);
+
+/* Cut the next word off the line *REST. At its end, that is empty. */
+char *gdb_next_word(char **rest);

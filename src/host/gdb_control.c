@@ -4,6 +4,7 @@
 #include "host/gdb_settings.h"
 #include "host/gdb_switch.h"
 #include "host/gdb_threads.h"
+#include "host/gdb_traps.h"
 #include "target/proc_status.h"
 
 #include <inttypes.h>
@@ -13,8 +14,9 @@ static struct {
 	bool busy;
 	int thread;
 	size_t level;
-	uint64_t catchpoint;
-	struct text undo, unmute, unbreak;
+	uint64_t catchpoint; /* for SIGSTOP */
+	bool pinned;
+	struct text undo, unmute, uncatch, unpin;
 	struct text said; /* by GDB, during the last run */
 } current;
 
@@ -54,11 +56,28 @@ static bool select_tid(int tid, struct error *err)
 	return number && gdb_threads_select(number, err);
 }
 
+static bool pin_traps(bool pinned, struct error *err)
+{
+	if (pinned == current.pinned)
+		return true;
+	current.pinned = pinned;
+	if (!pinned) {
+		gdb_settings_undo(&current.unpin);
+		return gdb_traps_renew(err);
+	}
+
+	/* The setting acts at the next change to any breakpoint. */
+	return gdb_settings_change("breakpoint always-inserted", "on",
+				   &current.unpin, err) &&
+	       gdb_capture(NULL, err, "enable %" PRIu64, current.catchpoint);
+}
+
 static void end(int tid)
 {
 	struct error ignored;
 
-	gdb_settings_undo(&current.unbreak);
+	gdb_settings_undo(&current.uncatch);
+	pin_traps(false, &ignored);
 	gdb_settings_undo(&current.unmute);
 	if (tid)
 		select_tid(tid, &ignored);
@@ -82,20 +101,37 @@ static bool note_breakpoint(struct text *undo, uint64_t *number,
 }
 
 /* Unlike `handle`, a catchpoint can stop without a word. */
-static bool catch_ours(int signal, struct error *err)
+static bool catch_alarm(struct error *err)
 {
-	return gdb_capture(NULL, err, "catch signal SIGSTOP %s",
-			   signal == SIGURG ? "SIGURG"
-			   : signal	    ? "SIGWINCH"
-					    : "") &&
+	return gdb_capture(NULL, err, "catch signal SIGSTOP") &&
 	       note_breakpoint(&current.undo, &current.catchpoint, err);
 }
 
-static bool begin(int signal, struct error *err)
+static bool check_allowed(const char *permission, struct error *err)
+{
+	return gdb_setting_is(permission, "on") ||
+	       error_set(err, "`set %s` is off", permission);
+}
+
+/* GDB would step the program, or only replay its past. */
+static bool check_not_recording(struct error *err)
+{
+	AUTO_TEXT struct text shown = { 0 };
+
+	return gdb_capture(&shown, err, "info record") &&
+	       (!strstr(text_string(&shown), "Active record target") ||
+		error_set(err,
+			  "GDB is recording the program, so it cannot run "
+			  "freely; first use `record goto end` and `record "
+			  "stop`"));
+}
+
+static bool begin(struct traps *traps, struct error *err)
 {
 	static const char *const settings[][2] = {
 		{ "follow-fork-mode", "parent" },
 		{ "detach-on-fork", "on" },
+		{ "schedule-multiple", "off" },
 		{ "print thread-events", "off" },
 		{ "print inferior-events", "off" },
 	};
@@ -103,13 +139,17 @@ static bool begin(int signal, struct error *err)
 	if (gdb_setting_is("non-stop", "on"))
 		return error_set(err,
 				 "the pmu commands need `set non-stop off`");
-	if (!gdb_switch_leave(err))
+	if (!check_allowed("may-write-memory", err) ||
+	    !check_allowed("may-insert-breakpoints", err) ||
+	    !check_allowed("may-interrupt", err))
+		return error_wrap(err, "GDB cannot run the program");
+	if (!check_not_recording(err) || !gdb_switch_leave(err))
 		return false;
 	current.busy = true;
 
-	bool ok = note_selection(err) &&
+	bool ok = note_selection(err) && gdb_traps_list(traps, err) &&
 		  gdb_settings_pass_signals(&current.undo, err) &&
-		  catch_ours(signal, err);
+		  catch_alarm(err);
 
 	for (size_t i = 0; ok && i < COUNT_OF(settings); i++)
 		ok = gdb_settings_change(settings[i][0], settings[i][1],
@@ -154,7 +194,9 @@ static bool resume(int *tid, bool alone, int signal, struct error *err)
 	ok = ok && gdb_capture(&current.said, err,
 			       "with confirm off -- with "
 			       "suppress-cli-notifications on -- %s",
-			       signal ? "signal SIGINT" : "continue");
+			       !signal		  ? "continue"
+			       : signal == SIGINT ? "signal SIGINT"
+						  : "signal SIGSTOP");
 	gdb_settings_undo(&undo);
 	return (ok || err->kind == ERROR_INTERRUPTED) && stopped_tid(tid, err);
 }
@@ -183,17 +225,19 @@ static bool drop_signal(struct error *err)
 	return gdb_insist("queue-signal 0", err);
 }
 
-static bool break_at(const uint64_t *addresses, size_t count, struct error *err)
+static bool catch_syscalls(const long *numbers, size_t count, struct error *err)
 {
-	gdb_settings_undo(&current.unbreak);
-	for (size_t i = 0; i < count; i++) {
-		uint64_t number;
+	AUTO_TEXT struct text list = { 0 };
+	uint64_t number;
 
-		if (!gdb_capture(NULL, err, "break *%#" PRIx64, addresses[i]) ||
-		    !note_breakpoint(&current.unbreak, &number, err))
-			return false;
-	}
-	return true;
+	gdb_settings_undo(&current.uncatch);
+	for (size_t i = 0; i < count; i++)
+		text_printf(&list, " %#lx", numbers[i]);
+	if (list.failed)
+		return error_no_memory(err);
+	return !count ||
+	       (gdb_capture(NULL, err, "catch syscall%s", text_string(&list)) &&
+		note_breakpoint(&current.uncatch, &number, err));
 }
 
 static bool mute(bool muted, struct error *err)
@@ -209,9 +253,10 @@ static bool forget_registers(struct error *err)
 	       gdb_insist("maintenance flush dcache", err);
 }
 
-static bool may_call(void)
+static bool may_call(struct error *err)
 {
-	return gdb_setting_is("may-call-functions", "on");
+	return check_allowed("may-call-functions", err) &&
+	       check_allowed("may-write-registers", err);
 }
 
 const struct control gdb_control = {
@@ -220,7 +265,8 @@ const struct control gdb_control = {
 	.resume = resume,
 	.relay = relay,
 	.drop_signal = drop_signal,
-	.break_at = break_at,
+	.catch_syscalls = catch_syscalls,
+	.pin_traps = pin_traps,
 	.mute = mute,
 	.forget_registers = forget_registers,
 	.may_call = may_call,

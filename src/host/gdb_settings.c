@@ -50,18 +50,6 @@ static bool is_left_alone(const char *name)
 	return !string_starts(name, "SIG");
 }
 
-static char *next_word(char **rest)
-{
-	*rest += strspn(*rest, " \t");
-
-	char *word = *rest;
-
-	*rest += strcspn(*rest, " \t");
-	if (**rest)
-		*(*rest)++ = '\0';
-	return word;
-}
-
 bool gdb_settings_pass_signals(struct text *undo, struct error *err)
 {
 	AUTO_TEXT struct text table = { 0 };
@@ -71,9 +59,9 @@ bool gdb_settings_pass_signals(struct text *undo, struct error *err)
 	if (!gdb_capture(&table, err, "info signals"))
 		return false;
 	for (char *rest = table.data, *row; (row = gdb_next_line(&rest));) {
-		const char *name = next_word(&row);
-		bool stops = string_is(next_word(&row), "Yes");
-		bool prints = string_is(next_word(&row), "Yes");
+		const char *name = gdb_next_word(&row);
+		bool stops = string_is(gdb_next_word(&row), "Yes");
+		bool prints = string_is(gdb_next_word(&row), "Yes");
 
 		if (prints && !is_left_alone(name))
 			text_printf(stops ? &stopping : &printing, " %s", name);
@@ -97,11 +85,11 @@ bool gdb_settings_mute(uint64_t spared, struct text *undo, struct error *err)
 		if (!isdigit((unsigned char)*row))
 			continue;
 
-		const char *number = next_word(&row);
+		const char *number = gdb_next_word(&row);
 		const char *word;
 
 		do
-			word = next_word(&row);
+			word = gdb_next_word(&row);
 		while (*word && strlen(word) > 1);
 		if (strchr(number, '.') || !string_is(word, "y") ||
 		    strtoull(number, NULL, 10) == spared)

@@ -12,19 +12,12 @@
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 
-static bool send_to(struct alarm *alarm, int tid, int signal)
-{
-	if (!signal || !proc_status_state(tid) ||
-	    proc_status_has(tid, "SigBlk", signal) ||
-	    syscall(SYS_tgkill, alarm->pid, tid, signal) != 0)
-		return false;
-	alarm->tid = tid;
-	return true;
-}
+enum {
+	TICK_MS = 100
+};
 
-static bool fire(struct alarm *alarm)
+static void fire(struct alarm *alarm)
 {
-	const int signals[] = { alarm->signal, SIGSTOP };
 	int tids[64] = { alarm->tid };
 	char path[32];
 
@@ -32,29 +25,34 @@ static bool fire(struct alarm *alarm)
 
 	long count = alarm->tid ? 1 : system_list(path, tids, COUNT_OF(tids));
 
-	for (size_t i = 0; i < COUNT_OF(signals); i++)
-		for (long j = 0; j < count && j < (long)COUNT_OF(tids); j++)
-			if (send_to(alarm, tids[j], signals[i]))
-				return true;
-	return false;
+	__atomic_store_n(&alarm->fired, true, __ATOMIC_RELEASE);
+	for (long i = 0; i < count && i < (long)COUNT_OF(tids); i++)
+		if (proc_status_state(tids[i]) &&
+		    syscall(SYS_tgkill, alarm->pid, tids[i], SIGSTOP) == 0) {
+			alarm->stopped_tid = tids[i];
+			return;
+		}
 }
 
+static int time_to_next_look(const struct alarm *alarm, uint64_t elapsed)
+{
+	int left = clock_timeout(elapsed, alarm->hurry_ns ?: alarm->after_ns);
+
+	return alarm->fired || left > TICK_MS ? TICK_MS : left ?: 1;
+}
+
+/* It fires until it is cancelled, since a SIGCONT discards our SIGSTOP. */
 static void *run(void *argument)
 {
 	struct alarm *alarm = argument;
 	struct pollfd cancel = { alarm->cancel_fd, POLLIN, 0 };
-	uint64_t deadline = clock_now() + alarm->after_ns;
+	uint64_t started = clock_now();
 
-	while (!alarm->fired) {
-		int timeout = clock_timeout(clock_now(), deadline);
-
-		if (poll(&cancel, 1, timeout && timeout < 100 ? timeout : 100) >
-		    0)
-			break;
-		if (clock_now() >= deadline ||
+	while (poll(&cancel, 1,
+		    time_to_next_look(alarm, clock_now() - started)) <= 0)
+		if (alarm->fired || clock_now() - started >= alarm->after_ns ||
 		    (alarm->tick && alarm->tick(alarm->context)))
-			alarm->fired = fire(alarm);
-	}
+			fire(alarm);
 	return NULL;
 }
 

@@ -2,108 +2,164 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "collect/table.h"
+#include "pmu/padding.h"
+#include "pmu/poke.h"
 #include "pmu/safe_point.h"
+#include "pmu/seccomp.h"
 
-#include <sys/mman.h>
+#include <signal.h>
 
 enum {
-	SCRATCH_SIZE = 1 << 19
+	/* glibc's, with which setuid reaches each thread, and waits for it. */
+	SIGNAL_SETXID = 33,
+	ERRNO_MAX = 4095,
 };
 
 static const uint64_t PATIENCE_NS = 10 * SECOND;
 
-static volatile sig_atomic_t deferred;
-
-uint64_t caller_function(const struct target *target, const char *name)
+static size_t stub_size(void)
 {
-	static const char *const libraries[] = { "libc.so.6", "libc-2.",
-						 "libdl", "libpthread" };
-	struct symbol symbol;
-
-	array_each (module, &target->modules)
-		for (size_t i = 0; i < COUNT_OF(libraries); i++)
-			if (string_starts(path_name(module->path),
-					  libraries[i]) &&
-			    module_symbol_named(module, name, &symbol))
-				return symbol.address;
-	return 0;
+	return machine_stub.end - machine_stub.code;
 }
 
-static bool has_returned(const struct caller *caller, uint64_t *result)
+static uint64_t address_of(const struct caller *caller, const uint8_t *label)
+{
+	return caller->code + (label - machine_stub.code);
+}
+
+static bool read_frame(const struct caller *caller, struct stub_frame *frame)
+{
+	return peek(caller->runner->memory, caller->frame, frame,
+		    sizeof(*frame));
+}
+
+/*
+ * The way out of a system call is the later of two stops at one pc. Only there
+ * may the registers be replaced.
+ */
+static bool is_at(const struct caller *caller, const uint8_t *label)
 {
 	struct machine_place place;
+	struct stub_frame frame;
 
-	if (caller->runner->stop != STOP_TRAP ||
-	    caller->runner->tid != caller->tid ||
-	    !machine_where(caller->tid, &place) ||
-	    place.pc != caller->return_to)
-		return false;
-	*result = place.result;
+	return machine_where(caller->tid, &place) &&
+	       place.pc == address_of(caller, label) && !place.entering &&
+	       read_frame(caller, &frame) && !frame.function;
+}
+
+/* Ctrl-C and SIGSTOP wait: the calls take only a moment. */
+static bool run_to(struct caller *caller, const uint8_t *label,
+		   struct error *err)
+{
+	struct runner *runner = caller->runner;
+	uint64_t deadline = clock_now() + PATIENCE_NS;
+
+	caller->paused = false;
+	do {
+		if (clock_now() > deadline)
+			return error_set(err, "a call did not return");
+		if (!runner_run(runner, 0, (struct alarm){ .after_ns = SECOND },
+				err))
+			return false;
+		if (runner->stop >= STOP_TRAP)
+			return error_set(err, "the program %s during a call",
+					 runner->exited ? "exited"
+							: "got a signal");
+	} while (!is_at(caller, label));
+	caller->paused = label == machine_stub.paused;
 	return true;
 }
 
-static bool call(struct caller *caller, uint64_t function,
-		 const uint64_t arguments[MACHINE_ARGUMENTS], uint64_t *result,
-		 struct error *err)
+/*
+ * Take the thread out of a call that hangs, or that has crashed, as on a heap
+ * that was already damaged. The program may yet live.
+ */
+static void abandon_call(struct caller *caller)
 {
 	struct runner *runner = caller->runner;
+	bool crashed = runner->stop >= STOP_TRAP;
+	struct machine_place place;
+	struct stub_frame frame;
+	struct error ignored;
 
-	if (!machine_call(caller->tid, function, arguments, caller->sp,
-			  caller->return_to))
-		return error_set(err, "cannot set up a call: %m");
-	caller->broken = true;
-	if (!runner->control->forget_registers(err))
-		return false;
-	do {
-		if (!runner_run(runner, 0,
-				(struct alarm){ .after_ns = PATIENCE_NS }, err))
-			return false;
-		if (runner->stop == STOP_TIME)
-			return error_set(err, "a call did not return");
-		if (runner->stop < STOP_SIGNAL)
-			continue;
-		if (runner->tid == caller->tid)
-			runner->control->drop_signal(err);
-		else
-			runner_keep(runner);
-		return error_set(err, "the program %s during a call",
-				 runner->exited ? "exited" : "got a signal");
-	} while (!has_returned(caller, result));
-	caller->broken = false;
-	return true;
+	if ((crashed && runner->tid != caller->tid) ||
+	    !read_frame(caller, &frame) || frame.function ||
+	    !machine_where(caller->tid, &place) || place.entering ||
+	    place.sp - caller->scratch >= STUB_SCRATCH_SIZE)
+		return;
+	caller->paused = (!crashed || runner->control->drop_signal(&ignored)) &&
+			 machine_enter(caller->tid,
+				       address_of(caller, machine_stub.paused),
+				       caller->frame) &&
+			 runner->control->forget_registers(&ignored);
 }
 
 bool caller_call(struct caller *caller, uint64_t function, uint64_t first,
 		 uint64_t second, uint64_t *result, struct error *err)
 {
-	return call(caller, function,
-		    (uint64_t[MACHINE_ARGUMENTS]){ first, second }, result,
-		    err);
-}
+	int memory = caller->runner->memory;
+	struct stub_frame frame = { .arguments = { first, second } };
 
-static void defer(int signal)
-{
-	deferred = signal;
-}
-
-static bool add_scratch(struct caller *caller, uint64_t function,
-			struct error *err)
-{
-	const uint64_t arguments[MACHINE_ARGUMENTS] = {
-		0,
-		SCRATCH_SIZE,
-		PROT_READ | PROT_WRITE,
-		MAP_PRIVATE | MAP_ANONYMOUS,
-		-1,
-	};
-	uint64_t address;
-
-	if (!call(caller, function, arguments, &address, err))
+	/* The function comes last: once it is there, the call will be made. */
+	if (!poke(memory,
+		  caller->frame + offsetof(struct stub_frame, arguments),
+		  frame.arguments, sizeof(frame.arguments), err) ||
+	    !poke_word(memory,
+		       caller->frame + offsetof(struct stub_frame, function),
+		       function, err))
 		return false;
-	if (address == UINT64_MAX)
+	if (!run_to(caller, machine_stub.paused, err)) {
+		caller->broken = true;
+		abandon_call(caller);
+		return false;
+	}
+	read_frame(caller, &frame);
+	*result = frame.result;
+	return true;
+}
+
+/* A handler must not run in the middle of dlopen, but that of a crash may. */
+static uint64_t signals_to_block(void)
+{
+	static const int spared[] = { SIGSEGV, SIGBUS, SIGILL,	     SIGFPE,
+				      SIGTRAP, SIGSYS, SIGNAL_SETXID };
+	uint64_t set = UINT64_MAX;
+
+	for (size_t i = 0; i < COUNT_OF(spared); i++)
+		set &= ~(UINT64_C(1) << (spared[i] - 1));
+	return set;
+}
+
+/* Until the last step, which is one system call, the program is as it was. */
+static bool enter_stub(struct caller *caller, struct error *err)
+{
+	struct stub_frame frame = { .signals_to_block = signals_to_block() };
+	int memory = caller->runner->memory;
+	struct machine_place place;
+
+	if (!machine_where(caller->tid, &place) ||
+	    !machine_save(caller->tid, &caller->saved, &frame))
+		return error_set(err, "cannot read the registers: %m");
+	caller->frame = (place.sp - STUB_RED_ZONE - sizeof(frame)) &
+			-(uint64_t)STUB_FRAME_ALIGN;
+	if (!peek(memory, caller->code, caller->padding, stub_size()))
+		return error_set(err, "cannot read the program's code");
+	return poke(memory, caller->code, machine_stub.code, stub_size(),
+		    err) &&
+	       poke(memory, caller->frame, &frame, sizeof(frame), err) &&
+	       (machine_enter(caller->tid, caller->code, caller->frame) ||
+		error_set(err, "cannot set the registers: %m")) &&
+	       caller->runner->control->forget_registers(err);
+}
+
+static bool find_scratch(struct caller *caller, struct error *err)
+{
+	struct stub_frame frame;
+
+	if (!read_frame(caller, &frame) || -frame.scratch <= ERRNO_MAX)
 		return error_set(err, "the program can map no more memory");
-	caller->scratch = address;
-	caller->sp = address + SCRATCH_SIZE;
+	caller->scratch = frame.scratch;
 	return true;
 }
 
@@ -112,59 +168,51 @@ bool caller_begin(struct caller *caller, struct runner *runner,
 {
 	const struct target *target = snapshot->runtime.target;
 	const struct control *control = runner->control;
-	uint64_t map = caller_function(target, "mmap");
-	struct sigaction deferring = { .sa_handler = defer };
-	struct machine_place place;
+	const long marker = MARKER_SYSCALL;
 	struct error later;
 
-	*caller =
-		(struct caller){ .runner = runner,
-				 .return_to = target->entry,
-				 .munmap = caller_function(target, "munmap") };
-	if (target->arch != machine_arch || !map || !caller->munmap)
+	*caller = (struct caller){ .runner = runner };
+	if (target->arch != machine_stub.arch)
 		return error_set(err, "functions can be called only in x86-64 "
-				      "programs that load the GNU C library");
-	if (!control->may_call())
-		return error_set(err, "`set may-call-functions` is off");
-	if (!safe_point_reach(runner, snapshot, &caller->tid, err))
+				      "programs");
+	caller->code = padding_find(target, stub_size());
+	if (!caller->code)
+		return error_set(err, "the program's code has no unused bytes "
+				      "for the instructions that call dlopen");
+	if (!control->may_call(err))
 		return false;
-	if (!machine_save(caller->tid, &caller->saved) ||
-	    !machine_where(caller->tid, &place))
-		return error_set(err, "cannot read the registers: %m");
-	caller->sp = caller->own_sp = place.sp;
-
-	/* On these the debugger detaches, which must wait for the registers. */
-	sigaction(SIGTERM, &deferring, &caller->on_term);
-	sigaction(SIGHUP, &deferring, &caller->on_hangup);
-	if (control->mute(true, err) &&
-	    control->break_at(&caller->return_to, 1, err) &&
-	    add_scratch(caller, map, err))
+	if (safe_point_reach(runner, snapshot, &caller->tid, err) &&
+	    seccomp_check_thread(caller->tid, err) &&
+	    control->catch_syscalls(NULL, 0, err) &&
+	    runner_mute(runner, true, err) &&
+	    control->catch_syscalls(&marker, 1, err) &&
+	    enter_stub(caller, err) &&
+	    run_to(caller, machine_stub.paused, err) &&
+	    find_scratch(caller, err))
 		return true;
 	caller_end(caller, &later);
 	return false;
 }
 
+/* Stop at the very place where it was, and leave no trace. */
+static bool leave_stub(struct caller *caller, struct error *err)
+{
+	return run_to(caller, machine_stub.left, err) &&
+	       (machine_restore(caller->tid, &caller->saved) ||
+		error_set(err, "cannot restore the registers: %m")) &&
+	       caller->runner->control->forget_registers(err) &&
+	       poke(caller->runner->memory, caller->code, caller->padding,
+		    stub_size(), err);
+}
+
+/* A stub that is not paused ends by itself, when the program next runs. */
 bool caller_end(struct caller *caller, struct error *err)
 {
-	const struct control *control = caller->runner->control;
-	uint64_t result;
-	bool ok = true;
+	struct runner *runner = caller->runner;
+	bool ok = !caller->paused || leave_stub(caller, err);
 
-	caller->sp = caller->own_sp;
-	if (caller->scratch && !caller->broken)
-		ok = caller_call(caller, caller->munmap, caller->scratch,
-				 SCRATCH_SIZE, &result, err);
-	if (!caller->runner->exited &&
-	    !machine_restore(caller->tid, &caller->saved))
-		ok = error_set(err, "cannot restore the registers: %m");
-	ok &= control->forget_registers(err);
-	ok &= control->break_at(NULL, 0, err);
-	ok &= control->mute(false, err);
-
-	sigaction(SIGTERM, &caller->on_term, NULL);
-	sigaction(SIGHUP, &caller->on_hangup, NULL);
-	if (deferred)
-		raise(deferred);
-	deferred = 0;
-	return ok;
+	if (runner->stop >= STOP_TRAP && !runner->kept_tid && !runner->exited)
+		runner_keep(runner);
+	ok &= runner->control->catch_syscalls(NULL, 0, err);
+	return runner_mute(runner, false, err) && ok;
 }

@@ -1,18 +1,17 @@
 /*
- * Calling functions in a program, on a thread that is at a safe point and on a
- * stack made for the purpose.
+ * Calling functions in a program, on a thread that is at a safe point. They go
+ * through the stub that machine.h describes, so the thread finds its own way
+ * back if we die at any moment.
  *
- * GDB's own calls would use the coroutine's stack, which may have no room. A
- * signal or Ctrl-C abandons them, perhaps with malloc's lock held, and before
- * version 14 they fail on CPUs with AMX.
+ * GDB's own calls need GDB to undo them. They also use the coroutine's stack,
+ * which may have no room, and a signal or Ctrl-C abandons them, perhaps with
+ * malloc's lock held.
  */
 #pragma once
 
 #include "coro/snapshot.h"
 #include "pmu/machine.h"
 #include "pmu/runner.h"
-
-#include <signal.h>
 
 enum {
 	CALLER_DATA_SIZE = 1 << 16,
@@ -21,16 +20,13 @@ enum {
 struct caller {
 	struct runner *runner;
 	int tid;
-	uint64_t return_to, munmap;
-	uint64_t scratch; /* CALLER_DATA_SIZE bytes, then a stack */
-	uint64_t sp, own_sp;
-	bool broken; /* a call was abandoned */
+	uint64_t code, frame; /* where the stub and its frame are */
+	uint64_t scratch;     /* CALLER_DATA_SIZE bytes, then a stack */
+	bool paused;	      /* the stub waits for the next function */
+	bool broken;	      /* a call has not returned, so make no more */
 	struct machine_state saved;
-	struct sigaction on_term, on_hangup;
+	uint8_t padding[STUB_SIZE_MAX]; /* what was there before the stub */
 };
-
-/* The function NAME of the C library, or 0. */
-uint64_t caller_function(const struct target *target, const char *name);
 
 /*
  * Run SNAPSHOT's program to a safe point, and prepare. It needs caller_end

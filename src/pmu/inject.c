@@ -1,10 +1,11 @@
 #include "pmu/inject.h"
 
 #include "base/text.h"
-#include "collect/system.h"
+#include "base/util.h"
 #include "pmu/caller.h"
+#include "pmu/libc.h"
+#include "pmu/poke.h"
 #include "target/proc_status.h"
-#include "target/process.h"
 
 #include <dlfcn.h>
 #include <linux/capability.h>
@@ -59,30 +60,16 @@ static char *find_agent(void)
 	return realpath(text_string(&path), NULL);
 }
 
-static bool check_program(const struct runner *runner,
-			  const struct target *target, struct error *err)
+static bool check_program(const struct target *target, struct error *err)
 {
-	int tid = target->threads.items[0].tid;
-
-	if (!caller_function(target, "dlopen") ||
-	    !caller_function(target, "pthread_create"))
+	if (!libc_function(target, "dlopen") ||
+	    !libc_function(target, "pthread_create"))
 		return error_set(err,
 				 "the program is static, or has not loaded "
 				 "glibc's dlopen and pthread_create");
-	if (!runner->signal)
-		return error_set(err,
-				 "the program handles both SIGURG and "
-				 "SIGWINCH, one of which the helper needs");
-	if (!is_same_file(tid, "", "/proc/self", "/ns/pid"))
-		return error_set(err, "the program is in a container");
-
-	/* Such a filter may kill it for calling perf_event_open. */
-	if (proc_status_number(tid, "Seccomp", 10) >
-		    proc_status_number(getpid(), "Seccomp", 10) ||
-	    proc_status_number(tid, "Seccomp_filters", 10) >
-		    proc_status_number(getpid(), "Seccomp_filters", 10))
-		return error_set(err, "the program has a seccomp filter");
-	return true;
+	return is_same_file(target->threads.items[0].tid, "", "/proc/self",
+			    "/ns/pid") ||
+	       error_set(err, "the program is in a container");
 }
 
 /* Damage to the anchor must not make the program jump just anywhere. */
@@ -100,11 +87,13 @@ static bool check_anchor(const struct target *target,
 static bool refresh(const struct caller *caller, uint64_t address,
 		    struct table_anchor *anchor, struct error *err)
 {
-	if (!system_read(caller->tid, address, anchor, sizeof(*anchor)) ||
-	    anchor->self != address)
+	struct table_anchor now;
+
+	if (!peek(caller->runner->memory, address, &now, sizeof(now)) ||
+	    now.self != address)
 		return error_set(err, "the agent has not started");
-	return anchor->plan_size == sizeof(struct plan) ||
-	       error_set(err, "the agent there is of another release");
+	*anchor = now;
+	return true;
 }
 
 static bool open_agent(struct caller *caller, const struct target *target,
@@ -112,12 +101,12 @@ static bool open_agent(struct caller *caller, const struct target *target,
 		       struct error *err)
 {
 	static const char name[] = "stplugin_anchor";
+	int memory = caller->runner->memory;
 	uint64_t handle;
 	uint64_t address;
 
-	if (!process_write(caller->tid, caller->scratch, path, strlen(path) + 1,
-			   err) ||
-	    !caller_call(caller, caller_function(target, "dlopen"),
+	if (!poke(memory, caller->scratch, path, strlen(path) + 1, err) ||
+	    !caller_call(caller, libc_function(target, "dlopen"),
 			 caller->scratch, RTLD_NOW | RTLD_LOCAL, &handle, err))
 		return false;
 	if (!handle)
@@ -126,17 +115,11 @@ static bool open_agent(struct caller *caller, const struct target *target,
 				 "must be able to read",
 				 path);
 
-	bool ok = process_write(caller->tid, caller->scratch, name,
-				sizeof(name), err) &&
-		  caller_call(caller, caller_function(target, "dlsym"), handle,
-			      caller->scratch, &address, err) &&
-		  process_write(caller->tid,
-				address + offsetof(struct table_anchor, handle),
-				&handle, sizeof(handle), err) &&
-		  refresh(caller, address, anchor, err);
-
 	anchor->handle = handle;
-	return ok;
+	return poke(memory, caller->scratch, name, sizeof(name), err) &&
+	       caller_call(caller, libc_function(target, "dlsym"), handle,
+			   caller->scratch, &address, err) &&
+	       refresh(caller, address, anchor, err);
 }
 
 static bool start_helper(struct caller *caller, const struct plan *plan,
@@ -144,11 +127,14 @@ static bool start_helper(struct caller *caller, const struct plan *plan,
 {
 	uint64_t cause;
 
-	if (!refresh(caller, anchor->self, anchor, err) ||
-	    (anchor->table &&
+	if (!refresh(caller, anchor->self, anchor, err))
+		return false;
+	if (anchor->plan_size != sizeof(*plan))
+		return error_set(err, "the agent there is of another release");
+	if ((anchor->table &&
 	     !caller_call(caller, anchor->end, 0, 0, &cause, err)) ||
-	    !process_write(caller->tid, caller->scratch, plan, sizeof(*plan),
-			   err) ||
+	    !poke(caller->runner->memory, caller->scratch, plan, sizeof(*plan),
+		  err) ||
 	    !caller_call(caller, anchor->begin, caller->scratch, false, &cause,
 			 err))
 		return false;
@@ -164,7 +150,7 @@ static bool close_agent(struct caller *caller, const struct target *target,
 	uint64_t result;
 
 	return !anchor->handle ||
-	       caller_call(caller, caller_function(target, "dlclose"),
+	       caller_call(caller, libc_function(target, "dlclose"),
 			   anchor->handle, 0, &result, err);
 }
 
@@ -177,8 +163,7 @@ bool inject_load(struct runner *runner, struct snapshot *snapshot,
 	struct caller caller;
 	struct error later;
 
-	if (!check_program(runner, target, err) ||
-	    !check_anchor(target, anchor, err))
+	if (!check_program(target, err) || !check_anchor(target, anchor, err))
 		return false;
 	if (!anchor->self && !path)
 		return error_set(err, "%s is not installed", AGENT_NAME);

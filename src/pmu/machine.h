@@ -1,35 +1,73 @@
-/* The registers of a traced thread, for making it call a function. */
+/*
+ * The stub: a few instructions through which a thread of the program calls
+ * functions for us. It holds its own way back, so it needs no debugger:
+ *
+ *     save the vector registers; block signals; map a scratch stack
+ *     repeat
+ *         make the system call MARKER_SYSCALL      (the stub has "paused")
+ *         take the frame's function; if there is none, leave the loop
+ *         call it on the scratch stack, and store its result in the frame
+ *     unmap the stack; restore the signal mask and the vector registers
+ *     make the system call MARKER_SYSCALL          (the stub has "left")
+ *     restore the other registers from the frame, and jump back
+ *
+ * The debugger catches that system call, and puts the next function into the
+ * frame while the thread is stopped. If it has died, the frame stays empty.
+ */
 #pragma once
 
 #include "arch/arch.h"
 
 enum {
-	MACHINE_ARGUMENTS = 6,
-	MACHINE_SET_MAX = 1 << 14,
+	STUB_SCRATCH_SIZE = 1 << 19,
+	STUB_SIZE_MAX = 512,
+	STUB_RED_ZONE = 128,
+	STUB_FRAME_ALIGN = 64,
 };
 
-/* The ABI for which the rest works, or NULL. It is the host's own. */
-extern const struct arch *const machine_arch;
+/* It lies on the thread's own stack. The stub knows these offsets. */
+struct stub_frame {
+	uint64_t function; /* the stub clears it as it begins the call */
+	uint64_t arguments[2];
+	uint64_t result;
+	uint64_t scratch; /* mmap's result, which may be a negated errno */
+	uint64_t signals_to_block, usual_mask;
+	uint64_t unused;
+	uint8_t vector_registers[544];
+	uint64_t way_back[36];
+};
+
+struct stub {
+	const struct arch *arch; /* the host's own; NULL if it has no stub */
+	const uint8_t *code, *paused, *left, *end;
+
+	/* The system calls in which a scheduler waits for events. */
+	const long *waits;
+	size_t wait_count;
+};
+
+extern const struct stub machine_stub;
 
 struct machine_state {
-	struct {
-		uint8_t bytes[MACHINE_SET_MAX];
-		size_t size;
-	} sets[2];
+	uint64_t words[36];
 };
 
 struct machine_place {
 	uint64_t pc, sp;
-	uint64_t result; /* of a function that has just returned */
-	bool waiting;	 /* it was stopped in poll, select or epoll_wait */
+	bool entering; /* a system call, which has yet to run */
+	bool waited;   /* it is on its way out of one of the stub's WAITS */
 };
 
-/* Each leaves errno set. */
+/* Each of these takes a thread that is stopped, and leaves errno set. */
 bool machine_where(int tid, struct machine_place *out);
-bool machine_save(int tid, struct machine_state *out);
-bool machine_restore(int tid, struct machine_state *state);
 
-/* Make TID call FUNCTION, with its frames below SP, and return to RETURN_TO. */
-bool machine_call(int tid, uint64_t function,
-		  const uint64_t arguments[MACHINE_ARGUMENTS], uint64_t sp,
-		  uint64_t return_to);
+/*
+ * Note how a thread that has waited is to go on, in STATE and in FRAME. A wait
+ * that was cut short then fails with EINTR.
+ */
+bool machine_save(int tid, struct machine_state *state,
+		  struct stub_frame *frame);
+bool machine_restore(int tid, const struct machine_state *state);
+
+/* Send it to PC in the stub, with its frame at FRAME, in one step. */
+bool machine_enter(int tid, uint64_t pc, uint64_t frame);

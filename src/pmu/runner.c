@@ -3,10 +3,16 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "collect/table.h"
+#include "pmu/poke.h"
 #include "target/proc_status.h"
 
+#include <errno.h>
 #include <sys/ptrace.h>
+
+enum {
+	/* In si_code, for a stop at a system call. */
+	TRAP_OF_SYSCALL = SIGTRAP | 0x80
+};
 
 static bool read_signal(int tid, siginfo_t *out)
 {
@@ -37,113 +43,192 @@ bool runner_may_run(const struct target *target, struct error *err)
 bool runner_begin(struct runner *runner, const struct control *control,
 		  const struct target *target, struct error *err)
 {
-	static const int ignored[] = { SIGURG, SIGWINCH };
-
-	*runner = (struct runner){ .pid = target->pid };
-	for (size_t i = 0; i < COUNT_OF(ignored) && !runner->signal; i++)
-		if (!proc_status_has(target->threads.items[0].tid, "SigCgt",
-				     ignored[i]))
-			runner->signal = ignored[i];
-	if (!control->begin(runner->signal, err))
+	*runner = (struct runner){
+		.pid = target->pid,
+		.memory = poke_open(target, err),
+	};
+	if (runner->memory < 0)
 		return false;
-	runner->control = control;
-	return true;
+	if (control->begin(&runner->traps, err)) {
+		runner->control = control;
+		if (guard_start(&runner->guard, runner->pid, runner->memory,
+				&runner->traps, err))
+			return true;
+		runner_end(runner);
+		return false;
+	}
+	array_fini(&runner->traps.list);
+	close(runner->memory);
+	return false;
 }
 
 void runner_end(struct runner *runner)
 {
-	if (runner->control)
-		runner->control->end(runner->kept_tid);
+	if (!runner->control)
+		return;
+	runner->control->end(runner->kept_tid);
 	runner->control = NULL;
+	guard_stop(&runner->guard);
+	array_fini(&runner->traps.list);
+	close(runner->memory);
 }
 
-bool runner_is_helper(int tid)
+/*
+ * GDB has a breakpoint of its own in the dynamic loader. If it died while a
+ * thread was there, that would end the program. So we take it out, unless the
+ * user's breakpoints need GDB to know which libraries are loaded.
+ */
+static bool place_traps(struct runner *runner, struct error *err)
 {
-	char name[16];
+	bool pins = runner->muted || !runner->traps.user_has_some;
 
-	return proc_status_text(tid, "Name", name, sizeof(name)) &&
-	       string_is(name, HELPER_NAME);
+	if (pins != runner->pinned && !runner->control->pin_traps(pins, err))
+		return false;
+	runner->pinned = pins;
+	if (pins)
+		traps_lift(&runner->traps, runner->memory, false);
+	return true;
 }
 
-/* False where the signal is the program's own, and is not to stop it. */
-static bool classify(struct runner *runner, const siginfo_t *info)
+bool runner_mute(struct runner *runner, bool muted, struct error *err)
 {
-	int signal = info->si_signo;
-	bool direct = info->si_code == SI_TKILL;
-	/* A sender outside the program's namespace shows as 0. */
-	bool from_us = !info->si_pid || info->si_pid == getpid();
+	runner->muted = muted;
+	if (muted)
+		return runner->control->mute(true, err) &&
+		       place_traps(runner, err);
 
-	if (direct && from_us &&
-	    (signal == runner->signal || signal == SIGSTOP))
+	bool ok = place_traps(runner, err);
+
+	return runner->control->mute(false, err) && ok;
+}
+
+/* A sender outside the program's namespace shows as 0. */
+static bool is_from_us(const siginfo_t *info)
+{
+	return !info->si_pid || info->si_pid == getpid();
+}
+
+/*
+ * Set RUNNER's stop from the signal that its thread has stopped with. False if
+ * that is to end nothing; *PASS is then the signal to go on with, or 0.
+ */
+static bool classify(struct runner *runner, const struct alarm *alarm,
+		     int *pass)
+{
+	siginfo_t info;
+
+	*pass = 0;
+	if (!read_signal(runner->tid, &info)) {
+		/* EINVAL is a thread that joins the stop of its process. */
+		runner->stop = errno == EINVAL ? STOP_JOB : STOP_THREAD_GONE;
+		return runner->stop != STOP_JOB || runner->job_stopped;
+	}
+	switch (info.si_signo) {
+	case SIGSTOP:
 		runner->stop = STOP_TIME;
-	else if (signal == runner->signal)
-		runner->stop = STOP_HELPER;
-	else if (signal == SIGINT)
+		if (info.si_code == SI_TKILL && is_from_us(&info))
+			return alarm_has_fired(alarm);
+
+		/* Only the kernel can remember it through our death. */
+		guard_note_job_stop(&runner->guard);
+		runner->job_stopped = true;
+		*pass = SIGSTOP;
+		return false;
+	case SIGINT:
+		/* Ctrl-C comes from the terminal, or from the debugger. */
 		runner->stop = STOP_INTERRUPT;
-	else
-		runner->stop = signal == SIGTRAP ? STOP_TRAP : STOP_SIGNAL;
-
-	if (runner->stop == STOP_HELPER)
-		return direct && runner_is_helper(runner->tid);
-
-	/* Ctrl-C comes from the terminal, or is passed on by the debugger. */
-	return signal != SIGINT || from_us;
+		*pass = SIGINT;
+		return is_from_us(&info);
+	case SIGTRAP:
+		runner->stop = info.si_code == TRAP_OF_SYSCALL ? STOP_SYSCALL
+							       : STOP_TRAP;
+		return true;
+	default:
+		runner->stop = STOP_SIGNAL;
+		return true;
+	}
 }
 
-static bool run_to_stop(struct runner *runner, int tid, struct error *err)
+static bool run_to_stop(struct runner *runner, const struct alarm *alarm,
+			struct error *err)
 {
 	const struct control *control = runner->control;
-	siginfo_t info = { 0 };
 
-	do {
-		runner->tid = tid;
-		if (!control->resume(&runner->tid, tid != 0,
-				     info.si_signo == SIGINT ? SIGINT : 0, err))
+	for (int pass = 0;;) {
+		runner->tid = alarm->tid;
+		if (!control->resume(&runner->tid, alarm->tid != 0, pass, err))
 			return false;
-		if (!runner->tid || !read_signal(runner->tid, &info)) {
-			runner->exited = !runner->tid;
-			runner->stop =
-				runner->exited ? STOP_EXITED : STOP_THREAD_GONE;
+		runner->exited = !runner->tid;
+		runner->stop = STOP_EXITED;
+
+		bool ends = runner->exited || classify(runner, alarm, &pass);
+
+		if ((runner->stop == STOP_TIME || runner->stop == STOP_JOB) &&
+		    !pass && !control->drop_signal(err))
+			return false;
+		if (ends)
 			return true;
-		}
-	} while (!classify(runner, &info));
-	runner->interrupted |= runner->stop == STOP_INTERRUPT;
-	return runner->stop > STOP_HELPER || control->drop_signal(err);
+	}
+}
+
+/* Return the thread that ALARM has signalled, 0 for none, or -1 on failure. */
+static int run_once(struct runner *runner, int tid, struct alarm alarm,
+		    struct error *err)
+{
+	alarm.pid = runner->pid;
+	alarm.tid = tid;
+	if (!alarm_start(&alarm, err))
+		return -1;
+
+	bool ok = run_to_stop(runner, &alarm, err);
+
+	alarm_stop(&alarm);
+
+	/* From here on, Ctrl-C ends the window and not the cleaning up. */
+	runner->interrupted |=
+		interrupt_pending || runner->stop == STOP_INTERRUPT;
+	interrupt_pending = false;
+	return ok ? alarm.stopped_tid : -1;
+}
+
+/*
+ * Whether something else came before our SIGSTOP, which thread TID has yet to
+ * take. If TID stopped for another reason while the debugger was stopping it,
+ * the debugger expects that signal itself. A crash must not be run on.
+ */
+static bool owes_stop(const struct runner *runner, int tid)
+{
+	siginfo_t info;
+
+	if (!tid || runner->exited || !proc_status_has(tid, "SigPnd", SIGSTOP))
+		return false;
+	if (read_signal(tid, &info) && info.si_signo != SIGSTOP)
+		return tid == runner->tid && runner->stop != STOP_SIGNAL;
+	return true;
 }
 
 bool runner_run(struct runner *runner, int tid, struct alarm alarm,
 		struct error *err)
 {
-	alarm.pid = runner->pid;
-	alarm.tid = tid;
-	alarm.signal = runner->signal;
-	if (!alarm_start(&alarm, err))
+	if (!place_traps(runner, err))
 		return false;
 
-	bool ok = run_to_stop(runner, tid, err);
+	int signalled = run_once(runner, tid, alarm, err);
+	enum stop first_stop = runner->stop;
+	int first_tid = runner->tid;
 
-	alarm_stop(&alarm);
+	/* It takes the signal before it runs any instruction. */
+	while (signalled > 0 && owes_stop(runner, signalled)) {
+		struct alarm spent = { .after_ns = SECOND, .fired = true };
 
-	/* From here on, Ctrl-C ends the window and not the cleaning up. */
-	runner->interrupted |= interrupt_pending;
-	interrupt_pending = false;
-	if (!ok || !alarm.fired || runner->stop == STOP_TIME ||
-	    !proc_status_state(alarm.tid))
-		return ok;
-
-	/* Something else came first, and our signal is still to be taken. */
-	struct runner first = *runner;
-
-	alarm = (struct alarm){ .pid = alarm.pid,
-				.tid = alarm.tid,
-				.after_ns = SECOND };
-	if (!alarm_start(&alarm, err))
-		return false;
-	ok = run_to_stop(runner, alarm.tid, err);
-	alarm_stop(&alarm);
-	runner->stop = first.stop;
-	runner->tid = first.tid;
-	return ok;
+		if (run_once(runner, signalled, spent, err) < 0)
+			return false;
+	}
+	if (first_stop > runner->stop) {
+		runner->stop = first_stop;
+		runner->tid = first_tid;
+	}
+	return signalled >= 0;
 }
 
 void runner_keep(struct runner *runner)

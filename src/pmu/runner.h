@@ -3,22 +3,27 @@
 
 #include "pmu/alarm.h"
 #include "pmu/control.h"
+#include "pmu/guard.h"
 #include "target/target.h"
 
 enum stop {
 	STOP_TIME,	/* our alarm */
-	STOP_HELPER,	/* the agent's report */
-	STOP_TRAP,	/* a breakpoint, ours or the user's */
+	STOP_SYSCALL,	/* one that the user or we have the debugger catch */
+	STOP_JOB,	/* someone's SIGSTOP, which the program has taken */
 	STOP_INTERRUPT, /* Ctrl-C */
-	STOP_SIGNAL,	/* one that the user wants to stop for */
 	STOP_THREAD_GONE,
+	STOP_TRAP,   /* a breakpoint of the user's */
+	STOP_SIGNAL, /* one that the user wants to stop for */
 	STOP_EXITED,
 };
 
 struct runner {
 	const struct control *control; /* NULL until it has begun */
 	int pid;
-	int signal; /* one that the program ignores, or 0 */
+	int memory; /* its /proc/PID/mem, which fails after an exec */
+	struct traps traps;
+	struct guard guard;
+	bool muted, pinned;
 
 	/* Of the last run. */
 	enum stop stop;
@@ -27,6 +32,12 @@ struct runner {
 	/* A stop that is the user's: the program must stay there. 0 if none. */
 	int kept_tid;
 	bool exited, interrupted;
+
+	/*
+	 * It has taken someone's SIGSTOP. A debugger can run it all the same,
+	 * and the kernel stops it at the detach, unless SIGCONT has come.
+	 */
+	bool job_stopped;
 };
 
 /* Take TARGET over from the user, and give it back. */
@@ -37,6 +48,9 @@ void runner_end(struct runner *runner);
 /* Why the stopped TARGET must not be run, or true. */
 bool runner_may_run(const struct target *target, struct error *err);
 
+/* While MUTED, the program runs with no breakpoint in it. */
+bool runner_mute(struct runner *runner, bool muted, struct error *err);
+
 /*
  * Run only the thread TID, or all if it is 0, for at most ALARM's time. The
  * rest of ALARM is filled in here.
@@ -46,6 +60,3 @@ bool runner_run(struct runner *runner, int tid, struct alarm alarm,
 
 /* The last stop is not ours. Tell the user of it, and stay there. */
 void runner_keep(struct runner *runner);
-
-/* Whether thread TID has the helper's name. */
-bool runner_is_helper(int tid);

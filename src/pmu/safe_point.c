@@ -2,52 +2,21 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "collect/system.h"
+#include "pmu/libc.h"
 #include "pmu/machine.h"
+#include "target/process.h"
+
+#include <stdio.h>
 
 enum {
-	PCS_MAX = 16
+	PATIENCE_MS = 500,
+	/* A wait that has begun is cut short after this long. */
+	RUN_MS = 10,
+	/* For the stub's frame, and for a signal handler below it. */
+	STACK_NEEDED = 16 << 10,
+	THREADS_MAX = 1 << 15,
 };
-
-/* A program that has just gone idle will resume nothing, so look again soon. */
-static const unsigned waits_ms[] = { 10, 40, 150, 300 };
-
-struct resumptions {
-	uint64_t pcs[PCS_MAX];
-	size_t count;
-};
-
-static bool is_among(const struct resumptions *known, uint64_t pc)
-{
-	for (size_t i = 0; i < known->count; i++)
-		if (known->pcs[i] == pc)
-			return true;
-	return false;
-}
-
-/* A damaged context must not put a breakpoint just anywhere. */
-static bool is_resumption(const struct runtime *runtime, uint64_t pc)
-{
-	const struct module *module = target_module_at(runtime->target, pc);
-	struct symbol function;
-	uint8_t opcode;
-
-	return module && (!runtime->module || module == runtime->module) &&
-	       (!module_symbol_at(module, pc, &function) ||
-		runtime_owns_function(function.name)) &&
-	       target_read_code(runtime->target, pc - 5, &opcode, 1) &&
-	       opcode == 0xe8;
-}
-
-static struct resumptions find_resumptions(const struct snapshot *snapshot)
-{
-	struct resumptions found = { 0 };
-
-	array_each (coro, &snapshot->coros)
-		if (found.count < PCS_MAX && !is_among(&found, coro->pc) &&
-		    is_resumption(&snapshot->runtime, coro->pc))
-			found.pcs[found.count++] = coro->pc;
-	return found;
-}
 
 static bool is_idle_stack(const struct runtime *runtime,
 			  const struct scheduler *scheduler, uint64_t sp)
@@ -57,71 +26,108 @@ static bool is_idle_stack(const struct runtime *runtime,
 
 	return coro_read(runtime, scheduler->idle, &idle) &&
 	       coro_read_stack(runtime, &idle, &stack) &&
-	       stack_holds(&stack.bounds, sp);
+	       stack_holds(&stack.bounds, sp) &&
+	       stack_holds(&stack.bounds, sp - STACK_NEEDED);
 }
 
-static int find_safe_thread(const struct runtime *runtime,
-			    const struct resumptions *resumptions)
+static int find_idle_thread(const struct runtime *runtime)
 {
 	array_each (scheduler, &runtime->schedulers) {
 		struct machine_place place;
 
 		if (scheduler->thread &&
 		    machine_where(scheduler->thread->tid, &place) &&
-		    (is_among(resumptions, place.pc) ||
-		     (place.waiting &&
-		      is_idle_stack(runtime, scheduler, place.sp))))
+		    place.waited && is_idle_stack(runtime, scheduler, place.sp))
 			return scheduler->thread->tid;
 	}
 	return 0;
 }
 
-static bool run_a_little(struct runner *runner,
-			 const struct resumptions *resumptions, unsigned ms,
-			 int *tid, struct error *err)
+/* These hold a lock of the loader's while they call the program's code. */
+static bool holds_loader(const struct site *site)
 {
-	struct machine_place place;
+	return libc_is_loader(site->module) ||
+	       site_is_in(site, "dl_iterate_phdr") ||
+	       site_is_in(site, "__dl_iterate_phdr");
+}
 
+static bool is_in_loader(struct snapshot *snapshot, int tid)
+{
+	CLEANUP(trace_fini) struct trace trace = { 0 };
+	struct os_thread thread = { .tid = tid };
+
+	if (process_read_registers(snapshot->runtime.target, &thread))
+		unwind(&snapshot->sites, &thread.regs, true,
+		       &(struct stack_bounds){ 0 }, &trace);
+	array_each (frame, &trace.frames)
+		if (holds_loader(frame->site))
+			return true;
+	return false;
+}
+
+/* Our dlopen would wait for that thread, and the scheduler with it. */
+static bool check_loader(struct snapshot *snapshot, int caller,
+			 struct error *err)
+{
+	AUTO_FREE int *tids = malloc(THREADS_MAX * sizeof(*tids));
+	struct target *target = snapshot->runtime.target;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", target->pid);
+
+	long count = tids ? system_list(path, tids, THREADS_MAX) : -1;
+
+	if (count < 0)
+		return error_set(err, "cannot list the program's threads: %m");
+	target_forget(target);
+	for (long i = 0; i < count && i < THREADS_MAX; i++)
+		if (tids[i] != caller && is_in_loader(snapshot, tids[i]))
+			return error_set(err,
+					 "thread %d stays inside the dynamic "
+					 "loader, whose lock dlopen needs",
+					 tids[i]);
+	return true;
+}
+
+static bool run_a_little(struct runner *runner, struct error *err)
+{
 	if (!runner_run(runner, 0,
-			(struct alarm){ .after_ns = ms * MILLISECOND }, err))
+			(struct alarm){ .after_ns = RUN_MS * MILLISECOND },
+			err))
 		return false;
-	if (runner->stop == STOP_TRAP && machine_where(runner->tid, &place) &&
-	    is_among(resumptions, place.pc))
-		*tid = runner->tid;
-	if (*tid || runner->stop <= STOP_HELPER)
-		return true;
 	if (runner->stop == STOP_INTERRUPT)
 		return error_set(err, "Ctrl-C came before a safe point");
+	if (runner->stop < STOP_TRAP)
+		return true;
 	runner_keep(runner);
 	return error_set(err, "the program %s before it reached a safe point",
 			 runner->exited ? "exited" : "stopped");
 }
 
-bool safe_point_reach(struct runner *runner, const struct snapshot *snapshot,
+bool safe_point_reach(struct runner *runner, struct snapshot *snapshot,
 		      int *tid, struct error *err)
 {
 	const struct control *control = runner->control;
-	struct resumptions resumptions = find_resumptions(snapshot);
-	struct error later;
-	unsigned waited = 0;
+	uint64_t deadline = 0;
+	struct error why;
 
-	*tid = find_safe_thread(&snapshot->runtime, &resumptions);
-	if (*tid)
-		return true;
-
-	bool ok = control->break_at(resumptions.pcs, resumptions.count, err);
-
-	for (size_t i = 0; ok && !*tid && i < COUNT_OF(waits_ms); i++) {
-		ok = run_a_little(runner, &resumptions, waits_ms[i], tid, err);
-		waited += waits_ms[i];
-		if (ok && !*tid)
-			*tid = find_safe_thread(&snapshot->runtime,
-						&resumptions);
+	error_set(&why,
+		  "the program reached no safe point in %d ms, as when a "
+		  "coroutine never yields",
+		  PATIENCE_MS);
+	while (!(*tid = find_idle_thread(&snapshot->runtime)) ||
+	       !check_loader(snapshot, *tid, &why)) {
+		if (deadline && clock_now() > deadline) {
+			*err = why;
+			return false;
+		}
+		if (!deadline &&
+		    !control->catch_syscalls(machine_stub.waits,
+					     machine_stub.wait_count, err))
+			return false;
+		deadline = deadline ?: clock_now() + PATIENCE_MS * MILLISECOND;
+		if (!run_a_little(runner, err))
+			return false;
 	}
-	control->break_at(NULL, 0, &later);
-	return ok &&
-	       (*tid || error_set(err,
-				  "the program reached no safe point in "
-				  "%u ms, as when a coroutine never yields",
-				  waited));
+	return true;
 }

@@ -1,6 +1,7 @@
 /*
- * Where a thread holds none of the C library's locks, and so may call dlopen:
- * as a coroutine resumes, or while the idle one waits.
+ * A moment at which a thread may call dlopen: its idle coroutine has just
+ * waited for events, so it holds none of the C library's locks, and no other
+ * thread is inside the dynamic loader.
  */
 #pragma once
 
@@ -8,5 +9,5 @@
 #include "pmu/runner.h"
 
 /* Run SNAPSHOT's program, if need be, until a thread is at one; give its id. */
-bool safe_point_reach(struct runner *runner, const struct snapshot *snapshot,
+bool safe_point_reach(struct runner *runner, struct snapshot *snapshot,
 		      int *tid, struct error *err);

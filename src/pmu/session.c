@@ -8,6 +8,8 @@
 #include "pmu/helper.h"
 #include "pmu/inject.h"
 #include "pmu/planner.h"
+#include "pmu/quit.h"
+#include "pmu/seccomp.h"
 #include "target/proc_status.h"
 
 /* The helper ends its own window, so the alarm is only for its loss. */
@@ -56,14 +58,16 @@ void session_fini(struct session *session)
 	view_fini(&session->after);
 	view_fini(&session->before);
 	free(session->table);
+	quit_allow();
 }
 
 /* Only a debugger has the program stopped. */
 static bool take_control(struct session *session, struct error *err)
 {
-	return !session->control || !is_live(session) ||
-	       session->runner.control ||
-	       runner_begin(&session->runner, session->control,
+	if (!session->control || !is_live(session) || session->runner.control)
+		return true;
+	quit_defer();
+	return runner_begin(&session->runner, session->control,
 			    session->before.target, err);
 }
 
@@ -170,6 +174,9 @@ bool session_start(struct session *session, const struct plan *plan,
 	if (runner->kept_tid || runner->exited)
 		return error_set(err, "%s", session->why_outside.text);
 
+	if (!seccomp_check_self(err))
+		return false;
+
 	session->outside = plan->duration_ns ? outside : &lasting.outside;
 	session->owns_collector = true;
 	return outside_start(session->outside, plan, err) &&
@@ -189,17 +196,41 @@ struct window {
 	uint64_t duration_ns;
 };
 
+/* The helper's clock decides, since it started a little after ours. */
+static bool has_expired(const struct session *session)
+{
+	struct error ignored;
+	struct table header;
+
+	return !anchor_read_header(session->before.target,
+				   session->anchor.table, &header, &ignored) ||
+	       header.state != TABLE_COUNTING;
+}
+
 /* The agent's table goes with the program, should that exit. */
 static bool tick(void *context)
 {
 	struct window *window = context;
+	uint64_t elapsed = clock_now() - window->progress.started;
 	struct error ignored;
 
-	progress_show(&window->progress, clock_now() - window->progress.started,
-		      window->duration_ns);
+	progress_show(&window->progress, elapsed, window->duration_ns);
+	if (quit_is_pending())
+		return true;
 	if (window->session->outside)
 		return window->session->outside->table->flags & TABLE_ENOUGH;
+	if (elapsed >= window->duration_ns)
+		return has_expired(window->session);
 	copy_table(window->session, &ignored);
+	return false;
+}
+
+/* The first thread may end long before the others. */
+static bool has_threads(const struct target *target)
+{
+	array_each (thread, &target->threads)
+		if (proc_status_state(thread->tid))
+			return true;
 	return false;
 }
 
@@ -213,14 +244,26 @@ static void sleep_through(struct window *window)
 		if (tick(window))
 			break;
 		session->runner.interrupted = interrupt_pending;
-		session->runner.exited =
-			is_live(session) &&
-			!proc_status_state(
-				session->before.target->threads.items[0].tid);
+		session->runner.exited = is_live(session) &&
+					 !has_threads(session->before.target);
 		if (session->runner.interrupted || session->runner.exited)
 			break;
 	}
 	interrupt_pending = false;
+}
+
+/* NULL if the window has run its time. */
+static const char *why_early(const struct runner *runner)
+{
+	if (runner->exited)
+		return "the program exited";
+	if (runner->stop == STOP_TRAP || runner->stop == STOP_SYSCALL)
+		return "a breakpoint was hit";
+	if (runner->stop == STOP_SIGNAL || runner->job_stopped)
+		return "a signal stopped the program";
+	if (quit_is_pending())
+		return "GDB was told to quit";
+	return runner->interrupted ? "Ctrl-C" : NULL;
 }
 
 bool session_run(struct session *session, uint64_t duration_ns,
@@ -232,31 +275,32 @@ bool session_run(struct session *session, uint64_t duration_ns,
 		.after_ns = duration_ns + (session->outside ? 0 : GRACE_NS),
 		.tick = tick,
 		.context = &window,
+		.hurry_ns = duration_ns,
 	};
 	bool ok = true;
 
-	if (runner->control)
-		ok = runner_run(runner, 0, alarm, err);
-	else
+	runner->stop = STOP_TIME;
+	if (!runner->control)
 		sleep_through(&window);
+	else if (!runner->job_stopped && !quit_is_pending())
+		ok = runner_run(runner, 0, alarm, err);
 	progress_fini(&window.progress);
 	if (!ok)
 		return false;
 
-	bool foreign = runner->control && runner->stop >= STOP_TRAP &&
-		       runner->stop != STOP_INTERRUPT;
-
-	if (foreign)
+	if (runner->stop >= STOP_TRAP || runner->stop == STOP_SYSCALL)
 		runner_keep(runner);
 	else if (runner->control)
 		runner->control->relay(false);
-	if (foreign || runner->exited || runner->interrupted)
+	if (quit_is_pending() && !session->outside && !runner->exited) {
+		session_leave(session);
+		return error_set(err, "GDB was told to quit; the helper counts "
+				      "to the end of the window, and `pmu_stat "
+				      "stop` then gives the answer");
+	}
+	if (why_early(runner))
 		caveats_warn(session->caveats, "the window ended early: %s",
-			     runner->exited ? "the program exited"
-			     : !foreign	    ? "Ctrl-C"
-			     : runner->stop == STOP_TRAP
-				     ? "a breakpoint was hit"
-				     : "a signal stopped the program");
+			     why_early(runner));
 	return true;
 }
 

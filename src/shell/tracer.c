@@ -71,6 +71,11 @@ bool tracer_check(int pid, bool to_stop, struct error *err)
 {
 	int leader = (int)proc_status_number(pid, "Tgid", 10);
 
+	if (!leader && proc_status_exists(pid))
+		return error_set(err,
+				 "cannot read /proc/%d/status; see `ulimit -n` "
+				 "and the hidepid option of /proc",
+				 pid);
 	if (!leader)
 		return error_set(err, "there is no process %d", pid);
 	if (leader != pid)

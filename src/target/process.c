@@ -259,15 +259,3 @@ bool process_attach(struct target *target, int pid, struct error *err)
 					 thread->tid);
 	return true;
 }
-
-bool process_write(int tid, uint64_t address, const void *bytes, size_t size,
-		   struct error *err)
-{
-	struct iovec ours = { (void *)bytes, size };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	struct iovec theirs = { (void *)(uintptr_t)address, size };
-
-	return process_vm_writev(tid, &ours, 1, &theirs, 1, 0) ==
-		       (ssize_t)size ||
-	       error_set(err, "cannot write to the program: %m");
-}

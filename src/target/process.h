@@ -34,7 +34,3 @@ bool process_read_registers(const struct target *target,
 /* Of any other: only sp and pc, and only while it is blocked. */
 void process_guess_registers(const struct target *target,
 			     struct os_thread *thread);
-
-/* Write to the process of thread TID. Only the pmu commands may. */
-bool process_write(int tid, uint64_t address, const void *bytes, size_t size,
-		   struct error *err);

@@ -234,7 +234,7 @@ static bool hand_over(struct stepper *stepper, struct session *session,
 	stepper->why_early = "a signal stopped the program";
 	if (!runner_run(runner, 0, (struct alarm){ .after_ns = SECOND }, err))
 		return false;
-	if (runner->stop > STOP_HELPER)
+	if (runner->stop >= STOP_INTERRUPT)
 		runner_keep(runner);
 	return true;
 }

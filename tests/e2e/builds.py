@@ -148,6 +148,7 @@ BUILDS = {
     "load-aarch64": Build(OPTIMIZED, LOAD, (portable, thread_local),
                           "aarch64-linux-gnu-gcc"),
     "hive": Build(sources=("hive.c", "truth.c"), edits=(thread_local,)),
+    "survivor": Build(sources=("survivor.c", "truth.c")),
     "relay": Build(sources=("relay.c", "truth.c")),
     "relay-O2": Build(OPTIMIZED, ("relay.c", "truth.c"), edits=(thread_local,)),
 

@@ -180,10 +180,9 @@ def test_the_program_outlives_gdb(system_gdb, tmp_path, how):
                    "the helper to end by itself")
         load.assert_healthy()
         assert not helper_is_counting(load)
-        if how == signal.SIGTERM:  # else GDB's own breakpoints are left in it
-            answer, = system_gdb.json(load.lean(), "pmu_stat stop")
-            assert answer["duration_us"] >= 1000000
-            assert load.footprint() == before
+        answer, = system_gdb.json(load.lean(), "pmu_stat stop")
+        assert answer["duration_us"] >= 1000000
+        assert load.footprint() == before
 
 
 @pytest.mark.parametrize("setup, build, reason", [

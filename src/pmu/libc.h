@@ -1,0 +1,13 @@
+/* The GNU C library of a program. */
+#pragma once
+
+#include "target/target.h"
+
+/* Whether MODULE is libc, or a library that was later merged into it. */
+bool libc_is_part(const struct module *module);
+
+/* Whether MODULE, which may be NULL, is the dynamic loader. */
+bool libc_is_loader(const struct module *module);
+
+/* The address of its function NAME, or 0. */
+uint64_t libc_function(const struct target *target, const char *name);

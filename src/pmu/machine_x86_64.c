@@ -1,0 +1,176 @@
+#include "pmu/machine.h"
+
+#ifdef __x86_64__
+#include "base/util.h"
+#include "collect/table.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/user.h>
+
+enum {
+	DIRECTION_FLAG = 0x400,
+	ERESTART_FIRST = 512,
+	ERESTART_LAST = 516,
+};
+
+#define FRAME_AT(member) "i"(offsetof(struct stub_frame, member))
+
+extern const uint8_t stub_code[], stub_paused[], stub_left[], stub_end[];
+
+/*
+ * It is never called: only in a function can assembly take constants from C.
+ * rbx points to the frame. A system call has just overwritten rcx and r11, and
+ * the functions that are called keep r12 to r15.
+ */
+__attribute__((used, noinline, noclone)) static void define_stub(void)
+{
+	__asm__(".pushsection .rodata\n"
+		"stub_code:\n"
+		"	fxsave64 %c[vectors](%%rbx)\n"
+		"	mov %[sigprocmask], %%eax\n"
+		"	mov %[block], %%edi\n"
+		"	lea %c[to_block](%%rbx), %%rsi\n"
+		"	lea %c[usual_mask](%%rbx), %%rdx\n"
+		"	mov $8, %%r10d\n"
+		"	syscall\n"
+		"	mov %[mmap], %%eax\n"
+		"	xor %%edi, %%edi\n"
+		"	mov %[size], %%esi\n"
+		"	mov %[protection], %%edx\n"
+		"	mov %[flags], %%r10d\n"
+		"	or $-1, %%r8\n"
+		"	xor %%r9d, %%r9d\n"
+		"	syscall\n"
+		"	mov %%rax, %c[scratch](%%rbx)\n"
+		"1:	mov %[marker], %%eax\n"
+		"	xor %%edi, %%edi\n"
+		"	syscall\n"
+		"stub_paused:\n"
+		"	xor %%eax, %%eax\n"
+		"	xchg %%rax, %c[function](%%rbx)\n"
+		"	test %%rax, %%rax\n"
+		"	jz 2f\n"
+		"	mov %c[scratch](%%rbx), %%rcx\n"
+		"	lea %c[size](%%rcx), %%rsp\n"
+		"	mov %c[arguments](%%rbx), %%rdi\n"
+		"	mov %c[arguments]+8(%%rbx), %%rsi\n"
+		"	xor %%ebp, %%ebp\n"
+		"	call *%%rax\n"
+		"	mov %%rax, %c[result](%%rbx)\n"
+		"	mov %%rbx, %%rsp\n"
+		"	jmp 1b\n"
+		"2:	mov %[munmap], %%eax\n"
+		"	mov %c[scratch](%%rbx), %%rdi\n"
+		"	mov %[size], %%esi\n"
+		"	syscall\n"
+		"	fxrstor64 %c[vectors](%%rbx)\n"
+		"	mov %[sigprocmask], %%eax\n"
+		"	mov %[set_mask], %%edi\n"
+		"	lea %c[usual_mask](%%rbx), %%rsi\n"
+		"	xor %%edx, %%edx\n"
+		"	mov $8, %%r10d\n"
+		"	syscall\n"
+		"	mov %[marker], %%eax\n"
+		"	xor %%edi, %%edi\n"
+		"	syscall\n"
+		"stub_left:\n"
+		"	lea %c[way_back](%%rbx), %%rsp\n"
+		"	.irp name, rax, rbx, rdx, rsi, rdi, rbp, r8, r9, r10, "
+		"rcx\n"
+		"	pop %%\\name\n"
+		"	.endr\n"
+		"	popfq\n"
+		"	pop %%rsp\n"
+		"	jmp *%%rcx\n"
+		"stub_end:\n"
+		".popsection"
+		:
+		: [function] FRAME_AT(function),
+		  [arguments] FRAME_AT(arguments), [result] FRAME_AT(result),
+		  [scratch] FRAME_AT(scratch),
+		  [to_block] FRAME_AT(signals_to_block),
+		  [usual_mask] FRAME_AT(usual_mask),
+		  [vectors] FRAME_AT(vector_registers),
+		  [way_back] FRAME_AT(way_back), [size] "i"(STUB_SCRATCH_SIZE),
+		  [marker] "i"(MARKER_SYSCALL),
+		  [sigprocmask] "i"(SYS_rt_sigprocmask), [block] "i"(SIG_BLOCK),
+		  [set_mask] "i"(SIG_SETMASK), [mmap] "i"(SYS_mmap),
+		  [munmap] "i"(SYS_munmap),
+		  [protection] "i"(PROT_READ | PROT_WRITE),
+		  [flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK));
+}
+
+static const long waits[] = {
+	SYS_epoll_wait, SYS_epoll_pwait,     SYS_poll, SYS_ppoll, SYS_select,
+	SYS_pselect6,	SYS_restart_syscall,
+};
+
+const struct stub machine_stub = {
+	&arch_x86_64, stub_code, stub_paused,	  stub_left,
+	stub_end,     waits,	 COUNT_OF(waits),
+};
+
+_Static_assert(sizeof(struct user_regs_struct) <= sizeof(struct machine_state),
+	       "the registers must fit");
+
+bool machine_where(int tid, struct machine_place *out)
+{
+	struct user_regs_struct regs;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs) != 0)
+		return false;
+	*out = (struct machine_place){
+		.pc = regs.rip,
+		.sp = regs.rsp,
+		.entering = (long long)regs.orig_rax >= 0 &&
+			    (long long)regs.rax == -ENOSYS,
+	};
+	for (size_t i = 0; i < COUNT_OF(waits); i++)
+		out->waited |=
+			(long)regs.orig_rax == waits[i] && !out->entering;
+	return true;
+}
+
+bool machine_save(int tid, struct machine_state *state,
+		  struct stub_frame *frame)
+{
+	struct user_regs_struct regs;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs) != 0)
+		return false;
+	if (-regs.rax >= ERESTART_FIRST && -regs.rax <= ERESTART_LAST)
+		regs.rax = -EINTR;
+
+	/* In the order in which the stub pops them. */
+	const uint64_t way_back[] = {
+		regs.rax, regs.rbx, regs.rdx, regs.rsi, regs.rdi,    regs.rbp,
+		regs.r8,  regs.r9,  regs.r10, regs.rip, regs.eflags, regs.rsp
+	};
+
+	memcpy(frame->way_back, way_back, sizeof(way_back));
+	memcpy(state->words, &regs, sizeof(regs));
+	return true;
+}
+
+bool machine_restore(int tid, const struct machine_state *state)
+{
+	return ptrace(PTRACE_SETREGS, tid, NULL, state->words) == 0;
+}
+
+bool machine_enter(int tid, uint64_t pc, uint64_t frame)
+{
+	struct user_regs_struct regs;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs) != 0)
+		return false;
+	regs.rip = pc;
+	regs.rsp = regs.rbx = frame;
+	regs.orig_rax = -1; /* there is no system call to restart */
+	regs.eflags &= ~DIRECTION_FLAG;
+	return ptrace(PTRACE_SETREGS, tid, NULL, &regs) == 0;
+}
+#endif

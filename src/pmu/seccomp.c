@@ -1,0 +1,93 @@
+#include "pmu/seccomp.h"
+
+#include "base/util.h"
+#include "collect/seccomp_trial.h"
+#include "collect/table.h"
+#include "target/proc_status.h"
+
+#include <sys/syscall.h>
+
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
+enum {
+	ANCESTORS_MAX = 64
+};
+
+/* The calls are refused for their arguments, after the filter has seen them. */
+static bool try_counting(void)
+{
+	syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0UL);
+	syscall(SYS_process_vm_readv, 0, NULL, 0UL, NULL, 0UL, 1UL);
+	return true;
+}
+
+/* What a helper does beyond that, and beyond what GDB has done to start. */
+static bool try_helper(void)
+{
+	syscall(MARKER_SYSCALL, 0);
+	syscall(SYS_close_range, 1U, 0U, 0U);
+	syscall(SYS_unshare, 0);
+	return try_counting();
+}
+
+bool seccomp_check_self(struct error *err)
+{
+	return seccomp_trial(try_counting) ||
+	       error_set(err, "stplugin runs under a seccomp filter that would "
+			      "kill it for calling perf_event_open");
+}
+
+static uint64_t filters_of(int tid)
+{
+	return proc_status_number(tid, "Seccomp_filters", 10);
+}
+
+static int parent_of(int tid)
+{
+	return (int)proc_status_number(tid, "PPid", 10);
+}
+
+static bool descends_from(int tid, int ancestor)
+{
+	for (int i = 0; tid && tid != ancestor && i < ANCESTORS_MAX; i++)
+		tid = parent_of(tid);
+	return tid == ancestor;
+}
+
+/*
+ * Filters are inherited, and can only be added. So TID has ours if a common
+ * ancestor has as many as both of us.
+ */
+static bool has_our_filters(int tid)
+{
+	uint64_t count = filters_of(tid);
+	int ancestor = getpid();
+
+	for (int i = 0; count && i < ANCESTORS_MAX; i++) {
+		if (!ancestor || filters_of(ancestor) != count)
+			return false;
+		if (descends_from(tid, ancestor))
+			return true;
+		ancestor = parent_of(ancestor);
+	}
+	return false;
+}
+
+bool seccomp_check_thread(int tid, struct error *err)
+{
+	char mode[8];
+
+	if (!proc_status_text(tid, "Seccomp", mode, sizeof(mode)))
+		return error_set(
+			err,
+			"cannot tell whether thread %d has a seccomp filter",
+			tid);
+	return string_is(mode, "0") ||
+	       (has_our_filters(tid) && seccomp_trial(try_helper)) ||
+	       error_set(err,
+			 "thread %d has a seccomp filter, which may kill the "
+			 "program for what the helper does",
+			 tid);
+}

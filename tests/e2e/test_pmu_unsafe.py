@@ -1,0 +1,107 @@
+"""Where the helper could do harm, pmu_stat stays outside, and says why."""
+
+import signal
+
+import pytest
+
+import builds
+import tool
+from debugger import parse
+from loads import AGENT, Load
+from places import LOADER
+from subjects import wait_until
+from survivors import Survivor
+
+BRIEF = "pmu_stat --duration 5ms"
+
+
+@pytest.mark.parametrize("scene, reason", [
+    ("filtered", "has a seccomp filter"),
+    ("in-loader", "inside the dynamic loader")])
+def test_it_counts_from_outside(system_gdb, tmp_path, scene, reason):
+    with Survivor(tmp_path, scene) as survivor:
+        answer, = system_gdb.json(survivor.lean(), BRIEF)
+        survivor.assert_healthy()
+        assert survivor.read_masks() == survivor.masks
+    assert reason in answer["why_outside"]
+
+
+@pytest.mark.parametrize("setting", ["may-write-memory", "may-write-registers"])
+def test_it_obeys_gdbs_permissions(system_gdb, tmp_path, setting):
+    with Survivor(tmp_path, "idle") as survivor:
+        output, = system_gdb.run(survivor.lean(f"set {setting} off"), BRIEF)
+        assert "agent" not in (survivor.proc / "maps").read_text()
+        survivor.assert_unharmed()
+    assert f"`set {setting}` is off" in output
+
+
+@pytest.mark.parametrize("command", [
+    BRIEF, f"{BRIEF} --outside", "pmu_record --duration 5ms"])
+def test_a_thread_that_waits_for_signals_gets_none(gdb, tmp_path, command):
+    with Survivor(tmp_path, "sigwait") as survivor:
+        answer, = gdb.json(survivor.lean(), command)
+        survivor.assert_unharmed()
+    assert not answer["warnings"]
+
+
+@pytest.mark.parametrize("command", [
+    BRIEF, "pmu_record", "pmu_trace --source step"])
+def test_a_program_that_gdb_records_is_not_run(system_gdb, tmp_path, command):
+    with Load(tmp_path, "hog") as load:
+        *_, before, refusal, after, _, _, _, answer = system_gdb.run(
+            load.lean(), "record full", "stepi 20", "reverse-continue",
+            "info registers", command, "info registers", "record goto end",
+            "record stop", "set stop_spinning = 1", f"{BRIEF} --json")
+        assert load.do("f") == [0]
+    assert "GDB is recording" in refusal and after == before
+    assert parse(answer)["helper_tid"]
+
+
+def test_a_preloaded_agent_does_not_start_under_a_deadly_filter(tmp_path,
+                                                                capfd):
+    launcher = (builds.program("survivor"), "exec", "env",
+                f"LD_PRELOAD={AGENT}")
+    with Survivor(tmp_path, "idle", launcher=launcher) as survivor:
+        survivor.assert_unharmed()
+    assert "not counting: a seccomp filter" in capfd.readouterr().err
+    assert not list(tmp_path.iterdir()), "the trial has left a core"
+
+
+def test_a_preloaded_agent_spares_the_child_of_a_filtered_thread(tmp_path):
+    with Survivor(tmp_path, "idle", env={"LD_PRELOAD": str(AGENT)}) as survivor:
+        assert survivor.do("c") == [0]
+        assert tool.json(survivor.live(), "pmu_stat", "read")["helper_tid"]
+
+
+def test_gdb_survives_a_deadly_filter_of_its_own(system_gdb, tmp_path):
+    with Survivor(tmp_path, "idle") as survivor:
+        line = system_gdb.command_line(
+            survivor.lean(),
+            [f"source {LOADER}", f"{BRIEF} --outside", "nn_coroutines"])
+        system_gdb.command_line = lambda *_: [survivor.program, "exec", *line]
+        output = system_gdb.batch(None).stdout
+        survivor.assert_unharmed()
+    assert "runs under a seccomp filter" in output
+    assert "total coroutines" in output
+
+
+def test_a_program_that_was_stopped_stays_stopped(system_gdb, tmp_path):
+    with Survivor(tmp_path, "idle") as survivor:
+        survivor.child.send_signal(signal.SIGSTOP)
+        wait_until(survivor.is_job_stopped, "it to stop")
+        system_gdb.json(survivor.lean(), BRIEF)
+        assert "agent" not in (survivor.proc / "maps").read_text()
+        wait_until(survivor.is_job_stopped, "it to stop again")
+        survivor.child.send_signal(signal.SIGCONT)
+        survivor.assert_unharmed()
+
+
+def test_gdb_still_follows_libraries_afterwards(gdb, tmp_path):
+    with Survivor(tmp_path, "idle") as survivor:
+        *_, libraries, _, _, stop, _ = gdb.run(
+            survivor.lean(), BRIEF, "pmu_stat start", "info sharedlibrary",
+            "tcatch load libm", survivor.send("o"), "continue",
+            "pmu_stat stop")
+        assert survivor.answers(1) == [1]
+        survivor.assert_unharmed()
+    assert AGENT.name in libraries and "Inferior loaded" in stop
