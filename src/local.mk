@@ -313,6 +313,8 @@ core_sources = \
 	src/pmu/alarm.h \
 	src/pmu/anchor.c \
 	src/pmu/anchor.h \
+	src/pmu/bpf.c \
+	src/pmu/bpf.h \
 	src/pmu/breakdown.c \
 	src/pmu/breakdown.h \
 	src/pmu/caller.c \
@@ -330,7 +332,10 @@ core_sources = \
 	src/pmu/kernel_symbols.h \
 	src/pmu/libc.c \
 	src/pmu/libc.h \
+	src/pmu/library.c \
+	src/pmu/library.h \
 	src/pmu/machine.h \
+	src/pmu/machine_aarch64.c \
 	src/pmu/machine_none.c \
 	src/pmu/machine_x86_64.c \
 	src/pmu/namer.c \
@@ -341,6 +346,8 @@ core_sources = \
 	src/pmu/owners.h \
 	src/pmu/padding.c \
 	src/pmu/padding.h \
+	src/pmu/pid_namespace.c \
+	src/pmu/pid_namespace.h \
 	src/pmu/planner.c \
 	src/pmu/planner.h \
 	src/pmu/poke.c \
@@ -361,6 +368,10 @@ core_sources = \
 	src/pmu/session.h \
 	src/pmu/streams.c \
 	src/pmu/streams.h \
+	src/pmu/syscalls.c \
+	src/pmu/syscalls.h \
+	src/pmu/tasks.c \
+	src/pmu/tasks.h \
 	src/pmu/traps.c \
 	src/pmu/traps.h \
 	src/pmu/view.c \
@@ -525,6 +536,7 @@ collect_sources = \
 agent_sources = \
 	src/agent/agent.c \
 	src/agent/agent.h \
+	src/agent/old_versions.h \
 	src/agent/own_symbols.c \
 	src/agent/own_symbols.h \
 	src/agent/preload.c
@@ -615,6 +627,7 @@ libstplugin_la_LDFLAGS = -avoid-version -Wl,--exclude-libs,ALL -Wl,-z,nodelete
 pkglib_LTLIBRARIES += libstplugin-agent.la
 libstplugin_agent_la_SOURCES = $(agent_sources) $(collect_sources) \
 	src/base/array.c src/base/bytes.c src/event/generic.c
+libstplugin_agent_la_CPPFLAGS = $(AM_CPPFLAGS) -include agent/old_versions.h
 libstplugin_agent_la_CFLAGS = $(AM_CFLAGS) -fno-exceptions -ffunction-sections
 libstplugin_agent_la_LDFLAGS = -module -avoid-version -Wl,--gc-sections \
 	-Wl,-z,defs -Wl,-z,now

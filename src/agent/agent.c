@@ -5,7 +5,6 @@
 #include "collect/collector.h"
 #include "collect/system.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -40,14 +39,29 @@ static struct {
 	int pid; /* a forked child has none of the above */
 } helper;
 
-/* With its own handle, any debugger can unload it, whichever loaded it. */
+/* dladdr would need libdl, which a program with an old glibc may lack. */
+struct link_map *agent_link_map(void)
+{
+	struct link_map *library = _r_debug.r_map;
+
+	while (library && library->l_ld != _DYNAMIC)
+		library = library->l_next;
+	return library;
+}
+
+_Static_assert(sizeof(AGENT_COPY_NAME) <= sizeof(AGENT_COPY_DIRECTORY),
+	       "the new name must fit");
+
 __attribute__((constructor(101))) static void fill_anchor(void)
 {
-	void *handle = NULL;
-	Dl_info self;
+	struct link_map *library = agent_link_map();
 
-	dladdr1(&helper, &self, &handle, RTLD_DL_LINKMAP);
-	stplugin_anchor.handle = (uintptr_t)handle;
+	/* A debugger would open a descriptor of its own, and might block. */
+	if (library && string_starts(library->l_name, AGENT_COPY_DIRECTORY))
+		memcpy(library->l_name, AGENT_COPY_NAME, sizeof(AGENT_COPY_NAME));
+
+	/* With this, any debugger can unload it, whichever has loaded it. */
+	stplugin_anchor.handle = (uintptr_t)library;
 	stplugin_anchor.begin = (uintptr_t)agent_begin;
 	stplugin_anchor.end = (uintptr_t)agent_end;
 	stplugin_anchor.self = (uintptr_t)&stplugin_anchor;

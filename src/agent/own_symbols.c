@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 struct search {
 	const char *const *names;
@@ -69,7 +68,6 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data)
 {
 	struct search *search = data;
 	const char *path = *module->dlpi_name ? module->dlpi_name : NULL;
-	struct stat status;
 
 	(void)size;
 	if (path && !string_starts(path_name(path), "libst."))
@@ -77,18 +75,18 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data)
 
 	AUTO_CLOSE int fd =
 		open(path ?: "/proc/self/exe", O_RDONLY | O_CLOEXEC);
-	void *file = fstat(fd, &status) == 0
-			     ? mmap(NULL, status.st_size, PROT_READ,
-				    MAP_PRIVATE, fd, 0)
+	off_t file_size = lseek(fd, 0, SEEK_END);
+	void *file = file_size > 0
+			     ? mmap(NULL, file_size, PROT_READ, MAP_PRIVATE, fd, 0)
 			     : MAP_FAILED;
 
 	if (file == MAP_FAILED)
 		return 0;
 	search->file = file;
-	search->size = status.st_size;
+	search->size = file_size;
 	search->bias = module->dlpi_addr;
 	search_file(search);
-	munmap(file, status.st_size);
+	munmap(file, file_size);
 	return 0;
 }
 

@@ -6,7 +6,6 @@
 #include "collect/seccomp_trial.h"
 #include "event/generic.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -109,10 +108,10 @@ static void begin(void)
 static bool is_preloaded(void)
 {
 	const char *list = getenv("LD_PRELOAD");
-	Dl_info self;
+	const struct link_map *self = agent_link_map();
 
-	return list && dladdr(&plan, &self) &&
-	       strstr(list, path_name(self.dli_fname));
+	return list && self &&
+	       strstr(list, path_name(self->l_name));
 }
 
 __attribute__((constructor)) static void preload(void)

@@ -16,6 +16,8 @@ enum {
 	ERRNO_MAX = 4095,
 };
 
+#define AT(member) offsetof(struct stub_frame, member)
+
 static const uint64_t PATIENCE_NS = 10 * SECOND;
 
 static size_t stub_size(void)
@@ -95,28 +97,25 @@ static void abandon_call(struct caller *caller)
 			 runner->control->forget_registers(&ignored);
 }
 
-bool caller_call(struct caller *caller, uint64_t function, uint64_t first,
-		 uint64_t second, uint64_t *result, struct error *err)
+bool caller_call(struct caller *caller, struct call call, uint64_t *result,
+		 struct error *err)
 {
 	int memory = caller->runner->memory;
-	struct stub_frame frame = { .arguments = { first, second } };
+	uint64_t result_at = call.gives_descriptor ? AT(descriptor) : AT(result);
 
 	/* The function comes last: once it is there, the call will be made. */
-	if (!poke(memory,
-		  caller->frame + offsetof(struct stub_frame, arguments),
-		  frame.arguments, sizeof(frame.arguments), err) ||
-	    !poke_word(memory,
-		       caller->frame + offsetof(struct stub_frame, function),
-		       function, err))
+	if (!poke(memory, caller->frame + AT(arguments), call.arguments,
+		  sizeof(call.arguments), err) ||
+	    !poke_word(memory, caller->frame + AT(result_at), result_at, err) ||
+	    !poke_word(memory, caller->frame + AT(function), call.function, err))
 		return false;
 	if (!run_to(caller, machine_stub.paused, err)) {
 		caller->broken = true;
 		abandon_call(caller);
 		return false;
 	}
-	read_frame(caller, &frame);
-	*result = frame.result;
-	return true;
+	return peek(memory, caller->frame + result_at, result, sizeof(*result)) ||
+	       error_set(err, "cannot read the result of a call");
 }
 
 /* A handler must not run in the middle of dlopen, but that of a crash may. */
@@ -134,18 +133,20 @@ static uint64_t signals_to_block(void)
 /* Until the last step, which is one system call, the program is as it was. */
 static bool enter_stub(struct caller *caller, struct error *err)
 {
-	struct stub_frame frame = { .signals_to_block = signals_to_block() };
+	struct stub_frame frame = { .descriptor = UINT64_MAX, .signals_to_block = signals_to_block() };
+	uint8_t code[STUB_SIZE_MAX];
 	int memory = caller->runner->memory;
 	struct machine_place place;
 
+	memcpy(code, machine_stub.code, stub_size());
 	if (!machine_where(caller->tid, &place) ||
-	    !machine_save(caller->tid, &caller->saved, &frame))
-		return error_set(err, "cannot read the registers: %m");
+	    !machine_save(caller->tid, &caller->saved, &frame, code, caller->code))
+		return error_set(err, "cannot note the thread's way back: %m");
 	caller->frame = (place.sp - STUB_RED_ZONE - sizeof(frame)) &
 			-(uint64_t)STUB_FRAME_ALIGN;
 	if (!peek(memory, caller->code, caller->padding, stub_size()))
 		return error_set(err, "cannot read the program's code");
-	return poke(memory, caller->code, machine_stub.code, stub_size(),
+	return poke(memory, caller->code, code, stub_size(),
 		    err) &&
 	       poke(memory, caller->frame, &frame, sizeof(frame), err) &&
 	       (machine_enter(caller->tid, caller->code, caller->frame) ||
@@ -173,8 +174,7 @@ bool caller_begin(struct caller *caller, struct runner *runner,
 
 	*caller = (struct caller){ .runner = runner };
 	if (target->arch != machine_stub.arch)
-		return error_set(err, "functions can be called only in x86-64 "
-				      "programs");
+		return error_set(err, "the helper needs an x86-64 or AArch64 program");
 	caller->code = padding_find(target, stub_size());
 	if (!caller->code)
 		return error_set(err, "the program's code has no unused bytes "

@@ -14,7 +14,7 @@
 #include "pmu/runner.h"
 
 enum {
-	CALLER_DATA_SIZE = 1 << 16,
+	CALLER_DATA_SIZE = 1 << 17,
 };
 
 struct caller {
@@ -36,5 +36,15 @@ bool caller_begin(struct caller *caller, struct runner *runner,
 		  struct snapshot *snapshot, struct error *err);
 bool caller_end(struct caller *caller, struct error *err);
 
-bool caller_call(struct caller *caller, uint64_t function, uint64_t first,
-		 uint64_t second, uint64_t *result, struct error *err);
+struct call {
+	uint64_t function;
+	uint64_t arguments[STUB_ARGUMENTS];
+
+	/* The stub closes that at its end. One such call may be made. */
+	bool gives_descriptor;
+};
+
+#define CALL(address, ...) ((struct call){ .function = (address), .arguments = { __VA_ARGS__ } })
+
+bool caller_call(struct caller *caller, struct call call, uint64_t *result,
+		 struct error *err);

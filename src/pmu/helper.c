@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "pmu/anchor.h"
 #include "pmu/poke.h"
+#include "pmu/tasks.h"
 #include "target/proc_status.h"
 
 /* Closing a tracepoint takes the kernel a twentieth of a second. */
@@ -33,14 +34,17 @@ static bool is_helper(int tid)
  */
 static int find_thread(const struct target *target, const struct table *table)
 {
+	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
 	int tid = (int)table->helper_tid;
+	struct error ignored;
 
 	if (proc_status_number(tid, "Tgid", 10) == (uint64_t)target->pid &&
 	    is_helper(tid))
 		return tid;
-	array_each (thread, &target->threads)
-		if (is_helper(thread->tid))
-			return thread->tid;
+	tasks_list(&tasks, target->pid, &ignored);
+	array_each (each, &tasks)
+		if (is_helper(*each))
+			return *each;
 	return 0;
 }
 

@@ -9,5 +9,5 @@ bool libc_is_part(const struct module *module);
 /* Whether MODULE, which may be NULL, is the dynamic loader. */
 bool libc_is_loader(const struct module *module);
 
-/* The address of its function NAME, or 0. */
+/* The address of the function NAME that it exports, or 0. */
 uint64_t libc_function(const struct target *target, const char *name);

@@ -7,7 +7,8 @@
  *         make the system call MARKER_SYSCALL      (the stub has "paused")
  *         take the frame's function; if there is none, leave the loop
  *         call it on the scratch stack, and store its result in the frame
- *     unmap the stack; restore the signal mask and the vector registers
+ *     unmap the stack; close the frame's descriptor
+ *     restore the vector registers and the signal mask
  *     make the system call MARKER_SYSCALL          (the stub has "left")
  *     restore the other registers from the frame, and jump back
  *
@@ -20,16 +21,19 @@
 
 enum {
 	STUB_SCRATCH_SIZE = 1 << 19,
-	STUB_SIZE_MAX = 512,
+	STUB_SIZE_MAX = 1024,
 	STUB_RED_ZONE = 128,
-	STUB_FRAME_ALIGN = 64,
+	STUB_FRAME_ALIGN = 16,
+	STUB_ARGUMENTS = 4,
 };
 
 /* It lies on the thread's own stack. The stub knows these offsets. */
 struct stub_frame {
 	uint64_t function; /* the stub clears it as it begins the call */
-	uint64_t arguments[2];
+	uint64_t arguments[STUB_ARGUMENTS];
+	uint64_t result_at; /* the offset of one of the next two */
 	uint64_t result;
+	uint64_t descriptor; /* to be closed at the end, or -1 */
 	uint64_t scratch; /* mmap's result, which may be a negated errno */
 	uint64_t signals_to_block, usual_mask;
 	uint64_t unused;
@@ -37,8 +41,12 @@ struct stub_frame {
 	uint64_t way_back[36];
 };
 
+_Static_assert(sizeof(struct stub_frame) % STUB_FRAME_ALIGN == 0 &&
+ offsetof(struct stub_frame, vector_registers) % STUB_FRAME_ALIGN == 0, "the vector registers need that");
+
 struct stub {
 	const struct arch *arch; /* the host's own; NULL if it has no stub */
+	uint32_t audit_arch;	 /* its number in a seccomp filter */
 	const uint8_t *code, *paused, *left, *end;
 
 	/* The system calls in which a scheduler waits for events. */
@@ -58,15 +66,27 @@ struct machine_place {
 	bool waited;   /* it is on its way out of one of the stub's WAITS */
 };
 
+/* Whether RESULT is the kernel's own sign that a call is to be made again. */
+static inline bool machine_is_restart(uint64_t result)
+{
+	enum {
+		ERESTART_FIRST = 512,
+		ERESTART_LAST = 516,
+	};
+
+	return -result >= ERESTART_FIRST && -result <= ERESTART_LAST;
+}
+
 /* Each of these takes a thread that is stopped, and leaves errno set. */
 bool machine_where(int tid, struct machine_place *out);
 
 /*
- * Note how a thread that has waited is to go on, in STATE and in FRAME. A wait
- * that was cut short then fails with EINTR.
+ * Note how a thread that has waited is to go on: in STATE, in FRAME, and in
+ * CODE, a copy of the stub that is to lie at ADDRESS. A wait that was cut short
+ * may then fail with EINTR.
  */
 bool machine_save(int tid, struct machine_state *state,
-		  struct stub_frame *frame);
+		  struct stub_frame *frame, uint8_t *code, uint64_t address);
 bool machine_restore(int tid, const struct machine_state *state);
 
 /* Send it to PC in the stub, with its frame at FRAME, in one step. */

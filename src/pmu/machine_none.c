@@ -1,7 +1,7 @@
 /* For a host that has no stub. */
 #include "pmu/machine.h"
 
-#ifndef __x86_64__
+#if !defined(__x86_64__) && !defined(__aarch64__)
 #include <errno.h>
 
 const struct stub machine_stub = { 0 };
@@ -19,9 +19,9 @@ bool machine_where(int tid, struct machine_place *out)
 }
 
 bool machine_save(int tid, struct machine_state *state,
-		  struct stub_frame *frame)
+		  struct stub_frame *frame, uint8_t *code, uint64_t address)
 {
-	(void)tid, (void)state, (void)frame;
+	(void)tid, (void)state, (void)frame, (void)code, (void)address;
 	return fail();
 }
 

@@ -5,6 +5,7 @@
 #include "collect/table.h"
 
 #include <errno.h>
+#include <linux/audit.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
@@ -13,8 +14,6 @@
 
 enum {
 	DIRECTION_FLAG = 0x400,
-	ERESTART_FIRST = 512,
-	ERESTART_LAST = 516,
 };
 
 #define FRAME_AT(member) "i"(offsetof(struct stub_frame, member))
@@ -26,7 +25,7 @@ extern const uint8_t stub_code[], stub_paused[], stub_left[], stub_end[];
  * rbx points to the frame. A system call has just overwritten rcx and r11, and
  * the functions that are called keep r12 to r15.
  */
-__attribute__((used, noinline, noclone)) static void define_stub(void)
+__attribute__((used, noinline)) static void define_stub(void)
 {
 	__asm__(".pushsection .rodata\n"
 		"stub_code:\n"
@@ -58,14 +57,20 @@ __attribute__((used, noinline, noclone)) static void define_stub(void)
 		"	lea %c[size](%%rcx), %%rsp\n"
 		"	mov %c[arguments](%%rbx), %%rdi\n"
 		"	mov %c[arguments]+8(%%rbx), %%rsi\n"
+		"	mov %c[arguments]+16(%%rbx), %%rdx\n"
+		"	mov %c[arguments]+24(%%rbx), %%rcx\n"
 		"	xor %%ebp, %%ebp\n"
 		"	call *%%rax\n"
-		"	mov %%rax, %c[result](%%rbx)\n"
+		"	mov %c[result_at](%%rbx), %%rcx\n"
+		"	mov %%rax, (%%rbx,%%rcx)\n"
 		"	mov %%rbx, %%rsp\n"
 		"	jmp 1b\n"
 		"2:	mov %[munmap], %%eax\n"
 		"	mov %c[scratch](%%rbx), %%rdi\n"
 		"	mov %[size], %%esi\n"
+		"	syscall\n"
+		"	mov %[close], %%eax\n"
+		"	mov %c[descriptor](%%rbx), %%rdi\n"
 		"	syscall\n"
 		"	fxrstor64 %c[vectors](%%rbx)\n"
 		"	mov %[sigprocmask], %%eax\n"
@@ -90,7 +95,7 @@ __attribute__((used, noinline, noclone)) static void define_stub(void)
 		".popsection"
 		:
 		: [function] FRAME_AT(function),
-		  [arguments] FRAME_AT(arguments), [result] FRAME_AT(result),
+		  [arguments] FRAME_AT(arguments), [result_at] FRAME_AT(result_at), [descriptor] FRAME_AT(descriptor),
 		  [scratch] FRAME_AT(scratch),
 		  [to_block] FRAME_AT(signals_to_block),
 		  [usual_mask] FRAME_AT(usual_mask),
@@ -99,9 +104,9 @@ __attribute__((used, noinline, noclone)) static void define_stub(void)
 		  [marker] "i"(MARKER_SYSCALL),
 		  [sigprocmask] "i"(SYS_rt_sigprocmask), [block] "i"(SIG_BLOCK),
 		  [set_mask] "i"(SIG_SETMASK), [mmap] "i"(SYS_mmap),
-		  [munmap] "i"(SYS_munmap),
+		  [munmap] "i"(SYS_munmap), [close] "i"(SYS_close),
 		  [protection] "i"(PROT_READ | PROT_WRITE),
-		  [flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK));
+		  [flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS));
 }
 
 static const long waits[] = {
@@ -110,8 +115,14 @@ static const long waits[] = {
 };
 
 const struct stub machine_stub = {
-	&arch_x86_64, stub_code, stub_paused,	  stub_left,
-	stub_end,     waits,	 COUNT_OF(waits),
+	.arch = &arch_x86_64,
+	.audit_arch = AUDIT_ARCH_X86_64,
+	.code = stub_code,
+	.paused = stub_paused,
+	.left = stub_left,
+	.end = stub_end,
+	.waits = waits,
+	.wait_count = COUNT_OF(waits),
 };
 
 _Static_assert(sizeof(struct user_regs_struct) <= sizeof(struct machine_state),
@@ -136,13 +147,14 @@ bool machine_where(int tid, struct machine_place *out)
 }
 
 bool machine_save(int tid, struct machine_state *state,
-		  struct stub_frame *frame)
+		  struct stub_frame *frame, uint8_t *code, uint64_t address)
 {
 	struct user_regs_struct regs;
 
+	(void)code, (void)address;
 	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs) != 0)
 		return false;
-	if (-regs.rax >= ERESTART_FIRST && -regs.rax <= ERESTART_LAST)
+	if (machine_is_restart(regs.rax))
 		regs.rax = -EINTR;
 
 	/* In the order in which the stub pops them. */

@@ -1,9 +1,9 @@
 #include "pmu/runner.h"
 
-#include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/util.h"
 #include "pmu/poke.h"
+#include "pmu/tasks.h"
 #include "target/proc_status.h"
 
 #include <errno.h>
@@ -108,6 +108,13 @@ static bool is_from_us(const siginfo_t *info)
 	return !info->si_pid || info->si_pid == getpid();
 }
 
+/* The signal is then passed on: only the kernel remembers it if we die. */
+static void note_job_stop(struct runner *runner)
+{
+	guard_note_job_stop(&runner->guard);
+	runner->job_stopped = true;
+}
+
 /*
  * Set RUNNER's stop from the signal that its thread has stopped with. False if
  * that is to end nothing; *PASS is then the signal to go on with, or 0.
@@ -129,16 +136,14 @@ static bool classify(struct runner *runner, const struct alarm *alarm,
 		if (info.si_code == SI_TKILL && is_from_us(&info))
 			return alarm_has_fired(alarm);
 
-		/* Only the kernel can remember it through our death. */
-		guard_note_job_stop(&runner->guard);
-		runner->job_stopped = true;
+		note_job_stop(runner);
 		*pass = SIGSTOP;
 		return false;
 	case SIGINT:
 		/* Ctrl-C comes from the terminal, or from the debugger. */
 		runner->stop = STOP_INTERRUPT;
-		*pass = SIGINT;
-		return is_from_us(&info);
+		*pass = is_from_us(&info) ? 0 : SIGINT;
+		return !*pass;
 	case SIGTRAP:
 		runner->stop = info.si_code == TRAP_OF_SYSCALL ? STOP_SYSCALL
 							       : STOP_TRAP;
@@ -149,46 +154,70 @@ static bool classify(struct runner *runner, const struct alarm *alarm,
 	}
 }
 
+/*
+ * While the debugger stops the threads, it takes any SIGSTOP for its own, and
+ * discards it. Return a thread that is at someone else's, or 0.
+ */
+static int find_swallowed_stop(const struct runner *runner, int only_tid)
+{
+	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
+	struct error ignored;
+	siginfo_t info;
+
+	tasks_list(&tasks, runner->pid, &ignored);
+	array_each (tid, &tasks)
+		if ((!only_tid || *tid == only_tid) &&
+		    read_signal(*tid, &info) && info.si_signo == SIGSTOP &&
+		    info.si_code <= 0 && !is_from_us(&info))
+			return *tid;
+	return 0;
+}
+
+/* SIGNAL goes to ALARM's thread. *SWALLOWED is as find_swallowed_stop gives. */
 static bool run_to_stop(struct runner *runner, const struct alarm *alarm,
-			struct error *err)
+			int signal, int *swallowed, struct error *err)
 {
 	const struct control *control = runner->control;
+	bool ends = false;
 
-	for (int pass = 0;;) {
+	while (!ends && !*swallowed) {
 		runner->tid = alarm->tid;
-		if (!control->resume(&runner->tid, alarm->tid != 0, pass, err))
+		if (!control->resume(&runner->tid, alarm->tid != 0, signal,
+				     err))
 			return false;
 		runner->exited = !runner->tid;
 		runner->stop = STOP_EXITED;
-
-		bool ends = runner->exited || classify(runner, alarm, &pass);
-
-		if ((runner->stop == STOP_TIME || runner->stop == STOP_JOB) &&
-		    !pass && !control->drop_signal(err))
-			return false;
-		if (ends)
+		if (runner->exited)
 			return true;
+		ends = classify(runner, alarm, &signal);
+		if (signal)
+			continue;
+		if ((runner->stop == STOP_TIME || runner->stop == STOP_JOB) &&
+		    !control->drop_signal(err))
+			return false;
+		*swallowed = find_swallowed_stop(runner, alarm->tid);
 	}
+	return true;
 }
 
-/* Return the thread that ALARM has signalled, 0 for none, or -1 on failure. */
-static int run_once(struct runner *runner, int tid, struct alarm alarm,
-		    struct error *err)
+/* ALARM then has the thread that it has signalled. */
+static bool run_once(struct runner *runner, struct alarm *alarm, int signal,
+		     int *swallowed, struct error *err)
 {
-	alarm.pid = runner->pid;
-	alarm.tid = tid;
-	if (!alarm_start(&alarm, err))
-		return -1;
+	*swallowed = 0;
+	alarm->pid = runner->pid;
+	if (!alarm_start(alarm, err))
+		return false;
 
-	bool ok = run_to_stop(runner, &alarm, err);
+	bool ok = run_to_stop(runner, alarm, signal, swallowed, err);
 
-	alarm_stop(&alarm);
+	alarm_stop(alarm);
 
 	/* From here on, Ctrl-C ends the window and not the cleaning up. */
 	runner->interrupted |=
 		interrupt_pending || runner->stop == STOP_INTERRUPT;
 	interrupt_pending = false;
-	return ok ? alarm.stopped_tid : -1;
+	return ok;
 }
 
 /*
@@ -207,28 +236,40 @@ static bool owes_stop(const struct runner *runner, int tid)
 	return true;
 }
 
+/* Let thread TID take SIGNAL, or a pending SIGSTOP, and go no further. */
+static bool deliver(struct runner *runner, int tid, int signal, int *swallowed,
+		    struct error *err)
+{
+	struct alarm spent = { .tid = tid, .fired = true };
+	enum stop earlier_stop = runner->stop;
+	int earlier_tid = runner->tid;
+
+	if (!run_once(runner, &spent, signal, swallowed, err))
+		return false;
+	if (earlier_stop > runner->stop) {
+		runner->stop = earlier_stop;
+		runner->tid = earlier_tid;
+	}
+	return true;
+}
+
 bool runner_run(struct runner *runner, int tid, struct alarm alarm,
 		struct error *err)
 {
-	if (!place_traps(runner, err))
-		return false;
+	int swallowed = 0;
 
-	int signalled = run_once(runner, tid, alarm, err);
-	enum stop first_stop = runner->stop;
-	int first_tid = runner->tid;
+	alarm.tid = tid;
 
-	/* It takes the signal before it runs any instruction. */
-	while (signalled > 0 && owes_stop(runner, signalled)) {
-		struct alarm spent = { .after_ns = SECOND, .fired = true };
+	bool ok = place_traps(runner, err) &&
+		  run_once(runner, &alarm, 0, &swallowed, err);
 
-		if (run_once(runner, signalled, spent, err) < 0)
-			return false;
+	while (ok && (swallowed || owes_stop(runner, alarm.stopped_tid))) {
+		if (swallowed)
+			note_job_stop(runner);
+		ok = deliver(runner, swallowed ?: alarm.stopped_tid,
+			     swallowed ? SIGSTOP : 0, &swallowed, err);
 	}
-	if (first_stop > runner->stop) {
-		runner->stop = first_stop;
-		runner->tid = first_tid;
-	}
-	return signalled >= 0;
+	return ok;
 }
 
 void runner_keep(struct runner *runner)

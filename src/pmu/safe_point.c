@@ -2,12 +2,10 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "collect/system.h"
 #include "pmu/libc.h"
 #include "pmu/machine.h"
+#include "pmu/tasks.h"
 #include "target/process.h"
-
-#include <stdio.h>
 
 enum {
 	PATIENCE_MS = 500,
@@ -15,7 +13,6 @@ enum {
 	RUN_MS = 10,
 	/* For the stub's frame, and for a signal handler below it. */
 	STACK_NEEDED = 16 << 10,
-	THREADS_MAX = 1 << 15,
 };
 
 static bool is_idle_stack(const struct runtime *runtime,
@@ -69,23 +66,18 @@ static bool is_in_loader(struct snapshot *snapshot, int tid)
 static bool check_loader(struct snapshot *snapshot, int caller,
 			 struct error *err)
 {
-	AUTO_FREE int *tids = malloc(THREADS_MAX * sizeof(*tids));
+	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
 	struct target *target = snapshot->runtime.target;
-	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/task", target->pid);
-
-	long count = tids ? system_list(path, tids, THREADS_MAX) : -1;
-
-	if (count < 0)
-		return error_set(err, "cannot list the program's threads: %m");
+	if (!tasks_list(&tasks, target->pid, err))
+		return false;
 	target_forget(target);
-	for (long i = 0; i < count && i < THREADS_MAX; i++)
-		if (tids[i] != caller && is_in_loader(snapshot, tids[i]))
+	array_each (tid, &tasks)
+		if (*tid != caller && is_in_loader(snapshot, *tid))
 			return error_set(err,
 					 "thread %d stays inside the dynamic "
 					 "loader, whose lock dlopen needs",
-					 tids[i]);
+					 *tid);
 	return true;
 }
 

@@ -3,8 +3,12 @@
 #include "base/util.h"
 #include "collect/seccomp_trial.h"
 #include "collect/table.h"
+#include "pmu/bpf.h"
+#include "pmu/machine.h"
+#include "pmu/syscalls.h"
 #include "target/proc_status.h"
 
+#include <errno.h>
 #include <sys/syscall.h>
 
 #ifndef SYS_close_range
@@ -75,19 +79,57 @@ static bool has_our_filters(int tid)
 	return false;
 }
 
+static bool check_filter(int tid, const struct sock_filter *filter,
+			 size_t length, struct error *err)
+{
+	for (const struct syscall_use *use = helper_syscalls; use->name; use++) {
+		unsigned verdicts = bpf_verdicts(
+			filter, length, machine_stub.audit_arch, use->number);
+
+		if (verdicts & VERDICT_KILLS)
+			return error_set(err,
+					 "thread %d has a seccomp filter that "
+					 "may kill the program for calling %s",
+					 tid, use->name);
+		if (use->is_needed && !(verdicts & VERDICT_ALLOWS))
+			return error_set(err,
+					 "thread %d has a seccomp filter that "
+					 "refuses %s",
+					 tid, use->name);
+	}
+	return true;
+}
+
+/* Only a tracer with CAP_SYS_ADMIN, and no filter of its own, may read them. */
+static bool check_filters(int tid, struct error *err)
+{
+	enum {
+		GET_FILTER = 0x420c
+	};
+	struct sock_filter filter[BPF_MAXINSNS];
+	long index = 0;
+
+	for (long length;
+	     (length = syscall(SYS_ptrace, GET_FILTER, tid, index, filter)) > 0;
+	     index++)
+		if (!check_filter(tid, filter, length, err))
+			return false;
+	return (index && errno == ENOENT) ||
+	       error_set(err,
+			 "thread %d has a seccomp filter, which could kill the "
+			 "program; only root outside a container can read it",
+			 tid);
+}
+
 bool seccomp_check_thread(int tid, struct error *err)
 {
 	char mode[8];
 
 	if (!proc_status_text(tid, "Seccomp", mode, sizeof(mode)))
 		return error_set(
-			err,
-			"cannot tell whether thread %d has a seccomp filter",
+			err, "cannot tell whether thread %d has a seccomp filter",
 			tid);
 	return string_is(mode, "0") ||
 	       (has_our_filters(tid) && seccomp_trial(try_helper)) ||
-	       error_set(err,
-			 "thread %d has a seccomp filter, which may kill the "
-			 "program for what the helper does",
-			 tid);
+	       check_filters(tid, err);
 }

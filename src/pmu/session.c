@@ -7,6 +7,7 @@
 #include "pmu/anchor.h"
 #include "pmu/helper.h"
 #include "pmu/inject.h"
+#include "pmu/pid_namespace.h"
 #include "pmu/planner.h"
 #include "pmu/quit.h"
 #include "pmu/seccomp.h"
@@ -115,7 +116,8 @@ static bool copy_table(struct session *session, struct error *err)
 		return false;
 	free(session->table);
 	session->table = table;
-	return true;
+	return session->outside || !is_live(session) ||
+	       pid_namespace_leave(session->before.target->pid, table, err);
 }
 
 /* ERR is the reason to count from outside. */
@@ -131,7 +133,7 @@ static bool start_agent(struct session *session, const struct plan *plan,
 	if (has_helper(session))
 		return error_set(err, "the agent is already counting");
 	if (plan->duration_ns && inject_would_see_less(view->target))
-		return error_set(err, "the program may count less than we may");
+		return error_set(err, "the program has fewer perf privileges than GDB");
 	if (!inject_load(&session->runner, view->snapshot, plan,
 			 &session->anchor, err))
 		return false;
