@@ -1,6 +1,7 @@
 ACLOCAL_AMFLAGS = -I build-aux
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
+	-include base/old_libc.h \
 	$(LIBDW_CFLAGS) $(TRACEEVENT_CFLAGS) $(ZSTD_CFLAGS) $(LZ4_CFLAGS) \
 	$(LZMA_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS)
 # -fexceptions: GDB's C++ exceptions may pass through our unwinder.
@@ -10,7 +11,8 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fexceptions -Wall -Wextra \
 AR_FLAGS = cr
 ARFLAGS = cr
 
-EXTRA_DIST = README.md LICENSE debian dev docs .clang-format .clang-tidy .flake8
+EXTRA_DIST = README.md LICENSE debian dev docs portable .clang-format \
+	.clang-tidy .flake8
 CLEANFILES =
 
 include src/local.mk

@@ -12,7 +12,7 @@ LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
-PKG_CHECK_MODULES([LIBDW], [libdw >= 0.177 libelf], [],
+PKG_CHECK_MODULES([LIBDW], [libdw >= 0.176 libelf], [],
   [AC_MSG_ERROR([libdw is missing: install libdw-dev or elfutils-devel])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
   [AC_MSG_ERROR([Jansson is missing: install libjansson-dev or jansson-devel])])
@@ -49,7 +49,8 @@ STPLUGIN_OPTIONAL([libpfm], [libpfm4-dev], [the names of native events],
 STPLUGIN_OPTIONAL([libipt], [libipt-dev], [pmu_trace on x86],
   [STPLUGIN_LIBRARY([IPT], [intel-pt.h], [ipt], [pt_blk_event])])
 STPLUGIN_OPTIONAL([libtraceevent], [libtraceevent-dev],
-  [the fields of tracepoints], [STPLUGIN_MODULE([TRACEEVENT], [libtraceevent])])
+  [the fields of tracepoints],
+  [STPLUGIN_MODULE([TRACEEVENT], [libtraceevent >= 1.3])])
 STPLUGIN_OPTIONAL([zstd], [libzstd-dev], [cores packed by zstd],
   [STPLUGIN_MODULE([ZSTD], [libzstd])])
 STPLUGIN_OPTIONAL([lz4], [liblz4-dev], [cores packed by lz4],
@@ -92,6 +93,10 @@ AM_CONDITIONAL([HAVE_FUZZER], [test "$have_fuzzer" = yes])
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [turn compiler warnings into errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_ENABLE([static-tool],
+  [AS_HELP_STRING([--enable-static-tool], [link the shell tool statically])])
+AS_IF([test "$enable_static_tool" = yes], [AC_SUBST([TOOL_LINK], [-all-static])])
 
 AC_ARG_WITH([gdbinit-dir],
   [AS_HELP_STRING([--with-gdbinit-dir=DIR],

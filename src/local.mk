@@ -19,6 +19,8 @@ core_sources = \
 	src/base/json_file.h \
 	src/base/map.c \
 	src/base/map.h \
+	src/base/old_kernel.h \
+	src/base/old_libc.h \
 	src/base/pool.c \
 	src/base/pool.h \
 	src/base/progress.c \
@@ -606,6 +608,7 @@ libcore_la_LIBADD = $(core_libraries)
 bin_PROGRAMS = stplugin
 stplugin_SOURCES = $(shell_sources)
 stplugin_LDADD = libcore.la $(CODEC_LIBS)
+stplugin_LDFLAGS = $(TOOL_LINK)
 dist_man_MANS = docs/stplugin.1
 
 completionsdir = $(datadir)/bash-completion/completions
@@ -617,7 +620,7 @@ install-data-local:
 uninstall-local:
 	rm -f '$(DESTDIR)$(completionsdir)/stplugin'
 
-# libiberty is static, and GDB has its own copy: keep ours private.
+# GDB may have its own copy of a library that we link statically: hide ours.
 pkglib_LTLIBRARIES = libstplugin.la
 libstplugin_la_SOURCES = $(gdb_sources)
 libstplugin_la_LIBADD = libcore.la

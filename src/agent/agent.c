@@ -1,6 +1,7 @@
 #include "agent/agent.h"
 
 #include "base/clock.h"
+#include "base/old_kernel.h"
 #include "base/util.h"
 #include "collect/collector.h"
 #include "collect/system.h"
@@ -93,6 +94,7 @@ static void report(struct collector_host *host)
 /* Ours must not take the program's numbers, or reach its children. */
 static bool leave_descriptors(void)
 {
+	char path[OWN_THREAD_PATH_MAX];
 	int fds[256];
 	long count;
 
@@ -102,7 +104,7 @@ static bool leave_descriptors(void)
 		return false;
 
 	/* Before Linux 5.9. The listing always has its own descriptor. */
-	while ((count = system_list("/proc/thread-self/fd", fds,
+	while ((count = system_list(own_thread_path("fd", path), fds,
 				    COUNT_OF(fds))) > 1)
 		for (size_t i = 0; i < (size_t)count && i < COUNT_OF(fds); i++)
 			close(fds[i]);

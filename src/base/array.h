@@ -31,7 +31,7 @@ void *array_grow(void *items, size_t *capacity, size_t item_size);
 	})
 
 #define array_each(item, array)                                                \
-	for (__auto_type item = (array)->items;                                \
+	for (__typeof__(*(array)->items) *item = (array)->items;               \
 	     item && item < (array)->items + (array)->count; item++)
 
 #define array_last(array) (&(array)->items[(array)->count - 1])

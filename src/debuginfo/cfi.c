@@ -131,7 +131,7 @@ static void run_extended_op(struct machine *machine, unsigned op)
 
 	switch (op) {
 	case DW_CFA_nop:
-	case DW_CFA_AARCH64_negate_ra_state: /* we strip every signature */
+	case DW_CFA_GNU_window_save: /* negate_ra_state: we strip signatures */
 		break;
 	case DW_CFA_GNU_args_size:
 		cursor_uleb(code);

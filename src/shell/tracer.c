@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/old_kernel.h"
 #include "base/util.h"
 #include "collect/system.h"
 #include "target/proc_status.h"
@@ -115,10 +116,9 @@ static bool has_settled(struct traced *thread)
 
 	if (thread->gone || thread->stopped)
 		return true;
-	thread->gone =
-		waitid(P_PID, thread->tid, &info,
-		       WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 ||
-		(info.si_pid && info.si_code != CLD_TRAPPED);
+	thread->gone = poll_traced_thread(thread->tid, &info,
+					  WSTOPPED | WEXITED | WNOWAIT) != 0 ||
+		       (info.si_pid && info.si_code != CLD_TRAPPED);
 	thread->stopped = !thread->gone && info.si_pid;
 	if (thread->stopped && info.si_status >> 8 != PTRACE_EVENT_STOP)
 		thread->signal = info.si_status;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/old_kernel.h"
 #include "base/util.h"
 #include "target/proc_status.h"
 
@@ -50,8 +51,7 @@ static bool wait_for_stop(struct tracee *tracee)
 		bool quiet = sigtimedwait(&child, NULL, &patience) < 0;
 		siginfo_t info = { 0 };
 
-		if (waitid(P_PID, tracee->tid, &info,
-			   WSTOPPED | WNOHANG | __WALL) != 0)
+		if (poll_traced_thread(tracee->tid, &info, WSTOPPED) != 0)
 			return false;
 		if (info.si_pid)
 			return true;
