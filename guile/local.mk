@@ -31,6 +31,12 @@ stplugin.scm: guile/stplugin.scm.in Makefile
 stplugin.gdb: gdbinit.d/stplugin.gdb.in Makefile
 	$(AM_V_GEN)$(fill_in_uninstalled) $(srcdir)/gdbinit.d/stplugin.gdb.in >$@
 
+# For the portable tarball, with paths from the directory of this file.
+CLEANFILES += relocatable.scm
+relocatable.scm: guile/stplugin.scm.in Makefile
+	$(AM_V_GEN)loader=lib python=lib scheme=lib/guile compiled=lib/guile \
+	library=lib && $(fill_in) $(srcdir)/guile/stplugin.scm.in >$@
+
 # gdbinit.d gets a link, which a package manager removes with the package. It
 # would keep a file there as the administrator's own. The link comes last, so
 # that GDB never starts with half an install.
