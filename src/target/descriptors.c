@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
+#include <sys/xattr.h>
 
 void descriptors_fini(struct descriptors *descriptors)
 {
@@ -115,22 +116,45 @@ static void read_table(struct descriptors *descriptors, const char *name,
 		fclose(file);
 }
 
+/* The kernel takes milliseconds for a table, even an empty one. */
+static void read_tables_for(struct descriptors *descriptors, int fd)
+{
+	static const struct {
+		const char *kind, *file, *protocol;
+	} tables[] = {
+		{ "TCP", "net/tcp", "tcp" },
+		{ "TCPv6", "net/tcp6", "tcp" },
+		{ "UDP", "net/udp", "udp" },
+		{ "UDPv6", "net/udp6", "udp" },
+	};
+	char path[64];
+	char kind[32] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d",
+		 descriptors->target->threads.items[0].tid, fd);
+	getxattr(path, "system.sockprotoname", kind, sizeof(kind) - 1);
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		if (!(descriptors->tables_read >> i & 1) &&
+		    (!*kind || string_is(kind, tables[i].kind))) {
+			descriptors->tables_read |= 1U << i;
+			read_table(descriptors, tables[i].file,
+				   tables[i].protocol);
+		}
+}
+
 static const struct socket_info *find_socket(struct descriptors *descriptors,
-					     const char *link)
+					     int fd, const char *link)
 {
 	static const char prefix[] = "socket:[";
 
 	if (!string_starts(link, prefix))
 		return NULL;
-	if (!descriptors->has_sockets) {
-		descriptors->has_sockets = true;
-		read_table(descriptors, "net/tcp", "tcp");
-		read_table(descriptors, "net/tcp6", "tcp");
-		read_table(descriptors, "net/udp", "udp");
-		read_table(descriptors, "net/udp6", "udp");
-	}
-	return map_get(&descriptors->sockets,
-		       strtoull(link + strlen(prefix), NULL, 10));
+
+	uint64_t inode = strtoull(link + strlen(prefix), NULL, 10);
+
+	if (!map_get(&descriptors->sockets, inode))
+		read_tables_for(descriptors, fd);
+	return map_get(&descriptors->sockets, inode);
 }
 
 bool descriptors_get(struct descriptors *descriptors, int fd,
@@ -150,7 +174,7 @@ bool descriptors_get(struct descriptors *descriptors, int fd,
 
 	out->closed = size < 0 && errno == ENOENT;
 	out->path[size < 0 ? 0 : size] = '\0';
-	out->socket = find_socket(descriptors, out->path);
+	out->socket = find_socket(descriptors, fd, out->path);
 	return size >= 0 || out->closed;
 }
 
@@ -195,7 +219,9 @@ bool descriptors_in_epoll(const struct descriptors *descriptors, int fd,
 				     set);
 	if (file)
 		fclose(file);
-	return ok;
+	if (!ok)
+		target_starve(descriptors->target);
+	return ok && file;
 }
 
 void descriptor_write(const struct descriptor *descriptor, struct text *out)

@@ -25,7 +25,9 @@ struct descriptor {
 /* A zeroed one, given its target, is empty. Each part is read on first use. */
 struct descriptors {
 	const struct target *target;
-	bool has_directory, has_sockets;
+	bool has_directory;
+	unsigned tables_read; /* a bit for each of the kernel's tables of
+				 sockets */
 	int directory;
 	struct map sockets; /* by inode */
 };
@@ -42,7 +44,8 @@ typedef bool descriptor_visit(void *context, int fd,
 bool descriptors_each(struct descriptors *descriptors, descriptor_visit *visit,
 		      void *context);
 
-/* Add to SET, as keys, the descriptors in the epoll set FD. */
+/* Add to SET, as keys, the descriptors in the epoll set FD. False if unknown.
+ */
 bool descriptors_in_epoll(const struct descriptors *descriptors, int fd,
 			  struct map *set);
 
