@@ -160,6 +160,8 @@ core_sources = \
 	src/coro/layout.h \
 	src/coro/list.c \
 	src/coro/list.h \
+	src/coro/midway.c \
+	src/coro/midway.h \
 	src/coro/present.c \
 	src/coro/present.h \
 	src/coro/ring.c \
@@ -217,10 +219,14 @@ core_sources = \
 	src/srs/clients.h \
 	src/srs/fields.c \
 	src/srs/fields.h \
+	src/srs/habits.c \
+	src/srs/habits.h \
 	src/srs/persona.c \
 	src/srs/persona.h \
 	src/diagnose/asan_report.c \
 	src/diagnose/asan_report.h \
+	src/diagnose/closed.c \
+	src/diagnose/crowds.c \
 	src/diagnose/depths.c \
 	src/diagnose/exam.c \
 	src/diagnose/exam.h \
@@ -228,12 +234,12 @@ core_sources = \
 	src/diagnose/findings.h \
 	src/diagnose/high_water.c \
 	src/diagnose/high_water.h \
+	src/diagnose/hog.c \
 	src/diagnose/incident.c \
 	src/diagnose/incident.h \
 	src/diagnose/integrity.c \
 	src/diagnose/io.c \
 	src/diagnose/limits.c \
-	src/diagnose/load.c \
 	src/diagnose/locks.c \
 	src/heap/allocator.c \
 	src/heap/allocator.h \

@@ -63,6 +63,23 @@ static void write_fault(const struct target *target,
 		write_signal(target, incident->signal, out);
 	}
 	text_add(out, ".");
+	if (incident->asserted || incident->under_handler)
+		text_printf(out, " %s%s.",
+			    incident->asserted ? "An assertion failed"
+					       : "That was",
+			    incident->under_handler ? " under a signal handler"
+						    : "");
+	if (incident->handler_called_runtime)
+		text_printf(out,
+			    " The handler called State Threads%s, which is not "
+			    "safe.",
+			    incident->running &&
+					    incident->running->kind == CORO_IDLE
+				    ? " in the idle coroutine"
+				    : "");
+	if (incident->unmapped)
+		text_add(out, " The running coroutine's own stack is no longer "
+			      "mapped.");
 }
 
 static void write_cause(const struct target *target,
@@ -107,6 +124,10 @@ static bool write_incident(struct request *request, struct incident *incident)
 	} else if (incident->running) {
 		text_add(out, "On the CPU: ");
 		describe_briefly(request, incident->running, out);
+		text_add(out, "\n");
+	} else if (incident->unmapped) {
+		text_add(out, "On the CPU: coroutine at ");
+		style_add_address(out, incident->unmapped);
 		text_add(out, "\n");
 	} else if (incident->thread) {
 		text_printf(out, "Thread %d was in no coroutine.\n",
@@ -179,7 +200,8 @@ static bool emit_incident(struct request *request,
 	emit_known(to, "tid", EMIT_INTEGER,
 		   incident->thread ? incident->thread->tid : 0);
 	emit_known(to, "coroutine", EMIT_ADDRESS,
-		   incident->running ? incident->running->address : 0);
+		   incident->running ? incident->running->address
+				     : incident->unmapped);
 	emit_string(to, "signal",
 		    incident_signal_name(target, incident->signal));
 	emit_string(to, "first_signal",
@@ -288,6 +310,7 @@ static bool run(struct request *request, struct error *err)
 	CLEANUP(visit_fini)
 	struct visit visit = { { .snapshot = &request->snapshot,
 				 .descriptors = &request->descriptors,
+				 .personas = &request->personas,
 				 .describe = describe },
 			       request };
 	struct exam *exam = &visit.exam;
@@ -331,7 +354,7 @@ const struct command command_doctor = {
 		       "follow, worst first, each with its evidence and the "
 		       "command to type next. An\n"
 		       "error is proven, such as a deadlock or a stack "
-		       "overflow; a warning may be meant.",
+		       "overflow; a warning may be intended behaviour.",
 	.options =
 		(const struct option[]){
 			{ "fail-on", "error|warning",

@@ -4,6 +4,11 @@
 
 #include <inttypes.h>
 
+enum {
+	SWITCH_FRAMES_MAX =
+		256 /* bytes, from a saved sp down into the switch */
+};
+
 /*
  * Past its first instruction, _st_md_cxt_restore has overwritten registers
  * that the frames below it need. The saved context still has them.
@@ -74,6 +79,61 @@ static bool unwind_coro(struct snapshot *snapshot, const struct coro *coro,
 		       });
 }
 
+static bool ends_well(const struct coro *coro, enum trace_end end)
+{
+	return end ==
+	       (coro->kind == CORO_MAIN ? TRACE_OUTERMOST : TRACE_AT_BASE);
+}
+
+/* The registers of the caller of a function that has not touched its stack. */
+static bool leave_leaf(struct target *target, struct regs *regs)
+{
+	const struct arch *arch = target->arch;
+
+	if (arch->link != REG_NONE) {
+		regs->value[REG_PC] = regs->value[arch->link];
+		return true;
+	}
+	regs->value[arch->sp] += arch->word_size;
+	return target_read_word(target, regs->value[arch->sp] - arch->word_size,
+				&regs->value[REG_PC]);
+}
+
+/*
+ * In a stripped program, the two functions that switch have neither names nor
+ * unwind rules. If the running CORO's frames fail at such code, see whether it
+ * is one of them: a leaf, or one that has overwritten the registers.
+ */
+static bool unwind_nameless_switch(struct snapshot *snapshot,
+				   const struct coro *coro,
+				   const struct stack_bounds *bounds)
+{
+	struct trace *trace = &snapshot->trace;
+
+	if (!coro->on_cpu || !trace->frames.count ||
+	    ends_well(coro, trace->end))
+		return true;
+
+	struct frame top = trace->frames.items[0];
+	struct regs starts[2] = {
+		snapshot_scheduler(snapshot, coro)->thread->regs
+	};
+
+	if (top.site->symbol.name || top.site->has_cfi || !top.site->module ||
+	    !leave_leaf(snapshot->runtime.target, &starts[0]) ||
+	    !coro_read_context(&snapshot->runtime, coro, &starts[1]))
+		return true;
+	for (size_t i = 0; i < COUNT_OF(starts); i++) {
+		if (i && coro->sp - top.sp > SWITCH_FRAMES_MAX)
+			break;
+		if (!unwind(&snapshot->sites, &starts[i], false, bounds, trace))
+			return false;
+		if (ends_well(coro, trace->end) && !trace->guessed)
+			return prepend(trace, top);
+	}
+	return unwind_coro(snapshot, coro, bounds);
+}
+
 /*
  * The frame at the base of the stack is
  * st_thread_create, with its creator's stale registers. Unless inlined there,
@@ -120,7 +180,8 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 
 	coro->stack_record_bad =
 		!coro_read_stack(&snapshot->runtime, coro, &stack);
-	if (!unwind_coro(snapshot, coro, &stack.bounds))
+	if (!unwind_coro(snapshot, coro, &stack.bounds) ||
+	    !unwind_nameless_switch(snapshot, coro, &stack.bounds))
 		return error_no_memory(err);
 
 	size_t depth = backtrace_own_depth(coro, trace);
@@ -145,8 +206,7 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 
 static bool is_whole(const struct coro *coro)
 {
-	return coro->trace_end ==
-	       (coro->kind == CORO_MAIN ? TRACE_OUTERMOST : TRACE_AT_BASE);
+	return ends_well(coro, coro->trace_end);
 }
 
 static void describe_end(const struct coro *coro, struct text *out)

@@ -47,10 +47,11 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 	out->sp = saved.value[target->arch->sp];
 	out->pc = saved.value[REG_PC];
 	out->state = state < CORO_STATE_UNKNOWN ? state : CORO_STATE_UNKNOWN;
-	out->has_timeout = flags & CORO_FLAG_ON_SLEEP_QUEUE;
+	out->has_timeout = out->in_timeout_heap =
+		flags & CORO_FLAG_ON_SLEEP_QUEUE;
 	if ((flags & CORO_FLAG_PRIMORDIAL) && !out->stack_record)
 		out->kind = CORO_MAIN;
-	else if (flags == CORO_FLAG_IDLE)
+	else if ((flags & ~CORO_FLAG_ON_SLEEP_QUEUE) == CORO_FLAG_IDLE)
 		out->kind = CORO_IDLE;
 	return true;
 }

@@ -43,6 +43,7 @@ struct coro {
 	uint32_t scheduler;    /* an index into the runtime's */
 	uint8_t state, kind;
 	bool has_timeout;
+	bool in_timeout_heap; /* it may be so while it is still on the CPU */
 	bool on_cpu;
 	bool moved; /* see second_look.h */
 
@@ -60,7 +61,8 @@ struct coro {
 	uint64_t wait_head, wait_object, wait_owner;
 	uint32_t first_fd, fd_count; /* in the snapshot's fds */
 	bool fds_known;
-	uint16_t pollq_at; /* 1 + its _st_pollq_t's place above SP, or 0 */
+	bool breaks_wait_queue; /* it is the last sound link there */
+	uint64_t pollq;		/* its _st_pollq_t, with FDS_KNOWN */
 };
 
 /* NULL for CORO_STATE_UNKNOWN. */

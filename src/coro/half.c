@@ -46,7 +46,7 @@ bool half_start(struct half *half, const struct snapshot *snapshot,
 	*copy = *target;
 	copy->caveats = &half->caveats;
 	target_forget(copy);
-	half->scheduler = (struct scheduler){ 0 };
+	half->scheduler = (struct scheduler){ .midway_known = true };
 	half->snapshot = (struct snapshot){
 		.runtime = { .target = copy,
 			     .layout = snapshot->runtime.layout },

@@ -1,6 +1,7 @@
 #include "coro/list.h"
 
 #include "coro/half.h"
+#include "coro/midway.h"
 
 #include <inttypes.h>
 
@@ -14,7 +15,8 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 
 	ring->above = coro_size_read(runtime) - link;
 	for (ring->below = link;
-	     ring->count < most && ring_next(ring) && ring->at != stop;
+	     ring->count < most &&
+	     midway_ring_next(snapshot, scheduler, ring) && ring->at != stop;
 	     ring->below = link + snapshot->usual_depth) {
 		uint64_t address = ring->at - link;
 		struct coro coro;
@@ -53,6 +55,37 @@ static bool walk_forward(struct snapshot *snapshot, struct scheduler *scheduler,
 	return ok;
 }
 
+/* Where both neighbours agree on the link between them, that one is at fault.
+ */
+static void note_break(struct snapshot *snapshot, const struct ring *forward,
+		       const struct ring *backward)
+{
+	struct target *target = snapshot->runtime.target;
+	unsigned link = snapshot->runtime.layout.at[THREAD_TLINK];
+	uint64_t next = 0;
+	uint64_t previous = 0;
+
+	target_read_word(target, forward->at, &next);
+	target_read_word(target, backward->at + target->arch->word_size,
+			 &previous);
+
+	struct damage damage = {
+		.text = "the list of coroutines is broken",
+		.coroutine = forward->count ? forward->at - link : 0,
+		.lost = next - link,
+		.is_loss = true,
+	};
+
+	if (backward->broken && next >= TARGET_BLOCK_SIZE &&
+	    next != forward->head &&
+	    (next == previous || next == backward->at)) {
+		damage.coroutine = damage.lost;
+		if (!target_read_word(target, next, &next))
+			damage.text = "its stack is no longer mapped";
+	}
+	snapshot_note(snapshot, damage);
+}
+
 bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 	       bool *whole, struct error *err)
 {
@@ -68,14 +101,6 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 	if (*whole)
 		return true;
 
-	uint64_t next = 0;
-
-	target_read_word(target, forward.at, &next);
-	snapshot_note(snapshot,
-		      (struct damage){
-			      "the list of coroutines is broken",
-			      forward.count ? forward.at - at[THREAD_TLINK] : 0,
-			      next - at[THREAD_TLINK], 0 });
 	if (forward.count)
 		caveats_missing(target->caveats,
 				"the list of coroutines is broken after "
@@ -86,5 +111,8 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 				"the list of coroutines is broken at its head, "
 				"%#" PRIx64,
 				head);
-	return walk(snapshot, scheduler, &backward, forward.at, SIZE_MAX, err);
+	if (!walk(snapshot, scheduler, &backward, forward.at, SIZE_MAX, err))
+		return false;
+	note_break(snapshot, &forward, &backward);
+	return true;
 }

@@ -1,5 +1,14 @@
 #include "coro/ring.h"
 
+static bool advance(struct ring *ring, uint64_t next)
+{
+	if (next == ring->head)
+		return false;
+	ring->at = next;
+	ring->count++;
+	return true;
+}
+
 bool ring_next(struct ring *ring)
 {
 	struct target *target = ring->target;
@@ -17,9 +26,44 @@ bool ring_next(struct ring *ring)
 		ring->broken = true;
 		return false;
 	}
-	if (next == ring->head)
+	return advance(ring, next);
+}
+
+/* The link after LINK, or with BACK the one before it; 0 if it is unreadable.
+ */
+static uint64_t follow(const struct ring *ring, uint64_t link, bool back)
+{
+	bool second = back == (ring->direction == RING_FORWARD);
+	uint64_t found = 0;
+
+	target_read_word(ring->target,
+			 link + (second ? ring->target->arch->word_size : 0),
+			 &found);
+	return found;
+}
+
+bool ring_cross_half_link(struct ring *ring)
+{
+	uint64_t next = follow(ring, ring->at, false);
+	uint64_t back = follow(ring, next, true);
+	uint64_t after = follow(ring, next, false);
+
+	if (ring->crossed || !next || ring->count >= RING_MAX)
 		return false;
-	ring->at = next;
-	ring->count++;
-	return true;
+
+	/* The half-made link is this one, or one that only NEXT points to. */
+	uint64_t before = follow(ring, back, true);
+	bool is_this = back == follow(ring, ring->at, true) && next != ring->at;
+	bool is_back =
+		before == ring->at || (follow(ring, back, false) == next &&
+				       follow(ring, before, false) != back);
+	bool joins = back && (is_this || is_back);
+
+	/* Or it is NEXT. */
+	if (!joins &&
+	    (next == ring->head || follow(ring, after, true) != ring->at))
+		return false;
+	ring->crossed = true;
+	ring->broken = false;
+	return advance(ring, joins ? next : after);
 }

@@ -21,12 +21,16 @@ struct ring {
 	size_t count;
 	bool broken; /* the walk ended before it was back at the head */
 	unsigned below, above; /* what to read ahead around each link */
+	bool crossed;	       /* a half-made link */
 };
 
 static inline struct ring ring_start(struct target *target, uint64_t head,
 				     enum ring_direction direction)
 {
-	return (struct ring){ target, direction, head, head, 0, false, 0, 0 };
+	return (struct ring){ .target = target,
+			      .direction = direction,
+			      .head = head,
+			      .at = head };
 }
 
 /*
@@ -34,3 +38,9 @@ static inline struct ring ring_start(struct target *target, uint64_t head,
  * makes a cycle impossible, since a link points back to only one other.
  */
 bool ring_next(struct ring *ring);
+
+/*
+ * Go on as ring_next does, if RING is broken only by a link that is half
+ * inserted or half removed. That may or may not be visited. It works once.
+ */
+bool ring_cross_half_link(struct ring *ring);

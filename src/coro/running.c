@@ -117,6 +117,7 @@ static bool find_thread(struct snapshot *snapshot, struct scheduler *scheduler,
 		if (distance < least) {
 			least = distance;
 			scheduler->thread = thread;
+			scheduler->midway_known = false;
 		}
 		if (!least)
 			break;
@@ -160,6 +161,16 @@ static struct coro *find_leaving(struct snapshot *snapshot,
 	return NULL;
 }
 
+/* Whether the thread can be on the stack that has SP, if that is known. */
+static bool is_near(const struct trace *trace, uint64_t sp)
+{
+	array_each (frame, &trace->frames)
+		if (frame->site->exact &&
+		    sp - frame->sp + SAME_STACK_MAX < 4UL * SAME_STACK_MAX)
+			return true;
+	return !sp;
+}
+
 /*
  * _st_this_thread names the next coroutine a few instructions before sp moves
  * to its stack, so sp has the last word.
@@ -194,6 +205,7 @@ static struct coro *find_on_cpu(struct snapshot *snapshot,
 	/* It has set its state and has yet to yield, on a stack of no other. */
 	scheduler_each (coro, snapshot, scheduler)
 		if (coro->kind == CORO_MAIN &&
+		    is_near(&snapshot->trace, coro->sp) &&
 		    !snapshot->runtime.target->caveats->damage)
 			return coro;
 	return NULL;
@@ -224,11 +236,17 @@ static void check_overflow(struct snapshot *snapshot,
 	}
 }
 
-static bool mark_running(struct snapshot *snapshot,
-			 const struct scheduler *scheduler, struct error *err)
+static bool mark_running(struct snapshot *snapshot, struct scheduler *scheduler,
+			 struct error *err)
 {
+	struct target *target = snapshot->runtime.target;
 	struct coro *running = NULL;
+	uint64_t state;
 
+	/* A coroutine's struct lies on its own stack. */
+	scheduler->current_is_unmapped =
+		scheduler->current && !target->moving && !target->truncated &&
+		!target_read_uint(target, scheduler->current, 4, &state);
 	if (scheduler->thread && regs_has(&scheduler->thread->regs, REG_PC)) {
 		if (!unwind_thread(snapshot, scheduler->thread, err))
 			return false;

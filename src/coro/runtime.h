@@ -14,6 +14,8 @@ struct scheduler {
 	size_t first, count;		/* its coroutines in the snapshot */
 	bool has_main;
 	bool has_running; /* one of them has that state */
+	bool current_is_unmapped;
+	bool midway_known, midway; /* for midway_is */
 };
 
 /*

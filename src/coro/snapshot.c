@@ -4,8 +4,8 @@
 #include "base/util.h"
 #include "coro/backtrace.h"
 #include "coro/list.h"
+#include "coro/midway.h"
 #include "coro/present.h"
-#include "coro/ring.h"
 #include "coro/running.h"
 #include "coro/strays.h"
 #include "coro/waits.h"
@@ -100,10 +100,11 @@ static void set_ranges(struct snapshot *snapshot)
 /*
  * Whether what was found agrees with _st_active_count, which leaves out the
  * idle coroutine and those that have finished. One that has finished may still
- * be runnable or running, to clean up.
+ * be runnable or running, to clean up. A new one is counted just before it can
+ * be found.
  */
-static bool count_agrees(const struct snapshot *snapshot,
-			 const struct scheduler *scheduler, int64_t *found)
+static bool count_agrees(struct snapshot *snapshot, struct scheduler *scheduler,
+			 int64_t *found)
 {
 	int64_t parked = 0;
 	size_t idle = 0;
@@ -119,24 +120,28 @@ static bool count_agrees(const struct snapshot *snapshot,
 		*found += counts;
 		parked += counts && coro->state > CORO_RUNNABLE;
 	}
-	return idle == 1 &&
-	       (scheduler->active == -1 ||
-		(parked <= scheduler->active && scheduler->active <= *found));
+	if (idle != 1 || scheduler->active == -1)
+		return idle == 1;
+	return parked <= scheduler->active &&
+	       (scheduler->active <= *found ||
+		(scheduler->active == *found + 1 &&
+		 snapshot->runtime.layout.has_list &&
+		 midway_is(snapshot, scheduler)));
 }
 
-static void check_count(struct snapshot *snapshot,
-			const struct scheduler *scheduler)
+static void check_count(struct snapshot *snapshot, struct scheduler *scheduler)
 {
 	struct caveats *caveats = snapshot->runtime.target->caveats;
 	int64_t found;
 
 	if (count_agrees(snapshot, scheduler, &found))
 		return;
-	snapshot_note(snapshot,
-		      (struct damage){
-			      .text = "a scheduler's count disagrees with "
-				      "the coroutines that it has",
-			      .detail = hash_mix(scheduler->active) + found });
+	snapshot_note(
+		snapshot,
+		(struct damage){ .text = "a scheduler's count disagrees with "
+					 "the coroutines that it has",
+				 .detail = hash_mix(scheduler->active) + found,
+				 .is_loss = scheduler->active > found });
 	if (scheduler->active == -1 || scheduler->active == found)
 		caveats_missing(
 			caveats,
@@ -151,13 +156,32 @@ static void check_count(struct snapshot *snapshot,
 				scheduler->address, scheduler->active, found);
 }
 
-static bool counts_agree(const struct snapshot *snapshot)
+/* It has been joined, and runs once more to clean up. */
+static bool is_finished(struct snapshot *snapshot, const struct coro *coro)
 {
-	int64_t found;
+	const struct site *last =
+		coro->term && coro->state <= CORO_RUNNABLE
+			? site_get(&snapshot->sites, coro->pc, false)
+			: NULL;
 
-	array_each (scheduler, &snapshot->runtime.schedulers)
+	return last && site_is_in(last, "st_thread_exit");
+}
+
+/* One that has finished must not stand in for a new one that we lack. */
+static bool all_are_found(struct snapshot *snapshot)
+{
+	array_each (scheduler, &snapshot->runtime.schedulers) {
+		int64_t found;
+
 		if (!count_agrees(snapshot, scheduler, &found))
 			return false;
+		for (size_t i = 0; i < scheduler->count; i++)
+			found -= is_finished(
+				snapshot,
+				&snapshot->coros.items[scheduler->first + i]);
+		if (found < scheduler->active)
+			return false;
+	}
 	return true;
 }
 
@@ -171,7 +195,7 @@ static bool add_strays(struct snapshot *snapshot, struct error *err)
 	array_sort(&snapshot->coros, by_scheduler_then_address);
 	set_ranges(snapshot);
 	if (runtime->shapes_are_old && !runtime->target->runs_on &&
-	    !counts_agree(snapshot)) {
+	    !all_are_found(snapshot)) {
 		runtime->searched = runtime->shapes_are_old = false;
 		runtime->shapes.count = 0;
 		return add_strays(snapshot, err);
@@ -297,29 +321,4 @@ bool snapshot_time_left(const struct snapshot *snapshot,
 
 	*out = (int64_t)(coro->due - (scheduler->present ?: scheduler->clock));
 	return coro->has_timeout && scheduler->clock;
-}
-
-bool snapshot_still_polls(const struct snapshot *snapshot,
-			  const struct coro *coro)
-{
-	const struct runtime *runtime = &snapshot->runtime;
-	struct target *target = runtime->target;
-	size_t size =
-		coro->address + runtime->layout.at[THREAD_STACK] - coro->sp;
-	uint8_t then[TARGET_FOCUS_MAX];
-	uint8_t now[TARGET_FOCUS_MAX];
-
-	if (!target->runs_on)
-		return true;
-	if (target->moving || coro->kind == CORO_MAIN || size > sizeof(now))
-		return false;
-
-	/* Its neighbours in the queue change its links, but nothing else. */
-	size_t links = coro->pollq_at - 1;
-
-	if (!coro->pollq_at || !target_read(target, coro->sp, then, size) ||
-	    target->memory->read(target->memory, coro->sp, now, size) != size)
-		return false;
-	memcpy(now + links, then + links, 2 * (size_t)target->arch->word_size);
-	return memcmp(then, now, size) == 0;
 }

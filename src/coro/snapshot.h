@@ -24,6 +24,7 @@ struct damage {
 	uint64_t coroutine; /* at which it shows, or 0 */
 	uint64_t lost;	    /* a coroutine that it may have cost us, or 0 */
 	uint64_t detail;    /* tells it from other damage with the same text */
+	bool is_loss;	    /* coroutines may be missing for it */
 };
 
 struct snapshot {
@@ -70,10 +71,6 @@ void snapshot_note(struct snapshot *snapshot, struct damage damage);
  */
 bool snapshot_time_left(const struct snapshot *snapshot,
 			const struct coro *coro, int64_t *out);
-
-/* Whether CORO is still in the same wait, should its program have run on. */
-bool snapshot_still_polls(const struct snapshot *snapshot,
-			  const struct coro *coro);
 
 /* Ids count from 1. */
 static inline size_t snapshot_id(const struct snapshot *snapshot,

@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "coro/ring.h"
+#include "coro/midway.h"
 #include "coro/search.h"
 
 #include <inttypes.h>
@@ -31,7 +31,8 @@ static bool note_queue(struct strays *strays, struct scheduler *scheduler,
 	struct ring ring = ring_start(
 		runtime->target, scheduler->address + at[queue], RING_FORWARD);
 
-	while (!interrupt_pending && ring_next(&ring))
+	while (!interrupt_pending &&
+	       midway_ring_next(strays->snapshot, scheduler, &ring))
 		if (!map_put(&strays->queued, ring.at - at[THREAD_LINKS],
 			     scheduler))
 			return false;
@@ -79,6 +80,20 @@ static struct scheduler *nearest_without_main(struct runtime *runtime,
 	return nearest;
 }
 
+/* The scheduler marks its choice as running just before it makes it current. */
+static bool is_being_resumed(struct snapshot *snapshot,
+			     struct scheduler *scheduler,
+			     const struct coro *main)
+{
+	if (!scheduler->current || scheduler->has_main ||
+	    !midway_is(snapshot, scheduler))
+		return false;
+
+	const struct site *last = site_get(&snapshot->sites, main->pc, false);
+
+	return last && !site_is_in(last, "st_thread_exit");
+}
+
 /* One that has exited keeps the state "running". */
 static struct scheduler *scheduler_of_main(struct strays *strays,
 					   const struct coro *main)
@@ -96,9 +111,28 @@ static struct scheduler *scheduler_of_main(struct strays *strays,
 			       ? NULL
 			       : nearest_without_main(runtime, main);
 	return main->state != CORO_RUNNING ||
-			       (!linked->current && !linked->has_running)
+			       (!linked->current && !linked->has_running) ||
+			       is_being_resumed(strays->snapshot, linked, main)
 		       ? linked
 		       : NULL;
+}
+
+/*
+ * st_thread_create takes a stack, clears the struct on it, which gives it the
+ * state "running", fills that in and only then queues it.
+ */
+static bool is_being_created(struct strays *strays, const struct coro *coro)
+{
+	struct runtime *runtime = &strays->snapshot->runtime;
+
+	if (coro->state > CORO_RUNNABLE || coro->kind == CORO_IDLE ||
+	    (coro->sp && coro->pc &&
+	     coro_last_scheduler(runtime, coro->address)))
+		return false;
+	if (coro->state == CORO_RUNNING)
+		return true;
+	return !map_get(&strays->queued, coro->address) &&
+	       runtime->schedulers.count > 1;
 }
 
 /*
@@ -117,6 +151,8 @@ static struct scheduler *scheduler_of_other(struct strays *strays,
 				       coro->state == CORO_STATE_UNKNOWN
 			       ? NULL
 			       : linked;
+	if (is_being_created(strays, coro))
+		return NULL;
 	if (linked || runtime->schedulers.count == 1)
 		return linked ? linked : runtime->schedulers.items;
 	caveats_missing(runtime->target->caveats,
@@ -158,6 +194,7 @@ static bool is_suspect(const struct strays *strays, const struct coro *coro)
 static bool add_suspects(struct strays *strays, struct error *err)
 {
 	const struct snapshot *snapshot = strays->snapshot;
+	const struct target *target = snapshot->runtime.target;
 	bool counted = true;
 	int64_t lacking = 0;
 
@@ -169,6 +206,11 @@ static bool add_suspects(struct strays *strays, struct error *err)
 		lacking -=
 			coro->kind != CORO_IDLE && coro->state != CORO_ZOMBIE;
 	if (counted && lacking <= 0)
+		return true;
+
+	/* More likely the others are newer than the search. */
+	if (target->moving ||
+	    (snapshot->runtime.shapes_are_old && !target->runs_on))
 		return true;
 	array_each (coro, &strays->suspect)
 		if (!add(strays, coro, err))

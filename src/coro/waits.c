@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "coro/ring.h"
+#include "coro/midway.h"
 
 enum {
 	POLLFD_SIZE = 8,
@@ -11,18 +11,24 @@ enum {
 	POLLED_TOTAL_MAX = 1 << 24,
 };
 
-/* Marks the members of the queue that is being followed. No head is there. */
-static const uint64_t VISITING = 1;
+/* In place of a queue's head, which is at neither address. */
+enum {
+	VISITING = 1,
+	BROKEN,
+};
 
 struct lookup {
 	struct snapshot *snapshot;
 	struct map by_address, by_term;
+	ARRAY(void *)
+	visited; /* the waiters of the queue that is being followed */
 };
 
 static void lookup_fini(struct lookup *lookup)
 {
 	map_fini(&lookup->by_address, NULL);
 	map_fini(&lookup->by_term, NULL);
+	array_fini(&lookup->visited);
 }
 
 static bool is_queued(const struct coro *coro)
@@ -30,46 +36,90 @@ static bool is_queued(const struct coro *coro)
 	return coro->state == CORO_LOCK_WAIT || coro->state == CORO_COND_WAIT;
 }
 
-static struct coro *next_waiter(struct lookup *lookup, const struct coro *coro)
+/* One that has been woken stays in its queue until it runs. */
+static bool may_be_queued(const struct coro *coro)
+{
+	return is_queued(coro) || coro->state <= CORO_RUNNABLE;
+}
+
+static struct coro *waiter_at(struct lookup *lookup, uint64_t link)
 {
 	const uint16_t *at = lookup->snapshot->runtime.layout.at;
 
-	return map_get(&lookup->by_address,
-		       coro->wait_next - at[THREAD_WAIT_LINKS]);
+	return map_get(&lookup->by_address, link - at[THREAD_WAIT_LINKS]);
+}
+
+/* Whether what LAST points to, which is no waiter, points back to it. */
+static bool is_linked_back(struct snapshot *snapshot, const struct coro *last)
+{
+	struct runtime *runtime = &snapshot->runtime;
+	struct ring ring = ring_start(
+		runtime->target,
+		last->address + runtime->layout.at[THREAD_WAIT_LINKS],
+		RING_FORWARD);
+
+	return midway_ring_next(snapshot,
+				&runtime->schedulers.items[last->scheduler],
+				&ring) &&
+	       ring.at == last->wait_next;
 }
 
 /*
- * The head of a queue is the one link in it that is no coroutine's. Each
- * waiter on the way remembers the answer, so a queue is followed only once.
+ * Go once round the queue of FIRST. Its head is the one link that is no
+ * waiter's; a second such link is junk, or in a coroutine that was lost.
+ * Return the head, or 0 and in *LAST the waiter after which the queue breaks.
  */
+static uint64_t go_round(struct lookup *lookup, struct coro *first,
+			 struct coro **last)
+{
+	uint64_t head = 0;
+
+	for (*last = first;;) {
+		uint64_t link = (*last)->wait_next;
+		struct coro *next = waiter_at(lookup, link);
+
+		(*last)->wait_head = VISITING;
+		if (!array_add(&lookup->visited, *last))
+			target_starve(lookup->snapshot->runtime.target);
+		if (!next) {
+			if (head || !is_linked_back(lookup->snapshot, *last))
+				return 0;
+			head = link;
+			target_read_word(lookup->snapshot->runtime.target, head,
+					 &link);
+			next = waiter_at(lookup, link);
+		}
+		if (next == first)
+			return head;
+		if (!next || next->wait_head) {
+			/* An earlier round has found the break. */
+			*last = next && next->wait_head == BROKEN ? NULL
+								  : *last;
+			return 0;
+		}
+		*last = next;
+	}
+}
+
+/* Each waiter remembers the answer, so a queue is followed only once. */
 static void find_head(struct lookup *lookup, struct coro *first)
 {
-	const struct runtime *runtime = &lookup->snapshot->runtime;
-	const uint16_t *at = runtime->layout.at;
-	struct coro *last = first;
-	struct coro *next = first;
+	struct coro *last;
 
-	for (; next && !next->wait_head; next = next_waiter(lookup, next)) {
-		last = next;
-		last->wait_head = VISITING;
-	}
+	lookup->visited.count = 0;
 
-	uint64_t head = next ? next->wait_head : last->wait_next;
-	uint64_t back;
+	uint64_t head = go_round(lookup, first, &last);
 
-	/*
-	 * A link that is unsound, or in a coroutine that was lost, is no head.
-	 */
-	if (!next && (!target_read_word(runtime->target,
-					head + runtime->target->arch->word_size,
-					&back) ||
-		      back != last->address + at[THREAD_WAIT_LINKS] ||
-		      coro_has_shape(runtime, head - at[THREAD_WAIT_LINKS])))
-		return;
-	for (next = first;
-	     head != VISITING && next && next->wait_head == VISITING;
-	     next = next_waiter(lookup, next))
-		next->wait_head = head;
+	if (!head && last)
+		last->breaks_wait_queue = true;
+	array_each (visited, &lookup->visited)
+		((struct coro *)*visited)->wait_head = head ?: BROKEN;
+}
+
+static bool is_midway(struct snapshot *snapshot, const struct coro *coro)
+{
+	return midway_is(snapshot,
+			 &snapshot->runtime.schedulers.items[coro->scheduler]);
 }
 
 static void read_queue_wait(struct lookup *lookup, struct coro *coro)
@@ -78,7 +128,7 @@ static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 
 	if (!coro->wait_head)
 		find_head(lookup, coro);
-	if (coro->wait_head == VISITING) {
+	if (coro->wait_head <= BROKEN) {
 		caveats_missing(
 			runtime->target->caveats,
 			"the wait queue of some mutex or condition is broken");
@@ -87,6 +137,11 @@ static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 			coro->wait_head - runtime->layout.at[MUTEX_WAIT_Q];
 		runtime_read(runtime, coro->wait_object, MUTEX_OWNER,
 			     &coro->wait_owner);
+
+		/* It is being given the mutex. */
+		if (coro->wait_owner == coro->address &&
+		    is_midway(lookup->snapshot, coro))
+			coro->wait_owner = 0;
 	} else {
 		const struct coro *joined =
 			map_get(&lookup->by_term, coro->wait_head);
@@ -128,6 +183,7 @@ static bool read_descriptors(struct snapshot *snapshot, struct coro *coro,
 	coro->first_fd = first;
 	coro->fd_count = count;
 	coro->fds_known = true;
+	coro->pollq = pollq;
 	return true;
 }
 
@@ -166,7 +222,6 @@ bool waits_read_poll(struct snapshot *snapshot, struct coro *coro)
 				      &word) ||
 		    word != 1)
 			continue;
-		coro->pollq_at = offset + 1;
 		snapshot->poll_links +=
 			weigh_links(target, pollq + at[POLLQ_LINKS]);
 		return read_descriptors(snapshot, coro, pollq);
@@ -186,7 +241,8 @@ static bool polls_are_all_read(const struct snapshot *snapshot)
 	return !sum;
 }
 
-static bool read_poll(struct lookup *lookup, uint64_t pollq)
+static bool read_poll(struct lookup *lookup, struct scheduler *scheduler,
+		      uint64_t pollq)
 {
 	const struct runtime *runtime = &lookup->snapshot->runtime;
 	uint64_t waiter;
@@ -196,14 +252,14 @@ static bool read_poll(struct lookup *lookup, uint64_t pollq)
 
 	struct coro *coro = map_get(&lookup->by_address, waiter);
 
-	if (!coro)
+	if (!coro && !midway_is(lookup->snapshot, scheduler))
 		caveats_missing(runtime->target->caveats,
 				"a coroutine that polls was not found");
 	return !coro || read_descriptors(lookup->snapshot, coro, pollq);
 }
 
-static bool read_io_queue(struct lookup *lookup,
-			  const struct scheduler *scheduler, struct error *err)
+static bool read_io_queue(struct lookup *lookup, struct scheduler *scheduler,
+			  struct error *err)
 {
 	const struct runtime *runtime = &lookup->snapshot->runtime;
 	const uint16_t *at = runtime->layout.at;
@@ -213,10 +269,11 @@ static bool read_io_queue(struct lookup *lookup,
 		struct ring ring = ring_start(
 			runtime->target, scheduler->address + at[VP_IO_Q], way);
 
-		while (ring_next(&ring)) {
+		while (midway_ring_next(lookup->snapshot, scheduler, &ring)) {
 			if (!interrupt_check(err))
 				return false;
-			if (!read_poll(lookup, ring.at - at[POLLQ_LINKS]))
+			if (!read_poll(lookup, scheduler,
+				       ring.at - at[POLLQ_LINKS]))
 				return error_no_memory(err);
 		}
 		if (!ring.broken)
@@ -225,12 +282,32 @@ static bool read_io_queue(struct lookup *lookup,
 		static const char problem[] =
 			"a scheduler's queue of polls is broken";
 
-		snapshot_note(
-			lookup->snapshot,
-			(struct damage){ .text = problem, .detail = ring.at });
+		if (!runtime->target->moving)
+			snapshot_note(lookup->snapshot,
+				      (struct damage){ .text = problem,
+						       .detail = ring.at });
 		caveats_missing(runtime->target->caveats, problem);
 	}
 	return true;
+}
+
+/* One that is being woken leaves the queue of polls before its state changes.
+ */
+static void check_polls_are_known(struct snapshot *snapshot,
+				  struct scheduler *scheduler)
+{
+	size_t unknown = 0;
+
+	for (size_t i = 0; i < scheduler->count; i++) {
+		const struct coro *coro =
+			&snapshot->coros.items[scheduler->first + i];
+
+		unknown += coro->state == CORO_IO_WAIT && !coro->fds_known;
+	}
+	if (unknown > 1 || (unknown && !midway_is(snapshot, scheduler)))
+		caveats_missing(snapshot->runtime.target->caveats,
+				"the descriptors that some coroutines poll "
+				"cannot be read");
 }
 
 bool waits_read(struct snapshot *snapshot, struct error *err)
@@ -243,7 +320,7 @@ bool waits_read(struct snapshot *snapshot, struct error *err)
 			coro->fds_known = false;
 			coro->fd_count = 0;
 		}
-		if (((walks || is_queued(coro)) &&
+		if (((walks || may_be_queued(coro)) &&
 		     !map_put(&lookup.by_address, coro->address, coro)) ||
 		    (coro->term && !map_put(&lookup.by_term, coro->term, coro)))
 			return error_no_memory(err);
@@ -252,13 +329,39 @@ bool waits_read(struct snapshot *snapshot, struct error *err)
 		if (walks && !read_io_queue(&lookup, scheduler, err))
 			return false;
 
-	array_each (coro, &snapshot->coros) {
+	array_each (coro, &snapshot->coros)
 		if (is_queued(coro))
 			read_queue_wait(&lookup, coro);
-		if (coro->state == CORO_IO_WAIT && !coro->fds_known)
-			caveats_missing(snapshot->runtime.target->caveats,
-					"the descriptors that some coroutines "
-					"poll cannot be read");
-	}
+	array_each (scheduler, &snapshot->runtime.schedulers)
+		check_polls_are_known(snapshot, scheduler);
 	return true;
+}
+
+bool waits_still_polls(const struct snapshot *snapshot, const struct coro *coro,
+		       int fd)
+{
+	const struct target *target = snapshot->runtime.target;
+	const uint16_t *at = snapshot->runtime.layout.at;
+	unsigned word = target->arch->word_size;
+	uint64_t link = coro->pollq + at[POLLQ_LINKS];
+	uint64_t value;
+	uint64_t fds;
+	uint64_t count;
+
+	if (!target->runs_on)
+		return true;
+	if (!target_read_now(target, coro->address + at[THREAD_STATE], 4,
+			     &value) ||
+	    value != CORO_IO_WAIT ||
+	    !target_read_now(target, link, word, &value) ||
+	    !target_read_now(target, value + word, word, &value) ||
+	    value != link ||
+	    !target_read_now(target, coro->pollq + at[POLLQ_PDS], word, &fds) ||
+	    !target_read_now(target, coro->pollq + at[POLLQ_NPDS], 4, &count))
+		return false;
+	for (uint64_t i = 0; i < count && i < POLLED_MAX; i++)
+		if (target_read_now(target, fds + i * POLLFD_SIZE, 4, &value) &&
+		    (int32_t)value == fd)
+			return true;
+	return false;
 }

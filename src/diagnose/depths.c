@@ -137,7 +137,7 @@ static bool check_present(struct exam *exam, struct coro *coro, bool *found,
 	struct coro_stack stack;
 
 	*found = false;
-	if (!find_stack(snapshot, coro, &stack))
+	if (coro->moved || !find_stack(snapshot, coro, &stack))
 		return true;
 	if (!backtrace_take(snapshot, coro, err))
 		return false;
@@ -158,15 +158,34 @@ static bool check_present(struct exam *exam, struct coro *coro, bool *found,
 	return *found = true;
 }
 
+/* Whether something that was a coroutine has been written over, below LOW. */
+static bool has_victim(struct exam *exam, uint64_t floor, uint64_t low)
+{
+	const struct runtime *runtime = &exam->snapshot->runtime;
+
+	array_each (other, &exam->snapshot->coros)
+		if (other->address > floor && other->address < low &&
+		    !coro_has_shape(runtime, other->address))
+			return true;
+	array_each (damage, &exam->snapshot->damage)
+		if (damage->lost > floor && damage->lost < low &&
+		    damage->coroutine == damage->lost &&
+		    !coro_has_shape(runtime, damage->lost))
+			return true;
+	return false;
+}
+
 /*
- * It has come back since. Where stacks are from malloc, that leaves its guard
- * zone written on, and the coroutine under it destroyed.
+ * It has come back since. That leaves its guard zone written on, and the
+ * coroutine under it destroyed. Memory from malloc may have been written on
+ * before, so there it takes a victim, or the loss of its own record.
  */
 static void check_past(struct exam *exam)
 {
 	struct snapshot *snapshot = exam->snapshot;
 	struct target *target = snapshot->runtime.target;
 	struct addresses sound = { 0 };
+	bool mapped = high_water_stacks_are_mapped(snapshot);
 
 	array_each (coro, &snapshot->coros)
 		if (coro->state != CORO_STATE_UNKNOWN &&
@@ -177,7 +196,7 @@ static void check_past(struct exam *exam)
 		const struct coro *coro = exam_coro(exam, *address);
 		struct coro_stack stack;
 
-		if (!find_stack(snapshot, coro, &stack))
+		if (coro->moved || !find_stack(snapshot, coro, &stack))
 			continue;
 
 		uint64_t low = stack.bounds.low;
@@ -189,7 +208,9 @@ static void check_past(struct exam *exam)
 		     !coro->stack_record_bad) ||
 		    !is_dirty(target, low, low + guard) ||
 		    !is_dirty(target, low + guard, low + 2 * guard) ||
-		    !is_dirty(target, low - guard, low - 64))
+		    !is_dirty(target, low - guard, low - 64) ||
+		    !(mapped || coro->stack_record_bad ||
+		      has_victim(exam, below ? *below : 0, low)))
 			continue;
 
 		struct finding *finding = add_overflow(exam, coro, &stack,
@@ -218,6 +239,24 @@ static void add_low(struct exam *exam, struct finding **finding,
 			    used, coro->stack_size);
 }
 
+/* Past depths are read after the stop, when the stack may have been freed. */
+static bool still_has_stack(const struct runtime *runtime,
+			    const struct coro *coro)
+{
+	const struct target *target = runtime->target;
+	const uint16_t *at = runtime->layout.at;
+	unsigned word = target->arch->word_size;
+	uint64_t value;
+
+	return !target->runs_on ||
+	       (target_read_now(target, coro->stack_record + at[STACK_LINKS],
+				word, &value) &&
+		!value &&
+		target_read_now(target, coro->stack_record + at[STACK_SP], word,
+				&value) &&
+		value == coro_usual_base(coro->address));
+}
+
 static bool check_depths(struct exam *exam, const bool *overflowed,
 			 struct error *err)
 {
@@ -240,7 +279,7 @@ static bool check_depths(struct exam *exam, const bool *overflowed,
 		    (uint64_t)coro->stack_size * LOW_PERCENT)
 			add_low(exam, &finding, coro, coro->stack_used,
 				"it uses");
-		else if (marks[i])
+		else if (marks[i] && still_has_stack(&snapshot->runtime, coro))
 			add_low(exam, &finding, coro, marks[i],
 				"it, or an earlier one on its stack, has used");
 	}

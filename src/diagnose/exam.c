@@ -1,6 +1,7 @@
 #include "diagnose/exam.h"
 
 #include "base/interrupt.h"
+#include "coro/second_look.h"
 
 struct text *exam_blame(struct exam *exam, struct finding *finding,
 			const struct coro *coro)
@@ -18,18 +19,41 @@ struct text *exam_blame(struct exam *exam, struct finding *finding,
 	return &finding->evidence;
 }
 
+/* The checks that a change during the reading of memory could mislead. */
+static bool check_memory(struct exam *exam, struct error *err)
+{
+	if (!check_stacks(exam, err))
+		return false;
+	check_integrity(exam);
+	check_locks(exam);
+	check_zombies(exam);
+	return true;
+}
+
+/* In a process that was not stopped, check again what has kept still. */
+static bool confirm(struct exam *exam, struct error *err)
+{
+	if (!exam->snapshot->runtime.target->moving ||
+	    !exam->findings.list.count)
+		return true;
+	findings_fini(&exam->findings);
+	exam->findings = (struct findings){ 0 };
+	exam->overflowed = false;
+	exam->leaving = 0;
+	return second_look_take(exam->snapshot, err) && check_memory(exam, err);
+}
+
 bool exam_run(struct exam *exam, struct error *err)
 {
 	array_each (coro, &exam->snapshot->coros)
 		if (!map_put(&exam->by_address, coro->address, coro))
 			return error_no_memory(err);
 	if (!incident_init(&exam->incident, exam->snapshot, err) ||
-	    !check_stacks(exam, err))
+	    !check_memory(exam, err) || !confirm(exam, err))
 		return false;
-	check_integrity(exam);
-	check_locks(exam);
+	check_hogs(exam);
+	check_piles(exam);
 	check_io(exam);
-	check_load(exam);
 	check_limits(exam);
 	return interrupt_check(err) &&
 	       (findings_finish(&exam->findings) || error_no_memory(err));

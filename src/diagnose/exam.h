@@ -3,12 +3,14 @@
 
 #include "diagnose/findings.h"
 #include "diagnose/incident.h"
+#include "srs/persona.h"
 #include "target/descriptors.h"
 
-/* The caller sets the first four, and zeroes the rest. */
+/* The caller sets the first five, and zeroes the rest. */
 struct exam {
 	struct snapshot *snapshot; /* with stacks and waits */
 	struct descriptors *descriptors;
+	struct personas *personas;
 	bool high_water; /* look at how deep each stack has ever been */
 
 	/* Add to OUT who CORO is and what it does, on one line. */
@@ -19,6 +21,7 @@ struct exam {
 	struct findings findings;
 	struct map by_address;
 	bool overflowed; /* which explains any other damage */
+	size_t leaving;	 /* zombies that are about to be joined */
 };
 
 bool exam_run(struct exam *exam, struct error *err);
@@ -43,9 +46,17 @@ static inline size_t exam_culprits(const struct finding *finding)
 	return finding->culprits.list.count;
 }
 
+/* The epoll sets that a live process has open. */
+struct epoll_fds {
+	ARRAY(int) list;
+};
+
 void check_locks(struct exam *exam);
 bool check_stacks(struct exam *exam, struct error *err);
 void check_integrity(struct exam *exam);
 void check_io(struct exam *exam);
-void check_load(struct exam *exam);
+void check_closed(struct exam *exam, const struct epoll_fds *epolls);
+void check_hogs(struct exam *exam);
+void check_piles(struct exam *exam);
+void check_zombies(struct exam *exam);
 void check_limits(struct exam *exam);

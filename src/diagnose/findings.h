@@ -6,7 +6,7 @@
 
 enum severity {
 	SEVERITY_ERROR,	  /* it is proven */
-	SEVERITY_WARNING, /* it may be meant */
+	SEVERITY_WARNING, /* it may be intended behaviour */
 };
 
 /* Worst first. */

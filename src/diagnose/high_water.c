@@ -7,15 +7,15 @@ struct zone {
 	uint64_t start, end;
 	uint64_t top;
 	uint32_t *mark;
-	bool fresh; /* it was mapped for the stack, and so began as zeros */
+	bool searched;
 };
 
 struct search {
 	struct snapshot *snapshot;
+	bool mapped;
 	ARRAY(struct zone) zones;
 };
 
-/* Memory from malloc may have been anything, so there only frames count. */
 static bool is_return_address(struct snapshot *snapshot, uint64_t word)
 {
 	const struct module *module =
@@ -26,7 +26,47 @@ static bool is_return_address(struct snapshot *snapshot, uint64_t word)
 	       word > function.address + 1;
 }
 
-static void search_zone(struct search *search, const struct zone *zone,
+/*
+ * Memory from malloc may have been anything, even another stack that lay a
+ * little lower. So there only frames count that lead up to the top without a
+ * long gap, and without passing an old coroutine's struct. Return the lowest
+ * from FIRST on that is in ZONE, or 0.
+ */
+static uint64_t find_own_frames(struct snapshot *snapshot,
+				const struct zone *zone, uint64_t first)
+{
+	const struct runtime *runtime = &snapshot->runtime;
+	struct target *target = runtime->target;
+	unsigned size = target->arch->word_size;
+	uint64_t to_end = runtime->layout.thread_size -
+			  runtime->layout.at[THREAD_PRIVATE_DATA];
+	uint64_t end = zone->top - LAYOUT_STRUCT_MAX;
+	uint64_t gap = (zone->end - zone->start) / 2;
+	uint64_t lowest = 0;
+	uint64_t reach = 0;
+	uint64_t before = 0;
+	uint64_t word;
+
+	target_read_word(target, first - size, &before);
+	for (uint64_t at = first; at < end && (lowest || at < zone->end) &&
+				  target_read_word(target, at, &word);
+	     at += size, before = word) {
+		if (at > reach || word == at + to_end)
+			lowest = reach = 0;
+		if (!is_return_address(snapshot, word))
+			continue;
+
+		/* A saved frame pointer leads across a frame of any size. */
+		uint64_t caller =
+			before > at && before < zone->top ? before : at;
+
+		lowest = lowest ?: at;
+		reach = caller + gap > reach ? caller + gap : reach;
+	}
+	return lowest < zone->end ? lowest : 0;
+}
+
+static void search_zone(struct search *search, struct zone *zone,
 			uint64_t start, uint64_t end)
 {
 	struct target *target = search->snapshot->runtime.target;
@@ -34,18 +74,27 @@ static void search_zone(struct search *search, const struct zone *zone,
 	uint64_t word;
 
 	for (uint64_t at = start + -start % size;
-	     !*zone->mark && at < end && target_read_word(target, at, &word);
-	     at += size)
-		if (word &&
-		    (zone->fresh || is_return_address(search->snapshot, word)))
-			*zone->mark = zone->top - at;
+	     !zone->searched && at < end && target_read_word(target, at, &word);
+	     at += size) {
+		if (!word || (!search->mapped &&
+			      !is_return_address(search->snapshot, word)))
+			continue;
+
+		uint64_t lowest =
+			search->mapped
+				? at
+				: find_own_frames(search->snapshot, zone, at);
+
+		*zone->mark = lowest ? zone->top - lowest : 0;
+		zone->searched = true;
+	}
 }
 
 static bool visit(void *context, uint64_t start, uint64_t end,
 		  struct error *err)
 {
 	struct search *search = context;
-	const struct zone *zone =
+	struct zone *zone =
 		array_floor(&search->zones, start) ?: search->zones.items;
 
 	for (; zone <= array_last(&search->zones) && zone->start < end; zone++)
@@ -55,12 +104,31 @@ static bool visit(void *context, uint64_t start, uint64_t end,
 	return interrupt_check(err);
 }
 
+/* A block from malloc is aligned to a page only now and then. */
+bool high_water_stacks_are_mapped(struct snapshot *snapshot)
+{
+	enum {
+		SAMPLE = 8
+	};
+
+	for (size_t i = 0; i < snapshot->coros.count && i < SAMPLE; i++) {
+		struct coro_stack stack;
+
+		if (coro_read_stack(&snapshot->runtime,
+				    &snapshot->coros.items[i], &stack) &&
+		    stack.bounds.low % TARGET_BLOCK_SIZE)
+			return false;
+	}
+	return !target_is_sanitized(snapshot->runtime.target);
+}
+
 bool high_water_find(struct snapshot *snapshot, unsigned percent,
 		     uint32_t *marks, struct error *err)
 {
 	struct target *target = snapshot->runtime.target;
-	struct search search = { .snapshot = snapshot };
-	bool sanitized = target_is_sanitized(target);
+	struct search search = { .snapshot = snapshot,
+				 .mapped = high_water_stacks_are_mapped(
+					 snapshot) };
 	bool ok = true;
 
 	for (size_t i = 0; ok && i < snapshot->coros.count; i++) {
@@ -76,8 +144,6 @@ bool high_water_find(struct snapshot *snapshot, unsigned percent,
 				     top - stack.size * percent / 100, top,
 				     &marks[i], false };
 
-		zone.fresh =
-			!sanitized && stack.bounds.low % TARGET_BLOCK_SIZE == 0;
 		ok = array_add(&search.zones, zone) || error_no_memory(err);
 	}
 	array_sort(&search.zones, array_by_address);

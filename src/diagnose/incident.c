@@ -78,35 +78,54 @@ static bool read_first_fault(struct incident *incident, struct target *target,
 	uint64_t told = 0;
 
 	if (!record->trap_at)
-		return true;
+		return false;
 	target_read_word(target, frame + record->trap_at, &trap);
 	target_read_uint(target, frame + record->info_at, 4, &told);
-	incident->has_address =
-		trap == PAGE_FAULT &&
-		target_read_word(target, frame + record->address_at,
-				 &incident->address);
 	if (trap == PAGE_FAULT)
 		incident->first_signal = told == 7 ? 7 : 11;
 	else if (trap == PROTECTION || trap == INVALID_OPCODE)
 		incident->first_signal = trap == PROTECTION ? 11 : 4;
 	else if (told == 8)
 		incident->first_signal = 8;
-	return incident->first_signal;
+	else
+		return false;
+	incident->has_address =
+		trap == PAGE_FAULT &&
+		target_read_word(target, frame + record->address_at,
+				 &incident->address);
+	return true;
 }
 
-static bool has_frame(const struct trace *trace, size_t first,
-		      bool (*matches)(const char *function))
+/* The frames of one signal handler, or those under all of them. */
+struct layer {
+	const struct frame *first, *end;
+};
+
+static struct layer layer_from(const struct trace *trace,
+			       const struct frame *first)
 {
-	for (size_t i = first; i < trace->frames.count; i++) {
+	const struct frame *last = array_last(&trace->frames);
+	const struct frame *end = first;
+
+	while (end <= last && (end == last || !end->site->rules.signal_frame))
+		end++;
+	return (struct layer){ first, end };
+}
+
+/* The outermost frame of LAYER with a function that MATCHES, or NULL. */
+static const struct frame *find_frame(struct layer layer,
+				      bool (*matches)(const char *function))
+{
+	for (const struct frame *frame = layer.end; frame > layer.first;) {
 		const struct source_places *places =
-			site_places(trace->frames.items[i].site);
+			site_places((--frame)->site);
 
 		if (places)
 			array_each (place, &places->list)
 				if (matches(place->function))
-					return true;
+					return frame;
 	}
-	return false;
+	return NULL;
 }
 
 static bool is_abort(const char *function)
@@ -115,30 +134,82 @@ static bool is_abort(const char *function)
 	       string_is(function, "__GI_abort");
 }
 
-/* Look under every handler, for where the trouble began. */
-static void find_first(struct incident *incident, struct target *target,
-		       struct trace *trace)
+static bool is_assertion(const char *function)
 {
-	size_t under = 0;
+	return function && strstr(function, "__assert_");
+}
 
-	for (size_t i = 0; i + 1 < trace->frames.count; i++)
-		if (trace->frames.items[i].site->rules.signal_frame)
-			under = i + 1;
-	if (has_frame(trace, 0, personas_aborts_on_request))
+static bool is_called_runtime(const char *function)
+{
+	return string_starts(function, "st_");
+}
+
+/* A library aborts for a failure: an assertion, a bad heap, an exception. */
+static bool aborts_for_failure(struct layer layer)
+{
+	const struct frame *caller = find_frame(layer, is_abort);
+
+	if (!caller || ++caller == layer.end)
+		return false;
+
+	const struct site *site = caller->site;
+	const char *name = site->symbol.name;
+
+	return !site->module || !site->module->is_program ||
+	       string_starts(name, "__") ||
+	       string_starts(name, "_ZN9__gnu_cxx") ||
+	       string_starts(name, "_ZN11__sanitizer");
+}
+
+static void cut_above(struct trace *trace, const struct frame *first)
+{
+	trace->frames.count -= first - trace->frames.items;
+	memmove(trace->frames.items, first,
+		trace->frames.count * sizeof(*first));
+}
+
+/*
+ * Look under every handler, for where the trouble began. Where no fault is
+ * there, the handler has either crashed, or ended the program on purpose.
+ */
+static void find_first(struct incident *incident, struct target *target,
+		       struct trace *trace, bool raised)
+{
+	const struct frame *end = trace->frames.items + trace->frames.count;
+	struct layer top = layer_from(trace, trace->frames.items);
+	struct layer origin = top;
+
+	for (struct layer layer = top; layer.end < end;) {
+		uint64_t signal_frame = layer.end->sp;
+
+		layer = layer_from(trace, layer.end + 1);
+		if (find_frame(layer, is_abort)) {
+			incident->first_signal = 6;
+			incident->has_address = false;
+		} else if (!read_first_fault(incident, target, signal_frame)) {
+			continue;
+		}
+		origin = layer;
+	}
+	incident->in_handler = origin.first != top.first;
+	incident->asserted = find_frame(origin, is_assertion);
+	if (incident->first_signal == 6 &&
+	    find_frame(origin, personas_aborts_on_request)) {
 		incident->cause = CAUSE_REQUESTED;
-	if (!under || incident->cause != CAUSE_FAULT)
-		return;
-	incident->first_signal = 0;
-	incident->has_address = false;
-	incident->in_handler = true;
-	if (has_frame(trace, under, is_abort))
-		incident->first_signal = 6;
-	else if (!read_first_fault(incident, target,
-				   trace->frames.items[under - 1].sp))
-		incident->cause = CAUSE_REQUESTED;
-	trace->frames.count -= under;
-	memmove(trace->frames.items, trace->frames.items + under,
-		trace->frames.count * sizeof(struct frame));
+	} else if (origin.end < end && !incident->in_handler && raised &&
+		   !aborts_for_failure(top)) {
+		/* Only some CPUs record whether that signal was a fault. */
+		incident->cause = target->arch->fault.trap_at ? CAUSE_REQUESTED
+							      : CAUSE_FAULT;
+		incident->in_handler = true;
+		incident->first_signal = 0;
+		origin.first = top.end + 1;
+	} else if (origin.end < end) {
+		incident->under_handler = true;
+		incident->handler_called_runtime =
+			find_frame(origin, is_called_runtime);
+	}
+	cut_above(trace, origin.first);
 }
 
 bool incident_init(struct incident *incident, struct snapshot *snapshot,
@@ -155,6 +226,10 @@ bool incident_init(struct incident *incident, struct snapshot *snapshot,
 		if (coro->on_cpu &&
 		    snapshot_scheduler(snapshot, coro)->thread == thread)
 			incident->running = coro;
+	array_each (scheduler, &snapshot->runtime.schedulers)
+		if (scheduler->thread == thread &&
+		    scheduler->current_is_unmapped)
+			incident->unmapped = scheduler->current;
 	if (incident->running
 		    ? !backtrace_take(snapshot, incident->running, err)
 		    : !unwind(&snapshot->sites, &thread->regs, true,
@@ -174,8 +249,9 @@ bool incident_init(struct incident *incident, struct snapshot *snapshot,
 		incident->has_address = signal->has_address;
 		incident->address = signal->address;
 	}
-	if (incident->cause == CAUSE_FAULT)
-		find_first(incident, target, trace);
+	if (incident->cause == CAUSE_FAULT && trace->frames.count)
+		find_first(incident, target, trace,
+			   signal->sent || signal->number == 6);
 	incident->stack = stack_intern(&snapshot->stacks, trace);
 	if (!incident->stack)
 		return error_no_memory(err);

@@ -15,6 +15,7 @@ struct incident {
 	enum cause cause;
 	const struct os_thread *thread; /* NULL if the target has none */
 	struct coro *running;		/* on that thread; may be NULL */
+	uint64_t unmapped; /* or the one there whose stack is gone; else 0 */
 	int signal, sender;
 
 	/*
@@ -25,6 +26,11 @@ struct incident {
 	bool has_address;
 	uint64_t address;
 	const struct stack *stack; /* from where it happened; may be NULL */
+
+	/* It crashed in the handler of a signal that was no fault. */
+	bool under_handler;
+	bool handler_called_runtime;
+	bool asserted; /* it aborted because an assertion failed */
 
 	struct text report; /* the sanitizer's, in lines */
 };

@@ -1,6 +1,5 @@
-/*
- * Descriptors that are closed, blocked, or left open after their peer has gone.
- */
+/* Sockets that are blocked, or left open after their peer has gone. */
+#include "coro/waits.h"
 #include "diagnose/exam.h"
 
 #include <inttypes.h>
@@ -8,88 +7,36 @@
 
 enum {
 	CLOSE_WAITS_MIN = 20,
+	CLOSING_US = 500000, /* in which a server should close such a socket */
 	HOLDER_SEARCH_MAX = 2048, /* bytes of a stack */
 };
 
 /* What the process has open. */
 struct survey {
-	const struct descriptors *descriptors;
-	struct map open, in_epoll, half_closed; /* sets of descriptors */
+	struct epoll_fds epolls;
+	struct map half_closed; /* a set of descriptors */
 };
 
 static void survey_fini(struct survey *survey)
 {
-	map_fini(&survey->open, NULL);
-	map_fini(&survey->in_epoll, NULL);
+	array_fini(&survey->epolls.list);
 	map_fini(&survey->half_closed, NULL);
+}
+
+static bool is_half_closed(const struct descriptor *descriptor)
+{
+	return descriptor->socket &&
+	       string_is(descriptor->socket->state, "CLOSE_WAIT");
 }
 
 static bool note(void *context, int fd, const struct descriptor *descriptor)
 {
 	struct survey *survey = context;
 
-	if (descriptor->socket &&
-	    string_is(descriptor->socket->state, "CLOSE_WAIT") &&
-	    !map_put(&survey->half_closed, fd, survey))
-		return false;
-	if (string_is(descriptor->path, "anon_inode:[eventpoll]") &&
-	    !descriptors_in_epoll(survey->descriptors, fd, &survey->in_epoll))
-		return false;
-	return map_put(&survey->open, fd, survey);
-}
-
-static bool uses_epoll(const struct snapshot *snapshot)
-{
-	const struct runtime *runtime = &snapshot->runtime;
-
-	array_each (coro, &snapshot->coros)
-		for (size_t i = 0;
-		     coro->kind == CORO_IDLE && i < coro->stack->depth; i++) {
-			const struct site *site = coro->stack->sites[i];
-
-			if (site_is_in(site, "_st_epoll_dispatch") ||
-			    (site->module != runtime->module &&
-			     site->symbol.name &&
-			     strstr(site->symbol.name, "epoll_wait")))
-				return true;
-		}
-	return false;
-}
-
-/* A closed descriptor leaves the epoll set, though its number is used again. */
-static void check_closed(struct exam *exam, const struct survey *survey)
-{
-	const struct snapshot *snapshot = exam->snapshot;
-	bool by_epoll = uses_epoll(snapshot);
-	struct finding *finding = NULL;
-
-	array_each (coro, &snapshot->coros)
-		snapshot_each_polled (polled, snapshot, coro) {
-			bool open = map_get(&survey->open, polled->fd);
-
-			if (polled->fd < 0 ||
-			    (open && (!by_epoll || map_get(&survey->in_epoll,
-							   polled->fd))) ||
-			    !snapshot_still_polls(snapshot, coro))
-				continue;
-			if (!finding) {
-				finding = findings_add(&exam->findings,
-						       FINDING_CLOSED_FD);
-				text_printf(&finding->message,
-					    "fd %d was closed while a "
-					    "coroutine polled it, so no event "
-					    "will wake that one",
-					    polled->fd);
-			}
-
-			struct text *line = exam_blame(exam, finding, coro);
-
-			if (line && open)
-				text_printf(line,
-					    "; %d has been opened again since",
-					    polled->fd);
-			break;
-		}
+	if (is_half_closed(descriptor))
+		return map_put(&survey->half_closed, fd, survey);
+	return !string_is(descriptor->path, "anon_inode:[eventpoll]") ||
+	       array_add(&survey->epolls.list, fd);
 }
 
 static bool is_connecting(const struct coro *coro)
@@ -110,7 +57,9 @@ static void check_writers(struct exam *exam)
 		snapshot_each_polled (polled, snapshot, coro) {
 			struct descriptor descriptor = { 0 };
 
-			if (!(polled->events & POLLOUT) || is_connecting(coro))
+			if (!(polled->events & POLLOUT) ||
+			    is_connecting(coro) ||
+			    !waits_still_polls(snapshot, coro, polled->fd))
 				continue;
 			descriptors_get(exam->descriptors, polled->fd,
 					&descriptor);
@@ -187,9 +136,55 @@ static bool holds(const struct snapshot *snapshot, const struct coro *coro,
 	return false;
 }
 
-static void check_half_closed(struct exam *exam, const struct map *fds)
+/* Those of FDS that no coroutine is waiting to read, which would wake it. */
+static bool find_unread(const struct snapshot *snapshot, const struct map *fds,
+			struct map *out)
 {
-	if (fds->count < CLOSE_WAITS_MIN)
+	struct map read = { 0 };
+	bool ok = true;
+
+	array_each (coro, &snapshot->coros)
+		snapshot_each_polled (polled, snapshot, coro)
+			if ((polled->events & POLLIN) &&
+			    map_get(fds, polled->fd))
+				ok &= map_put(&read, polled->fd, coro);
+	for (size_t i = 0; i < fds->capacity; i++)
+		if (fds->entries[i].value &&
+		    !map_get(&read, fds->entries[i].key))
+			ok &= map_put(out, fds->entries[i].key, out);
+	map_fini(&read, NULL);
+	return ok;
+}
+
+/* Sockets are read after the stop, so some may have come and gone since. */
+static size_t count_lasting(const struct target *target, const struct map *fds)
+{
+	CLEANUP(descriptors_fini)
+	struct descriptors later = { .target = target };
+	struct descriptor descriptor;
+	size_t count = 0;
+
+	if (!target->runs_on)
+		return fds->count;
+	usleep(CLOSING_US);
+	for (size_t i = 0; i < fds->capacity; i++)
+		count += fds->entries[i].value &&
+			 descriptors_get(&later, (int)fds->entries[i].key,
+					 &descriptor) &&
+			 is_half_closed(&descriptor);
+	return count;
+}
+
+static void check_unread(struct exam *exam, const struct map *fds)
+{
+	size_t least = CLOSE_WAITS_MIN + exam->leaving;
+
+	/* Each coroutine that is about to run may close one. */
+	array_each (coro, &exam->snapshot->coros)
+		least +=
+			coro->kind != CORO_IDLE && coro->state <= CORO_RUNNABLE;
+	if (fds->count < least ||
+	    count_lasting(exam->snapshot->runtime.target, fds) < least)
 		return;
 
 	struct finding *finding =
@@ -205,15 +200,24 @@ static void check_half_closed(struct exam *exam, const struct map *fds)
 			exam_blame(exam, finding, coro);
 }
 
+static void check_half_closed(struct exam *exam, const struct map *fds)
+{
+	struct map unread = { 0 };
+
+	if (fds->count < CLOSE_WAITS_MIN)
+		return;
+	exam->findings.failed |= !find_unread(exam->snapshot, fds, &unread);
+	check_unread(exam, &unread);
+	map_fini(&unread, NULL);
+}
+
 void check_io(struct exam *exam)
 {
-	CLEANUP(survey_fini)
-	struct survey survey = { .descriptors = exam->descriptors };
+	CLEANUP(survey_fini) struct survey survey = { 0 };
 
 	exam->findings.failed |=
 		!descriptors_each(exam->descriptors, note, &survey);
-	if (survey.open.count && !exam->findings.failed)
-		check_closed(exam, &survey);
+	check_closed(exam, &survey.epolls);
 	check_writers(exam);
 	check_half_closed(exam, &survey.half_closed);
 }

@@ -129,7 +129,9 @@ static struct finding *judge_end(struct graph *graph, const struct coro *waiter,
 	/* In a damaged target it may only be lost. */
 	if (owner ? owner->state == CORO_ZOMBIE || owner->unstarted
 		  : !snapshot->damage.count &&
-			    !snapshot->runtime.target->truncated)
+			    !snapshot->runtime.target->truncated &&
+			    !snapshot_scheduler(snapshot, waiter)
+				     ->current_is_unmapped)
 		return add_abandoned(graph, waiter, owner);
 	return owner && waits_long(snapshot, owner)
 		       ? add_held(graph, waiter, owner)
@@ -146,6 +148,8 @@ static struct finding *walk(struct graph *graph, const struct coro *first)
 			exam_coro(graph->exam, coro->wait_owner);
 
 		node_of(graph, coro)->walk = id;
+		if (coro->moved)
+			return NULL;
 		if (!next || !next->wait_owner)
 			return judge_end(graph, coro, next);
 		if (node_of(graph, next)->walk == id)

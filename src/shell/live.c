@@ -17,7 +17,8 @@ static struct runtime learnt;
 
 struct stop {
 	struct target *target;
-	bool copies;
+	void (*look)(void *context); /* may be NULL */
+	void *context;
 	struct error *err;
 	bool ok;
 };
@@ -32,11 +33,20 @@ static bool touch(struct snapshot *snapshot, bool rehearsing, struct error *err)
 
 	if (target->reach == REACH_STATES)
 		return true;
+
+	/* A zombie's argument is soon freed, and so are its partners'. */
+	bool has_zombies = false;
+
+	array_each (coro, &snapshot->coros)
+		has_zombies |= coro->state == CORO_ZOMBIE;
 	array_each (coro, &snapshot->coros) {
 		struct coro_stack stack;
 
 		if (rehearsing && coro->arg >= TARGET_BLOCK_SIZE)
 			target_focus(target, coro->arg,
+				     coro->arg + ARGUMENT_SIZE);
+		else if (has_zombies && coro->arg >= TARGET_BLOCK_SIZE)
+			target_touch(target, coro->arg,
 				     coro->arg + ARGUMENT_SIZE);
 		if (!coro->on_cpu &&
 		    coro_read_stack(&snapshot->runtime, coro, &stack) &&
@@ -62,11 +72,18 @@ static void look(struct target *target, bool rehearsing)
 
 	target->caveats = &dropped;
 	target->moving = rehearsing;
-	if (snapshot_init(
-		    &snapshot, target,
-		    detail | (rehearsing ? SNAPSHOT_HASTY : SNAPSHOT_CHECK),
-		    &ignored) &&
-	    touch(&snapshot, rehearsing, &ignored))
+	detail |= rehearsing ? SNAPSHOT_HASTY : SNAPSHOT_CHECK;
+
+	bool ok = snapshot_init(&snapshot, target, detail, &ignored);
+
+	/* What looks damaged may be a coroutine that is newer than the search.
+	 */
+	if (ok && dropped.damage && snapshot.runtime.shapes_are_old) {
+		learnt.searched = false;
+		snapshot_fini(&snapshot);
+		ok = snapshot_init(&snapshot, target, detail, &ignored);
+	}
+	if (ok && touch(&snapshot, rehearsing, &ignored))
 		runtime_keep(&learnt, &snapshot.runtime);
 	if (!rehearsing)
 		live_release();
@@ -76,42 +93,68 @@ static void look(struct target *target, bool rehearsing)
 	caveats_fini(&dropped);
 }
 
+static void take_copy(void *target)
+{
+	frozen_take(target);
+	look(target, false);
+}
+
 static void *run_stop(void *argument)
 {
 	struct stop *stop = argument;
 
 	stop->ok = tracer_stop(&held, stop->target, stop->err);
-	if (stop->ok && stop->copies) {
-		frozen_take(stop->target);
-		look(stop->target, false);
-	}
+	if (stop->ok && stop->look)
+		stop->look(stop->context);
 	live_release();
 	return NULL;
 }
 
 /* On a thread of its own, whose exit lets go of one that never stopped. */
-static bool stop_briefly(struct target *target, bool copies, struct error *err)
+static bool stop_briefly(struct stop stop)
 {
-	struct stop stop = { target, copies, err, false };
 	pthread_t thread;
 
-	if (!worker_start(&thread, run_stop, &stop, err))
+	if (!worker_start(&thread, run_stop, &stop, stop.err))
 		return false;
 	pthread_join(thread, NULL);
 	return stop.ok;
 }
 
+/* The command's target keeps the registers of the first stop. */
+static bool while_stopped(const struct target *target,
+			  void (*look_again)(void *context), void *context)
+{
+	struct error ignored;
+	struct target *scratch = target_new(NULL, &ignored);
+
+	if (!scratch)
+		return false;
+	scratch->pid = target->pid;
+	scratch->arch = target->arch;
+	scratch->big_endian = target->big_endian;
+
+	bool ok = stop_briefly(
+		(struct stop){ scratch, look_again, context, &ignored, false });
+
+	target_free(scratch);
+	return ok;
+}
+
 static bool freeze(struct target *target, struct error *err)
 {
 	/* Thread-local schedulers are found by the registers. */
-	if (!stop_briefly(target, false, err) || !frozen_install(target, err))
+	if (!stop_briefly((struct stop){ .target = target, .err = err }) ||
+	    !frozen_install(target, err))
 		return false;
 	look(target, true);
 	if (!interrupt_check(err) || !frozen_prepare(target, err) ||
-	    !stop_briefly(target, true, err))
+	    !stop_briefly(
+		    (struct stop){ target, take_copy, target, err, false }))
 		return false;
 	frozen_seal(target);
 	target->runs_on = true;
+	target->while_stopped = while_stopped;
 	return true;
 }
 

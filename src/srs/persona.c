@@ -1,5 +1,5 @@
 /*
- * All that we know of SRS, versions 3 to 7, is here and in clients.c: the names
+ * All that we know of SRS, versions 3 to 7, is in this directory: the names
  * of a few classes and of their members. Their places come from the DWARF.
  */
 #include "srs/persona.h"
@@ -96,8 +96,6 @@ static void read_coroutine(struct personas *personas, uint64_t object,
 	uint64_t handler = 0;
 
 	out->arg_class = out->arg_class ?: srs->class;
-	out->name = fields_string(&srs->fields, &srs->name, object);
-	out->cid = fields_cid(&srs->fields, &srs->cid, object);
 	if (slot && target_read_word(srs->fields.target, slot, &handler))
 		type = dynamic_type_at(&personas->types, handler);
 	if (type) {
@@ -107,15 +105,34 @@ static void read_coroutine(struct personas *personas, uint64_t object,
 	clients_identify(&srs->clients, out);
 }
 
-struct persona personas_get(struct personas *personas, const struct coro *coro)
+static bool is_srs_coroutine(struct personas *personas, const struct coro *coro)
 {
-	struct persona persona = { 0 };
-
-	personas->types.target = personas->snapshot->runtime.target;
 	if (!personas->srs)
 		personas->srs = find_srs(personas);
+	return coro->kind == CORO_USER && personas->srs &&
+	       personas->srs->class && coro->start == personas->srs->start;
+}
 
-	if (coro->kind != CORO_USER || !personas->srs)
+struct persona personas_get_label(struct personas *personas,
+				  const struct coro *coro)
+{
+	if (!is_srs_coroutine(personas, coro))
+		return (struct persona){ 0 };
+
+	struct srs *srs = personas->srs;
+
+	return (struct persona){
+		.name = fields_string(&srs->fields, &srs->name, coro->arg),
+		.cid = fields_cid(&srs->fields, &srs->cid, coro->arg),
+	};
+}
+
+struct persona personas_get(struct personas *personas, const struct coro *coro)
+{
+	struct persona persona = personas_get_label(personas, coro);
+
+	personas->types.target = personas->snapshot->runtime.target;
+	if (coro->kind != CORO_USER)
 		return persona;
 
 	const struct dynamic_type *type =
@@ -123,7 +140,7 @@ struct persona personas_get(struct personas *personas, const struct coro *coro)
 
 	persona.arg_class = type ? type->name : NULL;
 	persona.arg_object = type ? coro->arg + type->to_top : 0;
-	if (personas->srs->class && coro->start == personas->srs->start)
+	if (is_srs_coroutine(personas, coro))
 		read_coroutine(personas, coro->arg, &persona);
 	return persona;
 }

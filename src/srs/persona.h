@@ -31,6 +31,10 @@ void personas_fini(struct personas *personas);
 /* Its strings live as long as PERSONAS. */
 struct persona personas_get(struct personas *personas, const struct coro *coro);
 
+/* Only the name and the id, which cost less. */
+struct persona personas_get_label(struct personas *personas,
+				  const struct coro *coro);
+
 bool personas_are_of_srs(const struct personas *personas);
 
 /* Whether the function NAME aborts only because a signal has asked it to. */

@@ -216,6 +216,17 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 	return true;
 }
 
+bool target_read_now(const struct target *target, uint64_t address,
+		     unsigned size, uint64_t *out)
+{
+	uint8_t bytes[sizeof(*out)];
+
+	if (target->memory->read(target->memory, address, bytes, size) != size)
+		return false;
+	*out = bytes_load(bytes, size, target->big_endian);
+	return true;
+}
+
 void target_focus(struct target *target, uint64_t start, uint64_t end)
 {
 	struct memory *memory = target->memory;

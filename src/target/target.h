@@ -101,6 +101,11 @@ struct target {
 	bool truncated; /* a core that has lost its end */
 	bool moving;	/* a process that runs on while it is read */
 	bool runs_on;	/* at least since it was read */
+
+	/* Stop it once more, for as long as LOOK takes. NULL where we may not.
+	 */
+	bool (*while_stopped)(const struct target *target,
+			      void (*look)(void *context), void *context);
 	enum reach reach;
 	const struct runtime *known; /* from an earlier look at it, or NULL */
 	uint64_t written_us;	     /* a core's file's date; else 0 */
@@ -169,6 +174,10 @@ struct image *target_open_file(const struct target *target, const char *root,
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size);
+
+/* Read an integer as it is now in a process that runs on, past every copy. */
+bool target_read_now(const struct target *target, uint64_t address,
+		     unsigned size, uint64_t *out);
 
 /* Read just START to END ahead, in one call, in place of the last such. */
 void target_focus(struct target *target, uint64_t start, uint64_t end);

@@ -20,7 +20,8 @@ OBJECTS = ("objects.cc", "truth.c")
 LEFTOVERS = ("leftovers.cc", "truth.c")
 ASAN = "-fsanitize=address -DMALLOC_STACK"
 LOAD = ("load.c", "truth.c")
-WARD = ("ward.c", "ward_io.c", "ward_stacks.c", "truth.c")
+WARD = ("ward.c", "ward_healthy.c", "ward_io.c", "ward_stacks.c", "truth.c")
+MODEL = ("model.c", "truth.c")
 SERVER = ("server.cc", "truth.c")
 ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
 ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
@@ -134,6 +135,13 @@ BUILDS = {
     "server-old": Build(
         f"{OPTIMIZED} -DOLD -D_GLIBCXX_USE_CXX11_ABI=0 -fno-pie", SERVER,
         link="-no-pie -lstdc++"),
+
+    # A healthy program that does everything.
+    "model": Build(f"{PLAIN} -DMALLOC_STACK", MODEL),
+    "model-O2": Build(OPTIMIZED, MODEL, edits=(thread_local,)),
+    "model-release": Build(f"{RELEASE} -DMALLOC_STACK", MODEL,
+                           edits=(free_stacks,)),
+    "model-stripped": Build(RELEASE, MODEL, afterwards="strip zoo"),
 
     # Known amounts of work, for the pmu commands.
     "load": Build(sources=LOAD),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import tool
 from debugger import parse
 from places import LOADER, SOURCE
 from subjects import Process
@@ -53,6 +54,7 @@ def crashed(build, directory, *arguments, send=None, **options):
     ("was_low", "stack_low", "warning"),
     ("zombies", "zombies", "warning"),
     ("pile", "pile_up", "warning"),
+    ("funnel", "pile_up", "warning"),
     ("slow", "slow_peer", "warning"),
 ])
 def test_a_fault_is_named_with_its_culprits(system_gdb, tmp_path, form, scene,
@@ -75,6 +77,8 @@ def test_a_live_process_shows_faults_of_descriptors(system_gdb, tmp_path, scene,
                                                     kind, severity, evidence):
     with Process("ward", tmp_path, scene) as process:
         answer, = system_gdb.json(process.live(), "st_doctor")
+        assert_only(tool.json(process.live(), "st_doctor"), process, kind,
+                    severity)
     finding = assert_only(answer, process, kind, severity)
     assert re.search(evidence, finding["evidence"][0])
     assert ("no timeout" in finding["message"]) == (scene == "slow")
@@ -86,6 +90,86 @@ def test_a_healthy_program_has_no_findings(system_gdb, tmp_path, build):
         answer, = system_gdb.json(process.live(), "st_doctor")
     assert not findings(answer) and answer["complete"]
     assert answer["incident"]["cause"] == "stopped"
+
+
+@pytest.mark.parametrize("scene", ["stray_words", "viewers", "duplicated",
+                                   "side_stack"])
+def test_what_only_looks_like_a_fault_is_none(tmp_path, scene):
+    with Process("ward", tmp_path, scene, spins=True) as process:
+        answer = tool.json(process.live(), "st_doctor")
+    assert not findings(answer)
+    assert answer["complete"] or scene == "side_stack"
+
+
+def test_woken_waiters_are_still_in_their_queues(tmp_path):
+    answer = tool.json(crashed("ward", tmp_path, "woken"), "st_doctor")
+    assert answer["complete"]
+    assert {each["kind"] for each in answer["findings"]} <= {"hog"}
+
+
+def test_a_woken_waiter_hides_no_deadlock(tmp_path):
+    with Process("ward", tmp_path, "woken_deadlock") as process:
+        answer = tool.json(process.live(), "st_doctor")
+    answer["findings"] = [each for each in answer["findings"]
+                          if each["kind"] != "hog"]
+    assert_only(answer, process, "deadlock", "error")
+
+
+def test_a_descriptor_that_is_closed_after_the_stop_is_no_fault(tmp_path):
+    with Process("ward", tmp_path, "churn", spins=True) as process:
+        for _ in range(40):
+            tool.run("--pid", process.pid, "st_doctor", "--fail-on", "error")
+
+
+def test_no_stop_still_proves_a_deadlock(tmp_path):
+    with Process("ward", tmp_path, "deadlock") as process:
+        assert_only(tool.json(process.live(), "--no-stop", "st_doctor"),
+                    process, "deadlock", "error")
+
+
+@pytest.mark.parametrize("build", ["server", "server-old"])
+def test_only_the_zombies_that_srs_will_not_join_count(tmp_path, build):
+    with Process(build, tmp_path, "zombies") as process:
+        assert_only(tool.json(process.live(), "st_doctor"), process, "zombies",
+                    "warning")
+
+
+def test_an_unmapped_stack_is_blamed_on_no_neighbour(tmp_path):
+    subject = crashed("ward", tmp_path, "unmapped")
+    answer = tool.json(subject, "st_doctor")
+    assert "own stack is no longer mapped" in assert_only(
+        answer, subject, "corruption", "error")["message"]
+    assert [answer["incident"]["coroutine"]] == roles(subject, "culprit")
+
+    with Process("ward", tmp_path, "unmapped_parked") as process:
+        finding = tool.json(process.live(), "st_doctor")["findings"][0]
+    assert finding["coroutines"] == roles(process, "culprit")
+    assert "its stack is no longer mapped" in finding["message"]
+
+
+@pytest.mark.parametrize("scene, words", [
+    ("sleeping_handler", "SIGABRT in sleep_in_handler .* An assertion failed "
+                         "under a signal handler.* in the idle coroutine"),
+    ("crashing_handler", "SIGSEGV at address 0xf in store .* under a signal "
+                         "handler")])
+def test_a_crash_in_a_handler_was_not_requested(tmp_path, scene, words):
+    with Process("ward", tmp_path, scene) as process:
+        answer = tool.json(process.kernel_core(signal.SIGTERM), "st_doctor")
+    assert answer["incident"]["cause"] == "crashed" and not answer["findings"]
+    assert re.search(words, answer["incident"]["message"])
+
+
+def test_coroutines_that_take_turns_are_not_said_not_to_yield(system_gdb,
+                                                              tmp_path):
+    with Process("ward", tmp_path, "turns", spins=True) as process:
+        time.sleep(0.2)
+        watched = tool.json(process.live(), "st_doctor")
+        stopped, = system_gdb.json(process.live(), "st_doctor")
+        dumped = tool.json(process.kernel_core(), "st_doctor")
+    for answer in (watched, stopped, dumped):
+        assert "not yield" not in str(answer["findings"])
+        assert {each["kind"] for each in findings(answer)} <= {"hog"}
+    assert "do yield" in findings(watched)[0]["message"]
 
 
 def test_no_instruction_of_a_switch_looks_like_an_error(system_gdb, ticking):
@@ -116,12 +200,15 @@ def test_an_overflow_blames_the_culprit_and_not_its_neighbour(system_gdb,
         assert finding["affected"] == roles(process, "affected")
 
 
-def test_a_hog_is_certain_live_and_doubtful_in_a_core(system_gdb, tmp_path):
+def test_a_hog_is_certain_only_when_it_is_watched(system_gdb, tmp_path):
     with Process("ward", tmp_path, "hog", spins=True) as process:
         time.sleep(0.2)
         live, listing = system_gdb.json(process.live(), "st_doctor",
                                         "show_coroutines --function doze")
+        watched = tool.json(process.live(), "st_doctor")
         core, = system_gdb.json(process.kernel_core(), "st_doctor")
+    assert "coroutine does not yield" in assert_only(
+        watched, process, "hog", "warning")["message"]
     assert "not yield, or" in assert_only(live, process, "hog", "warning")[
         "message"]
     assert all(row["wait"]["timeout_us"] < -100000
