@@ -9,6 +9,9 @@ check_PROGRAMS = tests/bench/floor
 check_PROGRAMS += tests/bench/decode
 tests_bench_decode_LDADD = libcore.la
 
+check_PROGRAMS += tests/model/stepper
+tests_model_stepper_LDADD = libcore.la
+
 # The core once more, under the sanitizers. One build by clang, where there is
 # one, serves the unit tests and the fuzzer. Optimizing would triple its time.
 sanitized = tests/libcore.a tests/unit/unit$(EXEEXT) tests/fuzz/fuzz$(EXEEXT) \
