@@ -12,6 +12,7 @@ struct crowd {
 	size_t count;
 	size_t pacing;	    /* those that will soon wake by themselves */
 	struct map objects; /* the descriptors or queues that they wait for */
+	size_t unknown;	    /* those whose descriptor or queue was not found */
 	bool judged;
 	struct finding *finding;
 };
@@ -47,7 +48,8 @@ static bool calls_out(const struct stack *stack)
 static bool is_ordinary(struct exam *exam, const struct crowd *crowd,
 			const struct coro *one, size_t pollers)
 {
-	bool each_has_its_own = 2 * crowd->objects.count > crowd->count;
+	bool each_has_its_own =
+		2 * (crowd->objects.count + crowd->unknown) > crowd->count;
 
 	if (calls_out(one->stack))
 		return false;
@@ -64,6 +66,7 @@ static bool note_wait(const struct snapshot *snapshot, struct crowd *crowd,
 		      const struct coro *coro)
 {
 	crowd->pacing += is_pacing(snapshot, coro);
+	crowd->unknown += !coro->fds_known && !coro->wait_object;
 	snapshot_each_polled (polled, snapshot, coro)
 		if (!map_put(&crowd->objects, polled->fd, crowd))
 			return false;

@@ -101,6 +101,15 @@ def test_what_only_looks_like_a_fault_is_none(tmp_path, scene):
     assert answer["complete"] or scene == "side_stack"
 
 
+def test_clients_whose_descriptors_are_unknown_are_no_pile_up(system_gdb,
+                                                              tmp_path):
+    with Process("ward", tmp_path, "viewers", spins=True) as process:
+        *_, output = system_gdb.run(
+            process.live(), "set var _st_this_vp.io_q.next = 8",
+            "set var _st_this_vp.io_q.prev = 8", "st_doctor --json", "kill")[:3]
+    assert "corruption" in output and "pile_up" not in output
+
+
 def test_woken_waiters_are_still_in_their_queues(tmp_path):
     answer = tool.json(crashed("ward", tmp_path, "woken"), "st_doctor")
     assert answer["complete"]
