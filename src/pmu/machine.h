@@ -21,6 +21,8 @@
 
 enum {
 	STUB_SCRATCH_SIZE = 1 << 19,
+	/* A function may read above its frame, as `syscall` does. */
+	STUB_STACK_TOP = STUB_SCRATCH_SIZE - 4096,
 	STUB_SIZE_MAX = 1024,
 	STUB_RED_ZONE = 128,
 	STUB_FRAME_ALIGN = 16,
@@ -34,7 +36,7 @@ struct stub_frame {
 	uint64_t result_at; /* the offset of one of the next two */
 	uint64_t result;
 	uint64_t descriptor; /* to be closed at the end, or -1 */
-	uint64_t scratch; /* mmap's result, which may be a negated errno */
+	uint64_t scratch;    /* mmap's result, which may be a negated errno */
 	uint64_t signals_to_block, usual_mask;
 	uint64_t unused;
 	uint8_t vector_registers[544];
@@ -42,7 +44,10 @@ struct stub_frame {
 };
 
 _Static_assert(sizeof(struct stub_frame) % STUB_FRAME_ALIGN == 0 &&
- offsetof(struct stub_frame, vector_registers) % STUB_FRAME_ALIGN == 0, "the vector registers need that");
+		       offsetof(struct stub_frame, vector_registers) %
+				       STUB_FRAME_ALIGN ==
+			       0,
+	       "the vector registers need that");
 
 struct stub {
 	const struct arch *arch; /* the host's own; NULL if it has no stub */

@@ -43,8 +43,10 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"stub_code:\n"
 		"	str x7, [x19, %[way_back] + 7 * 8]\n"
 		"	add x0, x19, %[vectors]\n"
-		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, "
-		"16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
+		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, "
+		"14, 15, "
+		"16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, "
+		"31\n"
 		"	str q\\n, [x0], 16\n"
 		"	.endr\n"
 		"	mrs x1, fpsr\n"
@@ -72,7 +74,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	str xzr, [x19, %[function]]\n"
 		"	cbz x9, 2f\n"
 		"	ldr x0, [x19, %[scratch]]\n"
-		"	add sp, x0, %[size]\n"
+		"	add sp, x0, %[top]\n"
 		"	ldp x0, x1, [x19, %[arguments]]\n"
 		"	ldp x2, x3, [x19, %[arguments] + 16]\n"
 		"	mov x29, 0\n"
@@ -89,8 +91,10 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	ldr x0, [x19, %[descriptor]]\n"
 		"	svc 0\n"
 		"	add x0, x19, %[vectors]\n"
-		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, "
-		"16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31\n"
+		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, "
+		"14, 15, "
+		"16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, "
+		"31\n"
 		"	ldr q\\n, [x0], 16\n"
 		"	.endr\n"
 		"	ldr x1, [x0]\n"
@@ -109,7 +113,8 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	ldr x0, [sp, %[way_back] + 33 * 8]\n"
 		"	and x0, x0, 0xf0000000\n"
 		"	msr nzcv, x0\n"
-		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, 15, "
+		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, "
+		"15, "
 		"16, 17, 18, 19, 29, 30\n"
 		"	ldr x\\n, [sp, %[way_back] + \\n * 8]\n"
 		"	.endr\n"
@@ -118,20 +123,21 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"stub_end:\n"
 		".popsection"
 		:
-		: [function] FRAME_AT(function), [arguments] FRAME_AT(arguments),
-		  [result_at] FRAME_AT(result_at),
-		  [descriptor] FRAME_AT(descriptor), [scratch] FRAME_AT(scratch),
-		  [to_block] FRAME_AT(signals_to_block),
-		  [usual_mask] FRAME_AT(usual_mask),
-		  [vectors] FRAME_AT(vector_registers),
-		  [way_back] FRAME_AT(way_back), [size] "i"(STUB_SCRATCH_SIZE),
-		  [depth] "i"(STUB_RED_ZONE + sizeof(struct stub_frame)),
-		  [marker] "i"(MARKER_SYSCALL),
-		  [sigprocmask] "i"(SYS_rt_sigprocmask), [block] "i"(SIG_BLOCK),
-		  [set_mask] "i"(SIG_SETMASK), [mmap] "i"(SYS_mmap),
-		  [munmap] "i"(SYS_munmap), [close] "i"(SYS_close),
-		  [protection] "i"(PROT_READ | PROT_WRITE),
-		  [flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS));
+		:
+		[function] FRAME_AT(function), [arguments] FRAME_AT(arguments),
+		[result_at] FRAME_AT(result_at),
+		[descriptor] FRAME_AT(descriptor), [scratch] FRAME_AT(scratch),
+		[to_block] FRAME_AT(signals_to_block),
+		[usual_mask] FRAME_AT(usual_mask),
+		[vectors] FRAME_AT(vector_registers),
+		[way_back] FRAME_AT(way_back), [size] "i"(STUB_SCRATCH_SIZE),
+		[depth] "i"(STUB_RED_ZONE + sizeof(struct stub_frame)),
+		[top] "i"(STUB_STACK_TOP), [marker] "i"(MARKER_SYSCALL),
+		[sigprocmask] "i"(SYS_rt_sigprocmask), [block] "i"(SIG_BLOCK),
+		[set_mask] "i"(SIG_SETMASK), [mmap] "i"(SYS_mmap),
+		[munmap] "i"(SYS_munmap), [close] "i"(SYS_close),
+		[protection] "i"(PROT_READ | PROT_WRITE),
+		[flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS));
 }
 
 static const long waits[] = { SYS_epoll_pwait, SYS_ppoll, SYS_pselect6 };

@@ -54,7 +54,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	test %%rax, %%rax\n"
 		"	jz 2f\n"
 		"	mov %c[scratch](%%rbx), %%rcx\n"
-		"	lea %c[size](%%rcx), %%rsp\n"
+		"	lea %c[top](%%rcx), %%rsp\n"
 		"	mov %c[arguments](%%rbx), %%rdi\n"
 		"	mov %c[arguments]+8(%%rbx), %%rsi\n"
 		"	mov %c[arguments]+16(%%rbx), %%rdx\n"
@@ -94,19 +94,20 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"stub_end:\n"
 		".popsection"
 		:
-		: [function] FRAME_AT(function),
-		  [arguments] FRAME_AT(arguments), [result_at] FRAME_AT(result_at), [descriptor] FRAME_AT(descriptor),
-		  [scratch] FRAME_AT(scratch),
-		  [to_block] FRAME_AT(signals_to_block),
-		  [usual_mask] FRAME_AT(usual_mask),
-		  [vectors] FRAME_AT(vector_registers),
-		  [way_back] FRAME_AT(way_back), [size] "i"(STUB_SCRATCH_SIZE),
-		  [marker] "i"(MARKER_SYSCALL),
-		  [sigprocmask] "i"(SYS_rt_sigprocmask), [block] "i"(SIG_BLOCK),
-		  [set_mask] "i"(SIG_SETMASK), [mmap] "i"(SYS_mmap),
-		  [munmap] "i"(SYS_munmap), [close] "i"(SYS_close),
-		  [protection] "i"(PROT_READ | PROT_WRITE),
-		  [flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS));
+		:
+		[function] FRAME_AT(function), [arguments] FRAME_AT(arguments),
+		[result_at] FRAME_AT(result_at),
+		[descriptor] FRAME_AT(descriptor), [scratch] FRAME_AT(scratch),
+		[to_block] FRAME_AT(signals_to_block),
+		[usual_mask] FRAME_AT(usual_mask),
+		[vectors] FRAME_AT(vector_registers),
+		[way_back] FRAME_AT(way_back), [size] "i"(STUB_SCRATCH_SIZE),
+		[top] "i"(STUB_STACK_TOP), [marker] "i"(MARKER_SYSCALL),
+		[sigprocmask] "i"(SYS_rt_sigprocmask), [block] "i"(SIG_BLOCK),
+		[set_mask] "i"(SIG_SETMASK), [mmap] "i"(SYS_mmap),
+		[munmap] "i"(SYS_munmap), [close] "i"(SYS_close),
+		[protection] "i"(PROT_READ | PROT_WRITE),
+		[flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS));
 }
 
 static const long waits[] = {

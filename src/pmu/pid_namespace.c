@@ -1,6 +1,5 @@
 #include "pmu/pid_namespace.h"
 
-#include "base/map.h"
 #include "pmu/tasks.h"
 #include "target/proc_status.h"
 
@@ -21,41 +20,46 @@ bool pid_namespace_enter(struct plan *plan, struct error *err)
 	if (tasks_share_namespace(plan->pid, "pid"))
 		return true;
 	if (plan->aux.tid_count)
-		return error_set(err, "the helper does not trace in a container");
+		return error_set(err,
+				 "the helper does not trace in a container");
 	for (size_t i = 0; i < runtime->scheduler_count; i++)
-		if (!(runtime->schedulers[i] = inner_id(runtime->schedulers[i])))
+		if (!(runtime->schedulers[i] =
+			      inner_id(runtime->schedulers[i])))
 			return error_set(err,
 					 "the program is in a container, whose "
 					 "thread ids need Linux 4.1");
 	return true;
 }
 
-static void translate(const struct map *outer, uint64_t *tid)
-{
-	const int *found = *tid ? map_get(outer, *tid) : NULL;
-
-	if (found)
-		*tid = *found;
-}
-
-bool pid_namespace_leave(int pid, struct table *table, struct error *err)
+bool pid_namespace_note(struct map *our_ids, int pid, struct error *err)
 {
 	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
-	struct map outer = { 0 };
-	bool ok = true;
 
 	if (tasks_share_namespace(pid, "pid") || !tasks_list(&tasks, pid, err))
 		return true;
-	array_each (tid, &tasks)
-		ok = ok && map_put(&outer, inner_id(*tid) ?: *tid, tid);
-	translate(&outer, &table->helper_tid);
-	for (size_t i = 0; i < table->row_count; i++) {
+	array_each (tid, &tasks) {
+		int inner = inner_id(*tid);
+
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		if (inner && !map_put(our_ids, inner, (void *)(intptr_t)*tid))
+			return error_no_memory(err);
+	}
+	return true;
+}
+
+static void translate(const struct map *our_ids, uint64_t *tid)
+{
+	*tid = (uintptr_t)map_get(our_ids, *tid) ?: *tid;
+}
+
+void pid_namespace_leave(const struct map *our_ids, struct table *table)
+{
+	translate(our_ids, &table->helper_tid);
+	for (size_t i = 0; our_ids->count && i < table->row_count; i++) {
 		struct table_row *row = table_row(table, i);
 
-		translate(&outer, &row->tid);
+		translate(our_ids, &row->tid);
 		if (row->kind == ROW_THREAD)
-			translate(&outer, &row->key);
+			translate(our_ids, &row->key);
 	}
-	map_fini(&outer, NULL);
-	return ok || error_no_memory(err);
 }

@@ -5,13 +5,20 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/map.h"
 #include "collect/plan.h"
 
 /* Give the threads in PLAN the ids that their own process knows. */
 bool pid_namespace_enter(struct plan *plan, struct error *err);
 
 /*
- * The reverse, in a copy of the table of process PID's agent. A thread that has
- * ended keeps the id that it had there.
+ * Add the threads that process PID has now to OUR_IDS, a map from their ids in
+ * its container to ours. It stays empty for a process in our own namespace.
  */
-bool pid_namespace_leave(int pid, struct table *table, struct error *err);
+bool pid_namespace_note(struct map *our_ids, int pid, struct error *err);
+
+/*
+ * Give OUR_IDS to the threads in a copy of an agent's table. One that ended
+ * before it was noted keeps the id that it had.
+ */
+void pid_namespace_leave(const struct map *our_ids, struct table *table);

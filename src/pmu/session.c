@@ -28,13 +28,20 @@ static bool is_live(const struct session *session)
 	       session->before.target->kind == TARGET_PROCESS;
 }
 
+static bool note_threads(struct session *session, struct error *err)
+{
+	return !is_live(session) ||
+	       pid_namespace_note(&session->our_ids,
+				  session->before.target->pid, err);
+}
+
 bool session_init(struct session *session, bool needs_target, struct error *err)
 {
 	if (!view_init(&session->before, session->attach, session->caveats,
 		       err))
 		return !needs_target && err->kind != ERROR_INTERRUPTED;
 	anchor_find(session->before.target, &session->anchor);
-	return true;
+	return note_threads(session, err);
 }
 
 void session_release(struct session *session)
@@ -59,6 +66,7 @@ void session_fini(struct session *session)
 	view_fini(&session->after);
 	view_fini(&session->before);
 	free(session->table);
+	map_fini(&session->our_ids, NULL);
 	quit_allow();
 }
 
@@ -116,8 +124,12 @@ static bool copy_table(struct session *session, struct error *err)
 		return false;
 	free(session->table);
 	session->table = table;
-	return session->outside || !is_live(session) ||
-	       pid_namespace_leave(session->before.target->pid, table, err);
+	if (session->outside)
+		return true;
+	if (!note_threads(session, err))
+		return false;
+	pid_namespace_leave(&session->our_ids, table);
+	return true;
 }
 
 /* ERR is the reason to count from outside. */
@@ -133,7 +145,8 @@ static bool start_agent(struct session *session, const struct plan *plan,
 	if (has_helper(session))
 		return error_set(err, "the agent is already counting");
 	if (plan->duration_ns && inject_would_see_less(view->target))
-		return error_set(err, "the program has fewer perf privileges than GDB");
+		return error_set(
+			err, "the program has fewer perf privileges than GDB");
 	if (!inject_load(&session->runner, view->snapshot, plan,
 			 &session->anchor, err))
 		return false;

@@ -19,6 +19,7 @@ struct session {
 	struct outside *outside;    /* NULL if the collector is the agent */
 	struct error why_outside;
 	struct table *table; /* our copy, as last read */
+	struct map our_ids;  /* see pid_namespace.h */
 	bool owns_collector, lost_program;
 };
 

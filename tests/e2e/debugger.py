@@ -21,6 +21,7 @@ FRAME = re.compile(
 
 class Gdb:
     quick = True  # otherwise it reads what a user's GDB would
+    launcher = ()
 
     def __init__(self, kind, path=None):
         self.kind = kind
@@ -30,7 +31,7 @@ class Gdb:
         self.env.pop("GUILE_AUTO_COMPILE", None)
 
     def command_line(self, subject, commands, options=("-batch",)):
-        line = [self.path, "-nx", "-q", *options]
+        line = [*self.launcher, self.path, "-nx", "-q", *options]
         if subject and subject.program and self.quick:
             line += ["-iex", libc_debug.setting()]
         for command in subject.setup if subject else ():

@@ -1,16 +1,16 @@
 """Where the helper could do harm, pmu_stat stays outside, and says why."""
 
+import os
 import signal
 
 import pytest
 
-import builds
 import tool
 from debugger import parse
 from loads import AGENT, Load
 from places import LOADER
 from subjects import wait_until
-from survivors import Survivor
+from survivors import Survivor, filtered
 
 BRIEF = "pmu_stat --duration 5ms"
 
@@ -24,6 +24,33 @@ def test_it_counts_from_outside(system_gdb, tmp_path, scene, reason):
         survivor.assert_healthy()
         assert survivor.read_masks() == survivor.masks
     assert reason in answer["why_outside"]
+
+
+@pytest.mark.parametrize("rules, reason", [
+    ([("kill", "reboot")], None),
+    ([("kill", "reboot"), ("refuse", "process_vm_readv")], None),
+    ([("refuse", "perf_event_open")], "refuses perf_event_open"),
+    ([("refuse", "getsid")], "refuses getsid"),
+    ([("kill", "process_vm_readv"), ("kill", "reboot")],
+     "kill the program for calling process_vm_readv"),
+    ([("kill", "reboot"), ("kill", "getsid")],
+     "kill the program for calling getsid")])
+def test_it_reads_each_seccomp_filter(system_gdb, tmp_path, rules, reason):
+    if os.geteuid():
+        pytest.skip("only root can read a seccomp filter")
+    launcher = [word for rule in rules for word in filtered(*rule)]
+    with Survivor(tmp_path, "idle", launcher=launcher) as survivor:
+        answer, = system_gdb.json(survivor.lean(), BRIEF)
+        survivor.assert_unharmed()
+    assert reason in answer["why_outside"] if reason else answer["helper_tid"]
+
+
+def test_a_filter_of_gdbs_own_proves_nothing_of_another(system_gdb, tmp_path):
+    system_gdb.launcher = filtered("kill", "reboot")
+    with Survivor(tmp_path, "filtered") as survivor:
+        answer, = system_gdb.json(survivor.lean(), BRIEF)
+        survivor.assert_unharmed()
+    assert "has a seccomp filter" in answer["why_outside"]
 
 
 @pytest.mark.parametrize("setting", ["may-write-memory", "may-write-registers"])
@@ -59,7 +86,7 @@ def test_a_program_that_gdb_records_is_not_run(system_gdb, tmp_path, command):
 
 def test_a_preloaded_agent_does_not_start_under_a_deadly_filter(tmp_path,
                                                                 capfd):
-    launcher = (builds.program("survivor"), "exec", "env",
+    launcher = (*filtered("kill", "perf_event_open"), "env",
                 f"LD_PRELOAD={AGENT}")
     with Survivor(tmp_path, "idle", launcher=launcher) as survivor:
         survivor.assert_unharmed()
@@ -74,15 +101,13 @@ def test_a_preloaded_agent_spares_the_child_of_a_filtered_thread(tmp_path):
 
 
 def test_gdb_survives_a_deadly_filter_of_its_own(system_gdb, tmp_path):
+    system_gdb.launcher = filtered("kill", "perf_event_open")
     with Survivor(tmp_path, "idle") as survivor:
-        line = system_gdb.command_line(
-            survivor.lean(),
-            [f"source {LOADER}", f"{BRIEF} --outside", "nn_coroutines"])
-        system_gdb.command_line = lambda *_: [survivor.program, "exec", *line]
-        output = system_gdb.batch(None).stdout
+        refusal, count = system_gdb.run(survivor.lean(), f"{BRIEF} --outside",
+                                        "nn_coroutines")
         survivor.assert_unharmed()
-    assert "runs under a seccomp filter" in output
-    assert "total coroutines" in output
+    assert "runs under a seccomp filter" in refusal
+    assert "total coroutines" in count
 
 
 def test_a_program_that_was_stopped_stays_stopped(system_gdb, tmp_path):

@@ -1,0 +1,133 @@
+"""The helper thread under old glibcs, and on AArch64."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+import builds
+import conda
+import loads
+from debugger import Gdb, parse
+from loads import AGENT, Load
+from patches import portable
+from places import FIXTURES
+from sabotage import BRIEF, sweep
+from survivors import Survivor
+
+builds.BUILDS["survivor-aarch64"] = builds.Build(
+    sources=("survivor.c", "truth.c"), edits=(portable,),
+    cc="aarch64-linux-gnu-gcc", afterwards=(
+        "aarch64-linux-gnu-gcc -D_GNU_SOURCE -shared -fPIC -o saboteur.so "
+        f"{FIXTURES}/saboteur.c"))
+
+
+def under_glibc(version, sources, libraries):
+    """The name of a build that runs under that glibc, as RHEL has it."""
+    root = (conda.environment(f"sysroot_linux-64={version}")
+            / "x86_64-conda-linux-gnu/sysroot")
+    name = f"{sources[0][:-2]}-glibc-{version}"
+    builds.BUILDS[name] = builds.Build(
+        sources=sources, cc=f"gcc --sysroot={root} -B{root}/usr/lib64",
+        link=f"-L{root}/usr/lib64 {libraries} -Wl,-rpath,{root}/lib64 "
+             "-Wl,--disable-new-dtags "
+             f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2")
+    return name
+
+
+def test_the_agent_needs_only_glibc_2_17():
+    listing = subprocess.check_output(["readelf", "-V", AGENT], text=True)
+    assert max(int(minor) for minor in
+               re.findall(r"GLIBC_2\.(\d+)", listing)) <= 17
+
+
+@pytest.mark.parametrize("version", ["2.17", "2.28", "2.34", "2.39"])
+def test_it_counts_in_a_program_without_libdl(tmp_path, version):
+    build = under_glibc(version, builds.LOAD, "-pthread -lrt")
+    with Load(tmp_path, build=build) as load:
+        before = load.footprint()
+        assert not any("libdl" in line for line in before["mappings"])
+        text, = load.windows(Gdb("python"), "f", "pmu_stat --json")
+        assert load.answers(2) == [0, 0]
+        Gdb("python").run(load.lean(), "pmu_stat stop")
+        assert load.footprint() == before
+    answer = parse(text)
+    rows = loads.rows_by_address(answer)
+    assert answer["helper_tid"], answer["why_outside"]
+    assert [rows[each]["counts"]["page-faults"]
+            for each in load.addresses("faulter")] == loads.FAULTS
+
+
+@pytest.mark.parametrize("version", ["2.17", "2.28"])
+def test_a_program_under_an_old_glibc_survives_gdb(tmp_path, version):
+    """Its loader has probes, at each of which GDB has a breakpoint."""
+    build = under_glibc(version, ("survivor.c", "truth.c"), "-pthread -ldl")
+    gdb = Gdb("python")
+    assert "helper thread" in sweep(
+        gdb, loads.preloadable("saboteur", tmp_path),
+        lambda: Survivor(tmp_path, "idle", build=build), BRIEF, "SIGKILL", 7)
+    with Survivor(tmp_path, "idle", build=build) as survivor:
+        *_, libraries, _, _, stop = gdb.run(
+            survivor.lean(), BRIEF, "pmu_stat start", "info sharedlibrary",
+            "tcatch load libm", survivor.send("o"), "continue")
+    assert AGENT.name in libraries
+    assert "Inferior loaded" in stop and "Corrupted" not in stop
+
+
+# What must be as it was, and then two jobs: a dlopen, and a count of signals.
+IN_GUEST = r"""
+look() {
+    cat /proc/$pid/task/$pid/status | grep -E '^(SigPnd|ShdPnd|SigBlk)'
+    ls /proc/$pid/fd
+}
+ask() {
+    lines=$(($(wc -l <it.out) + 2))
+    printf on >/tmp/it.in
+    until [ $(wc -l <it.out) = $lines ]; do kill -0 $pid && sleep 0.05; done
+    [ "$(tail -n 2 it.out | tr -d '\n')" = 10 ]
+}
+lean() {
+    stgdb -iex 'set auto-solib-add off' -p $pid "$@"
+}
+"""
+
+
+@pytest.mark.parametrize("scene", ["idle", "busy"])
+def test_it_counts_on_aarch64(guest, scene):
+    result = guest.run(IN_GUEST + """
+        pid=$(start it $PROGRAM $SCENE)
+        look >before
+        lean -ex 'pmu_stat --duration .2 -e instructions --json --output answer'
+        ask
+        look >after
+        grep -c agent /proc/$pid/maps >mapped || true
+        kill -9 $pid
+        """, PROGRAM=builds.program("survivor-aarch64"), SCENE=scene)
+    before, after, mapped, text = ((result.directory / name).read_text() for name
+                                   in ("before", "after", "mapped", "answer"))
+    answer = json.loads(text)
+    assert answer["helper_tid"], answer["why_outside"]
+    assert after == before and mapped == "0\n"
+    assert any(row["start"] == "worker" and row["counts"]["instructions"]
+               for row in answer["coroutines"])
+
+
+def test_a_program_on_aarch64_finds_its_way_back(guest):
+    """GDB is killed in the stub: as it starts, in dlopen, and later."""
+    program = builds.program("survivor-aarch64")
+    result = guest.run(IN_GUEST + """
+        for step in 8 20 45; do
+            pid=$(start it $PROGRAM idle)
+            look >before
+            (export SABOTAGE="$step 9 0" LD_PRELOAD=$SABOTEUR
+             lean -ex 'cd /.' -ex "$COMMAND" 2>&1 | cat >output)
+            grep -q 'in sample mode' output && echo "$step is too late"
+            ask
+            look | cmp - before
+            grep -q agent /proc/$pid/maps && echo loaded
+            kill -9 $pid
+        done
+        """, PROGRAM=program, SABOTEUR=program.with_name("saboteur.so"),
+        COMMAND=BRIEF)
+    assert "too late" not in result.output and "loaded" in result.output
