@@ -27,10 +27,6 @@ enum {
 	FRAME = 19,
 };
 
-#define FRAME_AT(member) "i"(offsetof(struct stub_frame, member))
-
-extern const uint8_t stub_code[], stub_paused[], stub_left[], stub_end[];
-
 /*
  * It is never called: only in a function can assembly take constants from C.
  * x19 points to the frame. No register is free for the jump back, so the last

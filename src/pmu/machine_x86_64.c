@@ -16,10 +16,6 @@ enum {
 	DIRECTION_FLAG = 0x400,
 };
 
-#define FRAME_AT(member) "i"(offsetof(struct stub_frame, member))
-
-extern const uint8_t stub_code[], stub_paused[], stub_left[], stub_end[];
-
 /*
  * It is never called: only in a function can assembly take constants from C.
  * rbx points to the frame. A system call has just overwritten rcx and r11, and

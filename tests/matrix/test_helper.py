@@ -84,7 +84,10 @@ look() {
 ask() {
     lines=$(($(wc -l <it.out) + 2))
     printf on >/tmp/it.in
-    until [ $(wc -l <it.out) = $lines ]; do kill -0 $pid && sleep 0.05; done
+    for try in $(seq 400); do
+        [ $(wc -l <it.out) != $lines ] || break
+        sleep 0.05
+    done
     [ "$(tail -n 2 it.out | tr -d '\n')" = 10 ]
 }
 lean() {
