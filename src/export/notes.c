@@ -40,9 +40,12 @@ void notes_learn(struct notes *notes, const char *owner, uint32_t type,
 
 	if (notes->bytes.failed || body.size > NOTE_BODY_MAX)
 		return;
-	if (string_is(owner, "LINUX") && type && type == arch->pointer_note &&
-	    notes->models.count)
-		array_last(&notes->models)->pointer = body;
+	if (string_is(owner, "LINUX") && notes->models.count) {
+		if (type && type == arch->pointer_note)
+			array_last(&notes->models)->pointer = body;
+		if (type == NT_ARM_PAC_MASK)
+			array_last(&notes->models)->signature_masks = body;
+	}
 	if (!string_is(owner, "CORE") || type != NT_PRSTATUS ||
 	    body.size < prstatus_size_min(arch))
 		return;

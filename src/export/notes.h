@@ -13,7 +13,10 @@ struct note_span {
 struct note_model {
 	uint64_t tid;
 	struct note_span status;
-	struct note_span pointer; /* zeroed if no other note has that */
+
+	/* Each is zeroed if the thread has no such note. */
+	struct note_span pointer;
+	struct note_span signature_masks; /* AArch64's pointer authentication */
 };
 
 struct notes {

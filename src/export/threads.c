@@ -78,6 +78,18 @@ static const struct note_model *model_for(const struct notes *notes,
 	return model ? model : notes->models.items;
 }
 
+/* Give the newest thread a copy of a real thread's note, if that has one. */
+static void repeat_note(struct notes *notes, uint32_t type,
+			struct note_span real)
+{
+	uint8_t body[NOTE_BODY_MAX];
+
+	if (!real.size)
+		return;
+	memcpy(body, notes->bytes.data + real.at, real.size);
+	notes_add(notes, "LINUX", type, body, real.size);
+}
+
 /* False if its registers cannot be read. */
 static bool add_thread(struct notes *notes, struct snapshot *snapshot,
 		       const struct coro *coro, uint64_t tid)
@@ -97,12 +109,8 @@ static bool add_thread(struct notes *notes, struct snapshot *snapshot,
 	store_regs(target, &regs, !coro->unstarted,
 		   body + prstatus_regs_at(target->arch));
 	notes_add(notes, "CORE", NT_PRSTATUS, body, model->status.size);
-	if (model->pointer.size) {
-		memcpy(body, notes->bytes.data + model->pointer.at,
-		       model->pointer.size);
-		notes_add(notes, "LINUX", target->arch->pointer_note, body,
-			  model->pointer.size);
-	}
+	repeat_note(notes, target->arch->pointer_note, model->pointer);
+	repeat_note(notes, NT_ARM_PAC_MASK, model->signature_masks);
 	return true;
 }
 
