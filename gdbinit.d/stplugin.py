@@ -1,7 +1,7 @@
 """Registers stplugin's commands in a GDB that has Python and no Guile.
 
 Every GDB compiles this file as it starts, so all that can wait for the first
-use of a command is in stplugin_core.py.
+use of a command is in stplugin_core.py. Both must run in Python 2.7 too.
 """
 
 import os
@@ -15,21 +15,23 @@ if TYPE_CHECKING:
     from stplugin_core import Core
 
 
-class Library:
+class Library(object):
     """The C library, which is loaded when it is first needed."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path):
+        # type: (str) -> None
         self.path = path
-        self.loaded: "Core | None" = None
+        self.loaded = None  # type: Core | None
 
-    def core(self) -> "Core":
+    def core(self):
+        # type: () -> Core
         if not self.loaded:
             # An import would leave bytecode in the installed tree.
             path = os.path.join(os.path.dirname(__file__), "stplugin_core.py")
-            module: "dict[str, Any]" = {"__name__": "stplugin_core"}
-            with open(path, encoding="utf-8") as source:
+            module = {"__name__": "stplugin_core"}  # type: dict[str, Any]
+            with open(path, "rb") as source:
                 exec(compile(source.read(), path, "exec"), module)
-            core: "Core" = module["Core"](self.path)
+            core = module["Core"](self.path)  # type: Core
             self.loaded = core
         return self.loaded
 
@@ -37,29 +39,33 @@ class Library:
 class Command(gdb.Command):
     """One entry of the core's table of commands."""
 
-    def __init__(self, library: Library, entry: str) -> None:
+    def __init__(self, library, entry):
+        # type: (Library, str) -> None
         kind, self.name, self.__doc__ = entry.rstrip().split("\n", 2)
         self.library = library
-        super().__init__(self.name, getattr(gdb, "COMMAND_" + kind))
+        gdb.Command.__init__(self, self.name, getattr(gdb, "COMMAND_" + kind))
 
-    def invoke(self, argument: str, from_tty: bool) -> None:
+    def invoke(self, argument, from_tty):
+        # type: (str, bool) -> None
         self.library.core().run(self.name, argument)
 
-    def complete(self, text: str, word: "str | None") -> "list[str]":
+    def complete(self, text, word):
+        # type: (str, str | None) -> list[str]
         # GDB first asks, with no word, where words break.
         if word is None:
             return []
         return self.library.core().complete(self.name, text, word)
 
 
-def load(path: str, table: str) -> None:
+def load(path, table):
+    # type: (str, str) -> None
     """Register the commands in the file TABLE, for the library at PATH.
 
     A build for another CPU has no such file, so there the library tells.
     """
     library = Library(path)
     if os.path.exists(table):
-        with open(table, encoding="utf-8") as file:
+        with open(table) as file:  # It is ASCII.
             entries = file.read()
     else:
         entries = library.core().commands()

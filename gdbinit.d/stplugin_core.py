@@ -3,65 +3,84 @@
 Every decision is in the library, whose interface is src/host/stplugin.h.
 """
 
-from __future__ import annotations
-
 import ctypes
+import sys
+from collections import namedtuple
 from ctypes import c_char_p, c_int, c_size_t, c_uint64, c_void_p
-from types import SimpleNamespace
-from typing import Any
 
 import gdb
-import gdb.unwinder
+
+TYPE_CHECKING = False  # Python 2 has no typing
+if TYPE_CHECKING:
+    from typing import Any
 
 EXECUTE, CAPTURE, PRINT, READ, SETTING, UNWINDER, WARN = range(7)
 OK, FAILED, INTERRUPTED = range(3)
 
 Glue = ctypes.CFUNCTYPE(None, c_int, c_char_p, c_uint64, c_size_t, c_void_p)
+FrameId = namedtuple("FrameId", ["sp", "pc"])
 
 
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+if sys.version_info >= (3,):
+    def encode(text):
+        # type: (str) -> bytes
+        return text.encode("utf-8", "surrogateescape")
+
+    def decode(data):
+        # type: (bytes) -> str
+        return data.decode("utf-8")
+else:
+    def encode(text):
+        return text if isinstance(text, bytes) else text.encode("utf-8")
+
+    decode = str  # There GDB takes bytes.
 
 
-class Core:
+class Core(object):
     """The C library."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path):
+        # type: (str) -> None
         try:
             # PyDLL keeps the interpreter's lock, as GDB expects of a command.
             self.lib = lib = ctypes.PyDLL(path)
         except OSError as error:
-            raise gdb.GdbError(f"cannot load stplugin: {error}") from None
+            raise gdb.GdbError("cannot load stplugin: " + str(error))
         self.glue = Glue(self.serve)
-        signatures: dict[str, tuple[Any, list[Any]]] = {
+        signatures = {
             "reply": (None, [c_void_p, c_int, c_char_p, c_size_t]),
             "commands": (c_char_p, []),
             "unwind": (c_char_p, [Glue, c_uint64, c_uint64]),
             "run": (c_char_p, [Glue, c_char_p, c_char_p, c_void_p]),
             "complete": (c_char_p, [Glue, c_char_p, c_char_p, c_char_p]),
-        }
+        }  # type: dict[str, tuple[Any, list[Any]]]
         for name, signature in signatures.items():
-            function = getattr(lib, f"stplugin_{name}")
+            function = getattr(lib, "stplugin_" + name)
             function.restype, function.argtypes = signature
+        if sys.version_info < (3, 6):
+            lib.stplugin_note_old_python()
 
-    def commands(self) -> str:
-        table: bytes = self.lib.stplugin_commands()
-        return table.decode()
+    def commands(self):
+        # type: () -> str
+        return decode(self.lib.stplugin_commands())
 
-    def run(self, name: str, line: str) -> None:
+    def run(self, name, line):
+        # type: (str, str) -> None
         failure = self.lib.stplugin_run(
             self.glue, encode(name), encode(line), None
         )
         if failure is not None:
-            raise gdb.GdbError(failure.decode())
+            raise gdb.GdbError(decode(failure))
 
-    def complete(self, name: str, line: str, word: str) -> list[str]:
-        choices: bytes = self.lib.stplugin_complete(
+    def complete(self, name, line, word):
+        # type: (str, str, str) -> list[str]
+        choices = self.lib.stplugin_complete(
             self.glue, encode(name), encode(line), encode(word)
-        )
-        return choices.decode(errors="replace").splitlines()
+        )  # type: bytes
+        return choices.decode("utf-8", "replace").splitlines()
 
-    def perform(self, op: int, text: str, address: int, size: int) -> bytes:
+    def perform(self, op, text, address, size):
+        # type: (int, str, int, int) -> bytes
         """Do what the core asks of GDB, and return the result."""
         if op == READ:
             return bytes(gdb.selected_inferior().read_memory(address, size))
@@ -76,18 +95,19 @@ class Core:
             gdb.write(text, stream)
             gdb.flush(stream)
         elif op == UNWINDER:
-            unwinder: Any = Unwinder(self)
-            gdb.unwinder.register_unwinder(None, unwinder, replace=True)
+            from gdb.unwinder import register_unwinder  # since GDB 7.10
+
+            unwinder = Unwinder(self)  # type: Any
+            register_unwinder(None, unwinder, replace=True)
         else:
             gdb.execute(text)
         return b""
 
-    def serve(
-        self, op: int, text: bytes, address: int, size: int, reply: int
-    ) -> None:
+    def serve(self, op, text, address, size, reply):
+        # type: (int, bytes, int, int, int) -> None
         try:
             try:
-                data = self.perform(op, text.decode("utf-8"), address, size)
+                data = self.perform(op, decode(text), address, size)
                 status = OK
             except Exception as error:
                 status, data = FAILED, encode(str(error))
@@ -96,17 +116,23 @@ class Core:
             self.lib.stplugin_reply(reply, INTERRUPTED, b"", 0)
 
 
-class Unwinder:
-    """For the CPUs on which GDB's JIT reader interface cannot set the pc."""
+class Unwinder(object):
+    """For the registers that GDB's JIT reader interface cannot set."""
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core):
+        # type: (Core) -> None
         self.name = "stplugin"
         self.enabled = True
         self.core = core
 
-    def __call__(self, frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
-        def register(name: str, number: str) -> gdb.Value:
-            return gdb.Value(int(number)).cast(frame.read_register(name).type)
+    def __call__(self, frame):
+        # type: (gdb.PendingFrame) -> gdb.UnwindInfo | None
+        def register(name, number):
+            # type: (str, str) -> gdb.Value
+            own = frame.read_register(name)
+            if number == "=":
+                return own
+            return gdb.Value(int(number)).cast(own.type)
 
         try:
             here = [int(frame.read_register(name)) for name in ("sp", "pc")]
@@ -115,11 +141,16 @@ class Unwinder:
         answer = self.core.lib.stplugin_unwind(self.core.glue, *here)
         if answer is None:
             return None
-        cfa, function, *caller = answer.decode().split()
-        frame_id: Any = SimpleNamespace(
-            sp=register("pc", cfa), pc=register("pc", function)
-        )
+        words = decode(answer).split()
+        (cfa, function), caller = words[:2], words[2:]
+        frame_id = FrameId(
+            register("pc", cfa), register("pc", function)
+        )  # type: Any
         info = frame.create_unwind_info(frame_id)
         for name, number in zip(caller[::2], caller[1::2]):
-            info.add_saved_register(name, register(name, number))
+            try:
+                info.add_saved_register(name, register(name, number))
+            except ValueError:  # GDB has no such register.
+                if number != "=":
+                    raise
         return info

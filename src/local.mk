@@ -574,6 +574,8 @@ gdb_sources = \
 	src/host/gdb_control.h \
 	src/host/gdb_detours.c \
 	src/host/gdb_detours.h \
+	src/host/gdb_dialect.c \
+	src/host/gdb_dialect.h \
 	src/host/gdb_fetch.c \
 	src/host/gdb_fetch.h \
 	src/host/gdb_files.c \
@@ -586,6 +588,8 @@ gdb_sources = \
 	src/host/gdb_markers.h \
 	src/host/gdb_mi.c \
 	src/host/gdb_mi.h \
+	src/host/gdb_old.c \
+	src/host/gdb_old.h \
 	src/host/gdb_palette.c \
 	src/host/gdb_palette.h \
 	src/host/gdb_reader.c \

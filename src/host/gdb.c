@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "host/gdb_dialect.h"
 #include "host/gdb_mi.h"
 
 #include <stdarg.h>
@@ -36,8 +37,9 @@ static bool call(enum stplugin_op op, const char *text, uint64_t address,
 {
 	struct stplugin_reply reply = { STPLUGIN_INTERRUPTED, out, err };
 	bool was_interrupted = interrupt_pending;
-
-	bool was_sharing = interrupt_share(true);
+	bool is_command = op == STPLUGIN_EXECUTE || op == STPLUGIN_CAPTURE;
+	bool was_sharing =
+		interrupt_share(!is_command || gdb_dialect->takes_ctrl_c);
 
 	glue(op, text, address, size, &reply);
 	interrupt_share(was_sharing);
@@ -141,7 +143,7 @@ bool gdb_insist(const char *command, struct error *err)
 
 bool gdb_flush_frames(struct error *err)
 {
-	return gdb_insist("maintenance flush register-cache", err);
+	return gdb_insist(gdb_dialect->flush_registers, err);
 }
 
 /* Guile's `execute` takes one line, so the lines go through a file. */

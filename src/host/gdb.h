@@ -8,12 +8,6 @@
 #include "base/text.h"
 #include "host/stplugin.h"
 
-/*
- * For commands that visit threads. They look for the selected frame again, and
- * GDB 13 aborts if the user has since set a limit that hides it.
- */
-#define GDB_UNLIMITED "with backtrace limit unlimited -- "
-
 void gdb_use_glue(stplugin_glue *glue);
 
 /* Run a command, and let the user see what it prints. */

@@ -1,6 +1,7 @@
 #include "host/gdb_control.h"
 
 #include "host/gdb.h"
+#include "host/gdb_dialect.h"
 #include "host/gdb_settings.h"
 #include "host/gdb_switch.h"
 #include "host/gdb_threads.h"
@@ -90,14 +91,14 @@ static void end(int tid)
 	memset(&current, 0, sizeof(current));
 }
 
-/* Note in UNDO how to delete the breakpoint that has just been made. */
+/* Silence the breakpoint that has just been made. UNDO is to delete it. */
 static bool note_breakpoint(struct text *undo, uint64_t *number,
 			    struct error *err)
 {
 	if (!gdb_evaluate("$bpnum", number, err))
 		return false;
 	text_printf(undo, "delete %" PRIu64 "\n", *number);
-	return true;
+	return gdb_dialect_silence(*number, err);
 }
 
 /* Unlike `handle`, a catchpoint can stop without a word. */
@@ -191,12 +192,10 @@ static bool resume(int *tid, bool alone, int signal, struct error *err)
 				       alone ? "on" : "off", &undo, err));
 
 	text_clear(&current.said);
-	ok = ok && gdb_capture(&current.said, err,
-			       "with confirm off -- with "
-			       "suppress-cli-notifications on -- %s",
-			       !signal		  ? "continue"
-			       : signal == SIGINT ? "signal SIGINT"
-						  : "signal SIGSTOP");
+	ok = ok && gdb_dialect_resume(!signal		 ? "continue"
+				      : signal == SIGINT ? "signal SIGINT"
+							 : "signal SIGSTOP",
+				      &current.said, err);
 	gdb_settings_undo(&undo);
 	return (ok || err->kind == ERROR_INTERRUPTED) && stopped_tid(tid, err);
 }
@@ -250,7 +249,7 @@ static bool mute(bool muted, struct error *err)
 static bool forget_registers(struct error *err)
 {
 	return gdb_flush_frames(err) &&
-	       gdb_insist("maintenance flush dcache", err);
+	       gdb_insist(gdb_dialect->flush_memory, err);
 }
 
 static bool may_call(struct error *err)

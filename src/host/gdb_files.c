@@ -1,26 +1,12 @@
 #include "host/gdb_files.h"
 
 #include "host/gdb.h"
-
-/* Cut the path out of `LABEL `PATH', file type elf64-x86-64.`, or give NULL. */
-static const char *parse_heading(char *line, const char *label)
-{
-	if (!string_starts(line, label))
-		return NULL;
-
-	char *path = strchr(line, '`');
-	char *end = strrchr(line, '\'');
-
-	if (!path || !end || end < path)
-		return NULL;
-	*end = '\0';
-	return path + 1;
-}
+#include "host/gdb_dialect.h"
 
 static bool read_inferior(struct gdb_files *files, struct error *err)
 {
-	if (!gdb_capture(&files->inferiors, err,
-			 GDB_UNLIMITED "info inferiors"))
+	if (!gdb_capture(&files->inferiors, err, "%sinfo inferiors",
+			 gdb_dialect->unlimited))
 		return false;
 	files->inferior = "";
 	for (char *rest = files->inferiors.data, *row;
@@ -56,26 +42,30 @@ static void mark_program(struct gdb_files *files)
 bool gdb_files_init(struct gdb_files *files, struct error *err)
 {
 	struct gdb_file file = { 0 };
+	const char *program = NULL;
 
 	*files = (struct gdb_files){ 0 };
-	if (!gdb_capture(&files->listing, err,
-			 "maintenance info sections -all-objects .text"))
+	if (!gdb_capture(&files->listing, err, "%s", gdb_dialect->list_text))
 		return false;
 
 	for (char *rest = files->listing.data, *line;
 	     (line = gdb_next_line(&rest));) {
-		const char *address = strstr(line, "0x");
 		const char *path;
 
-		if ((path = parse_heading(line, "Core file:"))) {
+		if ((path = gdb_dialect_heading(line, &rest, "Core file:"))) {
 			files->core = path;
 			file.path = NULL;
-		} else if ((path = parse_heading(line, "Exec file:"))) {
+		} else if ((path = gdb_dialect_heading(line, &rest,
+						       "Exec file:"))) {
+			program = path;
 			file = (struct gdb_file){ path, 0, true };
-		} else if ((path = parse_heading(line, "Object file:"))) {
-			file = (struct gdb_file){ path, 0, false };
-		} else if (file.path && address && strstr(line, ": .text ")) {
-			file.text = strtoull(address, NULL, 16);
+		} else if ((path = gdb_dialect_heading(line, &rest,
+						       "Object file:"))) {
+			file = (struct gdb_file){ path, 0,
+						  string_is(program, path) };
+		} else if (file.path && strstr(line, ": .text ")) {
+			file.text =
+				strtoull(strstr(line, "0x") ?: "", NULL, 16);
 			if (!array_add(&files->list, file))
 				return error_no_memory(err);
 			file.path = NULL;

@@ -17,7 +17,7 @@ struct gdb_files {
 	ARRAY(struct gdb_file) list;
 	const char *core; /* NULL if there is none */
 
-	/* Its row of `info inferiors`: `process 123  1 (native)  /path`. */
+	/* Its row of `info inferiors`: `process 123 ...  /path`. */
 	const char *inferior;
 	struct text listing, inferiors;
 };

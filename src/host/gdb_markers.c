@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "host/gdb.h"
-#include "host/gdb_files.h"
 
 #include <dwarf.h>
+#include <inttypes.h>
 
 enum {
 	MARKER_SIZE = 16,
@@ -196,14 +196,13 @@ bool gdb_markers_own(const char *path)
 
 bool gdb_markers_load(const struct target *target, struct error *err)
 {
-	CLEANUP(gdb_files_fini) struct gdb_files files = { 0 };
+	AUTO_TEXT struct text found = { 0 };
 	const struct object *object = object_for(target, err);
 
-	if (!object || !gdb_files_init(&files, err))
+	if (!object ||
+	    !gdb_capture(&found, err, "info symbol %#" PRIx64, object->address))
 		return false;
-	array_each (file, &files.list)
-		if (string_is(file->path, object->path))
-			return true;
-	return gdb_capture(NULL, err, "with confirm off -- add-symbol-file %s",
+	return strstr(text_string(&found), "__morestack in section") ||
+	       gdb_capture(NULL, err, "with confirm off -- add-symbol-file %s",
 			   object->path);
 }

@@ -1,6 +1,7 @@
 #include "host/gdb_palette.h"
 
 #include "host/gdb.h"
+#include "host/gdb_dialect.h"
 #include "host/gdb_settings.h"
 
 #include <stdio.h>
@@ -9,7 +10,7 @@
 static bool goes_to_terminal(void)
 {
 	return isatty(STDOUT_FILENO) && gdb_setting_is("style enabled", "on") &&
-	       !gdb_setting_is("logging enabled", "on") &&
+	       !gdb_dialect_is_logging() &&
 	       !string_is(getenv("TERM") ?: "dumb", "dumb") &&
 	       gdb_setting_limit("width");
 }

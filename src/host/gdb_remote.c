@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "host/gdb.h"
+#include "host/gdb_dialect.h"
 #include "host/gdb_hooks.h"
 
 /* GDB reads all or nothing, so ask for a page at a time. */
@@ -53,9 +54,9 @@ static bool read_registers(const struct target *target, int thread,
 
 	bool ok = gdb_capture(
 		&values, err,
-		GDB_UNLIMITED
-		"thread apply %d -q frame apply level 0 -q printf \"%s\"%s",
-		thread, text_string(&format), text_string(&list));
+		"%sthread apply %d -q frame apply level 0 -q printf \"%s\"%s",
+		gdb_dialect->unlimited, thread, text_string(&format),
+		text_string(&list));
 
 	gdb_hooks_resume();
 
@@ -100,6 +101,12 @@ bool gdb_remote_attach(struct target *target, const char *program,
 {
 	static struct memory memory = { .read = remote_read,
 					.free = remote_free };
+
+	if (gdb_dialect->is_old)
+		return error_set(err,
+				 "a remote target needs " GDB_NEEDED "; run "
+				 "the shell tool `stplugin` on its machine");
+
 	struct image *image = image_open(program, err);
 	bool ok = image && target_set_abi(target, image->header.e_ident,
 					  image->header.e_machine, err);

@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "host/gdb.h"
+#include "host/gdb_dialect.h"
 #include "host/gdb_fetch.h"
 #include "host/gdb_files.h"
 #include "host/gdb_markers.h"
@@ -16,13 +17,16 @@ static bool attach_live(struct target *target, const struct gdb_files *files,
 			const struct gdb_threads *threads, struct error *err)
 {
 	const char *row = files->inferior;
+	bool is_native;
 
 	if (!*row || string_starts(row, "<null>"))
 		return error_set(err, "there is no target: run the program, "
 				      "attach to a process or load a core");
 	if (string_starts(row, "process "))
 		target->pid = (int)strtol(row + strlen("process "), NULL, 10);
-	if (target->pid && string_starts(strchr(row, '('), "(native)"))
+	if (!gdb_dialect_is_native(&is_native, err))
+		return false;
+	if (target->pid && is_native)
 		return process_attach(target, target->pid, err);
 	array_each (file, &files->list) {
 		if (!file->is_program)
@@ -69,7 +73,9 @@ static bool add_module(struct target *target, const struct gdb_file *known,
 				    known->is_program };
 	AUTO_TEXT struct text room = { 0 };
 
-	if (gdb_markers_own(file.path))
+	/* GDB lists a file's MiniDebugInfo as if it were another file. */
+	if (gdb_markers_own(file.path) ||
+	    string_starts(file.path, ".gnu_debugdata for "))
 		return true;
 	if (string_starts(file.path, vdso)) {
 		target->vdso = strtoull(file.path + strlen(vdso), NULL, 16);

@@ -1,6 +1,7 @@
 #include "host/gdb_threads.h"
 
 #include "host/gdb.h"
+#include "host/gdb_dialect.h"
 
 /* From `Thread 0x7f1c (LWP 12)`, `process 12`, or a stub's `Thread 10.12`. */
 static int parse_tid(const char *id)
@@ -40,14 +41,16 @@ static bool parse_line(const char *line, uint64_t inferior,
 bool gdb_threads_init(struct gdb_threads *threads, struct error *err)
 {
 	AUTO_TEXT struct text found = { 0 };
-	uint64_t inferior;
+	uint64_t inferior = 0;
 	uint64_t selected;
 
 	/* Unlike `info threads`, this does not unwind every thread. */
 	*threads = (struct gdb_threads){ 0 };
-	if (!gdb_evaluate("$_inferior", &inferior, err) ||
+	if ((!gdb_evaluate("$_inferior", &inferior, err) &&
+	     !gdb_dialect->is_old) ||
 	    !gdb_evaluate("$_thread", &selected, err) ||
-	    !gdb_capture(&found, err, GDB_UNLIMITED "thread find ."))
+	    !gdb_capture(&found, err, "%sthread find .",
+			 gdb_dialect->unlimited))
 		return false;
 	threads->selected = (int)selected;
 	for (char *rest = found.data, *line; (line = gdb_next_line(&rest));) {
@@ -83,12 +86,9 @@ int gdb_threads_selected_tid(const struct gdb_threads *threads)
 	return 0;
 }
 
-/* GDB announces a new selection straight to the user, past any capture. */
 bool gdb_threads_select(int number, struct error *err)
 {
-	return gdb_capture(NULL, err,
-			   "with suppress-cli-notifications on -- thread %d",
-			   number);
+	return gdb_dialect_select_thread(number, err);
 }
 
 /* `frame` also sets the line that `list` and `jump +1` count from. */

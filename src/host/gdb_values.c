@@ -1,14 +1,10 @@
 #include "host/gdb_values.h"
 
 #include "host/gdb.h"
+#include "host/gdb_dialect.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-
-/* The selected frame may be in C, and nothing may run or change. */
-#define LOOKING                                                                \
-	"with language c++ -- with may-call-functions off -- with "            \
-	"may-write-memory off -- "
 
 /* Whether NAME stays a name between GDB's single quotes. */
 static bool is_quotable(const char *name)
@@ -26,8 +22,9 @@ static bool print(const char *class, uint64_t address, struct text *name,
 	AUTO_TEXT struct text shown = { 0 };
 	const char *quote = class ? "'" : "";
 
-	if (!gdb_capture(&shown, err, LOOKING "print/x (%s%s%s *) %#" PRIx64,
-			 quote, class ? class : "void", quote, address))
+	if (!gdb_capture(&shown, err, "%sprint/x (%s%s%s *) %#" PRIx64,
+			 gdb_dialect->looking, quote, class ? class : "void",
+			 quote, address))
 		return false;
 
 	/* A warning about the language may come first. */
@@ -64,7 +61,8 @@ bool gdb_values_show(const char *object, const char *expression,
 
 	AUTO_TEXT struct text shown = { 0 };
 
-	if (!gdb_capture(&shown, err, LOOKING "output %s", expression))
+	if (!gdb_capture(&shown, err, "%soutput %s", gdb_dialect->looking,
+			 expression))
 		return false;
 
 	const char *value = text_string(&shown);
@@ -79,11 +77,10 @@ bool gdb_values_bind(const char *name, const char *class, uint64_t address)
 	struct error ignored;
 
 	if (class && is_quotable(class) &&
-	    gdb_capture(NULL, &ignored,
-			"with language c++ -- set $%s = ('%s' *) %#" PRIx64,
-			name, class, address))
+	    gdb_capture(NULL, &ignored, "%sset $%s = ('%s' *) %#" PRIx64,
+			gdb_dialect->looking, name, class, address))
 		return true;
-	gdb_capture(NULL, &ignored,
-		    "with language c -- set $%s = $_stplugin_void", name);
+	gdb_capture(NULL, &ignored, "%sset $%s = $_stplugin_void",
+		    gdb_dialect->looking, name);
 	return false;
 }

@@ -6,7 +6,9 @@
 #include "host/gdb.h"
 #include "host/gdb_control.h"
 #include "host/gdb_detours.h"
+#include "host/gdb_dialect.h"
 #include "host/gdb_hooks.h"
+#include "host/gdb_old.h"
 #include "host/gdb_palette.h"
 #include "host/gdb_switch.h"
 #include "host/gdb_target.h"
@@ -40,7 +42,7 @@ static void keep_quiet(void)
 	gdb_divert(true);
 }
 
-static const struct host gdb_host = {
+static struct host gdb_host = {
 	.attach = gdb_target_attach,
 	.print = gdb_print_answer,
 	.print_aside = gdb_warn,
@@ -51,6 +53,20 @@ static const struct host gdb_host = {
 };
 
 static struct text result;
+
+static bool prepare(struct error *err)
+{
+	if (!gdb_dialect_learn(err))
+		return false;
+	if (gdb_dialect->is_old)
+		gdb_host.debugger = &gdb_old_debugger;
+	return true;
+}
+
+void stplugin_note_old_python(void)
+{
+	gdb_dialect_note_old_python();
+}
 
 const char *stplugin_commands(void)
 {
@@ -78,6 +94,8 @@ static bool run(const char *name, const char *line, struct emitter *emitter,
 			       : gdb_switch_leave(err);
 	if (!command)
 		return error_usage(err, "stplugin has no such command");
+	if (gdb_dialect->is_old && !gdb_old_check(command, err))
+		return false;
 	if (gdb_control_is_busy())
 		return error_set(err, "%s cannot run inside a pmu command",
 				 name);
@@ -98,10 +116,13 @@ const char *stplugin_run(stplugin_glue *glue, const char *name,
 
 	/* st_apply may run another command of ours. */
 	bool was_diverted = gdb_divert(false);
-	bool ok = run(name, line, emitter, &err) && interrupt_check(&err);
+	bool ok = prepare(&err) && run(name, line, emitter, &err) &&
+		  interrupt_check(&err);
 
 	gdb_divert(was_diverted);
 	interrupt_release(&guard);
+	if (gdb_dialect->is_old)
+		gdb_old_note_outcome(ok);
 	if (ok)
 		return NULL;
 
@@ -123,7 +144,9 @@ const char *stplugin_complete(stplugin_glue *glue, const char *name,
 	gdb_use_glue(glue);
 	interrupt_catch(&guard);
 
-	size_t typed = complete(&gdb_host, command, line, &found);
+	size_t typed = prepare(&(struct error){ 0 })
+			       ? complete(&gdb_host, command, line, &found)
+			       : 0;
 
 	interrupt_release(&guard);
 

@@ -42,6 +42,9 @@ STPLUGIN_EXPORT void stplugin_reply(struct stplugin_reply *reply,
 				    enum stplugin_status status,
 				    const char *data, size_t size);
 
+/* Tell, before any command, that the glue's Python is older than 3.6. */
+STPLUGIN_EXPORT void stplugin_note_old_python(void);
+
 /* Every string that these return is UTF-8, and lasts until the next call. */
 
 /*
@@ -64,7 +67,8 @@ STPLUGIN_EXPORT const char *stplugin_complete(stplugin_glue *glue,
 /*
  * For the glue's unwinder. Return NULL unless we give the frame at SP and PC
  * another caller. Otherwise return, separated by spaces, its CFA, its function,
- * and then a name and a value for each of the caller's registers.
+ * and then a name and a value for each of the caller's registers. The value
+ * `=` passes on the frame's own, if GDB has such a register.
  */
 STPLUGIN_EXPORT const char *stplugin_unwind(stplugin_glue *glue, uint64_t sp,
 					    uint64_t pc);

@@ -1,0 +1,127 @@
+"""Each kind of command, in each version of GDB that we support."""
+
+import pytest
+
+import builds
+import checks
+import gdbs
+import loads
+import test_export
+import test_instances
+import test_interface
+import test_pmu_counts
+import test_pmu_harmless
+import test_resume
+from debugger import functions_in, parse
+from places import LOADER, STARTUP
+from subjects import Process, Subject
+from terminal import PROMPT, Terminal
+from test_places import check_all, through_gdbserver
+
+LIST = "show_coroutines --stacks --json"
+
+
+@pytest.fixture(params=gdbs.SUPPORTED)
+def gdb(request):
+    return gdbs.from_conda(request.param)
+
+
+@pytest.fixture
+def zoo():
+    return gdbs.as_on_centos_7(builds.ZOO)
+
+
+@pytest.fixture
+def ticking(zoo, tmp_path):
+    with Process(zoo, tmp_path, "tick") as process:
+        yield process
+
+
+def test_the_start_up_file_is_silent_and_gives_the_commands(gdb):
+    started = Subject(None, [], [], setup=(f"source {STARTUP}",))
+    assert gdb.batch(started, "help st_bt").stdout.startswith("Print a corout")
+
+
+@pytest.mark.parametrize("form", ["live", "gcore"])
+def test_listing_switching_and_exporting(gdb, subject_of, zoo, form, tmp_path):
+    subject = subject_of(form, zoo, "threads")
+    actors = [actor for actor in subject.truth if actor["role"] != "unstarted"]
+    switches = [command for actor in actors
+                for command in (f"st_bt {actor['address']:#x}", "bt")]
+    listing, secrets, _, *traces = gdb.run(
+        subject, LIST,
+        "st_apply --function waiter --json -- "
+        "frame apply all -q -s output secret",
+        f"st_export --output {tmp_path}/new.core", *switches)
+
+    checks.check_listing(parse(listing), subject.truth)
+    assert parse(listing)["warnings"] == []
+    assert {each["coroutine"]: each["output"]
+            for each in parse(secrets)["results"]} == {
+        hex(actor["address"]): str(actor["secret"])
+        for actor in actors if actor["start"] == "waiter"} != {}
+    for actor, st_bt, backtrace in zip(actors, traces[::2], traces[1::2]):
+        assert st_bt.startswith("Coroutine ")
+        checks.check_switch(st_bt, backtrace, actor)
+    test_export.check_threads(
+        test_export.gdb_threads(
+            gdb, test_export.core_at(tmp_path / "new.core", subject)),
+        subject.truth, parse(listing))
+
+
+def test_a_switch_survives_a_call_and_ends_at_a_step(gdb, ticking):
+    *_, before, _, after, _, stepped = gdb.run(
+        ticking.live(), "tbreak tick", "continue", "st_bt favourite", "bt",
+        "print triple(5)", "bt", "next", "bt 2")
+
+    assert after == before and "read_request" in before
+    assert functions_in(stepped) == ["tick", "ticker"]
+    ticking.assert_healthy()
+
+
+def test_an_ide_cannot_move_a_live_thread(gdb, ticking):
+    test_resume.test_an_ide_cannot_move_a_live_thread_onto_the_coroutine(
+        gdb, ticking, "-exec-return", "ticker")
+
+
+def test_gdbserver(gdb, zoo, tmp_path):
+    with Process(zoo, tmp_path, "hog") as process:
+        check_all(gdb, through_gdbserver(process, "set sysroot /"))
+
+
+def test_completion(gdb, subject_of, zoo, tmp_path):
+    test_interface.test_completion(
+        gdb, subject_of("gcore", zoo, "idle"), tmp_path)
+
+
+def test_objects_are_typed_values(gdb, subject_of):
+    test_instances.test_results_are_typed_values(
+        gdb, subject_of("live", "objects-dwarf-4"))
+
+
+def test_counting_says_nothing_else_and_leaves_nothing(gdb, tmp_path):
+    with loads.Load(tmp_path, build=gdbs.as_on_centos_7(builds.LOAD)) as load:
+        before = load.footprint()
+        answer = test_pmu_counts.count_faults_by_the_clock(
+            gdb, load, "-e page-faults")
+        assert load.footprint() == before
+
+    test_pmu_counts.assert_faulters(answer, load)
+    assert answer["helper_tid"] and not answer["warnings"]
+
+
+def test_ctrl_c_ends_a_window(gdb, tmp_path):
+    test_pmu_harmless.test_ctrl_c_ends_the_window_with_an_answer(gdb, tmp_path)
+
+
+def test_ctrl_c_in_the_pager_does_not_crash_gdb(gdb, ticking):
+    with Terminal(gdb, ticking.live(), f"source {LOADER}") as terminal:
+        terminal.ask("set pagination on")
+        terminal.ask("set height 5")
+        terminal.type("st_bt favourite full\n")
+        terminal.expect("paging--")
+        terminal.type("\x03")
+        if "gdb-9" in str(gdb.path):  # There it waits for the pager's answer.
+            terminal.type("q\n")
+        assert "Quit" in terminal.expect(PROMPT)
+        assert "42" in terminal.ask("output 6 * 7")

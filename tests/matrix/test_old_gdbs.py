@@ -1,0 +1,97 @@
+"""A GDB that is too old to switch or count, as CentOS 7 and RHEL 8 have."""
+
+import pytest
+
+import builds
+import checks
+import gdbs
+import test_export
+import test_instances
+from debugger import functions_in, parse
+from places import STARTUP
+from subjects import Process, Subject
+from test_places import through_gdbserver
+
+LIST = "show_coroutines --stacks --json"
+NEEDED = "needs GDB 9.2 or later, with Python 3.6 or later"
+
+
+@pytest.fixture(params=gdbs.OLD)
+def gdb(request):
+    return gdbs.from_conda(request.param)
+
+
+@pytest.fixture(params=["live", "gcore"])
+def subject(request, subject_of):
+    return subject_of(request.param, gdbs.as_on_centos_7(builds.ZOO), "threads")
+
+
+def test_the_start_up_file_is_silent_and_gives_the_commands(gdb):
+    started = Subject(None, [], [], setup=(f"source {STARTUP}",))
+    assert gdb.batch(started, "help st_bt").stdout.startswith("Print a corout")
+
+
+def test_without_python_it_is_silent_too(gdb, tmp_path):
+    (tmp_path / "python" / "gdb").mkdir(parents=True)
+    (tmp_path / "python" / "gdb" / "__init__.py").touch()
+    plain, ours = (
+        gdb.batch(Subject(None, [f"--data-directory={tmp_path}"], [],
+                          setup=setup), "help st_bt").stdout
+        for setup in ((), (f"source {STARTUP}",)))
+    assert ours == plain and "Undefined command" in ours
+
+
+def test_what_only_reads_works(gdb, subject):
+    reader = subject.actor("reader")
+    listing, doctor, st_bt, choices = gdb.run(
+        subject, LIST, "st_doctor --json",
+        f"st_bt (char *) {reader['address']:#x} + 8", "complete st_bt o")
+
+    checks.check_listing(parse(listing), subject.truth)
+    assert parse(listing)["warnings"] == [] and parse(doctor)["complete"]
+    for function, line in reader["calls"]:
+        assert f" in {function} at {builds.FIXTURES}/cast.c:{line}" in st_bt
+    assert NEEDED in st_bt and "st_export" in st_bt
+    assert choices == "st_bt off\n"
+
+
+def test_an_export_has_each_coroutine_as_a_thread(gdb, subject, tmp_path):
+    path = tmp_path / "été $(id) `id`;.core"
+    listing, _ = gdb.run(subject, LIST, f'st_export --output "{path}"')
+    output = gdb.batch(test_export.core_at(path, subject),
+                       "thread apply all bt 99").stdout
+
+    test_export.check_threads(
+        test_export.threads_in(output, test_export.GDB_HEADING, functions_in),
+        subject.truth, parse(listing))
+
+
+def test_the_doctor_sees_the_crash_that_gdb_has_caught(gdb):
+    program = builds.program(gdbs.as_on_centos_7(builds.WARD))
+    _, doctor = gdb.run(Subject(program, [str(program)], []),
+                        "run crash >/dev/null", "st_doctor --json")
+    incident = parse(doctor)["incident"]
+
+    assert (incident["signal"], incident["fault_address"]) == (
+        "SIGSEGV", "0x40")
+    assert incident["frames"][0]["function"] == "store"
+
+
+def test_objects_are_found(gdb, subject_of):
+    test_instances.check_everything(gdb, subject_of("live", "objects-dwarf-4"))
+
+
+@pytest.mark.parametrize("command, message", [
+    ("st_apply -- bt", NEEDED), ("pmu_stat", NEEDED), ("pmu_record", NEEDED),
+    ("pmu_trace", NEEDED), ("st_bt nobody_é", "st_bt: "),
+    ("nn_coroutines --max 1", "nn_coroutines: ")])
+def test_a_failure_fails_batch_gdb(gdb, subject_of, command, message):
+    subject = subject_of("live", gdbs.as_on_centos_7(builds.ZOO), "threads")
+    assert message in gdb.failure(subject, command)
+
+
+def test_a_remote_target_is_refused(gdb, tmp_path):
+    with Process(gdbs.as_on_centos_7(builds.ZOO), tmp_path, "idle") as process:
+        subject = through_gdbserver(process, "set sysroot /")
+        subject.target.insert(0, str(process.program))
+        assert NEEDED in gdb.failure(subject, "nn_coroutines")
