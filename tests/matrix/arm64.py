@@ -18,10 +18,11 @@ PACKAGES = (
     "libpfm4-dev", "libtraceevent-dev", "libzstd-dev", "liblz4-dev",
     "liblzma-dev", "zlib1g-dev")
 
-# By the size of a page: the release of Debian, and its package.
+# The release of Debian, and its package.
 KERNELS = {
-    "4k": ("bookworm", "linux-image-arm64"),
-    "16k": ("trixie", "linux-image-arm64-16k"),
+    "5.10": ("bullseye", "linux-image-arm64"),
+    "6.1": ("bookworm", "linux-image-arm64"),
+    "6.12-16k": ("trixie", "linux-image-arm64-16k"),  # with pages of 16 KiB
 }
 
 
@@ -60,8 +61,8 @@ def root():
     return extracted("bookworm", *PACKAGES)
 
 
-def kernel(pages):
-    return extracted(*KERNELS[pages])
+def kernel(name):
+    return extracted(*KERNELS[name])
 
 
 def configure():

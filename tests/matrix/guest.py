@@ -88,7 +88,7 @@ class Guest:
     guest is faster, and its CPUS really run at the same time.
     """
 
-    def __init__(self, directory, icount=True, pages="4k", cpus=1):
+    def __init__(self, directory, icount=True, kernel="6.1", cpus=1):
         arm64.build()
         self.directory = Path(directory).resolve()
         self.jobs = 0
@@ -103,13 +103,13 @@ class Guest:
             for tag, (path, options) in shares.items()))
         shares["debian"] = (arm64.root(), "ro")
 
-        kernel = arm64.kernel(pages)
-        (image,) = kernel.glob("boot/vmlinuz-*")
+        files = arm64.kernel(kernel)
+        (image,) = files.glob("boot/vmlinuz-*")
         command = [
             "qemu-system-aarch64", "-M", "virt", "-cpu", "max,pauth-impdef=on",
             "-smp", str(cpus), "-m", "2G", "-nic", "none", "-display", "none",
             "-monitor", "none", "-serial", "stdio", "-no-reboot",
-            "-kernel", image, "-initrd", pack_initramfs(kernel, self.directory),
+            "-kernel", image, "-initrd", pack_initramfs(files, self.directory),
             "-append", "quiet panic=-1 mitigations=off cryptomgr.notests",
             *(("-icount", "shift=3") if icount else ())]
         for tag, (path, options) in shares.items():
@@ -164,7 +164,7 @@ def main():
     parser.add_argument("script", type=Path)
     parser.add_argument("--icount", action="store_true",
                         help="count instructions, and keep time by them")
-    parser.add_argument("--pages", choices=arm64.KERNELS, default="4k")
+    parser.add_argument("--kernel", choices=arm64.KERNELS, default="6.1")
     parser.add_argument("--cpus", type=int, default=1)
     parser.add_argument("--fixture", action="append", default=[],
                         metavar="VARIABLE=BUILD",
@@ -175,7 +175,7 @@ def main():
     fixtures = {name: builds.program(build) for name, build in
                 (each.split("=") for each in options.fixture)}
     with tempfile.TemporaryDirectory(dir=BUILD) as directory, Guest(
-            directory, options.icount, options.pages, options.cpus) as guest:
+            directory, options.icount, options.kernel, options.cpus) as guest:
         result = guest.run(options.script.read_text(), False, **fixtures)
         if options.keep:
             shutil.copytree(result.directory, options.keep, dirs_exist_ok=True)

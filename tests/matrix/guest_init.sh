@@ -11,7 +11,8 @@ share() {
 }
 
 depmod
-modprobe -a virtio_pci 9pnet_virtio 9p
+modprobe -q virtio_pci || true # Some kernels have it built in.
+modprobe -a 9pnet_virtio 9p
 mkdir /new
 mount -t tmpfs -o mode=755,size=80% root /new
 share debian /debian ro,cache=loose
