@@ -11,13 +11,13 @@ static const uint8_t context[] = {
 	SP, REG_PC, GP, S0, 17, 18, 19, 20, 21, 22, 23, FP,
 };
 
-/* o32 starts with six words of padding, which n64 lacks. */
-enum { PADDING = 6 };
 static const uint8_t sampled[] = {
 	REG_PC, [1 ... 15] = REG_NONE, S0, 17, 18, 19, 20, 21, 22, 23,
-	REG_NONE, REG_NONE, GP, SP, FP, RA,
+	[24 ... 27] = REG_NONE, GP, SP, FP, RA,
 };
 
+/* o32 starts with six words of padding, which n64 lacks. */
+enum { PADDING = 6 };
 static const uint8_t prstatus[] = {
 	REG_NONE, REG_NONE, REG_NONE, REG_NONE, REG_NONE, REG_NONE,
 	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, S0, 17, 18, 19,

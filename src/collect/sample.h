@@ -23,7 +23,7 @@ enum {
 #elif defined(__arm__)
 	SAMPLE_SP_BIT = 13,
 #elif defined(__mips__)
-	SAMPLE_SP_BIT = 27,
+	SAMPLE_SP_BIT = 29,
 #elif defined(__loongarch__)
 	SAMPLE_SP_BIT = 3,
 #else
