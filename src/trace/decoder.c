@@ -33,6 +33,21 @@ struct decoder {
 	uint64_t checks_left;	 /* in this stream, so that time follows size */
 };
 
+/* A TSC packet has only the low 56 bits. The rest are those of the marks. */
+static uint64_t widen(const struct stream *stream, uint64_t tsc)
+{
+	const uint64_t range = UINT64_C(1) << 56;
+
+	array_each (mark, &stream->marks)
+		if (mark->number && mark->time != UINT64_MAX) {
+			uint64_t earliest =
+				mark->time - MIN(mark->time, range / 2);
+
+			return earliest + (tsc - earliest) % range;
+		}
+	return tsc;
+}
+
 static int take_event(struct decoder *decoder)
 {
 	struct cutter *cutter = &decoder->cutter;
@@ -45,7 +60,7 @@ static int take_event(struct decoder *decoder)
 	/* The time is exact at a PSB, and until something has run. */
 	if (event.has_tsc &&
 	    (event.status_update || (!cutter->function && !cutter->has_time))) {
-		cutter_set_time(cutter, event.tsc);
+		cutter_set_time(cutter, widen(cutter->stream, event.tsc));
 		pt_blk_get_offset(decoder->blocks, &decoder->sure_offset);
 	}
 	switch (event.type) {
@@ -110,24 +125,6 @@ static int follow(struct decoder *decoder, uint64_t offset)
 	return status;
 }
 
-/* The cause of a gap, unless that is damage. */
-static const char *explain(struct decoder *decoder, int status)
-{
-	const struct module *module = target_module_at(
-		decoder->code->functions.target, decoder->last_ip);
-
-	if (status == -pte_overflow)
-		return "the CPU's buffer overflowed";
-	if (status == FULL)
-		return "there is too much to decode";
-	if (status != -pte_nomap || !module || module->image->elf)
-		return NULL;
-	caveats_missing(decoder->caveats,
-			"%s has changed or gone; give a target that has it",
-			module->path);
-	return "a file of code is missing";
-}
-
 static size_t find_psb(const struct pt_config *config, size_t from)
 {
 	size_t size = config->end - config->begin;
@@ -148,6 +145,47 @@ static size_t last_sound_psb(const struct decoder *decoder, size_t first)
 	return first;
 }
 
+/* Whether all from the PSB at FROM to the one after REACHED are packets. */
+static bool is_well_formed(const struct decoder *decoder, size_t from,
+			   size_t reached)
+{
+	struct pt_config config = decoder->config;
+	struct pt_packet packet;
+
+	config.end = config.begin + find_psb(&config, MAX(reached, from + 1));
+
+	struct pt_packet_decoder *packets = pt_pkt_alloc_decoder(&config);
+	int status = packets ? pt_pkt_sync_set(packets, from) : -pte_nomem;
+
+	while (status >= 0)
+		status = pt_pkt_next(packets, &packet, sizeof(packet));
+	pt_pkt_free_decoder(packets);
+	return status == -pte_eos;
+}
+
+/* The cause of a gap, unless that is damage. */
+static const char *explain(struct decoder *decoder, int status, size_t sound,
+			   size_t reached)
+{
+	const struct module *module = target_module_at(
+		decoder->code->functions.target, decoder->last_ip);
+
+	if (status == -pte_overflow)
+		return "the CPU's buffer overflowed";
+	if (status == FULL)
+		return "there is too much to decode";
+	if (status != -pte_nomap || (module && module->image->elf))
+		return NULL;
+	if (!module)
+		return is_well_formed(decoder, sound, reached)
+			       ? "the code is in no known file"
+			       : NULL;
+	caveats_missing(decoder->caveats,
+			"%s has changed or gone; give a target that has it",
+			module->path);
+	return "a file of code is missing";
+}
+
 /* Decode from the PSB at *AT to the next gap, and move past that. */
 static bool decode_stretch(struct decoder *decoder, size_t *at)
 {
@@ -157,13 +195,16 @@ static bool decode_stretch(struct decoder *decoder, size_t *at)
 	cutter_begin(cutter);
 
 	int status = follow(decoder, *at);
-	const char *cause = explain(decoder, status);
+
+	pt_blk_get_offset(decoder->blocks, &reached);
+
+	size_t sound = last_sound_psb(decoder, *at);
+	const char *cause = explain(decoder, status, sound, reached);
 
 	/* Damage shows late, so all since the last PSB is in doubt. */
 	cutter_end(cutter, cause || status == -pte_eos);
-	pt_blk_get_offset(decoder->blocks, &reached);
 
-	size_t lost_from = cause ? reached : last_sound_psb(decoder, *at);
+	size_t lost_from = cause ? reached : sound;
 
 	*at = find_psb(&decoder->config, status == -pte_eos || status == FULL
 						 ? SIZE_MAX

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import random
+import re
 import signal
 import struct
 import subprocess
@@ -162,6 +163,21 @@ def test_decoding_goes_on_after_a_gap(system_gdb, traced, tmp_path):
         assert bool(before) == (answer is not headless)
         assert bool(after) == (answer is not cut)
     assert damaged["gaps"][0]["bytes"] == third - second
+
+
+def test_code_in_no_file_is_a_gap_that_spares_what_led_to_it(system_gdb, traced,
+                                                             tmp_path):
+    """As with a JIT: here the C library is said to be somewhere else."""
+    data = bytearray(traced.file.read_bytes())
+    path = re.search(rb"/[\w/.-]*/libc\.so", data).start()
+    for word in (path - 24, path - 16):
+        data[word + 6] = 1
+    answer, = decode(system_gdb, tmp_path, data)
+    assert {gap["cause"] for gap in answer["gaps"]} == {
+        "the code is in no known file"}
+    assert answer["gaps"][-1]["before"] > 0
+    for each in answer["slices"]:
+        assert " ".join(each["calls"]) in " ".join(calls_of(traced.answer))
 
 
 def test_any_damage_is_survived_and_admitted(system_gdb, traced, tmp_path):

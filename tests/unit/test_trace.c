@@ -115,6 +115,27 @@ TEST(version_1_of_a_saved_trace_is_read)
 	CU_ASSERT_EQUAL(all.caveats.warnings.count, 0);
 }
 
+/* The packets have only 56 bits of the time, and the marks have all 64. */
+TEST(coroutines_are_named_however_long_the_machine_has_been_up)
+{
+	CLEANUP(decoded_fini) struct decoded all = { 0 };
+	AUTO_TEXT struct text file = { 0 };
+	struct error err;
+
+	stored_load("trace-1.hex", &file);
+	REQUIRE(decode(&all, file.data, file.length));
+	flow_fini(&all.flow);
+	all.flow = (struct flow){ 0 };
+
+	array_each (mark, &all.capture.streams.list.items->marks)
+		mark->time += UINT64_C(3) << 56;
+	REQUIRE(decoder_run(&all.flow, &all.capture, &all.code, &all.caveats,
+			    &err));
+	REQUIRE(all.flow.slices.count == 3);
+	CU_ASSERT_EQUAL(all.flow.slices.items[0].coroutine, 0x1000);
+	CU_ASSERT_EQUAL(all.flow.slices.items[1].coroutine, 0x2000);
+}
+
 TEST(no_change_to_a_saved_trace_goes_unnoticed)
 {
 	AUTO_TEXT struct text file = { 0 };
