@@ -305,6 +305,9 @@ core_sources = \
 	src/event/metrics.c \
 	src/event/native.c \
 	src/event/native.h \
+	src/event/open.h \
+	src/event/remedy.c \
+	src/event/remedy.h \
 	src/event/resolve.c \
 	src/event/resolve.h \
 	src/event/sysfs.c \

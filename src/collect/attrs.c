@@ -1,13 +1,15 @@
 #include "collect/attrs.h"
 
 #include "collect/sample.h"
+#include "collect/system.h"
 
 #include <linux/hw_breakpoint.h>
+#include <sys/param.h>
 #include <time.h>
 
 enum {
-	/* Odd, so as not to keep step with the program's own timers. */
-	DEFAULT_FREQUENCY = 999,
+	/* The kernel's timer fires no sooner, yet reports the period asked. */
+	CLOCK_PERIOD_MIN_NS = 10000,
 	LOCATOR_PERIOD_NS = 9700000,
 	/* It reaches from the last frames of a coroutine to its struct. */
 	EXIT_STACK_SIZE = 2048,
@@ -17,7 +19,6 @@ enum {
 static struct perf_event_attr counter(uint32_t type, uint64_t config)
 {
 	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
 		.type = type,
 		.config = config,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
@@ -58,9 +59,20 @@ bool attrs_needs_kernel(const struct event_part *part)
 		 part->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS));
 }
 
+/*
+ * The kernel refuses more than its limit. Near the limit it throttles, which
+ * stops the counter too, so that the total is too low.
+ */
+unsigned attrs_frequency(void)
+{
+	return MAX(1,
+		   MIN(system_sample_rate_limit() / 3, ATTRS_USUAL_FREQUENCY));
+}
+
 static void set_sampling(struct perf_event_attr *attr,
 			 const struct event_part *part,
-			 const struct plan_recording *recording)
+			 const struct plan_recording *recording,
+			 unsigned frequency)
 {
 	bool is_countable = attrs_is_software(part) && !attrs_is_clock(part);
 
@@ -69,9 +81,15 @@ static void set_sampling(struct perf_event_attr *attr,
 	attr->freq =
 		!recording->period && (recording->frequency || !is_countable);
 	if (attr->freq)
-		attr->sample_freq = recording->frequency ?: DEFAULT_FREQUENCY;
+		attr->sample_freq = recording->frequency ?: frequency;
 	else
-		attr->sample_period = recording->period ?: 1;
+		attr->sample_period =
+			MAX(recording->period,
+			    attrs_is_clock(part) ? CLOCK_PERIOD_MIN_NS : 1);
+
+	/* If asked for the period, the kernel samples every occurrence. */
+	if (is_countable && recording->period > 1)
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 	if (!recording->stack_size)
 		return;
 
@@ -85,8 +103,8 @@ static void set_sampling(struct perf_event_attr *attr,
 }
 
 struct perf_event_attr attrs_event(const struct plan *plan,
-				   const struct plan_part *part, bool sampled,
-				   bool user_only)
+				   const struct plan_part *part,
+				   unsigned frequency, bool user_only)
 {
 	const struct plan_event *event = &plan->events[part->event];
 	struct perf_event_attr attr =
@@ -97,8 +115,8 @@ struct perf_event_attr attrs_event(const struct plan *plan,
 	attr.exclude_user = event->kernel_only;
 	attr.exclude_kernel = event->user_only || user_only;
 	attr.exclude_hv = attr.exclude_user || attr.exclude_kernel;
-	if (sampled)
-		set_sampling(&attr, &part->how, &plan->recording);
+	if (frequency)
+		set_sampling(&attr, &part->how, &plan->recording, frequency);
 	return attr;
 }
 

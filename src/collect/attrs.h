@@ -5,6 +5,14 @@
 
 #include <linux/perf_event.h>
 
+/* Odd, so as not to keep step with the program's own timers. */
+enum {
+	ATTRS_USUAL_FREQUENCY = 999
+};
+
+/* That, or less where the kernel's limit is low. */
+unsigned attrs_frequency(void);
+
 static inline bool attrs_is_software(const struct event_part *part)
 {
 	return part->type == PERF_TYPE_SOFTWARE ||
@@ -20,10 +28,13 @@ static inline bool attrs_is_clock(const struct event_part *part)
 /* Whether PART happens only in the kernel, and so would read 0 without it. */
 bool attrs_needs_kernel(const struct event_part *part);
 
-/* USER_ONLY leaves out the kernel, though the user did not ask for that. */
+/*
+ * FREQUENCY is for an event that needs one and has none in PLAN; with 0, it is
+ * only counted. USER_ONLY leaves out the kernel, though the user did not ask.
+ */
 struct perf_event_attr attrs_event(const struct plan *plan,
-				   const struct plan_part *part, bool sampled,
-				   bool user_only);
+				   const struct plan_part *part,
+				   unsigned frequency, bool user_only);
 
 struct perf_event_attr attrs_threads(void);
 struct perf_event_attr attrs_exit(uint64_t address);

@@ -13,6 +13,9 @@ enum {
 	TICK_NS = 100000000, /* how stale the table in a core may be */
 	TAP_TICK_MS = 10,    /* and its reels */
 
+	/* Early, to see soon whether the hardware counters are shared. */
+	FIRST_TICK_NS = 20000000,
+
 	/* Breakpoints get this share of the time, and a burst of 1% of it. */
 	BUDGET_PER_MILLE = 15,
 	BURST_NS_MAX = 20000000,
@@ -52,6 +55,31 @@ static uint64_t burst_of(const struct plan *plan)
 	return earlier(BURST_NS_MAX, plan->duration_ns / 100);
 }
 
+static void go_on_by_samples(struct collector *collector)
+{
+	struct probes *probes = &collector->probes;
+
+	probes_switch(probes, PROBE_SWITCH, false, false);
+	collector->intake.exact_until = clock_now();
+	probes_switch(probes, PROBE_EVENT, true, true);
+	drain(collector, false);
+	collector->table->flags &= ~(uint64_t)TABLE_EXACT;
+}
+
+/* Exact mode needs the hardware counters all the time. */
+static void check_watches(struct collector *collector)
+{
+	struct probes *probes = &collector->probes;
+
+	for (size_t i = 0; i < probes->watch_count; i++)
+		if (probes->watches[i].multiplexed &&
+		    (collector->table->flags & TABLE_EXACT)) {
+			go_on_by_samples(collector);
+			errno = EBUSY;
+			table_fail(collector->table, STAGE_GROUP);
+		}
+}
+
 /* Give up the breakpoint at the switch, and then that at the exit. */
 static void keep_to_budget(struct collector *collector, uint64_t now)
 {
@@ -67,12 +95,8 @@ static void keep_to_budget(struct collector *collector, uint64_t now)
 	if (spent <= collector->allowed_ns)
 		return;
 	if (table->flags & TABLE_EXACT) {
-		probes_switch(probes, PROBE_SWITCH, false, false);
-		probes_switch(probes, PROBE_LOCATOR, false, false);
-		collector->intake.exact_until = clock_now();
-		probes_switch(probes, PROBE_EVENT, true, true);
-		drain(collector, false);
-		table->flags ^= TABLE_EXACT | TABLE_TOO_FAST;
+		go_on_by_samples(collector);
+		table->flags |= TABLE_TOO_FAST;
 	} else {
 		probes_switch(probes, PROBE_EXIT, false, false);
 		table->flags &= ~(uint64_t)TABLE_SEES_EXITS;
@@ -152,6 +176,7 @@ static bool step(struct collector *collector)
 		collector->next_interval = elapsed + plan->interval_ns -
 					   elapsed % plan->interval_ns;
 	}
+	check_watches(collector);
 	if (plan->mode == MODE_AUTO)
 		keep_to_budget(collector, now);
 	if (request) {
@@ -221,6 +246,7 @@ static void count(struct collector *collector)
 	}
 	switch_all(collector, false);
 	drain(collector, true);
+	check_watches(collector);
 	if (collector->plan->interval_ns)
 		add_interval(collector);
 }
@@ -239,7 +265,7 @@ void collector_run(const struct plan *plan, struct table *table,
 	collector->table = table;
 	collector->host = host;
 	collector->epoll = epoll_create1(EPOLL_CLOEXEC);
-	collector->next_tick = TICK_NS;
+	collector->next_tick = FIRST_TICK_NS;
 	collector->next_interval = plan->interval_ns;
 	collector->allowed_ns = burst_of(plan);
 	intake_init(&collector->intake, plan, table, &collector->probes, host);

@@ -31,7 +31,8 @@ static void on_event(struct intake *intake, const struct sample *sample,
 	intake->table->samples++;
 	if (intake->host->sample)
 		intake->host->sample(intake->host, sample, event);
-	else if (watch && sample->time < intake->exact_until)
+	else if (watch && !watch->multiplexed &&
+		 sample->time < intake->exact_until)
 		tally_locate(watch, sample);
 	else if (sample->pid == intake->plan->pid)
 		tally_sample(&intake->tally, sample, event);
@@ -50,6 +51,7 @@ static void on_sample(struct intake *intake,
 		intake->table->lost++;
 		return;
 	}
+	sample.period = sample.period ?: probe->period;
 	if (probe->role == PROBE_SWITCH || probe->role == PROBE_EXIT) {
 		intake->table->cost_ns += BREAKPOINT_NS;
 		intake->breakpoints_ns += BREAKPOINT_NS;
@@ -74,12 +76,15 @@ static void on_fork(struct intake *intake, const uint32_t *ids)
 	struct probes *probes = intake->probes;
 	int pid = (int)ids[0];
 	int parent = (int)ids[3];
+	bool is_thread = pid == intake->plan->pid;
 
-	if (pid != intake->plan->pid)
+	/* A thread's counters include those of all that inherit them. */
+	for (size_t i = 0; i < probes->tid_count; i++)
+		intake->has_children[i] |= probes->tids[i] == parent &&
+					   (is_thread || probes->follows_forks);
+	if (!is_thread)
 		return;
 	rows_get(&intake->tally.rows, ROW_THREAD, ids[2]);
-	for (size_t i = 0; i < probes->tid_count; i++)
-		intake->has_children[i] |= probes->tids[i] == parent;
 	probes_each (probe, probes)
 		if (probe->held && probe->tid == parent &&
 		    (intake->table->flags & TABLE_EXACT))

@@ -14,12 +14,15 @@ struct probe *opener_add(struct opener *opener, struct perf_event_attr attr,
 	attr.disabled = probe.leads = !leader;
 	attr.inherit = probe.tid != -1 && probe.cpu != -1;
 #ifdef PERF_ATTR_SIZE_VER7
-	attr.inherit_thread = attr.inherit && !opener->follows_forks;
+	attr.inherit_thread = attr.inherit && !probes->follows_forks;
+#else
+	probes->follows_forks = true;
 #endif
 	probe.sample_type = attr.sample_type;
 	probe.regs_mask = attr.sample_regs_user;
+	probe.period = attr.freq ? 0 : attr.sample_period;
 	probe.on_timer = attr.freq || attr.sample_period > 1;
-	probe.fd = system_open_event(&attr, probe.tid, probe.cpu,
+	probe.fd = system_open_event(&attr, probe.part, probe.tid, probe.cpu,
 				     leader ? leader->fd : -1,
 				     opener->plan->lowest_fd);
 	if (probe.fd < 0)
@@ -46,7 +49,7 @@ static bool relax(const struct plan *plan, const struct plan_part *part,
 {
 	const struct plan_event *event = &plan->events[part->event];
 
-	if (errno == EACCES || errno == EPERM) {
+	if (errno == EACCES) {
 		if (verdict->user_only || event->kernel_only ||
 		    attrs_needs_kernel(&part->how))
 			return false;
@@ -75,6 +78,15 @@ static struct probe *find_leader(struct opener *opener, size_t first,
 	return NULL;
 }
 
+static struct perf_event_attr attr_of(const struct opener *opener, size_t index)
+{
+	const struct verdict *verdict = &opener->verdicts[index];
+
+	return attrs_event(opener->plan, &opener->plan->parts[index],
+			   verdict->unsampled ? 0 : opener->frequency,
+			   verdict->user_only);
+}
+
 static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
 		     size_t first)
 {
@@ -83,6 +95,7 @@ static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
 	struct verdict *verdict = &opener->verdicts[index];
 	struct probe *leader = find_leader(opener, first, part);
 	struct probe wanted = { .role = PROBE_EVENT,
+				.part = &part->how,
 				.index = part->event,
 				.tid = tid,
 				.cpu = cpu,
@@ -90,16 +103,13 @@ static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
 	struct probe *probe;
 	int denial = 0;
 
-	while (!(probe = opener_add(opener,
-				    attrs_event(opener->plan, part,
-						!verdict->unsampled,
-						verdict->user_only),
-				    wanted, leader))) {
+	while (!(probe = opener_add(opener, attr_of(opener, index), wanted,
+				    leader))) {
 		if (is_out_of_room() || (verdict->known && !is_just_absent()))
 			return table_fail(opener->table, STAGE_EVENTS);
 		if (verdict->known || errno == ESRCH)
 			return true;
-		if (errno == EACCES || errno == EPERM)
+		if (errno == EACCES)
 			denial = errno;
 		if (!relax(opener->plan, part, verdict)) {
 			/* Some devices cannot leave the kernel out. */
@@ -141,15 +151,20 @@ static bool add_place(struct opener *opener, int tid, int cpu)
 	size_t first = opener->probes->count;
 	bool opened = opener_add(opener, attrs_threads(), threads, NULL);
 
-	if (!opened && errno == EINVAL && !opener->follows_forks) {
-		opener->follows_forks = true;
+	if (!opened && errno == EINVAL && !opener->probes->follows_forks) {
+		opener->probes->follows_forks = true;
 		opened = opener_add(opener, attrs_threads(), threads, NULL);
 	}
 	if (!opened && (errno == ESRCH || errno == ENODEV))
 		return true;
 
+	/* All probes share its attributes, so the kernel is too old for them.
+	 */
+	if (!opened && errno == EINVAL)
+		errno = E2BIG;
+
 	/* Otherwise each event will fail in turn, and say why. */
-	if (!opened && is_out_of_room())
+	if (!opened && (is_out_of_room() || errno == E2BIG || errno == EPERM))
 		return table_fail(opener->table, STAGE_EVENTS);
 	for (size_t i = 0; i < plan->part_count; i++)
 		if (plan->parts[i].how.cpu == -1 &&
@@ -215,6 +230,7 @@ bool opener_add_events(struct opener *opener)
 	const struct probes *probes = opener->probes;
 	bool all = opener->plan->system_wide;
 
+	opener->frequency = attrs_frequency();
 	for (size_t i = 0; i < (all ? 1 : probes->tid_count); i++)
 		for (size_t j = 0; j < opener->cpu_count; j++)
 			if (!add_place(opener, all ? -1 : probes->tids[i],

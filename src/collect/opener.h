@@ -16,7 +16,7 @@ struct opener {
 	struct verdict verdicts[EVENT_PARTS_MAX];
 	int cpus[CPUS_MAX];
 	size_t cpu_count;
-	bool follows_forks; /* before Linux 5.13, new threads imply these */
+	unsigned frequency;
 };
 
 /* Open PROBE, in LEADER's group if that is not NULL. NULL leaves errno set. */

@@ -1,6 +1,5 @@
 #include "collect/probes.h"
 
-#include "collect/sample.h"
 #include "collect/system.h"
 
 #include <errno.h>
@@ -47,13 +46,14 @@ void probes_switch(struct probes *probes, enum probe_role role, bool held,
 
 static void read_watch(struct watch *watch)
 {
-	uint64_t words[3 + 1 + WATCH_MEMBERS_MAX];
+	uint64_t words[3 + 1 + WATCH_MEMBERS_MAX + 1];
 	const struct group_reading *reading = (const void *)words;
 	size_t size = (1 + watch->member_count) * sizeof(*words);
 
 	if (read(watch->fd, words, sizeof(words)) !=
-	    (ssize_t)(sizeof(*reading) + size))
+	    (ssize_t)(sizeof(*reading) + size + sizeof(*words)))
 		return;
+	watch_check_times(watch, reading);
 	watch->enabled_ns = reading->enabled_ns;
 	watch->running_ns = reading->running_ns;
 	memcpy(watch->read, reading->values, size);

@@ -9,6 +9,7 @@
 
 #include "collect/feed.h"
 #include "collect/plan.h"
+#include "collect/sample.h"
 #include "collect/table.h"
 
 enum {
@@ -27,6 +28,8 @@ enum probe_role {
 struct probe {
 	uint64_t id; /* rising, in the order of opening */
 	uint64_t sample_type, regs_mask;
+	uint64_t period; /* for samples that do not have their own */
+	const struct event_part *part; /* NULL unless it is of an event */
 	int fd;
 	int tid, cpu; /* either may be -1 */
 	uint8_t role;
@@ -38,12 +41,17 @@ struct probe {
 	uint64_t count, enabled_ns, running_ns; /* as last read */
 };
 
-/* A breakpoint at the switch, in a group with a counter of each event. */
+/*
+ * A breakpoint at the switch, in a group with a counter of each event and then
+ * the locator. Older kernels share a thread's buffer only within such a group.
+ */
 struct watch {
 	int tid, fd;
 	unsigned member_count;
 	uint8_t events[WATCH_MEMBERS_MAX];
 	uint64_t enabled_ns, running_ns;
+	bool has_hardware;
+	bool multiplexed; /* it has missed switches, and so is of no more use */
 
 	/* The switches, then the members: as last read, and as given out. */
 	uint64_t read[1 + WATCH_MEMBERS_MAX], given[1 + WATCH_MEMBERS_MAX];
@@ -62,7 +70,21 @@ struct probes {
 	size_t watch_count, watch_capacity;
 	struct feed feeds[CPUS_MAX + PLAN_THREADS_MAX];
 	size_t feed_count;
+	bool follows_forks; /* before Linux 5.13, new threads imply these */
 };
+
+/* While a group waits for hardware counters, its breakpoint is off too. */
+static inline void watch_check_times(struct watch *watch,
+				     const struct group_reading *reading)
+{
+	enum {
+		ROUNDING_NS = 10000
+	};
+
+	watch->multiplexed |=
+		watch->has_hardware &&
+		reading->enabled_ns > reading->running_ns + ROUNDING_NS;
+}
 
 #define probes_each(probe, probes)                                             \
 	for (struct probe *probe = (probes)->list;                             \

@@ -62,18 +62,20 @@ static bool add_watch(struct opener *opener, int tid)
 
 		if (part->how.cpu != -1 || !verdict->known)
 			continue;
+		probe.part = &part->how;
 		errno = E2BIG;
 		if (watch->member_count == WATCH_MEMBERS_MAX ||
-		    !opener_add(
-			    opener,
-			    attrs_event(plan, part, false, verdict->user_only),
-			    probe, leader))
+		    !opener_add(opener,
+				attrs_event(plan, part, 0, verdict->user_only),
+				probe, leader))
 			return table_fail(opener->table, STAGE_GROUP);
 		watch->events[watch->member_count++] = part->event;
+		watch->has_hardware |= !attrs_is_software(&part->how);
 	}
 	probe.role = PROBE_LOCATOR;
+	probe.part = NULL;
 	probes->watch_count++;
-	return opener_add(opener, attrs_locator(), probe, NULL) ||
+	return opener_add(opener, attrs_locator(), probe, leader) ||
 	       table_fail(opener->table, STAGE_GROUP);
 }
 

@@ -46,8 +46,7 @@ bool sample_parse(const struct perf_event_header *record, uint64_t type,
 		uint32_t pid, tid;
 		uint64_t time;
 		uint32_t cpu, unused;
-		uint64_t period;
-	} *basics = take_words(&from, 5);
+	} *basics = take_words(&from, 4);
 
 	if (!basics)
 		return false;
@@ -56,7 +55,7 @@ bool sample_parse(const struct perf_event_header *record, uint64_t type,
 		.tid = (int)basics->tid,
 		.cpu = basics->cpu,
 		.time = basics->time,
-		.period = basics->period,
+		.period = type & PERF_SAMPLE_PERIOD ? take_word(&from) : 0,
 		.in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 			     PERF_RECORD_MISC_KERNEL,
 	};

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-	/* What every sample of ours has, which fixes the place of its time. */
+	/* All our samples begin so, though some do without the period. */
 	SAMPLE_BASICS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID |
 			PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
 			PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER,

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "event/open.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -52,11 +53,25 @@ long system_list(const char *path, int *numbers, size_t most)
 	return size < 0 ? -1 : (long)count;
 }
 
-int system_open_event(struct perf_event_attr *attr, int tid, int cpu,
+uint64_t system_sample_rate_limit(void)
+{
+	enum {
+		USUAL = 100000
+	};
+	AUTO_CLOSE int fd = open("/proc/sys/kernel/perf_event_max_sample_rate",
+				 O_RDONLY | O_CLOEXEC);
+	char text[32] = "";
+
+	return fd >= 0 && read(fd, text, sizeof(text) - 1) > 0
+		       ? (uint64_t)strtol(text, NULL, 10)
+		       : USUAL;
+}
+
+int system_open_event(const struct perf_event_attr *attr,
+		      const struct event_part *part, int tid, int cpu,
 		      int leader, int lowest)
 {
-	int fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, leader,
-			      PERF_FLAG_FD_CLOEXEC);
+	int fd = event_open(attr, part, tid, cpu, leader);
 
 	if (fd < 0 || fd >= lowest)
 		return fd;

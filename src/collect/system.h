@@ -18,8 +18,14 @@ void system_unmap(void *memory, size_t size);
  */
 long system_list(const char *path, int *numbers, size_t most);
 
-/* As perf_event_open, but the descriptor is LOWEST or above. */
-int system_open_event(struct perf_event_attr *attr, int tid, int cpu,
+/* perf_event_max_sample_rate, which the kernel may lower by itself. */
+uint64_t system_sample_rate_limit(void);
+
+struct event_part;
+
+/* As event_open, but the descriptor is LOWEST or above. */
+int system_open_event(const struct perf_event_attr *attr,
+		      const struct event_part *part, int tid, int cpu,
 		      int leader, int lowest);
 
 /* One moment, on CLOCK_MONOTONIC_RAW and on the CPU's own counter. */

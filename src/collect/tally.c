@@ -96,7 +96,8 @@ void tally_switch(struct tally *tally, struct watch *watch,
 	const uint64_t *values = sample->reading->values;
 	struct table_row *row = NULL;
 
-	if (sample->reading->count != 1 + watch->member_count)
+	watch_check_times(watch, sample->reading);
+	if (watch->multiplexed || sample->reading->count <= watch->member_count)
 		return;
 
 	/* After lost switches, the counts are of several coroutines. */
@@ -119,8 +120,8 @@ void tally_locate(struct watch *watch, const struct sample *sample)
 
 void tally_running(struct tally *tally, struct watch *watch)
 {
-	if (watch->sp && watch->read[0] == watch->given[0] &&
-	    !leaving_of(tally, watch->tid))
+	if (watch->sp && !watch->multiplexed &&
+	    watch->read[0] == watch->given[0] && !leaving_of(tally, watch->tid))
 		give(tally, watch, watch->read,
 		     stack_row(tally, watch->tid, watch->sp));
 }

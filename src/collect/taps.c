@@ -17,20 +17,22 @@ enum {
 };
 
 static int open_event(const struct taps *taps, struct perf_event_attr attr,
-		      int tid)
+		      const struct event_part *part, int tid)
 {
 	attr.disabled = 1;
-	return system_open_event(&attr, tid, -1, -1, taps->plan->lowest_fd);
+	return system_open_event(&attr, part, tid, -1, -1,
+				 taps->plan->lowest_fd);
 }
 
 static int open_device(struct taps *taps, int tid)
 {
-	int fd = open_event(taps, attrs_device(&taps->plan->aux, false), tid);
+	const struct plan_aux *aux = &taps->plan->aux;
+	int fd = open_event(taps, attrs_device(aux, false), &aux->how, tid);
 
-	if (fd >= 0 || (errno != EACCES && errno != EPERM))
+	if (fd >= 0 || errno != EACCES)
 		return fd;
 	taps->table->flags |= TABLE_UNPRIVILEGED;
-	return open_event(taps, attrs_device(&taps->plan->aux, true), tid);
+	return open_event(taps, attrs_device(aux, true), &aux->how, tid);
 }
 
 /* Being writable tells the kernel to stop, and not overwrite what is unread. */
@@ -62,7 +64,7 @@ static void open_marks(struct tap *tap, const struct plan_runtime *runtime)
 	    runtime->word_size != sizeof(uint64_t))
 		return;
 
-	int fd = open_event(tap->taps, attrs_mark(runtime->switch_at),
+	int fd = open_event(tap->taps, attrs_mark(runtime->switch_at), NULL,
 			    (int)tap->reel->tid);
 
 	if (fd < 0)
@@ -166,6 +168,10 @@ static void on_notice(void *context, const struct perf_event_header *record)
 
 	if (is_aux)
 		copy_until(tap, aux->offset + aux->size);
+
+	/* Arm SPE has dropped a sample, but the records are whole. */
+	if (is_aux && (aux->flags & PERF_AUX_FLAG_COLLISION))
+		tap->taps->table->lost++;
 	if (is_aux ? !(aux->flags &
 		       (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL))
 		   : record->type != PERF_RECORD_LOST)

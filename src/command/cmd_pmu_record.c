@@ -1,11 +1,11 @@
 /* pmu_record. */
+#include "collect/system.h"
 #include "command/formats.h"
 #include "command/record_spe.h"
-#include "event/sysfs.h"
 #include "pmu/planner.h"
 #include "spe/spe_config.h"
 
-#include <fcntl.h>
+#include <inttypes.h>
 
 struct job {
 	struct plan plan;
@@ -26,21 +26,6 @@ static void job_fini(struct job *job)
 	output_fini(&job->file);
 }
 
-static uint64_t highest_frequency(void)
-{
-	enum {
-		USUAL = 100000
-	};
-	char text[32];
-	uint64_t rate;
-
-	return sysfs_read(AT_FDCWD, text, sizeof(text),
-			  "/proc/sys/kernel/perf_event_max_sample_rate") &&
-			       sysfs_number(text, &rate)
-		       ? rate
-		       : USUAL;
-}
-
 static bool parse_rate(const struct args *args, struct plan_recording *out,
 		       struct error *err)
 {
@@ -48,11 +33,15 @@ static bool parse_rate(const struct args *args, struct plan_recording *out,
 
 	if (args_has(args, "freq") && args_has(args, "count"))
 		return error_usage(err, "give -F or -c, not both");
-	if (!args_range(args, "freq", 1, highest_frequency(), &out->frequency,
-			err) ||
+	if (!args_range(args, "freq", 1, INT32_MAX, &out->frequency, err) ||
 	    !args_range(args, "count", 1, INT64_MAX, &out->period, err) ||
 	    !args_range(args, "stack-size", 256, RECORDER_COPY_MAX, &size, err))
 		return false;
+	if (out->frequency > system_sample_rate_limit())
+		return error_usage(err,
+				   "--freq is above %" PRIu64 ", which is "
+				   "kernel.perf_event_max_sample_rate",
+				   system_sample_rate_limit());
 	out->stack_size = size - size % sizeof(uint64_t);
 	return true;
 }
@@ -171,7 +160,14 @@ static bool record(struct request *request, struct job *job, struct error *err)
 		return false;
 	session_release(session);
 	report->table = session->table;
-	return !job->spe.period || record_spe_digest(&job->spe, err);
+	if (job->spe.period) {
+		job->spe.collisions = session->table->lost;
+		session->table->lost = 0;
+		return record_spe_digest(&job->spe, err);
+	}
+	if (!job->plan.recording.frequency && !job->plan.recording.period)
+		pmu_warn_of_rate(request);
+	return true;
 }
 
 static bool answer(struct job *job, struct error *err)

@@ -150,6 +150,26 @@ static void warn_of_late_schedulers(struct job *job)
 			}
 }
 
+static void warn_of_sampling(struct job *job)
+{
+	const struct table *table = job->report.table;
+
+	if (table->flags & TABLE_EXACT)
+		return;
+	if (!job->report.events.elsewhere)
+		pmu_warn_of_rate(job->request);
+	for (size_t i = 0; i < table->event_count; i++) {
+		const struct table_event *event = &table->events[i];
+
+		if (!event->error &&
+		    !(event->flags & (EVENT_SAMPLED | EVENT_OF_DEVICE)))
+			caveats_warn(&job->request->caveats,
+				     "%s cannot be sampled, so only exact mode "
+				     "splits it among coroutines",
+				     event->name);
+	}
+}
+
 static void warn(struct job *job)
 {
 	struct stat_report *report = &job->report;
@@ -157,6 +177,7 @@ static void warn(struct job *job)
 	const struct table *table = report->table;
 
 	pmu_warn(job->request, table);
+	warn_of_sampling(job);
 	warn_of_old_intervals(job);
 	warn_of_late_schedulers(job);
 	/* JSON has the rows of every kind. */
@@ -269,6 +290,7 @@ static bool answer_from_table(struct job *job, struct error *err)
 	const char *unused = find_planning(&job->request->args);
 	bool stop = job->verb == VERB_STOP;
 
+	job->report.events.elsewhere = target && target->kind == TARGET_CORE;
 	if (unused)
 		caveats_warn(&job->request->caveats,
 			     "--%s has no effect on a core", unused);

@@ -1,6 +1,8 @@
 #include "command/pmu_common.h"
 
 #include "base/clock.h"
+#include "collect/attrs.h"
+#include "collect/system.h"
 #include "command/describe.h"
 #include "pmu/breakdown.h"
 #include "pmu/planner.h"
@@ -63,6 +65,12 @@ void pmu_warn(struct request *request, const struct table *table)
 
 	if (table->error == EMFILE)
 		warn_of_shortage(caveats, table);
+	if (planner_was_multiplexed(table))
+		caveats_missing(caveats,
+				"exact mode was given up, so some counts are "
+				"unattributed: the hardware counters are "
+				"shared, as with another profiler or the NMI "
+				"watchdog, or the CPUs are of two kinds");
 	if (table->lost)
 		caveats_missing(caveats,
 				"%" PRIu64
@@ -70,8 +78,10 @@ void pmu_warn(struct request *request, const struct table *table)
 				"faster than they could be read",
 				table->lost);
 	if (table->flags & TABLE_THROTTLED)
-		caveats_missing(caveats, "the kernel throttled the sampling; "
-					 "see perf_event_max_sample_rate");
+		caveats_missing(caveats,
+				"the kernel throttled the sampling, so counts "
+				"may be too low; "
+				"raise kernel.perf_event_max_sample_rate");
 	if (table->flags & TABLE_FULL)
 		caveats_missing(caveats,
 				"the table is full, so some counts are "
@@ -90,8 +100,21 @@ void pmu_warn(struct request *request, const struct table *table)
 			caveats_warn(
 				caveats,
 				"only user mode is attributed: the kernel's "
-				"part needs root, CAP_PERFMON or "
-				"perf_event_paranoid below 2");
+				"part needs root, perf_event_paranoid below 2, "
+				"or since Linux 5.8 CAP_PERFMON");
+}
+
+void pmu_warn_of_rate(struct request *request)
+{
+	unsigned frequency = attrs_frequency();
+
+	if (frequency < ATTRS_USUAL_FREQUENCY)
+		caveats_warn(
+			&request->caveats,
+			"clocks and hardware events are sampled at only "
+			"%u Hz, since kernel.perf_event_max_sample_rate is "
+			"%" PRIu64,
+			frequency, system_sample_rate_limit());
 }
 
 void pmu_emit_event(const struct table_event *event,

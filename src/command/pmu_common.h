@@ -33,6 +33,9 @@ struct session pmu_session(struct request *request);
 /* Add the warnings that TABLE calls for. */
 void pmu_warn(struct request *request, const struct table *table);
 
+/* Say so if this machine's kernel has lowered the default rate of samples. */
+void pmu_warn_of_rate(struct request *request);
+
 /* Whether EVENT could be opened, as keys of the object that is open. */
 void pmu_emit_event(const struct table_event *event,
 		    const struct events *events, struct emitter *to);

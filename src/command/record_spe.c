@@ -85,6 +85,12 @@ static void warn(const struct spe_report *spe,
 				" damaged and %" PRIu64 " gap%s; raise -c",
 				samples->damaged, samples->gaps,
 				plural(samples->gaps));
+	if (spe->collisions)
+		caveats_missing(caveats,
+				"the CPU dropped at least %" PRIu64
+				" sample%s, since the one before was still in "
+				"progress; raise -c",
+				spe->collisions, plural(spe->collisions));
 	if (flags & TABLE_ENOUGH)
 		caveats_missing(caveats, "sampling ended when its buffer was "
 					 "full; raise -c, or add a filter");
@@ -109,7 +115,7 @@ bool record_spe_digest(struct spe_report *spe, struct error *err)
 			return error_no_memory(err);
 	for (size_t i = 0; i < SPE_SPLITS; i++)
 		costs_sort(&spe->by[i]);
-	spe->lost = samples.damaged + samples.gaps;
+	spe->lost = samples.damaged + samples.gaps + spe->collisions;
 	warn(spe, &samples);
 	return interrupt_check(err);
 }

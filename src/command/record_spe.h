@@ -16,7 +16,8 @@ enum spe_split {
 struct spe_report {
 	struct record_report *report;
 	uint64_t period;
-	uint64_t lost; /* at least */
+	uint64_t collisions; /* how often the device said that it had some */
+	uint64_t lost;	     /* at least */
 	struct streams streams;
 	struct costs by[SPE_SPLITS];
 	struct map coros, names, name_of_pc;

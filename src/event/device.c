@@ -96,13 +96,23 @@ static bool find_alias(struct device *device, const struct terms *terms,
 	return true;
 }
 
+static bool is_whole_config(const char *key)
+{
+	if (!string_starts(key, "config"))
+		return false;
+
+	const char *digit = key + strlen("config");
+
+	return !*digit ||
+	       (*digit >= '1' && *digit < '0' + EVENT_CONFIGS && !digit[1]);
+}
+
 static bool apply(struct device *device, const struct term *term,
 		  struct error *err)
 {
 	char format[SYSFS_VALUE_MAX];
 
-	if (string_is(term->key, "config") || string_is(term->key, "config1") ||
-	    string_is(term->key, "config2")) {
+	if (is_whole_config(term->key)) {
 		snprintf(format, sizeof(format), "%s:0-63", term->key);
 	} else if (!sysfs_read(device->root, format, sizeof(format),
 			       "%s/format/%s", device->name, term->key)) {

@@ -7,6 +7,7 @@
 enum {
 	EVENTS_MAX = 32,
 	EVENT_PARTS_MAX = 512, /* of all the events of a list */
+	EVENT_CONFIGS = 5,     /* config, and config1 to config4 */
 	EVENT_NAME_MAX = 119,
 	EVENT_UNIT_MAX = 15,
 };
@@ -14,7 +15,7 @@ enum {
 /* One device's share of an event. */
 struct event_part {
 	uint32_t type;
-	uint64_t config[3];
+	uint64_t config[EVENT_CONFIGS];
 	int cpu; /* where an uncore device is read; -1 for a task's event */
 };
 
@@ -34,6 +35,7 @@ struct event {
 
 struct events {
 	ARRAY(struct event) list;
+	bool elsewhere; /* they may have been opened on another machine */
 };
 
 /*
@@ -54,9 +56,3 @@ bool event_add_part(struct event *event, struct event_part part,
 bool event_set_absent(struct event *event, struct error *err,
 		      const char *format, ...) PRINTF_LIKE(3, 4);
 void event_fini(struct event *event);
-
-/*
- * What to do about ERROR_NUMBER from perf_event_open for an event of TYPE, as
- * a constant phrase. It may be of another time and machine.
- */
-const char *event_remedy(uint32_t type, int error_number);

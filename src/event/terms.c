@@ -55,11 +55,12 @@ bool term_number(const struct term *term, uint64_t *out, struct error *err)
 			   term->key, term->value);
 }
 
-bool term_place(const struct term *term, const char *format, uint64_t config[3],
-		struct error *err)
+bool term_place(const struct term *term, const char *format,
+		uint64_t config[EVENT_CONFIGS], struct error *err)
 {
-	static const char *const words[] = { "config:", "config1:",
-					     "config2:" };
+	static const char *const words[EVENT_CONFIGS] = {
+		"config:", "config1:", "config2:", "config3:", "config4:"
+	};
 	size_t word = 0;
 	struct cpus bits; /* they are listed as CPUs are */
 	unsigned width = 0;
@@ -71,7 +72,7 @@ bool term_place(const struct term *term, const char *format, uint64_t config[3],
 	    !cpus_parse(&bits, format + strlen(words[word])))
 		return error_set(err,
 				 "%s has the format \"%s\", and only bits of "
-				 "config, config1 and config2 can be set",
+				 "config, and config1 to config4, can be set",
 				 term->key, format);
 	if (!term_number(term, &value, err))
 		return false;

@@ -1,6 +1,7 @@
 /* What stands between a device's slashes, such as `event=0x3c,edge`. */
 #pragma once
 
+#include "event/event.h"
 #include "event/sysfs.h"
 
 enum {
@@ -27,8 +28,8 @@ const struct term *terms_find(const struct terms *terms, const char *key);
 bool term_number(const struct term *term, uint64_t *out, struct error *err);
 
 /* Put TERM's number where FORMAT says, such as `config:0-7,32-35`. */
-bool term_place(const struct term *term, const char *format, uint64_t config[3],
-		struct error *err);
+bool term_place(const struct term *term, const char *format,
+		uint64_t config[EVENT_CONFIGS], struct error *err);
 
 /* Cut the space off both ends of TEXT, in place. */
 char *terms_trim(char *text);

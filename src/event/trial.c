@@ -1,11 +1,10 @@
 #include "event/trial.h"
 
 #include "base/util.h"
+#include "event/open.h"
+#include "event/remedy.h"
 
-#include <errno.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 
 const char *trial_status_name(enum trial_status status)
 {
@@ -27,7 +26,6 @@ struct trial trial_result(enum trial_status status, const char *remedy)
 static int try_open(const struct event_part *part, bool user_only)
 {
 	struct perf_event_attr attr = {
-		.size = sizeof(attr),
 		.type = part->type,
 		.config = part->config[0],
 		.config1 = part->config[1],
@@ -37,8 +35,7 @@ static int try_open(const struct event_part *part, bool user_only)
 		.exclude_hv = user_only,
 	};
 	AUTO_CLOSE int fd =
-		(int)syscall(SYS_perf_event_open, &attr, part->cpu < 0 ? 0 : -1,
-			     part->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		event_open(&attr, part, part->cpu < 0 ? 0 : -1, part->cpu, -1);
 
 	return fd < 0 ? errno : 0;
 }
@@ -52,7 +49,7 @@ static struct trial trial_event(const struct event *event)
 
 	const struct event_part *part = event->parts.items;
 	int failure = try_open(part, false);
-	const char *remedy = event_remedy(part->type, failure);
+	const char *remedy = remedy_here(part->type, failure);
 
 	if (!failure)
 		return trial_result(TRIAL_AVAILABLE, "");
@@ -63,7 +60,7 @@ static struct trial trial_event(const struct event *event)
 	failure = try_open(part, true);
 	if (failure == ENOENT)
 		return trial_result(TRIAL_NOT_SUPPORTED,
-				    event_remedy(part->type, failure));
+				    remedy_here(part->type, failure));
 	return trial_result(failure ? TRIAL_NOT_PERMITTED : TRIAL_USER_ONLY,
 			    remedy);
 }

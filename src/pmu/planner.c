@@ -1,6 +1,7 @@
 #include "pmu/planner.h"
 
 #include "base/text.h"
+#include "event/remedy.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -108,19 +109,31 @@ void planner_write_shortage(const struct table *table, struct text *out)
 		      "CPU; raise `ulimit -n`, or ask for fewer events");
 }
 
+static bool is_refusal(uint64_t error)
+{
+	return error == EACCES || error == EPERM;
+}
+
+bool planner_was_multiplexed(const struct table *table)
+{
+	return table->stage == STAGE_GROUP && table->error == EBUSY;
+}
+
 const char *planner_why_inexact(const struct table *table)
 {
 	if (!table->error)
 		return NULL;
 	if (table->error == EMFILE && table->stage != STAGE_DESCRIPTORS)
 		return "there are too few descriptors for exact mode";
+	if (planner_was_multiplexed(table))
+		return "exact mode needs the hardware counters all the time";
 	if (table->stage == STAGE_GROUP)
 		return "the events do not fit in one group";
 	if (table->stage == STAGE_BUFFERS && table->state != TABLE_FAILED)
 		return "exact mode needs more locked memory; raise `ulimit -l`";
-	if (table->stage != STAGE_BREAKPOINT)
+	if (table->stage != STAGE_BREAKPOINT || is_refusal(table->error))
 		return NULL;
-	return event_remedy(PERF_TYPE_BREAKPOINT, (int)table->error);
+	return remedy_anywhere(PERF_TYPE_BREAKPOINT, (int)table->error);
 }
 
 const char *planner_remedy(const struct table_event *event,
@@ -129,14 +142,13 @@ const char *planner_remedy(const struct table_event *event,
 	array_each (known, &events->list)
 		if (known->absent && string_is(known->name, event->name))
 			return known->absent;
-	return event_remedy(event->type, (int)event->error);
+	return (events->elsewhere ? remedy_anywhere : remedy_here)(
+		event->type, (int)event->error);
 }
 
 const char *planner_verdict(const struct table_event *event)
 {
-	return event->error == EACCES || event->error == EPERM
-		       ? "not permitted"
-		       : "not supported";
+	return is_refusal(event->error) ? "not permitted" : "not supported";
 }
 
 static bool explain_failure(const struct table *table, struct error *err)
@@ -164,12 +176,20 @@ static bool explain_failure(const struct table *table, struct error *err)
 				 "the program has more than %d threads, which "
 				 "is the limit",
 				 PLAN_THREADS_MAX);
+	if (table->stage == STAGE_EVENTS && table->error == E2BIG)
+		return error_set(err,
+				 "this kernel's perf_event_open is too old; "
+				 "it needs Linux 4.1, or CentOS 7.9's 3.10");
+	if (table->stage == STAGE_BREAKPOINT && is_refusal(table->error))
+		return error_set(
+			err, "%s: %s", stages[STAGE_EVENTS],
+			remedy_here(PERF_TYPE_BREAKPOINT, (int)table->error));
 	if (table->stage == STAGE_DEVICE)
 		return error_set(err, "cannot open the tracing device: %s",
 				 table->error == EINVAL
 					 ? "the kernel refuses these terms"
-					 : event_remedy(PERF_TYPE_MAX,
-							(int)table->error));
+					 : remedy_here(PERF_TYPE_MAX,
+						       (int)table->error));
 	if (planner_why_inexact(table))
 		return error_set(err,
 				 "exact mode is impossible: %s; use "
@@ -178,7 +198,7 @@ static bool explain_failure(const struct table *table, struct error *err)
 	return error_set(
 		err, "%s: %s", stages[table->stage],
 		table->stage == STAGE_EVENTS
-			? event_remedy(PERF_TYPE_SOFTWARE, (int)table->error)
+			? remedy_here(PERF_TYPE_SOFTWARE, (int)table->error)
 			: strerror((int)table->error));
 }
 

@@ -26,3 +26,6 @@ const char *planner_remedy(const struct table_event *event,
 
 /* `not permitted` or `not supported`. */
 const char *planner_verdict(const struct table_event *event);
+
+/* Whether exact mode was given up since its counters had to take turns. */
+bool planner_was_multiplexed(const struct table *table);

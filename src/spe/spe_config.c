@@ -56,7 +56,7 @@ bool spe_config_matches(const struct event *event)
 static uint64_t bit_of(int device, const char *key)
 {
 	char format[SYSFS_VALUE_MAX];
-	uint64_t config[3] = { 0 };
+	uint64_t config[EVENT_CONFIGS] = { 0 };
 	struct error ignored;
 
 	if (sysfs_read(device, format, sizeof(format), "format/%s", key))

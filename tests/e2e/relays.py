@@ -23,7 +23,7 @@ FORMATS = {
         "pct_enable": "config:2", "jitter": "config:16",
         "branch_filter": "config:32", "load_filter": "config:33",
         "store_filter": "config:34", "event_filter": "config1:0-63",
-        "min_latency": "config2:0-11"},
+        "min_latency": "config2:0-11", "inv_event_filter": "config3:0-63"},
 }
 FILES = {
     "intel_pt": {"caps/mtc": "1", "caps/mtc_periods": "249",
@@ -68,7 +68,7 @@ class Device:
     HEAD, AUX_TAIL = 1024, 1064
     NOTICES, RING = mmap.PAGESIZE, mmap.PAGESIZE + (1 << 16)
     RING_SIZE = 1 << 22
-    TRUNCATED = 1
+    TRUNCATED, COLLISION = 1, 8
 
     def __init__(self, directory, name):
         self.path = directory / "device"
@@ -108,6 +108,7 @@ class Device:
         data = self.path.with_suffix(".attr").read_bytes()
         kind, _, config, period, _, _, flags, _, _, config1, config2 = (
             struct.unpack_from("IIQQQQQIIQQ", data))
-        return {"type": kind, "configs": [config, config1, config2],
+        config3, = struct.unpack_from("Q", data, 128)
+        return {"type": kind, "configs": [config, config1, config2, config3],
                 "period": period, "freq": bool(flags >> 10 & 1),
                 "kernel": not flags >> 5 & 1}

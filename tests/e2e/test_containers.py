@@ -80,13 +80,12 @@ def test_a_sidecar_needs_ptrace_to_look_and_perfmon_to_count(system_gdb,
                            launcher=looking)
         blind = tool.run("--pid", 1, "nn_coroutines", status=3,
                          launcher=container.sidecar())
-        refusal = tool.run("--pid", 1, "pmu_stat", "--duration", "1ms",
-                           launcher=looking)
+        refusal = tool.run("--pid", 1, "pmu_stat", status=3, launcher=looking)
         system_gdb.launcher = container.sidecar("sys_ptrace", "perfmon")
         counts, = system_gdb.json(Subject(None, ["-p", "1"], []),
                                   "pmu_stat --duration .1")
         container.assert_unharmed()
     assert parse(count)["total"] == COROUTINES and parse(objects)["complete"]
     assert "SYS_PTRACE" in blind
-    assert "not permitted" in refusal and "PERFMON" in refusal
+    assert "seccomp" in refusal and "PERFMON" in refusal
     assert "worker" in [row["start"] for row in counts["coroutines"]]

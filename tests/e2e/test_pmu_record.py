@@ -56,6 +56,27 @@ def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path):
                 zip(loads.BRIEF_FAULTS[::-1], [False, True, True, True]))
 
 
+@pytest.mark.parametrize("name, happenings", [
+    ("page-faults", sum(loads.FAULTS)),
+    ("syscalls:sys_enter_madvise", sum(loads.SWITCHES) - 3)])
+def test_one_in_so_many_is_sampled(system_gdb, tmp_path, name, happenings):
+    need_perf(privileged=":" in name)
+    with Load(tmp_path) as load:
+        # Each CPU has a counter of its own, and so a remainder.
+        os.sched_setaffinity(load.pid, [min(os.sched_getaffinity(0))])
+        answer = record(system_gdb, load, "f",
+                        f"pmu_record -e {name} -c 35 --raw")
+    assert answer["samples"] == happenings // 35
+    assert {each["period"] for each in answer["raw"]} == {35}
+
+
+def test_a_clock_has_the_period_that_the_kernel_keeps(system_gdb, tmp_path):
+    with Load(tmp_path) as load:
+        answer = record(system_gdb, load, "f",
+                        "pmu_record -c 100 --stack-size 256 --raw")
+    assert min(each["period"] for each in answer["raw"]) >= 10000
+
+
 def test_each_level_of_symbols(system_gdb, tmp_path):
     source = (FIXTURES / "load.c").read_text().splitlines()
     with Load(tmp_path) as load:

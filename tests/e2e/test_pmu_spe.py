@@ -161,6 +161,18 @@ def test_lost_records_are_admitted(system_gdb, device, tmp_path):
     assert "1 damaged and 1 gap" in answer["warnings"][0]
 
 
+def test_collisions_are_admitted_and_cost_no_record(system_gdb, device,
+                                                    tmp_path):
+    record = load_record(0x1000, 0x2000, 5, 2, 1)
+    device.write(record, device.COLLISION)
+    device.write(record)
+    with Relay(tmp_path) as relay:
+        answer, = system_gdb.json(relay.lean(), f"{RECORD} --duration .05")
+    assert (answer["samples"], answer["lost"]) == (2, 1)
+    warning, = answer["warnings"]
+    assert "dropped at least 1 sample," in warning and not answer["complete"]
+
+
 @pytest.mark.parametrize("privileged", [True, False])
 def test_the_attributes_follow_sysfs(system_gdb, device, tmp_path, privileged):
     if not privileged:
@@ -168,10 +180,11 @@ def test_the_attributes_follow_sysfs(system_gdb, device, tmp_path, privileged):
     with Relay(tmp_path) as relay:
         answer, = system_gdb.json(
             relay.lean(), "pmu_record --duration .05 -c 4096 -e arm_spe_0/"
-            "store_filter=1,jitter=1,event_filter=0x28,min_latency=64/")
+            "store_filter=1,jitter=1,event_filter=0x28,min_latency=64,"
+            "inv_event_filter=0x80/")
     assert device.attributes() == {
         "type": 77, "period": 4096, "freq": False, "kernel": privileged,
-        "configs": [1 | privileged << 1 | 1 << 16 | 1 << 34, 0x28, 64]}
+        "configs": [1 | privileged << 1 | 1 << 16 | 1 << 34, 0x28, 64, 0x80]}
     assert any("CAP_PERFMON" in each
                for each in answer["warnings"]) != privileged
 

@@ -316,7 +316,8 @@ def test_a_devices_packets_are_named_by_real_breakpoints(system_gdb, tmp_path):
     assert parse(output)["source"] == "pt" and "lacks that psb" in lacking
     assert attributes == {
         "type": 77, "period": 0, "freq": False, "kernel": False, "configs": [
-            1 | 1 << 9 | 1 << 10 | 1 << 11 | 1 << 13 | 9 << 14 | 2 << 24, 0, 0]}
+            1 | 1 << 9 | 1 << 10 | 1 << 11 | 1 << 13 | 9 << 14 | 2 << 24,
+            0, 0, 0]}
 
 
 def test_the_recorder_is_read_at_a_fault_and_from_its_core(system_gdb,

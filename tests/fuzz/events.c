@@ -66,7 +66,7 @@ FUZZ(events)
 	AUTO_FREE char *text = fuzz_string(data, size);
 	CLEANUP(events_fini) struct events events = { 0 };
 	CLEANUP(metrics_fini) struct metrics metrics;
-	uint64_t config[3] = { 0 };
+	uint64_t config[EVENT_CONFIGS] = { 0 };
 	struct error err;
 
 	if (!*sysfs.root) {

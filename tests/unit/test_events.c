@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "config.h"
 #include "event/cpus.h"
+#include "event/remedy.h"
 #include "event/tracepoint.h"
 #include "fake_sysfs.h"
 #include "starve.h"
@@ -227,7 +228,7 @@ TEST(damage_in_sysfs_is_named)
 	fake_sysfs_init(&sysfs);
 	fake_sysfs_add_ddrc(&sysfs, "a", "x", "0");
 	fake_sysfs_add_ddrc(&sysfs, "b", "9", "0-");
-	fake_sysfs_set(&sysfs, "b", "format/far", "config3:0-7");
+	fake_sysfs_set(&sysfs, "b", "format/far", "config5:0-7");
 	CU_ASSERT(fails_with("a/flux_rd/", "no type"));
 	CU_ASSERT(fails_with("b/flux_rd/", "cpumask of b"));
 	CU_ASSERT(fails_with("b/far/", "has the format"));
@@ -235,10 +236,14 @@ TEST(damage_in_sysfs_is_named)
 
 TEST(remedies_depend_on_the_kind_of_event)
 {
-	CU_ASSERT(!!strstr(event_remedy(PERF_TYPE_RAW, ENOENT), "virtual"));
-	CU_ASSERT(!strstr(event_remedy(PERF_TYPE_SOFTWARE, ENOENT), "virtual"));
-	CU_ASSERT(!!strstr(event_remedy(PERF_TYPE_BREAKPOINT, ENOSPC), "GDB"));
-	CU_ASSERT(!!strstr(event_remedy(PERF_TYPE_RAW, EPERM), "CAP_PERFMON"));
+	CU_ASSERT(!!strstr(remedy_anywhere(PERF_TYPE_RAW, ENOENT), "virtual"));
+	CU_ASSERT(!strstr(remedy_anywhere(PERF_TYPE_SOFTWARE, ENOENT),
+			  "virtual"));
+	CU_ASSERT(
+		!!strstr(remedy_anywhere(PERF_TYPE_BREAKPOINT, ENOSPC), "GDB"));
+	CU_ASSERT(!!strstr(remedy_anywhere(PERF_TYPE_RAW, EACCES),
+			   "CAP_PERFMON"));
+	CU_ASSERT(!!strstr(remedy_here(PERF_TYPE_RAW, EPERM), "seccomp"));
 }
 
 TEST(any_list_parses_or_is_a_usage_error)

@@ -151,6 +151,24 @@ TEST(counts_across_lost_switches_go_to_nobody)
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_THREAD), 503);
 }
 
+TEST(a_watch_that_has_waited_for_counters_gives_no_more)
+{
+	CLEANUP(bench_fini) struct bench bench = bench_new();
+	struct watch watch = { .tid = TID,
+			       .member_count = 1,
+			       .has_hardware = true };
+	const uint64_t readings[][5] = { { 2, 1000000, 1000000, 1, 10 },
+					 { 2, 6000000, 2000000, 2, 500 },
+					 { 2, 7000000, 3000000, 3, 503 } };
+
+	for (size_t i = 0; i < COUNT_OF(readings); i++)
+		tally_switch(bench.tally, &watch,
+			     &(struct sample){
+				     .sp = TOP,
+				     .reading = (const void *)readings[i] });
+	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_PAGE), 10);
+}
+
 TEST(a_multiplexed_event_is_scaled_in_its_total_and_its_rows)
 {
 	CLEANUP(bench_fini) struct bench bench = bench_new();
