@@ -155,6 +155,8 @@ BUILDS = {
     "load-i386": Build(sources=LOAD, cc="i686-linux-gnu-gcc", link="-static"),
     "load-aarch64": Build(OPTIMIZED, LOAD, (portable, thread_local),
                           "aarch64-linux-gnu-gcc"),
+    "zoo-aarch64": Build(OPTIMIZED, ZOO, (portable, thread_local),
+                         "aarch64-linux-gnu-gcc"),
     "hive": Build(sources=("hive.c", "truth.c"), edits=(thread_local,)),
     "survivor": Build(sources=("survivor.c", "truth.c")),
     "relay": Build(sources=("relay.c", "truth.c")),
