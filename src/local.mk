@@ -568,7 +568,7 @@ shell_sources = \
 	src/shell/unpack.h
 
 core_libraries = $(LIBDW_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) \
-	$(TRACEEVENT_LIBS) $(IPT_LIBS) -lm
+	$(TRACEEVENT_LIBS) $(IPT_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) -lm
 
 gdb_sources = \
 	src/host/gdb.c \

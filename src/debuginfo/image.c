@@ -12,6 +12,7 @@
 
 enum {
 	IDLE_IMAGES_MAX = 128, /* each costs GDB a descriptor */
+	PAGE = 4096,
 	AHEAD_ROOM = 512 << 20,
 };
 
@@ -62,6 +63,7 @@ static void wait_for_reader(struct image *image)
 static void image_free(struct image *image)
 {
 	wait_for_reader(image);
+	array_fini(&image->holes);
 	symbol_index_fini(&image->symbols);
 	cfi_table_fini(&image->eh_frame);
 	cfi_table_fini(&image->debug_frame);
@@ -101,7 +103,15 @@ static void read_build_id(struct image *image, const GElf_Phdr *segment)
 		}
 }
 
-static void read_segments(struct image *image)
+bool image_add_hole(struct image *image, uint64_t end, uint64_t start)
+{
+	struct image_hole hole = { end + -end % PAGE, start - start % PAGE };
+
+	return !end || hole.start >= hole.end || array_add(&image->holes, hole);
+}
+
+/* False means no memory. */
+static bool read_segments(struct image *image)
 {
 	GElf_Phdr segment;
 
@@ -115,6 +125,8 @@ static void read_segments(struct image *image)
 			read_build_id(image, &segment);
 		if (segment.p_type != PT_LOAD)
 			continue;
+		if (!image_add_hole(image, image->end, segment.p_vaddr))
+			return false;
 		if (segment.p_vaddr < image->start)
 			image->start = segment.p_vaddr;
 		if ((segment.p_flags & PF_W) && segment.p_vaddr < image->data)
@@ -122,6 +134,7 @@ static void read_segments(struct image *image)
 		if (segment.p_vaddr + segment.p_memsz > image->end)
 			image->end = segment.p_vaddr + segment.p_memsz;
 	}
+	return true;
 }
 
 /* Read the headers of IMAGE->elf, or free IMAGE and return NULL. */
@@ -140,8 +153,12 @@ static struct image *finish_opening(struct image *image, const char *name,
 		image->text = text.sh_addr;
 		image->debug_only = text.sh_type == SHT_NOBITS;
 	}
-	read_segments(image);
-	return image;
+	if (read_segments(image))
+		return image;
+	error_no_memory(err);
+	image_free(image);
+	errno = ENOMEM;
+	return NULL;
 }
 
 static struct image *image_new(struct error *err)

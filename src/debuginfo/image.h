@@ -17,6 +17,11 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+/* Addresses between two segments, which other mappings may take. */
+struct image_hole {
+	uint64_t start, end;
+};
+
 struct image {
 	Elf *elf; /* NULL for a file that is absent */
 	GElf_Ehdr header;
@@ -26,6 +31,8 @@ struct image {
 	uint64_t text;	     /* where .text is */
 	bool debug_only;     /* a separate debug file: .text has no bytes */
 	GElf_Phdr tls;	     /* zeroed if it has no thread-local data */
+
+	ARRAY(struct image_hole) holes; /* by address */
 
 	const uint8_t *build_id;
 	size_t build_id_size; /* 0 if it has none */
@@ -66,6 +73,12 @@ struct image *image_from_bytes(char *bytes, size_t size, struct error *err);
 
 /* Make an image that stands for SIZE bytes of a file that we do not have. */
 struct image *image_absent(uint64_t size, struct error *err);
+
+/*
+ * Note the whole pages from END, where a segment ends, to the START of the next
+ * one. False means no memory.
+ */
+bool image_add_hole(struct image *image, uint64_t end, uint64_t start);
 
 void image_release(struct image *image);
 

@@ -9,6 +9,7 @@ struct module {
 	uint64_t bias;
 	char *path;
 	bool is_program;
+	bool is_enclosed; /* it lies in a hole of an earlier module */
 	struct image *image;
 	struct image *debug; /* its separate debug file, or NULL */
 };
@@ -18,6 +19,26 @@ void module_fini(struct module *module);
 static inline struct image *module_debug_image(const struct module *module)
 {
 	return module->debug ? module->debug : module->image;
+}
+
+/* Whether ADDRESS is between its start and its end, and in no hole. */
+static inline bool module_holds(const struct module *module, uint64_t address)
+{
+	if (address < module->start || address >= module->end)
+		return false;
+	address -= module->bias;
+
+	const struct image_hole *hole =
+		array_floor(&module->image->holes, address);
+
+	return !hole || address >= hole->end;
+}
+
+/* Where to look for its variables: from here to its end. */
+static inline uint64_t module_data(const struct module *module)
+{
+	return module->image->elf ? module->image->data + module->bias
+				  : module->start;
 }
 
 /* Whether it has more than those that it exports. MODULE may be NULL. */

@@ -101,6 +101,57 @@ static bool starts_with_elf(struct target *target, uint64_t address)
 	       memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
+/* A member of the ELF struct TYPE at ADDRESS, or 0. */
+#define READ_MEMBER(target, address, type, member)                             \
+	((target)->arch->word_size == 8                                        \
+		 ? read_member(target,                                         \
+			       (address) + offsetof(Elf64_##type, member),     \
+			       sizeof((Elf64_##type){ 0 }.member))             \
+		 : read_member(target,                                         \
+			       (address) + offsetof(Elf32_##type, member),     \
+			       sizeof((Elf32_##type){ 0 }.member)))
+
+static uint64_t read_member(struct target *target, uint64_t address,
+			    unsigned size)
+{
+	uint64_t value = 0;
+
+	target_read_uint(target, address, size, &value);
+	return value;
+}
+
+/* Stand in for the file at START. Its headers in memory show its holes. */
+static struct image *absent_at(struct target *target, uint64_t start,
+			       uint64_t size, struct error *err)
+{
+	struct image *image = image_absent(size, err);
+
+	if (!image || !starts_with_elf(target, start))
+		return image;
+
+	uint64_t at = start + READ_MEMBER(target, start, Ehdr, e_phoff);
+	uint64_t step = READ_MEMBER(target, start, Ehdr, e_phentsize);
+	uint64_t first = 0;
+	uint64_t end = 0;
+
+	for (uint64_t left = READ_MEMBER(target, start, Ehdr, e_phnum);
+	     left && at - start < FIRST_PAGE; left--, at += step) {
+		uint64_t address = READ_MEMBER(target, at, Phdr, p_vaddr);
+
+		if (READ_MEMBER(target, at, Phdr, p_type) != PT_LOAD)
+			continue;
+		if (!end)
+			first = address - address % FIRST_PAGE;
+		if (!image_add_hole(image, end, address - first)) {
+			image_release(image);
+			error_no_memory(err);
+			return NULL;
+		}
+		end = address - first + READ_MEMBER(target, at, Phdr, p_memsz);
+	}
+	return image;
+}
+
 /* The copy of PATH in the sysroot, or else the file SOURCE. NULL if neither. */
 static struct image *open_copy(const struct target *target, const char *path,
 			       const char *source)
@@ -135,7 +186,8 @@ static bool add_library(struct target *target, const struct link_entry *entry,
 	if (!entry->bias || entry->dynamic <= entry->bias ||
 	    entry->dynamic - entry->bias > INT32_MAX)
 		return true;
-	image = image_absent(entry->dynamic - entry->bias, err);
+	image = absent_at(target, entry->bias, entry->dynamic - entry->bias,
+			  err);
 	return image && target_add_image(target, image, entry->path,
 					 entry->bias, false, err);
 }
@@ -168,7 +220,8 @@ static bool add_mapping(struct target *target, const struct mapping *mapping,
 	if (verdict == IDENTITY_DIFFERENT ||
 	    (verdict == IDENTITY_UNKNOWN && target->kind == TARGET_CORE)) {
 		image_release(image);
-		image = image_absent(mapping->end - mapping->start, err);
+		image = absent_at(target, mapping->start,
+				  mapping->end - mapping->start, err);
 		bias = mapping->start;
 	}
 	return image && target_add_image(target, image, mapping->path,

@@ -2,9 +2,10 @@
 
 #include "base/util.h"
 
-/* Servers map many data files, but none loads this many libraries. */
 enum {
-	MAPPINGS_MAX = 4096
+	/* Servers map many data files, but none loads this many libraries. */
+	MAPPINGS_MAX = 4096,
+	PAGE_SIZE_MAX = 1 << 18,
 };
 
 bool mappings_add(struct target *target, uint64_t start, uint64_t end,
@@ -45,5 +46,8 @@ void mappings_read_auxv(struct target *target, const uint8_t *bytes,
 			target->entry = value;
 		else if (type == AT_SYSINFO_EHDR)
 			target->vdso = value;
+		else if (type == AT_PAGESZ && value >= TARGET_BLOCK_SIZE &&
+			 value <= PAGE_SIZE_MAX)
+			target->page_size = value;
 	}
 }

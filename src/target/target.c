@@ -10,10 +10,12 @@ struct target *target_new(struct caveats *caveats, struct error *err)
 {
 	struct target *target = calloc(1, sizeof(*target));
 
-	if (target)
-		target->caveats = caveats;
-	else
+	if (!target) {
 		error_no_memory(err);
+		return NULL;
+	}
+	target->caveats = caveats;
+	target->page_size = TARGET_BLOCK_SIZE;
 	return target;
 }
 
@@ -66,6 +68,18 @@ static void pair_images(struct module *module, struct image *image, char *path,
 		module->debug = image;
 }
 
+static void sort_modules(struct target *target)
+{
+	uint64_t end = 0;
+
+	array_sort(&target->modules, array_by_address);
+	array_each (module, &target->modules) {
+		module->is_enclosed = module->start < end;
+		if (module->end > end)
+			end = module->end;
+	}
+}
+
 bool target_add_image(struct target *target, struct image *image,
 		      const char *path, uint64_t text, bool is_program,
 		      struct error *err)
@@ -89,7 +103,7 @@ bool target_add_image(struct target *target, struct image *image,
 		module_fini(&added);
 		return error_no_memory(err);
 	}
-	array_sort(&target->modules, array_by_address);
+	sort_modules(target);
 	return true;
 }
 
@@ -98,7 +112,9 @@ const struct module *target_module_at(const struct target *target,
 {
 	const struct module *module = array_floor(&target->modules, address);
 
-	return module && address < module->end ? module : NULL;
+	while (module && !module_holds(module, address))
+		module = module->is_enclosed ? module - 1 : NULL;
+	return module;
 }
 
 const struct module *target_program(const struct target *target)
@@ -325,7 +341,7 @@ bool target_read_string(struct target *target, uint64_t address, char *out,
 	return !letter;
 }
 
-bool target_is_sanitized(const struct target *target)
+const struct module *target_sanitizer(const struct target *target)
 {
 	struct symbol symbol;
 
@@ -335,6 +351,6 @@ bool target_is_sanitized(const struct target *target)
 				  "libclang_rt.asan") ||
 		    (module->is_program &&
 		     module_symbol_named(module, "__asan_init", &symbol)))
-			return true;
-	return false;
+			return module;
+	return NULL;
 }

@@ -116,7 +116,8 @@ struct target {
 	ARRAY(struct mapping) mappings;
 	char *sysroot; /* where copies of its files are, or NULL */
 	uint64_t program_headers, entry, vdso; /* from the auxv; 0 if unknown */
-	uint64_t not_code; /* the bits that are no part of a code address */
+	uint64_t page_size; /* from there too; else the smallest */
+	uint64_t not_code;  /* the bits that are no part of a code address */
 	bool debugger_lacks_program; /* it has none, or not the one that runs */
 	struct memory *memory;
 	struct scan *rider; /* see scan_memory; usually NULL */
@@ -147,7 +148,13 @@ const struct module *target_module_at(const struct target *target,
 /* NULL if it is unknown. */
 const struct module *target_program(const struct target *target);
 
-bool target_is_sanitized(const struct target *target);
+/* The module that has AddressSanitizer's code, or NULL. */
+const struct module *target_sanitizer(const struct target *target);
+
+static inline bool target_is_sanitized(const struct target *target)
+{
+	return target_sanitizer(target) != NULL;
+}
 
 /* A thread that st_export made of a coroutine is none. */
 static inline bool target_thread_is_real(const struct target *target,

@@ -108,6 +108,9 @@ BUILDS = {
     "clang": Build(OPTIMIZED, cc="clang"),
     "lto": Build(f"{OPTIMIZED} -flto", link="-w"),
     "split-dwarf": Build(f"{OPTIMIZED} -gsplit-dwarf"),
+    "split-zstd": Build(f"{OPTIMIZED} -gsplit-dwarf", afterwards=(
+        "for dwo in *.dwo st/*.dwo; do "
+        "objcopy --compress-debug-sections=zstd $dwo; done")),
     "dwarf-4": Build(f"{OPTIMIZED} -gdwarf-4 -gz"),
     "debuglink": Build(OPTIMIZED, afterwards=(
         "objcopy --only-keep-debug zoo zoo.debug && strip zoo && "
@@ -117,6 +120,8 @@ BUILDS = {
         "path=debug/.build-id/$(echo $id | sed 's|..|&/|').debug && "
         "mkdir -p ${path%/*} && objcopy --only-keep-debug zoo $path && "
         "strip zoo")),
+    "zstd": Build(OPTIMIZED, afterwards=(
+        "objcopy --compress-debug-sections=zstd zoo")),
     "static": Build(OPTIMIZED, edits=(thread_local,), link="-static"),
     "no-pie": Build(f"{OPTIMIZED} -fno-pie", link="-no-pie"),
     "musl": Build(f"{OPTIMIZED} -D__jmpbuf=__jb", edits=(thread_local,),
@@ -167,10 +172,14 @@ BUILDS = {
     "objects-O2": objects(RELEASE),
     "objects-asan-O0": objects(f"{PLAIN} {ASAN}"),
     "objects-asan-O2": objects(f"{OPTIMIZED} {ASAN}"),
+    "objects-asan-clang": dataclasses.replace(
+        objects(f"{PLAIN} -DMALLOC_STACK"), cc="clang -fsanitize=address"),
     "leftovers": Build(sources=LEFTOVERS, link="-lstdc++"),
     "leftovers-asan": Build(f"{PLAIN} {ASAN}", LEFTOVERS, link="-lstdc++"),
     "leftovers-asan-inside": Build(f"{PLAIN} {ASAN}", LEFTOVERS,
                                    link="-lstdc++ -static-libasan"),
+    "objects-holes": objects(
+        f"{PLAIN} -Wl,-z,noseparate-code,-z,max-page-size=0x200000"),
     "sharer": Build(RELEASE, ("sharer.cc", "truth.c"), link="-lstdc++"),
     "objects-mips": Build(
         f"{PLAIN} -fno-pie -fno-rtti -fno-exceptions -funwind-tables "

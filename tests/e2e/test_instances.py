@@ -17,6 +17,7 @@ from test_damage import read_core
 
 CONNECTIONS = {"media::Player", "media::Publisher"}
 CODECS = {"Codec"}
+OF_THE_LIBRARY = re.compile("std::|__|_error_category$")
 
 
 def made(subject):
@@ -64,7 +65,7 @@ def check_everything(gdb, subject):
             sizes[each["class"]] += each["size"]
     assert {row["class"]: (row["count"], row["bytes"])
             for row in histogram["classes"]
-            if "std::" not in row["class"] and "__" not in row["class"]
+            if not OF_THE_LIBRARY.search(row["class"])
             } == {name: (counts[name], sizes[name]) for name in counts}
     return answers
 
@@ -144,6 +145,15 @@ def test_what_is_in_doubt_is_null(system_gdb, subject_of, scene, name, warning):
     assert found(answer) == [(address, name, None) for address, _, _ in
                              expected(subject, {name})]
     assert answer["instances"] and warning in answer["warnings"][0]
+
+
+def test_a_hole_between_segments_is_not_the_modules(system_gdb, subject_of):
+    subject = subject_of("live", "objects-holes", "hole")
+    distance = (subject.actor("global")["address"]
+                - subject.actor("in_hole")["address"])
+    assert 0 < distance < 2 << 20
+    (answer,) = system_gdb.json(subject, "st_instances Codec --limit -1")
+    assert found(answer) == expected(subject, CODECS)
 
 
 def test_a_program_without_coroutines(system_gdb, subject_of):
