@@ -170,30 +170,35 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 	return !chunk.size || chunk_holds(&chunk, address) ? chunk : overhead;
 }
 
-/* Its size counts from the header, which its first word places in the page. */
+/*
+ * Its size counts from the header, which its first word places in the page.
+ * Since 2.43, the size leaves out the last two words of the mapping.
+ */
 static struct chunk mapped(struct allocator *allocator, uint64_t page)
 {
 	const struct glibc *glibc = (struct glibc *)allocator;
 	uint64_t header = 2 * glibc->word;
 	uint64_t lead = glibc->alignment - header;
+	uint64_t tail = glibc_has_fast_bins(glibc) ? 0 : header;
 	uint64_t foot;
 	uint64_t head;
 
 	if (!allocator_word(allocator, page + lead, &foot) || foot != lead ||
 	    !allocator_word(allocator, page + lead + glibc->word, &head) ||
-	    (head + lead) % TARGET_BLOCK_SIZE != GLIBC_MAPPED)
+	    (lead + head + tail) % TARGET_BLOCK_SIZE != GLIBC_MAPPED)
 		return (struct chunk){ 0 };
 
-	uint64_t size = head - GLIBC_MAPPED;
+	uint64_t size = head - GLIBC_MAPPED + tail;
 
 	if (size <= header ||
 	    !allocator_word(allocator, page + lead + size - glibc->word, &foot))
 		return (struct chunk){ 0 };
 	return (struct chunk){
-		.state = CHUNK_LIVE,
+		.state = glibc_is_listed(glibc, page + lead) ? CHUNK_FREED
+							     : CHUNK_LIVE,
 		.start = page + lead + header,
 		.size = size - header,
-		.slack = TARGET_BLOCK_SIZE + header,
+		.slack = allocator->target->page_size + header + tail,
 	};
 }
 

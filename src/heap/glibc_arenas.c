@@ -14,10 +14,15 @@ enum {
 	NOT_CONTIGUOUS = 2,
 };
 
-/* How an arena begins: as since 2.27, so on i386, and as before. */
+/* How an arena begins. */
 static const struct prefix {
 	uint8_t ints, fast_bins;
-} prefixes[] = { { 3, 10 }, { 3, 11 }, { 2, 10 } };
+} prefixes[] = {
+	{ 3, 10 }, /* 2.27 to 2.42 */
+	{ 3, 11 }, /* the same on i386 */
+	{ 2, 10 }, /* before 2.27 */
+	{ 2, 0 },  /* since 2.43 */
+};
 
 const struct module *glibc_module(const struct target *target)
 {
@@ -58,8 +63,11 @@ static bool try_prefix(struct glibc *glibc, uint64_t top, struct prefix prefix)
 {
 	uint64_t word = glibc->word;
 	uint64_t ints = UINT64_C(4) * prefix.ints;
+	bool is_wide = prefix.fast_bins
+			       ? prefix.fast_bins == 11
+			       : glibc->allocator.target->arch == &arch_i386;
 
-	glibc->alignment = prefix.fast_bins == 11 ? 16 : 2 * word;
+	glibc->alignment = is_wide ? 16 : 2 * word;
 	glibc->least = glibc_round(glibc, 4 * word);
 	glibc->fast_bins_at = ints + -ints % word;
 	glibc->top_at = glibc->fast_bins_at + prefix.fast_bins * word;
@@ -82,8 +90,7 @@ static uint64_t find_main_arena(struct glibc *glibc)
 	if (!module)
 		return 0;
 
-	uint64_t start = module->image->elf ? module->image->data + module->bias
-					    : module->start;
+	uint64_t start = module_data(module);
 
 	start -= start % word;
 	for (uint64_t at = start;

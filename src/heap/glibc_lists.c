@@ -6,7 +6,8 @@
 #include <inttypes.h>
 
 enum {
-	CACHE_BINS = 64,
+	SMALL_BINS = 64, /* of a tcache; each is for one size */
+	LARGE_BINS = 12, /* each is for the sizes up to a power of two */
 	PROTECTION_SHIFT = 12,
 	STRETCH = 1 << 14,
 	PLACE = 16, /* no two chunks start closer */
@@ -14,8 +15,22 @@ enum {
 	LIBC_TLS_SIZE = 256,
 };
 
-/* The bytes of counts in a tcache: since 2.30, and before. */
-static const unsigned count_sizes[] = { 2 * CACHE_BINS, CACHE_BINS };
+/* A tcache has a count for each bin, and then the head of each bin's list. */
+static const struct cache_layout {
+	uint64_t bins, count_size;
+	bool counts_down; /* from the most that a bin may hold */
+} cache_layouts[] = {
+	{ SMALL_BINS, 1, false },	      /* 2.26 to 2.29 */
+	{ SMALL_BINS, 2, false },	      /* 2.30 to 2.41 */
+	{ SMALL_BINS + LARGE_BINS, 2, true }, /* since 2.42 */
+};
+
+/* A list of freed chunks. */
+struct bin {
+	uint64_t head;	      /* where the first link is */
+	uint64_t least, most; /* the sizes of its chunks */
+	uint64_t skip;	      /* how far into a chunk a link points */
+};
 
 enum outcome {
 	SOUND,
@@ -48,25 +63,26 @@ static bool mark(struct glibc *glibc, uint64_t chunk)
 }
 
 /* It need not be in a heap that we know. */
-static bool is_chunk(const struct glibc *glibc, uint64_t chunk, uint64_t size)
+static bool leads_to_chunk(const struct glibc *glibc, const struct bin *bin,
+			   uint64_t link)
 {
+	uint64_t chunk = link - bin->skip;
+
 	return (chunk + 2 * glibc->word) % glibc->alignment == 0 &&
-	       glibc_size(glibc, chunk) == size;
+	       glibc_size(glibc, chunk) - bin->least <= bin->most - bin->least;
 }
 
-/* Mark the list of chunks of SIZE at HEAD. Its links point SKIP into them. */
-static enum outcome read_list(struct glibc *glibc, uint64_t head, uint64_t size,
-			      uint64_t skip)
+static enum outcome mark_list(struct glibc *glibc, const struct bin *bin)
 {
 	uint64_t link;
 
-	if (!allocator_word(&glibc->allocator, head, &link))
+	if (!allocator_word(&glibc->allocator, bin->head, &link))
 		return BROKEN;
 	while (link && !interrupt_pending) {
-		uint64_t chunk = link - skip;
+		uint64_t chunk = link - bin->skip;
 		uint64_t slot = chunk + 2 * glibc->word;
 
-		if (!is_chunk(glibc, chunk, size) ||
+		if (!leads_to_chunk(glibc, bin, link) ||
 		    glibc_is_listed(glibc, chunk) ||
 		    !allocator_word(&glibc->allocator, slot, &link))
 			return BROKEN;
@@ -76,16 +92,15 @@ static enum outcome read_list(struct glibc *glibc, uint64_t head, uint64_t size,
 		/* Since 2.32 a link is mixed with its own address. */
 		uint64_t plain = link ^ slot >> PROTECTION_SHIFT;
 
-		if (link && (!plain || is_chunk(glibc, plain - skip, size)))
+		if (link && (!plain || leads_to_chunk(glibc, bin, plain)))
 			link = plain;
 	}
 	return SOUND;
 }
 
-static bool read_bin(struct glibc *glibc, uint64_t head, uint64_t size,
-		     uint64_t skip)
+static bool read_bin(struct glibc *glibc, struct bin bin)
 {
-	enum outcome outcome = read_list(glibc, head, size, skip);
+	enum outcome outcome = mark_list(glibc, &bin);
 
 	if (outcome == BROKEN) {
 		caveats_warn(glibc->allocator.target->caveats,
@@ -93,58 +108,99 @@ static bool read_bin(struct glibc *glibc, uint64_t head, uint64_t size,
 			     "blocks at %#" PRIx64
 			     " is broken, so blocks of %" PRIu64
 			     " bytes or less may be live or freed",
-			     head, size - glibc->word);
-		if (size > glibc->doubted)
-			glibc->doubted = size;
+			     bin.head, bin.most - glibc->word);
+		if (bin.most > glibc->doubted)
+			glibc->doubted = bin.most;
 	}
 	return outcome != NO_MEMORY;
 }
 
-/* Where the heads of its lists are, if CHUNK has the size of a tcache; or 0. */
-static uint64_t cache_heads(const struct glibc *glibc, uint64_t chunk)
+static uint64_t small_size(const struct glibc *glibc, uint64_t index)
 {
-	uint64_t word = glibc->word;
-
-	for (size_t i = 0; i < COUNT_OF(count_sizes); i++)
-		if (is_chunk(glibc, chunk,
-			     glibc_round(glibc, count_sizes[i] + (CACHE_BINS +
-								  1) * word)))
-			return chunk + 2 * word + count_sizes[i];
-	return 0;
+	return glibc->least + index * glibc->alignment;
 }
 
-/* In a tcache, just the bins that have a count have a list. Most agree. */
-static bool resembles_cache(struct glibc *glibc, uint64_t counts,
-			    uint64_t heads)
+static struct bin cache_bin(const struct glibc *glibc, uint64_t heads,
+			    uint64_t index)
+{
+	struct bin bin = { heads + index * glibc->word,
+			   .skip = 2 * glibc->word };
+
+	if (index < SMALL_BINS) {
+		bin.least = bin.most = small_size(glibc, index);
+		return bin;
+	}
+
+	int bits = 63 - __builtin_clzll(small_size(glibc, SMALL_BINS - 1));
+
+	bin.least = UINT64_C(1) << (bits + index - SMALL_BINS);
+	bin.most = 2 * bin.least - glibc->word;
+	return bin;
+}
+
+/* NULL unless CHUNK has the size of a tcache. */
+static const struct cache_layout *layout_of(const struct glibc *glibc,
+					    uint64_t chunk)
+{
+	uint64_t word = glibc->word;
+	uint64_t size = glibc_size(glibc, chunk);
+
+	if ((chunk + 2 * word) % glibc->alignment)
+		return NULL;
+	for (size_t i = 0; i < COUNT_OF(cache_layouts); i++) {
+		const struct cache_layout *layout = &cache_layouts[i];
+		uint64_t asked = layout->bins * (layout->count_size + word);
+
+		/* One that is made late may get a rest too small to keep. */
+		if (size - glibc_round(glibc, asked + word) <
+		    (layout->counts_down ? glibc->least : 1))
+			return layout;
+	}
+	return NULL;
+}
+
+/* In a tcache, just the bins with no list have the first count. Most agree. */
+static bool resembles_cache(struct glibc *glibc,
+			    const struct cache_layout *layout, uint64_t start)
 {
 	struct target *target = glibc->allocator.target;
-	uint64_t size = (heads - counts) / CACHE_BINS;
+	uint64_t size = layout->count_size;
+	uint64_t counts[SMALL_BINS + LARGE_BINS] = { 0 };
+	uint64_t when_empty = 0;
 	unsigned odd = 0;
 
-	for (uint64_t i = 0; i < CACHE_BINS; i++) {
-		uint64_t count = 0;
+	for (uint64_t i = 0; i < layout->bins; i++) {
+		target_read_uint(target, start + i * size, size, &counts[i]);
+		if (layout->counts_down && counts[i] > when_empty)
+			when_empty = counts[i];
+	}
+	for (uint64_t i = 0; i < SMALL_BINS; i++) {
 		uint64_t head = 0;
 
-		target_read_uint(target, counts + i * size, size, &count);
-		target_read_word(target, heads + i * glibc->word, &head);
-		odd += !count != !head || (head && !glibc_heap_at(glibc, head));
+		target_read_word(target,
+				 start + layout->bins * size + i * glibc->word,
+				 &head);
+		odd += (counts[i] == when_empty) != !head ||
+		       (head && !glibc_heap_at(glibc, head));
 	}
-	return odd < CACHE_BINS / 8;
+	return odd < SMALL_BINS / 8;
 }
 
 static bool try_cache(struct glibc *glibc, uint64_t chunk, bool certain)
 {
-	uint64_t word = glibc->word;
-	uint64_t heads = cache_heads(glibc, chunk);
+	const struct cache_layout *layout = layout_of(glibc, chunk);
+	uint64_t start = chunk + 2 * glibc->word;
 
-	if (!heads || map_get(&glibc->caches, chunk) ||
-	    (!certain && !resembles_cache(glibc, chunk + 2 * word, heads)))
+	if (!layout || map_get(&glibc->caches, chunk) ||
+	    (!certain && !resembles_cache(glibc, layout, start)))
 		return true;
 	if (!map_put(&glibc->caches, chunk, glibc))
 		return false;
-	for (uint64_t i = 0; i < CACHE_BINS; i++)
-		if (!read_bin(glibc, heads + i * word,
-			      glibc->least + i * glibc->alignment, 2 * word))
+
+	uint64_t heads = start + layout->bins * layout->count_size;
+
+	for (uint64_t i = 0; i < layout->bins; i++)
+		if (!read_bin(glibc, cache_bin(glibc, heads, i)))
 			return false;
 	return true;
 }
@@ -184,10 +240,13 @@ static bool read_caches(struct glibc *glibc)
 	struct target *target = glibc->allocator.target;
 	size_t threads = 0;
 	bool all_seen = !target->threads_lost;
+	bool has_three_ints = glibc->fast_bins_at > 8;
 
-	/* The first thing that the first malloc makes. */
+	/* From 2.27 to 2.42, the first small malloc makes one before all else.
+	 */
 	array_each (heap, &glibc->heaps)
-		if (heap->first - heap->start < glibc->alignment &&
+		if (has_three_ints &&
+		    heap->first - heap->start < glibc->alignment &&
 		    !try_cache(glibc, heap->first, true))
 			return false;
 	array_each (thread, &target->threads) {
@@ -206,11 +265,10 @@ static bool read_caches(struct glibc *glibc)
 		if (!all_seen && !try_cache(glibc, heap->first, false))
 			return false;
 
-	/* Every glibc whose arena begins with three ints has tcaches. */
+	/* Every glibc since 2.27 has tcaches. */
 	if (glibc->caches.count ? !all_seen && glibc->caches.count < threads
-				: glibc->fast_bins_at > 8)
-		glibc->unseen =
-			glibc->least + (CACHE_BINS - 1) * glibc->alignment;
+				: has_three_ints || !glibc_has_fast_bins(glibc))
+		glibc->unseen = small_size(glibc, SMALL_BINS - 1);
 	return true;
 }
 
@@ -221,7 +279,8 @@ bool glibc_read_lists(struct glibc *glibc)
 	array_each (arena, &glibc->arenas)
 		for (uint64_t at = glibc->fast_bins_at, size = 4 * word;
 		     at < glibc->top_at; at += word, size += 2 * word)
-			if (!read_bin(glibc, *arena + at, size, 0))
+			if (!read_bin(glibc, (struct bin){ *arena + at, size,
+							   size, 0 }))
 				return false;
 	return read_caches(glibc);
 }

@@ -40,6 +40,12 @@ static inline uint64_t glibc_round(const struct glibc *glibc, uint64_t size)
 	return size + -size % glibc->alignment;
 }
 
+/* 2.43 dropped them. It also changed mapped chunks, and makes tcaches late. */
+static inline bool glibc_has_fast_bins(const struct glibc *glibc)
+{
+	return glibc->fast_bins_at != glibc->top_at;
+}
+
 /* The size of the chunk at AT without its flags, or 0. */
 static inline uint64_t glibc_size(const struct glibc *glibc, uint64_t at)
 {
