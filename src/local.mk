@@ -245,10 +245,13 @@ core_sources = \
 	src/heap/allocator.h \
 	src/heap/asan.c \
 	src/heap/asan.h \
+	src/heap/asan_block.c \
 	src/heap/asan_frame.c \
 	src/heap/asan_frame.h \
 	src/heap/asan_records.c \
 	src/heap/asan_records.h \
+	src/heap/asan_regions.c \
+	src/heap/asan_state.h \
 	src/heap/atlas.c \
 	src/heap/atlas.h \
 	src/heap/chain.c \

@@ -1,171 +1,72 @@
 #include "heap/asan.h"
 
+#include "heap/asan_state.h"
+
 #include <inttypes.h>
 
 enum {
-	HEADER_SIZE = 16,
-	REDZONE_MAX = 2048,
-
-	STATE_RECYCLED = 0,
-	STATE_ALLOCATED = 2,
-	STATE_QUARANTINED = 3,
-
-	/* Small blocks lie in one space, with a region for each size. */
-	SPACE_BITS = 42,
-	REGION_BITS = 36,
-	LINEAR_CLASSES = 16,
-	LAST_CLASS = 52,
-
-	BATCH_SIZE = 8192,
-	BATCH_ENTRIES = 1021,
+	QUARANTINE_LIST_SIZE = 8192,
+	LIST_ENTRIES_MAX = 1021,
 };
 
-/* It starts a block whose header is further on, and is followed by where. */
-static const uint64_t MAGIC = 0xcc6e96b9cc6e96b9;
+static const struct chunk overhead = { .state = CHUNK_OVERHEAD };
 
-static bool is_in_space(uint64_t address)
+/*
+ * The allocator keeps lists in blocks that have no header, but a link to the
+ * next list and a count. The quarantine's have a size between those.
+ */
+static bool is_list(const struct asan *asan, struct asan_block block,
+		    uint64_t link)
 {
-	return address >> SPACE_BITS ==
-		       UINT64_C(0x600000000000) >> SPACE_BITS ||
-	       address >> SPACE_BITS == UINT64_C(0x500000000000) >> SPACE_BITS;
-}
-
-/* Sizes go up by 16 bytes to 256, and then by quarters of a power of two. */
-static uint64_t block_size(unsigned class)
-{
-	if (class <= LINEAR_CLASSES)
-		return UINT64_C(16) * class;
-	class -= LINEAR_CLASSES;
-	return (UINT64_C(64) << class / 4) * (4 + class % 4);
-}
-
-/* The chunk with its header at AT, if that is sound and it ends by END. */
-static struct chunk read_header(const struct allocator *allocator, uint64_t at,
-				uint64_t end)
-{
-	uint64_t start = at + HEADER_SIZE;
-	uint64_t first;
-	uint64_t second;
-
-	if (start > end || !allocator_word(allocator, at, &first) ||
-	    !allocator_word(allocator, at + 8, &second))
-		return (struct chunk){ 0 };
-
-	unsigned state = first & 0xff;
-	unsigned made_by = first >> 8 & 3;
-	uint64_t size = first >> 32 | (first >> 16 & 0xffff) << 32;
-
-	/* Before GCC 11 and LLVM 12, two thread ids came first. */
-	if (!made_by || size > end - start) {
-		made_by = first >> 57 & 3;
-		size = (uint32_t)second;
-	}
-	if (!made_by || !size || size > end - start ||
-	    (state != STATE_RECYCLED && state != STATE_ALLOCATED &&
-	     state != STATE_QUARANTINED))
-		return (struct chunk){ 0 };
-	return (struct chunk){
-		.state = state == STATE_ALLOCATED ? CHUNK_LIVE : CHUNK_FREED,
-		.start = start,
-		.size = size,
-	};
-}
-
-static struct chunk read_marked(const struct allocator *allocator,
-				uint64_t block, uint64_t end)
-{
-	uint64_t word;
-
-	if (!allocator_word(allocator, block, &word) || word != MAGIC ||
-	    !allocator_word(allocator, block + 8, &word) || word <= block ||
-	    word >= end)
-		return (struct chunk){ 0 };
-	return read_header(allocator, word, end);
-}
-
-/* The quarantine's lists have no header, but a link, a size and a count. */
-static bool is_batch(const struct allocator *allocator, uint64_t block,
-		     uint64_t end)
-{
-	uint64_t next;
-	uint64_t size;
 	uint64_t count;
 
-	return end - block == BATCH_SIZE &&
-	       allocator_word(allocator, block, &next) &&
-	       allocator_word(allocator, block + 8, &size) &&
-	       allocator_word(allocator, block + 16, &count) &&
-	       next >> REGION_BITS == block >> REGION_BITS &&
-	       next % BATCH_SIZE == 0 && size >= BATCH_SIZE &&
-	       count <= BATCH_ENTRIES;
+	if (asan_block_at(asan, link).start != link)
+		return false;
+	return (block.size == QUARANTINE_LIST_SIZE &&
+		allocator_word(&asan->allocator, block.start + 16, &count) &&
+		count <= LIST_ENTRIES_MAX) ||
+	       (asan->region_map &&
+		allocator_word(&asan->allocator, block.start + 8, &count) &&
+		count <= LIST_ENTRIES_MAX);
 }
 
-static struct chunk read_block(const struct allocator *allocator,
-			       uint64_t block, uint64_t end)
+static struct chunk read_small(const struct asan *asan, struct asan_block block)
 {
-	struct chunk chunk = read_marked(allocator, block, end);
-	uint64_t first = 1;
+	struct chunk chunk = asan_read_block(asan, block);
+	uint64_t first;
 
-	if (!chunk.state && is_batch(allocator, block, end))
-		return (struct chunk){ .state = CHUNK_OVERHEAD };
-	if (!chunk.state)
-		chunk = read_header(allocator, block, end);
-	allocator_word(allocator, block, &first);
-	if (chunk.state || first)
+	if (chunk.state ||
+	    !allocator_word(&asan->allocator, block.start, &first))
 		return chunk;
-
-	/* It was never used, or recycling has wiped the mark. */
-	for (uint64_t zone = 2UL * HEADER_SIZE; zone <= REDZONE_MAX;
-	     zone *= 2) {
-		chunk = read_header(allocator, block + zone - HEADER_SIZE, end);
-		if (chunk.state == CHUNK_FREED)
-			return chunk;
-	}
-	return (struct chunk){ .state = CHUNK_OVERHEAD };
+	if (first)
+		return is_list(asan, block, first) ? overhead : chunk;
+	chunk = asan_read_recycled(asan, block);
+	return chunk.state ? chunk : overhead;
 }
 
 static struct chunk find(struct allocator *allocator, uint64_t address)
 {
-	uint64_t offset = address % (UINT64_C(1) << REGION_BITS);
-	unsigned class =
-		(address >> REGION_BITS) % (1 << (SPACE_BITS - REGION_BITS));
+	const struct asan *asan = (struct asan *)allocator;
+	struct asan_block block = asan_block_at(asan, address);
 
-	if (!is_in_space(address))
-		return (struct chunk){ 0 };
+	if (!block.size)
+		return block.in_heap ? overhead : (struct chunk){ 0 };
 
-	/* The last eighth or quarter of a region lists its free blocks. */
-	if (!class || class > LAST_CLASS || offset >> (REGION_BITS - 2) == 3)
-		return (struct chunk){ .state = CHUNK_OVERHEAD };
-
-	uint64_t size = block_size(class);
-	uint64_t block = address - offset % size;
-	struct chunk chunk = read_block(allocator, block, block + size);
+	struct chunk chunk = read_small(asan, block);
 
 	if (!chunk.state) {
 		caveats_warn(allocator->target->caveats,
 			     "the heap is damaged: the block at %#" PRIx64
 			     " has no sound header, so it may be live or freed",
-			     block);
+			     block.start);
 		return (struct chunk){ .state = CHUNK_UNKNOWN };
 	}
-	return chunk_holds(&chunk, address)
-		       ? chunk
-		       : (struct chunk){ .state = CHUNK_OVERHEAD };
+	return chunk_holds(&chunk, address) ? chunk : overhead;
 }
 
-/* The page before it has the start and the size of the mapping. */
 static struct chunk mapped(struct allocator *allocator, uint64_t page)
 {
-	uint64_t word;
-	uint64_t start;
-	uint64_t size;
-
-	if (!allocator_word(allocator, page, &word) || word != MAGIC ||
-	    !allocator_word(allocator, page - TARGET_BLOCK_SIZE, &start) ||
-	    !allocator_word(allocator, page - TARGET_BLOCK_SIZE + 8, &size) ||
-	    start >= page)
-		return (struct chunk){ 0 };
-	return read_marked(allocator, page, start + size);
+	return asan_read_mapped((struct asan *)allocator, page);
 }
 
 static void asan_free(struct allocator *allocator)
@@ -178,10 +79,12 @@ bool asan_new(struct allocator **out, struct target *target,
 {
 	if (target->arch->word_size != 8 || target->big_endian)
 		return true;
-	*out = malloc(sizeof(**out));
-	if (!*out)
+
+	struct asan *asan = calloc(1, sizeof(*asan));
+
+	if (!asan)
 		return error_no_memory(err);
-	**out = (struct allocator){
+	asan->allocator = (struct allocator){
 		.name = "AddressSanitizer",
 		.target = target,
 		.window = window,
@@ -190,5 +93,9 @@ bool asan_new(struct allocator **out, struct target *target,
 		.mapped = mapped,
 		.free = asan_free,
 	};
+	if (asan_find_regions(asan))
+		*out = &asan->allocator;
+	else
+		free(asan);
 	return true;
 }

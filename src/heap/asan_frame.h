@@ -7,9 +7,31 @@
 #include "base/text.h"
 #include "unwind/unwind.h"
 
+/* Where FRAME has such variables on the stack, or 0. */
+uint64_t asan_frame_base(struct target *target, const struct frame *frame);
+
 /*
- * False if FRAME has no list. Otherwise, if a listed variable holds ADDRESS,
- * add its name to NAME and set START.
+ * False if there is no list at BASE. Otherwise, if a listed variable holds
+ * ADDRESS, add its name to NAME and set START.
  */
-bool asan_frame_find(struct target *target, const struct frame *frame,
-		     uint64_t address, struct text *name, uint64_t *start);
+bool asan_frame_find(struct target *target, uint64_t base, uint64_t address,
+		     struct text *name, uint64_t *start);
+
+/*
+ * To detect their use after a return, it keeps the variables of a call apart
+ * from the stack, in a "fake frame". That is the default since GCC 13.
+ */
+struct fake_frame {
+	uint64_t base, size;
+	uint64_t function;
+	uint64_t real_sp; /* just below the call's frame on the stack */
+	bool returned;
+};
+
+/* Whether the SANITIZER, which may be NULL, makes fake frames. */
+bool asan_frame_may_be_fake(struct target *target,
+			    const struct module *sanitizer);
+
+/* The one that holds ADDRESS, which is on no stack. */
+bool asan_frame_fake_at(struct target *target, uint64_t address,
+			struct fake_frame *out);

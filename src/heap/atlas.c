@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
+#include "heap/asan_frame.h"
 
 const char *place_kind_name(enum place_kind kind)
 {
@@ -11,24 +12,14 @@ const char *place_kind_name(enum place_kind kind)
 	return names[kind];
 }
 
-static const struct module *find_sanitizer(const struct target *target)
-{
-	struct symbol symbol;
-
-	if (!target_is_sanitized(target))
-		return NULL;
-	array_each (module, &target->modules)
-		if (module_symbol_named(module, "__asan_init", &symbol))
-			return module;
-	return NULL;
-}
-
 bool atlas_init(struct atlas *atlas, struct target *target,
 		struct snapshot *snapshot, struct error *err)
 {
 	*atlas = (struct atlas){ .target = target,
-				 .sanitizer = find_sanitizer(target),
+				 .sanitizer = target_sanitizer(target),
 				 .snapshot = snapshot };
+	atlas->has_fake_frames =
+		asan_frame_may_be_fake(target, atlas->sanitizer);
 	if (!module_has_symbols(target_program(target)))
 		caveats_missing(target->caveats,
 				"the program has no symbols, so its own "
@@ -191,6 +182,27 @@ static struct place place_on_stack(const struct stack_region *region,
 	return place;
 }
 
+/* It belongs to the stack that has the rest of its call's frame. */
+static struct place place_in_fake_frame(struct atlas *atlas,
+					const struct fake_frame *fake)
+{
+	if (fake->returned)
+		return (struct place){ PLACE_HEAP,
+				       .chunk.state = CHUNK_OVERHEAD };
+
+	const struct stack_region *region =
+		stack_map_at(&atlas->stacks, fake->real_sp)
+			?: stack_map_above(&atlas->stacks, fake->real_sp);
+
+	if (!region || !region->live_high)
+		return (struct place){ .kind = PLACE_HEAP };
+	return (struct place){
+		region->coro ? PLACE_COROUTINE : PLACE_THREAD,
+		{ CHUNK_LIVE, fake->base, .size = fake->size },
+		.region = region,
+	};
+}
+
 struct place atlas_place(struct atlas *atlas, uint64_t address)
 {
 	const struct stack_region *region =
@@ -209,6 +221,12 @@ struct place atlas_place(struct atlas *atlas, uint64_t address)
 		return place_global(module, address);
 	if (chunk.maybe_cached && atlas_point(atlas, chunk.start))
 		chunk.state = CHUNK_LIVE;
+
+	struct fake_frame fake;
+
+	if (!chunk.state && atlas->has_fake_frames &&
+	    asan_frame_fake_at(atlas->target, address, &fake))
+		return place_in_fake_frame(atlas, &fake);
 	if (!chunk.state && (region = stack_map_above(&atlas->stacks, address)))
 		return place_on_stack(region, address);
 	return (struct place){ PLACE_HEAP, .chunk = chunk };
@@ -229,8 +247,9 @@ void atlas_doubt(const struct atlas *atlas, const struct place *place)
 			"another allocator's, so it may be live or freed",
 			atlas->allocator->name);
 	else
-		caveats_warn(atlas->target->caveats,
-			     "the allocator is neither glibc's nor a 64-bit "
-			     "AddressSanitizer's, or is damaged, so what is on "
-			     "the heap may be live or freed");
+		caveats_warn(
+			atlas->target->caveats,
+			"the allocator is not a known version of glibc's or "
+			"of a 64-bit AddressSanitizer's, or is damaged, so "
+			"what is on the heap may be live or freed");
 }

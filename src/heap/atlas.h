@@ -30,6 +30,7 @@ struct atlas {
 	const struct module
 		*sanitizer; /* with its code; NULL if there is none */
 	struct stretch window;
+	bool has_fake_frames; /* see asan_frame.h */
 	bool has_stacks;
 	struct snapshot *snapshot;
 };

@@ -17,7 +17,8 @@ static bool is_in_c(const struct target *target, const struct site *site)
 		site->module == glibc_module(target));
 }
 
-static void ask(struct target *target, const struct frame *frame,
+/* A sanitizer has put FRAME's variables at BASE, unless that is 0. */
+static void ask(struct target *target, const struct frame *frame, uint64_t base,
 		uint64_t address, unsigned reg, struct slot *out)
 {
 	struct site *site = frame->site;
@@ -27,9 +28,8 @@ static void ask(struct target *target, const struct frame *frame,
 				     .reg = reg };
 	AUTO_TEXT struct text listed = { 0 };
 
-	query.has_list =
-		address && asan_frame_find(target, frame, address, &listed,
-					   &query.listed_start);
+	query.has_list = asan_frame_find(target, base, address, &listed,
+					 &query.listed_start);
 	query.listed = listed.data;
 	out->site = site;
 	if (frame->cfa && cfa->kind == CFI_IS_REGISTER && cfa->reg < REGS_COUNT)
@@ -58,7 +58,7 @@ static void follow_register(struct snapshot *snapshot,
 	     frame++)
 		if (!(target->arch->preserved & reg_bit(reg)) ||
 		    frame->site->rules.regs[reg].kind == CFI_AT_OFFSET) {
-			ask(target, frame, 0, reg, out);
+			ask(target, frame, 0, 0, reg, out);
 			break;
 		}
 	out->answer = LOCAL_DATA;
@@ -90,6 +90,8 @@ static void read_record(struct snapshot *snapshot, const struct coro *coro,
 static void read_frame(struct snapshot *snapshot, const struct frame *frame,
 		       uint64_t address, struct slot *out)
 {
+	struct target *target = snapshot->sites.target;
+
 	for (unsigned reg = 0; reg < REG_PC; reg++) {
 		const struct cfi_rule *rule = &frame->site->rules.regs[reg];
 
@@ -101,22 +103,49 @@ static void read_frame(struct snapshot *snapshot, const struct frame *frame,
 	}
 	/* Arguments that are passed on the stack lie in the caller's frame. */
 	if (frame > snapshot->trace.frames.items)
-		ask(snapshot->sites.target, frame - 1, address, REG_NONE, out);
+		ask(target, frame - 1, asan_frame_base(target, frame - 1),
+		    address, REG_NONE, out);
 	if (!out->name.length) {
 		out->answer = LOCAL_UNKNOWN;
-		ask(snapshot->sites.target, frame, address, REG_NONE, out);
+		ask(target, frame, asan_frame_base(target, frame), address,
+		    REG_NONE, out);
 	}
+}
+
+/* Its call's frame is the first of that function to lie above the mark. */
+static void read_fake_frame(struct snapshot *snapshot,
+			    const struct fake_frame *fake, uint64_t address,
+			    struct slot *out)
+{
+	const struct frame *found = NULL;
+
+	array_each (frame, &snapshot->trace.frames)
+		if (frame->site->function == fake->function &&
+		    frame->cfa > fake->real_sp) {
+			found = frame;
+			if (frame->sp >= fake->real_sp)
+				break;
+		}
+	if (found)
+		ask(snapshot->sites.target, found, fake->base, address,
+		    REG_NONE, out);
 }
 
 bool slot_at(struct stack_map *map, const struct stack_region *region,
 	     uint64_t address, struct slot *out)
 {
 	struct snapshot *snapshot = map->snapshot;
+	struct fake_frame fake;
 
 	if (region->is_tls)
 		return true;
 	if (!stack_map_unwind(map, region))
 		return false;
+	if ((address < region->low || address >= region->high) &&
+	    asan_frame_fake_at(snapshot->sites.target, address, &fake)) {
+		read_fake_frame(snapshot, &fake, address, out);
+		return true;
+	}
 	if (!region->of_os && address >= region->coro->address) {
 		read_record(snapshot, region->coro,
 			    address - region->coro->address, out);

@@ -76,6 +76,8 @@ void fake_heap_init(struct fake_heap *heap, struct fake *fake, bool sanitized)
 				    .end = HEAP + HEAP_SIZE };
 	if (sanitized) {
 		fake->far = ASAN_REGION;
+		/* A block that is well filled shows what kind of heap it is. */
+		fake_heap_take(heap, ASAN_BLOCK - ASAN_HEADER);
 		return;
 	}
 

@@ -127,21 +127,29 @@ TEST(a_looping_fast_bin_leaves_its_size_in_doubt)
 
 TEST(a_header_of_gcc_10s_sanitizer_is_read)
 {
+	const uint64_t small = 0x603000000000; /* the first block of 48 bytes */
 	const uint64_t page = HEAP + TARGET_BLOCK_SIZE;
 	const uint64_t start = page + 2048;
 	const uint64_t by_new = UINT64_C(2) << 57;
+	const uint64_t live = by_new | UINT64_C(0xffffff) << 32 | 1 << 8 | 2;
+	const uint64_t aligned = 1 << 29;
 	AUTO_FAKE struct fake fake;
 	struct allocator *allocator = NULL;
 	struct error err;
 
 	fake_init(&fake, &arch_x86_64, false);
+	fake.far = small;
+	fake_put(&fake, small, live);
+	fake_put(&fake, small + 8, aligned | 30);
+
+	/* The header of a mapped chunk has not its size, but always 128 KiB. */
 	fake_put(&fake, HEAP, HEAP);
 	fake_put(&fake, HEAP + 8, HEAP_SIZE);
-	fake_put(&fake, page, 0xcc6e96b9cc6e96b9);
+	fake_put(&fake, HEAP + 32, 70000);
+	fake_put(&fake, page, 0xcc6e96b9);
 	fake_put(&fake, page + 8, start - 16);
-	fake_put(&fake, start - 16,
-		 by_new | UINT64_C(0xffffff) << 32 | 1 << 8 | 2);
-	fake_put(&fake, start - 8, 70000);
+	fake_put(&fake, start - 16, live);
+	fake_put(&fake, start - 8, aligned | 1 << 17);
 	CU_ASSERT(asan_new(&allocator, fake.target, &no_window, &err));
 
 	struct chunk chunk = allocator_chunk_at(allocator, start + 69999);
@@ -150,7 +158,21 @@ TEST(a_header_of_gcc_10s_sanitizer_is_read)
 		  chunk.size == 70000);
 	CU_ASSERT_EQUAL(allocator_chunk_at(allocator, start + 70000).state,
 			CHUNK_NONE);
+	CU_ASSERT_EQUAL(allocator_chunk_at(allocator, small + 16).size, 30);
 	allocator_free(allocator);
+}
+
+TEST(a_sanitizer_with_other_headers_is_not_read)
+{
+	AUTO_FAKE struct fake fake;
+	struct allocator *allocator = NULL;
+	struct error err;
+
+	fake_init(&fake, &arch_x86_64, false);
+	fake.far = 0x603000000000;
+	fake_put(&fake, fake.far, 30 << 16 | 2 << 8 | 2);
+	CU_ASSERT(asan_new(&allocator, fake.target, &no_window, &err));
+	CU_ASSERT_PTR_NULL(allocator);
 }
 
 TEST(a_target_without_a_program_has_no_allocator)

@@ -1,0 +1,203 @@
+"""The real heaps of each glibc and AddressSanitizer that we claim to read."""
+
+import dataclasses
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import builds
+import runtimes
+import test_refs
+import tool
+from guest import Guest
+from runtimes import AARCH64, X86_64
+from subjects import DUMP_SANITIZED, Process, Subject
+from test_instances import check_everything, expected, found
+
+# By version, where each comes from. Debian 12's is tested in tests/e2e.
+GLIBCS = {"2.17": "2.17", "2.28": "2.28", "2.31": "bullseye", "2.34": "2.34",
+          "2.39": "2.39", "2.41": "trixie", "newest": "sid"}
+
+# The release of Debian, its package, and whether it needs that one's glibc.
+CLANGS = {"11": ("bullseye", "libclang-common-11-dev", True),
+          "14": ("bookworm", "libclang-rt-14-dev", False),
+          "19": ("bookworm", "libclang-rt-19-dev", False),
+          "21": ("sid", "libclang-rt-21-dev", True)}
+ARM_SANITIZERS = {"gcc-9": ("bullseye", "libasan5", False),
+                  "gcc-12": ("bookworm", "libasan8", False),
+                  "gcc-14": ("trixie", "libasan8", True),
+                  "gcc-newest": ("sid", "libasan8", True)}
+
+
+class Tool:
+    """The shell tool, in the place of a GDB."""
+
+    def json(self, subject, *commands):
+        return [tool.json(subject, *each.split()) for each in commands]
+
+
+def check_heap(asker, subject):
+    for answer in check_everything(asker, subject):
+        assert (answer["complete"], answer["warnings"]) == (True, [])
+
+
+def on_glibc(version, **options):
+    libc = runtimes.libc_directory(GLIBCS[version])
+    return runtimes.link(f"glibc-{version}", libc, **options)
+
+
+def on_debians_sanitizer(name, cpu, release, package, needs_libc):
+    return runtimes.link(
+        name, needs_libc and runtimes.libc_directory(release, cpu),
+        runtimes.debian_sanitizer(release, cpu, package), cpu)
+
+
+@pytest.mark.parametrize("version", GLIBCS)
+def test_glibc(tmp_path, version):
+    with Process(on_glibc(version), tmp_path, "spill") as process:
+        check_heap(Tool(), process.live())
+
+
+@pytest.mark.parametrize("version", ["2.17", "newest"])
+def test_a_core_of_glibc_in_gdb(system_gdb, tmp_path, version):
+    with Process(on_glibc(version), tmp_path) as process:
+        subject = process.kernel_core()
+    check_heap(system_gdb, subject)
+    test_refs.test_holders_are_named(system_gdb, subject)
+
+
+def test_a_block_in_the_hole_of_a_loader_that_is_missing(tmp_path):
+    libc = tmp_path / "libc"
+    libc.mkdir()
+    for library in runtimes.libc_directory("2.17").iterdir():
+        (libc / library.name).symlink_to(library)
+    loader = libc / runtimes.LOADERS[X86_64]
+    real = loader.resolve()
+    loader.unlink()
+    shutil.copy(real, loader)
+
+    with Process(runtimes.link("no-loader", libc), tmp_path) as process:
+        maps = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
+        subject = process.kernel_core()
+    loader.unlink()
+    starts = [int(line.partition("-")[0], 16) for line in maps
+              if line.endswith(str(loader))]
+    ((address, _, _),) = expected(subject, {"Cache"})
+    assert starts[0] < address < starts[-1]
+
+    (cache,) = tool.json(subject, "st_instances", "Cache")["instances"]
+    assert (cache["kind"], cache["live"]) == ("heap", True)
+
+
+@pytest.mark.parametrize("tunable", ["tcache_max=1000000", "tcache_count=0",
+                                     "tcache_count=300"])
+def test_the_newest_glibc_tuned(tmp_path, tunable):
+    with Process(on_glibc("newest"), tmp_path, "large", env={
+            "GLIBC_TUNABLES": f"glibc.malloc.{tunable}"}) as process:
+        check_heap(Tool(), process.live())
+
+
+@pytest.mark.parametrize("version", ["2.17", "newest"])
+def test_damage_is_still_reported(tmp_path, version):
+    with Process(on_glibc(version), tmp_path, "overflow") as process:
+        subject = process.live()
+        answer = tool.json(subject, "st_instances", "Beyond")
+    assert found(answer) == expected(subject, {"Beyond"})
+    assert "the heap is damaged" in answer["warnings"][0]
+
+
+def on_gcc(version):
+    return runtimes.link(f"gcc-{version}",
+                         sanitizer=runtimes.gcc_sanitizer(version))
+
+
+def check_sanitized(program, directory, options=""):
+    """With a small quarantine, so that blocks are recycled."""
+    env = {"ASAN_OPTIONS": f"quarantine_size_mb=8:{options}",
+           # Some have a RUNPATH, which hides the program's from dlopen.
+           "LD_LIBRARY_PATH": str(program.parent)}
+    with Process(program, directory, env=env) as process:
+        check_heap(Tool(), process.live())
+    with Process(program, directory, "churn", env=env) as process:
+        answer = tool.json(process.live(), "st_instances")
+        assert answer["classes"] and "damaged" not in str(answer["warnings"])
+
+
+@pytest.mark.parametrize("version", [7, 8, 9, 10, 11, 13, 14, 15, 16])
+def test_gccs_sanitizer(tmp_path, version):
+    check_sanitized(on_gcc(version), tmp_path)
+
+
+@pytest.mark.parametrize("version", CLANGS)
+def test_clangs_sanitizer(tmp_path, version):
+    check_sanitized(
+        on_debians_sanitizer(f"clang-{version}", X86_64, *CLANGS[version]),
+        tmp_path)
+
+
+def test_clangs_own_code_with_its_sanitizer_linked_in(tmp_path):
+    check_sanitized(builds.program("objects-asan-clang"), tmp_path,
+                    "detect_stack_use_after_return=1")
+
+
+@pytest.mark.parametrize("options", [
+    "redzone=256", "max_redzone=16", "detect_stack_use_after_return=1"])
+@pytest.mark.parametrize("version", [9, 16])
+def test_a_sanitizers_options(tmp_path, version, options):
+    check_sanitized(on_gcc(version), tmp_path, options)
+
+
+@pytest.mark.parametrize("version", [9, 16])
+def test_a_sanitized_core_in_gdb(system_gdb, tmp_path, version):
+    with Process(on_gcc(version), tmp_path, env=DUMP_SANITIZED) as process:
+        subject = process.kernel_core()
+    check_heap(system_gdb, subject)
+    test_refs.test_holders_are_named(system_gdb, subject)
+
+
+@dataclasses.dataclass
+class GuestTool:
+    """The shell tool in the AArch64 machine."""
+
+    guest: Guest
+
+    def json(self, subject, *commands):
+        return [json.loads(self.guest.run(
+            f"stplugin --pid {subject.target[1]} {each} --json").output)
+            for each in commands]
+
+
+def check_in_guest(guest, program):
+    started = guest.run(f"start objects {program}")
+    pid = int(started.output)
+    try:
+        lines = (started.directory / "objects.out").read_text().splitlines()
+        truth = [json.loads(line) for line in lines[:-1]]
+        check_heap(GuestTool(guest), Subject(program, ["-p", pid], truth))
+    finally:
+        guest.run(f"kill -9 {pid}")
+
+
+@pytest.fixture(scope="module")
+def paged_guest(request, tmp_path_factory):
+    with Guest(tmp_path_factory.mktemp("guest"), icount=False,
+               pages=request.param) as machine:
+        yield machine
+
+
+def on_aarch64(name):
+    if name == "glibc-newest":
+        libc = runtimes.libc_directory("sid", AARCH64)
+        return runtimes.link(f"aarch64-{name}", libc, cpu=AARCH64)
+    return on_debians_sanitizer(f"aarch64-{name}", AARCH64,
+                                *ARM_SANITIZERS[name])
+
+
+@pytest.mark.parametrize("paged_guest, name", [
+    ("4k", "gcc-9"), ("4k", "gcc-14"),
+    ("16k", "gcc-12"), ("16k", "gcc-newest"), ("16k", "glibc-newest")],
+    indirect=["paged_guest"])
+def test_on_aarch64(paged_guest, name):
+    check_in_guest(paged_guest, on_aarch64(name))
