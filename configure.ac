@@ -51,11 +51,11 @@ STPLUGIN_OPTIONAL([libipt], [libipt-dev], [pmu_trace on x86],
 STPLUGIN_OPTIONAL([libtraceevent], [libtraceevent-dev],
   [the fields of tracepoints],
   [STPLUGIN_MODULE([TRACEEVENT], [libtraceevent >= 1.3])])
-STPLUGIN_OPTIONAL([zstd], [libzstd-dev], [cores packed by zstd],
+STPLUGIN_OPTIONAL([zstd], [libzstd-dev], [cores and DWARF packed by zstd],
   [STPLUGIN_MODULE([ZSTD], [libzstd])])
 STPLUGIN_OPTIONAL([lz4], [liblz4-dev], [cores packed by lz4],
   [STPLUGIN_MODULE([LZ4], [liblz4])])
-STPLUGIN_OPTIONAL([lzma], [liblzma-dev], [cores packed by xz],
+STPLUGIN_OPTIONAL([lzma], [liblzma-dev], [cores packed by xz, and MiniDebugInfo],
   [STPLUGIN_MODULE([LZMA], [liblzma])])
 STPLUGIN_OPTIONAL([zlib], [zlib1g-dev], [cores packed by gzip],
   [STPLUGIN_MODULE([ZLIB], [zlib])])

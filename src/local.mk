@@ -52,6 +52,8 @@ core_sources = \
 	src/arch/x86_64.c \
 	src/debuginfo/allowance.c \
 	src/debuginfo/allowance.h \
+	src/debuginfo/build_id.c \
+	src/debuginfo/build_id.h \
 	src/debuginfo/cfi.c \
 	src/debuginfo/cfi.h \
 	src/debuginfo/cfi_table.c \
@@ -74,8 +76,12 @@ core_sources = \
 	src/debuginfo/locals.h \
 	src/debuginfo/members.c \
 	src/debuginfo/members.h \
+	src/debuginfo/mini.c \
+	src/debuginfo/mini.h \
 	src/debuginfo/module.c \
 	src/debuginfo/module.h \
+	src/debuginfo/packed.c \
+	src/debuginfo/packed.h \
 	src/debuginfo/path.c \
 	src/debuginfo/path.h \
 	src/debuginfo/source.c \

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/room.h"
 #include "base/util.h"
+#include "debuginfo/build_id.h"
 #include "debuginfo/dies.h"
 #include "debuginfo/path.h"
 
@@ -62,24 +63,84 @@ static bool is_harmless(const char *path)
 		room_for((uint64_t)status.st_size * GROWTH));
 }
 
-/* Its only other place is by build ID, among the system's own files. */
-static bool open_shared(const char *file, Dwarf *dwarf)
+/* NULL unless PATH is an ELF file. It is mapped, and keeps no descriptor. */
+static Elf *map_file(const char *path)
+{
+	struct stat status;
+	AUTO_CLOSE int fd =
+		file_open_regular(path, &status, &(struct error){ 0 });
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+
+	if (elf && elf_cntl(elf, ELF_C_FDREAD) == 0)
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
+void companions_fini(struct companions *companions)
+{
+	dwarf_end(companions->shared);
+	elf_end(companions->shared_elf);
+	unpacked_fini(&companions->unpacked);
+	*companions = (struct companions){ 0 };
+}
+
+/* Whether PATH is the shared file with that build ID. Then it is open. */
+static bool try_shared(struct companions *out, const char *path, const void *id,
+		       ssize_t size)
+{
+	Elf *elf = is_harmless(path) ? map_file(path) : NULL;
+	const void *own_id;
+
+	out->shared_elf = elf;
+	if (elf && dwelf_elf_gnu_build_id(elf, &own_id) == size &&
+	    memcmp(id, own_id, size) == 0 &&
+	    packed_prepare_dwarf(elf, &out->unpacked))
+		out->shared = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!out->shared)
+		companions_fini(out);
+	return out->shared != NULL;
+}
+
+/*
+ * libdw tries only the system's place for its build ID, and its name. It does
+ * not look in debuginfod's cache, and may not be able to unpack it.
+ */
+static bool open_shared(struct companions *out, const char *file, Dwarf *dwarf)
 {
 	const char *name;
 	const void *id;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id);
+	char hex[BUILD_ID_TEXT_MAX];
 	char path[PATH_MAX];
+	char other[PATH_MAX];
 
-	if (dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) <= 0)
+	if (size <= 0)
 		return true;
 	if (!is_harmless(locate(file, ".", name, path)))
 		return false;
+	build_id_format(id, size, hex);
+	if (try_shared(out, build_id_debug_path(hex, other), id, size) ||
+	    try_shared(out, path, id, size) ||
+	    try_shared(out, build_id_cache_path(file, hex, other), id, size))
+		dwarf_setalt(dwarf, out->shared);
 
 	Dwarf *shared = dwarf_getalt(dwarf);
 
 	return !shared || is_leaf(shared);
 }
 
-static bool open_split(const char *file, Dwarf_Die *skeleton)
+static bool is_packed(const char *path)
+{
+	Elf *elf = map_file(path);
+	bool packed = elf && packed_has_zstd(elf);
+
+	elf_end(elf);
+	return packed;
+}
+
+static bool open_split(struct companions *out, const char *file,
+		       Dwarf_Die *skeleton)
 {
 	const char *name = die_string(skeleton, DW_AT_dwo_name)
 				   ?: die_string(skeleton, DW_AT_GNU_dwo_name);
@@ -95,15 +156,20 @@ static bool open_split(const char *file, Dwarf_Die *skeleton)
 
 	Dwarf_Die contents = die_contents(skeleton);
 
-	return contents.addr == skeleton->addr ||
-	       is_leaf(dwarf_cu_getdwarf(contents.cu));
+	if (contents.addr != skeleton->addr)
+		return is_leaf(dwarf_cu_getdwarf(contents.cu));
+	if (!out->has_packed_units)
+		out->has_packed_units =
+			is_packed(path) ||
+			is_packed(locate(file, ".", name, path));
+	return true;
 }
 
 /*
  * libdw cannot be handed a split unit's file. So look at each path that it will
  * try, and have it try them at once: it remembers the outcome.
  */
-bool companions_open(Dwarf *dwarf, int fd)
+bool companions_open(struct companions *out, Dwarf *dwarf, int fd)
 {
 	char link[FILE_OWN_PATH_MAX];
 	char file[PATH_MAX];
@@ -111,10 +177,10 @@ bool companions_open(Dwarf *dwarf, int fd)
 	/* As libdw finds the directory that relative names start from. */
 	if (!realpath(file_own_path(fd, link), file))
 		*file = '\0';
-	if (!open_shared(file, dwarf))
+	if (!open_shared(out, file, dwarf))
 		return false;
 	for (Dwarf_Die unit = { 0 }; next_skeleton(dwarf, &unit);)
-		if (!open_split(file, &unit))
+		if (!open_split(out, file, &unit))
 			return false;
 	return true;
 }

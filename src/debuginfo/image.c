@@ -5,7 +5,6 @@
 #include "base/util.h"
 #include "base/worker.h"
 #include "debuginfo/allowance.h"
-#include "debuginfo/companions.h"
 #include "debuginfo/path.h"
 
 #include <errno.h>
@@ -71,8 +70,11 @@ static void image_free(struct image *image)
 	class_index_fini(&image->classes);
 	global_index_fini(&image->globals);
 	dwarf_end(image->dwarf);
+	companions_fini(&image->companions);
 	elf_end(image->own_elf);
 	elf_end(image->elf);
+	unpacked_fini(&image->unpacked);
+	unpacked_fini(&image->unpacked_dwarf);
 	close_indirect(&image->fd);
 	free(image->path);
 	free(image->bytes);
@@ -314,37 +316,32 @@ Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
 	return find_section(image->elf, name, header);
 }
 
-static uint64_t unpacked_size(Elf_Scn *section)
-{
-	GElf_Chdr packed;
-
-	return gelf_getchdr(section, &packed) ? packed.ch_size : 0;
-}
-
 Elf_Data *image_section_data(struct image *image, Elf_Scn *section)
 {
-	uint64_t size = unpacked_size(section);
-
 	errno = 0;
 
-	Elf_Data *data =
-		!size || (room_for(size) && elf_compress(section, 0, 0) >= 0)
-			? elf_getdata(section, NULL)
-			: NULL;
+	Elf_Data *data = packed_unpack(image->elf, section, &image->unpacked)
+				 ? elf_getdata(section, NULL)
+				 : NULL;
 
 	if (!data && errno == ENOMEM)
 		image->starved = true;
 	return data;
 }
 
-/* How much memory all the compressed sections of ELF need. */
-static uint64_t unpacked_total(Elf *elf)
+/* Return why it cannot be used, or NULL. */
+static const char *open_dwarf(struct image *image, Elf *elf)
 {
-	uint64_t total = 0;
-
-	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
-		total += unpacked_size(at);
-	return total;
+	if (!room_for(packed_total(elf)))
+		return NULL;
+	if (!packed_prepare_dwarf(elf, &image->unpacked_dwarf))
+		return "it is damaged, or compressed in a way that this build "
+		       "cannot read";
+	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (errno != ENOMEM && image->dwarf &&
+	    !companions_open(&image->companions, image->dwarf, image->fd))
+		return "it names another file, which is no regular file";
+	return NULL;
 }
 
 /* libdw passes over a section that it has no memory to unpack. */
@@ -353,13 +350,9 @@ static void begin_dwarf(struct image *image, Elf *elf)
 	GElf_Shdr header;
 
 	errno = 0;
-	if (room_for(unpacked_total(elf)))
-		image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (errno != ENOMEM && image->dwarf)
-		image->dwarf_refused =
-			!companions_open(image->dwarf, image->fd);
+	image->dwarf_refusal = open_dwarf(image, elf);
 	if (errno == ENOMEM) {
-		image->dwarf_refused = false;
+		image->dwarf_refusal = NULL;
 		image_spoil(image);
 	} else if (image->dwarf) {
 		image->lines = elf_getdata(
@@ -397,7 +390,7 @@ Dwarf *image_dwarf(struct image *image)
 	allowance_expire();
 	if (image->spoilt)
 		image->starved = true;
-	return image->dwarf_refused || image->spoilt ? NULL : image->dwarf;
+	return image->dwarf_refusal || image->spoilt ? NULL : image->dwarf;
 }
 
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size)

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "debuginfo/cfi_table.h"
 #include "debuginfo/classes.h"
+#include "debuginfo/companions.h"
 #include "debuginfo/globals.h"
 #include "debuginfo/symbols.h"
 #include "debuginfo/units.h"
@@ -48,12 +49,14 @@ struct image {
 	/* The rest is private to image.c. */
 	Dwarf *dwarf;
 	Elf_Data *lines;
-	bool dwarf_tried, dwarf_refused;
+	const char *dwarf_refusal;
+	struct companions companions;
+	struct unpacked unpacked, unpacked_dwarf; /* two threads fill these */
+	bool dwarf_tried, is_reading;
 	atomic_bool spoilt;
+	int fd;
 	Elf *own_elf; /* of the DWARF, where a thread has read that ahead */
 	pthread_t reader;
-	bool is_reading;
-	int fd;
 	char *path, *bytes;
 	struct stat status;
 	unsigned users;
@@ -118,10 +121,16 @@ static inline Elf_Data *image_lines(const struct image *image)
 	return image->lines;
 }
 
-/* Whether it has DWARF that companions_open has ruled out. */
-static inline bool image_dwarf_refused(const struct image *image)
+/* Why image_dwarf does not give the DWARF that it has, or NULL. */
+static inline const char *image_dwarf_refusal(const struct image *image)
 {
-	return !image->is_reading && image->dwarf_refused;
+	return image->is_reading ? NULL : image->dwarf_refusal;
+}
+
+/* Whether libdw could not unpack some of its split units. */
+static inline bool image_lacks_split_units(const struct image *image)
+{
+	return !image->is_reading && image->companions.has_packed_units;
 }
 
 /* Have a thread unpack its DWARF, which takes the C library's 40 ms. */

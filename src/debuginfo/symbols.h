@@ -2,16 +2,18 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/map.h"
 
 struct image;
 
-/* The name is as the linker has it, and lives as long as the image. */
+/* The name is the linker's, less any version. It lives as long as the image. */
 struct symbol {
 	uint64_t address, size;
 	const char *name;
 	bool thread_local; /* ADDRESS is an offset into a thread's block */
 	bool global;
-	bool thumb; /* an ARM function, in that instruction set */
+	bool obsolete; /* a version that only old programs are bound to */
+	bool thumb;    /* an ARM function, in that instruction set */
 };
 
 struct symbol_list {
@@ -21,6 +23,11 @@ struct symbol_list {
 
 struct symbol_index {
 	struct symbol_list functions, variables;
+	struct map plain_names; /* by the address of a name with a version */
+
+	/* See mini.h. */
+	struct image *mini;
+	const char *mini_flaw;
 };
 
 void symbol_index_fini(struct symbol_index *index);
@@ -35,7 +42,7 @@ bool symbol_variable_at(struct image *image, uint64_t address,
 /* All the variables that are not thread-local. NULL means no memory. */
 const struct symbol_list *symbol_variables(struct image *image);
 
-/* The definition of NAME, also where LTO has given it a suffix. */
+/* The definition of NAME: its default version, or with a suffix from LTO. */
 bool symbol_named(struct image *image, const char *name, struct symbol *out);
 
 /* Whether SYMBOL_NAME is NAME or a compiler's clone of it, as NAME.cold is. */

@@ -140,12 +140,22 @@ void target_check_files(const struct target *target)
 		if (module->image->starved || debug->starved)
 			target_starve(target);
 		module->image->starved = debug->starved = false;
-		if (image_dwarf_refused(debug))
+		if (image_dwarf_refusal(debug))
 			caveats_warn(
 				target->caveats,
-				"the debug information of %s is not used: it "
-				"names another file, which is no regular file",
-				module->path);
+				"the debug information of %s is not used: %s",
+				module->path, image_dwarf_refusal(debug));
+		if (image_lacks_split_units(debug))
+			caveats_warn(target->caveats,
+				     "the .dwo files of %s are not used: this "
+				     "libdw cannot unpack zstd; run `objcopy "
+				     "--decompress-debug-sections` on them",
+				     module->path);
+		if (module->image->symbols.mini_flaw)
+			caveats_warn(target->caveats,
+				     "the MiniDebugInfo of %s is not used: %s",
+				     module->path,
+				     module->image->symbols.mini_flaw);
 	}
 	image_unlock();
 }

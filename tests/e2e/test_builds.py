@@ -75,7 +75,8 @@ def test_randomized_stacks(system_gdb, subject_of, build):
 
 
 @pytest.mark.parametrize("build", [
-    "clang", "lto", "split-dwarf", "dwarf-4", "debuglink", "static", "no-pie"])
+    "clang", "lto", "split-dwarf", "dwarf-4", "debuglink", "static", "no-pie",
+    "zstd"])
 def test_other_toolchains_have_their_dwarf_read(
         system_gdb, subject_of, form, build):
     info = look(system_gdb, subject_of(form, build, "hog"))

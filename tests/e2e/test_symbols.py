@@ -1,0 +1,106 @@
+"""Symbols and DWARF in the forms that distributions leave them in."""
+
+import shutil
+
+import pytest
+
+import builds
+import checks
+import tool
+from subjects import Process
+
+# As RPM's find-debuginfo makes it.
+MINI = """
+    nm -D zoo --format=posix --defined-only | cut -d' ' -f1 | sort >exported
+    nm zoo --format=posix --defined-only | awk '$2 ~ /[Tt]/ { print $1 }' |
+        sort | comm -13 exported - >kept
+    objcopy --only-keep-debug zoo mini
+    objcopy -S --keep-symbols=kept mini
+    xz mini
+    strip zoo
+"""
+ADD_MINI = "objcopy --add-section .gnu_debugdata=mini.xz zoo"
+
+
+def changed(build, directory, script):
+    """A running copy of BUILD, after the shell's SCRIPT has worked on it."""
+    shutil.copy(builds.program(build), directory)
+    builds.run(directory, "sh", "-ec", script)
+    return Process(directory / "zoo", directory, "idle")
+
+
+def reader_frames(subject):
+    return tool.json(subject, "st_bt", subject.address("reader"))
+
+
+def check_names(answer, subject):
+    """Symbols cannot show the calls that are inlined."""
+    calls = [name for name, _ in subject.actor("reader")["calls"]]
+    names = [frame["function"] for frame in answer["frames"]]
+    own = names[names.index("st_read") + 1:]
+    assert own == [name for name in calls if name in own]
+    assert (own[0], own[-1]) == (calls[0], calls[-1])
+
+
+def test_versions_are_no_part_of_a_name(tmp_path):
+    with changed("O0", tmp_path, """
+        objcopy --strip-debug --redefine-sym reader=reader@@V2 \\
+            --redefine-sym st_read=st_read@V1 \\
+            --redefine-sym _st_this_vp=_st_this_vp@@V2 \\
+            --add-symbol _st_this_vp@V1=.data:0,local,object zoo
+    """) as process:
+        subject = process.live()
+        check_names(reader_frames(subject), subject)
+        assert not tool.json(subject, "st_info")["searched"]
+
+
+def test_mini_debug_info_names_the_frames(system_gdb, tmp_path):
+    with changed("O0", tmp_path, MINI + ADD_MINI) as process:
+        subject = process.live()
+        for answer in (reader_frames(subject), *system_gdb.json(
+                subject, f"st_bt {subject.address('reader')}")):
+            check_names(answer, subject)
+        listing = tool.json(subject, "show_coroutines")
+    checks.check_listing(listing, subject.truth, frames=False)
+    assert listing["warnings"] == []
+
+
+@pytest.mark.parametrize("damage", [
+    "truncate -s 300 mini.xz", "echo text | xz >mini.xz", "echo >mini.xz"])
+def test_damaged_mini_debug_info_is_reported(tmp_path, damage):
+    with changed("O0", tmp_path, f"{MINI}{damage}\n{ADD_MINI}") as process:
+        answer = reader_frames(process.live())
+    assert answer["frames"][-1]["function"] is None
+    assert "the MiniDebugInfo of" in answer["warnings"][0]
+
+
+@pytest.mark.parametrize("script", [
+    "objcopy --compress-debug-sections=zstd zoo",
+    """objcopy --only-keep-debug --compress-debug-sections=zstd zoo zoo.debug
+       strip zoo; objcopy --add-gnu-debuglink=zoo.debug zoo""",
+    """cp zoo twin; dwz -m shared zoo twin
+       objcopy --compress-debug-sections=zstd shared"""],
+    ids=["program", "debug file", "dwz"])
+def test_dwarf_that_zstd_has_compressed_is_read(tmp_path, script):
+    with changed("O0", tmp_path, script) as process:
+        listing = tool.json(process.live(), "show_coroutines", "--stacks")
+        assert tool.json(process.live(), "st_info")["layout"] == "dwarf"
+    checks.check_listing(listing, process.truth)
+    assert listing["warnings"] == []
+
+
+def test_dwarf_that_cannot_be_unpacked_is_reported(tmp_path):
+    with changed("O0", tmp_path, r"""
+        objcopy --compress-debug-sections=zstd zoo
+        LC_ALL=C sed -i 's/\x28\xb5\x2f\xfd/ZSTD/g' zoo
+    """) as process:
+        answer = reader_frames(process.live())
+    check_names(answer, process.live())
+    assert "is not used: it is damaged" in answer["warnings"][0]
+
+
+def test_split_units_that_zstd_has_compressed_are_read_or_reported(tmp_path):
+    with Process("split-zstd", tmp_path, "idle") as process:
+        info = tool.json(process.live(), "st_info")
+    is_reported = ".dwo files" in str(info["warnings"])
+    assert (info["layout"] == "dwarf") != is_reported
