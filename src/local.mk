@@ -102,6 +102,8 @@ core_sources = \
 	src/target/crawl.h \
 	src/target/debug_files.c \
 	src/target/debug_files.h \
+	src/target/debuginfod.c \
+	src/target/debuginfod.h \
 	src/target/descriptors.c \
 	src/target/descriptors.h \
 	src/target/dynamic_type.c \

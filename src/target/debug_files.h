@@ -5,5 +5,6 @@
 
 /*
  * Pair each module that lacks DWARF with its file, by build ID or debug link.
+ * That may take a download, so a live target must not be stopped yet.
  */
 bool debug_files_add(struct target *target, struct error *err);

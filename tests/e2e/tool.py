@@ -11,7 +11,8 @@ from subjects import PATIENCE
 def run(*arguments, status=0, launcher=(), **options):
     done = subprocess.run(
         [*launcher, TOOL, *map(str, arguments)], capture_output=True, text=True,
-        timeout=PATIENCE, env={**os.environ, **options.pop("env", {})},
+        timeout=PATIENCE,
+        env={**os.environ, "DEBUGINFOD_URLS": "", **options.pop("env", {})},
         **options)
     assert done.returncode == status, done.stderr
     return done.stderr if status > 1 else done.stdout
