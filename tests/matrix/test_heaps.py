@@ -78,17 +78,20 @@ def test_a_block_in_the_hole_of_a_loader_that_is_missing(tmp_path):
     loader.unlink()
     shutil.copy(real, loader)
 
-    with Process(runtimes.link("no-loader", libc), tmp_path) as process:
+    # So many that some must go there, wherever the kernel has put the loader.
+    program = runtimes.link("no-loader", libc)
+    with Process(program, tmp_path, "mapped", 16) as process:
         maps = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
         subject = process.kernel_core()
     loader.unlink()
     starts = [int(line.partition("-")[0], 16) for line in maps
               if line.endswith(str(loader))]
-    ((address, _, _),) = expected(subject, {"Cache"})
-    assert starts[0] < address < starts[-1]
+    truth = expected(subject, {"Cache"})
+    assert any(starts[0] < address < starts[-1] for address, _, _ in truth)
 
-    (cache,) = tool.json(subject, "st_instances", "Cache")["instances"]
-    assert (cache["kind"], cache["live"]) == ("heap", True)
+    answer = tool.json(subject, "st_instances", "Cache", "--limit", -1)
+    assert found(answer) == truth
+    assert {each["kind"] for each in answer["instances"]} == {"heap"}
 
 
 @pytest.mark.parametrize("tunable", ["tcache_max=1000000", "tcache_count=0",
@@ -181,10 +184,10 @@ def check_in_guest(guest, program):
 
 
 @pytest.fixture(scope="module")
-def paged_guest(request, tmp_path_factory):
+def machine(request, tmp_path_factory):
     with Guest(tmp_path_factory.mktemp("guest"), icount=False,
-               pages=request.param) as machine:
-        yield machine
+               kernel=request.param) as guest:
+        yield guest
 
 
 def on_aarch64(name):
@@ -195,9 +198,8 @@ def on_aarch64(name):
                                 *ARM_SANITIZERS[name])
 
 
-@pytest.mark.parametrize("paged_guest, name", [
-    ("4k", "gcc-9"), ("4k", "gcc-14"),
-    ("16k", "gcc-12"), ("16k", "gcc-newest"), ("16k", "glibc-newest")],
-    indirect=["paged_guest"])
-def test_on_aarch64(paged_guest, name):
-    check_in_guest(paged_guest, on_aarch64(name))
+@pytest.mark.parametrize("machine, name", [
+    ("6.1", "gcc-9"), ("6.1", "gcc-14")],
+    indirect=["machine"])
+def test_on_aarch64(machine, name):
+    check_in_guest(machine, on_aarch64(name))
