@@ -17,6 +17,12 @@ bool libc_is_part(const struct module *module)
 					  "libpthread-2.", NULL });
 }
 
+bool libc_is_main(const struct module *module)
+{
+	return has_name(module,
+			(const char *[]){ "libc.so.6", "libc-2.", NULL });
+}
+
 bool libc_is_loader(const struct module *module)
 {
 	return module &&
@@ -30,8 +36,8 @@ static uint64_t find_export(struct image *image, const char *name)
 		VERSION_HIDDEN = 0x8000
 	};
 	GElf_Shdr header;
-	Elf_Data *versions =
-		elf_getdata(image_section(image, ".gnu.version", &header), NULL);
+	Elf_Data *versions = elf_getdata(
+		image_section(image, ".gnu.version", &header), NULL);
 	Elf_Data *symbols =
 		elf_getdata(image_section(image, ".dynsym", &header), NULL);
 	GElf_Versym version;

@@ -6,6 +6,9 @@
 /* Whether MODULE is libc, or a library that was later merged into it. */
 bool libc_is_part(const struct module *module);
 
+/* Whether it is libc itself. The other parts may come and go with the agent. */
+bool libc_is_main(const struct module *module);
+
 /* Whether MODULE, which may be NULL, is the dynamic loader. */
 bool libc_is_loader(const struct module *module);
 

@@ -48,7 +48,7 @@ uint64_t padding_find(const struct target *target, size_t size)
 	uint64_t found = 0;
 
 	array_each (module, &target->modules)
-		if (!found && (libc_is_part(module) || libc_is_loader(module)))
+		if (!found && (libc_is_main(module) || libc_is_loader(module)))
 			found = find_in(module, size);
 	return found || !program ? found : find_in(program, size);
 }
