@@ -14,6 +14,7 @@ struct search {
 	const char *file;
 	size_t size;
 	uint64_t bias;
+	size_t modules_seen;
 };
 
 /* The loader reads no sections, so a file that runs may have bad ones. */
@@ -67,7 +68,8 @@ static void search_file(struct search *search)
 static int search_module(struct dl_phdr_info *module, size_t size, void *data)
 {
 	struct search *search = data;
-	const char *path = *module->dlpi_name ? module->dlpi_name : NULL;
+	/* The program is first. In glibc 2.17, the vDSO has no name either. */
+	const char *path = search->modules_seen++ ? module->dlpi_name : NULL;
 
 	(void)size;
 	if (path && !string_starts(path_name(path), "libst."))
@@ -76,9 +78,9 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data)
 	AUTO_CLOSE int fd =
 		open(path ?: "/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	off_t file_size = lseek(fd, 0, SEEK_END);
-	void *file = file_size > 0
-			     ? mmap(NULL, file_size, PROT_READ, MAP_PRIVATE, fd, 0)
-			     : MAP_FAILED;
+	void *file = file_size > 0 ? mmap(NULL, file_size, PROT_READ,
+					  MAP_PRIVATE, fd, 0)
+				   : MAP_FAILED;
 
 	if (file == MAP_FAILED)
 		return 0;
