@@ -6,7 +6,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
 	$(LZMA_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS)
 # -fexceptions: GDB's C++ exceptions may pass through our unwinder.
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fexceptions -Wall -Wextra \
-	-Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+	-Wshadow -Wstrict-prototypes -Wmissing-prototypes $(OLD_GCC_CFLAGS) $(WERROR)
 
 AR_FLAGS = cr
 ARFLAGS = cr

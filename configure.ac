@@ -94,6 +94,10 @@ AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [turn compiler warnings into errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+dnl Before version 11, GCC warns wrongly of initializers such as `.a[0].b = 1`.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[int check[__GNUC__ >= 11 ? 1 : -1];]])], [],
+  [AC_SUBST([OLD_GCC_CFLAGS], [-Wno-missing-field-initializers])])
+
 AC_ARG_ENABLE([static-tool],
   [AS_HELP_STRING([--enable-static-tool], [link the shell tool statically])])
 AS_IF([test "$enable_static_tool" = yes], [AC_SUBST([TOOL_LINK], [-all-static])])

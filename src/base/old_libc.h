@@ -17,13 +17,29 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#if defined(__x86_64__)
+#define BY_CPU(x86_64, aarch64) x86_64
+#elif defined(__aarch64__)
+#define BY_CPU(x86_64, aarch64) aarch64
+#endif
 
 #ifndef O_TMPFILE
 #define O_TMPFILE (020000000 | O_DIRECTORY)
 #endif
 #define MFD_CLOEXEC 1U
+#define PTRACE_EVENT_STOP 128
+#define TRACEFS_MAGIC 0x74726163
+
+#ifndef SYS_execveat
+#define SYS_execveat BY_CPU(322, 281)
+#endif
+#ifndef SYS_rseq
+#define SYS_rseq BY_CPU(334, 293)
+#endif
 
 #if __GLIBC_MINOR__ < 25
 static inline void explicit_bzero(void *bytes, size_t size)

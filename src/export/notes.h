@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "target/core_notes.h"
 
+#ifndef NT_ARM_PAC_MASK /* before glibc 2.29 */
+#define NT_ARM_PAC_MASK 0x406
+#endif
+
 /* Where a note's body is in the segment. */
 struct note_span {
 	size_t at, size;

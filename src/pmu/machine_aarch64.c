@@ -11,7 +11,9 @@
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <sys/user.h>
+
+/* It must follow sys/ptrace.h. glibc 2.17 has no user_regs_struct. */
+#include <asm/ptrace.h>
 
 enum {
 	SVC = (int)0xd4000001,
@@ -149,10 +151,10 @@ const struct stub machine_stub = {
 	.wait_count = COUNT_OF(waits),
 };
 
-_Static_assert(sizeof(struct user_regs_struct) <= sizeof(struct machine_state),
+_Static_assert(sizeof(struct user_pt_regs) <= sizeof(struct machine_state),
 	       "the registers must fit");
 
-static bool transfer(int request, int tid, struct user_regs_struct *regs)
+static bool transfer(int request, int tid, struct user_pt_regs *regs)
 {
 	struct iovec set = { regs, sizeof(*regs) };
 
@@ -167,7 +169,7 @@ static bool is_svc(int tid, uint64_t address)
 /* At a signal, the pc is already back at a call that is to be restarted. */
 bool machine_where(int tid, struct machine_place *out)
 {
-	struct user_regs_struct regs;
+	struct user_pt_regs regs;
 	siginfo_t info = { 0 };
 
 	if (!transfer(PTRACE_GETREGSET, tid, &regs))
@@ -191,7 +193,7 @@ bool machine_save(int tid, struct machine_state *state,
 		  struct stub_frame *frame, uint8_t *code, uint64_t address)
 {
 	size_t last = stub_end - stub_code - sizeof(uint32_t);
-	struct user_regs_struct regs;
+	struct user_pt_regs regs;
 
 	if (!transfer(PTRACE_GETREGSET, tid, &regs))
 		return false;
@@ -213,7 +215,7 @@ bool machine_save(int tid, struct machine_state *state,
 
 bool machine_restore(int tid, const struct machine_state *state)
 {
-	struct user_regs_struct regs;
+	struct user_pt_regs regs;
 
 	/* The stub has restored the real one. */
 	memcpy(&regs, state->words, sizeof(regs));
@@ -223,7 +225,7 @@ bool machine_restore(int tid, const struct machine_state *state)
 
 bool machine_enter(int tid, uint64_t pc, uint64_t frame)
 {
-	struct user_regs_struct regs;
+	struct user_pt_regs regs;
 
 	if (!transfer(PTRACE_GETREGSET, tid, &regs))
 		return false;

@@ -188,6 +188,8 @@ static size_t copy_some(struct frozen *frozen, struct range *ranges,
 	struct iovec theirs[IOV_MAX];
 	size_t done = 0;
 
+	if (!count)
+		return 0;
 	for (size_t i = 0; i < count; i++) {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 		theirs[i].iov_base = (void *)(uintptr_t)ranges[i].address;
