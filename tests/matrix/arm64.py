@@ -42,14 +42,14 @@ def keep_links_inside(directory):
                 os.path.relpath(f"{directory}{target}", link.parent))
 
 
-def extracted(release, *packages):
+def extracted(release, *packages, arch="arm64"):
     """A directory with the files of PACKAGES and of all that they need."""
     digest = hashlib.sha256(" ".join(packages).encode()).hexdigest()
-    with cached(f"{release}-arm64-{digest[:8]}") as (directory, is_new):
+    with cached(f"{release}-{arch}-{digest[:8]}") as (directory, is_new):
         if is_new:
             subprocess.run(
                 ["mmdebstrap", "--quiet", "--variant=extract",
-                 "--mode=chrootless", "--architectures=arm64",
+                 "--mode=chrootless", f"--architectures={arch}",
                  f"--include={','.join(packages)}", release, directory,
                  f"deb {mirror()} {release} main"], check=True)
             keep_links_inside(directory)
