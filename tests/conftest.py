@@ -1,4 +1,5 @@
 import contextlib
+import fcntl
 import os
 import shutil
 
@@ -9,6 +10,24 @@ pytest.register_assert_rewrite("checks", "debugger", "terminal")
 import debugger  # noqa: E402
 import places  # noqa: E402
 import subjects  # noqa: E402
+
+# ./dev holds this file's lock while it builds the GDB with Guile.
+GUILE_LOCK = os.environ.get("GDB_GUILE_LOCK")
+
+
+def needs_guile(item):
+    return "guile" in item.nodeid or "guile_gdb" in item.fixturenames
+
+
+def pytest_collection_modifyitems(items):
+    if GUILE_LOCK:
+        items.sort(key=needs_guile)
+
+
+def pytest_runtest_setup(item):
+    if GUILE_LOCK and needs_guile(item):
+        with open(GUILE_LOCK) as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
 
 
 def gdb_of_kind(kind, among=places.GDBS):

@@ -37,4 +37,7 @@ def chosen_gdb():
     raise AssertionError(f"{path} has neither Guile nor Python")
 
 
-GDBS = {"python": shutil.which("gdb"), **CROSS_GDBS, **chosen_gdb()}
+GDBS = {"python": shutil.which("gdb"), **CROSS_GDBS}
+if "GDB_GUILE" not in os.environ and not os.path.exists(GDBS["guile"]):
+    GDBS["guile"] = str(CACHE / "gdb-guile-native/bin/gdb")
+GDBS.update(chosen_gdb())
