@@ -81,10 +81,13 @@ def test_a_sidecar_needs_ptrace_to_look_and_perfmon_to_count(system_gdb,
         blind = tool.run("--pid", 1, "nn_coroutines", status=3,
                          launcher=container.sidecar())
         refusal = tool.run("--pid", 1, "pmu_stat", status=3, launcher=looking)
+        container.assert_unharmed()
+
+        # GDB itself leaves an orphan, whose SIGCHLD goes to process 1.
         system_gdb.launcher = container.sidecar("sys_ptrace", "perfmon")
         counts, = system_gdb.json(Subject(None, ["-p", "1"], []),
                                   "pmu_stat --duration .1")
-        container.assert_unharmed()
+        container.assert_healthy()
     assert parse(count)["total"] == COROUTINES and parse(objects)["complete"]
     assert "SYS_PTRACE" in blind
     assert "seccomp" in refusal and "PERFMON" in refusal
