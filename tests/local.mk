@@ -50,6 +50,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/stored.h \
 	tests/unit/test_allocators.c \
 	tests/unit/test_args.c \
+	tests/unit/test_bpf.c \
 	tests/unit/test_containers.c \
 	tests/unit/test_core.c \
 	tests/unit/test_debuginfo.c \
