@@ -108,6 +108,12 @@ static bool is_from_us(const siginfo_t *info)
 	return !info->si_pid || info->si_pid == getpid();
 }
 
+/* The alarm's, or the debugger's. */
+static bool is_our_stop(const siginfo_t *info)
+{
+	return info->si_code == SI_TKILL && is_from_us(info);
+}
+
 /* The signal is then passed on: only the kernel remembers it if we die. */
 static void note_job_stop(struct runner *runner)
 {
@@ -133,7 +139,7 @@ static bool classify(struct runner *runner, const struct alarm *alarm,
 	switch (info.si_signo) {
 	case SIGSTOP:
 		runner->stop = STOP_TIME;
-		if (info.si_code == SI_TKILL && is_from_us(&info))
+		if (is_our_stop(&info))
 			return alarm_has_fired(alarm);
 
 		note_job_stop(runner);
@@ -156,7 +162,8 @@ static bool classify(struct runner *runner, const struct alarm *alarm,
 
 /*
  * While the debugger stops the threads, it takes any SIGSTOP for its own, and
- * discards it. Return a thread that is at someone else's, or 0.
+ * discards it. Return a thread that is at someone else's, or 0. Those that
+ * stop a thread at an attach or at its start have no sender.
  */
 static int find_swallowed_stop(const struct runner *runner, int only_tid)
 {
@@ -168,7 +175,7 @@ static int find_swallowed_stop(const struct runner *runner, int only_tid)
 	array_each (tid, &tasks)
 		if ((!only_tid || *tid == only_tid) &&
 		    read_signal(*tid, &info) && info.si_signo == SIGSTOP &&
-		    info.si_code <= 0 && !is_from_us(&info))
+		    info.si_code <= 0 && info.si_pid && !is_our_stop(&info))
 			return *tid;
 	return 0;
 }
