@@ -60,6 +60,7 @@ def test_mini_debug_info_names_the_frames(system_gdb, tmp_path):
         for answer in (reader_frames(subject), *system_gdb.json(
                 subject, f"st_bt {subject.address('reader')}")):
             check_names(answer, subject)
+            assert answer["warnings"] == []
         listing = tool.json(subject, "show_coroutines")
     checks.check_listing(listing, subject.truth, frames=False)
     assert listing["warnings"] == []

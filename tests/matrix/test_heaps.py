@@ -160,6 +160,17 @@ def test_a_sanitized_core_in_gdb(system_gdb, tmp_path, version):
     test_refs.test_holders_are_named(system_gdb, subject)
 
 
+def test_another_allocator_is_not_taken_for_one_of_these(tmp_path):
+    """LeakSanitizer has regions like AddressSanitizer's, but no headers."""
+    library = runtimes.gcc_sanitizer(13).with_name("liblsan.so")
+    with Process("objects-O0", tmp_path,
+                 env={"LD_PRELOAD": str(library)}) as process:
+        answer = tool.json(process.live(), "st_instances", "Server")
+    assert found(answer) == [
+        (process.live().actor("server")["address"], "Server", None)]
+    assert "may be live or freed" in answer["warnings"][0]
+
+
 @dataclasses.dataclass
 class GuestTool:
     """The shell tool in the AArch64 machine."""
@@ -173,21 +184,12 @@ class GuestTool:
 
 
 def check_in_guest(guest, program):
-    started = guest.run(f"start objects {program}")
-    pid = int(started.output)
-    try:
-        lines = (started.directory / "objects.out").read_text().splitlines()
-        truth = [json.loads(line) for line in lines[:-1]]
-        check_heap(GuestTool(guest), Subject(program, ["-p", pid], truth))
-    finally:
-        guest.run(f"kill -9 {pid}")
-
-
-@pytest.fixture(scope="module")
-def machine(request, tmp_path_factory):
-    with Guest(tmp_path_factory.mktemp("guest"), icount=False,
-               kernel=request.param) as guest:
-        yield guest
+    # The host may see only part of a file that the guest still has open.
+    pid, *lines, _ = guest.run(
+        f"start objects {program}; cat objects.out").output.splitlines()
+    truth = [json.loads(line) for line in lines]
+    check_heap(GuestTool(guest), Subject(program, ["-p", pid], truth))
+    guest.run(f"kill -9 {pid}")
 
 
 def on_aarch64(name):
@@ -198,8 +200,10 @@ def on_aarch64(name):
                                 *ARM_SANITIZERS[name])
 
 
-@pytest.mark.parametrize("machine, name", [
-    ("6.1", "gcc-9"), ("6.1", "gcc-14")],
-    indirect=["machine"])
-def test_on_aarch64(machine, name):
-    check_in_guest(machine, on_aarch64(name))
+@pytest.mark.parametrize("kernel, names", [
+    ("6.1", "gcc-9 gcc-14"), ("6.12-16k", "gcc-12 gcc-newest glibc-newest")])
+def test_on_aarch64(tmp_path, kernel, names):
+    programs = [on_aarch64(name) for name in names.split()]
+    with Guest(tmp_path, icount=False, kernel=kernel) as guest:
+        for program in programs:
+            check_in_guest(guest, program)
