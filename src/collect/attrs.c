@@ -120,6 +120,20 @@ struct perf_event_attr attrs_event(const struct plan *plan,
 	return attr;
 }
 
+void attrs_set_inherit_thread(struct perf_event_attr *attr)
+{
+	struct {
+		uint64_t earlier : 35, inherit_thread : 1, later : 28;
+	} flags;
+	char *place = (char *)attr +
+		      offsetof(struct perf_event_attr, read_format) +
+		      sizeof(attr->read_format);
+
+	memcpy(&flags, place, sizeof(flags));
+	flags.inherit_thread = 1;
+	memcpy(place, &flags, sizeof(flags));
+}
+
 struct perf_event_attr attrs_threads(void)
 {
 	struct perf_event_attr attr =

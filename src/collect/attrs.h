@@ -36,6 +36,9 @@ struct perf_event_attr attrs_event(const struct plan *plan,
 				   const struct plan_part *part,
 				   unsigned frequency, bool user_only);
 
+/* Headers from before Linux 5.13 have no name for that flag. */
+void attrs_set_inherit_thread(struct perf_event_attr *attr);
+
 struct perf_event_attr attrs_threads(void);
 struct perf_event_attr attrs_exit(uint64_t address);
 struct perf_event_attr attrs_switch(uint64_t address);

@@ -13,11 +13,8 @@ struct probe *opener_add(struct opener *opener, struct perf_event_attr attr,
 
 	attr.disabled = probe.leads = !leader;
 	attr.inherit = probe.tid != -1 && probe.cpu != -1;
-#ifdef PERF_ATTR_SIZE_VER7
-	attr.inherit_thread = attr.inherit && !probes->follows_forks;
-#else
-	probes->follows_forks = true;
-#endif
+	if (attr.inherit && !probes->follows_forks)
+		attrs_set_inherit_thread(&attr);
 	probe.sample_type = attr.sample_type;
 	probe.regs_mask = attr.sample_regs_user;
 	probe.period = attr.freq ? 0 : attr.sample_period;
