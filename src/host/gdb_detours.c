@@ -1,5 +1,6 @@
 #include "host/gdb_detours.h"
 
+#include "base/interrupt.h"
 #include "host/gdb.h"
 #include "host/gdb_markers.h"
 #include "host/gdb_reader.h"
@@ -14,13 +15,31 @@ static struct detours active;
 
 const struct detours *const gdb_detours = &active;
 
+/*
+ * GDB asks every frame for these, to strip the signature from a return address.
+ * They have no DWARF numbers, so a JIT reader cannot pass them on.
+ */
+static const char SIGNATURE_MASKS[] =
+	" pauth_dmask = pauth_cmask = pauth_dmask_high = pauth_cmask_high =";
+
 bool gdb_detours_prepare(const struct arch *arch, struct error *err)
 {
-	if (gdb_reader_can_serve(arch))
-		return gdb_reader_load(err);
-	return gdb_install_unwinder(err) ||
-	       error_wrap(err, "on %s that needs a GDB with Python",
-			  arch->name);
+	uint64_t mask;
+
+	active.has_masks =
+		arch->signs_returns && gdb_evaluate("$pauth_cmask", &mask, err);
+	if (!interrupt_check(err))
+		return false;
+	if (!gdb_reader_can_serve(arch)) {
+		active.by_reader = false;
+		return gdb_install_unwinder(err) ||
+		       error_wrap(err, "on %s that needs a GDB with Python",
+				  arch->name);
+	}
+
+	/* With no Python, a reader still serves code that signs nothing. */
+	active.by_reader = !active.has_masks || !gdb_install_unwinder(err);
+	return !active.by_reader || gdb_reader_load(err);
 }
 
 /*
@@ -181,7 +200,7 @@ const char *gdb_detours_describe(uint64_t sp, uint64_t pc)
 	uint8_t context[DETOUR_CONTEXT_MAX];
 	struct error ignored;
 
-	if (!active.arch || gdb_reader_can_serve(active.arch) ||
+	if (!active.arch || active.by_reader ||
 	    !gdb_read(active.context_at, context, active.context_size,
 		      &ignored))
 		return NULL;
@@ -198,5 +217,7 @@ const char *gdb_detours_describe(uint64_t sp, uint64_t pc)
 			text_printf(&answer, " %s %" PRIu64,
 				    active.arch->names[reg],
 				    detour->caller.value[reg]);
+	if (active.has_masks)
+		text_add(&answer, SIGNATURE_MASKS);
 	return answer.failed ? NULL : answer.data;
 }

@@ -23,6 +23,8 @@ struct detour_list {
 struct detours {
 	const struct arch *arch; /* NULL while there are none */
 	bool big_endian;
+	bool by_reader; /* or else by the glue's unwinder */
+	bool has_masks; /* GDB knows that the CPU can sign return addresses */
 	struct detour_list usual;
 
 	/*

@@ -28,14 +28,16 @@ static ARRAY(struct object) objects;
 
 /*
  * On ARM and AArch64, GDB ignores the CFI of code that it cannot read, and it
- * reads a live process's code only from the process. There the markers lie
- * over the program's ELF header, which is never run.
+ * reads a live process's code only from the process. With pointer
+ * authentication it cannot read a high address in a core either. There the
+ * markers lie over the program's ELF header, which is never run.
  */
 uint64_t gdb_marker_start(const struct target *target, enum gdb_marker marker)
 {
 	unsigned machine = target->arch->machine;
-	bool must_be_mapped = target->kind != TARGET_CORE &&
-			      (machine == EM_ARM || machine == EM_AARCH64);
+	bool must_be_mapped =
+		machine == EM_AARCH64 ||
+		(machine == EM_ARM && target->kind != TARGET_CORE);
 	uint64_t base = must_be_mapped
 				? target_program(target)->start + MARKER_SIZE
 				: target_wrap(target, -UINT64_C(0x1000));

@@ -65,7 +65,7 @@ static const struct detour *find_detour(struct gdb_unwind_callbacks *gdb)
 	/*
 	 * Memory comes first: another inferior may not even have our registers.
 	 */
-	if (!gdb_detours->arch || !gdb_reader_can_serve(gdb_detours->arch) ||
+	if (!gdb_detours->arch || !gdb_detours->by_reader ||
 	    gdb->target_read(gdb_detours->context_at, context,
 			     (int)gdb_detours->context_size) != GDB_SUCCESS ||
 	    !get_register(gdb, gdb_detours->arch->sp, &sp) ||

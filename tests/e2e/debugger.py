@@ -15,7 +15,8 @@ BROKEN = re.compile(
     "internal-error|Fatal signal|Python Exception|Traceback|ERROR: In proc"
     "|Exception ignored|Recursive internal")
 FRAME = re.compile(
-    r"^#(\d+) +(?:0x[0-9a-f]+ in )?(<signal handler called>|.+?(?= \())",
+    r"^#(\d+) +(?:0x[0-9a-f]+ (?:\[PAC\] )?in )?"
+    r"(<signal handler called>|.+?(?= \())",
     re.M)
 
 

@@ -1,0 +1,49 @@
+"""Pointer authentication, on an AArch64 kernel whose CPU has it."""
+
+import json
+
+import arm64
+import builds
+import checks
+import test_export
+from debugger import Gdb, parse
+from places import CROSS_GDBS
+from subjects import Subject
+
+SCRIPT = """
+pid=$(start zoo $program hog)
+look() {
+    name=$1
+    shift
+    stgdb -iex 'set debug-file-directory /none' "$@" \\
+        -ex 'echo @@' -ex 'show_coroutines --stacks --json' \\
+        -ex 'echo @@' -ex 'st_bt favourite' -ex 'echo @@' -ex bt \\
+        -ex 'echo @@' -ex 'x/64gx (char *) favourite - 512' -ex 'echo @@' \\
+        -ex "st_export --output $name.core" >$name.txt 2>&1
+}
+look live -p $pid
+kill -9 $pid
+look core $program live.core
+"""
+
+
+def test_switching_and_exporting(guest):
+    program = builds.program("aarch64-pac")
+    files = guest.run(SCRIPT, program=program).directory
+    truth = [json.loads(line) for line in
+             (files / "zoo.out").read_text().splitlines() if line != "ready"]
+    subject = Subject(program, [], truth,
+                      setup=(f"set sysroot {arm64.root()}",))
+
+    for name in ("live", "core"):
+        _, listing, st_bt, backtrace, stack, _ = (
+            (files / f"{name}.txt").read_text().split("@@"))
+        words = [int(word, 16) for word in stack.split() if len(word) == 18]
+        assert any(0 < word >> 48 < 0x80 for word in words), "nothing is signed"
+        checks.check_listing(parse(listing), truth)
+        checks.check_switch(st_bt, backtrace, subject.actor("reader"))
+        test_export.check_threads(
+            test_export.gdb_threads(
+                Gdb("multiarch", CROSS_GDBS["multiarch"]),
+                test_export.core_at(files / f"{name}.core", subject)),
+            truth, parse(listing))
