@@ -76,3 +76,14 @@ def test_a_gdb_with_neither_language_starts_quietly(system_gdb, tmp_path):
 
     assert [line.split(":")[0] for line in ours - plain] == ["directories"]
     assert any("Undefined command" in line for line in ours)
+
+
+def test_a_gdb_with_an_old_guile_starts_quietly(guile_gdb):
+    """It would go on to Python, which this one lacks."""
+    pretend = "guile (set! effective-version (const \"2.0\"))"
+    plain, ours = (
+        state_of(guile_gdb, Subject(None, [], [], setup=setup), "help st_bt")
+        for setup in ((pretend,), (pretend, START)))
+
+    assert [line.split(":")[0] for line in ours - plain] == ["directories"]
+    assert any("Undefined command" in line for line in ours)
