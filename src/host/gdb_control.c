@@ -210,8 +210,10 @@ static void relay(bool with_stop)
 	     (line = gdb_next_line(&rest));) {
 		if (!with_stop && string_starts(line, "[Switching to "))
 			continue;
-		text_add_printable(&shown, line);
-		text_add(&shown, "\n");
+		while (line) {
+			text_add_printable(&shown, strsep(&line, "\t"));
+			text_add(&shown, line ? "\t" : "\n");
+		}
 	}
 	gdb_print(text_string(&shown), shown.length, &ignored);
 	text_clear(&current.said);
