@@ -192,6 +192,11 @@ bool gdb_divert(bool on)
 	return before;
 }
 
+bool gdb_is_diverted(void)
+{
+	return diverted;
+}
+
 bool gdb_print(const char *text, size_t size, struct error *err)
 {
 	return (diverted ? gdb_warn : gdb_print_answer)(text, size, err);

@@ -34,6 +34,7 @@ bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err);
  * standard output has data for a program. Return the former setting.
  */
 bool gdb_divert(bool on);
+bool gdb_is_diverted(void);
 
 bool gdb_print(const char *text, size_t size, struct error *err);
 

@@ -2,10 +2,13 @@
 
 #include "base/interrupt.h"
 #include "host/gdb.h"
+#include "host/gdb_mi.h"
 #include "host/gdb_threads.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/ptrace.h>
 
 static struct gdb_dialect dialect;
@@ -94,6 +97,23 @@ static void pass_ctrl_c(void)
 	errno = saved_errno;
 }
 
+/*
+ * While standard output has data for a program, send what GDB announces to
+ * standard error. Return the descriptor that puts it back, or -1.
+ */
+static int divert_announcements(void)
+{
+	if (*quietly || !gdb_is_diverted() || gdb_mi_is_listening())
+		return -1;
+
+	int saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+
+	fflush(stdout);
+	if (saved >= 0)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	return saved;
+}
+
 bool gdb_dialect_resume(const char *command, struct text *out,
 			struct error *err)
 {
@@ -104,10 +124,15 @@ bool gdb_dialect_resume(const char *command, struct text *out,
 	resumed_tid = gdb_threads_selected_tid(&threads);
 	interrupt_listen(resumed_tid > 0 ? pass_ctrl_c : NULL);
 
+	AUTO_CLOSE int usual_output = divert_announcements();
 	bool ok = gdb_capture(out, err, "with confirm off -- %s%s", quietly,
 			      command);
 
 	interrupt_listen(NULL);
+	if (usual_output >= 0) {
+		fflush(stdout);
+		dup2(usual_output, STDOUT_FILENO);
+	}
 	return ok;
 }
 

@@ -9,6 +9,7 @@ import loads
 import test_export
 import test_instances
 import test_interface
+import test_pipes
 import test_pmu_counts
 import test_pmu_harmless
 import test_resume
@@ -108,6 +109,11 @@ def test_counting_says_nothing_else_and_leaves_nothing(gdb, tmp_path):
 
     test_pmu_counts.assert_faulters(answer, load)
     assert answer["helper_tid"] and not answer["warnings"]
+
+
+def test_a_breakpoint_stays_out_of_the_data(gdb, tmp_path):
+    test_pipes.test_a_breakpoint_in_the_window_stays_out_of_the_data(
+        gdb, tmp_path)
 
 
 def test_ctrl_c_ends_a_window(gdb, tmp_path):
