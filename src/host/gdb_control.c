@@ -191,7 +191,7 @@ static bool resume(int *tid, bool alone, int signal, struct error *err)
 		   gdb_settings_change("scheduler-locking",
 				       alone ? "on" : "off", &undo, err));
 
-	text_clear(&current.said);
+	text_fini(&current.said);
 	ok = ok && gdb_dialect_resume(!signal		 ? "continue"
 				      : signal == SIGINT ? "signal SIGINT"
 							 : "signal SIGSTOP",
@@ -216,7 +216,7 @@ static void relay(bool with_stop)
 		}
 	}
 	gdb_print(text_string(&shown), shown.length, &ignored);
-	text_clear(&current.said);
+	text_fini(&current.said);
 	if (with_stop)
 		gdb_execute(&ignored, "frame");
 }

@@ -78,12 +78,21 @@ bool gdb_settings_pass_signals(struct text *undo, struct error *err)
 bool gdb_settings_mute(uint64_t spared, struct text *undo, struct error *err)
 {
 	AUTO_TEXT struct text table = { 0 };
+	const char *muted = NULL;
 
 	if (!gdb_capture(&table, err, "info breakpoints"))
 		return false;
 	for (char *rest = table.data, *row; (row = gdb_next_line(&rest));) {
+		static const char counted[] = "\tdisable after next ";
+
+		/* `enable` alone forgets the number of hits that are left. */
+		if (muted && string_starts(row, counted))
+			text_printf(undo, "enable count %lu %s\n",
+				    strtoul(row + strlen(counted), NULL, 10),
+				    muted);
 		if (!isdigit((unsigned char)*row))
 			continue;
+		muted = NULL;
 
 		const char *number = gdb_next_word(&row);
 		const char *word;
@@ -94,6 +103,7 @@ bool gdb_settings_mute(uint64_t spared, struct text *undo, struct error *err)
 		if (strchr(number, '.') || !string_is(word, "y") ||
 		    strtoull(number, NULL, 10) == spared)
 			continue;
+		muted = number;
 		text_printf(undo, "enable %s\n", number);
 		if (!gdb_capture(NULL, err, "disable %s", number))
 			return false;

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 
 enum {
@@ -45,25 +46,48 @@ static int time_to_next_look(const struct alarm *alarm, uint64_t elapsed)
 static void *run(void *argument)
 {
 	struct alarm *alarm = argument;
-	struct pollfd cancel = { alarm->cancel_fd, POLLIN, 0 };
+	struct pollfd events[] = { { alarm->cancel_fd, POLLIN, 0 },
+				   { alarm->interrupt_fd, POLLIN, 0 } };
 	uint64_t started = clock_now();
 
-	while (poll(&cancel, 1,
-		    time_to_next_look(alarm, clock_now() - started)) <= 0)
-		if (alarm->fired || clock_now() - started >= alarm->after_ns ||
+	for (;;) {
+		struct signalfd_siginfo signal;
+
+		poll(events, COUNT_OF(events),
+		     time_to_next_look(alarm, clock_now() - started));
+		if (events[0].revents)
+			return NULL;
+		alarm->interrupted |=
+			read(alarm->interrupt_fd, &signal, sizeof(signal)) > 0;
+		if (alarm->fired || alarm->interrupted ||
+		    clock_now() - started >= alarm->after_ns ||
 		    (alarm->tick && alarm->tick(alarm->context)))
 			fire(alarm);
-	return NULL;
+	}
+}
+
+static void release(struct alarm *alarm)
+{
+	close_indirect(&alarm->cancel_fd);
+	close_indirect(&alarm->interrupt_fd);
+	pthread_sigmask(SIG_SETMASK, &alarm->usual_mask, NULL);
 }
 
 bool alarm_start(struct alarm *alarm, struct error *err)
 {
+	sigset_t interrupt;
+
+	sigemptyset(&interrupt);
+	sigaddset(&interrupt, SIGINT);
+	pthread_sigmask(SIG_BLOCK, &interrupt, &alarm->usual_mask);
+	alarm->interrupt_fd =
+		signalfd(-1, &interrupt, SFD_CLOEXEC | SFD_NONBLOCK);
 	alarm->cancel_fd = eventfd(0, EFD_CLOEXEC);
-	if (alarm->cancel_fd < 0)
-		return error_set(err, "cannot make a timer: %m");
-	if (worker_start(&alarm->thread, run, alarm, err))
+	if (alarm->cancel_fd < 0 || alarm->interrupt_fd < 0)
+		error_set(err, "cannot make a timer: %m");
+	else if (worker_start(&alarm->thread, run, alarm, err))
 		return true;
-	close(alarm->cancel_fd);
+	release(alarm);
 	return false;
 }
 
@@ -71,5 +95,5 @@ void alarm_stop(struct alarm *alarm)
 {
 	eventfd_write(alarm->cancel_fd, 1);
 	pthread_join(alarm->thread, NULL);
-	close(alarm->cancel_fd);
+	release(alarm);
 }

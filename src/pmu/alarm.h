@@ -1,12 +1,16 @@
 /*
  * A thread that stops a running program after a time. It sends SIGSTOP, the one
  * signal that a program can neither block nor wait for.
+ *
+ * It also takes Ctrl-C from the debugger, which would send the program SIGINT.
+ * A thread in sigwait would receive that, and a blocked one would keep it.
  */
 #pragma once
 
 #include "base/error.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 
 struct alarm {
@@ -23,9 +27,11 @@ struct alarm {
 	void *context;
 	uint64_t hurry_ns;
 
-	bool fired;	 /* read it with alarm_has_fired */
-	int stopped_tid; /* the last that was signalled, or 0 */
-	int cancel_fd;
+	bool fired;	  /* read it with alarm_has_fired */
+	int stopped_tid;  /* the last that was signalled, or 0 */
+	bool interrupted; /* by Ctrl-C */
+	int cancel_fd, interrupt_fd;
+	sigset_t usual_mask;
 	pthread_t thread;
 };
 

@@ -9,6 +9,7 @@
 #include "pmu/seccomp.h"
 
 #include <signal.h>
+#include <sys/param.h>
 
 enum {
 	/* glibc's, with which setuid reaches each thread, and waits for it. */
@@ -50,16 +51,22 @@ static bool is_at(const struct caller *caller, const uint8_t *label)
 	       read_frame(caller, &frame) && !frame.function;
 }
 
-/* Ctrl-C and SIGSTOP wait: the calls take only a moment. */
+/*
+ * Ctrl-C and SIGSTOP wait: the calls take only a moment. A run counts for at
+ * most its alarm's time, since GDB itself may have been suspended.
+ */
 static bool run_to(struct caller *caller, const uint8_t *label,
 		   struct error *err)
 {
 	struct runner *runner = caller->runner;
-	uint64_t deadline = clock_now() + PATIENCE_NS;
+	uint64_t waited = 0;
 
 	caller->paused = false;
 	do {
-		if (clock_now() > deadline)
+		uint64_t began = clock_now();
+
+		caller->hangs = waited > PATIENCE_NS;
+		if (caller->hangs)
 			return error_set(err, "a call did not return");
 		if (!runner_run(runner, 0, (struct alarm){ .after_ns = SECOND },
 				err))
@@ -68,6 +75,7 @@ static bool run_to(struct caller *caller, const uint8_t *label,
 			return error_set(err, "the program %s during a call",
 					 runner->exited ? "exited"
 							: "got a signal");
+		waited += MIN(clock_now() - began, SECOND);
 	} while (!is_at(caller, label));
 	caller->paused = label == machine_stub.paused;
 	return true;
@@ -85,7 +93,7 @@ static void abandon_call(struct caller *caller)
 	struct stub_frame frame;
 	struct error ignored;
 
-	if ((crashed && runner->tid != caller->tid) ||
+	if (!(crashed ? runner->tid == caller->tid : caller->hangs) ||
 	    !read_frame(caller, &frame) || frame.function ||
 	    !machine_where(caller->tid, &place) || place.entering ||
 	    place.sp - caller->scratch >= STUB_SCRATCH_SIZE)
@@ -101,20 +109,23 @@ bool caller_call(struct caller *caller, struct call call, uint64_t *result,
 		 struct error *err)
 {
 	int memory = caller->runner->memory;
-	uint64_t result_at = call.gives_descriptor ? AT(descriptor) : AT(result);
+	uint64_t result_at =
+		call.gives_descriptor ? AT(descriptor) : AT(result);
 
 	/* The function comes last: once it is there, the call will be made. */
 	if (!poke(memory, caller->frame + AT(arguments), call.arguments,
 		  sizeof(call.arguments), err) ||
 	    !poke_word(memory, caller->frame + AT(result_at), result_at, err) ||
-	    !poke_word(memory, caller->frame + AT(function), call.function, err))
+	    !poke_word(memory, caller->frame + AT(function), call.function,
+		       err))
 		return false;
 	if (!run_to(caller, machine_stub.paused, err)) {
 		caller->broken = true;
 		abandon_call(caller);
 		return false;
 	}
-	return peek(memory, caller->frame + result_at, result, sizeof(*result)) ||
+	return peek(memory, caller->frame + result_at, result,
+		    sizeof(*result)) ||
 	       error_set(err, "cannot read the result of a call");
 }
 
@@ -133,21 +144,22 @@ static uint64_t signals_to_block(void)
 /* Until the last step, which is one system call, the program is as it was. */
 static bool enter_stub(struct caller *caller, struct error *err)
 {
-	struct stub_frame frame = { .descriptor = UINT64_MAX, .signals_to_block = signals_to_block() };
+	struct stub_frame frame = { .descriptor = UINT64_MAX,
+				    .signals_to_block = signals_to_block() };
 	uint8_t code[STUB_SIZE_MAX];
 	int memory = caller->runner->memory;
 	struct machine_place place;
 
 	memcpy(code, machine_stub.code, stub_size());
 	if (!machine_where(caller->tid, &place) ||
-	    !machine_save(caller->tid, &caller->saved, &frame, code, caller->code))
+	    !machine_save(caller->tid, &caller->saved, &frame, code,
+			  caller->code))
 		return error_set(err, "cannot note the thread's way back: %m");
 	caller->frame = (place.sp - STUB_RED_ZONE - sizeof(frame)) &
 			-(uint64_t)STUB_FRAME_ALIGN;
 	if (!peek(memory, caller->code, caller->padding, stub_size()))
 		return error_set(err, "cannot read the program's code");
-	return poke(memory, caller->code, code, stub_size(),
-		    err) &&
+	return poke(memory, caller->code, code, stub_size(), err) &&
 	       poke(memory, caller->frame, &frame, sizeof(frame), err) &&
 	       (machine_enter(caller->tid, caller->code, caller->frame) ||
 		error_set(err, "cannot set the registers: %m")) &&
@@ -174,7 +186,8 @@ bool caller_begin(struct caller *caller, struct runner *runner,
 
 	*caller = (struct caller){ .runner = runner };
 	if (target->arch != machine_stub.arch)
-		return error_set(err, "the helper needs an x86-64 or AArch64 program");
+		return error_set(
+			err, "the helper needs an x86-64 or AArch64 program");
 	caller->code = padding_find(target, stub_size());
 	if (!caller->code)
 		return error_set(err, "the program's code has no unused bytes "

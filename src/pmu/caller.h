@@ -24,6 +24,7 @@ struct caller {
 	uint64_t scratch;     /* CALLER_DATA_SIZE bytes, then a stack */
 	bool paused;	      /* the stub waits for the next function */
 	bool broken;	      /* a call has not returned, so make no more */
+	bool hangs;
 	struct machine_state saved;
 	uint8_t padding[STUB_SIZE_MAX]; /* what was there before the stub */
 };
@@ -44,7 +45,8 @@ struct call {
 	bool gives_descriptor;
 };
 
-#define CALL(address, ...) ((struct call){ .function = (address), .arguments = { __VA_ARGS__ } })
+#define CALL(address, ...)                                                     \
+	((struct call){ .function = (address), .arguments = { __VA_ARGS__ } })
 
 bool caller_call(struct caller *caller, struct call call, uint64_t *result,
 		 struct error *err);

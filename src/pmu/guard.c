@@ -52,7 +52,7 @@ static void keep_watch(int socket, int pid, int debugger, int memory,
 	bool job_stopped = false;
 	char message;
 
-	/* What kills the debugger by its name or its group must miss us. */
+	/* What kills the debugger with pkill or by its group must miss us. */
 	setsid();
 	prctl(PR_SET_NAME, "stplugin-guard");
 	send(socket, "", 1, MSG_NOSIGNAL);

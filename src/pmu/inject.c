@@ -76,8 +76,8 @@ static bool start_helper(struct caller *caller, const struct plan *plan,
 	     !caller_call(caller, CALL(anchor->end), &cause, err)) ||
 	    !poke(caller->runner->memory, caller->scratch, plan, sizeof(*plan),
 		  err) ||
-	    !caller_call(caller, CALL(anchor->begin, caller->scratch, false), &cause,
-			 err))
+	    !caller_call(caller, CALL(anchor->begin, caller->scratch, false),
+			 &cause, err))
 		return false;
 	if (cause)
 		return error_set(err, "the program cannot start a thread: %s",

@@ -98,7 +98,8 @@ static bool try_open(struct caller *caller, const struct loader *loader,
 	uint64_t message = 0;
 
 	if (!put_string(caller, path, err) ||
-	    !caller_call(caller, CALL(loader->open, caller->scratch, loader->flags),
+	    !caller_call(caller,
+			 CALL(loader->open, caller->scratch, loader->flags),
 			 handle, err))
 		return false;
 	if (*handle)
@@ -138,10 +139,10 @@ static bool write_copy(struct caller *caller, uint64_t syscall, uint64_t fd,
 
 		if (!poke(caller->runner->memory, caller->scratch, bytes + done,
 			  part, err) ||
-		    !caller_call(caller,
-				 CALL(syscall, SYS_write, fd, caller->scratch,
-				      part),
-				 &written, err))
+		    !caller_call(
+			    caller,
+			    CALL(syscall, SYS_write, fd, caller->scratch, part),
+			    &written, err))
 			return false;
 		if (written != part)
 			return error_set(err, "the program has no memory for a "

@@ -7,9 +7,9 @@
 char *library_find(struct error *err);
 
 /*
- * Have CALLER's program load the file at PATH, and set *ANCHOR to the address of
- * the agent's anchor. A program that cannot open that file, as in a container,
- * gets a copy in memory.
+ * Have CALLER's program load the file at PATH, and set *ANCHOR to the address
+ * of the agent's anchor. A program that cannot open that file, as in a
+ * container, gets a copy in memory.
  */
 bool library_open(struct caller *caller, const struct target *target,
 		  const char *path, uint64_t *anchor, struct error *err);

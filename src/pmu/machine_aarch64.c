@@ -113,7 +113,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	msr nzcv, x0\n"
 		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, "
 		"15, "
-		"16, 17, 18, 19, 29, 30\n"
+		"16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30\n"
 		"	ldr x\\n, [sp, %[way_back] + \\n * 8]\n"
 		"	.endr\n"
 		"	add sp, sp, %[depth]\n"

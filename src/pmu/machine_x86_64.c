@@ -18,8 +18,8 @@ enum {
 
 /*
  * It is never called: only in a function can assembly take constants from C.
- * rbx points to the frame. A system call has just overwritten rcx and r11, and
- * the functions that are called keep r12 to r15.
+ * rbx points to the frame. The thread has just made a system call, so rcx and
+ * r11 are free.
  */
 __attribute__((used, noinline)) static void define_stub(void)
 {
@@ -81,7 +81,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"stub_left:\n"
 		"	lea %c[way_back](%%rbx), %%rsp\n"
 		"	.irp name, rax, rbx, rdx, rsi, rdi, rbp, r8, r9, r10, "
-		"rcx\n"
+		"r12, r13, r14, r15, rcx\n"
 		"	pop %%\\name\n"
 		"	.endr\n"
 		"	popfq\n"
@@ -156,8 +156,9 @@ bool machine_save(int tid, struct machine_state *state,
 
 	/* In the order in which the stub pops them. */
 	const uint64_t way_back[] = {
-		regs.rax, regs.rbx, regs.rdx, regs.rsi, regs.rdi,    regs.rbp,
-		regs.r8,  regs.r9,  regs.r10, regs.rip, regs.eflags, regs.rsp
+		regs.rax, regs.rbx, regs.rdx,	 regs.rsi, regs.rdi, regs.rbp,
+		regs.r8,  regs.r9,  regs.r10,	 regs.r12, regs.r13, regs.r14,
+		regs.r15, regs.rip, regs.eflags, regs.rsp
 	};
 
 	memcpy(frame->way_back, way_back, sizeof(way_back));

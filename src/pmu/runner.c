@@ -102,16 +102,11 @@ bool runner_mute(struct runner *runner, bool muted, struct error *err)
 	return runner->control->mute(false, err) && ok;
 }
 
-/* A sender outside the program's namespace shows as 0. */
-static bool is_from_us(const siginfo_t *info)
-{
-	return !info->si_pid || info->si_pid == getpid();
-}
-
-/* The alarm's, or the debugger's. */
+/* The alarm's, or the debugger's. In a container, we show as 0. */
 static bool is_our_stop(const siginfo_t *info)
 {
-	return info->si_code == SI_TKILL && is_from_us(info);
+	return info->si_code == SI_TKILL &&
+	       (!info->si_pid || info->si_pid == getpid());
 }
 
 /* The signal is then passed on: only the kernel remembers it if we die. */
@@ -146,9 +141,11 @@ static bool classify(struct runner *runner, const struct alarm *alarm,
 		*pass = SIGSTOP;
 		return false;
 	case SIGINT:
-		/* Ctrl-C comes from the terminal, or from the debugger. */
+		/* After `run`, Ctrl-C on our terminal goes to the program. */
 		runner->stop = STOP_INTERRUPT;
-		*pass = is_from_us(&info) ? 0 : SIGINT;
+		*pass = info.si_code == SI_KERNEL || info.si_pid == getpid()
+				? 0
+				: SIGINT;
 		return !*pass;
 	case SIGTRAP:
 		runner->stop = info.si_code == TRAP_OF_SYSCALL ? STOP_SYSCALL
@@ -221,8 +218,10 @@ static bool run_once(struct runner *runner, struct alarm *alarm, int signal,
 	alarm_stop(alarm);
 
 	/* From here on, Ctrl-C ends the window and not the cleaning up. */
-	runner->interrupted |=
-		interrupt_pending || runner->stop == STOP_INTERRUPT;
+	if (alarm->interrupted && runner->stop < STOP_INTERRUPT)
+		runner->stop = STOP_INTERRUPT;
+	runner->interrupted |= interrupt_pending || alarm->interrupted ||
+			       runner->stop == STOP_INTERRUPT;
 	interrupt_pending = false;
 	return ok;
 }

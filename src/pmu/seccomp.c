@@ -2,7 +2,6 @@
 
 #include "base/util.h"
 #include "collect/seccomp_trial.h"
-#include "collect/table.h"
 #include "pmu/bpf.h"
 #include "pmu/machine.h"
 #include "pmu/syscalls.h"
@@ -10,10 +9,6 @@
 
 #include <errno.h>
 #include <sys/syscall.h>
-
-#ifndef SYS_close_range
-#define SYS_close_range 436
-#endif
 
 enum {
 	ANCESTORS_MAX = 64
@@ -27,13 +22,13 @@ static bool try_counting(void)
 	return true;
 }
 
-/* What a helper does beyond that, and beyond what GDB has done to start. */
+/* With such arguments, each call fails or does nothing. */
 static bool try_helper(void)
 {
-	syscall(MARKER_SYSCALL, 0);
-	syscall(SYS_close_range, 1U, 0U, 0U);
-	syscall(SYS_unshare, 0);
-	return try_counting();
+	for (const struct syscall_use *use = helper_syscalls; use->name; use++)
+		if (use->number != SYS_exit)
+			syscall(use->number, -1L, -1L, -1L, -1L, -1L, -1L);
+	return true;
 }
 
 bool seccomp_check_self(struct error *err)
@@ -82,7 +77,8 @@ static bool has_our_filters(int tid)
 static bool check_filter(int tid, const struct sock_filter *filter,
 			 size_t length, struct error *err)
 {
-	for (const struct syscall_use *use = helper_syscalls; use->name; use++) {
+	for (const struct syscall_use *use = helper_syscalls; use->name;
+	     use++) {
 		unsigned verdicts = bpf_verdicts(
 			filter, length, machine_stub.audit_arch, use->number);
 
@@ -117,8 +113,11 @@ static bool check_filters(int tid, struct error *err)
 	return (index && errno == ENOENT) ||
 	       error_set(err,
 			 "thread %d has a seccomp filter, which could kill the "
-			 "program; only root outside a container can read it",
-			 tid);
+			 "program; %s",
+			 tid,
+			 errno == EACCES
+				 ? "only root outside a container can read it"
+				 : "this kernel does not show it");
 }
 
 bool seccomp_check_thread(int tid, struct error *err)
@@ -127,7 +126,8 @@ bool seccomp_check_thread(int tid, struct error *err)
 
 	if (!proc_status_text(tid, "Seccomp", mode, sizeof(mode)))
 		return error_set(
-			err, "cannot tell whether thread %d has a seccomp filter",
+			err,
+			"cannot tell whether thread %d has a seccomp filter",
 			tid);
 	return string_is(mode, "0") ||
 	       (has_our_filters(tid) && seccomp_trial(try_helper)) ||

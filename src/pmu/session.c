@@ -132,6 +132,17 @@ static bool copy_table(struct session *session, struct error *err)
 	return true;
 }
 
+static bool ask(struct session *session, enum table_request request,
+		struct error *err)
+{
+	if (session->outside)
+		outside_ask(session->outside, request);
+	return session->outside || !has_helper(session) ||
+	       (take_control(session, err) &&
+		helper_ask(&session->runner, session->before.target,
+			   &session->anchor, request, err));
+}
+
 /* ERR is the reason to count from outside. */
 static bool start_agent(struct session *session, const struct plan *plan,
 			struct error *err)
@@ -158,7 +169,7 @@ static bool start_agent(struct session *session, const struct plan *plan,
 
 	struct error ignored;
 
-	if (session_read(session, REQUEST_STOP, &ignored))
+	if (ask(session, REQUEST_STOP, &ignored))
 		session_remove(session);
 	return false;
 }
@@ -322,12 +333,7 @@ bool session_run(struct session *session, uint64_t duration_ns,
 bool session_read(struct session *session, enum table_request request,
 		  struct error *err)
 {
-	if (session->outside)
-		outside_ask(session->outside, request);
-	else if (has_helper(session) &&
-		 (!take_control(session, err) ||
-		  !helper_ask(&session->runner, session->before.target,
-			      &session->anchor, request, err)))
+	if (!ask(session, request, err))
 		return false;
 	if (copy_table(session, err))
 		return planner_check(session->table, err);

@@ -2,11 +2,20 @@
 
 #include "collect/table.h"
 
-#define NEEDED(name) { SYS_##name, #name, true }
-#define MADE(name) { SYS_##name, #name, false }
+#define NEEDED(name)                                                           \
+	{                                                                      \
+		SYS_##name, #name, true                                        \
+	}
+#define MADE(name)                                                             \
+	{                                                                      \
+		SYS_##name, #name, false                                       \
+	}
 
 /* Old headers lack these. Linux has given them one number on every CPU. */
-#define MADE_AS(number, name) { number, #name, false }
+#define MADE_AS(number, name)                                                  \
+	{                                                                      \
+		number, #name, false                                           \
+	}
 
 const struct syscall_use helper_syscalls[] = {
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -45,6 +54,7 @@ const struct syscall_use helper_syscalls[] = {
 	MADE(process_vm_readv),
 	MADE_AS(436, close_range),
 	MADE(unshare),
+	MADE(faccessat),
 	MADE(prctl),
 	MADE(prlimit64),
 	MADE(fcntl),
@@ -60,6 +70,7 @@ const struct syscall_use helper_syscalls[] = {
 	MADE(restart_syscall),
 #endif
 #ifdef __x86_64__
+	MADE(access),
 	MADE(open),
 	MADE(stat),
 	MADE(epoll_wait),

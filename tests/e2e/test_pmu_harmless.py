@@ -81,6 +81,7 @@ def test_the_users_settings_and_selection_are_kept(gdb, tmp_path):
     with Load(tmp_path) as load:
         outputs = gdb.run(
             load.lean(), "break malloc", "break touch", "disable 2",
+            "break landmark", "enable count 5 3",
             "handle SIGUSR1 nostop print nopass", "set scheduler-locking on",
             "set follow-fork-mode child", "set radix 16", "frame 2",
             *state, f"{BRIEF} --json", *state)

@@ -1,16 +1,19 @@
 """Where the helper could do harm, pmu_stat stays outside, and says why."""
 
 import os
+import resource
 import signal
 
 import pytest
 
+import builds
 import tool
 from debugger import parse
 from loads import AGENT, Load
 from places import LOADER
 from subjects import wait_until
 from survivors import Survivor, filtered
+from terminal import PROMPT, Terminal
 
 BRIEF = "pmu_stat --duration 5ms"
 
@@ -45,6 +48,20 @@ def test_it_reads_each_seccomp_filter(system_gdb, tmp_path, rules, reason):
     assert reason in answer["why_outside"] if reason else answer["helper_tid"]
 
 
+@pytest.mark.parametrize("call, loads", [("reboot", True),
+                                         ("memfd_create", False)])
+def test_a_filter_that_gdb_has_too_is_tried(system_gdb, tmp_path, call, loads):
+    system_gdb.launcher = (
+        *filtered("kill", call), "sh", "-c",
+        'mkfifo jobs; "$0" idle <>jobs >ready & '
+        'until [ -s ready ]; do sleep 0.01; done; '
+        '"$@" -p $!; kill $! && echo survived', builds.program("survivor"))
+    output = system_gdb.batch(None, f"source {LOADER}", BRIEF,
+                              cwd=tmp_path).stdout
+    assert ("helper thread" if loads else "has a seccomp filter") in output
+    assert "survived" in output
+
+
 def test_a_filter_of_gdbs_own_proves_nothing_of_another(system_gdb, tmp_path):
     system_gdb.launcher = filtered("kill", "reboot")
     with Survivor(tmp_path, "filtered") as survivor:
@@ -69,6 +86,26 @@ def test_a_thread_that_waits_for_signals_gets_none(gdb, tmp_path, command):
         answer, = gdb.json(survivor.lean(), command)
         survivor.assert_unharmed()
     assert not answer["warnings"]
+
+
+def test_ctrl_c_does_not_reach_that_thread(gdb, tmp_path):
+    with Survivor(tmp_path, "sigwait") as survivor:
+        with Terminal(gdb, survivor.lean(), f"source {LOADER}") as terminal:
+            terminal.type("pmu_stat --duration 30s\n")
+            terminal.expect(r"Counting \[")
+            terminal.type("\x03")
+            assert "ended early: Ctrl-C" in terminal.expect(PROMPT)
+            terminal.ask("detach")
+        survivor.assert_unharmed()
+
+
+def test_a_helper_that_cannot_count_is_unloaded(system_gdb, tmp_path):
+    with Survivor(tmp_path, "idle") as survivor:
+        resource.prlimit(survivor.pid, resource.RLIMIT_NOFILE, (6, 6))
+        answer, = system_gdb.json(survivor.lean(), BRIEF)
+        assert "agent" not in (survivor.proc / "maps").read_text()
+        survivor.assert_unharmed()
+    assert "limit on open files" in answer["why_outside"]
 
 
 @pytest.mark.parametrize("command", [
