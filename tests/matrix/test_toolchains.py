@@ -92,6 +92,12 @@ def test_the_oldest_compiler_and_elfutils():
     prefix = conda.environment(
         "gcc_impl_linux-64=9.4", "sysroot_linux-64=2.28", "elfutils=0.176",
         "jansson", "cunit", "zlib")
+    # conda-forge has no libiberty, and the unit tests need its demangler.
+    for own, debians in {
+            "include/libiberty": "/usr/include/libiberty",
+            "lib/libiberty.a": "/usr/lib/x86_64-linux-gnu/libiberty.a"}.items():
+        if not (prefix / own).exists():
+            (prefix / own).symlink_to(debians)
 
     check_build(
         prefix / "work",
