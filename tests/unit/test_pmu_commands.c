@@ -199,6 +199,8 @@ TEST(pmu_record_admits_any_lack_of_memory)
 	starve(&agent, &fake_agent_record, "");
 }
 
+/* Without libpfm4, the list is never complete. */
+#ifdef HAVE_LIBPFM
 TEST(pmu_list_admits_any_lack_of_memory)
 {
 	AUTO_AGENT struct fake_agent agent;
@@ -211,6 +213,7 @@ TEST(pmu_list_admits_any_lack_of_memory)
 	fake_sysfs_write(&sysfs, "0", "kernel/tracing/events/a/ipc/id");
 	starve(&agent, &command_pmu_list, "--json ipc");
 }
+#endif
 
 #ifdef HAVE_LIBIPT
 enum {
