@@ -6,14 +6,11 @@ volatile sig_atomic_t interrupt_pending;
 
 static volatile sig_atomic_t sharing;
 static void (*volatile owner)(int);
-static void (*volatile listening)(void);
 static unsigned guards;
 
 static void on_interrupt(int signal)
 {
 	interrupt_pending = 1;
-	if (listening)
-		listening();
 	if (sharing && owner != SIG_DFL && owner != SIG_IGN)
 		owner(signal);
 }
@@ -50,9 +47,4 @@ bool interrupt_share(bool on)
 	if (guards && !on)
 		sigaction(SIGINT, &ours, NULL);
 	return was;
-}
-
-void interrupt_listen(void (*listener)(void))
-{
-	listening = listener;
 }

@@ -25,9 +25,6 @@ void interrupt_release(const struct interrupt_guard *guard);
  */
 bool interrupt_share(bool on);
 
-/* Have the signal's handler call LISTENER too, until this is given NULL. */
-void interrupt_listen(void (*listener)(void));
-
 /* True to carry on. */
 static inline bool interrupt_check(struct error *err)
 {

@@ -3,13 +3,10 @@
 #include "base/interrupt.h"
 #include "host/gdb.h"
 #include "host/gdb_mi.h"
-#include "host/gdb_threads.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/ptrace.h>
 
 static struct gdb_dialect dialect;
 static bool has_old_python;
@@ -19,8 +16,6 @@ static bool has_old_python;
  * capture. This prefix prevents that, but is empty before GDB 12.
  */
 static const char *quietly;
-
-static volatile int resumed_tid;
 
 const struct gdb_dialect *const gdb_dialect = &dialect;
 
@@ -85,18 +80,6 @@ bool gdb_dialect_silence(uint64_t breakpoint, struct error *err)
 	return gdb_source(&script, err);
 }
 
-/* As GDB would. A process that has stopped must not be left with the signal. */
-static void pass_ctrl_c(void)
-{
-	int saved_errno = errno;
-	siginfo_t info;
-
-	if (ptrace(PTRACE_GETSIGINFO, resumed_tid, NULL, &info) != 0 &&
-	    errno == ESRCH)
-		kill(resumed_tid, SIGINT);
-	errno = saved_errno;
-}
-
 /*
  * While standard output has data for a program, send what GDB announces to
  * standard error. Return the descriptor that puts it back, or -1.
@@ -117,18 +100,10 @@ static int divert_announcements(void)
 bool gdb_dialect_resume(const char *command, struct text *out,
 			struct error *err)
 {
-	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
-
-	if (!dialect.takes_ctrl_c && !gdb_threads_init(&threads, err))
-		return false;
-	resumed_tid = gdb_threads_selected_tid(&threads);
-	interrupt_listen(resumed_tid > 0 ? pass_ctrl_c : NULL);
-
 	AUTO_CLOSE int usual_output = divert_announcements();
 	bool ok = gdb_capture(out, err, "with confirm off -- %s%s", quietly,
 			      command);
 
-	interrupt_listen(NULL);
 	if (usual_output >= 0) {
 		fflush(stdout);
 		dup2(usual_output, STDOUT_FILENO);

@@ -55,7 +55,7 @@ bool gdb_dialect_silence(uint64_t breakpoint, struct error *err);
 
 /*
  * Run a COMMAND that resumes a native process, and add what it prints to OUT.
- * Ctrl-C stops the process, and nothing is announced where that can be avoided.
+ * Nothing is announced where that can be avoided.
  */
 bool gdb_dialect_resume(const char *command, struct text *out,
 			struct error *err);
