@@ -69,8 +69,7 @@ def test_it_survives_gdbs_death_while_the_agent_is_copied(system_gdb, tmp_path):
         lambda: Container(tmp_path, "idle", root=root), BRIEF, "SIGKILL", 5)
 
 
-def test_a_sidecar_needs_ptrace_to_look_and_perfmon_to_count(system_gdb,
-                                                            tmp_path):
+def test_what_a_sidecar_needs_to_look_and_to_count(system_gdb, tmp_path):
     refusing = filtered("refuse", "perf_event_open")
     with Container(tmp_path, "busy", launcher=refusing) as container:
         looking = [*container.sidecar("sys_ptrace"), *refusing]

@@ -107,8 +107,9 @@ def test_it_counts_on_aarch64(guest, scene):
         grep -c agent /proc/$pid/maps >mapped || true
         kill -9 $pid
         """, PROGRAM=builds.program("survivor-aarch64"), SCENE=scene)
-    before, after, mapped, text = ((result.directory / name).read_text() for name
-                                   in ("before", "after", "mapped", "answer"))
+    before, after, mapped, text = (
+        (result.directory / name).read_text()
+        for name in ("before", "after", "mapped", "answer"))
     answer = json.loads(text)
     assert answer["helper_tid"], answer["why_outside"]
     assert after == before and mapped == "0\n"
@@ -119,7 +120,7 @@ def test_it_counts_on_aarch64(guest, scene):
 def test_a_program_on_aarch64_finds_its_way_back(guest):
     """GDB is killed in the stub: as it starts, in dlopen, and later."""
     program = builds.program("survivor-aarch64")
-    result = guest.run(IN_GUEST + """
+    script = """
         for step in 8 20 45; do
             pid=$(start it $PROGRAM idle)
             look >before
@@ -131,6 +132,7 @@ def test_a_program_on_aarch64_finds_its_way_back(guest):
             grep -q agent /proc/$pid/maps && echo loaded
             kill -9 $pid
         done
-        """, PROGRAM=program, SABOTEUR=program.with_name("saboteur.so"),
-        COMMAND=BRIEF)
+        """
+    result = guest.run(IN_GUEST + script, PROGRAM=program, COMMAND=BRIEF,
+                       SABOTEUR=program.with_name("saboteur.so"))
     assert "too late" not in result.output and "loaded" in result.output
