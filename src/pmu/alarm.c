@@ -30,7 +30,7 @@ static void fire(struct alarm *alarm)
 	for (long i = 0; i < count && i < (long)COUNT_OF(tids); i++)
 		if (proc_status_state(tids[i]) &&
 		    syscall(SYS_tgkill, alarm->pid, tids[i], SIGSTOP) == 0) {
-			alarm->stopped_tid = tids[i];
+			alarm->has_sent = true;
 			return;
 		}
 }
@@ -39,7 +39,7 @@ static int time_to_next_look(const struct alarm *alarm, uint64_t elapsed)
 {
 	int left = clock_timeout(elapsed, alarm->hurry_ns ?: alarm->after_ns);
 
-	return alarm->fired || left > TICK_MS ? TICK_MS : left ?: 1;
+	return alarm->has_sent || left > TICK_MS ? TICK_MS : left ?: 1;
 }
 
 /* It fires until it is cancelled, since a SIGCONT discards our SIGSTOP. */
@@ -59,7 +59,7 @@ static void *run(void *argument)
 			return NULL;
 		alarm->interrupted |=
 			read(alarm->interrupt_fd, &signal, sizeof(signal)) > 0;
-		if (alarm->fired || alarm->interrupted ||
+		if (alarm->has_sent || alarm->interrupted ||
 		    clock_now() - started >= alarm->after_ns ||
 		    (alarm->tick && alarm->tick(alarm->context)))
 			fire(alarm);

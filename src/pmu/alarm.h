@@ -27,8 +27,12 @@ struct alarm {
 	void *context;
 	uint64_t hurry_ns;
 
-	bool fired;	  /* read it with alarm_has_fired */
-	int stopped_tid;  /* the last that was signalled, or 0 */
+	/*
+	 * Whether a SIGSTOP of ours ends the run: read it with alarm_has_fired.
+	 * The caller may set it, for one that was sent earlier.
+	 */
+	bool fired;
+	bool has_sent;
 	bool interrupted; /* by Ctrl-C */
 	int cancel_fd, interrupt_fd;
 	sigset_t usual_mask;

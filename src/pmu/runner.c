@@ -1,5 +1,6 @@
 #include "pmu/runner.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/util.h"
 #include "pmu/poke.h"
@@ -11,7 +12,11 @@
 
 enum {
 	/* In si_code, for a stop at a system call. */
-	TRAP_OF_SYSCALL = SIGTRAP | 0x80
+	TRAP_OF_SYSCALL = SIGTRAP | 0x80,
+
+	/* GDB hides a SIGSTOP that it expects, and lets the thread run on. */
+	DELIVERY_MS = 20,
+	DELIVERY_TRIES = 10,
 };
 
 static bool read_signal(int tid, siginfo_t *out)
@@ -60,17 +65,6 @@ bool runner_begin(struct runner *runner, const struct control *control,
 	array_fini(&runner->traps.list);
 	close(runner->memory);
 	return false;
-}
-
-void runner_end(struct runner *runner)
-{
-	if (!runner->control)
-		return;
-	runner->control->end(runner->kept_tid);
-	runner->control = NULL;
-	guard_stop(&runner->guard);
-	array_fini(&runner->traps.list);
-	close(runner->memory);
 }
 
 /*
@@ -210,6 +204,7 @@ static bool run_once(struct runner *runner, struct alarm *alarm, int signal,
 {
 	*swallowed = 0;
 	alarm->pid = runner->pid;
+	runner->has_run = true;
 	if (!alarm_start(alarm, err))
 		return false;
 
@@ -226,31 +221,17 @@ static bool run_once(struct runner *runner, struct alarm *alarm, int signal,
 	return ok;
 }
 
-/*
- * Whether something else came before our SIGSTOP, which thread TID has yet to
- * take. If TID stopped for another reason while the debugger was stopping it,
- * the debugger expects that signal itself. A crash must not be run on.
- */
-static bool owes_stop(const struct runner *runner, int tid)
-{
-	siginfo_t info;
-
-	if (!tid || runner->exited || !proc_status_has(tid, "SigPnd", SIGSTOP))
-		return false;
-	if (read_signal(tid, &info) && info.si_signo != SIGSTOP)
-		return tid == runner->tid && runner->stop != STOP_SIGNAL;
-	return true;
-}
-
-/* Let thread TID take SIGNAL, or a pending SIGSTOP, and go no further. */
+/* Run thread TID only for it to take SIGNAL, or a SIGSTOP that is pending. */
 static bool deliver(struct runner *runner, int tid, int signal, int *swallowed,
 		    struct error *err)
 {
-	struct alarm spent = { .tid = tid, .fired = true };
+	struct alarm alarm = { .tid = tid,
+			       .after_ns = DELIVERY_MS * MILLISECOND,
+			       .fired = true };
 	enum stop earlier_stop = runner->stop;
 	int earlier_tid = runner->tid;
 
-	if (!run_once(runner, &spent, signal, swallowed, err))
+	if (!run_once(runner, &alarm, signal, swallowed, err))
 		return false;
 	if (earlier_stop > runner->stop) {
 		runner->stop = earlier_stop;
@@ -259,23 +240,74 @@ static bool deliver(struct runner *runner, int tid, int signal, int *swallowed,
 	return true;
 }
 
+static bool pass_swallowed(struct runner *runner, int tid, struct error *err)
+{
+	while (tid) {
+		note_job_stop(runner);
+		if (!deliver(runner, tid, SIGSTOP, &tid, err))
+			return false;
+	}
+	return true;
+}
+
 bool runner_run(struct runner *runner, int tid, struct alarm alarm,
 		struct error *err)
 {
-	int swallowed = 0;
+	int swallowed;
 
 	alarm.tid = tid;
+	return place_traps(runner, err) &&
+	       run_once(runner, &alarm, 0, &swallowed, err) &&
+	       pass_swallowed(runner, swallowed, err);
+}
 
-	bool ok = place_traps(runner, err) &&
-		  run_once(runner, &alarm, 0, &swallowed, err);
+/*
+ * Whether thread TID stopped for something else before it took our SIGSTOP. If
+ * that was a crash, or a breakpoint that the user has yet to hear of, it must
+ * stay there.
+ */
+static bool owes_stop(const struct runner *runner, int tid)
+{
+	siginfo_t info;
 
-	while (ok && (swallowed || owes_stop(runner, alarm.stopped_tid))) {
-		if (swallowed)
-			note_job_stop(runner);
-		ok = deliver(runner, swallowed ?: alarm.stopped_tid,
-			     swallowed ? SIGSTOP : 0, &swallowed, err);
-	}
-	return ok;
+	if (!proc_status_has(tid, "SigPnd", SIGSTOP))
+		return false;
+	return !read_signal(tid, &info) || info.si_signo == SIGSTOP ||
+	       info.si_signo == SIGINT ||
+	       (info.si_signo == SIGTRAP &&
+		(info.si_code == TRAP_OF_SYSCALL || tid == runner->kept_tid));
+}
+
+/*
+ * At a detach, such a signal would freeze the program. Or GDB would cancel it
+ * with a SIGCONT, which also undoes someone else's SIGSTOP.
+ */
+static void take_owed_stops(struct runner *runner)
+{
+	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
+	struct error ignored;
+	int swallowed;
+
+	tasks_list(&tasks, runner->pid, &ignored);
+	array_each (tid, &tasks)
+		for (int i = 0; i < DELIVERY_TRIES && owes_stop(runner, *tid);
+		     i++)
+			if (!deliver(runner, *tid, 0, &swallowed, &ignored) ||
+			    !pass_swallowed(runner, swallowed, &ignored))
+				return;
+}
+
+void runner_end(struct runner *runner)
+{
+	if (!runner->control)
+		return;
+	if (runner->has_run && !runner->exited)
+		take_owed_stops(runner);
+	runner->control->end(runner->kept_tid);
+	runner->control = NULL;
+	guard_stop(&runner->guard);
+	array_fini(&runner->traps.list);
+	close(runner->memory);
 }
 
 void runner_keep(struct runner *runner)

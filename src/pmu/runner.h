@@ -23,7 +23,7 @@ struct runner {
 	int memory; /* its /proc/PID/mem, which fails after an exec */
 	struct traps traps;
 	struct guard guard;
-	bool muted, pinned;
+	bool muted, pinned, has_run;
 
 	/* Of the last run. */
 	enum stop stop;
