@@ -358,6 +358,7 @@ core_sources = \
 	src/pmu/library.h \
 	src/pmu/machine.h \
 	src/pmu/machine_aarch64.c \
+	src/pmu/machine_asm.h \
 	src/pmu/machine_none.c \
 	src/pmu/machine_x86_64.c \
 	src/pmu/namer.c \

@@ -61,15 +61,6 @@ struct stub {
 
 extern const struct stub machine_stub;
 
-/*
- * For a stub's assembly. Its labels must be hidden: through the GOT, AArch64's
- * linker would give them all one address.
- */
-#define FRAME_AT(member) "i"(offsetof(struct stub_frame, member))
-#pragma GCC visibility push(hidden)
-extern const uint8_t stub_code[], stub_paused[], stub_left[], stub_end[];
-#pragma GCC visibility pop
-
 struct machine_state {
 	uint64_t words[36];
 };

@@ -2,13 +2,11 @@
 
 #ifdef __aarch64__
 #include "base/util.h"
-#include "collect/table.h"
+#include "pmu/machine_asm.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <linux/audit.h>
-#include <signal.h>
-#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -29,22 +27,22 @@ enum {
 	FRAME = 19,
 };
 
+/* Numbers of registers. */
+#define TO_6 "0,1,2,3,4,5,6"
+#define FROM_8                                                                 \
+	"8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30"
+
 /*
- * It is never called: only in a function can assembly take constants from C.
  * x19 points to the frame. No register is free for the jump back, so the last
  * instruction is a branch that machine_save fills in.
  */
 __attribute__((used, noinline)) static void define_stub(void)
 {
-	__asm__(".pushsection .rodata\n"
-		".balign 4\n"
-		"stub_code:\n"
+	/* clang-format off */
+	__asm__(STUB_BEGIN
 		"	str x7, [x19, %[way_back] + 7 * 8]\n"
 		"	add x0, x19, %[vectors]\n"
-		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, "
-		"14, 15, "
-		"16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, "
-		"31\n"
+		"	.irp n, " TO_6 ", 7, " FROM_8 ", 31\n"
 		"	str q\\n, [x0], 16\n"
 		"	.endr\n"
 		"	mrs x1, fpsr\n"
@@ -89,10 +87,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	ldr x0, [x19, %[descriptor]]\n"
 		"	svc 0\n"
 		"	add x0, x19, %[vectors]\n"
-		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, "
-		"14, 15, "
-		"16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, "
-		"31\n"
+		"	.irp n, " TO_6 ", 7, " FROM_8 ", 31\n"
 		"	ldr q\\n, [x0], 16\n"
 		"	.endr\n"
 		"	ldr x1, [x0]\n"
@@ -111,31 +106,15 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	ldr x0, [sp, %[way_back] + 33 * 8]\n"
 		"	and x0, x0, 0xf0000000\n"
 		"	msr nzcv, x0\n"
-		"	.irp n, 0, 1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, "
-		"15, "
-		"16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30\n"
+		"	.irp n, " TO_6 ", " FROM_8 "\n"
 		"	ldr x\\n, [sp, %[way_back] + \\n * 8]\n"
 		"	.endr\n"
 		"	add sp, sp, %[depth]\n"
 		"	b .\n"
-		"stub_end:\n"
-		".popsection"
+		STUB_END
 		:
-		:
-		[function] FRAME_AT(function), [arguments] FRAME_AT(arguments),
-		[result_at] FRAME_AT(result_at),
-		[descriptor] FRAME_AT(descriptor), [scratch] FRAME_AT(scratch),
-		[to_block] FRAME_AT(signals_to_block),
-		[usual_mask] FRAME_AT(usual_mask),
-		[vectors] FRAME_AT(vector_registers),
-		[way_back] FRAME_AT(way_back), [size] "i"(STUB_SCRATCH_SIZE),
-		[depth] "i"(STUB_RED_ZONE + sizeof(struct stub_frame)),
-		[top] "i"(STUB_STACK_TOP), [marker] "i"(MARKER_SYSCALL),
-		[sigprocmask] "i"(SYS_rt_sigprocmask), [block] "i"(SIG_BLOCK),
-		[set_mask] "i"(SIG_SETMASK), [mmap] "i"(SYS_mmap),
-		[munmap] "i"(SYS_munmap), [close] "i"(SYS_close),
-		[protection] "i"(PROT_READ | PROT_WRITE),
-		[flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS));
+		: STUB_CONSTANTS);
+	/* clang-format on */
 }
 
 static const long waits[] = { SYS_epoll_pwait, SYS_ppoll, SYS_pselect6 };

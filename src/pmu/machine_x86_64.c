@@ -2,14 +2,11 @@
 
 #ifdef __x86_64__
 #include "base/util.h"
-#include "collect/table.h"
+#include "pmu/machine_asm.h"
 
 #include <errno.h>
 #include <linux/audit.h>
-#include <signal.h>
-#include <sys/mman.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/user.h>
 
 enum {
@@ -17,14 +14,13 @@ enum {
 };
 
 /*
- * It is never called: only in a function can assembly take constants from C.
  * rbx points to the frame. The thread has just made a system call, so rcx and
  * r11 are free.
  */
 __attribute__((used, noinline)) static void define_stub(void)
 {
-	__asm__(".pushsection .rodata\n"
-		"stub_code:\n"
+	/* clang-format off */
+	__asm__(STUB_BEGIN
 		"	fxsave64 %c[vectors](%%rbx)\n"
 		"	mov %[sigprocmask], %%eax\n"
 		"	mov %[block], %%edi\n"
@@ -87,23 +83,10 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	popfq\n"
 		"	pop %%rsp\n"
 		"	jmp *%%rcx\n"
-		"stub_end:\n"
-		".popsection"
+		STUB_END
 		:
-		:
-		[function] FRAME_AT(function), [arguments] FRAME_AT(arguments),
-		[result_at] FRAME_AT(result_at),
-		[descriptor] FRAME_AT(descriptor), [scratch] FRAME_AT(scratch),
-		[to_block] FRAME_AT(signals_to_block),
-		[usual_mask] FRAME_AT(usual_mask),
-		[vectors] FRAME_AT(vector_registers),
-		[way_back] FRAME_AT(way_back), [size] "i"(STUB_SCRATCH_SIZE),
-		[top] "i"(STUB_STACK_TOP), [marker] "i"(MARKER_SYSCALL),
-		[sigprocmask] "i"(SYS_rt_sigprocmask), [block] "i"(SIG_BLOCK),
-		[set_mask] "i"(SIG_SETMASK), [mmap] "i"(SYS_mmap),
-		[munmap] "i"(SYS_munmap), [close] "i"(SYS_close),
-		[protection] "i"(PROT_READ | PROT_WRITE),
-		[flags] "i"(MAP_PRIVATE | MAP_ANONYMOUS));
+		: STUB_CONSTANTS);
+	/* clang-format on */
 }
 
 static const long waits[] = {
