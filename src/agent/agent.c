@@ -59,7 +59,8 @@ __attribute__((constructor(101))) static void fill_anchor(void)
 
 	/* A debugger would open a descriptor of its own, and might block. */
 	if (library && string_starts(library->l_name, AGENT_COPY_DIRECTORY))
-		memcpy(library->l_name, AGENT_COPY_NAME, sizeof(AGENT_COPY_NAME));
+		memcpy(library->l_name, AGENT_COPY_NAME,
+		       sizeof(AGENT_COPY_NAME));
 
 	/* With this, any debugger can unload it, whichever has loaded it. */
 	stplugin_anchor.handle = (uintptr_t)library;

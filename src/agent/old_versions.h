@@ -1,7 +1,7 @@
 /*
- * The program may have an older glibc than the one that we are built with, as in
- * a container. So every file of the agent asks for the first versions of these
- * functions, which newer releases keep. A test holds it to glibc 2.17.
+ * The program may have an older glibc than the one that we are built with, as
+ * in a container. So every file of the agent asks for the first versions of
+ * these functions, which newer releases keep. A test holds it to glibc 2.17.
  */
 #pragma once
 

@@ -110,8 +110,7 @@ static bool is_preloaded(void)
 	const char *list = getenv("LD_PRELOAD");
 	const struct link_map *self = agent_link_map();
 
-	return list && self &&
-	       strstr(list, path_name(self->l_name));
+	return list && self && strstr(list, path_name(self->l_name));
 }
 
 __attribute__((constructor)) static void preload(void)
