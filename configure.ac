@@ -1,7 +1,7 @@
 AC_INIT([stplugin], [0.1.0])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux])
-AC_CONFIG_SRCDIR([src/host/stplugin.c])
+AC_CONFIG_SRCDIR([src/gdb/stplugin.c])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])

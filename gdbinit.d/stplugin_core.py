@@ -1,6 +1,6 @@
 """Forwards between a GDB with Python and the C library.
 
-Every decision is in the library, whose interface is src/host/stplugin.h.
+Every decision is in the library, whose interface is src/gdb/stplugin.h.
 """
 
 import ctypes

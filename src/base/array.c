@@ -1,6 +1,6 @@
 #include "base/array.h"
 
-#include "base/room.h"
+#include "base/headroom.h"
 #include "base/util.h"
 
 void *array_grow(void *items, size_t *capacity, size_t item_size)

@@ -1,6 +1,6 @@
 #include "base/map.h"
 
-#include "base/room.h"
+#include "base/headroom.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "base/text.h"
 
 #include "base/bytes.h"
-#include "base/room.h"
+#include "base/headroom.h"
 
 #include <locale.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "base/worker.h"
 
-#include "base/room.h"
+#include "base/headroom.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -3,12 +3,12 @@
 #include "base/interrupt.h"
 #include "base/util.h"
 #include "coro/backtrace.h"
-#include "coro/list.h"
-#include "coro/midway.h"
-#include "coro/present.h"
-#include "coro/running.h"
-#include "coro/strays.h"
-#include "coro/waits.h"
+#include "coro/st/list.h"
+#include "coro/st/mid_change.h"
+#include "coro/st/clock.h"
+#include "coro/st/running.h"
+#include "coro/st/unlisted.h"
+#include "coro/st/waits.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "debuginfo/dies.h"
 
-#include "debuginfo/allowance.h"
+#include "debuginfo/libdw_memory.h"
 
 #include <dwarf.h>
 #include <stddef.h>

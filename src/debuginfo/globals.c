@@ -1,7 +1,7 @@
 #include "debuginfo/globals.h"
 
 #include "base/interrupt.h"
-#include "debuginfo/allowance.h"
+#include "debuginfo/libdw_memory.h"
 #include "debuginfo/image.h"
 
 #include <dwarf.h>

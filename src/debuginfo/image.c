@@ -1,11 +1,11 @@
 #include "debuginfo/image.h"
 
 #include "base/file.h"
-#include "base/room.h"
+#include "base/headroom.h"
 #include "base/util.h"
 #include "base/worker.h"
-#include "debuginfo/allowance.h"
-#include "debuginfo/path.h"
+#include "debuginfo/libdw_memory.h"
+#include "debuginfo/target_path.h"
 
 #include <errno.h>
 

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "debuginfo/cfi_table.h"
 #include "debuginfo/classes.h"
-#include "debuginfo/companions.h"
+#include "debuginfo/split_dwarf.h"
 #include "debuginfo/globals.h"
 #include "debuginfo/symbols.h"
 #include "debuginfo/units.h"

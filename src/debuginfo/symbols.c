@@ -2,7 +2,7 @@
 
 #include "base/util.h"
 #include "debuginfo/image.h"
-#include "debuginfo/mini.h"
+#include "debuginfo/mini_debuginfo.h"
 
 enum {
 	VERSION_HIDDEN = 0x8000

@@ -1,6 +1,6 @@
 #include "diagnose/asan_report.h"
 
-#include "target/scan.h"
+#include "inferior/scan/scan.h"
 
 enum {
 	REPORT_MAX = 1 << 14

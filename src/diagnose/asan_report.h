@@ -1,7 +1,7 @@
 /* What AddressSanitizer has said of a crash, which stays in its buffers. */
 #pragma once
 
-#include "target/target.h"
+#include "inferior/target.h"
 
 /* Put it into the empty OUT, if TARGET's memory has it. */
 bool asan_report_find(struct target *target, struct text *out,

@@ -1,7 +1,7 @@
 /* AddressSanitizer's own data, which points to much and holds nothing. */
 #pragma once
 
-#include "heap/atlas.h"
+#include "heap/address_map.h"
 
 /* Whether the word at ADDRESS, in PLACE, is part of that. */
 bool asan_records_hold(struct atlas *atlas, const struct place *place,

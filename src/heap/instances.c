@@ -1,6 +1,6 @@
 #include "heap/instances.h"
 
-#include "heap/remains.h"
+#include "heap/freed_class.h"
 
 /* Constant objects lie here, which may or may not count as written memory. */
 static struct sieve_range constants(const struct module *module)

@@ -1,8 +1,8 @@
 #include "heap/object.h"
 
-#include "heap/evidence.h"
-#include "heap/remains.h"
-#include "heap/slot.h"
+#include "heap/stale_vtable.h"
+#include "heap/freed_class.h"
+#include "heap/frame_slot.h"
 
 enum {
 	REACH = 4096 /* how far from an address its object's start is sought */

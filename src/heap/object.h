@@ -1,7 +1,7 @@
 /* Whether a vtable pointer starts an object. */
 #pragma once
 
-#include "heap/atlas.h"
+#include "heap/address_map.h"
 
 enum {
 	OBJECT_CANDIDATES_MAX = 8

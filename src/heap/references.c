@@ -2,7 +2,7 @@
 
 #include "base/util.h"
 #include "heap/asan_records.h"
-#include "heap/slot.h"
+#include "heap/frame_slot.h"
 
 struct finder {
 	struct references_scan scan;

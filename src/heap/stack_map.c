@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "coro/backtrace.h"
-#include "coro/ring.h"
+#include "coro/st/circular_list.h"
 
 enum {
 	PAGE = TARGET_BLOCK_SIZE,

@@ -1,7 +1,7 @@
 #include "shell/invocation.h"
 
-#include "command/complete.h"
-#include "command/help.h"
+#include "commands/complete.h"
+#include "commands/help.h"
 
 #include <ctype.h>
 #include <sys/stat.h>

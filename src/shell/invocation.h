@@ -1,7 +1,7 @@
 /* The shell tool's arguments: its own options, and then a command's line. */
 #pragma once
 
-#include "command/command.h"
+#include "commands/command.h"
 
 struct invocation {
 	int pid;

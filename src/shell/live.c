@@ -4,11 +4,11 @@
 #include "base/interrupt.h"
 #include "base/worker.h"
 #include "coro/backtrace.h"
-#include "shell/tracer.h"
-#include "target/debug_files.h"
-#include "target/frozen.h"
-#include "target/loaded.h"
-#include "target/process.h"
+#include "inferior/live/thread_stop.h"
+#include "inferior/debug_files.h"
+#include "inferior/live/memory_copy.h"
+#include "inferior/modules.h"
+#include "inferior/live/process.h"
 
 static struct tracer held;
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "target/target.h"
+#include "inferior/target.h"
 
 /*
  * Attach TARGET to PID. With REACH_MEMORY the process stays stopped until

@@ -2,11 +2,11 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/worker.h"
-#include "command/help.h"
+#include "commands/help.h"
 #include "config.h"
 #include "shell/invocation.h"
 #include "shell/live.h"
-#include "shell/stored.h"
+#include "shell/core_file.h"
 
 #include <stdio.h>
 

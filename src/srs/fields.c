@@ -1,6 +1,6 @@
 #include "srs/fields.h"
 
-#include "base/pool.h"
+#include "base/intern_pool.h"
 
 #include <dwarf.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* The members of SRS's objects, found by name. What is unknown is NULL or 0. */
 #pragma once
 
-#include "target/member_path.h"
+#include "cxx/member_path.h"
 
 enum {
 	FIELDS_STRING_MAX = 512

@@ -1,7 +1,7 @@
 /* The DWARF expressions that unwind rules use, as in signal frames and PLTs. */
 #pragma once
 
-#include "target/target.h"
+#include "inferior/target.h"
 
 /*
  * Evaluate RULE's expression, with *CFA on the stack unless CFA is NULL. False

@@ -1,6 +1,6 @@
 #include "unwind/site.h"
 
-#include "unwind/guess.h"
+#include "unwind/fallback_rules.h"
 
 /* A call may be the last instruction of its function or of its line. */
 static uint64_t lookup_address(const struct site *site)

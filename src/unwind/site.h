@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "debuginfo/source.h"
-#include "target/target.h"
+#include "debuginfo/source_lines.h"
+#include "inferior/target.h"
 
 struct site {
 	const struct target *target;

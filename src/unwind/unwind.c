@@ -1,8 +1,8 @@
 #include "unwind/unwind.h"
 
 #include "base/util.h"
-#include "unwind/calls.h"
-#include "unwind/walk.h"
+#include "unwind/x86_calls.h"
+#include "unwind/frame_walk.h"
 
 enum {
 	GAP_WORDS_MAX = 1024,

@@ -5,9 +5,9 @@
  */
 #include "base/clock.h"
 #include "config.h"
-#include "trace/decoder.h"
-#include "trace/saved.h"
-#include "trace/tree.h"
+#include "perf/pt/decoder.h"
+#include "perf/pt/trace_file.h"
+#include "perf/pt/call_tree.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What a user types, in GDB or in a shell, up to where a target is needed. */
 #include "fuzz.h"
 
-#include "command/complete.h"
+#include "commands/complete.h"
 #include "shell/invocation.h"
 
 enum {

@@ -3,10 +3,10 @@
 #include "scene.h"
 
 #include "base/file.h"
-#include "command/command.h"
-#include "export/core_export.h"
-#include "target/core.h"
-#include "target/loaded.h"
+#include "commands/command.h"
+#include "export/core/core_export.h"
+#include "inferior/core/core.h"
+#include "inferior/modules.h"
 
 #include <sys/mman.h>
 

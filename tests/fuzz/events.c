@@ -5,8 +5,8 @@
 #include "fuzz.h"
 
 #include "../unit/fake_sysfs.h"
-#include "event/metric.h"
-#include "event/terms.h"
+#include "perf/event/metric.h"
+#include "perf/event/terms.h"
 
 #include <math.h>
 

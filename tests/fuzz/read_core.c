@@ -4,9 +4,9 @@
  *
  * Usage: read_core CORE COMMAND ARGUMENTS
  */
-#include "command/command.h"
-#include "target/core.h"
-#include "target/loaded.h"
+#include "commands/command.h"
+#include "inferior/core/core.h"
+#include "inferior/modules.h"
 
 #include <stdio.h>
 

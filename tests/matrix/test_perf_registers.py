@@ -9,7 +9,7 @@ from places import SOURCE
 
 CHECK = """
 #include "arch/{file}.c"
-#include "collect/sample.h"
+#include "perf/collector/sample.h"
 #include <asm/perf_regs.h>
 #include <assert.h>
 

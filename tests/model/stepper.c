@@ -8,9 +8,9 @@
  *			The answer is the pc.
  *   COMMAND ARGUMENTS	The command's answer, and a line with a dot.
  */
-#include "command/command.h"
-#include "target/loaded.h"
-#include "target/process.h"
+#include "commands/command.h"
+#include "inferior/modules.h"
+#include "inferior/live/process.h"
 
 #include <err.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "fake.h"
 
 #include "base/util.h"
-#include "command/command.h"
+#include "commands/command.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "target/target.h"
+#include "inferior/target.h"
 
 enum {
 	FAKE_CODE = 0x400000,

@@ -1,7 +1,7 @@
 #include "fake_agent.h"
 
-#include "command/formats.h"
-#include "command/record_spe.h"
+#include "commands/formats.h"
+#include "commands/perf/record_spe.h"
 
 enum {
 	CODE_AT = 0xb0,

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "collect/table.h"
-#include "command/command.h"
+#include "perf/collector/table.h"
+#include "commands/command.h"
 #include "fake_runtime.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "fake_runtime.h"
 
-#include "coro/infer.h"
+#include "coro/st/infer_layout.h"
 
 enum {
 	STACK_SIZE = 0x4000,

@@ -3,8 +3,8 @@
 #include "fake.h"
 #include "unit.h"
 
-#include "heap/allocator.h"
-#include "heap/asan.h"
+#include "heap/malloc/allocator.h"
+#include "heap/malloc/asan.h"
 
 enum {
 	ARENA = FAKE_MEMORY + 0x100,

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "command/args.h"
+#include "commands/args.h"
 #include "starve.h"
 
 #define AUTO_ARGS CLEANUP(args_fini)

@@ -1,5 +1,5 @@
 /* What we say of a seccomp filter, against what the kernel does under it. */
-#include "pmu/bpf.h"
+#include "perf/inject/bpf.h"
 #include "unit.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/bytes.h"
 #include "base/map.h"
-#include "command/fold.h"
+#include "commands/coro/recursion.h"
 
 TEST(a_map_agrees_with_an_array)
 {

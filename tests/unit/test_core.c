@@ -4,11 +4,11 @@
 #include "unit.h"
 
 #include "base/file.h"
-#include "export/core_export.h"
-#include "export/draft.h"
-#include "target/core.h"
-#include "target/debug_files.h"
-#include "target/loaded.h"
+#include "export/core/core_export.h"
+#include "export/core/core_writer.h"
+#include "inferior/core/core.h"
+#include "inferior/debug_files.h"
+#include "inferior/modules.h"
 
 #include <sys/mman.h>
 

@@ -2,7 +2,7 @@
 #include "fake_file.h"
 #include "unit.h"
 
-#include "debuginfo/source.h"
+#include "debuginfo/source_lines.h"
 #include "debuginfo/types.h"
 
 #include <dwarf.h>

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "config.h"
-#include "event/cpus.h"
-#include "event/remedy.h"
-#include "event/tracepoint.h"
+#include "perf/event/cpus.h"
+#include "perf/event/open_errors.h"
+#include "perf/event/tracepoint.h"
 #include "fake_sysfs.h"
 #include "starve.h"
 

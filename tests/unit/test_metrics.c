@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "event/metric.h"
+#include "perf/event/metric.h"
 #include "fake_sysfs.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Whole pmu commands, on damage and short of memory. */
 #include "base/file.h"
-#include "collect/reel.h"
+#include "perf/collector/aux_history.h"
 #include "config.h"
 #include "fake_agent.h"
 #include "fake_sysfs.h"

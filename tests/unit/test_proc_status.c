@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "target/proc_status.h"
+#include "inferior/live/proc_status.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

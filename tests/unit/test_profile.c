@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/bytes.h"
-#include "profile/flame.h"
-#include "profile/gzip.h"
+#include "export/profile/flame.h"
+#include "export/profile/gzip.h"
 
 #define AUTO_PROFILE CLEANUP(profile_fini)
 #define ONE_KIND                                                               \

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "coro/ring.h"
+#include "coro/st/circular_list.h"
 #include "fake.h"
 
 enum {

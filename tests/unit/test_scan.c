@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/interrupt.h"
-#include "base/relay.h"
-#include "target/scan.h"
+#include "base/ordered_jobs.h"
+#include "inferior/scan/scan.h"
 
 enum {
 	SOUGHT = 0x7000,

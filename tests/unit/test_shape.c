@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "collect/shape.h"
-#include "coro/geometry.h"
+#include "perf/collector/stack_shape.h"
+#include "coro/st/constants.h"
 
 enum {
 	STACK_WORDS = 512,

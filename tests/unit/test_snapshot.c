@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/interrupt.h"
-#include "coro/infer.h"
+#include "coro/st/infer_layout.h"
 #include "fake_runtime.h"
 
 enum {

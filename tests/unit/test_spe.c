@@ -1,4 +1,4 @@
-#include "spe/packets.h"
+#include "perf/spe/packets.h"
 #include "unit.h"
 
 /* A load in the kernel, through a tagged pointer, that missed in L1D. */

@@ -3,8 +3,8 @@
 #include "starve.h"
 #include "unit.h"
 
-#include "coro/chosen.h"
-#include "export/weigh.h"
+#include "coro/selection.h"
+#include "export/profile/from_coroutines.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "fake.h"
-#include "pmu/anchor.h"
-#include "pmu/helper.h"
-#include "pmu/streams.h"
+#include "perf/window/find_agent.h"
+#include "perf/window/agent_requests.h"
+#include "perf/record/aux_streams.h"
 #include "stored.h"
 #include "unit.h"
 

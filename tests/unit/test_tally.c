@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "collect/collector.h"
-#include "collect/tally.h"
-#include "pmu/breakdown.h"
+#include "perf/collector/collector.h"
+#include "perf/collector/attribution.h"
+#include "perf/stat/breakdown.h"
 
 enum {
 	TID = 7,

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "command/json.h"
+#include "output/json.h"
 
 #include <iconv.h>
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "config.h"
 #include "stored.h"
-#include "trace/branch.h"
-#include "trace/decoder.h"
-#include "trace/naming.h"
-#include "trace/saved.h"
-#include "trace/tree.h"
+#include "perf/pt/branch.h"
+#include "perf/pt/decoder.h"
+#include "perf/pt/slice_owners.h"
+#include "perf/pt/trace_file.h"
+#include "perf/pt/call_tree.h"
 #include "unit.h"
 
 static struct branch classify(const char *bytes)

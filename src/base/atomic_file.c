@@ -1,0 +1,92 @@
+#include "base/atomic_file.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/util.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+/* To be freed, or NULL. Its user must not replace what is there. */
+static char *hidden_name(const struct unnamed *file)
+{
+	char *name;
+
+	if (asprintf(&name, "%s/.stplugin-%d-%" PRIx64, file->directory,
+		     (int)getpid(), clock_now()) < 0)
+		return NULL;
+	return name;
+}
+
+int unnamed_open(struct unnamed *file, const char *directory, mode_t mode)
+{
+	*file = (struct unnamed){ .directory = strdup(directory) };
+	if (!file->directory)
+		return -1;
+
+	/* Only /proc can give it a name later. */
+	int fd = access("/proc/self/fd", X_OK) == 0
+			 ? open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, mode)
+			 : -1;
+	char *name = fd < 0 ? hidden_name(file) : NULL;
+
+	if (!name)
+		return fd;
+	fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+	if (fd >= 0)
+		file->hidden = name;
+	else
+		free(name);
+	return fd;
+}
+
+int unnamed_open_scratch(const char **directory)
+{
+	struct unnamed file;
+
+	*directory = getenv("TMPDIR") ?: "/var/tmp"; /* /tmp may be memory */
+
+	int fd = unnamed_open(&file, *directory, S_IRUSR | S_IWUSR);
+
+	unnamed_fini(&file);
+	return fd;
+}
+
+bool unnamed_place(struct unnamed *file, int fd, const char *path)
+{
+	/* A network file system may report a full disk only at a close. */
+	int copy = dup(fd);
+
+	if (copy < 0 || close(copy) != 0)
+		return false;
+	if (!file->hidden) {
+		char own[FILE_OWN_PATH_MAX];
+		char *name = hidden_name(file);
+
+		if (!name || linkat(AT_FDCWD, file_own_path(fd, own), AT_FDCWD,
+				    name, AT_SYMLINK_FOLLOW) != 0) {
+			free(name);
+			return false;
+		}
+		file->hidden = name;
+	}
+	if (rename(file->hidden, path) != 0)
+		return false;
+	free(file->hidden);
+	file->hidden = NULL;
+	return true;
+}
+
+void unnamed_fini(struct unnamed *file)
+{
+	int cause = errno;
+
+	if (file->hidden)
+		unlink(file->hidden);
+	free(file->hidden);
+	free(file->directory);
+	*file = (struct unnamed){ 0 };
+	errno = cause;
+}

@@ -1,0 +1,226 @@
+#include "commands/command.h"
+
+#include "commands/help.h"
+#include "output/json.h"
+
+const struct command *const commands[] = {
+	&command_count,	     &command_show,
+	&command_backtrace,  &command_apply,
+	&command_doctor,     &command_info,
+	&command_export,     &command_instances,
+	&command_refs,	     &command_pmu_stat,
+	&command_pmu_record, &command_pmu_trace,
+	&command_pmu_list,   NULL,
+};
+
+const struct command *command_find(const char *name)
+{
+	for (const struct command *const *at = commands; *at; at++)
+		if (string_is((*at)->name, name))
+			return *at;
+	return NULL;
+}
+
+bool request_limit_operands(const struct request *request, size_t most,
+			    struct error *err)
+{
+	return request->args.words.count <= most ||
+	       error_usage(err, "unexpected argument \"%s\"",
+			   request->args.words.items[most].text);
+}
+
+bool request_attach(struct request *request, struct error *err)
+{
+	request->target = target_new(&request->caveats, err);
+	if (!request->target)
+		return false;
+	request->target->reach = request->reach;
+	return request->host->attach(request->target, err);
+}
+
+bool request_snapshot(struct request *request, unsigned detail,
+		      struct error *err)
+{
+	if (!request_attach(request, err) ||
+	    !snapshot_init(&request->snapshot, request->target, detail, err))
+		return false;
+	request->personas.snapshot = &request->snapshot;
+	request->descriptors.target = request->target;
+	request_print_warnings(request);
+	return true;
+}
+
+void request_use_colours(const struct request *request)
+{
+	if (!request->emitter && output_is_screen(&request->output) &&
+	    request->host->palette)
+		style_use(request->host->palette());
+}
+
+static void keep_quiet(const struct request *request)
+{
+	if (request->host->keep_quiet)
+		request->host->keep_quiet();
+}
+
+bool request_add_file(struct request *request, const struct output *file,
+		      struct error *err)
+{
+	bool shares = output_is_standard(&request->output);
+
+	if (!output_is_standard(file))
+		return true;
+	if (request->stdout_has_file || (shares && request->emitter))
+		return error_usage(err,
+				   "standard output cannot take both this data "
+				   "and %s; name a file for one of them",
+				   request->stdout_has_file
+					   ? "the other"
+					   : "the JSON answer");
+	request->stdout_has_file = true;
+	request->output.is_aside = shares;
+	keep_quiet(request);
+	return true;
+}
+
+void request_answer_with_data(struct request *request)
+{
+	request->text_is_data = true;
+	keep_quiet(request);
+}
+
+static void write_warnings(struct request *request, struct text *out)
+{
+	const struct caveats *caveats = &request->caveats;
+
+	while (!request->emitter &&
+	       request->warnings_printed < caveats->warnings.count) {
+		text_add(out, "warning: ");
+		text_add_printable(
+			out,
+			caveats->warnings.items[request->warnings_printed++]);
+		text_add(out, "\n");
+	}
+}
+
+void request_print_warnings(struct request *request)
+{
+	if (!request->text_is_data)
+		write_warnings(request, request->text);
+}
+
+/* Those that the answer had no place for. */
+static bool print_warnings_aside(struct request *request, struct error *err)
+{
+	CLEANUP(output_fini)
+	struct output aside = { .host = request->host,
+				.fd = -1,
+				.is_aside = true };
+
+	write_warnings(request, &aside.text);
+	return output_flush(&aside, err);
+}
+
+static void close_answer(struct request *request)
+{
+	struct emitter *to = request->emitter;
+
+	request_print_warnings(request);
+	if (!to)
+		return;
+	limit_emit(&request->limits, to);
+	emit(to, "complete", EMIT_BOOL, !request->caveats.incomplete);
+	emit_array(to, "warnings");
+	array_each (warning, &request->caveats.warnings)
+		emit_string(to, NULL, *warning);
+	emit_end(to);
+	emit_end(to);
+}
+
+static bool answer(struct request *request, const struct command *command,
+		   struct error *err)
+{
+	if (args_has(&request->args, "help")) {
+		help_write(command, request->text);
+		return output_commit(&request->output, err);
+	}
+	if (command->needs_debugger && !request->host->debugger)
+		return error_usage(err, "it works only in GDB");
+	if (request->args.rest && !command->trailer)
+		return error_usage(err, "unexpected argument \"--\"");
+	if (request->emitter) {
+		keep_quiet(request);
+		emit_object(request->emitter, NULL);
+		emit(request->emitter, "schema", EMIT_INTEGER, SCHEMA_VERSION);
+	}
+
+	bool passed = command->run(request, err);
+
+	if (!passed && err->kind != ERROR_CHECK && !request->answered)
+		return false;
+	close_answer(request);
+	return output_commit(&request->output, err) &&
+	       print_warnings_aside(request, err) && passed;
+}
+
+/* Add to ERR what helps with it: the usage, or the damage that led to it. */
+static void explain(const struct request *request,
+		    const struct command *command, struct error *err)
+{
+	AUTO_TEXT struct text message = { 0 };
+
+	if (err->kind == ERROR_INTERRUPTED)
+		return;
+	text_printf(&message, "%s: ", command->name);
+	text_add_printable(&message, err->text);
+	if (err->kind == ERROR_USAGE && !request->target) {
+		text_add(&message, "\n");
+		help_write_usage(command, &message);
+	}
+	if (err->kind != ERROR_CHECK && !request->answered) {
+		array_each (warning, &request->caveats.warnings) {
+			text_add(&message, "\nwarning: ");
+			text_add_printable(&message, *warning);
+		}
+	}
+	if (!message.failed)
+		error_fill(err, err->kind, "%s", text_string(&message));
+}
+
+bool command_run(const struct host *host, const struct command *command,
+		 const char *line, struct emitter *emitter, struct error *err)
+{
+	struct request request = {
+		.host = host,
+		.reach = command->reach,
+		.output.fd = -1,
+		.text = &request.output.text,
+		.emitter = emitter,
+	};
+	struct palette outer = style_use((struct palette){ 0 });
+	struct json json;
+	bool ok = args_init(&request.args, line, command->options, err) &&
+		  output_init(&request.output, host,
+			      command->writes_file &&
+					      command->writes_file(&request)
+				      ? NULL
+				      : args_value(&request.args, "output"),
+			      err);
+
+	json_init(&json, request.text);
+	if (!emitter && args_has(&request.args, "json"))
+		request.emitter = &json.emitter;
+	ok = ok && answer(&request, command, err);
+	if (!ok)
+		explain(&request, command, err);
+
+	style_use(outer);
+	descriptors_fini(&request.descriptors);
+	personas_fini(&request.personas);
+	snapshot_fini(&request.snapshot);
+	target_free(request.target);
+	output_fini(&request.output);
+	caveats_fini(&request.caveats);
+	args_fini(&request.args);
+	return ok;
+}

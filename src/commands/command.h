@@ -1,0 +1,98 @@
+/*
+ * The table of commands, and the one way to run them. The table also feeds
+ * GDB's help, completion and the reference in the manual.
+ */
+#pragma once
+
+#include "commands/args.h"
+#include "output/emit.h"
+#include "output/limit.h"
+#include "output/output.h"
+#include "coro/snapshot.h"
+#include "srs/identity.h"
+#include "inferior/live/descriptors.h"
+
+enum {
+	SCHEMA_VERSION = 1 /* of the JSON answers */
+};
+
+/* One run of one command. */
+struct request {
+	const struct host *host;
+	struct args args;
+	struct caveats caveats;
+	struct limits limits;
+	struct output output;
+	struct text *text;	 /* the output's */
+	struct emitter *emitter; /* inside the answer's object; NULL for text */
+	enum reach reach;	 /* the command's, unless it changes that */
+	struct target *target;	 /* these four come from request_snapshot */
+	struct snapshot snapshot;
+	struct personas personas;
+	struct descriptors descriptors;
+	size_t warnings_printed;
+	bool answered;	      /* show the answer, though the command fails */
+	bool text_is_data;    /* so its warnings go to standard error */
+	bool stdout_has_file; /* see request_add_file */
+};
+
+struct command {
+	const char *name;
+	const char *operands; /* as the usage line shows them */
+	const char *trailer;  /* what it takes after --, or NULL */
+	const char *summary;  /* one sentence */
+	const char *description;
+	const struct option *options;
+	const char *const *keywords; /* for completion; may be NULL */
+	bool takes_coroutine, needs_debugger;
+	enum reach reach;
+
+	/* Whether it opens --output itself, and answers on the screen. */
+	bool (*writes_file)(const struct request *request);
+
+	/* An error of kind ERROR_CHECK comes with a whole answer. */
+	bool (*run)(struct request *request, struct error *err);
+};
+
+extern const struct command command_count, command_show, command_backtrace,
+	command_apply, command_doctor, command_info, command_export,
+	command_instances, command_refs, command_pmu_stat, command_pmu_record,
+	command_pmu_trace, command_pmu_list;
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+const struct command *command_find(const char *name);
+
+/*
+ * Run COMMAND with the arguments in LINE. With an EMITTER the answer goes
+ * there; otherwise it is text or JSON, as LINE asks.
+ */
+bool command_run(const struct host *host, const struct command *command,
+		 const char *line, struct emitter *emitter, struct error *err);
+
+bool request_attach(struct request *request, struct error *err);
+
+/* Attach, and take the request's snapshot. */
+bool request_snapshot(struct request *request, unsigned detail,
+		      struct error *err);
+
+/* Let a text answer have the debugger's colours, if it is for its terminal. */
+void request_use_colours(const struct request *request);
+
+/* In a text answer, print the warnings that are new. The rest come last. */
+void request_print_warnings(struct request *request);
+
+/*
+ * Call this for each FILE of data that the command has opened beside its
+ * answer. If that is standard output, a text answer moves to standard error.
+ */
+bool request_add_file(struct request *request, const struct output *file,
+		      struct error *err);
+
+/* The text answer is for programs to read, so keep all else out of it. */
+void request_answer_with_data(struct request *request);
+
+/* Fail if the command line has more than MOST operands. */
+bool request_limit_operands(const struct request *request, size_t most,
+			    struct error *err);

@@ -1,0 +1,132 @@
+#include "commands/complete.h"
+
+#include "base/file.h"
+
+#include <glob.h>
+
+static void offer(const char *word, const char *typed, struct text *out)
+{
+	if (string_starts(word, typed) && !strchr(word, '\n'))
+		text_printf(out, "%s\n", word);
+}
+
+static void offer_options(const struct option *options, const char *typed,
+			  struct text *out)
+{
+	for (const struct option *at = options; at && at->name; at++) {
+		AUTO_TEXT struct text word = { 0 };
+
+		text_printf(&word, "--%s", at->name);
+		offer(text_string(&word), typed, out);
+	}
+}
+
+static void offer_files(const char *typed, struct text *out)
+{
+	AUTO_FREE char *path = file_expand_path(typed);
+	AUTO_TEXT struct text pattern = { 0 };
+	glob_t found;
+
+	if (!path || strpbrk(path, "*?[\\"))
+		return;
+	text_printf(&pattern, "%s*", path);
+	if (glob(text_string(&pattern), GLOB_MARK, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		AUTO_TEXT struct text word = { 0 };
+
+		/* Keep a ~ as it was typed. */
+		text_add(&word, typed);
+		if (string_starts(found.gl_pathv[i], path))
+			text_add_printable(&word,
+					   found.gl_pathv[i] + strlen(path));
+		offer(text_string(&word), typed, out);
+	}
+	globfree(&found);
+}
+
+static void offer_coroutines(const struct host *host, const char *typed,
+			     struct text *out)
+{
+	AUTO_TEXT struct text word = { 0 };
+	struct snapshot snapshot = { 0 };
+	struct caveats caveats = { 0 };
+	struct error err;
+	struct target *target = target_new(&caveats, &err);
+
+	if (target && host->attach(target, &err) &&
+	    snapshot_init(&snapshot, target, 0, &err)) {
+		array_each (coro, &snapshot.coros) {
+			text_clear(&word);
+			text_add_hex(&word, coro->address);
+			offer(text_string(&word), typed, out);
+		}
+	}
+	snapshot_fini(&snapshot);
+	target_free(target);
+	caveats_fini(&caveats);
+}
+
+static bool follows(const char *line, const char *typed, const char *word)
+{
+	size_t size = strlen(word);
+
+	while (typed > line && typed[-1] == ' ')
+		typed--;
+	return (size_t)(typed - line) >= size &&
+	       strncmp(typed - size, word, size) == 0;
+}
+
+/* What help calls the value that TYPED is, or NULL if it is no value. */
+static const char *value_at(const struct option *options, const char *line,
+			    const char *typed)
+{
+	for (const struct option *at = options; at && at->name; at++) {
+		AUTO_TEXT struct text word = { 0 };
+
+		text_printf(&word, "--%s", at->name);
+		if (follows(line, typed, text_string(&word)))
+			return at->value;
+	}
+	return NULL;
+}
+
+static void offer_choices(const char *value, const char *typed,
+			  struct text *out)
+{
+	AUTO_FREE char *choices = strchr(value, '|') ? strdup(value) : NULL;
+
+	for (char *rest = choices; rest;)
+		offer(strsep(&rest, "|"), typed, out);
+}
+
+bool complete_is_value(const struct command *command, const char *line)
+{
+	const char *space = strrchr(line, ' ');
+
+	return value_at(command->options, line, space ? space + 1 : line);
+}
+
+size_t complete(const struct host *host, const struct command *command,
+		const char *line, struct text *out)
+{
+	const char *space = strrchr(line, ' ');
+	const char *typed = space ? space + 1 : line;
+	const char *value = value_at(command->options, line, typed)
+				    ?: value_at(common_options, line, typed);
+
+	if (string_is(value, "FILE") || string_is(value, "DIR")) {
+		offer_files(typed, out);
+	} else if (value) {
+		offer_choices(value, typed, out);
+	} else if (host && command->takes_coroutine &&
+		   string_starts(typed, "0x")) {
+		offer_coroutines(host, typed, out);
+	} else {
+		for (const char *const *at = command->keywords; at && *at; at++)
+			offer(*at, typed, out);
+		offer_options(command->options, typed, out);
+		offer_options(common_options, typed, out);
+	}
+	return strlen(typed);
+}

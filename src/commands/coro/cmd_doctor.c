@@ -1,0 +1,372 @@
+/* st_doctor. */
+#include "commands/coro/describe.h"
+#include "commands/coro/filter.h"
+#include "commands/coro/frames.h"
+#include "commands/gate.h"
+#include "commands/coro/groups.h"
+#include "commands/coro/user_frame.h"
+#include "output/style.h"
+#include "diagnose/checks.h"
+
+enum {
+	/* With more coroutines, that costs several times all the rest. */
+	HIGH_WATER_USUAL_MAX = 4096,
+	SHOWN_OF_A_KIND_MAX = 5,
+	INCIDENT_FRAMES = 12,
+};
+
+struct visit {
+	struct exam exam; /* first, for describe */
+	struct request *request;
+};
+
+static void visit_fini(struct visit *visit)
+{
+	exam_fini(&visit->exam);
+}
+
+static void describe(struct exam *exam, const struct coro *coro,
+		     struct text *out)
+{
+	describe_briefly(((struct visit *)exam)->request, coro, out);
+}
+
+static void write_signal(const struct target *target, int signal,
+			 struct text *out)
+{
+	const char *name = incident_signal_name(target, signal);
+
+	if (name || !signal)
+		text_add(out, name ?: "a signal");
+	else
+		text_printf(out, "signal %d", signal);
+}
+
+static void write_fault(const struct target *target,
+			const struct incident *incident, struct text *out)
+{
+	struct own_work work = { 0 };
+
+	text_add(out, "The program crashed with ");
+	write_signal(target, incident->first_signal, out);
+	if (incident->has_address) {
+		text_add(out, " at address ");
+		style_add_address(out, incident->address);
+	}
+	out->failed |= !own_work_find(incident->stack, &work);
+	if (work.site) {
+		text_add(out, " in ");
+		frames_write_place(work.site, work.place, out);
+	}
+	if (incident->in_handler) {
+		text_add(out, "; its handler then ended in ");
+		write_signal(target, incident->signal, out);
+	}
+	text_add(out, ".");
+	if (incident->asserted || incident->under_handler)
+		text_printf(out, " %s%s.",
+			    incident->asserted ? "An assertion failed"
+					       : "That was",
+			    incident->under_handler ? " under a signal handler"
+						    : "");
+	if (incident->handler_called_runtime)
+		text_printf(out,
+			    " The handler called State Threads%s, which is not "
+			    "safe.",
+			    incident->running &&
+					    incident->running->kind == CORO_IDLE
+				    ? " in the idle coroutine"
+				    : "");
+	if (incident->unmapped)
+		text_add(out, " The running coroutine's own stack is no longer "
+			      "mapped.");
+}
+
+static void write_cause(const struct target *target,
+			const struct incident *incident, struct text *out)
+{
+	if (incident->cause == CAUSE_FAULT) {
+		write_fault(target, incident, out);
+	} else if (incident->cause == CAUSE_REQUESTED) {
+		text_add(out, "The program ended itself with ");
+		write_signal(target, incident->signal, out);
+		text_add(out, ", as a signal had requested. The coroutine that "
+			      "carried that out is not to blame.");
+	} else if (incident->cause == CAUSE_SENT) {
+		text_add(out, "The program got ");
+		write_signal(target, incident->signal, out);
+		if (incident->sender)
+			text_printf(out, " from process %d", incident->sender);
+		text_add(out, "; it did not crash.");
+	} else {
+		text_add(out, "The program was stopped to be looked at; it did "
+			      "not crash.");
+	}
+}
+
+static void write_indented(char *lines, struct text *out)
+{
+	for (char *line; (line = strsep(&lines, "\n"));)
+		if (*line || lines)
+			text_printf(out, "%s%s\n", *line ? "    " : "", line);
+}
+
+static bool write_incident(struct request *request, struct incident *incident)
+{
+	struct text *out = request->text;
+	AUTO_TEXT struct text report = { 0 };
+
+	write_cause(request->target, incident, out);
+	text_add(out, "\n");
+	if (incident->running && incident->running->kind == CORO_IDLE &&
+	    incident->cause != CAUSE_FAULT) {
+		text_add(out, "It was idle, waiting for events.\n");
+	} else if (incident->running) {
+		text_add(out, "On the CPU: ");
+		describe_briefly(request, incident->running, out);
+		text_add(out, "\n");
+	} else if (incident->unmapped) {
+		text_add(out, "On the CPU: coroutine at ");
+		style_add_address(out, incident->unmapped);
+		text_add(out, "\n");
+	} else if (incident->thread) {
+		text_printf(out, "Thread %d was in no coroutine.\n",
+			    incident->thread->tid);
+	}
+	if (incident->cause == CAUSE_FAULT &&
+	    !frames_write(incident->stack, INCIDENT_FRAMES, "    ", out))
+		return false;
+	if (incident->report.length) {
+		text_add(out, "\nAddressSanitizer's report:\n");
+		text_add_printable_lines(&report, incident->report.data);
+		write_indented(report.data, out);
+	}
+	return !report.failed;
+}
+
+static void write_finding(struct finding *finding, struct text *out)
+{
+	size_t culprits = finding->culprits.list.count;
+	size_t affected = finding->affected.list.count;
+
+	text_add(out, "\n");
+	style_add(out,
+		  finding->severity == SEVERITY_ERROR ? STYLE_ALERT
+						      : STYLE_TITLE,
+		  finding_severity_name(finding->severity));
+	text_printf(out, " [%s] %s.\n", finding_kind_name(finding->kind),
+		    text_string(&finding->message));
+	write_indented(finding->evidence.data, out);
+	if (culprits > finding->described && finding->described)
+		text_printf(out, "    and %zu more\n",
+			    culprits - finding->described);
+	if (affected)
+		text_printf(out, "    %zu other%s affected\n", affected,
+			    affected == 1 ? " is" : "s are");
+	text_printf(out, "    Next: %s\n", text_string(&finding->next));
+}
+
+static void write_findings(const struct findings *findings, struct text *out)
+{
+	size_t of_kind[FINDING_NO_CORE + 1] = { 0 };
+
+	array_each (item, &findings->list) {
+		struct finding *finding = *item;
+
+		if (of_kind[finding->kind]++ < SHOWN_OF_A_KIND_MAX)
+			write_finding(finding, out);
+	}
+	text_add(out, "\n");
+	for (enum finding_kind kind = 0; kind < COUNT_OF(of_kind); kind++)
+		if (of_kind[kind] > SHOWN_OF_A_KIND_MAX)
+			text_printf(out, "%zu more of %s are in --json.\n",
+				    of_kind[kind] - SHOWN_OF_A_KIND_MAX,
+				    finding_kind_name(kind));
+}
+
+static bool emit_incident(struct request *request,
+			  const struct incident *incident)
+{
+	static const char *const causes[] = { "stopped", "crashed", "signalled",
+					      "requested" };
+	const struct target *target = request->target;
+	struct emitter *to = request->emitter;
+	AUTO_TEXT struct text message = { 0 };
+
+	write_cause(target, incident, &message);
+	emit_object(to, "incident");
+	emit_string(to, "cause", causes[incident->cause]);
+	emit_string(to, "message", text_string(&message));
+	emit_known(to, "tid", EMIT_INTEGER,
+		   incident->thread ? incident->thread->tid : 0);
+	emit_known(to, "coroutine", EMIT_ADDRESS,
+		   incident->running ? incident->running->address
+				     : incident->unmapped);
+	emit_string(to, "signal",
+		    incident_signal_name(target, incident->signal));
+	emit_string(to, "first_signal",
+		    incident_signal_name(target, incident->first_signal));
+	emit_known(to, "sender", EMIT_INTEGER, incident->sender);
+	emit(to, "fault_address",
+	     incident->has_address ? EMIT_ADDRESS : EMIT_NULL,
+	     incident->address);
+	emit_string(to, "sanitizer_report", incident->report.data);
+	if (!frames_emit(incident->stack ?: &(struct stack){ 0 }, 0, to))
+		return false;
+	emit_end(to);
+	return !message.failed;
+}
+
+static void emit_addresses(const char *key, const struct addresses *addresses,
+			   struct emitter *to)
+{
+	emit_array(to, key);
+	array_each (address, &addresses->list)
+		emit(to, NULL, EMIT_ADDRESS, *address);
+	emit_end(to);
+}
+
+static void emit_findings(const struct findings *findings, struct emitter *to)
+{
+	emit_array(to, "findings");
+	array_each (item, &findings->list) {
+		struct finding *finding = *item;
+
+		emit_object(to, NULL);
+		emit_string(to, "kind", finding_kind_name(finding->kind));
+		emit_string(to, "severity",
+			    finding_severity_name(finding->severity));
+		emit_string(to, "message", text_string(&finding->message));
+		emit_array(to, "evidence");
+		for (char *rest = finding->evidence.data; rest;)
+			emit_string(to, NULL, strsep(&rest, "\n"));
+		emit_end(to);
+		emit_string(to, "next", text_string(&finding->next));
+		emit_addresses("coroutines", &finding->culprits, to);
+		emit_addresses("affected", &finding->affected, to);
+		emit_end(to);
+	}
+	emit_end(to);
+}
+
+/* A remote target does not tell which pages of a stack have been written. */
+static bool can_see_depths(const struct request *request)
+{
+	return request->target->memory->each_written;
+}
+
+static bool wants_high_water(struct request *request)
+{
+	bool asked = args_has(&request->args, "high-water");
+
+	if (asked && !can_see_depths(request))
+		caveats_missing(
+			&request->caveats,
+			"past stack depths cannot be seen in a remote target");
+	return can_see_depths(request) &&
+	       (asked || request->snapshot.coros.count <= HIGH_WATER_USUAL_MAX);
+}
+
+static bool answer(struct request *request, struct exam *exam,
+		   const size_t *counts)
+{
+	struct emitter *to = request->emitter;
+	size_t total = request->snapshot.coros.count;
+
+	if (to) {
+		if (!args_has(&request->args, "group"))
+			emit(to, "total", EMIT_INTEGER, total);
+		emit(to, "high_water", EMIT_BOOL, exam->high_water);
+		emit_findings(&exam->findings, to);
+		return emit_incident(request, &exam->incident);
+	}
+	if (!write_incident(request, &exam->incident))
+		return false;
+	write_findings(&exam->findings, request->text);
+	text_printf(request->text,
+		    "%zu error%s and %zu warning%s among %zu coroutines%s.\n",
+		    counts[SEVERITY_ERROR], plural(counts[SEVERITY_ERROR]),
+		    counts[SEVERITY_WARNING], plural(counts[SEVERITY_WARNING]),
+		    total,
+		    exam->high_water || !can_see_depths(request)
+			    ? ""
+			    : "; --high-water also checks how deep "
+			      "their stacks have been");
+	return true;
+}
+
+static bool add_groups(struct request *request, struct error *err)
+{
+	CLEANUP(chosen_fini) struct chosen all = { 0 };
+
+	if (!request->emitter)
+		text_add(request->text, "\n");
+	return filter_apply(&(struct filter){ 0 }, request, &all, err) &&
+	       groups_answer(request, &all, GROUP_BY_STACK, UINT64_MAX, err);
+}
+
+static bool run(struct request *request, struct error *err)
+{
+	CLEANUP(visit_fini)
+	struct visit visit = { { .snapshot = &request->snapshot,
+				 .descriptors = &request->descriptors,
+				 .personas = &request->personas,
+				 .describe = describe },
+			       request };
+	struct exam *exam = &visit.exam;
+	size_t counts[SEVERITY_WARNING + 1] = { 0 };
+	unsigned least = 0;
+
+	request_use_colours(request);
+	if (!request_limit_operands(request, 0, err) ||
+	    !args_choice(&request->args, "fail-on", &least, err) ||
+	    !request_snapshot(request, SNAPSHOT_STACKS | SNAPSHOT_WAITS, err))
+		return false;
+	exam->high_water = wants_high_water(request);
+	if (!exam_run(exam, err))
+		return false;
+	array_each (finding, &exam->findings.list)
+		counts[((struct finding *)*finding)->severity]++;
+	if (!answer(request, exam, counts))
+		return error_no_memory(err);
+	if (args_has(&request->args, "group") && !add_groups(request, err))
+		return false;
+
+	size_t failing =
+		counts[SEVERITY_ERROR] +
+		(least == SEVERITY_WARNING ? counts[SEVERITY_WARNING] : 0);
+
+	if (!args_has(&request->args, "fail-on"))
+		return true;
+	if (!failing)
+		return gate_pass(request, "fail-on", err);
+	return error_as(err, ERROR_CHECK,
+			"%zu finding%s at or above --fail-on %s", failing,
+			failing == 1 ? " is" : "s are",
+			finding_severity_name(least));
+}
+
+const struct command command_doctor = {
+	.name = "st_doctor",
+	.summary = "Say what happened, and what is wrong.",
+	.description = "It opens with the signal, if any, and the coroutine "
+		       "that was running. Findings\n"
+		       "follow, worst first, each with its evidence and the "
+		       "command to type next. An\n"
+		       "error is proven, such as a deadlock or a stack "
+		       "overflow; a warning may be intended behaviour.",
+	.options =
+		(const struct option[]){
+			{ "fail-on", "error|warning",
+			  "Fail, after answering, on a finding that is so bad.",
+			  0 },
+			{ "group", NULL,
+			  "Add the answer of `show_coroutines --group`.", 0 },
+			{ "high-water", NULL,
+			  "Check past stack depths, even of over 4,096 "
+			  "coroutines.",
+			  0 },
+			{ 0 },
+		},
+	.run = run,
+};

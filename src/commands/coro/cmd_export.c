@@ -1,0 +1,150 @@
+/* st_export. */
+#include "commands/coro/filter.h"
+#include "commands/formats.h"
+#include "export/core/core_export.h"
+#include "export/profile/from_coroutines.h"
+
+#include <fnmatch.h>
+
+static bool choose_format(const struct request *request, enum format *out,
+			  struct error *err)
+{
+	const char *path = args_value(&request->args, "output");
+
+	*out = path && !string_is(path, "-") ? FORMAT_OWN : FORMAT_FOLDED;
+	if (!format_choose(request, out, err))
+		return false;
+	if (*out != FORMAT_OWN)
+		return true;
+	if (!path)
+		return error_usage(
+			err, "a core is not for the screen; add --output FILE");
+	if (args_has(&request->args, "format") ||
+	    !fnmatch("@(*.core|core|core.*)", path_name(path), FNM_EXTMATCH))
+		return true;
+	return error_usage(err,
+			   "the name %s tells no format; add --format, or end "
+			   "it in .core, .folded, .svg or .pprof",
+			   path);
+}
+
+/* Every format takes its coroutines from here. */
+static bool choose_coroutines(struct request *request, struct chosen *out,
+			      struct error *err)
+{
+	CLEANUP(filter_fini) struct filter filter = { 0 };
+
+	if (!filter_init(&filter, &request->args, err) ||
+	    !request_snapshot(request, SNAPSHOT_STACKS | filter_detail(&filter),
+			      err) ||
+	    !filter_apply(&filter, request, out, err))
+		return false;
+
+	size_t matched = filter_cut(&filter, request, "coroutines", out);
+
+	/* The file itself has no place to say so. */
+	if (out->ids.count < matched)
+		caveats_warn(&request->caveats,
+			     "--limit keeps %zu of %zu coroutines",
+			     out->ids.count, matched);
+	return true;
+}
+
+static bool export_core(struct request *request, struct error *err)
+{
+	CLEANUP(output_fini) struct output file = { .fd = -1 };
+	CLEANUP(chosen_fini)
+	struct chosen chosen = { &request->snapshot, { 0 } };
+	struct core_export result;
+
+	request->reach = REACH_MEMORY;
+	if (!output_init_core(&file, request->host,
+			      args_value(&request->args, "output"), err) ||
+	    !request_add_file(request, &file, err) ||
+	    !choose_coroutines(request, &chosen, err) ||
+	    !core_export_write(&chosen, file.fd, file.path, &result, err) ||
+	    !output_commit(&file, err))
+		return false;
+	format_summarize(request, "core", "coroutine", result.coroutines,
+			 result.bytes);
+	if (request->emitter)
+		emit(request->emitter, "tid_base", EMIT_INTEGER,
+		     result.tid_base);
+	return true;
+}
+
+static void write_title(const struct target *target, struct text *out)
+{
+	const struct module *program = target_program(target);
+
+	text_add(out, "Coroutines");
+	if (program)
+		text_printf(out, " of %s", path_name(program->path));
+	if (target->pid)
+		text_printf(out, " (process %d)", target->pid);
+}
+
+static bool export_stacks(struct request *request, enum format format,
+			  struct error *err)
+{
+	CLEANUP(output_fini) struct output file = { .fd = -1 };
+	CLEANUP(chosen_fini)
+	struct chosen chosen = { &request->snapshot, { 0 } };
+	CLEANUP(profile_fini) struct profile profile = { 0 };
+	AUTO_TEXT struct text title = { 0 };
+
+	if (!format_open(request, format, &file, err) ||
+	    !choose_coroutines(request, &chosen, err) ||
+	    !weigh_coroutines(&chosen, &profile, err))
+		return false;
+	write_title(request->target, &title);
+	if (title.failed)
+		return error_no_memory(err);
+	profile.title = text_string(&title);
+	if (!format_write(&profile, format, &file, err))
+		return false;
+	format_summarize(request, format_name(format), "coroutine",
+			 chosen.ids.count, file.flushed);
+	return true;
+}
+
+static bool run(struct request *request, struct error *err)
+{
+	enum format format;
+
+	if (!request_limit_operands(request, 0, err) ||
+	    !choose_format(request, &format, err))
+		return false;
+	return format == FORMAT_OWN ? export_core(request, err)
+				    : export_stacks(request, format, err);
+}
+
+static bool writes_file(const struct request *request)
+{
+	(void)request;
+	return true;
+}
+
+const struct command command_export = {
+	.name = "st_export",
+	.summary = "Write the coroutines to a file for other tools.",
+	.description = "\"core\" is a core file in which every coroutine is a "
+		       "thread, for any debugger\n"
+		       "with no plugin. A parked coroutine's thread has the "
+		       "LWP 10000000 plus its id.\n"
+		       "From a live process it is a safe stand-in for gcore, "
+		       "also under a sanitizer.\n"
+		       "\"svg\" is a flame graph of the stacks, \"pprof\" is "
+		       "for `go tool pprof`, and\n"
+		       "\"folded\" has a line for each stack. Only that one "
+		       "needs no --output.",
+	.options =
+		(const struct option[]){
+			{ "format", "core|folded|svg|pprof",
+			  "The default goes by the extension of FILE.", 0 },
+			FILTER_OPTIONS,
+			{ 0 },
+		},
+	.writes_file = writes_file,
+	.run = run,
+};

@@ -1,0 +1,188 @@
+/* st_info. */
+#include "commands/command.h"
+#include "config.h"
+
+#include <inttypes.h>
+
+static bool has_field(const struct layout *layout, enum field field)
+{
+	return layout->has_list || !field_is_of_list(field);
+}
+
+static bool starts_struct(enum field field)
+{
+	return field == 0 ||
+	       !string_is(field_names[field].type, field_names[field - 1].type);
+}
+
+static const char *slot_name(const struct arch *arch, size_t slot)
+{
+	uint8_t reg = arch->context.regs[slot];
+
+	return reg == REG_NONE ? NULL : arch->names[reg];
+}
+
+static const char *target_kind_name(const struct target *target)
+{
+	static const char *const names[] = { "core", "process", "remote" };
+
+	return names[target->kind];
+}
+
+static const char *variant_name(const struct runtime *runtime)
+{
+	return runtime->thread_local ? "thread-local" : "global";
+}
+
+static void write_layout(const struct runtime *runtime, struct text *out)
+{
+	const struct arch *arch = runtime->target->arch;
+	const struct layout *layout = &runtime->layout;
+
+	text_printf(out, "Offsets:    %s; a coroutine is %u bytes",
+		    layout->inferred ? "inferred, and checked against memory"
+				     : "from DWARF",
+		    layout->thread_size);
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
+		if (!has_field(layout, field))
+			continue;
+		if (starts_struct(field))
+			text_printf(out, "\n  %-11s", field_names[field].type);
+		else if (field == THREAD_WAIT_LINKS)
+			text_printf(out, ",\n  %-11s", "");
+		else
+			text_add(out, ",");
+		text_printf(out, " %s %u", field_names[field].member,
+			    layout->at[field]);
+	}
+	text_add(out, "\nContext:   ");
+	for (size_t slot = 0; slot < arch->context.count; slot++)
+		text_printf(out, " %s",
+			    slot_name(arch, slot) ? slot_name(arch, slot)
+						  : "-");
+	text_add(out, "\n");
+}
+
+static void write_schedulers(const struct runtime *runtime, struct text *out)
+{
+	text_printf(out, "Schedulers: %zu, %s\n", runtime->schedulers.count,
+		    variant_name(runtime));
+	array_each (scheduler, &runtime->schedulers) {
+		text_printf(out, "  %#" PRIx64, scheduler->address);
+		if (scheduler->thread)
+			text_printf(out, " on tid %d", scheduler->thread->tid);
+		text_printf(out, ": %zu coroutine%s", scheduler->count,
+			    plural(scheduler->count));
+		if (scheduler->current)
+			text_printf(out, ", current %#" PRIx64,
+				    scheduler->current);
+		text_add(out, "\n");
+	}
+}
+
+static void write_info(const struct runtime *runtime, struct text *out)
+{
+	const struct target *target = runtime->target;
+
+	text_printf(out, "stplugin:   %s\n", PACKAGE_VERSION);
+	text_printf(out, "Target:     %s, pid %d, %zu OS thread%s\n",
+		    target_kind_name(target), target->pid,
+		    target->threads.count, plural(target->threads.count));
+	text_printf(out, "ABI:        %s, %s-endian\n", target->arch->name,
+		    target->big_endian ? "big" : "little");
+	text_add(out, "Library:    State Threads in ");
+	text_add_printable(out, runtime->module ? runtime->module->path
+						: "an unknown module");
+	text_printf(out, ", built %s -DDEBUG\n",
+		    runtime->layout.has_list ? "with" : "without");
+	text_printf(out, "Found by:   %s\n",
+		    runtime->searched ? "a search of memory for their shape"
+				      : "the list of coroutines");
+	write_layout(runtime, out);
+	write_schedulers(runtime, out);
+}
+
+/* A coroutine's own members stand under "offsets"; the rest by struct. */
+static void emit_layout(const struct runtime *runtime, struct emitter *to)
+{
+	const struct arch *arch = runtime->target->arch;
+	const struct layout *layout = &runtime->layout;
+
+	emit_string(to, "layout", layout->inferred ? "inferred" : "dwarf");
+	emit(to, "searched", EMIT_BOOL, runtime->searched);
+	emit(to, "thread_size", EMIT_INTEGER, layout->thread_size);
+	emit_object(to, "offsets");
+	for (enum field field = 0; field < FIELD_COUNT; field++) {
+		if (field > THREAD_CONTEXT && starts_struct(field)) {
+			if (field > THREAD_CONTEXT + 1)
+				emit_end(to);
+			emit_object(to, field_names[field].type);
+		}
+		emit(to, field_names[field].member,
+		     has_field(layout, field) ? EMIT_INTEGER : EMIT_NULL,
+		     layout->at[field]);
+	}
+	emit_end(to);
+	emit_end(to);
+	emit_array(to, "saved_registers");
+	for (size_t slot = 0; slot < arch->context.count; slot++)
+		emit_string(to, NULL, slot_name(arch, slot));
+	emit_end(to);
+}
+
+static void emit_info(const struct runtime *runtime, struct emitter *to)
+{
+	const struct target *target = runtime->target;
+
+	emit_string(to, "version", PACKAGE_VERSION);
+	emit_string(to, "target", target_kind_name(target));
+	emit_known(to, "pid", EMIT_INTEGER, target->pid);
+	emit_string(to, "abi", target->arch->name);
+	emit_string(to, "byte_order", target->big_endian ? "big" : "little");
+	emit_string(to, "library",
+		    runtime->module ? runtime->module->path : NULL);
+	emit_string(to, "variant", variant_name(runtime));
+	emit(to, "debug_build", EMIT_BOOL, runtime->layout.has_list);
+	emit_layout(runtime, to);
+	emit_array(to, "schedulers");
+	array_each (scheduler, &runtime->schedulers) {
+		emit_object(to, NULL);
+		emit(to, "address", EMIT_ADDRESS, scheduler->address);
+		emit_known(to, "tid", EMIT_INTEGER,
+			   scheduler->thread ? scheduler->thread->tid : 0);
+		emit(to, "total", EMIT_INTEGER, scheduler->count);
+		emit_known(to, "current", EMIT_ADDRESS, scheduler->current);
+		emit_known(to, "idle", EMIT_ADDRESS, scheduler->idle);
+		emit_end(to);
+	}
+	emit_end(to);
+}
+
+static bool run(struct request *request, struct error *err)
+{
+	if (!request_limit_operands(request, 0, err) ||
+	    !request_snapshot(request, 0, err))
+		return false;
+#ifndef HAVE_LIBIBERTY
+	caveats_warn(&request->caveats,
+		     "C++ names may stay mangled: install libiberty-dev and "
+		     "build stplugin again");
+#endif
+	if (request->emitter)
+		emit_info(&request->snapshot.runtime, request->emitter);
+	else
+		write_info(&request->snapshot.runtime, request->text);
+	return true;
+}
+
+const struct command command_info = {
+	.name = "st_info",
+	.summary = "Show what was detected about State Threads, and how.",
+	.description = "It gives the ABI, the module that holds the library "
+		       "and how that was built, the\n"
+		       "offsets of its struct members, the registers in a "
+		       "saved context, and the\n"
+		       "schedulers.",
+	.reach = REACH_STATES,
+	.run = run,
+};

@@ -1,0 +1,80 @@
+#include "commands/coro/enter.h"
+
+#include "coro/backtrace.h"
+
+#include <inttypes.h>
+
+static bool explain_lack(const struct target *target, struct error *err)
+{
+	const struct module *program = target_program(target);
+
+	if (target->kind == TARGET_PROCESS)
+		return error_set(err,
+				 "GDB has not loaded the program that is "
+				 "running; `file /proc/%d/exe` does",
+				 target->pid);
+	if (!program || !program->image->elf)
+		return error_set(err,
+				 "GDB has no program; load it with `file`");
+	return error_set(err,
+			 "GDB has not loaded the program where the target has "
+			 "it; `symbol-file -o %#" PRIx64 " PROGRAM` does",
+			 program->bias);
+}
+
+static bool make_plan(struct snapshot *snapshot, const struct coro *coro,
+		      struct switch_plan *plan, struct error *err)
+{
+	const struct os_thread *thread =
+		snapshot_scheduler(snapshot, coro)->thread;
+	CLEANUP(trace_fini) struct trace real = { 0 };
+
+	if (!thread)
+		return error_set(err, "its OS thread was not found");
+	if (snapshot->runtime.target->debugger_lacks_program)
+		return explain_lack(snapshot->runtime.target, err);
+	*plan = (struct switch_plan){
+		.coroutine = coro->address,
+		.tid = thread->tid,
+		.parked = backtrace_uses_context(snapshot, coro),
+		.saved_at = coro->address +
+			    snapshot->runtime.layout.at[THREAD_CONTEXT],
+		.trace = &snapshot->trace,
+		.cut_last = coro->trace_end == TRACE_AT_BASE,
+	};
+	if (!plan->parked)
+		return true;
+	if (!coro_read_context(&snapshot->runtime, coro, &plan->saved))
+		return error_set(err, "its registers are missing");
+	if (!unwind(&snapshot->sites, &thread->regs, true,
+		    &(struct stack_bounds){ 0 }, &real))
+		return error_no_memory(err);
+	plan->real_top = real.frames.items[0];
+	return true;
+}
+
+bool enter_coroutine(struct request *request, const struct coro *coro,
+		     size_t *level, struct error *err)
+{
+	struct switch_plan plan;
+
+	return make_plan(&request->snapshot, coro, &plan, err) &&
+	       request->host->debugger->enter(request->target, &plan, level,
+					      err);
+}
+
+const char *enter_bind_handler(struct request *request, const struct coro *coro,
+			       uint64_t *address)
+{
+	static bool is_bound; /* else a $handler is the user's own */
+	struct persona who = personas_get(&request->personas, coro);
+	const char *class = who.handler	     ? who.handler_class
+			    : who.arg_object ? who.arg_class
+					     : NULL;
+
+	*address = who.handler ?: who.arg_object;
+	if (class || is_bound)
+		is_bound = request->host->debugger->bind("handler", class,
+							 *address);
+	return is_bound ? class : NULL;
+}

@@ -1,0 +1,327 @@
+#include "commands/coro/filter.h"
+
+#include "base/interrupt.h"
+#include "commands/coro/describe.h"
+#include "srs/clients.h"
+
+#include <ctype.h>
+
+enum sort {
+	SORT_ID,
+	SORT_ADDRESS,
+	SORT_STATE,
+	SORT_START,
+	SORT_STACK,
+	SORT_DEPTH,
+	SORT_TIMEOUT,
+	SORT_FD,
+};
+
+/* The C library's matcher can take for ever, or all memory, beyond this. */
+enum {
+	PATTERN_MAX = 1024
+};
+
+static bool is_state(const char *text, size_t size, const char *name)
+{
+	for (size_t i = 0; i < size; i++)
+		if ((text[i] == '-' ? '_' : tolower((unsigned char)text[i])) !=
+		    name[i])
+			return false;
+	return !name[size];
+}
+
+static bool add_states(struct filter *filter, const char *list,
+		       struct error *err)
+{
+	while (*(list += strspn(list, ", |"))) {
+		size_t size = strcspn(list, ", |");
+		enum coro_state state = 0;
+
+		while (state < CORO_STATE_UNKNOWN &&
+		       !is_state(list, size, coro_state_name(state)))
+			state++;
+		if (state == CORO_STATE_UNKNOWN &&
+		    !is_state(list, size, "unknown"))
+			return error_usage(
+				err,
+				"\"%.*s\" is no state; they are running, "
+				"runnable, io_wait, lock_wait, cond_wait, "
+				"sleeping, zombie and suspended",
+				(int)size, list);
+		filter->states |= 1U << state;
+		list += size;
+	}
+	return true;
+}
+
+static bool set_pattern(struct filter *filter, const char *text,
+			struct error *err)
+{
+	char problem[128];
+
+	if (strlen(text) > PATTERN_MAX || strchr(text, '{'))
+		return error_usage(
+			err,
+			"--function takes at most %d characters, and no {m,n}",
+			PATTERN_MAX);
+
+	int code = regcomp(&filter->pattern, text, REG_EXTENDED | REG_NOSUB);
+
+	filter->has_pattern = !code;
+	if (!code)
+		return true;
+	regerror(code, &filter->pattern, problem, sizeof(problem));
+	return error_usage(err,
+			   "--function \"%s\" is no regular expression: %s",
+			   text, problem);
+}
+
+/* Without what a log line has around it: `[4o1yz8r5]`. */
+static char *trim(const char *text)
+{
+	text += strspn(text, "[ ");
+	return strndup(text, strcspn(text, "], "));
+}
+
+/* `10.0.0.1:4000`, `[::1]:4000`, or either without its port. */
+static bool set_ip(struct filter *filter, const char *text, struct error *err)
+{
+	const char *colon = strrchr(text, ':');
+	bool has_port =
+		colon && (colon == strchr(text, ':') || colon[-1] == ']');
+
+	filter->ip = trim(text);
+	if (!has_port || !filter->ip)
+		return filter->ip || error_no_memory(err);
+	if (*text != '[')
+		filter->ip[strcspn(filter->ip, ":")] = '\0';
+	return args_number(colon + 1, &filter->port) ||
+	       error_usage(err, "--ip \"%s\" has no port after its colon",
+			   text);
+}
+
+bool filter_init(struct filter *filter, const struct args *args,
+		 struct error *err)
+{
+	const char *function = args_value(args, "function");
+	const char *cid = args_value(args, "cid");
+	const char *ip = args_value(args, "ip");
+	const char *stream = args_value(args, "stream");
+
+	*filter = (struct filter){
+		.limit = UINT64_MAX,
+		.has_fd = args_has(args, "fd"),
+		.cid = cid ? trim(cid) : NULL,
+		.stream = stream ? clients_trim_stream(stream) : NULL,
+	};
+	if ((cid && !filter->cid) || (stream && !filter->stream))
+		return error_no_memory(err);
+	array_each (given, &args->options)
+		if (string_is(given->option->name, "state") &&
+		    !add_states(filter, given->value, err))
+			return false;
+	filter->is_used = filter->states || function || filter->has_fd || cid ||
+			  ip || stream;
+	return (!function || set_pattern(filter, function, err)) &&
+	       (!ip || set_ip(filter, ip, err)) &&
+	       args_range(args, "fd", 0, INT32_MAX, &filter->fd, err) &&
+	       args_choice(args, "sort", &filter->sort, err) &&
+	       args_limit(args, &filter->limit, err);
+}
+
+void filter_fini(struct filter *filter)
+{
+	if (filter->has_pattern)
+		regfree(&filter->pattern);
+	free(filter->cid);
+	free(filter->ip);
+	free(filter->stream);
+}
+
+unsigned filter_detail(const struct filter *filter)
+{
+	return filter->has_fd || filter->ip || filter->sort == SORT_FD
+		       ? SNAPSHOT_WAITS
+		       : 0;
+}
+
+struct sieve {
+	const struct filter *filter;
+	struct request *request;
+	struct map verdicts; /* by stack and start function */
+};
+
+static bool is_named(const struct filter *filter, const char *name)
+{
+	return name && regexec(&filter->pattern, name, 0, NULL, 0) == 0;
+}
+
+static bool stack_matches(const struct filter *filter,
+			  const struct stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++) {
+		const struct source_places *places =
+			site_places(stack->sites[i]);
+
+		if (places)
+			array_each (place, &places->list)
+				if (is_named(filter, place->function))
+					return true;
+	}
+	return false;
+}
+
+static bool has_function(struct sieve *sieve, const struct coro *coro)
+{
+	static bool answers[] = { false, true };
+	uint64_t key = hash_mix(coro->start) ^ coro->stack->number;
+	bool *known = map_get(&sieve->verdicts, key);
+
+	if (!known) {
+		known = &answers[stack_matches(sieve->filter, coro->stack) ||
+				 is_named(sieve->filter,
+					  describe_start(
+						  &sieve->request->snapshot,
+						  coro))];
+		map_put(&sieve->verdicts, key, known);
+	}
+	return *known;
+}
+
+static bool polls(const struct snapshot *snapshot, const struct coro *coro,
+		  int fd)
+{
+	snapshot_each_polled (polled, snapshot, coro)
+		if (polled->fd == fd)
+			return true;
+	return false;
+}
+
+static bool is_stream(const char *known, const char *wanted)
+{
+	return known && (string_is(known, wanted) ||
+			 string_is(path_name(known), wanted));
+}
+
+/*
+ * Any server's clients are known by the sockets that it polls, while it lives.
+ */
+static bool has_peer(struct sieve *sieve, const struct coro *coro)
+{
+	const struct filter *filter = sieve->filter;
+
+	snapshot_each_polled (polled, &sieve->request->snapshot, coro) {
+		struct descriptor descriptor;
+
+		if (!descriptors_get(&sieve->request->descriptors, polled->fd,
+				     &descriptor) ||
+		    !descriptor.socket)
+			continue;
+
+		const char *peer = descriptor.socket->peer;
+		const char *port = strrchr(peer, ':');
+
+		peer += *peer == '[';
+		if (port && string_starts(peer, filter->ip) &&
+		    peer + strlen(filter->ip) + (port[-1] == ']') == port &&
+		    (!filter->port ||
+		     filter->port == strtoul(port + 1, NULL, 10)))
+			return true;
+	}
+	return false;
+}
+
+static bool passes(struct sieve *sieve, const struct coro *coro)
+{
+	const struct filter *filter = sieve->filter;
+	struct request *request = sieve->request;
+
+	if ((filter->states && !(filter->states >> coro->state & 1)) ||
+	    (filter->has_fd &&
+	     !polls(&request->snapshot, coro, (int)filter->fd)) ||
+	    (filter->has_pattern && !has_function(sieve, coro)))
+		return false;
+	if (!filter->cid && !filter->ip && !filter->stream)
+		return true;
+
+	struct persona persona = personas_get(&request->personas, coro);
+
+	return (!filter->cid || string_is(persona.cid, filter->cid)) &&
+	       (!filter->stream || is_stream(persona.stream, filter->stream)) &&
+	       (!filter->ip ||
+		(string_is(persona.ip, filter->ip) &&
+		 (!filter->port || filter->port == persona.port)) ||
+		has_peer(sieve, coro));
+}
+
+/* The least comes first. */
+static uint64_t rank(const struct snapshot *snapshot, const struct coro *coro,
+		     enum sort sort)
+{
+	switch (sort) {
+	case SORT_ADDRESS:
+		return coro->address;
+	case SORT_STATE:
+		return coro->state;
+	case SORT_STACK:
+		return UINT32_MAX - coro->stack_used;
+	case SORT_DEPTH:
+		return UINT32_MAX - coro->stack->depth;
+	case SORT_TIMEOUT:
+		return coro->has_timeout ? coro->due : UINT64_MAX;
+	case SORT_FD:
+		return coro->fd_count ? (uint32_t)snapshot->polled
+						.items[coro->first_fd]
+						.fd
+				      : UINT64_MAX;
+	default:
+		return 0;
+	}
+}
+
+static int in_order(const void *left, const void *right, void *context)
+{
+	const struct sieve *sieve = context;
+	struct snapshot *snapshot = &sieve->request->snapshot;
+	const struct coro *a =
+		&snapshot->coros.items[*(const size_t *)left - 1];
+	const struct coro *b =
+		&snapshot->coros.items[*(const size_t *)right - 1];
+	enum sort sort = sieve->filter->sort;
+	int order = COMPARE(rank(snapshot, a, sort), rank(snapshot, b, sort));
+
+	if (sort == SORT_START && a->start != b->start)
+		order = strcmp(describe_start(snapshot, a) ?: "",
+			       describe_start(snapshot, b) ?: "")
+				?: COMPARE(a->start, b->start);
+	return order ?: COMPARE(a, b);
+}
+
+bool filter_apply(const struct filter *filter, struct request *request,
+		  struct chosen *chosen, struct error *err)
+{
+	struct sieve sieve = { .filter = filter, .request = request };
+	size_t kept = 0;
+
+	chosen->snapshot = &request->snapshot;
+	for (size_t id = 1,
+		    all = chosen->ids.count ? 0 : request->snapshot.coros.count;
+	     id <= all; id++)
+		if (!array_add(&chosen->ids, id))
+			return error_no_memory(err);
+	array_each (id, &chosen->ids)
+		if (!interrupt_pending &&
+		    passes(&sieve, chosen_coro(chosen, *id)))
+			chosen->ids.items[kept++] = *id;
+	chosen->ids.count = kept;
+	map_fini(&sieve.verdicts, NULL);
+	if (filter->sort != SORT_ID && kept)
+		qsort_r(chosen->ids.items, kept, sizeof(size_t), in_order,
+			&sieve);
+	if ((filter->cid || filter->stream) &&
+	    !personas_are_of_srs(&request->personas))
+		caveats_warn(&request->caveats,
+			     "--cid and --stream need SRS, with its symbols");
+	return interrupt_check(err);
+}

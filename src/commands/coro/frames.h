@@ -1,0 +1,33 @@
+/* Stacks and code addresses in an answer. False means no memory. */
+#pragma once
+
+#include "output/emit.h"
+#include "output/frontend.h"
+#include "export/profile/sites.h"
+#include "unwind/stacks.h"
+
+/* `0x5a5287 <st_poll+87>`, as GDB prints an address. */
+void frames_write_address(const struct site *site, struct text *out);
+
+/* `worker at server.c:40`, or module and offset where it has no name. */
+void frames_write_place(const struct site *site,
+			const struct source_place *place, struct text *out);
+
+/* A numbered line for each frame that COUNT selects, as in frame_request. */
+bool frames_write(const struct stack *stack, long count, const char *indent,
+		  struct text *out);
+
+/* The line that stands for the repeats of frames FIRST to LAST. */
+void frames_write_repeats(size_t first, size_t last, size_t repeats,
+			  struct text *out);
+
+/* The array "frames". */
+bool frames_emit(const struct stack *stack, long count, struct emitter *to);
+void frames_emit_list(const struct profile_frame *const *frames, size_t count,
+		      struct emitter *to);
+
+/* The part of TOTAL frames that COUNT selects. */
+struct frame_range {
+	size_t first, end;
+};
+struct frame_range frames_select(size_t total, long count);

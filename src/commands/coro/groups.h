@@ -1,0 +1,18 @@
+/* Coroutines that have something in common, shown once. */
+#pragma once
+
+#include "commands/command.h"
+#include "coro/selection.h"
+
+/* In the order of the choices of --group-by. */
+enum grouping {
+	GROUP_BY_CID,
+	GROUP_BY_START,
+	GROUP_BY_STATE,
+	GROUP_BY_STREAM,
+	GROUP_BY_STACK, /* and state */
+};
+
+/* Answer with the LIMIT largest groups of CHOSEN. */
+bool groups_answer(struct request *request, const struct chosen *chosen,
+		   enum grouping by, uint64_t limit, struct error *err);

@@ -1,0 +1,79 @@
+#include "commands/coro/user_frame.h"
+
+#include "base/util.h"
+#include "coro/st/runtime.h"
+
+/* SRS links it into the program. */
+static bool is_sanitizers(const char *symbol)
+{
+	static const char *const prefixes[] = {
+		"__asan_",	"__interceptor_", "___interceptor_",
+		"__sanitizer_", "_ZN6__asan",	  "_ZN11__sanitizer"
+	};
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (string_starts(symbol, prefixes[i]))
+			return true;
+	return false;
+}
+
+bool own_work_is_system(const struct site *site)
+{
+	static const char *const prefixes[] = {
+		"libc.so",  "libc-",	 "libpthread", "ld-",	   "[vdso]",
+		"libgcc_s", "libstdc++", "libasan",    "libst.so",
+	};
+
+	/* In no module: where a call through a bad pointer has led. */
+	if (!site->module || site->module->is_program)
+		return !site->module || is_sanitizers(site->symbol.name);
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (string_starts(path_name(site->module->path), prefixes[i]))
+			return true;
+	return false;
+}
+
+/*
+ * A wrapper is named after what it calls: st_read is wrapped by srs_read, and
+ * by SrsStSocket::read and each layer of streams above that.
+ */
+static bool is_wrapper(const char *function, const char *called)
+{
+	if (!function || !string_starts(called, "st_"))
+		return false;
+
+	const char *verb = called + strlen("st_");
+	const char *scope_end = strrchr(function, ':');
+
+	if (string_starts(function, "srs_"))
+		return string_is(function + strlen("srs_"), verb);
+	return scope_end && string_is(scope_end + 1, verb);
+}
+
+bool own_work_find(const struct stack *stack, struct own_work *out)
+{
+	const char *called = NULL; /* the outermost of State Threads so far */
+
+	*out = (struct own_work){ 0 };
+	for (size_t i = 0; i < stack->depth; i++) {
+		struct site *site = stack->sites[i];
+		bool passing =
+			own_work_is_system(site) || site->rules.signal_frame;
+
+		/* Spare the cost of the C library's debug information. */
+		if (passing && i + 1 < stack->depth) {
+			called = site->symbol.name;
+			continue;
+		}
+		if (!site_places(site))
+			return false;
+		array_each (place, &site->places.list) {
+			*out = (struct own_work){ site, place };
+			if (runtime_owns_function(place->function))
+				called = place->function;
+			else if (!is_wrapper(place->function, called))
+				return true;
+		}
+	}
+	return true;
+}

@@ -1,0 +1,186 @@
+#include "commands/heap/diff_baseline.h"
+
+#include "base/file.h"
+#include "base/json_file.h"
+
+#include <ctype.h>
+#include <math.h>
+
+enum {
+	FILE_SIZE_MAX = 64 << 20
+};
+
+static const char *const list_keys[] = {
+	[EARLIER_CLASSES] = "classes",
+	[EARLIER_INSTANCES] = "instances",
+};
+
+static bool has_value(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+
+	return value && !json_is_null(value);
+}
+
+/* Other tools may write 325 as 325.0 or 3.25e2. Null leaves OUT. */
+static bool read_whole(const json_t *object, const char *key, uint64_t *out,
+		       struct error *err)
+{
+	const json_t *value = json_object_get(object, key);
+	double real = json_number_value(value);
+
+	if (!has_value(object, key))
+		return true;
+	if (!json_is_number(value))
+		return error_usage(err, "\"%s\" must be a number%s", key,
+				   json_is_string(value) ? ", without quotes"
+							 : "");
+	if (real < 0 || real != floor(real))
+		return error_usage(
+			err, "\"%s\" must be a whole number, and not negative",
+			key);
+	if (json_is_real(value) && real >= 0x1p53)
+		return error_usage(err,
+				   "\"%s\" is too large to be exact with a "
+				   "point or an exponent; write all its digits",
+				   key);
+	*out = json_is_real(value) ? (uint64_t)real
+				   : (uint64_t)json_integer_value(value);
+	return true;
+}
+
+static bool read_flag(const json_t *object, const char *key, bool *out,
+		      struct error *err)
+{
+	const json_t *value = json_object_get(object, key);
+
+	*out = json_is_true(value);
+	return !has_value(object, key) || json_is_boolean(value) ||
+	       error_usage(err, "\"%s\" must be true or false", key);
+}
+
+static bool read_row(const json_t *item, enum earlier_list list,
+		     struct earlier_row *row, struct error *err)
+{
+	const char *address =
+		json_string_value(json_object_get(item, "address"));
+	const char *class = json_string_value(json_object_get(item, "class"));
+
+	if (!class || !*class)
+		return error_usage(err, "\"class\" must be a name, in quotes");
+	if (isspace((unsigned char)*class) ||
+	    isspace((unsigned char)class[strlen(class) - 1]))
+		return error_usage(err, "the class \"%s\" has space around it",
+				   class);
+	row->class = class;
+	if (list == EARLIER_INSTANCES)
+		return address && args_number(address, &row->address)
+			       ? read_flag(item, "inferred", &row->inferred,
+					   err)
+			       : error_usage(err, "\"address\" must be a "
+						  "string such as \"0x1f40\"");
+	if (!has_value(item, "count"))
+		return error_usage(err, "the class %s has no \"count\"", class);
+	return read_whole(item, "count", &row->count, err) &&
+	       read_whole(item, "bytes", &row->bytes, err);
+}
+
+static int by_class(const void *left, const void *right)
+{
+	return strcmp(((const struct earlier_row *)left)->class,
+		      ((const struct earlier_row *)right)->class);
+}
+
+static bool check_one_row_each(struct earlier *earlier, struct error *err)
+{
+	array_sort(&earlier->rows, by_class);
+	for (size_t i = 1; i < earlier->rows.count; i++) {
+		const struct earlier_row *row = &earlier->rows.items[i];
+
+		if (by_class(row - 1, row) == 0)
+			return error_usage(err, "the class %s has two rows",
+					   row->class);
+	}
+	return true;
+}
+
+static bool read_rows(struct earlier *earlier, enum earlier_list list,
+		      struct error *err)
+{
+	const json_t *items = json_object_get(earlier->file, list_keys[list]);
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		struct earlier_row row = { 0 };
+
+		if (!read_row(json_array_get(items, i), list, &row, err))
+			return error_wrap(err, "row %zu of \"%s\"", i + 1,
+					  list_keys[list]);
+		if (!array_add(&earlier->rows, row))
+			return error_no_memory(err);
+	}
+	return list != EARLIER_CLASSES || check_one_row_each(earlier, err);
+}
+
+/* Whether FILE is an answer that has the whole list KEY. */
+static bool check_answer(struct request *request, const json_t *file,
+			 const char *key, const char *path, struct error *err)
+{
+	uint64_t schema = SCHEMA_VERSION;
+	bool limited;
+	bool complete;
+
+	if (!read_whole(file, "schema", &schema, err) ||
+	    !read_flag(file, "limited", &limited, err) ||
+	    !read_flag(file, "complete", &complete, err))
+		return error_wrap(err, "%s", path);
+	if (schema > SCHEMA_VERSION)
+		return error_usage(
+			err,
+			"%s is from a later stplugin: its schema is not %d",
+			path, SCHEMA_VERSION);
+	if (!json_is_array(json_object_get(file, key)))
+		return error_usage(err,
+				   "%s has no list of %s; write it with the "
+				   "same command and --json --output",
+				   path, key);
+	if (limited || has_value(file, "diff"))
+		return error_usage(err,
+				   "%s has only some of the %s; write it with "
+				   "--limit -1 and without --diff",
+				   path, key);
+	if (!complete)
+		caveats_warn(&request->caveats,
+			     "%s may lack some objects, which then seem new",
+			     path);
+	return true;
+}
+
+bool earlier_read(struct request *request, enum earlier_list list,
+		  struct earlier *earlier, struct error *err)
+{
+	const char *given = args_value(&request->args, "diff");
+
+	if (!given)
+		return true;
+
+	AUTO_FREE char *path = file_expand_path(given);
+
+	if (!path)
+		return error_no_memory(err);
+	earlier->file = json_file_load(path, JSON_FILE_ANSWER, FILE_SIZE_MAX,
+				       "compare histograms instead", err);
+	if (!earlier->file ||
+	    !check_answer(request, earlier->file, list_keys[list], path, err))
+		return false;
+	if (!read_rows(earlier, list, err))
+		return error_wrap(err, "%s", path);
+	if (request->emitter)
+		emit_string(request->emitter, "diff", path);
+	return true;
+}
+
+void earlier_fini(struct earlier *earlier)
+{
+	array_fini(&earlier->rows);
+	json_decref(earlier->file);
+}

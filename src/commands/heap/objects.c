@@ -1,0 +1,61 @@
+#include "commands/heap/objects.h"
+
+bool objects_attach(struct request *request, struct atlas *atlas,
+		    struct error *err)
+{
+	return request_attach(request, err) &&
+	       atlas_init(atlas, request->target, &request->snapshot, err);
+}
+
+void objects_join_operands(const struct args *args, bool raw, struct text *out)
+{
+	array_each (word, &args->words) {
+		if (out->length)
+			text_add(out, " ");
+		if (raw)
+			text_add_bytes(out, word->raw, word->raw_size);
+		else
+			text_add(out, word->text);
+	}
+}
+
+void objects_emit_class(const struct object *object, enum life life,
+			struct emitter *to)
+{
+	emit_string(to, "class", object->class ? object->class->name : NULL);
+	emit(to, "live", life == LIFE_UNKNOWN ? EMIT_NULL : EMIT_BOOL,
+	     life == LIFE_LIVE);
+	emit(to, "inferred", EMIT_BOOL, object->life == LIFE_FREED);
+	emit_array(to, "alternatives");
+	for (size_t i = 0; i < object->other_count; i++)
+		emit_string(to, NULL, object->others[i]->name);
+	emit_end(to);
+}
+
+void objects_write_life(const struct object *object, enum life life,
+			struct text *out)
+{
+	if (life != LIFE_LIVE)
+		text_add(out,
+			 life == LIFE_FREED ? ", freed" : ", perhaps not live");
+	if (object->life != LIFE_FREED)
+		return;
+	text_add(out, " (class inferred");
+	for (size_t i = 0; i < object->other_count; i++) {
+		text_add(out, "; or ");
+		text_add_printable(out, object->others[i]->name);
+	}
+	text_add(out, ")");
+}
+
+void objects_close_list(struct request *request, bool stopped)
+{
+	bool limited = stopped || request->limits.cut;
+
+	request->caveats.incomplete |= limited;
+	if (request->emitter)
+		emit_end(request->emitter);
+	else if (limited)
+		text_add(request->text,
+			 "Stopped at the limit; --limit -1 gives all.\n");
+}

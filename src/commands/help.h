@@ -1,0 +1,10 @@
+/* A command's help, from its entry in the table. */
+#pragma once
+
+#include "commands/command.h"
+
+/* It does not end with a newline. */
+void help_write_usage(const struct command *command, struct text *out);
+
+void help_write_options(const struct option *options, struct text *out);
+void help_write(const struct command *command, struct text *out);

@@ -1,0 +1,243 @@
+/* pmu_record. */
+#include "perf/collector/system.h"
+#include "commands/formats.h"
+#include "commands/perf/record_spe.h"
+#include "perf/window/planner.h"
+#include "perf/spe/spe_config.h"
+
+#include <inttypes.h>
+
+struct job {
+	struct plan plan;
+	struct session session;
+	struct record_report report;
+	struct spe_report spe; /* its period is 0 for other events */
+	enum format format;
+	struct output file;
+};
+
+/* The recorder has borrowed the session's target, and it the collector. */
+static void job_fini(struct job *job)
+{
+	session_release(&job->session);
+	record_spe_fini(&job->spe);
+	record_report_fini(&job->report);
+	session_fini(&job->session);
+	output_fini(&job->file);
+}
+
+static bool parse_rate(const struct args *args, struct plan_recording *out,
+		       struct error *err)
+{
+	uint64_t size = 0;
+
+	if (args_has(args, "freq") && args_has(args, "count"))
+		return error_usage(err, "give -F or -c, not both");
+	if (!args_range(args, "freq", 1, INT32_MAX, &out->frequency, err) ||
+	    !args_range(args, "count", 1, INT64_MAX, &out->period, err) ||
+	    !args_range(args, "stack-size", 256, RECORDER_COPY_MAX, &size, err))
+		return false;
+	if (out->frequency > system_sample_rate_limit())
+		return error_usage(err,
+				   "--freq is above %" PRIu64 ", which is "
+				   "kernel.perf_event_max_sample_rate",
+				   system_sample_rate_limit());
+	out->stack_size = size - size % sizeof(uint64_t);
+	return true;
+}
+
+static bool plan_event(struct job *job, const struct event *event,
+		       struct error *err)
+{
+	if (spe_config_matches(event))
+		return spe_config_plan(&job->plan, event, err);
+	return !event->parts.count || event->parts.items[0].cpu == -1 ||
+	       error_usage(err,
+			   "%s belongs to a device and has no stacks; count it "
+			   "with pmu_stat",
+			   event->name);
+}
+
+static bool parse(struct request *request, struct job *job, struct error *err)
+{
+	const struct args *args = &request->args;
+	struct record_report *report = &job->report;
+	unsigned naming = NAMING_DWARF;
+
+	if (!request_limit_operands(request, 0, err) ||
+	    !pmu_parse(request, &report->events, &job->plan, err) ||
+	    !parse_rate(args, &job->plan.recording, err) ||
+	    !args_choice(args, "symbols", &naming, err) ||
+	    !pmu_parse_limit(request, &report->limit, err) ||
+	    !format_choose(request, &job->format, err) ||
+	    (!report->events.list.count &&
+	     !events_parse(&report->events, "cpu-clock", err)))
+		return false;
+	planner_add_events(&job->plan, &report->events);
+	array_each (event, &report->events.list)
+		if (!plan_event(job, event, err))
+			return false;
+	job->spe =
+		(struct spe_report){ report, .period = job->plan.aux.period };
+	report->recorder.keeps_samples = args_has(args, "raw");
+	if (report->recorder.keeps_samples && job->format != FORMAT_OWN)
+		return error_usage(err, "--raw goes with text or JSON only");
+	if (report->recorder.keeps_samples)
+		request_answer_with_data(request);
+	report->namer.naming = naming;
+	report->namer.with_process = job->plan.system_wide;
+	job->plan.mode = MODE_SAMPLE;
+	return job->format == FORMAT_OWN ||
+	       format_open(request, job->format, &job->file, err);
+}
+
+/* With nothing to sample there is no reason to run the program. */
+static bool check_events(struct request *request, const struct job *job,
+			 struct error *err)
+{
+	const struct table *table = job->session.table;
+	size_t failed = 0;
+
+	for (size_t i = 0; i < table->event_count; i++) {
+		const struct table_event *event = &table->events[i];
+
+		if (!event->error)
+			continue;
+		error_set(err, "%s is %s: %s", event->name,
+			  planner_verdict(event),
+			  planner_remedy(event, &job->report.events));
+		if (++failed < table->event_count)
+			caveats_missing(&request->caveats, "%s", err->text);
+	}
+	return failed < table->event_count;
+}
+
+static bool write_file(struct request *request, struct job *job,
+		       struct error *err)
+{
+	struct profile *profile = &job->report.namer.profile;
+	AUTO_TEXT struct text title = { 0 };
+
+	text_add(&title,
+		 profile->kind_count == 1 ? profile->kinds[0].name : "Samples");
+	if (job->plan.system_wide)
+		text_add(&title, " of the whole system");
+	else
+		text_printf(&title, " of process %d", job->plan.pid);
+	if (title.failed)
+		return error_no_memory(err);
+	profile->title = text_string(&title);
+	if (!format_write(profile, job->format, &job->file, err))
+		return false;
+	format_summarize(request, format_name(job->format), "sample",
+			 job->report.recorder.sample_count, job->file.flushed);
+	if (request->emitter)
+		emit(request->emitter, "lost", EMIT_INTEGER,
+		     job->report.table->lost);
+	return true;
+}
+
+static bool record(struct request *request, struct job *job, struct error *err)
+{
+	struct session *session = &job->session;
+	struct record_report *report = &job->report;
+
+	report->view = &session->before;
+	if (!session_init(session, !job->plan.system_wide, err) ||
+	    !planner_aim(&job->plan, report->view, err) ||
+	    !recorder_init(&report->recorder, report->view, &job->plan, err))
+		return false;
+	if (job->spe.period)
+		spe_config_aim(&job->plan, report->view->target,
+			       &request->caveats);
+	if (!session_start(session, &job->plan, &report->recorder.outside,
+			   "it unwinds as it goes", err) ||
+	    !check_events(request, job, err) ||
+	    !session_run(session, job->plan.duration_ns, "Recording", err) ||
+	    !session_read(session, REQUEST_STOP, err) ||
+	    !streams_copy(&job->spe.streams, session->table, report->view, true,
+			  err))
+		return false;
+	session_release(session);
+	report->table = session->table;
+	if (job->spe.period) {
+		job->spe.collisions = session->table->lost;
+		session->table->lost = 0;
+		return record_spe_digest(&job->spe, err);
+	}
+	if (!job->plan.recording.frequency && !job->plan.recording.period)
+		pmu_warn_of_rate(request);
+	return true;
+}
+
+static bool answer(struct job *job, struct error *err)
+{
+	struct record_report *report = &job->report;
+	bool raw = report->recorder.keeps_samples;
+
+	if (job->spe.period)
+		return record_spe_answer(&job->spe, err);
+	return ((raw && !report->request->emitter) ||
+		record_report_answer(report, err)) &&
+	       (!raw || record_samples_answer(report, err));
+}
+
+static bool run(struct request *request, struct error *err)
+{
+	CLEANUP(job_fini)
+	struct job job = { .session = pmu_session(request),
+			   .report.request = request,
+			   .file.fd = -1 };
+
+	if (!parse(request, &job, err) || !record(request, &job, err) ||
+	    !record_report_digest(&job.report, err))
+		return false;
+	job.session.table->lost += job.spe.lost;
+	return job.format == FORMAT_OWN ? answer(&job, err)
+					: write_file(request, &job, err);
+}
+
+static bool writes_file(const struct request *request)
+{
+	enum format format = FORMAT_OWN;
+	struct error ignored;
+
+	return format_choose(request, &format, &ignored) &&
+	       format != FORMAT_OWN;
+}
+
+const struct command command_pmu_record = {
+	.name = "pmu_record",
+	.summary = "Sample perf events, with each coroutine's whole stack.",
+	.description =
+		"It lets the program run for a while, and loads nothing into "
+		"it. The default is\n"
+		"cpu-clock at 999 Hz; page faults and tracepoints are sampled "
+		"each time. \"svg\" is\n"
+		"a flame graph, and \"pprof\" is for `go tool pprof`. An Arm "
+		"SPE event, such as\n"
+		"arm_spe_0/load_filter=1/, gives latencies and data addresses "
+		"in place of stacks.",
+	.options =
+		(const struct option[]){
+			PMU_OPTION_EVENTS,
+			{ "freq", "HZ", "Take this many samples a second.",
+			  'F' },
+			{ "count", "PERIOD", "Take one in this many events.",
+			  'c' },
+			PMU_OPTION_DURATION,
+			PMU_OPTIONS_PLACE,
+			{ "raw", NULL,
+			  "List every sample, with a tracepoint's fields.", 0 },
+			{ "symbols", "none|elf|dwarf",
+			  "How frames are named; dwarf by default.", 0 },
+			{ "format", "text|folded|svg|pprof",
+			  "The default goes by the extension of FILE.", 0 },
+			{ "stack-size", "BYTES",
+			  "Copy this much of each stack.", 0 },
+			{ "limit", "N", "Show N rows, or all with -1.", 0 },
+			{ 0 },
+		},
+	.writes_file = writes_file,
+	.run = run,
+};

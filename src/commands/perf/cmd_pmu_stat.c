@@ -1,0 +1,382 @@
+/* pmu_stat. */
+#include "commands/perf/stat_report.h"
+#include "perf/window/planner.h"
+#include "perf/pt/pt_config.h"
+
+#include <inttypes.h>
+
+enum verb {
+	VERB_START,
+	VERB_READ,
+	VERB_STOP,
+	VERB_WINDOW,
+};
+
+static const char *const verbs[] = { "start", "read", "stop", NULL };
+
+struct job {
+	struct request *request;
+	enum verb verb;
+	struct plan plan;
+	struct outside outside;
+	struct session session;
+	struct stat_report report;
+};
+
+static void job_fini(struct job *job)
+{
+	breakdown_fini(&job->report.breakdown);
+	array_fini(&job->report.shown);
+	metrics_fini(&job->report.metrics);
+	events_fini(&job->report.events);
+	session_fini(&job->session);
+}
+
+/* One of the options given that says how to count, or NULL. */
+static const char *find_planning(const struct args *args)
+{
+	static const char *const planning[] = { "events", "interval",
+						"mode",	  "all-cpus",
+						"cpu",	  "outside",
+						"trace" };
+
+	for (size_t i = 0; i < COUNT_OF(planning); i++)
+		if (args_has(args, planning[i]))
+			return planning[i];
+	return NULL;
+}
+
+static bool parse_verb(struct job *job, struct error *err)
+{
+	const struct args *args = &job->request->args;
+
+	job->verb = VERB_WINDOW;
+	array_each (word, &args->words) {
+		for (job->verb = 0; verbs[job->verb]; job->verb++)
+			if (string_is(word->text, verbs[job->verb]))
+				break;
+		if (job->verb == VERB_WINDOW)
+			return error_usage(err,
+					   "\"%s\" is not start, read or stop",
+					   word->text);
+	}
+	if (job->verb == VERB_START && !job->request->host->control)
+		return error_usage(
+			err, "`start` needs GDB, or the agent in LD_PRELOAD");
+	if (job->verb != VERB_WINDOW && args_has(args, "duration"))
+		return error_usage(err, "`%s` takes no --duration",
+				   verbs[job->verb]);
+	if ((job->verb == VERB_READ || job->verb == VERB_STOP) &&
+	    find_planning(args))
+		return error_usage(err, "--%s belongs with `start`",
+				   find_planning(args));
+	if (job->verb == VERB_WINDOW && args_has(args, "trace"))
+		return error_usage(err, "--trace belongs with `start`; for a "
+					"window, use pmu_trace");
+	return request_limit_operands(job->request, 1, err);
+}
+
+static bool parse(struct job *job, struct error *err)
+{
+	const struct args *args = &job->request->args;
+	struct stat_report *report = &job->report;
+	struct plan *plan = &job->plan;
+	unsigned by = args_has(args, "all-cpus") ? BY_CPU : BY_COROUTINE;
+	unsigned mode = MODE_AUTO;
+
+	if (!parse_verb(job, err) ||
+	    !pmu_parse(job->request, &report->events, plan, err) ||
+	    !stat_metrics_choose(report, err) ||
+	    !args_choice(args, "by", &by, err) ||
+	    !args_choice(args, "mode", &mode, err) ||
+	    !args_time(args, "interval", &plan->interval_ns, err) ||
+	    !pmu_parse_limit(job->request, &report->limit, err) ||
+	    (!report->events.list.count &&
+	     !events_parse(&report->events, PLAN_DEFAULT_EVENTS, err)))
+		return false;
+	if (job->verb != VERB_WINDOW)
+		plan->duration_ns = 0;
+	if (plan->interval_ns &&
+	    plan->duration_ns / plan->interval_ns >= TABLE_INTERVALS_MAX)
+		return error_usage(err,
+				   "that makes %d intervals or more, which "
+				   "is past the limit",
+				   TABLE_INTERVALS_MAX);
+
+	bool by_place = by == BY_CPU || plan->system_wide || plan->some_cpus;
+
+	if (by_place && mode == MODE_EXACT)
+		return error_usage(err,
+				   "exact mode follows threads, so it does "
+				   "not go with -a, -C or --by cpu");
+	report->by = by;
+	plan->mode = by_place ? MODE_SAMPLE : mode;
+	planner_add_events(plan, &report->events);
+	return true;
+}
+
+/* The table keeps only the latest, and each has the totals so far. */
+static void warn_of_old_intervals(struct job *job)
+{
+	const struct shares *intervals = &job->report.breakdown.by[BY_INTERVAL];
+
+	if (intervals->list.count && intervals->list.items->number > 1)
+		caveats_warn(
+			&job->request->caveats,
+			"the first %" PRIu64 " intervals are summed in one "
+			"row, since a table keeps only %d",
+			intervals->list.items->number, TABLE_INTERVALS_MAX);
+}
+
+/* Exact mode follows the schedulers that it saw at the start. */
+static void warn_of_late_schedulers(struct job *job)
+{
+	const struct shares *by = job->report.breakdown.by;
+
+	if (!(job->report.table->flags & TABLE_EXACT))
+		return;
+	array_each (thread, &by[BY_THREAD].list)
+		for (size_t i = 0;
+		     !thread->whole && i < by[BY_COROUTINE].list.count; i++)
+			if (by[BY_COROUTINE].list.items[i].tid == thread->tid) {
+				caveats_missing(&job->request->caveats,
+						"the coroutines of threads "
+						"that began after the counting "
+						"did, such as %" PRIu64
+						", are sampled, and their "
+						"switches are not counted",
+						thread->tid);
+				return;
+			}
+}
+
+static void warn_of_sampling(struct job *job)
+{
+	const struct table *table = job->report.table;
+
+	if (table->flags & TABLE_EXACT)
+		return;
+	if (!job->report.events.elsewhere)
+		pmu_warn_of_rate(job->request);
+	for (size_t i = 0; i < table->event_count; i++) {
+		const struct table_event *event = &table->events[i];
+
+		if (!event->error &&
+		    !(event->flags & (EVENT_SAMPLED | EVENT_OF_DEVICE)))
+			caveats_warn(&job->request->caveats,
+				     "%s cannot be sampled, so only exact mode "
+				     "splits it among coroutines",
+				     event->name);
+	}
+}
+
+static void warn(struct job *job)
+{
+	struct stat_report *report = &job->report;
+	struct caveats *caveats = &job->request->caveats;
+	const struct table *table = report->table;
+
+	pmu_warn(job->request, table);
+	warn_of_sampling(job);
+	warn_of_old_intervals(job);
+	warn_of_late_schedulers(job);
+	/* JSON has the rows of every kind. */
+	if (!report->view->snapshot &&
+	    (report->by <= BY_START ||
+	     (job->request->emitter && report->view->target)))
+		caveats_missing(caveats, "there are no counts by coroutine: %s",
+				report->view->why_not.text);
+	if (!report->view->snapshot && report->by <= BY_START)
+		report->by = BY_THREAD;
+	if (report->view->snapshot &&
+	    (table->unknown_exits || !(table->flags & TABLE_SEES_EXITS)))
+		caveats_warn(caveats,
+			     "exits were not all followed, so a coroutine may "
+			     "have the counts of an earlier one on its stack");
+}
+
+static bool add_recorder(struct job *job, struct error *err)
+{
+	struct pt_terms terms;
+
+	return !args_has(&job->request->args, "trace") ||
+	       (pt_config_check(&job->plan, &job->session.before, err) &&
+		pt_config_parse(&terms, NULL, err) &&
+		pt_config_plan(&job->plan, &terms, PT_RECORDER_SIZE,
+			       &job->request->caveats, err));
+}
+
+static bool start(struct job *job, struct error *err)
+{
+	struct session *session = &job->session;
+	const char *why = NULL;
+
+	if (job->verb == VERB_START && session_is_counting(session))
+		return error_set(err, "it is already counting; see `pmu_stat "
+				      "read` and `pmu_stat stop`");
+	if (args_has(&job->request->args, "outside"))
+		why = "as asked";
+	else if (job->plan.system_wide && job->verb == VERB_WINDOW)
+		why = "-a needs no helper";
+	return planner_aim(&job->plan, &session->before, err) &&
+	       add_recorder(job, err) &&
+	       session_start(session, &job->plan, &job->outside, why, err);
+}
+
+static void answer_started(struct job *job)
+{
+	struct request *request = job->request;
+	const struct session *session = &job->session;
+	const struct table *table = session->table;
+
+	for (size_t i = 0; i < table->event_count; i++)
+		if (table->events[i].error &&
+		    args_has(&request->args, "events"))
+			caveats_warn(&request->caveats, "%s is %s: %s",
+				     table->events[i].name,
+				     planner_verdict(&table->events[i]),
+				     planner_remedy(&table->events[i],
+						    &job->report.events));
+	if (session->outside)
+		caveats_warn(
+			&request->caveats,
+			"counting is from outside, so it ends with GDB and "
+			"no core will have it: %s",
+			session->why_outside.text);
+	if (request->emitter)
+		return;
+	text_add(request->text, "Counting");
+	if (!session->outside)
+		text_printf(request->text, " in helper thread %" PRIu64,
+			    table->helper_tid);
+	text_add(request->text, ". Continue or detach; later, `pmu_stat read` "
+				"or `pmu_stat stop`.\n");
+}
+
+static bool answer(struct job *job, bool and_remove, struct error *err)
+{
+	struct session *session = &job->session;
+	struct stat_report *report = &job->report;
+
+	report->view = session_view(session);
+	report->table = session->table;
+	report->why_outside =
+		session->outside ? session->why_outside.text : NULL;
+	if (!breakdown_init(&report->breakdown, report->table,
+			    report->view->snapshot, !session->lost_program,
+			    err) ||
+	    !stat_metrics_add_free(report, err))
+		return false;
+
+	/* Unloading lets the program run on. */
+	array_each (share, &report->breakdown.by[BY_COROUTINE].list)
+		if (share->coro)
+			share->persona = view_persona(report->view, share->kind,
+						      share->start, share->arg);
+	if (and_remove)
+		session_remove(session);
+	session_release(session);
+	if (job->verb == VERB_START && !job->request->emitter)
+		return true;
+	warn(job);
+	return job->request->emitter ? stat_json_emit(report, err)
+				     : stat_text_write(report, err);
+}
+
+static bool answer_from_table(struct job *job, struct error *err)
+{
+	struct session *session = &job->session;
+	const struct target *target = session->before.target;
+	const char *unused = find_planning(&job->request->args);
+	bool stop = job->verb == VERB_STOP;
+
+	job->report.events.elsewhere = target && target->kind == TARGET_CORE;
+	if (unused)
+		caveats_warn(&job->request->caveats,
+			     "--%s has no effect on a core", unused);
+	if (session_join(session))
+		return session_read(session, stop ? REQUEST_STOP : REQUEST_READ,
+				    err) &&
+		       answer(job, stop, err);
+	if (!target)
+		return error_set(err, "%s", session->before.why_not.text);
+	if (target->kind != TARGET_CORE)
+		return error_set(err, "nothing is being counted; begin with "
+				      "`pmu_stat start`");
+	stat_times_answer(job->request, target);
+	return true;
+}
+
+static bool run(struct request *request, struct error *err)
+{
+	CLEANUP(job_fini)
+	struct job job = { .request = request,
+			   .session = pmu_session(request),
+			   .report.request = request };
+	struct session *session = &job.session;
+
+	if (!parse(&job, err))
+		return false;
+
+	bool reads = job.verb == VERB_READ || job.verb == VERB_STOP;
+
+	if (!session_init(session, !reads && !job.plan.system_wide, err))
+		return false;
+	if (job.verb == VERB_WINDOW && session->before.target &&
+	    session->before.target->kind == TARGET_CORE)
+		reads = true;
+	if (reads)
+		return answer_from_table(&job, err);
+	if (!start(&job, err))
+		return false;
+	if (job.verb == VERB_START) {
+		session_leave(session);
+		answer_started(&job);
+		return answer(&job, false, err);
+	}
+	return session_run(session, job.plan.duration_ns, "Counting", err) &&
+	       session_read(session, REQUEST_STOP, err) &&
+	       session_look(session, err) && answer(&job, true, err);
+}
+
+const struct command command_pmu_stat = {
+	.name = "pmu_stat",
+	.operands = "[start|read|stop]",
+	.summary = "Count perf events for each coroutine.",
+	.description =
+		"It lets the program run for a while, with a helper thread "
+		"loaded into it, and\n"
+		"then takes the helper out. \"start\" leaves it there, through "
+		"continue and\n"
+		"detach, for \"read\" and \"stop\"; a core then has its table, "
+		"which pmu_stat reads.\n"
+		"Where loading is unsafe, the same counting is done from "
+		"outside.",
+	.options =
+		(const struct option[]){
+			PMU_OPTION_EVENTS,
+			PMU_OPTION_DURATION,
+			{ "by", "coroutine|start|thread|cpu",
+			  "What the rows are.", 0 },
+			{ "interval", "DURATION",
+			  "Also give the totals of each such stretch.", 0 },
+			PMU_OPTIONS_PLACE,
+			{ "mode", "exact|sample",
+			  "By default it is exact while that costs little.",
+			  0 },
+			{ "metrics", "METRIC",
+			  "Metrics or their groups, with commas between.",
+			  'M' },
+			{ "metrics-file", "FILE",
+			  "Take metrics from a JSON file like perf's.", 0 },
+			{ "outside", NULL, "Load nothing into the program.",
+			  0 },
+			{ "trace", NULL,
+			  "With start: keep the last stretch for pmu_trace.",
+			  0 },
+			{ "limit", "N", "Show N rows, or all with -1.", 0 },
+			{ 0 },
+		},
+	.keywords = verbs,
+	.run = run,
+};

@@ -1,0 +1,92 @@
+/* pmu_record --raw, of Arm SPE. */
+#include "commands/perf/record_spe.h"
+#include "perf/spe/samples.h"
+
+#include <inttypes.h>
+
+static bool happened(const struct spe_record *record, unsigned bit)
+{
+	return spe_event_names[bit] && (record->fields[SPE_EVENTS] >> bit & 1);
+}
+
+static void write_sample(const struct spe_sample *sample, const char *function,
+			 struct text *out)
+{
+	const struct spe_record *record = &sample->record;
+
+	text_printf(out, "%s tid %d", record->operation ?: "operation",
+		    sample->tid);
+	if (sample->coroutine)
+		text_printf(out, " coroutine %#" PRIx64, sample->coroutine);
+	text_printf(out, " in %s", function);
+	for (enum spe_field field = 0; field < SPE_FIELDS; field++)
+		if (spe_has(record, field) && field != SPE_EVENTS)
+			text_printf(out,
+				    field < SPE_LATENCY ? " %s=%#" PRIx64
+							: " %s=%" PRIu64,
+				    spe_field_names[field],
+				    record->fields[field]);
+	for (unsigned bit = 0; bit < SPE_EVENT_BITS; bit++)
+		if (happened(record, bit))
+			text_printf(out, " %s", spe_event_names[bit]);
+	text_add(out, "\n");
+}
+
+static void emit_fields(const struct spe_record *record, struct emitter *to)
+{
+	emit_object(to, "fields");
+	emit_string(to, "operation", record->operation);
+	for (enum spe_field field = 0; field < SPE_FIELDS; field++)
+		if (field != SPE_EVENTS)
+			emit(to, spe_field_names[field],
+			     !spe_has(record, field) ? EMIT_NULL
+			     : field < SPE_LATENCY   ? EMIT_ADDRESS
+						     : EMIT_INTEGER,
+			     record->fields[field]);
+	emit_array(to, spe_field_names[SPE_EVENTS]);
+	for (unsigned bit = 0; bit < SPE_EVENT_BITS; bit++)
+		if (happened(record, bit))
+			emit_string(to, NULL, spe_event_names[bit]);
+	emit_end(to);
+	emit_end(to);
+}
+
+static void emit_sample(const struct spe_report *spe,
+			const struct spe_sample *sample, const char *function)
+{
+	struct emitter *to = spe->report->request->emitter;
+
+	emit_object(to, NULL);
+	emit_string(to, "event", spe->report->table->events->name);
+	emit(to, "cpu", EMIT_NULL, 0);
+	emit(to, "tid", EMIT_INTEGER, sample->tid);
+	emit(to, "period", EMIT_INTEGER, spe->period);
+	emit_known(to, "coroutine", EMIT_ADDRESS, sample->coroutine);
+	emit_string(to, "function", function);
+	emit_fields(&sample->record, to);
+	emit_end(to);
+}
+
+bool record_spe_list(const struct spe_report *spe, struct error *err)
+{
+	struct spe_samples samples = { .streams = &spe->streams };
+	struct request *request = spe->report->request;
+	struct spe_sample sample;
+
+	if (request->emitter)
+		emit_array(request->emitter, "raw");
+	while (spe_samples_next(&samples, &sample)) {
+		const char *function =
+			map_get(&spe->name_of_pc, sample.record.fields[SPE_PC]);
+
+		if (request->emitter)
+			emit_sample(spe, &sample, function);
+		else
+			write_sample(&sample, function, request->text);
+		if (!output_flow(&request->output, err))
+			return false;
+	}
+	if (request->emitter)
+		emit_end(request->emitter);
+	return true;
+}

@@ -1,0 +1,15 @@
+/*
+ * What time it is for a stopped program. State Threads reads its clock only
+ * between coroutines, so its last reading may be long ago.
+ */
+#pragma once
+
+#include "coro/st/runtime.h"
+
+/* The moment of the stop on SCHEDULER's clock, or 0 if that is unknown. */
+uint64_t present_of_process(const struct runtime *runtime,
+			    const struct scheduler *scheduler);
+
+/* The same for a core, by its file's date, which a copy may have changed. */
+uint64_t present_of_core(const struct runtime *runtime,
+			 const struct scheduler *scheduler);

@@ -1,0 +1,164 @@
+#include "coro/st/list_parallel.h"
+
+#include "base/util.h"
+#include "base/worker.h"
+
+#include <sched.h>
+
+enum {
+	COROUTINES_MIN = 2000
+};
+
+static void *run(void *argument)
+{
+	struct half *half = argument;
+	struct error ignored;
+
+	half->ok = half->walk(&half->snapshot, &half->scheduler, &half->ring, 0,
+			      half->wanted, &ignored);
+	return NULL;
+}
+
+static bool has_second_cpu(void)
+{
+	cpu_set_t allowed;
+
+	return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 &&
+	       CPU_COUNT(&allowed) > 1;
+}
+
+bool half_start(struct half *half, const struct snapshot *snapshot,
+		const struct scheduler *scheduler, uint64_t head)
+{
+	const struct target *target = snapshot->runtime.target;
+	struct error ignored;
+
+	/* Only a plain core or process can be read by two threads. */
+	if (scheduler->active < COROUTINES_MIN ||
+	    target->kind == TARGET_REMOTE || target->memory->note ||
+	    !has_second_cpu())
+		return false;
+
+	struct target *copy = malloc(sizeof(*copy));
+
+	if (!copy)
+		return false;
+	*copy = *target;
+	copy->caveats = &half->caveats;
+	target_forget(copy);
+	half->scheduler = (struct scheduler){ .midway_known = true };
+	half->snapshot = (struct snapshot){
+		.runtime = { .target = copy,
+			     .layout = snapshot->runtime.layout },
+		.detail = snapshot->detail,
+		.sites.target = copy
+	};
+	half->snapshot.runtime.schedulers.items = &half->scheduler;
+	half->ring = ring_start(copy, head, RING_BACKWARD);
+	half->wanted = scheduler->active / 2;
+	if (worker_start(&half->thread, run, half, &ignored))
+		return true;
+	free(copy);
+	return false;
+}
+
+uint64_t half_wait(struct half *half)
+{
+	pthread_join(half->thread, NULL);
+	return half->ok && half->snapshot.coros.count == half->wanted &&
+			       !half->caveats.warnings.count &&
+			       !half->caveats.incomplete
+		       ? half->ring.at
+		       : 0;
+}
+
+/* The same site in SNAPSHOT's own cache. */
+static struct site *adopt_site(struct snapshot *snapshot,
+			       const struct site *site)
+{
+	struct site *own = site_get(&snapshot->sites, site->pc, site->exact);
+
+	/* Its places are read this early only to be cut. */
+	if (own && site->places.list.count && site_places(own))
+		source_places_cut(&own->places, "_st_thread_main");
+	return own;
+}
+
+static const struct stack *adopt_stack(struct snapshot *snapshot,
+				       const struct stack *stack)
+{
+	struct trace *trace = &snapshot->trace;
+
+	trace->frames.count = 0;
+	for (size_t i = 0; i < stack->depth; i++) {
+		struct frame frame = { .site = adopt_site(snapshot,
+							  stack->sites[i]) };
+
+		if (!frame.site || !array_add(&trace->frames, frame))
+			return NULL;
+	}
+	return stack_intern(&snapshot->stacks, trace);
+}
+
+static bool adopt(struct snapshot *snapshot, const struct snapshot *theirs,
+		  const void **stacks, struct coro *coro)
+{
+	size_t first_fd = snapshot->polled.count;
+
+	snapshot_each_polled (polled, theirs, coro)
+		if (!array_add(&snapshot->polled, *polled))
+			return false;
+	coro->first_fd = first_fd;
+	if (!coro->stack)
+		return true;
+
+	const void **own = &stacks[coro->stack->number];
+
+	if (coro->caller &&
+	    !(coro->caller = site_get(&snapshot->sites, coro->caller->pc,
+				      coro->caller->exact)))
+		return false;
+	coro->stack = *own = *own ?: adopt_stack(snapshot, coro->stack);
+	return coro->stack != NULL;
+}
+
+bool half_append(struct half *half, struct snapshot *snapshot,
+		 struct scheduler *scheduler, struct error *err)
+{
+	enum {
+		SHRINK_EVERY = 2048
+	};
+	struct snapshot *theirs = &half->snapshot;
+	AUTO_FREE const void **stacks =
+		calloc(theirs->stacks.count + 1, sizeof(*stacks));
+
+	if (!stacks)
+		return error_no_memory(err);
+	snapshot->poll_links += theirs->poll_links;
+	while (theirs->coros.count) {
+		struct coro coro = theirs->coros.items[--theirs->coros.count];
+
+		if (!adopt(snapshot, theirs, stacks, &coro))
+			return error_no_memory(err);
+		if (!snapshot_append(snapshot, scheduler, &coro, err))
+			return false;
+
+		/* So as not to hold them all twice. */
+		if (theirs->coros.count % SHRINK_EVERY == 1)
+			theirs->coros.items =
+				realloc(theirs->coros.items,
+					theirs->coros.count * sizeof(coro))
+					?: theirs->coros.items;
+	}
+	return true;
+}
+
+void half_fini(struct half *half)
+{
+	struct target *copy = half->snapshot.runtime.target;
+
+	half->snapshot.runtime.schedulers.items = NULL;
+	snapshot_fini(&half->snapshot);
+	caveats_fini(&half->caveats);
+	free(copy);
+}

@@ -1,0 +1,98 @@
+#include "coro/st/mid_change.h"
+
+#include "base/util.h"
+
+/* With LTO it may be inlined into the program's own functions. */
+static bool may_be_runtimes(const struct runtime *runtime, struct site *site)
+{
+	if (!site->module ||
+	    (runtime->module && site->module != runtime->module))
+		return false;
+	if (!site->symbol.name || runtime_owns_function(site->symbol.name))
+		return true;
+
+	const struct source_places *places =
+		site->exact ? site_places(site) : NULL;
+
+	return places && runtime_owns_function(places->list.items[0].function);
+}
+
+static bool waits_for_events(const char *function)
+{
+	return function && !strstr(function, "epoll_ctl") &&
+	       (strstr(function, "poll") || strstr(function, "select"));
+}
+
+/* Whether all is in order while State Threads, at CALLER, calls CALLEE. */
+static bool is_orderly_call(const struct site *caller,
+			    const struct site *callee)
+{
+	static const char *const orderly[] = {
+		"_st_thread_main", "st_read",	"st_write",
+		"st_recv",	   "st_send",	"st_accept",
+		"st_connect",	   "st_netfd_", "st_open",
+	};
+	const char *name = caller->symbol.name;
+
+	for (size_t i = 0; i < COUNT_OF(orderly); i++)
+		if (string_starts(name, orderly[i]))
+			return true;
+
+	/* A start function, where _st_thread_main is inlined or has no name. */
+	if ((!name || site_is_in(caller, "st_thread_create")) &&
+	    callee->module && callee->module->is_program)
+		return true;
+	return waits_for_events(callee->symbol.name);
+}
+
+/* The innermost frame tells, of the thread and under each signal handler. */
+static bool frames_are_midway(const struct runtime *runtime,
+			      const struct trace *trace)
+{
+	bool judged = false;
+
+	array_each (frame, &trace->frames) {
+		judged &= !frame->site->exact;
+		if (judged || !may_be_runtimes(runtime, frame->site))
+			continue;
+		if (frame->site->exact ||
+		    !is_orderly_call(frame->site, frame[-1].site))
+			return true;
+		judged = true;
+	}
+	return false;
+}
+
+static bool thread_is_midway(struct snapshot *snapshot,
+			     const struct os_thread *thread)
+{
+	CLEANUP(trace_fini) struct trace trace = { 0 };
+
+	return !regs_has(&thread->regs, REG_PC) ||
+	       !unwind(&snapshot->sites, &thread->regs, true,
+		       &(struct stack_bounds){ 0 }, &trace) ||
+	       frames_are_midway(&snapshot->runtime, &trace);
+}
+
+static bool find(struct snapshot *snapshot, const struct scheduler *scheduler)
+{
+	const struct target *target = snapshot->runtime.target;
+
+	if (target->moving)
+		return true;
+	if (scheduler->thread)
+		return thread_is_midway(snapshot, scheduler->thread);
+	array_each (thread, &target->threads)
+		if (target_thread_is_real(target, thread) &&
+		    thread_is_midway(snapshot, thread))
+			return true;
+	return false;
+}
+
+bool midway_is(struct snapshot *snapshot, struct scheduler *scheduler)
+{
+	if (!scheduler->midway_known)
+		scheduler->midway = find(snapshot, scheduler);
+	scheduler->midway_known = true;
+	return scheduler->midway;
+}

@@ -1,0 +1,22 @@
+/*
+ * A stop can fall on any instruction, also where State Threads is midway
+ * through a change: one link is half made, or one coroutine is between two
+ * queues. That is no damage. It is worked out only when something looks wrong.
+ */
+#pragma once
+
+#include "coro/st/circular_list.h"
+#include "coro/snapshot.h"
+
+/* Whether SCHEDULER may be midway. It is, unless its frames rule that out. */
+bool midway_is(struct snapshot *snapshot, struct scheduler *scheduler);
+
+/* As ring_next, but cross one half-made link if SCHEDULER is midway. */
+static inline bool midway_ring_next(struct snapshot *snapshot,
+				    struct scheduler *scheduler,
+				    struct ring *ring)
+{
+	return ring_next(ring) ||
+	       (ring->broken && midway_is(snapshot, scheduler) &&
+		ring_cross_half_link(ring));
+}

@@ -1,0 +1,145 @@
+#include "cxx/hierarchy.h"
+
+#include "base/interrupt.h"
+#include "base/intern_pool.h"
+#include "cxx/vtables.h"
+
+#include <dwarf.h>
+
+/* Damage could make a class its own base. */
+enum {
+	ANCESTORS_MAX = 1024
+};
+
+bool hierarchy_init(struct hierarchy *hierarchy, struct target *target,
+		    struct error *err)
+{
+	*hierarchy = (struct hierarchy){ .target = target };
+	vtables_read(hierarchy);
+	return hierarchy_check(hierarchy, err);
+}
+
+void hierarchy_fini(struct hierarchy *hierarchy)
+{
+	array_each (class, &hierarchy->classes) {
+		array_fini(&(*class)->bases);
+		array_fini(&(*class)->heirs);
+		map_fini(&(*class)->evidence, NULL);
+		free(*class);
+	}
+	array_each (vtable, &hierarchy->vtables) {
+		array_fini(&(*vtable)->points);
+		free(*vtable);
+	}
+	array_fini(&hierarchy->classes);
+	array_fini(&hierarchy->vtables);
+	map_fini(&hierarchy->points, NULL);
+	pool_fini(&hierarchy->names);
+}
+
+bool hierarchy_check(const struct hierarchy *hierarchy, struct error *err)
+{
+	target_check_files(hierarchy->target);
+	return interrupt_check(err) &&
+	       (!hierarchy->failed || error_no_memory(err));
+}
+
+struct cxx_class *hierarchy_class(struct hierarchy *hierarchy, const char *name,
+				  struct image *image)
+{
+	const struct pooled *key =
+		hierarchy->failed
+			? NULL
+			: pool_intern(&hierarchy->names, name, strlen(name));
+
+	if (key && key->number < hierarchy->classes.count)
+		return hierarchy->classes.items[key->number];
+
+	struct cxx_class *class = key ? malloc(sizeof(*class)) : NULL;
+
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
+	if (!class || !array_add(&hierarchy->classes, class)) {
+		free(class);
+		hierarchy->failed = true;
+		return NULL;
+	}
+	*class = (struct cxx_class){ .name = key->bytes, .image = image };
+	return class;
+}
+
+void hierarchy_add_base(struct hierarchy *hierarchy, struct cxx_class *class,
+			struct cxx_class *base)
+{
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
+	hierarchy->failed |= base && !array_add(&class->bases, base);
+}
+
+const struct class_type *hierarchy_type(struct cxx_class *class)
+{
+	if (!class->type_sought)
+		class->type = class_named(class->image, class->name);
+	class->type_sought = true;
+	return class->type;
+}
+
+/* For a class without RTTI. A base with no definition is another module's. */
+static void read_bases(struct hierarchy *hierarchy, struct cxx_class *class)
+{
+	if (class->bases_known || !hierarchy_type(class))
+		return;
+
+	Dwarf_Die type = class->type->die;
+
+	class->bases_known = true;
+	for (Dwarf_Die die = { 0 }; die_next_child(&type, &die);) {
+		AUTO_TEXT struct text name = { 0 };
+		Dwarf_Die base;
+
+		if (dwarf_tag(&die) != DW_TAG_inheritance ||
+		    !die_type(&die, &base) ||
+		    !class_qualified_name(&base, &name))
+			continue;
+
+		hierarchy->failed |= name.failed;
+
+		const struct class_type *found =
+			class_named(class->image, text_string(&name));
+
+		hierarchy_add_base(hierarchy, class,
+				   hierarchy_class(hierarchy,
+						   found ? found->name
+							 : text_string(&name),
+						   class->image));
+	}
+}
+
+static bool descends(struct hierarchy *hierarchy, struct cxx_class *class,
+		     const struct cxx_class *base, unsigned *steps)
+{
+	if (class == base)
+		return true;
+	read_bases(hierarchy, class);
+	array_each (parent, &class->bases)
+		if (++*steps < ANCESTORS_MAX &&
+		    descends(hierarchy, *parent, base, steps))
+			return true;
+	return false;
+}
+
+bool hierarchy_descends(struct hierarchy *hierarchy, struct cxx_class *class,
+			const struct cxx_class *base)
+{
+	return descends(hierarchy, class, base, &(unsigned){ 0 });
+}
+
+void hierarchy_find_heirs(struct hierarchy *hierarchy, struct cxx_class *class)
+{
+	if (class->heirs_sought)
+		return;
+	class->heirs_sought = true;
+	array_each (vtable, &hierarchy->vtables)
+		if (!(*vtable)->abstract &&
+		    hierarchy_descends(hierarchy, (*vtable)->class, class))
+			/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
+			hierarchy->failed |= !array_add(&class->heirs, *vtable);
+}

@@ -1,0 +1,108 @@
+#include "debuginfo/compressed_section.h"
+
+#include "base/headroom.h"
+#include "config.h"
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+void unpacked_fini(struct unpacked *unpacked)
+{
+	array_each (buffer, &unpacked->buffers)
+		free(*buffer);
+	array_fini(&unpacked->buffers);
+}
+
+/* Zeroed if SECTION is not compressed. */
+static GElf_Chdr header_of(Elf_Scn *section)
+{
+	GElf_Chdr header;
+
+	return gelf_getchdr(section, &header) ? header : (GElf_Chdr){ 0 };
+}
+
+uint64_t packed_size(Elf_Scn *section)
+{
+	return header_of(section).ch_size;
+}
+
+uint64_t packed_total(Elf *elf)
+{
+	uint64_t total = 0;
+
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
+		total += packed_size(at);
+	return total;
+}
+
+bool packed_has_zstd(Elf *elf)
+{
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
+		if (header_of(at).ch_type == ELFCOMPRESS_ZSTD)
+			return true;
+	return false;
+}
+
+#ifdef HAVE_ZSTD
+#include <zstd.h>
+
+static bool unpack_zstd(Elf *elf, Elf_Scn *section, struct unpacked *memory)
+{
+	size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+	size_t size = packed_size(section);
+	Elf_Data *raw = elf_rawdata(section, NULL);
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+
+	if (!size || !raw || !data || raw->d_size < skip ||
+	    !gelf_getshdr(section, &header))
+		return false;
+
+	void *bytes = malloc(size);
+
+	if (!bytes ||
+	    ZSTD_decompress(bytes, size, (char *)raw->d_buf + skip,
+			    raw->d_size - skip) != size ||
+	    !array_add(&memory->buffers, bytes)) {
+		free(bytes);
+		return false;
+	}
+
+	/* libdw takes one or the other, depending on its version. */
+	raw->d_buf = data->d_buf = bytes;
+	raw->d_size = data->d_size = header.sh_size = size;
+	raw->d_type = data->d_type = ELF_T_BYTE;
+	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+	return gelf_update_shdr(section, &header);
+}
+#else
+static bool unpack_zstd(Elf *elf, Elf_Scn *section, struct unpacked *memory)
+{
+	(void)elf;
+	(void)memory;
+	return elf_compress(section, 0, 0) >= 0;
+}
+#endif
+
+bool packed_unpack(Elf *elf, Elf_Scn *section, struct unpacked *memory)
+{
+	GElf_Chdr header = header_of(section);
+
+	if (!header.ch_size)
+		return true;
+	if (!room_for(header.ch_size))
+		return false;
+	return header.ch_type == ELFCOMPRESS_ZSTD
+		       ? unpack_zstd(elf, section, memory)
+		       : elf_compress(section, 0, 0) >= 0;
+}
+
+bool packed_prepare_dwarf(Elf *elf, struct unpacked *memory)
+{
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
+		if (header_of(at).ch_type != ELFCOMPRESS_ZLIB &&
+		    !packed_unpack(elf, at, memory))
+			return false;
+	return true;
+}

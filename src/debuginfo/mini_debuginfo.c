@@ -1,0 +1,80 @@
+#include "debuginfo/mini_debuginfo.h"
+
+#include "base/headroom.h"
+#include "config.h"
+#include "debuginfo/image.h"
+
+#include <errno.h>
+
+#ifdef HAVE_LZMA
+#include <lzma.h>
+
+enum {
+	USUAL_RATIO = 8,
+	UNPACKED_MAX = 1 << 28,
+	DECODER_MEMORY = 80 << 20, /* enough for `xz -9` */
+};
+
+static const char why_unread[] = "it is damaged or too large";
+
+/* The size is not known beforehand. NULL on failure, perhaps with ENOMEM. */
+static char *unpack(const Elf_Data *packed, size_t *size)
+{
+	lzma_stream stream = { .next_in = packed->d_buf,
+			       .avail_in = packed->d_size };
+	lzma_ret result =
+		room_for(DECODER_MEMORY)
+			? lzma_stream_decoder(&stream, DECODER_MEMORY, 0)
+			: LZMA_MEM_ERROR;
+	char *bytes = NULL;
+
+	for (uint64_t room = (uint64_t)packed->d_size * USUAL_RATIO;
+	     result == LZMA_OK && room && room <= UNPACKED_MAX; room *= 2) {
+		char *larger = room_for(room) ? realloc(bytes, room) : NULL;
+
+		if (!larger)
+			break;
+		bytes = larger;
+		stream.next_out = (uint8_t *)bytes + stream.total_out;
+		stream.avail_out = room - stream.total_out;
+		result = lzma_code(&stream, LZMA_FINISH);
+	}
+	*size = stream.total_out;
+	lzma_end(&stream);
+	if (result == LZMA_STREAM_END)
+		return bytes;
+	free(bytes);
+	return NULL;
+}
+#else
+static const char why_unread[] = "this build lacks liblzma";
+
+static char *unpack(const Elf_Data *packed, size_t *size)
+{
+	(void)packed;
+	*size = 0;
+	return NULL;
+}
+#endif
+
+struct image *mini_open(struct image *image, const char **flaw)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = image_section(image, ".gnu_debugdata", &header);
+
+	if (!section || header.sh_type == SHT_NOBITS)
+		return NULL;
+
+	Elf_Data *packed = image_section_data(image, section);
+	size_t size;
+	char *bytes = packed ? unpack(packed, &size) : NULL;
+	struct image *mini =
+		bytes ? image_from_bytes(bytes, size, &(struct error){ 0 })
+		      : NULL;
+
+	if (!mini && errno == ENOMEM)
+		image->starved = true;
+	else if (!mini)
+		*flaw = why_unread;
+	return mini;
+}

@@ -1,0 +1,186 @@
+#include "debuginfo/split_dwarf.h"
+
+#include "base/file.h"
+#include "base/headroom.h"
+#include "base/util.h"
+#include "debuginfo/build_id.h"
+#include "debuginfo/dies.h"
+#include "debuginfo/target_path.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <limits.h>
+#include <stdio.h>
+
+/* A companion is mapped, and may be unpacked to several times its size. */
+enum {
+	GROWTH = 6
+};
+
+static bool next_skeleton(Dwarf *dwarf, Dwarf_Die *unit)
+{
+	while (die_next_unit(dwarf, unit))
+		if (die_is_skeleton(unit))
+			return true;
+	return false;
+}
+
+/* A companion has none of its own. */
+static bool is_leaf(Dwarf *dwarf)
+{
+	const char *name;
+	const void *id;
+
+	return dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id) <= 0 &&
+	       !next_skeleton(dwarf, &(Dwarf_Die){ 0 });
+}
+
+/* Extend PATH, which is empty or a directory, as far as there is room. */
+static void descend(char path[PATH_MAX], const char *name)
+{
+	size_t at = *name == '/' ? 0 : strlen(path);
+
+	snprintf(path + at, PATH_MAX - at, "%s%s", at ? "/" : "", name);
+}
+
+/* Where NAME leads from DIRECTORY, which leads from where FILE is. */
+static char *locate(const char *file, const char *directory, const char *name,
+		    char out[PATH_MAX])
+{
+	snprintf(out, PATH_MAX, "%.*s", (int)(path_name(file) - file), file);
+	descend(out, directory);
+	descend(out, name);
+	return out;
+}
+
+/* One that fills its room may have been cut. */
+static bool is_harmless(const char *path)
+{
+	struct stat status;
+
+	return strlen(path) < PATH_MAX - 1 && path_is_harmless(path) &&
+	       (stat(path, &status) != 0 ||
+		room_for((uint64_t)status.st_size * GROWTH));
+}
+
+/* NULL unless PATH is an ELF file. It is mapped, and keeps no descriptor. */
+static Elf *map_file(const char *path)
+{
+	struct stat status;
+	AUTO_CLOSE int fd =
+		file_open_regular(path, &status, &(struct error){ 0 });
+	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+
+	if (elf && elf_cntl(elf, ELF_C_FDREAD) == 0)
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
+void companions_fini(struct companions *companions)
+{
+	dwarf_end(companions->shared);
+	elf_end(companions->shared_elf);
+	unpacked_fini(&companions->unpacked);
+	*companions = (struct companions){ 0 };
+}
+
+/* Whether PATH is the shared file with that build ID. Then it is open. */
+static bool try_shared(struct companions *out, const char *path, const void *id,
+		       ssize_t size)
+{
+	Elf *elf = is_harmless(path) ? map_file(path) : NULL;
+	const void *own_id;
+
+	out->shared_elf = elf;
+	if (elf && dwelf_elf_gnu_build_id(elf, &own_id) == size &&
+	    memcmp(id, own_id, size) == 0 &&
+	    packed_prepare_dwarf(elf, &out->unpacked))
+		out->shared = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!out->shared)
+		companions_fini(out);
+	return out->shared != NULL;
+}
+
+/*
+ * libdw tries only the system's place for its build ID, and its name. It does
+ * not look in debuginfod's cache, and may not be able to unpack it.
+ */
+static bool open_shared(struct companions *out, const char *file, Dwarf *dwarf)
+{
+	const char *name;
+	const void *id;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id);
+	char hex[BUILD_ID_TEXT_MAX];
+	char path[PATH_MAX];
+	char other[PATH_MAX];
+
+	if (size <= 0)
+		return true;
+	if (!is_harmless(locate(file, ".", name, path)))
+		return false;
+	build_id_format(id, size, hex);
+	if (try_shared(out, build_id_debug_path(hex, other), id, size) ||
+	    try_shared(out, path, id, size) ||
+	    try_shared(out, build_id_cache_path(file, hex, other), id, size))
+		dwarf_setalt(dwarf, out->shared);
+
+	Dwarf *shared = dwarf_getalt(dwarf);
+
+	return !shared || is_leaf(shared);
+}
+
+static bool is_packed(const char *path)
+{
+	Elf *elf = map_file(path);
+	bool packed = elf && packed_has_zstd(elf);
+
+	elf_end(elf);
+	return packed;
+}
+
+static bool open_split(struct companions *out, const char *file,
+		       Dwarf_Die *skeleton)
+{
+	const char *name = die_string(skeleton, DW_AT_dwo_name)
+				   ?: die_string(skeleton, DW_AT_GNU_dwo_name);
+	const char *directory = die_string(skeleton, DW_AT_comp_dir) ?: ".";
+	char path[PATH_MAX];
+
+	if (!name)
+		return false;
+	snprintf(path, sizeof(path), "%.*s.dwp", PATH_MAX - 5, file);
+	if (!is_harmless(path) || !is_harmless(locate(file, ".", name, path)) ||
+	    !is_harmless(locate(file, directory, name, path)))
+		return false;
+
+	Dwarf_Die contents = die_contents(skeleton);
+
+	if (contents.addr != skeleton->addr)
+		return is_leaf(dwarf_cu_getdwarf(contents.cu));
+	if (!out->has_packed_units)
+		out->has_packed_units =
+			is_packed(path) ||
+			is_packed(locate(file, ".", name, path));
+	return true;
+}
+
+/*
+ * libdw cannot be handed a split unit's file. So look at each path that it will
+ * try, and have it try them at once: it remembers the outcome.
+ */
+bool companions_open(struct companions *out, Dwarf *dwarf, int fd)
+{
+	char link[FILE_OWN_PATH_MAX];
+	char file[PATH_MAX];
+
+	/* As libdw finds the directory that relative names start from. */
+	if (!realpath(file_own_path(fd, link), file))
+		*file = '\0';
+	if (!open_shared(out, file, dwarf))
+		return false;
+	for (Dwarf_Die unit = { 0 }; next_skeleton(dwarf, &unit);)
+		if (!open_split(out, file, &unit))
+			return false;
+	return true;
+}

@@ -1,0 +1,29 @@
+/*
+ * The other files that DWARF names: dwz's shared one, and those of split units.
+ * Left to itself, libdw opens whatever is at such a path, at any later call.
+ */
+#pragma once
+
+#include "debuginfo/compressed_section.h"
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+struct companions {
+	/* The shared file, where we have opened it and not libdw; else NULL. */
+	Dwarf *shared;
+	Elf *shared_elf;
+	struct unpacked unpacked;
+
+	bool has_packed_units; /* split units that libdw cannot unpack */
+};
+
+/*
+ * Have them all open, or known to be absent, before DWARF is used. FD is its
+ * file. False if it must not be used, since one of them is no regular file,
+ * or since there is no memory for one, which errno then says.
+ */
+bool companions_open(struct companions *out, Dwarf *dwarf, int fd);
+
+/* Only after the end of that DWARF. */
+void companions_fini(struct companions *companions);

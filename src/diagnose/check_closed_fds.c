@@ -1,0 +1,191 @@
+/*
+ * Descriptors that were closed while a coroutine polled them. Such a one leaves
+ * the epoll set for good, though its number may be used again.
+ */
+#include "coro/st/waits.h"
+#include "diagnose/checks.h"
+
+enum {
+	UNSTOPPED_LOOKS = 5,
+	PAUSE_US = 2000,
+};
+
+struct suspect {
+	const struct coro *coro;
+	int fd;
+	bool reopened;
+};
+
+struct search {
+	struct exam *exam;
+	const struct epoll_fds *epolls;
+	struct map watched; /* the descriptors in those sets */
+	ARRAY(struct suspect) suspects;
+};
+
+static void search_fini(struct search *search)
+{
+	map_fini(&search->watched, NULL);
+	array_fini(&search->suspects);
+}
+
+static bool read_watched(struct search *search)
+{
+	map_fini(&search->watched, NULL);
+	array_each (fd, &search->epolls->list)
+		if (!descriptors_in_epoll(search->exam->descriptors, *fd,
+					  &search->watched))
+			return false;
+	return true;
+}
+
+/* The program may have epoll sets of its own, and State Threads use select. */
+static bool uses_epoll(const struct search *search,
+		       const struct scheduler *scheduler)
+{
+	const struct snapshot *snapshot = search->exam->snapshot;
+
+	for (size_t i = 0; i < scheduler->count; i++) {
+		const struct coro *coro =
+			&snapshot->coros.items[scheduler->first + i];
+
+		snapshot_each_polled (polled, snapshot, coro)
+			if (map_get(&search->watched, polled->fd))
+				return true;
+		for (size_t at = 0;
+		     coro->kind == CORO_IDLE && at < coro->stack->depth; at++) {
+			const char *name = coro->stack->sites[at]->symbol.name;
+
+			if (name && strstr(name, "epoll_"))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* One that was duplicated stays in the set, and its events still arrive. */
+static bool is_lost(struct search *search, struct suspect *suspect)
+{
+	struct descriptor descriptor;
+
+	if (map_get(&search->watched, suspect->fd) ||
+	    !descriptors_get(search->exam->descriptors, suspect->fd,
+			     &descriptor))
+		return false;
+	suspect->reopened = !descriptor.closed;
+	return true;
+}
+
+static bool find_suspects(struct search *search,
+			  const struct scheduler *scheduler)
+{
+	const struct snapshot *snapshot = search->exam->snapshot;
+	bool by_epoll = uses_epoll(search, scheduler);
+
+	for (size_t i = 0; i < scheduler->count; i++) {
+		const struct coro *coro =
+			&snapshot->coros.items[scheduler->first + i];
+
+		snapshot_each_polled (polled, snapshot, coro) {
+			struct suspect suspect = { coro, polled->fd, false };
+
+			if (!is_lost(search, &suspect) ||
+			    (suspect.reopened && !by_epoll) ||
+			    !waits_still_polls(snapshot, coro, polled->fd))
+				continue;
+			if (!array_add(&search->suspects, suspect))
+				return false;
+			break;
+		}
+	}
+	return true;
+}
+
+/* Keep the suspects of which it is still true. */
+static void look_again(void *context)
+{
+	struct search *search = context;
+	bool known = read_watched(search);
+	size_t kept = 0;
+
+	array_each (suspect, &search->suspects)
+		if (known && is_lost(search, suspect) &&
+		    waits_still_polls(search->exam->snapshot, suspect->coro,
+				      suspect->fd))
+			search->suspects.items[kept++] = *suspect;
+	search->suspects.count = kept;
+}
+
+/*
+ * A process that has run on may have closed the descriptor, and be back in the
+ * same wait with a new one. Only a second stop is proof, so first clear all
+ * that can be cleared without one.
+ */
+static bool confirm(struct search *search)
+{
+	const struct target *target = search->exam->snapshot->runtime.target;
+
+	for (int i = 0; i < UNSTOPPED_LOOKS && search->suspects.count; i++) {
+		usleep(PAUSE_US);
+		look_again(search);
+	}
+	return search->suspects.count && target->while_stopped &&
+	       target->while_stopped(target, look_again, search);
+}
+
+/* It may have just closed the descriptor, and be about to interrupt CORO. */
+static bool another_runs(const struct snapshot *snapshot,
+			 const struct coro *coro)
+{
+	array_each (other, &snapshot->coros)
+		if (other->on_cpu && other->scheduler == coro->scheduler)
+			return other->kind != CORO_IDLE;
+	return false;
+}
+
+static void report(struct search *search, bool proven)
+{
+	struct exam *exam = search->exam;
+	struct finding *finding =
+		findings_add(&exam->findings, FINDING_CLOSED_FD);
+
+	text_printf(&finding->message,
+		    "fd %d was closed while a coroutine polled it, so no event "
+		    "will wake that one",
+		    search->suspects.items[0].fd);
+	if (!proven) {
+		finding->severity = SEVERITY_WARNING;
+		text_add(&finding->message,
+			 "; but the program may be about to deal with that");
+	}
+	array_each (suspect, &search->suspects) {
+		struct text *line = exam_blame(exam, finding, suspect->coro);
+
+		if (line && suspect->reopened)
+			text_printf(line, "; %d has been opened again since",
+				    suspect->fd);
+	}
+}
+
+void check_closed(struct exam *exam, const struct epoll_fds *epolls)
+{
+	const struct snapshot *snapshot = exam->snapshot;
+	CLEANUP(search_fini)
+	struct search search = { .exam = exam, .epolls = epolls };
+
+	/* With select or poll, a closed descriptor wakes its coroutine. */
+	if (!epolls->list.count || !read_watched(&search))
+		return;
+	array_each (scheduler, &snapshot->runtime.schedulers)
+		exam->findings.failed |= !find_suspects(&search, scheduler);
+	if (!search.suspects.count)
+		return;
+
+	bool proven = snapshot->runtime.target->runs_on
+			      ? confirm(&search)
+			      : !another_runs(snapshot,
+					      search.suspects.items[0].coro);
+
+	if (search.suspects.count)
+		report(&search, proven);
+}

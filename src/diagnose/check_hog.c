@@ -1,0 +1,278 @@
+/*
+ * A scheduler that does not look for events. Its clock tells for how long, but
+ * not whether one coroutine has had all that time.
+ */
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "coro/st/mid_change.h"
+#include "coro/st/clock.h"
+#include "diagnose/checks.h"
+#include "inferior/live/proc_status.h"
+
+enum {
+	HOG_US = 100000,
+	TURN_US = 1000, /* what one coroutine may need on a busy server */
+	ROUND_MAX_US = 3000000,
+	BUSY_HOG_US = 500000, /* for one there, as in a burst of accepts */
+	SAMPLE_US = 1000,
+
+	/* A core's date is that of its last byte. */
+	CORE_SLACK_US = 2000000,
+	CORE_SLACK_EACH_US = 10000, /* for the memory of each coroutine */
+
+	/* With more, a healthy server is often found running one. */
+	QUIET_COUNT_MAX = 100,
+};
+
+/* What a process that runs on was seen to do. */
+enum sight {
+	SIGHT_NONE,
+	SIGHT_STAYS,	/* one coroutine ran for all of that time */
+	SIGHT_SWITCHES, /* they took turns, and the clock was not read */
+	SIGHT_RECOVERS, /* the clock was read */
+};
+
+struct suspect {
+	struct exam *exam;
+	struct scheduler *scheduler;
+	const struct coro *running;
+	uint64_t late_us; /* since the clock was read; 0 if unknown */
+	enum sight sight;
+	const struct coro *other; /* that was seen running too, or NULL */
+};
+
+/* The time in which a busy scheduler may run each of its coroutines once. */
+static uint64_t round_us(const struct scheduler *scheduler)
+{
+	uint64_t round = HOG_US + scheduler->count * TURN_US;
+
+	return round < ROUND_MAX_US ? round : ROUND_MAX_US;
+}
+
+static uint64_t watch_us(const struct suspect *suspect)
+{
+	uint64_t round = round_us(suspect->scheduler);
+
+	if (round <= suspect->late_us + HOG_US)
+		return HOG_US;
+	return round - suspect->late_us < BUSY_HOG_US ? round - suspect->late_us
+						      : BUSY_HOG_US;
+}
+
+static bool has_yielded(struct suspect *suspect)
+{
+	const struct runtime *runtime = &suspect->exam->snapshot->runtime;
+	const struct scheduler_variables *variables = &runtime->variables;
+	const struct target *target = runtime->target;
+	uint64_t running = suspect->running->address;
+	uint64_t value;
+
+	if (!variables->current.name)
+		return !target_read_now(
+			       target,
+			       running + runtime->layout.at[THREAD_STATE], 4,
+			       &value) ||
+		       value != CORO_RUNNING;
+	if (!target_read_now(target,
+			     suspect->scheduler->address -
+				     variables->vp.address +
+				     variables->current.address,
+			     target->arch->word_size, &value) ||
+	    value == running)
+		return false;
+	suspect->other = exam_coro(suspect->exam, value);
+	return true;
+}
+
+static enum sight watch(struct suspect *suspect)
+{
+	const struct runtime *runtime = &suspect->exam->snapshot->runtime;
+	const struct scheduler *scheduler = suspect->scheduler;
+	uint64_t end = clock_now() + watch_us(suspect) * 1000;
+	bool switches = false;
+
+	if (!runtime->target->runs_on || !scheduler->thread)
+		return SIGHT_NONE;
+	for (; !interrupt_pending; usleep(SAMPLE_US)) {
+		bool is_last = clock_now() > end;
+		uint64_t clock;
+
+		switches |= has_yielded(suspect);
+		if (!target_read_now(runtime->target,
+				     scheduler->address +
+					     runtime->layout.at[VP_LAST_CLOCK],
+				     8, &clock))
+			return SIGHT_NONE;
+		if (clock != scheduler->clock) {
+			/* A stripped program may hide a clock of its own. */
+			if (clock - scheduler->clock < suspect->late_us)
+				suspect->late_us = clock - scheduler->clock;
+			return SIGHT_RECOVERS;
+		}
+		if (switches &&
+		    (is_last || suspect->late_us < round_us(scheduler)))
+			return SIGHT_SWITCHES;
+		if (is_last)
+			break;
+	}
+
+	/* A process that a signal or a debugger has stopped shows nothing. */
+	return strchr("RSD", proc_status_state(scheduler->thread->tid) ?: 'X')
+		       ? SIGHT_STAYS
+		       : SIGHT_NONE;
+}
+
+/* How much newer a core's file is than the clock, where that means anything. */
+static uint64_t core_lag_us(const struct suspect *suspect)
+{
+	const struct scheduler *scheduler = suspect->scheduler;
+	uint64_t dated =
+		present_of_core(&suspect->exam->snapshot->runtime, scheduler);
+
+	return dated > scheduler->clock + CORE_SLACK_US +
+				       scheduler->count * CORE_SLACK_EACH_US
+		       ? dated - scheduler->clock
+		       : 0;
+}
+
+static bool is_reported(const struct suspect *suspect)
+{
+	const struct scheduler *scheduler = suspect->scheduler;
+
+	if (suspect->sight == SIGHT_STAYS)
+		return true;
+	if (scheduler->present)
+		return suspect->late_us >= round_us(scheduler);
+	return suspect->sight == SIGHT_NONE &&
+	       (scheduler->count <= QUIET_COUNT_MAX || core_lag_us(suspect));
+}
+
+/* Whether anything in the one look suggests that coroutines take turns. */
+static bool may_take_turns(const struct suspect *suspect)
+{
+	struct snapshot *snapshot = suspect->exam->snapshot;
+	const struct scheduler *scheduler = suspect->scheduler;
+	const struct site *last_wait =
+		site_get(&snapshot->sites, suspect->running->pc, false);
+
+	for (size_t i = 0; i < scheduler->count; i++) {
+		const struct coro *coro =
+			&snapshot->coros.items[scheduler->first + i];
+
+		if (coro->state == CORO_RUNNABLE && coro->kind != CORO_IDLE)
+			return true;
+	}
+	return (last_wait &&
+		(string_starts(last_wait->symbol.name, "st_cond_") ||
+		 string_starts(last_wait->symbol.name, "st_mutex_"))) ||
+	       midway_is(snapshot, suspect->scheduler);
+}
+
+static void write_lateness(const struct suspect *suspect, struct text *out)
+{
+	uint64_t lag = core_lag_us(suspect);
+
+	if (suspect->late_us || suspect->sight == SIGHT_STAYS) {
+		text_add(out, "the scheduler has not looked for events for ");
+		text_add(out, suspect->late_us ? "" : "at least ");
+		text_add_duration(out, suspect->late_us ?: HOG_US);
+	} else if (lag) {
+		text_add(out, "the scheduler has probably not looked for "
+			      "events for ");
+		text_add_duration(out, lag);
+		text_add(out,
+			 ", by the date of the core, which a copy changes");
+	} else {
+		text_add(out,
+			 "the scheduler may be held up, but this is not sure, "
+			 "since the time of the stop is unknown");
+	}
+}
+
+static const char *explain(const struct suspect *suspect)
+{
+	if (suspect->sight == SIGHT_STAYS)
+		return ": the running coroutine does not yield, or blocks its "
+		       "thread";
+	if (suspect->sight == SIGHT_SWITCHES)
+		return ": coroutines do yield, but the run queue has not been "
+		       "empty";
+	if (suspect->sight == SIGHT_RECOVERS || may_take_turns(suspect))
+		return "; one look cannot tell whether one coroutine has run "
+		       "all "
+		       "that time, or several in turn";
+	return suspect->late_us ? ": the running coroutine probably does not "
+				  "yield, or blocks its thread"
+				: "";
+}
+
+/* Those that would have run by PRESENT; with 0, any that could be waiting. */
+static bool is_held_up(const struct coro *coro, uint64_t present)
+{
+	return coro->kind != CORO_IDLE &&
+	       (coro->state == CORO_RUNNABLE ||
+		(coro->has_timeout && (!present || coro->due <= present)));
+}
+
+static void report(const struct suspect *suspect)
+{
+	struct exam *exam = suspect->exam;
+	const struct scheduler *scheduler = suspect->scheduler;
+	const struct coro *other =
+		suspect->sight == SIGHT_SWITCHES ? suspect->other : NULL;
+	struct finding *finding = NULL;
+
+	for (size_t i = 0; i < scheduler->count; i++) {
+		const struct coro *coro =
+			&exam->snapshot->coros.items[scheduler->first + i];
+
+		/* After so long, whoever waits for I/O may be held up too. */
+		if (!is_held_up(coro, scheduler->present) &&
+		    !(scheduler->present && coro->state == CORO_IO_WAIT))
+			continue;
+		finding = finding ?: findings_add(&exam->findings, FINDING_HOG);
+		if (is_held_up(coro, scheduler->present) && coro != other)
+			findings_name(&exam->findings, &finding->affected,
+				      coro->address);
+	}
+	if (!finding)
+		return;
+	write_lateness(suspect, &finding->message);
+	text_add(&finding->message, explain(suspect));
+	exam_blame(exam, finding, suspect->running);
+	if (other)
+		exam_blame(exam, finding, other);
+}
+
+static void check(struct exam *exam, const struct coro *running)
+{
+	struct scheduler *scheduler =
+		&exam->snapshot->runtime.schedulers.items[running->scheduler];
+	struct suspect suspect = { .exam = exam,
+				   .scheduler = scheduler,
+				   .running = running };
+
+	if (scheduler->present) {
+		suspect.late_us = scheduler->present - scheduler->clock;
+		if (suspect.late_us < HOG_US)
+			return;
+	}
+	suspect.sight = watch(&suspect);
+	if (is_reported(&suspect))
+		report(&suspect);
+}
+
+void check_hogs(struct exam *exam)
+{
+	const struct incident *incident = &exam->incident;
+
+	/* One that crashed, or aborted as asked, was running for that reason.
+	 */
+	array_each (coro, &exam->snapshot->coros)
+		if (coro->on_cpu && coro->kind != CORO_IDLE &&
+		    (coro != incident->running ||
+		     (incident->cause != CAUSE_FAULT &&
+		      (incident->cause != CAUSE_REQUESTED ||
+		       incident->in_handler))))
+			check(exam, coro);
+}

@@ -1,0 +1,170 @@
+/* Coroutines that pile up, and those that have exited and are not joined. */
+#include "diagnose/checks.h"
+#include "srs/normal_behaviour.h"
+
+enum {
+	PILE_MIN = 1000,
+	SHORT_WAIT_US = 10000000,
+};
+
+/* The parked coroutines that have one stack. */
+struct crowd {
+	size_t count;
+	size_t pacing;	    /* those that will soon wake by themselves */
+	struct map objects; /* the descriptors or queues that they wait for */
+	size_t unknown;	    /* those whose descriptor or queue was not found */
+	bool judged;
+	struct finding *finding;
+};
+
+static bool is_parked(const struct coro *coro)
+{
+	return coro->state > CORO_RUNNABLE && coro->state != CORO_ZOMBIE;
+}
+
+static bool is_pacing(const struct snapshot *snapshot, const struct coro *coro)
+{
+	int64_t left;
+
+	return coro->state != CORO_IO_WAIT &&
+	       snapshot_time_left(snapshot, coro, &left) &&
+	       left < SHORT_WAIT_US;
+}
+
+static bool calls_out(const struct stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++)
+		if (site_is_in(stack->sites[i], "st_connect") ||
+		    habits_calls_out(stack->sites[i]->symbol.name))
+			return true;
+	return false;
+}
+
+/*
+ * A server with many clients has many coroutines on one stack too. They sleep
+ * briefly, or each waits for its own socket, or for its own condition while
+ * another coroutine reads the socket.
+ */
+static bool is_ordinary(struct exam *exam, const struct crowd *crowd,
+			const struct coro *one, size_t pollers)
+{
+	bool each_has_its_own =
+		2 * (crowd->objects.count + crowd->unknown) > crowd->count;
+
+	if (calls_out(one->stack))
+		return false;
+	if (crowd->count - crowd->pacing < PILE_MIN)
+		return true;
+	if (one->state == CORO_IO_WAIT)
+		return each_has_its_own;
+	return one->state == CORO_COND_WAIT && each_has_its_own &&
+	       (2 * pollers > crowd->count ||
+		personas_get_label(exam->personas, one).name);
+}
+
+static bool note_wait(const struct snapshot *snapshot, struct crowd *crowd,
+		      const struct coro *coro)
+{
+	crowd->pacing += is_pacing(snapshot, coro);
+	crowd->unknown += !coro->fds_known && !coro->wait_object;
+	snapshot_each_polled (polled, snapshot, coro)
+		if (!map_put(&crowd->objects, polled->fd, crowd))
+			return false;
+	return !coro->wait_object ||
+	       map_put(&crowd->objects, coro->wait_object, crowd);
+}
+
+static void judge(struct exam *exam, struct crowd *crowd,
+		  const struct coro *first, size_t pollers)
+{
+	crowd->judged = true;
+	if (!is_ordinary(exam, crowd, first, pollers)) {
+		crowd->finding = findings_add(&exam->findings, FINDING_PILE_UP);
+		text_printf(&crowd->finding->message,
+			    "%zu coroutines are parked on one stack",
+			    crowd->count);
+		text_add(&crowd->finding->next, "show_coroutines --group");
+		exam_blame(exam, crowd->finding, first);
+	}
+	map_fini(&crowd->objects, NULL);
+}
+
+void check_piles(struct exam *exam)
+{
+	const struct snapshot *snapshot = exam->snapshot;
+	AUTO_FREE struct crowd *crowds =
+		calloc(snapshot->stacks.count + 1, sizeof(*crowds));
+	size_t pollers = 0;
+
+	exam->findings.failed |= !crowds;
+	if (!crowds)
+		return;
+	array_each (coro, &snapshot->coros) {
+		crowds[coro->stack->number].count += is_parked(coro);
+		pollers += coro->state == CORO_IO_WAIT;
+	}
+	array_each (coro, &snapshot->coros) {
+		struct crowd *crowd = &crowds[coro->stack->number];
+
+		if (crowd->count >= PILE_MIN && is_parked(coro))
+			exam->findings.failed |=
+				!note_wait(snapshot, crowd, coro);
+	}
+	array_each (coro, &snapshot->coros) {
+		struct crowd *crowd = &crowds[coro->stack->number];
+
+		if (crowd->count < PILE_MIN || !is_parked(coro))
+			continue;
+		if (!crowd->judged)
+			judge(exam, crowd, coro, pollers);
+		else if (crowd->finding)
+			findings_name(&exam->findings,
+				      &crowd->finding->culprits, coro->address);
+	}
+}
+
+/* A joiner that has been woken stays in its zombie's queue until it runs. */
+static bool find_joiners(const struct snapshot *snapshot, struct map *by_term)
+{
+	array_each (coro, &snapshot->coros)
+		if (coro->state <= CORO_RUNNABLE && coro->wait_next &&
+		    !map_put(by_term, coro->wait_next, coro))
+			return false;
+	return true;
+}
+
+void check_zombies(struct exam *exam)
+{
+	CLEANUP(habits_fini)
+	struct habits habits = { .personas = exam->personas };
+	struct map joiners = { 0 };
+	struct finding *finding = NULL;
+
+	exam->findings.failed |= !find_joiners(exam->snapshot, &joiners);
+	array_each (coro, &exam->snapshot->coros) {
+		if (coro->state != CORO_ZOMBIE ||
+		    habits_keeps_zombie(&habits, coro))
+			continue;
+		if (coro->moved || map_get(&joiners, coro->term) ||
+		    habits_will_join(&habits, coro)) {
+			exam->leaving++;
+			continue;
+		}
+		if (!finding) {
+			finding =
+				findings_add(&exam->findings, FINDING_ZOMBIES);
+			text_add(&finding->next, "show_coroutines --state "
+						 "zombie --group-by start");
+		}
+		exam_blame(exam, finding, coro);
+	}
+	map_fini(&joiners, NULL);
+	if (finding)
+		text_printf(&finding->message,
+			    "%zu joinable coroutine%s exited and not been "
+			    "joined, which keeps %s",
+			    exam_culprits(finding),
+			    exam_culprits(finding) == 1 ? " has" : "s have",
+			    exam_culprits(finding) == 1 ? "its stack"
+							: "their stacks");
+}

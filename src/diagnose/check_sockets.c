@@ -1,0 +1,223 @@
+/* Sockets that are blocked, or left open after their peer has gone. */
+#include "coro/st/waits.h"
+#include "diagnose/checks.h"
+
+#include <inttypes.h>
+#include <poll.h>
+
+enum {
+	CLOSE_WAITS_MIN = 20,
+	CLOSING_US = 500000, /* in which a server should close such a socket */
+	HOLDER_SEARCH_MAX = 2048, /* bytes of a stack */
+};
+
+/* What the process has open. */
+struct survey {
+	struct epoll_fds epolls;
+	struct map half_closed; /* a set of descriptors */
+};
+
+static void survey_fini(struct survey *survey)
+{
+	array_fini(&survey->epolls.list);
+	map_fini(&survey->half_closed, NULL);
+}
+
+static bool is_half_closed(const struct descriptor *descriptor)
+{
+	return descriptor->socket &&
+	       string_is(descriptor->socket->state, "CLOSE_WAIT");
+}
+
+static bool note(void *context, int fd, const struct descriptor *descriptor)
+{
+	struct survey *survey = context;
+
+	if (is_half_closed(descriptor))
+		return map_put(&survey->half_closed, fd, survey);
+	return !string_is(descriptor->path, "anon_inode:[eventpoll]") ||
+	       array_add(&survey->epolls.list, fd);
+}
+
+static bool is_connecting(const struct coro *coro)
+{
+	for (size_t i = 0; i < coro->stack->depth; i++)
+		if (site_is_in(coro->stack->sites[i], "st_connect"))
+			return true;
+	return false;
+}
+
+static void check_writers(struct exam *exam)
+{
+	const struct snapshot *snapshot = exam->snapshot;
+	struct finding *finding = NULL;
+	size_t unbounded = 0;
+
+	array_each (coro, &snapshot->coros)
+		snapshot_each_polled (polled, snapshot, coro) {
+			struct descriptor descriptor = { 0 };
+
+			if (!(polled->events & POLLOUT) ||
+			    is_connecting(coro) ||
+			    !waits_still_polls(snapshot, coro, polled->fd))
+				continue;
+			descriptors_get(exam->descriptors, polled->fd,
+					&descriptor);
+			if (descriptor.closed ||
+			    (descriptor.socket &&
+			     !descriptor.socket->send_queue))
+				continue;
+			finding = finding
+					  ?: findings_add(&exam->findings,
+							  FINDING_SLOW_PEER);
+			unbounded += !coro->has_timeout;
+
+			struct text *line = exam_blame(exam, finding, coro);
+
+			if (line && descriptor.socket)
+				text_printf(line,
+					    "; %" PRIu32
+					    " bytes are in its send queue",
+					    descriptor.socket->send_queue);
+			break;
+		}
+	if (!finding)
+		return;
+	text_printf(&finding->message,
+		    "%zu write%s blocked on a peer that is not reading; ",
+		    exam_culprits(finding),
+		    exam_culprits(finding) == 1 ? " is" : "s are");
+	if (unbounded)
+		text_printf(&finding->message,
+			    "%zu with no timeout, and so perhaps for ever",
+			    unbounded);
+	else
+		text_add(&finding->message, "each has a timeout");
+}
+
+/* An _st_netfd_t begins with the descriptor and a flag for being in use. */
+static bool is_netfd_among(struct target *target, uint64_t pointer,
+			   const struct map *fds)
+{
+	uint64_t fd;
+	uint64_t in_use;
+
+	return pointer >= TARGET_BLOCK_SIZE &&
+	       pointer % target->arch->word_size == 0 &&
+	       !target_module_at(target, pointer) &&
+	       target_read_uint(target, pointer + 4, 4, &in_use) &&
+	       in_use == 1 && target_read_uint(target, pointer, 4, &fd) &&
+	       map_get(fds, fd);
+}
+
+/* It polls one of FDS, or has one as its argument or in its outer frames. */
+static bool holds(const struct snapshot *snapshot, const struct coro *coro,
+		  const struct map *fds)
+{
+	struct target *target = snapshot->runtime.target;
+	uint64_t base = coro_usual_base(coro->address);
+	uint64_t word;
+
+	snapshot_each_polled (polled, snapshot, coro)
+		if (map_get(fds, polled->fd))
+			return true;
+	if (coro->kind != CORO_USER || coro->state == CORO_IO_WAIT)
+		return false;
+	if (is_netfd_among(target, coro->arg, fds))
+		return true;
+	for (uint64_t at = base;
+	     at > coro->sp && base - at < HOLDER_SEARCH_MAX;) {
+		at -= target->arch->word_size;
+		if (target_read_word(target, at, &word) &&
+		    base - word > coro->stack_size &&
+		    is_netfd_among(target, word, fds))
+			return true;
+	}
+	return false;
+}
+
+/* Those of FDS that no coroutine is waiting to read, which would wake it. */
+static bool find_unread(const struct snapshot *snapshot, const struct map *fds,
+			struct map *out)
+{
+	struct map read = { 0 };
+	bool ok = true;
+
+	array_each (coro, &snapshot->coros)
+		snapshot_each_polled (polled, snapshot, coro)
+			if ((polled->events & POLLIN) &&
+			    map_get(fds, polled->fd))
+				ok &= map_put(&read, polled->fd, coro);
+	for (size_t i = 0; i < fds->capacity; i++)
+		if (fds->entries[i].value &&
+		    !map_get(&read, fds->entries[i].key))
+			ok &= map_put(out, fds->entries[i].key, out);
+	map_fini(&read, NULL);
+	return ok;
+}
+
+/* Sockets are read after the stop, so some may have come and gone since. */
+static size_t count_lasting(const struct target *target, const struct map *fds)
+{
+	CLEANUP(descriptors_fini)
+	struct descriptors later = { .target = target };
+	struct descriptor descriptor;
+	size_t count = 0;
+
+	if (!target->runs_on)
+		return fds->count;
+	usleep(CLOSING_US);
+	for (size_t i = 0; i < fds->capacity; i++)
+		count += fds->entries[i].value &&
+			 descriptors_get(&later, (int)fds->entries[i].key,
+					 &descriptor) &&
+			 is_half_closed(&descriptor);
+	return count;
+}
+
+static void check_unread(struct exam *exam, const struct map *fds)
+{
+	size_t least = CLOSE_WAITS_MIN + exam->leaving;
+
+	/* Each coroutine that is about to run may close one. */
+	array_each (coro, &exam->snapshot->coros)
+		least +=
+			coro->kind != CORO_IDLE && coro->state <= CORO_RUNNABLE;
+	if (fds->count < least ||
+	    count_lasting(exam->snapshot->runtime.target, fds) < least)
+		return;
+
+	struct finding *finding =
+		findings_add(&exam->findings, FINDING_PILE_UP);
+
+	text_printf(&finding->message,
+		    "%zu sockets are in CLOSE_WAIT: their peers have gone, and "
+		    "the program has not closed them",
+		    fds->count);
+	text_add(&finding->next, "show_coroutines --group");
+	array_each (coro, &exam->snapshot->coros)
+		if (holds(exam->snapshot, coro, fds))
+			exam_blame(exam, finding, coro);
+}
+
+static void check_half_closed(struct exam *exam, const struct map *fds)
+{
+	struct map unread = { 0 };
+
+	if (fds->count < CLOSE_WAITS_MIN)
+		return;
+	exam->findings.failed |= !find_unread(exam->snapshot, fds, &unread);
+	check_unread(exam, &unread);
+	map_fini(&unread, NULL);
+}
+
+void check_io(struct exam *exam)
+{
+	CLEANUP(survey_fini) struct survey survey = { 0 };
+
+	exam->findings.failed |=
+		!descriptors_each(exam->descriptors, note, &survey);
+	check_closed(exam, &survey.epolls);
+	check_writers(exam);
+	check_half_closed(exam, &survey.half_closed);
+}

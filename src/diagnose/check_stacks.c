@@ -1,0 +1,319 @@
+/* Stacks that have overflowed, or nearly. */
+#include "coro/backtrace.h"
+#include "diagnose/checks.h"
+#include "diagnose/high_water.h"
+
+#include <inttypes.h>
+
+enum {
+	LOW_PERCENT = 80,
+	RECORD_SIZE = 80,	  /* with malloc's header */
+	STACK_SIZE_MAX = 1 << 21, /* where malloc puts it beside its record */
+	GUARD_SIZE_MAX = 1 << 16,
+	FRAME_SIZE_MAX = 1 << 28,
+	STACK_PROBE_MAX = 1 << 16, /* how far below sp a fault may be its own */
+};
+
+static uint64_t bottom_of(const struct coro_stack *stack)
+{
+	return stack->bounds.high - stack->size;
+}
+
+static bool is_dirty(struct target *target, uint64_t start, uint64_t end)
+{
+	uint64_t word;
+
+	for (uint64_t at = start;
+	     at < end && target_read_word(target, at, &word);
+	     at += target->arch->word_size)
+		if (word)
+			return true;
+	return false;
+}
+
+/*
+ * From malloc, a stack's record lies just under it, and is the first thing that
+ * an overflow destroys. Its address then still tells where the stack ends.
+ */
+static bool find_stack(const struct snapshot *snapshot, const struct coro *coro,
+		       struct coro_stack *out)
+{
+	const struct runtime *runtime = &snapshot->runtime;
+	uint64_t low = coro->stack_record + RECORD_SIZE;
+	uint64_t high = coro->address + runtime->layout.thread_size;
+
+	if (coro_read_stack(runtime, coro, out))
+		return out->size;
+	*out = (struct coro_stack){ { low, coro_usual_base(coro->address),
+				      high },
+				    high - low - TARGET_BLOCK_SIZE,
+				    true };
+	return out->size < STACK_SIZE_MAX &&
+	       coro_has_shape(runtime, coro->address) &&
+	       is_dirty(runtime->target, low, low + TARGET_BLOCK_SIZE);
+}
+
+/* The lowest sp below STACK among frames that lead back onto it, or 0. */
+static uint64_t lowest_stray(const struct trace *trace,
+			     const struct coro_stack *stack)
+{
+	uint64_t lowest = 0;
+
+	array_each (frame, &trace->frames) {
+		uint64_t depth = bottom_of(stack) - frame->sp;
+
+		/* A handler may be on a stack of its own. */
+		if (frame->site->rules.signal_frame)
+			lowest = 0;
+		else if (!lowest && depth - 1 < FRAME_SIZE_MAX)
+			lowest = frame->sp;
+		else if (frame->sp >= bottom_of(stack) &&
+			 frame->sp < stack->bounds.high)
+			return lowest;
+	}
+
+	/* Without those outer frames, only the guard zone is proof. */
+	return stack_holds(&stack->bounds, lowest) ? lowest : 0;
+}
+
+/* A push that faults leaves sp just inside. */
+static uint64_t fault_below(const struct exam *exam, const struct coro *coro,
+			    const struct coro_stack *stack)
+{
+	const struct incident *incident = &exam->incident;
+
+	if (incident->running != coro || !incident->has_address ||
+	    incident->address >= bottom_of(stack))
+		return 0;
+	array_each (frame, &exam->snapshot->trace.frames)
+		if (frame->site->exact &&
+		    frame->sp - incident->address + STACK_PROBE_MAX <
+			    2UL * STACK_PROBE_MAX &&
+		    (stack_holds(&stack->bounds, incident->address) ||
+		     bottom_of(stack) - frame->sp < FRAME_SIZE_MAX))
+			return incident->address;
+	return 0;
+}
+
+static void name_victims(struct exam *exam, struct finding *finding,
+			 uint64_t low, uint64_t high)
+{
+	array_each (other, &exam->snapshot->coros)
+		if (other->kind != CORO_MAIN && other->address >= low &&
+		    other->address < high)
+			findings_name(&exam->findings, &finding->affected,
+				      other->address);
+	array_each (damage, &exam->snapshot->damage)
+		if (damage->lost >= low && damage->lost < high &&
+		    !exam_coro(exam, damage->lost) &&
+		    (damage == exam->snapshot->damage.items ||
+		     damage[-1].lost != damage->lost))
+			findings_name(&exam->findings, &finding->affected,
+				      damage->lost);
+}
+
+static struct finding *add_overflow(struct exam *exam, const struct coro *coro,
+				    const struct coro_stack *stack,
+				    uint64_t reached)
+{
+	struct finding *finding =
+		findings_add(&exam->findings, FINDING_STACK_OVERFLOW);
+
+	text_printf(&finding->message,
+		    "coroutine %#" PRIx64
+		    " has overflowed its stack of %" PRIu64 " KiB",
+		    coro->address, (stack->size + 512) >> 10);
+	exam_blame(exam, finding, coro);
+	exam->overflowed = true;
+	name_victims(exam, finding, reached, stack->bounds.low);
+	return finding;
+}
+
+/* It is still below its stack: on the CPU, or parked there. */
+static bool check_present(struct exam *exam, struct coro *coro, bool *found,
+			  struct error *err)
+{
+	struct snapshot *snapshot = exam->snapshot;
+	struct coro_stack stack;
+
+	*found = false;
+	if (coro->moved || !find_stack(snapshot, coro, &stack))
+		return true;
+	if (!backtrace_take(snapshot, coro, err))
+		return false;
+
+	uint64_t reached = lowest_stray(&snapshot->trace, &stack)
+				   ?: fault_below(exam, coro, &stack);
+
+	if (!reached)
+		return true;
+
+	struct finding *finding = add_overflow(exam, coro, &stack, reached);
+
+	text_printf(&finding->message, " by %" PRIu64 " bytes, %s",
+		    bottom_of(&stack) - reached,
+		    reached >= stack.bounds.low
+			    ? "into the guard zone"
+			    : "past the guard zone, into other memory");
+	return *found = true;
+}
+
+/* Whether something that was a coroutine has been written over, below LOW. */
+static bool has_victim(struct exam *exam, uint64_t floor, uint64_t low)
+{
+	const struct runtime *runtime = &exam->snapshot->runtime;
+
+	array_each (other, &exam->snapshot->coros)
+		if (other->address > floor && other->address < low &&
+		    !coro_has_shape(runtime, other->address))
+			return true;
+	array_each (damage, &exam->snapshot->damage)
+		if (damage->lost > floor && damage->lost < low &&
+		    damage->coroutine == damage->lost &&
+		    !coro_has_shape(runtime, damage->lost))
+			return true;
+	return false;
+}
+
+/*
+ * It has come back since. That leaves its guard zone written on, and the
+ * coroutine under it destroyed. Memory from malloc may have been written on
+ * before, so there it takes a victim, or the loss of its own record.
+ */
+static void check_past(struct exam *exam)
+{
+	struct snapshot *snapshot = exam->snapshot;
+	struct target *target = snapshot->runtime.target;
+	struct addresses sound = { 0 };
+	bool mapped = high_water_stacks_are_mapped(snapshot);
+
+	array_each (coro, &snapshot->coros)
+		if (coro->state != CORO_STATE_UNKNOWN &&
+		    coro_has_shape(&snapshot->runtime, coro->address))
+			findings_name(&exam->findings, &sound, coro->address);
+	array_sort(&sound.list, array_by_address);
+	array_each (address, &sound.list) {
+		const struct coro *coro = exam_coro(exam, *address);
+		struct coro_stack stack;
+
+		if (coro->moved || !find_stack(snapshot, coro, &stack))
+			continue;
+
+		uint64_t low = stack.bounds.low;
+		uint64_t guard = bottom_of(&stack) - low;
+		const uint64_t *below = array_floor(&sound.list, low);
+
+		if (guard > GUARD_SIZE_MAX ||
+		    (below && low - *below < 3 * guard &&
+		     !coro->stack_record_bad) ||
+		    !is_dirty(target, low, low + guard) ||
+		    !is_dirty(target, low + guard, low + 2 * guard) ||
+		    !is_dirty(target, low - guard, low - 64) ||
+		    !(mapped || coro->stack_record_bad ||
+		      has_victim(exam, below ? *below : 0, low)))
+			continue;
+
+		struct finding *finding = add_overflow(exam, coro, &stack,
+						       below ? *below + 1 : 0);
+
+		text_add(&finding->message,
+			 " at some time: its guard zone has been written on, "
+			 "and no sound coroutine is left under it");
+		if (!finding->affected.list.count && !coro->stack_record_bad &&
+		    snapshot->runtime.layout.has_list)
+			finding->severity = SEVERITY_WARNING;
+	}
+	array_fini(&sound.list);
+}
+
+static void add_low(struct exam *exam, struct finding **finding,
+		    const struct coro *coro, uint64_t used, const char *when)
+{
+	if (!*finding)
+		*finding = findings_add(&exam->findings, FINDING_STACK_LOW);
+
+	struct text *line = exam_blame(exam, *finding, coro);
+
+	if (line)
+		text_printf(line, "; %s %" PRIu64 " of %" PRIu32 " bytes", when,
+			    used, coro->stack_size);
+}
+
+/* Past depths are read after the stop, when the stack may have been freed. */
+static bool still_has_stack(const struct runtime *runtime,
+			    const struct coro *coro)
+{
+	const struct target *target = runtime->target;
+	const uint16_t *at = runtime->layout.at;
+	unsigned word = target->arch->word_size;
+	uint64_t value;
+
+	return !target->runs_on ||
+	       (target_read_now(target, coro->stack_record + at[STACK_LINKS],
+				word, &value) &&
+		!value &&
+		target_read_now(target, coro->stack_record + at[STACK_SP], word,
+				&value) &&
+		value == coro_usual_base(coro->address));
+}
+
+static bool check_depths(struct exam *exam, const bool *overflowed,
+			 struct error *err)
+{
+	struct snapshot *snapshot = exam->snapshot;
+	AUTO_FREE uint32_t *marks =
+		calloc(snapshot->coros.count + 1, sizeof(*marks));
+	struct finding *finding = NULL;
+
+	if (!marks)
+		return error_no_memory(err);
+	if (exam->high_water && !exam->overflowed &&
+	    !high_water_find(snapshot, LOW_PERCENT, marks, err))
+		return false;
+	for (size_t i = 0; i < snapshot->coros.count; i++) {
+		const struct coro *coro = &snapshot->coros.items[i];
+
+		if (overflowed[i] || !coro->stack_size)
+			continue;
+		if (coro->stack_used * UINT64_C(100) >=
+		    (uint64_t)coro->stack_size * LOW_PERCENT)
+			add_low(exam, &finding, coro, coro->stack_used,
+				"it uses");
+		else if (marks[i] && still_has_stack(&snapshot->runtime, coro))
+			add_low(exam, &finding, coro, marks[i],
+				"it, or an earlier one on its stack, has used");
+	}
+	if (finding)
+		text_printf(&finding->message,
+			    "%zu coroutine%s come within %d%% of overflowing; "
+			    "give st_thread_create a larger stack",
+			    exam_culprits(finding),
+			    exam_culprits(finding) == 1 ? " has" : "s have",
+			    100 - LOW_PERCENT);
+	return true;
+}
+
+bool check_stacks(struct exam *exam, struct error *err)
+{
+	struct snapshot *snapshot = exam->snapshot;
+	AUTO_FREE bool *overflowed =
+		calloc(snapshot->coros.count + 1, sizeof(bool));
+	bool damaged = snapshot->damage.count;
+
+	if (!overflowed)
+		return error_no_memory(err);
+	for (size_t i = 0; i < snapshot->coros.count; i++) {
+		struct coro *coro = &snapshot->coros.items[i];
+
+		damaged |= backtrace_is_damaged(coro);
+		if ((coro->on_cpu ||
+		     coro->address - coro->sp >
+			     coro->stack_size - (uint64_t)LAYOUT_STRUCT_MAX) &&
+		    !check_present(exam, coro, &overflowed[i], err))
+			return false;
+	}
+	if (damaged && !exam->overflowed &&
+	    !snapshot->runtime.target->truncated)
+		check_past(exam);
+	return check_depths(exam, overflowed, err);
+}

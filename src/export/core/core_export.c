@@ -1,0 +1,48 @@
+#include "export/core/core_export.h"
+
+#include "export/core/from_core.h"
+#include "export/core/from_process.h"
+#include "export/core/threads.h"
+#include "inferior/core/core.h"
+
+bool core_export_write(const struct chosen *chosen, int fd, const char *path,
+		       struct core_export *out, struct error *err)
+{
+	struct target *target = chosen->snapshot->runtime.target;
+	bool live = target->kind == TARGET_PROCESS;
+	CLEANUP(draft_fini)
+	struct draft draft = {
+		.target = target,
+		.fd = fd,
+		.path = path,
+		.notes.target = target,
+	};
+	CLEANUP(from_process_fini) struct from_process process = { 0 };
+	struct from_core core;
+
+	if (target->kind == TARGET_REMOTE)
+		return error_set(err,
+				 "a remote target does not tell which memory "
+				 "belongs in a core; run st_export on its "
+				 "machine, or load a core of it here");
+	if (!(live ? from_process_plan(&process, &draft, err)
+		   : from_core_plan(&core, &draft, err)) ||
+	    !threads_add(&draft.notes, chosen, out, err) ||
+	    !draft_write_front(&draft, err))
+		return false;
+	out->bytes = draft.data_at + draft.data_size;
+	return live ? from_process_copy(&process, err)
+		    : from_core_copy(&core, err);
+}
+
+bool core_export_made(const char *path)
+{
+	CLEANUP(caveats_fini) struct caveats caveats = { 0 };
+	struct error ignored;
+	struct target *target = target_new(&caveats, &ignored);
+	bool made = target && core_attach(target, path, &ignored) &&
+		    target->tid_base;
+
+	target_free(target);
+	return made;
+}

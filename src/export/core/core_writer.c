@@ -1,0 +1,121 @@
+#include "export/core/core_writer.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+
+struct sizes {
+	size_t header, segment, section;
+};
+
+void draft_fini(struct draft *draft)
+{
+	notes_fini(&draft->notes);
+	array_fini(&draft->segments);
+}
+
+static bool write_failed(const struct draft *draft, struct error *err)
+{
+	return interrupt_check(err) &&
+	       error_set(err, "cannot write %s: %m", draft->path);
+}
+
+bool draft_write(const struct draft *draft, uint64_t offset, const void *bytes,
+		 size_t size, struct error *err)
+{
+	if (lseek(draft->fd, (off_t)offset, SEEK_SET) < 0 ||
+	    !file_write(draft->fd, bytes, size))
+		return write_failed(draft, err);
+	return interrupt_check(err);
+}
+
+/* SHAPE has a letter for each of VALUES: 2 or 4 bytes, a word, or none. */
+static void add_fields(const struct target *target, const char *shape,
+		       const uint64_t *values, struct text *out)
+{
+	for (; *shape; shape++, values++)
+		if (*shape != '-')
+			text_add_uint(out,
+				      *shape == 'w' ? target->arch->word_size
+						    : (unsigned)(*shape - '0'),
+				      target->big_endian, *values);
+}
+
+static void add_segment(const struct target *target, const GElf_Phdr *segment,
+			uint64_t shift, struct text *out)
+{
+	/* The two classes differ in where the flags are. */
+	add_fields(target,
+		   target->arch->word_size == 8 ? "44wwwww-w" : "4-wwwww4w",
+		   (uint64_t[]){ segment->p_type, segment->p_flags,
+				 segment->p_offset + shift, segment->p_vaddr,
+				 segment->p_paddr, segment->p_filesz,
+				 segment->p_memsz, segment->p_flags,
+				 segment->p_align },
+		   out);
+}
+
+/* A COUNT too large for the header goes into a section header at TABLE_END. */
+static void add_header(const struct draft *draft, const struct sizes *sizes,
+		       uint64_t count, uint64_t table_end, struct text *out)
+{
+	const struct target *target = draft->target;
+	size_t flags_at = EI_NIDENT + 8 + 3 * (size_t)target->arch->word_size;
+	bool many = count >= PN_XNUM;
+
+	text_add_bytes(out, draft->model, EI_NIDENT);
+	add_fields(target, "224www",
+		   (uint64_t[]){ ET_CORE, target->arch->machine, EV_CURRENT, 0,
+				 sizes->header, many ? table_end : 0 },
+		   out);
+	text_add_bytes(out, draft->model + flags_at, 4);
+	add_fields(target, "222222",
+		   (uint64_t[]){ sizes->header, sizes->segment,
+				 many ? PN_XNUM : count,
+				 many ? sizes->section : 0, many, SHN_UNDEF },
+		   out);
+}
+
+bool draft_write_front(struct draft *draft, struct error *err)
+{
+	static const struct sizes classes[] = {
+		{ sizeof(Elf32_Ehdr), sizeof(Elf32_Phdr), sizeof(Elf32_Shdr) },
+		{ sizeof(Elf64_Ehdr), sizeof(Elf64_Phdr), sizeof(Elf64_Shdr) },
+	};
+	const struct target *target = draft->target;
+	const struct sizes *sizes = &classes[target->arch->word_size == 8];
+	uint64_t count = draft->segments.count + 1;
+	uint64_t table_end = sizes->header + count * sizes->segment;
+	GElf_Phdr notes = {
+		.p_type = PT_NOTE,
+		.p_offset = table_end + (count >= PN_XNUM ? sizes->section : 0),
+		.p_filesz = draft->notes.bytes.length,
+		.p_align = 4,
+	};
+	AUTO_TEXT struct text front = { 0 };
+
+	draft->data_at =
+		(notes.p_offset + notes.p_filesz + DRAFT_ALIGNMENT - 1) &
+		-(uint64_t)DRAFT_ALIGNMENT;
+
+	uint64_t size = draft->data_at + draft->data_size;
+
+	if (target_wrap(target, size) != size)
+		return error_set(err, "a 32-bit core cannot be larger than 4 "
+				      "GiB; the other formats still work");
+	add_header(draft, sizes, count, table_end, &front);
+	add_segment(target, &notes, 0, &front);
+	array_each (segment, &draft->segments)
+		add_segment(target, segment, draft->data_at, &front);
+	if (count >= PN_XNUM)
+		add_fields(
+			target, "44wwww44ww",
+			(uint64_t[]){ 0, SHT_NULL, 0, 0, 0, 1, 0, count, 0, 0 },
+			&front);
+	if (front.failed)
+		return error_no_memory(err);
+	if (ftruncate(draft->fd, (off_t)size) != 0)
+		return write_failed(draft, err);
+	return draft_write(draft, 0, front.data, front.length, err) &&
+	       draft_write(draft, notes.p_offset, draft->notes.bytes.data,
+			   notes.p_filesz, err);
+}

@@ -1,0 +1,268 @@
+#include "export/core/from_process.h"
+
+#include "base/interrupt.h"
+#include "export/core/process_notes.h"
+#include "inferior/live/mapping_file.h"
+#include "inferior/live/process.h"
+
+#include <inttypes.h>
+
+enum {
+	BUFFER_SIZE = 1 << 18,
+	BLOCK_SIZE = 4096,
+};
+
+/* How much of a mapping goes into the core. */
+enum share {
+	SHARE_NONE,
+	SHARE_FIRST_PAGE,
+	SHARE_TOUCHED, /* the rest is zeros */
+	SHARE_FILLED,  /* the same, but other processes may have touched it */
+	SHARE_WHOLE,
+};
+
+void from_process_fini(struct from_process *from)
+{
+	array_each (part, &from->parts)
+		free((char *)part->region.path);
+	array_fini(&from->parts);
+	text_fini(&from->file_ranges);
+	text_fini(&from->file_paths);
+}
+
+static uint64_t page_size(void)
+{
+	return sysconf(_SC_PAGESIZE);
+}
+
+static bool is_off_limits(const struct region *region)
+{
+	return !region->readable || region->device || region->no_dump;
+}
+
+/* Debuggers find the build ID there. */
+static bool starts_elf_file(struct target *target, const struct region *region)
+{
+	char magic[SELFMAG];
+
+	return !region->offset && !region_is_anonymous(region) &&
+	       target->memory->read(target->memory, region->start, magic,
+				    SELFMAG) == SELFMAG &&
+	       memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* As the kernel's default coredump_filter has it. */
+static enum share share_of(struct target *target, const struct region *region)
+{
+	bool nameless = region->shared && region_is_nameless(region);
+
+	if (region->start == target->vdso)
+		return SHARE_WHOLE;
+	if (is_off_limits(region))
+		return SHARE_NONE;
+	if (!nameless && (region->shared || !region->written))
+		return starts_elf_file(target, region) ? SHARE_FIRST_PAGE
+						       : SHARE_NONE;
+	if (region_is_vast(region)) {
+		caveats_warn(target->caveats,
+			     "the %" PRIu64 " GiB mapped at %#" PRIx64
+			     " are too large for a core, and were left out",
+			     (region->end - region->start) >> 30,
+			     region->start);
+		return SHARE_NONE;
+	}
+	if (nameless)
+		return SHARE_FILLED;
+	return region_is_anonymous(region) ? SHARE_TOUCHED : SHARE_WHOLE;
+}
+
+static void add_word(const struct target *target, uint64_t value,
+		     struct text *out)
+{
+	text_add_uint(out, target->arch->word_size, target->big_endian, value);
+}
+
+static void list_file(struct from_process *from, const struct region *region)
+{
+	const struct target *target = from->draft->target;
+
+	from->file_count++;
+	add_word(target, region->start, &from->file_ranges);
+	add_word(target, region->end, &from->file_ranges);
+	add_word(target, region->offset / page_size(), &from->file_ranges);
+	text_add_bytes(&from->file_paths, region->path,
+		       strlen(region->path) + 1);
+}
+
+static bool add_part(struct from_process *from, const struct region *region,
+		     enum share share)
+{
+	struct process_part part = { *region, share };
+
+	part.region.path = strdup(region->path);
+	if (part.region.path && array_add(&from->parts, part))
+		return true;
+	free((char *)part.region.path);
+	return false;
+}
+
+static bool add_region(void *context, const struct region *region,
+		       struct error *err)
+{
+	struct from_process *from = context;
+	struct draft *draft = from->draft;
+	enum share share = share_of(draft->target, region);
+	GElf_Phdr segment = {
+		.p_type = PT_LOAD,
+		.p_flags = region->readable * PF_R | region->writable * PF_W |
+			   region->executable * PF_X,
+		.p_offset = draft->data_size,
+		.p_vaddr = region->start,
+		.p_memsz = region->end - region->start,
+		.p_align = page_size(),
+	};
+
+	/* GDB would show zeros in an empty segment that no file stands for. */
+	if (*region->path)
+		list_file(from, region);
+	else if (share == SHARE_NONE &&
+		 (region->written || is_off_limits(region)))
+		return true;
+	if (share != SHARE_NONE)
+		segment.p_filesz = share == SHARE_FIRST_PAGE ? page_size()
+							     : segment.p_memsz;
+	draft->data_size += segment.p_filesz;
+	return (array_add(&draft->segments, segment) &&
+		add_part(from, region, share)) ||
+	       error_no_memory(err);
+}
+
+static bool add_file_note(struct from_process *from, struct error *err)
+{
+	AUTO_TEXT struct text body = { 0 };
+
+	add_word(from->draft->target, from->file_count, &body);
+	add_word(from->draft->target, page_size(), &body);
+	text_add_bytes(&body, from->file_ranges.data, from->file_ranges.length);
+	text_add_bytes(&body, from->file_paths.data, from->file_paths.length);
+	if (body.failed || from->file_ranges.failed || from->file_paths.failed)
+		return error_no_memory(err);
+	notes_add(&from->draft->notes, "CORE", NT_FILE, body.data, body.length);
+	return true;
+}
+
+bool from_process_plan(struct from_process *from, struct draft *draft,
+		       struct error *err)
+{
+	int tid = draft->target->threads.items[0].tid;
+
+	from->draft = draft;
+	if (process_read_file(draft->target->pid, tid, "exe", draft->model,
+			      sizeof(draft->model)) != sizeof(draft->model))
+		return error_set(err, "process %d has exited",
+				 draft->target->pid);
+	draft->model[EI_OSABI] = ELFOSABI_NONE;
+	return process_notes_add(&draft->notes, err) &&
+	       proc_maps_each_region(tid, add_region, from, err) &&
+	       add_file_note(from, err);
+}
+
+struct copy {
+	const struct draft *draft;
+	uint8_t *buffer;
+	uint64_t shift; /* from an address to its place in the file */
+	int pagemap;
+	uint64_t unreadable, unseen;
+};
+
+/* Blocks of zeros stay holes. */
+static bool write_blocks(const struct copy *copy, uint64_t address, size_t size,
+			 struct error *err)
+{
+	static const uint8_t zeros[BLOCK_SIZE];
+
+	for (size_t at = 0, run = 0; at <= size; at += BLOCK_SIZE) {
+		if (at < size &&
+		    memcmp(copy->buffer + at, zeros, BLOCK_SIZE) != 0)
+			continue;
+		if (run < at &&
+		    !draft_write(copy->draft, address + run + copy->shift,
+				 copy->buffer + run, at - run, err))
+			return false;
+		run = at + BLOCK_SIZE;
+	}
+	return interrupt_check(err);
+}
+
+static bool copy_range(void *context, uint64_t at, uint64_t end,
+		       struct error *err)
+{
+	struct copy *copy = context;
+	struct memory *memory = copy->draft->target->memory;
+
+	while (at < end) {
+		size_t size = memory->read(
+			memory, at, copy->buffer,
+			end - at < BUFFER_SIZE ? end - at : BUFFER_SIZE);
+
+		size -= size % BLOCK_SIZE;
+		if (!write_blocks(copy, at, size, err))
+			return false;
+		copy->unreadable += size ? 0 : BLOCK_SIZE;
+		at += size ? size : BLOCK_SIZE;
+	}
+	return true;
+}
+
+static bool copy_part(struct copy *copy, const struct process_part *part,
+		      uint64_t size, struct error *err)
+{
+	const struct region *region = &part->region;
+	int tid = copy->draft->target->threads.items[0].tid;
+
+	if (part->share == SHARE_TOUCHED)
+		return proc_maps_each_touched(copy->pagemap, region, copy_range,
+					      copy, err);
+	if (part->share == SHARE_FILLED)
+		return backing_each_filled(tid, copy->pagemap, region,
+					   copy_range, copy, &copy->unseen,
+					   err);
+	return copy_range(copy, region->start, region->start + size, err);
+}
+
+bool from_process_copy(const struct from_process *from, struct error *err)
+{
+	const struct draft *draft = from->draft;
+	const struct target *target = draft->target;
+	AUTO_CLOSE int pagemap = process_open_file(
+		target->pid, target->threads.items[0].tid, "pagemap");
+	AUTO_FREE uint8_t *buffer = malloc(BUFFER_SIZE);
+	struct copy copy = { .draft = draft,
+			     .buffer = buffer,
+			     .pagemap = pagemap };
+
+	if (!buffer)
+		return error_no_memory(err);
+	for (size_t i = 0; i < draft->segments.count; i++) {
+		const GElf_Phdr *segment = &draft->segments.items[i];
+
+		copy.shift =
+			draft->data_at + segment->p_offset - segment->p_vaddr;
+		if (!copy_part(&copy, &from->parts.items[i], segment->p_filesz,
+			       err))
+			return false;
+	}
+	if (copy.unseen)
+		caveats_missing(target->caveats,
+				"%" PRIu64
+				" KiB are zeros in the core: only root "
+				"can read shared memory that the process has "
+				"not used",
+				copy.unseen >> 10);
+	if (copy.unreadable)
+		caveats_missing(target->caveats,
+				"%" PRIu64 " bytes of the process could not be "
+				"read, and are zeros in the core",
+				copy.unreadable);
+	return true;
+}

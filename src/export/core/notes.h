@@ -1,0 +1,42 @@
+/* The note segment of a new core. */
+#pragma once
+
+#include "base/text.h"
+#include "inferior/core/core_notes.h"
+
+#ifndef NT_ARM_PAC_MASK /* before glibc 2.29 */
+#define NT_ARM_PAC_MASK 0x406
+#endif
+
+/* Where a note's body is in the segment. */
+struct note_span {
+	size_t at, size;
+};
+
+/* A real thread, on which those of its coroutines are modelled. */
+struct note_model {
+	uint64_t tid;
+	struct note_span status;
+
+	/* Each is zeroed if the thread has no such note. */
+	struct note_span pointer;
+	struct note_span signature_masks; /* AArch64's pointer authentication */
+};
+
+struct notes {
+	const struct target *target;
+	struct text bytes; /* its FAILED stands for the models too */
+	ARRAY(struct note_model) models;
+};
+
+void notes_fini(struct notes *notes);
+
+/* These two add one. The second is for what belongs to the target. */
+void notes_add(struct notes *notes, const char *owner, uint32_t type,
+	       const void *body, size_t size);
+void notes_add_real(struct notes *notes, const char *owner, uint32_t type,
+		    const void *body, size_t size);
+
+/* Keep a real note that is already in the bytes as a model, if it is one. */
+void notes_learn(struct notes *notes, const char *owner, uint32_t type,
+		 struct note_span body);

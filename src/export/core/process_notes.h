@@ -1,0 +1,7 @@
+/* The notes that the kernel would write for a process that we trace. */
+#pragma once
+
+#include "export/core/notes.h"
+
+/* Add those on the process and its threads: all but NT_FILE. */
+bool process_notes_add(struct notes *notes, struct error *err);

@@ -1,0 +1,158 @@
+#include "export/core/threads.h"
+
+#include "base/interrupt.h"
+#include "coro/backtrace.h"
+
+#include <inttypes.h>
+
+enum {
+	/* Linux gives out no tid above 4,194,304. */
+	TID_STEP = 10000000,
+
+	/* ARM's status register, which follows the pc. */
+	ARM_USER_MODE = 0x10,
+	ARM_THUMB = 0x20,
+};
+
+/* Only a damaged core has a tid that moves the base. 0 if there is no room. */
+static int find_base(const struct notes *notes, size_t ids)
+{
+	for (uint64_t base = TID_STEP; base + ids < INT32_MAX;
+	     base += TID_STEP) {
+		const struct note_model *below =
+			array_floor(&notes->models, base + ids);
+
+		if (!below || below->tid <= base)
+			return (int)base;
+	}
+	return 0;
+}
+
+/* The context of one that never ran would show the frames of its creator. */
+static bool read_regs(struct snapshot *snapshot, const struct coro *coro,
+		      struct regs *out)
+{
+	const struct arch *arch = snapshot->runtime.target->arch;
+
+	if (!coro->unstarted)
+		return coro_read_context(&snapshot->runtime, coro, out);
+	*out = (struct regs){ 0 };
+	regs_set(out, arch->sp, coro->sp);
+	return runtime_read(&snapshot->runtime, coro->address, THREAD_START,
+			    &out->value[REG_PC]);
+}
+
+/* What no switch saves becomes 0. The slots that we do not know are kept. */
+static void store_regs(const struct target *target, struct regs *regs,
+		       bool returned, uint8_t *slots)
+{
+	const struct arch *arch = target->arch;
+	const struct reg_slots *order = &arch->prstatus;
+	uint64_t pc = regs->value[REG_PC];
+
+	/* After a real return the link register holds the pc. */
+	if (returned && arch->link != REG_NONE)
+		regs_set(regs, arch->link, pc);
+	regs_set(regs, REG_PC, pc & ~target->not_code);
+	for (size_t i = 0; i < order->count; i++, slots += arch->word_size) {
+		unsigned reg = order->regs[i];
+
+		if (reg <= REG_PC)
+			bytes_store(slots, arch->word_size, target->big_endian,
+				    regs_has(regs, reg) ? regs->value[reg] : 0);
+	}
+	if (arch->has_thumb)
+		bytes_store(slots, arch->word_size, target->big_endian,
+			    ARM_USER_MODE | (pc & 1 ? ARM_THUMB : 0));
+}
+
+static const struct note_model *model_for(const struct notes *notes,
+					  const struct scheduler *scheduler)
+{
+	const struct note_model *model =
+		scheduler->thread
+			? array_floor(&notes->models,
+				      (uint32_t)scheduler->thread->tid)
+			: NULL;
+
+	return model ? model : notes->models.items;
+}
+
+/* Give the newest thread a copy of a real thread's note, if that has one. */
+static void repeat_note(struct notes *notes, uint32_t type,
+			struct note_span real)
+{
+	uint8_t body[NOTE_BODY_MAX];
+
+	if (!real.size)
+		return;
+	memcpy(body, notes->bytes.data + real.at, real.size);
+	notes_add(notes, "LINUX", type, body, real.size);
+}
+
+/* False if its registers cannot be read. */
+static bool add_thread(struct notes *notes, struct snapshot *snapshot,
+		       const struct coro *coro, uint64_t tid)
+{
+	const struct target *target = notes->target;
+	const struct note_model *model =
+		model_for(notes, snapshot_scheduler(snapshot, coro));
+	size_t tid_at = prstatus_tid_at(target->arch);
+	uint8_t body[NOTE_BODY_MAX];
+	struct regs regs;
+
+	if (!read_regs(snapshot, coro, &regs))
+		return false;
+	memcpy(body, notes->bytes.data + model->status.at, model->status.size);
+	memset(body, 0, tid_at); /* no signal came to it */
+	bytes_store(body + tid_at, 4, target->big_endian, tid);
+	store_regs(target, &regs, !coro->unstarted,
+		   body + prstatus_regs_at(target->arch));
+	notes_add(notes, "CORE", NT_PRSTATUS, body, model->status.size);
+	repeat_note(notes, target->arch->pointer_note, model->pointer);
+	repeat_note(notes, NT_ARM_PAC_MASK, model->signature_masks);
+	return true;
+}
+
+bool threads_add(struct notes *notes, const struct chosen *chosen,
+		 struct core_export *out, struct error *err)
+{
+	struct snapshot *snapshot = chosen->snapshot;
+	uint8_t mark[4];
+
+	if (notes->bytes.failed)
+		return error_no_memory(err);
+	array_sort(&notes->models, array_by_address);
+	out->tid_base = find_base(notes, snapshot->coros.count);
+	if (!notes->models.count || !out->tid_base)
+		return error_set(err,
+				 "the core's notes on its OS threads are lost "
+				 "or damaged, so no debugger could use a copy; "
+				 "the other formats still work");
+	bytes_store(mark, sizeof(mark), notes->target->big_endian,
+		    out->tid_base);
+	notes_add(notes, NOTE_MARK_OWNER, NOTE_MARK_TYPE, mark, sizeof(mark));
+
+	out->coroutines = 0;
+	array_each (id, &chosen->ids) {
+		const struct coro *coro = chosen_coro(chosen, *id);
+
+		if (!interrupt_check(err))
+			return false;
+
+		/* One that is on the CPU is a thread already. */
+		if (backtrace_uses_context(snapshot, coro)
+			    ? add_thread(notes, snapshot, coro,
+					 out->tid_base + *id)
+			    : snapshot_scheduler(snapshot, coro)->thread !=
+				      NULL)
+			out->coroutines++;
+		else
+			caveats_missing(
+				notes->target->caveats,
+				"coroutine %#" PRIx64
+				" has no thread, as its registers are missing",
+				coro->address);
+	}
+	return !notes->bytes.failed || error_no_memory(err);
+}

@@ -1,9 +1,0 @@
-/* Parked coroutines as the threads of a core. */
-#pragma once
-
-#include "export/core_export.h"
-#include "export/notes.h"
-
-/* End the real NOTES with our mark and those threads. Fills OUT but BYTES. */
-bool threads_add(struct notes *notes, const struct chosen *chosen,
-		 struct core_export *out, struct error *err);

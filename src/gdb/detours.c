@@ -1,0 +1,223 @@
+#include "gdb/detours.h"
+
+#include "base/interrupt.h"
+#include "gdb/gdb.h"
+#include "gdb/markers.h"
+#include "gdb/jit_reader.h"
+
+#include <inttypes.h>
+
+enum {
+	STALE_FRAMES_MAX = 4096
+};
+
+static struct detours active;
+
+const struct detours *const gdb_detours = &active;
+
+/*
+ * GDB asks every frame for these, to strip the signature from a return address.
+ * They have no DWARF numbers, so a JIT reader cannot pass them on.
+ */
+static const char SIGNATURE_MASKS[] =
+	" pauth_dmask = pauth_cmask = pauth_dmask_high = pauth_cmask_high =";
+
+bool gdb_detours_prepare(const struct arch *arch, struct error *err)
+{
+	uint64_t mask;
+
+	active.has_masks =
+		arch->signs_returns && gdb_evaluate("$pauth_cmask", &mask, err);
+	if (!interrupt_check(err))
+		return false;
+	if (!gdb_reader_can_serve(arch)) {
+		active.by_reader = false;
+		return gdb_install_unwinder(err) ||
+		       error_wrap(err, "on %s that needs a GDB with Python",
+				  arch->name);
+	}
+
+	/* With no Python, a reader still serves code that signs nothing. */
+	active.by_reader = !active.has_masks || !gdb_install_unwinder(err);
+	return !active.by_reader || gdb_reader_load(err);
+}
+
+/*
+ * After a real return the link register holds the pc, and GDB relies on that.
+ */
+static void set_return(const struct target *target, struct regs *regs,
+		       uint64_t pc)
+{
+	if (target->arch->link != REG_NONE)
+		regs_set(regs, target->arch->link, pc);
+	regs_set(regs, REG_PC, pc);
+}
+
+static struct regs regs_at(const struct target *target, uint64_t sp,
+			   uint64_t pc)
+{
+	struct regs regs = { 0 };
+
+	regs_set(&regs, target->arch->sp, sp);
+	set_return(target, &regs, pc);
+	return regs;
+}
+
+static struct regs marker_regs(const struct target *target,
+			       enum gdb_marker marker, uint64_t sp)
+{
+	return regs_at(target, sp, gdb_marker_pc(target, marker));
+}
+
+/* A made-up id would break the frame's arguments, so give it its true one. */
+static bool add_frame(struct detour_list *detours, const struct frame *frame,
+		      struct regs caller)
+{
+	return array_add(&detours->list,
+			 (struct detour){
+				 .sp = frame->sp,
+				 .pc = frame->site->pc,
+				 .cfa = frame->cfa ? frame->cfa : frame->sp,
+				 .function = frame->site->function,
+				 .caller = caller,
+			 });
+}
+
+static bool add_marker(struct detour_list *detours, const struct target *target,
+		       enum gdb_marker marker, uint64_t sp, struct regs caller)
+{
+	return array_add(&detours->list,
+			 (struct detour){
+				 .sp = sp,
+				 .pc = gdb_marker_pc(target, marker),
+				 .cfa = sp,
+				 .function = gdb_marker_start(target, marker),
+				 .caller = caller,
+			 });
+}
+
+static bool add_end(struct detour_list *detours, const struct target *target,
+		    const struct frame *last)
+{
+	return add_frame(detours, last,
+			 marker_regs(target, MARKER_ENTRY,
+				     last->cfa ? last->cfa : last->sp));
+}
+
+/* From the thread's real frame, over the bridge, to FAR_SIDE. */
+static bool add_bridge(struct detour_list *detours, const struct target *target,
+		       const struct switch_plan *plan, struct regs far_side)
+{
+	uint64_t sp = plan->saved.value[target->arch->sp];
+
+	return add_frame(detours, &plan->real_top,
+			 marker_regs(target, MARKER_BRIDGE, sp)) &&
+	       add_marker(detours, target, MARKER_BRIDGE, sp, far_side);
+}
+
+/* These must not depend on the stack, which has changed by then. */
+static bool add_stale_frames(const struct target *target,
+			     const struct switch_plan *plan, struct regs saved)
+{
+	const struct frame *frames = plan->trace->frames.items;
+	size_t count = plan->trace->frames.count;
+	uint64_t sp = saved.value[target->arch->sp];
+	bool ok = add_bridge(&active.stale, target, plan,
+			     marker_regs(target, MARKER_STALE, sp)) &&
+		  add_marker(&active.stale, target, MARKER_STALE, sp, saved);
+
+	if (count > STALE_FRAMES_MAX)
+		count = STALE_FRAMES_MAX;
+	for (size_t i = 1; ok && i < count; i++)
+		ok = add_frame(
+			&active.stale, &frames[i - 1],
+			regs_at(target, frames[i].sp, frames[i].site->pc));
+	return ok && add_end(&active.stale, target, &frames[count - 1]);
+}
+
+static bool add_plan(const struct target *target,
+		     const struct switch_plan *plan)
+{
+	struct regs saved = plan->saved;
+
+	if (plan->cut_last &&
+	    !add_end(&active.usual, target, array_last(&plan->trace->frames)))
+		return false;
+	if (!plan->parked)
+		return true;
+	set_return(target, &saved, saved.value[REG_PC]);
+	saved.value[REG_PC] &= ~target->not_code;
+	return add_bridge(&active.usual, target, plan, saved) &&
+	       add_stale_frames(target, plan, saved);
+}
+
+bool gdb_detours_set(struct target *target, const struct switch_plan *plan,
+		     struct error *err)
+{
+	const struct arch *arch = target->arch;
+
+	active.big_endian = target->big_endian;
+	active.context_at = plan->saved_at;
+	active.context_size = arch->context.count * arch->word_size;
+	if (!target_read(target, active.context_at, active.context,
+			 active.context_size))
+		return error_set(err, "its registers are missing");
+	if (!add_plan(target, plan))
+		return error_no_memory(err);
+	active.arch = arch;
+	return gdb_flush_frames(err);
+}
+
+bool gdb_detours_clear(struct error *err)
+{
+	active.arch = NULL;
+	array_fini(&active.usual.list);
+	array_fini(&active.stale.list);
+	return gdb_flush_frames(err);
+}
+
+const struct detour *gdb_detours_find(uint64_t sp, uint64_t pc,
+				      const uint8_t *context)
+{
+	bool moved = active.stale.list.count &&
+		     memcmp(context, active.context, active.context_size) != 0;
+	const struct detour_list *detours =
+		moved ? &active.stale : &active.usual;
+
+	/* GDB extends the sign on MIPS, and may keep ARM's mode bit. */
+	uint64_t mask = UINT64_MAX >> (64 - 8 * active.arch->word_size);
+
+	pc &= ~(uint64_t)active.arch->has_thumb;
+	array_each (detour, &detours->list)
+		if (detour->sp == (sp & mask) && detour->pc == (pc & mask))
+			return detour;
+	return NULL;
+}
+
+const char *gdb_detours_describe(uint64_t sp, uint64_t pc)
+{
+	static struct text answer;
+	uint8_t context[DETOUR_CONTEXT_MAX];
+	struct error ignored;
+
+	if (!active.arch || active.by_reader ||
+	    !gdb_read(active.context_at, context, active.context_size,
+		      &ignored))
+		return NULL;
+
+	const struct detour *detour = gdb_detours_find(sp, pc, context);
+
+	if (!detour)
+		return NULL;
+	text_fini(&answer);
+	text_printf(&answer, "%" PRIu64 " %" PRIu64, detour->cfa,
+		    detour->function);
+	for (unsigned reg = 0; reg <= REG_PC; reg++)
+		if (regs_has(&detour->caller, reg))
+			text_printf(&answer, " %s %" PRIu64,
+				    active.arch->names[reg],
+				    detour->caller.value[reg]);
+	if (active.has_masks)
+		text_add(&answer, SIGNATURE_MASKS);
+	return answer.failed ? NULL : answer.data;
+}

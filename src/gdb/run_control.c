@@ -1,0 +1,274 @@
+#include "gdb/run_control.h"
+
+#include "gdb/gdb.h"
+#include "gdb/dialect.h"
+#include "gdb/settings.h"
+#include "gdb/switch.h"
+#include "gdb/threads.h"
+#include "gdb/breakpoints.h"
+#include "inferior/live/proc_status.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+static struct {
+	bool busy;
+	int thread;
+	size_t level;
+	uint64_t catchpoint; /* for SIGSTOP */
+	bool pinned;
+	struct text undo, unmute, uncatch, unpin;
+	struct text said; /* by GDB, during the last run */
+} current;
+
+bool gdb_control_is_busy(void)
+{
+	return current.busy;
+}
+
+static bool note_selection(struct error *err)
+{
+	uint64_t number;
+	struct error unset;
+
+	if (!gdb_evaluate("$_thread", &number, err) ||
+	    !gdb_threads_read_level(&current.level, err))
+		return false;
+	current.thread = (int)number;
+
+	/* `commands` and `condition` are often given this. */
+	if (gdb_evaluate("$bpnum", &number, &unset))
+		text_printf(&current.undo, "set $bpnum = %#" PRIx64 "\n",
+			    number);
+	else
+		text_add(&current.undo, "set $bpnum = $_stplugin_void\n");
+	return true;
+}
+
+static bool select_tid(int tid, struct error *err)
+{
+	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
+
+	if (!gdb_threads_init(&threads, err))
+		return false;
+
+	int number = gdb_threads_number(&threads, tid, err);
+
+	return number && gdb_threads_select(number, err);
+}
+
+static bool pin_traps(bool pinned, struct error *err)
+{
+	if (pinned == current.pinned)
+		return true;
+	current.pinned = pinned;
+	if (!pinned) {
+		gdb_settings_undo(&current.unpin);
+		return gdb_traps_renew(err);
+	}
+
+	/* The setting acts at the next change to any breakpoint. */
+	return gdb_settings_change("breakpoint always-inserted", "on",
+				   &current.unpin, err) &&
+	       gdb_capture(NULL, err, "enable %" PRIu64, current.catchpoint);
+}
+
+static void end(int tid)
+{
+	struct error ignored;
+
+	gdb_settings_undo(&current.uncatch);
+	pin_traps(false, &ignored);
+	gdb_settings_undo(&current.unmute);
+	if (tid)
+		select_tid(tid, &ignored);
+	else if (gdb_threads_select(current.thread, &ignored) &&
+		 (!current.level ||
+		  !gdb_threads_select_frame(current.level, &ignored)))
+		gdb_threads_select_frame(0, &ignored);
+	gdb_settings_undo(&current.undo);
+	text_fini(&current.said);
+	memset(&current, 0, sizeof(current));
+}
+
+/* Silence the breakpoint that has just been made. UNDO is to delete it. */
+static bool note_breakpoint(struct text *undo, uint64_t *number,
+			    struct error *err)
+{
+	if (!gdb_evaluate("$bpnum", number, err))
+		return false;
+	text_printf(undo, "delete %" PRIu64 "\n", *number);
+	return gdb_dialect_silence(*number, err);
+}
+
+/* Unlike `handle`, a catchpoint can stop without a word. */
+static bool catch_alarm(struct error *err)
+{
+	return gdb_capture(NULL, err, "catch signal SIGSTOP") &&
+	       note_breakpoint(&current.undo, &current.catchpoint, err);
+}
+
+static bool check_allowed(const char *permission, struct error *err)
+{
+	return gdb_setting_is(permission, "on") ||
+	       error_set(err, "`set %s` is off", permission);
+}
+
+/* GDB would step the program, or only replay its past. */
+static bool check_not_recording(struct error *err)
+{
+	AUTO_TEXT struct text shown = { 0 };
+
+	return gdb_capture(&shown, err, "info record") &&
+	       (!strstr(text_string(&shown), "Active record target") ||
+		error_set(err,
+			  "GDB is recording the program, so it cannot run "
+			  "freely; first use `record goto end` and `record "
+			  "stop`"));
+}
+
+static bool begin(struct traps *traps, struct error *err)
+{
+	static const char *const settings[][2] = {
+		{ "follow-fork-mode", "parent" },
+		{ "detach-on-fork", "on" },
+		{ "schedule-multiple", "off" },
+		{ "print thread-events", "off" },
+		{ "print inferior-events", "off" },
+	};
+
+	if (gdb_setting_is("non-stop", "on"))
+		return error_set(err,
+				 "the pmu commands need `set non-stop off`");
+	if (!check_allowed("may-write-memory", err) ||
+	    !check_allowed("may-insert-breakpoints", err) ||
+	    !check_allowed("may-interrupt", err))
+		return error_wrap(err, "GDB cannot run the program");
+	if (!check_not_recording(err) || !gdb_switch_leave(err))
+		return false;
+	current.busy = true;
+
+	bool ok = note_selection(err) && gdb_traps_list(traps, err) &&
+		  gdb_settings_pass_signals(&current.undo, err) &&
+		  catch_alarm(err);
+
+	for (size_t i = 0; ok && i < COUNT_OF(settings); i++)
+		ok = gdb_settings_change(settings[i][0], settings[i][1],
+					 &current.undo, err);
+	if (!ok)
+		end(0);
+	return ok;
+}
+
+static bool stopped_tid(int *tid, struct error *err)
+{
+	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
+
+	for (int tries = 0; !gdb_threads_init(&threads, err); tries++) {
+		gdb_threads_fini(&threads);
+		if (err->kind != ERROR_INTERRUPTED || tries == 3)
+			return false;
+	}
+	*tid = gdb_threads_selected_tid(&threads);
+	if (!threads.list.count || proc_status_state(*tid))
+		return true;
+
+	/* A thread that ran alone has exited, and GDB needs another. */
+	*tid = -1;
+	array_each (thread, &threads.list)
+		if (proc_status_state(thread->tid))
+			return gdb_threads_select(thread->number, err);
+	return true;
+}
+
+static bool resume(int *tid, bool alone, int signal, struct error *err)
+{
+	AUTO_TEXT struct text undo = { 0 };
+
+	/* GDB cannot restore this one once the inferior has exited. */
+	bool ok = (!*tid || select_tid(*tid, err)) &&
+		  ((!alone && !gdb_setting_is("scheduler-locking", "on")) ||
+		   gdb_settings_change("scheduler-locking",
+				       alone ? "on" : "off", &undo, err));
+
+	text_fini(&current.said);
+	ok = ok && gdb_dialect_resume(!signal		 ? "continue"
+				      : signal == SIGINT ? "signal SIGINT"
+							 : "signal SIGSTOP",
+				      &current.said, err);
+	gdb_settings_undo(&undo);
+	return (ok || err->kind == ERROR_INTERRUPTED) && stopped_tid(tid, err);
+}
+
+/* What the user's dprintf and hooks have printed, say. */
+static void relay(bool with_stop)
+{
+	AUTO_TEXT struct text shown = { 0 };
+	struct error ignored;
+
+	for (char *rest = current.said.data, *line;
+	     (line = gdb_next_line(&rest));) {
+		if (!with_stop && string_starts(line, "[Switching to "))
+			continue;
+		while (line) {
+			text_add_printable(&shown, strsep(&line, "\t"));
+			text_add(&shown, line ? "\t" : "\n");
+		}
+	}
+	gdb_print(text_string(&shown), shown.length, &ignored);
+	text_fini(&current.said);
+	if (with_stop)
+		gdb_execute(&ignored, "frame");
+}
+
+static bool drop_signal(struct error *err)
+{
+	return gdb_insist("queue-signal 0", err);
+}
+
+static bool catch_syscalls(const long *numbers, size_t count, struct error *err)
+{
+	AUTO_TEXT struct text list = { 0 };
+	uint64_t number;
+
+	gdb_settings_undo(&current.uncatch);
+	for (size_t i = 0; i < count; i++)
+		text_printf(&list, " %#lx", numbers[i]);
+	if (list.failed)
+		return error_no_memory(err);
+	return !count ||
+	       (gdb_capture(NULL, err, "catch syscall%s", text_string(&list)) &&
+		note_breakpoint(&current.uncatch, &number, err));
+}
+
+static bool mute(bool muted, struct error *err)
+{
+	gdb_settings_undo(&current.unmute);
+	return !muted ||
+	       gdb_settings_mute(current.catchpoint, &current.unmute, err);
+}
+
+static bool forget_registers(struct error *err)
+{
+	return gdb_flush_frames(err) &&
+	       gdb_insist(gdb_dialect->flush_memory, err);
+}
+
+static bool may_call(struct error *err)
+{
+	return check_allowed("may-call-functions", err) &&
+	       check_allowed("may-write-registers", err);
+}
+
+const struct control gdb_control = {
+	.begin = begin,
+	.end = end,
+	.resume = resume,
+	.relay = relay,
+	.drop_signal = drop_signal,
+	.catch_syscalls = catch_syscalls,
+	.pin_traps = pin_traps,
+	.mute = mute,
+	.forget_registers = forget_registers,
+	.may_call = may_call,
+};

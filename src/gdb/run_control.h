@@ -1,0 +1,9 @@
+/* Running the inferior for the pmu commands, and leaving GDB as it was. */
+#pragma once
+
+#include "perf/resume/run_control.h"
+
+extern const struct control gdb_control;
+
+/* Whether the inferior is being run, so that hooks must not use us. */
+bool gdb_control_is_busy(void);

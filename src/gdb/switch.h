@@ -1,0 +1,25 @@
+/*
+ * Switching GDB into a coroutine. Its frames then read:
+ *
+ *   #0  the thread's real frame
+ *   #1  __morestack          (these two only for a parked coroutine)
+ *   #2  where the coroutine yielded
+ *       ...
+ *   #N  its start function
+ *       __coroutine_entry    (not for a main coroutine)
+ */
+#pragma once
+
+#include "output/frontend.h"
+
+/* As in struct debugger. */
+uint64_t gdb_switch_coroutine(void);
+bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
+		      size_t *level, struct error *err);
+bool gdb_switch_print_frames(const struct frame_request *request,
+			     struct text *capture, struct error *err);
+bool gdb_switch_leave(struct error *err);
+const char *gdb_switch_hazard(const struct target *target);
+
+/* The target has stopped. End the switch, unless that was inside a call. */
+bool gdb_switch_on_stop(struct error *err);

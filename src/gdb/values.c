@@ -1,0 +1,86 @@
+#include "gdb/values.h"
+
+#include "gdb/gdb.h"
+#include "gdb/dialect.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+/* Whether NAME stays a name between GDB's single quotes. */
+static bool is_quotable(const char *name)
+{
+	for (; *name; name++)
+		if (!isalnum((unsigned char)*name) &&
+		    !strchr("_:<>,*&()[]- ", *name))
+			return false;
+	return true;
+}
+
+static bool print(const char *class, uint64_t address, struct text *name,
+		  struct error *err)
+{
+	AUTO_TEXT struct text shown = { 0 };
+	const char *quote = class ? "'" : "";
+
+	if (!gdb_capture(&shown, err, "%sprint/x (%s%s%s *) %#" PRIx64,
+			 gdb_dialect->looking, quote, class ? class : "void",
+			 quote, address))
+		return false;
+
+	/* A warning about the language may come first. */
+	const char *number = strchr(text_string(&shown), '$');
+
+	if (!number)
+		return error_set(err, "GDB did not keep the value");
+	text_add_bytes(name, number, 1 + strspn(number + 1, "0123456789"));
+	return true;
+}
+
+bool gdb_values_keep(const char *class, uint64_t address, struct text *name,
+		     struct error *err)
+{
+	if (class && is_quotable(class)) {
+		if (print(class, address, name, err))
+			return true;
+		if (err->kind == ERROR_INTERRUPTED)
+			return false;
+	}
+	return print(NULL, address, name, err);
+}
+
+bool gdb_values_show(const char *object, const char *expression,
+		     struct text *out, struct error *err)
+{
+	static const char notice[] =
+		"Warning: the current language does not match this frame.\n";
+
+	if (strchr(expression, '\n'))
+		return error_set(err, "an expression must be one line");
+	if (!gdb_capture(NULL, err, "set variable $obj = %s", object))
+		return false;
+
+	AUTO_TEXT struct text shown = { 0 };
+
+	if (!gdb_capture(&shown, err, "%soutput %s", gdb_dialect->looking,
+			 expression))
+		return false;
+
+	const char *value = text_string(&shown);
+
+	text_add(out,
+		 value + (string_starts(value, notice) ? strlen(notice) : 0));
+	return true;
+}
+
+bool gdb_values_bind(const char *name, const char *class, uint64_t address)
+{
+	struct error ignored;
+
+	if (class && is_quotable(class) &&
+	    gdb_capture(NULL, &ignored, "%sset $%s = ('%s' *) %#" PRIx64,
+			gdb_dialect->looking, name, class, address))
+		return true;
+	gdb_capture(NULL, &ignored, "%sset $%s = $_stplugin_void",
+		    gdb_dialect->looking, name);
+	return false;
+}

@@ -1,0 +1,255 @@
+#include "heap/address_map.h"
+
+#include "base/interrupt.h"
+#include "base/util.h"
+#include "heap/asan_frame.h"
+
+const char *place_kind_name(enum place_kind kind)
+{
+	static const char *const names[] = { "heap", "global", "coroutine",
+					     "thread" };
+
+	return names[kind];
+}
+
+bool atlas_init(struct atlas *atlas, struct target *target,
+		struct snapshot *snapshot, struct error *err)
+{
+	*atlas = (struct atlas){ .target = target,
+				 .sanitizer = target_sanitizer(target),
+				 .snapshot = snapshot };
+	atlas->has_fake_frames =
+		asan_frame_may_be_fake(target, atlas->sanitizer);
+	if (!module_has_symbols(target_program(target)))
+		caveats_missing(target->caveats,
+				"the program has no symbols, so its own "
+				"classes and globals are unknown; give GDB a "
+				"copy that is not stripped");
+	if (!target->memory->each_written)
+		caveats_missing(
+			target->caveats,
+			"a remote target is searched only where pointers lead, "
+			"and slowly; a core or a local process gives all");
+	array_each (module, &target->modules)
+		if (!module->image->elf && !module->is_program)
+			caveats_missing(
+				target->caveats,
+				"the %s that the target loaded is not here, so "
+				"its classes are unknown; `set sysroot` to a "
+				"copy of the target's files",
+				module->path);
+	return hierarchy_init(&atlas->hierarchy, target, err) &&
+	       allocator_new(&atlas->allocator, target, &atlas->window, err);
+}
+
+void atlas_fini(struct atlas *atlas)
+{
+	allocator_free(atlas->allocator);
+	stack_map_fini(&atlas->stacks);
+	hierarchy_fini(&atlas->hierarchy);
+}
+
+static bool may_have_coroutines(const struct target *target)
+{
+	struct symbol symbol;
+
+	array_each (module, &target->modules)
+		if (module_symbol_named(module, "st_thread_create", &symbol) ||
+		    module_symbol_named(module, "_st_this_vp", &symbol))
+			return true;
+	return !module_has_symbols(target_program(target));
+}
+
+/* Having no coroutines is no failure here. */
+static bool take_snapshot(struct atlas *atlas, struct error *err)
+{
+	struct snapshot *snapshot = atlas->snapshot;
+
+	if (may_have_coroutines(atlas->target)) {
+		if (snapshot_init(snapshot, atlas->target, 0, err))
+			return true;
+		if (err->kind == ERROR_INTERRUPTED)
+			return false;
+		if (!snapshot->runtime.absent)
+			caveats_missing(
+				atlas->target->caveats,
+				"the coroutines' stacks are unknown: %s",
+				err->text);
+		snapshot_fini(snapshot);
+	}
+	*snapshot = (struct snapshot){ .sites.target = atlas->target };
+	return true;
+}
+
+bool atlas_find_stacks(struct atlas *atlas, struct error *err)
+{
+	if (!atlas->has_stacks)
+		atlas->has_stacks =
+			take_snapshot(atlas, err) &&
+			stack_map_init(&atlas->stacks, atlas->snapshot, err);
+	return atlas->has_stacks;
+}
+
+static void follow(struct scan *scan)
+{
+	allocator_follow(((struct atlas_scan *)scan)->atlas->allocator);
+}
+
+bool atlas_scan(struct atlas_scan *scan, struct error *err)
+{
+	struct atlas *atlas = scan->atlas;
+
+	scan->scan.target = atlas->target;
+	scan->scan.window = &atlas->window;
+	/* It helps only where memory comes in order. */
+	scan->scan.leave = atlas->target->memory->each_written ? follow : NULL;
+
+	atlas->target->rider = &scan->scan;
+
+	bool ok = atlas_find_stacks(atlas, err);
+	bool rode = !atlas->target->rider;
+
+	atlas->target->rider = NULL;
+	ok = ok && (rode || scan_memory(&scan->scan, err));
+	array_each (hit, &scan->postponed)
+		ok = ok && interrupt_check(err) &&
+		     (scan->scan.done ||
+		      scan->scan.visit(&scan->scan, *hit, err));
+	array_fini(&scan->postponed);
+	return ok && hierarchy_check(&atlas->hierarchy, err);
+}
+
+bool atlas_postpone(struct atlas_scan *scan, struct scan_hit hit,
+		    struct error *err)
+{
+	return array_add(&scan->postponed, hit) || error_no_memory(err);
+}
+
+/* Stacks are larger, and a main coroutine's struct starts with its state. */
+bool atlas_is_settled(struct atlas *atlas, const struct place *place)
+{
+	const struct chunk *chunk = &place->chunk;
+
+	return atlas->has_stacks ||
+	       (chunk->size && chunk->size < TARGET_BLOCK_SIZE &&
+		(chunk->state == CHUNK_FREED ||
+		 atlas_point(atlas, chunk->start)));
+}
+
+static bool is_in_section(const struct module *module, const char *name,
+			  uint64_t address)
+{
+	GElf_Shdr header;
+
+	return image_section(module->image, name, &header) &&
+	       address - module->bias - header.sh_addr < header.sh_size;
+}
+
+/* Vtables, RTTI, the GOT and the compiler's constants are no variables. */
+static struct place place_global(const struct module *module, uint64_t address)
+{
+	struct place place = { PLACE_GLOBAL,
+			       { .state = CHUNK_OVERHEAD },
+			       .module = module };
+	struct symbol symbol;
+
+	if (!module_variable_at(module, address, &symbol)) {
+		if (!module->image->elf ||
+		    (!module_has_symbols(module) &&
+		     (is_in_section(module, ".data", address) ||
+		      is_in_section(module, ".bss", address))))
+			place.chunk.state = CHUNK_LIVE;
+	} else if (!string_starts(symbol.name, "_ZT")) {
+		place.symbol = symbol.name;
+		place.chunk = (struct chunk){ CHUNK_LIVE, symbol.address,
+					      .size = symbol.size };
+	}
+	return place;
+}
+
+static struct place place_on_stack(const struct stack_region *region,
+				   uint64_t address)
+{
+	struct place place = {
+		region->coro ? PLACE_COROUTINE : PLACE_THREAD,
+		{ CHUNK_LIVE, region->live_low,
+		  .size = region->live_high - region->live_low },
+		.region = region,
+	};
+
+	if (!chunk_holds(&place.chunk, address))
+		place.chunk = (struct chunk){ .state = CHUNK_OVERHEAD };
+	return place;
+}
+
+/* It belongs to the stack that has the rest of its call's frame. */
+static struct place place_in_fake_frame(struct atlas *atlas,
+					const struct fake_frame *fake)
+{
+	if (fake->returned)
+		return (struct place){ PLACE_HEAP,
+				       .chunk.state = CHUNK_OVERHEAD };
+
+	const struct stack_region *region =
+		stack_map_at(&atlas->stacks, fake->real_sp)
+			?: stack_map_above(&atlas->stacks, fake->real_sp);
+
+	if (!region || !region->live_high)
+		return (struct place){ .kind = PLACE_HEAP };
+	return (struct place){
+		region->coro ? PLACE_COROUTINE : PLACE_THREAD,
+		{ CHUNK_LIVE, fake->base, .size = fake->size },
+		.region = region,
+	};
+}
+
+struct place atlas_place(struct atlas *atlas, uint64_t address)
+{
+	const struct stack_region *region =
+		stack_map_at(&atlas->stacks, address);
+
+	if (region)
+		return place_on_stack(region, address);
+
+	struct chunk chunk = allocator_chunk_at(atlas->allocator, address);
+	const struct module *module =
+		chunk.state == CHUNK_OVERHEAD
+			? NULL
+			: target_module_at(atlas->target, address);
+
+	if (module)
+		return place_global(module, address);
+	if (chunk.maybe_cached && atlas_point(atlas, chunk.start))
+		chunk.state = CHUNK_LIVE;
+
+	struct fake_frame fake;
+
+	if (!chunk.state && atlas->has_fake_frames &&
+	    asan_frame_fake_at(atlas->target, address, &fake))
+		return place_in_fake_frame(atlas, &fake);
+	if (!chunk.state && (region = stack_map_above(&atlas->stacks, address)))
+		return place_on_stack(region, address);
+	return (struct place){ PLACE_HEAP, .chunk = chunk };
+}
+
+void atlas_doubt(const struct atlas *atlas, const struct place *place)
+{
+	if (place->chunk.state == CHUNK_UNKNOWN && place->chunk.maybe_cached)
+		caveats_warn(atlas->target->caveats,
+			     "some thread's cache of freed blocks was not "
+			     "found, so small blocks may be live or freed");
+	if (place->chunk.state != CHUNK_NONE)
+		return;
+	if (atlas->allocator)
+		caveats_warn(
+			atlas->target->caveats,
+			"some of this is outside the heaps of %s, perhaps in "
+			"another allocator's, so it may be live or freed",
+			atlas->allocator->name);
+	else
+		caveats_warn(
+			atlas->target->caveats,
+			"the allocator is not a known version of glibc's or "
+			"of a 64-bit AddressSanitizer's, or is damaged, so "
+			"what is on the heap may be live or freed");
+}

@@ -1,8 +1,0 @@
-/* AddressSanitizer's allocator, by its chunk headers: cores have no shadow. */
-#pragma once
-
-#include "heap/chunk.h"
-
-/* As allocator_new. */
-bool asan_new(struct allocator **out, struct target *target,
-	      const struct stretch *window, struct error *err);

@@ -1,0 +1,160 @@
+#include "heap/chain_step.h"
+
+#include "heap/typed_field.h"
+#include "heap/frame_slot.h"
+
+static enum doubt doubt_of(const struct member *member)
+{
+	if (member->kind == MEMBER_BUFFER)
+		return DOUBT_BUFFER;
+	if (member->kind == MEMBER_NUMBER)
+		return DOUBT_NUMBER;
+	if (member->kind == MEMBER_UNKNOWN)
+		return DOUBT_NO_TYPE;
+	return member->in_union ? DOUBT_UNION : DOUBT_NONE;
+}
+
+static void judge_on_stack(struct atlas *atlas, struct step *step)
+{
+	CLEANUP(slot_fini) struct slot slot = { 0 };
+	const struct reference *reference = &step->reference;
+	const struct stack_region *region = step->place.region;
+
+	if (region)
+		atlas->hierarchy.failed |=
+			!(reference->thread
+				  ? slot_of_register(&atlas->stacks, region,
+						     reference->reg, &slot)
+				  : slot_at(&atlas->stacks, region,
+					    reference->address, &slot));
+	step->member = slot.member;
+	step->doubt = slot.name.length || (region && region->is_tls)
+			      ? doubt_of(&slot.member)
+			      : DOUBT_NO_VARIABLE;
+}
+
+struct step step_new(struct atlas *atlas, struct reference reference,
+		     const struct place *place)
+{
+	struct step step = { reference, .place = *place };
+	uint64_t address = reference.address;
+
+	if (place->region || reference.thread) {
+		judge_on_stack(atlas, &step);
+		return step;
+	}
+	if (place->module) {
+		step.member = field_of_global(place, address, NULL);
+	} else {
+		struct object object = object_around(atlas, place, address);
+
+		step.is_open =
+			!object.size || (object.life != LIFE_LIVE &&
+					 place->chunk.state == CHUNK_LIVE);
+		if (!step.is_open)
+			step.member =
+				field_of_object(atlas, object.class,
+						object.address, address, NULL);
+	}
+	step.doubt = doubt_of(&step.member);
+	return step;
+}
+
+/*
+ * Where the elements of CHUNK end, if POINTER is one of a std::vector's three:
+ * to its start, to that end and to the end of its room. Otherwise 0.
+ */
+static uint64_t end_of_vector(struct atlas *atlas, uint64_t pointer,
+			      const struct chunk *chunk)
+{
+	uint64_t word = atlas->target->arch->word_size;
+	uint64_t start;
+	uint64_t end;
+	uint64_t room;
+
+	for (uint64_t at = pointer; pointer && pointer - at <= 2 * word;
+	     at -= word)
+		if (atlas_word(atlas, at, &start) && start == chunk->start &&
+		    atlas_word(atlas, at + word, &end) &&
+		    atlas_word(atlas, at + 2 * word, &room) && start <= end &&
+		    end <= room && start < room &&
+		    chunk_was_asked(chunk, room - start))
+			return end;
+	return 0;
+}
+
+/* libstdc++ links a container's nodes by their base. The element follows it. */
+static bool is_node(Dwarf_Die *type)
+{
+	const char *name = dwarf_diename(type);
+
+	return string_starts(name, "_") && strstr(name, "_node_base");
+}
+
+static struct member member_of_node(const struct member *link, Dwarf_Die *node,
+				    uint64_t size, uint64_t offset)
+{
+	Dwarf_Die element = link->element;
+	struct member member;
+
+	if (offset >= size)
+		return member_at(link->image, &element, offset - size, NULL);
+	member = member_at(link->image, node, offset, NULL);
+	member.element = element;
+	return member;
+}
+
+/* The block is what LINK points to, by VALUE: a TYPE, or an array of them. */
+static void judge_by_type(struct step *step, const struct member *link,
+			  Dwarf_Die *type, uint64_t value, bool in_vector)
+{
+	const struct chunk *chunk = &step->place.chunk;
+	uint64_t size = member_type_size(link->image, type);
+	uint64_t start = in_vector ? chunk->start : value;
+	uint64_t offset = step->reference.address - start;
+	bool in_container = link->element.addr && value == chunk->start;
+
+	if (!size || step->reference.address < start)
+		return;
+	if (in_container && is_node(type)) {
+		step->member = member_of_node(link, type, size, offset);
+		step->doubt = doubt_of(&step->member);
+		return;
+	}
+	if (offset >= size && !in_vector && class_is_aggregate(type) &&
+	    !chunk_was_asked(chunk, chunk->size - chunk->size % size))
+		return;
+	step->member = member_at(link->image, type, offset % size, NULL);
+	step->doubt = doubt_of(&step->member);
+
+	/* These are the buckets of a hash table. */
+	if (in_container && !class_is_aggregate(type)) {
+		step->member.element = link->element;
+		return;
+	}
+	if (in_vector || (offset < size && (start != chunk->start ||
+					    chunk_was_asked(chunk, size))))
+		return;
+	if (step->doubt == DOUBT_NUMBER && !class_is_aggregate(type))
+		step->doubt = DOUBT_BUFFER;
+	else if (step->doubt == DOUBT_NONE)
+		step->doubt = DOUBT_NO_LENGTH;
+}
+
+void step_follow(struct atlas *atlas, const struct step *before,
+		 struct step *step)
+{
+	uint64_t end = end_of_vector(atlas, before->reference.address,
+				     &step->place.chunk);
+	Dwarf_Die pointer = before->member.type;
+	Dwarf_Die type;
+
+	step->member = (struct member){ 0 };
+	step->doubt = DOUBT_NO_TYPE;
+	if (before->member.kind == MEMBER_POINTER && pointer.addr &&
+	    die_type(&pointer, &type))
+		judge_by_type(step, &before->member, &type,
+			      before->reference.value, end != 0);
+	if (end && step->reference.address >= end)
+		step->doubt = DOUBT_SPARE;
+}

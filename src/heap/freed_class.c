@@ -1,0 +1,107 @@
+#include "heap/freed_class.h"
+
+enum fit {
+	FIT_NONE,
+	FIT_ROOM, /* the block has room for it, and its size may have changed */
+	FIT_SIZE, /* the block has its size */
+	FIT_OWN,  /* and the pointer is its own class's */
+};
+
+bool remains_are_left(const struct atlas *atlas, const struct vtable *vtable)
+{
+	array_each (point, &vtable->points)
+		if (point->offset >= atlas->allocator->wiped)
+			return true;
+	return false;
+}
+
+/* Each pointer that freeing has spared must be that of the class or a base. */
+static bool has_pattern(struct atlas *atlas, const struct chunk *block,
+			const struct vtable *vtable)
+{
+	array_each (point, &vtable->points) {
+		if (!chunk_holds(block, block->start + point->offset))
+			return false;
+
+		const struct vtable_point *left =
+			atlas_point(atlas, block->start + point->offset);
+
+		if (left ? !hierarchy_descends(&atlas->hierarchy, vtable->class,
+					       left->vtable->class)
+			 : point->offset >= atlas->allocator->wiped)
+			return false;
+	}
+	return true;
+}
+
+static enum fit try_class(struct atlas *atlas, const struct chunk *chunk,
+			  uint64_t start, const struct vtable *vtable)
+{
+	struct chunk block =
+		chunk->merged ? atlas->allocator->former(atlas->allocator,
+							 chunk, start)
+			      : *chunk;
+
+	if (block.start != start || !has_pattern(atlas, &block, vtable))
+		return FIT_NONE;
+
+	uint64_t size = hierarchy_size(vtable->class);
+
+	if (size > block.size)
+		return FIT_NONE;
+	if (size && block.size - size <= block.slack)
+		return FIT_SIZE;
+	return block.merged || !size ? FIT_ROOM : FIT_NONE;
+}
+
+static void add_candidate(struct object *object, struct cxx_class *class)
+{
+	for (size_t i = 0; i < object->other_count; i++)
+		if (object->others[i] == class)
+			return;
+	if (class == object->class)
+		return;
+
+	/* Name the one that was asked for, and the rest as doubts. */
+	if (class->wanted && !object->class->wanted) {
+		struct cxx_class *was = object->class;
+
+		object->class = class;
+		class = was;
+	}
+	if (object->other_count < OBJECT_CANDIDATES_MAX - 1)
+		object->others[object->other_count++] = class;
+}
+
+struct object remains_infer(struct atlas *atlas, const struct place *place,
+			    uint64_t address, const struct vtable_point *point)
+{
+	struct cxx_class *base = point->vtable->class;
+	struct object object = { 0 };
+	enum fit best = FIT_ROOM;
+
+	hierarchy_find_heirs(&atlas->hierarchy, base);
+	array_each (heir, &base->heirs)
+		array_each (own, &(*heir)->points) {
+			uint64_t start = address - own->offset;
+			enum fit fit = own->offset >= point->offset
+					       ? try_class(atlas, &place->chunk,
+							   start, *heir)
+					       : FIT_NONE;
+
+			if (fit == FIT_SIZE && own == point)
+				fit = FIT_OWN;
+			if (fit > best || (fit == best && !object.class)) {
+				best = fit;
+				object = (struct object){
+					start, .class = (*heir)->class,
+					.life = LIFE_FREED
+				};
+			} else if (fit == best && start == object.address) {
+				add_candidate(&object, (*heir)->class);
+			}
+		}
+	if (object.class)
+		object.size = hierarchy_size(object.class);
+	return object;
+}

@@ -1,0 +1,101 @@
+#include "heap/malloc/asan.h"
+
+#include "heap/malloc/asan_state.h"
+
+#include <inttypes.h>
+
+enum {
+	QUARANTINE_LIST_SIZE = 8192,
+	LIST_ENTRIES_MAX = 1021,
+};
+
+static const struct chunk overhead = { .state = CHUNK_OVERHEAD };
+
+/*
+ * The allocator keeps lists in blocks that have no header, but a link to the
+ * next list and a count. The quarantine's have a size between those.
+ */
+static bool is_list(const struct asan *asan, struct asan_block block,
+		    uint64_t link)
+{
+	uint64_t count;
+
+	if (asan_block_at(asan, link).start != link)
+		return false;
+	return (block.size == QUARANTINE_LIST_SIZE &&
+		allocator_word(&asan->allocator, block.start + 16, &count) &&
+		count <= LIST_ENTRIES_MAX) ||
+	       (asan->region_map &&
+		allocator_word(&asan->allocator, block.start + 8, &count) &&
+		count <= LIST_ENTRIES_MAX);
+}
+
+static struct chunk read_small(const struct asan *asan, struct asan_block block)
+{
+	struct chunk chunk = asan_read_block(asan, block);
+	uint64_t first;
+
+	if (chunk.state ||
+	    !allocator_word(&asan->allocator, block.start, &first))
+		return chunk;
+	if (first)
+		return is_list(asan, block, first) ? overhead : chunk;
+	chunk = asan_read_recycled(asan, block);
+	return chunk.state ? chunk : overhead;
+}
+
+static struct chunk find(struct allocator *allocator, uint64_t address)
+{
+	const struct asan *asan = (struct asan *)allocator;
+	struct asan_block block = asan_block_at(asan, address);
+
+	if (!block.size)
+		return block.in_heap ? overhead : (struct chunk){ 0 };
+
+	struct chunk chunk = read_small(asan, block);
+
+	if (!chunk.state) {
+		caveats_warn(allocator->target->caveats,
+			     "the heap is damaged: the block at %#" PRIx64
+			     " has no sound header, so it may be live or freed",
+			     block.start);
+		return (struct chunk){ .state = CHUNK_UNKNOWN };
+	}
+	return chunk_holds(&chunk, address) ? chunk : overhead;
+}
+
+static struct chunk mapped(struct allocator *allocator, uint64_t page)
+{
+	return asan_read_mapped((struct asan *)allocator, page);
+}
+
+static void asan_free(struct allocator *allocator)
+{
+	free(allocator);
+}
+
+bool asan_new(struct allocator **out, struct target *target,
+	      const struct stretch *window, struct error *err)
+{
+	if (target->arch->word_size != 8 || target->big_endian)
+		return true;
+
+	struct asan *asan = calloc(1, sizeof(*asan));
+
+	if (!asan)
+		return error_no_memory(err);
+	asan->allocator = (struct allocator){
+		.name = "AddressSanitizer",
+		.target = target,
+		.window = window,
+		.wiped = 8,
+		.find = find,
+		.mapped = mapped,
+		.free = asan_free,
+	};
+	if (asan_find_regions(asan))
+		*out = &asan->allocator;
+	else
+		free(asan);
+	return true;
+}

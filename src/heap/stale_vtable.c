@@ -1,0 +1,96 @@
+#include "heap/stale_vtable.h"
+
+#include "heap/typed_field.h"
+
+static enum evidence of_member(struct member member)
+{
+	if (member.in_union)
+		return EVIDENCE_NONE;
+	if (member.starts_object)
+		return EVIDENCE_FOR;
+
+	/* A program may build objects in any array. */
+	return member.kind && !member.in_array ? EVIDENCE_AGAINST
+					       : EVIDENCE_NONE;
+}
+
+/* The answer is the same for each object of a class, and DWARF is slow. */
+static enum evidence of_field(struct atlas *atlas, struct cxx_class *class,
+			      uint64_t object, uint64_t address)
+{
+	static enum evidence answers[] = { EVIDENCE_NONE, EVIDENCE_FOR,
+					   EVIDENCE_AGAINST };
+	enum evidence *known = map_get(&class->evidence, address - object);
+
+	if (known)
+		return *known;
+
+	enum evidence found =
+		of_member(field_of_object(atlas, class, object, address, NULL));
+
+	atlas->hierarchy.failed |= !map_put(&class->evidence, address - object,
+					    &answers[found - EVIDENCE_NONE]);
+	return found;
+}
+
+/* std::make_shared's block outlasts its object while weak pointers are left. */
+static bool has_expired(struct atlas *atlas, const struct cxx_class *class,
+			uint64_t object)
+{
+	uint64_t owners;
+
+	return string_starts(class->name, "std::_Sp_counted_ptr_inplace<") &&
+	       target_read_uint(atlas->target,
+				object + atlas->target->arch->word_size, 4,
+				&owners) &&
+	       !owners;
+}
+
+/*
+ * Suppose that CHUNK is one object, or else a `new[]` whose count is in its
+ * first COOKIE bytes.
+ */
+static enum evidence of_block(struct atlas *atlas, const struct chunk *chunk,
+			      uint64_t cookie, uint64_t address)
+{
+	uint64_t word = atlas->target->arch->word_size;
+	uint64_t first = chunk->start + cookie;
+	const struct vtable_point *point =
+		address >= first ? atlas_point(atlas, first) : NULL;
+	uint64_t count = 1;
+
+	if (!point || point->offset ||
+	    (cookie && !atlas_word(atlas, first - word, &count)))
+		return EVIDENCE_NONE;
+
+	struct cxx_class *class = point->vtable->class;
+	uint64_t size = hierarchy_size(class);
+
+	if (!size || count > chunk->size / size ||
+	    !chunk_was_asked(chunk, cookie + count * size) ||
+	    address - first >= count * size || has_expired(atlas, class, first))
+		return EVIDENCE_NONE;
+
+	uint64_t element = address - (address - first) % size;
+
+	return element == address ? EVIDENCE_FOR
+				  : of_field(atlas, class, element, address);
+}
+
+enum evidence evidence_weigh(struct atlas *atlas, const struct place *place,
+			     const struct object *object)
+{
+	const struct chunk *chunk = &place->chunk;
+	uint64_t word = atlas->target->arch->word_size;
+	enum evidence found = EVIDENCE_NONE;
+
+	if (object->address == chunk->start &&
+	    (!object->size || chunk_was_asked(chunk, object->size)))
+		return EVIDENCE_FOR;
+	if (place->module)
+		return of_member(field_of_global(place, object->address, NULL));
+	for (uint64_t cookie = 0; found == EVIDENCE_NONE && cookie <= 2 * word;
+	     cookie += word)
+		found = of_block(atlas, chunk, cookie, object->address);
+	return found;
+}

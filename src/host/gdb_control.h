@@ -1,9 +1,0 @@
-/* Running the inferior for the pmu commands, and leaving GDB as it was. */
-#pragma once
-
-#include "pmu/control.h"
-
-extern const struct control gdb_control;
-
-/* Whether the inferior is being run, so that hooks must not use us. */
-bool gdb_control_is_busy(void);

@@ -1,6 +1,0 @@
-/* The user's `set style`, where GDB's output is going to a terminal. */
-#pragma once
-
-#include "command/style.h"
-
-struct palette gdb_palette(void);

@@ -1,9 +1,0 @@
-/* A target that only GDB can reach: gdbserver, QEMU's stub, a recording. */
-#pragma once
-
-#include "host/gdb_threads.h"
-#include "target/loaded.h"
-
-/* Give TARGET the memory and threads, and the ABI of the file PROGRAM. */
-bool gdb_remote_attach(struct target *target, const char *program,
-		       const struct gdb_threads *threads, struct error *err);

@@ -1,0 +1,241 @@
+#include "inferior/live/descriptors.h"
+
+#include "inferior/live/process.h"
+
+#include <arpa/inet.h>
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/xattr.h>
+
+void descriptors_fini(struct descriptors *descriptors)
+{
+	if (descriptors->has_directory)
+		close_indirect(&descriptors->directory);
+	map_fini(&descriptors->sockets, free);
+}
+
+static int open_file(const struct descriptors *descriptors, const char *name)
+{
+	const struct target *target = descriptors->target;
+
+	return target && target->kind == TARGET_PROCESS
+		       ? process_open_file(target->pid,
+					   target->threads.items[0].tid, name)
+		       : -1;
+}
+
+static FILE *open_stream(const struct descriptors *descriptors,
+			 const char *name)
+{
+	int fd = open_file(descriptors, name);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+
+	if (!file)
+		close_indirect(&fd);
+	return file;
+}
+
+/* `0100007F:078F`: words in the machine's byte order, and a port. */
+static void parse_endpoint(char **at, char out[ENDPOINT_MAX])
+{
+	struct in6_addr address = { 0 };
+	char text[INET6_ADDRSTRLEN];
+	size_t words = 0;
+
+	*at += strspn(*at, " ");
+	for (; words < 4 && strspn(*at, "0123456789ABCDEF") >= 8; *at += 8) {
+		char digits[9] = { 0 };
+
+		address.s6_addr32[words++] =
+			strtoul(memcpy(digits, *at, 8), NULL, 16);
+	}
+
+	unsigned long port = strtoul(*at + (**at == ':'), at, 16);
+	bool mapped = IN6_IS_ADDR_V4MAPPED(&address);
+	bool v4 = words == 1 || mapped;
+
+	inet_ntop(v4 ? AF_INET : AF_INET6, &address.s6_addr32[mapped ? 3 : 0],
+		  text, sizeof(text));
+	*out = '\0';
+	if (port)
+		snprintf(out, ENDPOINT_MAX, v4 ? "%s:%hu" : "[%s]:%hu", text,
+			 (unsigned short)port);
+}
+
+/* Its number, both ends, the state, the queues, four more, and the inode. */
+static uint64_t parse_socket(char *line, struct socket_info *out)
+{
+	static const char *const states[] = {
+		NULL,	      "ESTABLISHED", "SYN_SENT",  "SYN_RECV",
+		"FIN_WAIT1",  "FIN_WAIT2",   "TIME_WAIT", "CLOSE",
+		"CLOSE_WAIT", "LAST_ACK",    "LISTEN",	  "CLOSING",
+	};
+	char *at = strchr(line, ':');
+
+	if (!at++)
+		return 0;
+	parse_endpoint(&at, out->local);
+	parse_endpoint(&at, out->peer);
+
+	unsigned long state = strtoul(at, &at, 16);
+
+	if (string_is(out->protocol, "tcp") && state < COUNT_OF(states))
+		out->state = states[state];
+	out->send_queue = strtoul(at, &at, 16);
+	out->receive_queue = strtoul(at + (*at == ':'), &at, 16);
+	for (int skipped = 0; skipped < 4; skipped++) {
+		at += strspn(at, " ");
+		at += strcspn(at, " ");
+	}
+	return strtoull(at, NULL, 10);
+}
+
+static void read_table(struct descriptors *descriptors, const char *name,
+		       const char *protocol)
+{
+	FILE *file = open_stream(descriptors, name);
+	char line[512];
+
+	while (file && fgets(line, sizeof(line), file)) {
+		struct socket_info socket = { .protocol = protocol };
+		uint64_t inode = parse_socket(line, &socket);
+
+		if (!inode || map_get(&descriptors->sockets, inode))
+			continue;
+
+		void *kept = malloc(sizeof(socket));
+
+		if (!kept || !map_put(&descriptors->sockets, inode,
+				      memcpy(kept, &socket, sizeof(socket)))) {
+			free(kept);
+			target_starve(descriptors->target);
+		}
+	}
+	if (file)
+		fclose(file);
+}
+
+/* The kernel takes milliseconds for a table, even an empty one. */
+static void read_tables_for(struct descriptors *descriptors, int fd)
+{
+	static const struct {
+		const char *kind, *file, *protocol;
+	} tables[] = {
+		{ "TCP", "net/tcp", "tcp" },
+		{ "TCPv6", "net/tcp6", "tcp" },
+		{ "UDP", "net/udp", "udp" },
+		{ "UDPv6", "net/udp6", "udp" },
+	};
+	char path[64];
+	char kind[32] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d",
+		 descriptors->target->threads.items[0].tid, fd);
+	getxattr(path, "system.sockprotoname", kind, sizeof(kind) - 1);
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		if (!(descriptors->tables_read >> i & 1) &&
+		    (!*kind || string_is(kind, tables[i].kind))) {
+			descriptors->tables_read |= 1U << i;
+			read_table(descriptors, tables[i].file,
+				   tables[i].protocol);
+		}
+}
+
+static const struct socket_info *find_socket(struct descriptors *descriptors,
+					     int fd, const char *link)
+{
+	static const char prefix[] = "socket:[";
+
+	if (!string_starts(link, prefix))
+		return NULL;
+
+	uint64_t inode = strtoull(link + strlen(prefix), NULL, 10);
+
+	if (!map_get(&descriptors->sockets, inode))
+		read_tables_for(descriptors, fd);
+	return map_get(&descriptors->sockets, inode);
+}
+
+bool descriptors_get(struct descriptors *descriptors, int fd,
+		     struct descriptor *out)
+{
+	char name[16];
+
+	if (!descriptors->has_directory)
+		descriptors->directory = open_file(descriptors, "fd");
+	descriptors->has_directory = true;
+	if (descriptors->directory < 0 || fd < 0)
+		return false;
+	snprintf(name, sizeof(name), "%d", fd);
+
+	ssize_t size = readlinkat(descriptors->directory, name, out->path,
+				  sizeof(out->path) - 1);
+
+	out->closed = size < 0 && errno == ENOENT;
+	out->path[size < 0 ? 0 : size] = '\0';
+	out->socket = find_socket(descriptors, fd, out->path);
+	return size >= 0 || out->closed;
+}
+
+bool descriptors_each(struct descriptors *descriptors, descriptor_visit *visit,
+		      void *context)
+{
+	int fd = open_file(descriptors, "fd");
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	bool ok = true;
+
+	if (!listing) {
+		close_indirect(&fd);
+		return true;
+	}
+	for (struct dirent *entry; ok && (entry = readdir(listing));) {
+		int number = (int)strtol(entry->d_name, NULL, 10);
+		struct descriptor descriptor;
+
+		if (*entry->d_name != '.' &&
+		    descriptors_get(descriptors, number, &descriptor) &&
+		    !descriptor.closed)
+			ok = visit(context, number, &descriptor);
+	}
+	closedir(listing);
+	return ok;
+}
+
+bool descriptors_in_epoll(const struct descriptors *descriptors, int fd,
+			  struct map *set)
+{
+	char line[256];
+	bool ok = true;
+
+	snprintf(line, sizeof(line), "fdinfo/%d", fd);
+
+	FILE *file = open_stream(descriptors, line);
+
+	while (ok && file && fgets(line, sizeof(line), file))
+		if (string_starts(line, "tfd:"))
+			ok = map_put(set,
+				     strtoul(line + strlen("tfd:"), NULL, 10),
+				     set);
+	if (file)
+		fclose(file);
+	if (!ok)
+		target_starve(descriptors->target);
+	return ok && file;
+}
+
+void descriptor_write(const struct descriptor *descriptor, struct text *out)
+{
+	const struct socket_info *socket = descriptor->socket;
+
+	if (!socket) {
+		text_add_printable(out, descriptor->closed ? "closed"
+							   : descriptor->path);
+		return;
+	}
+	text_printf(out, "%s %s", socket->protocol, socket->local);
+	if (*socket->peer)
+		text_printf(out, " to %s", socket->peer);
+	if (socket->state)
+		text_printf(out, " %s", socket->state);
+}

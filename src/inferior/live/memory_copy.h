@@ -1,0 +1,21 @@
+/*
+ * A running process's memory as it was during one brief stop.
+ *
+ * A rehearsal, while it runs, notes what is read. The stop then copies just
+ * that, in a few large calls, and adds what else a check turns out to need.
+ */
+#pragma once
+
+#include "inferior/target.h"
+
+/* Put one in front of TARGET's memory, and begin the rehearsal. */
+bool frozen_install(struct target *target, struct error *err);
+
+/* The rest are for a TARGET that has one. Make room for what was noted. */
+bool frozen_prepare(struct target *target, struct error *err);
+
+/* The process has stopped: copy that, and from now on keep all that is read. */
+void frozen_take(struct target *target);
+
+/* It runs again. What was not kept comes from the running process. */
+void frozen_seal(struct target *target);

@@ -1,0 +1,261 @@
+#include "inferior/live/process.h"
+
+#include "base/file.h"
+#include "base/util.h"
+#include "inferior/live/mapping_file.h"
+#include "inferior/mapped_files.h"
+#include "inferior/live/resident_read.h"
+#include "inferior/siginfo.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+struct process {
+	struct memory memory;
+	struct target *target;
+	struct peek peek;
+};
+
+struct written {
+	const struct process *process;
+	range_visit *visit;
+	void *context;
+};
+
+static size_t process_read(struct memory *memory, uint64_t address,
+			   void *buffer, size_t size)
+{
+	return peek_read(&((struct process *)memory)->peek, address, buffer,
+			 size);
+}
+
+bool process_is_plain(const struct memory *memory, uint64_t start, uint64_t end)
+{
+	return peek_is_plain(&((const struct process *)memory)->peek, start,
+			     end);
+}
+
+/* Other commands only want coroutines, and a process has mapped its own. */
+static void admit_unseen(const struct target *target,
+			 const struct region *region, uint64_t size)
+{
+	bool lacks_right = region_is_nameless(region) && region->shared;
+
+	if (size && target->reach == REACH_MEMORY)
+		caveats_missing(
+			target->caveats,
+			"%" PRIu64 " KiB of the mapping at %#" PRIx64
+			" were not searched: %s",
+			size >> 10, region->start,
+			lacks_right	 ? "only root can read shared memory "
+					   "that the process has not used"
+			: region->shared ? "they are in a file that is too "
+					   "large, or that cannot be opened"
+					 : "it is too large");
+}
+
+static bool visit_written(void *context, const struct region *region,
+			  struct error *err)
+{
+	const struct written *written = context;
+	const struct target *target = written->process->target;
+	const struct peek *peek = &written->process->peek;
+	uint64_t unseen = 0;
+	bool ok = true;
+
+	/* Another process may write what this one can only read. */
+	if (!region->readable || region->device ||
+	    !(region->writable || region_is_shared_memory(region)))
+		return true;
+	if (region->shared)
+		ok = backing_each_filled(peek->tid, peek->pagemap, region,
+					 written->visit, written->context,
+					 &unseen, err);
+	else if (!region_is_vast(region))
+		ok = proc_maps_each_touched(peek->pagemap, region,
+					    written->visit, written->context,
+					    err);
+	else if (target->reach == REACH_MEMORY && !target_is_sanitized(target))
+		unseen = region->end - region->start;
+	admit_unseen(target, region, unseen);
+	return ok;
+}
+
+static bool process_each_written(struct memory *memory, range_visit *visit,
+				 void *context, struct error *err)
+{
+	struct written written = { (struct process *)memory, visit, context };
+
+	return proc_maps_each_mapping(written.process->peek.tid, visit_written,
+				      &written, err);
+}
+
+static void process_free(struct memory *memory)
+{
+	peek_fini(&((struct process *)memory)->peek);
+	free(memory);
+}
+
+int process_open_file(int pid, int tid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+size_t process_read_file(int pid, int tid, const char *name, void *buffer,
+			 size_t size)
+{
+	AUTO_CLOSE int fd = process_open_file(pid, tid, name);
+
+	return file_read_at(fd, 0, buffer, size);
+}
+
+char *process_read_text(int pid, int tid, const char *name, char *room,
+			size_t size)
+{
+	room[process_read_file(pid, tid, name, room, size - 1)] = '\0';
+	return room;
+}
+
+bool process_read_registers(const struct target *target,
+			    struct os_thread *thread)
+{
+	uint8_t bytes[1024] = { 0 };
+	struct iovec set = { bytes, sizeof(bytes) };
+	uintptr_t note = target->arch->pointer_note;
+
+	if (ptrace(PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, &set) != 0)
+		return false;
+	arch_load_regs(target->arch, &target->arch->prstatus, bytes,
+		       target->big_endian, &thread->regs);
+	set.iov_len = sizeof(bytes);
+	if (note && ptrace(PTRACE_GETREGSET, thread->tid, note, &set) == 0)
+		regs_set(&thread->regs, REG_THREAD_POINTER,
+			 target_word(target, bytes + target->arch->pointer_at));
+
+	/*
+	 * The kernel answers in our own layout, not in that of a 32-bit target.
+	 */
+	if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, bytes) == 0)
+		thread->signal = siginfo_parse(target, sizeof(long), bytes);
+	return true;
+}
+
+/* `NUMBER ARGUMENTS... SP PC`, unless it is running. */
+void process_guess_registers(const struct target *target,
+			     struct os_thread *thread)
+{
+	char text[256];
+	char *pc = strrchr(process_read_text(target->pid, thread->tid,
+					     "syscall", text, sizeof(text)),
+			   ' ');
+	char *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
+
+	thread->regs = (struct regs){ 0 };
+	if (!sp)
+		return;
+	regs_set(&thread->regs, target->arch->sp, strtoull(sp, NULL, 16));
+	regs_set(&thread->regs, REG_PC, strtoull(pc, NULL, 16));
+}
+
+static bool add_thread(struct target *target, int tid, struct error *err)
+{
+	Elf32_Ehdr header;
+
+	/*
+	 * A thread that has exited is listed until it is reaped, with no
+	 * program.
+	 */
+	if (process_read_file(target->pid, tid, "exe", &header,
+			      sizeof(header)) != sizeof(header))
+		return true;
+
+	unsigned machine = bytes_load(&header.e_machine, 2,
+				      header.e_ident[EI_DATA] == ELFDATA2MSB);
+
+	return target_set_abi(target, header.e_ident, machine, err) &&
+	       (array_add(&target->threads, (struct os_thread){ .tid = tid }) ||
+		error_no_memory(err));
+}
+
+static bool add_threads(struct target *target, struct error *err)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", target->pid);
+
+	DIR *tasks = opendir(path);
+	bool ok = true;
+
+	if (!tasks)
+		return error_set(err, "cannot list %s: %m", path);
+	for (struct dirent *task; ok && (task = readdir(tasks));)
+		if (task->d_name[0] != '.')
+			ok = add_thread(target,
+					(int)strtol(task->d_name, NULL, 10),
+					err);
+	closedir(tasks);
+	return ok;
+}
+
+static bool add_mapping(void *context, const struct region *region,
+			struct error *err)
+{
+	struct process *process = context;
+
+	process->target->region_count++;
+	return (peek_add(&process->peek, region) &&
+		proc_maps_add_file(process->target, process->peek.tid,
+				   region)) ||
+	       error_no_memory(err);
+}
+
+bool process_open(struct target *target, int pid, struct error *err)
+{
+	target->kind = TARGET_PROCESS;
+	target->pid = pid;
+	if (!add_threads(target, err))
+		return false;
+	if (!target->threads.count)
+		return error_set(err, "process %d has exited", pid);
+
+	struct process *process = malloc(sizeof(*process));
+	int tid = target->threads.items[0].tid;
+
+	if (!process)
+		return error_no_memory(err);
+	*process = (struct process){ { .read = process_read,
+				       .each_written = process_each_written,
+				       .free = process_free },
+				     .target = target };
+	peek_init(&process->peek, tid, process_open_file(pid, tid, "mem"),
+		  process_open_file(pid, tid, "pagemap"));
+	target->memory = &process->memory;
+
+	uint8_t bytes[1024];
+
+	mappings_read_auxv(
+		target, bytes,
+		process_read_file(pid, tid, "auxv", bytes, sizeof(bytes)));
+	return proc_maps_each_mapping(tid, add_mapping, process, err);
+}
+
+bool process_attach(struct target *target, int pid, struct error *err)
+{
+	if (!process_open(target, pid, err))
+		return false;
+	array_each (thread, &target->threads)
+		if (!process_read_registers(target, thread))
+			return error_set(err,
+					 "thread %d is running, so coroutines "
+					 "could change while they are read; "
+					 "stop it first with `interrupt -a`",
+					 thread->tid);
+	return true;
+}

@@ -1,0 +1,36 @@
+/* A process on this machine as a target. */
+#pragma once
+
+#include "inferior/target.h"
+
+/* Open NAME in the /proc directory of a thread, or return -1. */
+int process_open_file(int pid, int tid, const char *name);
+
+/* Read the start of such a file, and return how many bytes that gave. */
+size_t process_read_file(int pid, int tid, const char *name, void *buffer,
+			 size_t size);
+
+/* The same as a string in ROOM, which is returned. It is empty on failure. */
+char *process_read_text(int pid, int tid, const char *name, char *room,
+			size_t size);
+
+/*
+ * Give TARGET the ABI, memory and threads of process PID. The calling thread
+ * must already be its tracer, as GDB's is, with every thread stopped.
+ */
+bool process_attach(struct target *target, int pid, struct error *err);
+
+/* The same of one that runs on, whose threads then have no registers. */
+bool process_open(struct target *target, int pid, struct error *err);
+
+/* As peek_is_plain, for the MEMORY that either of those has made. */
+bool process_is_plain(const struct memory *memory, uint64_t start,
+		      uint64_t end);
+
+/* Of a THREAD that we trace and that is stopped. */
+bool process_read_registers(const struct target *target,
+			    struct os_thread *thread);
+
+/* Of any other: only sp and pc, and only while it is blocked. */
+void process_guess_registers(const struct target *target,
+			     struct os_thread *thread);

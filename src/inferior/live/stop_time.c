@@ -1,0 +1,104 @@
+#include "inferior/live/stop_time.h"
+
+#include "base/clock.h"
+#include "base/util.h"
+#include "inferior/live/process.h"
+
+#include <sched.h>
+#include <sys/syscall.h>
+
+enum {
+	PROCESSOR_FIELD = 39
+};
+
+/* `se.exec_start : 1234.567890`, in milliseconds on its CPU's own clock. */
+static bool last_ran(int pid, int tid, uint64_t *ns)
+{
+	char room[512];
+	char *at =
+		strstr(process_read_text(pid, tid, "sched", room, sizeof(room)),
+		       "\nse.exec_start");
+
+	if (!at || !(at = strchr(at, ':')))
+		return false;
+	*ns = strtoull(at + 1, &at, 10) * MILLISECOND;
+	*ns += *at == '.' ? strtoull(at + 1, NULL, 10) : 0;
+	return true;
+}
+
+static long last_cpu(int pid, int tid)
+{
+	char room[1024];
+	const char *at = strrchr(
+		process_read_text(pid, tid, "stat", room, sizeof(room)), ')');
+
+	for (int field = 2; at && field < PROCESSOR_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	return at ? strtol(at, NULL, 10) : -1;
+}
+
+static bool measure(int pid, int tid, uint64_t theirs, uint64_t *stopped_at)
+{
+	long cpu = last_cpu(pid, tid);
+	cpu_set_t usual;
+	cpu_set_t there;
+	uint64_t ours;
+
+	if (cpu < 0 || cpu >= CPU_SETSIZE ||
+	    sched_getaffinity(0, sizeof(usual), &usual) != 0)
+		return false;
+
+	/*
+	 * Those clocks leave out stolen time, so each CPU's drifts its own way.
+	 */
+	CPU_ZERO(&there);
+	CPU_SET(cpu, &there);
+	if (sched_setaffinity(0, sizeof(there), &there) != 0)
+		return false;
+
+	/* Yielding brings our own up to date. */
+	sched_yield();
+
+	bool known = last_ran(getpid(), (int)syscall(SYS_gettid), &ours);
+
+	*stopped_at =
+		clock_now() - (known && ours > theirs ? ours - theirs : 0);
+	sched_setaffinity(0, sizeof(usual), &usual);
+	return known;
+}
+
+static struct stop_time at(uint64_t monotonic_ns)
+{
+	struct timespec real;
+
+	clock_gettime(CLOCK_REALTIME, &real);
+	return (struct stop_time){
+		(real.tv_sec * SECOND + real.tv_nsec -
+		 (clock_now() - monotonic_ns)) /
+			1000,
+		monotonic_ns / 1000,
+	};
+}
+
+bool stop_time_find(const struct target *target, int tid, struct stop_time *out)
+{
+	/* So that commands during one stop agree with each other. */
+	static struct {
+		uint64_t ran;
+		struct stop_time time;
+	} recent[64];
+	__auto_type known = &recent[(unsigned)tid % COUNT_OF(recent)];
+	uint64_t stopped_at = target->stopped_at;
+	uint64_t ran = stopped_at;
+
+	if (!ran && !last_ran(target->pid, tid, &ran))
+		return false;
+	if (known->ran != ran && !stopped_at &&
+	    !measure(target->pid, tid, ran, &stopped_at))
+		return false;
+	if (known->ran != ran)
+		known->time = at(stopped_at);
+	known->ran = ran;
+	*out = known->time;
+	return true;
+}

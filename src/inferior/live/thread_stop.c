@@ -1,0 +1,211 @@
+#include "inferior/live/thread_stop.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/old_kernel.h"
+#include "base/util.h"
+#include "perf/collector/system.h"
+#include "inferior/live/proc_status.h"
+#include "inferior/live/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+enum {
+	THREADS_MAX = 1 << 15
+};
+
+static const uint64_t SPIN_NS = MILLISECOND / 2;
+static const uint64_t DISK_WAIT_NS = 10 * MILLISECOND;
+static const uint64_t WAIT_NS = SECOND;
+
+static char yama_scope(void)
+{
+	AUTO_CLOSE int fd = open("/proc/sys/kernel/yama/ptrace_scope",
+				 O_RDONLY | O_CLOEXEC);
+	char scope = '0';
+
+	file_read_at(fd, 0, &scope, 1);
+	return scope;
+}
+
+static bool explain_refusal(int pid, int tid, struct error *err)
+{
+	int tracer = (int)proc_status_number(tid, "TracerPid", 10);
+	bool capable =
+		proc_status_number(getpid(), "CapEff", 16) >> CAP_SYS_PTRACE &
+		1;
+	char name[32] = "?";
+
+	if (tracer) {
+		proc_status_text(tracer, "Name", name, sizeof(name));
+		return error_set(
+			err,
+			"process %d is already traced by process %d (%s); use "
+			"stplugin.scm in that debugger, or add --no-stop",
+			pid, (int)proc_status_number(tracer, "Tgid", 10), name);
+	}
+	if (yama_scope() == '3' ||
+	    (!capable && yama_scope() != '0' &&
+	     proc_status_number(tid, "Uid", 10) == geteuid()))
+		return error_set(
+			err,
+			"no permission to attach to process %d: Yama's "
+			"kernel.yama.ptrace_scope is %c, which %s",
+			pid, yama_scope(),
+			yama_scope() == '3' ? "allows nobody"
+					    : "takes root or CAP_SYS_PTRACE");
+	return error_set(
+		err, "no permission to attach to process %d: %s", pid,
+		capable ? "a seccomp filter or a security module forbids it"
+			: "it takes root or CAP_SYS_PTRACE (in a container, "
+			  "--cap-add SYS_PTRACE), or its own user where Yama "
+			  "allows");
+}
+
+bool tracer_check(int pid, bool to_stop, struct error *err)
+{
+	int leader = (int)proc_status_number(pid, "Tgid", 10);
+
+	if (!leader && proc_status_exists(pid))
+		return error_set(err,
+				 "cannot read /proc/%d/status; see `ulimit -n` "
+				 "and the hidepid option of /proc",
+				 pid);
+	if (!leader)
+		return error_set(err, "there is no process %d", pid);
+	if (leader != pid)
+		return error_set(err, "%d is a thread of process %d; give that",
+				 pid, leader);
+	if (pid == getpid())
+		return error_set(err, "process %d is stplugin itself", pid);
+
+	AUTO_CLOSE int memory = process_open_file(pid, pid, "mem");
+
+	if ((memory < 0 && (errno == EACCES || errno == EPERM)) ||
+	    (to_stop && proc_status_number(pid, "TracerPid", 10)))
+		return explain_refusal(pid, pid, err);
+	return true;
+}
+
+static bool seize(struct tracer *tracer, int tid, struct map *seen,
+		  struct error *err)
+{
+	if (map_get(seen, tid))
+		return true;
+	if (!map_put(seen, tid, tracer) ||
+	    !array_add(&tracer->threads, (struct traced){ .tid = tid }))
+		return error_no_memory(err);
+	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) == 0) {
+		ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+		return true;
+	}
+	array_last(&tracer->threads)->gone = true;
+	return errno == ESRCH || !proc_status_state(tid) ||
+	       explain_refusal(tracer->pid, tid, err);
+}
+
+static bool has_settled(struct traced *thread)
+{
+	siginfo_t info = { 0 };
+
+	if (thread->gone || thread->stopped)
+		return true;
+	thread->gone = poll_traced_thread(thread->tid, &info,
+					  WSTOPPED | WEXITED | WNOWAIT) != 0 ||
+		       (info.si_pid && info.si_code != CLD_TRAPPED);
+	thread->stopped = !thread->gone && info.si_pid;
+	if (thread->stopped && info.si_status >> 8 != PTRACE_EVENT_STOP)
+		thread->signal = info.si_status;
+	return thread->gone || thread->stopped;
+}
+
+static void wait_for(struct traced *thread, uint64_t since)
+{
+	while (!has_settled(thread)) {
+		uint64_t waited = clock_now() - since;
+
+		if (waited < SPIN_NS) {
+			sched_yield();
+			continue;
+		}
+
+		char state = proc_status_state(thread->tid);
+
+		thread->gone = !state;
+		if (waited > (state == 'D' ? DISK_WAIT_NS : WAIT_NS))
+			return;
+		usleep(50);
+	}
+}
+
+/* A stopped thread starts no others, so this ends. */
+static bool seize_all(struct tracer *tracer, struct map *seen,
+		      struct error *err)
+{
+	AUTO_FREE int *tids = malloc(THREADS_MAX * sizeof(*tids));
+	char path[32];
+
+	if (!tids)
+		return error_no_memory(err);
+	snprintf(path, sizeof(path), "/proc/%d/task", tracer->pid);
+	for (bool any_new = true; any_new;) {
+		long count = system_list(path, tids, THREADS_MAX);
+		size_t known = tracer->threads.count;
+
+		if (count > THREADS_MAX)
+			return error_set(err, "the limit is %d threads",
+					 THREADS_MAX);
+		for (long i = 0; i < count; i++)
+			if (!seize(tracer, tids[i], seen, err))
+				return false;
+		any_new = tracer->threads.count > known;
+
+		uint64_t since = clock_now();
+
+		for (size_t i = known; i < tracer->threads.count; i++)
+			wait_for(&tracer->threads.items[i], since);
+	}
+	return true;
+}
+
+bool tracer_stop(struct tracer *tracer, struct target *target,
+		 struct error *err)
+{
+	struct map seen = { 0 };
+	bool seized = seize_all(tracer, &seen, err);
+
+	map_fini(&seen, NULL);
+	if (!seized)
+		return false;
+	target->stopped_at = clock_now();
+	target->threads.count = 0;
+	array_each (traced, &tracer->threads) {
+		struct os_thread thread = { .tid = traced->tid };
+
+		if (traced->gone)
+			continue;
+		if (!traced->stopped ||
+		    !process_read_registers(target, &thread))
+			process_guess_registers(target, &thread);
+		thread.signal = (struct signal_info){ 0 };
+		if (!array_add(&target->threads, thread))
+			return error_no_memory(err);
+	}
+	return target->threads.count ||
+	       error_set(err, "process %d has exited", tracer->pid);
+}
+
+void tracer_release(struct tracer *tracer)
+{
+	array_each (thread, &tracer->threads)
+		if (has_settled(thread) && thread->stopped)
+			ptrace(PTRACE_DETACH, thread->tid, NULL,
+			       (uintptr_t)thread->signal);
+	array_fini(&tracer->threads);
+}

@@ -1,0 +1,300 @@
+#include "inferior/scan/scan.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
+#include "base/ordered_jobs.h"
+#include "base/util.h"
+#include "inferior/scan/follow_pointers.h"
+
+enum {
+	PAGE = TARGET_BLOCK_SIZE,
+	JOB_SIZE = 1 << 18, /* it stays in the processor's cache */
+	JOB_PIECES = JOB_SIZE / PAGE,
+	JOB_PARTS = 3 * JOB_PIECES, /* unreadable pages split the pieces */
+	JOB_BLOCKS = JOB_SIZE / (SIEVE_BLOCK * 4) + JOB_PARTS,
+	BATCH_JOBS = 1024,
+	QUICK_NS = 900000000,
+};
+
+/* What one thread has read, and which of those words the sieve took. */
+struct hand {
+	_Alignas(64) uint8_t bytes[JOB_SIZE];
+	struct stretch parts[JOB_PARTS];
+	size_t part_count;
+	uint64_t taken[JOB_BLOCKS];
+};
+
+struct job {
+	size_t first, count; /* of the pass's pieces */
+	size_t size;
+};
+
+struct pass {
+	struct target *target;
+	struct scan *scan, *rider; /* RIDER may be NULL */
+	struct sieve sieve;	   /* for both */
+	sieve_kernel *kernel;
+	struct hand *hands;
+	struct error *err;
+
+	ARRAY(struct stretch) pieces; /* still to be read */
+	ARRAY(struct job) jobs;
+
+	struct progress progress;
+	uint64_t done, total; /* bytes; TOTAL is 0 until it is needed */
+};
+
+static bool pass_init(struct pass *pass, struct scan *scan, struct error *err)
+{
+	struct target *target = scan->target;
+	bool usual = target->arch->word_size == 8 && !target->big_endian;
+
+	*pass = (struct pass){
+		.target = target,
+		.scan = scan,
+		.sieve = scan->sieve,
+		.kernel = usual ? sieve_vectorised() : NULL,
+		.hands = aligned_alloc(_Alignof(struct hand),
+				       RELAY_THREADS_MAX * sizeof(struct hand)),
+		.err = err,
+		.progress = progress_start("Searching"),
+	};
+	return pass->hands || error_no_memory(err);
+}
+
+static void pass_fini(struct pass *pass)
+{
+	progress_fini(&pass->progress);
+	free(pass->hands);
+	array_fini(&pass->pieces);
+	array_fini(&pass->jobs);
+}
+
+/* Fill TAKEN with a mask for each block of PART, and return where they end. */
+static uint64_t *sift(const struct pass *pass, const struct stretch *part,
+		      uint64_t *taken)
+{
+	size_t word = pass->target->arch->word_size;
+	size_t block = SIEVE_BLOCK * word;
+	size_t whole = pass->kernel ? part->size / block : 0;
+
+	if (whole)
+		pass->kernel(&pass->sieve, part->address, part->bytes, whole,
+			     taken);
+	taken += whole;
+	for (size_t at = whole * block; at < part->size; at += block) {
+		size_t left = part->size - at;
+
+		*taken++ = sieve_portable(
+			&pass->sieve, part->address + at, part->bytes + at,
+			left < block ? left / word : SIEVE_BLOCK, word,
+			pass->target->big_endian);
+	}
+	return taken;
+}
+
+static bool visit_hits(struct scan *scan, const struct stretch *part,
+		       const uint64_t *taken, struct error *err)
+{
+	size_t word = scan->target->arch->word_size;
+
+	for (size_t at = 0; at < part->size; at += SIEVE_BLOCK * word)
+		for (uint64_t bits = *taken++; bits && !scan->done;
+		     bits &= bits - 1) {
+			size_t skip = at + __builtin_ctzll(bits) * word;
+			struct scan_hit hit = {
+				part->address + skip,
+				target_word(scan->target, part->bytes + skip)
+			};
+
+			if (sieve_takes(&scan->sieve, hit.address, hit.value) &&
+			    !scan->visit(scan, hit, err))
+				return false;
+		}
+	if (scan->leave && !scan->done)
+		scan->leave(scan);
+	return true;
+}
+
+static bool deliver_to(struct scan *scan, const struct stretch *part,
+		       const uint64_t *taken, struct error *err)
+{
+	if (scan->window)
+		*scan->window = *part;
+
+	bool ok = visit_hits(scan, part, taken, err);
+
+	if (scan->window)
+		*scan->window = (struct stretch){ 0 };
+	return ok;
+}
+
+/* This and its callers return false when the scan is done, too. */
+static bool deliver(struct pass *pass, const struct stretch *part,
+		    const uint64_t *taken)
+{
+	return deliver_to(pass->scan, part, taken, pass->err) &&
+	       !pass->scan->done &&
+	       (!pass->rider ||
+		deliver_to(pass->rider, part, taken, pass->err));
+}
+
+static void prepare(void *context, unsigned thread, size_t number)
+{
+	const struct pass *pass = context;
+	const struct job job = pass->jobs.items[number];
+	struct memory *memory = pass->target->memory;
+	struct hand *hand = &pass->hands[thread];
+	uint64_t *taken = hand->taken;
+	uint8_t *room = hand->bytes;
+
+	hand->part_count = 0;
+	for (size_t i = 0; i < job.count; i++) {
+		const struct stretch *piece =
+			&pass->pieces.items[job.first + i];
+
+		for (size_t at = 0; at < piece->size;
+		     at += PAGE - (piece->address + at) % PAGE) {
+			struct stretch part = { piece->address + at,
+						.bytes = room };
+
+			part.size = memory->read(memory, part.address, room,
+						 piece->size - at);
+			part.size -= part.size % pass->target->arch->word_size;
+			if (part.size)
+				hand->parts[hand->part_count++] = part;
+			taken = sift(pass, &part, taken);
+			room += part.size;
+			at += part.size;
+		}
+	}
+}
+
+static bool add_to_total(void *context, uint64_t start, uint64_t end,
+			 struct error *err)
+{
+	((struct pass *)context)->total += end - start;
+	return interrupt_check(err);
+}
+
+/* The total costs a walk of the ranges, which a quick pass is spared. */
+static void show_progress(struct pass *pass)
+{
+	struct memory *memory = pass->target->memory;
+
+	if (clock_now() - pass->progress.started < QUICK_NS)
+		return;
+	if (!pass->total && memory->each_written && isatty(STDERR_FILENO))
+		memory->each_written(memory, add_to_total, pass,
+				     &(struct error){ 0 });
+	progress_show(&pass->progress, pass->done, pass->total);
+}
+
+static bool finish(void *context, unsigned thread, size_t number)
+{
+	struct pass *pass = context;
+	const struct hand *hand = &pass->hands[thread];
+	const uint64_t *taken = hand->taken;
+	size_t block = (size_t)SIEVE_BLOCK * pass->target->arch->word_size;
+
+	for (size_t i = 0; i < hand->part_count; i++) {
+		if (!deliver(pass, &hand->parts[i], taken))
+			return false;
+		taken += (hand->parts[i].size + block - 1) / block;
+	}
+	pass->done += pass->jobs.items[number].size;
+	show_progress(pass);
+	return interrupt_check(pass->err);
+}
+
+/* A remote target is read through GDB, so only from its own thread. */
+static bool run_jobs(struct pass *pass)
+{
+	const struct relay relay = { pass, prepare, finish,
+				     pass->target->kind == TARGET_REMOTE };
+	bool ok = relay_run(&relay, pass->jobs.count);
+
+	pass->jobs.count = pass->pieces.count = 0;
+	return ok;
+}
+
+static bool add_range(void *context, uint64_t start, uint64_t end,
+		      struct error *err)
+{
+	struct pass *pass = context;
+	uint64_t word = pass->target->arch->word_size;
+
+	for (uint64_t at = start + -start % word; at >= start && at < end;) {
+		struct stretch piece = { at, .size = end - at < JOB_SIZE
+							     ? end - at
+							     : JOB_SIZE };
+		struct job *job =
+			pass->jobs.count ? array_last(&pass->jobs) : NULL;
+
+		if (!job || job->count == JOB_PIECES ||
+		    job->size + piece.size > JOB_SIZE) {
+			if (pass->jobs.count == BATCH_JOBS && !run_jobs(pass))
+				return false;
+			if (!array_add(&pass->jobs,
+				       (struct job){
+					       .first = pass->pieces.count }))
+				return error_no_memory(err);
+			job = array_last(&pass->jobs);
+		}
+		if (!array_add(&pass->pieces, piece))
+			return error_no_memory(err);
+		job->count++;
+		job->size += piece.size;
+		at += piece.size;
+	}
+	return true;
+}
+
+static bool scan_page(void *context, uint64_t address, const uint8_t *bytes,
+		      struct error *err)
+{
+	struct pass *pass = context;
+	const struct stretch page = { address, PAGE, bytes };
+
+	sift(pass, &page, pass->hands->taken);
+	return interrupt_check(err) && deliver(pass, &page, pass->hands->taken);
+}
+
+bool scan_memory(struct scan *scan, struct error *err)
+{
+	struct target *target = scan->target;
+	struct memory *memory = target->memory;
+	CLEANUP(pass_fini) struct pass pass;
+
+	if (!pass_init(&pass, scan, err))
+		return false;
+	if (target->rider && !scan->sieve.ranges[0].size) {
+		pass.rider = target->rider;
+		memcpy(pass.sieve.ranges, target->rider->sieve.ranges,
+		       sizeof(pass.sieve.ranges));
+		target->rider = NULL;
+	}
+
+	bool ok =
+		memory->each_written
+			? memory->each_written(memory, add_range, &pass, err) &&
+				  run_jobs(&pass)
+			: crawl_pages(target, scan_page, &pass, err);
+
+	/* The rider's owner may not hear of the error. */
+	if (!ok && pass.rider)
+		caveats_missing(target->caveats,
+				"the search of memory ended early");
+	return ok || scan->done;
+}
+
+bool scan_span(struct scan *scan, uint64_t start, uint64_t end,
+	       struct error *err)
+{
+	CLEANUP(pass_fini) struct pass pass;
+
+	return pass_init(&pass, scan, err) &&
+	       ((add_range(&pass, start, end, err) && run_jobs(&pass)) ||
+		scan->done);
+}

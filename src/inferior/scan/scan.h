@@ -1,0 +1,60 @@
+/* One pass over all the data of a target, for the words that a sieve takes. */
+#pragma once
+
+#include "inferior/scan/word_filter.h"
+#include "inferior/target.h"
+
+/* The memory that a scan has in hand. A zeroed one is empty. */
+struct stretch {
+	uint64_t address;
+	size_t size;
+	const uint8_t *bytes;
+};
+
+struct scan_hit {
+	uint64_t address, value;
+};
+
+/* Each kind embeds this as its first member. */
+struct scan {
+	struct target *target;
+	struct sieve sieve;
+	bool (*visit)(struct scan *scan, struct scan_hit hit,
+		      struct error *err);
+	bool done; /* VISIT sets it to end the pass early */
+
+	/* Where the scan shows what it has in hand. It may be NULL. */
+	struct stretch *window;
+
+	/* Called after the hits of each stretch. It may be NULL. */
+	void (*leave)(struct scan *scan);
+};
+
+/*
+ * Scan the memory that the program has written: not its code, the holes of a
+ * sparse core, pages that were never touched, or a sanitizer's shadow. A remote
+ * target does not tell which that is, so there it is what pointers lead to.
+ *
+ * VISIT is called once at a time and, but for a remote target, in the order of
+ * addresses and from any thread. A scan that has no ranges takes TARGET->rider
+ * along and clears it.
+ */
+bool scan_memory(struct scan *scan, struct error *err);
+
+/* Scan from START to END only. */
+bool scan_span(struct scan *scan, uint64_t start, uint64_t end,
+	       struct error *err);
+
+/* As target_read_word, but spare the read if WINDOW has the word. */
+static inline __attribute__((always_inline)) bool
+scan_read_word(struct target *target, const struct stretch *window,
+	       uint64_t address, uint64_t *out)
+{
+	uint64_t offset = address - window->address;
+
+	if (offset >= window->size ||
+	    window->size - offset < target->arch->word_size)
+		return target_read_word(target, address, out);
+	*out = target_word(target, window->bytes + offset);
+	return true;
+}

@@ -1,0 +1,189 @@
+#include "inferior/scan/word_filter.h"
+
+static uint64_t end_of(struct sieve_range range)
+{
+	return range.low + range.size;
+}
+
+void sieve_add(struct sieve *sieve, uint64_t start, uint64_t end)
+{
+	struct sieve_range all[SIEVE_RANGES + 1];
+	size_t count = 0;
+
+	if (start >= end)
+		return;
+	for (; count < SIEVE_RANGES && sieve->ranges[count].size; count++)
+		all[count] = sieve->ranges[count];
+
+	size_t at = count++;
+
+	for (; at && all[at - 1].low > start; at--)
+		all[at] = all[at - 1];
+	all[at] = (struct sieve_range){ start, end - start };
+
+	while (count > 1) {
+		uint64_t least = UINT64_MAX;
+
+		for (size_t i = 1; i < count; i++) {
+			uint64_t below = end_of(all[i - 1]);
+			uint64_t gap =
+				all[i].low > below ? all[i].low - below : 0;
+
+			if (gap <= least) {
+				least = gap;
+				at = i;
+			}
+		}
+		if (least && count <= SIEVE_RANGES)
+			break;
+		if (end_of(all[at]) > end_of(all[at - 1]))
+			all[at - 1].size = end_of(all[at]) - all[at - 1].low;
+		for (count--; at < count; at++)
+			all[at] = all[at + 1];
+	}
+	memset(sieve->ranges, 0, sizeof(sieve->ranges));
+	memcpy(sieve->ranges, all, count * sizeof(*all));
+}
+
+uint64_t sieve_portable(const struct sieve *sieve, uint64_t address,
+			const uint8_t *bytes, size_t count, unsigned word,
+			bool big_endian)
+{
+	uint64_t taken = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (sieve_takes(sieve, address + i * word,
+				bytes_load(bytes + i * word, word, big_endian)))
+			taken |= UINT64_C(1) << i;
+	return taken;
+}
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#define VECTOR_CODE __attribute__((target("avx2")))
+#define HAS_VECTORS __builtin_cpu_supports("avx2")
+#define LANE_NUMBERS 0, 1, 2, 3
+#define LOW_HALVES(a, b)                                                       \
+	(halves) _mm256_shuffle_ps((__m256)(a), (__m256)(b), 0x88)
+#define ANY(a) _mm256_movemask_epi8((__m256i)(a))
+#define LEAST(a, b) (halves) _mm256_min_epu32((__m256i)(a), (__m256i)(b))
+#elif defined(__AARCH64EL__)
+#include <arm_neon.h>
+#define VECTOR_CODE
+#define HAS_VECTORS true /* NEON is part of the ABI */
+#define LANE_NUMBERS 0, 1
+#define LOW_HALVES(a, b) (halves) vuzp1q_u32((uint32x4_t)(a), (uint32x4_t)(b))
+#define ANY(a) vmaxvq_u32((uint32x4_t)(a))
+#define LEAST(a, b) (halves) vminq_u32((uint32x4_t)(a), (uint32x4_t)(b))
+#endif
+
+#ifdef VECTOR_CODE
+enum {
+	LANES = sizeof((char[]){ LANE_NUMBERS })
+};
+
+typedef uint64_t lanes __attribute__((vector_size(8 * LANES)));
+typedef int64_t signed_lanes __attribute__((vector_size(8 * LANES)));
+typedef uint32_t halves __attribute__((vector_size(8 * LANES)));
+
+#define VECTOR_INLINE static inline __attribute__((always_inline)) VECTOR_CODE
+
+VECTOR_INLINE lanes load(const uint8_t *bytes, size_t index)
+{
+	lanes words;
+
+	memcpy(&words, bytes + 8 * index, sizeof(words));
+	return words;
+}
+
+/* RANGE moves up by SLOPE with each word. */
+VECTOR_INLINE uint64_t sift(struct sieve_range range, uint64_t slope,
+			    const uint8_t *bytes)
+{
+	if (!range.size)
+		return 0;
+
+	/* AVX2 compares only signed numbers, so shift both sides. */
+	const uint64_t sign = UINT64_C(1) << 63;
+	const lanes numbers = { LANE_NUMBERS };
+	lanes shift = sign - range.low - numbers * slope;
+	lanes taken = { 0 };
+
+#pragma GCC unroll 32
+	for (size_t i = 0; i < SIEVE_BLOCK; i += LANES) {
+		taken |= (lanes)((signed_lanes)(load(bytes, i) + shift) <
+				 (int64_t)(range.size ^ sign)) &
+			 ((lanes){ 0 } + 1) << (numbers + i);
+		shift -= slope * LANES;
+	}
+	uint64_t all = 0;
+
+	for (size_t i = 0; i < LANES; i++)
+		all |= taken[i];
+	return all;
+}
+
+static __attribute__((noinline)) VECTOR_CODE uint64_t
+sift_block(const struct sieve *sieve, uint64_t address, const uint8_t *bytes)
+{
+	struct sieve_range ahead = sieve->ahead;
+
+	ahead.low += address;
+
+	uint64_t taken = sift(ahead, 8, bytes);
+
+	for (size_t i = 0; i < SIEVE_RANGES; i++)
+		taken |= sift(sieve->ranges[i], 0, bytes);
+	return taken;
+}
+
+/* The low halves of the words rule out most blocks, for a third of the work. */
+static VECTOR_CODE void sift_blocks(const struct sieve *sieve, uint64_t address,
+				    const uint8_t *bytes, size_t count,
+				    uint64_t *taken)
+{
+	const struct sieve_range one = sieve->ranges[0];
+	const struct sieve_range two = sieve->ranges[1];
+	const struct sieve_range ahead = sieve->ahead;
+	const lanes numbers = { LANE_NUMBERS };
+	bool wide = (one.size | two.size | ahead.size) > UINT32_MAX;
+	halves moving = LOW_HALVES(numbers, numbers + LANES) * 8 +
+			(uint32_t)(ahead.low + address);
+
+	_Static_assert(SIEVE_RANGES == 2, "each range has its own registers");
+	for (size_t at = 0; at < count * SIEVE_BLOCK; at += SIEVE_BLOCK) {
+		halves past_one = ~(halves){ 0 };
+		halves past_two = past_one;
+		halves past_ahead = past_one;
+
+#pragma GCC unroll 16
+		for (size_t i = 0; i < SIEVE_BLOCK; i += 2UL * LANES) {
+			halves lows = LOW_HALVES(load(bytes, at + i),
+						 load(bytes, at + i + LANES));
+
+			past_one = LEAST(past_one, lows - (uint32_t)one.low);
+			past_two = LEAST(past_two, lows - (uint32_t)two.low);
+			past_ahead = LEAST(past_ahead, lows - moving);
+			moving += 16 * LANES;
+		}
+
+		bool may_take =
+			wide || ANY((past_one < (uint32_t)one.size) |
+				    (past_two < (uint32_t)two.size) |
+				    (past_ahead < (uint32_t)ahead.size));
+
+		*taken++ = may_take ? sift_block(sieve, address + 8 * at,
+						 bytes + 8 * at)
+				    : 0;
+	}
+}
+#endif
+
+sieve_kernel *sieve_vectorised(void)
+{
+#ifdef VECTOR_CODE
+	if (HAS_VECTORS)
+		return sift_blocks;
+#endif
+	return NULL;
+}

@@ -1,0 +1,248 @@
+/*
+ * The bytes, OS threads and modules of a stopped program. A target lasts for
+ * one command, so nothing that it has read can be stale.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/bytes.h"
+#include "base/warnings.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "debuginfo/module.h"
+
+/* What a thread has stopped with. Zeroed for none. */
+struct signal_info {
+	int number;
+	bool sent; /* by a process, not for a fault */
+	int sender;
+	bool has_address;
+	uint64_t address;
+};
+
+struct os_thread {
+	int tid;
+	struct signal_info signal;
+	struct regs regs;
+
+	/*
+	 * From a kernel core, where the first thread has its whole process's.
+	 */
+	uint64_t user_us, system_us;
+};
+
+/* A file as the target has it mapped. */
+struct mapping {
+	uint64_t start, end;
+	char *path;
+	char *source; /* where we may find it */
+};
+
+typedef bool range_visit(void *context, uint64_t start, uint64_t end,
+			 struct error *err);
+
+/* Bytes of a target that we have at hand. */
+struct target_window {
+	uint64_t address;
+	size_t size;
+	const uint8_t *bytes;
+};
+
+/* Where the bytes come from. Each kind embeds this as its first member. */
+struct memory {
+	/* Return how many bytes could be read before the first missing one. */
+	size_t (*read)(struct memory *memory, uint64_t address, void *buffer,
+		       size_t size);
+	/* Visit the ranges that the program has written. NULL if unknown. */
+	bool (*each_written)(struct memory *memory, range_visit *visit,
+			     void *context, struct error *err);
+	void (*free)(struct memory *memory);
+
+	/* For a copy of a running process, which READ goes past; else NULL. */
+	void (*note)(struct memory *memory, uint64_t address, size_t size);
+	bool (*view)(struct memory *memory, uint64_t address,
+		     struct target_window *out);
+};
+
+enum target_kind {
+	TARGET_CORE,
+	TARGET_PROCESS,
+	TARGET_REMOTE,
+};
+
+/* How much of a running process a command needs from one moment. */
+enum reach {
+	REACH_STACKS,
+	REACH_STATES,
+	REACH_MEMORY,
+	REACH_FILES, /* nothing, but which it has loaded */
+};
+
+enum {
+	TARGET_FOCUS_MAX = 1 << 14,
+	TARGET_BLOCK_SIZE = 4096,
+	TARGET_BLOCKS = 64,
+};
+
+struct target_block {
+	uint64_t address;
+	size_t size; /* how much of it could be read */
+	uint8_t bytes[TARGET_BLOCK_SIZE];
+};
+
+struct target {
+	enum target_kind kind;
+	const struct arch *arch;
+	bool big_endian;
+	int pid;
+	int selected_tid; /* the user's current thread, or 0 */
+	int tid_base; /* in a core from st_export; see core_notes.h. Else 0 */
+	ARRAY(struct os_thread) threads;
+	bool truncated; /* a core that has lost its end */
+	bool moving;	/* a process that runs on while it is read */
+	bool runs_on;	/* at least since it was read */
+
+	/* Stop it once more, for as long as LOOK takes. NULL where we may not.
+	 */
+	bool (*while_stopped)(const struct target *target,
+			      void (*look)(void *context), void *context);
+	enum reach reach;
+	const struct runtime *known; /* from an earlier look at it, or NULL */
+	uint64_t written_us;	     /* a core's file's date; else 0 */
+	uint64_t stopped_at; /* by clock_now, where we did that; else 0 */
+	size_t region_count; /* of all its mappings; 0 if unknown */
+	bool threads_lost;   /* some may be missing from that */
+	ARRAY(struct module) modules; /* by address */
+	ARRAY(struct mapping) mappings;
+	char *sysroot; /* where copies of its files are, or NULL */
+	uint64_t program_headers, entry, vdso; /* from the auxv; 0 if unknown */
+	uint64_t page_size; /* from there too; else the smallest */
+	uint64_t not_code;  /* the bits that are no part of a code address */
+	bool debugger_lacks_program; /* it has none, or not the one that runs */
+	struct memory *memory;
+	struct scan *rider; /* see scan_memory; usually NULL */
+	struct caveats *caveats;
+	struct target_window window;
+	uint8_t focus[TARGET_FOCUS_MAX];
+	struct target_block blocks[TARGET_BLOCKS];
+};
+
+/* An empty target for core_attach or process_attach to fill, or NULL. */
+struct target *target_new(struct caveats *caveats, struct error *err);
+void target_free(struct target *target);
+
+/* Take the ABI and the byte order from an ELF header. */
+bool target_set_abi(struct target *target, const unsigned char *ident,
+		    unsigned machine, struct error *err);
+
+/*
+ * Add IMAGE, whose .text is at TEXT, as a module or as the debug file of the
+ * module there. The target releases IMAGE, on failure too.
+ */
+bool target_add_image(struct target *target, struct image *image,
+		      const char *path, uint64_t text, bool is_program,
+		      struct error *err);
+const struct module *target_module_at(const struct target *target,
+				      uint64_t address);
+
+/* NULL if it is unknown. */
+const struct module *target_program(const struct target *target);
+
+/* The module that has AddressSanitizer's code, or NULL. */
+const struct module *target_sanitizer(const struct target *target);
+
+static inline bool target_is_sanitized(const struct target *target)
+{
+	return target_sanitizer(target) != NULL;
+}
+
+/* A thread that st_export made of a coroutine is none. */
+static inline bool target_thread_is_real(const struct target *target,
+					 const struct os_thread *thread)
+{
+	return !target->tid_base || thread->tid <= target->tid_base;
+}
+
+/*
+ * For a lookup whose failure means "unknown": add the caveat that memory has
+ * run out.
+ */
+void target_starve(const struct target *target);
+
+/*
+ * Add caveats for what has kept lookups in the modules' files from answering.
+ */
+void target_check_files(const struct target *target);
+
+/* Open PATH under ROOT, which may be empty, as a file of TARGET's; or NULL. */
+struct image *target_open_file(const struct target *target, const char *root,
+			       const char *path);
+
+/* Read through a cache of blocks. Absent memory is a failure, never zeros. */
+bool target_read(struct target *target, uint64_t address, void *buffer,
+		 size_t size);
+
+/* Read an integer as it is now in a process that runs on, past every copy. */
+bool target_read_now(const struct target *target, uint64_t address,
+		     unsigned size, uint64_t *out);
+
+/* Read just START to END ahead, in one call, in place of the last such. */
+void target_focus(struct target *target, uint64_t start, uint64_t end);
+
+/* Read START to END only so that a copy of a running process has it. */
+void target_touch(struct target *target, uint64_t start, uint64_t end);
+
+/* Empty that cache. */
+void target_forget(struct target *target);
+
+/* Prefers the module's file: cores lack code, and breakpoints change it. */
+bool target_read_code(struct target *target, uint64_t address, void *buffer,
+		      size_t size);
+
+/* A word of a module. A core lacks the pages that needed no relocation. */
+bool target_read_constant(struct target *target, uint64_t address,
+			  uint64_t *out);
+
+/* Add to OUT a module's string that is not empty, and is shorter than LIMIT. */
+bool target_read_literal(struct target *target, uint64_t address, size_t limit,
+			 struct text *out);
+
+/* False if it does not end within SIZE bytes; OUT then has what there is. */
+bool target_read_string(struct target *target, uint64_t address, char *out,
+			size_t size);
+
+/* Read an unsigned integer of SIZE bytes. OUT is changed only on success. */
+static inline bool target_read_uint(struct target *target, uint64_t address,
+				    unsigned size, uint64_t *out)
+{
+	const struct target_window *window = &target->window;
+	uint64_t offset = address - window->address;
+	uint8_t copy[8];
+	const uint8_t *bytes = copy;
+
+	if (offset < window->size && size <= window->size - offset)
+		bytes = window->bytes + offset;
+	else if (!target_read(target, address, copy, size))
+		return false;
+	*out = bytes_load(bytes, size, target->big_endian);
+	return true;
+}
+
+static inline bool target_read_word(struct target *target, uint64_t address,
+				    uint64_t *out)
+{
+	return target_read_uint(target, address, target->arch->word_size, out);
+}
+
+/* The word at BYTES, which were read from the target. */
+static inline uint64_t target_word(const struct target *target,
+				   const uint8_t *bytes)
+{
+	return bytes_load(bytes, target->arch->word_size, target->big_endian);
+}
+
+/* VALUE as the target's arithmetic would leave it. */
+static inline uint64_t target_wrap(const struct target *target, uint64_t value)
+{
+	return target->arch->word_size == 4 ? (uint32_t)value : value;
+}

@@ -1,0 +1,266 @@
+#include "output/output.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/sparse_file.h"
+#include "export/core/core_export.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+enum {
+	CHUNK_SIZE = 1 << 16
+};
+
+/* A slip of the tab key must not cost the user their core. */
+static bool is_elf(const char *path)
+{
+	struct error ignored;
+	struct stat status;
+	AUTO_CLOSE int fd = file_open_regular(path, &status, &ignored);
+	char magic[SELFMAG];
+
+	return file_read_at(fd, 0, magic, SELFMAG) == SELFMAG &&
+	       memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* A name like /dev/stdout stands for a descriptor, whatever file that is. */
+static int descriptor_named(const char *path)
+{
+	if (string_is(path, "-") || string_is(path, "/dev/stdout"))
+		return STDOUT_FILENO;
+	if (string_is(path, "/dev/stderr"))
+		return STDERR_FILENO;
+	if (string_starts(path, "/dev/fd/") ||
+	    string_starts(path, "/proc/self/fd/"))
+		return (int)strtol(path_name(path), NULL, 10);
+	return -1;
+}
+
+bool output_is_standard(const struct output *output)
+{
+	return !output->path || descriptor_named(output->path) == STDOUT_FILENO;
+}
+
+/* These two leave errno set where OUTPUT->fd is -1. */
+static void open_draft(struct output *output, mode_t mode)
+{
+	size_t size = path_name(output->path) - output->path;
+	AUTO_FREE char *directory =
+		size ? strndup(output->path, size) : strdup(".");
+
+	if (directory)
+		output->fd = unnamed_open(&output->draft, directory, mode);
+}
+
+static void open_file(struct output *output)
+{
+	int descriptor = descriptor_named(output->path);
+	struct stat status;
+
+	if (descriptor >= 0)
+		output->fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+	else if (stat(output->path, &status) != 0)
+		open_draft(output, 0666);
+	else if (!S_ISREG(status.st_mode))
+		output->fd =
+			open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	else if (access(output->path, W_OK) == 0) {
+		open_draft(output, S_IRUSR | S_IWUSR);
+		if (output->fd >= 0)
+			fchmod(output->fd, status.st_mode & 0777);
+	}
+}
+
+static bool write_failed(const struct output *output, struct error *err)
+{
+	return interrupt_check(err) &&
+	       error_set(err, "cannot write %s: %m",
+			 output_is_standard(output) ? "to standard output"
+						    : output->path);
+}
+
+/*
+ * Write the file that a symbolic link names, and not over the link. Another
+ * user's link could lead root to any file.
+ */
+static bool follow_link(struct output *output, struct error *err)
+{
+	struct stat link;
+
+	if (descriptor_named(output->path) >= 0 ||
+	    lstat(output->path, &link) != 0 || !S_ISLNK(link.st_mode))
+		return true;
+	if (link.st_uid && link.st_uid != geteuid())
+		return error_usage(err,
+				   "%s is another user's symbolic link; name "
+				   "the file itself",
+				   output->path);
+
+	char *real = realpath(output->path, NULL);
+
+	if (!real)
+		return errno != ENOMEM || error_no_memory(err);
+	free(output->path);
+	output->path = real;
+	return true;
+}
+
+static bool set_path(struct output *output, const char *path, bool for_core,
+		     struct error *err)
+{
+	const struct sigaction ignore = { .sa_handler = SIG_IGN };
+
+	output->path = file_expand_path(path);
+	if (!output->path)
+		return error_no_memory(err);
+
+	/* Passing `ulimit -f` must fail the write, and not kill GDB. */
+	sigaction(SIGXFSZ, &ignore, &output->on_size_limit);
+	if (!string_is(path, "-") && is_elf(output->path) &&
+	    !(for_core && core_export_made(output->path)))
+		return error_usage(err,
+				   "%s is a program or a core, and will not "
+				   "be overwritten",
+				   path);
+	return follow_link(output, err);
+}
+
+static bool open_path(struct output *output, const char *path,
+		      struct error *err)
+{
+	if (!set_path(output, path, false, err))
+		return false;
+	open_file(output);
+	return output->fd >= 0 || write_failed(output, err);
+}
+
+/* A debugger's own stream is the one that its `pipe` and its front ends see. */
+bool output_init(struct output *output, const struct host *host,
+		 const char *path, struct error *err)
+{
+	*output = (struct output){ .host = host, .fd = -1 };
+	return !path || string_is(path, "-") || open_path(output, path, err);
+}
+
+static bool refuse_terminal(int fd, struct error *err)
+{
+	return !isatty(fd) ||
+	       error_usage(err, "this format is binary, and the output is a "
+				"terminal; redirect it, or name a file");
+}
+
+bool output_init_binary(struct output *output, const struct host *host,
+			const char *path, struct error *err)
+{
+	*output = (struct output){ .host = host, .fd = -1 };
+	return open_path(output, path, err) && refuse_terminal(output->fd, err);
+}
+
+/* A core is not written in order, and its reader may be slow. */
+static bool open_spool(struct output *output, int descriptor, struct error *err)
+{
+	const char *directory;
+
+	if (fcntl(descriptor, F_GETFD) < 0)
+		return write_failed(output, err);
+	if (!refuse_terminal(descriptor, err))
+		return false;
+	output->is_spooled = true;
+	output->fd = unnamed_open_scratch(&directory);
+	return output->fd >= 0 ||
+	       error_set(err, "cannot write in %s: %m; set TMPDIR", directory);
+}
+
+bool output_init_core(struct output *output, const struct host *host,
+		      const char *path, struct error *err)
+{
+	struct stat status;
+
+	*output = (struct output){ .host = host, .fd = -1 };
+	if (!set_path(output, path, true, err))
+		return false;
+	if (descriptor_named(path) >= 0)
+		return open_spool(output, descriptor_named(path), err);
+
+	bool exists = stat(output->path, &status) == 0;
+
+	if (exists && !S_ISREG(status.st_mode))
+		return error_usage(
+			err,
+			"a core has holes, so %s cannot take it; "
+			"name a regular file, or - for standard output",
+			path);
+	if (!exists || access(output->path, W_OK) == 0)
+		open_draft(output, S_IRUSR | S_IWUSR);
+	return output->fd >= 0 || write_failed(output, err);
+}
+
+void output_fini(struct output *output)
+{
+	if (output->path)
+		sigaction(SIGXFSZ, &output->on_size_limit, NULL);
+	close_indirect(&output->fd);
+	unnamed_fini(&output->draft);
+	free(output->path);
+	text_fini(&output->text);
+}
+
+bool output_flush(struct output *output, struct error *err)
+{
+	struct text *text = &output->text;
+	size_t size = text->length;
+
+	if (text->failed)
+		return error_no_memory(err);
+	if (!interrupt_check(err))
+		return false;
+	if (!size)
+		return true;
+	text_clear(text);
+	output->flushed += size;
+	if (output->is_aside && output->host->print_aside)
+		return output->host->print_aside(text->data, size, err);
+	if (output_is_screen(output))
+		return output->host->print(text->data, size, err);
+	fflush(stdout); /* what GDB has printed comes first */
+	return file_write(output->fd, text->data, size) ||
+	       write_failed(output, err);
+}
+
+/* A slow reader of a pipe must not keep a process stopped. */
+static bool waits_for_release(const struct output *output)
+{
+	return output->host->release && !output_is_screen(output) &&
+	       !output->draft.directory;
+}
+
+bool output_flow(struct output *output, struct error *err)
+{
+	return output->text.length < CHUNK_SIZE || waits_for_release(output)
+		       ? interrupt_check(err)
+		       : output_flush(output, err);
+}
+
+static bool send_spool(struct output *output, struct error *err)
+{
+	fflush(stdout);
+	return sparse_copy(output->fd, descriptor_named(output->path)) ||
+	       write_failed(output, err);
+}
+
+bool output_commit(struct output *output, struct error *err)
+{
+	if (waits_for_release(output))
+		output->host->release();
+	if (!output_flush(output, err))
+		return false;
+	if (output->is_spooled)
+		return send_spool(output, err);
+	if (output->draft.directory &&
+	    !unnamed_place(&output->draft, output->fd, output->path))
+		return write_failed(output, err);
+	unnamed_fini(&output->draft);
+	return true;
+}

@@ -1,0 +1,29 @@
+/*
+ * The loop that carries out a plan. It is the same in the agent's thread,
+ * inside the target, and in a thread of ours outside it.
+ */
+#pragma once
+
+#include "perf/collector/stack_shape.h"
+#include "perf/collector/table.h"
+
+/* How the collector's thread is tied to whoever started it. */
+struct collector_host {
+	/* The table has started counting, answered a request, or expired. */
+	void (*report)(struct collector_host *host);
+
+	/* For a recording, which takes the samples instead of the table. */
+	void (*sample)(struct collector_host *host, const struct sample *sample,
+		       unsigned event);
+	void (*exit)(struct collector_host *host, const struct sample *sample,
+		     const struct shape *shape);
+
+	int wake_fd; /* an eventfd that announces a request, or -1 */
+};
+
+/*
+ * Count until the plan's duration is over or the table requests a stop. On
+ * return all is released, and the table is done or has failed.
+ */
+void collector_run(const struct plan *plan, struct table *table,
+		   struct collector_host *host);

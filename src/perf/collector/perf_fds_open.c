@@ -1,0 +1,230 @@
+/* What a plan needs beside its events: threads, breakpoints and buffers. */
+#include "perf/collector/event_attrs.h"
+#include "perf/collector/open_event.h"
+#include "perf/collector/system.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+enum {
+	FEED_SIZE = 1 << 20,
+	FEED_SIZE_MIN = 1 << 16,
+	WATCHES_TOTAL_SIZE = 1 << 26,
+	RECORDING_SIZE = 1 << 25,
+	RECORDING_TOTAL_SIZE = 1 << 27,
+};
+
+/* Without them we still count, so a failure is only noted. */
+static void add_exits(struct opener *opener)
+{
+	struct probes *probes = opener->probes;
+	struct perf_event_attr attr = attrs_exit(opener->plan->runtime.exit_at);
+	size_t before = probes->count;
+
+	for (size_t i = 0; i < probes->tid_count; i++)
+		for (size_t j = 0; j < opener->cpu_count; j++) {
+			struct probe exit = { .role = PROBE_EXIT,
+					      .tid = probes->tids[i],
+					      .cpu = opener->cpus[j] };
+
+			if (!opener_add(opener, attr, exit, NULL) &&
+			    errno != ESRCH && errno != ENODEV) {
+				table_note_shortage(opener->table);
+				probes_drop_to(probes, before);
+				return;
+			}
+		}
+	opener->table->flags |= TABLE_SEES_EXITS;
+}
+
+static bool add_watch(struct opener *opener, int tid)
+{
+	const struct plan *plan = opener->plan;
+	struct probes *probes = opener->probes;
+	struct watch *watch = &probes->watches[probes->watch_count];
+	struct probe probe = { .role = PROBE_SWITCH,
+			       .index = probes->watch_count,
+			       .tid = tid,
+			       .cpu = -1 };
+	const struct probe *leader = opener_add(
+		opener, attrs_switch(plan->runtime.switch_at), probe, NULL);
+
+	if (!leader)
+		return errno == ESRCH ||
+		       table_fail(opener->table, STAGE_BREAKPOINT);
+	*watch = (struct watch){ .tid = tid, .fd = leader->fd };
+	probe.role = PROBE_MEMBER;
+	for (size_t i = 0; i < plan->part_count; i++) {
+		const struct plan_part *part = &plan->parts[i];
+		const struct verdict *verdict = &opener->verdicts[i];
+
+		if (part->how.cpu != -1 || !verdict->known)
+			continue;
+		probe.part = &part->how;
+		errno = E2BIG;
+		if (watch->member_count == WATCH_MEMBERS_MAX ||
+		    !opener_add(opener,
+				attrs_event(plan, part, 0, verdict->user_only),
+				probe, leader))
+			return table_fail(opener->table, STAGE_GROUP);
+		watch->events[watch->member_count++] = part->event;
+		watch->has_hardware |= !attrs_is_software(&part->how);
+	}
+	probe.role = PROBE_LOCATOR;
+	probe.part = NULL;
+	probes->watch_count++;
+	return opener_add(opener, attrs_locator(), probe, leader) ||
+	       table_fail(opener->table, STAGE_GROUP);
+}
+
+/* Go back to sample mode, where there were only COUNT probes. */
+static void drop_watches(struct probes *probes, size_t count)
+{
+	probes_unmap(probes);
+	probes_drop_to(probes, count);
+	probes->watch_count = 0;
+	probes_each (probe, probes)
+		probe->held = false;
+	probes->table->flags &= ~(uint64_t)(TABLE_EXACT | TABLE_SEES_EXITS);
+}
+
+static bool add_watches(struct opener *opener)
+{
+	const struct plan_runtime *runtime = &opener->plan->runtime;
+	struct probes *probes = opener->probes;
+	bool all = !runtime->scheduler_count;
+	const int *tids = all ? probes->tids : runtime->schedulers;
+	size_t count = all ? probes->tid_count : runtime->scheduler_count;
+
+	probes->watch_capacity = count + 1;
+	probes->watches = system_map(
+		probes->watch_capacity * sizeof(*probes->watches), false);
+	if (!probes->watches)
+		return table_fail(opener->table, STAGE_MEMORY);
+	for (size_t i = 0; i < count; i++)
+		if (!add_watch(opener, tids[i]))
+			return false;
+	probes_each (probe, probes)
+		probe->held = probe->role == PROBE_EVENT &&
+			      probe->multiplexed &&
+			      probes_watch_of(probes, probe->tid);
+	opener->table->flags |= TABLE_EXACT;
+	return true;
+}
+
+/* The first that samples on a CPU, or in a watch, has the others' buffer. */
+static bool map_feeds(struct probes *probes, size_t size)
+{
+	int owners[CPUS_MAX + PLAN_THREADS_MAX] = { 0 };
+	size_t watch_size = size;
+
+	while (watch_size > FEED_SIZE_MIN &&
+	       watch_size * probes->watch_count > WATCHES_TOTAL_SIZE)
+		watch_size /= 2;
+	probes_each (probe, probes) {
+		int *owner = &owners[probe->cpu == -1 ? CPUS_MAX + probe->index
+						      : probe->cpu];
+
+		if (!probe->sample_type || *owner)
+			continue;
+		if (!feed_init(&probes->feeds[probes->feed_count], probe->fd,
+			       probe->cpu == -1 ? watch_size : size))
+			return false;
+		probes->feed_count++;
+		*owner = probe->fd + 1;
+	}
+	probes_each (probe, probes) {
+		int owner = owners[probe->cpu == -1 ? CPUS_MAX + probe->index
+						    : probe->cpu];
+
+		if (probe->sample_type && probe->fd != owner - 1 &&
+		    ioctl(probe->fd, PERF_EVENT_IOC_SET_OUTPUT, owner - 1) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* An ordinary user may lock little memory, so take what there is. */
+static bool add_feeds(struct opener *opener)
+{
+	struct probes *probes = opener->probes;
+	bool recording = opener->plan->recording.stack_size;
+	size_t size = recording ? RECORDING_SIZE : FEED_SIZE;
+
+	while (recording && size > FEED_SIZE &&
+	       size * opener->cpu_count > RECORDING_TOTAL_SIZE)
+		size /= 2;
+	for (; !map_feeds(probes, size); size /= 2) {
+		if ((errno != EPERM && errno != ENOMEM) ||
+		    size == (size_t)FEED_SIZE_MIN << recording)
+			return table_fail(opener->table, STAGE_BUFFERS);
+		probes_unmap(probes);
+	}
+	return true;
+}
+
+static bool find_threads(struct opener *opener)
+{
+	struct probes *probes = opener->probes;
+	char path[32] = "/proc/self/task";
+
+	if (!opener->plan->pid)
+		return true;
+	if (!opener->table->helper_tid)
+		snprintf(path, sizeof(path), "/proc/%d/task",
+			 opener->plan->pid);
+
+	long count = system_list(path, probes->tids, PLAN_THREADS_MAX);
+
+	if (count > PLAN_THREADS_MAX)
+		errno = E2BIG;
+	if (count < 0 || count > PLAN_THREADS_MAX)
+		return table_fail(opener->table, STAGE_THREADS);
+	for (long i = 0; i < count; i++)
+		if ((uint64_t)probes->tids[i] != opener->table->helper_tid)
+			probes->tids[probes->tid_count++] = probes->tids[i];
+	return true;
+}
+
+static bool finish(struct opener *opener)
+{
+	if (opener->plan->runtime.exit_at)
+		add_exits(opener);
+	return add_feeds(opener);
+}
+
+bool probes_open(struct probes *probes, const struct plan *plan,
+		 struct table *table)
+{
+	struct opener opener = { .probes = probes,
+				 .plan = plan,
+				 .table = table };
+
+	probes->plan = plan;
+	probes->table = table;
+	for (int cpu = 0; cpu < CPUS_MAX; cpu++)
+		if (cpus_has(&plan->cpus, cpu))
+			opener.cpus[opener.cpu_count++] = cpu;
+	if (!find_threads(&opener))
+		return false;
+	probes->capacity =
+		(MAX(probes->tid_count, plan->runtime.scheduler_count) + 1) *
+		(opener.cpu_count + 1) * (plan->part_count + 2);
+	probes->list =
+		system_map(probes->capacity * sizeof(*probes->list), false);
+	if (!probes->list)
+		return table_fail(table, STAGE_MEMORY);
+
+	if (!opener_add_events(&opener))
+		return false;
+
+	size_t unwatched = probes->count;
+
+	if (plan->mode != MODE_SAMPLE && add_watches(&opener) &&
+	    finish(&opener))
+		return true;
+	drop_watches(probes, unwatched);
+	return plan->mode != MODE_EXACT && finish(&opener);
+}

@@ -1,0 +1,136 @@
+#include "perf/collector/records.h"
+
+#include "perf/collector/totals.h"
+
+/* What each sample costs the target: see docs/performance.md. */
+enum {
+	BREAKPOINT_NS = 6000,
+	TIMER_NS = 5000,
+	SOFTWARE_NS = 300,
+};
+
+static void on_exit_mark(struct intake *intake, const struct sample *sample)
+{
+	struct shape shape;
+
+	if (!shape_find(&intake->runtime, sample, &shape))
+		intake->table->unknown_exits++;
+	else if (intake->host->exit)
+		intake->host->exit(intake->host, sample, &shape);
+	else
+		tally_exit(&intake->tally, sample, &shape,
+			   shape_stack_size(&intake->runtime, sample->pid,
+					    &shape));
+}
+
+static void on_event(struct intake *intake, const struct sample *sample,
+		     unsigned event)
+{
+	struct watch *watch = probes_watch_of(intake->probes, sample->tid);
+
+	intake->table->samples++;
+	if (intake->host->sample)
+		intake->host->sample(intake->host, sample, event);
+	else if (watch && !watch->multiplexed &&
+		 sample->time < intake->exact_until)
+		tally_locate(watch, sample);
+	else if (sample->pid == intake->plan->pid)
+		tally_sample(&intake->tally, sample, event);
+}
+
+static void on_sample(struct intake *intake,
+		      const struct perf_event_header *record)
+{
+	struct probes *probes = intake->probes;
+	const struct probe *probe =
+		probes_find(probes, *(const uint64_t *)(record + 1));
+	struct sample sample;
+
+	if (!probe || !sample_parse(record, probe->sample_type,
+				    probe->regs_mask, &sample)) {
+		intake->table->lost++;
+		return;
+	}
+	sample.period = sample.period ?: probe->period;
+	if (probe->role == PROBE_SWITCH || probe->role == PROBE_EXIT) {
+		intake->table->cost_ns += BREAKPOINT_NS;
+		intake->breakpoints_ns += BREAKPOINT_NS;
+	} else {
+		intake->table->cost_ns +=
+			probe->on_timer ? TIMER_NS : SOFTWARE_NS;
+	}
+
+	if (probe->role == PROBE_EVENT)
+		on_event(intake, &sample, probe->index);
+	else if (probe->role == PROBE_SWITCH)
+		tally_switch(&intake->tally, &probes->watches[probe->index],
+			     &sample);
+	else if (probe->role == PROBE_LOCATOR)
+		tally_locate(&probes->watches[probe->index], &sample);
+	else if (probe->role == PROBE_EXIT && sample.pid == intake->plan->pid)
+		on_exit_mark(intake, &sample);
+}
+
+static void on_fork(struct intake *intake, const uint32_t *ids)
+{
+	struct probes *probes = intake->probes;
+	int pid = (int)ids[0];
+	int parent = (int)ids[3];
+	bool is_thread = pid == intake->plan->pid;
+
+	/* A thread's counters include those of all that inherit them. */
+	for (size_t i = 0; i < probes->tid_count; i++)
+		intake->has_children[i] |= probes->tids[i] == parent &&
+					   (is_thread || probes->follows_forks);
+	if (!is_thread)
+		return;
+	rows_get(&intake->tally.rows, ROW_THREAD, ids[2]);
+	probes_each (probe, probes)
+		if (probe->held && probe->tid == parent &&
+		    (intake->table->flags & TABLE_EXACT))
+			intake->table->flags |= TABLE_MISSED_THREADS;
+}
+
+static void on_record(void *context, const struct perf_event_header *record)
+{
+	struct intake *intake = context;
+	const uint64_t *words = (const uint64_t *)(record + 1);
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		on_sample(intake, record);
+	else if (record->type == PERF_RECORD_FORK)
+		on_fork(intake, (const uint32_t *)words);
+	else if (record->type == PERF_RECORD_LOST)
+		intake->table->lost += words[1];
+	else if (record->type == PERF_RECORD_THROTTLE)
+		intake->table->flags |= TABLE_THROTTLED;
+}
+
+void intake_init(struct intake *intake, const struct plan *plan,
+		 struct table *table, struct probes *probes,
+		 struct collector_host *host)
+{
+	intake->plan = plan;
+	intake->table = intake->tally.rows.table = table;
+	intake->probes = probes;
+	intake->host = host;
+	intake->runtime = plan->runtime;
+	intake->exact_until = UINT64_MAX;
+}
+
+void intake_drain(struct intake *intake)
+{
+	feed_drain(intake->probes->feeds, intake->probes->feed_count, on_record,
+		   intake);
+}
+
+void intake_settle(struct intake *intake)
+{
+	struct probes *probes = intake->probes;
+
+	probes_read(probes);
+	intake_drain(intake);
+	for (size_t i = 0; i < probes->watch_count; i++)
+		tally_running(&intake->tally, &probes->watches[i]);
+	totals_update(probes, &intake->tally.rows, intake->has_children);
+}

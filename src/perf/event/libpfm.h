@@ -1,0 +1,12 @@
+/* The CPU's own events, by the names that libpfm4 has for them. */
+#pragma once
+
+#include "perf/event/catalog.h"
+
+/* What to install if this build lacks libpfm4, or else NULL. */
+extern const char *const native_remedy;
+
+/* Give EVENT a part if this CPU has an event NAME. */
+bool native_resolve(struct event *event, const char *name, struct error *err);
+
+bool native_list(struct catalog *catalog, struct error *err);

@@ -1,0 +1,206 @@
+#include "perf/inject/agent_library.h"
+
+#include "perf/agent/agent.h"
+#include "base/file.h"
+#include "base/util.h"
+#include "perf/inject/libc.h"
+#include "perf/resume/write_memory.h"
+
+#include <dlfcn.h>
+#include <linux/memfd.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+enum {
+	AGENT_SIZE_MAX = 16 << 20
+};
+
+/* Before glibc 2.34, a program without libdl has only libc's private ones. */
+struct loader {
+	uint64_t open, find, close;
+	uint64_t explain; /* 0 with those */
+	uint64_t flags;
+};
+
+static struct loader find_loader(const struct target *target)
+{
+	const uint64_t as_dlopen = 0x80000000;
+
+	if (libc_function(target, "dlopen"))
+		return (struct loader){ libc_function(target, "dlopen"),
+					libc_function(target, "dlsym"),
+					libc_function(target, "dlclose"),
+					libc_function(target, "dlerror"),
+					RTLD_NOW };
+	return (struct loader){ libc_function(target, "__libc_dlopen_mode"),
+				libc_function(target, "__libc_dlsym"),
+				libc_function(target, "__libc_dlclose"), 0,
+				RTLD_NOW | as_dlopen };
+}
+
+bool library_check(const struct target *target, struct error *err)
+{
+	struct loader loader = find_loader(target);
+
+	if (!loader.open || !loader.find || !loader.close ||
+	    !libc_function(target, "syscall"))
+		return error_set(err, "the program is static, or its C library "
+				      "is not glibc");
+
+	/* Locks that were taken before it came would not be locked. */
+	return libc_function(target, "pthread_create") ||
+	       error_set(err, "the program has not loaded libpthread, which "
+			      "its glibc cannot safely add while it runs");
+}
+
+char *library_find(struct error *err)
+{
+	static const char name[] = AGENT_NAME;
+	AUTO_TEXT struct text path = { 0 };
+	Dl_info self;
+
+	if (dladdr(name, &self))
+		text_printf(&path, "%.*s%s",
+			    (int)(path_name(self.dli_fname) - self.dli_fname),
+			    self.dli_fname, name);
+
+	char *found = realpath(text_string(&path), NULL);
+
+	if (!found)
+		error_set(err, "%s is not installed", name);
+	return found;
+}
+
+static bool is_visible(int tid, const char *path)
+{
+	AUTO_TEXT struct text there = { 0 };
+	struct stat theirs;
+	struct stat ours;
+
+	text_printf(&there, "/proc/%d/root%s", tid, path);
+	return stat(text_string(&there), &theirs) == 0 &&
+	       stat(path, &ours) == 0 && theirs.st_dev == ours.st_dev &&
+	       theirs.st_ino == ours.st_ino;
+}
+
+static bool put_string(struct caller *caller, const char *string,
+		       struct error *err)
+{
+	return poke(caller->runner->memory, caller->scratch, string,
+		    strlen(string) + 1, err);
+}
+
+/* Asking also clears the error, which the program must not find later. */
+static bool try_open(struct caller *caller, const struct loader *loader,
+		     const char *path, uint64_t *handle, struct error *err)
+{
+	char why[256] = "";
+	uint64_t message = 0;
+
+	if (!put_string(caller, path, err) ||
+	    !caller_call(caller,
+			 CALL(loader->open, caller->scratch, loader->flags),
+			 handle, err))
+		return false;
+	if (*handle)
+		return true;
+	if (loader->explain &&
+	    !caller_call(caller, CALL(loader->explain), &message, err))
+		return false;
+	file_read_at(caller->runner->memory, message, why, sizeof(why) - 1);
+	return error_set(err, "the program cannot load %s%s%s", AGENT_NAME,
+			 *why ? ": " : "", why);
+}
+
+/*
+ * The program itself writes the copy. If we opened its descriptor, as root, it
+ * could put any other file in that place.
+ */
+static bool write_copy(struct caller *caller, uint64_t syscall, uint64_t fd,
+		       const char *path, struct error *err)
+{
+	struct rlimit limit = { 0 };
+	uint64_t written;
+	size_t size;
+	AUTO_FREE char *bytes = file_load(path, AGENT_SIZE_MAX,
+					  "strip its symbols", &size, err);
+
+	if (!bytes)
+		return false;
+	prlimit(caller->tid, RLIMIT_FSIZE, NULL, &limit);
+	if (limit.rlim_cur < size)
+		return error_set(err,
+				 "the program cannot see %s, and its limit on "
+				 "the size of files forbids a copy",
+				 path);
+	for (size_t done = 0; done < size; done += written) {
+		size_t part = size - done < CALLER_DATA_SIZE ? size - done
+							     : CALLER_DATA_SIZE;
+
+		if (!poke(caller->runner->memory, caller->scratch, bytes + done,
+			  part, err) ||
+		    !caller_call(
+			    caller,
+			    CALL(syscall, SYS_write, fd, caller->scratch, part),
+			    &written, err))
+			return false;
+		if (written != part)
+			return error_set(err, "the program has no memory for a "
+					      "copy of the agent");
+	}
+	return true;
+}
+
+static bool open_copy(struct caller *caller, const struct target *target,
+		      const struct loader *loader, const char *path,
+		      uint64_t *handle, struct error *err)
+{
+	uint64_t syscall = libc_function(target, "syscall");
+	struct call create =
+		CALL(syscall, SYS_memfd_create, caller->scratch, MFD_CLOEXEC);
+	char copy[sizeof(AGENT_COPY_DIRECTORY) + 16];
+	uint64_t fd;
+
+	create.gives_descriptor = true;
+	if (!put_string(caller, AGENT_NAME, err) ||
+	    !caller_call(caller, create, &fd, err))
+		return false;
+	if ((int)fd < 0)
+		return error_set(err,
+				 "the program can neither open %s nor make a "
+				 "file in memory for a copy",
+				 path);
+	snprintf(copy, sizeof(copy), AGENT_COPY_DIRECTORY "%d", (int)fd);
+	return write_copy(caller, syscall, fd, path, err) &&
+	       try_open(caller, loader, copy, handle, err);
+}
+
+bool library_open(struct caller *caller, const struct target *target,
+		  const char *path, uint64_t *anchor, struct error *err)
+{
+	struct loader loader = find_loader(target);
+	struct error later;
+	uint64_t handle;
+
+	if (!(is_visible(caller->tid, path) &&
+	      try_open(caller, &loader, path, &handle, err)) &&
+	    (caller->broken ||
+	     !open_copy(caller, target, &loader, path, &handle, err)))
+		return false;
+	if (put_string(caller, "stplugin_anchor", err) &&
+	    caller_call(caller, CALL(loader.find, handle, caller->scratch),
+			anchor, err))
+		return true;
+	if (!caller->broken)
+		library_close(caller, target, handle, &later);
+	return false;
+}
+
+bool library_close(struct caller *caller, const struct target *target,
+		   uint64_t handle, struct error *err)
+{
+	uint64_t result;
+
+	return caller_call(caller, CALL(find_loader(target).close, handle),
+			   &result, err);
+}

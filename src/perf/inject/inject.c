@@ -1,0 +1,139 @@
+#include "perf/inject/inject.h"
+
+#include "base/util.h"
+#include "perf/inject/agent_library.h"
+#include "perf/resume/pid_namespace.h"
+#include "perf/resume/write_memory.h"
+#include "perf/resume/tasks.h"
+#include "inferior/live/proc_status.h"
+
+#include <linux/capability.h>
+
+_Static_assert(sizeof(struct plan) <= CALLER_DATA_SIZE, "a plan must fit");
+
+static bool has_perf_privilege(int tid)
+{
+	enum {
+		PERFMON = 38
+	};
+
+	/* A container's own root has none in the eyes of perf. */
+	return tasks_share_namespace(tid, "user") &&
+	       (proc_status_number(tid, "CapEff", 16) &
+		(UINT64_C(1) << PERFMON | UINT64_C(1) << CAP_SYS_ADMIN));
+}
+
+bool inject_would_see_less(const struct target *target)
+{
+	return has_perf_privilege(getpid()) &&
+	       !has_perf_privilege(target->threads.items[0].tid);
+}
+
+/* Damage to the anchor must not make the program jump just anywhere. */
+static bool check_anchor(const struct target *target,
+			 const struct table_anchor *anchor, struct error *err)
+{
+	const struct module *agent = target_module_at(target, anchor->self);
+
+	return !agent ||
+	       (target_module_at(target, anchor->begin) == agent &&
+		target_module_at(target, anchor->end) == agent) ||
+	       error_set(err, "the agent there is damaged");
+}
+
+static bool refresh(const struct caller *caller, uint64_t address,
+		    struct table_anchor *anchor, struct error *err)
+{
+	struct table_anchor now;
+
+	if (!peek(caller->runner->memory, address, &now, sizeof(now)) ||
+	    now.self != address)
+		return error_set(err, "the agent has not started");
+	*anchor = now;
+	return true;
+}
+
+static bool open_agent(struct caller *caller, const struct target *target,
+		       const char *path, struct table_anchor *anchor,
+		       struct error *err)
+{
+	uint64_t address;
+
+	return library_open(caller, target, path, &address, err) &&
+	       refresh(caller, address, anchor, err);
+}
+
+static bool start_helper(struct caller *caller, const struct plan *plan,
+			 struct table_anchor *anchor, struct error *err)
+{
+	uint64_t cause;
+
+	if (!refresh(caller, anchor->self, anchor, err))
+		return false;
+	if (anchor->plan_size != sizeof(*plan))
+		return error_set(err, "the agent there is of another release");
+	if ((anchor->table &&
+	     !caller_call(caller, CALL(anchor->end), &cause, err)) ||
+	    !poke(caller->runner->memory, caller->scratch, plan, sizeof(*plan),
+		  err) ||
+	    !caller_call(caller, CALL(anchor->begin, caller->scratch, false),
+			 &cause, err))
+		return false;
+	if (cause)
+		return error_set(err, "the program cannot start a thread: %s",
+				 strerror((int)cause));
+	return refresh(caller, anchor->self, anchor, err);
+}
+
+static bool close_agent(struct caller *caller, const struct target *target,
+			const struct table_anchor *anchor, struct error *err)
+{
+	return !anchor->handle ||
+	       library_close(caller, target, anchor->handle, err);
+}
+
+bool inject_load(struct runner *runner, struct snapshot *snapshot,
+		 const struct plan *plan, struct table_anchor *anchor,
+		 struct error *err)
+{
+	const struct target *target = snapshot->runtime.target;
+	AUTO_FREE char *path = NULL;
+	struct plan theirs = *plan;
+	struct caller caller;
+	struct error later;
+
+	if (!library_check(target, err) || !check_anchor(target, anchor, err) ||
+	    !pid_namespace_enter(&theirs, err) ||
+	    (!anchor->self && !(path = library_find(err))))
+		return false;
+	if (!caller_begin(&caller, runner, snapshot, err))
+		return false;
+
+	bool ok = (anchor->self ||
+		   open_agent(&caller, target, path, anchor, err)) &&
+		  start_helper(&caller, &theirs, anchor, err);
+
+	if (!ok && !caller.broken && !anchor->table &&
+	    close_agent(&caller, target, anchor, &later))
+		*anchor = (struct table_anchor){ 0 };
+	return caller_end(&caller, ok ? err : &later) && ok;
+}
+
+bool inject_unload(struct runner *runner, struct snapshot *snapshot,
+		   const struct table_anchor *anchor, struct error *err)
+{
+	struct table_anchor now;
+	struct caller caller;
+	struct error later;
+	uint64_t result;
+
+	if (!check_anchor(snapshot->runtime.target, anchor, err) ||
+	    !caller_begin(&caller, runner, snapshot, err))
+		return false;
+
+	bool ok = refresh(&caller, anchor->self, &now, err) &&
+		  caller_call(&caller, CALL(now.end), &result, err) &&
+		  close_agent(&caller, snapshot->runtime.target, &now, err);
+
+	return caller_end(&caller, ok ? err : &later) && ok;
+}

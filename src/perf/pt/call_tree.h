@@ -1,0 +1,9 @@
+/* From a flow's moves to its calls, on a stack for each coroutine. */
+#pragma once
+
+#include "perf/pt/flow.h"
+
+/* Give each named slice of FLOW its life and its calls. */
+bool tree_build(struct flow *flow, const struct capture *capture,
+		struct functions *functions, struct caveats *caveats,
+		struct error *err);

@@ -1,0 +1,40 @@
+/* An undecoded trace, with all that decoding it needs. */
+#pragma once
+
+#include "perf/record/aux_streams.h"
+
+/* In the order of the choices of --source. */
+enum capture_source {
+	SOURCE_PT,
+	SOURCE_STEP,
+};
+
+/* A coroutine that a snapshot had. */
+struct member {
+	uint64_t address, start;
+	uint64_t kind;
+};
+
+/* A zeroed one is empty. */
+struct capture {
+	enum capture_source source;
+	uint32_t cpu; /* CPUID's signature, for the errata; 0 if unknown */
+	uint64_t switch_at;
+	ARRAY(struct member) roster; /* by address */
+	bool roster_is_late;	     /* from after the trace, not before it */
+	struct streams streams;
+
+	struct target *target; /* for its modules */
+	bool owns_target;
+};
+
+void capture_fini(struct capture *capture);
+
+/* Fill the roster from SNAPSHOT, which may be NULL. */
+bool capture_enrol(struct capture *capture, const struct snapshot *snapshot,
+		   struct error *err);
+
+static inline const char *capture_source_name(const struct capture *capture)
+{
+	return capture->source == SOURCE_PT ? "pt" : "step";
+}

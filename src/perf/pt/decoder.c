@@ -1,0 +1,312 @@
+#include "perf/pt/decoder.h"
+
+#include "base/interrupt.h"
+#include "config.h"
+#include "perf/pt/slicer.h"
+
+#ifdef HAVE_LIBIPT
+#include <intel-pt.h>
+#include <sys/param.h>
+
+static const char DAMAGE[] = "the packets do not fit the code";
+static const char PSB[] = "\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82";
+
+enum {
+	/* So many blocks that need no packet are an endless loop. */
+	BLOCKS_PER_CHECK = 1 << 13,
+	/* These allow 64 for each byte, which holds six branches. */
+	CHECKS_MIN = 8,
+	BYTES_PER_CHECK = 128,
+	FULL = -pte_nomem,
+};
+
+struct decoder {
+	struct cutter cutter;
+	struct code *code;
+	struct caveats *caveats;
+	struct pt_config config;
+	struct pt_block_decoder *blocks;
+
+	uint64_t interrupted_at; /* 0 after a system call */
+	uint64_t sure_offset;	 /* just past the last PSB that was come to */
+	uint64_t last_ip;	 /* of the last block */
+	uint64_t checks_left;	 /* in this stream, so that time follows size */
+};
+
+/* A TSC packet has only the low 56 bits. The rest are those of the marks. */
+static uint64_t widen(const struct stream *stream, uint64_t tsc)
+{
+	const uint64_t range = UINT64_C(1) << 56;
+
+	array_each (mark, &stream->marks)
+		if (mark->number && mark->time != UINT64_MAX) {
+			uint64_t earliest =
+				mark->time - MIN(mark->time, range / 2);
+
+			return earliest + (tsc - earliest) % range;
+		}
+	return tsc;
+}
+
+static int take_event(struct decoder *decoder)
+{
+	struct cutter *cutter = &decoder->cutter;
+	struct pt_event event;
+	int status = pt_blk_event(decoder->blocks, &event, sizeof(event));
+
+	if (status < 0)
+		return status;
+
+	/* The time is exact at a PSB, and until something has run. */
+	if (event.has_tsc &&
+	    (event.status_update || (!cutter->function && !cutter->has_time))) {
+		cutter_set_time(cutter, widen(cutter->stream, event.tsc));
+		pt_blk_get_offset(decoder->blocks, &decoder->sure_offset);
+	}
+	switch (event.type) {
+	case ptev_overflow:
+		return -pte_overflow;
+	case ptev_disabled:
+		decoder->interrupted_at = 0;
+		return status;
+	case ptev_async_disabled:
+		decoder->interrupted_at = event.variant.async_disabled.at;
+		return cutter_arrive(cutter, decoder->interrupted_at) ? status
+								      : FULL;
+	case ptev_enabled:
+		if (event.variant.enabled.ip != decoder->interrupted_at)
+			cutter->how = MOVE_REENTER;
+		return status;
+	default:
+		return status;
+	}
+}
+
+static int take_block(struct decoder *decoder)
+{
+	struct pt_block block;
+
+	block.ninsn = 0;
+
+	int status = pt_blk_next(decoder->blocks, &block, sizeof(block));
+
+	/* One that ends in an error has still run. */
+	decoder->last_ip = block.ip;
+	if (!block.ninsn)
+		return status;
+	if (!cutter_run(&decoder->cutter, block.ip, block.ninsn))
+		return FULL;
+	if (block.iclass == ptic_call)
+		decoder->cutter.how = MOVE_CALL;
+	else if (block.iclass == ptic_return)
+		decoder->cutter.how = MOVE_RETURN;
+	return status;
+}
+
+/* Decode from the PSB at OFFSET for as long as it can; return what ended it. */
+static int follow(struct decoder *decoder, uint64_t offset)
+{
+	int status = pt_blk_sync_set(decoder->blocks, offset);
+
+	for (unsigned count = 1; status >= 0; count++) {
+		uint64_t before = offset;
+
+		if (!decoder->checks_left)
+			return FULL;
+		status = status & pts_event_pending ? take_event(decoder)
+						    : take_block(decoder);
+		if (count % BLOCKS_PER_CHECK)
+			continue;
+		decoder->checks_left--;
+		pt_blk_get_offset(decoder->blocks, &offset);
+		if (offset == before || interrupt_pending)
+			return -pte_bad_query;
+	}
+	return status;
+}
+
+static size_t find_psb(const struct pt_config *config, size_t from)
+{
+	size_t size = config->end - config->begin;
+	const uint8_t *psb = from < size ? memmem(config->begin + from,
+						  size - from, PSB, strlen(PSB))
+					 : NULL;
+
+	return psb ? (size_t)(psb - config->begin) : size;
+}
+
+/* The PSB, from that at FIRST on, up to which the packets have made sense. */
+static size_t last_sound_psb(const struct decoder *decoder, size_t first)
+{
+	for (size_t next;
+	     (next = find_psb(&decoder->config, first + strlen(PSB))) <
+	     decoder->sure_offset;)
+		first = next;
+	return first;
+}
+
+/* Whether all from the PSB at FROM to the one after REACHED are packets. */
+static bool is_well_formed(const struct decoder *decoder, size_t from,
+			   size_t reached)
+{
+	struct pt_config config = decoder->config;
+	struct pt_packet packet;
+
+	config.end = config.begin + find_psb(&config, MAX(reached, from + 1));
+
+	struct pt_packet_decoder *packets = pt_pkt_alloc_decoder(&config);
+	int status = packets ? pt_pkt_sync_set(packets, from) : -pte_nomem;
+
+	while (status >= 0)
+		status = pt_pkt_next(packets, &packet, sizeof(packet));
+	pt_pkt_free_decoder(packets);
+	return status == -pte_eos;
+}
+
+/* The cause of a gap, unless that is damage. */
+static const char *explain(struct decoder *decoder, int status, size_t sound,
+			   size_t reached)
+{
+	const struct module *module = target_module_at(
+		decoder->code->functions.target, decoder->last_ip);
+
+	if (status == -pte_overflow)
+		return "the CPU's buffer overflowed";
+	if (status == FULL)
+		return "there is too much to decode";
+	if (status != -pte_nomap || (module && module->image->elf))
+		return NULL;
+	if (!module)
+		return is_well_formed(decoder, sound, reached)
+			       ? "the code is in no known file"
+			       : NULL;
+	caveats_missing(decoder->caveats,
+			"%s has changed or gone; give a target that has it",
+			module->path);
+	return "a file of code is missing";
+}
+
+/* Decode from the PSB at *AT to the next gap, and move past that. */
+static bool decode_stretch(struct decoder *decoder, size_t *at)
+{
+	struct cutter *cutter = &decoder->cutter;
+	uint64_t reached = decoder->sure_offset = *at;
+
+	cutter_begin(cutter);
+
+	int status = follow(decoder, *at);
+
+	pt_blk_get_offset(decoder->blocks, &reached);
+
+	size_t sound = last_sound_psb(decoder, *at);
+	const char *cause = explain(decoder, status, sound, reached);
+
+	/* Damage shows late, so all since the last PSB is in doubt. */
+	cutter_end(cutter, cause || status == -pte_eos);
+
+	size_t lost_from = cause ? reached : sound;
+
+	*at = find_psb(&decoder->config, status == -pte_eos || status == FULL
+						 ? SIZE_MAX
+						 : MAX(reached, *at + 1));
+	return status == -pte_eos ||
+	       (cutter_add_gap(cutter, cause ?: DAMAGE,
+			       status == -pte_overflow ? 0 : *at - lost_from) &&
+		status != FULL);
+}
+
+/* Decode the bytes of the configuration. False if nothing more can be. */
+static bool decode_piece(struct decoder *decoder)
+{
+	size_t size = decoder->config.end - decoder->config.begin;
+	size_t at = find_psb(&decoder->config, 0);
+	size_t padding = 0;
+
+	while (padding < at && !decoder->config.begin[padding])
+		padding++;
+
+	bool ok = padding == at || cutter_add_gap(&decoder->cutter, DAMAGE, at);
+
+	while (ok && at < size && !interrupt_pending)
+		ok = decode_stretch(decoder, &at);
+	return ok;
+}
+
+static bool decode_stream(struct decoder *decoder, const struct stream *stream)
+{
+	struct cutter *cutter = &decoder->cutter;
+
+	cutter->stream = stream;
+	decoder->checks_left =
+		CHECKS_MIN + stream->bytes.length / BYTES_PER_CHECK;
+
+	bool ok = !stream->overwritten ||
+		  cutter_add_gap(cutter, "the ring has wrapped",
+				 stream->overwritten);
+
+	for (size_t at = 0; ok && at < stream->bytes.length;
+	     at += REEL_GAP_SIZE) {
+		decoder->config.begin = (uint8_t *)stream->bytes.data + at;
+		at += stream_unbroken(stream, at);
+		decoder->config.end = (uint8_t *)stream->bytes.data + at;
+		decoder->blocks = pt_blk_alloc_decoder(&decoder->config);
+		ok = decoder->blocks &&
+		     !pt_blk_set_image(decoder->blocks, decoder->code->image) &&
+		     decode_piece(decoder) &&
+		     (at == stream->bytes.length ||
+		      cutter_add_gap(cutter, "packets were lost", 0));
+		pt_blk_free_decoder(decoder->blocks);
+	}
+	return ok;
+}
+
+static void configure(struct pt_config *config, uint32_t cpu)
+{
+	pt_config_init(config);
+	config->flags.variant.block.end_on_call = 1;
+	config->flags.variant.block.end_on_jump = 1;
+	if (!cpu)
+		return;
+	config->cpu = (struct pt_cpu){
+		.vendor = pcv_intel,
+		.family = (cpu >> 8 & 0xf) + (cpu >> 20 & 0xff),
+		.model = (cpu >> 4 & 0xf) | (cpu >> 12 & 0xf0),
+		.stepping = cpu & 0xf,
+	};
+	pt_cpu_errata(&config->errata, &config->cpu);
+}
+
+bool decoder_run(struct flow *flow, const struct capture *capture,
+		 struct code *code, struct caveats *caveats, struct error *err)
+{
+	struct decoder decoder = {
+		.cutter = { flow, &code->functions,
+			    .switcher = functions_at(&code->functions,
+						     capture->switch_at) },
+		.code = code,
+		.caveats = caveats,
+	};
+
+	if (!decoder.cutter.switcher)
+		return error_no_memory(err);
+	if (decoder.cutter.switcher->start != capture->switch_at)
+		caveats_missing(caveats,
+				"the code of the switch is missing, so "
+				"a slice may be of several coroutines");
+	configure(&decoder.config, capture->cpu);
+	array_each (stream, &capture->streams.list)
+		if (!decode_stream(&decoder, stream))
+			caveats_missing(caveats,
+					"the trace of thread %d is too long to "
+					"decode; take a shorter one",
+					stream->tid);
+	return interrupt_check(err);
+}
+#else
+bool decoder_run(struct flow *flow, const struct capture *capture,
+		 struct code *code, struct caveats *caveats, struct error *err)
+{
+	(void)flow, (void)capture, (void)code, (void)caveats;
+	return code_check_library(err);
+}
+#endif

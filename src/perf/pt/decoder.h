@@ -1,0 +1,9 @@
+/* From Intel PT packets to named slices, with libipt. */
+#pragma once
+
+#include "perf/pt/code.h"
+#include "perf/pt/flow.h"
+
+/* Fill a zeroed FLOW with CAPTURE's slices, moves and gaps. */
+bool decoder_run(struct flow *flow, const struct capture *capture,
+		 struct code *code, struct caveats *caveats, struct error *err);

@@ -1,0 +1,76 @@
+/*
+ * A decoded trace. The decoder cuts it into slices, and notes each move between
+ * functions. Then the slices are named, and only then can the moves be laid on
+ * their coroutines' stacks to give trees of calls.
+ */
+#pragma once
+
+#include "perf/pt/capture.h"
+#include "perf/pt/functions.h"
+
+enum {
+	FLOW_ITEMS_MAX = 1 << 24 /* of moves, and of calls */
+};
+
+enum move_kind {
+	MOVE_JUMP,
+	MOVE_CALL,
+	MOVE_RETURN,
+	MOVE_RESUME,  /* the first of a slice */
+	MOVE_SIGNAL,  /* from the kernel into a handler */
+	MOVE_REENTER, /* from the kernel to anywhere else */
+};
+
+struct move {
+	const struct function *to;
+	uint64_t at : 56; /* instructions so far in its slice */
+	uint64_t kind : 7;
+	uint64_t to_start : 1;
+};
+
+/* A coroutine, from its creation on: a later one may have its address. */
+struct life {
+	uint64_t address;  /* 0 if it is unknown */
+	const char *start; /* `main`, `idle` or a function; NULL if unknown */
+	size_t number;	   /* from 1, in the order of first running */
+	bool born;	   /* within the trace */
+	bool replaced;
+};
+
+/* A function's stay on a stack, as far as that is within one slice. */
+struct call {
+	const struct function *function;
+	uint64_t at, instructions; /* the latter with its callees' */
+	uint32_t depth;
+	bool resumed; /* it was called before this slice */
+	bool jumped;  /* it took the place of the one before it */
+};
+
+/* What a coroutine ran between two switches; or else a gap in the trace. */
+struct slice {
+	int tid;
+	const char *gap; /* its cause */
+	uint64_t lost;	 /* its size in bytes, or 0 if that is unknown */
+
+	uint64_t coroutine; /* 0 if it is unknown */
+	struct life *life;
+	uint64_t instructions;
+	size_t first_move, move_count;
+	size_t first_call, call_count; /* callers before their callees */
+};
+
+/* A zeroed one is empty. */
+struct flow {
+	ARRAY(struct slice) slices; /* thread by thread */
+	ARRAY(struct move) moves;
+	ARRAY(struct call) calls;
+	ARRAY(void *) lives;
+};
+
+void flow_fini(struct flow *flow);
+
+/* Keep what ran before each thread's switch number COUNT was over. */
+void flow_keep_first(struct flow *flow, uint64_t count);
+
+/* The name of SLICE's coroutine, such as `0x7f4444ce0e30 worker`. */
+void flow_write_coroutine(const struct slice *slice, struct text *out);

@@ -1,0 +1,52 @@
+/* From the addresses that a thread ran through to a flow's slices and moves. */
+#pragma once
+
+#include "perf/pt/slice_owners.h"
+
+struct cutter {
+	struct flow *flow;
+	struct functions *functions;
+	const struct function *switcher;
+	const struct stream *stream;
+
+	/* Code here changes nothing but the count, if it comes by a jump. */
+	uint64_t quiet_start, quiet_size;
+	enum move_kind how; /* the next address is come to */
+	uint64_t instructions;
+
+	const struct function *function; /* NULL before the first */
+	bool has_time;
+	uint64_t time;
+	size_t first_slice; /* since the last gap */
+	ARRAY(struct stamp) stamps;
+
+	/* The flow as it was at the last timestamp. */
+	struct {
+		size_t slices, moves;
+		uint64_t instructions;
+	} sure;
+};
+
+/* These return false if the flow is full, or for lack of memory. */
+bool cutter_arrive(struct cutter *cutter, uint64_t address);
+
+static inline bool cutter_run(struct cutter *cutter, uint64_t address,
+			      unsigned instructions)
+{
+	if ((cutter->how != MOVE_JUMP ||
+	     address - cutter->quiet_start >= cutter->quiet_size) &&
+	    !cutter_arrive(cutter, address))
+		return false;
+	cutter->instructions += instructions;
+	return true;
+}
+
+/* A synchronisation point has been passed, at TIME. */
+void cutter_set_time(struct cutter *cutter, uint64_t time);
+
+/* An unbroken stretch begins, and ends. Unless SOUND, its end is dropped. */
+void cutter_begin(struct cutter *cutter);
+void cutter_end(struct cutter *cutter, bool sound);
+
+/* Between two stretches. Gaps that touch become one, with the first cause. */
+bool cutter_add_gap(struct cutter *cutter, const char *cause, uint64_t lost);

@@ -1,0 +1,222 @@
+#include "perf/record/aux_streams.h"
+
+#include "perf/window/owners.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+struct source {
+	const struct target *target; /* NULL for our own memory */
+	uint64_t address, size;	     /* of a reel, and of each of its rings */
+};
+
+void streams_fini(struct streams *streams)
+{
+	array_each (stream, &streams->list) {
+		text_fini(&stream->bytes);
+		array_fini(&stream->marks);
+	}
+	array_fini(&streams->list);
+}
+
+struct stream *streams_add(struct streams *streams, int tid)
+{
+	return array_add(&streams->list, (struct stream){ .tid = tid })
+		       ? array_last(&streams->list)
+		       : NULL;
+}
+
+static bool fetch(const struct source *from, uint64_t offset, void *buffer,
+		  size_t size, struct error *err)
+{
+	uint64_t address = from->address + offset;
+
+	if (from->target)
+		return from->target->memory->read(from->target->memory, address,
+						  buffer, size) == size ||
+		       error_set(err,
+				 "the agent's trace is missing at %#" PRIx64,
+				 address);
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	memcpy(buffer, (void *)(uintptr_t)address, size);
+	return true;
+}
+
+/* Add to OUT what the ring at OFFSET still has, of the END bytes it has had. */
+static bool unroll(const struct source *from, uint64_t offset, uint64_t end,
+		   struct text *out, struct error *err)
+{
+	char chunk[1 << 16];
+
+	for (uint64_t at = end - MIN(end, from->size), part; at < end;
+	     at += part) {
+		uint64_t place = at % from->size;
+
+		part = MIN(MIN(end - at, from->size - place), sizeof(chunk));
+		if (!fetch(from, offset + place, chunk, part, err))
+			return false;
+		text_add_bytes(out, chunk, part);
+	}
+	return !out->failed || error_no_memory(err);
+}
+
+/* Drop from RING, which ends at END, what writing up to BEGUN has replaced. */
+static void drop_stale(struct text *ring, uint64_t size, uint64_t end,
+		       uint64_t begun)
+{
+	uint64_t kept = MIN(ring->length, size - MIN(size, begun - end));
+
+	if (kept)
+		memmove(ring->data, ring->data + ring->length - kept, kept);
+	ring->length = kept;
+}
+
+/* The coroutine that thread TID runs in VIEW, or 0. */
+static uint64_t find_current(const struct view *view, int tid)
+{
+	if (!view->snapshot)
+		return 0;
+	array_each (scheduler, &view->snapshot->runtime.schedulers)
+		if (scheduler->thread && scheduler->thread->tid == tid)
+			return scheduler->current;
+	return 0;
+}
+
+/* Who ran until FIRST, the first mark, or throughout if that is NULL. */
+static uint64_t find_first(struct view *view, int tid,
+			   const struct reel_mark *first)
+{
+	CLEANUP(owners_fini) struct owners owners = { 0 };
+
+	/* A core may be of a later moment than its reels. */
+	if (!first)
+		return view->target->kind == TARGET_CORE
+			       ? 0
+			       : find_current(view, tid);
+
+	const struct owner *owner = owners_init(&owners, view->snapshot)
+					    ? owners_find(&owners, first->sp, 1)
+					    : NULL;
+
+	return owner ? owner->coro->address : 0;
+}
+
+static bool add_marks(struct stream *stream, struct view *view,
+		      const struct reel *reel, const struct text *ring)
+{
+	const struct reel_mark *marks = (const void *)ring->data;
+	size_t count = ring->length / sizeof(*marks);
+	struct mark last = { 0 };
+
+	if (!count || marks->number == 1)
+		last.coroutine =
+			find_first(view, stream->tid, count ? marks : NULL);
+
+	bool ok = array_add(&stream->marks, last);
+
+	for (size_t i = 0; ok && i < count; i++) {
+		last = (struct mark){ marks[i].time, marks[i].number,
+				      marks[i].next };
+		ok = array_add(&stream->marks, last);
+	}
+
+	/* This one follows no other, which tells that the last were lost. */
+	return ok && (reel->switches <= last.number ||
+		      array_add(&stream->marks,
+				(struct mark){ UINT64_MAX, UINT64_MAX, 0 }));
+}
+
+/* The writer may be at work, so the counts are read before and after. */
+static bool copy_reel(struct streams *streams, const struct source *from,
+		      struct view *view, struct error *err)
+{
+	const size_t unit = sizeof(struct reel_mark);
+	AUTO_TEXT struct text marks = { 0 };
+	struct reel reel;
+	struct reel later;
+
+	if (!fetch(from, 0, &reel, sizeof(reel), err))
+		return false;
+	if (!reel.tid)
+		return true;
+	if (reel.tid > INT32_MAX || reel.written > INT64_MAX)
+		return error_set(err, "the agent's trace is damaged");
+
+	struct stream *stream = streams_add(streams, (int)reel.tid);
+
+	if (!stream)
+		return error_no_memory(err);
+	if (!unroll(from, sizeof(reel), reel.written, &stream->bytes, err) ||
+	    !unroll(from, sizeof(reel) + from->size, reel.mark_count * unit,
+		    &marks, err) ||
+	    !fetch(from, 0, &later, sizeof(later), err))
+		return false;
+	drop_stale(&stream->bytes, from->size, reel.written, later.begun);
+	drop_stale(&marks, from->size, reel.mark_count * unit,
+		   (later.mark_count + 1) * unit);
+	stream->overwritten = reel.written - stream->bytes.length;
+	return !reel.is_marked || add_marks(stream, view, &reel, &marks) ||
+	       error_no_memory(err);
+}
+
+bool streams_copy(struct streams *streams, const struct table *table,
+		  struct view *view, bool ours, struct error *err)
+{
+	for (size_t i = 0; i < table->reel_count; i++) {
+		struct source from = { ours ? NULL : view->target,
+				       reel_address(table, i),
+				       table->reel_size };
+
+		if (!copy_reel(streams, &from, view, err))
+			return false;
+	}
+	return true;
+}
+
+void streams_confirm(struct streams *streams, const struct view *later)
+{
+	array_each (stream, &streams->list) {
+		struct mark *only = stream->marks.items;
+
+		if (stream->marks.count == 1 &&
+		    only->coroutine != find_current(later, stream->tid))
+			only->coroutine = 0;
+	}
+}
+
+const struct mark *stream_mark_at(const struct stream *stream, uint64_t time)
+{
+	const struct mark *mark = array_floor(&stream->marks, time);
+
+	return mark && (mark == array_last(&stream->marks) ||
+			mark[1].number == mark->number + 1)
+		       ? mark
+		       : NULL;
+}
+
+uint64_t stream_coroutine_after(const struct stream *stream, uint64_t number)
+{
+	size_t low = 0;
+
+	for (size_t high = stream->marks.count; low < high;) {
+		size_t middle = (low + high) / 2;
+		const struct mark *mark = &stream->marks.items[middle];
+
+		if (mark->number == number)
+			return mark->coroutine;
+		if (mark->number < number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return 0;
+}
+
+size_t stream_unbroken(const struct stream *stream, size_t offset)
+{
+	const char *from = text_string(&stream->bytes) + offset;
+	size_t size = stream->bytes.length - offset;
+	const char *gap = memmem(from, size, REEL_GAP, REEL_GAP_SIZE);
+
+	return gap ? (size_t)(gap - from) : size;
+}

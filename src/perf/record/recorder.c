@@ -1,0 +1,238 @@
+#include "perf/record/recorder.h"
+
+#include "base/util.h"
+
+enum {
+	STACK_COPY_SIZE = 1 << 15,
+	KERNEL_DEPTH_MAX = 128,
+};
+
+static struct sampled_process *find_process(struct recorder *recorder, int pid)
+{
+	struct target *ours = recorder->view->target;
+	struct sampled_process *process = map_get(&recorder->processes, pid);
+
+	if (process)
+		return process;
+	process =
+		sampled_new(pid, ours && ours->pid == pid ? ours : NULL,
+			    recorder->processes.count < RECORDER_PROCESSES_MAX);
+	if (process && map_put(&recorder->processes, pid, process))
+		return process;
+	sampled_free(process);
+	return NULL;
+}
+
+static bool is_same_stack(const struct recorded_stack *a,
+			  const struct recorded_stack *b,
+			  const uint64_t *kernel)
+{
+	return a->process == b->process && a->user == b->user &&
+	       a->truncated == b->truncated && a->event == b->event &&
+	       a->kernel_depth == b->kernel_depth &&
+	       memcmp(a->kernel, kernel, a->kernel_depth * sizeof(*kernel)) ==
+		       0;
+}
+
+static struct recorded_stack *intern(struct recorder *recorder,
+				     const struct sample *sample,
+				     struct recorded_stack *wanted)
+{
+	uint64_t kernel[KERNEL_DEPTH_MAX];
+	uint64_t hash = hash_mix((uintptr_t)wanted->user + wanted->event) ^
+			(uintptr_t)wanted->process;
+
+	for (size_t i = 0; i < sample->chain_size; i++) {
+		if (sample->chain[i] >= (uint64_t)PERF_CONTEXT_MAX)
+			continue;
+		if (wanted->kernel_depth == KERNEL_DEPTH_MAX) {
+			wanted->truncated = true;
+			break;
+		}
+		kernel[wanted->kernel_depth++] = sample->chain[i];
+		hash = hash_mix(hash ^ sample->chain[i]);
+	}
+	wanted->next = map_get(&recorder->stacks_by_hash, hash);
+	for (struct recorded_stack *at = wanted->next; at; at = at->next)
+		if (is_same_stack(at, wanted, kernel))
+			return at;
+
+	size_t size = wanted->kernel_depth * sizeof(*kernel);
+	struct recorded_stack *stack = malloc(sizeof(*stack) + size);
+
+	if (!stack || !array_add(&recorder->stacks, stack)) {
+		free(stack);
+		return NULL;
+	}
+	*stack = *wanted;
+	memcpy(stack->kernel, kernel, size);
+	return map_put(&recorder->stacks_by_hash, hash, stack) ? stack : NULL;
+}
+
+static struct recorded_stack *count_sample(struct recorder *recorder,
+					   const struct sample *sample,
+					   struct recorded_stack *wanted,
+					   struct recorded_coroutine *coroutine)
+{
+	struct recorded_stack *stack = intern(recorder, sample, wanted);
+
+	if (!stack)
+		return NULL;
+	stack->count++;
+	stack->weight += sample->period;
+	recorder->sample_count++;
+	recorder->truncated_count += stack->truncated;
+	if (coroutine)
+		coroutine->samples++;
+	return stack;
+}
+
+const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
+					     struct sample sample, uint64_t pc,
+					     const struct coro *coro)
+{
+	struct recorded_stack wanted = {
+		.process = find_process(recorder, recorder->view->target->pid)
+	};
+	struct recorded_coroutine seen = { { .address = coro->address,
+					     .start = coro->start,
+					     .arg = coro->arg },
+					   coro->kind,
+					   .tid = sample.tid };
+	struct recorded_coroutine *coroutine = NULL;
+	struct frame frame = { 0 };
+	struct trace trace = { .frames = { &frame, 1, 1 } };
+
+	sample.chain = &pc;
+	sample.chain_size = sample.in_kernel;
+	if (!wanted.process ||
+	    (coro->address &&
+	     !(coroutine = census_keep(&recorder->census, &seen, 0))))
+		return NULL;
+	if (!sample.in_kernel &&
+	    (!(frame.site = site_get(&wanted.process->sites, pc, true)) ||
+	     !(wanted.user = stack_intern(&wanted.process->stacks, &trace))))
+		return NULL;
+	return count_sample(recorder, &sample, &wanted, coroutine);
+}
+
+static bool list_sample(struct recorder *recorder, const struct sample *sample,
+			const struct recorded_stack *stack,
+			const struct recorded_coroutine *coroutine)
+{
+	if (!recorder->keeps_samples ||
+	    recorder->samples.count == RECORDER_RAW_MAX)
+		return true;
+
+	size_t raw_at = recorder->raw.length;
+
+	if (sample->raw)
+		text_add_bytes(&recorder->raw, sample->raw, sample->raw_size);
+	return !recorder->raw.failed &&
+	       array_add(&recorder->samples,
+			 (struct recorded_sample){
+				 stack, coroutine, sample->time, sample->period,
+				 sample->pid, sample->tid, sample->cpu, raw_at,
+				 sample->raw_size });
+}
+
+static bool take_sample(struct recorder *recorder, const struct sample *sample,
+			unsigned event)
+{
+	struct recorded_stack wanted = {
+		.process = find_process(recorder, sample->pid), .event = event
+	};
+	struct recorded_coroutine *coroutine = NULL;
+	struct recorded_coroutine seen = { 0 };
+	struct stack_bounds bounds = { 0 };
+
+	if (!wanted.process)
+		return false;
+	if (wanted.process->is_ours && sample->sp &&
+	    census_identify(&recorder->census, sample, &seen, &bounds) &&
+	    !(coroutine = census_keep(&recorder->census, &seen, sample->sp)))
+		return false;
+
+	const struct target *target = wanted.process->target;
+
+	if (!target || target->arch != recorder->arch)
+		wanted.truncated = sample->regs != NULL;
+	else if (sample->regs &&
+		 !(wanted.user =
+			   sampled_unwind(wanted.process, sample, &bounds,
+					  seen.shape.start, &wanted.truncated)))
+		return false;
+
+	struct recorded_stack *stack =
+		count_sample(recorder, sample, &wanted, coroutine);
+
+	return stack && list_sample(recorder, sample, stack, coroutine);
+}
+
+static void on_sample(struct collector_host *host, const struct sample *sample,
+		      unsigned event)
+{
+	struct recorder *recorder = (struct recorder *)host;
+
+	if (!recorder->out_of_memory)
+		recorder->out_of_memory = !take_sample(recorder, sample, event);
+}
+
+static void on_exit_mark(struct collector_host *host,
+			 const struct sample *sample, const struct shape *shape)
+{
+	struct recorder *recorder = (struct recorder *)host;
+
+	recorder->out_of_memory |=
+		!census_note_exit(&recorder->census, sample, shape);
+}
+
+/* Each sample takes this much of the kernel's buffer, whatever it copies. */
+static unsigned choose_copy_size(const struct owners *owners)
+{
+	array_each (owner, &owners->stacks)
+		if (stack_holds(&owner->bounds, owner->coro->sp) &&
+		    owner->high - owner->coro->sp > STACK_COPY_SIZE / 2)
+			return RECORDER_COPY_MAX;
+	return STACK_COPY_SIZE;
+}
+
+bool recorder_init(struct recorder *recorder, struct view *view,
+		   struct plan *plan, struct error *err)
+{
+	recorder->view = view;
+	recorder->census.runtime = plan->runtime;
+	recorder->outside.host.sample = on_sample;
+	recorder->outside.host.exit = on_exit_mark;
+	if (!owners_init(&recorder->census.owners, view->snapshot))
+		return error_no_memory(err);
+
+	struct sampled_process *first =
+		find_process(recorder, plan->pid ?: getpid());
+
+	if (!first)
+		return error_no_memory(err);
+	if (!first->target)
+		return error_set(err, "cannot read /proc/self");
+	recorder->arch = first->target->arch;
+	for (size_t bit = 0; bit < recorder->arch->sampled.count; bit++)
+		if (recorder->arch->sampled.regs[bit] != REG_NONE)
+			plan->recording.regs_mask |= UINT64_C(1) << bit;
+	if (!plan->recording.stack_size)
+		plan->recording.stack_size =
+			choose_copy_size(&recorder->census.owners);
+	return true;
+}
+
+void recorder_fini(struct recorder *recorder)
+{
+	outside_fini(&recorder->outside);
+	array_each (stack, &recorder->stacks)
+		free(*stack);
+	array_fini(&recorder->stacks);
+	array_fini(&recorder->samples);
+	text_fini(&recorder->raw);
+	map_fini(&recorder->stacks_by_hash, NULL);
+	map_fini(&recorder->processes, sampled_free);
+	census_fini(&recorder->census);
+}

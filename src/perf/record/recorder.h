@@ -1,0 +1,71 @@
+/*
+ * Samples with stacks. Each is unwound as it arrives, on the collector's
+ * thread, so memory follows the distinct stacks and not the window's length.
+ * Nothing else may use debug information until the collector has stopped.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "perf/record/seen_coroutines.h"
+#include "perf/window/outside.h"
+#include "perf/record/sampled_process.h"
+#include "perf/window/target_view.h"
+
+enum {
+	RECORDER_COPY_MAX = 65528, /* of a stack; a record holds no more */
+	RECORDER_RAW_MAX = 1000000,
+	RECORDER_PROCESSES_MAX = 1024,
+};
+
+/* The samples of one event that have the same frames. */
+struct recorded_stack {
+	struct recorded_stack *next; /* with the same hash */
+	struct sampled_process *process;
+	const struct stack *user; /* NULL if there are none */
+	bool truncated;
+	unsigned event;
+	uint64_t count, weight;
+	size_t kernel_depth;
+	uint64_t kernel[]; /* innermost first */
+};
+
+struct recorded_sample {
+	const struct recorded_stack *stack;
+	const struct recorded_coroutine *coroutine; /* may be NULL */
+	uint64_t time, period;
+	int pid, tid;
+	unsigned cpu;
+	size_t raw_at, raw_size; /* in the recorder's RAW */
+};
+
+struct recorder {
+	struct outside outside; /* first, since its sinks get that */
+	struct view *view;
+	const struct arch *arch;
+	struct census census;
+
+	struct map processes, stacks_by_hash;
+	ARRAY(void *) stacks;
+	uint64_t sample_count, truncated_count;
+	bool out_of_memory;
+
+	bool keeps_samples;
+	ARRAY(struct recorded_sample) samples;
+	struct text raw;
+};
+
+/*
+ * Prepare a zeroed RECORDER for VIEW, and complete the aimed PLAN. It needs
+ * recorder_fini after a failure too.
+ */
+bool recorder_init(struct recorder *recorder, struct view *view,
+		   struct plan *plan, struct error *err);
+void recorder_fini(struct recorder *recorder);
+
+/*
+ * Once the collector has stopped, count a SAMPLE of the view's process that has
+ * only a PC. CORO's address is 0 if it is unknown. NULL means no memory.
+ */
+const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
+					     struct sample sample, uint64_t pc,
+					     const struct coro *coro);

@@ -1,0 +1,119 @@
+#include "perf/record/sampled_process.h"
+
+#include "perf/collector/plan.h"
+#include "coro/backtrace.h"
+#include "inferior/modules.h"
+#include "inferior/live/proc_status.h"
+#include "inferior/live/process.h"
+
+/* A sample's copy of its stack, as the only memory that there is. */
+struct copy {
+	struct memory memory;
+	const struct sample *sample;
+};
+
+static size_t read_copy(struct memory *memory, uint64_t address, void *buffer,
+			size_t size)
+{
+	const struct sample *sample = ((struct copy *)memory)->sample;
+	uint64_t offset = address - sample->sp;
+
+	/* Refusing whole blocks keeps the target's cache out of it. */
+	if (offset >= sample->stack_size ||
+	    size > sample->stack_size - offset || size == TARGET_BLOCK_SIZE)
+		return 0;
+	memcpy(buffer, sample->stack + offset, size);
+	return size;
+}
+
+static struct target *open_process(int pid, struct caveats *caveats)
+{
+	struct error ignored;
+	struct target *target = target_new(caveats, &ignored);
+
+	if (target && process_open(target, pid, &ignored) &&
+	    loaded_add_rest(target, &ignored))
+		return target;
+	target_free(target);
+	return NULL;
+}
+
+struct sampled_process *sampled_new(int pid, struct target *lent, bool may_open)
+{
+	struct sampled_process *process = calloc(1, sizeof(*process));
+
+	if (!process)
+		return NULL;
+	if (!proc_status_text(pid, "Name", process->name,
+			      sizeof(process->name)))
+		strcpy(process->name, pid ? "[exited]" : "[idle]");
+	process->is_ours = lent != NULL;
+	if (lent)
+		process->target = lent;
+	else if (pid && may_open)
+		process->target = open_process(pid, &process->caveats);
+	if (process->target)
+		target_forget(process->target);
+	process->sites.target = process->target;
+	return process;
+}
+
+void sampled_free(void *pointer)
+{
+	struct sampled_process *process = pointer;
+
+	if (!process)
+		return;
+	trace_fini(&process->trace);
+	stack_pool_fini(&process->stacks);
+	site_cache_fini(&process->sites);
+	if (!process->is_ours)
+		target_free(process->target);
+	caveats_fini(&process->caveats);
+	free(process);
+}
+
+static struct regs load_regs(const struct arch *arch, const uint64_t *values)
+{
+	struct regs regs = { 0 };
+
+	for (size_t bit = 0; bit < arch->sampled.count; bit++)
+		if (arch->sampled.regs[bit] != REG_NONE)
+			regs_set(&regs, arch->sampled.regs[bit], *values++);
+	return regs;
+}
+
+const struct stack *sampled_unwind(struct sampled_process *process,
+				   const struct sample *sample,
+				   const struct stack_bounds *bounds,
+				   uint64_t start, bool *truncated)
+{
+	struct target *target = process->target;
+	struct trace *trace = &process->trace;
+	struct copy copy = { { .read = read_copy }, sample };
+	struct regs regs = load_regs(target->arch, sample->regs);
+	struct memory *real = target->memory;
+
+	target->memory = &copy.memory;
+
+	bool ok = unwind(&process->sites, &regs, true, bounds, trace);
+
+	target->memory = real;
+	if (!ok)
+		return NULL;
+	*truncated =
+		trace->end != (bounds->high ? TRACE_AT_BASE : TRACE_OUTERMOST);
+
+	/* There the registers are partly the next coroutine's. */
+	if (trace->frames.count &&
+	    site_is_in(trace->frames.items[0].site, PLAN_SWITCH_FUNCTION) &&
+	    regs.value[REG_PC] != trace->frames.items[0].site->function) {
+		trace->frames.count = 1;
+		*truncated = false;
+	} else {
+		trace->frames.count = backtrace_own_depth(
+			&(struct coro){ .start = start, .on_cpu = true },
+			trace);
+	}
+	return stack_intern(&process->stacks, trace);
+}

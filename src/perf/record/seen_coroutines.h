@@ -1,0 +1,41 @@
+/* The coroutines that a recording has met, which may come and go. */
+#pragma once
+
+#include "perf/collector/stack_shape.h"
+#include "perf/window/owners.h"
+
+struct recorded_coroutine {
+	struct shape shape;
+	enum coro_kind kind;
+	int tid;
+	bool ended;
+	uint64_t last_sp; /* at its exit */
+	uint64_t samples;
+};
+
+/* A zeroed one is empty, and knows only what samples tell. */
+struct census {
+	struct plan_runtime runtime;
+	struct owners owners;  /* from before the window */
+	struct map by_address; /* the latest at each */
+	ARRAY(void *) list;
+};
+
+void census_fini(struct census *census);
+
+/* Whose stack SAMPLE is of: by the struct in its copy, or by the owners. */
+bool census_identify(struct census *census, const struct sample *sample,
+		     struct recorded_coroutine *out,
+		     struct stack_bounds *bounds);
+
+/* The lasting record of what was SEEN at SP. NULL means no memory. */
+struct recorded_coroutine *census_keep(struct census *census,
+				       const struct recorded_coroutine *seen,
+				       uint64_t sp);
+
+/* The coroutine SHAPE is exiting. False means no memory. */
+bool census_note_exit(struct census *census, const struct sample *sample,
+		      const struct shape *shape);
+
+/* At the end: put the busiest first, and drop those that have no samples. */
+void census_rank(struct census *census);

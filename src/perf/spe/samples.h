@@ -1,0 +1,22 @@
+/* The records in a recording's streams, each with its coroutine. */
+#pragma once
+
+#include "perf/record/aux_streams.h"
+#include "perf/spe/packets.h"
+
+struct spe_sample {
+	struct spe_record record;
+	int tid;
+	uint64_t coroutine; /* 0 if it is unknown */
+};
+
+/* A zeroed one, given its streams, is at their start. */
+struct spe_samples {
+	const struct streams *streams;
+	size_t stream, offset;
+	struct cursor piece;
+	uint64_t damaged, gaps; /* so far */
+};
+
+/* False at the end. */
+bool spe_samples_next(struct spe_samples *samples, struct spe_sample *out);

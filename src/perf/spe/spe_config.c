@@ -1,0 +1,123 @@
+#include "perf/spe/spe_config.h"
+
+#include "perf/collector/aux_history.h"
+#include "perf/event/terms.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char DEVICES[] = "bus/event_source/devices";
+static const char PREFIX[] = "arm_spe";
+
+enum {
+	DEFAULT_PERIOD = 8192,
+	REEL_SIZE = 1 << 27,
+};
+
+static uint64_t read_number(int directory, const char *device, const char *file)
+{
+	char text[32];
+	uint64_t number;
+
+	return sysfs_read(directory, text, sizeof(text), "%s/%s", device,
+			  file) &&
+			       sysfs_number(text, &number)
+		       ? number
+		       : 0;
+}
+
+/* The directory of EVENT's device if that is an SPE, or -1. */
+static int open_device(const struct event *event)
+{
+	AUTO_CLOSE int root = sysfs_open(DEVICES);
+	AUTO_NAMES struct names names = { 0 };
+	struct error ignored;
+	char path[SYSFS_VALUE_MAX];
+
+	sysfs_list(root, &names, &ignored, ".");
+	array_each (name, &names.list)
+		if (event->parts.count && string_starts(*name, PREFIX) &&
+		    read_number(root, *name, "type") ==
+			    event->parts.items->type) {
+			snprintf(path, sizeof(path), "%s/%s", DEVICES, *name);
+			return sysfs_open(path);
+		}
+	return -1;
+}
+
+bool spe_config_matches(const struct event *event)
+{
+	AUTO_CLOSE int device = open_device(event);
+
+	return device >= 0 || string_starts(event->name, PREFIX);
+}
+
+/* The bit of `config` that the term KEY is, or 0. */
+static uint64_t bit_of(int device, const char *key)
+{
+	char format[SYSFS_VALUE_MAX];
+	uint64_t config[EVENT_CONFIGS] = { 0 };
+	struct error ignored;
+
+	if (sysfs_read(device, format, sizeof(format), "format/%s", key))
+		term_place(&(struct term){ key, NULL }, format, config,
+			   &ignored);
+	return config[0];
+}
+
+bool spe_config_plan(struct plan *plan, const struct event *event,
+		     struct error *err)
+{
+	static const char *const defaults[] = { "ts_enable", "pa_enable" };
+	AUTO_CLOSE int device = open_device(event);
+	uint64_t least = read_number(device, "caps", "min_interval");
+	struct plan_aux *aux = &plan->aux;
+
+	if (plan->event_count > 1 || plan->system_wide || plan->some_cpus ||
+	    plan->recording.frequency)
+		return error_usage(err,
+				   "Arm SPE samples the program's threads by "
+				   "-c, with no other event, -F, -a or -C");
+	if (device < 0)
+		return error_set(
+			err,
+			"%s; Arm SPE needs an Armv8.2 CPU that has it "
+			"and the module arm_spe_pmu, and is seldom in a "
+			"virtual machine",
+			event->absent ?: "that device is of another kind");
+	*aux = (struct plan_aux){
+		.how = *event->parts.items,
+		.privileged = bit_of(device, "pa_enable"),
+		.period = plan->recording.period ?: DEFAULT_PERIOD,
+		.user_only = event->user_only,
+		.kernel_only = event->kernel_only,
+		.reel_size = REEL_SIZE,
+		.keeps_first = true,
+	};
+	if (aux->period < least)
+		return error_usage(
+			err, "this device needs -c %" PRIu64 " or more", least);
+	for (size_t i = 0; i < COUNT_OF(defaults); i++)
+		if (!strstr(event->name, defaults[i]))
+			aux->how.config[0] |= bit_of(device, defaults[i]);
+	aux->is_unmarked = aux->how.config[0] & bit_of(device, "pct_enable");
+	plan->events->is_aux = true;
+	plan->part_count = 0;
+	return true;
+}
+
+void spe_config_aim(struct plan *plan, const struct target *target,
+		    struct caveats *caveats)
+{
+	struct plan_aux *aux = &plan->aux;
+
+	plan->recording = (struct plan_recording){ 0 };
+	plan->runtime.exit_at = 0;
+	array_each (thread, &target->threads)
+		if (aux->tid_count < TABLE_REELS_MAX)
+			aux->tids[aux->tid_count++] = thread->tid;
+	if (aux->tid_count < target->threads.count)
+		caveats_missing(caveats,
+				"only the first %d threads are sampled",
+				TABLE_REELS_MAX);
+}

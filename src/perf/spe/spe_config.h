@@ -1,0 +1,16 @@
+/* From an event such as `arm_spe_0/load_filter=1/` to a plan. */
+#pragma once
+
+#include "perf/collector/plan.h"
+#include "inferior/target.h"
+
+/* Whether EVENT is of an SPE device, which this machine may lack. */
+bool spe_config_matches(const struct event *event);
+
+/* Have PLAN sample with EVENT at its recording's period, and do no more. */
+bool spe_config_plan(struct plan *plan, const struct event *event,
+		     struct error *err);
+
+/* Aim that at the threads of TARGET. */
+void spe_config_aim(struct plan *plan, const struct target *target,
+		    struct caveats *caveats);

@@ -1,0 +1,323 @@
+#include "perf/stat/breakdown.h"
+
+#include "base/util.h"
+#include "coro/backtrace.h"
+#include "perf/window/owners.h"
+
+#include <linux/perf_event.h>
+#include <math.h>
+#include <sys/param.h>
+
+/* Counters that are read one after another differ by this much anyway. */
+static const double FULL_PERCENT = 99.5;
+
+struct builder {
+	struct breakdown *breakdown;
+	struct owners owners;
+	struct map indexes; /* key -> index + 1, in the list being made */
+	struct map ended;   /* addresses, where the snapshot is from before */
+};
+
+static void builder_fini(struct builder *builder)
+{
+	owners_fini(&builder->owners);
+	map_fini(&builder->indexes, NULL);
+	map_fini(&builder->ended, NULL);
+}
+
+double breakdown_running_percent(const struct table_event *event)
+{
+	double percent =
+		100.0 * (double)event->running_ns / (double)event->enabled_ns;
+
+	return event->enabled_ns && percent < FULL_PERCENT ? percent : 100;
+}
+
+/* Off the chosen CPUs it was meant not to count, so that is not made up for. */
+static uint64_t scaled(const struct table *table, size_t index, uint64_t count)
+{
+	double percent = breakdown_running_percent(&table->events[index]);
+
+	if (percent == 100 || percent == 0 || (table->flags & TABLE_SOME_CPUS))
+		return count;
+
+	double estimate = (double)count * 100 / percent;
+
+	return estimate < 0x1p63 ? (uint64_t)estimate : INT64_MAX;
+}
+
+bool breakdown_knows(const struct breakdown *breakdown,
+		     const struct share *share, size_t index)
+{
+	const struct table *table = breakdown->table;
+	const struct table_event *event = &table->events[index];
+
+	if (!breakdown_has_count(event))
+		return false;
+	if (event->flags & EVENT_OF_DEVICE)
+		return share->whole && !share->tid;
+	return share->whole || (event->flags & EVENT_SAMPLED) ||
+	       (table->flags & TABLE_EXACT);
+}
+
+double breakdown_value(const struct breakdown *breakdown,
+		       const struct share *share, size_t index)
+{
+	return breakdown_knows(breakdown, share, index)
+		       ? (double)share->counts[index] *
+				 table_scale(&breakdown->table->events[index])
+		       : NAN;
+}
+
+/* Each is at most INT64_MAX, and a damaged table must not make a sum wrap. */
+static void add_to(uint64_t *sum, uint64_t part)
+{
+	*sum = MIN(*sum + part, INT64_MAX);
+}
+
+static void add_row(const struct table *table, const struct table_row *row,
+		    struct share *share)
+{
+	add_to(&share->switches, row->switches);
+	for (size_t i = 0; i < table->event_count; i++)
+		add_to(&share->counts[i], scaled(table, i, row->counts[i]));
+}
+
+/* The share of LIST that has KEY, which is BLANK at first. NULL: no memory. */
+static struct share *find_share(struct builder *builder, struct shares *shares,
+				uint64_t key, struct share blank)
+{
+	uintptr_t index = (uintptr_t)map_get(&builder->indexes, key);
+
+	if (index)
+		return &shares->list.items[index - 1];
+	if (!array_add(&shares->list, blank) ||
+	    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	    !map_put(&builder->indexes, key, (void *)shares->list.count))
+		return NULL;
+	return array_last(&shares->list);
+}
+
+static bool add_page(struct builder *builder, const struct table_row *row)
+{
+	const struct owner *owner =
+		owners_find(&builder->owners, row->key, TABLE_PAGE_SIZE);
+	struct coro *coro = owner ? owner->coro : NULL;
+
+	if (!coro || map_get(&builder->ended, coro->address))
+		return true;
+
+	struct share *share = find_share(
+		builder, &builder->breakdown->by[BY_COROUTINE], coro->address,
+		(struct share){ .key = coro->address,
+				.tid = row->tid,
+				.start = coro->start,
+				.arg = coro->arg,
+				.number = 1,
+				.coro = coro,
+				.kind = coro->kind });
+
+	if (share)
+		add_row(builder->breakdown->table, row, share);
+	return share != NULL;
+}
+
+static bool take_row(struct builder *builder, const struct table_row *row)
+{
+	struct breakdown *breakdown = builder->breakdown;
+	struct share share = { .key = row->key, .number = row->number };
+	enum split split = BY_COROUTINE;
+
+	switch (row->kind) {
+	case ROW_PAGE:
+		return add_page(builder, row);
+	case ROW_MANY_ENDED:
+		share.key = 0;
+		/* fall through */
+	case ROW_ENDED:
+		share.tid = row->tid;
+		share.start = row->start;
+		share.arg = row->arg;
+		break;
+	case ROW_THREAD:
+		split = BY_THREAD;
+		share.tid = row->key;
+		share.whole = row->number;
+		break;
+	case ROW_CPU:
+	case ROW_INTERVAL:
+		split = row->kind == ROW_CPU ? BY_CPU : BY_INTERVAL;
+		share.whole = true;
+		break;
+	default:
+		return true;
+	}
+	add_row(breakdown->table, row, &share);
+	return array_add(&breakdown->by[split].list, share);
+}
+
+void breakdown_add(struct share *sum, const struct share *part)
+{
+	add_to(&sum->number, part->number);
+	add_to(&sum->switches, part->switches);
+	for (size_t i = 0; i < TABLE_EVENTS_MAX; i++)
+		add_to(&sum->counts[i], part->counts[i]);
+}
+
+static bool add_starts(struct builder *builder)
+{
+	struct shares *by = builder->breakdown->by;
+
+	map_fini(&builder->indexes, NULL);
+	array_each (coro, &by[BY_COROUTINE].list) {
+		struct share *share =
+			find_share(builder, &by[BY_START], coro->start,
+				   (struct share){ .key = coro->start,
+						   .start = coro->start,
+						   .kind = coro->kind });
+
+		if (!share)
+			return false;
+		breakdown_add(share, coro);
+	}
+	return true;
+}
+
+/* Each holds the totals so far. Where the first are gone, one is the base. */
+static void subtract_intervals(struct shares *shares)
+{
+	struct share *items = shares->list.items;
+
+	array_sort(&shares->list, array_by_address);
+	for (size_t at = shares->list.count; at-- > 1;) {
+		items[at].start = items[at - 1].key;
+		for (size_t i = 0; i < TABLE_EVENTS_MAX; i++)
+			items[at].counts[i] -=
+				items[at - 1].counts[i] < items[at].counts[i]
+					? items[at - 1].counts[i]
+					: items[at].counts[i];
+	}
+}
+
+static uint64_t sum_of(const struct shares *shares, size_t index)
+{
+	uint64_t sum = 0;
+
+	array_each (share, &shares->list)
+		add_to(&sum, share->counts[index]);
+	return sum;
+}
+
+/* Whether rows have each occurrence of the event, and not an estimate. */
+static bool is_exact(const struct table *table, const struct table_event *event)
+{
+	return !(event->flags & EVENT_IS_CLOCK) &&
+	       ((table->flags & TABLE_EXACT) ||
+		event->type == PERF_TYPE_SOFTWARE ||
+		event->type == PERF_TYPE_TRACEPOINT);
+}
+
+static void fit(struct shares *shares, size_t index, uint64_t total)
+{
+	uint64_t sum = sum_of(shares, index);
+	uint64_t left = total;
+
+	array_each (share, &shares->list) {
+		uint64_t *count = &share->counts[index];
+
+		if (sum > total)
+			*count = (uint64_t)((double)*count / (double)sum *
+					    (double)total);
+		*count = MIN(*count, left);
+		left -= *count;
+	}
+	shares->rest.counts[index] = left;
+	shares->rest.whole = true;
+}
+
+/*
+ * Rows may be ahead of their total. Samples go on coming after the counters
+ * have been read, and then exact rows are the better word. And a timer's sample
+ * stands for a whole period, so estimates are cut down.
+ */
+static void balance(struct breakdown *breakdown, size_t index)
+{
+	const struct table *table = breakdown->table;
+	const struct table_event *event = &table->events[index];
+	uint64_t total = scaled(table, index, event->count);
+
+	for (enum split split = 0; split < SPLITS; split++)
+		array_each (share, &breakdown->by[split].list)
+			if (!breakdown_knows(breakdown, share, index))
+				share->counts[index] = 0;
+	if (is_exact(table, event))
+		total = MAX(total, sum_of(&breakdown->by[BY_COROUTINE], index));
+	breakdown->total.counts[index] = total;
+	for (enum split split = 0; split < SPLITS; split++)
+		fit(&breakdown->by[split], index, total);
+}
+
+static int busiest_first(const void *left, const void *right, void *context)
+{
+	const struct breakdown *breakdown = context;
+	const struct share *a = left;
+	const struct share *b = right;
+
+	for (size_t i = breakdown->lead; i < breakdown->table->event_count; i++)
+		if (a->counts[i] != b->counts[i])
+			return COMPARE(b->counts[i], a->counts[i]);
+	return a->switches != b->switches ? COMPARE(b->switches, a->switches)
+					  : COMPARE(a->key, b->key);
+}
+
+static void rank(struct breakdown *breakdown)
+{
+	const struct table *table = breakdown->table;
+
+	for (size_t i = table->event_count; i-- > 0;)
+		if (breakdown->total.counts[i] &&
+		    !(table->events[i].flags & EVENT_OF_DEVICE))
+			breakdown->lead = i;
+	for (enum split split = 0; split <= BY_THREAD; split++)
+		if (breakdown->by[split].list.count)
+			qsort_r(breakdown->by[split].list.items,
+				breakdown->by[split].list.count,
+				sizeof(struct share), busiest_first, breakdown);
+	array_sort(&breakdown->by[BY_CPU].list, array_by_address);
+}
+
+bool breakdown_init(struct breakdown *breakdown, const struct table *table,
+		    struct snapshot *snapshot, bool current, struct error *err)
+{
+	CLEANUP(builder_fini)
+	struct builder builder = { .breakdown = breakdown };
+	bool ok = owners_init(&builder.owners, snapshot);
+
+	*breakdown = (struct breakdown){ .table = table, .total.whole = true };
+	for (size_t i = 0; ok && !current && i < table->row_count; i++)
+		if (table_row(table, i)->kind == ROW_ENDED)
+			ok = map_put(&builder.ended, table_row(table, i)->key,
+				     &builder);
+	for (size_t i = 0; ok && i < table->row_count; i++)
+		ok = take_row(&builder, table_row(table, i));
+	if (!ok || !add_starts(&builder))
+		return error_no_memory(err);
+	subtract_intervals(&breakdown->by[BY_INTERVAL]);
+	for (size_t i = 0; i < table->event_count; i++)
+		balance(breakdown, i);
+	rank(breakdown);
+
+	array_each (share, &breakdown->by[BY_COROUTINE].list) {
+		if (!current)
+			share->coro = NULL;
+		if (share->coro && !backtrace_take(snapshot, share->coro, err))
+			return false;
+	}
+	return true;
+}
+
+void breakdown_fini(struct breakdown *breakdown)
+{
+	for (enum split split = 0; split < SPLITS; split++)
+		array_fini(&breakdown->by[split].list);
+}

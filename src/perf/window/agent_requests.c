@@ -1,0 +1,145 @@
+#include "perf/window/agent_requests.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/util.h"
+#include "perf/window/find_agent.h"
+#include "perf/resume/write_memory.h"
+#include "perf/resume/tasks.h"
+#include "inferior/live/proc_status.h"
+
+/* Closing a tracepoint takes the kernel a twentieth of a second. */
+static const uint64_t PATIENCE_NS = 20 * SECOND;
+
+/* For a thread that has finished its table to be gone. */
+static const uint64_t EXIT_NS = 200 * MILLISECOND;
+
+struct wait {
+	const struct target *target;
+	uint64_t table;
+	uint64_t done_at; /* when that was first seen to be finished, or 0 */
+};
+
+static bool is_helper(int tid)
+{
+	char name[16];
+
+	return proc_status_text(tid, "Name", name, sizeof(name)) &&
+	       string_is(name, HELPER_NAME);
+}
+
+/*
+ * The table may name any thread, of any process. And in another namespace, the
+ * helper's own number for itself is not ours.
+ */
+static int find_thread(const struct target *target, const struct table *table)
+{
+	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
+	int tid = (int)table->helper_tid;
+	struct error ignored;
+
+	if (proc_status_number(tid, "Tgid", 10) == (uint64_t)target->pid &&
+	    is_helper(tid))
+		return tid;
+	tasks_list(&tasks, target->pid, &ignored);
+	array_each (each, &tasks)
+		if (is_helper(*each))
+			return *each;
+	return 0;
+}
+
+bool helper_is_alive(const struct target *target, uint64_t address)
+{
+	struct error ignored;
+	struct table table;
+
+	return address &&
+	       anchor_read_header(target, address, &table, &ignored) &&
+	       table.state < TABLE_DONE && find_thread(target, &table);
+}
+
+/*
+ * A process that is not stopped may have started another program. So we write
+ * only through a descriptor in which we have just seen the anchor.
+ */
+static bool post(const struct target *target, const struct table_anchor *anchor,
+		 enum table_request request, struct error *err)
+{
+	AUTO_CLOSE int memory = poke_open(target, err);
+	struct table_anchor now;
+
+	if (memory < 0)
+		return false;
+	if (!peek(memory, anchor->self, &now, sizeof(now)) ||
+	    memcmp(&now, anchor, offsetof(struct table_anchor, plan_size)) != 0)
+		return error_set(err, "the agent has gone from the program");
+	return poke_word(memory, now.table + offsetof(struct table, signal), 0,
+			 err) &&
+	       poke_word(memory, now.table + offsetof(struct table, request),
+			 request, err);
+}
+
+/*
+ * A thread that is ending may need a lock that a stopped one holds, as under
+ * AddressSanitizer. Its table is whole by then, and it ends when they run on.
+ */
+static bool has_answered(void *context)
+{
+	struct wait *wait = context;
+	struct error ignored;
+	struct table table;
+
+	if (!anchor_read_header(wait->target, wait->table, &table, &ignored))
+		return true;
+	if (!wait->done_at && table.state >= TABLE_DONE)
+		wait->done_at = clock_now();
+	return wait->done_at ? clock_now() - wait->done_at > EXIT_NS
+			     : table.state == TABLE_COUNTING && !table.request;
+}
+
+/* It stops at its MARKER_SYSCALL. The alarm is for agents that make none. */
+static bool let_run(struct runner *runner, int tid, struct wait *wait,
+		    struct error *err)
+{
+	const struct control *control = runner->control;
+	const long marker = MARKER_SYSCALL;
+	struct alarm alarm = { .after_ns = PATIENCE_NS,
+			       .tick = has_answered,
+			       .context = wait };
+	struct error later;
+
+	if (!control) {
+		usleep(5000);
+		return interrupt_check(err);
+	}
+
+	bool ok = control->catch_syscalls(&marker, 1, err) &&
+		  runner_run(runner, tid, alarm, err);
+
+	return control->catch_syscalls(NULL, 0, ok ? err : &later) && ok;
+}
+
+bool helper_ask(struct runner *runner, const struct target *target,
+		const struct table_anchor *anchor, enum table_request request,
+		struct error *err)
+{
+	uint64_t deadline = clock_now() + PATIENCE_NS;
+	struct wait wait = { target, anchor->table, 0 };
+
+	if (!post(target, anchor, request, err))
+		return false;
+	while (clock_now() < deadline && !runner->exited) {
+		struct table table;
+
+		if (!anchor_read_header(target, anchor->table, &table, err))
+			return false;
+
+		int tid = find_thread(target, &table);
+
+		if (!tid || !proc_status_state(tid) || has_answered(&wait))
+			return true;
+		if (!let_run(runner, tid, &wait, err))
+			return false;
+	}
+	return error_set(err, "the helper thread does not answer");
+}

@@ -1,0 +1,74 @@
+/*
+ * One command's dealings with a collector, be that the agent's thread or one
+ * of ours: start it, let the program run, read its table, and take it away.
+ */
+#pragma once
+
+#include "perf/window/outside.h"
+#include "perf/resume/runner.h"
+#include "perf/window/target_view.h"
+
+struct session {
+	view_attach *attach;
+	const struct control *control; /* NULL where the program runs anyway */
+	struct caveats *caveats;
+
+	struct view before, after; /* the latter once the program has run */
+	struct runner runner;
+	struct table_anchor anchor; /* zeroed if there is no agent */
+	struct outside *outside;    /* NULL if the collector is the agent */
+	struct error why_outside;
+	struct table *table; /* our copy, as last read */
+	struct map our_ids;  /* see pid_namespace.h */
+	bool owns_collector, lost_program;
+};
+
+/* Attach. Unless NEEDS_TARGET, having none will do. It needs session_fini. */
+bool session_init(struct session *session, bool needs_target,
+		  struct error *err);
+
+/*
+ * Take away a collector that session_start began and that was not left, and
+ * give the debugger back to the user. The views and the table stay.
+ */
+void session_release(struct session *session);
+void session_fini(struct session *session);
+
+/* Whether a collector is still counting for the target. */
+bool session_is_counting(const struct session *session);
+
+/* Make sure that the program may be run, and take it over from the user. */
+bool session_prepare(struct session *session, struct error *err);
+
+/*
+ * Start counting: in the agent if possible, unless WHY gives a reason not to.
+ * Otherwise a window uses OUTSIDE, which must outlive the session.
+ */
+bool session_start(struct session *session, const struct plan *plan,
+		   struct outside *outside, const char *why, struct error *err);
+
+/* Let it count on after this command. */
+void session_leave(struct session *session);
+
+/* Take up the collector, or the table, that the target has. False if none. */
+bool session_join(struct session *session);
+
+/* Let the program run until the window ends, on time or not. */
+bool session_run(struct session *session, uint64_t duration_ns,
+		 const char *verb, struct error *err);
+
+/* Carry out REQUEST_READ or REQUEST_STOP, and copy the table. */
+bool session_read(struct session *session, enum table_request request,
+		  struct error *err);
+
+/* Look at the program again, since it has run. */
+bool session_look(struct session *session, struct error *err);
+
+/* The latest there is. */
+static inline struct view *session_view(struct session *session)
+{
+	return session->after.target ? &session->after : &session->before;
+}
+
+/* Take a collector that has stopped away. What must stay is a warning. */
+void session_remove(struct session *session);

@@ -1,0 +1,60 @@
+#include "shell/core_file.h"
+
+#include "base/file.h"
+#include "inferior/core/compressed_core.h"
+#include "inferior/core/core.h"
+#include "inferior/debug_files.h"
+#include "inferior/modules.h"
+
+/* One that is position-independent is then placed by the auxiliary vector. */
+static bool add_program(struct target *target, const char *path,
+			struct error *err)
+{
+	struct image *image = image_open(path, err);
+
+	if (!image)
+		return false;
+
+	struct loaded_file file = { path, path, image->text, true };
+
+	image_release(image);
+	return loaded_add_file(target, &file, err);
+}
+
+static bool open_core(struct target *target, const char *path,
+		      struct error *err)
+{
+	char copy[FILE_OWN_PATH_MAX];
+	AUTO_CLOSE int fd = -1;
+
+	if (!unpack(path, &fd, target->caveats, err))
+		return false;
+	if (fd < 0)
+		return core_attach(target, path, err);
+	return core_attach(target, file_own_path(fd, copy), err) ||
+	       error_wrap(err, "%s, unpacked", path);
+}
+
+bool stored_attach(struct target *target, const char *core, const char *program,
+		   const char *sysroot, struct error *err)
+{
+	if (sysroot && !(target->sysroot = strdup(sysroot)))
+		return error_no_memory(err);
+	if (!open_core(target, core, err) ||
+	    (program && !add_program(target, program, err)) ||
+	    !loaded_add_rest(target, err))
+		return false;
+
+	const struct module *found = target_program(target);
+
+	if (!found)
+		return error_set(err, "the core does not name its program; "
+				      "give it with --exe");
+	if (!found->image->elf)
+		return error_set(
+			err,
+			"the core's program, %s, is not there or is of another "
+			"build; give it with --exe, or its root with --sysroot",
+			found->path);
+	return debug_files_add(target, err);
+}

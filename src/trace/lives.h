@@ -1,8 +1,0 @@
-/* Telling apart the coroutines that have had one address, and naming them. */
-#pragma once
-
-#include "trace/flow.h"
-
-/* Give each slice of FLOW its life. False means no memory. */
-bool lives_find(struct flow *flow, const struct capture *capture,
-		struct functions *functions);
