@@ -35,6 +35,8 @@ core_sources = \
 	src/base/old_libc.h \
 	src/base/ordered_jobs.c \
 	src/base/ordered_jobs.h \
+	src/base/proc_dir.c \
+	src/base/proc_dir.h \
 	src/base/progress.c \
 	src/base/progress.h \
 	src/base/real_number.c \
@@ -654,7 +656,8 @@ libstplugin_la_LDFLAGS = -avoid-version -Wl,--exclude-libs,ALL -Wl,-z,nodelete
 # It is loaded into programs, so it may need nothing but the C library.
 pkglib_LTLIBRARIES += libstplugin-agent.la
 libstplugin_agent_la_SOURCES = $(agent_sources) $(collect_sources) \
-	src/base/array.c src/base/bytes.c src/perf/event/generic.c
+	src/base/array.c src/base/bytes.c src/base/proc_dir.c \
+	src/perf/event/generic.c
 libstplugin_agent_la_CPPFLAGS = $(AM_CPPFLAGS) -include perf/agent/old_versions.h
 libstplugin_agent_la_CFLAGS = $(AM_CFLAGS) -fno-exceptions -ffunction-sections
 libstplugin_agent_la_LDFLAGS = -module -avoid-version -Wl,--gc-sections \

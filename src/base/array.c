@@ -6,7 +6,7 @@
 void *array_grow(void *items, size_t *capacity, size_t item_size)
 {
 	size_t wanted = *capacity ? *capacity * 2 : 8;
-	void *grown = room_to_grow((uint64_t)wanted * item_size)
+	void *grown = headroom_to_grow((uint64_t)wanted * item_size)
 			      ? reallocarray(items, wanted, item_size)
 			      : NULL;
 

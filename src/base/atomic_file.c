@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 /* To be freed, or NULL. Its user must not replace what is there. */
-static char *hidden_name(const struct unnamed *file)
+static char *hidden_name(const struct atomic_file *file)
 {
 	char *name;
 
@@ -20,9 +20,10 @@ static char *hidden_name(const struct unnamed *file)
 	return name;
 }
 
-int unnamed_open(struct unnamed *file, const char *directory, mode_t mode)
+int atomic_file_open(struct atomic_file *file, const char *directory,
+		     mode_t mode)
 {
-	*file = (struct unnamed){ .directory = strdup(directory) };
+	*file = (struct atomic_file){ .directory = strdup(directory) };
 	if (!file->directory)
 		return -1;
 
@@ -42,19 +43,19 @@ int unnamed_open(struct unnamed *file, const char *directory, mode_t mode)
 	return fd;
 }
 
-int unnamed_open_scratch(const char **directory)
+int atomic_file_open_scratch(const char **directory)
 {
-	struct unnamed file;
+	struct atomic_file file;
 
 	*directory = getenv("TMPDIR") ?: "/var/tmp"; /* /tmp may be memory */
 
-	int fd = unnamed_open(&file, *directory, S_IRUSR | S_IWUSR);
+	int fd = atomic_file_open(&file, *directory, S_IRUSR | S_IWUSR);
 
-	unnamed_fini(&file);
+	atomic_file_fini(&file);
 	return fd;
 }
 
-bool unnamed_place(struct unnamed *file, int fd, const char *path)
+bool atomic_file_place(struct atomic_file *file, int fd, const char *path)
 {
 	/* A network file system may report a full disk only at a close. */
 	int copy = dup(fd);
@@ -79,7 +80,7 @@ bool unnamed_place(struct unnamed *file, int fd, const char *path)
 	return true;
 }
 
-void unnamed_fini(struct unnamed *file)
+void atomic_file_fini(struct atomic_file *file)
 {
 	int cause = errno;
 
@@ -87,6 +88,6 @@ void unnamed_fini(struct unnamed *file)
 		unlink(file->hidden);
 	free(file->hidden);
 	free(file->directory);
-	*file = (struct unnamed){ 0 };
+	*file = (struct atomic_file){ 0 };
 	errno = cause;
 }

@@ -7,19 +7,20 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct unnamed {
+struct atomic_file {
 	char *directory; /* NULL in a zeroed one, which is no file */
 	char *hidden;	 /* its name, if it has one */
 };
 
 /* Return its descriptor, or -1 with errno set. The umask applies to MODE. */
-int unnamed_open(struct unnamed *file, const char *directory, mode_t mode);
+int atomic_file_open(struct atomic_file *file, const char *directory,
+		     mode_t mode);
 
 /* Likewise, but private and never to be placed. *DIRECTORY says where it is. */
-int unnamed_open_scratch(const char **directory);
+int atomic_file_open_scratch(const char **directory);
 
 /* Put it at PATH, in that same directory, or return false with errno set. */
-bool unnamed_place(struct unnamed *file, int fd, const char *path);
+bool atomic_file_place(struct atomic_file *file, int fd, const char *path);
 
 /* Unless it was placed, it goes when its descriptor is closed. */
-void unnamed_fini(struct unnamed *file);
+void atomic_file_fini(struct atomic_file *file);

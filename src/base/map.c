@@ -11,7 +11,7 @@ static bool grow(struct map *map)
 		.capacity = map->capacity ? map->capacity * 2 : 16,
 	};
 
-	if (room_to_grow(grown.capacity * sizeof(*grown.entries)))
+	if (headroom_to_grow(grown.capacity * sizeof(*grown.entries)))
 		grown.entries = calloc(grown.capacity, sizeof(*grown.entries));
 	if (!grown.entries)
 		return false;

@@ -13,7 +13,7 @@ enum {
 };
 
 struct race {
-	const struct relay *relay;
+	const struct ordered_jobs *relay;
 	size_t count;
 	atomic_uint threads;
 	atomic_size_t next, turn;
@@ -22,7 +22,7 @@ struct race {
 
 static void run_jobs(struct race *race, unsigned thread)
 {
-	const struct relay *relay = race->relay;
+	const struct ordered_jobs *relay = race->relay;
 
 	for (size_t job;
 	     !race->stopped && (job = race->next++) < race->count;) {
@@ -49,16 +49,16 @@ static void *help(void *argument)
 	return NULL;
 }
 
-bool relay_run(const struct relay *relay, size_t count)
+bool ordered_jobs_run(const struct ordered_jobs *relay, size_t count)
 {
 	struct race race = { relay, .count = count };
-	pthread_t helpers[RELAY_THREADS_MAX - 1];
+	pthread_t helpers[ORDERED_JOBS_THREADS_MAX - 1];
 	size_t started = 0;
 	cpu_set_t cpus;
 
 	if (relay->alone || sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
 		CPU_ZERO(&cpus);
-	while (started + 1 < RELAY_THREADS_MAX &&
+	while (started + 1 < ORDERED_JOBS_THREADS_MAX &&
 	       (int)started + 1 < CPU_COUNT(&cpus) &&
 	       started + 1 < count / JOBS_PER_THREAD &&
 	       worker_start(&helpers[started], help, &race,

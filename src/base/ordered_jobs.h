@@ -5,11 +5,11 @@
 #include <stddef.h>
 
 enum {
-	RELAY_THREADS_MAX = 4
+	ORDERED_JOBS_THREADS_MAX = 4
 };
 
 /* One thread does both parts of a job, so its data stays in one cache. */
-struct relay {
+struct ordered_jobs {
 	void *context;
 	void (*prepare)(void *context, unsigned thread, size_t job);
 	bool (*finish)(void *context, unsigned thread, size_t job);
@@ -17,4 +17,4 @@ struct relay {
 };
 
 /* Run COUNT jobs, until FINISH returns false. The caller is thread 0. */
-bool relay_run(const struct relay *relay, size_t count);
+bool ordered_jobs_run(const struct ordered_jobs *relay, size_t count);

@@ -30,8 +30,9 @@ static bool reserve(struct text *text, size_t more)
 	if (needed <= text->capacity)
 		return true;
 
-	char *grown = room_to_grow(needed * 2) ? realloc(text->data, needed * 2)
-					       : NULL;
+	char *grown = headroom_to_grow(needed * 2)
+			      ? realloc(text->data, needed * 2)
+			      : NULL;
 
 	if (!grown) {
 		text->failed = true;

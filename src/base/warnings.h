@@ -4,19 +4,20 @@
 #include "base/array.h"
 #include "base/error.h"
 
-struct caveats {
-	ARRAY(char *) warnings;
+struct warnings {
+	ARRAY(char *) messages;
 	bool incomplete;
-	const char *damage; /* the first warning of caveats_missing, or NULL */
+	const char
+		*damage; /* the first warning of warnings_add_damage, or NULL */
 };
 
-void caveats_fini(struct caveats *caveats);
+void warnings_fini(struct warnings *warnings);
 
 /* Add a warning. Repeats, and all past the first few dozen, are dropped. */
-void caveats_warn(struct caveats *caveats, const char *format, ...)
+void warnings_add(struct warnings *warnings, const char *format, ...)
 	PRINTF_LIKE(2, 3);
 
 /* Add a warning of damage, for which something may be missing from the answer.
  */
-void caveats_missing(struct caveats *caveats, const char *format, ...)
+void warnings_add_damage(struct warnings *warnings, const char *format, ...)
 	PRINTF_LIKE(2, 3);

@@ -17,10 +17,10 @@ enum {
  */
 static bool make_room(void)
 {
-	if (room_for(ARENAS_SIZE))
+	if (headroom_for(ARENAS_SIZE))
 		return true;
 	mallopt(M_ARENA_MAX, 1);
-	return room_for(STACK_SIZE);
+	return headroom_for(STACK_SIZE);
 }
 
 bool worker_start(pthread_t *thread, void *(*run)(void *), void *argument,

@@ -31,11 +31,11 @@ bool request_limit_operands(const struct request *request, size_t most,
 
 bool request_attach(struct request *request, struct error *err)
 {
-	request->target = target_new(&request->caveats, err);
+	request->target = target_new(&request->warnings, err);
 	if (!request->target)
 		return false;
-	request->target->reach = request->reach;
-	return request->host->attach(request->target, err);
+	request->target->stop_scope = request->stop_scope;
+	return request->frontend->attach(request->target, err);
 }
 
 bool request_snapshot(struct request *request, unsigned detail,
@@ -44,7 +44,7 @@ bool request_snapshot(struct request *request, unsigned detail,
 	if (!request_attach(request, err) ||
 	    !snapshot_init(&request->snapshot, request->target, detail, err))
 		return false;
-	request->personas.snapshot = &request->snapshot;
+	request->identities.snapshot = &request->snapshot;
 	request->descriptors.target = request->target;
 	request_print_warnings(request);
 	return true;
@@ -53,14 +53,14 @@ bool request_snapshot(struct request *request, unsigned detail,
 void request_use_colours(const struct request *request)
 {
 	if (!request->emitter && output_is_screen(&request->output) &&
-	    request->host->palette)
-		style_use(request->host->palette());
+	    request->frontend->palette)
+		style_use(request->frontend->palette());
 }
 
 static void keep_quiet(const struct request *request)
 {
-	if (request->host->keep_quiet)
-		request->host->keep_quiet();
+	if (request->frontend->keep_quiet)
+		request->frontend->keep_quiet();
 }
 
 bool request_add_file(struct request *request, const struct output *file,
@@ -91,14 +91,14 @@ void request_answer_with_data(struct request *request)
 
 static void write_warnings(struct request *request, struct text *out)
 {
-	const struct caveats *caveats = &request->caveats;
+	const struct warnings *warnings = &request->warnings;
 
 	while (!request->emitter &&
-	       request->warnings_printed < caveats->warnings.count) {
+	       request->warnings_printed < warnings->messages.count) {
 		text_add(out, "warning: ");
 		text_add_printable(
 			out,
-			caveats->warnings.items[request->warnings_printed++]);
+			warnings->messages.items[request->warnings_printed++]);
 		text_add(out, "\n");
 	}
 }
@@ -113,7 +113,7 @@ void request_print_warnings(struct request *request)
 static bool print_warnings_aside(struct request *request, struct error *err)
 {
 	CLEANUP(output_fini)
-	struct output aside = { .host = request->host,
+	struct output aside = { .frontend = request->frontend,
 				.fd = -1,
 				.is_aside = true };
 
@@ -129,9 +129,9 @@ static void close_answer(struct request *request)
 	if (!to)
 		return;
 	limit_emit(&request->limits, to);
-	emit(to, "complete", EMIT_BOOL, !request->caveats.incomplete);
+	emit(to, "complete", EMIT_BOOL, !request->warnings.incomplete);
 	emit_array(to, "warnings");
-	array_each (warning, &request->caveats.warnings)
+	array_each (warning, &request->warnings.messages)
 		emit_string(to, NULL, *warning);
 	emit_end(to);
 	emit_end(to);
@@ -144,7 +144,7 @@ static bool answer(struct request *request, const struct command *command,
 		help_write(command, request->text);
 		return output_commit(&request->output, err);
 	}
-	if (command->needs_debugger && !request->host->debugger)
+	if (command->needs_debugger && !request->frontend->debugger)
 		return error_usage(err, "it works only in GDB");
 	if (request->args.rest && !command->trailer)
 		return error_usage(err, "unexpected argument \"--\"");
@@ -178,7 +178,7 @@ static void explain(const struct request *request,
 		help_write_usage(command, &message);
 	}
 	if (err->kind != ERROR_CHECK && !request->answered) {
-		array_each (warning, &request->caveats.warnings) {
+		array_each (warning, &request->warnings.messages) {
 			text_add(&message, "\nwarning: ");
 			text_add_printable(&message, *warning);
 		}
@@ -187,12 +187,12 @@ static void explain(const struct request *request,
 		error_fill(err, err->kind, "%s", text_string(&message));
 }
 
-bool command_run(const struct host *host, const struct command *command,
+bool command_run(const struct frontend *frontend, const struct command *command,
 		 const char *line, struct emitter *emitter, struct error *err)
 {
 	struct request request = {
-		.host = host,
-		.reach = command->reach,
+		.frontend = frontend,
+		.stop_scope = command->stop_scope,
 		.output.fd = -1,
 		.text = &request.output.text,
 		.emitter = emitter,
@@ -200,7 +200,7 @@ bool command_run(const struct host *host, const struct command *command,
 	struct palette outer = style_use((struct palette){ 0 });
 	struct json json;
 	bool ok = args_init(&request.args, line, command->options, err) &&
-		  output_init(&request.output, host,
+		  output_init(&request.output, frontend,
 			      command->writes_file &&
 					      command->writes_file(&request)
 				      ? NULL
@@ -216,11 +216,11 @@ bool command_run(const struct host *host, const struct command *command,
 
 	style_use(outer);
 	descriptors_fini(&request.descriptors);
-	personas_fini(&request.personas);
+	identities_fini(&request.identities);
 	snapshot_fini(&request.snapshot);
 	target_free(request.target);
 	output_fini(&request.output);
-	caveats_fini(&request.caveats);
+	warnings_fini(&request.warnings);
 	args_fini(&request.args);
 	return ok;
 }

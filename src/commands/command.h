@@ -5,12 +5,12 @@
 #pragma once
 
 #include "commands/args.h"
+#include "coro/snapshot.h"
+#include "inferior/live/descriptors.h"
 #include "output/emit.h"
 #include "output/limit.h"
 #include "output/output.h"
-#include "coro/snapshot.h"
 #include "srs/identity.h"
-#include "inferior/live/descriptors.h"
 
 enum {
 	SCHEMA_VERSION = 1 /* of the JSON answers */
@@ -18,17 +18,17 @@ enum {
 
 /* One run of one command. */
 struct request {
-	const struct host *host;
+	const struct frontend *frontend;
 	struct args args;
-	struct caveats caveats;
+	struct warnings warnings;
 	struct limits limits;
 	struct output output;
 	struct text *text;	 /* the output's */
 	struct emitter *emitter; /* inside the answer's object; NULL for text */
-	enum reach reach;	 /* the command's, unless it changes that */
-	struct target *target;	 /* these four come from request_snapshot */
+	enum stop_scope stop_scope; /* the command's, unless it changes that */
+	struct target *target;	    /* these four come from request_snapshot */
 	struct snapshot snapshot;
-	struct personas personas;
+	struct identities identities;
 	struct descriptors descriptors;
 	size_t warnings_printed;
 	bool answered;	      /* show the answer, though the command fails */
@@ -45,7 +45,7 @@ struct command {
 	const struct option *options;
 	const char *const *keywords; /* for completion; may be NULL */
 	bool takes_coroutine, needs_debugger;
-	enum reach reach;
+	enum stop_scope stop_scope;
 
 	/* Whether it opens --output itself, and answers on the screen. */
 	bool (*writes_file)(const struct request *request);
@@ -68,7 +68,7 @@ const struct command *command_find(const char *name);
  * Run COMMAND with the arguments in LINE. With an EMITTER the answer goes
  * there; otherwise it is text or JSON, as LINE asks.
  */
-bool command_run(const struct host *host, const struct command *command,
+bool command_run(const struct frontend *frontend, const struct command *command,
 		 const char *line, struct emitter *emitter, struct error *err);
 
 bool request_attach(struct request *request, struct error *err);

@@ -45,16 +45,16 @@ static void offer_files(const char *typed, struct text *out)
 	globfree(&found);
 }
 
-static void offer_coroutines(const struct host *host, const char *typed,
+static void offer_coroutines(const struct frontend *frontend, const char *typed,
 			     struct text *out)
 {
 	AUTO_TEXT struct text word = { 0 };
 	struct snapshot snapshot = { 0 };
-	struct caveats caveats = { 0 };
+	struct warnings warnings = { 0 };
 	struct error err;
-	struct target *target = target_new(&caveats, &err);
+	struct target *target = target_new(&warnings, &err);
 
-	if (target && host->attach(target, &err) &&
+	if (target && frontend->attach(target, &err) &&
 	    snapshot_init(&snapshot, target, 0, &err)) {
 		array_each (coro, &snapshot.coros) {
 			text_clear(&word);
@@ -64,7 +64,7 @@ static void offer_coroutines(const struct host *host, const char *typed,
 	}
 	snapshot_fini(&snapshot);
 	target_free(target);
-	caveats_fini(&caveats);
+	warnings_fini(&warnings);
 }
 
 static bool follows(const char *line, const char *typed, const char *word)
@@ -107,7 +107,7 @@ bool complete_is_value(const struct command *command, const char *line)
 	return value_at(command->options, line, space ? space + 1 : line);
 }
 
-size_t complete(const struct host *host, const struct command *command,
+size_t complete(const struct frontend *frontend, const struct command *command,
 		const char *line, struct text *out)
 {
 	const char *space = strrchr(line, ' ');
@@ -119,9 +119,9 @@ size_t complete(const struct host *host, const struct command *command,
 		offer_files(typed, out);
 	} else if (value) {
 		offer_choices(value, typed, out);
-	} else if (host && command->takes_coroutine &&
+	} else if (frontend && command->takes_coroutine &&
 		   string_starts(typed, "0x")) {
-		offer_coroutines(host, typed, out);
+		offer_coroutines(frontend, typed, out);
 	} else {
 		for (const char *const *at = command->keywords; at && *at; at++)
 			offer(*at, typed, out);

@@ -5,7 +5,7 @@
 bool gate_pass(struct request *request, const char *option, struct error *err)
 {
 	struct snapshot *snapshot = &request->snapshot;
-	const char *damage = request->caveats.damage;
+	const char *damage = request->warnings.damage;
 
 	if (!damage)
 		return true;

@@ -258,8 +258,8 @@ static void report_absent_files(struct snapshot *snapshot)
 		const struct site *site = sites->entries[i].value;
 
 		if (site && site->module && !site->module->image->elf)
-			caveats_warn(
-				snapshot->runtime.target->caveats,
+			warnings_add(
+				snapshot->runtime.target->warnings,
 				"the %s that the target loaded is not here, so "
 				"frames in it have no names; `set sysroot` to "
 				"a copy of the target's files",
@@ -270,7 +270,7 @@ static void report_absent_files(struct snapshot *snapshot)
 void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
 		      size_t count)
 {
-	struct caveats *caveats = snapshot->runtime.target->caveats;
+	struct warnings *warnings = snapshot->runtime.target->warnings;
 	const struct coro *first = NULL;
 	size_t damaged = 0;
 	size_t guessed = 0;
@@ -287,13 +287,13 @@ void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
 		if (damaged > 1)
 			text_printf(&damage, " (%zu more cannot be read whole)",
 				    damaged - 1);
-		caveats_missing(caveats, "coroutine %#" PRIx64 ": %s",
-				first->address, text_string(&damage));
+		warnings_add_damage(warnings, "coroutine %#" PRIx64 ": %s",
+				    first->address, text_string(&damage));
 	}
 	report_absent_files(snapshot);
 	if (guessed)
-		caveats_warn(
-			caveats,
+		warnings_add(
+			warnings,
 			"%zu stack%s passed through code without unwind "
 			"information, where frame pointers or the instructions "
 			"stood in; a frame may be missing there",

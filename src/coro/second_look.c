@@ -69,15 +69,15 @@ static bool look_again(struct snapshot *snapshot, struct error *err)
 bool second_look_take(struct snapshot *snapshot, struct error *err)
 {
 	struct target *target = snapshot->runtime.target;
-	struct caveats *real = target->caveats;
-	struct caveats dropped = { 0 };
+	struct warnings *real = target->warnings;
+	struct warnings dropped = { 0 };
 	bool ok = true;
 
-	target->caveats = &dropped;
+	target->warnings = &dropped;
 	for (int i = 0; ok && i < LOOKS && !snapshot->has_second_look; i++)
 		ok = look_again(snapshot, err);
 	snapshot->has_second_look = true;
-	target->caveats = real;
-	caveats_fini(&dropped);
+	target->warnings = real;
+	warnings_fini(&dropped);
 	return ok;
 }

@@ -3,18 +3,18 @@
 
 #include "coro/snapshot.h"
 
-struct chosen {
+struct selection {
 	struct snapshot *snapshot; /* with stacks */
 	ARRAY(size_t) ids;
 };
 
-static inline void chosen_fini(struct chosen *chosen)
+static inline void selection_fini(struct selection *chosen)
 {
 	array_fini(&chosen->ids);
 }
 
-static inline const struct coro *chosen_coro(const struct chosen *chosen,
-					     size_t id)
+static inline const struct coro *selection_coro(const struct selection *chosen,
+						size_t id)
 {
 	return &chosen->snapshot->coros.items[id - 1];
 }

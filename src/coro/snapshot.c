@@ -3,9 +3,9 @@
 #include "base/interrupt.h"
 #include "base/util.h"
 #include "coro/backtrace.h"
+#include "coro/st/clock.h"
 #include "coro/st/list.h"
 #include "coro/st/mid_change.h"
-#include "coro/st/clock.h"
 #include "coro/st/running.h"
 #include "coro/st/unlisted.h"
 #include "coro/st/waits.h"
@@ -131,7 +131,7 @@ static bool count_agrees(struct snapshot *snapshot, struct scheduler *scheduler,
 
 static void check_count(struct snapshot *snapshot, struct scheduler *scheduler)
 {
-	struct caveats *caveats = snapshot->runtime.target->caveats;
+	struct warnings *warnings = snapshot->runtime.target->warnings;
 	int64_t found;
 
 	if (count_agrees(snapshot, scheduler, &found))
@@ -143,17 +143,17 @@ static void check_count(struct snapshot *snapshot, struct scheduler *scheduler)
 				 .detail = hash_mix(scheduler->active) + found,
 				 .is_loss = scheduler->active > found });
 	if (scheduler->active == -1 || scheduler->active == found)
-		caveats_missing(
-			caveats,
+		warnings_add_damage(
+			warnings,
 			"the idle coroutine of the scheduler at %#" PRIx64
 			" was not found",
 			scheduler->address);
 	else
-		caveats_missing(caveats,
-				"the scheduler at %#" PRIx64 " counts %" PRId64
-				" active coroutines, and %" PRId64
-				" were found",
-				scheduler->address, scheduler->active, found);
+		warnings_add_damage(
+			warnings,
+			"the scheduler at %#" PRIx64 " counts %" PRId64
+			" active coroutines, and %" PRId64 " were found",
+			scheduler->address, scheduler->active, found);
 }
 
 /* It has been joined, and runs once more to clean up. */
@@ -190,7 +190,7 @@ static bool add_strays(struct snapshot *snapshot, struct error *err)
 {
 	struct runtime *runtime = &snapshot->runtime;
 
-	if (!strays_add(snapshot, err))
+	if (!unlisted_add(snapshot, err))
 		return false;
 	array_sort(&snapshot->coros, by_scheduler_then_address);
 	set_ranges(snapshot);
@@ -254,7 +254,7 @@ bool snapshot_init(struct snapshot *snapshot, struct target *target,
 		return false;
 	array_each (scheduler, &snapshot->runtime.schedulers)
 		if ((detail & SNAPSHOT_WAITS) && !(detail & SNAPSHOT_CHECK))
-			scheduler->present = present_of_process(
+			scheduler->present = scheduler_clock_of_process(
 				&snapshot->runtime, scheduler);
 	if (detail & SNAPSHOT_STACKS)
 		backtrace_report(snapshot, snapshot->coros.items,

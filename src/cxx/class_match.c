@@ -143,10 +143,11 @@ static void mark(struct hierarchy *hierarchy, struct cxx_class *class,
 	Dwarf_Die die = class->type->die;
 
 	if (!class_is_dynamic(&die))
-		caveats_missing(hierarchy->target->caveats,
-				"%s %s; only those of its subclasses that have "
-				"some are listed",
-				class->name, NO_VTABLE);
+		warnings_add_damage(
+			hierarchy->target->warnings,
+			"%s %s; only those of its subclasses that have "
+			"some are listed",
+			class->name, NO_VTABLE);
 }
 
 /* This also adds the bases that only DWARF knows. */
@@ -163,11 +164,12 @@ static void check_ancestry(struct hierarchy *hierarchy, bool exact)
 			first = class;
 	}
 	if (first && !exact)
-		caveats_missing(hierarchy->target->caveats,
-				"subclasses may be missed: %s and %zu more "
-				"have neither RTTI nor debug information to "
-				"name their bases",
-				first->name, count - 1);
+		warnings_add_damage(
+			hierarchy->target->warnings,
+			"subclasses may be missed: %s and %zu more "
+			"have neither RTTI nor debug information to "
+			"name their bases",
+			first->name, count - 1);
 }
 
 bool wanted_mark(struct hierarchy *hierarchy, const char *name, bool exact,

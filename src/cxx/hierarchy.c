@@ -1,7 +1,7 @@
 #include "cxx/hierarchy.h"
 
-#include "base/interrupt.h"
 #include "base/intern_pool.h"
+#include "base/interrupt.h"
 #include "cxx/vtables.h"
 
 #include <dwarf.h>

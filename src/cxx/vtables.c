@@ -2,8 +2,8 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "debuginfo/demangle.h"
 #include "cxx/dynamic_type.h"
+#include "debuginfo/demangle.h"
 
 enum {
 	WORDS_MAX = 1 << 16,
@@ -210,11 +210,11 @@ static void read_module(struct reader *reader, const struct module *module)
 				   symbol->address + module->bias, count);
 	}
 	if (reader->unread)
-		caveats_missing(reader->target->caveats,
-				"%zu vtable%s of %s cannot be read, so objects "
-				"may be missed or misjudged",
-				reader->unread, plural(reader->unread),
-				module->path);
+		warnings_add_damage(
+			reader->target->warnings,
+			"%zu vtable%s of %s cannot be read, so objects "
+			"may be missed or misjudged",
+			reader->unread, plural(reader->unread), module->path);
 }
 
 void vtables_read(struct hierarchy *hierarchy)

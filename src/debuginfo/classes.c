@@ -1,7 +1,7 @@
 #include "debuginfo/classes.h"
 
-#include "base/interrupt.h"
 #include "base/intern_pool.h"
+#include "base/interrupt.h"
 #include "debuginfo/demangle.h"
 #include "debuginfo/image.h"
 

@@ -91,7 +91,7 @@ bool packed_unpack(Elf *elf, Elf_Scn *section, struct unpacked *memory)
 
 	if (!header.ch_size)
 		return true;
-	if (!room_for(header.ch_size))
+	if (!headroom_for(header.ch_size))
 		return false;
 	return header.ch_type == ELFCOMPRESS_ZSTD
 		       ? unpack_zstd(elf, section, memory)

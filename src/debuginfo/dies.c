@@ -9,7 +9,7 @@
 bool die_next_unit(Dwarf *dwarf, Dwarf_Die *unit)
 {
 	for (Dwarf_CU *at = unit->cu;
-	     dwarf && allowance_step(unit) &&
+	     dwarf && libdw_memory_step(unit) &&
 	     dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
 		if (unit->addr)
 			return true;
@@ -18,7 +18,7 @@ bool die_next_unit(Dwarf *dwarf, Dwarf_Die *unit)
 
 bool die_next_child(Dwarf_Die *parent, Dwarf_Die *child)
 {
-	if (!allowance_step(parent))
+	if (!libdw_memory_step(parent))
 		return false;
 	if (child->addr)
 		return dwarf_siblingof(child, child) == 0;
@@ -62,7 +62,7 @@ bool die_type(Dwarf_Die *die, Dwarf_Die *out)
 {
 	Dwarf_Attribute attribute;
 
-	return allowance_step(die) &&
+	return libdw_memory_step(die) &&
 	       dwarf_formref_die(
 		       dwarf_attr_integrate(die, DW_AT_type, &attribute),
 		       out) &&

@@ -1,8 +1,8 @@
 #include "debuginfo/globals.h"
 
 #include "base/interrupt.h"
-#include "debuginfo/libdw_memory.h"
 #include "debuginfo/image.h"
+#include "debuginfo/libdw_memory.h"
 
 #include <dwarf.h>
 
@@ -30,7 +30,7 @@ static uint64_t address_of(Dwarf_Die *variable)
 	    dwarf_formblock(&location, &code) != 0 || !code.length ||
 	    (*code.data != DW_OP_addr && *code.data != DW_OP_addrx &&
 	     *code.data != DW_OP_GNU_addr_index) ||
-	    !allowance_take(LOCATION_COST) ||
+	    !libdw_memory_take(LOCATION_COST) ||
 	    dwarf_getlocation(&location, &ops, &count) != 0 || count != 1)
 		return 0;
 	if (ops->atom == DW_OP_addr)

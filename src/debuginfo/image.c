@@ -70,7 +70,7 @@ static void image_free(struct image *image)
 	class_index_fini(&image->classes);
 	global_index_fini(&image->globals);
 	dwarf_end(image->dwarf);
-	companions_fini(&image->companions);
+	split_dwarf_fini(&image->companions);
 	elf_end(image->own_elf);
 	elf_end(image->elf);
 	unpacked_fini(&image->unpacked);
@@ -246,7 +246,7 @@ struct image *image_open(const char *path, struct error *err)
 	}
 
 	/* Without room to map it, libelf would lose parts of it in silence. */
-	if (!room_for(image->status.st_size)) {
+	if (!headroom_for(image->status.st_size)) {
 		error_set(err, "cannot read %s: out of memory", path);
 		image_free(image);
 		errno = ENOMEM;
@@ -332,14 +332,14 @@ Elf_Data *image_section_data(struct image *image, Elf_Scn *section)
 /* Return why it cannot be used, or NULL. */
 static const char *open_dwarf(struct image *image, Elf *elf)
 {
-	if (!room_for(packed_total(elf)))
+	if (!headroom_for(packed_total(elf)))
 		return NULL;
 	if (!packed_prepare_dwarf(elf, &image->unpacked_dwarf))
 		return "it is damaged, or compressed in a way that this build "
 		       "cannot read";
 	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (errno != ENOMEM && image->dwarf &&
-	    !companions_open(&image->companions, image->dwarf, image->fd))
+	    !split_dwarf_open(&image->companions, image->dwarf, image->fd))
 		return "it names another file, which is no regular file";
 	return NULL;
 }
@@ -376,7 +376,7 @@ void image_dwarf_ahead(struct image *image)
 	struct error ignored;
 
 	/* Two threads could each count on the same memory. */
-	if (!image->dwarf_tried && image->fd >= 0 && room_for(AHEAD_ROOM))
+	if (!image->dwarf_tried && image->fd >= 0 && headroom_for(AHEAD_ROOM))
 		image->dwarf_tried = image->is_reading = worker_start(
 			&image->reader, read_dwarf, image, &ignored);
 }
@@ -387,7 +387,7 @@ Dwarf *image_dwarf(struct image *image)
 	if (!image->dwarf_tried && image->elf)
 		begin_dwarf(image, image->elf);
 	image->dwarf_tried = true;
-	allowance_expire();
+	libdw_memory_expire();
 	if (image->spoilt)
 		image->starved = true;
 	return image->dwarf_refusal || image->spoilt ? NULL : image->dwarf;

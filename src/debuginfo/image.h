@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "debuginfo/cfi_table.h"
 #include "debuginfo/classes.h"
-#include "debuginfo/split_dwarf.h"
 #include "debuginfo/globals.h"
+#include "debuginfo/split_dwarf.h"
 #include "debuginfo/symbols.h"
 #include "debuginfo/units.h"
 
@@ -50,7 +50,7 @@ struct image {
 	Dwarf *dwarf;
 	Elf_Data *lines;
 	const char *dwarf_refusal;
-	struct companions companions;
+	struct split_dwarf companions;
 	struct unpacked unpacked, unpacked_dwarf; /* two threads fill these */
 	bool dwarf_tried, is_reading;
 	atomic_bool spoilt;

@@ -7,7 +7,8 @@
 enum {
 	STEP_COST = 64,
 	UNIT_COST = 1 << 15,
-	GRANT = ROOM_MARGIN / 4, /* what one answer of the kernel is good for */
+	GRANT = HEADROOM_MARGIN /
+		4, /* what one answer of the kernel is good for */
 };
 
 static __thread struct {
@@ -15,27 +16,27 @@ static __thread struct {
 	const Dwarf_CU *unit; /* of the last step */
 } own;
 
-bool allowance_take(uint64_t size)
+bool libdw_memory_take(uint64_t size)
 {
 	if (size < own.left) {
 		own.left -= size;
 		return true;
 	}
-	own.left = room_for(size) ? GRANT : 0;
+	own.left = headroom_for(size) ? GRANT : 0;
 	if (!own.left)
 		image_spoil_all();
 	return own.left > 0;
 }
 
-bool allowance_step(const Dwarf_Die *die)
+bool libdw_memory_step(const Dwarf_Die *die)
 {
 	bool is_new = die->cu != own.unit;
 
 	own.unit = die->cu;
-	return allowance_take(is_new ? UNIT_COST : STEP_COST);
+	return libdw_memory_take(is_new ? UNIT_COST : STEP_COST);
 }
 
-void allowance_expire(void)
+void libdw_memory_expire(void)
 {
 	own.left = 0;
 }

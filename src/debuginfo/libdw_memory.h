@@ -14,10 +14,10 @@
  * Whether libdw may take SIZE more bytes. A refusal cuts some walk short, so
  * it spoils every image.
  */
-bool allowance_take(uint64_t size);
+bool libdw_memory_take(uint64_t size);
 
 /* The same for one step from DIE, which may parse its unit's abbreviations. */
-bool allowance_step(const Dwarf_Die *die);
+bool libdw_memory_step(const Dwarf_Die *die);
 
 /* Ask the kernel again at the next of those: others may have taken memory. */
-void allowance_expire(void);
+void libdw_memory_expire(void);

@@ -23,14 +23,14 @@ static char *unpack(const Elf_Data *packed, size_t *size)
 	lzma_stream stream = { .next_in = packed->d_buf,
 			       .avail_in = packed->d_size };
 	lzma_ret result =
-		room_for(DECODER_MEMORY)
+		headroom_for(DECODER_MEMORY)
 			? lzma_stream_decoder(&stream, DECODER_MEMORY, 0)
 			: LZMA_MEM_ERROR;
 	char *bytes = NULL;
 
 	for (uint64_t room = (uint64_t)packed->d_size * USUAL_RATIO;
 	     result == LZMA_OK && room && room <= UNPACKED_MAX; room *= 2) {
-		char *larger = room_for(room) ? realloc(bytes, room) : NULL;
+		char *larger = headroom_for(room) ? realloc(bytes, room) : NULL;
 
 		if (!larger)
 			break;

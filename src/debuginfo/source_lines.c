@@ -104,7 +104,7 @@ static bool read_lines(struct image *image, Dwarf_Die *unit)
 	Dwarf_Lines *lines;
 	size_t count;
 
-	if (!room_for(line_table_size(image, unit) * ROW_COST)) {
+	if (!headroom_for(line_table_size(image, unit) * ROW_COST)) {
 		image->starved = true;
 		return false;
 	}

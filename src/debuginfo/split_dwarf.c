@@ -60,7 +60,7 @@ static bool is_harmless(const char *path)
 
 	return strlen(path) < PATH_MAX - 1 && path_is_harmless(path) &&
 	       (stat(path, &status) != 0 ||
-		room_for((uint64_t)status.st_size * GROWTH));
+		headroom_for((uint64_t)status.st_size * GROWTH));
 }
 
 /* NULL unless PATH is an ELF file. It is mapped, and keeps no descriptor. */
@@ -77,17 +77,17 @@ static Elf *map_file(const char *path)
 	return NULL;
 }
 
-void companions_fini(struct companions *companions)
+void split_dwarf_fini(struct split_dwarf *companions)
 {
 	dwarf_end(companions->shared);
 	elf_end(companions->shared_elf);
 	unpacked_fini(&companions->unpacked);
-	*companions = (struct companions){ 0 };
+	*companions = (struct split_dwarf){ 0 };
 }
 
 /* Whether PATH is the shared file with that build ID. Then it is open. */
-static bool try_shared(struct companions *out, const char *path, const void *id,
-		       ssize_t size)
+static bool try_shared(struct split_dwarf *out, const char *path,
+		       const void *id, ssize_t size)
 {
 	Elf *elf = is_harmless(path) ? map_file(path) : NULL;
 	const void *own_id;
@@ -98,7 +98,7 @@ static bool try_shared(struct companions *out, const char *path, const void *id,
 	    packed_prepare_dwarf(elf, &out->unpacked))
 		out->shared = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!out->shared)
-		companions_fini(out);
+		split_dwarf_fini(out);
 	return out->shared != NULL;
 }
 
@@ -106,7 +106,7 @@ static bool try_shared(struct companions *out, const char *path, const void *id,
  * libdw tries only the system's place for its build ID, and its name. It does
  * not look in debuginfod's cache, and may not be able to unpack it.
  */
-static bool open_shared(struct companions *out, const char *file, Dwarf *dwarf)
+static bool open_shared(struct split_dwarf *out, const char *file, Dwarf *dwarf)
 {
 	const char *name;
 	const void *id;
@@ -139,7 +139,7 @@ static bool is_packed(const char *path)
 	return packed;
 }
 
-static bool open_split(struct companions *out, const char *file,
+static bool open_split(struct split_dwarf *out, const char *file,
 		       Dwarf_Die *skeleton)
 {
 	const char *name = die_string(skeleton, DW_AT_dwo_name)
@@ -169,7 +169,7 @@ static bool open_split(struct companions *out, const char *file,
  * libdw cannot be handed a split unit's file. So look at each path that it will
  * try, and have it try them at once: it remembers the outcome.
  */
-bool companions_open(struct companions *out, Dwarf *dwarf, int fd)
+bool split_dwarf_open(struct split_dwarf *out, Dwarf *dwarf, int fd)
 {
 	char link[FILE_OWN_PATH_MAX];
 	char file[PATH_MAX];

@@ -9,7 +9,7 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
-struct companions {
+struct split_dwarf {
 	/* The shared file, where we have opened it and not libdw; else NULL. */
 	Dwarf *shared;
 	Elf *shared_elf;
@@ -23,7 +23,7 @@ struct companions {
  * file. False if it must not be used, since one of them is no regular file,
  * or since there is no memory for one, which errno then says.
  */
-bool companions_open(struct companions *out, Dwarf *dwarf, int fd);
+bool split_dwarf_open(struct split_dwarf *out, Dwarf *dwarf, int fd);
 
 /* Only after the end of that DWARF. */
-void companions_fini(struct companions *companions);
+void split_dwarf_fini(struct split_dwarf *companions);

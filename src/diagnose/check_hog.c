@@ -4,8 +4,8 @@
  */
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "coro/st/mid_change.h"
 #include "coro/st/clock.h"
+#include "coro/st/mid_change.h"
 #include "diagnose/checks.h"
 #include "inferior/live/proc_status.h"
 
@@ -126,8 +126,8 @@ static enum sight watch(struct suspect *suspect)
 static uint64_t core_lag_us(const struct suspect *suspect)
 {
 	const struct scheduler *scheduler = suspect->scheduler;
-	uint64_t dated =
-		present_of_core(&suspect->exam->snapshot->runtime, scheduler);
+	uint64_t dated = scheduler_clock_of_core(
+		&suspect->exam->snapshot->runtime, scheduler);
 
 	return dated > scheduler->clock + CORE_SLACK_US +
 				       scheduler->count * CORE_SLACK_EACH_US

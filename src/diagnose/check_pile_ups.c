@@ -35,7 +35,7 @@ static bool calls_out(const struct stack *stack)
 {
 	for (size_t i = 0; i < stack->depth; i++)
 		if (site_is_in(stack->sites[i], "st_connect") ||
-		    habits_calls_out(stack->sites[i]->symbol.name))
+		    srs_normal_calls_out(stack->sites[i]->symbol.name))
 			return true;
 	return false;
 }
@@ -59,7 +59,7 @@ static bool is_ordinary(struct exam *exam, const struct crowd *crowd,
 		return each_has_its_own;
 	return one->state == CORO_COND_WAIT && each_has_its_own &&
 	       (2 * pollers > crowd->count ||
-		personas_get_label(exam->personas, one).name);
+		identities_get_label(exam->identities, one).name);
 }
 
 static bool note_wait(const struct snapshot *snapshot, struct crowd *crowd,
@@ -135,18 +135,18 @@ static bool find_joiners(const struct snapshot *snapshot, struct map *by_term)
 
 void check_zombies(struct exam *exam)
 {
-	CLEANUP(habits_fini)
-	struct habits habits = { .personas = exam->personas };
+	CLEANUP(srs_normal_fini)
+	struct srs_normal habits = { .identities = exam->identities };
 	struct map joiners = { 0 };
 	struct finding *finding = NULL;
 
 	exam->findings.failed |= !find_joiners(exam->snapshot, &joiners);
 	array_each (coro, &exam->snapshot->coros) {
 		if (coro->state != CORO_ZOMBIE ||
-		    habits_keeps_zombie(&habits, coro))
+		    srs_normal_keeps_zombie(&habits, coro))
 			continue;
 		if (coro->moved || map_get(&joiners, coro->term) ||
-		    habits_will_join(&habits, coro)) {
+		    srs_normal_will_join(&habits, coro)) {
 			exam->leaving++;
 			continue;
 		}

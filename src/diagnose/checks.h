@@ -3,14 +3,14 @@
 
 #include "diagnose/findings.h"
 #include "diagnose/incident.h"
-#include "srs/identity.h"
 #include "inferior/live/descriptors.h"
+#include "srs/identity.h"
 
 /* The caller sets the first five, and zeroes the rest. */
 struct exam {
 	struct snapshot *snapshot; /* with stacks and waits */
 	struct descriptors *descriptors;
-	struct personas *personas;
+	struct identities *identities;
 	bool high_water; /* look at how deep each stack has ever been */
 
 	/* Add to OUT who CORO is and what it does, on one line. */

@@ -194,7 +194,7 @@ static void find_first(struct incident *incident, struct target *target,
 	incident->in_handler = origin.first != top.first;
 	incident->asserted = find_frame(origin, is_assertion);
 	if (incident->first_signal == 6 &&
-	    find_frame(origin, personas_aborts_on_request)) {
+	    find_frame(origin, identities_aborts_on_request)) {
 		incident->cause = CAUSE_REQUESTED;
 	} else if (origin.end < end && !incident->in_handler && raised &&
 		   !aborts_for_failure(top)) {

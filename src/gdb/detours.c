@@ -2,8 +2,8 @@
 
 #include "base/interrupt.h"
 #include "gdb/gdb.h"
-#include "gdb/markers.h"
 #include "gdb/jit_reader.h"
+#include "gdb/markers.h"
 
 #include <inttypes.h>
 

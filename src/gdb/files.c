@@ -1,7 +1,7 @@
 #include "gdb/files.h"
 
-#include "gdb/gdb.h"
 #include "gdb/dialect.h"
+#include "gdb/gdb.h"
 
 static bool read_inferior(struct gdb_files *files, struct error *err)
 {

@@ -1,9 +1,9 @@
 #include "gdb/frames.h"
 
-#include "commands/coro/recursion.h"
 #include "commands/coro/frames.h"
-#include "gdb/gdb.h"
+#include "commands/coro/recursion.h"
 #include "gdb/files.h"
+#include "gdb/gdb.h"
 #include "gdb/markers.h"
 
 enum {

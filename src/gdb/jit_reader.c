@@ -1,7 +1,7 @@
 #include "gdb/jit_reader.h"
 
-#include "gdb/gdb.h"
 #include "gdb/detours.h"
+#include "gdb/gdb.h"
 
 #include <dlfcn.h>
 

@@ -1,7 +1,7 @@
 #include "gdb/old_versions.h"
 
-#include "gdb/gdb.h"
 #include "gdb/dialect.h"
+#include "gdb/gdb.h"
 #include "gdb/values.h"
 #include "inferior/live/process.h"
 

@@ -1,7 +1,7 @@
 #include "gdb/palette.h"
 
-#include "gdb/gdb.h"
 #include "gdb/dialect.h"
+#include "gdb/gdb.h"
 #include "gdb/settings.h"
 
 #include <stdio.h>

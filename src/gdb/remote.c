@@ -1,8 +1,8 @@
 #include "gdb/remote.h"
 
 #include "base/interrupt.h"
-#include "gdb/gdb.h"
 #include "gdb/dialect.h"
+#include "gdb/gdb.h"
 #include "gdb/hooks.h"
 
 /* GDB reads all or nothing, so ask for a page at a time. */

@@ -1,11 +1,11 @@
 #include "gdb/run_control.h"
 
-#include "gdb/gdb.h"
+#include "gdb/breakpoints.h"
 #include "gdb/dialect.h"
+#include "gdb/gdb.h"
 #include "gdb/settings.h"
 #include "gdb/switch.h"
 #include "gdb/threads.h"
-#include "gdb/breakpoints.h"
 #include "inferior/live/proc_status.h"
 
 #include <inttypes.h>

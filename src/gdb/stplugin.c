@@ -3,13 +3,13 @@
 #include "base/interrupt.h"
 #include "commands/complete.h"
 #include "commands/help.h"
-#include "gdb/gdb.h"
-#include "gdb/run_control.h"
 #include "gdb/detours.h"
 #include "gdb/dialect.h"
+#include "gdb/gdb.h"
 #include "gdb/hooks.h"
 #include "gdb/old_versions.h"
 #include "gdb/palette.h"
+#include "gdb/run_control.h"
 #include "gdb/switch.h"
 #include "gdb/target.h"
 #include "gdb/threads.h"
@@ -42,7 +42,7 @@ static void keep_quiet(void)
 	gdb_divert(true);
 }
 
-static struct host gdb_host = {
+static struct frontend gdb_frontend = {
 	.attach = gdb_target_attach,
 	.print = gdb_print_answer,
 	.print_aside = gdb_warn,
@@ -59,7 +59,7 @@ static bool prepare(struct error *err)
 	if (!gdb_dialect_learn(err))
 		return false;
 	if (gdb_dialect->is_old)
-		gdb_host.debugger = &gdb_old_debugger;
+		gdb_frontend.debugger = &gdb_old_debugger;
 	return true;
 }
 
@@ -102,7 +102,7 @@ static bool run(const char *name, const char *line, struct emitter *emitter,
 
 	/* A stray Enter should not print thirty thousand lines again. */
 	return gdb_execute(err, "dont-repeat") &&
-	       command_run(&gdb_host, command, line, emitter, err);
+	       command_run(&gdb_frontend, command, line, emitter, err);
 }
 
 const char *stplugin_run(stplugin_glue *glue, const char *name,
@@ -145,7 +145,7 @@ const char *stplugin_complete(stplugin_glue *glue, const char *name,
 	interrupt_catch(&guard);
 
 	size_t typed = prepare(&(struct error){ 0 })
-			       ? complete(&gdb_host, command, line, &found)
+			       ? complete(&gdb_frontend, command, line, &found)
 			       : 0;
 
 	interrupt_release(&guard);

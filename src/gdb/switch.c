@@ -1,8 +1,8 @@
 #include "gdb/switch.h"
 
-#include "gdb/gdb.h"
 #include "gdb/detours.h"
 #include "gdb/frames.h"
+#include "gdb/gdb.h"
 #include "gdb/hooks.h"
 #include "gdb/markers.h"
 #include "gdb/mi.h"
@@ -144,7 +144,7 @@ static bool check_limit(struct target *target, struct error *err)
 	if (limit <= current.frames.first)
 		return error_set(err,
 				 "`set backtrace limit` hides all its frames");
-	caveats_warn(target->caveats,
+	warnings_add(target->warnings,
 		     "`set backtrace limit` hides frames #%zu and up from "
 		     "GDB's commands",
 		     limit);

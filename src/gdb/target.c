@@ -1,10 +1,10 @@
 #include "gdb/target.h"
 
 #include "base/interrupt.h"
-#include "gdb/gdb.h"
 #include "gdb/dialect.h"
 #include "gdb/fetch.h"
 #include "gdb/files.h"
+#include "gdb/gdb.h"
 #include "gdb/markers.h"
 #include "gdb/remote.h"
 #include "inferior/core/core.h"
@@ -84,7 +84,7 @@ static bool add_module(struct target *target, const struct gdb_file *known,
 	if (!string_starts(file.path, ON_TARGET) ||
 	    locate(target, &file, &room, err))
 		return loaded_add_file(target, &file, err);
-	caveats_warn(target->caveats, "%s", err->text);
+	warnings_add(target->warnings, "%s", err->text);
 	return interrupt_check(err);
 }
 

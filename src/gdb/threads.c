@@ -1,7 +1,7 @@
 #include "gdb/threads.h"
 
-#include "gdb/gdb.h"
 #include "gdb/dialect.h"
+#include "gdb/gdb.h"
 
 /* From `Thread 0x7f1c (LWP 12)`, `process 12`, or a stub's `Thread 10.12`. */
 static int parse_tid(const char *id)

@@ -1,7 +1,7 @@
 #include "gdb/values.h"
 
-#include "gdb/gdb.h"
 #include "gdb/dialect.h"
+#include "gdb/gdb.h"
 
 #include <ctype.h>
 #include <inttypes.h>

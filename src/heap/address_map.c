@@ -12,41 +12,43 @@ const char *place_kind_name(enum place_kind kind)
 	return names[kind];
 }
 
-bool atlas_init(struct atlas *atlas, struct target *target,
-		struct snapshot *snapshot, struct error *err)
+bool address_map_init(struct addresses *addresses, struct target *target,
+		      struct snapshot *snapshot, struct error *err)
 {
-	*atlas = (struct atlas){ .target = target,
-				 .sanitizer = target_sanitizer(target),
-				 .snapshot = snapshot };
-	atlas->has_fake_frames =
-		asan_frame_may_be_fake(target, atlas->sanitizer);
+	*addresses = (struct addresses){ .target = target,
+					 .sanitizer = target_sanitizer(target),
+					 .snapshot = snapshot };
+	addresses->has_fake_frames =
+		asan_frame_may_be_fake(target, addresses->sanitizer);
 	if (!module_has_symbols(target_program(target)))
-		caveats_missing(target->caveats,
-				"the program has no symbols, so its own "
-				"classes and globals are unknown; give GDB a "
-				"copy that is not stripped");
+		warnings_add_damage(
+			target->warnings,
+			"the program has no symbols, so its own "
+			"classes and globals are unknown; give GDB a "
+			"copy that is not stripped");
 	if (!target->memory->each_written)
-		caveats_missing(
-			target->caveats,
+		warnings_add_damage(
+			target->warnings,
 			"a remote target is searched only where pointers lead, "
 			"and slowly; a core or a local process gives all");
 	array_each (module, &target->modules)
 		if (!module->image->elf && !module->is_program)
-			caveats_missing(
-				target->caveats,
+			warnings_add_damage(
+				target->warnings,
 				"the %s that the target loaded is not here, so "
 				"its classes are unknown; `set sysroot` to a "
 				"copy of the target's files",
 				module->path);
-	return hierarchy_init(&atlas->hierarchy, target, err) &&
-	       allocator_new(&atlas->allocator, target, &atlas->window, err);
+	return hierarchy_init(&addresses->hierarchy, target, err) &&
+	       allocator_new(&addresses->allocator, target, &addresses->window,
+			     err);
 }
 
-void atlas_fini(struct atlas *atlas)
+void address_map_fini(struct addresses *addresses)
 {
-	allocator_free(atlas->allocator);
-	stack_map_fini(&atlas->stacks);
-	hierarchy_fini(&atlas->hierarchy);
+	allocator_free(addresses->allocator);
+	stack_map_fini(&addresses->stacks);
+	hierarchy_fini(&addresses->hierarchy);
 }
 
 static bool may_have_coroutines(const struct target *target)
@@ -61,79 +63,83 @@ static bool may_have_coroutines(const struct target *target)
 }
 
 /* Having no coroutines is no failure here. */
-static bool take_snapshot(struct atlas *atlas, struct error *err)
+static bool take_snapshot(struct addresses *addresses, struct error *err)
 {
-	struct snapshot *snapshot = atlas->snapshot;
+	struct snapshot *snapshot = addresses->snapshot;
 
-	if (may_have_coroutines(atlas->target)) {
-		if (snapshot_init(snapshot, atlas->target, 0, err))
+	if (may_have_coroutines(addresses->target)) {
+		if (snapshot_init(snapshot, addresses->target, 0, err))
 			return true;
 		if (err->kind == ERROR_INTERRUPTED)
 			return false;
 		if (!snapshot->runtime.absent)
-			caveats_missing(
-				atlas->target->caveats,
+			warnings_add_damage(
+				addresses->target->warnings,
 				"the coroutines' stacks are unknown: %s",
 				err->text);
 		snapshot_fini(snapshot);
 	}
-	*snapshot = (struct snapshot){ .sites.target = atlas->target };
+	*snapshot = (struct snapshot){ .sites.target = addresses->target };
 	return true;
 }
 
-bool atlas_find_stacks(struct atlas *atlas, struct error *err)
+bool address_map_find_stacks(struct addresses *addresses, struct error *err)
 {
-	if (!atlas->has_stacks)
-		atlas->has_stacks =
-			take_snapshot(atlas, err) &&
-			stack_map_init(&atlas->stacks, atlas->snapshot, err);
-	return atlas->has_stacks;
+	if (!addresses->has_stacks)
+		addresses->has_stacks =
+			take_snapshot(addresses, err) &&
+			stack_map_init(&addresses->stacks, addresses->snapshot,
+				       err);
+	return addresses->has_stacks;
 }
 
 static void follow(struct scan *scan)
 {
-	allocator_follow(((struct atlas_scan *)scan)->atlas->allocator);
+	allocator_follow(
+		((struct address_map_scan *)scan)->addresses->allocator);
 }
 
-bool atlas_scan(struct atlas_scan *scan, struct error *err)
+bool address_map_scan(struct address_map_scan *scan, struct error *err)
 {
-	struct atlas *atlas = scan->atlas;
+	struct addresses *addresses = scan->addresses;
 
-	scan->scan.target = atlas->target;
-	scan->scan.window = &atlas->window;
+	scan->scan.target = addresses->target;
+	scan->scan.window = &addresses->window;
 	/* It helps only where memory comes in order. */
-	scan->scan.leave = atlas->target->memory->each_written ? follow : NULL;
+	scan->scan.leave =
+		addresses->target->memory->each_written ? follow : NULL;
 
-	atlas->target->rider = &scan->scan;
+	addresses->target->rider = &scan->scan;
 
-	bool ok = atlas_find_stacks(atlas, err);
-	bool rode = !atlas->target->rider;
+	bool ok = address_map_find_stacks(addresses, err);
+	bool rode = !addresses->target->rider;
 
-	atlas->target->rider = NULL;
+	addresses->target->rider = NULL;
 	ok = ok && (rode || scan_memory(&scan->scan, err));
 	array_each (hit, &scan->postponed)
 		ok = ok && interrupt_check(err) &&
 		     (scan->scan.done ||
 		      scan->scan.visit(&scan->scan, *hit, err));
 	array_fini(&scan->postponed);
-	return ok && hierarchy_check(&atlas->hierarchy, err);
+	return ok && hierarchy_check(&addresses->hierarchy, err);
 }
 
-bool atlas_postpone(struct atlas_scan *scan, struct scan_hit hit,
-		    struct error *err)
+bool address_map_postpone(struct address_map_scan *scan, struct scan_hit hit,
+			  struct error *err)
 {
 	return array_add(&scan->postponed, hit) || error_no_memory(err);
 }
 
 /* Stacks are larger, and a main coroutine's struct starts with its state. */
-bool atlas_is_settled(struct atlas *atlas, const struct place *place)
+bool address_map_is_settled(struct addresses *addresses,
+			    const struct place *place)
 {
 	const struct chunk *chunk = &place->chunk;
 
-	return atlas->has_stacks ||
+	return addresses->has_stacks ||
 	       (chunk->size && chunk->size < TARGET_BLOCK_SIZE &&
 		(chunk->state == CHUNK_FREED ||
-		 atlas_point(atlas, chunk->start)));
+		 address_map_point(addresses, chunk->start)));
 }
 
 static bool is_in_section(const struct module *module, const char *name,
@@ -183,7 +189,7 @@ static struct place place_on_stack(const struct stack_region *region,
 }
 
 /* It belongs to the stack that has the rest of its call's frame. */
-static struct place place_in_fake_frame(struct atlas *atlas,
+static struct place place_in_fake_frame(struct addresses *addresses,
 					const struct fake_frame *fake)
 {
 	if (fake->returned)
@@ -191,8 +197,8 @@ static struct place place_in_fake_frame(struct atlas *atlas,
 				       .chunk.state = CHUNK_OVERHEAD };
 
 	const struct stack_region *region =
-		stack_map_at(&atlas->stacks, fake->real_sp)
-			?: stack_map_above(&atlas->stacks, fake->real_sp);
+		stack_map_at(&addresses->stacks, fake->real_sp)
+			?: stack_map_above(&addresses->stacks, fake->real_sp);
 
 	if (!region || !region->live_high)
 		return (struct place){ .kind = PLACE_HEAP };
@@ -203,52 +209,54 @@ static struct place place_in_fake_frame(struct atlas *atlas,
 	};
 }
 
-struct place atlas_place(struct atlas *atlas, uint64_t address)
+struct place address_map_place(struct addresses *addresses, uint64_t address)
 {
 	const struct stack_region *region =
-		stack_map_at(&atlas->stacks, address);
+		stack_map_at(&addresses->stacks, address);
 
 	if (region)
 		return place_on_stack(region, address);
 
-	struct chunk chunk = allocator_chunk_at(atlas->allocator, address);
+	struct chunk chunk = allocator_chunk_at(addresses->allocator, address);
 	const struct module *module =
 		chunk.state == CHUNK_OVERHEAD
 			? NULL
-			: target_module_at(atlas->target, address);
+			: target_module_at(addresses->target, address);
 
 	if (module)
 		return place_global(module, address);
-	if (chunk.maybe_cached && atlas_point(atlas, chunk.start))
+	if (chunk.maybe_cached && address_map_point(addresses, chunk.start))
 		chunk.state = CHUNK_LIVE;
 
 	struct fake_frame fake;
 
-	if (!chunk.state && atlas->has_fake_frames &&
-	    asan_frame_fake_at(atlas->target, address, &fake))
-		return place_in_fake_frame(atlas, &fake);
-	if (!chunk.state && (region = stack_map_above(&atlas->stacks, address)))
+	if (!chunk.state && addresses->has_fake_frames &&
+	    asan_frame_fake_at(addresses->target, address, &fake))
+		return place_in_fake_frame(addresses, &fake);
+	if (!chunk.state &&
+	    (region = stack_map_above(&addresses->stacks, address)))
 		return place_on_stack(region, address);
 	return (struct place){ PLACE_HEAP, .chunk = chunk };
 }
 
-void atlas_doubt(const struct atlas *atlas, const struct place *place)
+void address_map_doubt(const struct addresses *addresses,
+		       const struct place *place)
 {
 	if (place->chunk.state == CHUNK_UNKNOWN && place->chunk.maybe_cached)
-		caveats_warn(atlas->target->caveats,
+		warnings_add(addresses->target->warnings,
 			     "some thread's cache of freed blocks was not "
 			     "found, so small blocks may be live or freed");
 	if (place->chunk.state != CHUNK_NONE)
 		return;
-	if (atlas->allocator)
-		caveats_warn(
-			atlas->target->caveats,
+	if (addresses->allocator)
+		warnings_add(
+			addresses->target->warnings,
 			"some of this is outside the heaps of %s, perhaps in "
 			"another allocator's, so it may be live or freed",
-			atlas->allocator->name);
+			addresses->allocator->name);
 	else
-		caveats_warn(
-			atlas->target->caveats,
+		warnings_add(
+			addresses->target->warnings,
 			"the allocator is not a known version of glibc's or "
 			"of a 64-bit AddressSanitizer's, or is damaged, so "
 			"what is on the heap may be live or freed");

@@ -1,8 +1,8 @@
 /* What each address of a target is: heap, stack or global, in use or not. */
 #pragma once
 
-#include "heap/malloc/allocator.h"
 #include "cxx/hierarchy.h"
+#include "heap/malloc/allocator.h"
 #include "heap/stack_map.h"
 
 enum place_kind {
@@ -22,7 +22,7 @@ struct place {
 	const struct stack_region *region;
 };
 
-struct atlas {
+struct addresses {
 	struct target *target;
 	struct hierarchy hierarchy;
 	struct stack_map stacks;
@@ -37,52 +37,55 @@ struct atlas {
 
 /*
  * Read the classes and find the heaps. The zeroed SNAPSHOT is filled by the
- * first scan, and must outlive ATLAS, which needs atlas_fini after a failure
- * too.
+ * first scan, and must outlive ATLAS, which needs address_map_fini after a
+ * failure too.
  */
-bool atlas_init(struct atlas *atlas, struct target *target,
-		struct snapshot *snapshot, struct error *err);
-void atlas_fini(struct atlas *atlas);
+bool address_map_init(struct addresses *addresses, struct target *target,
+		      struct snapshot *snapshot, struct error *err);
+void address_map_fini(struct addresses *addresses);
 
 /* Find the stacks, once. It may take a pass over memory. */
-bool atlas_find_stacks(struct atlas *atlas, struct error *err);
+bool address_map_find_stacks(struct addresses *addresses, struct error *err);
 
 /* Each kind embeds this as its first member, and sets the sieve and visit. */
-struct atlas_scan {
+struct address_map_scan {
 	struct scan scan;
-	struct atlas *atlas;
+	struct addresses *addresses;
 	ARRAY(struct scan_hit) postponed;
 };
 
 /* If finding the stacks takes a pass over memory, SCAN shares it. */
-bool atlas_scan(struct atlas_scan *scan, struct error *err);
+bool address_map_scan(struct address_map_scan *scan, struct error *err);
 
 /* Have HIT visited again once the stacks are known. */
-bool atlas_postpone(struct atlas_scan *scan, struct scan_hit hit,
-		    struct error *err);
+bool address_map_postpone(struct address_map_scan *scan, struct scan_hit hit,
+			  struct error *err);
 
-struct place atlas_place(struct atlas *atlas, uint64_t address);
+struct place address_map_place(struct addresses *addresses, uint64_t address);
 
 /* Whether finding the stacks could not change PLACE. */
-bool atlas_is_settled(struct atlas *atlas, const struct place *place);
+bool address_map_is_settled(struct addresses *addresses,
+			    const struct place *place);
 
 /* Warn that PLACE is of unknown state, unless its allocator has said why. */
-void atlas_doubt(const struct atlas *atlas, const struct place *place);
+void address_map_doubt(const struct addresses *addresses,
+		       const struct place *place);
 
-static inline bool atlas_word(struct atlas *atlas, uint64_t address,
-			      uint64_t *out)
+static inline bool address_map_word(struct addresses *addresses,
+				    uint64_t address, uint64_t *out)
 {
-	return scan_read_word(atlas->target, &atlas->window, address, out);
+	return scan_read_word(addresses->target, &addresses->window, address,
+			      out);
 }
 
 /* What the word at ADDRESS means as a vtable pointer, or NULL. */
-static inline const struct vtable_point *atlas_point(struct atlas *atlas,
-						     uint64_t address)
+static inline const struct vtable_point *
+address_map_point(struct addresses *addresses, uint64_t address)
 {
 	uint64_t value;
 
-	return atlas_word(atlas, address, &value)
-		       ? hierarchy_point(&atlas->hierarchy, value)
+	return address_map_word(addresses, address, &value)
+		       ? hierarchy_point(&addresses->hierarchy, value)
 		       : NULL;
 }
 

@@ -33,34 +33,36 @@ static uint64_t count_of_frames(uint64_t header)
  * It keeps the backtrace of each malloc and free: a count, and then frames that
  * start in its own code. Without frame pointers, the rest is any data.
  */
-static bool is_in_backtrace(struct atlas *atlas, uint64_t address)
+static bool is_in_backtrace(struct addresses *addresses, uint64_t address)
 {
-	uint64_t word = atlas->target->arch->word_size;
+	uint64_t word = addresses->target->arch->word_size;
 	struct symbol function;
 	uint64_t header;
 	uint64_t pc;
 
 	for (uint64_t back = 2;
 	     back <= FRAMES_MAX &&
-	     atlas_word(atlas, address - back * word, &header);
+	     address_map_word(addresses, address - back * word, &header);
 	     back++)
 		if (count_of_frames(header) >= back &&
-		    atlas_word(atlas, address - (back - 1) * word, &pc) &&
-		    target_module_at(atlas->target, pc) == atlas->sanitizer &&
-		    module_symbol_at(atlas->sanitizer, pc, &function))
+		    address_map_word(addresses, address - (back - 1) * word,
+				     &pc) &&
+		    target_module_at(addresses->target, pc) ==
+			    addresses->sanitizer &&
+		    module_symbol_at(addresses->sanitizer, pc, &function))
 			return true;
 	return false;
 }
 
-bool asan_records_hold(struct atlas *atlas, const struct place *place,
+bool asan_records_hold(struct addresses *addresses, const struct place *place,
 		       uint64_t address)
 {
-	if (!atlas->sanitizer)
+	if (!addresses->sanitizer)
 		return false;
 	if (place->module)
-		return place->module == atlas->sanitizer &&
+		return place->module == addresses->sanitizer &&
 		       (!place->module->is_program ||
 			is_its_name(place->symbol));
 	return place->chunk.state == CHUNK_NONE &&
-	       is_in_backtrace(atlas, address);
+	       is_in_backtrace(addresses, address);
 }

@@ -1,7 +1,7 @@
 #include "heap/chain_step.h"
 
-#include "heap/typed_field.h"
 #include "heap/frame_slot.h"
+#include "heap/typed_field.h"
 
 static enum doubt doubt_of(const struct member *member)
 {
@@ -14,18 +14,18 @@ static enum doubt doubt_of(const struct member *member)
 	return member->in_union ? DOUBT_UNION : DOUBT_NONE;
 }
 
-static void judge_on_stack(struct atlas *atlas, struct step *step)
+static void judge_on_stack(struct addresses *addresses, struct step *step)
 {
 	CLEANUP(slot_fini) struct slot slot = { 0 };
 	const struct reference *reference = &step->reference;
 	const struct stack_region *region = step->place.region;
 
 	if (region)
-		atlas->hierarchy.failed |=
+		addresses->hierarchy.failed |=
 			!(reference->thread
-				  ? slot_of_register(&atlas->stacks, region,
+				  ? slot_of_register(&addresses->stacks, region,
 						     reference->reg, &slot)
-				  : slot_at(&atlas->stacks, region,
+				  : slot_at(&addresses->stacks, region,
 					    reference->address, &slot));
 	step->member = slot.member;
 	step->doubt = slot.name.length || (region && region->is_tls)
@@ -33,27 +33,27 @@ static void judge_on_stack(struct atlas *atlas, struct step *step)
 			      : DOUBT_NO_VARIABLE;
 }
 
-struct step step_new(struct atlas *atlas, struct reference reference,
+struct step step_new(struct addresses *addresses, struct reference reference,
 		     const struct place *place)
 {
 	struct step step = { reference, .place = *place };
 	uint64_t address = reference.address;
 
 	if (place->region || reference.thread) {
-		judge_on_stack(atlas, &step);
+		judge_on_stack(addresses, &step);
 		return step;
 	}
 	if (place->module) {
 		step.member = field_of_global(place, address, NULL);
 	} else {
-		struct object object = object_around(atlas, place, address);
+		struct object object = object_around(addresses, place, address);
 
 		step.is_open =
 			!object.size || (object.life != LIFE_LIVE &&
 					 place->chunk.state == CHUNK_LIVE);
 		if (!step.is_open)
 			step.member =
-				field_of_object(atlas, object.class,
+				field_of_object(addresses, object.class,
 						object.address, address, NULL);
 	}
 	step.doubt = doubt_of(&step.member);
@@ -64,20 +64,21 @@ struct step step_new(struct atlas *atlas, struct reference reference,
  * Where the elements of CHUNK end, if POINTER is one of a std::vector's three:
  * to its start, to that end and to the end of its room. Otherwise 0.
  */
-static uint64_t end_of_vector(struct atlas *atlas, uint64_t pointer,
+static uint64_t end_of_vector(struct addresses *addresses, uint64_t pointer,
 			      const struct chunk *chunk)
 {
-	uint64_t word = atlas->target->arch->word_size;
+	uint64_t word = addresses->target->arch->word_size;
 	uint64_t start;
 	uint64_t end;
 	uint64_t room;
 
 	for (uint64_t at = pointer; pointer && pointer - at <= 2 * word;
 	     at -= word)
-		if (atlas_word(atlas, at, &start) && start == chunk->start &&
-		    atlas_word(atlas, at + word, &end) &&
-		    atlas_word(atlas, at + 2 * word, &room) && start <= end &&
-		    end <= room && start < room &&
+		if (address_map_word(addresses, at, &start) &&
+		    start == chunk->start &&
+		    address_map_word(addresses, at + word, &end) &&
+		    address_map_word(addresses, at + 2 * word, &room) &&
+		    start <= end && end <= room && start < room &&
 		    chunk_was_asked(chunk, room - start))
 			return end;
 	return 0;
@@ -141,10 +142,10 @@ static void judge_by_type(struct step *step, const struct member *link,
 		step->doubt = DOUBT_NO_LENGTH;
 }
 
-void step_follow(struct atlas *atlas, const struct step *before,
+void step_follow(struct addresses *addresses, const struct step *before,
 		 struct step *step)
 {
-	uint64_t end = end_of_vector(atlas, before->reference.address,
+	uint64_t end = end_of_vector(addresses, before->reference.address,
 				     &step->place.chunk);
 	Dwarf_Die pointer = before->member.type;
 	Dwarf_Die type;

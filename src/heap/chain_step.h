@@ -18,9 +18,9 @@ struct step {
 };
 
 /* Judge REFERENCE, which is in PLACE, as far as that alone allows. */
-struct step step_new(struct atlas *atlas, struct reference reference,
+struct step step_new(struct addresses *addresses, struct reference reference,
 		     const struct place *place);
 
 /* Judge the open STEP by the pointer to its block. */
-void step_follow(struct atlas *atlas, const struct step *before,
+void step_follow(struct addresses *addresses, const struct step *before,
 		 struct step *step);

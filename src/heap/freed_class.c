@@ -7,42 +7,45 @@ enum fit {
 	FIT_OWN,  /* and the pointer is its own class's */
 };
 
-bool remains_are_left(const struct atlas *atlas, const struct vtable *vtable)
+bool freed_class_are_left(const struct addresses *addresses,
+			  const struct vtable *vtable)
 {
 	array_each (point, &vtable->points)
-		if (point->offset >= atlas->allocator->wiped)
+		if (point->offset >= addresses->allocator->wiped)
 			return true;
 	return false;
 }
 
 /* Each pointer that freeing has spared must be that of the class or a base. */
-static bool has_pattern(struct atlas *atlas, const struct chunk *block,
+static bool has_pattern(struct addresses *addresses, const struct chunk *block,
 			const struct vtable *vtable)
 {
 	array_each (point, &vtable->points) {
 		if (!chunk_holds(block, block->start + point->offset))
 			return false;
 
-		const struct vtable_point *left =
-			atlas_point(atlas, block->start + point->offset);
+		const struct vtable_point *left = address_map_point(
+			addresses, block->start + point->offset);
 
-		if (left ? !hierarchy_descends(&atlas->hierarchy, vtable->class,
+		if (left ? !hierarchy_descends(&addresses->hierarchy,
+					       vtable->class,
 					       left->vtable->class)
-			 : point->offset >= atlas->allocator->wiped)
+			 : point->offset >= addresses->allocator->wiped)
 			return false;
 	}
 	return true;
 }
 
-static enum fit try_class(struct atlas *atlas, const struct chunk *chunk,
-			  uint64_t start, const struct vtable *vtable)
+static enum fit try_class(struct addresses *addresses,
+			  const struct chunk *chunk, uint64_t start,
+			  const struct vtable *vtable)
 {
 	struct chunk block =
-		chunk->merged ? atlas->allocator->former(atlas->allocator,
-							 chunk, start)
+		chunk->merged ? addresses->allocator->former(
+					addresses->allocator, chunk, start)
 			      : *chunk;
 
-	if (block.start != start || !has_pattern(atlas, &block, vtable))
+	if (block.start != start || !has_pattern(addresses, &block, vtable))
 		return FIT_NONE;
 
 	uint64_t size = hierarchy_size(vtable->class);
@@ -73,21 +76,23 @@ static void add_candidate(struct object *object, struct cxx_class *class)
 		object->others[object->other_count++] = class;
 }
 
-struct object remains_infer(struct atlas *atlas, const struct place *place,
-			    uint64_t address, const struct vtable_point *point)
+struct object freed_class_infer(struct addresses *addresses,
+				const struct place *place, uint64_t address,
+				const struct vtable_point *point)
 {
 	struct cxx_class *base = point->vtable->class;
 	struct object object = { 0 };
 	enum fit best = FIT_ROOM;
 
-	hierarchy_find_heirs(&atlas->hierarchy, base);
+	hierarchy_find_heirs(&addresses->hierarchy, base);
 	array_each (heir, &base->heirs)
 		array_each (own, &(*heir)->points) {
 			uint64_t start = address - own->offset;
-			enum fit fit = own->offset >= point->offset
-					       ? try_class(atlas, &place->chunk,
-							   start, *heir)
-					       : FIT_NONE;
+			enum fit fit =
+				own->offset >= point->offset
+					? try_class(addresses, &place->chunk,
+						    start, *heir)
+					: FIT_NONE;
 
 			if (fit == FIT_SIZE && own == point)
 				fit = FIT_OWN;

@@ -7,8 +7,10 @@
 #include "heap/object.h"
 
 /* The object, if any, that left POINT at ADDRESS, in the freed PLACE. */
-struct object remains_infer(struct atlas *atlas, const struct place *place,
-			    uint64_t address, const struct vtable_point *point);
+struct object freed_class_infer(struct addresses *addresses,
+				const struct place *place, uint64_t address,
+				const struct vtable_point *point);
 
 /* Whether freeing always leaves some vtable pointer of VTABLE's objects. */
-bool remains_are_left(const struct atlas *atlas, const struct vtable *vtable);
+bool freed_class_are_left(const struct addresses *addresses,
+			  const struct vtable *vtable);

@@ -3,15 +3,15 @@
 #include "heap/freed_class.h"
 
 /* Constant objects lie here, which may or may not count as written memory. */
-static struct sieve_range constants(const struct module *module)
+static struct word_filter_range constants(const struct module *module)
 {
 	GElf_Shdr header;
 
 	if (!image_section(module->image, ".data.rel.ro", &header) ||
 	    !image_bytes(module->image, header.sh_addr, header.sh_size))
-		return (struct sieve_range){ 0 };
-	return (struct sieve_range){ header.sh_addr + module->bias,
-				     header.sh_size };
+		return (struct word_filter_range){ 0 };
+	return (struct word_filter_range){ header.sh_addr + module->bias,
+					   header.sh_size };
 }
 
 static bool is_in_turn(const struct instances *instances,
@@ -20,7 +20,7 @@ static bool is_in_turn(const struct instances *instances,
 	if (!module || instances->in_constants)
 		return true;
 
-	struct sieve_range range = constants(module);
+	struct word_filter_range range = constants(module);
 
 	return address - range.low >= range.size;
 }
@@ -30,39 +30,42 @@ static struct object find_freed(struct instances *instances,
 				const struct place *place, uint64_t address,
 				const struct vtable_point *point)
 {
-	struct atlas *atlas = instances->scan.atlas;
-	uint64_t word = atlas->target->arch->word_size;
+	struct addresses *addresses = instances->scan.addresses;
+	uint64_t word = addresses->target->arch->word_size;
 
 	if (!instances->with_freed)
 		return (struct object){ 0 };
 
-	struct object object = remains_infer(atlas, place, address, point);
+	struct object object =
+		freed_class_infer(addresses, place, address, point);
 
 	for (uint64_t at = object.address; object.class && at < address;
 	     at += word) {
-		const struct vtable_point *earlier = atlas_point(atlas, at);
+		const struct vtable_point *earlier =
+			address_map_point(addresses, at);
 
-		if (earlier && remains_infer(atlas, place, at, earlier).class)
+		if (earlier &&
+		    freed_class_infer(addresses, place, at, earlier).class)
 			return (struct object){ 0 };
 	}
 	return object;
 }
 
-static void doubt(struct atlas *atlas, const struct place *place)
+static void doubt(struct addresses *addresses, const struct place *place)
 {
 	if (place->region)
-		caveats_warn(
-			atlas->target->caveats,
+		warnings_add(
+			addresses->target->warnings,
 			"debug information does not place the variables of "
 			"some frames, so an object there may be a stale copy");
 	else if (place->chunk.state == CHUNK_LIVE)
-		caveats_warn(
-			atlas->target->caveats,
+		warnings_add(
+			addresses->target->warnings,
 			"some vtable pointers lie in buffers, or in blocks "
 			"of unknown type such as a container's, so they "
 			"may be left over from earlier objects");
 	else
-		atlas_doubt(atlas, place);
+		address_map_doubt(addresses, place);
 }
 
 static bool starts_wanted(const struct vtable_point *point)
@@ -73,27 +76,27 @@ static bool starts_wanted(const struct vtable_point *point)
 static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
 {
 	struct instances *instances = (struct instances *)scan;
-	struct atlas *atlas = instances->scan.atlas;
+	struct addresses *addresses = instances->scan.addresses;
 	const struct vtable_point *point =
-		hierarchy_point(&atlas->hierarchy, hit.value);
+		hierarchy_point(&addresses->hierarchy, hit.value);
 
 	if (!point || !(instances->with_freed || starts_wanted(point)))
 		return true;
 
-	struct place place = atlas_place(atlas, hit.address);
+	struct place place = address_map_place(addresses, hit.address);
 	struct object object = { 0 };
 
-	if (!atlas_is_settled(atlas, &place))
-		return atlas_postpone(&instances->scan, hit, err);
+	if (!address_map_is_settled(addresses, &place))
+		return address_map_postpone(&instances->scan, hit, err);
 	if (place.chunk.state == CHUNK_FREED)
 		object = find_freed(instances, &place, hit.address, point);
 	else if (starts_wanted(point))
-		object = object_at(atlas, &place, hit.address, point);
+		object = object_at(addresses, &place, hit.address, point);
 	if (!object.class || !object.class->wanted ||
 	    !is_in_turn(instances, place.module, hit.address))
 		return true;
 	if (object.life == LIFE_UNKNOWN)
-		doubt(atlas, &place);
+		doubt(addresses, &place);
 	return instances->take(instances, &object) || error_no_memory(err);
 }
 
@@ -101,9 +104,9 @@ static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
 static bool scan_read_only(struct instances *instances,
 			   const struct module *module, struct error *err)
 {
-	struct atlas *atlas = instances->scan.atlas;
+	struct addresses *addresses = instances->scan.addresses;
 	struct scan *scan = &instances->scan.scan;
-	uint64_t word = atlas->target->arch->word_size;
+	uint64_t word = addresses->target->arch->word_size;
 	GElf_Shdr header;
 	bool ok = true;
 
@@ -116,58 +119,60 @@ static bool scan_read_only(struct instances *instances,
 
 	if (!bytes)
 		return true;
-	atlas->window =
+	addresses->window =
 		(struct stretch){ header.sh_addr, header.sh_size, bytes };
 	for (uint64_t at = -header.sh_addr % word;
 	     ok && !scan->done && at + word <= header.sh_size; at += word)
 		ok = visit(scan,
 			   (struct scan_hit){
 				   header.sh_addr + at,
-				   target_word(atlas->target, bytes + at) },
+				   target_word(addresses->target, bytes + at) },
 			   err);
-	atlas->window = (struct stretch){ 0 };
+	addresses->window = (struct stretch){ 0 };
 	return ok;
 }
 
-static void report_traceless(struct atlas *atlas)
+static void report_traceless(struct addresses *addresses)
 {
-	if (!atlas->allocator) {
-		caveats_missing(atlas->target->caveats,
-				"without knowing the allocator, freed objects "
-				"cannot be told");
+	if (!addresses->allocator) {
+		warnings_add_damage(
+			addresses->target->warnings,
+			"without knowing the allocator, freed objects "
+			"cannot be told");
 		return;
 	}
-	array_each (vtable, &atlas->hierarchy.vtables)
+	array_each (vtable, &addresses->hierarchy.vtables)
 		if ((*vtable)->class->wanted && !(*vtable)->abstract &&
-		    !remains_are_left(atlas, *vtable)) {
-			caveats_missing(atlas->target->caveats,
-					"freeing overwrites every vtable "
-					"pointer of a class such as %s, so its "
-					"freed objects may be missing",
-					(*vtable)->class->name);
+		    !freed_class_are_left(addresses, *vtable)) {
+			warnings_add_damage(
+				addresses->target->warnings,
+				"freeing overwrites every vtable "
+				"pointer of a class such as %s, so its "
+				"freed objects may be missing",
+				(*vtable)->class->name);
 			return;
 		}
 }
 
 bool instances_find(struct instances *instances, struct error *err)
 {
-	struct atlas *atlas = instances->scan.atlas;
+	struct addresses *addresses = instances->scan.addresses;
 	struct scan *scan = &instances->scan.scan;
 
 	scan->visit = visit;
-	array_each (vtable, &atlas->hierarchy.vtables)
+	array_each (vtable, &addresses->hierarchy.vtables)
 		array_each (point, &(*vtable)->points)
 			if (instances->with_freed || starts_wanted(point))
-				sieve_add(&scan->sieve, point->address,
-					  point->address + 1);
-	if (!scan->sieve.ranges[0].size)
+				word_filter_add(&scan->filter, point->address,
+						point->address + 1);
+	if (!scan->filter.ranges[0].size)
 		return true;
-	if (!atlas_scan(&instances->scan, err))
+	if (!address_map_scan(&instances->scan, err))
 		return false;
 	scan->leave = NULL;
 	instances->in_constants = true;
-	array_each (module, &atlas->target->modules) {
-		struct sieve_range range = constants(module);
+	array_each (module, &addresses->target->modules) {
+		struct word_filter_range range = constants(module);
 
 		if (!scan->done &&
 		    (!scan_span(scan, range.low, range.low + range.size, err) ||
@@ -175,6 +180,6 @@ bool instances_find(struct instances *instances, struct error *err)
 			return false;
 	}
 	if (instances->with_freed)
-		report_traceless(atlas);
-	return hierarchy_check(&atlas->hierarchy, err);
+		report_traceless(addresses);
+	return hierarchy_check(&addresses->hierarchy, err);
 }

@@ -5,7 +5,7 @@
 
 /* Each kind embeds this as its first member. */
 struct instances {
-	struct atlas_scan scan;
+	struct address_map_scan scan;
 	bool with_freed;
 
 	/* It may set SCAN.scan.done. False means no memory. */

@@ -1,54 +1,55 @@
 #include "heap/object.h"
 
-#include "heap/stale_vtable.h"
-#include "heap/freed_class.h"
 #include "heap/frame_slot.h"
+#include "heap/freed_class.h"
+#include "heap/stale_vtable.h"
 
 enum {
 	REACH = 4096 /* how far from an address its object's start is sought */
 };
 
 /* A copy of one vtable pointer lacks the object's others. */
-static bool has_all_points(struct atlas *atlas, uint64_t address,
+static bool has_all_points(struct addresses *addresses, uint64_t address,
 			   const struct vtable *vtable)
 {
 	array_each (point, &vtable->points)
 		if (point->offset &&
-		    atlas_point(atlas, address + point->offset) != point)
+		    address_map_point(addresses, address + point->offset) !=
+			    point)
 			return false;
 	return true;
 }
 
 /* Frames hold spilt registers and the leavings of earlier calls, too. */
-static bool check_frame(struct atlas *atlas, const struct place *place,
+static bool check_frame(struct addresses *addresses, const struct place *place,
 			struct object *object)
 {
 	CLEANUP(slot_fini) struct slot slot = { 0 };
 
 	if (place->region->is_tls)
 		return true;
-	atlas->hierarchy.failed |=
-		!slot_at(&atlas->stacks, place->region, object->address, &slot);
+	addresses->hierarchy.failed |= !slot_at(
+		&addresses->stacks, place->region, object->address, &slot);
 	if (slot.answer != LOCAL_UNKNOWN)
 		return slot.answer == LOCAL_OBJECT;
 	object->life = LIFE_UNKNOWN;
 	return true;
 }
 
-static bool check_holder(struct atlas *atlas, const struct place *place,
+static bool check_holder(struct addresses *addresses, const struct place *place,
 			 struct object *object)
 {
 	if (!place->chunk.size || object->life != LIFE_LIVE)
 		return true;
 
-	enum evidence evidence = evidence_weigh(atlas, place, object);
+	enum evidence evidence = evidence_weigh(addresses, place, object);
 
 	if (evidence == EVIDENCE_NONE)
 		object->life = LIFE_UNKNOWN;
 	return evidence != EVIDENCE_AGAINST;
 }
 
-struct object object_at(struct atlas *atlas, const struct place *place,
+struct object object_at(struct addresses *addresses, const struct place *place,
 			uint64_t address, const struct vtable_point *point)
 {
 	const struct chunk *chunk = &place->chunk;
@@ -58,7 +59,7 @@ struct object object_at(struct atlas *atlas, const struct place *place,
 	/* While its destructor runs, a block has an abstract class. */
 	if (chunk->state == CHUNK_OVERHEAD || point->offset ||
 	    (vtable->abstract && !(starts && place->kind == PLACE_HEAP)) ||
-	    !has_all_points(atlas, address, vtable))
+	    !has_all_points(addresses, address, vtable))
 		return (struct object){ 0 };
 
 	struct object object = {
@@ -72,23 +73,24 @@ struct object object_at(struct atlas *atlas, const struct place *place,
 
 	if ((chunk->size &&
 	     object.size > chunk->start + chunk->size - address) ||
-	    !(place->region ? check_frame : check_holder)(atlas, place,
+	    !(place->region ? check_frame : check_holder)(addresses, place,
 							  &object))
 		return (struct object){ 0 };
 	return object;
 }
 
 /* The whole object of the vtable pointer at AT, if it holds ADDRESS. */
-static struct object holder_from(struct atlas *atlas, const struct place *place,
-				 uint64_t at, uint64_t address)
+static struct object holder_from(struct addresses *addresses,
+				 const struct place *place, uint64_t at,
+				 uint64_t address)
 {
-	const struct vtable_point *point = atlas_point(atlas, at);
+	const struct vtable_point *point = address_map_point(addresses, at);
 	struct object object = { 0 };
 
 	if (point && place->chunk.state == CHUNK_FREED)
-		object = remains_infer(atlas, place, at, point);
+		object = freed_class_infer(addresses, place, at, point);
 	else if (point)
-		object = object_at(atlas, place, at, point);
+		object = object_at(addresses, place, at, point);
 
 	/* Without DWARF, an object that starts a block is taken to fill it. */
 	bool holds = object.size ? address - object.address < object.size
@@ -98,25 +100,25 @@ static struct object holder_from(struct atlas *atlas, const struct place *place,
 	return holds ? object : (struct object){ 0 };
 }
 
-struct object object_around(struct atlas *atlas, const struct place *place,
-			    uint64_t address)
+struct object object_around(struct addresses *addresses,
+			    const struct place *place, uint64_t address)
 {
 	const struct chunk *chunk = &place->chunk;
-	uint64_t word = atlas->target->arch->word_size;
+	uint64_t word = addresses->target->arch->word_size;
 	uint64_t from = address - address % word;
 	struct object object = { 0 };
 
 	if (chunk->size)
-		object = holder_from(atlas, place, chunk->start, address);
+		object = holder_from(addresses, place, chunk->start, address);
 	for (uint64_t at = from;
 	     !object.class && from - at < REACH && at >= chunk->start;
 	     at -= word)
-		object = holder_from(atlas, place, at, address);
+		object = holder_from(addresses, place, at, address);
 
 	/* What remains of a freed one may lie further on. */
 	for (uint64_t at = from; !object.class && chunk->state == CHUNK_FREED &&
 				 at - from < REACH && chunk_holds(chunk, at);
 	     at += word)
-		object = holder_from(atlas, place, at, address);
+		object = holder_from(addresses, place, at, address);
 	return object;
 }

@@ -26,9 +26,9 @@ struct object {
 };
 
 /* The object, if any, that starts with POINT at ADDRESS, in PLACE. */
-struct object object_at(struct atlas *atlas, const struct place *place,
+struct object object_at(struct addresses *addresses, const struct place *place,
 			uint64_t address, const struct vtable_point *point);
 
 /* The object that holds ADDRESS: the one that starts PLACE, or the nearest. */
-struct object object_around(struct atlas *atlas, const struct place *place,
-			    uint64_t address);
+struct object object_around(struct addresses *addresses,
+			    const struct place *place, uint64_t address);

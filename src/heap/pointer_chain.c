@@ -70,7 +70,7 @@ static uint64_t cost_of(enum doubt doubt)
 static const struct node *advance(struct search *search, struct step *step,
 				  size_t next)
 {
-	struct atlas *atlas = search->scan.scan.atlas;
+	struct addresses *addresses = search->scan.scan.addresses;
 	const struct node *nodes = search->nodes.items;
 	const struct step before = *step;
 	const struct node *best = &nodes[next];
@@ -84,8 +84,9 @@ static const struct node *advance(struct search *search, struct step *step,
 		if (cost > least)
 			continue;
 		if (way->is_open) {
-			after.place = atlas_place(atlas, way->onward.address);
-			step_follow(atlas, &before, &after);
+			after.place = address_map_place(addresses,
+							way->onward.address);
+			step_follow(addresses, &before, &after);
 			cost += cost_of(after.doubt) - STEP;
 		}
 		if (cost <= least) {
@@ -183,8 +184,9 @@ static bool extend(struct search *search, const struct step *step, size_t next)
 		return true;
 	}
 	if (!node.size) {
-		struct object object = object_around(
-			search->scan.scan.atlas, place, node.onward.address);
+		struct object object =
+			object_around(search->scan.scan.addresses, place,
+				      node.onward.address);
 
 		node.start = object.address;
 		node.size = object.size;
@@ -200,7 +202,7 @@ static bool extend(struct search *search, const struct step *step, size_t next)
 static bool take(struct references_scan *scan, struct reference reference)
 {
 	struct search *search = (struct search *)scan;
-	struct atlas *atlas = scan->scan.atlas;
+	struct addresses *addresses = scan->scan.addresses;
 	const struct node *last = array_search_floor(
 		search->nodes.items + search->first,
 		search->end - search->first, sizeof(*last), reference.value);
@@ -208,10 +210,10 @@ static bool take(struct references_scan *scan, struct reference reference)
 
 	if (!last || reference.value - last->start >= last->size ||
 	    reference.address - last->start < last->size ||
-	    !references_counts(atlas, &reference, &place))
+	    !references_counts(addresses, &reference, &place))
 		return true;
 
-	struct step step = step_new(atlas, reference, &place);
+	struct step step = step_new(addresses, reference, &place);
 
 	return extend(search, &step, last - search->nodes.items);
 }
@@ -233,22 +235,22 @@ static bool choose_nodes(struct search *search)
 
 static bool run_pass(struct search *search, struct error *err)
 {
-	struct sieve sieve = { 0 };
+	struct filter filter = { 0 };
 
 	for (size_t i = search->first; i < search->end; i++) {
 		const struct node *node = &search->nodes.items[i];
 
-		sieve_add(&sieve, node->start, node->start + node->size);
+		word_filter_add(&filter, node->start, node->start + node->size);
 	}
-	return references_scan(&search->scan, &sieve, err);
+	return references_scan(&search->scan, &filter, err);
 }
 
 static bool list_steps(struct search *search, struct references *out)
 {
-	struct atlas *atlas = search->scan.scan.atlas;
+	struct addresses *addresses = search->scan.scan.addresses;
 	const struct node *node = &search->root;
-	struct place place = references_place(atlas, &node->onward);
-	struct step step = step_new(atlas, node->onward, &place);
+	struct place place = references_place(addresses, &node->onward);
+	struct step step = step_new(addresses, node->onward, &place);
 
 	for (;;) {
 		step.reference.doubt = step.doubt;
@@ -258,17 +260,19 @@ static bool list_steps(struct search *search, struct references *out)
 			return true;
 		node = advance(search, &step, node->next);
 		if (!node->is_open) {
-			place = atlas_place(atlas, node->onward.address);
-			step = step_new(atlas, node->onward, &place);
+			place = address_map_place(addresses,
+						  node->onward.address);
+			step = step_new(addresses, node->onward, &place);
 		}
 	}
 }
 
-bool chain_find(struct atlas *atlas, const struct referent *referent,
+bool chain_find(struct addresses *addresses, const struct referent *referent,
 		struct references *out, struct error *err)
 {
 	CLEANUP(search_fini)
-	struct search search = { .scan = { .scan.atlas = atlas, .take = take },
+	struct search search = { .scan = { .scan.addresses = addresses,
+					   .take = take },
 				 .root.cost = UINT64_MAX,
 				 .lost = UINT64_MAX };
 	size_t spare_passes = SECOND_LOOK;
@@ -291,5 +295,5 @@ bool chain_find(struct atlas *atlas, const struct referent *referent,
 		search.lost < search.root.cost && search.root.cost >= UNPROVEN;
 	if (search.root.cost != UINT64_MAX && !list_steps(&search, out))
 		return error_no_memory(err);
-	return hierarchy_check(&atlas->hierarchy, err);
+	return hierarchy_check(&addresses->hierarchy, err);
 }

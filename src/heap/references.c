@@ -16,18 +16,19 @@ void references_fini(struct references *references)
 	array_fini(&references->list);
 }
 
-static struct referent referent_at(struct atlas *atlas, uint64_t address)
+static struct referent referent_at(struct addresses *addresses,
+				   uint64_t address)
 {
-	struct place place = atlas_place(atlas, address);
-	struct object object = object_around(atlas, &place, address);
+	struct place place = address_map_place(addresses, address);
+	struct object object = object_around(addresses, &place, address);
 	struct chunk chunk = place.chunk;
 
 	if (object.size)
 		return (struct referent){ object.address, object.size, place,
 					  object };
 	if (chunk.merged) {
-		struct chunk former = atlas->allocator->former(
-			atlas->allocator, &chunk,
+		struct chunk former = addresses->allocator->former(
+			addresses->allocator, &chunk,
 			object.class ? object.address : address);
 
 		if (former.size)
@@ -38,27 +39,29 @@ static struct referent referent_at(struct atlas *atlas, uint64_t address)
 	return (struct referent){ chunk.start, chunk.size, place, object };
 }
 
-bool referent_find(struct atlas *atlas, uint64_t address, struct referent *out,
-		   struct error *err)
+bool referent_find(struct addresses *addresses, uint64_t address,
+		   struct referent *out, struct error *err)
 {
-	struct place place = atlas_place(atlas, address);
+	struct place place = address_map_place(addresses, address);
 
-	if (!atlas_is_settled(atlas, &place) && !atlas_find_stacks(atlas, err))
+	if (!address_map_is_settled(addresses, &place) &&
+	    !address_map_find_stacks(addresses, err))
 		return false;
-	*out = referent_at(atlas, address);
-	return hierarchy_check(&atlas->hierarchy, err);
+	*out = referent_at(addresses, address);
+	return hierarchy_check(&addresses->hierarchy, err);
 }
 
-struct place references_place(struct atlas *atlas,
+struct place references_place(struct addresses *addresses,
 			      const struct reference *reference)
 {
 	const struct os_thread *thread = reference->thread;
 
 	if (!thread)
-		return atlas_place(atlas, reference->address);
+		return address_map_place(addresses, reference->address);
 
-	const struct stack_region *region = stack_map_at(
-		&atlas->stacks, thread->regs.value[atlas->target->arch->sp]);
+	const struct stack_region *region =
+		stack_map_at(&addresses->stacks,
+			     thread->regs.value[addresses->target->arch->sp]);
 
 	if (region && (region->is_tls || region->thread != thread))
 		region = NULL;
@@ -68,7 +71,7 @@ struct place references_place(struct atlas *atlas,
 			       .region = region };
 }
 
-static bool is_in_use(struct atlas *atlas, const struct place *place,
+static bool is_in_use(struct addresses *addresses, const struct place *place,
 		      uint64_t address)
 {
 	CLEANUP(slot_fini) struct slot slot = { 0 };
@@ -78,19 +81,19 @@ static bool is_in_use(struct atlas *atlas, const struct place *place,
 	    place->chunk.state == CHUNK_OVERHEAD)
 		return false;
 	if (address && region && region->coro && region->coro->on_cpu)
-		atlas->hierarchy.failed |=
-			!slot_at(&atlas->stacks, region, address, &slot);
+		addresses->hierarchy.failed |=
+			!slot_at(&addresses->stacks, region, address, &slot);
 	return !slot.stale;
 }
 
-bool references_counts(struct atlas *atlas, const struct reference *reference,
-		       struct place *place)
+bool references_counts(struct addresses *addresses,
+		       const struct reference *reference, struct place *place)
 {
-	*place = references_place(atlas, reference);
-	if (!is_in_use(atlas, place, reference->address) ||
-	    asan_records_hold(atlas, place, reference->address))
+	*place = references_place(addresses, reference);
+	if (!is_in_use(addresses, place, reference->address) ||
+	    asan_records_hold(addresses, place, reference->address))
 		return false;
-	atlas_doubt(atlas, place);
+	address_map_doubt(addresses, place);
 	return true;
 }
 
@@ -98,8 +101,8 @@ static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
 {
 	struct references_scan *own = (struct references_scan *)scan;
 
-	if (!own->scan.atlas->has_stacks)
-		return atlas_postpone(&own->scan, hit, err);
+	if (!own->scan.addresses->has_stacks)
+		return address_map_postpone(&own->scan, hit, err);
 	return own->take(own, (struct reference){ hit.address,
 						  .value = hit.value }) ||
 	       error_no_memory(err);
@@ -107,7 +110,7 @@ static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
 
 static bool search_registers(struct references_scan *scan)
 {
-	const struct target *target = scan->scan.atlas->target;
+	const struct target *target = scan->scan.addresses->target;
 	bool ok = true;
 
 	array_each (thread, &target->threads)
@@ -125,13 +128,13 @@ static bool search_registers(struct references_scan *scan)
 	return ok;
 }
 
-bool references_scan(struct references_scan *scan, const struct sieve *sieve,
+bool references_scan(struct references_scan *scan, const struct filter *filter,
 		     struct error *err)
 {
-	scan->scan.scan = (struct scan){ .sieve = *sieve, .visit = visit };
-	return atlas_scan(&scan->scan, err) &&
+	scan->scan.scan = (struct scan){ .filter = *filter, .visit = visit };
+	return address_map_scan(&scan->scan, err) &&
 	       (search_registers(scan) || error_no_memory(err)) &&
-	       hierarchy_check(&scan->scan.atlas->hierarchy, err);
+	       hierarchy_check(&scan->scan.addresses->hierarchy, err);
 }
 
 static bool take(struct references_scan *scan, struct reference reference)
@@ -142,22 +145,25 @@ static bool take(struct references_scan *scan, struct reference reference)
 
 	if (reference.value - referent->start >= referent->size ||
 	    reference.address - referent->start < referent->size ||
-	    !references_counts(scan->scan.atlas, &reference, &place))
+	    !references_counts(scan->scan.addresses, &reference, &place))
 		return true;
 	if (finder->out->list.count + 1 >= finder->limit)
 		finder->out->limited = scan->scan.scan.done = true;
 	return array_add(&finder->out->list, reference);
 }
 
-bool references_find(struct atlas *atlas, const struct referent *referent,
-		     uint64_t limit, struct references *out, struct error *err)
+bool references_find(struct addresses *addresses,
+		     const struct referent *referent, uint64_t limit,
+		     struct references *out, struct error *err)
 {
-	struct finder finder = {
-		{ .scan.atlas = atlas, .take = take }, referent, out, limit
-	};
-	struct sieve sieve = { 0 };
+	struct finder finder = { { .scan.addresses = addresses, .take = take },
+				 referent,
+				 out,
+				 limit };
+	struct filter filter = { 0 };
 
-	sieve_add(&sieve, referent->start, referent->start + referent->size);
+	word_filter_add(&filter, referent->start,
+			referent->start + referent->size);
 	out->limited = !limit;
-	return !limit || references_scan(&finder.scan, &sieve, err);
+	return !limit || references_scan(&finder.scan, &filter, err);
 }

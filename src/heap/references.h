@@ -41,29 +41,30 @@ struct references {
 
 void references_fini(struct references *references);
 
-bool referent_find(struct atlas *atlas, uint64_t address, struct referent *out,
-		   struct error *err);
+bool referent_find(struct addresses *addresses, uint64_t address,
+		   struct referent *out, struct error *err);
 
 /* Where REFERENCE is. */
-struct place references_place(struct atlas *atlas,
+struct place references_place(struct addresses *addresses,
 			      const struct reference *reference);
 
 /* Whether it is in memory that the program uses. PLACE is set either way. */
-bool references_counts(struct atlas *atlas, const struct reference *reference,
-		       struct place *place);
+bool references_counts(struct addresses *addresses,
+		       const struct reference *reference, struct place *place);
 
 /* Each kind embeds this as its first member, and sets the atlas and TAKE. */
 struct references_scan {
-	struct atlas_scan scan;
+	struct address_map_scan scan;
 
 	/* It may set SCAN.scan.done. False means no memory. */
 	bool (*take)(struct references_scan *scan, struct reference reference);
 };
 
 /* Give it the words of memory that SIEVE takes, and then every register. */
-bool references_scan(struct references_scan *scan, const struct sieve *sieve,
+bool references_scan(struct references_scan *scan, const struct filter *filter,
 		     struct error *err);
 
 /* Fill OUT with at most LIMIT, from outside REFERENT and from memory in use. */
-bool references_find(struct atlas *atlas, const struct referent *referent,
-		     uint64_t limit, struct references *out, struct error *err);
+bool references_find(struct addresses *addresses,
+		     const struct referent *referent, uint64_t limit,
+		     struct references *out, struct error *err);

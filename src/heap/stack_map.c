@@ -49,10 +49,11 @@ static bool add_os_stack(struct stack_map *map, struct coro *coro,
 		if (frame->sp < low && low - frame->sp < OS_STACK_SIZE)
 			low = frame->sp;
 	if (trace->end != TRACE_OUTERMOST)
-		caveats_missing(map->snapshot->sites.target->caveats,
-				"the stack of thread %d cannot be unwound to "
-				"its end, so what is on it may be misjudged",
-				thread ? thread->tid : 0);
+		warnings_add_damage(
+			map->snapshot->sites.target->warnings,
+			"the stack of thread %d cannot be unwound to "
+			"its end, so what is on it may be misjudged",
+			thread ? thread->tid : 0);
 	return array_add(&map->regions,
 			 (struct stack_region){ low, high + START_UP_SIZE, low,
 						high, coro, thread,

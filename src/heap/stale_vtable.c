@@ -15,8 +15,9 @@ static enum evidence of_member(struct member member)
 }
 
 /* The answer is the same for each object of a class, and DWARF is slow. */
-static enum evidence of_field(struct atlas *atlas, struct cxx_class *class,
-			      uint64_t object, uint64_t address)
+static enum evidence of_field(struct addresses *addresses,
+			      struct cxx_class *class, uint64_t object,
+			      uint64_t address)
 {
 	static enum evidence answers[] = { EVIDENCE_NONE, EVIDENCE_FOR,
 					   EVIDENCE_AGAINST };
@@ -25,23 +26,24 @@ static enum evidence of_field(struct atlas *atlas, struct cxx_class *class,
 	if (known)
 		return *known;
 
-	enum evidence found =
-		of_member(field_of_object(atlas, class, object, address, NULL));
+	enum evidence found = of_member(
+		field_of_object(addresses, class, object, address, NULL));
 
-	atlas->hierarchy.failed |= !map_put(&class->evidence, address - object,
-					    &answers[found - EVIDENCE_NONE]);
+	addresses->hierarchy.failed |=
+		!map_put(&class->evidence, address - object,
+			 &answers[found - EVIDENCE_NONE]);
 	return found;
 }
 
 /* std::make_shared's block outlasts its object while weak pointers are left. */
-static bool has_expired(struct atlas *atlas, const struct cxx_class *class,
-			uint64_t object)
+static bool has_expired(struct addresses *addresses,
+			const struct cxx_class *class, uint64_t object)
 {
 	uint64_t owners;
 
 	return string_starts(class->name, "std::_Sp_counted_ptr_inplace<") &&
-	       target_read_uint(atlas->target,
-				object + atlas->target->arch->word_size, 4,
+	       target_read_uint(addresses->target,
+				object + addresses->target->arch->word_size, 4,
 				&owners) &&
 	       !owners;
 }
@@ -50,17 +52,18 @@ static bool has_expired(struct atlas *atlas, const struct cxx_class *class,
  * Suppose that CHUNK is one object, or else a `new[]` whose count is in its
  * first COOKIE bytes.
  */
-static enum evidence of_block(struct atlas *atlas, const struct chunk *chunk,
-			      uint64_t cookie, uint64_t address)
+static enum evidence of_block(struct addresses *addresses,
+			      const struct chunk *chunk, uint64_t cookie,
+			      uint64_t address)
 {
-	uint64_t word = atlas->target->arch->word_size;
+	uint64_t word = addresses->target->arch->word_size;
 	uint64_t first = chunk->start + cookie;
 	const struct vtable_point *point =
-		address >= first ? atlas_point(atlas, first) : NULL;
+		address >= first ? address_map_point(addresses, first) : NULL;
 	uint64_t count = 1;
 
 	if (!point || point->offset ||
-	    (cookie && !atlas_word(atlas, first - word, &count)))
+	    (cookie && !address_map_word(addresses, first - word, &count)))
 		return EVIDENCE_NONE;
 
 	struct cxx_class *class = point->vtable->class;
@@ -68,20 +71,23 @@ static enum evidence of_block(struct atlas *atlas, const struct chunk *chunk,
 
 	if (!size || count > chunk->size / size ||
 	    !chunk_was_asked(chunk, cookie + count * size) ||
-	    address - first >= count * size || has_expired(atlas, class, first))
+	    address - first >= count * size ||
+	    has_expired(addresses, class, first))
 		return EVIDENCE_NONE;
 
 	uint64_t element = address - (address - first) % size;
 
-	return element == address ? EVIDENCE_FOR
-				  : of_field(atlas, class, element, address);
+	return element == address
+		       ? EVIDENCE_FOR
+		       : of_field(addresses, class, element, address);
 }
 
-enum evidence evidence_weigh(struct atlas *atlas, const struct place *place,
+enum evidence evidence_weigh(struct addresses *addresses,
+			     const struct place *place,
 			     const struct object *object)
 {
 	const struct chunk *chunk = &place->chunk;
-	uint64_t word = atlas->target->arch->word_size;
+	uint64_t word = addresses->target->arch->word_size;
 	enum evidence found = EVIDENCE_NONE;
 
 	if (object->address == chunk->start &&
@@ -91,6 +97,6 @@ enum evidence evidence_weigh(struct atlas *atlas, const struct place *place,
 		return of_member(field_of_global(place, object->address, NULL));
 	for (uint64_t cookie = 0; found == EVIDENCE_NONE && cookie <= 2 * word;
 	     cookie += word)
-		found = of_block(atlas, chunk, cookie, object->address);
+		found = of_block(addresses, chunk, cookie, object->address);
 	return found;
 }

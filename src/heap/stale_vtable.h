@@ -13,5 +13,6 @@ enum evidence {
 };
 
 /* For OBJECT, which fits in PLACE: a block or a global of known extent. */
-enum evidence evidence_weigh(struct atlas *atlas, const struct place *place,
+enum evidence evidence_weigh(struct addresses *addresses,
+			     const struct place *place,
 			     const struct object *object);

@@ -126,7 +126,7 @@ static bool download(struct target *target, struct error *err)
 		/* Some systems set the variable for all, and lack the client.
 		 */
 		if (module->is_program && own.client_error)
-			caveats_warn(target->caveats,
+			warnings_add(target->warnings,
 				     "DEBUGINFOD_URLS is not used: cannot run "
 				     "debuginfod-find: %s",
 				     strerror(own.client_error));

@@ -51,8 +51,8 @@ static struct build_id find_build_id(struct image *image)
 				  image->build_id_at };
 }
 
-enum identity identity_compare_bytes(struct target *target, struct image *image,
-				     uint64_t bias)
+enum file_match file_match_compare_bytes(struct target *target,
+					 struct image *image, uint64_t bias)
 {
 	struct build_id id = find_build_id(image);
 	const uint8_t *bytes = id.bytes;
@@ -61,7 +61,7 @@ enum identity identity_compare_bytes(struct target *target, struct image *image,
 	uint8_t loaded[FIRST_PAGE];
 
 	if (why_not_loadable(image))
-		return IDENTITY_DIFFERENT;
+		return FILE_MATCH_DIFFERENT;
 	if (!size) {
 		address = image->start + image->header.e_phoff;
 		size = (size_t)image->header.e_phnum *
@@ -70,14 +70,14 @@ enum identity identity_compare_bytes(struct target *target, struct image *image,
 	}
 	if (!bytes || size > sizeof(loaded) ||
 	    !target_read(target, address + bias, loaded, size))
-		return IDENTITY_UNKNOWN;
-	return memcmp(loaded, bytes, size) == 0 ? IDENTITY_SAME
-						: IDENTITY_DIFFERENT;
+		return FILE_MATCH_UNKNOWN;
+	return memcmp(loaded, bytes, size) == 0 ? FILE_MATCH_SAME
+						: FILE_MATCH_DIFFERENT;
 }
 
-enum identity identity_compare(struct target *target,
-			       const struct loaded_file *file,
-			       struct image *image)
+enum file_match file_match_compare(struct target *target,
+				   const struct loaded_file *file,
+				   struct image *image)
 {
 	const struct arch *arch = target->arch;
 	uint64_t bias = file->text - image->text;
@@ -86,14 +86,15 @@ enum identity identity_compare(struct target *target,
 	    image_big_endian(image) != target->big_endian ||
 	    (image->header.e_ident[EI_CLASS] == ELFCLASS64) !=
 		    (arch->word_size == 8))
-		return IDENTITY_DIFFERENT;
+		return FILE_MATCH_DIFFERENT;
 
-	enum identity verdict = identity_compare_bytes(target, image, bias);
+	enum file_match verdict = file_match_compare_bytes(target, image, bias);
 
 	/* GDB leaves a program that does not fit where nothing is mapped. */
-	if (verdict == IDENTITY_UNKNOWN && file->is_program && target->entry &&
+	if (verdict == FILE_MATCH_UNKNOWN && file->is_program &&
+	    target->entry &&
 	    target_wrap(target, image->header.e_entry + bias) != target->entry)
-		return IDENTITY_DIFFERENT;
+		return FILE_MATCH_DIFFERENT;
 	return verdict;
 }
 
@@ -126,9 +127,9 @@ static void write_loaded_build_id(struct target *target, uint64_t start,
 	write_hex(NULL, 0, out);
 }
 
-bool identity_reject_program(struct target *target,
-			     const struct loaded_file *file,
-			     struct image *image, struct error *err)
+bool file_match_reject_program(struct target *target,
+			       const struct loaded_file *file,
+			       struct image *image, struct error *err)
 {
 	struct build_id id = find_build_id(image);
 	AUTO_TEXT struct text ids = { 0 };

@@ -8,22 +8,22 @@ enum {
 	FIRST_PAGE = 4096
 };
 
-enum identity {
-	IDENTITY_SAME,
-	IDENTITY_DIFFERENT,
-	IDENTITY_UNKNOWN,
+enum file_match {
+	FILE_MATCH_SAME,
+	FILE_MATCH_DIFFERENT,
+	FILE_MATCH_UNKNOWN,
 };
 
 /* By build ID or, without one, by the program headers. */
-enum identity identity_compare_bytes(struct target *target, struct image *image,
-				     uint64_t bias);
+enum file_match file_match_compare_bytes(struct target *target,
+					 struct image *image, uint64_t bias);
 
 /* By those, by the ABI and, for a program, by its entry point. */
-enum identity identity_compare(struct target *target,
-			       const struct loaded_file *file,
-			       struct image *image);
+enum file_match file_match_compare(struct target *target,
+				   const struct loaded_file *file,
+				   struct image *image);
 
 /* Fill ERR with what IMAGE is, or with both build IDs, and return false. */
-bool identity_reject_program(struct target *target,
-			     const struct loaded_file *file,
-			     struct image *image, struct error *err);
+bool file_match_reject_program(struct target *target,
+			       const struct loaded_file *file,
+			       struct image *image, struct error *err);

@@ -13,8 +13,8 @@ enum {
 bool loaded_is_usable(struct target *target, const struct loaded_file *file)
 {
 	struct image *image = target_open_file(target, "", file->source);
-	bool usable = image && identity_compare(target, file, image) !=
-				       IDENTITY_DIFFERENT;
+	bool usable = image && file_match_compare(target, file, image) !=
+				       FILE_MATCH_DIFFERENT;
 
 	image_release(image);
 	return usable;
@@ -33,7 +33,7 @@ static bool place_program(struct target *target, struct image *image,
 	return file->is_program && target->entry && bias % FIRST_PAGE == 0 &&
 	       target->program_headers ==
 		       bias + image->start + image->header.e_phoff &&
-	       identity_compare(target, file, image) != IDENTITY_DIFFERENT;
+	       file_match_compare(target, file, image) != FILE_MATCH_DIFFERENT;
 }
 
 bool loaded_add_file(struct target *target, const struct loaded_file *file,
@@ -46,7 +46,7 @@ bool loaded_add_file(struct target *target, const struct loaded_file *file,
 	if (!image && errno == ENOMEM)
 		target_starve(target);
 	if (image &&
-	    identity_compare(target, file, image) != IDENTITY_DIFFERENT)
+	    file_match_compare(target, file, image) != FILE_MATCH_DIFFERENT)
 		return target_add_image(target, image, file->path, file->text,
 					file->is_program, err);
 
@@ -58,7 +58,7 @@ bool loaded_add_file(struct target *target, const struct loaded_file *file,
 					true, err);
 	}
 	if (image && file->is_program)
-		identity_reject_program(target, file, image, err);
+		file_match_reject_program(target, file, image, err);
 	else if (image)
 		error_set(err,
 			  "%s is not the library that the target loaded: the "
@@ -69,7 +69,7 @@ bool loaded_add_file(struct target *target, const struct loaded_file *file,
 	/* A live process still has the real one. */
 	if (file->is_program && target->kind != TARGET_PROCESS)
 		return false;
-	caveats_warn(target->caveats, "%s", err->text);
+	warnings_add(target->warnings, "%s", err->text);
 	return true;
 }
 
@@ -177,7 +177,7 @@ static bool add_library(struct target *target, const struct link_entry *entry,
 	if (image &&
 	    target_wrap(target, image->dynamic + entry->bias) ==
 		    entry->dynamic &&
-	    identity_compare(target, &file, image) != IDENTITY_DIFFERENT)
+	    file_match_compare(target, &file, image) != FILE_MATCH_DIFFERENT)
 		return target_add_image(target, image, entry->path, file.text,
 					false, err);
 	image_release(image);
@@ -213,12 +213,12 @@ static bool add_mapping(struct target *target, const struct mapping *mapping,
 	uint64_t bias =
 		image ? mapping->start - (image->start & -(uint64_t)FIRST_PAGE)
 		      : 0;
-	enum identity verdict =
-		image ? identity_compare_bytes(target, image, bias)
-		      : IDENTITY_DIFFERENT;
+	enum file_match verdict =
+		image ? file_match_compare_bytes(target, image, bias)
+		      : FILE_MATCH_DIFFERENT;
 
-	if (verdict == IDENTITY_DIFFERENT ||
-	    (verdict == IDENTITY_UNKNOWN && target->kind == TARGET_CORE)) {
+	if (verdict == FILE_MATCH_DIFFERENT ||
+	    (verdict == FILE_MATCH_UNKNOWN && target->kind == TARGET_CORE)) {
 		image_release(image);
 		image = absent_at(target, mapping->start,
 				  mapping->end - mapping->start, err);

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-struct target *target_new(struct caveats *caveats, struct error *err)
+struct target *target_new(struct warnings *warnings, struct error *err)
 {
 	struct target *target = calloc(1, sizeof(*target));
 
@@ -14,7 +14,7 @@ struct target *target_new(struct caveats *caveats, struct error *err)
 		error_no_memory(err);
 		return NULL;
 	}
-	target->caveats = caveats;
+	target->warnings = warnings;
 	target->page_size = TARGET_BLOCK_SIZE;
 	return target;
 }
@@ -127,8 +127,9 @@ const struct module *target_program(const struct target *target)
 
 void target_starve(const struct target *target)
 {
-	caveats_missing(target->caveats,
-			"out of memory, so parts of the answer may be missing");
+	warnings_add_damage(
+		target->warnings,
+		"out of memory, so parts of the answer may be missing");
 }
 
 void target_check_files(const struct target *target)
@@ -141,18 +142,18 @@ void target_check_files(const struct target *target)
 			target_starve(target);
 		module->image->starved = debug->starved = false;
 		if (image_dwarf_refusal(debug))
-			caveats_warn(
-				target->caveats,
+			warnings_add(
+				target->warnings,
 				"the debug information of %s is not used: %s",
 				module->path, image_dwarf_refusal(debug));
 		if (image_lacks_split_units(debug))
-			caveats_warn(target->caveats,
+			warnings_add(target->warnings,
 				     "the .dwo files of %s are not used: this "
 				     "libdw cannot unpack zstd; run `objcopy "
 				     "--decompress-debug-sections` on them",
 				     module->path);
 		if (module->image->symbols.mini_flaw)
-			caveats_warn(target->caveats,
+			warnings_add(target->warnings,
 				     "the MiniDebugInfo of %s is not used: %s",
 				     module->path,
 				     module->image->symbols.mini_flaw);

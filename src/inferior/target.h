@@ -6,9 +6,9 @@
 
 #include "arch/arch.h"
 #include "base/bytes.h"
-#include "base/warnings.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "base/warnings.h"
 #include "debuginfo/module.h"
 
 /* What a thread has stopped with. Zeroed for none. */
@@ -71,11 +71,11 @@ enum target_kind {
 };
 
 /* How much of a running process a command needs from one moment. */
-enum reach {
-	REACH_STACKS,
-	REACH_STATES,
-	REACH_MEMORY,
-	REACH_FILES, /* nothing, but which it has loaded */
+enum stop_scope {
+	STOP_SCOPE_STACKS,
+	STOP_SCOPE_STATES,
+	STOP_SCOPE_MEMORY,
+	STOP_SCOPE_FILES, /* nothing, but which it has loaded */
 };
 
 enum {
@@ -106,7 +106,7 @@ struct target {
 	 */
 	bool (*while_stopped)(const struct target *target,
 			      void (*look)(void *context), void *context);
-	enum reach reach;
+	enum stop_scope stop_scope;
 	const struct runtime *known; /* from an earlier look at it, or NULL */
 	uint64_t written_us;	     /* a core's file's date; else 0 */
 	uint64_t stopped_at; /* by clock_now, where we did that; else 0 */
@@ -121,14 +121,14 @@ struct target {
 	bool debugger_lacks_program; /* it has none, or not the one that runs */
 	struct memory *memory;
 	struct scan *rider; /* see scan_memory; usually NULL */
-	struct caveats *caveats;
+	struct warnings *warnings;
 	struct target_window window;
 	uint8_t focus[TARGET_FOCUS_MAX];
 	struct target_block blocks[TARGET_BLOCKS];
 };
 
 /* An empty target for core_attach or process_attach to fill, or NULL. */
-struct target *target_new(struct caveats *caveats, struct error *err);
+struct target *target_new(struct warnings *warnings, struct error *err);
 void target_free(struct target *target);
 
 /* Take the ABI and the byte order from an ELF header. */

@@ -5,7 +5,7 @@ enum {
 	GAP = 2,
 };
 
-void grid_write(const struct text *cells, struct text *out)
+void columns_write(const struct text *cells, struct text *out)
 {
 	size_t widths[COLUMNS_MAX] = { 0 };
 

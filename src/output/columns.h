@@ -7,4 +7,4 @@
  * Add to OUT the lines of CELLS, whose columns are separated by tabs. Other
  * text in it must be printable.
  */
-void grid_write(const struct text *cells, struct text *out);
+void columns_write(const struct text *cells, struct text *out);

@@ -71,7 +71,7 @@ struct debugger {
 				 struct text *out, struct error *err);
 };
 
-struct host {
+struct frontend {
 	/* Attach an empty TARGET to what the user is looking at. */
 	bool (*attach)(struct target *target, struct error *err);
 

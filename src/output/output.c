@@ -51,7 +51,7 @@ static void open_draft(struct output *output, mode_t mode)
 		size ? strndup(output->path, size) : strdup(".");
 
 	if (directory)
-		output->fd = unnamed_open(&output->draft, directory, mode);
+		output->fd = atomic_file_open(&output->draft, directory, mode);
 }
 
 static void open_file(struct output *output)
@@ -137,10 +137,10 @@ static bool open_path(struct output *output, const char *path,
 }
 
 /* A debugger's own stream is the one that its `pipe` and its front ends see. */
-bool output_init(struct output *output, const struct host *host,
+bool output_init(struct output *output, const struct frontend *frontend,
 		 const char *path, struct error *err)
 {
-	*output = (struct output){ .host = host, .fd = -1 };
+	*output = (struct output){ .frontend = frontend, .fd = -1 };
 	return !path || string_is(path, "-") || open_path(output, path, err);
 }
 
@@ -151,10 +151,10 @@ static bool refuse_terminal(int fd, struct error *err)
 				"terminal; redirect it, or name a file");
 }
 
-bool output_init_binary(struct output *output, const struct host *host,
+bool output_init_binary(struct output *output, const struct frontend *frontend,
 			const char *path, struct error *err)
 {
-	*output = (struct output){ .host = host, .fd = -1 };
+	*output = (struct output){ .frontend = frontend, .fd = -1 };
 	return open_path(output, path, err) && refuse_terminal(output->fd, err);
 }
 
@@ -168,17 +168,17 @@ static bool open_spool(struct output *output, int descriptor, struct error *err)
 	if (!refuse_terminal(descriptor, err))
 		return false;
 	output->is_spooled = true;
-	output->fd = unnamed_open_scratch(&directory);
+	output->fd = atomic_file_open_scratch(&directory);
 	return output->fd >= 0 ||
 	       error_set(err, "cannot write in %s: %m; set TMPDIR", directory);
 }
 
-bool output_init_core(struct output *output, const struct host *host,
+bool output_init_core(struct output *output, const struct frontend *frontend,
 		      const char *path, struct error *err)
 {
 	struct stat status;
 
-	*output = (struct output){ .host = host, .fd = -1 };
+	*output = (struct output){ .frontend = frontend, .fd = -1 };
 	if (!set_path(output, path, true, err))
 		return false;
 	if (descriptor_named(path) >= 0)
@@ -202,7 +202,7 @@ void output_fini(struct output *output)
 	if (output->path)
 		sigaction(SIGXFSZ, &output->on_size_limit, NULL);
 	close_indirect(&output->fd);
-	unnamed_fini(&output->draft);
+	atomic_file_fini(&output->draft);
 	free(output->path);
 	text_fini(&output->text);
 }
@@ -220,10 +220,10 @@ bool output_flush(struct output *output, struct error *err)
 		return true;
 	text_clear(text);
 	output->flushed += size;
-	if (output->is_aside && output->host->print_aside)
-		return output->host->print_aside(text->data, size, err);
+	if (output->is_aside && output->frontend->print_aside)
+		return output->frontend->print_aside(text->data, size, err);
 	if (output_is_screen(output))
-		return output->host->print(text->data, size, err);
+		return output->frontend->print(text->data, size, err);
 	fflush(stdout); /* what GDB has printed comes first */
 	return file_write(output->fd, text->data, size) ||
 	       write_failed(output, err);
@@ -232,7 +232,7 @@ bool output_flush(struct output *output, struct error *err)
 /* A slow reader of a pipe must not keep a process stopped. */
 static bool waits_for_release(const struct output *output)
 {
-	return output->host->release && !output_is_screen(output) &&
+	return output->frontend->release && !output_is_screen(output) &&
 	       !output->draft.directory;
 }
 
@@ -253,14 +253,14 @@ static bool send_spool(struct output *output, struct error *err)
 bool output_commit(struct output *output, struct error *err)
 {
 	if (waits_for_release(output))
-		output->host->release();
+		output->frontend->release();
 	if (!output_flush(output, err))
 		return false;
 	if (output->is_spooled)
 		return send_spool(output, err);
 	if (output->draft.directory &&
-	    !unnamed_place(&output->draft, output->fd, output->path))
+	    !atomic_file_place(&output->draft, output->fd, output->path))
 		return write_failed(output, err);
-	unnamed_fini(&output->draft);
+	atomic_file_fini(&output->draft);
 	return true;
 }

@@ -11,29 +11,30 @@
 
 struct output {
 	struct text text; /* add to this, then call output_flow now and then */
-	const struct host *host;
-	int fd;		      /* -1 for the screen */
-	char *path;	      /* the file */
-	struct unnamed draft; /* what becomes PATH, unless that is a device */
-	bool is_spooled;      /* FD is a scratch file, to be copied to PATH */
-	bool is_aside;	      /* it goes to standard error instead */
-	uint64_t flushed;     /* how many bytes of text have been passed on */
+	const struct frontend *frontend;
+	int fd;	    /* -1 for the screen */
+	char *path; /* the file */
+	struct atomic_file
+		draft;	  /* what becomes PATH, unless that is a device */
+	bool is_spooled;  /* FD is a scratch file, to be copied to PATH */
+	bool is_aside;	  /* it goes to standard error instead */
+	uint64_t flushed; /* how many bytes of text have been passed on */
 	struct sigaction on_size_limit; /* to put back, if there is a PATH */
 };
 
 /* PATH is NULL for the screen. OUTPUT needs output_fini after a failure too. */
-bool output_init(struct output *output, const struct host *host,
+bool output_init(struct output *output, const struct frontend *frontend,
 		 const char *path, struct error *err);
 
 /* For data that is not text, and that a terminal must not get. */
-bool output_init_binary(struct output *output, const struct host *host,
+bool output_init_binary(struct output *output, const struct frontend *frontend,
 			const char *path, struct error *err);
 
 /*
  * For a core, which the caller writes to OUTPUT->fd: that is a regular file,
  * which only its owner may read. It may replace an earlier export.
  */
-bool output_init_core(struct output *output, const struct host *host,
+bool output_init_core(struct output *output, const struct frontend *frontend,
 		      const char *path, struct error *err);
 
 /* Discards a file that was not committed. */

@@ -4,13 +4,13 @@
 #include "base/interrupt.h"
 #include "base/worker.h"
 #include "coro/backtrace.h"
-#include "inferior/live/thread_stop.h"
 #include "inferior/debug_files.h"
 #include "inferior/live/memory_copy.h"
-#include "inferior/modules.h"
 #include "inferior/live/process.h"
+#include "inferior/live/thread_stop.h"
+#include "inferior/modules.h"
 
-static struct tracer held;
+static struct thread_stop held;
 
 /* What the rehearsal has learnt, which outlives the attaching. */
 static struct runtime learnt;
@@ -31,7 +31,7 @@ static bool touch(struct snapshot *snapshot, bool rehearsing, struct error *err)
 	};
 	struct target *target = snapshot->runtime.target;
 
-	if (target->reach == REACH_STATES)
+	if (target->stop_scope == STOP_SCOPE_STATES)
 		return true;
 
 	/* A zombie's argument is soon freed, and so are its partners'. */
@@ -64,13 +64,14 @@ static bool touch(struct snapshot *snapshot, bool rehearsing, struct error *err)
 /* Its failures and warnings will be the command's own, if they last. */
 static void look(struct target *target, bool rehearsing)
 {
-	struct caveats *real = target->caveats;
-	struct caveats dropped = { 0 };
+	struct warnings *real = target->warnings;
+	struct warnings dropped = { 0 };
 	struct snapshot snapshot;
 	struct error ignored;
-	unsigned detail = target->reach == REACH_STATES ? 0 : SNAPSHOT_WAITS;
+	unsigned detail =
+		target->stop_scope == STOP_SCOPE_STATES ? 0 : SNAPSHOT_WAITS;
 
-	target->caveats = &dropped;
+	target->warnings = &dropped;
 	target->moving = rehearsing;
 	detail |= rehearsing ? SNAPSHOT_HASTY : SNAPSHOT_CHECK;
 
@@ -87,15 +88,15 @@ static void look(struct target *target, bool rehearsing)
 		runtime_keep(&learnt, &snapshot.runtime);
 	if (!rehearsing)
 		live_release();
-	target->caveats = real;
+	target->warnings = real;
 	target->moving = false;
 	snapshot_fini(&snapshot);
-	caveats_fini(&dropped);
+	warnings_fini(&dropped);
 }
 
 static void take_copy(void *target)
 {
-	frozen_take(target);
+	memory_copy_take(target);
 	look(target, false);
 }
 
@@ -103,7 +104,7 @@ static void *run_stop(void *argument)
 {
 	struct stop *stop = argument;
 
-	stop->ok = tracer_stop(&held, stop->target, stop->err);
+	stop->ok = thread_stop_stop(&held, stop->target, stop->err);
 	if (stop->ok && stop->look)
 		stop->look(stop->context);
 	live_release();
@@ -145,14 +146,14 @@ static bool freeze(struct target *target, struct error *err)
 {
 	/* Thread-local schedulers are found by the registers. */
 	if (!stop_briefly((struct stop){ .target = target, .err = err }) ||
-	    !frozen_install(target, err))
+	    !memory_copy_install(target, err))
 		return false;
 	look(target, true);
-	if (!interrupt_check(err) || !frozen_prepare(target, err) ||
+	if (!interrupt_check(err) || !memory_copy_prepare(target, err) ||
 	    !stop_briefly(
 		    (struct stop){ target, take_copy, target, err, false }))
 		return false;
-	frozen_seal(target);
+	memory_copy_seal(target);
 	target->runs_on = true;
 	target->while_stopped = while_stopped;
 	return true;
@@ -162,7 +163,7 @@ static void warn_of_strays(const struct target *target)
 {
 	array_each (thread, &target->threads)
 		if (!regs_has(&thread->regs, target->arch->fp))
-			caveats_warn(target->caveats,
+			warnings_add(target->warnings,
 				     "thread %d did not stop, as in "
 				     "uninterruptible sleep, "
 				     "so its registers are not all known",
@@ -174,8 +175,8 @@ bool live_attach(struct target *target, int pid, bool may_stop,
 {
 	runtime_fini(&learnt);
 	held.pid = pid;
-	may_stop &= target->reach != REACH_FILES;
-	if (!tracer_check(pid, may_stop, err) ||
+	may_stop &= target->stop_scope != STOP_SCOPE_FILES;
+	if (!thread_stop_check(pid, may_stop, err) ||
 	    !process_open(target, pid, err) || !loaded_add_rest(target, err) ||
 	    !debug_files_add(target, err))
 		return false;
@@ -184,17 +185,17 @@ bool live_attach(struct target *target, int pid, bool may_stop,
 			process_guess_registers(target, thread);
 		target->moving = target->runs_on = true;
 		target->stopped_at = clock_now();
-		target->caveats->incomplete = true;
-		caveats_warn(target->caveats,
+		target->warnings->incomplete = true;
+		warnings_add(target->warnings,
 			     "the process was not stopped, so the "
 			     "answer may be inconsistent");
 		return true;
 	}
-	if (target->reach == REACH_MEMORY) {
+	if (target->stop_scope == STOP_SCOPE_MEMORY) {
 		look(target, true);
 		target->known = NULL;
 		target_forget(target);
-		if (!tracer_stop(&held, target, err))
+		if (!thread_stop_stop(&held, target, err))
 			return false;
 	} else if (!freeze(target, err)) {
 		return false;
@@ -210,5 +211,5 @@ bool live_is_holding(void)
 
 void live_release(void)
 {
-	tracer_release(&held);
+	thread_stop_release(&held);
 }

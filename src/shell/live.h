@@ -5,7 +5,7 @@
 #include "inferior/target.h"
 
 /*
- * Attach TARGET to PID. With REACH_MEMORY the process stays stopped until
+ * Attach TARGET to PID. With STOP_SCOPE_MEMORY the process stays stopped until
  * live_release, which the same thread must call. Unless MAY_STOP, it never is.
  */
 bool live_attach(struct target *target, int pid, bool may_stop,

@@ -4,9 +4,9 @@
 #include "base/worker.h"
 #include "commands/help.h"
 #include "config.h"
+#include "shell/core_file.h"
 #include "shell/invocation.h"
 #include "shell/live.h"
-#include "shell/core_file.h"
 
 #include <stdio.h>
 
@@ -66,11 +66,11 @@ struct outcome {
 
 static void *run(void *argument)
 {
-	static const struct host host = { .attach = attach,
-					  .print = print,
-					  .print_aside = print_aside,
-					  .palette = palette,
-					  .release = live_release };
+	static const struct frontend frontend = { .attach = attach,
+						  .print = print,
+						  .print_aside = print_aside,
+						  .palette = palette,
+						  .release = live_release };
 	struct outcome *outcome = argument;
 	sigset_t held;
 
@@ -79,7 +79,7 @@ static void *run(void *argument)
 	sigaddset(&held, SIGTSTP);
 	pthread_sigmask(SIG_SETMASK, &held, NULL);
 	outcome->ok =
-		command_run(&host, invocation.command,
+		command_run(&frontend, invocation.command,
 			    text_string(&invocation.line), NULL, &outcome->err);
 	live_release();
 	return NULL;

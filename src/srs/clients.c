@@ -125,7 +125,7 @@ static const struct client_paths *paths_of(struct clients *clients,
 /* Fill in what OUT still lacks. */
 static void read_client(const struct fields *fields,
 			const struct client_paths *paths, uint64_t object,
-			struct persona *out)
+			struct identity *out)
 {
 	if (!out->ip)
 		out->ip = fields_string(fields, &paths->ip, object);
@@ -254,7 +254,7 @@ static void list_clients(struct clients *clients)
 			    &id);
 }
 
-void clients_identify(struct clients *clients, struct persona *who)
+void clients_identify(struct clients *clients, struct identity *who)
 {
 	const struct client_paths *paths =
 		who->handler_class ? paths_of(clients, who->handler_class)

@@ -13,7 +13,7 @@
 static const char *const coroutine_classes[] = { "SrsFastCoroutine",
 						 "SrsSTCoroutine" };
 
-bool personas_aborts_on_request(const char *name)
+bool identities_aborts_on_request(const char *name)
 {
 	return string_is(name, "SrsServer::on_signal") ||
 	       string_is(name, "SrsSignalManager::cycle");
@@ -27,18 +27,18 @@ struct srs {
 	struct member_path name, handler, cid;
 };
 
-bool personas_are_of_srs(const struct personas *personas)
+bool identities_are_of_srs(const struct identities *identities)
 {
-	return !personas->srs || personas->srs->class;
+	return !identities->srs || identities->srs->class;
 }
 
-void personas_fini(struct personas *personas)
+void identities_fini(struct identities *identities)
 {
-	if (personas->srs)
-		clients_fini(&personas->srs->clients);
-	free(personas->srs);
-	pool_fini(&personas->strings);
-	dynamic_types_fini(&personas->types);
+	if (identities->srs)
+		clients_fini(&identities->srs->clients);
+	free(identities->srs);
+	pool_fini(&identities->strings);
+	dynamic_types_fini(&identities->types);
 }
 
 static bool find_coroutine_class(struct srs *srs, const char *name)
@@ -53,7 +53,7 @@ static bool find_coroutine_class(struct srs *srs, const char *name)
 	srs->class = name;
 	srs->start = symbol.address & ~srs->fields.target->not_code;
 	if (!type_find_class(srs->fields.module, name, &class)) {
-		caveats_warn(srs->fields.target->caveats,
+		warnings_add(srs->fields.target->warnings,
 			     "SRS has no debug information here, so its "
 			     "coroutines lack their names, ids and clients");
 		return true;
@@ -66,9 +66,9 @@ static bool find_coroutine_class(struct srs *srs, const char *name)
 	return true;
 }
 
-static struct srs *find_srs(struct personas *personas)
+static struct srs *find_srs(struct identities *identities)
 {
-	struct target *target = personas->snapshot->runtime.target;
+	struct target *target = identities->snapshot->runtime.target;
 	struct srs *srs = calloc(1, sizeof(*srs));
 
 	if (!srs) {
@@ -76,7 +76,7 @@ static struct srs *find_srs(struct personas *personas)
 		return NULL;
 	}
 	srs->fields = (struct fields){ target, target_program(target),
-				       &personas->strings };
+				       &identities->strings };
 	srs->clients.fields = &srs->fields;
 	for (size_t i = 0;
 	     srs->fields.module && i < COUNT_OF(coroutine_classes); i++)
@@ -86,10 +86,10 @@ static struct srs *find_srs(struct personas *personas)
 	return srs;
 }
 
-static void read_coroutine(struct personas *personas, uint64_t object,
-			   struct persona *out)
+static void read_coroutine(struct identities *identities, uint64_t object,
+			   struct identity *out)
 {
-	struct srs *srs = personas->srs;
+	struct srs *srs = identities->srs;
 	uint64_t slot =
 		member_path_follow(srs->fields.target, &srs->handler, object);
 	const struct dynamic_type *type = NULL;
@@ -97,7 +97,7 @@ static void read_coroutine(struct personas *personas, uint64_t object,
 
 	out->arg_class = out->arg_class ?: srs->class;
 	if (slot && target_read_word(srs->fields.target, slot, &handler))
-		type = dynamic_type_at(&personas->types, handler);
+		type = dynamic_type_at(&identities->types, handler);
 	if (type) {
 		out->handler_class = fields_keep(&srs->fields, type->name);
 		out->handler = handler + type->to_top;
@@ -105,42 +105,44 @@ static void read_coroutine(struct personas *personas, uint64_t object,
 	clients_identify(&srs->clients, out);
 }
 
-static bool is_srs_coroutine(struct personas *personas, const struct coro *coro)
+static bool is_srs_coroutine(struct identities *identities,
+			     const struct coro *coro)
 {
-	if (!personas->srs)
-		personas->srs = find_srs(personas);
-	return coro->kind == CORO_USER && personas->srs &&
-	       personas->srs->class && coro->start == personas->srs->start;
+	if (!identities->srs)
+		identities->srs = find_srs(identities);
+	return coro->kind == CORO_USER && identities->srs &&
+	       identities->srs->class && coro->start == identities->srs->start;
 }
 
-struct persona personas_get_label(struct personas *personas,
-				  const struct coro *coro)
+struct identity identities_get_label(struct identities *identities,
+				     const struct coro *coro)
 {
-	if (!is_srs_coroutine(personas, coro))
-		return (struct persona){ 0 };
+	if (!is_srs_coroutine(identities, coro))
+		return (struct identity){ 0 };
 
-	struct srs *srs = personas->srs;
+	struct srs *srs = identities->srs;
 
-	return (struct persona){
+	return (struct identity){
 		.name = fields_string(&srs->fields, &srs->name, coro->arg),
 		.cid = fields_cid(&srs->fields, &srs->cid, coro->arg),
 	};
 }
 
-struct persona personas_get(struct personas *personas, const struct coro *coro)
+struct identity identities_get(struct identities *identities,
+			       const struct coro *coro)
 {
-	struct persona persona = personas_get_label(personas, coro);
+	struct identity identity = identities_get_label(identities, coro);
 
-	personas->types.target = personas->snapshot->runtime.target;
+	identities->types.target = identities->snapshot->runtime.target;
 	if (coro->kind != CORO_USER)
-		return persona;
+		return identity;
 
 	const struct dynamic_type *type =
-		dynamic_type_at(&personas->types, coro->arg);
+		dynamic_type_at(&identities->types, coro->arg);
 
-	persona.arg_class = type ? type->name : NULL;
-	persona.arg_object = type ? coro->arg + type->to_top : 0;
-	if (is_srs_coroutine(personas, coro))
-		read_coroutine(personas, coro->arg, &persona);
-	return persona;
+	identity.arg_class = type ? type->name : NULL;
+	identity.arg_object = type ? coro->arg + type->to_top : 0;
+	if (is_srs_coroutine(identities, coro))
+		read_coroutine(identities, coro->arg, &identity);
+	return identity;
 }

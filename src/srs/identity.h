@@ -6,7 +6,7 @@
 #include "cxx/dynamic_type.h"
 
 /* What is unknown is NULL or 0. */
-struct persona {
+struct identity {
 	const char *arg_class;
 	uint64_t arg_object; /* the whole of it, where it has a vtable */
 
@@ -19,23 +19,24 @@ struct persona {
 };
 
 /* A zeroed one, given its snapshot, is empty. */
-struct personas {
+struct identities {
 	struct snapshot *snapshot;
 	struct dynamic_types types;
 	struct map strings;
 	struct srs *srs;
 };
 
-void personas_fini(struct personas *personas);
+void identities_fini(struct identities *identities);
 
 /* Its strings live as long as PERSONAS. */
-struct persona personas_get(struct personas *personas, const struct coro *coro);
+struct identity identities_get(struct identities *identities,
+			       const struct coro *coro);
 
 /* Only the name and the id, which cost less. */
-struct persona personas_get_label(struct personas *personas,
-				  const struct coro *coro);
+struct identity identities_get_label(struct identities *identities,
+				     const struct coro *coro);
 
-bool personas_are_of_srs(const struct personas *personas);
+bool identities_are_of_srs(const struct identities *identities);
 
 /* Whether the function NAME aborts only because a signal has asked it to. */
-bool personas_aborts_on_request(const char *name);
+bool identities_aborts_on_request(const char *name);

@@ -26,30 +26,32 @@ static const struct {
 	{ "conn", "SrsConnection", JOINER_MANAGER },
 };
 
-void habits_fini(struct habits *habits)
+void srs_normal_fini(struct srs_normal *habits)
 {
 	map_fini(&habits->waking, NULL);
 }
 
 /* The name comes first: in a process that runs on, the handler may be gone. */
-static enum joiner joiner_of(struct habits *habits, const struct coro *zombie)
+static enum joiner joiner_of(struct srs_normal *habits,
+			     const struct coro *zombie)
 {
-	struct persona who = personas_get_label(habits->personas, zombie);
+	struct identity who = identities_get_label(habits->identities, zombie);
 
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (string_is(who.name, kinds[i].name))
 			return kinds[i].joiner;
 	if (who.name)
-		who = personas_get(habits->personas, zombie);
+		who = identities_get(habits->identities, zombie);
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (string_is(who.handler_class, kinds[i].handler_class))
 			return kinds[i].joiner;
 	return JOINER_UNKNOWN;
 }
 
-bool habits_keeps_zombie(struct habits *habits, const struct coro *zombie)
+bool srs_normal_keeps_zombie(struct srs_normal *habits,
+			     const struct coro *zombie)
 {
-	const struct runtime *runtime = &habits->personas->snapshot->runtime;
+	const struct runtime *runtime = &habits->identities->snapshot->runtime;
 	uint64_t error;
 
 	/* Its return value follows its argument. */
@@ -60,9 +62,9 @@ bool habits_keeps_zombie(struct habits *habits, const struct coro *zombie)
 	       !error;
 }
 
-static void survey(struct habits *habits)
+static void survey(struct srs_normal *habits)
 {
-	const struct snapshot *snapshot = habits->personas->snapshot;
+	const struct snapshot *snapshot = habits->identities->snapshot;
 
 	habits->surveyed = true;
 	array_each (coro, &snapshot->coros) {
@@ -71,7 +73,8 @@ static void survey(struct habits *habits)
 		if (!awake && !coro->has_timeout)
 			continue;
 
-		struct persona who = personas_get_label(habits->personas, coro);
+		struct identity who =
+			identities_get_label(habits->identities, coro);
 
 		habits->manager_is_awake |=
 			awake && string_is(who.name, "manager");
@@ -81,7 +84,7 @@ static void survey(struct habits *habits)
 	}
 }
 
-bool habits_will_join(struct habits *habits, const struct coro *zombie)
+bool srs_normal_will_join(struct srs_normal *habits, const struct coro *zombie)
 {
 	enum joiner joiner = joiner_of(habits, zombie);
 
@@ -91,12 +94,12 @@ bool habits_will_join(struct habits *habits, const struct coro *zombie)
 		survey(habits);
 	if (joiner == JOINER_MANAGER)
 		return habits->manager_is_awake;
-	return map_get(
-		&habits->waking,
-		(uintptr_t)personas_get_label(habits->personas, zombie).cid);
+	return map_get(&habits->waking, (uintptr_t)identities_get_label(
+						habits->identities, zombie)
+						.cid);
 }
 
-bool habits_calls_out(const char *symbol)
+bool srs_normal_calls_out(const char *symbol)
 {
 	return string_starts(symbol, "_ZN12SrsHttpHooks") ||
 	       string_starts(symbol, "_ZN13SrsHttpClient");

@@ -1,8 +1,8 @@
 #include "unwind/unwind.h"
 
 #include "base/util.h"
-#include "unwind/x86_calls.h"
 #include "unwind/frame_walk.h"
+#include "unwind/x86_calls.h"
 
 enum {
 	GAP_WORDS_MAX = 1024,

@@ -5,16 +5,16 @@
  */
 #include "base/clock.h"
 #include "config.h"
+#include "perf/pt/call_tree.h"
 #include "perf/pt/decoder.h"
 #include "perf/pt/trace_file.h"
-#include "perf/pt/call_tree.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 static struct capture capture;
 static struct code code;
-static struct caveats caveats;
+static struct warnings warnings;
 static struct error err;
 
 #ifdef HAVE_LIBIPT
@@ -58,8 +58,8 @@ static uint64_t decode_whole(void)
 	CLEANUP(flow_fini) struct flow flow = { 0 };
 	uint64_t instructions = 0;
 
-	if (!decoder_run(&flow, &capture, &code, &caveats, &err) ||
-	    !tree_build(&flow, &capture, &code.functions, &caveats, &err))
+	if (!decoder_run(&flow, &capture, &code, &warnings, &err) ||
+	    !tree_build(&flow, &capture, &code.functions, &warnings, &err))
 		return 0;
 	array_each (slice, &flow.slices)
 		instructions += slice->coroutine ? slice->instructions : 0;
@@ -72,7 +72,8 @@ int main(int argc, char **argv)
 	uint64_t least[] = { UINT64_MAX, UINT64_MAX };
 	uint64_t counts[2] = { 0 };
 
-	if (argc != 3 || !saved_read(&capture, argv[1], NULL, &caveats, &err) ||
+	if (argc != 3 ||
+	    !saved_read(&capture, argv[1], NULL, &warnings, &err) ||
 	    !code_init(&code, capture.target, &err)) {
 		fprintf(stderr, "usage: decode FILE ROUNDS\n%s\n", err.text);
 		return 2;

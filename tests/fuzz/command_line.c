@@ -21,7 +21,7 @@ static bool print(const char *text, size_t size, struct error *err)
 	return true;
 }
 
-static const struct host host = { .attach = attach, .print = print };
+static const struct frontend frontend = { .attach = attach, .print = print };
 
 /* A fuzzer must not choose files to write or to read, nor start to measure. */
 static bool stays_inside(const struct command *command, const char *line)
@@ -42,9 +42,9 @@ static void try_line(const struct command *command, const char *line)
 	AUTO_TEXT struct text choices = { 0 };
 	struct error err;
 
-	EXPECT(complete(&host, command, line, &choices) <= strlen(line));
+	EXPECT(complete(&frontend, command, line, &choices) <= strlen(line));
 	if (stays_inside(command, line) &&
-	    !command_run(&host, command, line, NULL, &err))
+	    !command_run(&frontend, command, line, NULL, &err))
 		EXPECT(*err.text && fuzz_is_inert(err.text, strlen(err.text)));
 }
 

@@ -32,23 +32,24 @@ static bool print(const char *text, size_t size, struct error *err)
 
 static void run(const struct command *command, const char *line)
 {
-	static const struct host host = { .attach = attach, .print = print };
+	static const struct frontend frontend = { .attach = attach,
+						  .print = print };
 	AUTO_TEXT struct text answer = { 0 };
 	struct error err;
 
 	screen = &answer;
-	scene_check(line, command_run(&host, command, line, NULL, &err),
+	scene_check(line, command_run(&frontend, command, line, NULL, &err),
 		    &answer, &err);
 }
 
 /* What we have written, we can read and know for ours. */
 static void export_copy(void)
 {
-	CLEANUP(caveats_fini) struct caveats caveats = { 0 };
+	CLEANUP(warnings_fini) struct warnings warnings = { 0 };
 	struct error err;
-	struct target *target = target_new(&caveats, &err);
+	struct target *target = target_new(&warnings, &err);
 	struct snapshot snapshot = { 0 };
-	CLEANUP(chosen_fini) struct chosen all = { &snapshot, { 0 } };
+	CLEANUP(selection_fini) struct selection all = { &snapshot, { 0 } };
 	AUTO_CLOSE int fd = memfd_create("export", MFD_CLOEXEC);
 	struct core_export result;
 	char copy[FILE_OWN_PATH_MAX];

@@ -25,7 +25,7 @@ static bool print(const char *text, size_t size, struct error *err)
 
 int main(int argc, char **argv)
 {
-	const struct host host = { .attach = attach, .print = print };
+	const struct frontend frontend = { .attach = attach, .print = print };
 	const struct command *command =
 		argc == 4 ? command_find(argv[2]) : NULL;
 	struct error err;
@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 		return ERROR_USAGE;
 	core = argv[1];
 
-	bool ok = command_run(&host, command, argv[3], NULL, &err);
+	bool ok = command_run(&frontend, command, argv[3], NULL, &err);
 
 	image_forget_unused();
 	if (!ok)

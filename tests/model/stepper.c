@@ -9,8 +9,8 @@
  *   COMMAND ARGUMENTS	The command's answer, and a line with a dot.
  */
 #include "commands/command.h"
-#include "inferior/modules.h"
 #include "inferior/live/process.h"
+#include "inferior/modules.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -63,10 +63,10 @@ static uint64_t step(const struct target *target, unsigned visits, unsigned gap)
 
 int main(int argc, char **argv)
 {
-	const struct host host = { .attach = attach, .print = print };
-	struct caveats caveats = { 0 };
+	const struct frontend frontend = { .attach = attach, .print = print };
+	struct warnings warnings = { 0 };
 	struct error err;
-	struct target *target = target_new(&caveats, &err);
+	struct target *target = target_new(&warnings, &err);
 	char line[256];
 
 	pid = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
@@ -82,8 +82,8 @@ int main(int argc, char **argv)
 			command_find(strsep(&rest, " "));
 
 		if (command) {
-			if (!command_run(&host, command, strsep(&rest, "\n"),
-					 NULL, &err))
+			if (!command_run(&frontend, command,
+					 strsep(&rest, "\n"), NULL, &err))
 				errx(EXIT_FAILURE, "%s", err.text);
 			puts(".");
 			continue;

@@ -90,7 +90,7 @@ void fake_init(struct fake *fake, const struct arch *arch, bool big_endian)
 		.bytes = calloc(1, FAKE_MEMORY_SIZE),
 		/* The second user keeps the target from freeing it. */
 		.image = { .end = FAKE_CODE_SIZE, .users = 2 },
-		.target = target_new(&fake->caveats, &err),
+		.target = target_new(&fake->warnings, &err),
 	};
 	if (!fake->bytes || !fake->target ||
 	    !target_add_image(fake->target, &fake->image, "fake", FAKE_CODE,
@@ -104,7 +104,7 @@ void fake_init(struct fake *fake, const struct arch *arch, bool big_endian)
 void fake_fini(struct fake *fake)
 {
 	target_free(fake->target);
-	caveats_fini(&fake->caveats);
+	warnings_fini(&fake->warnings);
 	free(fake->bytes);
 }
 
@@ -128,12 +128,12 @@ uint64_t fake_get(struct fake *fake, uint64_t address)
 	return target_word(fake->target, fake_bytes(fake, address, 1));
 }
 
-uint64_t fake_put_frame(struct fake *fake, uint64_t cfa, uint64_t caller_fp,
-			uint64_t return_address)
+uint64_t fake_put_frame(struct fake *fake, uint64_t cfa,
+			uint64_t remote_call_fp, uint64_t return_address)
 {
 	const struct arch *arch = fake->target->arch;
 
-	fake_put(fake, cfa + arch->frame.fp_from_cfa, caller_fp);
+	fake_put(fake, cfa + arch->frame.fp_from_cfa, remote_call_fp);
 	fake_put(fake, cfa + arch->frame.return_from_cfa, return_address);
 	return cfa - arch->frame.cfa_from_fp;
 }
@@ -172,19 +172,21 @@ static bool print(const char *text, size_t size, struct error *err)
 bool fake_run(struct fake *fake, const char *line, struct text *out,
 	      struct error *err)
 {
-	static const struct host host = { .attach = attach, .print = print };
+	static const struct frontend frontend = { .attach = attach,
+						  .print = print };
 	int length = (int)strcspn(line, " ");
 	char name[32];
 
 	snprintf(name, sizeof(name), "%.*s", length, line);
 	original = fake->target;
 	screen = out;
-	return command_run(&host, command_find(name), line + length, NULL, err);
+	return command_run(&frontend, command_find(name), line + length, NULL,
+			   err);
 }
 
 bool fake_warned(const struct fake *fake, const char *part)
 {
-	array_each (warning, &fake->caveats.warnings)
+	array_each (warning, &fake->warnings.messages)
 		if (strstr(*warning, part))
 			return true;
 	return false;

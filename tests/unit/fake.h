@@ -24,7 +24,7 @@ struct fake {
 	uint64_t places[FAKE_PLACES_MAX]; /* the first that were written to */
 	size_t place_count;
 	struct image image;
-	struct caveats caveats;
+	struct warnings warnings;
 	struct target *target;
 };
 
@@ -45,8 +45,8 @@ void fake_put(struct fake *fake, uint64_t address, uint64_t word);
 uint64_t fake_get(struct fake *fake, uint64_t address);
 
 /* Lay a frame with a frame pointer below CFA, and return that pointer. */
-uint64_t fake_put_frame(struct fake *fake, uint64_t cfa, uint64_t caller_fp,
-			uint64_t return_address);
+uint64_t fake_put_frame(struct fake *fake, uint64_t cfa,
+			uint64_t remote_call_fp, uint64_t return_address);
 
 /* Run LINE, which begins with a command's name, and add what it prints to OUT.
  */

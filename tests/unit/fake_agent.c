@@ -157,12 +157,13 @@ static bool print(const char *text, size_t size, struct error *err)
 bool fake_agent_run(struct fake_agent *agent, const struct command *command,
 		    const char *line, struct error *err)
 {
-	static const struct host host = { .attach = attach, .print = print };
+	static const struct frontend frontend = { .attach = attach,
+						  .print = print };
 
 	current = agent;
 	text_fini(&agent->printed);
 	agent->printed = (struct text){ 0 };
-	return command_run(&host, command, line, NULL, err);
+	return command_run(&frontend, command, line, NULL, err);
 }
 
 struct recording {
@@ -237,7 +238,7 @@ static bool record(struct request *request, struct error *err)
 
 	if (!format_choose(request, &format, err) ||
 	    !pmu_parse_limit(request, &all.report.limit, err) ||
-	    !view_init(&all.view, attach, &request->caveats, err) ||
+	    !view_init(&all.view, attach, &request->warnings, err) ||
 	    !recorder_init(&all.report.recorder, &all.view, &plan, err))
 		return false;
 	if (!current->spe.length)

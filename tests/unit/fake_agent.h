@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "perf/collector/table.h"
 #include "commands/command.h"
 #include "fake_runtime.h"
+#include "perf/collector/table.h"
 
 enum {
 	FAKE_AGENT_ANCHOR = FAKE_MEMORY + 0x7f000,

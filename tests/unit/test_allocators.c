@@ -82,7 +82,7 @@ TEST(an_old_glibc_is_read_in_each_word_size)
 					freed ? CHUNK_FREED : CHUNK_LIVE);
 			CU_ASSERT_EQUAL(chunk.start, block(&fake, index));
 		}
-		CU_ASSERT_EQUAL(fake.caveats.warnings.count, 0);
+		CU_ASSERT_EQUAL(fake.warnings.messages.count, 0);
 		allocator_free(allocator);
 	}
 }

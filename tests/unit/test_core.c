@@ -57,12 +57,13 @@ static void add_notes(struct notes *notes)
 static bool add_page(void *context, uint64_t start, uint64_t end,
 		     struct error *err)
 {
-	struct draft *draft = context;
+	struct core_writer *draft = context;
 
-	return draft_write(draft, draft->data_at + start - FAKE_MEMORY,
-			   fake_bytes((struct fake *)draft->target->memory,
-				      start, end - start),
-			   end - start, err);
+	return core_writer_write(
+		draft, draft->data_at + start - FAKE_MEMORY,
+		fake_bytes((struct fake *)draft->target->memory, start,
+			   end - start),
+		end - start, err);
 }
 
 static bool write_core(const struct sample *sample)
@@ -74,10 +75,10 @@ static bool write_core(const struct sample *sample)
 	fake_server_init(&server,
 			 (struct fake_build){ &arch_x86_64, .stripped = true });
 
-	CLEANUP(draft_fini)
-	struct draft draft = { fake->target, sample->fd, sample->path,
-			       .notes.target = fake->target,
-			       .data_size = FAKE_MEMORY_SIZE };
+	CLEANUP(core_writer_fini)
+	struct core_writer draft = { fake->target, sample->fd, sample->path,
+				     .notes.target = fake->target,
+				     .data_size = FAKE_MEMORY_SIZE };
 	const GElf_Phdr data = { PT_LOAD, PF_W, .p_vaddr = FAKE_MEMORY,
 				 .p_filesz = FAKE_MEMORY_SIZE };
 	const GElf_Phdr code = { PT_LOAD, PF_X, .p_vaddr = FAKE_CODE,
@@ -89,7 +90,7 @@ static bool write_core(const struct sample *sample)
 	add_notes(&draft.notes);
 	return array_add(&draft.segments, code) &&
 	       array_add(&draft.segments, data) &&
-	       draft_write_front(&draft, &err) &&
+	       core_writer_write_front(&draft, &err) &&
 	       fake->memory.each_written(&fake->memory, add_page, &draft, &err);
 }
 
@@ -98,11 +99,11 @@ static bool export_copy(void *context, struct text *answer)
 {
 	const struct sample *sample = context;
 	CLEANUP(sample_fini) struct sample copy = sample_new();
-	CLEANUP(caveats_fini) struct caveats caveats = { 0 };
+	CLEANUP(warnings_fini) struct warnings warnings = { 0 };
 	struct error err;
-	struct target *target = target_new(&caveats, &err);
+	struct target *target = target_new(&warnings, &err);
 	struct snapshot snapshot = { 0 };
-	CLEANUP(chosen_fini) struct chosen chosen = { &snapshot, { 0 } };
+	CLEANUP(selection_fini) struct selection chosen = { &snapshot, { 0 } };
 	struct core_export result;
 	char front[TARGET_BLOCK_SIZE];
 	bool ok = target && core_attach(target, sample->path, &err) &&
@@ -120,7 +121,7 @@ static bool export_copy(void *context, struct text *answer)
 		       file_read_at(copy.fd, 0, front, sizeof(front)));
 	snapshot_fini(&snapshot);
 	target_free(target);
-	return ok && !caveats.incomplete;
+	return ok && !warnings.incomplete;
 }
 
 TEST(the_export_of_a_core_admits_what_memory_has_cost_it)

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "config.h"
+#include "fake_sysfs.h"
 #include "perf/event/cpus.h"
 #include "perf/event/open_errors.h"
 #include "perf/event/tracepoint.h"
-#include "fake_sysfs.h"
 #include "starve.h"
 
 #include <errno.h>

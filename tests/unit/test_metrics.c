@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "perf/event/metric.h"
 #include "fake_sysfs.h"
+#include "perf/event/metric.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* Whole pmu commands, on damage and short of memory. */
 #include "base/file.h"
-#include "perf/collector/aux_history.h"
 #include "config.h"
 #include "fake_agent.h"
 #include "fake_sysfs.h"
+#include "perf/collector/aux_history.h"
 #include "starve.h"
 #include "stored.h"
 #include "unit.h"
@@ -102,7 +102,7 @@ TEST(no_number_in_the_header_is_taken_on_trust)
 		offsetof(struct table, stage),
 		offsetof(struct table, error),
 		offsetof(struct table, lost),
-		offsetof(struct table, reel_size),
+		offsetof(struct table, aux_history_size),
 		offsetof(struct table, events[0].scale),
 		offsetof(struct table, events[0].error),
 		offsetof(struct table, events[0].count),
@@ -265,18 +265,20 @@ static bool trace_says(struct saved *saved, const char *options,
 static void record_packets(struct saved *saved)
 {
 	struct table *table = fake_agent_table(&saved->agent);
-	struct reel *reel = (void *)table_row(table, table->row_count);
+	struct aux_history *reel = (void *)table_row(table, table->row_count);
 	const uint64_t *coros = saved->agent.runtime.coros;
 
 	table->reels = FAKE_AGENT_TABLE + table_size(1, table->row_count);
-	table->reel_count = reel->tid = reel->is_marked = 1;
-	table->reel_size = 128;
-	reel_add_bytes(reel, table->reel_size, saved->bytes.data + PACKETS_AT,
-		       saved->bytes.length - PACKETS_AT);
+	table->aux_history_count = reel->tid = reel->is_marked = 1;
+	table->aux_history_size = 128;
+	aux_history_add_bytes(reel, table->aux_history_size,
+			      saved->bytes.data + PACKETS_AT,
+			      saved->bytes.length - PACKETS_AT);
 	for (uint64_t n = 1; n <= 2; n++)
-		reel_add_mark(reel, table->reel_size,
-			      (struct reel_mark){ n, 10 * n, coros[n] - 256,
-						  coros[3 - n] });
+		aux_history_add_mark(reel, table->aux_history_size,
+				     (struct aux_history_mark){ n, 10 * n,
+								coros[n] - 256,
+								coros[3 - n] });
 }
 
 /* A core's trace always has one warning, so it takes two to admit a loss. */
@@ -313,8 +315,8 @@ TEST(reels_cannot_claim_more_memory_than_an_agent_has)
 	struct table *table = count_faults(&agent);
 
 	table->reels = FAKE_MEMORY;
-	table->reel_count = TABLE_REELS_MAX;
-	table->reel_size = 1 << 28;
+	table->aux_history_count = TABLE_REELS_MAX;
+	table->aux_history_size = 1 << 28;
 	CU_ASSERT(says(&agent, &command_pmu_trace, "", "table is damaged"));
 }
 

@@ -10,7 +10,7 @@ enum {
 	STRIDE = 0x1238,
 };
 
-struct tally {
+struct attribution {
 	struct scan scan;
 	size_t count, limit;
 	uint64_t last;
@@ -18,7 +18,7 @@ struct tally {
 
 static bool count_hit(struct scan *scan, struct scan_hit hit, struct error *err)
 {
-	struct tally *tally = (struct tally *)scan;
+	struct attribution *tally = (struct attribution *)scan;
 
 	(void)err;
 	CU_ASSERT(hit.address > tally->last);
@@ -27,11 +27,12 @@ static bool count_hit(struct scan *scan, struct scan_hit hit, struct error *err)
 	return true;
 }
 
-static struct tally tally_of(struct fake *fake)
+static struct attribution attribution_of(struct fake *fake)
 {
-	struct tally tally = { .scan = { fake->target, .visit = count_hit } };
+	struct attribution tally = { .scan = { fake->target,
+					       .visit = count_hit } };
 
-	sieve_add(&tally.scan.sieve, SOUGHT, SOUGHT + 1);
+	word_filter_add(&tally.scan.filter, SOUGHT, SOUGHT + 1);
 	return tally;
 }
 
@@ -50,17 +51,17 @@ static size_t sow(struct fake *fake)
 
 TEST(a_sieve_keeps_all_that_it_was_given)
 {
-	struct sieve sieve = { 0 };
+	struct filter filter = { 0 };
 	uint64_t starts[64];
 
 	for (size_t i = 0; i < COUNT_OF(starts); i++) {
 		starts[i] = unit_random() % 1000 + (i % 2 << 30);
-		sieve_add(&sieve, starts[i], starts[i] + 9);
+		word_filter_add(&filter, starts[i], starts[i] + 9);
 		for (size_t j = 0; j <= i; j++)
-			CU_ASSERT(sieve_takes(&sieve, 0, starts[j]) &&
-				  sieve_takes(&sieve, 0, starts[j] + 8));
+			CU_ASSERT(word_filter_takes(&filter, 0, starts[j]) &&
+				  word_filter_takes(&filter, 0, starts[j] + 8));
 	}
-	CU_ASSERT_FALSE(sieve_takes(&sieve, 0, 1 << 29));
+	CU_ASSERT_FALSE(word_filter_takes(&filter, 0, 1 << 29));
 }
 
 TEST(a_scan_goes_on_past_a_hole_in_every_abi)
@@ -74,7 +75,7 @@ TEST(a_scan_goes_on_past_a_hole_in_every_abi)
 			fake.hole = FAKE_MEMORY + 0x5000;
 			fake.hole_size = 0x3000;
 
-			struct tally tally = tally_of(&fake);
+			struct attribution tally = attribution_of(&fake);
 			size_t count = sow(&fake);
 
 			CU_ASSERT(scan_memory(&tally.scan, &err));
@@ -92,10 +93,10 @@ TEST(a_rider_shares_the_pass_and_may_get_off)
 	sow(&fake);
 	fake_put(&fake, last, last + 200);
 
-	struct tally rider = tally_of(&fake);
-	struct tally shapes = { .scan = { fake.target,
-					  .sieve.ahead = { 200, 1 },
-					  .visit = count_hit } };
+	struct attribution rider = attribution_of(&fake);
+	struct attribution shapes = { .scan = { fake.target,
+						.filter.ahead = { 200, 1 },
+						.visit = count_hit } };
 
 	rider.limit = 10;
 	fake.target->rider = &rider.scan;
@@ -112,7 +113,7 @@ TEST(ctrl_c_ends_a_scan)
 
 	fake_init(&fake, &arch_x86_64, false);
 
-	struct tally tally = tally_of(&fake);
+	struct attribution tally = attribution_of(&fake);
 	size_t count = sow(&fake);
 
 	interrupt_pending = true;
@@ -123,7 +124,7 @@ TEST(ctrl_c_ends_a_scan)
 }
 
 struct baton {
-	size_t prepared[RELAY_THREADS_MAX];
+	size_t prepared[ORDERED_JOBS_THREADS_MAX];
 	size_t finished;
 };
 
@@ -144,7 +145,8 @@ TEST(a_relay_finishes_jobs_in_order_until_one_fails)
 {
 	struct baton baton = { 0 };
 
-	CU_ASSERT_FALSE(relay_run(
-		&(struct relay){ &baton, prepare, finish, false }, 1000));
+	CU_ASSERT_FALSE(ordered_jobs_run(
+		&(struct ordered_jobs){ &baton, prepare, finish, false },
+		1000));
 	CU_ASSERT_EQUAL(baton.finished, 900);
 }

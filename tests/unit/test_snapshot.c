@@ -33,7 +33,7 @@ static void check_found_by_shape(const struct arch *arch, bool big_endian,
 			runtime.layout.has_list);
 	CU_ASSERT_EQUAL(snapshot->runtime.layout.at[THREAD_CONTEXT],
 			runtime.layout.at[THREAD_CONTEXT]);
-	CU_ASSERT_FALSE(runtime.fake.caveats.incomplete);
+	CU_ASSERT_FALSE(runtime.fake.warnings.incomplete);
 }
 
 TEST(every_variant_of_every_abi_is_told_from_the_others)
@@ -60,7 +60,7 @@ TEST(a_looping_list_loses_no_coroutine)
 		 runtime.coros[1] + tlink);
 	REQUIRE(fake_snapshot(&runtime, 0));
 	CU_ASSERT_EQUAL(runtime.snapshot.coros.count, 6);
-	CU_ASSERT(runtime.fake.caveats.incomplete);
+	CU_ASSERT(runtime.fake.warnings.incomplete);
 	CU_ASSERT(fake_warned(&runtime.fake, "list of coroutines is broken"));
 }
 

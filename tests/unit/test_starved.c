@@ -70,7 +70,7 @@ static bool write_formats(void *context, struct text *answer)
 {
 	CLEANUP(profile_fini) struct profile profile = { 0 };
 
-	if (!weigh_coroutines(context, &profile, &(struct error){ 0 }))
+	if (!profile_from_coroutines(context, &profile, &(struct error){ 0 }))
 		return false;
 	profile_write_folded(&profile, answer);
 	profile_write_svg(&profile, answer);
@@ -81,8 +81,8 @@ static bool write_formats(void *context, struct text *answer)
 TEST(profiles_admit_what_memory_has_cost_them)
 {
 	AUTO_SERVER struct fake_server server;
-	CLEANUP(chosen_fini)
-	struct chosen chosen = { &server.runtime.snapshot, { 0 } };
+	CLEANUP(selection_fini)
+	struct selection chosen = { &server.runtime.snapshot, { 0 } };
 
 	fake_server_init(&server, (struct fake_build){ .arch = &arch_x86_64 });
 	REQUIRE(fake_snapshot(&server.runtime, SNAPSHOT_STACKS));

@@ -1,7 +1,7 @@
 #include "fake.h"
-#include "perf/window/find_agent.h"
-#include "perf/window/agent_requests.h"
 #include "perf/record/aux_streams.h"
+#include "perf/window/agent_requests.h"
+#include "perf/window/find_agent.h"
 #include "stored.h"
 #include "unit.h"
 
@@ -55,8 +55,9 @@ static const struct stream *load_reel(struct streams *streams, uint64_t begun,
 
 	if (!table)
 		return NULL;
-	fake_put(&fake, table->reels + offsetof(struct reel, begun), begun);
-	fake_put(&fake, table->reels + offsetof(struct reel, switches),
+	fake_put(&fake, table->reels + offsetof(struct aux_history, begun),
+		 begun);
+	fake_put(&fake, table->reels + offsetof(struct aux_history, switches),
 		 switches);
 	return streams_copy(streams, table, &view, false, &err)
 		       ? streams->list.items
@@ -93,7 +94,8 @@ TEST(a_later_or_damaged_table_is_refused)
 	struct error err;
 
 	place_sample(&fake);
-	fake_put(&fake, FAKE_MEMORY + offsetof(struct table, reel_count), 65);
+	fake_put(&fake, FAKE_MEMORY + offsetof(struct table, aux_history_count),
+		 65);
 	CU_ASSERT(!load_table(&fake, &err) && strstr(err.text, "damaged"));
 	fake_put(&fake, FAKE_MEMORY, TABLE_VERSION + 1);
 	CU_ASSERT(!load_table(&fake, &err) && strstr(err.text, "later"));

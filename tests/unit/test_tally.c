@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "perf/collector/collector.h"
 #include "perf/collector/attribution.h"
+#include "perf/collector/collector.h"
 #include "perf/stat/breakdown.h"
 
 enum {
@@ -13,7 +13,7 @@ static const uint64_t TOP = UINT64_C(0x7f0000100000);
 
 struct bench {
 	struct table *table;
-	struct tally *tally;
+	struct attribution *tally;
 };
 
 static struct bench bench_new(void)
@@ -21,7 +21,7 @@ static struct bench bench_new(void)
 	static const struct plan plan = { .event_count = 1,
 					  .events[0].scale = 1 };
 	struct bench bench = { table_new(&plan),
-			       calloc(1, sizeof(struct tally)) };
+			       calloc(1, sizeof(struct attribution)) };
 
 	if (!bench.table || !bench.tally)
 		abort();
@@ -38,18 +38,18 @@ static void bench_fini(struct bench *bench)
 
 static void add(struct bench *bench, uint64_t sp, uint64_t count)
 {
-	tally_sample(bench->tally,
-		     &(struct sample){ .tid = TID, .sp = sp, .period = count },
-		     0);
+	attribution_sample(
+		bench->tally,
+		&(struct sample){ .tid = TID, .sp = sp, .period = count }, 0);
 }
 
 static void end(struct bench *bench, uint64_t top, uint64_t start)
 {
-	tally_exit(bench->tally,
-		   &(struct sample){ .tid = TID, .sp = top - 999 },
-		   &(struct shape){
-			   .address = top - 500, .start = start, .top = top },
-		   STACK_SIZE);
+	attribution_exit(
+		bench->tally, &(struct sample){ .tid = TID, .sp = top - 999 },
+		&(struct shape){
+			.address = top - 500, .start = start, .top = top },
+		STACK_SIZE);
 }
 
 static uint64_t sum_of(const struct table *table, enum row_kind kind)
@@ -91,9 +91,9 @@ TEST(threads_that_exit_together_keep_their_last_counts_apart)
 						 .period = 1 };
 
 			if (round)
-				tally_sample(bench.tally, &sample, 0);
+				attribution_sample(bench.tally, &sample, 0);
 			else
-				tally_exit(
+				attribution_exit(
 					bench.tally, &sample,
 					&(struct shape){ .address = top - 500,
 							 .top = top },
@@ -107,7 +107,7 @@ TEST(any_number_of_exits_keeps_the_table_bounded_and_the_sum)
 	CLEANUP(bench_fini) struct bench bench = bench_new();
 	uint64_t total = 0;
 
-	for (int i = 0; i < 3 * TALLY_ENDED_MAX; i++) {
+	for (int i = 0; i < 3 * ATTRIBUTION_ENDED_MAX; i++) {
 		uint64_t top = TOP + unit_random() % 50 * 2 * STACK_SIZE;
 		uint64_t count = unit_random() % 9 + 1;
 
@@ -116,7 +116,7 @@ TEST(any_number_of_exits_keeps_the_table_bounded_and_the_sum)
 		if (unit_random() % 4)
 			end(&bench, top, unit_random() % 3);
 	}
-	CU_ASSERT(bench.table->row_count < TALLY_ENDED_MAX + 1000);
+	CU_ASSERT(bench.table->row_count < ATTRIBUTION_ENDED_MAX + 1000);
 	CU_ASSERT(sum_of(bench.table, ROW_MANY_ENDED) > 0);
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_ENDED) +
 				sum_of(bench.table, ROW_MANY_ENDED) +
@@ -143,10 +143,11 @@ TEST(counts_across_lost_switches_go_to_nobody)
 					 { 2, 0, 0, 5, 503 } };
 
 	for (size_t i = 0; i < COUNT_OF(readings); i++)
-		tally_switch(bench.tally, &watch,
-			     &(struct sample){
-				     .sp = TOP,
-				     .reading = (const void *)readings[i] });
+		attribution_switch(
+			bench.tally, &watch,
+			&(struct sample){ .sp = TOP,
+					  .reading =
+						  (const void *)readings[i] });
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_PAGE), 13);
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_THREAD), 503);
 }
@@ -162,10 +163,11 @@ TEST(a_watch_that_has_waited_for_counters_gives_no_more)
 					 { 2, 7000000, 3000000, 3, 503 } };
 
 	for (size_t i = 0; i < COUNT_OF(readings); i++)
-		tally_switch(bench.tally, &watch,
-			     &(struct sample){
-				     .sp = TOP,
-				     .reading = (const void *)readings[i] });
+		attribution_switch(
+			bench.tally, &watch,
+			&(struct sample){ .sp = TOP,
+					  .reading =
+						  (const void *)readings[i] });
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_PAGE), 10);
 }
 
@@ -200,9 +202,9 @@ TEST(a_false_layout_does_not_lead_past_the_copy_of_a_stack)
 	CU_ASSERT(!shape_find(&runtime, &sample, &(struct shape){ 0 }));
 }
 
-static void ignore_report(struct collector_host *host)
+static void ignore_report(struct collector_host *frontend)
 {
-	(void)host;
+	(void)frontend;
 }
 
 TEST(a_request_to_stop_that_comes_before_the_start_is_not_lost)

@@ -1,10 +1,10 @@
 #include "config.h"
-#include "stored.h"
 #include "perf/pt/branch.h"
+#include "perf/pt/call_tree.h"
 #include "perf/pt/decoder.h"
 #include "perf/pt/slice_owners.h"
 #include "perf/pt/trace_file.h"
-#include "perf/pt/call_tree.h"
+#include "stored.h"
 #include "unit.h"
 
 static struct branch classify(const char *bytes)
@@ -60,7 +60,7 @@ TEST(a_lost_mark_costs_one_name)
 
 #ifdef HAVE_LIBIPT
 struct decoded {
-	struct caveats caveats;
+	struct warnings warnings;
 	struct capture capture;
 	struct code code;
 	struct flow flow;
@@ -71,20 +71,20 @@ static void decoded_fini(struct decoded *all)
 	flow_fini(&all->flow);
 	code_fini(&all->code);
 	capture_fini(&all->capture);
-	caveats_fini(&all->caveats);
+	warnings_fini(&all->warnings);
 }
 
 static bool decode(struct decoded *all, const void *bytes, size_t size)
 {
 	struct error err;
 
-	return saved_parse(&all->capture, bytes, size, NULL, &all->caveats,
+	return saved_parse(&all->capture, bytes, size, NULL, &all->warnings,
 			   &err) &&
 	       code_init(&all->code, all->capture.target, &err) &&
-	       decoder_run(&all->flow, &all->capture, &all->code, &all->caveats,
-			   &err) &&
+	       decoder_run(&all->flow, &all->capture, &all->code,
+			   &all->warnings, &err) &&
 	       tree_build(&all->flow, &all->capture, &all->code.functions,
-			  &all->caveats, &err);
+			  &all->warnings, &err);
 }
 
 /* Counted from the program in the sample's header. Its nop leads to pong. */
@@ -112,7 +112,7 @@ TEST(version_1_of_a_saved_trace_is_read)
 			       "0x1000 main 0:ping=12 1:work=8 1:swap=1\n"
 			       "0x2000 pong 0:pong=3 1:swap=1\n"
 			       "0x1000 main 0:ping=10 1:work=8 0:pong=0\n");
-	CU_ASSERT_EQUAL(all.caveats.warnings.count, 0);
+	CU_ASSERT_EQUAL(all.warnings.messages.count, 0);
 }
 
 /* The packets have only 56 bits of the time, and the marks have all 64. */
@@ -129,7 +129,7 @@ TEST(coroutines_are_named_however_long_the_machine_has_been_up)
 
 	array_each (mark, &all.capture.streams.list.items->marks)
 		mark->time += UINT64_C(3) << 56;
-	REQUIRE(decoder_run(&all.flow, &all.capture, &all.code, &all.caveats,
+	REQUIRE(decoder_run(&all.flow, &all.capture, &all.code, &all.warnings,
 			    &err));
 	REQUIRE(all.flow.slices.count == 3);
 	CU_ASSERT_EQUAL(all.flow.slices.items[0].coroutine, 0x1000);
@@ -148,10 +148,10 @@ TEST(no_change_to_a_saved_trace_goes_unnoticed)
 		uint8_t flip = 1 + unit_random() % UINT8_MAX;
 
 		CU_ASSERT(!decode(&cut, file.data, at) ||
-			  cut.caveats.incomplete);
+			  cut.warnings.incomplete);
 		*byte ^= flip;
 		CU_ASSERT(!decode(&changed, file.data, file.length) ||
-			  changed.caveats.incomplete);
+			  changed.warnings.incomplete);
 		*byte ^= flip;
 	}
 }

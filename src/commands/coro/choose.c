@@ -26,8 +26,8 @@ static char *trim_pasted(const char *text)
 	return strndup(text, size);
 }
 
-bool choose_parse(const struct host *host, const char *text, uint64_t *out,
-		  struct error *err)
+bool choose_parse(const struct frontend *frontend, const char *text,
+		  uint64_t *out, struct error *err)
 {
 	AUTO_FREE char *trimmed = trim_pasted(text);
 
@@ -35,9 +35,9 @@ bool choose_parse(const struct host *host, const char *text, uint64_t *out,
 		return error_no_memory(err);
 	if (args_number(trimmed, out))
 		return true;
-	if (!host->debugger)
+	if (!frontend->debugger)
 		error_usage(err, "it is not a number");
-	else if (host->debugger->evaluate(text, out, err))
+	else if (frontend->debugger->evaluate(text, out, err))
 		return true;
 
 	/* Logs and crash reports often leave the 0x out. */

@@ -8,8 +8,8 @@
  * for one of those. An expression may call a function, so do this before the
  * snapshot is taken.
  */
-bool choose_parse(const struct host *host, const char *text, uint64_t *out,
-		  struct error *err);
+bool choose_parse(const struct frontend *frontend, const char *text,
+		  uint64_t *out, struct error *err);
 
 /* Each returns NULL on failure. */
 struct coro *choose_by_number(struct snapshot *snapshot, uint64_t number,

@@ -10,7 +10,7 @@ struct job {
 	const struct debugger *debugger;
 	struct filter filter;
 	ARRAY(uint64_t) numbers; /* as they were named */
-	struct chosen chosen;
+	struct selection chosen;
 	size_t matched, failures;
 	bool moved; /* the command has ended the switch */
 };
@@ -19,7 +19,7 @@ static void job_fini(struct job *job)
 {
 	filter_fini(&job->filter);
 	array_fini(&job->numbers);
-	chosen_fini(&job->chosen);
+	selection_fini(&job->chosen);
 }
 
 static bool parse(struct job *job, struct error *err)
@@ -41,7 +41,8 @@ static bool parse(struct job *job, struct error *err)
 
 		if (string_is(word->text, "all") && args->words.count == 1)
 			break;
-		if (!choose_parse(job->request->host, word->text, &number, err))
+		if (!choose_parse(job->request->frontend, word->text, &number,
+				  err))
 			return false;
 		if (!array_add(&job->numbers, number))
 			return error_no_memory(err);
@@ -170,7 +171,7 @@ static bool run(struct request *request, struct error *err)
 {
 	CLEANUP(job_fini)
 	struct job job = { .request = request,
-			   .debugger = request->host->debugger };
+			   .debugger = request->frontend->debugger };
 	size_t level = 0;
 
 	request_use_colours(request);

@@ -78,7 +78,7 @@ static bool parse(const struct args *args, struct operands *out,
 
 static bool switch_off(struct request *request, struct error *err)
 {
-	const struct debugger *debugger = request->host->debugger;
+	const struct debugger *debugger = request->frontend->debugger;
 	uint64_t was = debugger ? debugger->switched() : 0;
 
 	if (was && !debugger->leave(err))
@@ -98,10 +98,10 @@ static bool switch_off(struct request *request, struct error *err)
 static struct coro *choose(struct request *request, const char *named,
 			   struct error *err)
 {
-	const struct debugger *debugger = request->host->debugger;
+	const struct debugger *debugger = request->frontend->debugger;
 	uint64_t number = debugger ? debugger->switched() : 0;
 
-	if ((*named && !choose_parse(request->host, named, &number, err)) ||
+	if ((*named && !choose_parse(request->frontend, named, &number, err)) ||
 	    !request_snapshot(request, SNAPSHOT_WAITS, err))
 		return NULL;
 	if (*named || number)
@@ -113,7 +113,7 @@ static struct coro *choose(struct request *request, const char *named,
 static bool try_switch(struct request *request, const struct coro *coro,
 		       size_t *level, struct error *err)
 {
-	const struct debugger *debugger = request->host->debugger;
+	const struct debugger *debugger = request->frontend->debugger;
 
 	if (!debugger)
 		return true;
@@ -121,7 +121,7 @@ static bool try_switch(struct request *request, const struct coro *coro,
 		return false;
 	if (!coro->stack->depth || enter_coroutine(request, coro, level, err))
 		return true;
-	caveats_warn(&request->caveats, "cannot switch into the coroutine: %s",
+	warnings_add(&request->warnings, "cannot switch into the coroutine: %s",
 		     err->text);
 	return err->kind != ERROR_INTERRUPTED;
 }
@@ -136,7 +136,7 @@ static void write_heading(struct request *request, const struct coro *coro)
 		text_printf(out, " (%s)", coro_kind_name(coro->kind));
 	text_add(out, " at ");
 	style_add_address(out, coro->address);
-	describe_persona(personas_get(&request->personas, coro), out);
+	describe_identity(identities_get(&request->identities, coro), out);
 	text_add(out, ", ");
 	describe_state(request, coro, out);
 	if (coro->unstarted) {
@@ -153,7 +153,7 @@ static void offer_handler(struct request *request, const struct coro *coro)
 {
 	uint64_t address;
 	const char *class =
-		request->host->debugger
+		request->frontend->debugger
 			? enter_bind_handler(request, coro, &address)
 			: NULL;
 
@@ -166,7 +166,7 @@ static void offer_handler(struct request *request, const struct coro *coro)
 static bool print_frames(struct request *request, const struct coro *coro,
 			 const struct frame_request *frames, struct error *err)
 {
-	const struct debugger *debugger = request->host->debugger;
+	const struct debugger *debugger = request->frontend->debugger;
 
 	if (!debugger || !debugger->switched())
 		return frames_write(coro->stack, frames->count, "",
@@ -181,7 +181,7 @@ static bool print_frames(struct request *request, const struct coro *coro,
 static bool emit_answer(struct request *request, const struct coro *coro,
 			long count, size_t level, struct error *err)
 {
-	const struct debugger *debugger = request->host->debugger;
+	const struct debugger *debugger = request->frontend->debugger;
 	bool switched = debugger && debugger->switched();
 	struct emitter *to = request->emitter;
 
@@ -194,14 +194,14 @@ static bool emit_answer(struct request *request, const struct coro *coro,
 
 static bool end_unsafe_switch(struct request *request, struct error *err)
 {
-	const struct debugger *debugger = request->host->debugger;
+	const struct debugger *debugger = request->frontend->debugger;
 	const char *hazard = debugger && debugger->switched()
 				     ? debugger->hazard(request->target)
 				     : NULL;
 
 	if (!hazard)
 		return true;
-	caveats_warn(&request->caveats, "not staying in the coroutine: %s",
+	warnings_add(&request->warnings, "not staying in the coroutine: %s",
 		     hazard);
 	return debugger->leave(err);
 }

@@ -103,6 +103,6 @@ const struct command command_count = {
 			  0 },
 			{ 0 },
 		},
-	.reach = REACH_STATES,
+	.stop_scope = STOP_SCOPE_STATES,
 	.run = run,
 };

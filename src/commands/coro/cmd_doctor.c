@@ -2,11 +2,11 @@
 #include "commands/coro/describe.h"
 #include "commands/coro/filter.h"
 #include "commands/coro/frames.h"
-#include "commands/gate.h"
 #include "commands/coro/groups.h"
 #include "commands/coro/user_frame.h"
-#include "output/style.h"
+#include "commands/gate.h"
 #include "diagnose/checks.h"
+#include "output/style.h"
 
 enum {
 	/* With more coroutines, that costs several times all the rest. */
@@ -45,7 +45,7 @@ static void write_signal(const struct target *target, int signal,
 static void write_fault(const struct target *target,
 			const struct incident *incident, struct text *out)
 {
-	struct own_work work = { 0 };
+	struct user_frame work = { 0 };
 
 	text_add(out, "The program crashed with ");
 	write_signal(target, incident->first_signal, out);
@@ -53,7 +53,7 @@ static void write_fault(const struct target *target,
 		text_add(out, " at address ");
 		style_add_address(out, incident->address);
 	}
-	out->failed |= !own_work_find(incident->stack, &work);
+	out->failed |= !user_frame_find(incident->stack, &work);
 	if (work.site) {
 		text_add(out, " in ");
 		frames_write_place(work.site, work.place, out);
@@ -260,8 +260,8 @@ static bool wants_high_water(struct request *request)
 	bool asked = args_has(&request->args, "high-water");
 
 	if (asked && !can_see_depths(request))
-		caveats_missing(
-			&request->caveats,
+		warnings_add_damage(
+			&request->warnings,
 			"past stack depths cannot be seen in a remote target");
 	return can_see_depths(request) &&
 	       (asked || request->snapshot.coros.count <= HIGH_WATER_USUAL_MAX);
@@ -297,7 +297,7 @@ static bool answer(struct request *request, struct exam *exam,
 
 static bool add_groups(struct request *request, struct error *err)
 {
-	CLEANUP(chosen_fini) struct chosen all = { 0 };
+	CLEANUP(selection_fini) struct selection all = { 0 };
 
 	if (!request->emitter)
 		text_add(request->text, "\n");
@@ -310,7 +310,7 @@ static bool run(struct request *request, struct error *err)
 	CLEANUP(visit_fini)
 	struct visit visit = { { .snapshot = &request->snapshot,
 				 .descriptors = &request->descriptors,
-				 .personas = &request->personas,
+				 .identities = &request->identities,
 				 .describe = describe },
 			       request };
 	struct exam *exam = &visit.exam;

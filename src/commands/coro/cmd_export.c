@@ -29,7 +29,7 @@ static bool choose_format(const struct request *request, enum format *out,
 }
 
 /* Every format takes its coroutines from here. */
-static bool choose_coroutines(struct request *request, struct chosen *out,
+static bool choose_coroutines(struct request *request, struct selection *out,
 			      struct error *err)
 {
 	CLEANUP(filter_fini) struct filter filter = { 0 };
@@ -44,7 +44,7 @@ static bool choose_coroutines(struct request *request, struct chosen *out,
 
 	/* The file itself has no place to say so. */
 	if (out->ids.count < matched)
-		caveats_warn(&request->caveats,
+		warnings_add(&request->warnings,
 			     "--limit keeps %zu of %zu coroutines",
 			     out->ids.count, matched);
 	return true;
@@ -53,12 +53,12 @@ static bool choose_coroutines(struct request *request, struct chosen *out,
 static bool export_core(struct request *request, struct error *err)
 {
 	CLEANUP(output_fini) struct output file = { .fd = -1 };
-	CLEANUP(chosen_fini)
-	struct chosen chosen = { &request->snapshot, { 0 } };
+	CLEANUP(selection_fini)
+	struct selection chosen = { &request->snapshot, { 0 } };
 	struct core_export result;
 
-	request->reach = REACH_MEMORY;
-	if (!output_init_core(&file, request->host,
+	request->stop_scope = STOP_SCOPE_MEMORY;
+	if (!output_init_core(&file, request->frontend,
 			      args_value(&request->args, "output"), err) ||
 	    !request_add_file(request, &file, err) ||
 	    !choose_coroutines(request, &chosen, err) ||
@@ -88,14 +88,14 @@ static bool export_stacks(struct request *request, enum format format,
 			  struct error *err)
 {
 	CLEANUP(output_fini) struct output file = { .fd = -1 };
-	CLEANUP(chosen_fini)
-	struct chosen chosen = { &request->snapshot, { 0 } };
+	CLEANUP(selection_fini)
+	struct selection chosen = { &request->snapshot, { 0 } };
 	CLEANUP(profile_fini) struct profile profile = { 0 };
 	AUTO_TEXT struct text title = { 0 };
 
 	if (!format_open(request, format, &file, err) ||
 	    !choose_coroutines(request, &chosen, err) ||
-	    !weigh_coroutines(&chosen, &profile, err))
+	    !profile_from_coroutines(&chosen, &profile, err))
 		return false;
 	write_title(request->target, &title);
 	if (title.failed)

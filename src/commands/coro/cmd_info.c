@@ -164,7 +164,7 @@ static bool run(struct request *request, struct error *err)
 	    !request_snapshot(request, 0, err))
 		return false;
 #ifndef HAVE_LIBIBERTY
-	caveats_warn(&request->caveats,
+	warnings_add(&request->warnings,
 		     "C++ names may stay mangled: install libiberty-dev and "
 		     "build stplugin again");
 #endif
@@ -183,6 +183,6 @@ const struct command command_info = {
 		       "offsets of its struct members, the registers in a "
 		       "saved context, and the\n"
 		       "schedulers.",
-	.reach = REACH_STATES,
+	.stop_scope = STOP_SCOPE_STATES,
 	.run = run,
 };

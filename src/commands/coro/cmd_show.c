@@ -52,12 +52,12 @@ static const struct stack_text *text_for(struct listing *listing,
 	struct stack_text *text = &listing->texts[coro->stack->number];
 	const struct site *caller =
 		caller_of(&listing->request->snapshot, coro);
-	struct own_work work;
+	struct user_frame work;
 
 	if (!caller)
 		return NULL;
 	if (!text->caller_site) {
-		if (!own_work_find(coro->stack, &work) ||
+		if (!user_frame_find(coro->stack, &work) ||
 		    (listing->with_frames &&
 		     !frames_write(coro->stack, 0, "  ", &text->frames)))
 			return NULL;
@@ -105,7 +105,8 @@ static bool write_row(struct listing *listing, const struct coro *coro)
 		describe_unstarted(snapshot, coro, out);
 	}
 	text_add(out, text_string(&text->work));
-	describe_persona(personas_get(&listing->request->personas, coro), out);
+	describe_identity(identities_get(&listing->request->identities, coro),
+			  out);
 	if (coro->stack_size) {
 		text_add(out, ", stack: ");
 		text_add_decimal(out, coro->stack_used);
@@ -150,7 +151,7 @@ static void write_summary(const struct request *request, size_t shown,
 			    shown);
 }
 
-static bool list(struct request *request, const struct chosen *chosen,
+static bool list(struct request *request, const struct selection *chosen,
 		 struct error *err)
 {
 	struct snapshot *snapshot = &request->snapshot;
@@ -168,7 +169,7 @@ static bool list(struct request *request, const struct chosen *chosen,
 	if (to)
 		emit_array(to, "coroutines");
 	array_each (id, &chosen->ids) {
-		const struct coro *coro = chosen_coro(chosen, *id);
+		const struct coro *coro = selection_coro(chosen, *id);
 
 		if (!(to ? emit_row(&listing, coro)
 			 : write_row(&listing, coro)))
@@ -186,7 +187,7 @@ static bool run(struct request *request, struct error *err)
 	const struct args *args = &request->args;
 	bool grouped = args_has(args, "group") || args_has(args, "group-by");
 	CLEANUP(filter_fini) struct filter filter = { 0 };
-	CLEANUP(chosen_fini) struct chosen chosen = { 0 };
+	CLEANUP(selection_fini) struct selection chosen = { 0 };
 	unsigned by = GROUP_BY_STACK;
 
 	request_use_colours(request);

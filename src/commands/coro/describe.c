@@ -2,8 +2,8 @@
 
 #include "commands/coro/frames.h"
 #include "commands/coro/user_frame.h"
-#include "output/style.h"
 #include "coro/backtrace.h"
+#include "output/style.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -119,7 +119,7 @@ static void write_part(const char *before, const char *text, const char *after,
 	text_add(out, after);
 }
 
-void describe_persona(struct persona who, struct text *out)
+void describe_identity(struct identity who, struct text *out)
 {
 	if (who.name || who.handler_class || who.cid) {
 		text_add(out, ",");
@@ -154,10 +154,10 @@ void describe_unstarted(struct snapshot *snapshot, const struct coro *coro,
 void describe_briefly(struct request *request, const struct coro *coro,
 		      struct text *out)
 {
-	const char *start = personas_get(&request->personas, coro).name
+	const char *start = identities_get(&request->identities, coro).name
 				    ? NULL
 				    : describe_start(&request->snapshot, coro);
-	struct own_work work;
+	struct user_frame work;
 
 	text_printf(out, "coroutine %zu",
 		    snapshot_id(&request->snapshot, coro));
@@ -165,10 +165,10 @@ void describe_briefly(struct request *request, const struct coro *coro,
 		   coro->kind == CORO_USER ? start : coro_kind_name(coro->kind),
 		   ")", out);
 	write_address(" at ", coro->address, out);
-	describe_persona(personas_get(&request->personas, coro), out);
+	describe_identity(identities_get(&request->identities, coro), out);
 	text_add(out, ", ");
 	describe_state(request, coro, out);
-	out->failed |= !own_work_find(coro->stack, &work);
+	out->failed |= !user_frame_find(coro->stack, &work);
 	if (work.site && coro->kind != CORO_IDLE &&
 	    coro->state != CORO_ZOMBIE) {
 		text_add(out, ", in ");
@@ -235,7 +235,7 @@ static void emit_wait(struct request *request, const struct coro *coro)
 	emit_end(to);
 }
 
-void describe_emit_persona(struct persona who, struct emitter *to)
+void describe_emit_identity(struct identity who, struct emitter *to)
 {
 	bool is_client = who.ip || who.stream || who.role;
 
@@ -282,7 +282,7 @@ void describe_emit(struct request *request, const struct coro *coro)
 	emit_known(to, "start_address", EMIT_ADDRESS, coro->start);
 	emit(to, "arg", coro->kind == CORO_MAIN ? EMIT_NULL : EMIT_ADDRESS,
 	     coro->arg);
-	describe_emit_persona(personas_get(&request->personas, coro), to);
+	describe_emit_identity(identities_get(&request->identities, coro), to);
 	emit_wait(request, coro);
 	emit_object(to, "stack");
 	emit_known(to, "size", EMIT_INTEGER, coro->stack_size);

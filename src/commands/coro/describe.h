@@ -15,8 +15,8 @@ void describe_state(struct request *request, const struct coro *coro,
 /*
  * `, rtmp SrsRtmpConn [4o1yz8r5], play live/a from 10.0.0.2:4000`, or nothing.
  */
-void describe_persona(struct persona who, struct text *out);
-void describe_emit_persona(struct persona who, struct emitter *to);
+void describe_identity(struct identity who, struct text *out);
+void describe_emit_identity(struct identity who, struct emitter *to);
 
 /* `not started: it never ran, and will call worker`. */
 void describe_unstarted(struct snapshot *snapshot, const struct coro *coro,

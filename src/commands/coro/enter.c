@@ -59,22 +59,22 @@ bool enter_coroutine(struct request *request, const struct coro *coro,
 	struct switch_plan plan;
 
 	return make_plan(&request->snapshot, coro, &plan, err) &&
-	       request->host->debugger->enter(request->target, &plan, level,
-					      err);
+	       request->frontend->debugger->enter(request->target, &plan, level,
+						  err);
 }
 
 const char *enter_bind_handler(struct request *request, const struct coro *coro,
 			       uint64_t *address)
 {
 	static bool is_bound; /* else a $handler is the user's own */
-	struct persona who = personas_get(&request->personas, coro);
+	struct identity who = identities_get(&request->identities, coro);
 	const char *class = who.handler	     ? who.handler_class
 			    : who.arg_object ? who.arg_class
 					     : NULL;
 
 	*address = who.handler ?: who.arg_object;
 	if (class || is_bound)
-		is_bound = request->host->debugger->bind("handler", class,
-							 *address);
+		is_bound = request->frontend->debugger->bind("handler", class,
+							     *address);
 	return is_bound ? class : NULL;
 }

@@ -146,7 +146,7 @@ unsigned filter_detail(const struct filter *filter)
 		       : 0;
 }
 
-struct sieve {
+struct run {
 	const struct filter *filter;
 	struct request *request;
 	struct map verdicts; /* by stack and start function */
@@ -172,19 +172,19 @@ static bool stack_matches(const struct filter *filter,
 	return false;
 }
 
-static bool has_function(struct sieve *sieve, const struct coro *coro)
+static bool has_function(struct run *run, const struct coro *coro)
 {
 	static bool answers[] = { false, true };
 	uint64_t key = hash_mix(coro->start) ^ coro->stack->number;
-	bool *known = map_get(&sieve->verdicts, key);
+	bool *known = map_get(&run->verdicts, key);
 
 	if (!known) {
-		known = &answers[stack_matches(sieve->filter, coro->stack) ||
-				 is_named(sieve->filter,
-					  describe_start(
-						  &sieve->request->snapshot,
-						  coro))];
-		map_put(&sieve->verdicts, key, known);
+		known = &answers[stack_matches(run->filter, coro->stack) ||
+				 is_named(
+					 run->filter,
+					 describe_start(&run->request->snapshot,
+							coro))];
+		map_put(&run->verdicts, key, known);
 	}
 	return *known;
 }
@@ -207,14 +207,14 @@ static bool is_stream(const char *known, const char *wanted)
 /*
  * Any server's clients are known by the sockets that it polls, while it lives.
  */
-static bool has_peer(struct sieve *sieve, const struct coro *coro)
+static bool has_peer(struct run *run, const struct coro *coro)
 {
-	const struct filter *filter = sieve->filter;
+	const struct filter *filter = run->filter;
 
-	snapshot_each_polled (polled, &sieve->request->snapshot, coro) {
+	snapshot_each_polled (polled, &run->request->snapshot, coro) {
 		struct descriptor descriptor;
 
-		if (!descriptors_get(&sieve->request->descriptors, polled->fd,
+		if (!descriptors_get(&run->request->descriptors, polled->fd,
 				     &descriptor) ||
 		    !descriptor.socket)
 			continue;
@@ -232,27 +232,28 @@ static bool has_peer(struct sieve *sieve, const struct coro *coro)
 	return false;
 }
 
-static bool passes(struct sieve *sieve, const struct coro *coro)
+static bool passes(struct run *run, const struct coro *coro)
 {
-	const struct filter *filter = sieve->filter;
-	struct request *request = sieve->request;
+	const struct filter *filter = run->filter;
+	struct request *request = run->request;
 
 	if ((filter->states && !(filter->states >> coro->state & 1)) ||
 	    (filter->has_fd &&
 	     !polls(&request->snapshot, coro, (int)filter->fd)) ||
-	    (filter->has_pattern && !has_function(sieve, coro)))
+	    (filter->has_pattern && !has_function(run, coro)))
 		return false;
 	if (!filter->cid && !filter->ip && !filter->stream)
 		return true;
 
-	struct persona persona = personas_get(&request->personas, coro);
+	struct identity identity = identities_get(&request->identities, coro);
 
-	return (!filter->cid || string_is(persona.cid, filter->cid)) &&
-	       (!filter->stream || is_stream(persona.stream, filter->stream)) &&
+	return (!filter->cid || string_is(identity.cid, filter->cid)) &&
+	       (!filter->stream ||
+		is_stream(identity.stream, filter->stream)) &&
 	       (!filter->ip ||
-		(string_is(persona.ip, filter->ip) &&
-		 (!filter->port || filter->port == persona.port)) ||
-		has_peer(sieve, coro));
+		(string_is(identity.ip, filter->ip) &&
+		 (!filter->port || filter->port == identity.port)) ||
+		has_peer(run, coro));
 }
 
 /* The least comes first. */
@@ -282,13 +283,13 @@ static uint64_t rank(const struct snapshot *snapshot, const struct coro *coro,
 
 static int in_order(const void *left, const void *right, void *context)
 {
-	const struct sieve *sieve = context;
-	struct snapshot *snapshot = &sieve->request->snapshot;
+	const struct run *run = context;
+	struct snapshot *snapshot = &run->request->snapshot;
 	const struct coro *a =
 		&snapshot->coros.items[*(const size_t *)left - 1];
 	const struct coro *b =
 		&snapshot->coros.items[*(const size_t *)right - 1];
-	enum sort sort = sieve->filter->sort;
+	enum sort sort = run->filter->sort;
 	int order = COMPARE(rank(snapshot, a, sort), rank(snapshot, b, sort));
 
 	if (sort == SORT_START && a->start != b->start)
@@ -299,9 +300,9 @@ static int in_order(const void *left, const void *right, void *context)
 }
 
 bool filter_apply(const struct filter *filter, struct request *request,
-		  struct chosen *chosen, struct error *err)
+		  struct selection *chosen, struct error *err)
 {
-	struct sieve sieve = { .filter = filter, .request = request };
+	struct run run = { .filter = filter, .request = request };
 	size_t kept = 0;
 
 	chosen->snapshot = &request->snapshot;
@@ -312,16 +313,16 @@ bool filter_apply(const struct filter *filter, struct request *request,
 			return error_no_memory(err);
 	array_each (id, &chosen->ids)
 		if (!interrupt_pending &&
-		    passes(&sieve, chosen_coro(chosen, *id)))
+		    passes(&run, selection_coro(chosen, *id)))
 			chosen->ids.items[kept++] = *id;
 	chosen->ids.count = kept;
-	map_fini(&sieve.verdicts, NULL);
+	map_fini(&run.verdicts, NULL);
 	if (filter->sort != SORT_ID && kept)
 		qsort_r(chosen->ids.items, kept, sizeof(size_t), in_order,
-			&sieve);
+			&run);
 	if ((filter->cid || filter->stream) &&
-	    !personas_are_of_srs(&request->personas))
-		caveats_warn(&request->caveats,
+	    !identities_are_of_srs(&request->identities))
+		warnings_add(&request->warnings,
 			     "--cid and --stream need SRS, with its symbols");
 	return interrupt_check(err);
 }

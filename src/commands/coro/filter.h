@@ -43,12 +43,12 @@ unsigned filter_detail(const struct filter *filter);
  * from all of the request's snapshot. The limit is left to filter_cut.
  */
 bool filter_apply(const struct filter *filter, struct request *request,
-		  struct chosen *chosen, struct error *err);
+		  struct selection *chosen, struct error *err);
 
 /* Cut CHOSEN, the answer's list NAME, to --limit. Return its former length. */
 static inline size_t filter_cut(const struct filter *filter,
 				struct request *request, const char *name,
-				struct chosen *chosen)
+				struct selection *chosen)
 {
 	size_t matched = chosen->ids.count;
 

@@ -1,8 +1,8 @@
 #include "commands/coro/frames.h"
 
 #include "commands/coro/recursion.h"
-#include "output/style.h"
 #include "debuginfo/demangle.h"
+#include "output/style.h"
 
 static void write_module_offset(const struct site *site, struct text *out)
 {

@@ -1,9 +1,9 @@
 /* Stacks and code addresses in an answer. False means no memory. */
 #pragma once
 
+#include "export/profile/sites.h"
 #include "output/emit.h"
 #include "output/frontend.h"
-#include "export/profile/sites.h"
 #include "unwind/stacks.h"
 
 /* `0x5a5287 <st_poll+87>`, as GDB prints an address. */

@@ -69,9 +69,9 @@ static const char *key_of(struct groups *groups, const struct coro *coro)
 
 	switch (groups->by) {
 	case GROUP_BY_CID:
-		return personas_get(&request->personas, coro).cid;
+		return identities_get(&request->identities, coro).cid;
 	case GROUP_BY_STREAM:
-		return personas_get(&request->personas, coro).stream;
+		return identities_get(&request->identities, coro).stream;
 	case GROUP_BY_STATE:
 		return coro_state_name(coro->state);
 	case GROUP_BY_START:
@@ -206,7 +206,7 @@ static bool show_group(const struct groups *groups, const struct group *group)
 	return true;
 }
 
-bool groups_answer(struct request *request, const struct chosen *chosen,
+bool groups_answer(struct request *request, const struct selection *chosen,
 		   enum grouping by, uint64_t limit, struct error *err)
 {
 	CLEANUP(groups_fini)
@@ -215,7 +215,7 @@ bool groups_answer(struct request *request, const struct chosen *chosen,
 	size_t total = chosen->ids.count;
 
 	array_each (id, &chosen->ids)
-		if (!add(&groups, chosen_coro(chosen, *id)))
+		if (!add(&groups, selection_coro(chosen, *id)))
 			return error_no_memory(err);
 	array_sort(&groups.list, largest_first);
 

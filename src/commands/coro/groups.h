@@ -14,5 +14,5 @@ enum grouping {
 };
 
 /* Answer with the LIMIT largest groups of CHOSEN. */
-bool groups_answer(struct request *request, const struct chosen *chosen,
+bool groups_answer(struct request *request, const struct selection *chosen,
 		   enum grouping by, uint64_t limit, struct error *err);

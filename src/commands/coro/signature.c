@@ -23,7 +23,7 @@ static uint64_t add_site(uint64_t hash, const struct site *site,
 	bool was_in_system = *in_system;
 	char offset[24];
 
-	*in_system = own_work_is_system(site) &&
+	*in_system = user_frame_is_system(site) &&
 		     !runtime_owns_function(site->symbol.name);
 	if (*in_system || !site->module)
 		return was_in_system ? hash : add(hash, "");

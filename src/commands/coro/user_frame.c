@@ -17,7 +17,7 @@ static bool is_sanitizers(const char *symbol)
 	return false;
 }
 
-bool own_work_is_system(const struct site *site)
+bool user_frame_is_system(const struct site *site)
 {
 	static const char *const prefixes[] = {
 		"libc.so",  "libc-",	 "libpthread", "ld-",	   "[vdso]",
@@ -50,15 +50,15 @@ static bool is_wrapper(const char *function, const char *called)
 	return scope_end && string_is(scope_end + 1, verb);
 }
 
-bool own_work_find(const struct stack *stack, struct own_work *out)
+bool user_frame_find(const struct stack *stack, struct user_frame *out)
 {
 	const char *called = NULL; /* the outermost of State Threads so far */
 
-	*out = (struct own_work){ 0 };
+	*out = (struct user_frame){ 0 };
 	for (size_t i = 0; i < stack->depth; i++) {
 		struct site *site = stack->sites[i];
 		bool passing =
-			own_work_is_system(site) || site->rules.signal_frame;
+			user_frame_is_system(site) || site->rules.signal_frame;
 
 		/* Spare the cost of the C library's debug information. */
 		if (passing && i + 1 < stack->depth) {
@@ -68,7 +68,7 @@ bool own_work_find(const struct stack *stack, struct own_work *out)
 		if (!site_places(site))
 			return false;
 		array_each (place, &site->places.list) {
-			*out = (struct own_work){ site, place };
+			*out = (struct user_frame){ site, place };
 			if (runtime_owns_function(place->function))
 				called = place->function;
 			else if (!is_wrapper(place->function, called))

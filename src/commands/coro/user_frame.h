@@ -3,7 +3,7 @@
 
 #include "unwind/stacks.h"
 
-struct own_work {
+struct user_frame {
 	const struct site *site; /* NULL for an empty stack */
 	const struct source_place *place;
 };
@@ -12,7 +12,7 @@ struct own_work {
  * Find the innermost frame that is not State Threads, a thin wrapper of it or
  * a system library; failing that, the outermost. False means no memory.
  */
-bool own_work_find(const struct stack *stack, struct own_work *out);
+bool user_frame_find(const struct stack *stack, struct user_frame *out);
 
 /* Whether SITE is in a library of the system's, or in no module. */
-bool own_work_is_system(const struct site *site);
+bool user_frame_is_system(const struct site *site);

@@ -2,8 +2,8 @@
 #include "commands/heap/diff_baseline.h"
 #include "commands/heap/histogram.h"
 #include "commands/heap/objects.h"
-#include "heap/instances.h"
 #include "cxx/class_match.h"
+#include "heap/instances.h"
 
 enum {
 	DEFAULT_LIMIT = 10,
@@ -13,12 +13,12 @@ enum {
 struct listing {
 	struct instances instances;
 	struct request *request;
-	struct atlas atlas;
+	struct addresses addresses;
 	uint64_t limit, search_limit;
 	size_t found;
 	ARRAY(struct object) objects;
 
-	struct earlier before;
+	struct diff_baseline before;
 	struct map earlier; /* address -> the name of its class */
 };
 
@@ -32,8 +32,8 @@ static void listing_fini(struct listing *listing)
 {
 	array_fini(&listing->objects);
 	map_fini(&listing->earlier, NULL);
-	earlier_fini(&listing->before);
-	atlas_fini(&listing->atlas);
+	diff_baseline_fini(&listing->before);
+	address_map_fini(&listing->addresses);
 }
 
 static void shown_fini(struct shown *shown)
@@ -44,8 +44,8 @@ static void shown_fini(struct shown *shown)
 
 static bool read_earlier(struct listing *listing, struct error *err)
 {
-	if (!earlier_read(listing->request, EARLIER_INSTANCES, &listing->before,
-			  err))
+	if (!diff_baseline_read(listing->request, DIFF_BASELINE_INSTANCES,
+				&listing->before, err))
 		return false;
 	array_each (row, &listing->before.rows)
 		if (!row->inferred && !map_put(&listing->earlier, row->address,
@@ -69,7 +69,7 @@ static bool take(struct instances *instances, const struct object *object)
 static bool show(struct request *request, const struct object *object,
 		 const char *expression, struct shown *out, struct error *err)
 {
-	const struct debugger *debugger = request->host->debugger;
+	const struct debugger *debugger = request->frontend->debugger;
 
 	if (!debugger->keep_object(
 		    hierarchy_type(object->class) ? object->class->name : NULL,
@@ -130,9 +130,9 @@ static bool report(struct listing *listing, const char *name, struct error *err)
 {
 	struct request *request = listing->request;
 	const char *expression = args_value(&request->args, "print");
-	size_t kept = !request->host->debugger ? 0
-		      : expression	       ? SIZE_MAX
-					       : VALUES_MAX;
+	size_t kept = !request->frontend->debugger ? 0
+		      : expression		   ? SIZE_MAX
+						   : VALUES_MAX;
 	struct emitter *to = request->emitter;
 
 	array_sort(&listing->objects, array_by_address);
@@ -173,22 +173,22 @@ static bool list(struct request *request, const char *name, struct error *err)
 	const struct args *args = &request->args;
 	CLEANUP(listing_fini)
 	struct listing listing = {
-		.instances = { .scan.atlas = &listing.atlas,
+		.instances = { .scan.addresses = &listing.addresses,
 			       .with_freed = args_has(args, "freed"),
 			       .take = take },
 		.request = request,
 		.limit = DEFAULT_LIMIT,
 	};
 
-	if (args_has(args, "print") && !request->host->debugger)
+	if (args_has(args, "print") && !request->frontend->debugger)
 		return error_usage(
 			err, "--print needs GDB to evaluate its expression");
 	if (!args_limit(args, &listing.limit, err))
 		return false;
 	listing.search_limit = objects_search_limit(request, listing.limit);
 	return read_earlier(&listing, err) &&
-	       objects_attach(request, &listing.atlas, err) &&
-	       wanted_mark(&listing.atlas.hierarchy, name,
+	       objects_attach(request, &listing.addresses, err) &&
+	       wanted_mark(&listing.addresses.hierarchy, name,
 			   args_has(args, "exact"), err) &&
 	       (!listing.search_limit ||
 		instances_find(&listing.instances, err)) &&
@@ -243,6 +243,6 @@ const struct command command_instances = {
 			  0 },
 			{ 0 },
 		},
-	.reach = REACH_MEMORY,
+	.stop_scope = STOP_SCOPE_MEMORY,
 	.run = run,
 };

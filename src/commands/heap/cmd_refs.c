@@ -8,7 +8,7 @@
 static bool parse(const struct request *request, uint64_t *out,
 		  struct error *err)
 {
-	const struct debugger *debugger = request->host->debugger;
+	const struct debugger *debugger = request->frontend->debugger;
 	AUTO_TEXT struct text operand = { 0 };
 
 	objects_join_operands(&request->args, true, &operand);
@@ -37,10 +37,10 @@ static enum life life_of(const struct referent *referent)
 							 : LIFE_UNKNOWN;
 }
 
-static bool check(struct atlas *atlas, const struct referent *referent,
+static bool check(struct addresses *addresses, const struct referent *referent,
 		  struct error *err)
 {
-	struct caveats *caveats = atlas->target->caveats;
+	struct warnings *warnings = addresses->target->warnings;
 	uint8_t byte;
 
 	if (referent->start < TARGET_BLOCK_SIZE)
@@ -48,24 +48,25 @@ static bool check(struct atlas *atlas, const struct referent *referent,
 			err, "%#" PRIx64 " is not the address of an object",
 			referent->start);
 	if (referent->place.chunk.state == CHUNK_NONE &&
-	    !target_read(atlas->target, referent->start, &byte, 1))
-		caveats_warn(caveats,
+	    !target_read(addresses->target, referent->start, &byte, 1))
+		warnings_add(warnings,
 			     "there is no memory at %#" PRIx64
 			     "; a large block is unmapped when it is freed",
 			     referent->start);
 	else
-		atlas_doubt(atlas, &referent->place);
+		address_map_doubt(addresses, &referent->place);
 	if (referent->object.size)
 		return true;
 	if (referent->size == 1)
-		caveats_missing(caveats,
-				"the extent of what is at %#" PRIx64
-				" is unknown, so only pointers to that very "
-				"address are found",
-				referent->start);
+		warnings_add_damage(
+			warnings,
+			"the extent of what is at %#" PRIx64
+			" is unknown, so only pointers to that very "
+			"address are found",
+			referent->start);
 	else if (referent->place.chunk.merged)
-		caveats_warn(
-			caveats,
+		warnings_add(
+			warnings,
 			"malloc may have merged the freed block with its "
 			"neighbours, so pointers to those may be listed too");
 	return true;
@@ -95,14 +96,15 @@ static void report_referent(struct request *request,
 	text_add(out, "\n");
 }
 
-static bool report_list(struct request *request, struct atlas *atlas,
+static bool report_list(struct request *request, struct addresses *addresses,
 			bool is_chain, const struct references *references,
 			struct error *err)
 {
 	if (request->emitter)
 		emit_array(request->emitter, is_chain ? "path" : "references");
 	array_each (reference, &references->list)
-		if (!holder_report(request, atlas, reference, is_chain, err))
+		if (!holder_report(request, addresses, reference, is_chain,
+				   err))
 			return false;
 	return true;
 }
@@ -117,22 +119,22 @@ static const char *heading_of(const struct references *chain)
 				   "global was found.\n";
 }
 
-static bool report_path(struct request *request, struct atlas *atlas,
+static bool report_path(struct request *request, struct addresses *addresses,
 			const struct referent *referent, struct error *err)
 {
 	CLEANUP(references_fini) struct references path = { 0 };
 
 	if (!output_flow(&request->output, err) ||
-	    !chain_find(atlas, referent, &path, err))
+	    !chain_find(addresses, referent, &path, err))
 		return false;
 	if (path.limited)
-		caveats_missing(
-			&request->caveats,
+		warnings_add_damage(
+			&request->warnings,
 			"some chains were too long, too many, or in blocks of "
 			"unknown extent, and were not followed");
 	if (!request->emitter)
 		text_add(request->text, heading_of(&path));
-	if (!report_list(request, atlas, true, &path, err))
+	if (!report_list(request, addresses, true, &path, err))
 		return false;
 	if (request->emitter)
 		emit_end(request->emitter);
@@ -141,14 +143,14 @@ static bool report_path(struct request *request, struct atlas *atlas,
 
 static bool run(struct request *request, struct error *err)
 {
-	CLEANUP(atlas_fini) struct atlas atlas = { 0 };
+	CLEANUP(address_map_fini) struct addresses addresses = { 0 };
 	CLEANUP(references_fini) struct references references = { 0 };
 	uint64_t limit = UINT64_MAX;
 	uint64_t address = 0;
 
 	if (!args_limit(&request->args, &limit, err) ||
 	    !parse(request, &address, err) ||
-	    !objects_attach(request, &atlas, err))
+	    !objects_attach(request, &addresses, err))
 		return false;
 	if (!request->args.words.count)
 		return error_usage(err, "give the ADDRESS of an object, as "
@@ -156,10 +158,10 @@ static bool run(struct request *request, struct error *err)
 
 	struct referent referent;
 
-	if (!referent_find(&atlas, target_wrap(request->target, address),
+	if (!referent_find(&addresses, target_wrap(request->target, address),
 			   &referent, err) ||
-	    !check(&atlas, &referent, err) ||
-	    !references_find(&atlas, &referent,
+	    !check(&addresses, &referent, err) ||
+	    !references_find(&addresses, &referent,
 			     objects_search_limit(request, limit), &references,
 			     err))
 		return false;
@@ -171,11 +173,11 @@ static bool run(struct request *request, struct error *err)
 			    references.list.count,
 			    plural(references.list.count),
 			    references.list.count ? ":" : ".");
-	if (!report_list(request, &atlas, false, &references, err))
+	if (!report_list(request, &addresses, false, &references, err))
 		return false;
 	objects_close_list(request, references.limited);
 	return !args_has(&request->args, "path") ||
-	       report_path(request, &atlas, &referent, err);
+	       report_path(request, &addresses, &referent, err);
 }
 
 const struct command command_refs = {
@@ -200,6 +202,6 @@ const struct command command_refs = {
 			{ "limit", "N", "Stop after N references.", 0 },
 			{ 0 },
 		},
-	.reach = REACH_MEMORY,
+	.stop_scope = STOP_SCOPE_MEMORY,
 	.run = run,
 };

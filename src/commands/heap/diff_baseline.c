@@ -11,8 +11,8 @@ enum {
 };
 
 static const char *const list_keys[] = {
-	[EARLIER_CLASSES] = "classes",
-	[EARLIER_INSTANCES] = "instances",
+	[DIFF_BASELINE_CLASSES] = "classes",
+	[DIFF_BASELINE_INSTANCES] = "instances",
 };
 
 static bool has_value(const json_t *object, const char *key)
@@ -59,8 +59,8 @@ static bool read_flag(const json_t *object, const char *key, bool *out,
 	       error_usage(err, "\"%s\" must be true or false", key);
 }
 
-static bool read_row(const json_t *item, enum earlier_list list,
-		     struct earlier_row *row, struct error *err)
+static bool read_row(const json_t *item, enum diff_baseline_list list,
+		     struct diff_baseline_row *row, struct error *err)
 {
 	const char *address =
 		json_string_value(json_object_get(item, "address"));
@@ -73,7 +73,7 @@ static bool read_row(const json_t *item, enum earlier_list list,
 		return error_usage(err, "the class \"%s\" has space around it",
 				   class);
 	row->class = class;
-	if (list == EARLIER_INSTANCES)
+	if (list == DIFF_BASELINE_INSTANCES)
 		return address && args_number(address, &row->address)
 			       ? read_flag(item, "inferred", &row->inferred,
 					   err)
@@ -87,15 +87,15 @@ static bool read_row(const json_t *item, enum earlier_list list,
 
 static int by_class(const void *left, const void *right)
 {
-	return strcmp(((const struct earlier_row *)left)->class,
-		      ((const struct earlier_row *)right)->class);
+	return strcmp(((const struct diff_baseline_row *)left)->class,
+		      ((const struct diff_baseline_row *)right)->class);
 }
 
-static bool check_one_row_each(struct earlier *earlier, struct error *err)
+static bool check_one_row_each(struct diff_baseline *earlier, struct error *err)
 {
 	array_sort(&earlier->rows, by_class);
 	for (size_t i = 1; i < earlier->rows.count; i++) {
-		const struct earlier_row *row = &earlier->rows.items[i];
+		const struct diff_baseline_row *row = &earlier->rows.items[i];
 
 		if (by_class(row - 1, row) == 0)
 			return error_usage(err, "the class %s has two rows",
@@ -104,13 +104,13 @@ static bool check_one_row_each(struct earlier *earlier, struct error *err)
 	return true;
 }
 
-static bool read_rows(struct earlier *earlier, enum earlier_list list,
-		      struct error *err)
+static bool read_rows(struct diff_baseline *earlier,
+		      enum diff_baseline_list list, struct error *err)
 {
 	const json_t *items = json_object_get(earlier->file, list_keys[list]);
 
 	for (size_t i = 0; i < json_array_size(items); i++) {
-		struct earlier_row row = { 0 };
+		struct diff_baseline_row row = { 0 };
 
 		if (!read_row(json_array_get(items, i), list, &row, err))
 			return error_wrap(err, "row %zu of \"%s\"", i + 1,
@@ -118,7 +118,8 @@ static bool read_rows(struct earlier *earlier, enum earlier_list list,
 		if (!array_add(&earlier->rows, row))
 			return error_no_memory(err);
 	}
-	return list != EARLIER_CLASSES || check_one_row_each(earlier, err);
+	return list != DIFF_BASELINE_CLASSES ||
+	       check_one_row_each(earlier, err);
 }
 
 /* Whether FILE is an answer that has the whole list KEY. */
@@ -149,14 +150,14 @@ static bool check_answer(struct request *request, const json_t *file,
 				   "--limit -1 and without --diff",
 				   path, key);
 	if (!complete)
-		caveats_warn(&request->caveats,
+		warnings_add(&request->warnings,
 			     "%s may lack some objects, which then seem new",
 			     path);
 	return true;
 }
 
-bool earlier_read(struct request *request, enum earlier_list list,
-		  struct earlier *earlier, struct error *err)
+bool diff_baseline_read(struct request *request, enum diff_baseline_list list,
+			struct diff_baseline *earlier, struct error *err)
 {
 	const char *given = args_value(&request->args, "diff");
 
@@ -179,7 +180,7 @@ bool earlier_read(struct request *request, enum earlier_list list,
 	return true;
 }
 
-void earlier_fini(struct earlier *earlier)
+void diff_baseline_fini(struct diff_baseline *earlier)
 {
 	array_fini(&earlier->rows);
 	json_decref(earlier->file);

@@ -1,10 +1,10 @@
 #include "commands/heap/histogram.h"
 
 #include "commands/heap/diff_baseline.h"
-#include "output/columns.h"
 #include "commands/heap/objects.h"
-#include "heap/instances.h"
 #include "cxx/class_match.h"
+#include "heap/instances.h"
+#include "output/columns.h"
 
 #include <inttypes.h>
 
@@ -18,8 +18,8 @@ struct row {
 
 struct histogram {
 	struct instances instances;
-	struct atlas atlas;
-	struct earlier before;
+	struct addresses addresses;
+	struct diff_baseline before;
 	bool earlier; /* there is a --diff */
 	struct map by_class;
 	ARRAY(struct row) rows;
@@ -29,8 +29,8 @@ static void histogram_fini(struct histogram *histogram)
 {
 	array_fini(&histogram->rows);
 	map_fini(&histogram->by_class, free);
-	earlier_fini(&histogram->before);
-	atlas_fini(&histogram->atlas);
+	diff_baseline_fini(&histogram->before);
+	address_map_fini(&histogram->addresses);
 }
 
 /* NULL means no memory. */
@@ -67,9 +67,10 @@ static bool take(struct instances *instances, const struct object *object)
 static bool subtract_earlier(struct histogram *histogram)
 {
 	array_each (was, &histogram->before.rows) {
-		struct row *row = row_of(
-			histogram, hierarchy_class(&histogram->atlas.hierarchy,
-						   was->class, NULL));
+		struct row *row =
+			row_of(histogram,
+			       hierarchy_class(&histogram->addresses.hierarchy,
+					       was->class, NULL));
 
 		if (!row)
 			return false;
@@ -172,7 +173,7 @@ static void report(struct request *request, const struct histogram *histogram,
 		else
 			write_row(histogram, &histogram->rows.items[i], &cells);
 	if (!to && histogram->rows.count)
-		grid_write(&cells, request->text);
+		columns_write(&cells, request->text);
 	else if (!to)
 		text_add(request->text,
 			 histogram->earlier
@@ -185,7 +186,7 @@ bool histogram_answer(struct request *request, struct error *err)
 {
 	CLEANUP(histogram_fini)
 	struct histogram histogram = {
-		.instances = { .scan.atlas = &histogram.atlas,
+		.instances = { .scan.addresses = &histogram.addresses,
 			       .with_freed = args_has(&request->args, "freed"),
 			       .take = take },
 		.earlier = args_has(&request->args, "diff"),
@@ -193,9 +194,10 @@ bool histogram_answer(struct request *request, struct error *err)
 	uint64_t limit = UINT64_MAX;
 
 	if (!args_limit(&request->args, &limit, err) ||
-	    !earlier_read(request, EARLIER_CLASSES, &histogram.before, err) ||
-	    !objects_attach(request, &histogram.atlas, err) ||
-	    !wanted_mark(&histogram.atlas.hierarchy, NULL, false, err) ||
+	    !diff_baseline_read(request, DIFF_BASELINE_CLASSES,
+				&histogram.before, err) ||
+	    !objects_attach(request, &histogram.addresses, err) ||
+	    !wanted_mark(&histogram.addresses.hierarchy, NULL, false, err) ||
 	    !instances_find(&histogram.instances, err))
 		return false;
 	if (!gather(&histogram))

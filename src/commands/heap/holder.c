@@ -2,8 +2,8 @@
 
 #include "commands/coro/frames.h"
 #include "debuginfo/demangle.h"
-#include "heap/typed_field.h"
 #include "heap/frame_slot.h"
+#include "heap/typed_field.h"
 
 #include <inttypes.h>
 
@@ -50,10 +50,11 @@ static void name_global(const struct place *place, uint64_t address,
 		text_add(out, place->symbol);
 }
 
-static void find_object(struct atlas *atlas, struct holder *holder)
+static void find_object(struct addresses *addresses, struct holder *holder)
 {
 	uint64_t address = holder->reference->address;
-	struct object object = object_around(atlas, &holder->place, address);
+	struct object object =
+		object_around(addresses, &holder->place, address);
 
 	holder->object = object;
 	holder->start =
@@ -61,12 +62,12 @@ static void find_object(struct atlas *atlas, struct holder *holder)
 	if (holder->place.module)
 		name_global(&holder->place, address, &holder->global);
 	if (object.class)
-		field_of_object(atlas, object.class, object.address, address,
-				&holder->field);
+		field_of_object(addresses, object.class, object.address,
+				address, &holder->field);
 }
 
 /* False means no memory. */
-static bool find_frame(struct atlas *atlas, struct holder *holder)
+static bool find_frame(struct addresses *addresses, struct holder *holder)
 {
 	const struct reference *reference = holder->reference;
 	const struct stack_region *region = holder->place.region;
@@ -74,9 +75,9 @@ static bool find_frame(struct atlas *atlas, struct holder *holder)
 
 	holder->coro = region->coro;
 	holder->thread = region->thread;
-	if (!(reference->thread ? slot_of_register(&atlas->stacks, region,
+	if (!(reference->thread ? slot_of_register(&addresses->stacks, region,
 						   reference->reg, slot)
-				: slot_at(&atlas->stacks, region,
+				: slot_at(&addresses->stacks, region,
 					  reference->address, slot)) ||
 	    (slot->site && !site_places(slot->site)))
 		return false;
@@ -202,22 +203,23 @@ static void write_holder(struct request *request, const struct holder *holder)
 	text_add(out, "\n");
 }
 
-bool holder_report(struct request *request, struct atlas *atlas,
+bool holder_report(struct request *request, struct addresses *addresses,
 		   const struct reference *reference, bool in_chain,
 		   struct error *err)
 {
 	CLEANUP(holder_fini)
-	struct holder holder = { reference, references_place(atlas, reference),
+	struct holder holder = { reference,
+				 references_place(addresses, reference),
 				 in_chain, .thread = reference->thread };
 
-	if (holder.place.region && !find_frame(atlas, &holder))
+	if (holder.place.region && !find_frame(addresses, &holder))
 		return error_no_memory(err);
 	if (!holder.place.region && !reference->thread)
-		find_object(atlas, &holder);
+		find_object(addresses, &holder);
 	if (holder.global.failed || holder.field.failed ||
 	    holder.slot.name.failed)
 		return error_no_memory(err);
 	(request->emitter ? emit_holder : write_holder)(request, &holder);
-	return hierarchy_check(&atlas->hierarchy, err) &&
+	return hierarchy_check(&addresses->hierarchy, err) &&
 	       output_flow(&request->output, err);
 }

@@ -5,6 +5,6 @@
 #include "heap/references.h"
 
 /* Add a line or an item to the answer. */
-bool holder_report(struct request *request, struct atlas *atlas,
+bool holder_report(struct request *request, struct addresses *addresses,
 		   const struct reference *reference, bool in_chain,
 		   struct error *err);

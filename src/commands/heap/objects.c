@@ -1,10 +1,11 @@
 #include "commands/heap/objects.h"
 
-bool objects_attach(struct request *request, struct atlas *atlas,
+bool objects_attach(struct request *request, struct addresses *addresses,
 		    struct error *err)
 {
 	return request_attach(request, err) &&
-	       atlas_init(atlas, request->target, &request->snapshot, err);
+	       address_map_init(addresses, request->target, &request->snapshot,
+				err);
 }
 
 void objects_join_operands(const struct args *args, bool raw, struct text *out)
@@ -52,7 +53,7 @@ void objects_close_list(struct request *request, bool stopped)
 {
 	bool limited = stopped || request->limits.cut;
 
-	request->caveats.incomplete |= limited;
+	request->warnings.incomplete |= limited;
 	if (request->emitter)
 		emit_end(request->emitter);
 	else if (limited)

@@ -5,7 +5,7 @@
 #include "heap/object.h"
 
 /* Attach to the target, which need not have coroutines, and start ATLAS. */
-bool objects_attach(struct request *request, struct atlas *atlas,
+bool objects_attach(struct request *request, struct addresses *addresses,
 		    struct error *err);
 
 /* The operands as one, since a class or an expression may have spaces. */

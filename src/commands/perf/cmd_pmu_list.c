@@ -75,7 +75,8 @@ static struct trial refusal(const struct listing *listing,
 			    const struct error *cause)
 {
 	if (cause->kind != ERROR_USAGE)
-		caveats_missing(&listing->request->caveats, "%s", cause->text);
+		warnings_add_damage(&listing->request->warnings, "%s",
+				    cause->text);
 	return trial_result(TRIAL_NOT_SUPPORTED, cause->text);
 }
 
@@ -183,7 +184,7 @@ static bool list_events(struct listing *listing, struct error *err)
 	const struct catalog_entry *previous = NULL;
 	struct trial trial;
 
-	if (!catalog_init(&catalog, EVENT_TRACEPOINT, &request->caveats, err))
+	if (!catalog_init(&catalog, EVENT_TRACEPOINT, &request->warnings, err))
 		return false;
 	array_each (entry, &catalog.list) {
 		if (!matches(listing, entry->name))

@@ -1,9 +1,9 @@
 /* pmu_record. */
-#include "perf/collector/system.h"
 #include "commands/formats.h"
 #include "commands/perf/record_spe.h"
-#include "perf/window/planner.h"
+#include "perf/collector/system.h"
 #include "perf/spe/spe_config.h"
+#include "perf/window/planner.h"
 
 #include <inttypes.h>
 
@@ -107,7 +107,8 @@ static bool check_events(struct request *request, const struct job *job,
 			  planner_verdict(event),
 			  planner_remedy(event, &job->report.events));
 		if (++failed < table->event_count)
-			caveats_missing(&request->caveats, "%s", err->text);
+			warnings_add_damage(&request->warnings, "%s",
+					    err->text);
 	}
 	return failed < table->event_count;
 }
@@ -149,7 +150,7 @@ static bool record(struct request *request, struct job *job, struct error *err)
 		return false;
 	if (job->spe.period)
 		spe_config_aim(&job->plan, report->view->target,
-			       &request->caveats);
+			       &request->warnings);
 	if (!session_start(session, &job->plan, &report->recorder.outside,
 			   "it unwinds as it goes", err) ||
 	    !check_events(request, job, err) ||

@@ -1,7 +1,7 @@
 /* pmu_stat. */
 #include "commands/perf/stat_report.h"
-#include "perf/window/planner.h"
 #include "perf/pt/pt_config.h"
+#include "perf/window/planner.h"
 
 #include <inttypes.h>
 
@@ -60,7 +60,7 @@ static bool parse_verb(struct job *job, struct error *err)
 					   "\"%s\" is not start, read or stop",
 					   word->text);
 	}
-	if (job->verb == VERB_START && !job->request->host->control)
+	if (job->verb == VERB_START && !job->request->frontend->control)
 		return error_usage(
 			err, "`start` needs GDB, or the agent in LD_PRELOAD");
 	if (job->verb != VERB_WINDOW && args_has(args, "duration"))
@@ -121,8 +121,8 @@ static void warn_of_old_intervals(struct job *job)
 	const struct shares *intervals = &job->report.breakdown.by[BY_INTERVAL];
 
 	if (intervals->list.count && intervals->list.items->number > 1)
-		caveats_warn(
-			&job->request->caveats,
+		warnings_add(
+			&job->request->warnings,
 			"the first %" PRIu64 " intervals are summed in one "
 			"row, since a table keeps only %d",
 			intervals->list.items->number, TABLE_INTERVALS_MAX);
@@ -139,13 +139,14 @@ static void warn_of_late_schedulers(struct job *job)
 		for (size_t i = 0;
 		     !thread->whole && i < by[BY_COROUTINE].list.count; i++)
 			if (by[BY_COROUTINE].list.items[i].tid == thread->tid) {
-				caveats_missing(&job->request->caveats,
-						"the coroutines of threads "
-						"that began after the counting "
-						"did, such as %" PRIu64
-						", are sampled, and their "
-						"switches are not counted",
-						thread->tid);
+				warnings_add_damage(
+					&job->request->warnings,
+					"the coroutines of threads "
+					"that began after the counting "
+					"did, such as %" PRIu64
+					", are sampled, and their "
+					"switches are not counted",
+					thread->tid);
 				return;
 			}
 }
@@ -163,7 +164,7 @@ static void warn_of_sampling(struct job *job)
 
 		if (!event->error &&
 		    !(event->flags & (EVENT_SAMPLED | EVENT_OF_DEVICE)))
-			caveats_warn(&job->request->caveats,
+			warnings_add(&job->request->warnings,
 				     "%s cannot be sampled, so only exact mode "
 				     "splits it among coroutines",
 				     event->name);
@@ -173,7 +174,7 @@ static void warn_of_sampling(struct job *job)
 static void warn(struct job *job)
 {
 	struct stat_report *report = &job->report;
-	struct caveats *caveats = &job->request->caveats;
+	struct warnings *warnings = &job->request->warnings;
 	const struct table *table = report->table;
 
 	pmu_warn(job->request, table);
@@ -184,13 +185,14 @@ static void warn(struct job *job)
 	if (!report->view->snapshot &&
 	    (report->by <= BY_START ||
 	     (job->request->emitter && report->view->target)))
-		caveats_missing(caveats, "there are no counts by coroutine: %s",
-				report->view->why_not.text);
+		warnings_add_damage(warnings,
+				    "there are no counts by coroutine: %s",
+				    report->view->why_not.text);
 	if (!report->view->snapshot && report->by <= BY_START)
 		report->by = BY_THREAD;
 	if (report->view->snapshot &&
 	    (table->unknown_exits || !(table->flags & TABLE_SEES_EXITS)))
-		caveats_warn(caveats,
+		warnings_add(warnings,
 			     "exits were not all followed, so a coroutine may "
 			     "have the counts of an earlier one on its stack");
 }
@@ -203,7 +205,7 @@ static bool add_recorder(struct job *job, struct error *err)
 	       (pt_config_check(&job->plan, &job->session.before, err) &&
 		pt_config_parse(&terms, NULL, err) &&
 		pt_config_plan(&job->plan, &terms, PT_RECORDER_SIZE,
-			       &job->request->caveats, err));
+			       &job->request->warnings, err));
 }
 
 static bool start(struct job *job, struct error *err)
@@ -232,14 +234,14 @@ static void answer_started(struct job *job)
 	for (size_t i = 0; i < table->event_count; i++)
 		if (table->events[i].error &&
 		    args_has(&request->args, "events"))
-			caveats_warn(&request->caveats, "%s is %s: %s",
+			warnings_add(&request->warnings, "%s is %s: %s",
 				     table->events[i].name,
 				     planner_verdict(&table->events[i]),
 				     planner_remedy(&table->events[i],
 						    &job->report.events));
 	if (session->outside)
-		caveats_warn(
-			&request->caveats,
+		warnings_add(
+			&request->warnings,
 			"counting is from outside, so it ends with GDB and "
 			"no core will have it: %s",
 			session->why_outside.text);
@@ -271,8 +273,9 @@ static bool answer(struct job *job, bool and_remove, struct error *err)
 	/* Unloading lets the program run on. */
 	array_each (share, &report->breakdown.by[BY_COROUTINE].list)
 		if (share->coro)
-			share->persona = view_persona(report->view, share->kind,
-						      share->start, share->arg);
+			share->identity =
+				view_identity(report->view, share->kind,
+					      share->start, share->arg);
 	if (and_remove)
 		session_remove(session);
 	session_release(session);
@@ -292,7 +295,7 @@ static bool answer_from_table(struct job *job, struct error *err)
 
 	job->report.events.elsewhere = target && target->kind == TARGET_CORE;
 	if (unused)
-		caveats_warn(&job->request->caveats,
+		warnings_add(&job->request->warnings,
 			     "--%s has no effect on a core", unused);
 	if (session_join(session))
 		return session_read(session, stop ? REQUEST_STOP : REQUEST_READ,

@@ -2,11 +2,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "commands/perf/trace_report.h"
-#include "perf/window/planner.h"
-#include "perf/pt/decoder.h"
-#include "perf/pt/trace_file.h"
-#include "perf/pt/stepper.h"
 #include "perf/pt/call_tree.h"
+#include "perf/pt/decoder.h"
+#include "perf/pt/stepper.h"
+#include "perf/pt/trace_file.h"
+#include "perf/window/planner.h"
 
 struct job {
 	struct request *request;
@@ -71,7 +71,7 @@ static bool open_file(struct job *job, const char *option, struct output *file,
 
 	return !path ||
 	       ((file == &job->saved ? output_init_binary : output_init)(
-			file, job->request->host, path, err) &&
+			file, job->request->frontend, path, err) &&
 		request_add_file(job->request, file, err));
 }
 
@@ -94,8 +94,8 @@ static bool from_file(struct job *job, const char *name, struct error *err)
 	AUTO_FREE char *path = file_expand_path(name);
 
 	return path ? saved_read(&job->report.capture, path,
-				 job->request->host->attach,
-				 &job->request->caveats, err)
+				 job->request->frontend->attach,
+				 &job->request->warnings, err)
 		    : error_no_memory(err);
 }
 
@@ -118,7 +118,8 @@ static bool has_recorder(struct job *job, bool *found, struct error *err)
 	*found = !job->wants_window && session_join(session);
 	if (*found && !session_read(session, REQUEST_READ, err))
 		return false;
-	*found = *found && session->before.target && session->table->reel_count;
+	*found = *found && session->before.target &&
+		 session->table->aux_history_count;
 	if (!*found)
 		session->outside = NULL;
 	return session->before.target ||
@@ -128,16 +129,19 @@ static bool has_recorder(struct job *job, bool *found, struct error *err)
 
 static bool from_recorder(struct job *job, struct error *err)
 {
-	if (job->plan.runtime.scheduler_count > job->session.table->reel_count)
-		caveats_missing(&job->request->caveats,
-				"only %u of %u schedulers were traced",
-				(unsigned)job->session.table->reel_count,
-				job->plan.runtime.scheduler_count);
+	if (job->plan.runtime.scheduler_count >
+	    job->session.table->aux_history_count)
+		warnings_add_damage(
+			&job->request->warnings,
+			"only %u of %u schedulers were traced",
+			(unsigned)job->session.table->aux_history_count,
+			job->plan.runtime.scheduler_count);
 	job->report.capture.roster_is_late = true;
 	if (job->session.before.target->kind == TARGET_CORE)
-		caveats_missing(&job->request->caveats,
-				"the trace ends where the helper last copied "
-				"it, which may be short of the core's moment");
+		warnings_add_damage(
+			&job->request->warnings,
+			"the trace ends where the helper last copied "
+			"it, which may be short of the core's moment");
 	return copy_streams(job, err);
 }
 
@@ -147,7 +151,7 @@ static bool from_hardware(struct job *job, struct error *err)
 	struct plan *plan = &job->plan;
 
 	if (!pt_config_plan(plan, &job->terms, PT_WINDOW_SIZE,
-			    &job->request->caveats, err))
+			    &job->request->warnings, err))
 		return false;
 	plan->aux.switches = job->limits.switches;
 	plan->aux.keeps_first = job->limits.switches;
@@ -175,7 +179,7 @@ static bool from_steps(struct job *job, struct error *err)
 				      "the process and run pmu_trace there");
 	if (!session_prepare(session, err))
 		return false;
-	caveats_warn(&request->caveats,
+	warnings_add(&request->warnings,
 		     "stepping slows the program to some 30,000 instructions a "
 		     "second, and holds its other threads still");
 	request_print_warnings(request);
@@ -215,7 +219,7 @@ static bool from_target(struct job *job, struct error *err)
 
 static void warn(struct job *job)
 {
-	struct caveats *caveats = &job->request->caveats;
+	struct warnings *warnings = &job->request->warnings;
 	size_t gaps = 0;
 	size_t unknown = 0;
 
@@ -225,17 +229,18 @@ static void warn(struct job *job)
 	}
 	if (job->report.capture.source == SOURCE_PT &&
 	    job->report.flow.slices.count - gaps < job->limits.switches)
-		caveats_warn(caveats, "the time or the buffer ran out before "
-				      "so many switches; see --duration");
+		warnings_add(warnings, "the time or the buffer ran out before "
+				       "so many switches; see --duration");
 	if (gaps)
-		caveats_missing(caveats, "the trace has %zu gap%s", gaps,
-				plural(gaps));
+		warnings_add_damage(warnings, "the trace has %zu gap%s", gaps,
+				    plural(gaps));
 	if (unknown)
-		caveats_missing(caveats,
-				"the coroutine of %zu slice%s is unknown: the "
-				"record of switches is missing there, or does "
-				"not fit the trace",
-				unknown, plural(unknown));
+		warnings_add_damage(
+			warnings,
+			"the coroutine of %zu slice%s is unknown: the "
+			"record of switches is missing there, or does "
+			"not fit the trace",
+			unknown, plural(unknown));
 }
 
 static bool run(struct request *request, struct error *err)
@@ -259,11 +264,11 @@ static bool run(struct request *request, struct error *err)
 			return false;
 	}
 	if (!code_init(&job.code, capture->target, err) ||
-	    !decoder_run(flow, capture, &job.code, &request->caveats, err))
+	    !decoder_run(flow, capture, &job.code, &request->warnings, err))
 		return false;
 	if (job.limits.switches)
 		flow_keep_first(flow, job.limits.switches);
-	if (!tree_build(flow, capture, &job.code.functions, &request->caveats,
+	if (!tree_build(flow, capture, &job.code.functions, &request->warnings,
 			err))
 		return false;
 	warn(&job);

@@ -1,9 +1,9 @@
 #include "commands/perf/pmu_common.h"
 
 #include "base/clock.h"
+#include "commands/coro/describe.h"
 #include "perf/collector/event_attrs.h"
 #include "perf/collector/system.h"
-#include "commands/coro/describe.h"
 #include "perf/stat/breakdown.h"
 #include "perf/window/planner.h"
 
@@ -43,62 +43,66 @@ bool pmu_parse_limit(const struct request *request, uint64_t *out,
 
 struct session pmu_session(struct request *request)
 {
-	return (struct session){ .attach = request->host->attach,
-				 .control = request->host->control,
-				 .caveats = &request->caveats };
+	return (struct session){ .attach = request->frontend->attach,
+				 .control = request->frontend->control,
+				 .warnings = &request->warnings };
 }
 
-static void warn_of_shortage(struct caveats *caveats, const struct table *table)
+static void warn_of_shortage(struct warnings *warnings,
+			     const struct table *table)
 {
 	AUTO_TEXT struct text cause = { 0 };
 
 	planner_write_shortage(table, &cause);
-	caveats_warn(
-		caveats,
+	warnings_add(
+		warnings,
 		"the switches or exits of coroutines are not all followed: %s",
 		text_string(&cause));
 }
 
 void pmu_warn(struct request *request, const struct table *table)
 {
-	struct caveats *caveats = &request->caveats;
+	struct warnings *warnings = &request->warnings;
 
 	if (table->error == EMFILE)
-		warn_of_shortage(caveats, table);
+		warn_of_shortage(warnings, table);
 	if (planner_was_multiplexed(table))
-		caveats_missing(caveats,
-				"exact mode was given up, so some counts are "
-				"unattributed: the hardware counters are "
-				"shared, as with another profiler or the NMI "
-				"watchdog, or the CPUs are of two kinds");
+		warnings_add_damage(
+			warnings, "exact mode was given up, so some counts are "
+				  "unattributed: the hardware counters are "
+				  "shared, as with another profiler or the NMI "
+				  "watchdog, or the CPUs are of two kinds");
 	if (table->lost)
-		caveats_missing(caveats,
-				"%" PRIu64
-				" samples were lost, since they came "
-				"faster than they could be read",
-				table->lost);
+		warnings_add_damage(warnings,
+				    "%" PRIu64
+				    " samples were lost, since they came "
+				    "faster than they could be read",
+				    table->lost);
 	if (table->flags & TABLE_THROTTLED)
-		caveats_missing(caveats,
-				"the kernel throttled the sampling, so counts "
-				"may be too low; "
-				"raise kernel.perf_event_max_sample_rate");
+		warnings_add_damage(
+			warnings,
+			"the kernel throttled the sampling, so counts "
+			"may be too low; "
+			"raise kernel.perf_event_max_sample_rate");
 	if (table->flags & TABLE_FULL)
-		caveats_missing(caveats,
-				"the table is full, so some counts are "
-				"unattributed");
+		warnings_add_damage(warnings,
+				    "the table is full, so some counts are "
+				    "unattributed");
 	if (table->flags & TABLE_LOST_ROWS)
-		caveats_missing(caveats,
-				"some rows of the table are damaged, so their "
-				"counts are unattributed");
+		warnings_add_damage(
+			warnings,
+			"some rows of the table are damaged, so their "
+			"counts are unattributed");
 	if (table->flags & TABLE_MISSED_THREADS)
-		caveats_missing(caveats,
-				"exact mode has no hardware counts of threads "
-				"that began in the window; use --mode sample");
+		warnings_add_damage(
+			warnings,
+			"exact mode has no hardware counts of threads "
+			"that began in the window; use --mode sample");
 	for (size_t i = 0; i < table->event_count; i++)
 		if (!table->events[i].error &&
 		    (table->events[i].flags & EVENT_USER_ONLY))
-			caveats_warn(
-				caveats,
+			warnings_add(
+				warnings,
 				"only user mode is attributed: the kernel's "
 				"part needs root, perf_event_paranoid below 2, "
 				"or since Linux 5.8 CAP_PERFMON");
@@ -109,8 +113,8 @@ void pmu_warn_of_rate(struct request *request)
 	unsigned frequency = attrs_frequency();
 
 	if (frequency < ATTRS_USUAL_FREQUENCY)
-		caveats_warn(
-			&request->caveats,
+		warnings_add(
+			&request->warnings,
 			"clocks and hardware events are sampled at only "
 			"%u Hz, since kernel.perf_event_max_sample_rate is "
 			"%" PRIu64,
@@ -141,8 +145,8 @@ const char *pmu_start_name(struct view *view, uint64_t start)
 	if (site && site_places(site))
 		return describe_start(view->snapshot,
 				      &(struct coro){ .start = start });
-	caveats_missing(view->target->caveats,
-			"some names are left out, for lack of memory");
+	warnings_add_damage(view->target->warnings,
+			    "some names are left out, for lack of memory");
 	return NULL;
 }
 

@@ -8,7 +8,7 @@
 
 void record_report_fini(struct record_report *report)
 {
-	namer_fini(&report->namer);
+	symbolizer_fini(&report->namer);
 	recorder_fini(&report->recorder);
 	events_fini(&report->events);
 }
@@ -16,31 +16,31 @@ void record_report_fini(struct record_report *report)
 bool record_report_digest(struct record_report *report, struct error *err)
 {
 	struct recorder *recorder = &report->recorder;
-	struct caveats *caveats = &report->request->caveats;
+	struct warnings *warnings = &report->request->warnings;
 
 	if (recorder->out_of_memory ||
-	    !namer_fill(&report->namer, recorder, report->table))
+	    !symbolizer_fill(&report->namer, recorder, report->table))
 		return error_no_memory(err);
-	census_rank(&recorder->census);
+	seen_coroutines_rank(&recorder->census);
 
 	pmu_warn(report->request, report->table);
 	if (recorder->truncated_count)
-		caveats_warn(
-			caveats,
+		warnings_add(
+			warnings,
 			"%" PRIu64 " of %" PRIu64
 			" stacks end early, under \"[truncated]\": deeper "
 			"than --stack-size, or in code without unwind rules",
 			recorder->truncated_count, recorder->sample_count);
 	if (recorder->processes.count > RECORDER_PROCESSES_MAX)
-		caveats_missing(caveats,
-				"only the first %d of %zu processes have their "
-				"stacks unwound",
-				RECORDER_PROCESSES_MAX,
-				recorder->processes.count);
+		warnings_add_damage(
+			warnings,
+			"only the first %d of %zu processes have their "
+			"stacks unwound",
+			RECORDER_PROCESSES_MAX, recorder->processes.count);
 	if (report->view->target && !report->view->snapshot)
-		caveats_missing(caveats,
-				"there are no samples by coroutine: %s",
-				report->view->why_not.text);
+		warnings_add_damage(warnings,
+				    "there are no samples by coroutine: %s",
+				    report->view->why_not.text);
 	return true;
 }
 
@@ -169,17 +169,17 @@ static bool write_functions(const struct record_report *report, unsigned kind,
 	if (functions.list.count > report->limit)
 		text_printf(&cells, "\t\t\t%" PRIu64 " more; see --limit\n",
 			    functions.list.count - report->limit);
-	grid_write(&cells, out);
+	columns_write(&cells, out);
 	return true;
 }
 
-static struct persona persona_of(const struct record_report *report,
-				 const struct recorded_coroutine *coroutine)
+static struct identity identity_of(const struct record_report *report,
+				   const struct recorded_coroutine *coroutine)
 {
-	return coroutine->ended ? (struct persona){ 0 }
-				: view_persona(report->view, coroutine->kind,
-					       coroutine->shape.start,
-					       coroutine->shape.arg);
+	return coroutine->ended ? (struct identity){ 0 }
+				: view_identity(report->view, coroutine->kind,
+						coroutine->shape.start,
+						coroutine->shape.arg);
 }
 
 static void write_coroutines(const struct record_report *report,
@@ -202,14 +202,14 @@ static void write_coroutines(const struct record_report *report,
 			    coroutine->shape.address);
 		pmu_write_start(report->view, coroutine->kind,
 				coroutine->shape.start, &cells);
-		describe_persona(persona_of(report, coroutine), &cells);
+		describe_identity(identity_of(report, coroutine), &cells);
 		text_add(&cells, coroutine->ended ? ", ended\n" : "\n");
 	}
 	if (count > report->limit)
 		text_printf(&cells, "\t\t%" PRIu64 " more; see --limit\n",
 			    count - report->limit);
 	text_add(out, "\n");
-	grid_write(&cells, out);
+	columns_write(&cells, out);
 }
 
 void record_report_write_heading(const struct record_report *report)
@@ -245,7 +245,7 @@ static void emit_coroutine(const struct record_report *report,
 	emit_string(to, "kind", coro_kind_name(coroutine->kind));
 	emit_string(to, "start", pmu_start_name(report->view, shape->start));
 	emit(to, "arg", shape->start ? EMIT_ADDRESS : EMIT_NULL, shape->arg);
-	describe_emit_persona(persona_of(report, coroutine), to);
+	describe_emit_identity(identity_of(report, coroutine), to);
 	emit(to, "ended", EMIT_BOOL, coroutine->ended);
 	emit_end(to);
 }

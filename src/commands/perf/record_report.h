@@ -9,7 +9,7 @@ struct record_report {
 	struct view *view;
 	const struct table *table;
 	struct recorder recorder; /* its coroutines are busiest first */
-	struct namer namer;
+	struct symbolizer namer;
 	struct events events;
 	uint64_t limit;
 };

@@ -53,8 +53,9 @@ static void show_fields(const struct lister *lister,
 	    !tracepoint_each_field(
 		    format, (const uint8_t *)raw + sample->raw_at,
 		    sample->raw_size, show_field, lister->report->request))
-		caveats_missing(&lister->report->request->caveats,
-				"some fields are left out, for lack of memory");
+		warnings_add_damage(
+			&lister->report->request->warnings,
+			"some fields are left out, for lack of memory");
 }
 
 static void write_sample(const struct lister *lister,
@@ -111,12 +112,13 @@ bool record_samples_answer(struct record_report *report, struct error *err)
 
 		if (event->tracepoint && !report->table->events[i].error &&
 		    !(lister.formats[i] = tracepoint_new(event, err)))
-			caveats_missing(&request->caveats, "%s", err->text);
+			warnings_add_damage(&request->warnings, "%s",
+					    err->text);
 	}
 	if (recorder->samples.count < recorder->sample_count)
-		caveats_missing(&request->caveats,
-				"--raw lists only the first %d samples",
-				RECORDER_RAW_MAX);
+		warnings_add_damage(&request->warnings,
+				    "--raw lists only the first %d samples",
+				    RECORDER_RAW_MAX);
 	if (request->emitter)
 		emit_array(request->emitter, "raw");
 	array_each (sample, &recorder->samples) {
@@ -124,7 +126,7 @@ bool record_samples_answer(struct record_report *report, struct error *err)
 			report->table->events[sample->stack->event].name;
 
 		lister.first_time = lister.first_time ?: sample->time;
-		if (!namer_frames(&report->namer, sample->stack))
+		if (!symbolizer_frames(&report->namer, sample->stack))
 			return error_no_memory(err);
 		(request->emitter ? emit_sample : write_sample)(&lister, sample,
 								event);

@@ -1,7 +1,7 @@
 #include "commands/perf/record_spe.h"
 
-#include "base/interrupt.h"
 #include "base/intern_pool.h"
+#include "base/interrupt.h"
 #include "output/columns.h"
 #include "perf/spe/samples.h"
 
@@ -32,11 +32,11 @@ void record_spe_fini(struct spe_report *spe)
 static const char *name_function(struct spe_report *spe, uint64_t pc,
 				 const struct recorded_stack *stack)
 {
-	struct namer *namer = &spe->report->namer;
+	struct symbolizer *namer = &spe->report->namer;
 	const char *known = map_get(&spe->name_of_pc, pc);
 	AUTO_TEXT struct text name = { 0 };
 
-	if (known || !namer_frames(namer, stack))
+	if (known || !symbolizer_frames(namer, stack))
 		return known;
 	profile_write_name(namer->frames.list.items[0], &name);
 
@@ -76,26 +76,28 @@ static bool add_sample(struct spe_report *spe, const struct spe_sample *sample)
 static void warn(const struct spe_report *spe,
 		 const struct spe_samples *samples)
 {
-	struct caveats *caveats = &spe->report->request->caveats;
+	struct warnings *warnings = &spe->report->request->warnings;
 	uint64_t flags = spe->report->table->flags;
 
 	if (samples->damaged || samples->gaps)
-		caveats_missing(caveats,
-				"records were lost, with %" PRIu64
-				" damaged and %" PRIu64 " gap%s; raise -c",
-				samples->damaged, samples->gaps,
-				plural(samples->gaps));
+		warnings_add_damage(warnings,
+				    "records were lost, with %" PRIu64
+				    " damaged and %" PRIu64 " gap%s; raise -c",
+				    samples->damaged, samples->gaps,
+				    plural(samples->gaps));
 	if (spe->collisions)
-		caveats_missing(caveats,
-				"the CPU dropped at least %" PRIu64
-				" sample%s, since the one before was still in "
-				"progress; raise -c",
-				spe->collisions, plural(spe->collisions));
+		warnings_add_damage(
+			warnings,
+			"the CPU dropped at least %" PRIu64
+			" sample%s, since the one before was still in "
+			"progress; raise -c",
+			spe->collisions, plural(spe->collisions));
 	if (flags & TABLE_ENOUGH)
-		caveats_missing(caveats, "sampling ended when its buffer was "
-					 "full; raise -c, or add a filter");
+		warnings_add_damage(warnings,
+				    "sampling ended when its buffer was "
+				    "full; raise -c, or add a filter");
 	if (flags & TABLE_UNPRIVILEGED)
-		caveats_warn(caveats,
+		warnings_add(warnings,
 			     "physical addresses and the kernel's part "
 			     "need root or CAP_PERFMON");
 }
@@ -181,7 +183,7 @@ static void write_split(const struct spe_report *spe, enum spe_split split)
 		text_printf(&cells, "%" PRIu64 " more; see --limit\n",
 			    costs->list.count - limit);
 	if (costs->list.count)
-		grid_write(&cells, spe->report->request->text);
+		columns_write(&cells, spe->report->request->text);
 }
 
 static void emit_cost(struct emitter *to, enum spe_split split,

@@ -55,7 +55,7 @@ static bool emit_coroutine(const struct stat_report *report,
 {
 	struct emitter *to = report->request->emitter;
 	const struct coro *coro = share->coro;
-	struct own_work work = { 0 };
+	struct user_frame work = { 0 };
 
 	emit_known(to, "address", EMIT_ADDRESS, share->key);
 	emit_known(to, "id", EMIT_INTEGER,
@@ -64,10 +64,10 @@ static bool emit_coroutine(const struct stat_report *report,
 	emit(to, "arg",
 	     share->key && share->kind != CORO_MAIN ? EMIT_ADDRESS : EMIT_NULL,
 	     share->arg);
-	describe_emit_persona(share->persona, to);
+	describe_emit_identity(share->identity, to);
 	emit(to, "ended", EMIT_BOOL, !coro);
 	emit_string(to, "state", coro ? coro_state_name(coro->state) : NULL);
-	if (coro && !own_work_find(coro->stack, &work))
+	if (coro && !user_frame_find(coro->stack, &work))
 		return false;
 	emit_string(to, "function", work.site ? work.place->function : NULL);
 	return true;

@@ -32,7 +32,7 @@ double stat_metrics_value(const struct stat_report *report,
 	if (!metric_evaluate(&report->metrics, metric,
 			     stat_report_seconds(time_ns), find_count, &lookup,
 			     &value, &err))
-		caveats_missing(&report->request->caveats, "%s", err.text);
+		warnings_add_damage(&report->request->warnings, "%s", err.text);
 	return value;
 }
 

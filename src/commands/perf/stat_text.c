@@ -1,9 +1,9 @@
 /* pmu_stat's answer as text. */
 #include "commands/coro/describe.h"
 #include "commands/coro/frames.h"
-#include "output/columns.h"
 #include "commands/coro/user_frame.h"
 #include "commands/perf/stat_report.h"
+#include "output/columns.h"
 #include "perf/window/planner.h"
 
 #include <inttypes.h>
@@ -122,7 +122,7 @@ static void write_totals(const struct stat_report *report, struct text *out)
 		text_add_printable(&cells, metric->name);
 		text_add(&cells, "\n");
 	}
-	grid_write(&cells, out);
+	columns_write(&cells, out);
 }
 
 /* One table of rows, with the columns that say something in it. */
@@ -168,7 +168,7 @@ static void write_numbers(struct listing *listing, const struct share *share,
 static void write_coroutine(struct view *view, const struct share *share,
 			    struct text *out)
 {
-	struct own_work work = { 0 };
+	struct user_frame work = { 0 };
 
 	if (share->key)
 		text_add_hex(out, share->key);
@@ -183,12 +183,12 @@ static void write_coroutine(struct view *view, const struct share *share,
 	text_printf(out, ", id %zu, %s",
 		    snapshot_id(view->snapshot, share->coro),
 		    coro_state_name(share->coro->state) ?: "unknown state");
-	out->failed |= !own_work_find(share->coro->stack, &work);
+	out->failed |= !user_frame_find(share->coro->stack, &work);
 	if (work.site && share->kind != CORO_IDLE) {
 		text_add(out, " in ");
 		frames_write_place(work.site, work.place, out);
 	}
-	describe_persona(share->persona, out);
+	describe_identity(share->identity, out);
 }
 
 static void write_label(struct listing *listing, const struct share *share)
@@ -283,7 +283,7 @@ static void write_split(struct stat_report *report, enum split split,
 	}
 	if (shares->list.count || !is_zero(&listing, &shares->rest)) {
 		text_add(out, "\n");
-		grid_write(&listing.cells, out);
+		columns_write(&listing.cells, out);
 	}
 	text_fini(&listing.cells);
 }

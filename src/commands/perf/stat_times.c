@@ -1,6 +1,6 @@
 /* pmu_stat on a core that has no table. */
-#include "output/columns.h"
 #include "commands/perf/stat_report.h"
+#include "output/columns.h"
 
 static const char ADVICE[] =
 	"the core has no counts by coroutine; to have them next time, run "
@@ -46,7 +46,7 @@ void stat_times_answer(struct request *request, const struct target *target)
 {
 	AUTO_TEXT struct text cells = { 0 };
 
-	caveats_warn(&request->caveats, "%s", ADVICE);
+	warnings_add(&request->warnings, "%s", ADVICE);
 	if (request->emitter) {
 		emit_times(target, request->emitter);
 		return;
@@ -67,5 +67,5 @@ void stat_times_answer(struct request *request, const struct target *target)
 						       : "thread",
 			    thread->tid);
 	}
-	grid_write(&cells, request->text);
+	columns_write(&cells, request->text);
 }

@@ -70,7 +70,7 @@ static void write_order(const struct range *range, struct text *out)
 		flow_write_coroutine(slice, &cells);
 		text_add(&cells, "\n");
 	}
-	grid_write(&cells, out);
+	columns_write(&cells, out);
 }
 
 /* How many of the COUNT CALLS are the first and its callees. */
@@ -157,7 +157,7 @@ static bool write_range(const struct trace_report *report,
 		text_add(out, ":\n");
 		write_calls(calls_of(&report->flow, slice), slice->call_count,
 			    report->depth, &lines_left, &cells);
-		grid_write(&cells, out);
+		columns_write(&cells, out);
 		if (!output_flow(&report->request->output, err))
 			return false;
 	}

@@ -22,8 +22,8 @@ static bool has_own_clock(const struct runtime *runtime)
 	       function;
 }
 
-uint64_t present_of_process(const struct runtime *runtime,
-			    const struct scheduler *scheduler)
+uint64_t scheduler_clock_of_process(const struct runtime *runtime,
+				    const struct scheduler *scheduler)
 {
 	struct stop_time stop;
 
@@ -41,8 +41,8 @@ uint64_t present_of_process(const struct runtime *runtime,
 	return 0;
 }
 
-uint64_t present_of_core(const struct runtime *runtime,
-			 const struct scheduler *scheduler)
+uint64_t scheduler_clock_of_core(const struct runtime *runtime,
+				 const struct scheduler *scheduler)
 {
 	uint64_t written = runtime->target->written_us;
 

@@ -22,10 +22,10 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 		struct coro coro;
 
 		if (!coro_read(runtime, address, &coro))
-			caveats_missing(runtime->target->caveats,
-					"the memory of coroutine %#" PRIx64
-					" is missing",
-					address);
+			warnings_add_damage(runtime->target->warnings,
+					    "the memory of coroutine %#" PRIx64
+					    " is missing",
+					    address);
 		else if (!snapshot_add(snapshot, scheduler, &coro, err))
 			return false;
 	}
@@ -102,15 +102,16 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 		return true;
 
 	if (forward.count)
-		caveats_missing(target->caveats,
-				"the list of coroutines is broken after "
-				"coroutine %#" PRIx64,
-				forward.at - at[THREAD_TLINK]);
+		warnings_add_damage(target->warnings,
+				    "the list of coroutines is broken after "
+				    "coroutine %#" PRIx64,
+				    forward.at - at[THREAD_TLINK]);
 	else
-		caveats_missing(target->caveats,
-				"the list of coroutines is broken at its head, "
-				"%#" PRIx64,
-				head);
+		warnings_add_damage(
+			target->warnings,
+			"the list of coroutines is broken at its head, "
+			"%#" PRIx64,
+			head);
 	if (!walk(snapshot, scheduler, &backward, forward.at, SIZE_MAX, err))
 		return false;
 	note_break(snapshot, &forward, &backward);

@@ -44,7 +44,7 @@ bool half_start(struct half *half, const struct snapshot *snapshot,
 	if (!copy)
 		return false;
 	*copy = *target;
-	copy->caveats = &half->caveats;
+	copy->warnings = &half->warnings;
 	target_forget(copy);
 	half->scheduler = (struct scheduler){ .midway_known = true };
 	half->snapshot = (struct snapshot){
@@ -66,8 +66,8 @@ uint64_t half_wait(struct half *half)
 {
 	pthread_join(half->thread, NULL);
 	return half->ok && half->snapshot.coros.count == half->wanted &&
-			       !half->caveats.warnings.count &&
-			       !half->caveats.incomplete
+			       !half->warnings.messages.count &&
+			       !half->warnings.incomplete
 		       ? half->ring.at
 		       : 0;
 }
@@ -159,6 +159,6 @@ void half_fini(struct half *half)
 
 	half->snapshot.runtime.schedulers.items = NULL;
 	snapshot_fini(&half->snapshot);
-	caveats_fini(&half->caveats);
+	warnings_fini(&half->warnings);
 	free(copy);
 }

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "coro/st/circular_list.h"
 #include "coro/snapshot.h"
+#include "coro/st/circular_list.h"
 
 #include <pthread.h>
 
 struct half {
 	struct snapshot snapshot; /* its own, of a copy of the target */
-	struct caveats caveats;
+	struct warnings warnings;
 	struct scheduler scheduler;
 	struct ring ring;
 	size_t wanted;

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "coro/st/circular_list.h"
 #include "coro/snapshot.h"
+#include "coro/st/circular_list.h"
 
 /* Whether SCHEDULER may be midway. It is, unless its frames rule that out. */
 bool midway_is(struct snapshot *snapshot, struct scheduler *scheduler);

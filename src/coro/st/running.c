@@ -206,7 +206,7 @@ static struct coro *find_on_cpu(struct snapshot *snapshot,
 	scheduler_each (coro, snapshot, scheduler)
 		if (coro->kind == CORO_MAIN &&
 		    is_near(&snapshot->trace, coro->sp) &&
-		    !snapshot->runtime.target->caveats->damage)
+		    !snapshot->runtime.target->warnings->damage)
 			return coro;
 	return NULL;
 }
@@ -223,8 +223,8 @@ static void check_overflow(struct snapshot *snapshot,
 	array_each (frame, &snapshot->trace.frames) {
 		if (stack_holds(&stack.bounds, frame->sp)) {
 			if (below)
-				caveats_missing(
-					snapshot->runtime.target->caveats,
+				warnings_add_damage(
+					snapshot->runtime.target->warnings,
 					"coroutine %#" PRIx64
 					" has overflowed its stack, and may "
 					"have destroyed others",
@@ -254,11 +254,12 @@ static bool mark_running(struct snapshot *snapshot, struct scheduler *scheduler,
 		if (running)
 			check_overflow(snapshot, running);
 	} else {
-		caveats_missing(snapshot->runtime.target->caveats,
-				"the %s of a scheduler %s not found, so its "
-				"running coroutine has no frames",
-				scheduler->thread ? "registers" : "OS thread",
-				scheduler->thread ? "were" : "was");
+		warnings_add_damage(
+			snapshot->runtime.target->warnings,
+			"the %s of a scheduler %s not found, so its "
+			"running coroutine has no frames",
+			scheduler->thread ? "registers" : "OS thread",
+			scheduler->thread ? "were" : "was");
 		running = find_current(snapshot, scheduler);
 	}
 

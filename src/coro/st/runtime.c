@@ -48,7 +48,7 @@ static bool may_have_dwarf(const struct module *module)
 
 static bool explain_absence(const struct runtime *runtime, struct error *err)
 {
-	if (runtime->target->caveats->damage)
+	if (runtime->target->warnings->damage)
 		return error_set(err,
 				 "no coroutine is left in what can be read");
 
@@ -123,8 +123,8 @@ bool runtime_init(struct runtime *runtime, struct target *target,
 	if (runtime->absent)
 		return explain_absence(runtime, err);
 	if (runtime->memory_missing)
-		caveats_missing(target->caveats,
-				"the memory of a scheduler is missing");
+		warnings_add_damage(target->warnings,
+				    "the memory of a scheduler is missing");
 
 	const struct module *holder =
 		target_module_at(target, runtime->schedulers.items[0].address);

@@ -149,10 +149,10 @@ static bool vouches_for(const struct runtime *runtime, const struct coro *coro,
 	    !coro_read_stack(runtime, coro, &stack) || !stack.in_use)
 		return false;
 	if (!runtime_read(runtime, vp, VP_IDLE_THREAD, &idle))
-		return runtime->target->caveats->damage;
+		return runtime->target->warnings->damage;
 	if (coro->kind == CORO_IDLE)
 		return idle == coro->address;
-	return idle && runtime->target->caveats->damage &&
+	return idle && runtime->target->warnings->damage &&
 	       !coro_has_shape(runtime, idle);
 }
 

@@ -1,8 +1,8 @@
 #include "coro/st/shape_search.h"
 
 #include "coro/coro.h"
-#include "coro/st/infer_layout.h"
 #include "coro/st/circular_list.h"
+#include "coro/st/infer_layout.h"
 #include "inferior/scan/scan.h"
 
 /* No known jmp_buf makes a coroutine's tail longer. */
@@ -104,7 +104,7 @@ bool search_shapes(struct runtime *runtime, struct error *err)
 				      &search.variants[i]);
 		search.variant_count = INFER_VARIANTS;
 	}
-	search.scan.sieve.ahead = (struct sieve_range){
+	search.scan.filter.ahead = (struct word_filter_range){
 		search.variants[0].thread_size -
 			search.variants[0].at[THREAD_PRIVATE_DATA],
 		known ? 1 : TAIL_MAX + 1,

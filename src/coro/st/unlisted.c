@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-struct strays {
+struct unlisted {
 	struct snapshot *snapshot;
 	struct map listed; /* the addresses that have been dealt with */
 	struct map queued; /* to the scheduler in whose queue each is */
@@ -15,7 +15,7 @@ struct strays {
 	ARRAY(struct coro) suspect;  /* those without a sound stack record */
 };
 
-static void strays_fini(struct strays *strays)
+static void unlisted_fini(struct unlisted *strays)
 {
 	map_fini(&strays->listed, NULL);
 	map_fini(&strays->queued, NULL);
@@ -23,7 +23,7 @@ static void strays_fini(struct strays *strays)
 	array_fini(&strays->suspect);
 }
 
-static bool note_queue(struct strays *strays, struct scheduler *scheduler,
+static bool note_queue(struct unlisted *strays, struct scheduler *scheduler,
 		       enum field queue)
 {
 	const struct runtime *runtime = &strays->snapshot->runtime;
@@ -37,15 +37,15 @@ static bool note_queue(struct strays *strays, struct scheduler *scheduler,
 			     scheduler))
 			return false;
 	if (ring.broken)
-		caveats_missing(runtime->target->caveats,
-				"the %s of the scheduler at %#" PRIx64
-				" is broken",
-				field_names[queue].member, scheduler->address);
+		warnings_add_damage(
+			runtime->target->warnings,
+			"the %s of the scheduler at %#" PRIx64 " is broken",
+			field_names[queue].member, scheduler->address);
 	return true;
 }
 
 /* The scheduler that CORO's links lead to, or NULL. */
-static struct scheduler *linked_scheduler(struct strays *strays,
+static struct scheduler *linked_scheduler(struct unlisted *strays,
 					  const struct coro *coro)
 {
 	struct runtime *runtime = &strays->snapshot->runtime;
@@ -95,7 +95,7 @@ static bool is_being_resumed(struct snapshot *snapshot,
 }
 
 /* One that has exited keeps the state "running". */
-static struct scheduler *scheduler_of_main(struct strays *strays,
+static struct scheduler *scheduler_of_main(struct unlisted *strays,
 					   const struct coro *main)
 {
 	struct runtime *runtime = &strays->snapshot->runtime;
@@ -121,7 +121,7 @@ static struct scheduler *scheduler_of_main(struct strays *strays,
  * st_thread_create takes a stack, clears the struct on it, which gives it the
  * state "running", fills that in and only then queues it.
  */
-static bool is_being_created(struct strays *strays, const struct coro *coro)
+static bool is_being_created(struct unlisted *strays, const struct coro *coro)
 {
 	struct runtime *runtime = &strays->snapshot->runtime;
 
@@ -139,7 +139,7 @@ static bool is_being_created(struct strays *strays, const struct coro *coro)
  * One that has exited keeps its shape and the state "running". Its stack's
  * record is then on the free list, or has been freed and perhaps reused.
  */
-static struct scheduler *scheduler_of_other(struct strays *strays,
+static struct scheduler *scheduler_of_other(struct unlisted *strays,
 					    const struct coro *coro)
 {
 	struct runtime *runtime = &strays->snapshot->runtime;
@@ -155,9 +155,10 @@ static struct scheduler *scheduler_of_other(struct strays *strays,
 		return NULL;
 	if (linked || runtime->schedulers.count == 1)
 		return linked ? linked : runtime->schedulers.items;
-	caveats_missing(runtime->target->caveats,
-			"some coroutines belong to no known scheduler, and are "
-			"left out");
+	warnings_add_damage(
+		runtime->target->warnings,
+		"some coroutines belong to no known scheduler, and are "
+		"left out");
 	return NULL;
 }
 
@@ -168,7 +169,7 @@ static int lowest_stack_first(const void *a, const void *b)
 		       ((const struct coro *)b)->sp - 1);
 }
 
-static bool add(struct strays *strays, const struct coro *coro,
+static bool add(struct unlisted *strays, const struct coro *coro,
 		struct error *err)
 {
 	struct scheduler *scheduler =
@@ -180,7 +181,7 @@ static bool add(struct strays *strays, const struct coro *coro,
 }
 
 /* What is left of one that has exited may be written over, into any state. */
-static bool is_suspect(const struct strays *strays, const struct coro *coro)
+static bool is_suspect(const struct unlisted *strays, const struct coro *coro)
 {
 	struct coro_stack stack;
 
@@ -191,7 +192,7 @@ static bool is_suspect(const struct strays *strays, const struct coro *coro)
 }
 
 /* So believe in those only where the others do not account for all. */
-static bool add_suspects(struct strays *strays, struct error *err)
+static bool add_suspects(struct unlisted *strays, struct error *err)
 {
 	const struct snapshot *snapshot = strays->snapshot;
 	const struct target *target = snapshot->runtime.target;
@@ -218,7 +219,8 @@ static bool add_suspects(struct strays *strays, struct error *err)
 	return true;
 }
 
-static bool consider(struct strays *strays, uint64_t address, struct error *err)
+static bool consider(struct unlisted *strays, uint64_t address,
+		     struct error *err)
 {
 	const struct runtime *runtime = &strays->snapshot->runtime;
 	struct coro coro;
@@ -247,9 +249,10 @@ static bool consider(struct strays *strays, uint64_t address, struct error *err)
 	return add(strays, &coro, err);
 }
 
-bool strays_add(struct snapshot *snapshot, struct error *err)
+bool unlisted_add(struct snapshot *snapshot, struct error *err)
 {
-	CLEANUP(strays_fini) struct strays strays = { .snapshot = snapshot };
+	CLEANUP(unlisted_fini)
+	struct unlisted strays = { .snapshot = snapshot };
 	struct runtime *runtime = &snapshot->runtime;
 
 	if (!search_shapes(runtime, err))

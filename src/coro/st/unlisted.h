@@ -4,4 +4,4 @@
 #include "coro/snapshot.h"
 
 /* Add to SNAPSHOT every living coroutine that the search finds and it lacks. */
-bool strays_add(struct snapshot *snapshot, struct error *err);
+bool unlisted_add(struct snapshot *snapshot, struct error *err);

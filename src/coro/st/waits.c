@@ -129,8 +129,8 @@ static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 	if (!coro->wait_head)
 		find_head(lookup, coro);
 	if (coro->wait_head <= BROKEN) {
-		caveats_missing(
-			runtime->target->caveats,
+		warnings_add_damage(
+			runtime->target->warnings,
 			"the wait queue of some mutex or condition is broken");
 	} else if (coro->state == CORO_LOCK_WAIT) {
 		coro->wait_object =
@@ -253,8 +253,8 @@ static bool read_poll(struct lookup *lookup, struct scheduler *scheduler,
 	struct coro *coro = map_get(&lookup->by_address, waiter);
 
 	if (!coro && !midway_is(lookup->snapshot, scheduler))
-		caveats_missing(runtime->target->caveats,
-				"a coroutine that polls was not found");
+		warnings_add_damage(runtime->target->warnings,
+				    "a coroutine that polls was not found");
 	return !coro || read_descriptors(lookup->snapshot, coro, pollq);
 }
 
@@ -286,7 +286,7 @@ static bool read_io_queue(struct lookup *lookup, struct scheduler *scheduler,
 			snapshot_note(lookup->snapshot,
 				      (struct damage){ .text = problem,
 						       .detail = ring.at });
-		caveats_missing(runtime->target->caveats, problem);
+		warnings_add_damage(runtime->target->warnings, problem);
 	}
 	return true;
 }
@@ -305,9 +305,9 @@ static void check_polls_are_known(struct snapshot *snapshot,
 		unknown += coro->state == CORO_IO_WAIT && !coro->fds_known;
 	}
 	if (unknown > 1 || (unknown && !midway_is(snapshot, scheduler)))
-		caveats_missing(snapshot->runtime.target->caveats,
-				"the descriptors that some coroutines poll "
-				"cannot be read");
+		warnings_add_damage(snapshot->runtime.target->warnings,
+				    "the descriptors that some coroutines poll "
+				    "cannot be read");
 }
 
 bool waits_read(struct snapshot *snapshot, struct error *err)

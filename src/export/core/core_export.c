@@ -5,13 +5,13 @@
 #include "export/core/threads.h"
 #include "inferior/core/core.h"
 
-bool core_export_write(const struct chosen *chosen, int fd, const char *path,
+bool core_export_write(const struct selection *chosen, int fd, const char *path,
 		       struct core_export *out, struct error *err)
 {
 	struct target *target = chosen->snapshot->runtime.target;
 	bool live = target->kind == TARGET_PROCESS;
-	CLEANUP(draft_fini)
-	struct draft draft = {
+	CLEANUP(core_writer_fini)
+	struct core_writer draft = {
 		.target = target,
 		.fd = fd,
 		.path = path,
@@ -28,7 +28,7 @@ bool core_export_write(const struct chosen *chosen, int fd, const char *path,
 	if (!(live ? from_process_plan(&process, &draft, err)
 		   : from_core_plan(&core, &draft, err)) ||
 	    !threads_add(&draft.notes, chosen, out, err) ||
-	    !draft_write_front(&draft, err))
+	    !core_writer_write_front(&draft, err))
 		return false;
 	out->bytes = draft.data_at + draft.data_size;
 	return live ? from_process_copy(&process, err)
@@ -37,9 +37,9 @@ bool core_export_write(const struct chosen *chosen, int fd, const char *path,
 
 bool core_export_made(const char *path)
 {
-	CLEANUP(caveats_fini) struct caveats caveats = { 0 };
+	CLEANUP(warnings_fini) struct warnings warnings = { 0 };
 	struct error ignored;
-	struct target *target = target_new(&caveats, &ignored);
+	struct target *target = target_new(&warnings, &ignored);
 	bool made = target && core_attach(target, path, &ignored) &&
 		    target->tid_base;
 

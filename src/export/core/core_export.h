@@ -10,7 +10,7 @@ struct core_export {
 };
 
 /* Write it to FD, an empty regular file that is to become PATH. */
-bool core_export_write(const struct chosen *chosen, int fd, const char *path,
+bool core_export_write(const struct selection *chosen, int fd, const char *path,
 		       struct core_export *out, struct error *err);
 
 /* Whether the file at PATH is such a core. */

@@ -7,20 +7,20 @@ struct sizes {
 	size_t header, segment, section;
 };
 
-void draft_fini(struct draft *draft)
+void core_writer_fini(struct core_writer *draft)
 {
 	notes_fini(&draft->notes);
 	array_fini(&draft->segments);
 }
 
-static bool write_failed(const struct draft *draft, struct error *err)
+static bool write_failed(const struct core_writer *draft, struct error *err)
 {
 	return interrupt_check(err) &&
 	       error_set(err, "cannot write %s: %m", draft->path);
 }
 
-bool draft_write(const struct draft *draft, uint64_t offset, const void *bytes,
-		 size_t size, struct error *err)
+bool core_writer_write(const struct core_writer *draft, uint64_t offset,
+		       const void *bytes, size_t size, struct error *err)
 {
 	if (lseek(draft->fd, (off_t)offset, SEEK_SET) < 0 ||
 	    !file_write(draft->fd, bytes, size))
@@ -55,8 +55,9 @@ static void add_segment(const struct target *target, const GElf_Phdr *segment,
 }
 
 /* A COUNT too large for the header goes into a section header at TABLE_END. */
-static void add_header(const struct draft *draft, const struct sizes *sizes,
-		       uint64_t count, uint64_t table_end, struct text *out)
+static void add_header(const struct core_writer *draft,
+		       const struct sizes *sizes, uint64_t count,
+		       uint64_t table_end, struct text *out)
 {
 	const struct target *target = draft->target;
 	size_t flags_at = EI_NIDENT + 8 + 3 * (size_t)target->arch->word_size;
@@ -75,7 +76,7 @@ static void add_header(const struct draft *draft, const struct sizes *sizes,
 		   out);
 }
 
-bool draft_write_front(struct draft *draft, struct error *err)
+bool core_writer_write_front(struct core_writer *draft, struct error *err)
 {
 	static const struct sizes classes[] = {
 		{ sizeof(Elf32_Ehdr), sizeof(Elf32_Phdr), sizeof(Elf32_Shdr) },
@@ -94,8 +95,8 @@ bool draft_write_front(struct draft *draft, struct error *err)
 	AUTO_TEXT struct text front = { 0 };
 
 	draft->data_at =
-		(notes.p_offset + notes.p_filesz + DRAFT_ALIGNMENT - 1) &
-		-(uint64_t)DRAFT_ALIGNMENT;
+		(notes.p_offset + notes.p_filesz + CORE_WRITER_ALIGNMENT - 1) &
+		-(uint64_t)CORE_WRITER_ALIGNMENT;
 
 	uint64_t size = draft->data_at + draft->data_size;
 
@@ -115,7 +116,7 @@ bool draft_write_front(struct draft *draft, struct error *err)
 		return error_no_memory(err);
 	if (ftruncate(draft->fd, (off_t)size) != 0)
 		return write_failed(draft, err);
-	return draft_write(draft, 0, front.data, front.length, err) &&
-	       draft_write(draft, notes.p_offset, draft->notes.bytes.data,
-			   notes.p_filesz, err);
+	return core_writer_write(draft, 0, front.data, front.length, err) &&
+	       core_writer_write(draft, notes.p_offset, draft->notes.bytes.data,
+				 notes.p_filesz, err);
 }

@@ -5,10 +5,10 @@
 
 /* No page or disk block is larger, so holes can keep their alignment. */
 enum {
-	DRAFT_ALIGNMENT = 1 << 16
+	CORE_WRITER_ALIGNMENT = 1 << 16
 };
 
-struct draft {
+struct core_writer {
 	struct target *target;
 	int fd;
 	const char *path;
@@ -19,14 +19,14 @@ struct draft {
 	ARRAY(GElf_Phdr) segments; /* their offsets count from DATA_AT */
 	uint64_t data_size;
 
-	uint64_t data_at; /* from draft_write_front */
+	uint64_t data_at; /* from core_writer_write_front */
 };
 
-void draft_fini(struct draft *draft);
+void core_writer_fini(struct core_writer *draft);
 
 /* Write all but the memory, which is left as one hole. */
-bool draft_write_front(struct draft *draft, struct error *err);
+bool core_writer_write_front(struct core_writer *draft, struct error *err);
 
 /* Write at OFFSET in the file. It fails on Ctrl-C too. */
-bool draft_write(const struct draft *draft, uint64_t offset, const void *bytes,
-		 size_t size, struct error *err);
+bool core_writer_write(const struct core_writer *draft, uint64_t offset,
+		       const void *bytes, size_t size, struct error *err);

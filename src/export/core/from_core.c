@@ -74,7 +74,7 @@ static bool add_segment(void *context, const GElf_Phdr *segment,
 	       error_no_memory(err);
 }
 
-bool from_core_plan(struct from_core *from, struct draft *draft,
+bool from_core_plan(struct from_core *from, struct core_writer *draft,
 		    struct error *err)
 {
 	int fd = core_descriptor(draft->target);
@@ -95,8 +95,8 @@ bool from_core_plan(struct from_core *from, struct draft *draft,
 	if (!core_each_segment(draft->target, add_segment, from, err))
 		return false;
 	from->end = least(from->end, from->file_size);
-	from->start =
-		least(from->start, from->end) & -(uint64_t)DRAFT_ALIGNMENT;
+	from->start = least(from->start, from->end) &
+		      -(uint64_t)CORE_WRITER_ALIGNMENT;
 	draft->data_size = from->end - from->start;
 	array_each (segment, &draft->segments)
 		segment->p_offset -= least(segment->p_offset, from->start);
@@ -107,7 +107,7 @@ static bool copy_extent(void *context, uint64_t at, uint64_t end,
 			struct error *err)
 {
 	const struct from_core *from = context;
-	const struct draft *draft = from->draft;
+	const struct core_writer *draft = from->draft;
 	char buffer[BUFFER_SIZE];
 
 	while (at < end) {
@@ -126,7 +126,7 @@ static bool copy_extent(void *context, uint64_t at, uint64_t end,
 				return error_set(
 					err, "the core has shrunk or cannot be "
 					     "read; load it again");
-			if (!draft_write(draft, place, buffer, done, err))
+			if (!core_writer_write(draft, place, buffer, done, err))
 				return false;
 		}
 		if (!interrupt_check(err))

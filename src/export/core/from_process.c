@@ -64,7 +64,7 @@ static enum share share_of(struct target *target, const struct region *region)
 		return starts_elf_file(target, region) ? SHARE_FIRST_PAGE
 						       : SHARE_NONE;
 	if (region_is_vast(region)) {
-		caveats_warn(target->caveats,
+		warnings_add(target->warnings,
 			     "the %" PRIu64 " GiB mapped at %#" PRIx64
 			     " are too large for a core, and were left out",
 			     (region->end - region->start) >> 30,
@@ -110,7 +110,7 @@ static bool add_region(void *context, const struct region *region,
 		       struct error *err)
 {
 	struct from_process *from = context;
-	struct draft *draft = from->draft;
+	struct core_writer *draft = from->draft;
 	enum share share = share_of(draft->target, region);
 	GElf_Phdr segment = {
 		.p_type = PT_LOAD,
@@ -151,7 +151,7 @@ static bool add_file_note(struct from_process *from, struct error *err)
 	return true;
 }
 
-bool from_process_plan(struct from_process *from, struct draft *draft,
+bool from_process_plan(struct from_process *from, struct core_writer *draft,
 		       struct error *err)
 {
 	int tid = draft->target->threads.items[0].tid;
@@ -168,7 +168,7 @@ bool from_process_plan(struct from_process *from, struct draft *draft,
 }
 
 struct copy {
-	const struct draft *draft;
+	const struct core_writer *draft;
 	uint8_t *buffer;
 	uint64_t shift; /* from an address to its place in the file */
 	int pagemap;
@@ -186,8 +186,8 @@ static bool write_blocks(const struct copy *copy, uint64_t address, size_t size,
 		    memcmp(copy->buffer + at, zeros, BLOCK_SIZE) != 0)
 			continue;
 		if (run < at &&
-		    !draft_write(copy->draft, address + run + copy->shift,
-				 copy->buffer + run, at - run, err))
+		    !core_writer_write(copy->draft, address + run + copy->shift,
+				       copy->buffer + run, at - run, err))
 			return false;
 		run = at + BLOCK_SIZE;
 	}
@@ -224,15 +224,15 @@ static bool copy_part(struct copy *copy, const struct process_part *part,
 		return proc_maps_each_touched(copy->pagemap, region, copy_range,
 					      copy, err);
 	if (part->share == SHARE_FILLED)
-		return backing_each_filled(tid, copy->pagemap, region,
-					   copy_range, copy, &copy->unseen,
-					   err);
+		return mapping_file_each_filled(tid, copy->pagemap, region,
+						copy_range, copy, &copy->unseen,
+						err);
 	return copy_range(copy, region->start, region->start + size, err);
 }
 
 bool from_process_copy(const struct from_process *from, struct error *err)
 {
-	const struct draft *draft = from->draft;
+	const struct core_writer *draft = from->draft;
 	const struct target *target = draft->target;
 	AUTO_CLOSE int pagemap = process_open_file(
 		target->pid, target->threads.items[0].tid, "pagemap");
@@ -253,16 +253,17 @@ bool from_process_copy(const struct from_process *from, struct error *err)
 			return false;
 	}
 	if (copy.unseen)
-		caveats_missing(target->caveats,
-				"%" PRIu64
-				" KiB are zeros in the core: only root "
-				"can read shared memory that the process has "
-				"not used",
-				copy.unseen >> 10);
+		warnings_add_damage(
+			target->warnings,
+			"%" PRIu64 " KiB are zeros in the core: only root "
+			"can read shared memory that the process has "
+			"not used",
+			copy.unseen >> 10);
 	if (copy.unreadable)
-		caveats_missing(target->caveats,
-				"%" PRIu64 " bytes of the process could not be "
-				"read, and are zeros in the core",
-				copy.unreadable);
+		warnings_add_damage(target->warnings,
+				    "%" PRIu64
+				    " bytes of the process could not be "
+				    "read, and are zeros in the core",
+				    copy.unreadable);
 	return true;
 }

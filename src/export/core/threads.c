@@ -114,7 +114,7 @@ static bool add_thread(struct notes *notes, struct snapshot *snapshot,
 	return true;
 }
 
-bool threads_add(struct notes *notes, const struct chosen *chosen,
+bool threads_add(struct notes *notes, const struct selection *chosen,
 		 struct core_export *out, struct error *err)
 {
 	struct snapshot *snapshot = chosen->snapshot;
@@ -135,7 +135,7 @@ bool threads_add(struct notes *notes, const struct chosen *chosen,
 
 	out->coroutines = 0;
 	array_each (id, &chosen->ids) {
-		const struct coro *coro = chosen_coro(chosen, *id);
+		const struct coro *coro = selection_coro(chosen, *id);
 
 		if (!interrupt_check(err))
 			return false;
@@ -148,8 +148,8 @@ bool threads_add(struct notes *notes, const struct chosen *chosen,
 				      NULL)
 			out->coroutines++;
 		else
-			caveats_missing(
-				notes->target->caveats,
+			warnings_add_damage(
+				notes->target->warnings,
 				"coroutine %#" PRIx64
 				" has no thread, as its registers are missing",
 				coro->address);

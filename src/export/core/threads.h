@@ -5,5 +5,5 @@
 #include "export/core/notes.h"
 
 /* End the real NOTES with our mark and those threads. Fills OUT but BYTES. */
-bool threads_add(struct notes *notes, const struct chosen *chosen,
+bool threads_add(struct notes *notes, const struct selection *chosen,
 		 struct core_export *out, struct error *err);

@@ -34,8 +34,8 @@ static bool add_coro(struct profile *profile, struct snapshot *snapshot,
 	return !count || add_sites(profile, stack->sites, stack->depth, count);
 }
 
-bool weigh_coroutines(const struct chosen *chosen, struct profile *profile,
-		      struct error *err)
+bool profile_from_coroutines(const struct selection *chosen,
+			     struct profile *profile, struct error *err)
 {
 	AUTO_FREE uint64_t *counts =
 		calloc(chosen->snapshot->stacks.count + 1, sizeof(*counts));
@@ -46,7 +46,7 @@ bool weigh_coroutines(const struct chosen *chosen, struct profile *profile,
 	profile->kinds[0] = (struct profile_kind){ "coroutines", "count" };
 	profile->kind_count = 1;
 	array_each (id, &chosen->ids) {
-		const struct coro *coro = chosen_coro(chosen, *id);
+		const struct coro *coro = selection_coro(chosen, *id);
 
 		counts[coro->stack->number] += !coro->unstarted;
 	}
@@ -54,7 +54,7 @@ bool weigh_coroutines(const struct chosen *chosen, struct profile *profile,
 		if (!interrupt_check(err))
 			return false;
 		if (!add_coro(profile, chosen->snapshot,
-			      chosen_coro(chosen, *id), counts))
+			      selection_coro(chosen, *id), counts))
 			return error_no_memory(err);
 	}
 	profile_sort(profile);

@@ -5,5 +5,5 @@
 #include "export/profile/profile.h"
 
 /* Fill an empty PROFILE with their stacks, each weighing 1. */
-bool weigh_coroutines(const struct chosen *chosen, struct profile *profile,
-		      struct error *err);
+bool profile_from_coroutines(const struct selection *chosen,
+			     struct profile *profile, struct error *err);

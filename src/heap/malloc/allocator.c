@@ -34,7 +34,7 @@ static bool add_written(void *context, uint64_t start, uint64_t end,
 	struct allocator *allocator = context;
 
 	return array_add(&allocator->written,
-			 (struct sieve_range){ start, end - start }) ||
+			 (struct word_filter_range){ start, end - start }) ||
 	       error_no_memory(err);
 }
 
@@ -47,8 +47,9 @@ static void list_written(struct allocator *allocator)
 		return;
 	allocator->written_sought = true;
 	if (!memory->each_written(memory, add_written, allocator, &err))
-		caveats_missing(allocator->target->caveats,
-				"large blocks may be misjudged: %s", err.text);
+		warnings_add_damage(allocator->target->warnings,
+				    "large blocks may be misjudged: %s",
+				    err.text);
 }
 
 /*
@@ -60,7 +61,7 @@ static uint64_t page_below(const struct allocator *allocator, uint64_t page)
 	if (!allocator->written_sought)
 		return page - PAGE;
 
-	const struct sieve_range *range =
+	const struct word_filter_range *range =
 		array_floor(&allocator->written, page - 1);
 
 	if (!range)

@@ -55,7 +55,7 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 	struct chunk chunk = read_small(asan, block);
 
 	if (!chunk.state) {
-		caveats_warn(allocator->target->caveats,
+		warnings_add(allocator->target->warnings,
 			     "the heap is damaged: the block at %#" PRIx64
 			     " has no sound header, so it may be live or freed",
 			     block.start);

@@ -61,7 +61,7 @@ struct allocator {
 	struct chunk last_mapped;
 
 	/* Also for allocator.c: the written memory, once that was needed. */
-	ARRAY(struct sieve_range) written;
+	ARRAY(struct word_filter_range) written;
 	bool written_sought;
 };
 

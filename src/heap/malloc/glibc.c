@@ -48,7 +48,7 @@ static struct chunk report_damage(const struct glibc *glibc,
 {
 	if (!heap->damage || at < heap->damage) {
 		heap->damage = at;
-		caveats_warn(glibc->allocator.target->caveats,
+		warnings_add(glibc->allocator.target->warnings,
 			     "the heap is damaged or missing after %#" PRIx64
 			     ", so what lies from there to %#" PRIx64
 			     " may be live or freed",

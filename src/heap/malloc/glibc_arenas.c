@@ -134,7 +134,7 @@ static bool add_heap(struct glibc *glibc, uint64_t start, uint64_t used,
 
 static void report_arena(const struct glibc *glibc, uint64_t arena)
 {
-	caveats_warn(glibc->allocator.target->caveats,
+	warnings_add(glibc->allocator.target->warnings,
 		     "the heap of malloc's arena at %#" PRIx64
 		     " is damaged or in pieces, so what is in it may be live "
 		     "or freed",

@@ -103,7 +103,7 @@ static bool read_bin(struct glibc *glibc, struct bin bin)
 	enum outcome outcome = mark_list(glibc, &bin);
 
 	if (outcome == BROKEN) {
-		caveats_warn(glibc->allocator.target->caveats,
+		warnings_add(glibc->allocator.target->warnings,
 			     "the heap is damaged: malloc's list of freed "
 			     "blocks at %#" PRIx64
 			     " is broken, so blocks of %" PRIu64

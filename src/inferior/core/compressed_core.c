@@ -1,9 +1,9 @@
 #include "inferior/core/compressed_core.h"
 
+#include "base/atomic_file.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "base/atomic_file.h"
 #include "base/util.h"
 #include "inferior/core/decompressors.h"
 
@@ -122,7 +122,7 @@ static bool run(struct job *job, uint64_t total, struct error *err)
 		error_set(err, "cannot write in %s: %m", job->directory));
 }
 
-bool unpack(const char *path, int *fd, struct caveats *caveats,
+bool unpack(const char *path, int *fd, struct warnings *warnings,
 	    struct error *err)
 {
 	struct stat status;
@@ -149,7 +149,7 @@ bool unpack(const char *path, int *fd, struct caveats *caveats,
 	job->from = from;
 	job->problem = ENDS_EARLY;
 	job->progress = progress_start("Unpacking");
-	job->to = unnamed_open_scratch(&job->directory);
+	job->to = atomic_file_open_scratch(&job->directory);
 
 	bool ok = job->to >= 0
 			  ? run(job, status.st_size, err)
@@ -163,8 +163,8 @@ bool unpack(const char *path, int *fd, struct caveats *caveats,
 		return error_wrap(err, "cannot unpack %s", path);
 	}
 	if (job->problem)
-		caveats_missing(
-			caveats,
+		warnings_add_damage(
+			warnings,
 			"the core's %s stream is cut short or damaged: %s",
 			codec->name, job->problem);
 

@@ -347,10 +347,10 @@ bool core_attach(struct target *target, const char *path, struct error *err)
 
 	target->truncated = core->full_size > core->file_size;
 	if (target->truncated)
-		caveats_missing(target->caveats,
-				"the core is truncated: %" PRIu64
-				" of its %" PRIu64 " bytes are missing",
-				core->full_size - core->file_size,
-				core->full_size);
+		warnings_add_damage(target->warnings,
+				    "the core is truncated: %" PRIu64
+				    " of its %" PRIu64 " bytes are missing",
+				    core->full_size - core->file_size,
+				    core->full_size);
 	return true;
 }

@@ -89,7 +89,7 @@ static bool add_files(struct target *target, int fd, const struct note *note)
 	unsigned word = target->arch->word_size;
 
 	if (note->full_size > FILE_NOTE_MAX) {
-		caveats_warn(target->caveats,
+		warnings_add(target->warnings,
 			     "the core's list of files is past the limit of %d "
 			     "MiB, and was left out",
 			     FILE_NOTE_MAX >> 20);
@@ -170,8 +170,8 @@ bool core_notes_read(struct target *target, int fd, uint64_t offset,
 			return false;
 		if (count == NOTES_MAX ||
 		    !note_read(target, fd, &offset, end, &note)) {
-			caveats_missing(
-				target->caveats,
+			warnings_add_damage(
+				target->warnings,
 				"the core's notes are damaged after the first "
 				"%zu, so OS threads may be missing",
 				count);
@@ -188,9 +188,10 @@ bool core_notes_read(struct target *target, int fd, uint64_t offset,
 		float_sets += note.type == NT_FPREGSET;
 	}
 	if (float_sets > target->threads.count) {
-		caveats_missing(target->caveats,
-				"the core's notes are damaged: the registers "
-				"of some OS thread are missing");
+		warnings_add_damage(
+			target->warnings,
+			"the core's notes are damaged: the registers "
+			"of some OS thread are missing");
 		target->threads_lost = true;
 	}
 	return true;

@@ -58,7 +58,7 @@ static int open_by_descriptor(int tid, const struct region *region)
 	return fd;
 }
 
-int backing_open(int tid, const struct region *region)
+int mapping_file_open(int tid, const struct region *region)
 {
 	char path[PATH_MAX];
 
@@ -110,7 +110,7 @@ static bool visit_unmapped(struct walk *walk, uint64_t end, struct error *err)
 	if (walk->done == end)
 		return true;
 	if (!walk->opened)
-		walk->fd = backing_open(walk->tid, region);
+		walk->fd = mapping_file_open(walk->tid, region);
 	walk->opened = true;
 	if (walk->fd < 0) {
 		walk->unseen += end - walk->done;
@@ -141,9 +141,9 @@ static bool visit_mapped(void *context, uint64_t start, uint64_t end,
 	return walk->visit(walk->context, start, end, err);
 }
 
-bool backing_each_filled(int tid, int pagemap, const struct region *region,
-			 range_visit *visit, void *context, uint64_t *unseen,
-			 struct error *err)
+bool mapping_file_each_filled(int tid, int pagemap, const struct region *region,
+			      range_visit *visit, void *context,
+			      uint64_t *unseen, struct error *err)
 {
 	struct walk walk = { tid,     region,	     visit,
 			     context, region->start, .fd = -1 };

@@ -26,7 +26,7 @@ enum phase {
 	SEALED,
 };
 
-struct frozen {
+struct memory_copy {
 	struct memory memory;
 	struct memory *live;
 	int tid;
@@ -39,7 +39,7 @@ struct frozen {
 	bool turn;
 };
 
-static const struct target_block *find_page(struct frozen *frozen,
+static const struct target_block *find_page(struct memory_copy *frozen,
 					    uint64_t address)
 {
 	struct target_block *page = map_get(&frozen->pages, address);
@@ -55,17 +55,18 @@ static const struct target_block *find_page(struct frozen *frozen,
 	return NULL;
 }
 
-static size_t frozen_read(struct memory *memory, uint64_t address, void *buffer,
-			  size_t size)
+static size_t memory_copy_read(struct memory *memory, uint64_t address,
+			       void *buffer, size_t size)
 {
-	struct memory *live = ((struct frozen *)memory)->live;
+	struct memory *live = ((struct memory_copy *)memory)->live;
 
 	return live->read(live, address, buffer, size);
 }
 
-static void frozen_note(struct memory *memory, uint64_t address, size_t size)
+static void memory_copy_note(struct memory *memory, uint64_t address,
+			     size_t size)
 {
-	struct frozen *frozen = (struct frozen *)memory;
+	struct memory_copy *frozen = (struct memory_copy *)memory;
 
 	/* Without it, the stop only takes longer. */
 	if (frozen->phase == REHEARSING && size &&
@@ -74,10 +75,10 @@ static void frozen_note(struct memory *memory, uint64_t address, size_t size)
 				(struct range){ address, size, NULL });
 }
 
-static bool frozen_view(struct memory *memory, uint64_t address,
-			struct target_window *out)
+static bool memory_copy_view(struct memory *memory, uint64_t address,
+			     struct target_window *out)
 {
-	struct frozen *frozen = (struct frozen *)memory;
+	struct memory_copy *frozen = (struct memory_copy *)memory;
 
 	if (frozen->phase == REHEARSING)
 		return false;
@@ -102,17 +103,17 @@ static bool frozen_view(struct memory *memory, uint64_t address,
 	return true;
 }
 
-static bool frozen_each_written(struct memory *memory, range_visit *visit,
-				void *context, struct error *err)
+static bool memory_copy_each_written(struct memory *memory, range_visit *visit,
+				     void *context, struct error *err)
 {
-	struct memory *live = ((struct frozen *)memory)->live;
+	struct memory *live = ((struct memory_copy *)memory)->live;
 
 	return live->each_written(live, visit, context, err);
 }
 
-static void frozen_free(struct memory *memory)
+static void memory_copy_free(struct memory *memory)
 {
-	struct frozen *frozen = (struct frozen *)memory;
+	struct memory_copy *frozen = (struct memory_copy *)memory;
 
 	frozen->live->free(frozen->live);
 	array_fini(&frozen->ranges);
@@ -121,17 +122,18 @@ static void frozen_free(struct memory *memory)
 	free(frozen);
 }
 
-bool frozen_install(struct target *target, struct error *err)
+bool memory_copy_install(struct target *target, struct error *err)
 {
-	struct frozen *frozen = calloc(1, sizeof(*frozen));
+	struct memory_copy *frozen = calloc(1, sizeof(*frozen));
 
 	if (!frozen)
 		return error_no_memory(err);
-	frozen->memory = (struct memory){ .read = frozen_read,
-					  .each_written = frozen_each_written,
-					  .free = frozen_free,
-					  .note = frozen_note,
-					  .view = frozen_view };
+	frozen->memory =
+		(struct memory){ .read = memory_copy_read,
+				 .each_written = memory_copy_each_written,
+				 .free = memory_copy_free,
+				 .note = memory_copy_note,
+				 .view = memory_copy_view };
 	frozen->live = target->memory;
 	frozen->tid = target->threads.items[0].tid;
 	target->memory = &frozen->memory;
@@ -140,7 +142,7 @@ bool frozen_install(struct target *target, struct error *err)
 }
 
 /* A gap that is within a page of either neighbour is mapped if they are. */
-static size_t merge(struct frozen *frozen)
+static size_t merge(struct memory_copy *frozen)
 {
 	struct range *kept = frozen->ranges.items;
 	size_t total = 0;
@@ -162,9 +164,9 @@ static size_t merge(struct frozen *frozen)
 	return total;
 }
 
-bool frozen_prepare(struct target *target, struct error *err)
+bool memory_copy_prepare(struct target *target, struct error *err)
 {
-	struct frozen *frozen = (struct frozen *)target->memory;
+	struct memory_copy *frozen = (struct memory_copy *)target->memory;
 	size_t total = merge(frozen);
 	uint8_t *at = frozen->room = malloc(total + 1);
 
@@ -181,7 +183,7 @@ bool frozen_prepare(struct target *target, struct error *err)
 }
 
 /* Copy some of the COUNT RANGES, and return how many are dealt with. */
-static size_t copy_some(struct frozen *frozen, struct range *ranges,
+static size_t copy_some(struct memory_copy *frozen, struct range *ranges,
 			size_t count)
 {
 	struct iovec ours = { ranges->bytes, 0 };
@@ -213,7 +215,7 @@ static size_t copy_some(struct frozen *frozen, struct range *ranges,
 
 static void *copy_batches(void *argument)
 {
-	struct frozen *frozen = argument;
+	struct memory_copy *frozen = argument;
 	size_t total = frozen->ranges.count;
 
 	for (size_t at; (at = __atomic_fetch_add(&frozen->next_batch, IOV_MAX,
@@ -225,9 +227,9 @@ static void *copy_batches(void *argument)
 	return NULL;
 }
 
-void frozen_take(struct target *target)
+void memory_copy_take(struct target *target)
 {
-	struct frozen *frozen = (struct frozen *)target->memory;
+	struct memory_copy *frozen = (struct memory_copy *)target->memory;
 	struct error ignored;
 	pthread_t second;
 	bool shared = frozen->ranges.count >= SHARED_RANGES_MIN &&
@@ -240,7 +242,7 @@ void frozen_take(struct target *target)
 	target_forget(target);
 }
 
-void frozen_seal(struct target *target)
+void memory_copy_seal(struct target *target)
 {
-	((struct frozen *)target->memory)->phase = SEALED;
+	((struct memory_copy *)target->memory)->phase = SEALED;
 }

@@ -9,13 +9,13 @@
 #include "inferior/target.h"
 
 /* Put one in front of TARGET's memory, and begin the rehearsal. */
-bool frozen_install(struct target *target, struct error *err);
+bool memory_copy_install(struct target *target, struct error *err);
 
 /* The rest are for a TARGET that has one. Make room for what was noted. */
-bool frozen_prepare(struct target *target, struct error *err);
+bool memory_copy_prepare(struct target *target, struct error *err);
 
 /* The process has stopped: copy that, and from now on keep all that is read. */
-void frozen_take(struct target *target);
+void memory_copy_take(struct target *target);
 
 /* It runs again. What was not kept comes from the running process. */
-void frozen_seal(struct target *target);
+void memory_copy_seal(struct target *target);

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/util.h"
 #include "inferior/live/mapping_file.h"
-#include "inferior/mapped_files.h"
 #include "inferior/live/resident_read.h"
+#include "inferior/mapped_files.h"
 #include "inferior/siginfo.h"
 
 #include <dirent.h>
@@ -17,7 +17,7 @@
 struct process {
 	struct memory memory;
 	struct target *target;
-	struct peek peek;
+	struct resident_read peek;
 };
 
 struct written {
@@ -29,14 +29,14 @@ struct written {
 static size_t process_read(struct memory *memory, uint64_t address,
 			   void *buffer, size_t size)
 {
-	return peek_read(&((struct process *)memory)->peek, address, buffer,
-			 size);
+	return resident_read_read(&((struct process *)memory)->peek, address,
+				  buffer, size);
 }
 
 bool process_is_plain(const struct memory *memory, uint64_t start, uint64_t end)
 {
-	return peek_is_plain(&((const struct process *)memory)->peek, start,
-			     end);
+	return resident_read_is_plain(&((const struct process *)memory)->peek,
+				      start, end);
 }
 
 /* Other commands only want coroutines, and a process has mapped its own. */
@@ -45,9 +45,9 @@ static void admit_unseen(const struct target *target,
 {
 	bool lacks_right = region_is_nameless(region) && region->shared;
 
-	if (size && target->reach == REACH_MEMORY)
-		caveats_missing(
-			target->caveats,
+	if (size && target->stop_scope == STOP_SCOPE_MEMORY)
+		warnings_add_damage(
+			target->warnings,
 			"%" PRIu64 " KiB of the mapping at %#" PRIx64
 			" were not searched: %s",
 			size >> 10, region->start,
@@ -63,7 +63,7 @@ static bool visit_written(void *context, const struct region *region,
 {
 	const struct written *written = context;
 	const struct target *target = written->process->target;
-	const struct peek *peek = &written->process->peek;
+	const struct resident_read *peek = &written->process->peek;
 	uint64_t unseen = 0;
 	bool ok = true;
 
@@ -72,14 +72,15 @@ static bool visit_written(void *context, const struct region *region,
 	    !(region->writable || region_is_shared_memory(region)))
 		return true;
 	if (region->shared)
-		ok = backing_each_filled(peek->tid, peek->pagemap, region,
-					 written->visit, written->context,
-					 &unseen, err);
+		ok = mapping_file_each_filled(peek->tid, peek->pagemap, region,
+					      written->visit, written->context,
+					      &unseen, err);
 	else if (!region_is_vast(region))
 		ok = proc_maps_each_touched(peek->pagemap, region,
 					    written->visit, written->context,
 					    err);
-	else if (target->reach == REACH_MEMORY && !target_is_sanitized(target))
+	else if (target->stop_scope == STOP_SCOPE_MEMORY &&
+		 !target_is_sanitized(target))
 		unseen = region->end - region->start;
 	admit_unseen(target, region, unseen);
 	return ok;
@@ -96,7 +97,7 @@ static bool process_each_written(struct memory *memory, range_visit *visit,
 
 static void process_free(struct memory *memory)
 {
-	peek_fini(&((struct process *)memory)->peek);
+	resident_read_fini(&((struct process *)memory)->peek);
 	free(memory);
 }
 
@@ -210,7 +211,7 @@ static bool add_mapping(void *context, const struct region *region,
 	struct process *process = context;
 
 	process->target->region_count++;
-	return (peek_add(&process->peek, region) &&
+	return (resident_read_add(&process->peek, region) &&
 		proc_maps_add_file(process->target, process->peek.tid,
 				   region)) ||
 	       error_no_memory(err);
@@ -234,8 +235,9 @@ bool process_open(struct target *target, int pid, struct error *err)
 				       .each_written = process_each_written,
 				       .free = process_free },
 				     .target = target };
-	peek_init(&process->peek, tid, process_open_file(pid, tid, "mem"),
-		  process_open_file(pid, tid, "pagemap"));
+	resident_read_init(&process->peek, tid,
+			   process_open_file(pid, tid, "mem"),
+			   process_open_file(pid, tid, "pagemap"));
 	target->memory = &process->memory;
 
 	uint8_t bytes[1024];

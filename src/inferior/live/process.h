@@ -23,7 +23,7 @@ bool process_attach(struct target *target, int pid, struct error *err);
 /* The same of one that runs on, whose threads then have no registers. */
 bool process_open(struct target *target, int pid, struct error *err);
 
-/* As peek_is_plain, for the MEMORY that either of those has made. */
+/* As resident_read_is_plain, for the MEMORY that either of those has made. */
 bool process_is_plain(const struct memory *memory, uint64_t start,
 		      uint64_t end);
 

@@ -8,14 +8,15 @@
 #include <sys/param.h>
 #include <sys/uio.h>
 
-void peek_init(struct peek *peek, int tid, int mem, int pagemap)
+void resident_read_init(struct resident_read *peek, int tid, int mem,
+			int pagemap)
 {
-	*peek = (struct peek){ tid, mem, pagemap,
-			       .lock = PTHREAD_MUTEX_INITIALIZER,
-			       .backing = -1 };
+	*peek = (struct resident_read){ tid, mem, pagemap,
+					.lock = PTHREAD_MUTEX_INITIALIZER,
+					.backing = -1 };
 }
 
-void peek_fini(struct peek *peek)
+void resident_read_fini(struct resident_read *peek)
 {
 	close_indirect(&peek->mem);
 	close_indirect(&peek->pagemap);
@@ -25,14 +26,15 @@ void peek_fini(struct peek *peek)
 	array_fini(&peek->regions);
 }
 
-static bool is_of_library(const struct peek *peek, const struct region *region)
+static bool is_of_library(const struct resident_read *peek,
+			  const struct region *region)
 {
 	return region->inode == peek->library && !region->shared &&
 	       !region->device;
 }
 
 /* A library is small, and read so often that a check would cost too much. */
-bool peek_add(struct peek *peek, const struct region *region)
+bool resident_read_add(struct resident_read *peek, const struct region *region)
 {
 	if (!*region->path && !region->shared)
 		return true;
@@ -56,7 +58,7 @@ bool peek_add(struct peek *peek, const struct region *region)
 }
 
 /* The first region that ends after ADDRESS, or NULL. */
-static const struct region *next_region(const struct peek *peek,
+static const struct region *next_region(const struct resident_read *peek,
 					uint64_t address)
 {
 	if (!peek->regions.count || address >= array_last(&peek->regions)->end)
@@ -67,14 +69,15 @@ static const struct region *next_region(const struct peek *peek,
 	return region ? region + (address >= region->end) : peek->regions.items;
 }
 
-bool peek_is_plain(const struct peek *peek, uint64_t start, uint64_t end)
+bool resident_read_is_plain(const struct resident_read *peek, uint64_t start,
+			    uint64_t end)
 {
 	const struct region *region = next_region(peek, start);
 
 	return !region || region->start >= end;
 }
 
-static size_t read_plainly(const struct peek *peek, uint64_t address,
+static size_t read_plainly(const struct resident_read *peek, uint64_t address,
 			   void *buffer, size_t size)
 {
 	struct iovec ours = { buffer, size };
@@ -90,8 +93,9 @@ static size_t read_plainly(const struct peek *peek, uint64_t address,
 	return file_read_at(peek->mem, address, buffer, size);
 }
 
-static size_t read_backing(struct peek *peek, const struct region *region,
-			   uint64_t address, uint8_t *buffer, size_t size)
+static size_t read_backing(struct resident_read *peek,
+			   const struct region *region, uint64_t address,
+			   uint8_t *buffer, size_t size)
 {
 	uint64_t offset = region->offset + (address - region->start);
 	uint64_t page = sysconf(_SC_PAGESIZE);
@@ -103,7 +107,7 @@ static size_t read_backing(struct peek *peek, const struct region *region,
 	pthread_mutex_lock(&peek->lock);
 	if (peek->opened != region) {
 		close_indirect(&peek->backing);
-		peek->backing = backing_open(peek->tid, region);
+		peek->backing = mapping_file_open(peek->tid, region);
 		peek->opened = region;
 	}
 
@@ -119,8 +123,8 @@ static size_t read_backing(struct peek *peek, const struct region *region,
 }
 
 /* Read the first bytes that can be read alike, and set *SIZE to their count. */
-static size_t read_part(struct peek *peek, uint64_t address, uint8_t *buffer,
-			size_t *size)
+static size_t read_part(struct resident_read *peek, uint64_t address,
+			uint8_t *buffer, size_t *size)
 {
 	const struct region *region = next_region(peek, address);
 
@@ -136,7 +140,8 @@ static size_t read_part(struct peek *peek, uint64_t address, uint8_t *buffer,
 		       : read_backing(peek, region, address, buffer, *size);
 }
 
-size_t peek_read(struct peek *peek, uint64_t address, void *buffer, size_t size)
+size_t resident_read_read(struct resident_read *peek, uint64_t address,
+			  void *buffer, size_t size)
 {
 	size_t done = 0;
 

@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-struct peek {
+struct resident_read {
 	int tid; /* any living thread: the first may have exited */
 	int mem, pagemap;
 
@@ -22,15 +22,17 @@ struct peek {
 };
 
 /* PEEK takes MEM and PAGEMAP, which are those files of /proc, or -1. */
-void peek_init(struct peek *peek, int tid, int mem, int pagemap);
-void peek_fini(struct peek *peek);
+void resident_read_init(struct resident_read *peek, int tid, int mem,
+			int pagemap);
+void resident_read_fini(struct resident_read *peek);
 
 /* Tell it of each mapping, in order of address. False means no memory. */
-bool peek_add(struct peek *peek, const struct region *region);
+bool resident_read_add(struct resident_read *peek, const struct region *region);
 
 /* Whether a plain read of all of START to END does no harm. */
-bool peek_is_plain(const struct peek *peek, uint64_t start, uint64_t end);
+bool resident_read_is_plain(const struct resident_read *peek, uint64_t start,
+			    uint64_t end);
 
 /* As read of struct memory, from any thread. A device cannot be read. */
-size_t peek_read(struct peek *peek, uint64_t address, void *buffer,
-		 size_t size);
+size_t resident_read_read(struct resident_read *peek, uint64_t address,
+			  void *buffer, size_t size);

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/old_kernel.h"
+#include "base/proc_dir.h"
 #include "base/util.h"
-#include "perf/collector/system.h"
 #include "inferior/live/proc_status.h"
 #include "inferior/live/process.h"
 
@@ -68,7 +68,7 @@ static bool explain_refusal(int pid, int tid, struct error *err)
 			  "allows");
 }
 
-bool tracer_check(int pid, bool to_stop, struct error *err)
+bool thread_stop_check(int pid, bool to_stop, struct error *err)
 {
 	int leader = (int)proc_status_number(pid, "Tgid", 10);
 
@@ -93,7 +93,7 @@ bool tracer_check(int pid, bool to_stop, struct error *err)
 	return true;
 }
 
-static bool seize(struct tracer *tracer, int tid, struct map *seen,
+static bool seize(struct thread_stop *tracer, int tid, struct map *seen,
 		  struct error *err)
 {
 	if (map_get(seen, tid))
@@ -145,7 +145,7 @@ static void wait_for(struct traced *thread, uint64_t since)
 }
 
 /* A stopped thread starts no others, so this ends. */
-static bool seize_all(struct tracer *tracer, struct map *seen,
+static bool seize_all(struct thread_stop *tracer, struct map *seen,
 		      struct error *err)
 {
 	AUTO_FREE int *tids = malloc(THREADS_MAX * sizeof(*tids));
@@ -155,7 +155,7 @@ static bool seize_all(struct tracer *tracer, struct map *seen,
 		return error_no_memory(err);
 	snprintf(path, sizeof(path), "/proc/%d/task", tracer->pid);
 	for (bool any_new = true; any_new;) {
-		long count = system_list(path, tids, THREADS_MAX);
+		long count = proc_dir_list(path, tids, THREADS_MAX);
 		size_t known = tracer->threads.count;
 
 		if (count > THREADS_MAX)
@@ -174,8 +174,8 @@ static bool seize_all(struct tracer *tracer, struct map *seen,
 	return true;
 }
 
-bool tracer_stop(struct tracer *tracer, struct target *target,
-		 struct error *err)
+bool thread_stop_stop(struct thread_stop *tracer, struct target *target,
+		      struct error *err)
 {
 	struct map seen = { 0 };
 	bool seized = seize_all(tracer, &seen, err);
@@ -201,7 +201,7 @@ bool tracer_stop(struct tracer *tracer, struct target *target,
 	       error_set(err, "process %d has exited", tracer->pid);
 }
 
-void tracer_release(struct tracer *tracer)
+void thread_stop_release(struct thread_stop *tracer)
 {
 	array_each (thread, &tracer->threads)
 		if (has_settled(thread) && thread->stopped)

@@ -15,7 +15,7 @@ struct traced {
 };
 
 /* A zeroed one, given its pid, holds nothing. */
-struct tracer {
+struct thread_stop {
 	int pid;
 	ARRAY(struct traced) threads;
 };
@@ -23,11 +23,11 @@ struct tracer {
 /*
  * Stop them, and make them TARGET's threads. One that does not stop, as in
  * uninterruptible sleep, has no registers; it is let go only when the calling
- * thread exits. TRACER needs tracer_release after a failure too.
+ * thread exits. TRACER needs thread_stop_release after a failure too.
  */
-bool tracer_stop(struct tracer *tracer, struct target *target,
-		 struct error *err);
-void tracer_release(struct tracer *tracer);
+bool thread_stop_stop(struct thread_stop *tracer, struct target *target,
+		      struct error *err);
+void thread_stop_release(struct thread_stop *tracer);
 
 /* Fail, with the cause and the remedy, unless we could read and stop PID. */
-bool tracer_check(int pid, bool to_stop, struct error *err);
+bool thread_stop_check(int pid, bool to_stop, struct error *err);

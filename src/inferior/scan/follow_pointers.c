@@ -6,11 +6,11 @@
 
 enum {
 	PAGE = TARGET_BLOCK_SIZE,
-	PROBES_MAX = 1 << 18,
+	PERF_FDS_MAX = 1 << 18,
 	LOWEST_POINTER = 1 << 16,
 };
 
-struct crawl {
+struct follow_pointers {
 	struct target *target;
 	ARRAY(uint64_t) pages;
 	struct map seen;
@@ -18,19 +18,19 @@ struct crawl {
 	uint8_t page[PAGE];
 };
 
-static void crawl_fini(struct crawl *crawl)
+static void follow_pointers_fini(struct follow_pointers *crawl)
 {
 	progress_fini(&crawl->progress);
 	array_fini(&crawl->pages);
 	map_fini(&crawl->seen, NULL);
 }
 
-static bool add_page(struct crawl *crawl, uint64_t address)
+static bool add_page(struct follow_pointers *crawl, uint64_t address)
 {
 	uint64_t page = address - address % PAGE;
 
 	if (address < LOWEST_POINTER || address >> 56 ||
-	    crawl->pages.count == PROBES_MAX || map_get(&crawl->seen, page))
+	    crawl->pages.count == PERF_FDS_MAX || map_get(&crawl->seen, page))
 		return true;
 
 	const struct module *module = target_module_at(crawl->target, address);
@@ -41,7 +41,7 @@ static bool add_page(struct crawl *crawl, uint64_t address)
 	       array_add(&crawl->pages, page);
 }
 
-static bool add_roots(struct crawl *crawl)
+static bool add_roots(struct follow_pointers *crawl)
 {
 	bool ok = true;
 
@@ -51,14 +51,15 @@ static bool add_roots(struct crawl *crawl)
 				ok &= add_page(crawl, thread->regs.value[reg]);
 	array_each (module, &crawl->target->modules)
 		for (uint64_t at = module->image->data;
-		     at < module->image->end && crawl->pages.count < PROBES_MAX;
+		     at < module->image->end &&
+		     crawl->pages.count < PERF_FDS_MAX;
 		     at += PAGE)
 			ok &= add_page(crawl, at + module->bias);
 	return ok;
 }
 
 /* A heap goes on in the next page; an empty page ends a stack. */
-static bool add_neighbours(struct crawl *crawl, uint64_t page)
+static bool add_neighbours(struct follow_pointers *crawl, uint64_t page)
 {
 	size_t word = crawl->target->arch->word_size;
 	bool empty = true;
@@ -75,12 +76,12 @@ static bool add_neighbours(struct crawl *crawl, uint64_t page)
 				add_page(crawl, page - PAGE)));
 }
 
-bool crawl_pages(struct target *target, page_visit *visit, void *context,
-		 struct error *err)
+bool follow_pointers_pages(struct target *target, page_visit *visit,
+			   void *context, struct error *err)
 {
-	CLEANUP(crawl_fini)
-	struct crawl crawl = { target,
-			       .progress = progress_start("Searching") };
+	CLEANUP(follow_pointers_fini)
+	struct follow_pointers crawl = { target, .progress = progress_start(
+							 "Searching") };
 	struct memory *memory = target->memory;
 
 	if (!add_roots(&crawl))
@@ -98,10 +99,11 @@ bool crawl_pages(struct target *target, page_visit *visit, void *context,
 		if (!add_neighbours(&crawl, page))
 			return error_no_memory(err);
 	}
-	if (crawl.pages.count == PROBES_MAX)
-		caveats_missing(target->caveats,
-				"the search of the remote target stopped at "
-				"its limit of %d pages",
-				PROBES_MAX);
+	if (crawl.pages.count == PERF_FDS_MAX)
+		warnings_add_damage(
+			target->warnings,
+			"the search of the remote target stopped at "
+			"its limit of %d pages",
+			PERF_FDS_MAX);
 	return true;
 }

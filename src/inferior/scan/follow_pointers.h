@@ -8,5 +8,5 @@ typedef bool page_visit(void *context, uint64_t address, const uint8_t *bytes,
 			struct error *err);
 
 /* Start from the registers and the modules' data. */
-bool crawl_pages(struct target *target, page_visit *visit, void *context,
-		 struct error *err);
+bool follow_pointers_pages(struct target *target, page_visit *visit,
+			   void *context, struct error *err);

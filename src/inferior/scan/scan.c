@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/progress.h"
 #include "base/ordered_jobs.h"
+#include "base/progress.h"
 #include "base/util.h"
 #include "inferior/scan/follow_pointers.h"
 
@@ -12,7 +12,7 @@ enum {
 	JOB_SIZE = 1 << 18, /* it stays in the processor's cache */
 	JOB_PIECES = JOB_SIZE / PAGE,
 	JOB_PARTS = 3 * JOB_PIECES, /* unreadable pages split the pieces */
-	JOB_BLOCKS = JOB_SIZE / (SIEVE_BLOCK * 4) + JOB_PARTS,
+	JOB_BLOCKS = JOB_SIZE / (WORD_FILTER_BLOCK * 4) + JOB_PARTS,
 	BATCH_JOBS = 1024,
 	QUICK_NS = 900000000,
 };
@@ -33,8 +33,8 @@ struct job {
 struct pass {
 	struct target *target;
 	struct scan *scan, *rider; /* RIDER may be NULL */
-	struct sieve sieve;	   /* for both */
-	sieve_kernel *kernel;
+	struct filter filter;	   /* for both */
+	word_filter_kernel *kernel;
 	struct hand *hands;
 	struct error *err;
 
@@ -53,10 +53,11 @@ static bool pass_init(struct pass *pass, struct scan *scan, struct error *err)
 	*pass = (struct pass){
 		.target = target,
 		.scan = scan,
-		.sieve = scan->sieve,
-		.kernel = usual ? sieve_vectorised() : NULL,
+		.filter = scan->filter,
+		.kernel = usual ? word_filter_vectorised() : NULL,
 		.hands = aligned_alloc(_Alignof(struct hand),
-				       RELAY_THREADS_MAX * sizeof(struct hand)),
+				       ORDERED_JOBS_THREADS_MAX *
+					       sizeof(struct hand)),
 		.err = err,
 		.progress = progress_start("Searching"),
 	};
@@ -76,19 +77,19 @@ static uint64_t *sift(const struct pass *pass, const struct stretch *part,
 		      uint64_t *taken)
 {
 	size_t word = pass->target->arch->word_size;
-	size_t block = SIEVE_BLOCK * word;
+	size_t block = WORD_FILTER_BLOCK * word;
 	size_t whole = pass->kernel ? part->size / block : 0;
 
 	if (whole)
-		pass->kernel(&pass->sieve, part->address, part->bytes, whole,
+		pass->kernel(&pass->filter, part->address, part->bytes, whole,
 			     taken);
 	taken += whole;
 	for (size_t at = whole * block; at < part->size; at += block) {
 		size_t left = part->size - at;
 
-		*taken++ = sieve_portable(
-			&pass->sieve, part->address + at, part->bytes + at,
-			left < block ? left / word : SIEVE_BLOCK, word,
+		*taken++ = word_filter_portable(
+			&pass->filter, part->address + at, part->bytes + at,
+			left < block ? left / word : WORD_FILTER_BLOCK, word,
 			pass->target->big_endian);
 	}
 	return taken;
@@ -99,7 +100,7 @@ static bool visit_hits(struct scan *scan, const struct stretch *part,
 {
 	size_t word = scan->target->arch->word_size;
 
-	for (size_t at = 0; at < part->size; at += SIEVE_BLOCK * word)
+	for (size_t at = 0; at < part->size; at += WORD_FILTER_BLOCK * word)
 		for (uint64_t bits = *taken++; bits && !scan->done;
 		     bits &= bits - 1) {
 			size_t skip = at + __builtin_ctzll(bits) * word;
@@ -108,7 +109,8 @@ static bool visit_hits(struct scan *scan, const struct stretch *part,
 				target_word(scan->target, part->bytes + skip)
 			};
 
-			if (sieve_takes(&scan->sieve, hit.address, hit.value) &&
+			if (word_filter_takes(&scan->filter, hit.address,
+					      hit.value) &&
 			    !scan->visit(scan, hit, err))
 				return false;
 		}
@@ -196,7 +198,8 @@ static bool finish(void *context, unsigned thread, size_t number)
 	struct pass *pass = context;
 	const struct hand *hand = &pass->hands[thread];
 	const uint64_t *taken = hand->taken;
-	size_t block = (size_t)SIEVE_BLOCK * pass->target->arch->word_size;
+	size_t block =
+		(size_t)WORD_FILTER_BLOCK * pass->target->arch->word_size;
 
 	for (size_t i = 0; i < hand->part_count; i++) {
 		if (!deliver(pass, &hand->parts[i], taken))
@@ -211,9 +214,10 @@ static bool finish(void *context, unsigned thread, size_t number)
 /* A remote target is read through GDB, so only from its own thread. */
 static bool run_jobs(struct pass *pass)
 {
-	const struct relay relay = { pass, prepare, finish,
-				     pass->target->kind == TARGET_REMOTE };
-	bool ok = relay_run(&relay, pass->jobs.count);
+	const struct ordered_jobs relay = {
+		pass, prepare, finish, pass->target->kind == TARGET_REMOTE
+	};
+	bool ok = ordered_jobs_run(&relay, pass->jobs.count);
 
 	pass->jobs.count = pass->pieces.count = 0;
 	return ok;
@@ -269,10 +273,10 @@ bool scan_memory(struct scan *scan, struct error *err)
 
 	if (!pass_init(&pass, scan, err))
 		return false;
-	if (target->rider && !scan->sieve.ranges[0].size) {
+	if (target->rider && !scan->filter.ranges[0].size) {
 		pass.rider = target->rider;
-		memcpy(pass.sieve.ranges, target->rider->sieve.ranges,
-		       sizeof(pass.sieve.ranges));
+		memcpy(pass.filter.ranges, target->rider->filter.ranges,
+		       sizeof(pass.filter.ranges));
 		target->rider = NULL;
 	}
 
@@ -280,12 +284,12 @@ bool scan_memory(struct scan *scan, struct error *err)
 		memory->each_written
 			? memory->each_written(memory, add_range, &pass, err) &&
 				  run_jobs(&pass)
-			: crawl_pages(target, scan_page, &pass, err);
+			: follow_pointers_pages(target, scan_page, &pass, err);
 
 	/* The rider's owner may not hear of the error. */
 	if (!ok && pass.rider)
-		caveats_missing(target->caveats,
-				"the search of memory ended early");
+		warnings_add_damage(target->warnings,
+				    "the search of memory ended early");
 	return ok || scan->done;
 }
 

@@ -18,7 +18,7 @@ struct scan_hit {
 /* Each kind embeds this as its first member. */
 struct scan {
 	struct target *target;
-	struct sieve sieve;
+	struct filter filter;
 	bool (*visit)(struct scan *scan, struct scan_hit hit,
 		      struct error *err);
 	bool done; /* VISIT sets it to end the pass early */

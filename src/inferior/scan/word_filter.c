@@ -1,25 +1,26 @@
 #include "inferior/scan/word_filter.h"
 
-static uint64_t end_of(struct sieve_range range)
+static uint64_t end_of(struct word_filter_range range)
 {
 	return range.low + range.size;
 }
 
-void sieve_add(struct sieve *sieve, uint64_t start, uint64_t end)
+void word_filter_add(struct filter *filter, uint64_t start, uint64_t end)
 {
-	struct sieve_range all[SIEVE_RANGES + 1];
+	struct word_filter_range all[WORD_FILTER_RANGES + 1];
 	size_t count = 0;
 
 	if (start >= end)
 		return;
-	for (; count < SIEVE_RANGES && sieve->ranges[count].size; count++)
-		all[count] = sieve->ranges[count];
+	for (; count < WORD_FILTER_RANGES && filter->ranges[count].size;
+	     count++)
+		all[count] = filter->ranges[count];
 
 	size_t at = count++;
 
 	for (; at && all[at - 1].low > start; at--)
 		all[at] = all[at - 1];
-	all[at] = (struct sieve_range){ start, end - start };
+	all[at] = (struct word_filter_range){ start, end - start };
 
 	while (count > 1) {
 		uint64_t least = UINT64_MAX;
@@ -34,26 +35,27 @@ void sieve_add(struct sieve *sieve, uint64_t start, uint64_t end)
 				at = i;
 			}
 		}
-		if (least && count <= SIEVE_RANGES)
+		if (least && count <= WORD_FILTER_RANGES)
 			break;
 		if (end_of(all[at]) > end_of(all[at - 1]))
 			all[at - 1].size = end_of(all[at]) - all[at - 1].low;
 		for (count--; at < count; at++)
 			all[at] = all[at + 1];
 	}
-	memset(sieve->ranges, 0, sizeof(sieve->ranges));
-	memcpy(sieve->ranges, all, count * sizeof(*all));
+	memset(filter->ranges, 0, sizeof(filter->ranges));
+	memcpy(filter->ranges, all, count * sizeof(*all));
 }
 
-uint64_t sieve_portable(const struct sieve *sieve, uint64_t address,
-			const uint8_t *bytes, size_t count, unsigned word,
-			bool big_endian)
+uint64_t word_filter_portable(const struct filter *filter, uint64_t address,
+			      const uint8_t *bytes, size_t count, unsigned word,
+			      bool big_endian)
 {
 	uint64_t taken = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (sieve_takes(sieve, address + i * word,
-				bytes_load(bytes + i * word, word, big_endian)))
+		if (word_filter_takes(
+			    filter, address + i * word,
+			    bytes_load(bytes + i * word, word, big_endian)))
 			taken |= UINT64_C(1) << i;
 	return taken;
 }
@@ -97,7 +99,7 @@ VECTOR_INLINE lanes load(const uint8_t *bytes, size_t index)
 }
 
 /* RANGE moves up by SLOPE with each word. */
-VECTOR_INLINE uint64_t sift(struct sieve_range range, uint64_t slope,
+VECTOR_INLINE uint64_t sift(struct word_filter_range range, uint64_t slope,
 			    const uint8_t *bytes)
 {
 	if (!range.size)
@@ -110,7 +112,7 @@ VECTOR_INLINE uint64_t sift(struct sieve_range range, uint64_t slope,
 	lanes taken = { 0 };
 
 #pragma GCC unroll 32
-	for (size_t i = 0; i < SIEVE_BLOCK; i += LANES) {
+	for (size_t i = 0; i < WORD_FILTER_BLOCK; i += LANES) {
 		taken |= (lanes)((signed_lanes)(load(bytes, i) + shift) <
 				 (int64_t)(range.size ^ sign)) &
 			 ((lanes){ 0 } + 1) << (numbers + i);
@@ -124,40 +126,42 @@ VECTOR_INLINE uint64_t sift(struct sieve_range range, uint64_t slope,
 }
 
 static __attribute__((noinline)) VECTOR_CODE uint64_t
-sift_block(const struct sieve *sieve, uint64_t address, const uint8_t *bytes)
+sift_block(const struct filter *filter, uint64_t address, const uint8_t *bytes)
 {
-	struct sieve_range ahead = sieve->ahead;
+	struct word_filter_range ahead = filter->ahead;
 
 	ahead.low += address;
 
 	uint64_t taken = sift(ahead, 8, bytes);
 
-	for (size_t i = 0; i < SIEVE_RANGES; i++)
-		taken |= sift(sieve->ranges[i], 0, bytes);
+	for (size_t i = 0; i < WORD_FILTER_RANGES; i++)
+		taken |= sift(filter->ranges[i], 0, bytes);
 	return taken;
 }
 
 /* The low halves of the words rule out most blocks, for a third of the work. */
-static VECTOR_CODE void sift_blocks(const struct sieve *sieve, uint64_t address,
-				    const uint8_t *bytes, size_t count,
-				    uint64_t *taken)
+static VECTOR_CODE void sift_blocks(const struct filter *filter,
+				    uint64_t address, const uint8_t *bytes,
+				    size_t count, uint64_t *taken)
 {
-	const struct sieve_range one = sieve->ranges[0];
-	const struct sieve_range two = sieve->ranges[1];
-	const struct sieve_range ahead = sieve->ahead;
+	const struct word_filter_range one = filter->ranges[0];
+	const struct word_filter_range two = filter->ranges[1];
+	const struct word_filter_range ahead = filter->ahead;
 	const lanes numbers = { LANE_NUMBERS };
 	bool wide = (one.size | two.size | ahead.size) > UINT32_MAX;
 	halves moving = LOW_HALVES(numbers, numbers + LANES) * 8 +
 			(uint32_t)(ahead.low + address);
 
-	_Static_assert(SIEVE_RANGES == 2, "each range has its own registers");
-	for (size_t at = 0; at < count * SIEVE_BLOCK; at += SIEVE_BLOCK) {
+	_Static_assert(WORD_FILTER_RANGES == 2,
+		       "each range has its own registers");
+	for (size_t at = 0; at < count * WORD_FILTER_BLOCK;
+	     at += WORD_FILTER_BLOCK) {
 		halves past_one = ~(halves){ 0 };
 		halves past_two = past_one;
 		halves past_ahead = past_one;
 
 #pragma GCC unroll 16
-		for (size_t i = 0; i < SIEVE_BLOCK; i += 2UL * LANES) {
+		for (size_t i = 0; i < WORD_FILTER_BLOCK; i += 2UL * LANES) {
 			halves lows = LOW_HALVES(load(bytes, at + i),
 						 load(bytes, at + i + LANES));
 
@@ -172,14 +176,14 @@ static VECTOR_CODE void sift_blocks(const struct sieve *sieve, uint64_t address,
 				    (past_two < (uint32_t)two.size) |
 				    (past_ahead < (uint32_t)ahead.size));
 
-		*taken++ = may_take ? sift_block(sieve, address + 8 * at,
+		*taken++ = may_take ? sift_block(filter, address + 8 * at,
 						 bytes + 8 * at)
 				    : 0;
 	}
 }
 #endif
 
-sieve_kernel *sieve_vectorised(void)
+word_filter_kernel *word_filter_vectorised(void)
 {
 #ifdef VECTOR_CODE
 	if (HAS_VECTORS)

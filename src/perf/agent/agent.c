@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/old_kernel.h"
+#include "base/proc_dir.h"
 #include "base/util.h"
 #include "perf/collector/collector.h"
 #include "perf/collector/system.h"
@@ -105,8 +106,8 @@ static bool leave_descriptors(void)
 		return false;
 
 	/* Before Linux 5.9. The listing always has its own descriptor. */
-	while ((count = system_list(own_thread_path("fd", path), fds,
-				    COUNT_OF(fds))) > 1)
+	while ((count = proc_dir_list(own_thread_path("fd", path), fds,
+				      COUNT_OF(fds))) > 1)
 		for (size_t i = 0; i < (size_t)count && i < COUNT_OF(fds); i++)
 			close(fds[i]);
 	return count >= 0;

@@ -1,7 +1,7 @@
 /* Counting from the program's start, where LD_PRELOAD names the agent. */
+#include "base/util.h"
 #include "perf/agent/agent.h"
 #include "perf/agent/own_symbols.h"
-#include "base/util.h"
 #include "perf/collector/event_attrs.h"
 #include "perf/collector/seccomp_trial.h"
 #include "perf/event/generic.h"

@@ -12,7 +12,8 @@ static uint64_t page_of(uint64_t address)
 	return address - address % TABLE_PAGE_SIZE;
 }
 
-static struct table_row *stack_row(struct tally *tally, int tid, uint64_t sp)
+static struct table_row *stack_row(struct attribution *tally, int tid,
+				   uint64_t sp)
 {
 	struct table_row *row = rows_get(&tally->rows, ROW_PAGE, page_of(sp));
 
@@ -22,7 +23,7 @@ static struct table_row *stack_row(struct tally *tally, int tid, uint64_t sp)
 }
 
 /* NULL if no coroutine of that thread is leaving. */
-static struct leaving *leaving_of(struct tally *tally, int tid)
+static struct leaving *leaving_of(struct attribution *tally, int tid)
 {
 	for (size_t i = 0; i < tally->leaving_count; i++)
 		if (tally->leaving[i].tid == tid)
@@ -31,13 +32,13 @@ static struct leaving *leaving_of(struct tally *tally, int tid)
 }
 
 /* LEAVING may be NULL. */
-static void forget_leaving(struct tally *tally, struct leaving *leaving)
+static void forget_leaving(struct attribution *tally, struct leaving *leaving)
 {
 	if (leaving)
 		*leaving = tally->leaving[--tally->leaving_count];
 }
 
-static void note_leaving(struct tally *tally, struct leaving leaving)
+static void note_leaving(struct attribution *tally, struct leaving leaving)
 {
 	forget_leaving(tally, leaving_of(tally, leaving.tid));
 
@@ -47,8 +48,8 @@ static void note_leaving(struct tally *tally, struct leaving leaving)
 	tally->leaving[tally->leaving_count++] = leaving;
 }
 
-void tally_sample(struct tally *tally, const struct sample *sample,
-		  unsigned event)
+void attribution_sample(struct attribution *tally, const struct sample *sample,
+			unsigned event)
 {
 	struct leaving *leaving = leaving_of(tally, sample->tid);
 	struct table_row *thread =
@@ -69,7 +70,7 @@ void tally_sample(struct tally *tally, const struct sample *sample,
 }
 
 /* ROW may be NULL. */
-static void give(struct tally *tally, struct watch *watch,
+static void give(struct attribution *tally, struct watch *watch,
 		 const uint64_t *values, struct table_row *row)
 {
 	struct table_row *thread =
@@ -89,8 +90,8 @@ static void give(struct tally *tally, struct watch *watch,
 	watch->given[0] = values[0];
 }
 
-void tally_switch(struct tally *tally, struct watch *watch,
-		  const struct sample *sample)
+void attribution_switch(struct attribution *tally, struct watch *watch,
+			const struct sample *sample)
 {
 	struct leaving *leaving = leaving_of(tally, watch->tid);
 	const uint64_t *values = sample->reading->values;
@@ -112,13 +113,13 @@ void tally_switch(struct tally *tally, struct watch *watch,
 	watch->sp = 0;
 }
 
-void tally_locate(struct watch *watch, const struct sample *sample)
+void attribution_locate(struct watch *watch, const struct sample *sample)
 {
 	if (sample->sp != watch->left_sp)
 		watch->sp = sample->sp;
 }
 
-void tally_running(struct tally *tally, struct watch *watch)
+void attribution_running(struct attribution *tally, struct watch *watch)
 {
 	if (watch->sp && !watch->multiplexed &&
 	    watch->read[0] == watch->given[0] && !leaving_of(tally, watch->tid))
@@ -126,10 +127,10 @@ void tally_running(struct tally *tally, struct watch *watch)
 		     stack_row(tally, watch->tid, watch->sp));
 }
 
-static struct table_row *add_ended(struct tally *tally, int tid,
+static struct table_row *add_ended(struct attribution *tally, int tid,
 				   const struct shape *shape)
 {
-	bool alone = tally->ended++ < TALLY_ENDED_MAX;
+	bool alone = tally->ended++ < ATTRIBUTION_ENDED_MAX;
 	struct table_row *row =
 		alone ? rows_append(&tally->rows, ROW_ENDED, shape->address)
 		      : rows_get(&tally->rows, ROW_MANY_ENDED, shape->start);
@@ -145,8 +146,8 @@ static struct table_row *add_ended(struct tally *tally, int tid,
 	return row;
 }
 
-void tally_exit(struct tally *tally, const struct sample *sample,
-		const struct shape *shape, uint64_t stack_size)
+void attribution_exit(struct attribution *tally, const struct sample *sample,
+		      const struct shape *shape, uint64_t stack_size)
 {
 	struct table_row *ended = NULL;
 

@@ -9,11 +9,12 @@
 #pragma once
 
 #include "perf/collector/perf_fds.h"
-#include "perf/collector/table_rows.h"
 #include "perf/collector/stack_shape.h"
+#include "perf/collector/table_rows.h"
 
 enum {
-	TALLY_ENDED_MAX = 1 << 15, /* the rest are summed by start function */
+	ATTRIBUTION_ENDED_MAX =
+		1 << 15, /* the rest are summed by start function */
 };
 
 /* A coroutine that has exited, and has yet to leave its stack. */
@@ -24,7 +25,7 @@ struct leaving {
 };
 
 /* A zeroed one, given its table in ROWS, is empty. */
-struct tally {
+struct attribution {
 	struct rows rows;
 	size_t ended;
 	uint64_t smallest_stack;
@@ -33,19 +34,19 @@ struct tally {
 };
 
 /* SAMPLE stands for its period of EVENT. */
-void tally_sample(struct tally *tally, const struct sample *sample,
-		  unsigned event);
+void attribution_sample(struct attribution *tally, const struct sample *sample,
+			unsigned event);
 
 /* WATCH's thread is switching, and SAMPLE has its counters. */
-void tally_switch(struct tally *tally, struct watch *watch,
-		  const struct sample *sample);
+void attribution_switch(struct attribution *tally, struct watch *watch,
+			const struct sample *sample);
 
 /* SAMPLE shows where WATCH's thread is. */
-void tally_locate(struct watch *watch, const struct sample *sample);
+void attribution_locate(struct watch *watch, const struct sample *sample);
 
 /* Give the running coroutine what WATCH has read since the last switch. */
-void tally_running(struct tally *tally, struct watch *watch);
+void attribution_running(struct attribution *tally, struct watch *watch);
 
 /* The coroutine SHAPE is exiting. STACK_SIZE is 0 if it is unknown. */
-void tally_exit(struct tally *tally, const struct sample *sample,
-		const struct shape *shape, uint64_t stack_size);
+void attribution_exit(struct attribution *tally, const struct sample *sample,
+		      const struct shape *shape, uint64_t stack_size);

@@ -16,7 +16,8 @@ enum {
 	RING_SIZE_MIN = 1 << 17,
 };
 
-static int open_event(const struct taps *taps, struct perf_event_attr attr,
+static int open_event(const struct aux_events *taps,
+		      struct perf_event_attr attr,
 		      const struct event_part *part, int tid)
 {
 	attr.disabled = 1;
@@ -24,7 +25,7 @@ static int open_event(const struct taps *taps, struct perf_event_attr attr,
 				 taps->plan->lowest_fd);
 }
 
-static int open_device(struct taps *taps, int tid)
+static int open_device(struct aux_events *taps, int tid)
 {
 	const struct plan_aux *aux = &taps->plan->aux;
 	int fd = open_event(taps, attrs_device(aux, false), &aux->how, tid);
@@ -70,16 +71,17 @@ static void open_marks(struct tap *tap, const struct plan_runtime *runtime)
 	if (fd < 0)
 		table_note_shortage(tap->taps->table);
 	tap->reel->is_marked =
-		fd >= 0 && feed_init(&tap->marks, fd, MARKS_SIZE);
+		fd >= 0 && ring_buffer_init(&tap->marks, fd, MARKS_SIZE);
 	if (!tap->reel->is_marked)
 		close_indirect(&fd);
 }
 
-bool taps_open(struct taps *taps, const struct plan *plan, struct table *table)
+bool aux_events_open(struct aux_events *taps, const struct plan *plan,
+		     struct table *table)
 {
 	taps->plan = plan;
 	taps->table = table;
-	for (size_t i = 0; i < table->reel_count; i++) {
+	for (size_t i = 0; i < table->aux_history_count; i++) {
 		struct tap *tap = &taps->list[taps->count];
 		int fd = open_device(taps, plan->aux.tids[i]);
 
@@ -88,34 +90,34 @@ bool taps_open(struct taps *taps, const struct plan *plan, struct table *table)
 		if (fd < 0)
 			return table_fail(table, STAGE_DEVICE);
 		*tap = (struct tap){ .taps = taps,
-				     .reel = reel_of(table, i),
+				     .reel = aux_history_of(table, i),
 				     .device.fd = fd,
 				     .marks.fd = -1 };
 		tap->reel->tid = plan->aux.tids[i];
 		taps->count++;
 		if (!plan->aux.is_unmarked)
 			open_marks(tap, &plan->runtime);
-		if (!feed_init(&tap->device, fd, NOTICES_SIZE) ||
+		if (!ring_buffer_init(&tap->device, fd, NOTICES_SIZE) ||
 		    !map_ring(tap))
 			return table_fail(table, STAGE_BUFFERS);
 	}
 	return true;
 }
 
-void taps_close(struct taps *taps)
+void aux_events_close(struct aux_events *taps)
 {
 	while (taps->count) {
 		struct tap *tap = &taps->list[--taps->count];
 
 		system_unmap(tap->ring, tap->ring_size);
-		feed_fini(&tap->device);
-		feed_fini(&tap->marks);
+		ring_buffer_fini(&tap->device);
+		ring_buffer_fini(&tap->marks);
 		close_indirect(&tap->device.fd);
 		close_indirect(&tap->marks.fd);
 	}
 }
 
-void taps_switch(struct taps *taps, bool on)
+void aux_events_switch(struct aux_events *taps, bool on)
 {
 	if (taps->count && on)
 		taps->first = system_moment();
@@ -136,13 +138,13 @@ void taps_switch(struct taps *taps, bool on)
 static void keep(struct tap *tap, const void *bytes, size_t size)
 {
 	const struct plan_aux *aux = &tap->taps->plan->aux;
-	size_t room = aux->reel_size - tap->reel->written;
+	size_t room = aux->aux_history_size - tap->reel->written;
 
 	if (aux->keeps_first && size > room) {
 		size = room;
 		tap->taps->table->flags |= TABLE_ENOUGH;
 	}
-	reel_add_bytes(tap->reel, aux->reel_size, bytes, size);
+	aux_history_add_bytes(tap->reel, aux->aux_history_size, bytes, size);
 }
 
 static void copy_until(struct tap *tap, uint64_t end)
@@ -178,13 +180,13 @@ static void on_notice(void *context, const struct perf_event_header *record)
 		return;
 
 	/* The kernel turns off a device whose ring is full. */
-	keep(tap, REEL_GAP, REEL_GAP_SIZE);
+	keep(tap, AUX_HISTORY_GAP, AUX_HISTORY_GAP_SIZE);
 	if (tap->taps->on)
 		ioctl(tap->device.fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 /* The raw clock is never adjusted, so it is a straight line in the counter. */
-static uint64_t ticks_at(const struct taps *taps, uint64_t ns)
+static uint64_t ticks_at(const struct aux_events *taps, uint64_t ns)
 {
 	double rate = (double)(taps->now.ticks - taps->first.ticks) /
 		      (double)(taps->now.ns - taps->first.ns + 1);
@@ -207,11 +209,12 @@ static void on_mark(void *context, const struct perf_event_header *record)
 		return;
 
 	/* The switch is given the context that it is to restore. */
-	reel_add_mark(tap->reel, plan->aux.reel_size,
-		      (struct reel_mark){
-			      sample.reading->values[0],
-			      ticks_at(tap->taps, sample.time), sample.sp,
-			      sample.regs[0] - plan->runtime.context_at });
+	aux_history_add_mark(
+		tap->reel, plan->aux.aux_history_size,
+		(struct aux_history_mark){
+			sample.reading->values[0],
+			ticks_at(tap->taps, sample.time), sample.sp,
+			sample.regs[0] - plan->runtime.context_at });
 }
 
 static void drain_marks(struct tap *tap)
@@ -221,19 +224,19 @@ static void drain_marks(struct tap *tap)
 	bool counted =
 		read(tap->marks.fd, words, sizeof(words)) == sizeof(words);
 
-	feed_empty(&tap->marks, on_mark, tap);
+	ring_buffer_empty(&tap->marks, on_mark, tap);
 	if (counted)
 		tap->reel->switches = reading->values[0];
 }
 
-void taps_drain(struct taps *taps)
+void aux_events_drain(struct aux_events *taps)
 {
 	uint64_t switches = 0;
 
 	for (struct tap *tap = taps->list; tap < taps->list + taps->count;
 	     tap++) {
 		taps->now = system_moment();
-		feed_empty(&tap->device, on_notice, tap);
+		ring_buffer_empty(&tap->device, on_notice, tap);
 		if (tap->reel->is_marked)
 			drain_marks(tap);
 		switches += tap->reel->switches;
@@ -241,5 +244,5 @@ void taps_drain(struct taps *taps)
 	if (taps->plan->aux.switches && switches >= taps->plan->aux.switches)
 		taps->table->flags |= TABLE_ENOUGH;
 	if (taps->on && (taps->table->flags & TABLE_ENOUGH))
-		taps_switch(taps, false);
+		aux_events_switch(taps, false);
 }

@@ -4,21 +4,22 @@
  */
 #pragma once
 
-#include "perf/collector/ring_buffer.h"
-#include "perf/collector/plan.h"
 #include "perf/collector/aux_history.h"
+#include "perf/collector/plan.h"
+#include "perf/collector/ring_buffer.h"
 #include "perf/collector/system.h"
 
 struct tap {
-	struct taps *taps;
-	struct reel *reel;
-	struct feed device, marks; /* the latter's descriptor may be -1 */
+	struct aux_events *taps;
+	struct aux_history *reel;
+	struct ring_buffer device,
+		marks; /* the latter's descriptor may be -1 */
 	uint8_t *ring;
 	size_t ring_size;
 	uint64_t copied;
 };
 
-struct taps {
+struct aux_events {
 	const struct plan *plan;
 	struct table *table;
 	struct moment first, now;
@@ -29,10 +30,11 @@ struct taps {
 
 /*
  * Open all, still off, into zeroed TAPS. A failure is recorded in TABLE. It
- * needs taps_close either way.
+ * needs aux_events_close either way.
  */
-bool taps_open(struct taps *taps, const struct plan *plan, struct table *table);
-void taps_close(struct taps *taps);
+bool aux_events_open(struct aux_events *taps, const struct plan *plan,
+		     struct table *table);
+void aux_events_close(struct aux_events *taps);
 
-void taps_switch(struct taps *taps, bool on);
-void taps_drain(struct taps *taps);
+void aux_events_switch(struct aux_events *taps, bool on);
+void aux_events_drain(struct aux_events *taps);

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/util.h"
+#include "perf/collector/aux_events.h"
 #include "perf/collector/records.h"
 #include "perf/collector/system.h"
-#include "perf/collector/aux_events.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -33,16 +33,16 @@ struct collector {
 	struct table_row *intervals[TABLE_INTERVALS_MAX];
 	size_t interval_count;
 
-	struct probes probes;
-	struct taps taps;
-	struct intake intake;
+	struct perf_fds probes;
+	struct aux_events taps;
+	struct records intake;
 };
 
 /* With SETTLE, the totals are brought up to date too. */
 static void drain(struct collector *collector, bool settle)
 {
-	(settle ? intake_settle : intake_drain)(&collector->intake);
-	taps_drain(&collector->taps);
+	(settle ? records_settle : records_drain)(&collector->intake);
+	aux_events_drain(&collector->taps);
 }
 
 static uint64_t earlier(uint64_t time, uint64_t other)
@@ -57,11 +57,11 @@ static uint64_t burst_of(const struct plan *plan)
 
 static void go_on_by_samples(struct collector *collector)
 {
-	struct probes *probes = &collector->probes;
+	struct perf_fds *probes = &collector->probes;
 
-	probes_switch(probes, PROBE_SWITCH, false, false);
+	perf_fds_switch(probes, PROBE_SWITCH, false, false);
 	collector->intake.exact_until = clock_now();
-	probes_switch(probes, PROBE_EVENT, true, true);
+	perf_fds_switch(probes, PROBE_EVENT, true, true);
 	drain(collector, false);
 	collector->table->flags &= ~(uint64_t)TABLE_EXACT;
 }
@@ -69,7 +69,7 @@ static void go_on_by_samples(struct collector *collector)
 /* Exact mode needs the hardware counters all the time. */
 static void check_watches(struct collector *collector)
 {
-	struct probes *probes = &collector->probes;
+	struct perf_fds *probes = &collector->probes;
 
 	for (size_t i = 0; i < probes->watch_count; i++)
 		if (probes->watches[i].multiplexed &&
@@ -83,7 +83,7 @@ static void check_watches(struct collector *collector)
 /* Give up the breakpoint at the switch, and then that at the exit. */
 static void keep_to_budget(struct collector *collector, uint64_t now)
 {
-	struct probes *probes = &collector->probes;
+	struct perf_fds *probes = &collector->probes;
 	struct table *table = collector->table;
 	uint64_t burst = burst_of(collector->plan);
 	uint64_t spent = collector->intake.breakpoints_ns;
@@ -98,7 +98,7 @@ static void keep_to_budget(struct collector *collector, uint64_t now)
 		go_on_by_samples(collector);
 		table->flags |= TABLE_TOO_FAST;
 	} else {
-		probes_switch(probes, PROBE_EXIT, false, false);
+		perf_fds_switch(probes, PROBE_EXIT, false, false);
 		table->flags &= ~(uint64_t)TABLE_SEES_EXITS;
 	}
 	collector->allowed_ns = collector->intake.breakpoints_ns + burst / 2;
@@ -197,32 +197,32 @@ static bool wake_for(struct collector *collector, int fd)
 
 static bool prepare(struct collector *collector)
 {
-	struct probes *probes = &collector->probes;
-	struct taps *taps = &collector->taps;
+	struct perf_fds *probes = &collector->probes;
+	struct aux_events *taps = &collector->taps;
 	bool ok = collector->epoll >= 0 &&
 		  wake_for(collector, collector->host->wake_fd);
 
 	/* The device comes first: its rings need the most locked memory. */
-	if (ok && (!taps_open(taps, collector->plan, collector->table) ||
-		   !probes_open(probes, collector->plan, collector->table)))
+	if (ok && (!aux_events_open(taps, collector->plan, collector->table) ||
+		   !perf_fds_open(probes, collector->plan, collector->table)))
 		return false;
 	for (size_t i = 0; ok && i < taps->count; i++)
 		ok = wake_for(collector, taps->list[i].device.fd) &&
 		     wake_for(collector, taps->list[i].marks.fd);
-	for (size_t i = 0; ok && i < probes->feed_count; i++)
+	for (size_t i = 0; ok && i < probes->ring_buffer_count; i++)
 		ok = wake_for(collector, probes->feeds[i].fd);
 	return ok || table_fail(collector->table, STAGE_DESCRIPTORS);
 }
 
 static void switch_all(struct collector *collector, bool on)
 {
-	struct probes *probes = &collector->probes;
+	struct perf_fds *probes = &collector->probes;
 
-	taps_switch(&collector->taps, on);
+	aux_events_switch(&collector->taps, on);
 	for (enum probe_role role = 0; role <= PROBE_LOCATOR; role++)
-		probes_switch(probes, role, false, on);
+		perf_fds_switch(probes, role, false, on);
 	if (!on)
-		probes_switch(probes, PROBE_EVENT, true, false);
+		perf_fds_switch(probes, PROBE_EVENT, true, false);
 }
 
 static void count(struct collector *collector)
@@ -268,14 +268,14 @@ void collector_run(const struct plan *plan, struct table *table,
 	collector->next_tick = FIRST_TICK_NS;
 	collector->next_interval = plan->interval_ns;
 	collector->allowed_ns = burst_of(plan);
-	intake_init(&collector->intake, plan, table, &collector->probes, host);
+	records_init(&collector->intake, plan, table, &collector->probes, host);
 
 	bool ok = prepare(collector);
 
 	if (ok)
 		count(collector);
-	probes_close(&collector->probes);
-	taps_close(&collector->taps);
+	perf_fds_close(&collector->probes);
+	aux_events_close(&collector->taps);
 	close_indirect(&collector->epoll);
 	system_unmap(collector, sizeof(*collector));
 	__atomic_store_n(&table->state, ok ? TABLE_DONE : TABLE_FAILED,

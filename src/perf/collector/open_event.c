@@ -9,7 +9,7 @@
 struct probe *opener_add(struct opener *opener, struct perf_event_attr attr,
 			 struct probe probe, const struct probe *leader)
 {
-	struct probes *probes = opener->probes;
+	struct perf_fds *probes = opener->probes;
 
 	attr.disabled = probe.leads = !leader;
 	attr.inherit = probe.tid != -1 && probe.cpu != -1;
@@ -127,7 +127,7 @@ static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
 /* A group's members share its leader's fate. */
 static void join_groups(struct opener *opener, size_t first)
 {
-	struct probes *probes = opener->probes;
+	struct perf_fds *probes = opener->probes;
 
 	for (size_t i = first; i < probes->count; i++) {
 		struct probe *probe = &probes->list[i];
@@ -224,7 +224,7 @@ static void judge_events(struct opener *opener)
 
 bool opener_add_events(struct opener *opener)
 {
-	const struct probes *probes = opener->probes;
+	const struct perf_fds *probes = opener->probes;
 	bool all = opener->plan->system_wide;
 
 	opener->frequency = attrs_frequency();

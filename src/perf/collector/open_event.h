@@ -10,7 +10,7 @@ struct verdict {
 };
 
 struct opener {
-	struct probes *probes;
+	struct perf_fds *probes;
 	const struct plan *plan;
 	struct table *table;
 	struct verdict verdicts[EVENT_PARTS_MAX];

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-void probes_drop_to(struct probes *probes, size_t count)
+void perf_fds_drop_to(struct perf_fds *probes, size_t count)
 {
 	int cause = errno;
 
@@ -16,16 +16,16 @@ void probes_drop_to(struct probes *probes, size_t count)
 	errno = cause;
 }
 
-void probes_unmap(struct probes *probes)
+void perf_fds_unmap(struct perf_fds *probes)
 {
-	while (probes->feed_count)
-		feed_fini(&probes->feeds[--probes->feed_count]);
+	while (probes->ring_buffer_count)
+		ring_buffer_fini(&probes->feeds[--probes->ring_buffer_count]);
 }
 
-void probes_close(struct probes *probes)
+void perf_fds_close(struct perf_fds *probes)
 {
-	probes_unmap(probes);
-	probes_drop_to(probes, 0);
+	perf_fds_unmap(probes);
+	perf_fds_drop_to(probes, 0);
 	system_unmap(probes->list, probes->capacity * sizeof(*probes->list));
 	system_unmap(probes->watches,
 		     probes->watch_capacity * sizeof(*probes->watches));
@@ -33,10 +33,10 @@ void probes_close(struct probes *probes)
 	probes->watches = NULL;
 }
 
-void probes_switch(struct probes *probes, enum probe_role role, bool held,
-		   bool on)
+void perf_fds_switch(struct perf_fds *probes, enum probe_role role, bool held,
+		     bool on)
 {
-	probes_each (probe, probes)
+	perf_fds_each (probe, probes)
 		if (probe->role == role && probe->leads && probe->held == held)
 			ioctl(probe->fd,
 			      on ? PERF_EVENT_IOC_ENABLE
@@ -59,9 +59,9 @@ static void read_watch(struct watch *watch)
 	memcpy(watch->read, reading->values, size);
 }
 
-void probes_read(struct probes *probes)
+void perf_fds_read(struct perf_fds *probes)
 {
-	probes_each (probe, probes) {
+	perf_fds_each (probe, probes) {
 		uint64_t words[3];
 
 		if (probe->role != PROBE_EVENT ||
@@ -75,7 +75,7 @@ void probes_read(struct probes *probes)
 		read_watch(&probes->watches[i]);
 }
 
-const struct probe *probes_find(const struct probes *probes, uint64_t id)
+const struct probe *perf_fds_find(const struct perf_fds *probes, uint64_t id)
 {
 	const struct probe *probe = array_search_floor(
 		probes->list, probes->count, sizeof(*probe), id);
@@ -83,7 +83,7 @@ const struct probe *probes_find(const struct probes *probes, uint64_t id)
 	return probe && probe->id == id ? probe : NULL;
 }
 
-struct watch *probes_watch_of(struct probes *probes, int tid)
+struct watch *perf_fds_watch_of(struct perf_fds *probes, int tid)
 {
 	for (size_t i = 0; i < probes->watch_count; i++)
 		if (probes->watches[i].tid == tid)

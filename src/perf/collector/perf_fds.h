@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "perf/collector/ring_buffer.h"
 #include "perf/collector/plan.h"
+#include "perf/collector/ring_buffer.h"
 #include "perf/collector/sample.h"
 #include "perf/collector/table.h"
 
@@ -59,7 +59,7 @@ struct watch {
 	uint64_t sp;	  /* as seen since then, or 0 */
 };
 
-struct probes {
+struct perf_fds {
 	const struct plan *plan;
 	struct table *table;
 	struct probe *list;
@@ -68,8 +68,8 @@ struct probes {
 	size_t tid_count;
 	struct watch *watches;
 	size_t watch_count, watch_capacity;
-	struct feed feeds[CPUS_MAX + PLAN_THREADS_MAX];
-	size_t feed_count;
+	struct ring_buffer feeds[CPUS_MAX + PLAN_THREADS_MAX];
+	size_t ring_buffer_count;
 	bool follows_forks; /* before Linux 5.13, new threads imply these */
 };
 
@@ -86,31 +86,31 @@ static inline void watch_check_times(struct watch *watch,
 		reading->enabled_ns > reading->running_ns + ROUNDING_NS;
 }
 
-#define probes_each(probe, probes)                                             \
+#define perf_fds_each(probe, probes)                                           \
 	for (struct probe *probe = (probes)->list;                             \
 	     probe < (probes)->list + (probes)->count; probe++)
 
 /*
  * Open everything, still off, into zeroed PROBES. What cannot be opened, and
- * why all has failed, is recorded in TABLE. It needs probes_close either way.
+ * why all has failed, is recorded in TABLE. It needs perf_fds_close either way.
  */
-bool probes_open(struct probes *probes, const struct plan *plan,
-		 struct table *table);
-void probes_close(struct probes *probes);
+bool perf_fds_open(struct perf_fds *probes, const struct plan *plan,
+		   struct table *table);
+void perf_fds_close(struct perf_fds *probes);
 
 /* Close all but the first COUNT, keeping errno. */
-void probes_drop_to(struct probes *probes, size_t count);
+void perf_fds_drop_to(struct perf_fds *probes, size_t count);
 
 /* Release the feeds only. */
-void probes_unmap(struct probes *probes);
+void perf_fds_unmap(struct perf_fds *probes);
 
 /* Turn on or off those of ROLE that are HELD, or are not. */
-void probes_switch(struct probes *probes, enum probe_role role, bool held,
-		   bool on);
+void perf_fds_switch(struct perf_fds *probes, enum probe_role role, bool held,
+		     bool on);
 
 /* Read every counter, and every watch. */
-void probes_read(struct probes *probes);
+void perf_fds_read(struct perf_fds *probes);
 
 /* NULL if there is none. */
-const struct probe *probes_find(const struct probes *probes, uint64_t id);
-struct watch *probes_watch_of(struct probes *probes, int tid);
+const struct probe *perf_fds_find(const struct perf_fds *probes, uint64_t id);
+struct watch *perf_fds_watch_of(struct perf_fds *probes, int tid);

@@ -1,4 +1,5 @@
 /* What a plan needs beside its events: threads, breakpoints and buffers. */
+#include "base/proc_dir.h"
 #include "perf/collector/event_attrs.h"
 #include "perf/collector/open_event.h"
 #include "perf/collector/system.h"
@@ -9,8 +10,8 @@
 #include <sys/param.h>
 
 enum {
-	FEED_SIZE = 1 << 20,
-	FEED_SIZE_MIN = 1 << 16,
+	RING_BUFFER_SIZE = 1 << 20,
+	RING_BUFFER_SIZE_MIN = 1 << 16,
 	WATCHES_TOTAL_SIZE = 1 << 26,
 	RECORDING_SIZE = 1 << 25,
 	RECORDING_TOTAL_SIZE = 1 << 27,
@@ -19,7 +20,7 @@ enum {
 /* Without them we still count, so a failure is only noted. */
 static void add_exits(struct opener *opener)
 {
-	struct probes *probes = opener->probes;
+	struct perf_fds *probes = opener->probes;
 	struct perf_event_attr attr = attrs_exit(opener->plan->runtime.exit_at);
 	size_t before = probes->count;
 
@@ -32,7 +33,7 @@ static void add_exits(struct opener *opener)
 			if (!opener_add(opener, attr, exit, NULL) &&
 			    errno != ESRCH && errno != ENODEV) {
 				table_note_shortage(opener->table);
-				probes_drop_to(probes, before);
+				perf_fds_drop_to(probes, before);
 				return;
 			}
 		}
@@ -42,7 +43,7 @@ static void add_exits(struct opener *opener)
 static bool add_watch(struct opener *opener, int tid)
 {
 	const struct plan *plan = opener->plan;
-	struct probes *probes = opener->probes;
+	struct perf_fds *probes = opener->probes;
 	struct watch *watch = &probes->watches[probes->watch_count];
 	struct probe probe = { .role = PROBE_SWITCH,
 			       .index = probes->watch_count,
@@ -80,12 +81,12 @@ static bool add_watch(struct opener *opener, int tid)
 }
 
 /* Go back to sample mode, where there were only COUNT probes. */
-static void drop_watches(struct probes *probes, size_t count)
+static void drop_watches(struct perf_fds *probes, size_t count)
 {
-	probes_unmap(probes);
-	probes_drop_to(probes, count);
+	perf_fds_unmap(probes);
+	perf_fds_drop_to(probes, count);
 	probes->watch_count = 0;
-	probes_each (probe, probes)
+	perf_fds_each (probe, probes)
 		probe->held = false;
 	probes->table->flags &= ~(uint64_t)(TABLE_EXACT | TABLE_SEES_EXITS);
 }
@@ -93,7 +94,7 @@ static void drop_watches(struct probes *probes, size_t count)
 static bool add_watches(struct opener *opener)
 {
 	const struct plan_runtime *runtime = &opener->plan->runtime;
-	struct probes *probes = opener->probes;
+	struct perf_fds *probes = opener->probes;
 	bool all = !runtime->scheduler_count;
 	const int *tids = all ? probes->tids : runtime->schedulers;
 	size_t count = all ? probes->tid_count : runtime->scheduler_count;
@@ -106,36 +107,37 @@ static bool add_watches(struct opener *opener)
 	for (size_t i = 0; i < count; i++)
 		if (!add_watch(opener, tids[i]))
 			return false;
-	probes_each (probe, probes)
+	perf_fds_each (probe, probes)
 		probe->held = probe->role == PROBE_EVENT &&
 			      probe->multiplexed &&
-			      probes_watch_of(probes, probe->tid);
+			      perf_fds_watch_of(probes, probe->tid);
 	opener->table->flags |= TABLE_EXACT;
 	return true;
 }
 
 /* The first that samples on a CPU, or in a watch, has the others' buffer. */
-static bool map_feeds(struct probes *probes, size_t size)
+static bool map_feeds(struct perf_fds *probes, size_t size)
 {
 	int owners[CPUS_MAX + PLAN_THREADS_MAX] = { 0 };
 	size_t watch_size = size;
 
-	while (watch_size > FEED_SIZE_MIN &&
+	while (watch_size > RING_BUFFER_SIZE_MIN &&
 	       watch_size * probes->watch_count > WATCHES_TOTAL_SIZE)
 		watch_size /= 2;
-	probes_each (probe, probes) {
+	perf_fds_each (probe, probes) {
 		int *owner = &owners[probe->cpu == -1 ? CPUS_MAX + probe->index
 						      : probe->cpu];
 
 		if (!probe->sample_type || *owner)
 			continue;
-		if (!feed_init(&probes->feeds[probes->feed_count], probe->fd,
-			       probe->cpu == -1 ? watch_size : size))
+		if (!ring_buffer_init(&probes->feeds[probes->ring_buffer_count],
+				      probe->fd,
+				      probe->cpu == -1 ? watch_size : size))
 			return false;
-		probes->feed_count++;
+		probes->ring_buffer_count++;
 		*owner = probe->fd + 1;
 	}
-	probes_each (probe, probes) {
+	perf_fds_each (probe, probes) {
 		int owner = owners[probe->cpu == -1 ? CPUS_MAX + probe->index
 						    : probe->cpu];
 
@@ -149,25 +151,25 @@ static bool map_feeds(struct probes *probes, size_t size)
 /* An ordinary user may lock little memory, so take what there is. */
 static bool add_feeds(struct opener *opener)
 {
-	struct probes *probes = opener->probes;
+	struct perf_fds *probes = opener->probes;
 	bool recording = opener->plan->recording.stack_size;
-	size_t size = recording ? RECORDING_SIZE : FEED_SIZE;
+	size_t size = recording ? RECORDING_SIZE : RING_BUFFER_SIZE;
 
-	while (recording && size > FEED_SIZE &&
+	while (recording && size > RING_BUFFER_SIZE &&
 	       size * opener->cpu_count > RECORDING_TOTAL_SIZE)
 		size /= 2;
 	for (; !map_feeds(probes, size); size /= 2) {
 		if ((errno != EPERM && errno != ENOMEM) ||
-		    size == (size_t)FEED_SIZE_MIN << recording)
+		    size == (size_t)RING_BUFFER_SIZE_MIN << recording)
 			return table_fail(opener->table, STAGE_BUFFERS);
-		probes_unmap(probes);
+		perf_fds_unmap(probes);
 	}
 	return true;
 }
 
 static bool find_threads(struct opener *opener)
 {
-	struct probes *probes = opener->probes;
+	struct perf_fds *probes = opener->probes;
 	char path[32] = "/proc/self/task";
 
 	if (!opener->plan->pid)
@@ -176,7 +178,7 @@ static bool find_threads(struct opener *opener)
 		snprintf(path, sizeof(path), "/proc/%d/task",
 			 opener->plan->pid);
 
-	long count = system_list(path, probes->tids, PLAN_THREADS_MAX);
+	long count = proc_dir_list(path, probes->tids, PLAN_THREADS_MAX);
 
 	if (count > PLAN_THREADS_MAX)
 		errno = E2BIG;
@@ -195,8 +197,8 @@ static bool finish(struct opener *opener)
 	return add_feeds(opener);
 }
 
-bool probes_open(struct probes *probes, const struct plan *plan,
-		 struct table *table)
+bool perf_fds_open(struct perf_fds *probes, const struct plan *plan,
+		   struct table *table)
 {
 	struct opener opener = { .probes = probes,
 				 .plan = plan,

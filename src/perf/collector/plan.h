@@ -63,9 +63,9 @@ struct plan_aux {
 	bool user_only, kernel_only;
 	bool is_unmarked; /* its clock is not one that we can read */
 
-	uint64_t reel_size; /* a power of two */
-	bool keeps_first;   /* it stops when that is full */
-	uint64_t switches;  /* or after so many, unless this is 0 */
+	uint64_t aux_history_size; /* a power of two */
+	bool keeps_first;	   /* it stops when that is full */
+	uint64_t switches;	   /* or after so many, unless this is 0 */
 
 	int tids[TABLE_REELS_MAX];
 	unsigned tid_count; /* 0 if there is no such device */

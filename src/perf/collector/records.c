@@ -9,7 +9,7 @@ enum {
 	SOFTWARE_NS = 300,
 };
 
-static void on_exit_mark(struct intake *intake, const struct sample *sample)
+static void on_exit_mark(struct records *intake, const struct sample *sample)
 {
 	struct shape shape;
 
@@ -18,32 +18,32 @@ static void on_exit_mark(struct intake *intake, const struct sample *sample)
 	else if (intake->host->exit)
 		intake->host->exit(intake->host, sample, &shape);
 	else
-		tally_exit(&intake->tally, sample, &shape,
-			   shape_stack_size(&intake->runtime, sample->pid,
-					    &shape));
+		attribution_exit(&intake->tally, sample, &shape,
+				 shape_stack_size(&intake->runtime, sample->pid,
+						  &shape));
 }
 
-static void on_event(struct intake *intake, const struct sample *sample,
+static void on_event(struct records *intake, const struct sample *sample,
 		     unsigned event)
 {
-	struct watch *watch = probes_watch_of(intake->probes, sample->tid);
+	struct watch *watch = perf_fds_watch_of(intake->probes, sample->tid);
 
 	intake->table->samples++;
 	if (intake->host->sample)
 		intake->host->sample(intake->host, sample, event);
 	else if (watch && !watch->multiplexed &&
 		 sample->time < intake->exact_until)
-		tally_locate(watch, sample);
+		attribution_locate(watch, sample);
 	else if (sample->pid == intake->plan->pid)
-		tally_sample(&intake->tally, sample, event);
+		attribution_sample(&intake->tally, sample, event);
 }
 
-static void on_sample(struct intake *intake,
+static void on_sample(struct records *intake,
 		      const struct perf_event_header *record)
 {
-	struct probes *probes = intake->probes;
+	struct perf_fds *probes = intake->probes;
 	const struct probe *probe =
-		probes_find(probes, *(const uint64_t *)(record + 1));
+		perf_fds_find(probes, *(const uint64_t *)(record + 1));
 	struct sample sample;
 
 	if (!probe || !sample_parse(record, probe->sample_type,
@@ -63,17 +63,17 @@ static void on_sample(struct intake *intake,
 	if (probe->role == PROBE_EVENT)
 		on_event(intake, &sample, probe->index);
 	else if (probe->role == PROBE_SWITCH)
-		tally_switch(&intake->tally, &probes->watches[probe->index],
-			     &sample);
+		attribution_switch(&intake->tally,
+				   &probes->watches[probe->index], &sample);
 	else if (probe->role == PROBE_LOCATOR)
-		tally_locate(&probes->watches[probe->index], &sample);
+		attribution_locate(&probes->watches[probe->index], &sample);
 	else if (probe->role == PROBE_EXIT && sample.pid == intake->plan->pid)
 		on_exit_mark(intake, &sample);
 }
 
-static void on_fork(struct intake *intake, const uint32_t *ids)
+static void on_fork(struct records *intake, const uint32_t *ids)
 {
-	struct probes *probes = intake->probes;
+	struct perf_fds *probes = intake->probes;
 	int pid = (int)ids[0];
 	int parent = (int)ids[3];
 	bool is_thread = pid == intake->plan->pid;
@@ -85,7 +85,7 @@ static void on_fork(struct intake *intake, const uint32_t *ids)
 	if (!is_thread)
 		return;
 	rows_get(&intake->tally.rows, ROW_THREAD, ids[2]);
-	probes_each (probe, probes)
+	perf_fds_each (probe, probes)
 		if (probe->held && probe->tid == parent &&
 		    (intake->table->flags & TABLE_EXACT))
 			intake->table->flags |= TABLE_MISSED_THREADS;
@@ -93,7 +93,7 @@ static void on_fork(struct intake *intake, const uint32_t *ids)
 
 static void on_record(void *context, const struct perf_event_header *record)
 {
-	struct intake *intake = context;
+	struct records *intake = context;
 	const uint64_t *words = (const uint64_t *)(record + 1);
 
 	if (record->type == PERF_RECORD_SAMPLE)
@@ -106,9 +106,9 @@ static void on_record(void *context, const struct perf_event_header *record)
 		intake->table->flags |= TABLE_THROTTLED;
 }
 
-void intake_init(struct intake *intake, const struct plan *plan,
-		 struct table *table, struct probes *probes,
-		 struct collector_host *host)
+void records_init(struct records *intake, const struct plan *plan,
+		  struct table *table, struct perf_fds *probes,
+		  struct collector_host *host)
 {
 	intake->plan = plan;
 	intake->table = intake->tally.rows.table = table;
@@ -118,19 +118,19 @@ void intake_init(struct intake *intake, const struct plan *plan,
 	intake->exact_until = UINT64_MAX;
 }
 
-void intake_drain(struct intake *intake)
+void records_drain(struct records *intake)
 {
-	feed_drain(intake->probes->feeds, intake->probes->feed_count, on_record,
-		   intake);
+	ring_buffer_drain(intake->probes->feeds,
+			  intake->probes->ring_buffer_count, on_record, intake);
 }
 
-void intake_settle(struct intake *intake)
+void records_settle(struct records *intake)
 {
-	struct probes *probes = intake->probes;
+	struct perf_fds *probes = intake->probes;
 
-	probes_read(probes);
-	intake_drain(intake);
+	perf_fds_read(probes);
+	records_drain(intake);
 	for (size_t i = 0; i < probes->watch_count; i++)
-		tally_running(&intake->tally, &probes->watches[i]);
+		attribution_running(&intake->tally, &probes->watches[i]);
 	totals_update(probes, &intake->tally.rows, intake->has_children);
 }

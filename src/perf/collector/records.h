@@ -1,13 +1,13 @@
 /* From the kernel's records to the table, or to the sinks of a recording. */
 #pragma once
 
-#include "perf/collector/collector.h"
 #include "perf/collector/attribution.h"
+#include "perf/collector/collector.h"
 
-struct intake {
+struct records {
 	const struct plan *plan;
 	struct table *table;
-	struct probes *probes;
+	struct perf_fds *probes;
 	struct collector_host *host;
 	struct plan_runtime runtime; /* the plan's, and what has been learnt */
 
@@ -15,16 +15,16 @@ struct intake {
 	uint64_t exact_until;
 	uint64_t breakpoints_ns; /* what they have cost the target so far */
 	bool has_children[PLAN_THREADS_MAX];
-	struct tally tally;
+	struct attribution tally;
 };
 
 /* INTAKE starts zeroed, and needs no release. */
-void intake_init(struct intake *intake, const struct plan *plan,
-		 struct table *table, struct probes *probes,
-		 struct collector_host *host);
+void records_init(struct records *intake, const struct plan *plan,
+		  struct table *table, struct perf_fds *probes,
+		  struct collector_host *host);
 
 /* Take the records that have come. */
-void intake_drain(struct intake *intake);
+void records_drain(struct records *intake);
 
 /* Also read the counters, and bring the totals up to date. */
-void intake_settle(struct intake *intake);
+void records_settle(struct records *intake);

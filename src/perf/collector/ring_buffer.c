@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-bool feed_init(struct feed *feed, int fd, size_t size)
+bool ring_buffer_init(struct ring_buffer *feed, int fd, size_t size)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
 	uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE,
@@ -15,14 +15,14 @@ bool feed_init(struct feed *feed, int fd, size_t size)
 
 	if (memory == MAP_FAILED)
 		return false;
-	*feed = (struct feed){ .fd = fd,
-			       .page = (void *)memory,
-			       .data = memory + page,
-			       .size = size };
+	*feed = (struct ring_buffer){ .fd = fd,
+				      .page = (void *)memory,
+				      .data = memory + page,
+				      .size = size };
 	return true;
 }
 
-void feed_fini(struct feed *feed)
+void ring_buffer_fini(struct ring_buffer *feed)
 {
 	if (feed->page)
 		munmap(feed->page, sysconf(_SC_PAGESIZE) + feed->size);
@@ -30,12 +30,12 @@ void feed_fini(struct feed *feed)
 }
 
 /* Records are whole words, so a word never wraps. */
-static const void *word_at(const struct feed *feed, size_t offset)
+static const void *word_at(const struct ring_buffer *feed, size_t offset)
 {
 	return feed->data + ((feed->tail + offset) & (feed->size - 1));
 }
 
-static uint64_t next_time(const struct feed *feed)
+static uint64_t next_time(const struct ring_buffer *feed)
 {
 	const struct perf_event_header *record = word_at(feed, 0);
 
@@ -46,7 +46,8 @@ static uint64_t next_time(const struct feed *feed)
 	return *(const uint64_t *)word_at(feed, SAMPLE_TIME_AT);
 }
 
-static void take_one(struct feed *feed, feed_visit *visit, void *context)
+static void take_one(struct ring_buffer *feed, ring_buffer_visit *visit,
+		     void *context)
 {
 	const struct perf_event_header *record = word_at(feed, 0);
 	size_t before_end = feed->data + feed->size - (const uint8_t *)record;
@@ -69,20 +70,21 @@ static void take_one(struct feed *feed, feed_visit *visit, void *context)
 	__atomic_store_n(&feed->page->data_tail, feed->tail, __ATOMIC_RELEASE);
 }
 
-static void look(struct feed *feed)
+static void look(struct ring_buffer *feed)
 {
 	feed->head = __atomic_load_n(&feed->page->data_head, __ATOMIC_ACQUIRE);
 }
 
-void feed_empty(struct feed *feed, feed_visit *visit, void *context)
+void ring_buffer_empty(struct ring_buffer *feed, ring_buffer_visit *visit,
+		       void *context)
 {
 	look(feed);
 	while (feed->tail != feed->head)
 		take_one(feed, visit, context);
 }
 
-void feed_drain(struct feed *feeds, size_t count, feed_visit *visit,
-		void *context)
+void ring_buffer_drain(struct ring_buffer *feeds, size_t count,
+		       ring_buffer_visit *visit, void *context)
 {
 	/* A later sample may have a predecessor beyond the head that we saw. */
 	uint64_t now = clock_now();
@@ -90,7 +92,7 @@ void feed_drain(struct feed *feeds, size_t count, feed_visit *visit,
 	for (size_t i = 0; i < count; i++)
 		look(&feeds[i]);
 	for (;;) {
-		struct feed *first = NULL;
+		struct ring_buffer *first = NULL;
 		uint64_t earliest = now;
 		uint64_t until = now;
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct feed {
+struct ring_buffer {
 	int fd;
 	struct perf_event_mmap_page *page;
 	uint8_t *data;
@@ -15,17 +15,19 @@ struct feed {
 };
 
 /* Map SIZE bytes, a power of two, of the event FD. False leaves errno set. */
-bool feed_init(struct feed *feed, int fd, size_t size);
-void feed_fini(struct feed *feed);
+bool ring_buffer_init(struct ring_buffer *feed, int fd, size_t size);
+void ring_buffer_fini(struct ring_buffer *feed);
 
-typedef void feed_visit(void *context, const struct perf_event_header *record);
+typedef void ring_buffer_visit(void *context,
+			       const struct perf_event_header *record);
 
 /* Visit all that FEED has, whatever its clock. */
-void feed_empty(struct feed *feed, feed_visit *visit, void *context);
+void ring_buffer_empty(struct ring_buffer *feed, ring_buffer_visit *visit,
+		       void *context);
 
 /*
  * Visit the records of COUNT FEEDS up to the present, the samples in order of
  * time: a thread that moves between CPUs writes to one after another.
  */
-void feed_drain(struct feed *feeds, size_t count, feed_visit *visit,
-		void *context);
+void ring_buffer_drain(struct ring_buffer *feeds, size_t count,
+		       ring_buffer_visit *visit, void *context);

@@ -1,8 +1,8 @@
 #include "perf/collector/stack_shape.h"
 
 #include "base/bytes.h"
-#include "perf/collector/system.h"
 #include "coro/st/constants.h"
+#include "perf/collector/system.h"
 
 /* Every version agrees on these. Offsets are in words unless they say not. */
 enum {

@@ -12,12 +12,6 @@ void *system_map(size_t size, bool in_cores);
 /* MEMORY may be NULL. */
 void system_unmap(void *memory, size_t size);
 
-/*
- * Fill NUMBERS with the names in the directory PATH that are numbers. Return
- * how many there are, which may be more than MOST, or -1.
- */
-long system_list(const char *path, int *numbers, size_t most);
-
 /* perf_event_max_sample_rate, which the kernel may lower by itself. */
 uint64_t system_sample_rate_limit(void);
 

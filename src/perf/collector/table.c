@@ -1,7 +1,7 @@
 #include "perf/collector/table.h"
 
-#include "perf/collector/event_attrs.h"
 #include "perf/collector/aux_history.h"
+#include "perf/collector/event_attrs.h"
 #include "perf/collector/system.h"
 
 #include <errno.h>
@@ -20,9 +20,9 @@ struct table *table_new(const struct plan *plan)
 	table->flags = (plan->system_wide ? TABLE_SYSTEM_WIDE : 0) |
 		       (plan->some_cpus ? TABLE_SOME_CPUS : 0);
 	table->event_count = plan->event_count;
-	table->reel_count = plan->aux.tid_count;
-	table->reel_size = plan->aux.reel_size;
-	if (table->reel_count &&
+	table->aux_history_count = plan->aux.tid_count;
+	table->aux_history_size = plan->aux.aux_history_size;
+	if (table->aux_history_count &&
 	    !(table->reels = (uintptr_t)system_map(reels_size(table), true))) {
 		table_free(table);
 		return NULL;
@@ -51,7 +51,7 @@ void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	system_unmap(reel_of(table, 0), reels_size(table));
+	system_unmap(aux_history_of(table, 0), reels_size(table));
 	system_unmap(table, table_size(table->event_count, TABLE_ROWS_MAX));
 }
 

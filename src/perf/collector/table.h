@@ -105,7 +105,7 @@ struct table {
 	uint64_t helper_tid;
 	uint64_t elapsed_ns, cost_ns;
 	uint64_t samples, lost, unknown_exits;
-	uint64_t reels, reel_count, reel_size; /* see reel.h */
+	uint64_t reels, aux_history_count, aux_history_size; /* see reel.h */
 	uint64_t event_count, row_count;
 	struct table_event events[TABLE_EVENTS_MAX];
 	uint64_t rows[];

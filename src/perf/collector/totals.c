@@ -7,7 +7,7 @@ struct total {
 };
 
 /* Add the probes of thread TID, or those of no thread, to SUMS. */
-static const struct probe *add_probes(const struct probes *probes,
+static const struct probe *add_probes(const struct perf_fds *probes,
 				      const struct probe *probe, int tid,
 				      struct total *sums)
 {
@@ -70,12 +70,12 @@ static void set_thread(struct rows *rows, int tid, const struct watch *watch,
 }
 
 /* An event's probes on one CPU are far apart, so go through all for each. */
-static void set_cpus(struct probes *probes, struct rows *rows)
+static void set_cpus(struct perf_fds *probes, struct rows *rows)
 {
 	struct table_row *of_cpu[CPUS_MAX] = { 0 };
 	size_t size = rows->table->event_count * sizeof(uint64_t);
 
-	probes_each (probe, probes) {
+	perf_fds_each (probe, probes) {
 		if (probe->role != PROBE_EVENT)
 			continue;
 
@@ -97,7 +97,7 @@ static void add_sums(struct total *totals, const struct total *sums)
 	}
 }
 
-void totals_update(struct probes *probes, struct rows *rows,
+void totals_update(struct perf_fds *probes, struct rows *rows,
 		   const bool *has_children)
 {
 	struct table *table = rows->table;
@@ -108,7 +108,7 @@ void totals_update(struct probes *probes, struct rows *rows,
 	for (size_t i = 0; !probes->plan->system_wide && i < probes->tid_count;
 	     i++) {
 		int tid = probes->tids[i];
-		const struct watch *watch = probes_watch_of(probes, tid);
+		const struct watch *watch = perf_fds_watch_of(probes, tid);
 		const struct probe *first = next;
 		struct total sums[EVENTS_MAX] = { 0 };
 

@@ -8,5 +8,5 @@
  * HAS_CHILDREN says which of the probes' threads have started others. Their
  * counters then hold those too, so their rows stay as the samples have them.
  */
-void totals_update(struct probes *probes, struct rows *rows,
+void totals_update(struct perf_fds *probes, struct rows *rows,
 		   const bool *has_children);

@@ -62,9 +62,9 @@ static bool list_generic(struct catalog *catalog, struct error *err)
 }
 
 bool catalog_init(struct catalog *catalog, enum event_kind last,
-		  struct caveats *caveats, struct error *err)
+		  struct warnings *warnings, struct error *err)
 {
-	*catalog = (struct catalog){ .caveats = caveats };
+	*catalog = (struct catalog){ .warnings = warnings };
 	return list_generic(catalog, err) &&
 	       (last < EVENT_CACHE || cache_list(catalog, err)) &&
 	       (last < EVENT_DEVICE || device_list(catalog, err)) &&

@@ -21,12 +21,12 @@ struct catalog_entry {
 
 struct catalog {
 	ARRAY(struct catalog_entry) list; /* in order of kind */
-	struct caveats *caveats;	  /* hears of what cannot be listed */
+	struct warnings *warnings;	  /* hears of what cannot be listed */
 };
 
 /* List the kinds up to LAST. It needs catalog_fini after a failure too. */
 bool catalog_init(struct catalog *catalog, enum event_kind last,
-		  struct caveats *caveats, struct error *err);
+		  struct warnings *warnings, struct error *err);
 void catalog_fini(struct catalog *catalog);
 
 /* For the sources of events. FORMAT gives the name. */

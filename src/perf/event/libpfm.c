@@ -121,7 +121,7 @@ bool native_resolve(struct event *event, const char *name, struct error *err)
 bool native_list(struct catalog *catalog, struct error *err)
 {
 	(void)err;
-	caveats_missing(catalog->caveats, "%s", native_remedy);
+	warnings_add_damage(catalog->warnings, "%s", native_remedy);
 	return true;
 }
 

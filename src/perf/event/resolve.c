@@ -87,7 +87,7 @@ static bool resolve_device(struct event *event, char *text, struct error *err)
 
 static bool fail_unknown(const char *name, struct error *err)
 {
-	CLEANUP(caveats_fini) struct caveats ignored = { 0 };
+	CLEANUP(warnings_fini) struct warnings ignored = { 0 };
 	CLEANUP(catalog_fini) struct catalog catalog;
 
 	if (!catalog_init(&catalog, EVENT_NATIVE, &ignored, err))

@@ -136,8 +136,9 @@ bool tracefs_list(struct catalog *catalog, struct error *err)
 	AUTO_CLOSE int root = tracefs_open(&denied, &cause);
 
 	if (root < 0) {
-		caveats_missing(catalog->caveats,
-				"tracepoints are not listed: %s", cause.text);
+		warnings_add_damage(catalog->warnings,
+				    "tracepoints are not listed: %s",
+				    cause.text);
 		return true;
 	}
 	if (!tracefs_match(root, "*", "*", &names, err))

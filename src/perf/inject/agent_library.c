@@ -1,8 +1,8 @@
 #include "perf/inject/agent_library.h"
 
-#include "perf/agent/agent.h"
 #include "base/file.h"
 #include "base/util.h"
+#include "perf/agent/agent.h"
 #include "perf/inject/libc.h"
 #include "perf/resume/write_memory.h"
 
@@ -83,7 +83,7 @@ static bool is_visible(int tid, const char *path)
 	       theirs.st_ino == ours.st_ino;
 }
 
-static bool put_string(struct caller *caller, const char *string,
+static bool put_string(struct remote_call *caller, const char *string,
 		       struct error *err)
 {
 	return poke(caller->runner->memory, caller->scratch, string,
@@ -91,21 +91,21 @@ static bool put_string(struct caller *caller, const char *string,
 }
 
 /* Asking also clears the error, which the program must not find later. */
-static bool try_open(struct caller *caller, const struct loader *loader,
+static bool try_open(struct remote_call *caller, const struct loader *loader,
 		     const char *path, uint64_t *handle, struct error *err)
 {
 	char why[256] = "";
 	uint64_t message = 0;
 
 	if (!put_string(caller, path, err) ||
-	    !caller_call(caller,
-			 CALL(loader->open, caller->scratch, loader->flags),
-			 handle, err))
+	    !remote_call_call(
+		    caller, CALL(loader->open, caller->scratch, loader->flags),
+		    handle, err))
 		return false;
 	if (*handle)
 		return true;
 	if (loader->explain &&
-	    !caller_call(caller, CALL(loader->explain), &message, err))
+	    !remote_call_call(caller, CALL(loader->explain), &message, err))
 		return false;
 	file_read_at(caller->runner->memory, message, why, sizeof(why) - 1);
 	return error_set(err, "the program cannot load %s%s%s", AGENT_NAME,
@@ -116,8 +116,8 @@ static bool try_open(struct caller *caller, const struct loader *loader,
  * The program itself writes the copy. If we opened its descriptor, as root, it
  * could put any other file in that place.
  */
-static bool write_copy(struct caller *caller, uint64_t syscall, uint64_t fd,
-		       const char *path, struct error *err)
+static bool write_copy(struct remote_call *caller, uint64_t syscall,
+		       uint64_t fd, const char *path, struct error *err)
 {
 	struct rlimit limit = { 0 };
 	uint64_t written;
@@ -134,12 +134,13 @@ static bool write_copy(struct caller *caller, uint64_t syscall, uint64_t fd,
 				 "the size of files forbids a copy",
 				 path);
 	for (size_t done = 0; done < size; done += written) {
-		size_t part = size - done < CALLER_DATA_SIZE ? size - done
-							     : CALLER_DATA_SIZE;
+		size_t part = size - done < REMOTE_CALL_DATA_SIZE
+				      ? size - done
+				      : REMOTE_CALL_DATA_SIZE;
 
 		if (!poke(caller->runner->memory, caller->scratch, bytes + done,
 			  part, err) ||
-		    !caller_call(
+		    !remote_call_call(
 			    caller,
 			    CALL(syscall, SYS_write, fd, caller->scratch, part),
 			    &written, err))
@@ -151,7 +152,7 @@ static bool write_copy(struct caller *caller, uint64_t syscall, uint64_t fd,
 	return true;
 }
 
-static bool open_copy(struct caller *caller, const struct target *target,
+static bool open_copy(struct remote_call *caller, const struct target *target,
 		      const struct loader *loader, const char *path,
 		      uint64_t *handle, struct error *err)
 {
@@ -163,7 +164,7 @@ static bool open_copy(struct caller *caller, const struct target *target,
 
 	create.gives_descriptor = true;
 	if (!put_string(caller, AGENT_NAME, err) ||
-	    !caller_call(caller, create, &fd, err))
+	    !remote_call_call(caller, create, &fd, err))
 		return false;
 	if ((int)fd < 0)
 		return error_set(err,
@@ -175,7 +176,7 @@ static bool open_copy(struct caller *caller, const struct target *target,
 	       try_open(caller, loader, copy, handle, err);
 }
 
-bool library_open(struct caller *caller, const struct target *target,
+bool library_open(struct remote_call *caller, const struct target *target,
 		  const char *path, uint64_t *anchor, struct error *err)
 {
 	struct loader loader = find_loader(target);
@@ -188,19 +189,19 @@ bool library_open(struct caller *caller, const struct target *target,
 	     !open_copy(caller, target, &loader, path, &handle, err)))
 		return false;
 	if (put_string(caller, "stplugin_anchor", err) &&
-	    caller_call(caller, CALL(loader.find, handle, caller->scratch),
-			anchor, err))
+	    remote_call_call(caller, CALL(loader.find, handle, caller->scratch),
+			     anchor, err))
 		return true;
 	if (!caller->broken)
 		library_close(caller, target, handle, &later);
 	return false;
 }
 
-bool library_close(struct caller *caller, const struct target *target,
+bool library_close(struct remote_call *caller, const struct target *target,
 		   uint64_t handle, struct error *err)
 {
 	uint64_t result;
 
-	return caller_call(caller, CALL(find_loader(target).close, handle),
-			   &result, err);
+	return remote_call_call(caller, CALL(find_loader(target).close, handle),
+				&result, err);
 }

@@ -11,10 +11,10 @@ char *library_find(struct error *err);
  * of the agent's anchor. A program that cannot open that file, as in a
  * container, gets a copy in memory.
  */
-bool library_open(struct caller *caller, const struct target *target,
+bool library_open(struct remote_call *caller, const struct target *target,
 		  const char *path, uint64_t *anchor, struct error *err);
 
-bool library_close(struct caller *caller, const struct target *target,
+bool library_close(struct remote_call *caller, const struct target *target,
 		   uint64_t handle, struct error *err);
 
 /* Fail, with the reason, unless TARGET has the functions for all that. */

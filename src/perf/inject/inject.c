@@ -1,15 +1,15 @@
 #include "perf/inject/inject.h"
 
 #include "base/util.h"
+#include "inferior/live/proc_status.h"
 #include "perf/inject/agent_library.h"
 #include "perf/resume/pid_namespace.h"
-#include "perf/resume/write_memory.h"
 #include "perf/resume/tasks.h"
-#include "inferior/live/proc_status.h"
+#include "perf/resume/write_memory.h"
 
 #include <linux/capability.h>
 
-_Static_assert(sizeof(struct plan) <= CALLER_DATA_SIZE, "a plan must fit");
+_Static_assert(sizeof(struct plan) <= REMOTE_CALL_DATA_SIZE, "a plan must fit");
 
 static bool has_perf_privilege(int tid)
 {
@@ -41,7 +41,7 @@ static bool check_anchor(const struct target *target,
 	       error_set(err, "the agent there is damaged");
 }
 
-static bool refresh(const struct caller *caller, uint64_t address,
+static bool refresh(const struct remote_call *caller, uint64_t address,
 		    struct table_anchor *anchor, struct error *err)
 {
 	struct table_anchor now;
@@ -53,7 +53,7 @@ static bool refresh(const struct caller *caller, uint64_t address,
 	return true;
 }
 
-static bool open_agent(struct caller *caller, const struct target *target,
+static bool open_agent(struct remote_call *caller, const struct target *target,
 		       const char *path, struct table_anchor *anchor,
 		       struct error *err)
 {
@@ -63,7 +63,7 @@ static bool open_agent(struct caller *caller, const struct target *target,
 	       refresh(caller, address, anchor, err);
 }
 
-static bool start_helper(struct caller *caller, const struct plan *plan,
+static bool start_helper(struct remote_call *caller, const struct plan *plan,
 			 struct table_anchor *anchor, struct error *err)
 {
 	uint64_t cause;
@@ -73,11 +73,12 @@ static bool start_helper(struct caller *caller, const struct plan *plan,
 	if (anchor->plan_size != sizeof(*plan))
 		return error_set(err, "the agent there is of another release");
 	if ((anchor->table &&
-	     !caller_call(caller, CALL(anchor->end), &cause, err)) ||
+	     !remote_call_call(caller, CALL(anchor->end), &cause, err)) ||
 	    !poke(caller->runner->memory, caller->scratch, plan, sizeof(*plan),
 		  err) ||
-	    !caller_call(caller, CALL(anchor->begin, caller->scratch, false),
-			 &cause, err))
+	    !remote_call_call(caller,
+			      CALL(anchor->begin, caller->scratch, false),
+			      &cause, err))
 		return false;
 	if (cause)
 		return error_set(err, "the program cannot start a thread: %s",
@@ -85,7 +86,7 @@ static bool start_helper(struct caller *caller, const struct plan *plan,
 	return refresh(caller, anchor->self, anchor, err);
 }
 
-static bool close_agent(struct caller *caller, const struct target *target,
+static bool close_agent(struct remote_call *caller, const struct target *target,
 			const struct table_anchor *anchor, struct error *err)
 {
 	return !anchor->handle ||
@@ -99,14 +100,14 @@ bool inject_load(struct runner *runner, struct snapshot *snapshot,
 	const struct target *target = snapshot->runtime.target;
 	AUTO_FREE char *path = NULL;
 	struct plan theirs = *plan;
-	struct caller caller;
+	struct remote_call caller;
 	struct error later;
 
 	if (!library_check(target, err) || !check_anchor(target, anchor, err) ||
 	    !pid_namespace_enter(&theirs, err) ||
 	    (!anchor->self && !(path = library_find(err))))
 		return false;
-	if (!caller_begin(&caller, runner, snapshot, err))
+	if (!remote_call_begin(&caller, runner, snapshot, err))
 		return false;
 
 	bool ok = (anchor->self ||
@@ -116,24 +117,24 @@ bool inject_load(struct runner *runner, struct snapshot *snapshot,
 	if (!ok && !caller.broken && !anchor->table &&
 	    close_agent(&caller, target, anchor, &later))
 		*anchor = (struct table_anchor){ 0 };
-	return caller_end(&caller, ok ? err : &later) && ok;
+	return remote_call_end(&caller, ok ? err : &later) && ok;
 }
 
 bool inject_unload(struct runner *runner, struct snapshot *snapshot,
 		   const struct table_anchor *anchor, struct error *err)
 {
 	struct table_anchor now;
-	struct caller caller;
+	struct remote_call caller;
 	struct error later;
 	uint64_t result;
 
 	if (!check_anchor(snapshot->runtime.target, anchor, err) ||
-	    !caller_begin(&caller, runner, snapshot, err))
+	    !remote_call_begin(&caller, runner, snapshot, err))
 		return false;
 
 	bool ok = refresh(&caller, anchor->self, &now, err) &&
-		  caller_call(&caller, CALL(now.end), &result, err) &&
+		  remote_call_call(&caller, CALL(now.end), &result, err) &&
 		  close_agent(&caller, snapshot->runtime.target, &now, err);
 
-	return caller_end(&caller, ok ? err : &later) && ok;
+	return remote_call_end(&caller, ok ? err : &later) && ok;
 }

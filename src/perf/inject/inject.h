@@ -1,9 +1,9 @@
 /* Loading the agent into a live program, and unloading it. */
 #pragma once
 
+#include "coro/snapshot.h"
 #include "perf/collector/plan.h"
 #include "perf/collector/table.h"
-#include "coro/snapshot.h"
 #include "perf/resume/runner.h"
 
 /* Whether we may open events that the live TARGET may not. */

@@ -4,9 +4,9 @@
 #include "base/util.h"
 #include "perf/collector/table.h"
 #include "perf/inject/code_padding.h"
-#include "perf/resume/write_memory.h"
 #include "perf/inject/safe_point.h"
 #include "perf/inject/seccomp.h"
+#include "perf/resume/write_memory.h"
 
 #include <signal.h>
 #include <sys/param.h>
@@ -26,12 +26,14 @@ static size_t stub_size(void)
 	return machine_stub.end - machine_stub.code;
 }
 
-static uint64_t address_of(const struct caller *caller, const uint8_t *label)
+static uint64_t address_of(const struct remote_call *caller,
+			   const uint8_t *label)
 {
 	return caller->code + (label - machine_stub.code);
 }
 
-static bool read_frame(const struct caller *caller, struct stub_frame *frame)
+static bool read_frame(const struct remote_call *caller,
+		       struct stub_frame *frame)
 {
 	return peek(caller->runner->memory, caller->frame, frame,
 		    sizeof(*frame));
@@ -41,7 +43,7 @@ static bool read_frame(const struct caller *caller, struct stub_frame *frame)
  * The way out of a system call is the later of two stops at one pc. Only there
  * may the registers be replaced.
  */
-static bool is_at(const struct caller *caller, const uint8_t *label)
+static bool is_at(const struct remote_call *caller, const uint8_t *label)
 {
 	struct machine_place place;
 	struct stub_frame frame;
@@ -55,7 +57,7 @@ static bool is_at(const struct caller *caller, const uint8_t *label)
  * Ctrl-C and SIGSTOP wait: the calls take only a moment. A run counts for at
  * most its alarm's time, since GDB itself may have been suspended.
  */
-static bool run_to(struct caller *caller, const uint8_t *label,
+static bool run_to(struct remote_call *caller, const uint8_t *label,
 		   struct error *err)
 {
 	struct runner *runner = caller->runner;
@@ -68,8 +70,8 @@ static bool run_to(struct caller *caller, const uint8_t *label,
 		caller->hangs = waited > PATIENCE_NS;
 		if (caller->hangs)
 			return error_set(err, "a call did not return");
-		if (!runner_run(runner, 0, (struct alarm){ .after_ns = SECOND },
-				err))
+		if (!runner_run(runner, 0,
+				(struct stop_timer){ .after_ns = SECOND }, err))
 			return false;
 		if (runner->stop >= STOP_TRAP)
 			return error_set(err, "the program %s during a call",
@@ -85,7 +87,7 @@ static bool run_to(struct caller *caller, const uint8_t *label,
  * Take the thread out of a call that hangs, or that has crashed, as on a heap
  * that was already damaged. The program may yet live.
  */
-static void abandon_call(struct caller *caller)
+static void abandon_call(struct remote_call *caller)
 {
 	struct runner *runner = caller->runner;
 	bool crashed = runner->stop >= STOP_TRAP;
@@ -105,8 +107,8 @@ static void abandon_call(struct caller *caller)
 			 runner->control->forget_registers(&ignored);
 }
 
-bool caller_call(struct caller *caller, struct call call, uint64_t *result,
-		 struct error *err)
+bool remote_call_call(struct remote_call *caller, struct call call,
+		      uint64_t *result, struct error *err)
 {
 	int memory = caller->runner->memory;
 	uint64_t result_at =
@@ -142,7 +144,7 @@ static uint64_t signals_to_block(void)
 }
 
 /* Until the last step, which is one system call, the program is as it was. */
-static bool enter_stub(struct caller *caller, struct error *err)
+static bool enter_stub(struct remote_call *caller, struct error *err)
 {
 	struct stub_frame frame = { .descriptor = UINT64_MAX,
 				    .signals_to_block = signals_to_block() };
@@ -166,7 +168,7 @@ static bool enter_stub(struct caller *caller, struct error *err)
 	       caller->runner->control->forget_registers(err);
 }
 
-static bool find_scratch(struct caller *caller, struct error *err)
+static bool find_scratch(struct remote_call *caller, struct error *err)
 {
 	struct stub_frame frame;
 
@@ -176,15 +178,15 @@ static bool find_scratch(struct caller *caller, struct error *err)
 	return true;
 }
 
-bool caller_begin(struct caller *caller, struct runner *runner,
-		  struct snapshot *snapshot, struct error *err)
+bool remote_call_begin(struct remote_call *caller, struct runner *runner,
+		       struct snapshot *snapshot, struct error *err)
 {
 	const struct target *target = snapshot->runtime.target;
 	const struct control *control = runner->control;
 	const long marker = MARKER_SYSCALL;
 	struct error later;
 
-	*caller = (struct caller){ .runner = runner };
+	*caller = (struct remote_call){ .runner = runner };
 	if (target->arch != machine_stub.arch)
 		return error_set(
 			err, "the helper needs an x86-64 or AArch64 program");
@@ -203,12 +205,12 @@ bool caller_begin(struct caller *caller, struct runner *runner,
 	    run_to(caller, machine_stub.paused, err) &&
 	    find_scratch(caller, err))
 		return true;
-	caller_end(caller, &later);
+	remote_call_end(caller, &later);
 	return false;
 }
 
 /* Stop at the very place where it was, and leave no trace. */
-static bool leave_stub(struct caller *caller, struct error *err)
+static bool leave_stub(struct remote_call *caller, struct error *err)
 {
 	return run_to(caller, machine_stub.left, err) &&
 	       (machine_restore(caller->tid, &caller->saved) ||
@@ -219,7 +221,7 @@ static bool leave_stub(struct caller *caller, struct error *err)
 }
 
 /* A stub that is not paused ends by itself, when the program next runs. */
-bool caller_end(struct caller *caller, struct error *err)
+bool remote_call_end(struct remote_call *caller, struct error *err)
 {
 	struct runner *runner = caller->runner;
 	bool ok = !caller->paused || leave_stub(caller, err);

@@ -14,14 +14,14 @@
 #include "perf/resume/runner.h"
 
 enum {
-	CALLER_DATA_SIZE = 1 << 17,
+	REMOTE_CALL_DATA_SIZE = 1 << 17,
 };
 
-struct caller {
+struct remote_call {
 	struct runner *runner;
 	int tid;
 	uint64_t code, frame; /* where the stub and its frame are */
-	uint64_t scratch;     /* CALLER_DATA_SIZE bytes, then a stack */
+	uint64_t scratch;     /* REMOTE_CALL_DATA_SIZE bytes, then a stack */
 	bool paused;	      /* the stub waits for the next function */
 	bool broken;	      /* a call has not returned, so make no more */
 	bool hangs;
@@ -30,12 +30,12 @@ struct caller {
 };
 
 /*
- * Run SNAPSHOT's program to a safe point, and prepare. It needs caller_end
+ * Run SNAPSHOT's program to a safe point, and prepare. It needs remote_call_end
  * unless it fails.
  */
-bool caller_begin(struct caller *caller, struct runner *runner,
-		  struct snapshot *snapshot, struct error *err);
-bool caller_end(struct caller *caller, struct error *err);
+bool remote_call_begin(struct remote_call *caller, struct runner *runner,
+		       struct snapshot *snapshot, struct error *err);
+bool remote_call_end(struct remote_call *caller, struct error *err);
 
 struct call {
 	uint64_t function;
@@ -48,5 +48,5 @@ struct call {
 #define CALL(address, ...)                                                     \
 	((struct call){ .function = (address), .arguments = { __VA_ARGS__ } })
 
-bool caller_call(struct caller *caller, struct call call, uint64_t *result,
-		 struct error *err);
+bool remote_call_call(struct remote_call *caller, struct call call,
+		      uint64_t *result, struct error *err);

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/util.h"
-#include "perf/inject/libc.h"
-#include "perf/inject/call_stub.h"
-#include "perf/resume/tasks.h"
 #include "inferior/live/process.h"
+#include "perf/inject/call_stub.h"
+#include "perf/inject/libc.h"
+#include "perf/resume/tasks.h"
 
 enum {
 	PATIENCE_MS = 500,
@@ -84,7 +84,7 @@ static bool check_loader(struct snapshot *snapshot, int caller,
 static bool run_a_little(struct runner *runner, struct error *err)
 {
 	if (!runner_run(runner, 0,
-			(struct alarm){ .after_ns = RUN_MS * MILLISECOND },
+			(struct stop_timer){ .after_ns = RUN_MS * MILLISECOND },
 			err))
 		return false;
 	if (runner->stop == STOP_INTERRUPT)

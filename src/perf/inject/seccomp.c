@@ -1,11 +1,11 @@
 #include "perf/inject/seccomp.h"
 
 #include "base/util.h"
+#include "inferior/live/proc_status.h"
 #include "perf/collector/seccomp_trial.h"
 #include "perf/inject/bpf.h"
 #include "perf/inject/call_stub.h"
 #include "perf/inject/needed_syscalls.h"
-#include "inferior/live/proc_status.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

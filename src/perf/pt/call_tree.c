@@ -244,12 +244,12 @@ static void walk(struct walker *walker)
 }
 
 bool tree_build(struct flow *flow, const struct capture *capture,
-		struct functions *functions, struct caveats *caveats,
+		struct functions *functions, struct warnings *warnings,
 		struct error *err)
 {
 	CLEANUP(walker_fini) struct walker walker = { .flow = flow };
 
-	if (!lives_find(flow, capture, functions))
+	if (!lifetimes_find(flow, capture, functions))
 		return error_no_memory(err);
 	walker.strand_of_slice = calloc(flow->slices.count + 1, sizeof(size_t));
 	walker.strand_of_life = calloc(flow->lives.count + 1, sizeof(size_t));
@@ -261,8 +261,8 @@ bool tree_build(struct flow *flow, const struct capture *capture,
 	walker.building = true;
 	walk(&walker);
 	if (walker.failed)
-		caveats_missing(caveats,
-				"there are too many calls, so the last "
-				"slices lack theirs; take a shorter trace");
+		warnings_add_damage(warnings,
+				    "there are too many calls, so the last "
+				    "slices lack theirs; take a shorter trace");
 	return interrupt_check(err);
 }

@@ -5,5 +5,5 @@
 
 /* Give each named slice of FLOW its life and its calls. */
 bool tree_build(struct flow *flow, const struct capture *capture,
-		struct functions *functions, struct caveats *caveats,
+		struct functions *functions, struct warnings *warnings,
 		struct error *err);

@@ -21,9 +21,9 @@ enum {
 };
 
 struct decoder {
-	struct cutter cutter;
+	struct slicer slicer;
 	struct code *code;
-	struct caveats *caveats;
+	struct warnings *warnings;
 	struct pt_config config;
 	struct pt_block_decoder *blocks;
 
@@ -50,7 +50,7 @@ static uint64_t widen(const struct stream *stream, uint64_t tsc)
 
 static int take_event(struct decoder *decoder)
 {
-	struct cutter *cutter = &decoder->cutter;
+	struct slicer *slicer = &decoder->slicer;
 	struct pt_event event;
 	int status = pt_blk_event(decoder->blocks, &event, sizeof(event));
 
@@ -59,8 +59,8 @@ static int take_event(struct decoder *decoder)
 
 	/* The time is exact at a PSB, and until something has run. */
 	if (event.has_tsc &&
-	    (event.status_update || (!cutter->function && !cutter->has_time))) {
-		cutter_set_time(cutter, widen(cutter->stream, event.tsc));
+	    (event.status_update || (!slicer->function && !slicer->has_time))) {
+		slicer_set_time(slicer, widen(slicer->stream, event.tsc));
 		pt_blk_get_offset(decoder->blocks, &decoder->sure_offset);
 	}
 	switch (event.type) {
@@ -71,11 +71,11 @@ static int take_event(struct decoder *decoder)
 		return status;
 	case ptev_async_disabled:
 		decoder->interrupted_at = event.variant.async_disabled.at;
-		return cutter_arrive(cutter, decoder->interrupted_at) ? status
+		return slicer_arrive(slicer, decoder->interrupted_at) ? status
 								      : FULL;
 	case ptev_enabled:
 		if (event.variant.enabled.ip != decoder->interrupted_at)
-			cutter->how = MOVE_REENTER;
+			slicer->how = MOVE_REENTER;
 		return status;
 	default:
 		return status;
@@ -94,12 +94,12 @@ static int take_block(struct decoder *decoder)
 	decoder->last_ip = block.ip;
 	if (!block.ninsn)
 		return status;
-	if (!cutter_run(&decoder->cutter, block.ip, block.ninsn))
+	if (!slicer_run(&decoder->slicer, block.ip, block.ninsn))
 		return FULL;
 	if (block.iclass == ptic_call)
-		decoder->cutter.how = MOVE_CALL;
+		decoder->slicer.how = MOVE_CALL;
 	else if (block.iclass == ptic_return)
-		decoder->cutter.how = MOVE_RETURN;
+		decoder->slicer.how = MOVE_RETURN;
 	return status;
 }
 
@@ -180,19 +180,19 @@ static const char *explain(struct decoder *decoder, int status, size_t sound,
 		return is_well_formed(decoder, sound, reached)
 			       ? "the code is in no known file"
 			       : NULL;
-	caveats_missing(decoder->caveats,
-			"%s has changed or gone; give a target that has it",
-			module->path);
+	warnings_add_damage(decoder->warnings,
+			    "%s has changed or gone; give a target that has it",
+			    module->path);
 	return "a file of code is missing";
 }
 
 /* Decode from the PSB at *AT to the next gap, and move past that. */
 static bool decode_stretch(struct decoder *decoder, size_t *at)
 {
-	struct cutter *cutter = &decoder->cutter;
+	struct slicer *slicer = &decoder->slicer;
 	uint64_t reached = decoder->sure_offset = *at;
 
-	cutter_begin(cutter);
+	slicer_begin(slicer);
 
 	int status = follow(decoder, *at);
 
@@ -202,7 +202,7 @@ static bool decode_stretch(struct decoder *decoder, size_t *at)
 	const char *cause = explain(decoder, status, sound, reached);
 
 	/* Damage shows late, so all since the last PSB is in doubt. */
-	cutter_end(cutter, cause || status == -pte_eos);
+	slicer_end(slicer, cause || status == -pte_eos);
 
 	size_t lost_from = cause ? reached : sound;
 
@@ -210,7 +210,7 @@ static bool decode_stretch(struct decoder *decoder, size_t *at)
 						 ? SIZE_MAX
 						 : MAX(reached, *at + 1));
 	return status == -pte_eos ||
-	       (cutter_add_gap(cutter, cause ?: DAMAGE,
+	       (slicer_add_gap(slicer, cause ?: DAMAGE,
 			       status == -pte_overflow ? 0 : *at - lost_from) &&
 		status != FULL);
 }
@@ -225,7 +225,7 @@ static bool decode_piece(struct decoder *decoder)
 	while (padding < at && !decoder->config.begin[padding])
 		padding++;
 
-	bool ok = padding == at || cutter_add_gap(&decoder->cutter, DAMAGE, at);
+	bool ok = padding == at || slicer_add_gap(&decoder->slicer, DAMAGE, at);
 
 	while (ok && at < size && !interrupt_pending)
 		ok = decode_stretch(decoder, &at);
@@ -234,18 +234,18 @@ static bool decode_piece(struct decoder *decoder)
 
 static bool decode_stream(struct decoder *decoder, const struct stream *stream)
 {
-	struct cutter *cutter = &decoder->cutter;
+	struct slicer *slicer = &decoder->slicer;
 
-	cutter->stream = stream;
+	slicer->stream = stream;
 	decoder->checks_left =
 		CHECKS_MIN + stream->bytes.length / BYTES_PER_CHECK;
 
 	bool ok = !stream->overwritten ||
-		  cutter_add_gap(cutter, "the ring has wrapped",
+		  slicer_add_gap(slicer, "the ring has wrapped",
 				 stream->overwritten);
 
 	for (size_t at = 0; ok && at < stream->bytes.length;
-	     at += REEL_GAP_SIZE) {
+	     at += AUX_HISTORY_GAP_SIZE) {
 		decoder->config.begin = (uint8_t *)stream->bytes.data + at;
 		at += stream_unbroken(stream, at);
 		decoder->config.end = (uint8_t *)stream->bytes.data + at;
@@ -254,7 +254,7 @@ static bool decode_stream(struct decoder *decoder, const struct stream *stream)
 		     !pt_blk_set_image(decoder->blocks, decoder->code->image) &&
 		     decode_piece(decoder) &&
 		     (at == stream->bytes.length ||
-		      cutter_add_gap(cutter, "packets were lost", 0));
+		      slicer_add_gap(slicer, "packets were lost", 0));
 		pt_blk_free_decoder(decoder->blocks);
 	}
 	return ok;
@@ -277,36 +277,39 @@ static void configure(struct pt_config *config, uint32_t cpu)
 }
 
 bool decoder_run(struct flow *flow, const struct capture *capture,
-		 struct code *code, struct caveats *caveats, struct error *err)
+		 struct code *code, struct warnings *warnings,
+		 struct error *err)
 {
 	struct decoder decoder = {
-		.cutter = { flow, &code->functions,
+		.slicer = { flow, &code->functions,
 			    .switcher = functions_at(&code->functions,
 						     capture->switch_at) },
 		.code = code,
-		.caveats = caveats,
+		.warnings = warnings,
 	};
 
-	if (!decoder.cutter.switcher)
+	if (!decoder.slicer.switcher)
 		return error_no_memory(err);
-	if (decoder.cutter.switcher->start != capture->switch_at)
-		caveats_missing(caveats,
-				"the code of the switch is missing, so "
-				"a slice may be of several coroutines");
+	if (decoder.slicer.switcher->start != capture->switch_at)
+		warnings_add_damage(warnings,
+				    "the code of the switch is missing, so "
+				    "a slice may be of several coroutines");
 	configure(&decoder.config, capture->cpu);
 	array_each (stream, &capture->streams.list)
 		if (!decode_stream(&decoder, stream))
-			caveats_missing(caveats,
-					"the trace of thread %d is too long to "
-					"decode; take a shorter one",
-					stream->tid);
+			warnings_add_damage(
+				warnings,
+				"the trace of thread %d is too long to "
+				"decode; take a shorter one",
+				stream->tid);
 	return interrupt_check(err);
 }
 #else
 bool decoder_run(struct flow *flow, const struct capture *capture,
-		 struct code *code, struct caveats *caveats, struct error *err)
+		 struct code *code, struct warnings *warnings,
+		 struct error *err)
 {
-	(void)flow, (void)capture, (void)code, (void)caveats;
+	(void)flow, (void)capture, (void)code, (void)warnings;
 	return code_check_library(err);
 }
 #endif

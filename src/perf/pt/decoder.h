@@ -6,4 +6,5 @@
 
 /* Fill a zeroed FLOW with CAPTURE's slices, moves and gaps. */
 bool decoder_run(struct flow *flow, const struct capture *capture,
-		 struct code *code, struct caveats *caveats, struct error *err);
+		 struct code *code, struct warnings *warnings,
+		 struct error *err);

@@ -60,8 +60,8 @@ static bool name_from_roster(struct life *life, const struct capture *capture,
 	return start != NULL;
 }
 
-bool lives_find(struct flow *flow, const struct capture *capture,
-		struct functions *functions)
+bool lifetimes_find(struct flow *flow, const struct capture *capture,
+		    struct functions *functions)
 {
 	struct map latest = { 0 };
 	bool ok = true;

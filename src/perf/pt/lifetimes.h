@@ -4,5 +4,5 @@
 #include "perf/pt/flow.h"
 
 /* Give each slice of FLOW its life. False means no memory. */
-bool lives_find(struct flow *flow, const struct capture *capture,
-		struct functions *functions);
+bool lifetimes_find(struct flow *flow, const struct capture *capture,
+		    struct functions *functions);

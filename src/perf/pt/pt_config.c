@@ -126,7 +126,7 @@ static void write_terms(int device, const struct pt_terms *terms,
 }
 
 bool pt_config_plan(struct plan *plan, const struct pt_terms *terms,
-		    size_t reel_size, struct caveats *caveats,
+		    size_t aux_history_size, struct warnings *warnings,
 		    struct error *err)
 {
 	AUTO_CLOSE int device = sysfs_open(DEVICE);
@@ -151,14 +151,14 @@ bool pt_config_plan(struct plan *plan, const struct pt_terms *terms,
 	plan->aux = (struct plan_aux){
 		.how = *event.parts.items,
 		.user_only = true,
-		.reel_size = reel_size,
+		.aux_history_size = aux_history_size,
 		.tid_count = MIN(plan->runtime.scheduler_count, TABLE_REELS_MAX)
 	};
 	if (plan->aux.tid_count < plan->runtime.scheduler_count)
-		caveats_missing(caveats,
-				"only the first %u of %u schedulers are traced",
-				plan->aux.tid_count,
-				plan->runtime.scheduler_count);
+		warnings_add_damage(
+			warnings,
+			"only the first %u of %u schedulers are traced",
+			plan->aux.tid_count, plan->runtime.scheduler_count);
 	memcpy(plan->aux.tids, plan->runtime.schedulers,
 	       sizeof(plan->aux.tids));
 	return true;

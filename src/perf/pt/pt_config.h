@@ -22,9 +22,10 @@ bool pt_config_parse(struct pt_terms *terms, const char *text,
 bool pt_config_check(const struct plan *plan, const struct view *view,
 		     struct error *err);
 
-/* Have the aimed PLAN trace each scheduler that fits a table, in REEL_SIZE. */
+/* Have the aimed PLAN trace each scheduler that fits a table, in
+ * AUX_HISTORY_SIZE. */
 bool pt_config_plan(struct plan *plan, const struct pt_terms *terms,
-		    size_t reel_size, struct caveats *caveats,
+		    size_t aux_history_size, struct warnings *warnings,
 		    struct error *err);
 
 /* CPUID's signature of this machine, or 0. */

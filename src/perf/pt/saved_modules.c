@@ -3,7 +3,7 @@
 void files_fini(struct files *files)
 {
 	target_free(files->nearby);
-	caveats_fini(&files->ignored);
+	warnings_fini(&files->ignored);
 }
 
 /* A separate debug file has its ID only at the end of a section. */
@@ -42,7 +42,7 @@ static void attach_nearby(struct files *files)
 		return;
 	files->nearby = target_new(&files->ignored, &ignored);
 	if (files->nearby) {
-		files->nearby->reach = REACH_FILES;
+		files->nearby->stop_scope = STOP_SCOPE_FILES;
 		files->attach(files->nearby, &ignored);
 	}
 	files->attach = NULL;

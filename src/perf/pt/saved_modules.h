@@ -12,7 +12,7 @@ struct files_id {
 struct files {
 	view_attach *attach; /* NULL once it has been tried */
 	struct target *nearby;
-	struct caveats ignored; /* of that, which is only a source of files */
+	struct warnings ignored; /* of that, which is only a source of files */
 };
 
 void files_fini(struct files *files);

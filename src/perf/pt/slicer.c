@@ -1,122 +1,122 @@
 #include "perf/pt/slicer.h"
 
-static void note_sure(struct cutter *cutter)
+static void note_sure(struct slicer *slicer)
 {
-	cutter->sure.slices = cutter->flow->slices.count;
-	cutter->sure.moves = cutter->flow->moves.count;
-	cutter->sure.instructions = cutter->instructions;
+	slicer->sure.slices = slicer->flow->slices.count;
+	slicer->sure.moves = slicer->flow->moves.count;
+	slicer->sure.instructions = slicer->instructions;
 }
 
-void cutter_begin(struct cutter *cutter)
+void slicer_begin(struct slicer *slicer)
 {
-	cutter->function = NULL;
-	cutter->quiet_size = cutter->instructions = 0;
-	cutter->has_time = false;
-	cutter->first_slice = cutter->flow->slices.count;
-	note_sure(cutter);
+	slicer->function = NULL;
+	slicer->quiet_size = slicer->instructions = 0;
+	slicer->has_time = false;
+	slicer->first_slice = slicer->flow->slices.count;
+	note_sure(slicer);
 }
 
-static void close_slice(struct cutter *cutter)
+static void close_slice(struct slicer *slicer)
 {
-	struct flow *flow = cutter->flow;
+	struct flow *flow = slicer->flow;
 
-	if (flow->slices.count == cutter->first_slice)
+	if (flow->slices.count == slicer->first_slice)
 		return;
 
 	struct slice *slice = array_last(&flow->slices);
 
-	slice->instructions = cutter->instructions;
+	slice->instructions = slicer->instructions;
 	slice->move_count = flow->moves.count - slice->first_move;
 }
 
-void cutter_end(struct cutter *cutter, bool sound)
+void slicer_end(struct slicer *slicer, bool sound)
 {
-	struct flow *flow = cutter->flow;
+	struct flow *flow = slicer->flow;
 
 	if (!sound) {
-		flow->slices.count = cutter->sure.slices;
-		flow->moves.count = cutter->sure.moves;
-		cutter->instructions = cutter->sure.instructions;
+		flow->slices.count = slicer->sure.slices;
+		flow->moves.count = slicer->sure.moves;
+		slicer->instructions = slicer->sure.instructions;
 	}
-	close_slice(cutter);
-	if (flow->slices.count > cutter->first_slice && !cutter->instructions)
+	close_slice(slicer);
+	if (flow->slices.count > slicer->first_slice && !slicer->instructions)
 		flow->slices.count--;
-	naming_apply(flow, cutter->first_slice, cutter->stream,
-		     cutter->stamps.items, cutter->stamps.count);
-	array_fini(&cutter->stamps);
+	naming_apply(flow, slicer->first_slice, slicer->stream,
+		     slicer->stamps.items, slicer->stamps.count);
+	array_fini(&slicer->stamps);
 }
 
-void cutter_set_time(struct cutter *cutter, uint64_t time)
+void slicer_set_time(struct slicer *slicer, uint64_t time)
 {
-	cutter->has_time = true;
-	cutter->time = time;
-	cutter->quiet_size = 0;
+	slicer->has_time = true;
+	slicer->time = time;
+	slicer->quiet_size = 0;
 }
 
-static bool open_slice(struct cutter *cutter)
+static bool open_slice(struct slicer *slicer)
 {
-	struct flow *flow = cutter->flow;
+	struct flow *flow = slicer->flow;
 
-	close_slice(cutter);
-	cutter->instructions = 0;
-	cutter->how = MOVE_RESUME;
+	close_slice(slicer);
+	slicer->instructions = 0;
+	slicer->how = MOVE_RESUME;
 	return array_add(&flow->slices,
-			 (struct slice){ .tid = cutter->stream->tid,
+			 (struct slice){ .tid = slicer->stream->tid,
 					 .first_move = flow->moves.count });
 }
 
 /* Within the switch, a time could be on either side of its mark. */
-static bool add_stamp(struct cutter *cutter)
+static bool add_stamp(struct slicer *slicer)
 {
-	cutter->has_time = false;
-	note_sure(cutter);
-	return cutter->function == cutter->switcher ||
-	       array_add(&cutter->stamps,
-			 (struct stamp){ cutter->flow->slices.count - 1,
-					 cutter->time });
+	slicer->has_time = false;
+	note_sure(slicer);
+	return slicer->function == slicer->switcher ||
+	       array_add(&slicer->stamps,
+			 (struct stamp){ slicer->flow->slices.count - 1,
+					 slicer->time });
 }
 
-bool cutter_arrive(struct cutter *cutter, uint64_t address)
+bool slicer_arrive(struct slicer *slicer, uint64_t address)
 {
-	const struct function *from = cutter->function;
-	const struct function *to = functions_at(cutter->functions, address);
-	struct flow *flow = cutter->flow;
+	const struct function *from = slicer->function;
+	const struct function *to = functions_at(slicer->functions, address);
+	struct flow *flow = slicer->flow;
 
 	if (!to || flow->moves.count == FLOW_ITEMS_MAX)
 		return false;
 
 	/* A call into its own middle is a trick to read or set the pc. */
-	if (cutter->how == MOVE_CALL && to == from && to->start &&
+	if (slicer->how == MOVE_CALL && to == from && to->start &&
 	    address != to->start)
-		cutter->how = MOVE_JUMP;
+		slicer->how = MOVE_JUMP;
 
-	bool jumped = cutter->how == MOVE_JUMP;
-	bool switched = jumped && from == cutter->switcher && to != from;
+	bool jumped = slicer->how == MOVE_JUMP;
+	bool switched = jumped && from == slicer->switcher && to != from;
 
-	if ((!from || switched) && !open_slice(cutter))
+	if ((!from || switched) && !open_slice(slicer))
 		return false;
 
 	/* A call through the PLT is to wherever that leads. */
-	if (!to->is_stub || cutter->how == MOVE_RESUME) {
-		struct move move = { to, cutter->instructions, cutter->how,
+	if (!to->is_stub || slicer->how == MOVE_RESUME) {
+		struct move move = { to, slicer->instructions, slicer->how,
 				     address == to->start };
 
 		if (move.kind == MOVE_REENTER && move.to_start)
 			move.kind = MOVE_SIGNAL;
 		if ((!jumped || to != from) && !array_add(&flow->moves, move))
 			return false;
-		cutter->function = to;
-		cutter->quiet_start = to->start;
-		cutter->quiet_size = to->size;
-		cutter->how = MOVE_JUMP;
+		slicer->function = to;
+		slicer->quiet_start = to->start;
+		slicer->quiet_size = to->size;
+		slicer->how = MOVE_JUMP;
 	}
-	return !cutter->has_time || add_stamp(cutter);
+	return !slicer->has_time || add_stamp(slicer);
 }
 
-bool cutter_add_gap(struct cutter *cutter, const char *cause, uint64_t lost)
+bool slicer_add_gap(struct slicer *slicer, const char *cause, uint64_t lost)
 {
-	struct flow *flow = cutter->flow;
-	struct slice gap = { cutter->stream->tid, cause, .lost = lost };
+	struct flow *flow = slicer->flow;
+	struct slice gap = { slicer->stream->tid, cause, .lost = lost };
 	struct slice *last =
 		flow->slices.count ? array_last(&flow->slices) : NULL;
 

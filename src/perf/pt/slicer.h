@@ -3,7 +3,7 @@
 
 #include "perf/pt/slice_owners.h"
 
-struct cutter {
+struct slicer {
 	struct flow *flow;
 	struct functions *functions;
 	const struct function *switcher;
@@ -28,25 +28,25 @@ struct cutter {
 };
 
 /* These return false if the flow is full, or for lack of memory. */
-bool cutter_arrive(struct cutter *cutter, uint64_t address);
+bool slicer_arrive(struct slicer *slicer, uint64_t address);
 
-static inline bool cutter_run(struct cutter *cutter, uint64_t address,
+static inline bool slicer_run(struct slicer *slicer, uint64_t address,
 			      unsigned instructions)
 {
-	if ((cutter->how != MOVE_JUMP ||
-	     address - cutter->quiet_start >= cutter->quiet_size) &&
-	    !cutter_arrive(cutter, address))
+	if ((slicer->how != MOVE_JUMP ||
+	     address - slicer->quiet_start >= slicer->quiet_size) &&
+	    !slicer_arrive(slicer, address))
 		return false;
-	cutter->instructions += instructions;
+	slicer->instructions += instructions;
 	return true;
 }
 
 /* A synchronisation point has been passed, at TIME. */
-void cutter_set_time(struct cutter *cutter, uint64_t time);
+void slicer_set_time(struct slicer *slicer, uint64_t time);
 
 /* An unbroken stretch begins, and ends. Unless SOUND, its end is dropped. */
-void cutter_begin(struct cutter *cutter);
-void cutter_end(struct cutter *cutter, bool sound);
+void slicer_begin(struct slicer *slicer);
+void slicer_end(struct slicer *slicer, bool sound);
 
 /* Between two stretches. Gaps that touch become one, with the first cause. */
-bool cutter_add_gap(struct cutter *cutter, const char *cause, uint64_t lost);
+bool slicer_add_gap(struct slicer *slicer, const char *cause, uint64_t lost);

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "perf/window/owners.h"
 #include "perf/pt/encoder.h"
 #include "perf/pt/tracee.h"
+#include "perf/window/owners.h"
 
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -232,7 +232,8 @@ static bool hand_over(struct stepper *stepper, struct session *session,
 	struct runner *runner = &session->runner;
 
 	stepper->why_early = "a signal stopped the program";
-	if (!runner_run(runner, 0, (struct alarm){ .after_ns = SECOND }, err))
+	if (!runner_run(runner, 0, (struct stop_timer){ .after_ns = SECOND },
+			err))
 		return false;
 	if (runner->stop >= STOP_INTERRUPT)
 		runner_keep(runner);
@@ -273,7 +274,7 @@ bool stepper_run(struct session *session, const struct plan *plan,
 	    (limits->switches || limits->instructions))
 		stepper.why_early = "its time ran out; see --duration";
 	if (stepper.why_early)
-		caveats_warn(session->caveats, "the trace ended early: %s",
+		warnings_add(session->warnings, "the trace ended early: %s",
 			     stepper.why_early);
 	return !stepper.stream->bytes.failed || error_no_memory(err);
 }

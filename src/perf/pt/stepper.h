@@ -1,9 +1,9 @@
 /* A trace without the hardware: step one thread, and encode its path. */
 #pragma once
 
-#include "perf/window/session.h"
 #include "perf/pt/capture.h"
 #include "perf/pt/pt_config.h"
+#include "perf/window/session.h"
 
 struct step_limits {
 	uint64_t switches, instructions; /* 0 for none */

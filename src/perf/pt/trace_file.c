@@ -231,7 +231,7 @@ static bool take_stream(struct parser *parser)
 	if (bytes)
 		text_add_bytes(&stream->bytes, bytes, present);
 	if (present < size)
-		text_add(&stream->bytes, REEL_GAP);
+		text_add(&stream->bytes, AUX_HISTORY_GAP);
 	return !stream->bytes.failed;
 }
 
@@ -261,7 +261,7 @@ static bool take_body(struct parser *parser, struct error *err)
 }
 
 bool saved_parse(struct capture *capture, const void *bytes, size_t size,
-		 view_attach *attach, struct caveats *caveats,
+		 view_attach *attach, struct warnings *warnings,
 		 struct error *err)
 {
 	CLEANUP(files_fini) struct files files = { .attach = attach };
@@ -281,15 +281,16 @@ bool saved_parse(struct capture *capture, const void *bytes, size_t size,
 				 ", which needs a later stplugin",
 				 version);
 	if (take(&parser) != checksum(bytes, size))
-		caveats_missing(caveats, "the file has changed since it was "
-					 "saved, so any of this may be wrong");
+		warnings_add_damage(warnings,
+				    "the file has changed since it was "
+				    "saved, so any of this may be wrong");
 	capture->owns_target = true;
-	capture->target = target_new(caveats, err);
+	capture->target = target_new(warnings, err);
 	return capture->target && take_body(&parser, err);
 }
 
 bool saved_read(struct capture *capture, const char *path, view_attach *attach,
-		struct caveats *caveats, struct error *err)
+		struct warnings *warnings, struct error *err)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
@@ -313,6 +314,6 @@ bool saved_read(struct capture *capture, const char *path, view_attach *attach,
 	if (!bytes)
 		return error_no_memory(err);
 	return saved_parse(capture, bytes, file_read_at(fd, 0, bytes, size),
-			   attach, caveats, err) ||
+			   attach, warnings, err) ||
 	       error_wrap(err, "%s", path);
 }

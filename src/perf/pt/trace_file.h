@@ -11,9 +11,9 @@ void saved_write(const struct capture *capture, struct text *out);
  * then gives.
  */
 bool saved_parse(struct capture *capture, const void *bytes, size_t size,
-		 view_attach *attach, struct caveats *caveats,
+		 view_attach *attach, struct warnings *warnings,
 		 struct error *err);
 
 /* The same, from the file at PATH. */
 bool saved_read(struct capture *capture, const char *path, view_attach *attach,
-		struct caveats *caveats, struct error *err);
+		struct warnings *warnings, struct error *err);

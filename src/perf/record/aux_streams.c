@@ -84,7 +84,7 @@ static uint64_t find_current(const struct view *view, int tid)
 
 /* Who ran until FIRST, the first mark, or throughout if that is NULL. */
 static uint64_t find_first(struct view *view, int tid,
-			   const struct reel_mark *first)
+			   const struct aux_history_mark *first)
 {
 	CLEANUP(owners_fini) struct owners owners = { 0 };
 
@@ -102,9 +102,9 @@ static uint64_t find_first(struct view *view, int tid,
 }
 
 static bool add_marks(struct stream *stream, struct view *view,
-		      const struct reel *reel, const struct text *ring)
+		      const struct aux_history *reel, const struct text *ring)
 {
-	const struct reel_mark *marks = (const void *)ring->data;
+	const struct aux_history_mark *marks = (const void *)ring->data;
 	size_t count = ring->length / sizeof(*marks);
 	struct mark last = { 0 };
 
@@ -130,10 +130,10 @@ static bool add_marks(struct stream *stream, struct view *view,
 static bool copy_reel(struct streams *streams, const struct source *from,
 		      struct view *view, struct error *err)
 {
-	const size_t unit = sizeof(struct reel_mark);
+	const size_t unit = sizeof(struct aux_history_mark);
 	AUTO_TEXT struct text marks = { 0 };
-	struct reel reel;
-	struct reel later;
+	struct aux_history reel;
+	struct aux_history later;
 
 	if (!fetch(from, 0, &reel, sizeof(reel), err))
 		return false;
@@ -162,10 +162,10 @@ static bool copy_reel(struct streams *streams, const struct source *from,
 bool streams_copy(struct streams *streams, const struct table *table,
 		  struct view *view, bool ours, struct error *err)
 {
-	for (size_t i = 0; i < table->reel_count; i++) {
+	for (size_t i = 0; i < table->aux_history_count; i++) {
 		struct source from = { ours ? NULL : view->target,
-				       reel_address(table, i),
-				       table->reel_size };
+				       aux_history_address(table, i),
+				       table->aux_history_size };
 
 		if (!copy_reel(streams, &from, view, err))
 			return false;
@@ -216,7 +216,8 @@ size_t stream_unbroken(const struct stream *stream, size_t offset)
 {
 	const char *from = text_string(&stream->bytes) + offset;
 	size_t size = stream->bytes.length - offset;
-	const char *gap = memmem(from, size, REEL_GAP, REEL_GAP_SIZE);
+	const char *gap =
+		memmem(from, size, AUX_HISTORY_GAP, AUX_HISTORY_GAP_SIZE);
 
 	return gap ? (size_t)(gap - from) : size;
 }

@@ -15,7 +15,7 @@ struct mark {
 struct stream {
 	int tid;
 	uint64_t overwritten; /* how many bytes came before these */
-	struct text bytes;    /* with REEL_GAP where some were lost */
+	struct text bytes;    /* with AUX_HISTORY_GAP where some were lost */
 	ARRAY(struct mark) marks;
 };
 

@@ -107,7 +107,7 @@ const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
 	sample.chain_size = sample.in_kernel;
 	if (!wanted.process ||
 	    (coro->address &&
-	     !(coroutine = census_keep(&recorder->census, &seen, 0))))
+	     !(coroutine = seen_coroutines_keep(&recorder->census, &seen, 0))))
 		return NULL;
 	if (!sample.in_kernel &&
 	    (!(frame.site = site_get(&wanted.process->sites, pc, true)) ||
@@ -149,8 +149,10 @@ static bool take_sample(struct recorder *recorder, const struct sample *sample,
 	if (!wanted.process)
 		return false;
 	if (wanted.process->is_ours && sample->sp &&
-	    census_identify(&recorder->census, sample, &seen, &bounds) &&
-	    !(coroutine = census_keep(&recorder->census, &seen, sample->sp)))
+	    seen_coroutines_identify(&recorder->census, sample, &seen,
+				     &bounds) &&
+	    !(coroutine = seen_coroutines_keep(&recorder->census, &seen,
+					       sample->sp)))
 		return false;
 
 	const struct target *target = wanted.process->target;
@@ -184,7 +186,7 @@ static void on_exit_mark(struct collector_host *host,
 	struct recorder *recorder = (struct recorder *)host;
 
 	recorder->out_of_memory |=
-		!census_note_exit(&recorder->census, sample, shape);
+		!seen_coroutines_note_exit(&recorder->census, sample, shape);
 }
 
 /* Each sample takes this much of the kernel's buffer, whatever it copies. */
@@ -234,5 +236,5 @@ void recorder_fini(struct recorder *recorder)
 	text_fini(&recorder->raw);
 	map_fini(&recorder->stacks_by_hash, NULL);
 	map_fini(&recorder->processes, sampled_free);
-	census_fini(&recorder->census);
+	seen_coroutines_fini(&recorder->census);
 }

@@ -6,9 +6,9 @@
 #pragma once
 
 #include "base/text.h"
+#include "perf/record/sampled_process.h"
 #include "perf/record/seen_coroutines.h"
 #include "perf/window/outside.h"
-#include "perf/record/sampled_process.h"
 #include "perf/window/target_view.h"
 
 enum {
@@ -42,7 +42,7 @@ struct recorder {
 	struct outside outside; /* first, since its sinks get that */
 	struct view *view;
 	const struct arch *arch;
-	struct census census;
+	struct seen_coroutines census;
 
 	struct map processes, stacks_by_hash;
 	ARRAY(void *) stacks;

@@ -1,10 +1,10 @@
 #include "perf/record/sampled_process.h"
 
-#include "perf/collector/plan.h"
 #include "coro/backtrace.h"
-#include "inferior/modules.h"
 #include "inferior/live/proc_status.h"
 #include "inferior/live/process.h"
+#include "inferior/modules.h"
+#include "perf/collector/plan.h"
 
 /* A sample's copy of its stack, as the only memory that there is. */
 struct copy {
@@ -26,10 +26,10 @@ static size_t read_copy(struct memory *memory, uint64_t address, void *buffer,
 	return size;
 }
 
-static struct target *open_process(int pid, struct caveats *caveats)
+static struct target *open_process(int pid, struct warnings *warnings)
 {
 	struct error ignored;
-	struct target *target = target_new(caveats, &ignored);
+	struct target *target = target_new(warnings, &ignored);
 
 	if (target && process_open(target, pid, &ignored) &&
 	    loaded_add_rest(target, &ignored))
@@ -51,7 +51,7 @@ struct sampled_process *sampled_new(int pid, struct target *lent, bool may_open)
 	if (lent)
 		process->target = lent;
 	else if (pid && may_open)
-		process->target = open_process(pid, &process->caveats);
+		process->target = open_process(pid, &process->warnings);
 	if (process->target)
 		target_forget(process->target);
 	process->sites.target = process->target;
@@ -69,7 +69,7 @@ void sampled_free(void *pointer)
 	site_cache_fini(&process->sites);
 	if (!process->is_ours)
 		target_free(process->target);
-	caveats_fini(&process->caveats);
+	warnings_fini(&process->warnings);
 	free(process);
 }
 

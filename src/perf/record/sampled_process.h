@@ -10,7 +10,7 @@ struct sampled_process {
 	struct site_cache sites;
 	struct stack_pool stacks;
 	struct trace trace; /* of the last sample */
-	struct caveats caveats;
+	struct warnings warnings;
 	bool is_ours; /* the view's, whose target is only lent */
 };
 

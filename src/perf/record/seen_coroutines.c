@@ -1,6 +1,6 @@
 #include "perf/record/seen_coroutines.h"
 
-void census_fini(struct census *census)
+void seen_coroutines_fini(struct seen_coroutines *census)
 {
 	array_each (coroutine, &census->list)
 		free(*coroutine);
@@ -9,9 +9,10 @@ void census_fini(struct census *census)
 	owners_fini(&census->owners);
 }
 
-bool census_identify(struct census *census, const struct sample *sample,
-		     struct recorded_coroutine *out,
-		     struct stack_bounds *bounds)
+bool seen_coroutines_identify(struct seen_coroutines *census,
+			      const struct sample *sample,
+			      struct recorded_coroutine *out,
+			      struct stack_bounds *bounds)
 {
 	*out = (struct recorded_coroutine){ .tid = sample->tid };
 
@@ -44,9 +45,9 @@ bool census_identify(struct census *census, const struct sample *sample,
 	return !known || !known->ended;
 }
 
-struct recorded_coroutine *census_keep(struct census *census,
-				       const struct recorded_coroutine *seen,
-				       uint64_t sp)
+struct recorded_coroutine *
+seen_coroutines_keep(struct seen_coroutines *census,
+		     const struct recorded_coroutine *seen, uint64_t sp)
 {
 	struct recorded_coroutine *known =
 		map_get(&census->by_address, seen->shape.address);
@@ -67,8 +68,9 @@ struct recorded_coroutine *census_keep(struct census *census,
 									: NULL;
 }
 
-bool census_note_exit(struct census *census, const struct sample *sample,
-		      const struct shape *shape)
+bool seen_coroutines_note_exit(struct seen_coroutines *census,
+			       const struct sample *sample,
+			       const struct shape *shape)
 {
 	struct recorded_coroutine seen = { .shape = *shape,
 					   .tid = sample->tid };
@@ -77,7 +79,7 @@ bool census_note_exit(struct census *census, const struct sample *sample,
 
 	/* One of the snapshot's must be known to have gone. */
 	if (!known && owners_find(&census->owners, sample->sp, 1) &&
-	    !(known = census_keep(census, &seen, sample->sp)))
+	    !(known = seen_coroutines_keep(census, &seen, sample->sp)))
 		return false;
 	if (known && !known->ended) {
 		known->ended = true;
@@ -96,7 +98,7 @@ static int busiest_first(const void *left, const void *right)
 		       : COMPARE(a->shape.address, b->shape.address);
 }
 
-void census_rank(struct census *census)
+void seen_coroutines_rank(struct seen_coroutines *census)
 {
 	array_sort(&census->list, busiest_first);
 	map_fini(&census->by_address, NULL);

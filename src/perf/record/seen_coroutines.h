@@ -14,28 +14,30 @@ struct recorded_coroutine {
 };
 
 /* A zeroed one is empty, and knows only what samples tell. */
-struct census {
+struct seen_coroutines {
 	struct plan_runtime runtime;
 	struct owners owners;  /* from before the window */
 	struct map by_address; /* the latest at each */
 	ARRAY(void *) list;
 };
 
-void census_fini(struct census *census);
+void seen_coroutines_fini(struct seen_coroutines *census);
 
 /* Whose stack SAMPLE is of: by the struct in its copy, or by the owners. */
-bool census_identify(struct census *census, const struct sample *sample,
-		     struct recorded_coroutine *out,
-		     struct stack_bounds *bounds);
+bool seen_coroutines_identify(struct seen_coroutines *census,
+			      const struct sample *sample,
+			      struct recorded_coroutine *out,
+			      struct stack_bounds *bounds);
 
 /* The lasting record of what was SEEN at SP. NULL means no memory. */
-struct recorded_coroutine *census_keep(struct census *census,
-				       const struct recorded_coroutine *seen,
-				       uint64_t sp);
+struct recorded_coroutine *
+seen_coroutines_keep(struct seen_coroutines *census,
+		     const struct recorded_coroutine *seen, uint64_t sp);
 
 /* The coroutine SHAPE is exiting. False means no memory. */
-bool census_note_exit(struct census *census, const struct sample *sample,
-		      const struct shape *shape);
+bool seen_coroutines_note_exit(struct seen_coroutines *census,
+			       const struct sample *sample,
+			       const struct shape *shape);
 
 /* At the end: put the busiest first, and drop those that have no samples. */
-void census_rank(struct census *census);
+void seen_coroutines_rank(struct seen_coroutines *census);

@@ -2,19 +2,19 @@
 
 #include "debuginfo/demangle.h"
 
-void namer_fini(struct namer *namer)
+void symbolizer_fini(struct symbolizer *namer)
 {
 	kernel_symbols_fini(&namer->kernel);
 	array_fini(&namer->frames.list);
 	profile_fini(&namer->profile);
 }
 
-static bool add(struct namer *namer, struct profile_frame frame)
+static bool add(struct symbolizer *namer, struct profile_frame frame)
 {
 	return profile_frames_add(&namer->profile, frame, &namer->frames);
 }
 
-static bool add_site(struct namer *namer, struct site *site)
+static bool add_site(struct symbolizer *namer, struct site *site)
 {
 	if (namer->naming == NAMING_DWARF)
 		return profile_frames_of_site(&namer->profile, site,
@@ -32,7 +32,8 @@ static bool add_site(struct namer *namer, struct site *site)
 	return !plain.failed && add(namer, profile_frame_at(site, &place));
 }
 
-bool namer_frames(struct namer *namer, const struct recorded_stack *stack)
+bool symbolizer_frames(struct symbolizer *namer,
+		       const struct recorded_stack *stack)
 {
 	bool ok = true;
 
@@ -61,8 +62,8 @@ bool namer_frames(struct namer *namer, const struct recorded_stack *stack)
 	return ok && !namer->kernel.out_of_memory;
 }
 
-bool namer_fill(struct namer *namer, const struct recorder *recorder,
-		const struct table *table)
+bool symbolizer_fill(struct symbolizer *namer, const struct recorder *recorder,
+		     const struct table *table)
 {
 	struct profile *profile = &namer->profile;
 	unsigned kinds[TABLE_EVENTS_MAX] = { 0 };
@@ -82,7 +83,7 @@ bool namer_fill(struct namer *namer, const struct recorder *recorder,
 	array_each (item, &recorder->stacks) {
 		const struct recorded_stack *stack = *item;
 
-		if (!namer_frames(namer, stack) ||
+		if (!symbolizer_frames(namer, stack) ||
 		    !profile_add(profile, kinds[stack->event],
 				 namer->frames.list.items,
 				 namer->frames.list.count, stack->count,

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "perf/resume/write_memory.h"
-#include "perf/resume/tasks.h"
 #include "inferior/live/proc_status.h"
+#include "perf/resume/tasks.h"
+#include "perf/resume/write_memory.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
@@ -114,7 +114,7 @@ static void note_job_stop(struct runner *runner)
  * Set RUNNER's stop from the signal that its thread has stopped with. False if
  * that is to end nothing; *PASS is then the signal to go on with, or 0.
  */
-static bool classify(struct runner *runner, const struct alarm *alarm,
+static bool classify(struct runner *runner, const struct stop_timer *alarm,
 		     int *pass)
 {
 	siginfo_t info;
@@ -129,7 +129,7 @@ static bool classify(struct runner *runner, const struct alarm *alarm,
 	case SIGSTOP:
 		runner->stop = STOP_TIME;
 		if (is_our_stop(&info))
-			return alarm_has_fired(alarm);
+			return stop_timer_has_fired(alarm);
 
 		note_job_stop(runner);
 		*pass = SIGSTOP;
@@ -172,7 +172,7 @@ static int find_swallowed_stop(const struct runner *runner, int only_tid)
 }
 
 /* SIGNAL goes to ALARM's thread. *SWALLOWED is as find_swallowed_stop gives. */
-static bool run_to_stop(struct runner *runner, const struct alarm *alarm,
+static bool run_to_stop(struct runner *runner, const struct stop_timer *alarm,
 			int signal, int *swallowed, struct error *err)
 {
 	const struct control *control = runner->control;
@@ -199,18 +199,18 @@ static bool run_to_stop(struct runner *runner, const struct alarm *alarm,
 }
 
 /* ALARM then has the thread that it has signalled. */
-static bool run_once(struct runner *runner, struct alarm *alarm, int signal,
-		     int *swallowed, struct error *err)
+static bool run_once(struct runner *runner, struct stop_timer *alarm,
+		     int signal, int *swallowed, struct error *err)
 {
 	*swallowed = 0;
 	alarm->pid = runner->pid;
 	runner->has_run = true;
-	if (!alarm_start(alarm, err))
+	if (!stop_timer_start(alarm, err))
 		return false;
 
 	bool ok = run_to_stop(runner, alarm, signal, swallowed, err);
 
-	alarm_stop(alarm);
+	stop_timer_stop(alarm);
 
 	/* From here on, Ctrl-C ends the window and not the cleaning up. */
 	if (alarm->interrupted && runner->stop < STOP_INTERRUPT)
@@ -225,9 +225,9 @@ static bool run_once(struct runner *runner, struct alarm *alarm, int signal,
 static bool deliver(struct runner *runner, int tid, int signal, int *swallowed,
 		    struct error *err)
 {
-	struct alarm alarm = { .tid = tid,
-			       .after_ns = DELIVERY_MS * MILLISECOND,
-			       .fired = true };
+	struct stop_timer alarm = { .tid = tid,
+				    .after_ns = DELIVERY_MS * MILLISECOND,
+				    .fired = true };
 	enum stop earlier_stop = runner->stop;
 	int earlier_tid = runner->tid;
 
@@ -250,7 +250,7 @@ static bool pass_swallowed(struct runner *runner, int tid, struct error *err)
 	return true;
 }
 
-bool runner_run(struct runner *runner, int tid, struct alarm alarm,
+bool runner_run(struct runner *runner, int tid, struct stop_timer alarm,
 		struct error *err)
 {
 	int swallowed;

@@ -1,10 +1,10 @@
 /* Running a stopped program for a bounded time, and what then stops it. */
 #pragma once
 
-#include "perf/resume/stop_timer.h"
-#include "perf/resume/run_control.h"
-#include "perf/resume/guard.h"
 #include "inferior/target.h"
+#include "perf/resume/guard.h"
+#include "perf/resume/run_control.h"
+#include "perf/resume/stop_timer.h"
 
 enum stop {
 	STOP_TIME,	/* our alarm */
@@ -55,7 +55,7 @@ bool runner_mute(struct runner *runner, bool muted, struct error *err);
  * Run only the thread TID, or all if it is 0, for at most ALARM's time. The
  * rest of ALARM is filled in here.
  */
-bool runner_run(struct runner *runner, int tid, struct alarm alarm,
+bool runner_run(struct runner *runner, int tid, struct stop_timer alarm,
 		struct error *err);
 
 /* The last stop is not ours. Tell the user of it, and stay there. */

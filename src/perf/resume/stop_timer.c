@@ -1,9 +1,9 @@
 #include "perf/resume/stop_timer.h"
 
 #include "base/clock.h"
+#include "base/proc_dir.h"
 #include "base/util.h"
 #include "base/worker.h"
-#include "perf/collector/system.h"
 #include "inferior/live/proc_status.h"
 
 #include <poll.h>
@@ -17,14 +17,14 @@ enum {
 	TICK_MS = 100
 };
 
-static void fire(struct alarm *alarm)
+static void fire(struct stop_timer *alarm)
 {
 	int tids[64] = { alarm->tid };
 	char path[32];
 
 	snprintf(path, sizeof(path), "/proc/%d/task", alarm->pid);
 
-	long count = alarm->tid ? 1 : system_list(path, tids, COUNT_OF(tids));
+	long count = alarm->tid ? 1 : proc_dir_list(path, tids, COUNT_OF(tids));
 
 	__atomic_store_n(&alarm->fired, true, __ATOMIC_RELEASE);
 	for (long i = 0; i < count && i < (long)COUNT_OF(tids); i++)
@@ -35,7 +35,7 @@ static void fire(struct alarm *alarm)
 		}
 }
 
-static int time_to_next_look(const struct alarm *alarm, uint64_t elapsed)
+static int time_to_next_look(const struct stop_timer *alarm, uint64_t elapsed)
 {
 	int left = clock_timeout(elapsed, alarm->hurry_ns ?: alarm->after_ns);
 
@@ -45,7 +45,7 @@ static int time_to_next_look(const struct alarm *alarm, uint64_t elapsed)
 /* It fires until it is cancelled, since a SIGCONT discards our SIGSTOP. */
 static void *run(void *argument)
 {
-	struct alarm *alarm = argument;
+	struct stop_timer *alarm = argument;
 	struct pollfd events[] = { { alarm->cancel_fd, POLLIN, 0 },
 				   { alarm->interrupt_fd, POLLIN, 0 } };
 	uint64_t started = clock_now();
@@ -66,14 +66,14 @@ static void *run(void *argument)
 	}
 }
 
-static void release(struct alarm *alarm)
+static void release(struct stop_timer *alarm)
 {
 	close_indirect(&alarm->cancel_fd);
 	close_indirect(&alarm->interrupt_fd);
 	pthread_sigmask(SIG_SETMASK, &alarm->usual_mask, NULL);
 }
 
-bool alarm_start(struct alarm *alarm, struct error *err)
+bool stop_timer_start(struct stop_timer *alarm, struct error *err)
 {
 	sigset_t interrupt;
 
@@ -91,7 +91,7 @@ bool alarm_start(struct alarm *alarm, struct error *err)
 	return false;
 }
 
-void alarm_stop(struct alarm *alarm)
+void stop_timer_stop(struct stop_timer *alarm)
 {
 	eventfd_write(alarm->cancel_fd, 1);
 	pthread_join(alarm->thread, NULL);

@@ -13,7 +13,7 @@
 #include <signal.h>
 #include <stdint.h>
 
-struct alarm {
+struct stop_timer {
 	int pid;
 	int tid; /* the thread to signal, or 0 for any */
 	uint64_t after_ns;
@@ -28,8 +28,9 @@ struct alarm {
 	uint64_t hurry_ns;
 
 	/*
-	 * Whether a SIGSTOP of ours ends the run: read it with alarm_has_fired.
-	 * The caller may set it, for one that was sent earlier.
+	 * Whether a SIGSTOP of ours ends the run: read it with
+	 * stop_timer_has_fired. The caller may set it, for one that was sent
+	 * earlier.
 	 */
 	bool fired;
 	bool has_sent;
@@ -39,10 +40,10 @@ struct alarm {
 	pthread_t thread;
 };
 
-bool alarm_start(struct alarm *alarm, struct error *err);
-void alarm_stop(struct alarm *alarm);
+bool stop_timer_start(struct stop_timer *alarm, struct error *err);
+void stop_timer_stop(struct stop_timer *alarm);
 
-static inline bool alarm_has_fired(const struct alarm *alarm)
+static inline bool stop_timer_has_fired(const struct stop_timer *alarm)
 {
 	return __atomic_load_n(&alarm->fired, __ATOMIC_ACQUIRE);
 }

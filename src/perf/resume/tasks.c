@@ -1,6 +1,6 @@
 #include "perf/resume/tasks.h"
 
-#include "perf/collector/system.h"
+#include "base/proc_dir.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -18,7 +18,7 @@ bool tasks_list(struct tasks *tasks, int pid, struct error *err)
 		return error_no_memory(err);
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
 
-	long count = system_list(path, tasks->items, TASKS_MAX);
+	long count = proc_dir_list(path, tasks->items, TASKS_MAX);
 
 	if (count < 0)
 		return error_set(err, "cannot list %s: %m", path);

@@ -18,7 +18,7 @@ static bool next_piece(struct spe_samples *samples)
 
 		samples->piece = (struct cursor){ .at = at, .end = at + size };
 		samples->gaps += samples->offset + size < stream->bytes.length;
-		samples->offset += size + REEL_GAP_SIZE;
+		samples->offset += size + AUX_HISTORY_GAP_SIZE;
 		return true;
 	}
 	return false;

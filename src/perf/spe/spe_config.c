@@ -11,7 +11,7 @@ static const char PREFIX[] = "arm_spe";
 
 enum {
 	DEFAULT_PERIOD = 8192,
-	REEL_SIZE = 1 << 27,
+	AUX_HISTORY_SIZE = 1 << 27,
 };
 
 static uint64_t read_number(int directory, const char *device, const char *file)
@@ -91,7 +91,7 @@ bool spe_config_plan(struct plan *plan, const struct event *event,
 		.period = plan->recording.period ?: DEFAULT_PERIOD,
 		.user_only = event->user_only,
 		.kernel_only = event->kernel_only,
-		.reel_size = REEL_SIZE,
+		.aux_history_size = AUX_HISTORY_SIZE,
 		.keeps_first = true,
 	};
 	if (aux->period < least)
@@ -107,7 +107,7 @@ bool spe_config_plan(struct plan *plan, const struct event *event,
 }
 
 void spe_config_aim(struct plan *plan, const struct target *target,
-		    struct caveats *caveats)
+		    struct warnings *warnings)
 {
 	struct plan_aux *aux = &plan->aux;
 
@@ -117,7 +117,7 @@ void spe_config_aim(struct plan *plan, const struct target *target,
 		if (aux->tid_count < TABLE_REELS_MAX)
 			aux->tids[aux->tid_count++] = thread->tid;
 	if (aux->tid_count < target->threads.count)
-		caveats_missing(caveats,
-				"only the first %d threads are sampled",
-				TABLE_REELS_MAX);
+		warnings_add_damage(warnings,
+				    "only the first %d threads are sampled",
+				    TABLE_REELS_MAX);
 }

@@ -1,8 +1,8 @@
 /* From an event such as `arm_spe_0/load_filter=1/` to a plan. */
 #pragma once
 
-#include "perf/collector/plan.h"
 #include "inferior/target.h"
+#include "perf/collector/plan.h"
 
 /* Whether EVENT is of an SPE device, which this machine may lack. */
 bool spe_config_matches(const struct event *event);
@@ -13,4 +13,4 @@ bool spe_config_plan(struct plan *plan, const struct event *event,
 
 /* Aim that at the threads of TARGET. */
 void spe_config_aim(struct plan *plan, const struct target *target,
-		    struct caveats *caveats);
+		    struct warnings *warnings);

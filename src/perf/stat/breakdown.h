@@ -1,8 +1,8 @@
 /* A table's counts, scaled and shared out in each way that can be shown. */
 #pragma once
 
-#include "perf/collector/table.h"
 #include "coro/snapshot.h"
+#include "perf/collector/table.h"
 #include "srs/identity.h"
 
 /* In the order of the choices of --by. */
@@ -22,8 +22,8 @@ struct share {
 	uint64_t switches;
 	struct coro *coro; /* NULL unless it is alive */
 	enum coro_kind kind;
-	struct persona persona; /* left for the caller to fill */
-	bool whole;		/* it has the events that are not sampled too */
+	struct identity identity; /* left for the caller to fill */
+	bool whole; /* it has the events that are not sampled too */
 	uint64_t counts[TABLE_EVENTS_MAX];
 };
 

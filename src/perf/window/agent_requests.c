@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "perf/window/find_agent.h"
-#include "perf/resume/write_memory.h"
-#include "perf/resume/tasks.h"
 #include "inferior/live/proc_status.h"
+#include "perf/resume/tasks.h"
+#include "perf/resume/write_memory.h"
+#include "perf/window/find_agent.h"
 
 /* Closing a tracepoint takes the kernel a twentieth of a second. */
 static const uint64_t PATIENCE_NS = 20 * SECOND;
@@ -103,9 +103,9 @@ static bool let_run(struct runner *runner, int tid, struct wait *wait,
 {
 	const struct control *control = runner->control;
 	const long marker = MARKER_SYSCALL;
-	struct alarm alarm = { .after_ns = PATIENCE_NS,
-			       .tick = has_answered,
-			       .context = wait };
+	struct stop_timer alarm = { .after_ns = PATIENCE_NS,
+				    .tick = has_answered,
+				    .context = wait };
 	struct error later;
 
 	if (!control) {

@@ -82,9 +82,10 @@ static bool is_sound_header(const struct table *table)
 	       are_counts((uint64_t[]){ table->elapsed_ns, table->lost }, 2) &&
 	       table->event_count <= TABLE_EVENTS_MAX &&
 	       table->row_count <= TABLE_ROWS_MAX &&
-	       table->reel_count <= TABLE_REELS_MAX &&
-	       table->reel_size <= REELS_SIZE_MAX / (table->reel_count ?: 1) &&
-	       table->reel_size % sizeof(struct reel_mark) == 0;
+	       table->aux_history_count <= TABLE_REELS_MAX &&
+	       table->aux_history_size <=
+		       REELS_SIZE_MAX / (table->aux_history_count ?: 1) &&
+	       table->aux_history_size % sizeof(struct aux_history_mark) == 0;
 }
 
 static bool load_event(const struct target *target, struct table_event *event)

@@ -1,8 +1,8 @@
 /* Finding the agent in a target, and copying its table out. */
 #pragma once
 
-#include "perf/collector/table.h"
 #include "inferior/target.h"
+#include "perf/collector/table.h"
 
 /*
  * Fill OUT from the agent's data. It needs no file, so a core is read without

@@ -1,8 +1,8 @@
 #include "perf/window/outside.h"
 
+#include "base/proc_dir.h"
 #include "base/util.h"
 #include "base/worker.h"
-#include "perf/collector/system.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -49,7 +49,7 @@ static int choose_lowest_fd(const struct rlimit *usual)
 		SPARE_MIN = 64,
 		SPARE_MAX = 1024,
 	};
-	long in_use = system_list("/proc/self/fd", NULL, 0);
+	long in_use = proc_dir_list("/proc/self/fd", NULL, 0);
 	rlim_t spare = MAX(SPARE_MIN, MIN(usual->rlim_max / 16, SPARE_MAX));
 
 	return (int)MIN(usual->rlim_cur, MAX(in_use, 0) + spare);

@@ -4,14 +4,14 @@
 #include "base/interrupt.h"
 #include "base/progress.h"
 #include "base/util.h"
-#include "perf/window/find_agent.h"
-#include "perf/window/agent_requests.h"
-#include "perf/inject/inject.h"
-#include "perf/resume/pid_namespace.h"
-#include "perf/window/planner.h"
-#include "perf/resume/quit_signals.h"
-#include "perf/inject/seccomp.h"
 #include "inferior/live/proc_status.h"
+#include "perf/inject/inject.h"
+#include "perf/inject/seccomp.h"
+#include "perf/resume/pid_namespace.h"
+#include "perf/resume/quit_signals.h"
+#include "perf/window/agent_requests.h"
+#include "perf/window/find_agent.h"
+#include "perf/window/planner.h"
 
 /* The helper ends its own window, so the alarm is only for its loss. */
 static const uint64_t GRACE_NS = SECOND;
@@ -37,7 +37,7 @@ static bool note_threads(struct session *session, struct error *err)
 
 bool session_init(struct session *session, bool needs_target, struct error *err)
 {
-	if (!view_init(&session->before, session->attach, session->caveats,
+	if (!view_init(&session->before, session->attach, session->warnings,
 		       err))
 		return !needs_target && err->kind != ERROR_INTERRUPTED;
 	anchor_find(session->before.target, &session->anchor);
@@ -297,7 +297,7 @@ bool session_run(struct session *session, uint64_t duration_ns,
 {
 	struct runner *runner = &session->runner;
 	struct window window = { session, progress_start(verb), duration_ns };
-	struct alarm alarm = {
+	struct stop_timer alarm = {
 		.after_ns = duration_ns + (session->outside ? 0 : GRACE_NS),
 		.tick = tick,
 		.context = &window,
@@ -325,7 +325,7 @@ bool session_run(struct session *session, uint64_t duration_ns,
 				      "stop` then gives the answer");
 	}
 	if (why_early(runner))
-		caveats_warn(session->caveats, "the window ended early: %s",
+		warnings_add(session->warnings, "the window ended early: %s",
 			     why_early(runner));
 	return true;
 }
@@ -340,9 +340,10 @@ bool session_read(struct session *session, enum table_request request,
 	if (!session->table || session->outside)
 		return false;
 	session->lost_program = true;
-	caveats_missing(session->caveats,
-			"the agent went with the program, so the counts may "
-			"lack its last 0.2 s");
+	warnings_add_damage(
+		session->warnings,
+		"the agent went with the program, so the counts may "
+		"lack its last 0.2 s");
 	return true;
 }
 
@@ -354,14 +355,15 @@ bool session_look(struct session *session, struct error *err)
 	session->lost_program |= session->runner.exited;
 	if (!before || session->lost_program)
 		return true;
-	if (!view_init(&session->after, session->attach, session->caveats, err))
+	if (!view_init(&session->after, session->attach, session->warnings,
+		       err))
 		return false;
 	if (session->after.target->entry == before->entry &&
 	    session->after.target->vdso == before->vdso)
 		return true;
 	view_fini(&session->after);
 	session->lost_program = true;
-	caveats_warn(session->caveats,
+	warnings_add(session->warnings,
 		     "the process has started another program");
 	return true;
 }
@@ -393,7 +395,7 @@ void session_remove(struct session *session)
 	else if (unload(session, &why))
 		session->anchor = (struct table_anchor){ 0 };
 	else if (!session->runner.exited)
-		caveats_warn(session->caveats,
+		warnings_add(session->warnings,
 			     "the helper thread has ended, but its library and "
 			     "table stay until `pmu_stat stop`: %s",
 			     why.text);

@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "perf/window/outside.h"
 #include "perf/resume/runner.h"
+#include "perf/window/outside.h"
 #include "perf/window/target_view.h"
 
 struct session {
 	view_attach *attach;
 	const struct control *control; /* NULL where the program runs anyway */
-	struct caveats *caveats;
+	struct warnings *warnings;
 
 	struct view before, after; /* the latter once the program has run */
 	struct runner runner;

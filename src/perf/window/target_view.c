@@ -10,10 +10,10 @@ static void drop_snapshot(struct view *view)
 	view->snapshot = NULL;
 }
 
-bool view_init(struct view *view, view_attach *attach, struct caveats *caveats,
-	       struct error *err)
+bool view_init(struct view *view, view_attach *attach,
+	       struct warnings *warnings, struct error *err)
 {
-	*view = (struct view){ .target = target_new(caveats, err) };
+	*view = (struct view){ .target = target_new(warnings, err) };
 	if (!view->target || !attach(view->target, err)) {
 		view_fini(view);
 		view->why_not = *err;
@@ -30,20 +30,20 @@ bool view_init(struct view *view, view_attach *attach, struct caveats *caveats,
 
 void view_fini(struct view *view)
 {
-	personas_fini(&view->personas);
-	view->personas = (struct personas){ 0 };
+	identities_fini(&view->identities);
+	view->identities = (struct identities){ 0 };
 	drop_snapshot(view);
 	target_free(view->target);
 	view->target = NULL;
 }
 
-struct persona view_persona(struct view *view, enum coro_kind kind,
-			    uint64_t start, uint64_t arg)
+struct identity view_identity(struct view *view, enum coro_kind kind,
+			      uint64_t start, uint64_t arg)
 {
-	view->personas.snapshot = view->snapshot;
-	return view->snapshot ? personas_get(&view->personas,
-					     &(struct coro){ .kind = kind,
-							     .start = start,
-							     .arg = arg })
-			      : (struct persona){ 0 };
+	view->identities.snapshot = view->snapshot;
+	return view->snapshot ? identities_get(&view->identities,
+					       &(struct coro){ .kind = kind,
+							       .start = start,
+							       .arg = arg })
+			      : (struct identity){ 0 };
 }
