@@ -31,6 +31,8 @@ core_sources = \
 	src/base/json_file.h \
 	src/base/map.c \
 	src/base/map.h \
+	src/base/no_memory.c \
+	src/base/no_memory.h \
 	src/base/old_kernel.h \
 	src/base/old_libc.h \
 	src/base/ordered_jobs.c \

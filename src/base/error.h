@@ -8,6 +8,7 @@ enum error_kind {
 	ERROR_USAGE,
 	ERROR_TARGET,
 	ERROR_INTERRUPTED,
+	ERROR_NO_MEMORY,
 };
 
 struct error {
@@ -30,7 +31,7 @@ void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 	})
 #define error_set(err, ...) error_as(err, ERROR_TARGET, __VA_ARGS__)
 #define error_usage(err, ...) error_as(err, ERROR_USAGE, __VA_ARGS__)
-#define error_no_memory(err) error_set(err, "out of memory")
+#define error_no_memory(err) error_as(err, ERROR_NO_MEMORY, "out of memory")
 #define error_interrupted(err) error_as(err, ERROR_INTERRUPTED, "Quit")
 
 /* Put what was being tried in front of the cause that ERR already holds. */

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/headroom.h"
+#include "base/no_memory.h"
 
 #include <locale.h>
 #include <stdarg.h>
@@ -36,7 +37,7 @@ static bool reserve(struct text *text, size_t more)
 
 	if (!grown) {
 		text->failed = true;
-		return false;
+		return no_memory_note();
 	}
 	text->data = grown;
 	text->capacity = needed * 2;

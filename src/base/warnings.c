@@ -1,5 +1,6 @@
 #include "base/warnings.h"
 
+#include "base/no_memory.h"
 #include "base/util.h"
 
 #include <stdarg.h>
@@ -35,7 +36,7 @@ static PRINTF_LIKE(2, 0) const
 	if (copy && array_add(&warnings->messages, copy))
 		return copy;
 	free(copy);
-	warnings->incomplete = true;
+	no_memory_note();
 	return "out of memory";
 }
 

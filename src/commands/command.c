@@ -1,5 +1,6 @@
 #include "commands/command.h"
 
+#include "base/no_memory.h"
 #include "commands/help.h"
 #include "output/json.h"
 
@@ -198,6 +199,7 @@ bool command_run(const struct frontend *frontend, const struct command *command,
 		.emitter = emitter,
 	};
 	struct palette outer = style_use((struct palette){ 0 });
+	bool outer_ran_out = no_memory_reset(false); /* as inside st_apply */
 	struct json json;
 	bool ok = args_init(&request.args, line, command->options, err) &&
 		  output_init(&request.output, frontend,
@@ -215,6 +217,7 @@ bool command_run(const struct frontend *frontend, const struct command *command,
 		explain(&request, command, err);
 
 	style_use(outer);
+	no_memory_reset(outer_ran_out);
 	descriptors_fini(&request.descriptors);
 	identities_fini(&request.identities);
 	snapshot_fini(&request.snapshot);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/no_memory.h"
 #include "base/sparse_file.h"
 #include "export/core/core_export.h"
 
@@ -214,7 +215,7 @@ bool output_flush(struct output *output, struct error *err)
 
 	if (text->failed)
 		return error_no_memory(err);
-	if (!interrupt_check(err))
+	if (!no_memory_check(err) || !interrupt_check(err))
 		return false;
 	if (!size)
 		return true;

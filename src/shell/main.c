@@ -149,5 +149,5 @@ int main(int argc, char **argv)
 		err.kind == ERROR_USAGE && !invocation.command
 			? "See `stplugin --help`.\n"
 			: "");
-	return (int)err.kind;
+	return err.kind == ERROR_NO_MEMORY ? ERROR_TARGET : (int)err.kind;
 }
