@@ -132,9 +132,9 @@ static bool explain_absence(const struct hierarchy *hierarchy, const char *name,
 static void mark(struct hierarchy *hierarchy, struct cxx_class *class,
 		 bool exact)
 {
-	class->wanted = true;
+	class->selected = true;
 	array_each (vtable, &hierarchy->vtables)
-		(*vtable)->class->wanted |=
+		(*vtable)->class->selected |=
 			!exact &&
 			hierarchy_descends(hierarchy, (*vtable)->class, class);
 	if (class->has_vtable || !hierarchy_type(class))
@@ -172,14 +172,14 @@ static void check_ancestry(struct hierarchy *hierarchy, bool exact)
 			first->name, count - 1);
 }
 
-bool wanted_mark(struct hierarchy *hierarchy, const char *name, bool exact,
-		 struct error *err)
+bool class_match_select(struct hierarchy *hierarchy, const char *name,
+			bool exact, struct error *err)
 {
 	bool found = false;
 
 	if (!name) {
 		array_each (class, &hierarchy->classes)
-			(*class)->wanted = true;
+			(*class)->selected = true;
 		return true;
 	}
 	check_ancestry(hierarchy, exact);

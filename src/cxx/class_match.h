@@ -7,5 +7,5 @@
  * Mark the class NAME as wanted, and unless EXACT its subclasses; with NULL,
  * every class. NAME may lack its namespaces and its template's arguments.
  */
-bool wanted_mark(struct hierarchy *hierarchy, const char *name, bool exact,
-		 struct error *err);
+bool class_match_select(struct hierarchy *hierarchy, const char *name,
+			bool exact, struct error *err);

@@ -23,7 +23,7 @@ void hierarchy_fini(struct hierarchy *hierarchy)
 {
 	array_each (class, &hierarchy->classes) {
 		array_fini(&(*class)->bases);
-		array_fini(&(*class)->heirs);
+		array_fini(&(*class)->concrete);
 		map_fini(&(*class)->evidence, NULL);
 		free(*class);
 	}
@@ -76,9 +76,9 @@ void hierarchy_add_base(struct hierarchy *hierarchy, struct cxx_class *class,
 
 const struct class_type *hierarchy_type(struct cxx_class *class)
 {
-	if (!class->type_sought)
+	if (!class->type_known)
 		class->type = class_named(class->image, class->name);
-	class->type_sought = true;
+	class->type_known = true;
 	return class->type;
 }
 
@@ -132,14 +132,16 @@ bool hierarchy_descends(struct hierarchy *hierarchy, struct cxx_class *class,
 	return descends(hierarchy, class, base, &(unsigned){ 0 });
 }
 
-void hierarchy_find_heirs(struct hierarchy *hierarchy, struct cxx_class *class)
+void hierarchy_find_concrete(struct hierarchy *hierarchy,
+			     struct cxx_class *class)
 {
-	if (class->heirs_sought)
+	if (class->concrete_known)
 		return;
-	class->heirs_sought = true;
+	class->concrete_known = true;
 	array_each (vtable, &hierarchy->vtables)
 		if (!(*vtable)->abstract &&
 		    hierarchy_descends(hierarchy, (*vtable)->class, class))
 			/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
-			hierarchy->failed |= !array_add(&class->heirs, *vtable);
+			hierarchy->failed |=
+				!array_add(&class->concrete, *vtable);
 }

@@ -22,14 +22,14 @@ struct cxx_class {
 	ARRAY(struct cxx_class *) bases;
 	bool bases_known;
 	bool has_vtable;
-	bool wanted; /* by the command */
+	bool selected; /* by the command */
 
 	struct map evidence; /* by offset; private to evidence.c */
 
 	/* Read these through the functions below. */
 	const struct class_type *type;
-	ARRAY(const struct vtable *) heirs;
-	bool type_sought, heirs_sought;
+	ARRAY(const struct vtable *) concrete;
+	bool type_known, concrete_known;
 };
 
 struct hierarchy {
@@ -78,4 +78,5 @@ bool hierarchy_descends(struct hierarchy *hierarchy, struct cxx_class *class,
 			const struct cxx_class *base);
 
 /* Fill CLASS->heirs with the vtables of the concrete classes that are one. */
-void hierarchy_find_heirs(struct hierarchy *hierarchy, struct cxx_class *class);
+void hierarchy_find_concrete(struct hierarchy *hierarchy,
+			     struct cxx_class *class);

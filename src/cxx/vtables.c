@@ -159,7 +159,7 @@ static void add_vtable(struct reader *reader, const char *symbol,
 	/* The program may have a mere copy of a library's vtable. */
 	if (!class->has_vtable || !hierarchy_type(class)) {
 		class->image = reader->image;
-		class->type_sought = false;
+		class->type_known = false;
 	}
 	class->has_vtable = true;
 

@@ -12,14 +12,13 @@ const char *place_kind_name(enum place_kind kind)
 	return names[kind];
 }
 
-bool address_map_init(struct addresses *addresses, struct target *target,
+bool address_map_init(struct address_map *map, struct target *target,
 		      struct snapshot *snapshot, struct error *err)
 {
-	*addresses = (struct addresses){ .target = target,
-					 .sanitizer = target_sanitizer(target),
-					 .snapshot = snapshot };
-	addresses->has_fake_frames =
-		asan_frame_may_be_fake(target, addresses->sanitizer);
+	*map = (struct address_map){ .target = target,
+				     .sanitizer = target_sanitizer(target),
+				     .snapshot = snapshot };
+	map->has_fake_frames = asan_frame_may_be_fake(target, map->sanitizer);
 	if (!module_has_symbols(target_program(target)))
 		warnings_add_damage(
 			target->warnings,
@@ -39,16 +38,15 @@ bool address_map_init(struct addresses *addresses, struct target *target,
 				"its classes are unknown; `set sysroot` to a "
 				"copy of the target's files",
 				module->path);
-	return hierarchy_init(&addresses->hierarchy, target, err) &&
-	       allocator_new(&addresses->allocator, target, &addresses->window,
-			     err);
+	return hierarchy_init(&map->hierarchy, target, err) &&
+	       allocator_new(&map->allocator, target, &map->window, err);
 }
 
-void address_map_fini(struct addresses *addresses)
+void address_map_fini(struct address_map *map)
 {
-	allocator_free(addresses->allocator);
-	stack_map_fini(&addresses->stacks);
-	hierarchy_fini(&addresses->hierarchy);
+	allocator_free(map->allocator);
+	stack_map_fini(&map->stacks);
+	hierarchy_fini(&map->hierarchy);
 }
 
 static bool may_have_coroutines(const struct target *target)
@@ -63,65 +61,62 @@ static bool may_have_coroutines(const struct target *target)
 }
 
 /* Having no coroutines is no failure here. */
-static bool take_snapshot(struct addresses *addresses, struct error *err)
+static bool take_snapshot(struct address_map *map, struct error *err)
 {
-	struct snapshot *snapshot = addresses->snapshot;
+	struct snapshot *snapshot = map->snapshot;
 
-	if (may_have_coroutines(addresses->target)) {
-		if (snapshot_init(snapshot, addresses->target, 0, err))
+	if (may_have_coroutines(map->target)) {
+		if (snapshot_init(snapshot, map->target, 0, err))
 			return true;
 		if (err->kind == ERROR_INTERRUPTED)
 			return false;
 		if (!snapshot->runtime.absent)
 			warnings_add_damage(
-				addresses->target->warnings,
+				map->target->warnings,
 				"the coroutines' stacks are unknown: %s",
 				err->text);
 		snapshot_fini(snapshot);
 	}
-	*snapshot = (struct snapshot){ .sites.target = addresses->target };
+	*snapshot = (struct snapshot){ .sites.target = map->target };
 	return true;
 }
 
-bool address_map_find_stacks(struct addresses *addresses, struct error *err)
+bool address_map_find_stacks(struct address_map *map, struct error *err)
 {
-	if (!addresses->has_stacks)
-		addresses->has_stacks =
-			take_snapshot(addresses, err) &&
-			stack_map_init(&addresses->stacks, addresses->snapshot,
-				       err);
-	return addresses->has_stacks;
+	if (!map->has_stacks)
+		map->has_stacks =
+			take_snapshot(map, err) &&
+			stack_map_init(&map->stacks, map->snapshot, err);
+	return map->has_stacks;
 }
 
 static void follow(struct scan *scan)
 {
-	allocator_follow(
-		((struct address_map_scan *)scan)->addresses->allocator);
+	allocator_follow(((struct address_map_scan *)scan)->map->allocator);
 }
 
 bool address_map_scan(struct address_map_scan *scan, struct error *err)
 {
-	struct addresses *addresses = scan->addresses;
+	struct address_map *map = scan->map;
 
-	scan->scan.target = addresses->target;
-	scan->scan.window = &addresses->window;
+	scan->scan.target = map->target;
+	scan->scan.window = &map->window;
 	/* It helps only where memory comes in order. */
-	scan->scan.leave =
-		addresses->target->memory->each_written ? follow : NULL;
+	scan->scan.leave = map->target->memory->each_written ? follow : NULL;
 
-	addresses->target->rider = &scan->scan;
+	map->target->rider = &scan->scan;
 
-	bool ok = address_map_find_stacks(addresses, err);
-	bool rode = !addresses->target->rider;
+	bool ok = address_map_find_stacks(map, err);
+	bool rode = !map->target->rider;
 
-	addresses->target->rider = NULL;
+	map->target->rider = NULL;
 	ok = ok && (rode || scan_memory(&scan->scan, err));
 	array_each (hit, &scan->postponed)
 		ok = ok && interrupt_check(err) &&
 		     (scan->scan.done ||
 		      scan->scan.visit(&scan->scan, *hit, err));
 	array_fini(&scan->postponed);
-	return ok && hierarchy_check(&addresses->hierarchy, err);
+	return ok && hierarchy_check(&map->hierarchy, err);
 }
 
 bool address_map_postpone(struct address_map_scan *scan, struct scan_hit hit,
@@ -131,15 +126,14 @@ bool address_map_postpone(struct address_map_scan *scan, struct scan_hit hit,
 }
 
 /* Stacks are larger, and a main coroutine's struct starts with its state. */
-bool address_map_is_settled(struct addresses *addresses,
-			    const struct place *place)
+bool address_map_is_final(struct address_map *map, const struct place *place)
 {
 	const struct chunk *chunk = &place->chunk;
 
-	return addresses->has_stacks ||
+	return map->has_stacks ||
 	       (chunk->size && chunk->size < TARGET_BLOCK_SIZE &&
 		(chunk->state == CHUNK_FREED ||
-		 address_map_point(addresses, chunk->start)));
+		 address_map_vptr(map, chunk->start)));
 }
 
 static bool is_in_section(const struct module *module, const char *name,
@@ -189,7 +183,7 @@ static struct place place_on_stack(const struct stack_region *region,
 }
 
 /* It belongs to the stack that has the rest of its call's frame. */
-static struct place place_in_fake_frame(struct addresses *addresses,
+static struct place place_in_fake_frame(struct address_map *map,
 					const struct fake_frame *fake)
 {
 	if (fake->returned)
@@ -197,8 +191,8 @@ static struct place place_in_fake_frame(struct addresses *addresses,
 				       .chunk.state = CHUNK_OVERHEAD };
 
 	const struct stack_region *region =
-		stack_map_at(&addresses->stacks, fake->real_sp)
-			?: stack_map_above(&addresses->stacks, fake->real_sp);
+		stack_map_at(&map->stacks, fake->real_sp)
+			?: stack_map_above(&map->stacks, fake->real_sp);
 
 	if (!region || !region->live_high)
 		return (struct place){ .kind = PLACE_HEAP };
@@ -209,54 +203,52 @@ static struct place place_in_fake_frame(struct addresses *addresses,
 	};
 }
 
-struct place address_map_place(struct addresses *addresses, uint64_t address)
+struct place address_map_place(struct address_map *map, uint64_t address)
 {
-	const struct stack_region *region =
-		stack_map_at(&addresses->stacks, address);
+	const struct stack_region *region = stack_map_at(&map->stacks, address);
 
 	if (region)
 		return place_on_stack(region, address);
 
-	struct chunk chunk = allocator_chunk_at(addresses->allocator, address);
+	struct chunk chunk = allocator_chunk_at(map->allocator, address);
 	const struct module *module =
 		chunk.state == CHUNK_OVERHEAD
 			? NULL
-			: target_module_at(addresses->target, address);
+			: target_module_at(map->target, address);
 
 	if (module)
 		return place_global(module, address);
-	if (chunk.maybe_cached && address_map_point(addresses, chunk.start))
+	if (chunk.maybe_cached && address_map_vptr(map, chunk.start))
 		chunk.state = CHUNK_LIVE;
 
 	struct fake_frame fake;
 
-	if (!chunk.state && addresses->has_fake_frames &&
-	    asan_frame_fake_at(addresses->target, address, &fake))
-		return place_in_fake_frame(addresses, &fake);
-	if (!chunk.state &&
-	    (region = stack_map_above(&addresses->stacks, address)))
+	if (!chunk.state && map->has_fake_frames &&
+	    asan_frame_fake_at(map->target, address, &fake))
+		return place_in_fake_frame(map, &fake);
+	if (!chunk.state && (region = stack_map_above(&map->stacks, address)))
 		return place_on_stack(region, address);
 	return (struct place){ PLACE_HEAP, .chunk = chunk };
 }
 
-void address_map_doubt(const struct addresses *addresses,
-		       const struct place *place)
+void address_map_warn_unknown(const struct address_map *map,
+			      const struct place *place)
 {
 	if (place->chunk.state == CHUNK_UNKNOWN && place->chunk.maybe_cached)
-		warnings_add(addresses->target->warnings,
+		warnings_add(map->target->warnings,
 			     "some thread's cache of freed blocks was not "
 			     "found, so small blocks may be live or freed");
 	if (place->chunk.state != CHUNK_NONE)
 		return;
-	if (addresses->allocator)
+	if (map->allocator)
 		warnings_add(
-			addresses->target->warnings,
+			map->target->warnings,
 			"some of this is outside the heaps of %s, perhaps in "
 			"another allocator's, so it may be live or freed",
-			addresses->allocator->name);
+			map->allocator->name);
 	else
 		warnings_add(
-			addresses->target->warnings,
+			map->target->warnings,
 			"the allocator is not a known version of glibc's or "
 			"of a 64-bit AddressSanitizer's, or is damaged, so "
 			"what is on the heap may be live or freed");

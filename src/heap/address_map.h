@@ -22,7 +22,7 @@ struct place {
 	const struct stack_region *region;
 };
 
-struct addresses {
+struct address_map {
 	struct target *target;
 	struct hierarchy hierarchy;
 	struct stack_map stacks;
@@ -40,17 +40,17 @@ struct addresses {
  * first scan, and must outlive ATLAS, which needs address_map_fini after a
  * failure too.
  */
-bool address_map_init(struct addresses *addresses, struct target *target,
+bool address_map_init(struct address_map *map, struct target *target,
 		      struct snapshot *snapshot, struct error *err);
-void address_map_fini(struct addresses *addresses);
+void address_map_fini(struct address_map *map);
 
 /* Find the stacks, once. It may take a pass over memory. */
-bool address_map_find_stacks(struct addresses *addresses, struct error *err);
+bool address_map_find_stacks(struct address_map *map, struct error *err);
 
 /* Each kind embeds this as its first member, and sets the sieve and visit. */
 struct address_map_scan {
 	struct scan scan;
-	struct addresses *addresses;
+	struct address_map *map;
 	ARRAY(struct scan_hit) postponed;
 };
 
@@ -61,31 +61,29 @@ bool address_map_scan(struct address_map_scan *scan, struct error *err);
 bool address_map_postpone(struct address_map_scan *scan, struct scan_hit hit,
 			  struct error *err);
 
-struct place address_map_place(struct addresses *addresses, uint64_t address);
+struct place address_map_place(struct address_map *map, uint64_t address);
 
 /* Whether finding the stacks could not change PLACE. */
-bool address_map_is_settled(struct addresses *addresses,
-			    const struct place *place);
+bool address_map_is_final(struct address_map *map, const struct place *place);
 
 /* Warn that PLACE is of unknown state, unless its allocator has said why. */
-void address_map_doubt(const struct addresses *addresses,
-		       const struct place *place);
+void address_map_warn_unknown(const struct address_map *map,
+			      const struct place *place);
 
-static inline bool address_map_word(struct addresses *addresses,
-				    uint64_t address, uint64_t *out)
+static inline bool address_map_word(struct address_map *map, uint64_t address,
+				    uint64_t *out)
 {
-	return scan_read_word(addresses->target, &addresses->window, address,
-			      out);
+	return scan_read_word(map->target, &map->window, address, out);
 }
 
 /* What the word at ADDRESS means as a vtable pointer, or NULL. */
 static inline const struct vtable_point *
-address_map_point(struct addresses *addresses, uint64_t address)
+address_map_vptr(struct address_map *map, uint64_t address)
 {
 	uint64_t value;
 
-	return address_map_word(addresses, address, &value)
-		       ? hierarchy_point(&addresses->hierarchy, value)
+	return address_map_word(map, address, &value)
+		       ? hierarchy_point(&map->hierarchy, value)
 		       : NULL;
 }
 

@@ -33,36 +33,34 @@ static uint64_t count_of_frames(uint64_t header)
  * It keeps the backtrace of each malloc and free: a count, and then frames that
  * start in its own code. Without frame pointers, the rest is any data.
  */
-static bool is_in_backtrace(struct addresses *addresses, uint64_t address)
+static bool is_in_backtrace(struct address_map *map, uint64_t address)
 {
-	uint64_t word = addresses->target->arch->word_size;
+	uint64_t word = map->target->arch->word_size;
 	struct symbol function;
 	uint64_t header;
 	uint64_t pc;
 
 	for (uint64_t back = 2;
 	     back <= FRAMES_MAX &&
-	     address_map_word(addresses, address - back * word, &header);
+	     address_map_word(map, address - back * word, &header);
 	     back++)
 		if (count_of_frames(header) >= back &&
-		    address_map_word(addresses, address - (back - 1) * word,
-				     &pc) &&
-		    target_module_at(addresses->target, pc) ==
-			    addresses->sanitizer &&
-		    module_symbol_at(addresses->sanitizer, pc, &function))
+		    address_map_word(map, address - (back - 1) * word, &pc) &&
+		    target_module_at(map->target, pc) == map->sanitizer &&
+		    module_symbol_at(map->sanitizer, pc, &function))
 			return true;
 	return false;
 }
 
-bool asan_records_hold(struct addresses *addresses, const struct place *place,
+bool asan_records_hold(struct address_map *map, const struct place *place,
 		       uint64_t address)
 {
-	if (!addresses->sanitizer)
+	if (!map->sanitizer)
 		return false;
 	if (place->module)
-		return place->module == addresses->sanitizer &&
+		return place->module == map->sanitizer &&
 		       (!place->module->is_program ||
 			is_its_name(place->symbol));
 	return place->chunk.state == CHUNK_NONE &&
-	       is_in_backtrace(addresses, address);
+	       is_in_backtrace(map, address);
 }

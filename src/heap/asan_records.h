@@ -4,5 +4,5 @@
 #include "heap/address_map.h"
 
 /* Whether the word at ADDRESS, in PLACE, is part of that. */
-bool asan_records_hold(struct addresses *addresses, const struct place *place,
+bool asan_records_hold(struct address_map *map, const struct place *place,
 		       uint64_t address);

@@ -14,18 +14,18 @@ static enum doubt doubt_of(const struct member *member)
 	return member->in_union ? DOUBT_UNION : DOUBT_NONE;
 }
 
-static void judge_on_stack(struct addresses *addresses, struct step *step)
+static void judge_on_stack(struct address_map *map, struct step *step)
 {
 	CLEANUP(slot_fini) struct slot slot = { 0 };
 	const struct reference *reference = &step->reference;
 	const struct stack_region *region = step->place.region;
 
 	if (region)
-		addresses->hierarchy.failed |=
+		map->hierarchy.failed |=
 			!(reference->thread
-				  ? slot_of_register(&addresses->stacks, region,
+				  ? slot_of_register(&map->stacks, region,
 						     reference->reg, &slot)
-				  : slot_at(&addresses->stacks, region,
+				  : slot_at(&map->stacks, region,
 					    reference->address, &slot));
 	step->member = slot.member;
 	step->doubt = slot.name.length || (region && region->is_tls)
@@ -33,27 +33,27 @@ static void judge_on_stack(struct addresses *addresses, struct step *step)
 			      : DOUBT_NO_VARIABLE;
 }
 
-struct step step_new(struct addresses *addresses, struct reference reference,
+struct step step_new(struct address_map *map, struct reference reference,
 		     const struct place *place)
 {
 	struct step step = { reference, .place = *place };
 	uint64_t address = reference.address;
 
 	if (place->region || reference.thread) {
-		judge_on_stack(addresses, &step);
+		judge_on_stack(map, &step);
 		return step;
 	}
 	if (place->module) {
 		step.member = field_of_global(place, address, NULL);
 	} else {
-		struct object object = object_around(addresses, place, address);
+		struct object object = object_around(map, place, address);
 
-		step.is_open =
-			!object.size || (object.life != LIFE_LIVE &&
+		step.untyped =
+			!object.size || (object.state != OBJECT_LIVE &&
 					 place->chunk.state == CHUNK_LIVE);
-		if (!step.is_open)
+		if (!step.untyped)
 			step.member =
-				field_of_object(addresses, object.class,
+				field_of_object(map, object.class,
 						object.address, address, NULL);
 	}
 	step.doubt = doubt_of(&step.member);
@@ -64,20 +64,20 @@ struct step step_new(struct addresses *addresses, struct reference reference,
  * Where the elements of CHUNK end, if POINTER is one of a std::vector's three:
  * to its start, to that end and to the end of its room. Otherwise 0.
  */
-static uint64_t end_of_vector(struct addresses *addresses, uint64_t pointer,
+static uint64_t end_of_vector(struct address_map *map, uint64_t pointer,
 			      const struct chunk *chunk)
 {
-	uint64_t word = addresses->target->arch->word_size;
+	uint64_t word = map->target->arch->word_size;
 	uint64_t start;
 	uint64_t end;
 	uint64_t room;
 
 	for (uint64_t at = pointer; pointer && pointer - at <= 2 * word;
 	     at -= word)
-		if (address_map_word(addresses, at, &start) &&
+		if (address_map_word(map, at, &start) &&
 		    start == chunk->start &&
-		    address_map_word(addresses, at + word, &end) &&
-		    address_map_word(addresses, at + 2 * word, &room) &&
+		    address_map_word(map, at + word, &end) &&
+		    address_map_word(map, at + 2 * word, &room) &&
 		    start <= end && end <= room && start < room &&
 		    chunk_was_asked(chunk, room - start))
 			return end;
@@ -142,10 +142,10 @@ static void judge_by_type(struct step *step, const struct member *link,
 		step->doubt = DOUBT_NO_LENGTH;
 }
 
-void step_follow(struct addresses *addresses, const struct step *before,
+void step_follow(struct address_map *map, const struct step *before,
 		 struct step *step)
 {
-	uint64_t end = end_of_vector(addresses, before->reference.address,
+	uint64_t end = end_of_vector(map, before->reference.address,
 				     &step->place.chunk);
 	Dwarf_Die pointer = before->member.type;
 	Dwarf_Die type;
@@ -157,5 +157,5 @@ void step_follow(struct addresses *addresses, const struct step *before,
 		judge_by_type(step, &before->member, &type,
 			      before->reference.value, end != 0);
 	if (end && step->reference.address >= end)
-		step->doubt = DOUBT_SPARE;
+		step->doubt = DOUBT_SPARE_CAPACITY;
 }

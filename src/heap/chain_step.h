@@ -14,13 +14,13 @@ struct step {
 	enum doubt doubt;
 
 	/* Its block has no type of its own, so the step before must say. */
-	bool is_open;
+	bool untyped;
 };
 
 /* Judge REFERENCE, which is in PLACE, as far as that alone allows. */
-struct step step_new(struct addresses *addresses, struct reference reference,
+struct step step_new(struct address_map *map, struct reference reference,
 		     const struct place *place);
 
 /* Judge the open STEP by the pointer to its block. */
-void step_follow(struct addresses *addresses, const struct step *before,
+void step_follow(struct address_map *map, const struct step *before,
 		 struct step *step);

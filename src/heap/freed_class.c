@@ -7,45 +7,43 @@ enum fit {
 	FIT_OWN,  /* and the pointer is its own class's */
 };
 
-bool freed_class_are_left(const struct addresses *addresses,
-			  const struct vtable *vtable)
+bool freed_class_is_recoverable(const struct address_map *map,
+				const struct vtable *vtable)
 {
 	array_each (point, &vtable->points)
-		if (point->offset >= addresses->allocator->wiped)
+		if (point->offset >= map->allocator->wiped)
 			return true;
 	return false;
 }
 
 /* Each pointer that freeing has spared must be that of the class or a base. */
-static bool has_pattern(struct addresses *addresses, const struct chunk *block,
+static bool has_pattern(struct address_map *map, const struct chunk *block,
 			const struct vtable *vtable)
 {
 	array_each (point, &vtable->points) {
 		if (!chunk_holds(block, block->start + point->offset))
 			return false;
 
-		const struct vtable_point *left = address_map_point(
-			addresses, block->start + point->offset);
+		const struct vtable_point *left =
+			address_map_vptr(map, block->start + point->offset);
 
-		if (left ? !hierarchy_descends(&addresses->hierarchy,
-					       vtable->class,
+		if (left ? !hierarchy_descends(&map->hierarchy, vtable->class,
 					       left->vtable->class)
-			 : point->offset >= addresses->allocator->wiped)
+			 : point->offset >= map->allocator->wiped)
 			return false;
 	}
 	return true;
 }
 
-static enum fit try_class(struct addresses *addresses,
-			  const struct chunk *chunk, uint64_t start,
-			  const struct vtable *vtable)
+static enum fit try_class(struct address_map *map, const struct chunk *chunk,
+			  uint64_t start, const struct vtable *vtable)
 {
 	struct chunk block =
-		chunk->merged ? addresses->allocator->former(
-					addresses->allocator, chunk, start)
-			      : *chunk;
+		chunk->merged
+			? map->allocator->former(map->allocator, chunk, start)
+			: *chunk;
 
-	if (block.start != start || !has_pattern(addresses, &block, vtable))
+	if (block.start != start || !has_pattern(map, &block, vtable))
 		return FIT_NONE;
 
 	uint64_t size = hierarchy_size(vtable->class);
@@ -66,7 +64,7 @@ static void add_candidate(struct object *object, struct cxx_class *class)
 		return;
 
 	/* Name the one that was asked for, and the rest as doubts. */
-	if (class->wanted && !object->class->wanted) {
+	if (class->selected && !object->class->selected) {
 		struct cxx_class *was = object->class;
 
 		object->class = class;
@@ -76,7 +74,7 @@ static void add_candidate(struct object *object, struct cxx_class *class)
 		object->others[object->other_count++] = class;
 }
 
-struct object freed_class_infer(struct addresses *addresses,
+struct object freed_class_infer(struct address_map *map,
 				const struct place *place, uint64_t address,
 				const struct vtable_point *point)
 {
@@ -84,26 +82,25 @@ struct object freed_class_infer(struct addresses *addresses,
 	struct object object = { 0 };
 	enum fit best = FIT_ROOM;
 
-	hierarchy_find_heirs(&addresses->hierarchy, base);
-	array_each (heir, &base->heirs)
-		array_each (own, &(*heir)->points) {
+	hierarchy_find_concrete(&map->hierarchy, base);
+	array_each (subclass, &base->concrete)
+		array_each (own, &(*subclass)->points) {
 			uint64_t start = address - own->offset;
-			enum fit fit =
-				own->offset >= point->offset
-					? try_class(addresses, &place->chunk,
-						    start, *heir)
-					: FIT_NONE;
+			enum fit fit = own->offset >= point->offset
+					       ? try_class(map, &place->chunk,
+							   start, *subclass)
+					       : FIT_NONE;
 
 			if (fit == FIT_SIZE && own == point)
 				fit = FIT_OWN;
 			if (fit > best || (fit == best && !object.class)) {
 				best = fit;
 				object = (struct object){
-					start, .class = (*heir)->class,
-					.life = LIFE_FREED
+					start, .class = (*subclass)->class,
+					.state = OBJECT_FREED
 				};
 			} else if (fit == best && start == object.address) {
-				add_candidate(&object, (*heir)->class);
+				add_candidate(&object, (*subclass)->class);
 			}
 		}
 	if (object.class)

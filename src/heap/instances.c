@@ -30,83 +30,80 @@ static struct object find_freed(struct instances *instances,
 				const struct place *place, uint64_t address,
 				const struct vtable_point *point)
 {
-	struct addresses *addresses = instances->scan.addresses;
-	uint64_t word = addresses->target->arch->word_size;
+	struct address_map *map = instances->scan.map;
+	uint64_t word = map->target->arch->word_size;
 
 	if (!instances->with_freed)
 		return (struct object){ 0 };
 
-	struct object object =
-		freed_class_infer(addresses, place, address, point);
+	struct object object = freed_class_infer(map, place, address, point);
 
 	for (uint64_t at = object.address; object.class && at < address;
 	     at += word) {
-		const struct vtable_point *earlier =
-			address_map_point(addresses, at);
+		const struct vtable_point *earlier = address_map_vptr(map, at);
 
-		if (earlier &&
-		    freed_class_infer(addresses, place, at, earlier).class)
+		if (earlier && freed_class_infer(map, place, at, earlier).class)
 			return (struct object){ 0 };
 	}
 	return object;
 }
 
-static void doubt(struct addresses *addresses, const struct place *place)
+static void doubt(struct address_map *map, const struct place *place)
 {
 	if (place->region)
 		warnings_add(
-			addresses->target->warnings,
+			map->target->warnings,
 			"debug information does not place the variables of "
 			"some frames, so an object there may be a stale copy");
 	else if (place->chunk.state == CHUNK_LIVE)
 		warnings_add(
-			addresses->target->warnings,
+			map->target->warnings,
 			"some vtable pointers lie in buffers, or in blocks "
 			"of unknown type such as a container's, so they "
 			"may be left over from earlier objects");
 	else
-		address_map_doubt(addresses, place);
+		address_map_warn_unknown(map, place);
 }
 
-static bool starts_wanted(const struct vtable_point *point)
+static bool starts_selected(const struct vtable_point *point)
 {
-	return !point->offset && point->vtable->class->wanted;
+	return !point->offset && point->vtable->class->selected;
 }
 
 static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
 {
 	struct instances *instances = (struct instances *)scan;
-	struct addresses *addresses = instances->scan.addresses;
+	struct address_map *map = instances->scan.map;
 	const struct vtable_point *point =
-		hierarchy_point(&addresses->hierarchy, hit.value);
+		hierarchy_point(&map->hierarchy, hit.value);
 
-	if (!point || !(instances->with_freed || starts_wanted(point)))
+	if (!point || !(instances->with_freed || starts_selected(point)))
 		return true;
 
-	struct place place = address_map_place(addresses, hit.address);
+	struct place place = address_map_place(map, hit.address);
 	struct object object = { 0 };
 
-	if (!address_map_is_settled(addresses, &place))
+	if (!address_map_is_final(map, &place))
 		return address_map_postpone(&instances->scan, hit, err);
 	if (place.chunk.state == CHUNK_FREED)
 		object = find_freed(instances, &place, hit.address, point);
-	else if (starts_wanted(point))
-		object = object_at(addresses, &place, hit.address, point);
-	if (!object.class || !object.class->wanted ||
+	else if (starts_selected(point))
+		object = object_at(map, &place, hit.address, point);
+	if (!object.class || !object.class->selected ||
 	    !is_in_turn(instances, place.module, hit.address))
 		return true;
-	if (object.life == LIFE_UNKNOWN)
-		doubt(addresses, &place);
-	return instances->take(instances, &object) || error_no_memory(err);
+	if (object.state == OBJECT_UNKNOWN)
+		doubt(map, &place);
+	return instances->on_found(instances, &object) || error_no_memory(err);
 }
 
 /* At a fixed address they need no relocation, so only the file has them. */
 static bool scan_read_only(struct instances *instances,
 			   const struct module *module, struct error *err)
 {
-	struct addresses *addresses = instances->scan.addresses;
+	struct address_map *map = instances->scan.map;
 	struct scan *scan = &instances->scan.scan;
-	uint64_t word = addresses->target->arch->word_size;
+	uint64_t word = map->target->arch->word_size;
 	GElf_Shdr header;
 	bool ok = true;
 
@@ -119,33 +116,32 @@ static bool scan_read_only(struct instances *instances,
 
 	if (!bytes)
 		return true;
-	addresses->window =
-		(struct stretch){ header.sh_addr, header.sh_size, bytes };
+	map->window = (struct stretch){ header.sh_addr, header.sh_size, bytes };
 	for (uint64_t at = -header.sh_addr % word;
 	     ok && !scan->done && at + word <= header.sh_size; at += word)
 		ok = visit(scan,
 			   (struct scan_hit){
 				   header.sh_addr + at,
-				   target_word(addresses->target, bytes + at) },
+				   target_word(map->target, bytes + at) },
 			   err);
-	addresses->window = (struct stretch){ 0 };
+	map->window = (struct stretch){ 0 };
 	return ok;
 }
 
-static void report_traceless(struct addresses *addresses)
+static void report_traceless(struct address_map *map)
 {
-	if (!addresses->allocator) {
+	if (!map->allocator) {
 		warnings_add_damage(
-			addresses->target->warnings,
+			map->target->warnings,
 			"without knowing the allocator, freed objects "
 			"cannot be told");
 		return;
 	}
-	array_each (vtable, &addresses->hierarchy.vtables)
-		if ((*vtable)->class->wanted && !(*vtable)->abstract &&
-		    !freed_class_are_left(addresses, *vtable)) {
+	array_each (vtable, &map->hierarchy.vtables)
+		if ((*vtable)->class->selected && !(*vtable)->abstract &&
+		    !freed_class_is_recoverable(map, *vtable)) {
 			warnings_add_damage(
-				addresses->target->warnings,
+				map->target->warnings,
 				"freeing overwrites every vtable "
 				"pointer of a class such as %s, so its "
 				"freed objects may be missing",
@@ -156,13 +152,13 @@ static void report_traceless(struct addresses *addresses)
 
 bool instances_find(struct instances *instances, struct error *err)
 {
-	struct addresses *addresses = instances->scan.addresses;
+	struct address_map *map = instances->scan.map;
 	struct scan *scan = &instances->scan.scan;
 
 	scan->visit = visit;
-	array_each (vtable, &addresses->hierarchy.vtables)
+	array_each (vtable, &map->hierarchy.vtables)
 		array_each (point, &(*vtable)->points)
-			if (instances->with_freed || starts_wanted(point))
+			if (instances->with_freed || starts_selected(point))
 				word_filter_add(&scan->filter, point->address,
 						point->address + 1);
 	if (!scan->filter.ranges[0].size)
@@ -171,7 +167,7 @@ bool instances_find(struct instances *instances, struct error *err)
 		return false;
 	scan->leave = NULL;
 	instances->in_constants = true;
-	array_each (module, &addresses->target->modules) {
+	array_each (module, &map->target->modules) {
 		struct word_filter_range range = constants(module);
 
 		if (!scan->done &&
@@ -180,6 +176,6 @@ bool instances_find(struct instances *instances, struct error *err)
 			return false;
 	}
 	if (instances->with_freed)
-		report_traceless(addresses);
-	return hierarchy_check(&addresses->hierarchy, err);
+		report_traceless(map);
+	return hierarchy_check(&map->hierarchy, err);
 }

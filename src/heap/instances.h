@@ -9,7 +9,8 @@ struct instances {
 	bool with_freed;
 
 	/* It may set SCAN.scan.done. False means no memory. */
-	bool (*take)(struct instances *instances, const struct object *object);
+	bool (*on_found)(struct instances *instances,
+			 const struct object *object);
 
 	bool in_constants; /* private to instances.c */
 };

@@ -9,47 +9,46 @@ enum {
 };
 
 /* A copy of one vtable pointer lacks the object's others. */
-static bool has_all_points(struct addresses *addresses, uint64_t address,
+static bool has_all_points(struct address_map *map, uint64_t address,
 			   const struct vtable *vtable)
 {
 	array_each (point, &vtable->points)
 		if (point->offset &&
-		    address_map_point(addresses, address + point->offset) !=
-			    point)
+		    address_map_vptr(map, address + point->offset) != point)
 			return false;
 	return true;
 }
 
 /* Frames hold spilt registers and the leavings of earlier calls, too. */
-static bool check_frame(struct addresses *addresses, const struct place *place,
+static bool check_frame(struct address_map *map, const struct place *place,
 			struct object *object)
 {
 	CLEANUP(slot_fini) struct slot slot = { 0 };
 
 	if (place->region->is_tls)
 		return true;
-	addresses->hierarchy.failed |= !slot_at(
-		&addresses->stacks, place->region, object->address, &slot);
+	map->hierarchy.failed |=
+		!slot_at(&map->stacks, place->region, object->address, &slot);
 	if (slot.answer != LOCAL_UNKNOWN)
 		return slot.answer == LOCAL_OBJECT;
-	object->life = LIFE_UNKNOWN;
+	object->state = OBJECT_UNKNOWN;
 	return true;
 }
 
-static bool check_holder(struct addresses *addresses, const struct place *place,
+static bool check_holder(struct address_map *map, const struct place *place,
 			 struct object *object)
 {
-	if (!place->chunk.size || object->life != LIFE_LIVE)
+	if (!place->chunk.size || object->state != OBJECT_LIVE)
 		return true;
 
-	enum evidence evidence = evidence_weigh(addresses, place, object);
+	enum evidence evidence = stale_vtable_check(map, place, object);
 
 	if (evidence == EVIDENCE_NONE)
-		object->life = LIFE_UNKNOWN;
+		object->state = OBJECT_UNKNOWN;
 	return evidence != EVIDENCE_AGAINST;
 }
 
-struct object object_at(struct addresses *addresses, const struct place *place,
+struct object object_at(struct address_map *map, const struct place *place,
 			uint64_t address, const struct vtable_point *point)
 {
 	const struct chunk *chunk = &place->chunk;
@@ -59,38 +58,38 @@ struct object object_at(struct addresses *addresses, const struct place *place,
 	/* While its destructor runs, a block has an abstract class. */
 	if (chunk->state == CHUNK_OVERHEAD || point->offset ||
 	    (vtable->abstract && !(starts && place->kind == PLACE_HEAP)) ||
-	    !has_all_points(addresses, address, vtable))
+	    !has_all_points(map, address, vtable))
 		return (struct object){ 0 };
 
 	struct object object = {
 		.address = address,
 		.size = hierarchy_size(vtable->class),
 		.class = vtable->class,
-		.life = chunk->state == CHUNK_LIVE ? LIFE_LIVE : LIFE_UNKNOWN,
+		.state = chunk->state == CHUNK_LIVE ? OBJECT_LIVE
+						    : OBJECT_UNKNOWN,
 		.kind = place->kind,
 		.embedded = chunk->size && !starts && !place->region,
 	};
 
 	if ((chunk->size &&
 	     object.size > chunk->start + chunk->size - address) ||
-	    !(place->region ? check_frame : check_holder)(addresses, place,
-							  &object))
+	    !(place->region ? check_frame : check_holder)(map, place, &object))
 		return (struct object){ 0 };
 	return object;
 }
 
 /* The whole object of the vtable pointer at AT, if it holds ADDRESS. */
-static struct object holder_from(struct addresses *addresses,
+static struct object holder_from(struct address_map *map,
 				 const struct place *place, uint64_t at,
 				 uint64_t address)
 {
-	const struct vtable_point *point = address_map_point(addresses, at);
+	const struct vtable_point *point = address_map_vptr(map, at);
 	struct object object = { 0 };
 
 	if (point && place->chunk.state == CHUNK_FREED)
-		object = freed_class_infer(addresses, place, at, point);
+		object = freed_class_infer(map, place, at, point);
 	else if (point)
-		object = object_at(addresses, place, at, point);
+		object = object_at(map, place, at, point);
 
 	/* Without DWARF, an object that starts a block is taken to fill it. */
 	bool holds = object.size ? address - object.address < object.size
@@ -100,25 +99,25 @@ static struct object holder_from(struct addresses *addresses,
 	return holds ? object : (struct object){ 0 };
 }
 
-struct object object_around(struct addresses *addresses,
-			    const struct place *place, uint64_t address)
+struct object object_around(struct address_map *map, const struct place *place,
+			    uint64_t address)
 {
 	const struct chunk *chunk = &place->chunk;
-	uint64_t word = addresses->target->arch->word_size;
+	uint64_t word = map->target->arch->word_size;
 	uint64_t from = address - address % word;
 	struct object object = { 0 };
 
 	if (chunk->size)
-		object = holder_from(addresses, place, chunk->start, address);
+		object = holder_from(map, place, chunk->start, address);
 	for (uint64_t at = from;
 	     !object.class && from - at < REACH && at >= chunk->start;
 	     at -= word)
-		object = holder_from(addresses, place, at, address);
+		object = holder_from(map, place, at, address);
 
 	/* What remains of a freed one may lie further on. */
 	for (uint64_t at = from; !object.class && chunk->state == CHUNK_FREED &&
 				 at - from < REACH && chunk_holds(chunk, at);
 	     at += word)
-		object = holder_from(addresses, place, at, address);
+		object = holder_from(map, place, at, address);
 	return object;
 }

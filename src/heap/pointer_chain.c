@@ -31,7 +31,7 @@ struct node {
 	uint64_t start, size;
 	struct reference onward; /* its pointer to the block of node NEXT */
 	uint32_t next;		 /* the last of those ways */
-	bool is_open; /* as its step; COST is then the least that it can be */
+	bool untyped; /* as its step; COST is then the least that it can be */
 	uint64_t cost;
 };
 
@@ -70,7 +70,7 @@ static uint64_t cost_of(enum doubt doubt)
 static const struct node *advance(struct search *search, struct step *step,
 				  size_t next)
 {
-	struct addresses *addresses = search->scan.scan.addresses;
+	struct address_map *map = search->scan.scan.map;
 	const struct node *nodes = search->nodes.items;
 	const struct step before = *step;
 	const struct node *best = &nodes[next];
@@ -78,15 +78,15 @@ static const struct node *advance(struct search *search, struct step *step,
 
 	for (size_t i = next; i && nodes[i].start == nodes[next].start; i--) {
 		const struct node *way = &nodes[i];
-		struct step after = { way->onward, .is_open = way->is_open };
+		struct step after = { way->onward, .untyped = way->untyped };
 		uint64_t cost = way->cost;
 
 		if (cost > least)
 			continue;
-		if (way->is_open) {
-			after.place = address_map_place(addresses,
-							way->onward.address);
-			step_follow(addresses, &before, &after);
+		if (way->untyped) {
+			after.place =
+				address_map_place(map, way->onward.address);
+			step_follow(map, &before, &after);
 			cost += cost_of(after.doubt) - STEP;
 		}
 		if (cost <= least) {
@@ -113,12 +113,12 @@ static uint64_t cost_from(struct search *search, struct step step, size_t next)
 {
 	uint64_t cost = cost_of(step.doubt);
 
-	if (step.is_open)
+	if (step.untyped)
 		return STEP + least_cost(search, next);
 	while (next) {
 		const struct node *way = advance(search, &step, next);
 
-		if (!way->is_open)
+		if (!way->untyped)
 			return cost + way->cost;
 		cost += cost_of(step.doubt);
 		next = way->next;
@@ -138,7 +138,7 @@ static bool is_new_way(const struct search *search, const struct node *node,
 
 	if (!visits->count || node->cost < visits->least_cost)
 		return true;
-	if (!node->is_open || visits->count >= WAYS_MAX)
+	if (!node->untyped || visits->count >= WAYS_MAX)
 		return false;
 
 	/* A way that leads straight back is none. */
@@ -174,7 +174,7 @@ static bool extend(struct search *search, const struct step *step, size_t next)
 	struct node node = {
 		place->chunk.start, place->chunk.size,
 		step->reference,    next,
-		step->is_open,	    cost_from(search, *step, next)
+		step->untyped,	    cost_from(search, *step, next)
 	};
 
 	if (place->kind != PLACE_HEAP) {
@@ -184,9 +184,8 @@ static bool extend(struct search *search, const struct step *step, size_t next)
 		return true;
 	}
 	if (!node.size) {
-		struct object object =
-			object_around(search->scan.scan.addresses, place,
-				      node.onward.address);
+		struct object object = object_around(
+			search->scan.scan.map, place, node.onward.address);
 
 		node.start = object.address;
 		node.size = object.size;
@@ -199,10 +198,10 @@ static bool extend(struct search *search, const struct step *step, size_t next)
 	       add_node(search, node);
 }
 
-static bool take(struct references_scan *scan, struct reference reference)
+static bool on_found(struct references_scan *scan, struct reference reference)
 {
 	struct search *search = (struct search *)scan;
-	struct addresses *addresses = scan->scan.addresses;
+	struct address_map *map = scan->scan.map;
 	const struct node *last = array_search_floor(
 		search->nodes.items + search->first,
 		search->end - search->first, sizeof(*last), reference.value);
@@ -210,10 +209,10 @@ static bool take(struct references_scan *scan, struct reference reference)
 
 	if (!last || reference.value - last->start >= last->size ||
 	    reference.address - last->start < last->size ||
-	    !references_counts(addresses, &reference, &place))
+	    !reference_is_live(map, &reference, &place))
 		return true;
 
-	struct step step = step_new(addresses, reference, &place);
+	struct step step = step_new(map, reference, &place);
 
 	return extend(search, &step, last - search->nodes.items);
 }
@@ -247,10 +246,10 @@ static bool run_pass(struct search *search, struct error *err)
 
 static bool list_steps(struct search *search, struct references *out)
 {
-	struct addresses *addresses = search->scan.scan.addresses;
+	struct address_map *map = search->scan.scan.map;
 	const struct node *node = &search->root;
-	struct place place = references_place(addresses, &node->onward);
-	struct step step = step_new(addresses, node->onward, &place);
+	struct place place = reference_place(map, &node->onward);
+	struct step step = step_new(map, node->onward, &place);
 
 	for (;;) {
 		step.reference.doubt = step.doubt;
@@ -259,20 +258,19 @@ static bool list_steps(struct search *search, struct references *out)
 		if (!node->next)
 			return true;
 		node = advance(search, &step, node->next);
-		if (!node->is_open) {
-			place = address_map_place(addresses,
-						  node->onward.address);
-			step = step_new(addresses, node->onward, &place);
+		if (!node->untyped) {
+			place = address_map_place(map, node->onward.address);
+			step = step_new(map, node->onward, &place);
 		}
 	}
 }
 
-bool chain_find(struct addresses *addresses, const struct referent *referent,
+bool chain_find(struct address_map *map, const struct referent *referent,
 		struct references *out, struct error *err)
 {
 	CLEANUP(search_fini)
-	struct search search = { .scan = { .scan.addresses = addresses,
-					   .take = take },
+	struct search search = { .scan = { .scan.map = map,
+					   .on_found = on_found },
 				 .root.cost = UINT64_MAX,
 				 .lost = UINT64_MAX };
 	size_t spare_passes = SECOND_LOOK;
@@ -295,5 +293,5 @@ bool chain_find(struct addresses *addresses, const struct referent *referent,
 		search.lost < search.root.cost && search.root.cost >= UNPROVEN;
 	if (search.root.cost != UINT64_MAX && !list_steps(&search, out))
 		return error_no_memory(err);
-	return hierarchy_check(&addresses->hierarchy, err);
+	return hierarchy_check(&map->hierarchy, err);
 }

@@ -8,5 +8,5 @@
  * those with the least doubt, a shortest. It stays empty if none is found;
  * OUT->limited says that chains that might be better were not followed.
  */
-bool chain_find(struct addresses *addresses, const struct referent *referent,
+bool chain_find(struct address_map *map, const struct referent *referent,
 		struct references *out, struct error *err);

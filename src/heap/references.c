@@ -16,19 +16,18 @@ void references_fini(struct references *references)
 	array_fini(&references->list);
 }
 
-static struct referent referent_at(struct addresses *addresses,
-				   uint64_t address)
+static struct referent referent_at(struct address_map *map, uint64_t address)
 {
-	struct place place = address_map_place(addresses, address);
-	struct object object = object_around(addresses, &place, address);
+	struct place place = address_map_place(map, address);
+	struct object object = object_around(map, &place, address);
 	struct chunk chunk = place.chunk;
 
 	if (object.size)
 		return (struct referent){ object.address, object.size, place,
 					  object };
 	if (chunk.merged) {
-		struct chunk former = addresses->allocator->former(
-			addresses->allocator, &chunk,
+		struct chunk former = map->allocator->former(
+			map->allocator, &chunk,
 			object.class ? object.address : address);
 
 		if (former.size)
@@ -39,29 +38,28 @@ static struct referent referent_at(struct addresses *addresses,
 	return (struct referent){ chunk.start, chunk.size, place, object };
 }
 
-bool referent_find(struct addresses *addresses, uint64_t address,
+bool referent_find(struct address_map *map, uint64_t address,
 		   struct referent *out, struct error *err)
 {
-	struct place place = address_map_place(addresses, address);
+	struct place place = address_map_place(map, address);
 
-	if (!address_map_is_settled(addresses, &place) &&
-	    !address_map_find_stacks(addresses, err))
+	if (!address_map_is_final(map, &place) &&
+	    !address_map_find_stacks(map, err))
 		return false;
-	*out = referent_at(addresses, address);
-	return hierarchy_check(&addresses->hierarchy, err);
+	*out = referent_at(map, address);
+	return hierarchy_check(&map->hierarchy, err);
 }
 
-struct place references_place(struct addresses *addresses,
-			      const struct reference *reference)
+struct place reference_place(struct address_map *map,
+			     const struct reference *reference)
 {
 	const struct os_thread *thread = reference->thread;
 
 	if (!thread)
-		return address_map_place(addresses, reference->address);
+		return address_map_place(map, reference->address);
 
-	const struct stack_region *region =
-		stack_map_at(&addresses->stacks,
-			     thread->regs.value[addresses->target->arch->sp]);
+	const struct stack_region *region = stack_map_at(
+		&map->stacks, thread->regs.value[map->target->arch->sp]);
 
 	if (region && (region->is_tls || region->thread != thread))
 		region = NULL;
@@ -71,7 +69,7 @@ struct place references_place(struct addresses *addresses,
 			       .region = region };
 }
 
-static bool is_in_use(struct addresses *addresses, const struct place *place,
+static bool is_in_use(struct address_map *map, const struct place *place,
 		      uint64_t address)
 {
 	CLEANUP(slot_fini) struct slot slot = { 0 };
@@ -81,19 +79,19 @@ static bool is_in_use(struct addresses *addresses, const struct place *place,
 	    place->chunk.state == CHUNK_OVERHEAD)
 		return false;
 	if (address && region && region->coro && region->coro->on_cpu)
-		addresses->hierarchy.failed |=
-			!slot_at(&addresses->stacks, region, address, &slot);
+		map->hierarchy.failed |=
+			!slot_at(&map->stacks, region, address, &slot);
 	return !slot.stale;
 }
 
-bool references_counts(struct addresses *addresses,
+bool reference_is_live(struct address_map *map,
 		       const struct reference *reference, struct place *place)
 {
-	*place = references_place(addresses, reference);
-	if (!is_in_use(addresses, place, reference->address) ||
-	    asan_records_hold(addresses, place, reference->address))
+	*place = reference_place(map, reference);
+	if (!is_in_use(map, place, reference->address) ||
+	    asan_records_hold(map, place, reference->address))
 		return false;
-	address_map_doubt(addresses, place);
+	address_map_warn_unknown(map, place);
 	return true;
 }
 
@@ -101,16 +99,16 @@ static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
 {
 	struct references_scan *own = (struct references_scan *)scan;
 
-	if (!own->scan.addresses->has_stacks)
+	if (!own->scan.map->has_stacks)
 		return address_map_postpone(&own->scan, hit, err);
-	return own->take(own, (struct reference){ hit.address,
-						  .value = hit.value }) ||
+	return own->on_found(own, (struct reference){ hit.address,
+						      .value = hit.value }) ||
 	       error_no_memory(err);
 }
 
 static bool search_registers(struct references_scan *scan)
 {
-	const struct target *target = scan->scan.addresses->target;
+	const struct target *target = scan->scan.map->target;
 	bool ok = true;
 
 	array_each (thread, &target->threads)
@@ -118,7 +116,7 @@ static bool search_registers(struct references_scan *scan)
 		     reg < REGS_GENERAL && !scan->scan.scan.done; reg++)
 			if (regs_has(&thread->regs, reg) &&
 			    target_thread_is_real(target, thread))
-				ok &= scan->take(
+				ok &= scan->on_found(
 					scan,
 					(struct reference){
 						.value =
@@ -134,10 +132,10 @@ bool references_scan(struct references_scan *scan, const struct filter *filter,
 	scan->scan.scan = (struct scan){ .filter = *filter, .visit = visit };
 	return address_map_scan(&scan->scan, err) &&
 	       (search_registers(scan) || error_no_memory(err)) &&
-	       hierarchy_check(&scan->scan.addresses->hierarchy, err);
+	       hierarchy_check(&scan->scan.map->hierarchy, err);
 }
 
-static bool take(struct references_scan *scan, struct reference reference)
+static bool on_found(struct references_scan *scan, struct reference reference)
 {
 	struct finder *finder = (struct finder *)scan;
 	const struct referent *referent = finder->referent;
@@ -145,21 +143,19 @@ static bool take(struct references_scan *scan, struct reference reference)
 
 	if (reference.value - referent->start >= referent->size ||
 	    reference.address - referent->start < referent->size ||
-	    !references_counts(scan->scan.addresses, &reference, &place))
+	    !reference_is_live(scan->scan.map, &reference, &place))
 		return true;
 	if (finder->out->list.count + 1 >= finder->limit)
 		finder->out->limited = scan->scan.scan.done = true;
 	return array_add(&finder->out->list, reference);
 }
 
-bool references_find(struct addresses *addresses,
-		     const struct referent *referent, uint64_t limit,
-		     struct references *out, struct error *err)
+bool references_find(struct address_map *map, const struct referent *referent,
+		     uint64_t limit, struct references *out, struct error *err)
 {
-	struct finder finder = { { .scan.addresses = addresses, .take = take },
-				 referent,
-				 out,
-				 limit };
+	struct finder finder = {
+		{ .scan.map = map, .on_found = on_found }, referent, out, limit
+	};
 	struct filter filter = { 0 };
 
 	word_filter_add(&filter, referent->start,

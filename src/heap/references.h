@@ -23,7 +23,7 @@ enum doubt {
 	/* It is more likely stale. */
 	DOUBT_NUMBER,
 	DOUBT_BUFFER,
-	DOUBT_SPARE,
+	DOUBT_SPARE_CAPACITY,
 };
 
 struct reference {
@@ -41,15 +41,15 @@ struct references {
 
 void references_fini(struct references *references);
 
-bool referent_find(struct addresses *addresses, uint64_t address,
+bool referent_find(struct address_map *map, uint64_t address,
 		   struct referent *out, struct error *err);
 
 /* Where REFERENCE is. */
-struct place references_place(struct addresses *addresses,
-			      const struct reference *reference);
+struct place reference_place(struct address_map *map,
+			     const struct reference *reference);
 
 /* Whether it is in memory that the program uses. PLACE is set either way. */
-bool references_counts(struct addresses *addresses,
+bool reference_is_live(struct address_map *map,
 		       const struct reference *reference, struct place *place);
 
 /* Each kind embeds this as its first member, and sets the atlas and TAKE. */
@@ -57,7 +57,8 @@ struct references_scan {
 	struct address_map_scan scan;
 
 	/* It may set SCAN.scan.done. False means no memory. */
-	bool (*take)(struct references_scan *scan, struct reference reference);
+	bool (*on_found)(struct references_scan *scan,
+			 struct reference reference);
 };
 
 /* Give it the words of memory that SIEVE takes, and then every register. */
@@ -65,6 +66,5 @@ bool references_scan(struct references_scan *scan, const struct filter *filter,
 		     struct error *err);
 
 /* Fill OUT with at most LIMIT, from outside REFERENT and from memory in use. */
-bool references_find(struct addresses *addresses,
-		     const struct referent *referent, uint64_t limit,
-		     struct references *out, struct error *err);
+bool references_find(struct address_map *map, const struct referent *referent,
+		     uint64_t limit, struct references *out, struct error *err);

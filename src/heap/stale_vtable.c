@@ -15,9 +15,8 @@ static enum evidence of_member(struct member member)
 }
 
 /* The answer is the same for each object of a class, and DWARF is slow. */
-static enum evidence of_field(struct addresses *addresses,
-			      struct cxx_class *class, uint64_t object,
-			      uint64_t address)
+static enum evidence of_field(struct address_map *map, struct cxx_class *class,
+			      uint64_t object, uint64_t address)
 {
 	static enum evidence answers[] = { EVIDENCE_NONE, EVIDENCE_FOR,
 					   EVIDENCE_AGAINST };
@@ -26,24 +25,23 @@ static enum evidence of_field(struct addresses *addresses,
 	if (known)
 		return *known;
 
-	enum evidence found = of_member(
-		field_of_object(addresses, class, object, address, NULL));
+	enum evidence found =
+		of_member(field_of_object(map, class, object, address, NULL));
 
-	addresses->hierarchy.failed |=
-		!map_put(&class->evidence, address - object,
-			 &answers[found - EVIDENCE_NONE]);
+	map->hierarchy.failed |= !map_put(&class->evidence, address - object,
+					  &answers[found - EVIDENCE_NONE]);
 	return found;
 }
 
 /* std::make_shared's block outlasts its object while weak pointers are left. */
-static bool has_expired(struct addresses *addresses,
-			const struct cxx_class *class, uint64_t object)
+static bool has_expired(struct address_map *map, const struct cxx_class *class,
+			uint64_t object)
 {
 	uint64_t owners;
 
 	return string_starts(class->name, "std::_Sp_counted_ptr_inplace<") &&
-	       target_read_uint(addresses->target,
-				object + addresses->target->arch->word_size, 4,
+	       target_read_uint(map->target,
+				object + map->target->arch->word_size, 4,
 				&owners) &&
 	       !owners;
 }
@@ -52,18 +50,18 @@ static bool has_expired(struct addresses *addresses,
  * Suppose that CHUNK is one object, or else a `new[]` whose count is in its
  * first COOKIE bytes.
  */
-static enum evidence of_block(struct addresses *addresses,
+static enum evidence of_block(struct address_map *map,
 			      const struct chunk *chunk, uint64_t cookie,
 			      uint64_t address)
 {
-	uint64_t word = addresses->target->arch->word_size;
+	uint64_t word = map->target->arch->word_size;
 	uint64_t first = chunk->start + cookie;
 	const struct vtable_point *point =
-		address >= first ? address_map_point(addresses, first) : NULL;
+		address >= first ? address_map_vptr(map, first) : NULL;
 	uint64_t count = 1;
 
 	if (!point || point->offset ||
-	    (cookie && !address_map_word(addresses, first - word, &count)))
+	    (cookie && !address_map_word(map, first - word, &count)))
 		return EVIDENCE_NONE;
 
 	struct cxx_class *class = point->vtable->class;
@@ -71,23 +69,21 @@ static enum evidence of_block(struct addresses *addresses,
 
 	if (!size || count > chunk->size / size ||
 	    !chunk_was_asked(chunk, cookie + count * size) ||
-	    address - first >= count * size ||
-	    has_expired(addresses, class, first))
+	    address - first >= count * size || has_expired(map, class, first))
 		return EVIDENCE_NONE;
 
 	uint64_t element = address - (address - first) % size;
 
-	return element == address
-		       ? EVIDENCE_FOR
-		       : of_field(addresses, class, element, address);
+	return element == address ? EVIDENCE_FOR
+				  : of_field(map, class, element, address);
 }
 
-enum evidence evidence_weigh(struct addresses *addresses,
-			     const struct place *place,
-			     const struct object *object)
+enum evidence stale_vtable_check(struct address_map *map,
+				 const struct place *place,
+				 const struct object *object)
 {
 	const struct chunk *chunk = &place->chunk;
-	uint64_t word = addresses->target->arch->word_size;
+	uint64_t word = map->target->arch->word_size;
 	enum evidence found = EVIDENCE_NONE;
 
 	if (object->address == chunk->start &&
@@ -97,6 +93,6 @@ enum evidence evidence_weigh(struct addresses *addresses,
 		return of_member(field_of_global(place, object->address, NULL));
 	for (uint64_t cookie = 0; found == EVIDENCE_NONE && cookie <= 2 * word;
 	     cookie += word)
-		found = of_block(addresses, chunk, cookie, object->address);
+		found = of_block(map, chunk, cookie, object->address);
 	return found;
 }

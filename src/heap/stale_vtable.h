@@ -13,6 +13,6 @@ enum evidence {
 };
 
 /* For OBJECT, which fits in PLACE: a block or a global of known extent. */
-enum evidence evidence_weigh(struct addresses *addresses,
-			     const struct place *place,
-			     const struct object *object);
+enum evidence stale_vtable_check(struct address_map *map,
+				 const struct place *place,
+				 const struct object *object);

@@ -60,11 +60,11 @@ static struct member find(struct query *query, Dwarf_Die *type, uint64_t start)
 	return member;
 }
 
-struct member field_of_object(struct addresses *addresses,
-			      struct cxx_class *class, uint64_t object,
-			      uint64_t address, struct text *path)
+struct member field_of_object(struct address_map *map, struct cxx_class *class,
+			      uint64_t object, uint64_t address,
+			      struct text *path)
 {
-	struct query query = { addresses->target, class->image, address, path,
+	struct query query = { map->target, class->image, address, path,
 			       BASES_MAX };
 
 	if (!hierarchy_type(class))

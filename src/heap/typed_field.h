@@ -8,9 +8,9 @@
 #include "heap/address_map.h"
 
 /* OBJECT is the address of a whole object of CLASS. */
-struct member field_of_object(struct addresses *addresses,
-			      struct cxx_class *class, uint64_t object,
-			      uint64_t address, struct text *path);
+struct member field_of_object(struct address_map *map, struct cxx_class *class,
+			      uint64_t object, uint64_t address,
+			      struct text *path);
 
 struct member field_of_global(const struct place *place, uint64_t address,
 			      struct text *path);

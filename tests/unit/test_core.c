@@ -57,11 +57,11 @@ static void add_notes(struct notes *notes)
 static bool add_page(void *context, uint64_t start, uint64_t end,
 		     struct error *err)
 {
-	struct core_writer *draft = context;
+	struct core_writer *writer = context;
 
 	return core_writer_write(
-		draft, draft->data_at + start - FAKE_MEMORY,
-		fake_bytes((struct fake *)draft->target->memory, start,
+		writer, writer->data_at + start - FAKE_MEMORY,
+		fake_bytes((struct fake *)writer->target->memory, start,
 			   end - start),
 		end - start, err);
 }
@@ -76,22 +76,23 @@ static bool write_core(const struct sample *sample)
 			 (struct fake_build){ &arch_x86_64, .stripped = true });
 
 	CLEANUP(core_writer_fini)
-	struct core_writer draft = { fake->target, sample->fd, sample->path,
-				     .notes.target = fake->target,
-				     .data_size = FAKE_MEMORY_SIZE };
+	struct core_writer writer = { fake->target, sample->fd, sample->path,
+				      .notes.target = fake->target,
+				      .data_size = FAKE_MEMORY_SIZE };
 	const GElf_Phdr data = { PT_LOAD, PF_W, .p_vaddr = FAKE_MEMORY,
 				 .p_filesz = FAKE_MEMORY_SIZE };
 	const GElf_Phdr code = { PT_LOAD, PF_X, .p_vaddr = FAKE_CODE,
 				 .p_filesz = SELFMAG };
 
-	memcpy(draft.model, target_program(fake->target)->image->header.e_ident,
-	       EI_NIDENT);
+	memcpy(writer.elf_header,
+	       target_program(fake->target)->image->header.e_ident, EI_NIDENT);
 	memcpy(fake->bytes, ELFMAG, SELFMAG);
-	add_notes(&draft.notes);
-	return array_add(&draft.segments, code) &&
-	       array_add(&draft.segments, data) &&
-	       core_writer_write_front(&draft, &err) &&
-	       fake->memory.each_written(&fake->memory, add_page, &draft, &err);
+	add_notes(&writer.notes);
+	return array_add(&writer.segments, code) &&
+	       array_add(&writer.segments, data) &&
+	       core_writer_write_headers(&writer, &err) &&
+	       fake->memory.each_written(&fake->memory, add_page, &writer,
+					 &err);
 }
 
 /* The answer is the modules' names, and the copy's headers and notes. */

@@ -13,7 +13,7 @@ enum {
 struct listing {
 	struct instances instances;
 	struct request *request;
-	struct addresses addresses;
+	struct address_map map;
 	uint64_t limit, search_limit;
 	size_t found;
 	ARRAY(struct object) objects;
@@ -33,7 +33,7 @@ static void listing_fini(struct listing *listing)
 	array_fini(&listing->objects);
 	map_fini(&listing->earlier, NULL);
 	diff_baseline_fini(&listing->before);
-	address_map_fini(&listing->addresses);
+	address_map_fini(&listing->map);
 }
 
 static void shown_fini(struct shown *shown)
@@ -54,7 +54,7 @@ static bool read_earlier(struct listing *listing, struct error *err)
 	return true;
 }
 
-static bool take(struct instances *instances, const struct object *object)
+static bool on_found(struct instances *instances, const struct object *object)
 {
 	struct listing *listing = (struct listing *)instances;
 
@@ -89,7 +89,7 @@ static void emit_row(const struct object *object, const struct shown *shown,
 {
 	emit_object(to, NULL);
 	emit(to, "address", EMIT_ADDRESS, object->address);
-	objects_emit_class(object, object->life, to);
+	objects_emit_class(object, object->state, to);
 	emit_known(to, "size", EMIT_INTEGER, object->size);
 	emit_string(to, "kind", place_kind_name(object->kind));
 	emit(to, "embedded", EMIT_BOOL, object->embedded);
@@ -118,7 +118,7 @@ static void write_row(const struct object *object, struct shown *shown,
 	text_add(out, places[object->kind]);
 	if (object->embedded)
 		text_add(out, ", embedded");
-	objects_write_life(object, object->life, out);
+	objects_write_state(object, object->state, out);
 	if (shown->value.length) {
 		text_add(out, shown->failed ? ": error: " : ": ");
 		text_add_printable_lines(out, shown->value.data);
@@ -173,9 +173,9 @@ static bool list(struct request *request, const char *name, struct error *err)
 	const struct args *args = &request->args;
 	CLEANUP(listing_fini)
 	struct listing listing = {
-		.instances = { .scan.addresses = &listing.addresses,
+		.instances = { .scan.map = &listing.map,
 			       .with_freed = args_has(args, "freed"),
-			       .take = take },
+			       .on_found = on_found },
 		.request = request,
 		.limit = DEFAULT_LIMIT,
 	};
@@ -187,9 +187,9 @@ static bool list(struct request *request, const char *name, struct error *err)
 		return false;
 	listing.search_limit = objects_search_limit(request, listing.limit);
 	return read_earlier(&listing, err) &&
-	       objects_attach(request, &listing.addresses, err) &&
-	       wanted_mark(&listing.addresses.hierarchy, name,
-			   args_has(args, "exact"), err) &&
+	       objects_attach(request, &listing.map, err) &&
+	       class_match_select(&listing.map.hierarchy, name,
+				  args_has(args, "exact"), err) &&
 	       (!listing.search_limit ||
 		instances_find(&listing.instances, err)) &&
 	       report(&listing, name, err);

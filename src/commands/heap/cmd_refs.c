@@ -27,20 +27,20 @@ static bool parse(const struct request *request, uint64_t *out,
 	       error_wrap(err, "\"%s\" is not an address", text);
 }
 
-static enum life life_of(const struct referent *referent)
+static enum object_state state_of(const struct referent *referent)
 {
 	if (referent->object.class)
-		return referent->object.life;
+		return referent->object.state;
 	if (referent->place.chunk.state == CHUNK_FREED)
-		return LIFE_FREED;
-	return referent->place.chunk.state == CHUNK_LIVE ? LIFE_LIVE
-							 : LIFE_UNKNOWN;
+		return OBJECT_FREED;
+	return referent->place.chunk.state == CHUNK_LIVE ? OBJECT_LIVE
+							 : OBJECT_UNKNOWN;
 }
 
-static bool check(struct addresses *addresses, const struct referent *referent,
+static bool check(struct address_map *map, const struct referent *referent,
 		  struct error *err)
 {
-	struct warnings *warnings = addresses->target->warnings;
+	struct warnings *warnings = map->target->warnings;
 	uint8_t byte;
 
 	if (referent->start < TARGET_BLOCK_SIZE)
@@ -48,13 +48,13 @@ static bool check(struct addresses *addresses, const struct referent *referent,
 			err, "%#" PRIx64 " is not the address of an object",
 			referent->start);
 	if (referent->place.chunk.state == CHUNK_NONE &&
-	    !target_read(addresses->target, referent->start, &byte, 1))
+	    !target_read(map->target, referent->start, &byte, 1))
 		warnings_add(warnings,
 			     "there is no memory at %#" PRIx64
 			     "; a large block is unmapped when it is freed",
 			     referent->start);
 	else
-		address_map_doubt(addresses, &referent->place);
+		address_map_warn_unknown(map, &referent->place);
 	if (referent->object.size)
 		return true;
 	if (referent->size == 1)
@@ -85,26 +85,25 @@ static void report_referent(struct request *request,
 		emit(to, "address", EMIT_ADDRESS, referent->start);
 		emit(to, "size", EMIT_INTEGER, referent->size);
 		emit_string(to, "kind", place_kind_name(referent->place.kind));
-		objects_emit_class(object, life_of(referent), to);
+		objects_emit_class(object, state_of(referent), to);
 		emit_end(to);
 		return;
 	}
 	text_add_printable(out, object->class ? object->class->name : "Memory");
 	text_printf(out, " at %#" PRIx64 ", %" PRIu64 " byte%s",
 		    referent->start, referent->size, plural(referent->size));
-	objects_write_life(object, life_of(referent), out);
+	objects_write_state(object, state_of(referent), out);
 	text_add(out, "\n");
 }
 
-static bool report_list(struct request *request, struct addresses *addresses,
+static bool report_list(struct request *request, struct address_map *map,
 			bool is_chain, const struct references *references,
 			struct error *err)
 {
 	if (request->emitter)
 		emit_array(request->emitter, is_chain ? "path" : "references");
 	array_each (reference, &references->list)
-		if (!holder_report(request, addresses, reference, is_chain,
-				   err))
+		if (!holder_report(request, map, reference, is_chain, err))
 			return false;
 	return true;
 }
@@ -119,13 +118,13 @@ static const char *heading_of(const struct references *chain)
 				   "global was found.\n";
 }
 
-static bool report_path(struct request *request, struct addresses *addresses,
+static bool report_path(struct request *request, struct address_map *map,
 			const struct referent *referent, struct error *err)
 {
 	CLEANUP(references_fini) struct references path = { 0 };
 
 	if (!output_flow(&request->output, err) ||
-	    !chain_find(addresses, referent, &path, err))
+	    !chain_find(map, referent, &path, err))
 		return false;
 	if (path.limited)
 		warnings_add_damage(
@@ -134,7 +133,7 @@ static bool report_path(struct request *request, struct addresses *addresses,
 			"unknown extent, and were not followed");
 	if (!request->emitter)
 		text_add(request->text, heading_of(&path));
-	if (!report_list(request, addresses, true, &path, err))
+	if (!report_list(request, map, true, &path, err))
 		return false;
 	if (request->emitter)
 		emit_end(request->emitter);
@@ -143,14 +142,14 @@ static bool report_path(struct request *request, struct addresses *addresses,
 
 static bool run(struct request *request, struct error *err)
 {
-	CLEANUP(address_map_fini) struct addresses addresses = { 0 };
+	CLEANUP(address_map_fini) struct address_map map = { 0 };
 	CLEANUP(references_fini) struct references references = { 0 };
 	uint64_t limit = UINT64_MAX;
 	uint64_t address = 0;
 
 	if (!args_limit(&request->args, &limit, err) ||
 	    !parse(request, &address, err) ||
-	    !objects_attach(request, &addresses, err))
+	    !objects_attach(request, &map, err))
 		return false;
 	if (!request->args.words.count)
 		return error_usage(err, "give the ADDRESS of an object, as "
@@ -158,10 +157,10 @@ static bool run(struct request *request, struct error *err)
 
 	struct referent referent;
 
-	if (!referent_find(&addresses, target_wrap(request->target, address),
+	if (!referent_find(&map, target_wrap(request->target, address),
 			   &referent, err) ||
-	    !check(&addresses, &referent, err) ||
-	    !references_find(&addresses, &referent,
+	    !check(&map, &referent, err) ||
+	    !references_find(&map, &referent,
 			     objects_search_limit(request, limit), &references,
 			     err))
 		return false;
@@ -173,11 +172,11 @@ static bool run(struct request *request, struct error *err)
 			    references.list.count,
 			    plural(references.list.count),
 			    references.list.count ? ":" : ".");
-	if (!report_list(request, &addresses, false, &references, err))
+	if (!report_list(request, &map, false, &references, err))
 		return false;
 	objects_close_list(request, references.limited);
 	return !args_has(&request->args, "path") ||
-	       report_path(request, &addresses, &referent, err);
+	       report_path(request, &map, &referent, err);
 }
 
 const struct command command_refs = {

@@ -18,7 +18,7 @@ struct row {
 
 struct histogram {
 	struct instances instances;
-	struct addresses addresses;
+	struct address_map map;
 	struct diff_baseline before;
 	bool earlier; /* there is a --diff */
 	struct map by_class;
@@ -30,7 +30,7 @@ static void histogram_fini(struct histogram *histogram)
 	array_fini(&histogram->rows);
 	map_fini(&histogram->by_class, free);
 	diff_baseline_fini(&histogram->before);
-	address_map_fini(&histogram->addresses);
+	address_map_fini(&histogram->map);
 }
 
 /* NULL means no memory. */
@@ -49,17 +49,17 @@ static struct row *row_of(struct histogram *histogram, struct cxx_class *class)
 	return row;
 }
 
-static bool take(struct instances *instances, const struct object *object)
+static bool on_found(struct instances *instances, const struct object *object)
 {
 	struct row *row = row_of((struct histogram *)instances, object->class);
 
-	if (row && object->life == LIFE_FREED) {
+	if (row && object->state == OBJECT_FREED) {
 		row->freed++;
 	} else if (row) {
 		row->count++;
 		row->bytes += object->size;
 		row->sized &= object->size > 0;
-		row->unsure += object->life == LIFE_UNKNOWN;
+		row->unsure += object->state == OBJECT_UNKNOWN;
 	}
 	return row != NULL;
 }
@@ -67,10 +67,9 @@ static bool take(struct instances *instances, const struct object *object)
 static bool subtract_earlier(struct histogram *histogram)
 {
 	array_each (was, &histogram->before.rows) {
-		struct row *row =
-			row_of(histogram,
-			       hierarchy_class(&histogram->addresses.hierarchy,
-					       was->class, NULL));
+		struct row *row = row_of(
+			histogram, hierarchy_class(&histogram->map.hierarchy,
+						   was->class, NULL));
 
 		if (!row)
 			return false;
@@ -186,9 +185,9 @@ bool histogram_answer(struct request *request, struct error *err)
 {
 	CLEANUP(histogram_fini)
 	struct histogram histogram = {
-		.instances = { .scan.addresses = &histogram.addresses,
+		.instances = { .scan.map = &histogram.map,
 			       .with_freed = args_has(&request->args, "freed"),
-			       .take = take },
+			       .on_found = on_found },
 		.earlier = args_has(&request->args, "diff"),
 	};
 	uint64_t limit = UINT64_MAX;
@@ -196,8 +195,8 @@ bool histogram_answer(struct request *request, struct error *err)
 	if (!args_limit(&request->args, &limit, err) ||
 	    !diff_baseline_read(request, DIFF_BASELINE_CLASSES,
 				&histogram.before, err) ||
-	    !objects_attach(request, &histogram.addresses, err) ||
-	    !wanted_mark(&histogram.addresses.hierarchy, NULL, false, err) ||
+	    !objects_attach(request, &histogram.map, err) ||
+	    !class_match_select(&histogram.map.hierarchy, NULL, false, err) ||
 	    !instances_find(&histogram.instances, err))
 		return false;
 	if (!gather(&histogram))

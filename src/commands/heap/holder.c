@@ -30,7 +30,8 @@ static const struct {
 	[DOUBT_NO_VARIABLE] = { "no_variable", "in no known variable" },
 	[DOUBT_NUMBER] = { "number", "declared as a number" },
 	[DOUBT_BUFFER] = { "buffer", "in a buffer" },
-	[DOUBT_SPARE] = { "spare_capacity", "past the end of a vector" },
+	[DOUBT_SPARE_CAPACITY] = { "spare_capacity",
+				   "past the end of a vector" },
 };
 
 static void holder_fini(struct holder *holder)
@@ -50,11 +51,10 @@ static void name_global(const struct place *place, uint64_t address,
 		text_add(out, place->symbol);
 }
 
-static void find_object(struct addresses *addresses, struct holder *holder)
+static void find_object(struct address_map *map, struct holder *holder)
 {
 	uint64_t address = holder->reference->address;
-	struct object object =
-		object_around(addresses, &holder->place, address);
+	struct object object = object_around(map, &holder->place, address);
 
 	holder->object = object;
 	holder->start =
@@ -62,12 +62,12 @@ static void find_object(struct addresses *addresses, struct holder *holder)
 	if (holder->place.module)
 		name_global(&holder->place, address, &holder->global);
 	if (object.class)
-		field_of_object(addresses, object.class, object.address,
-				address, &holder->field);
+		field_of_object(map, object.class, object.address, address,
+				&holder->field);
 }
 
 /* False means no memory. */
-static bool find_frame(struct addresses *addresses, struct holder *holder)
+static bool find_frame(struct address_map *map, struct holder *holder)
 {
 	const struct reference *reference = holder->reference;
 	const struct stack_region *region = holder->place.region;
@@ -75,9 +75,9 @@ static bool find_frame(struct addresses *addresses, struct holder *holder)
 
 	holder->coro = region->coro;
 	holder->thread = region->thread;
-	if (!(reference->thread ? slot_of_register(&addresses->stacks, region,
+	if (!(reference->thread ? slot_of_register(&map->stacks, region,
 						   reference->reg, slot)
-				: slot_at(&addresses->stacks, region,
+				: slot_at(&map->stacks, region,
 					  reference->address, slot)) ||
 	    (slot->site && !site_places(slot->site)))
 		return false;
@@ -88,7 +88,7 @@ static bool find_frame(struct addresses *addresses, struct holder *holder)
 static bool is_live(const struct holder *holder)
 {
 	return holder->place.chunk.state == CHUNK_LIVE &&
-	       (!holder->object.class || holder->object.life == LIFE_LIVE);
+	       (!holder->object.class || holder->object.state == OBJECT_LIVE);
 }
 
 static void emit_frame(const struct holder *holder, struct emitter *to)
@@ -203,23 +203,22 @@ static void write_holder(struct request *request, const struct holder *holder)
 	text_add(out, "\n");
 }
 
-bool holder_report(struct request *request, struct addresses *addresses,
+bool holder_report(struct request *request, struct address_map *map,
 		   const struct reference *reference, bool in_chain,
 		   struct error *err)
 {
 	CLEANUP(holder_fini)
-	struct holder holder = { reference,
-				 references_place(addresses, reference),
+	struct holder holder = { reference, reference_place(map, reference),
 				 in_chain, .thread = reference->thread };
 
-	if (holder.place.region && !find_frame(addresses, &holder))
+	if (holder.place.region && !find_frame(map, &holder))
 		return error_no_memory(err);
 	if (!holder.place.region && !reference->thread)
-		find_object(addresses, &holder);
+		find_object(map, &holder);
 	if (holder.global.failed || holder.field.failed ||
 	    holder.slot.name.failed)
 		return error_no_memory(err);
 	(request->emitter ? emit_holder : write_holder)(request, &holder);
-	return hierarchy_check(&addresses->hierarchy, err) &&
+	return hierarchy_check(&map->hierarchy, err) &&
 	       output_flow(&request->output, err);
 }

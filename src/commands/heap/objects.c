@@ -1,11 +1,10 @@
 #include "commands/heap/objects.h"
 
-bool objects_attach(struct request *request, struct addresses *addresses,
+bool objects_attach(struct request *request, struct address_map *map,
 		    struct error *err)
 {
 	return request_attach(request, err) &&
-	       address_map_init(addresses, request->target, &request->snapshot,
-				err);
+	       address_map_init(map, request->target, &request->snapshot, err);
 }
 
 void objects_join_operands(const struct args *args, bool raw, struct text *out)
@@ -20,26 +19,26 @@ void objects_join_operands(const struct args *args, bool raw, struct text *out)
 	}
 }
 
-void objects_emit_class(const struct object *object, enum life life,
+void objects_emit_class(const struct object *object, enum object_state state,
 			struct emitter *to)
 {
 	emit_string(to, "class", object->class ? object->class->name : NULL);
-	emit(to, "live", life == LIFE_UNKNOWN ? EMIT_NULL : EMIT_BOOL,
-	     life == LIFE_LIVE);
-	emit(to, "inferred", EMIT_BOOL, object->life == LIFE_FREED);
+	emit(to, "live", state == OBJECT_UNKNOWN ? EMIT_NULL : EMIT_BOOL,
+	     state == OBJECT_LIVE);
+	emit(to, "inferred", EMIT_BOOL, object->state == OBJECT_FREED);
 	emit_array(to, "alternatives");
 	for (size_t i = 0; i < object->other_count; i++)
 		emit_string(to, NULL, object->others[i]->name);
 	emit_end(to);
 }
 
-void objects_write_life(const struct object *object, enum life life,
-			struct text *out)
+void objects_write_state(const struct object *object, enum object_state state,
+			 struct text *out)
 {
-	if (life != LIFE_LIVE)
-		text_add(out,
-			 life == LIFE_FREED ? ", freed" : ", perhaps not live");
-	if (object->life != LIFE_FREED)
+	if (state != OBJECT_LIVE)
+		text_add(out, state == OBJECT_FREED ? ", freed"
+						    : ", perhaps not live");
+	if (object->state != OBJECT_FREED)
 		return;
 	text_add(out, " (class inferred");
 	for (size_t i = 0; i < object->other_count; i++) {

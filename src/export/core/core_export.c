@@ -11,7 +11,7 @@ bool core_export_write(const struct selection *chosen, int fd, const char *path,
 	struct target *target = chosen->snapshot->runtime.target;
 	bool live = target->kind == TARGET_PROCESS;
 	CLEANUP(core_writer_fini)
-	struct core_writer draft = {
+	struct core_writer writer = {
 		.target = target,
 		.fd = fd,
 		.path = path,
@@ -25,12 +25,12 @@ bool core_export_write(const struct selection *chosen, int fd, const char *path,
 				 "a remote target does not tell which memory "
 				 "belongs in a core; run st_export on its "
 				 "machine, or load a core of it here");
-	if (!(live ? from_process_plan(&process, &draft, err)
-		   : from_core_plan(&core, &draft, err)) ||
-	    !threads_add(&draft.notes, chosen, out, err) ||
-	    !core_writer_write_front(&draft, err))
+	if (!(live ? from_process_plan(&process, &writer, err)
+		   : from_core_plan(&core, &writer, err)) ||
+	    !threads_add(&writer.notes, chosen, out, err) ||
+	    !core_writer_write_headers(&writer, err))
 		return false;
-	out->bytes = draft.data_at + draft.data_size;
+	out->bytes = writer.data_at + writer.data_size;
 	return live ? from_process_copy(&process, err)
 		    : from_core_copy(&core, err);
 }

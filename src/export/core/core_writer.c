@@ -7,24 +7,24 @@ struct sizes {
 	size_t header, segment, section;
 };
 
-void core_writer_fini(struct core_writer *draft)
+void core_writer_fini(struct core_writer *writer)
 {
-	notes_fini(&draft->notes);
-	array_fini(&draft->segments);
+	notes_fini(&writer->notes);
+	array_fini(&writer->segments);
 }
 
-static bool write_failed(const struct core_writer *draft, struct error *err)
+static bool write_failed(const struct core_writer *writer, struct error *err)
 {
 	return interrupt_check(err) &&
-	       error_set(err, "cannot write %s: %m", draft->path);
+	       error_set(err, "cannot write %s: %m", writer->path);
 }
 
-bool core_writer_write(const struct core_writer *draft, uint64_t offset,
+bool core_writer_write(const struct core_writer *writer, uint64_t offset,
 		       const void *bytes, size_t size, struct error *err)
 {
-	if (lseek(draft->fd, (off_t)offset, SEEK_SET) < 0 ||
-	    !file_write(draft->fd, bytes, size))
-		return write_failed(draft, err);
+	if (lseek(writer->fd, (off_t)offset, SEEK_SET) < 0 ||
+	    !file_write(writer->fd, bytes, size))
+		return write_failed(writer, err);
 	return interrupt_check(err);
 }
 
@@ -55,20 +55,20 @@ static void add_segment(const struct target *target, const GElf_Phdr *segment,
 }
 
 /* A COUNT too large for the header goes into a section header at TABLE_END. */
-static void add_header(const struct core_writer *draft,
+static void add_header(const struct core_writer *writer,
 		       const struct sizes *sizes, uint64_t count,
 		       uint64_t table_end, struct text *out)
 {
-	const struct target *target = draft->target;
+	const struct target *target = writer->target;
 	size_t flags_at = EI_NIDENT + 8 + 3 * (size_t)target->arch->word_size;
 	bool many = count >= PN_XNUM;
 
-	text_add_bytes(out, draft->model, EI_NIDENT);
+	text_add_bytes(out, writer->elf_header, EI_NIDENT);
 	add_fields(target, "224www",
 		   (uint64_t[]){ ET_CORE, target->arch->machine, EV_CURRENT, 0,
 				 sizes->header, many ? table_end : 0 },
 		   out);
-	text_add_bytes(out, draft->model + flags_at, 4);
+	text_add_bytes(out, writer->elf_header + flags_at, 4);
 	add_fields(target, "222222",
 		   (uint64_t[]){ sizes->header, sizes->segment,
 				 many ? PN_XNUM : count,
@@ -76,37 +76,37 @@ static void add_header(const struct core_writer *draft,
 		   out);
 }
 
-bool core_writer_write_front(struct core_writer *draft, struct error *err)
+bool core_writer_write_headers(struct core_writer *writer, struct error *err)
 {
 	static const struct sizes classes[] = {
 		{ sizeof(Elf32_Ehdr), sizeof(Elf32_Phdr), sizeof(Elf32_Shdr) },
 		{ sizeof(Elf64_Ehdr), sizeof(Elf64_Phdr), sizeof(Elf64_Shdr) },
 	};
-	const struct target *target = draft->target;
+	const struct target *target = writer->target;
 	const struct sizes *sizes = &classes[target->arch->word_size == 8];
-	uint64_t count = draft->segments.count + 1;
+	uint64_t count = writer->segments.count + 1;
 	uint64_t table_end = sizes->header + count * sizes->segment;
 	GElf_Phdr notes = {
 		.p_type = PT_NOTE,
 		.p_offset = table_end + (count >= PN_XNUM ? sizes->section : 0),
-		.p_filesz = draft->notes.bytes.length,
+		.p_filesz = writer->notes.bytes.length,
 		.p_align = 4,
 	};
 	AUTO_TEXT struct text front = { 0 };
 
-	draft->data_at =
+	writer->data_at =
 		(notes.p_offset + notes.p_filesz + CORE_WRITER_ALIGNMENT - 1) &
 		-(uint64_t)CORE_WRITER_ALIGNMENT;
 
-	uint64_t size = draft->data_at + draft->data_size;
+	uint64_t size = writer->data_at + writer->data_size;
 
 	if (target_wrap(target, size) != size)
 		return error_set(err, "a 32-bit core cannot be larger than 4 "
 				      "GiB; the other formats still work");
-	add_header(draft, sizes, count, table_end, &front);
+	add_header(writer, sizes, count, table_end, &front);
 	add_segment(target, &notes, 0, &front);
-	array_each (segment, &draft->segments)
-		add_segment(target, segment, draft->data_at, &front);
+	array_each (segment, &writer->segments)
+		add_segment(target, segment, writer->data_at, &front);
 	if (count >= PN_XNUM)
 		add_fields(
 			target, "44wwww44ww",
@@ -114,9 +114,9 @@ bool core_writer_write_front(struct core_writer *draft, struct error *err)
 			&front);
 	if (front.failed)
 		return error_no_memory(err);
-	if (ftruncate(draft->fd, (off_t)size) != 0)
-		return write_failed(draft, err);
-	return core_writer_write(draft, 0, front.data, front.length, err) &&
-	       core_writer_write(draft, notes.p_offset, draft->notes.bytes.data,
-				 notes.p_filesz, err);
+	if (ftruncate(writer->fd, (off_t)size) != 0)
+		return write_failed(writer, err);
+	return core_writer_write(writer, 0, front.data, front.length, err) &&
+	       core_writer_write(writer, notes.p_offset,
+				 writer->notes.bytes.data, notes.p_filesz, err);
 }

@@ -14,19 +14,20 @@ struct core_writer {
 	const char *path;
 
 	/* What the source of the memory fills in first. */
-	uint8_t model[sizeof(Elf64_Ehdr)]; /* an ELF header of the same ABI */
+	uint8_t elf_header[sizeof(
+		Elf64_Ehdr)]; /* an ELF header of the same ABI */
 	struct notes notes;
 	ARRAY(GElf_Phdr) segments; /* their offsets count from DATA_AT */
 	uint64_t data_size;
 
-	uint64_t data_at; /* from core_writer_write_front */
+	uint64_t data_at; /* from core_writer_write_headers */
 };
 
-void core_writer_fini(struct core_writer *draft);
+void core_writer_fini(struct core_writer *writer);
 
 /* Write all but the memory, which is left as one hole. */
-bool core_writer_write_front(struct core_writer *draft, struct error *err);
+bool core_writer_write_headers(struct core_writer *writer, struct error *err);
 
 /* Write at OFFSET in the file. It fails on Ctrl-C too. */
-bool core_writer_write(const struct core_writer *draft, uint64_t offset,
+bool core_writer_write(const struct core_writer *writer, uint64_t offset,
 		       const void *bytes, size_t size, struct error *err);

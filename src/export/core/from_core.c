@@ -31,7 +31,7 @@ static void append(int fd, uint64_t at, uint64_t end, struct text *out)
 static bool add_notes(struct from_core *from, const GElf_Phdr *segment,
 		      struct error *err)
 {
-	struct notes *notes = &from->draft->notes;
+	struct notes *notes = &from->writer->notes;
 	uint64_t end =
 		least(segment->p_offset + segment->p_filesz, from->file_size);
 	struct note note;
@@ -52,7 +52,7 @@ static bool add_notes(struct from_core *from, const GElf_Phdr *segment,
 				"MiB, so its headers are damaged",
 				NOTES_SIZE_MAX >> 20);
 		append(from->fd, at, next, &notes->bytes);
-		notes_learn(notes, note.owner, note.type,
+		notes_index(notes, note.owner, note.type,
 			    (struct note_span){ body_at, note.full_size });
 	}
 	return true;
@@ -70,35 +70,35 @@ static bool add_segment(void *context, const GElf_Phdr *segment,
 		if (segment->p_offset + segment->p_filesz > from->end)
 			from->end = segment->p_offset + segment->p_filesz;
 	}
-	return array_add(&from->draft->segments, *segment) ||
+	return array_add(&from->writer->segments, *segment) ||
 	       error_no_memory(err);
 }
 
-bool from_core_plan(struct from_core *from, struct core_writer *draft,
+bool from_core_plan(struct from_core *from, struct core_writer *writer,
 		    struct error *err)
 {
-	int fd = core_descriptor(draft->target);
+	int fd = core_descriptor(writer->target);
 	struct stat input;
 	struct stat output;
 
 	if (fstat(fd, &input) != 0)
 		return error_set(err, "cannot read the core: %m");
-	if (stat(draft->path, &output) == 0 && output.st_dev == input.st_dev &&
+	if (stat(writer->path, &output) == 0 && output.st_dev == input.st_dev &&
 	    output.st_ino == input.st_ino)
 		return error_usage(
 			err,
 			"%s is the core that is being read; name another file",
-			draft->path);
+			writer->path);
 
-	*from = (struct from_core){ draft, fd, input.st_size, UINT64_MAX, 0 };
-	file_read_at(fd, 0, draft->model, sizeof(draft->model));
-	if (!core_each_segment(draft->target, add_segment, from, err))
+	*from = (struct from_core){ writer, fd, input.st_size, UINT64_MAX, 0 };
+	file_read_at(fd, 0, writer->elf_header, sizeof(writer->real));
+	if (!core_each_segment(writer->target, add_segment, from, err))
 		return false;
 	from->end = least(from->end, from->file_size);
 	from->start = least(from->start, from->end) &
 		      -(uint64_t)CORE_WRITER_ALIGNMENT;
-	draft->data_size = from->end - from->start;
-	array_each (segment, &draft->segments)
+	writer->data_size = from->end - from->start;
+	array_each (segment, &writer->segments)
 		segment->p_offset -= least(segment->p_offset, from->start);
 	return true;
 }
@@ -107,14 +107,14 @@ static bool copy_extent(void *context, uint64_t at, uint64_t end,
 			struct error *err)
 {
 	const struct from_core *from = context;
-	const struct core_writer *draft = from->draft;
+	const struct core_writer *writer = from->writer;
 	char buffer[BUFFER_SIZE];
 
 	while (at < end) {
 		off_t source = (off_t)at;
-		off_t place = (off_t)(at - from->start + draft->data_at);
+		off_t place = (off_t)(at - from->start + writer->data_at);
 		ssize_t done =
-			copy_file_range(from->fd, &source, draft->fd, &place,
+			copy_file_range(from->fd, &source, writer->fd, &place,
 					least(end - at, COPY_AT_ONCE), 0);
 
 		/* Not every pair of file systems can. A real fault recurs. */
@@ -126,7 +126,8 @@ static bool copy_extent(void *context, uint64_t at, uint64_t end,
 				return error_set(
 					err, "the core has shrunk or cannot be "
 					     "read; load it again");
-			if (!core_writer_write(draft, place, buffer, done, err))
+			if (!core_writer_write(writer, place, buffer, done,
+					       err))
 				return false;
 		}
 		if (!interrupt_check(err))
@@ -138,6 +139,6 @@ static bool copy_extent(void *context, uint64_t at, uint64_t end,
 
 bool from_core_copy(const struct from_core *from, struct error *err)
 {
-	return core_each_extent(from->draft->target, from->start, from->end,
+	return core_each_extent(from->writer->target, from->start, from->end,
 				copy_extent, (void *)from, err);
 }

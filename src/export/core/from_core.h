@@ -8,14 +8,14 @@
  * whatever the headers claim, and what was cut off stays cut off.
  */
 struct from_core {
-	struct core_writer *draft;
+	struct core_writer *writer;
 	int fd;
 	uint64_t file_size;
 	uint64_t start, end; /* that stretch */
 };
 
 /* Fill in DRAFT. FROM holds nothing to release. */
-bool from_core_plan(struct from_core *from, struct core_writer *draft,
+bool from_core_plan(struct from_core *from, struct core_writer *writer,
 		    struct error *err);
 
 /* Copy the memory, once the front is written. */

@@ -84,7 +84,7 @@ static void add_word(const struct target *target, uint64_t value,
 
 static void list_file(struct from_process *from, const struct region *region)
 {
-	const struct target *target = from->draft->target;
+	const struct target *target = from->writer->target;
 
 	from->file_count++;
 	add_word(target, region->start, &from->file_ranges);
@@ -110,13 +110,13 @@ static bool add_region(void *context, const struct region *region,
 		       struct error *err)
 {
 	struct from_process *from = context;
-	struct core_writer *draft = from->draft;
-	enum share share = share_of(draft->target, region);
+	struct core_writer *writer = from->writer;
+	enum share share = share_of(writer->target, region);
 	GElf_Phdr segment = {
 		.p_type = PT_LOAD,
 		.p_flags = region->readable * PF_R | region->writable * PF_W |
 			   region->executable * PF_X,
-		.p_offset = draft->data_size,
+		.p_offset = writer->data_size,
 		.p_vaddr = region->start,
 		.p_memsz = region->end - region->start,
 		.p_align = page_size(),
@@ -131,8 +131,8 @@ static bool add_region(void *context, const struct region *region,
 	if (share != SHARE_NONE)
 		segment.p_filesz = share == SHARE_FIRST_PAGE ? page_size()
 							     : segment.p_memsz;
-	draft->data_size += segment.p_filesz;
-	return (array_add(&draft->segments, segment) &&
+	writer->data_size += segment.p_filesz;
+	return (array_add(&writer->segments, segment) &&
 		add_part(from, region, share)) ||
 	       error_no_memory(err);
 }
@@ -141,34 +141,36 @@ static bool add_file_note(struct from_process *from, struct error *err)
 {
 	AUTO_TEXT struct text body = { 0 };
 
-	add_word(from->draft->target, from->file_count, &body);
-	add_word(from->draft->target, page_size(), &body);
+	add_word(from->writer->target, from->file_count, &body);
+	add_word(from->writer->target, page_size(), &body);
 	text_add_bytes(&body, from->file_ranges.data, from->file_ranges.length);
 	text_add_bytes(&body, from->file_paths.data, from->file_paths.length);
 	if (body.failed || from->file_ranges.failed || from->file_paths.failed)
 		return error_no_memory(err);
-	notes_add(&from->draft->notes, "CORE", NT_FILE, body.data, body.length);
+	notes_add(&from->writer->notes, "CORE", NT_FILE, body.data,
+		  body.length);
 	return true;
 }
 
-bool from_process_plan(struct from_process *from, struct core_writer *draft,
+bool from_process_plan(struct from_process *from, struct core_writer *writer,
 		       struct error *err)
 {
-	int tid = draft->target->threads.items[0].tid;
+	int tid = writer->target->threads.items[0].tid;
 
-	from->draft = draft;
-	if (process_read_file(draft->target->pid, tid, "exe", draft->model,
-			      sizeof(draft->model)) != sizeof(draft->model))
+	from->writer = writer;
+	if (process_read_file(writer->target->pid, tid, "exe",
+			      writer->elf_header, sizeof(writer->elf_header)) !=
+	    sizeof(writer->elf_header))
 		return error_set(err, "process %d has exited",
-				 draft->target->pid);
-	draft->model[EI_OSABI] = ELFOSABI_NONE;
-	return process_notes_add(&draft->notes, err) &&
+				 writer->target->pid);
+	writer->elf_header[EI_OSABI] = ELFOSABI_NONE;
+	return process_notes_add(&writer->notes, err) &&
 	       proc_maps_each_region(tid, add_region, from, err) &&
 	       add_file_note(from, err);
 }
 
 struct copy {
-	const struct core_writer *draft;
+	const struct core_writer *writer;
 	uint8_t *buffer;
 	uint64_t shift; /* from an address to its place in the file */
 	int pagemap;
@@ -186,7 +188,8 @@ static bool write_blocks(const struct copy *copy, uint64_t address, size_t size,
 		    memcmp(copy->buffer + at, zeros, BLOCK_SIZE) != 0)
 			continue;
 		if (run < at &&
-		    !core_writer_write(copy->draft, address + run + copy->shift,
+		    !core_writer_write(copy->writer,
+				       address + run + copy->shift,
 				       copy->buffer + run, at - run, err))
 			return false;
 		run = at + BLOCK_SIZE;
@@ -198,7 +201,7 @@ static bool copy_range(void *context, uint64_t at, uint64_t end,
 		       struct error *err)
 {
 	struct copy *copy = context;
-	struct memory *memory = copy->draft->target->memory;
+	struct memory *memory = copy->writer->target->memory;
 
 	while (at < end) {
 		size_t size = memory->read(
@@ -218,7 +221,7 @@ static bool copy_part(struct copy *copy, const struct process_part *part,
 		      uint64_t size, struct error *err)
 {
 	const struct region *region = &part->region;
-	int tid = copy->draft->target->threads.items[0].tid;
+	int tid = copy->writer->target->threads.items[0].tid;
 
 	if (part->share == SHARE_TOUCHED)
 		return proc_maps_each_touched(copy->pagemap, region, copy_range,
@@ -232,22 +235,22 @@ static bool copy_part(struct copy *copy, const struct process_part *part,
 
 bool from_process_copy(const struct from_process *from, struct error *err)
 {
-	const struct core_writer *draft = from->draft;
-	const struct target *target = draft->target;
+	const struct core_writer *writer = from->writer;
+	const struct target *target = writer->target;
 	AUTO_CLOSE int pagemap = process_open_file(
 		target->pid, target->threads.items[0].tid, "pagemap");
 	AUTO_FREE uint8_t *buffer = malloc(BUFFER_SIZE);
-	struct copy copy = { .draft = draft,
+	struct copy copy = { .writer = writer,
 			     .buffer = buffer,
 			     .pagemap = pagemap };
 
 	if (!buffer)
 		return error_no_memory(err);
-	for (size_t i = 0; i < draft->segments.count; i++) {
-		const GElf_Phdr *segment = &draft->segments.items[i];
+	for (size_t i = 0; i < writer->segments.count; i++) {
+		const GElf_Phdr *segment = &writer->segments.items[i];
 
 		copy.shift =
-			draft->data_at + segment->p_offset - segment->p_vaddr;
+			writer->data_at + segment->p_offset - segment->p_vaddr;
 		if (!copy_part(&copy, &from->parts.items[i], segment->p_filesz,
 			       err))
 			return false;

@@ -12,7 +12,7 @@ struct process_part {
 
 /* A zeroed one may be given to from_process_fini. */
 struct from_process {
-	struct core_writer *draft;
+	struct core_writer *writer;
 	ARRAY(struct process_part) parts;
 
 	/* The parts of NT_FILE. */
@@ -21,7 +21,7 @@ struct from_process {
 };
 
 /* Fill in DRAFT. */
-bool from_process_plan(struct from_process *from, struct core_writer *draft,
+bool from_process_plan(struct from_process *from, struct core_writer *writer,
 		       struct error *err);
 void from_process_fini(struct from_process *from);
 

@@ -3,7 +3,7 @@
 void notes_fini(struct notes *notes)
 {
 	text_fini(&notes->bytes);
-	array_fini(&notes->models);
+	array_fini(&notes->threads);
 }
 
 static void add_padded(struct text *out, const void *bytes, size_t size)
@@ -28,34 +28,34 @@ void notes_add_real(struct notes *notes, const char *owner, uint32_t type,
 		    const void *body, size_t size)
 {
 	notes_add(notes, owner, type, body, size);
-	notes_learn(notes, owner, type,
+	notes_index(notes, owner, type,
 		    (struct note_span){ notes->bytes.length - note_padded(size),
 					size });
 }
 
-void notes_learn(struct notes *notes, const char *owner, uint32_t type,
+void notes_index(struct notes *notes, const char *owner, uint32_t type,
 		 struct note_span body)
 {
 	const struct arch *arch = notes->target->arch;
 
 	if (notes->bytes.failed || body.size > NOTE_BODY_MAX)
 		return;
-	if (string_is(owner, "LINUX") && notes->models.count) {
+	if (string_is(owner, "LINUX") && notes->threads.count) {
 		if (type && type == arch->pointer_note)
-			array_last(&notes->models)->pointer = body;
+			array_last(&notes->threads)->pointer = body;
 		if (type == NT_ARM_PAC_MASK)
-			array_last(&notes->models)->signature_masks = body;
+			array_last(&notes->threads)->signature_masks = body;
 	}
 	if (!string_is(owner, "CORE") || type != NT_PRSTATUS ||
 	    body.size < prstatus_size_min(arch))
 		return;
 
-	struct note_model model = {
+	struct real_thread real = {
 		.tid = bytes_load(notes->bytes.data + body.at +
 					  prstatus_tid_at(arch),
 				  4, notes->target->big_endian),
 		.status = body,
 	};
 
-	notes->bytes.failed = !array_add(&notes->models, model);
+	notes->bytes.failed = !array_add(&notes->threads, real);
 }

@@ -14,7 +14,7 @@ struct note_span {
 };
 
 /* A real thread, on which those of its coroutines are modelled. */
-struct note_model {
+struct real_thread {
 	uint64_t tid;
 	struct note_span status;
 
@@ -26,7 +26,7 @@ struct note_model {
 struct notes {
 	const struct target *target;
 	struct text bytes; /* its FAILED stands for the models too */
-	ARRAY(struct note_model) models;
+	ARRAY(struct real_thread) threads;
 };
 
 void notes_fini(struct notes *notes);
@@ -38,5 +38,5 @@ void notes_add_real(struct notes *notes, const char *owner, uint32_t type,
 		    const void *body, size_t size);
 
 /* Keep a real note that is already in the bytes as a model, if it is one. */
-void notes_learn(struct notes *notes, const char *owner, uint32_t type,
+void notes_index(struct notes *notes, const char *owner, uint32_t type,
 		 struct note_span body);

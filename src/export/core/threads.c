@@ -19,8 +19,8 @@ static int find_base(const struct notes *notes, size_t ids)
 {
 	for (uint64_t base = TID_STEP; base + ids < INT32_MAX;
 	     base += TID_STEP) {
-		const struct note_model *below =
-			array_floor(&notes->models, base + ids);
+		const struct real_thread *below =
+			array_floor(&notes->threads, base + ids);
 
 		if (!below || below->tid <= base)
 			return (int)base;
@@ -66,28 +66,28 @@ static void store_regs(const struct target *target, struct regs *regs,
 			    ARM_USER_MODE | (pc & 1 ? ARM_THUMB : 0));
 }
 
-static const struct note_model *model_for(const struct notes *notes,
-					  const struct scheduler *scheduler)
+static const struct real_thread *
+real_thread_of(const struct notes *notes, const struct scheduler *scheduler)
 {
-	const struct note_model *model =
+	const struct real_thread *real =
 		scheduler->thread
-			? array_floor(&notes->models,
+			? array_floor(&notes->threads,
 				      (uint32_t)scheduler->thread->tid)
 			: NULL;
 
-	return model ? model : notes->models.items;
+	return real ? real : notes->threads.items;
 }
 
 /* Give the newest thread a copy of a real thread's note, if that has one. */
 static void repeat_note(struct notes *notes, uint32_t type,
-			struct note_span real)
+			struct note_span original)
 {
 	uint8_t body[NOTE_BODY_MAX];
 
-	if (!real.size)
+	if (!original.size)
 		return;
-	memcpy(body, notes->bytes.data + real.at, real.size);
-	notes_add(notes, "LINUX", type, body, real.size);
+	memcpy(body, notes->bytes.data + original.at, original.size);
+	notes_add(notes, "LINUX", type, body, original.size);
 }
 
 /* False if its registers cannot be read. */
@@ -95,22 +95,22 @@ static bool add_thread(struct notes *notes, struct snapshot *snapshot,
 		       const struct coro *coro, uint64_t tid)
 {
 	const struct target *target = notes->target;
-	const struct note_model *model =
-		model_for(notes, snapshot_scheduler(snapshot, coro));
+	const struct real_thread *real =
+		real_thread_of(notes, snapshot_scheduler(snapshot, coro));
 	size_t tid_at = prstatus_tid_at(target->arch);
 	uint8_t body[NOTE_BODY_MAX];
 	struct regs regs;
 
 	if (!read_regs(snapshot, coro, &regs))
 		return false;
-	memcpy(body, notes->bytes.data + model->status.at, model->status.size);
+	memcpy(body, notes->bytes.data + real->status.at, real->status.size);
 	memset(body, 0, tid_at); /* no signal came to it */
 	bytes_store(body + tid_at, 4, target->big_endian, tid);
 	store_regs(target, &regs, !coro->unstarted,
 		   body + prstatus_regs_at(target->arch));
-	notes_add(notes, "CORE", NT_PRSTATUS, body, model->status.size);
-	repeat_note(notes, target->arch->pointer_note, model->pointer);
-	repeat_note(notes, NT_ARM_PAC_MASK, model->signature_masks);
+	notes_add(notes, "CORE", NT_PRSTATUS, body, real->status.size);
+	repeat_note(notes, target->arch->pointer_note, real->pointer);
+	repeat_note(notes, NT_ARM_PAC_MASK, real->signature_masks);
 	return true;
 }
 
@@ -122,9 +122,9 @@ bool threads_add(struct notes *notes, const struct selection *chosen,
 
 	if (notes->bytes.failed)
 		return error_no_memory(err);
-	array_sort(&notes->models, array_by_address);
+	array_sort(&notes->threads, array_by_address);
 	out->tid_base = find_base(notes, snapshot->coros.count);
-	if (!notes->models.count || !out->tid_base)
+	if (!notes->threads.count || !out->tid_base)
 		return error_set(err,
 				 "the core's notes on its OS threads are lost "
 				 "or damaged, so no debugger could use a copy; "
