@@ -91,7 +91,7 @@ bool from_core_plan(struct from_core *from, struct core_writer *writer,
 			writer->path);
 
 	*from = (struct from_core){ writer, fd, input.st_size, UINT64_MAX, 0 };
-	file_read_at(fd, 0, writer->elf_header, sizeof(writer->real));
+	file_read_at(fd, 0, writer->elf_header, sizeof(writer->elf_header));
 	if (!core_each_segment(writer->target, add_segment, from, err))
 		return false;
 	from->end = least(from->end, from->file_size);
