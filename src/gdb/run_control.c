@@ -260,7 +260,7 @@ static bool may_call(struct error *err)
 	       check_allowed("may-write-registers", err);
 }
 
-const struct control gdb_control = {
+const struct run_control gdb_control = {
 	.begin = begin,
 	.end = end,
 	.resume = resume,

@@ -3,7 +3,7 @@
 
 #include "perf/resume/run_control.h"
 
-extern const struct control gdb_control;
+extern const struct run_control gdb_control;
 
 /* Whether the inferior is being run, so that hooks must not use us. */
 bool gdb_control_is_busy(void);

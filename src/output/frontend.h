@@ -89,5 +89,6 @@ struct frontend {
 	void (*release)(void);
 
 	const struct debugger *debugger;
-	const struct control *control; /* NULL where the program runs anyway */
+	const struct run_control
+		*control; /* NULL where the program runs anyway */
 };

@@ -184,7 +184,7 @@ static void recording_fini(struct recording *recording)
 /* The last coroutine exits between its two, so that they are of two lives. */
 static void take_stacks(struct recorder *recorder)
 {
-	struct collector_host *host = &recorder->outside.host;
+	struct collector_callbacks *host = &recorder->outside.callbacks;
 	uint64_t regs[64];
 
 	for (size_t i = 0; i < COUNT_OF(regs); i++)

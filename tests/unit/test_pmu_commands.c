@@ -268,7 +268,8 @@ static void record_packets(struct saved *saved)
 	struct aux_history *reel = (void *)table_row(table, table->row_count);
 	const uint64_t *coros = saved->agent.runtime.coros;
 
-	table->reels = FAKE_AGENT_TABLE + table_size(1, table->row_count);
+	table->aux_histories =
+		FAKE_AGENT_TABLE + table_size(1, table->row_count);
 	table->aux_history_count = reel->tid = reel->is_marked = 1;
 	table->aux_history_size = 128;
 	aux_history_add_bytes(reel, table->aux_history_size,
@@ -314,8 +315,8 @@ TEST(reels_cannot_claim_more_memory_than_an_agent_has)
 	AUTO_AGENT struct fake_agent agent;
 	struct table *table = count_faults(&agent);
 
-	table->reels = FAKE_MEMORY;
-	table->aux_history_count = TABLE_REELS_MAX;
+	table->aux_histories = FAKE_MEMORY;
+	table->aux_history_count = TABLE_AUX_THREADS_MAX;
 	table->aux_history_size = 1 << 28;
 	CU_ASSERT(says(&agent, &command_pmu_trace, "", "table is damaged"));
 }

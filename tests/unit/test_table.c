@@ -55,9 +55,11 @@ static const struct stream *load_reel(struct streams *streams, uint64_t begun,
 
 	if (!table)
 		return NULL;
-	fake_put(&fake, table->reels + offsetof(struct aux_history, begun),
+	fake_put(&fake,
+		 table->aux_histories + offsetof(struct aux_history, begun),
 		 begun);
-	fake_put(&fake, table->reels + offsetof(struct aux_history, switches),
+	fake_put(&fake,
+		 table->aux_histories + offsetof(struct aux_history, switches),
 		 switches);
 	return streams_copy(streams, table, &view, false, &err)
 		       ? streams->list.items

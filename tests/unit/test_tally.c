@@ -137,7 +137,7 @@ TEST(a_full_table_says_so)
 TEST(counts_across_lost_switches_go_to_nobody)
 {
 	CLEANUP(bench_fini) struct bench bench = bench_new();
-	struct watch watch = { .tid = TID, .member_count = 1 };
+	struct switch_group watch = { .tid = TID, .member_count = 1 };
 	const uint64_t readings[][5] = { { 2, 0, 0, 1, 10 },
 					 { 2, 0, 0, 4, 500 },
 					 { 2, 0, 0, 5, 503 } };
@@ -155,9 +155,9 @@ TEST(counts_across_lost_switches_go_to_nobody)
 TEST(a_watch_that_has_waited_for_counters_gives_no_more)
 {
 	CLEANUP(bench_fini) struct bench bench = bench_new();
-	struct watch watch = { .tid = TID,
-			       .member_count = 1,
-			       .has_hardware = true };
+	struct switch_group watch = { .tid = TID,
+				      .member_count = 1,
+				      .has_hardware = true };
 	const uint64_t readings[][5] = { { 2, 1000000, 1000000, 1, 10 },
 					 { 2, 6000000, 2000000, 2, 500 },
 					 { 2, 7000000, 3000000, 3, 503 } };
@@ -202,7 +202,7 @@ TEST(a_false_layout_does_not_lead_past_the_copy_of_a_stack)
 	CU_ASSERT(!shape_find(&runtime, &sample, &(struct shape){ 0 }));
 }
 
-static void ignore_report(struct collector_host *frontend)
+static void ignore_report(struct collector_callbacks *frontend)
 {
 	(void)frontend;
 }
@@ -214,8 +214,9 @@ TEST(a_request_to_stop_that_comes_before_the_start_is_not_lost)
 
 	REQUIRE(table);
 	table->request = REQUEST_STOP;
-	collector_run(&plan, table,
-		      &(struct collector_host){ ignore_report, .wake_fd = -1 });
+	collector_run(
+		&plan, table,
+		&(struct collector_callbacks){ ignore_report, .wake_fd = -1 });
 	CU_ASSERT(table->state == TABLE_DONE && table->request == REQUEST_STOP);
 	table_free(table);
 }

@@ -104,7 +104,7 @@ static bool check_events(struct request *request, const struct job *job,
 		if (!event->error)
 			continue;
 		error_set(err, "%s is %s: %s", event->name,
-			  planner_verdict(event),
+			  planner_error_label(event),
 			  planner_remedy(event, &job->report.events));
 		if (++failed < table->event_count)
 			warnings_add_damage(&request->warnings, "%s",
@@ -145,7 +145,7 @@ static bool record(struct request *request, struct job *job, struct error *err)
 
 	report->view = &session->before;
 	if (!session_init(session, !job->plan.system_wide, err) ||
-	    !planner_aim(&job->plan, report->view, err) ||
+	    !planner_set_target(&job->plan, report->view, err) ||
 	    !recorder_init(&report->recorder, report->view, &job->plan, err))
 		return false;
 	if (job->spe.period)

@@ -220,7 +220,7 @@ static bool start(struct job *job, struct error *err)
 		why = "as asked";
 	else if (job->plan.system_wide && job->verb == VERB_WINDOW)
 		why = "-a needs no helper";
-	return planner_aim(&job->plan, &session->before, err) &&
+	return planner_set_target(&job->plan, &session->before, err) &&
 	       add_recorder(job, err) &&
 	       session_start(session, &job->plan, &job->outside, why, err);
 }
@@ -236,7 +236,7 @@ static void answer_started(struct job *job)
 		    args_has(&request->args, "events"))
 			warnings_add(&request->warnings, "%s is %s: %s",
 				     table->events[i].name,
-				     planner_verdict(&table->events[i]),
+				     planner_error_label(&table->events[i]),
 				     planner_remedy(&table->events[i],
 						    &job->report.events));
 	if (session->outside)
@@ -297,7 +297,7 @@ static bool answer_from_table(struct job *job, struct error *err)
 	if (unused)
 		warnings_add(&job->request->warnings,
 			     "--%s has no effect on a core", unused);
-	if (session_join(session))
+	if (session_adopt(session))
 		return session_read(session, stop ? REQUEST_STOP : REQUEST_READ,
 				    err) &&
 		       answer(job, stop, err);
@@ -333,13 +333,13 @@ static bool run(struct request *request, struct error *err)
 	if (!start(&job, err))
 		return false;
 	if (job.verb == VERB_START) {
-		session_leave(session);
+		session_leave_running(session);
 		answer_started(&job);
 		return answer(&job, false, err);
 	}
 	return session_run(session, job.plan.duration_ns, "Counting", err) &&
 	       session_read(session, REQUEST_STOP, err) &&
-	       session_look(session, err) && answer(&job, true, err);
+	       session_refresh_view(session, err) && answer(&job, true, err);
 }
 
 const struct command command_pmu_stat = {

@@ -115,7 +115,7 @@ static bool has_recorder(struct job *job, bool *found, struct error *err)
 {
 	struct session *session = &job->session;
 
-	*found = !job->wants_window && session_join(session);
+	*found = !job->wants_window && session_adopt(session);
 	if (*found && !session_read(session, REQUEST_READ, err))
 		return false;
 	*found = *found && session->before.target &&
@@ -162,7 +162,7 @@ static bool from_hardware(struct job *job, struct error *err)
 	    !session_run(session, plan->duration_ns, "Tracing", err) ||
 	    !session_read(session, REQUEST_STOP, err))
 		return false;
-	if (!copy_streams(job, err) || !session_look(session, err))
+	if (!copy_streams(job, err) || !session_refresh_view(session, err))
 		return false;
 	if (session->before.target->runs_on)
 		streams_confirm(&job->report.capture.streams, &session->after);
@@ -186,7 +186,7 @@ static bool from_steps(struct job *job, struct error *err)
 	return (request->emitter || output_flush(&request->output, err)) &&
 	       stepper_run(session, &job->plan, &job->terms, &job->limits,
 			   &job->report.capture, err) &&
-	       session_look(session, err);
+	       session_refresh_view(session, err);
 }
 
 static bool from_target(struct job *job, struct error *err)
@@ -198,7 +198,7 @@ static bool from_target(struct job *job, struct error *err)
 	job->plan.mode = MODE_SAMPLE;
 	if (!session_init(session, true, err) ||
 	    !has_recorder(job, &recorded, err) ||
-	    !planner_aim(&job->plan, &session->before, err) ||
+	    !planner_set_target(&job->plan, &session->before, err) ||
 	    !pt_config_check(&job->plan, &session->before, err) ||
 	    !capture_enrol(capture, session->before.snapshot, err))
 		return false;

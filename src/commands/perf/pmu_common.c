@@ -53,7 +53,7 @@ static void warn_of_shortage(struct warnings *warnings,
 {
 	AUTO_TEXT struct text cause = { 0 };
 
-	planner_write_shortage(table, &cause);
+	planner_write_fd_shortage(table, &cause);
 	warnings_add(
 		warnings,
 		"the switches or exits of coroutines are not all followed: %s",
@@ -127,7 +127,7 @@ void pmu_emit_event(const struct table_event *event,
 	emit_string(to, "name", event->name);
 	emit(to, "supported", EMIT_BOOL, !event->error);
 	emit_string(to, "status",
-		    event->error		 ? planner_verdict(event)
+		    event->error		 ? planner_error_label(event)
 		    : breakdown_has_count(event) ? "counted"
 						 : "not counted");
 	emit_string(to, "remedy",

@@ -92,7 +92,7 @@ static void warn(const struct spe_report *spe,
 			" sample%s, since the one before was still in "
 			"progress; raise -c",
 			spe->collisions, plural(spe->collisions));
-	if (flags & TABLE_ENOUGH)
+	if (flags & TABLE_AUX_STOPPED)
 		warnings_add_damage(warnings,
 				    "sampling ended when its buffer was "
 				    "full; raise -c, or add a filter");

@@ -75,7 +75,7 @@ static void write_event(const struct stat_report *report, size_t index,
 	double percent = breakdown_running_percent(event);
 
 	if (event->error)
-		text_add(out, planner_verdict(event));
+		text_add(out, planner_error_label(event));
 	else if (!breakdown_has_count(event))
 		text_add(out, "not counted");
 	else

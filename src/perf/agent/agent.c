@@ -82,7 +82,7 @@ static bool wait_for_request(const struct table *table, int limit_ms)
 }
 
 /* Once expired, it counts on until the debugger has stopped the program. */
-static void report(struct collector_host *host)
+static void report(struct collector_callbacks *host)
 {
 	uint64_t began = clock_now();
 
@@ -115,7 +115,7 @@ static bool leave_descriptors(void)
 
 static void *run(void *unused)
 {
-	struct collector_host host = { .report = report, .wake_fd = -1 };
+	struct collector_callbacks host = { .report = report, .wake_fd = -1 };
 	struct table *table = helper.table;
 	bool apart = leave_descriptors();
 	int cause = errno;

@@ -70,7 +70,7 @@ void attribution_sample(struct attribution *tally, const struct sample *sample,
 }
 
 /* ROW may be NULL. */
-static void give(struct attribution *tally, struct watch *watch,
+static void give(struct attribution *tally, struct switch_group *watch,
 		 const uint64_t *values, struct table_row *row)
 {
 	struct table_row *thread =
@@ -90,14 +90,14 @@ static void give(struct attribution *tally, struct watch *watch,
 	watch->given[0] = values[0];
 }
 
-void attribution_switch(struct attribution *tally, struct watch *watch,
+void attribution_switch(struct attribution *tally, struct switch_group *watch,
 			const struct sample *sample)
 {
 	struct leaving *leaving = leaving_of(tally, watch->tid);
 	const uint64_t *values = sample->reading->values;
 	struct table_row *row = NULL;
 
-	watch_check_times(watch, sample->reading);
+	switch_group_check_times(watch, sample->reading);
 	if (watch->multiplexed || sample->reading->count <= watch->member_count)
 		return;
 
@@ -113,13 +113,13 @@ void attribution_switch(struct attribution *tally, struct watch *watch,
 	watch->sp = 0;
 }
 
-void attribution_locate(struct watch *watch, const struct sample *sample)
+void attribution_locate(struct switch_group *watch, const struct sample *sample)
 {
 	if (sample->sp != watch->left_sp)
 		watch->sp = sample->sp;
 }
 
-void attribution_running(struct attribution *tally, struct watch *watch)
+void attribution_running(struct attribution *tally, struct switch_group *watch)
 {
 	if (watch->sp && !watch->multiplexed &&
 	    watch->read[0] == watch->given[0] && !leaving_of(tally, watch->tid))

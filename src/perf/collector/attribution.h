@@ -38,14 +38,15 @@ void attribution_sample(struct attribution *tally, const struct sample *sample,
 			unsigned event);
 
 /* WATCH's thread is switching, and SAMPLE has its counters. */
-void attribution_switch(struct attribution *tally, struct watch *watch,
+void attribution_switch(struct attribution *tally, struct switch_group *watch,
 			const struct sample *sample);
 
 /* SAMPLE shows where WATCH's thread is. */
-void attribution_locate(struct watch *watch, const struct sample *sample);
+void attribution_locate(struct switch_group *watch,
+			const struct sample *sample);
 
 /* Give the running coroutine what WATCH has read since the last switch. */
-void attribution_running(struct attribution *tally, struct watch *watch);
+void attribution_running(struct attribution *tally, struct switch_group *watch);
 
 /* The coroutine SHAPE is exiting. STACK_SIZE is 0 if it is unknown. */
 void attribution_exit(struct attribution *tally, const struct sample *sample,

@@ -142,7 +142,7 @@ static void keep(struct tap *tap, const void *bytes, size_t size)
 
 	if (aux->keeps_first && size > room) {
 		size = room;
-		tap->taps->table->flags |= TABLE_ENOUGH;
+		tap->taps->table->flags |= TABLE_AUX_STOPPED;
 	}
 	aux_history_add_bytes(tap->reel, aux->aux_history_size, bytes, size);
 }
@@ -242,7 +242,7 @@ void aux_events_drain(struct aux_events *taps)
 		switches += tap->reel->switches;
 	}
 	if (taps->plan->aux.switches && switches >= taps->plan->aux.switches)
-		taps->table->flags |= TABLE_ENOUGH;
-	if (taps->on && (taps->table->flags & TABLE_ENOUGH))
+		taps->table->flags |= TABLE_AUX_STOPPED;
+	if (taps->on && (taps->table->flags & TABLE_AUX_STOPPED))
 		aux_events_switch(taps, false);
 }

@@ -25,7 +25,7 @@ struct aux_events {
 	struct moment first, now;
 	bool on;
 	size_t count;
-	struct tap list[TABLE_REELS_MAX];
+	struct tap list[TABLE_AUX_THREADS_MAX];
 };
 
 /*

@@ -12,7 +12,8 @@
 
 enum {
 	AUX_HISTORY_GAP_SIZE = sizeof(AUX_HISTORY_GAP) - 1,
-	REELS_SIZE_MAX = 1 << 28, /* of the bytes of all an agent's reels */
+	AUX_HISTORIES_SIZE_MAX =
+		1 << 28, /* of the bytes of all an agent's reels */
 };
 
 struct aux_history_mark {
@@ -36,14 +37,14 @@ struct aux_history {
 static inline uint64_t aux_history_address(const struct table *table,
 					   size_t index)
 {
-	return table->reels + index * (sizeof(struct aux_history) +
-				       2 * table->aux_history_size);
+	return table->aux_histories + index * (sizeof(struct aux_history) +
+					       2 * table->aux_history_size);
 }
 
-static inline size_t reels_size(const struct table *table)
+static inline size_t aux_histories_total_size(const struct table *table)
 {
 	return aux_history_address(table, table->aux_history_count) -
-	       table->reels;
+	       table->aux_histories;
 }
 
 /* For the collector, in whose own memory it is. */

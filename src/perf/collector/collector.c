@@ -24,7 +24,7 @@ enum {
 struct collector {
 	const struct plan *plan;
 	struct table *table;
-	struct collector_host *host;
+	struct collector_callbacks *host;
 	int epoll;
 
 	uint64_t started, next_tick, next_interval;
@@ -71,7 +71,7 @@ static void check_watches(struct collector *collector)
 {
 	struct perf_fds *probes = &collector->probes;
 
-	for (size_t i = 0; i < probes->watch_count; i++)
+	for (size_t i = 0; i < probes->switch_group_count; i++)
 		if (probes->watches[i].multiplexed &&
 		    (collector->table->flags & TABLE_EXACT)) {
 			go_on_by_samples(collector);
@@ -252,7 +252,7 @@ static void count(struct collector *collector)
 }
 
 void collector_run(const struct plan *plan, struct table *table,
-		   struct collector_host *host)
+		   struct collector_callbacks *host)
 {
 	struct collector *collector = system_map(sizeof(*collector), false);
 

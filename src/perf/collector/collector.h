@@ -8,15 +8,15 @@
 #include "perf/collector/table.h"
 
 /* How the collector's thread is tied to whoever started it. */
-struct collector_host {
+struct collector_callbacks {
 	/* The table has started counting, answered a request, or expired. */
-	void (*report)(struct collector_host *host);
+	void (*report)(struct collector_callbacks *host);
 
 	/* For a recording, which takes the samples instead of the table. */
-	void (*sample)(struct collector_host *host, const struct sample *sample,
-		       unsigned event);
-	void (*exit)(struct collector_host *host, const struct sample *sample,
-		     const struct shape *shape);
+	void (*sample)(struct collector_callbacks *host,
+		       const struct sample *sample, unsigned event);
+	void (*exit)(struct collector_callbacks *host,
+		     const struct sample *sample, const struct shape *shape);
 
 	int wake_fd; /* an eventfd that announces a request, or -1 */
 };
@@ -26,4 +26,4 @@ struct collector_host {
  * return all is released, and the table is done or has failed.
  */
 void collector_run(const struct plan *plan, struct table *table,
-		   struct collector_host *host);
+		   struct collector_callbacks *host);

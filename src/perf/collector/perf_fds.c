@@ -28,7 +28,7 @@ void perf_fds_close(struct perf_fds *probes)
 	perf_fds_drop_to(probes, 0);
 	system_unmap(probes->list, probes->capacity * sizeof(*probes->list));
 	system_unmap(probes->watches,
-		     probes->watch_capacity * sizeof(*probes->watches));
+		     probes->switch_group_capacity * sizeof(*probes->watches));
 	probes->list = NULL;
 	probes->watches = NULL;
 }
@@ -44,16 +44,16 @@ void perf_fds_switch(struct perf_fds *probes, enum probe_role role, bool held,
 			      0);
 }
 
-static void read_watch(struct watch *watch)
+static void read_watch(struct switch_group *watch)
 {
-	uint64_t words[3 + 1 + WATCH_MEMBERS_MAX + 1];
+	uint64_t words[3 + 1 + SWITCH_GROUP_MEMBERS_MAX + 1];
 	const struct group_reading *reading = (const void *)words;
 	size_t size = (1 + watch->member_count) * sizeof(*words);
 
 	if (read(watch->fd, words, sizeof(words)) !=
 	    (ssize_t)(sizeof(*reading) + size + sizeof(*words)))
 		return;
-	watch_check_times(watch, reading);
+	switch_group_check_times(watch, reading);
 	watch->enabled_ns = reading->enabled_ns;
 	watch->running_ns = reading->running_ns;
 	memcpy(watch->read, reading->values, size);
@@ -71,7 +71,7 @@ void perf_fds_read(struct perf_fds *probes)
 		probe->enabled_ns = words[1];
 		probe->running_ns = words[2];
 	}
-	for (size_t i = 0; i < probes->watch_count; i++)
+	for (size_t i = 0; i < probes->switch_group_count; i++)
 		read_watch(&probes->watches[i]);
 }
 
@@ -83,9 +83,9 @@ const struct probe *perf_fds_find(const struct perf_fds *probes, uint64_t id)
 	return probe && probe->id == id ? probe : NULL;
 }
 
-struct watch *perf_fds_watch_of(struct perf_fds *probes, int tid)
+struct switch_group *perf_fds_watch_of(struct perf_fds *probes, int tid)
 {
-	for (size_t i = 0; i < probes->watch_count; i++)
+	for (size_t i = 0; i < probes->switch_group_count; i++)
 		if (probes->watches[i].tid == tid)
 			return &probes->watches[i];
 	return NULL;

@@ -13,7 +13,7 @@
 #include "perf/collector/table.h"
 
 enum {
-	WATCH_MEMBERS_MAX = 2 * EVENTS_MAX,
+	SWITCH_GROUP_MEMBERS_MAX = 2 * EVENTS_MAX,
 };
 
 enum probe_role {
@@ -45,16 +45,17 @@ struct probe {
  * A breakpoint at the switch, in a group with a counter of each event and then
  * the locator. Older kernels share a thread's buffer only within such a group.
  */
-struct watch {
+struct switch_group {
 	int tid, fd;
 	unsigned member_count;
-	uint8_t events[WATCH_MEMBERS_MAX];
+	uint8_t events[SWITCH_GROUP_MEMBERS_MAX];
 	uint64_t enabled_ns, running_ns;
 	bool has_hardware;
 	bool multiplexed; /* it has missed switches, and so is of no more use */
 
 	/* The switches, then the members: as last read, and as given out. */
-	uint64_t read[1 + WATCH_MEMBERS_MAX], given[1 + WATCH_MEMBERS_MAX];
+	uint64_t read[1 + SWITCH_GROUP_MEMBERS_MAX],
+		given[1 + SWITCH_GROUP_MEMBERS_MAX];
 	uint64_t left_sp; /* at the last switch */
 	uint64_t sp;	  /* as seen since then, or 0 */
 };
@@ -66,16 +67,16 @@ struct perf_fds {
 	size_t count, capacity;
 	int tids[PLAN_THREADS_MAX]; /* those at the start */
 	size_t tid_count;
-	struct watch *watches;
-	size_t watch_count, watch_capacity;
+	struct switch_group *watches;
+	size_t switch_group_count, switch_group_capacity;
 	struct ring_buffer feeds[CPUS_MAX + PLAN_THREADS_MAX];
 	size_t ring_buffer_count;
 	bool follows_forks; /* before Linux 5.13, new threads imply these */
 };
 
 /* While a group waits for hardware counters, its breakpoint is off too. */
-static inline void watch_check_times(struct watch *watch,
-				     const struct group_reading *reading)
+static inline void switch_group_check_times(struct switch_group *watch,
+					    const struct group_reading *reading)
 {
 	enum {
 		ROUNDING_NS = 10000
@@ -113,4 +114,4 @@ void perf_fds_read(struct perf_fds *probes);
 
 /* NULL if there is none. */
 const struct probe *perf_fds_find(const struct perf_fds *probes, uint64_t id);
-struct watch *perf_fds_watch_of(struct perf_fds *probes, int tid);
+struct switch_group *perf_fds_watch_of(struct perf_fds *probes, int tid);

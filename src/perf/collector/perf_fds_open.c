@@ -44,9 +44,10 @@ static bool add_watch(struct opener *opener, int tid)
 {
 	const struct plan *plan = opener->plan;
 	struct perf_fds *probes = opener->probes;
-	struct watch *watch = &probes->watches[probes->watch_count];
+	struct switch_group *watch =
+		&probes->watches[probes->switch_group_count];
 	struct probe probe = { .role = PROBE_SWITCH,
-			       .index = probes->watch_count,
+			       .index = probes->switch_group_count,
 			       .tid = tid,
 			       .cpu = -1 };
 	const struct probe *leader = opener_add(
@@ -55,7 +56,7 @@ static bool add_watch(struct opener *opener, int tid)
 	if (!leader)
 		return errno == ESRCH ||
 		       table_fail(opener->table, STAGE_BREAKPOINT);
-	*watch = (struct watch){ .tid = tid, .fd = leader->fd };
+	*watch = (struct switch_group){ .tid = tid, .fd = leader->fd };
 	probe.role = PROBE_MEMBER;
 	for (size_t i = 0; i < plan->part_count; i++) {
 		const struct plan_part *part = &plan->parts[i];
@@ -65,7 +66,7 @@ static bool add_watch(struct opener *opener, int tid)
 			continue;
 		probe.part = &part->how;
 		errno = E2BIG;
-		if (watch->member_count == WATCH_MEMBERS_MAX ||
+		if (watch->member_count == SWITCH_GROUP_MEMBERS_MAX ||
 		    !opener_add(opener,
 				attrs_event(plan, part, 0, verdict->user_only),
 				probe, leader))
@@ -75,7 +76,7 @@ static bool add_watch(struct opener *opener, int tid)
 	}
 	probe.role = PROBE_LOCATOR;
 	probe.part = NULL;
-	probes->watch_count++;
+	probes->switch_group_count++;
 	return opener_add(opener, attrs_locator(), probe, leader) ||
 	       table_fail(opener->table, STAGE_GROUP);
 }
@@ -85,7 +86,7 @@ static void drop_watches(struct perf_fds *probes, size_t count)
 {
 	perf_fds_unmap(probes);
 	perf_fds_drop_to(probes, count);
-	probes->watch_count = 0;
+	probes->switch_group_count = 0;
 	perf_fds_each (probe, probes)
 		probe->held = false;
 	probes->table->flags &= ~(uint64_t)(TABLE_EXACT | TABLE_SEES_EXITS);
@@ -99,9 +100,10 @@ static bool add_watches(struct opener *opener)
 	const int *tids = all ? probes->tids : runtime->schedulers;
 	size_t count = all ? probes->tid_count : runtime->scheduler_count;
 
-	probes->watch_capacity = count + 1;
-	probes->watches = system_map(
-		probes->watch_capacity * sizeof(*probes->watches), false);
+	probes->switch_group_capacity = count + 1;
+	probes->watches = system_map(probes->switch_group_capacity *
+					     sizeof(*probes->watches),
+				     false);
 	if (!probes->watches)
 		return table_fail(opener->table, STAGE_MEMORY);
 	for (size_t i = 0; i < count; i++)
@@ -119,11 +121,12 @@ static bool add_watches(struct opener *opener)
 static bool map_feeds(struct perf_fds *probes, size_t size)
 {
 	int owners[CPUS_MAX + PLAN_THREADS_MAX] = { 0 };
-	size_t watch_size = size;
+	size_t switch_group_size = size;
 
-	while (watch_size > RING_BUFFER_SIZE_MIN &&
-	       watch_size * probes->watch_count > WATCHES_TOTAL_SIZE)
-		watch_size /= 2;
+	while (switch_group_size > RING_BUFFER_SIZE_MIN &&
+	       switch_group_size * probes->switch_group_count >
+		       WATCHES_TOTAL_SIZE)
+		switch_group_size /= 2;
 	perf_fds_each (probe, probes) {
 		int *owner = &owners[probe->cpu == -1 ? CPUS_MAX + probe->index
 						      : probe->cpu];
@@ -132,7 +135,8 @@ static bool map_feeds(struct perf_fds *probes, size_t size)
 			continue;
 		if (!ring_buffer_init(&probes->feeds[probes->ring_buffer_count],
 				      probe->fd,
-				      probe->cpu == -1 ? watch_size : size))
+				      probe->cpu == -1 ? switch_group_size
+						       : size))
 			return false;
 		probes->ring_buffer_count++;
 		*owner = probe->fd + 1;

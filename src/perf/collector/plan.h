@@ -67,7 +67,7 @@ struct plan_aux {
 	bool keeps_first;	   /* it stops when that is full */
 	uint64_t switches;	   /* or after so many, unless this is 0 */
 
-	int tids[TABLE_REELS_MAX];
+	int tids[TABLE_AUX_THREADS_MAX];
 	unsigned tid_count; /* 0 if there is no such device */
 };
 

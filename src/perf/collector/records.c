@@ -26,7 +26,8 @@ static void on_exit_mark(struct records *intake, const struct sample *sample)
 static void on_event(struct records *intake, const struct sample *sample,
 		     unsigned event)
 {
-	struct watch *watch = perf_fds_watch_of(intake->probes, sample->tid);
+	struct switch_group *watch =
+		perf_fds_watch_of(intake->probes, sample->tid);
 
 	intake->table->samples++;
 	if (intake->host->sample)
@@ -108,7 +109,7 @@ static void on_record(void *context, const struct perf_event_header *record)
 
 void records_init(struct records *intake, const struct plan *plan,
 		  struct table *table, struct perf_fds *probes,
-		  struct collector_host *host)
+		  struct collector_callbacks *host)
 {
 	intake->plan = plan;
 	intake->table = intake->tally.rows.table = table;
@@ -130,7 +131,7 @@ void records_settle(struct records *intake)
 
 	perf_fds_read(probes);
 	records_drain(intake);
-	for (size_t i = 0; i < probes->watch_count; i++)
+	for (size_t i = 0; i < probes->switch_group_count; i++)
 		attribution_running(&intake->tally, &probes->watches[i]);
 	totals_update(probes, &intake->tally.rows, intake->has_children);
 }

@@ -8,7 +8,7 @@ struct records {
 	const struct plan *plan;
 	struct table *table;
 	struct perf_fds *probes;
-	struct collector_host *host;
+	struct collector_callbacks *host;
 	struct plan_runtime runtime; /* the plan's, and what has been learnt */
 
 	/* A watch covers its thread's samples until then. */
@@ -21,7 +21,7 @@ struct records {
 /* INTAKE starts zeroed, and needs no release. */
 void records_init(struct records *intake, const struct plan *plan,
 		  struct table *table, struct perf_fds *probes,
-		  struct collector_host *host);
+		  struct collector_callbacks *host);
 
 /* Take the records that have come. */
 void records_drain(struct records *intake);

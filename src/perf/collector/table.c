@@ -23,7 +23,8 @@ struct table *table_new(const struct plan *plan)
 	table->aux_history_count = plan->aux.tid_count;
 	table->aux_history_size = plan->aux.aux_history_size;
 	if (table->aux_history_count &&
-	    !(table->reels = (uintptr_t)system_map(reels_size(table), true))) {
+	    !(table->aux_histories = (uintptr_t)system_map(
+		      aux_histories_total_size(table), true))) {
 		table_free(table);
 		return NULL;
 	}
@@ -51,7 +52,7 @@ void table_free(struct table *table)
 {
 	if (!table)
 		return;
-	system_unmap(aux_history_of(table, 0), reels_size(table));
+	system_unmap(aux_history_of(table, 0), aux_histories_total_size(table));
 	system_unmap(table, table_size(table->event_count, TABLE_ROWS_MAX));
 }
 

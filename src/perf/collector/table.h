@@ -16,7 +16,7 @@ enum {
 	TABLE_EVENTS_MAX = 32,
 	TABLE_ROWS_MAX = 1 << 17,
 	TABLE_INTERVALS_MAX = 4096,
-	TABLE_REELS_MAX = 64,
+	TABLE_AUX_THREADS_MAX = 64,
 	TABLE_PAGE_SIZE = 4096, /* whatever the machine's is */
 };
 
@@ -56,7 +56,8 @@ enum table_flags {
 	TABLE_SOME_CPUS = 0x20,
 	TABLE_MISSED_THREADS = 0x40, /* new ones, for hardware events */
 	TABLE_THROTTLED = 0x80,
-	TABLE_ENOUGH = 0x100, /* the device has been turned off, as planned */
+	TABLE_AUX_STOPPED =
+		0x100, /* the device has been turned off, as planned */
 	TABLE_UNPRIVILEGED = 0x200, /* it records less than was asked */
 	TABLE_LOST_ROWS = 0x400,    /* to damage; only a reader's copy has it */
 };
@@ -105,7 +106,8 @@ struct table {
 	uint64_t helper_tid;
 	uint64_t elapsed_ns, cost_ns;
 	uint64_t samples, lost, unknown_exits;
-	uint64_t reels, aux_history_count, aux_history_size; /* see reel.h */
+	uint64_t aux_histories, aux_history_count,
+		aux_history_size; /* see reel.h */
 	uint64_t event_count, row_count;
 	struct table_event events[TABLE_EVENTS_MAX];
 	uint64_t rows[];

@@ -35,7 +35,7 @@ static const struct probe *add_probes(const struct perf_fds *probes,
 
 /* The watch has counted, for a time, the events whose probes were held. */
 static void add_watch(const struct probe *first, const struct probe *end,
-		      const struct watch *watch, struct total *sums)
+		      const struct switch_group *watch, struct total *sums)
 {
 	bool held[EVENTS_MAX] = { 0 };
 
@@ -52,7 +52,8 @@ static void add_watch(const struct probe *first, const struct probe *end,
 		}
 }
 
-static void set_thread(struct rows *rows, int tid, const struct watch *watch,
+static void set_thread(struct rows *rows, int tid,
+		       const struct switch_group *watch,
 		       const struct total *sums, bool has_children)
 {
 	struct table_row *row = rows_get(rows, ROW_THREAD, tid);
@@ -108,7 +109,8 @@ void totals_update(struct perf_fds *probes, struct rows *rows,
 	for (size_t i = 0; !probes->plan->system_wide && i < probes->tid_count;
 	     i++) {
 		int tid = probes->tids[i];
-		const struct watch *watch = perf_fds_watch_of(probes, tid);
+		const struct switch_group *watch =
+			perf_fds_watch_of(probes, tid);
 		const struct probe *first = next;
 		struct total sums[EVENTS_MAX] = { 0 };
 

@@ -182,7 +182,7 @@ bool remote_call_begin(struct remote_call *caller, struct runner *runner,
 		       struct snapshot *snapshot, struct error *err)
 {
 	const struct target *target = snapshot->runtime.target;
-	const struct control *control = runner->control;
+	const struct run_control *control = runner->control;
 	const long marker = MARKER_SYSCALL;
 	struct error later;
 

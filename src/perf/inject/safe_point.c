@@ -99,7 +99,7 @@ static bool run_a_little(struct runner *runner, struct error *err)
 bool safe_point_reach(struct runner *runner, struct snapshot *snapshot,
 		      int *tid, struct error *err)
 {
-	const struct control *control = runner->control;
+	const struct run_control *control = runner->control;
 	uint64_t deadline = 0;
 	struct error why;
 

@@ -13,7 +13,8 @@
 #include <cpuid.h>
 #endif
 
-_Static_assert(PT_RECORDER_SIZE <= REELS_SIZE_MAX / TABLE_REELS_MAX,
+_Static_assert(PT_RECORDER_SIZE <=
+		       AUX_HISTORIES_SIZE_MAX / TABLE_AUX_THREADS_MAX,
 	       "a reader must accept the recorder's reels");
 
 static const char DEVICE[] = "bus/event_source/devices/intel_pt";
@@ -148,12 +149,12 @@ bool pt_config_plan(struct plan *plan, const struct pt_terms *terms,
 		return false;
 	if (!event.parts.count)
 		return error_set(err, "%s", event.absent);
-	plan->aux = (struct plan_aux){
-		.how = *event.parts.items,
-		.user_only = true,
-		.aux_history_size = aux_history_size,
-		.tid_count = MIN(plan->runtime.scheduler_count, TABLE_REELS_MAX)
-	};
+	plan->aux = (struct plan_aux){ .how = *event.parts.items,
+				       .user_only = true,
+				       .aux_history_size = aux_history_size,
+				       .tid_count = MIN(
+					       plan->runtime.scheduler_count,
+					       TABLE_AUX_THREADS_MAX) };
 	if (plan->aux.tid_count < plan->runtime.scheduler_count)
 		warnings_add_damage(
 			warnings,

@@ -250,7 +250,7 @@ static bool take_body(struct parser *parser, struct error *err)
 		if (!take_member(parser))
 			return error_no_memory(err);
 	array_sort(&capture->roster, array_by_address);
-	for (uint64_t left = take_up_to(parser, TABLE_REELS_MAX);
+	for (uint64_t left = take_up_to(parser, TABLE_AUX_THREADS_MAX);
 	     left && cursor_more(&parser->from); left--)
 		if (!take_stream(parser))
 			return error_no_memory(err);

@@ -171,8 +171,8 @@ static bool take_sample(struct recorder *recorder, const struct sample *sample,
 	return stack && list_sample(recorder, sample, stack, coroutine);
 }
 
-static void on_sample(struct collector_host *host, const struct sample *sample,
-		      unsigned event)
+static void on_sample(struct collector_callbacks *host,
+		      const struct sample *sample, unsigned event)
 {
 	struct recorder *recorder = (struct recorder *)host;
 
@@ -180,7 +180,7 @@ static void on_sample(struct collector_host *host, const struct sample *sample,
 		recorder->out_of_memory = !take_sample(recorder, sample, event);
 }
 
-static void on_exit_mark(struct collector_host *host,
+static void on_exit_mark(struct collector_callbacks *host,
 			 const struct sample *sample, const struct shape *shape)
 {
 	struct recorder *recorder = (struct recorder *)host;
@@ -204,8 +204,8 @@ bool recorder_init(struct recorder *recorder, struct view *view,
 {
 	recorder->view = view;
 	recorder->census.runtime = plan->runtime;
-	recorder->outside.host.sample = on_sample;
-	recorder->outside.host.exit = on_exit_mark;
+	recorder->outside.callbacks.sample = on_sample;
+	recorder->outside.callbacks.exit = on_exit_mark;
 	if (!owners_init(&recorder->census.owners, view->snapshot))
 		return error_no_memory(err);
 

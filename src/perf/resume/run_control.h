@@ -5,7 +5,7 @@
 #include "perf/resume/breakpoints.h"
 
 /* The thread that calls these is the program's tracer. */
-struct control {
+struct run_control {
 	/*
 	 * Note the user's settings and selection, and fill TRAPS. From now on
 	 * the program's signals reach it without a stop, except for those of a

@@ -45,7 +45,7 @@ bool runner_may_run(const struct target *target, struct error *err)
 	return true;
 }
 
-bool runner_begin(struct runner *runner, const struct control *control,
+bool runner_begin(struct runner *runner, const struct run_control *control,
 		  const struct target *target, struct error *err)
 {
 	*runner = (struct runner){
@@ -175,7 +175,7 @@ static int find_swallowed_stop(const struct runner *runner, int only_tid)
 static bool run_to_stop(struct runner *runner, const struct stop_timer *alarm,
 			int signal, int *swallowed, struct error *err)
 {
-	const struct control *control = runner->control;
+	const struct run_control *control = runner->control;
 	bool ends = false;
 
 	while (!ends && !*swallowed) {

@@ -18,7 +18,7 @@ enum stop {
 };
 
 struct runner {
-	const struct control *control; /* NULL until it has begun */
+	const struct run_control *control; /* NULL until it has begun */
 	int pid;
 	int memory; /* its /proc/PID/mem, which fails after an exec */
 	struct traps traps;
@@ -41,7 +41,7 @@ struct runner {
 };
 
 /* Take TARGET over from the user, and give it back. */
-bool runner_begin(struct runner *runner, const struct control *control,
+bool runner_begin(struct runner *runner, const struct run_control *control,
 		  const struct target *target, struct error *err);
 void runner_end(struct runner *runner);
 

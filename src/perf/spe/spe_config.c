@@ -114,10 +114,10 @@ void spe_config_aim(struct plan *plan, const struct target *target,
 	plan->recording = (struct plan_recording){ 0 };
 	plan->runtime.exit_at = 0;
 	array_each (thread, &target->threads)
-		if (aux->tid_count < TABLE_REELS_MAX)
+		if (aux->tid_count < TABLE_AUX_THREADS_MAX)
 			aux->tids[aux->tid_count++] = thread->tid;
 	if (aux->tid_count < target->threads.count)
 		warnings_add_damage(warnings,
 				    "only the first %d threads are sampled",
-				    TABLE_REELS_MAX);
+				    TABLE_AUX_THREADS_MAX);
 }

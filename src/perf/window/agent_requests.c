@@ -101,7 +101,7 @@ static bool has_answered(void *context)
 static bool let_run(struct runner *runner, int tid, struct wait *wait,
 		    struct error *err)
 {
-	const struct control *control = runner->control;
+	const struct run_control *control = runner->control;
 	const long marker = MARKER_SYSCALL;
 	struct stop_timer alarm = { .after_ns = PATIENCE_NS,
 				    .tick = has_answered,

@@ -82,9 +82,10 @@ static bool is_sound_header(const struct table *table)
 	       are_counts((uint64_t[]){ table->elapsed_ns, table->lost }, 2) &&
 	       table->event_count <= TABLE_EVENTS_MAX &&
 	       table->row_count <= TABLE_ROWS_MAX &&
-	       table->aux_history_count <= TABLE_REELS_MAX &&
+	       table->aux_history_count <= TABLE_AUX_THREADS_MAX &&
 	       table->aux_history_size <=
-		       REELS_SIZE_MAX / (table->aux_history_count ?: 1) &&
+		       AUX_HISTORIES_SIZE_MAX /
+			       (table->aux_history_count ?: 1) &&
 	       table->aux_history_size % sizeof(struct aux_history_mark) == 0;
 }
 

@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 
 /* Once expired it counts on until the program has been stopped. */
-static void report(struct collector_host *host)
+static void report(struct collector_callbacks *host)
 {
 	struct outside *outside = (struct outside *)host;
 	const struct table *table = outside->table;
@@ -28,7 +28,7 @@ static void *run(void *argument)
 {
 	struct outside *outside = argument;
 
-	collector_run(&outside->plan, outside->table, &outside->host);
+	collector_run(&outside->plan, outside->table, &outside->callbacks);
 	sem_post(&outside->answered);
 	return NULL;
 }
@@ -64,10 +64,10 @@ bool outside_start(struct outside *outside, const struct plan *plan,
 	outside->table = table_new(plan);
 	if (!outside->table)
 		return error_no_memory(err);
-	outside->host.report = report;
-	outside->host.wake_fd = eventfd(0, EFD_CLOEXEC);
+	outside->callbacks.report = report;
+	outside->callbacks.wake_fd = eventfd(0, EFD_CLOEXEC);
 	sem_init(&outside->answered, 0, 0);
-	if (outside->host.wake_fd < 0)
+	if (outside->callbacks.wake_fd < 0)
 		return error_set(err, "cannot make a descriptor: %m");
 
 	/* It takes a descriptor for each event, thread and CPU. */
@@ -89,7 +89,7 @@ void outside_ask(struct outside *outside, enum table_request request)
 	if (outside->table->state != TABLE_FAILED) {
 		__atomic_store_n(&outside->table->request, request,
 				 __ATOMIC_RELEASE);
-		eventfd_write(outside->host.wake_fd, 1);
+		eventfd_write(outside->callbacks.wake_fd, 1);
 		wait_for_answer(outside);
 	}
 	if (request == REQUEST_STOP) {
@@ -119,7 +119,7 @@ void outside_fini(struct outside *outside)
 	if (!outside->table)
 		return;
 	outside_ask(outside, REQUEST_STOP);
-	close_indirect(&outside->host.wake_fd);
+	close_indirect(&outside->callbacks.wake_fd);
 	sem_destroy(&outside->answered);
 	table_free(outside->table);
 	outside->table = NULL;

@@ -8,7 +8,8 @@
 
 /* It must stay where it is from outside_start to outside_fini. */
 struct outside {
-	struct collector_host host; /* the caller may set its two sinks */
+	struct collector_callbacks
+		callbacks; /* the caller may set its two sinks */
 	struct plan plan;
 	struct table *table;
 	pthread_t thread;

@@ -78,7 +78,8 @@ static bool choose_cpus(struct plan *plan, struct error *err)
 	return true;
 }
 
-bool planner_aim(struct plan *plan, const struct view *view, struct error *err)
+bool planner_set_target(struct plan *plan, const struct view *view,
+			struct error *err)
 {
 	if (!choose_cpus(plan, err))
 		return false;
@@ -96,7 +97,7 @@ bool planner_aim(struct plan *plan, const struct view *view, struct error *err)
 	return true;
 }
 
-void planner_write_shortage(const struct table *table, struct text *out)
+void planner_write_fd_shortage(const struct table *table, struct text *out)
 {
 	struct rlimit limit;
 
@@ -146,7 +147,7 @@ const char *planner_remedy(const struct table_event *event,
 		event->type, (int)event->error);
 }
 
-const char *planner_verdict(const struct table_event *event)
+const char *planner_error_label(const struct table_event *event)
 {
 	return is_refusal(event->error) ? "not permitted" : "not supported";
 }
@@ -167,7 +168,7 @@ static bool explain_failure(const struct table *table, struct error *err)
 	if (table->error == EMFILE) {
 		AUTO_TEXT struct text cause = { 0 };
 
-		planner_write_shortage(table, &cause);
+		planner_write_fd_shortage(table, &cause);
 		return error_set(err, "cannot open the events: %s",
 				 text_string(&cause));
 	}

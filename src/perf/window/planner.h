@@ -9,13 +9,14 @@
 void planner_add_events(struct plan *plan, const struct events *events);
 
 /* Aim PLAN at VIEW's process, if any, and settle what modes are possible. */
-bool planner_aim(struct plan *plan, const struct view *view, struct error *err);
+bool planner_set_target(struct plan *plan, const struct view *view,
+			struct error *err);
 
 /* Fail, with the cause and the remedy, if TABLE has failed. */
 bool planner_check(const struct table *table, struct error *err);
 
 /* For a TABLE whose error is EMFILE: which limit is too low, and the remedy. */
-void planner_write_shortage(const struct table *table, struct text *out);
+void planner_write_fd_shortage(const struct table *table, struct text *out);
 
 /* Why TABLE's collector could not use exact mode, or NULL. */
 const char *planner_why_inexact(const struct table *table);
@@ -25,7 +26,7 @@ const char *planner_remedy(const struct table_event *event,
 			   const struct events *events);
 
 /* `not permitted` or `not supported`. */
-const char *planner_verdict(const struct table_event *event);
+const char *planner_error_label(const struct table_event *event);
 
 /* Whether exact mode was given up since its counters had to take turns. */
 bool planner_was_multiplexed(const struct table *table);

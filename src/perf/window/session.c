@@ -52,7 +52,7 @@ void session_release(struct session *session)
 	interrupt_pending = false;
 	if (session->owns_collector && !session->outside &&
 	    (!session_read(session, REQUEST_STOP, &ignored) ||
-	     !session_look(session, &ignored)))
+	     !session_refresh_view(session, &ignored)))
 		session->owns_collector = false;
 	if (session->owns_collector)
 		session_remove(session);
@@ -91,7 +91,7 @@ bool session_is_counting(const struct session *session)
 	return lasting.outside.table || has_helper(session);
 }
 
-bool session_join(struct session *session)
+bool session_adopt(struct session *session)
 {
 	const struct target *target = session->before.target;
 
@@ -209,7 +209,7 @@ bool session_start(struct session *session, const struct plan *plan,
 	       copy_table(session, err) && planner_check(session->table, err);
 }
 
-void session_leave(struct session *session)
+void session_leave_running(struct session *session)
 {
 	if (session->outside)
 		lasting.why = session->why_outside;
@@ -244,7 +244,8 @@ static bool tick(void *context)
 	if (quit_is_pending())
 		return true;
 	if (window->session->outside)
-		return window->session->outside->table->flags & TABLE_ENOUGH;
+		return window->session->outside->table->flags &
+		       TABLE_AUX_STOPPED;
 	if (elapsed >= window->duration_ns)
 		return has_expired(window->session);
 	copy_table(window->session, &ignored);
@@ -319,7 +320,7 @@ bool session_run(struct session *session, uint64_t duration_ns,
 	else if (runner->control)
 		runner->control->relay(false);
 	if (quit_is_pending() && !session->outside && !runner->exited) {
-		session_leave(session);
+		session_leave_running(session);
 		return error_set(err, "GDB was told to quit; the helper counts "
 				      "to the end of the window, and `pmu_stat "
 				      "stop` then gives the answer");
@@ -347,7 +348,7 @@ bool session_read(struct session *session, enum table_request request,
 	return true;
 }
 
-bool session_look(struct session *session, struct error *err)
+bool session_refresh_view(struct session *session, struct error *err)
 {
 	const struct target *before = session->before.target;
 

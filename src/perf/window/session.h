@@ -10,7 +10,8 @@
 
 struct session {
 	view_attach *attach;
-	const struct control *control; /* NULL where the program runs anyway */
+	const struct run_control
+		*control; /* NULL where the program runs anyway */
 	struct warnings *warnings;
 
 	struct view before, after; /* the latter once the program has run */
@@ -48,10 +49,10 @@ bool session_start(struct session *session, const struct plan *plan,
 		   struct outside *outside, const char *why, struct error *err);
 
 /* Let it count on after this command. */
-void session_leave(struct session *session);
+void session_leave_running(struct session *session);
 
 /* Take up the collector, or the table, that the target has. False if none. */
-bool session_join(struct session *session);
+bool session_adopt(struct session *session);
 
 /* Let the program run until the window ends, on time or not. */
 bool session_run(struct session *session, uint64_t duration_ns,
@@ -62,7 +63,7 @@ bool session_read(struct session *session, enum table_request request,
 		  struct error *err);
 
 /* Look at the program again, since it has run. */
-bool session_look(struct session *session, struct error *err);
+bool session_refresh_view(struct session *session, struct error *err);
 
 /* The latest there is. */
 static inline struct view *session_view(struct session *session)
