@@ -2,15 +2,15 @@
 EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/e2e tests/fixtures \
 	tests/matrix tests/samples tests/tools \
 	$(srcdir)/tests/bench/*.py $(srcdir)/tests/fuzz/*.py \
-	$(srcdir)/tests/fuzz/*.seeds
+	$(srcdir)/tests/fuzz/*.seeds $(srcdir)/tests/support/*.py
 
 check_PROGRAMS = tests/bench/floor
 
 check_PROGRAMS += tests/bench/decode
 tests_bench_decode_LDADD = libcore.la
 
-check_PROGRAMS += tests/model/stepper
-tests_model_stepper_LDADD = libcore.la
+check_PROGRAMS += tests/support/stepper
+tests_support_stepper_LDADD = libcore.la
 
 # The core once more, under the sanitizers. One build by clang, where there is
 # one, serves the unit tests and the fuzzer. Optimizing would triple its time.
@@ -28,52 +28,52 @@ test_libraries = tests/libcore.a $(core_libraries)
 if HAVE_CUNIT
 check_PROGRAMS += tests/unit/unit
 tests_unit_unit_SOURCES = \
-	tests/unit/fake.c \
-	tests/unit/fake.h \
-	tests/unit/fake_agent.c \
-	tests/unit/fake_agent.h \
-	tests/unit/fake_debug.c \
-	tests/unit/fake_debug.h \
-	tests/unit/fake_file.c \
-	tests/unit/fake_file.h \
-	tests/unit/fake_heap.c \
-	tests/unit/fake_heap.h \
-	tests/unit/fake_runtime.c \
-	tests/unit/fake_runtime.h \
-	tests/unit/fake_server.c \
-	tests/unit/fake_server.h \
-	tests/unit/fake_sysfs.c \
-	tests/unit/fake_sysfs.h \
-	tests/unit/starve.c \
-	tests/unit/starve.h \
-	tests/unit/stored.c \
-	tests/unit/stored.h \
-	tests/unit/test_allocators.c \
-	tests/unit/test_args.c \
-	tests/unit/test_bpf.c \
-	tests/unit/test_containers.c \
-	tests/unit/test_core.c \
-	tests/unit/test_debuginfo.c \
-	tests/unit/test_events.c \
-	tests/unit/test_metrics.c \
-	tests/unit/test_pmu_commands.c \
-	tests/unit/test_proc_status.c \
-	tests/unit/test_profile.c \
-	tests/unit/test_ring.c \
-	tests/unit/test_scan.c \
-	tests/unit/test_server.c \
-	tests/unit/test_shape.c \
-	tests/unit/test_snapshot.c \
-	tests/unit/test_spe.c \
-	tests/unit/test_starved.c \
-	tests/unit/test_table.c \
-	tests/unit/test_tally.c \
-	tests/unit/test_text.c \
-	tests/unit/test_trace.c \
-	tests/unit/test_unwind.c \
-	tests/unit/unit.c \
-	tests/unit/unit.h
-tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) \
+	tests/unit/base/test_containers.c \
+	tests/unit/base/test_text.c \
+	tests/unit/commands/test_args.c \
+	tests/unit/commands/test_server.c \
+	tests/unit/commands/test_starved.c \
+	tests/unit/coro/test_snapshot.c \
+	tests/unit/debuginfo/test_debuginfo.c \
+	tests/unit/export/test_profile.c \
+	tests/unit/heap/test_allocators.c \
+	tests/unit/inferior/test_core.c \
+	tests/unit/inferior/test_proc_status.c \
+	tests/unit/inferior/test_scan.c \
+	tests/unit/perf/test_bpf.c \
+	tests/unit/perf/test_events.c \
+	tests/unit/perf/test_metrics.c \
+	tests/unit/perf/test_pmu_commands.c \
+	tests/unit/perf/test_ring.c \
+	tests/unit/perf/test_shape.c \
+	tests/unit/perf/test_spe.c \
+	tests/unit/perf/test_table.c \
+	tests/unit/perf/test_tally.c \
+	tests/unit/perf/test_trace.c \
+	tests/unit/support/fake.c \
+	tests/unit/support/fake.h \
+	tests/unit/support/fake_agent.c \
+	tests/unit/support/fake_agent.h \
+	tests/unit/support/fake_debug.c \
+	tests/unit/support/fake_debug.h \
+	tests/unit/support/fake_file.c \
+	tests/unit/support/fake_file.h \
+	tests/unit/support/fake_heap.c \
+	tests/unit/support/fake_heap.h \
+	tests/unit/support/fake_runtime.c \
+	tests/unit/support/fake_runtime.h \
+	tests/unit/support/fake_server.c \
+	tests/unit/support/fake_server.h \
+	tests/unit/support/fake_sysfs.c \
+	tests/unit/support/fake_sysfs.h \
+	tests/unit/support/starve.c \
+	tests/unit/support/starve.h \
+	tests/unit/support/stored.c \
+	tests/unit/support/stored.h \
+	tests/unit/support/unit.c \
+	tests/unit/support/unit.h \
+	tests/unit/unwind/test_unwind.c
+tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/unit/support \
 	-DSAMPLES='"$(abs_srcdir)/tests/samples"'
 tests_unit_unit_CFLAGS = $(sanitized_cflags) $(CUNIT_CFLAGS)
 tests_unit_unit_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc \
@@ -106,9 +106,14 @@ fuzz_sources = \
 	tests/fuzz/table.c \
 	tests/fuzz/unwind_rules.c
 tests_fuzz_fuzz_SOURCES = $(fuzz_sources) src/shell/invocation.c \
-	tests/unit/fake.c tests/unit/fake_runtime.c tests/unit/fake_sysfs.c \
-	tests/unit/fake_agent.c tests/unit/fake_file.c tests/unit/fake_heap.c \
-	tests/unit/fake_server.c tests/unit/fake_debug.c
+	tests/unit/support/fake.c \
+	tests/unit/support/fake_agent.c \
+	tests/unit/support/fake_debug.c \
+	tests/unit/support/fake_file.c \
+	tests/unit/support/fake_heap.c \
+	tests/unit/support/fake_runtime.c \
+	tests/unit/support/fake_server.c \
+	tests/unit/support/fake_sysfs.c
 tests_fuzz_fuzz_CFLAGS = $(sanitized_cflags) $(CUNIT_CFLAGS)
 tests_fuzz_fuzz_LDFLAGS = -XCClinker -fsanitize=fuzzer
 tests_fuzz_fuzz_LDADD = $(test_libraries) $(CUNIT_LIBS)

@@ -45,7 +45,8 @@ def large_program(directory):
                   for i in range(2)) + "}\n")
     subprocess.run(["g++", "-g", "-c", "unit.cc"], cwd=directory, check=True)
     subprocess.run(
-        ["gcc", *builds.PLAIN.split(), "-I", small.parent, *["unit.o"] * UNITS,
+        ["gcc", *builds.PLAIN.split(), "-I", small.parent,
+         "-I", builds.FIXTURES / "support", *["unit.o"] * UNITS,
          *(builds.FIXTURES / source for source in builds.ZOO),
          *small.parent.glob("st/*.o"), "-pthread", "-lstdc++", "-o", "large"],
         cwd=directory, check=True)

@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 
-#include "../unit/fake_sysfs.h"
+#include "../unit/support/fake_sysfs.h"
 #include "perf/event/metric.h"
 #include "perf/event/terms.h"
 

@@ -1,7 +1,7 @@
 /* What must hold for whatever a pmu command answers. */
 #pragma once
 
-#include "../unit/fake_agent.h"
+#include "../unit/support/fake_agent.h"
 #include "fuzz.h"
 
 #include <jansson.h>

@@ -1,7 +1,7 @@
 /* Commands on a fake server that an input has chosen and damaged. */
 #pragma once
 
-#include "../unit/fake_server.h"
+#include "../unit/support/fake_server.h"
 
 /*
  * The input begins with a byte each for the ABI, the build, the kind of target

@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 
-#include "../unit/fake_file.h"
+#include "../unit/support/fake_file.h"
 #include "unwind/unwind.h"
 
 enum {

@@ -27,7 +27,7 @@ import tempfile
 from pathlib import Path
 
 if __name__ == "__main__":
-    sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+    sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 
 import arm64  # noqa: E402
 import builds  # noqa: E402

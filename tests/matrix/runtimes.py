@@ -63,7 +63,7 @@ def compiled(cpu, sanitized):
     builds.BUILDS[name] = dataclasses.replace(
         builds.objects(flags), edits=edits, cc=f"{cpu}-gcc", link="-r",
         afterwards=f"mv zoo zoo.o && {cpu}-g++ {flags} -fPIC -c "
-                   f"{FIXTURES}/objects_plugin.cc && {cpu}-g++ -shared "
+                   f"{FIXTURES}/heap/objects_plugin.cc && {cpu}-g++ -shared "
                    "-nostdlib objects_plugin.o -o libplugin.so")
     return builds.program(name).parent
 

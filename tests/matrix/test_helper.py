@@ -17,10 +17,10 @@ from sabotage import BRIEF, sweep
 from survivors import Survivor
 
 builds.BUILDS["survivor-aarch64"] = builds.Build(
-    sources=("survivor.c", "truth.c"), edits=(portable,),
+    sources=("perf/survivor.c", "support/truth.c"), edits=(portable,),
     cc="aarch64-linux-gnu-gcc", afterwards=(
         "aarch64-linux-gnu-gcc -D_GNU_SOURCE -shared -fPIC -o saboteur.so "
-        f"{FIXTURES}/saboteur.c"))
+        f"{FIXTURES}/perf/saboteur.c"))
 
 
 def under_glibc(version, sources, libraries):
@@ -62,7 +62,8 @@ def test_it_counts_in_a_program_without_libdl(tmp_path, version):
 @pytest.mark.parametrize("version", ["2.17", "2.28"])
 def test_a_program_under_an_old_glibc_survives_gdb(tmp_path, version):
     """Its loader has probes, at each of which GDB has a breakpoint."""
-    build = under_glibc(version, ("survivor.c", "truth.c"), "-pthread -ldl")
+    build = under_glibc(version, ("perf/survivor.c", "support/truth.c"),
+                        "-pthread -ldl")
     gdb = Gdb("python")
     assert "helper thread" in sweep(
         gdb, loads.preloadable("saboteur", tmp_path),

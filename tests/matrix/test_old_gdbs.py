@@ -49,8 +49,9 @@ def test_what_only_reads_works(gdb, subject):
 
     checks.check_listing(parse(listing), subject.truth)
     assert parse(listing)["warnings"] == [] and parse(doctor)["complete"]
+    source = builds.FIXTURES / "coro/cast.c"
     for function, line in reader["calls"]:
-        assert f" in {function} at {builds.FIXTURES}/cast.c:{line}" in st_bt
+        assert f" in {function} at {source}:{line}" in st_bt
     assert NEEDED in st_bt and "st_export" in st_bt
     assert choices == "st_bt off\n"
 

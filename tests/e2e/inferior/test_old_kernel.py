@@ -29,7 +29,8 @@ exec "$@"
 @pytest.fixture(scope="module")
 def old_kernel(tmp_path_factory):
     directory = tmp_path_factory.mktemp("old_kernel")
-    builds.run(directory, "gcc", FIXTURES / "old_kernel.c", "-o", "run")
+    builds.run(directory, "gcc", FIXTURES / "inferior/old_kernel.c",
+               "-o", "run")
     probe = subprocess.run(
         [directory / "run", sys.executable, "-c",
          "import os; os.waitid(os.P_ALL, 0, os.WEXITED | 0x40000000)"],

@@ -194,8 +194,10 @@ def test_random_damage_harms_nothing(subject_of, tmp_path):
 
 def check_sieves(cc, launcher, tmp_path):
     subprocess.run(
-        [cc, "-O2", "-static", "-I", SOURCE / "src", FIXTURES / "sieves.c",
-         SOURCE / "src/inferior/scan/word_filter.c", "-o", tmp_path / "sieves"], check=True)
+        [cc, "-O2", "-static", "-I", SOURCE / "src",
+         FIXTURES / "inferior/sieves.c",
+         SOURCE / "src/inferior/scan/word_filter.c",
+         "-o", tmp_path / "sieves"], check=True)
     done = subprocess.run([*launcher, tmp_path / "sieves"], text=True,
                           stdout=subprocess.PIPE, check=True)
     if done.stdout == "no vectors\n":

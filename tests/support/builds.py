@@ -15,14 +15,16 @@ from patches import (asan_field, free_stacks, no_division, portable,
                      thread_local, valgrind_field)
 from places import FIXTURES, ST_SOURCE, WORK
 
-ZOO = ("zoo.c", "cast.c", "truth.c")
-OBJECTS = ("objects.cc", "truth.c")
-LEFTOVERS = ("leftovers.cc", "truth.c")
+TRUTH = "support/truth.c"
+ZOO = ("coro/zoo.c", "coro/cast.c", TRUTH)
+OBJECTS = ("heap/objects.cc", TRUTH)
+LEFTOVERS = ("heap/leftovers.cc", TRUTH)
 ASAN = "-fsanitize=address -DMALLOC_STACK"
-LOAD = ("load.c", "truth.c")
-WARD = ("ward.c", "ward_healthy.c", "ward_io.c", "ward_stacks.c", "truth.c")
-MODEL = ("model.c", "truth.c")
-SERVER = ("server.cc", "truth.c")
+LOAD = ("perf/load.c", TRUTH)
+WARD = ("diagnose/ward.c", "diagnose/ward_healthy.c", "diagnose/ward_io.c",
+        "diagnose/ward_stacks.c", TRUTH)
+MODEL = ("coro/model.c", TRUTH)
+SERVER = ("srs/server.cc", TRUTH)
 ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
 ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -60,9 +62,9 @@ def bare(target, headers, options=""):
     """With no C library, and another CPU's headers."""
     return Build(
         f"{OPTIMIZED} -D__thread= -ffunction-sections -fno-builtin "
-        f"-fno-stack-protector -funwind-tables -I {FIXTURES}/bare "
+        f"-fno-stack-protector -funwind-tables -I {FIXTURES}/support/bare "
         f"-nostdlibinc -isystem /usr/{headers}/include {options}",
-        (*ZOO, "bare.c"), (portable, no_division),
+        (*ZOO, "support/bare.c"), (portable, no_division),
         f"clang-19 --target={target}", events="-DUSE_POLL",
         link="-nostdlib -static -fuse-ld=lld -Wl,--gc-sections "
              "-Wl,--unresolved-symbols=ignore-all",
@@ -74,7 +76,7 @@ def objects(flags):
         flags, OBJECTS, link="-pthread -lstdc++ -Wl,-rpath,$ORIGIN "
                              "-Wl,--disable-new-dtags",
         afterwards=f"g++ {flags} -shared -fPIC -o libplugin.so "
-                   f"{FIXTURES}/objects_plugin.cc")
+                   f"{FIXTURES}/heap/objects_plugin.cc")
 
 
 BUILDS = {
@@ -82,8 +84,8 @@ BUILDS = {
     "O2": Build(OPTIMIZED),
     "tls": Build(edits=(thread_local, asan_field)),
     "tls-shared": Build(OPTIMIZED, edits=(thread_local,), library="shared"),
-    "classes": Build(OPTIMIZED, ("classes.cc", "truth.c"), link="-lstdc++"),
-    "demo": Build(sources=("demo.c", "truth.c")),
+    "classes": Build(OPTIMIZED, ("coro/classes.cc", TRUTH), link="-lstdc++"),
+    "demo": Build(sources=("diagnose/demo.c", TRUTH)),
     "no-cfi": Build(f"{PLAIN} -fno-asynchronous-unwind-tables",
                     afterwards="objcopy --remove-section=.debug_frame zoo"),
     "odd-names": Build(afterwards=(
@@ -162,10 +164,11 @@ BUILDS = {
                           "aarch64-linux-gnu-gcc"),
     "zoo-aarch64": Build(OPTIMIZED, ZOO, (portable, thread_local),
                          "aarch64-linux-gnu-gcc"),
-    "hive": Build(sources=("hive.c", "truth.c"), edits=(thread_local,)),
-    "survivor": Build(sources=("survivor.c", "truth.c")),
-    "relay": Build(sources=("relay.c", "truth.c")),
-    "relay-O2": Build(OPTIMIZED, ("relay.c", "truth.c"), edits=(thread_local,)),
+    "hive": Build(sources=("perf/hive.c", TRUTH), edits=(thread_local,)),
+    "survivor": Build(sources=("perf/survivor.c", TRUTH)),
+    "relay": Build(sources=("perf/relay.c", TRUTH)),
+    "relay-O2": Build(OPTIMIZED, ("perf/relay.c", TRUTH),
+                      edits=(thread_local,)),
 
     # C++ objects, for st_instances and st_refs.
     "objects-O0": objects(f"{PLAIN} -DMALLOC_STACK"),
@@ -180,7 +183,7 @@ BUILDS = {
                                    link="-lstdc++ -static-libasan"),
     "objects-holes": objects(
         f"{PLAIN} -Wl,-z,noseparate-code,-z,max-page-size=0x200000"),
-    "sharer": Build(RELEASE, ("sharer.cc", "truth.c"), link="-lstdc++"),
+    "sharer": Build(RELEASE, ("inferior/sharer.cc", TRUTH), link="-lstdc++"),
     "objects-mips": Build(
         f"{PLAIN} -fno-pie -fno-rtti -fno-exceptions -funwind-tables "
         "-nostdinc++ -DNO_CXX_LIBRARY", OBJECTS, (portable,),
@@ -236,6 +239,7 @@ def compile_library(build, directory):
 def compile_program(build, directory):
     library = compile_library(build, directory)
     run(directory, *build.cc.split(), *build.flags.split(), *WARNINGS, "-I.",
+        "-I", FIXTURES / "support",
         *(FIXTURES / source for source in build.sources), *library,
         *build.link.split(), "-o", "zoo")
     run(directory, "sh", "-c", build.afterwards)

@@ -53,7 +53,7 @@ def test_the_printed_numbers_lead_to_the_locals(
 
 
 def test_a_stop_in_main_does_not_hide_the_coroutine(gdb, tmp_path):
-    source = (FIXTURES / "zoo.c").read_text().splitlines()
+    source = (FIXTURES / "coro/zoo.c").read_text().splitlines()
     loop = len(source) - source[::-1].index("\t\t\tticks++;")
     with subjects.Process("O0", tmp_path, "main") as process:
         subject = process.live()
@@ -176,14 +176,14 @@ def test_a_core_is_not_changed(gdb, core):
 
 def test_another_jit_reader_leaves_the_trace_and_a_reason(gdb, core, tmp_path):
     reader = tmp_path / "other.so"
-    subprocess.run(["gcc", "-shared", "-fPIC", FIXTURES / "other_reader.c",
+    subprocess.run(["gcc", "-shared", "-fPIC", FIXTURES / "gdb/other_reader.c",
                     "-o", reader], check=True)
     before, _, refused, after, _, switched = gdb.run(
         core, "bt 3", f"jit-reader-load {reader}", "st_bt favourite", "bt 3",
         "jit-reader-unload", "st_bt favourite --json")
 
     for function, line in core.actor("reader")["calls"]:
-        assert f" in {function} at {FIXTURES}/cast.c:{line}" in refused
+        assert f" in {function} at {FIXTURES}/coro/cast.c:{line}" in refused
     assert "cannot switch" in refused and "jit-reader-unload" in refused
     assert frames_in(after) == frames_in(before)
     assert parse(switched)["switched"]

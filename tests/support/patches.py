@@ -53,8 +53,8 @@ def free_stacks(st):
 
 def portable(st):
     """Use our own context switch."""
-    shutil.copy(FIXTURES / "portable_md.h", st / "md.h")
-    shutil.copy(FIXTURES / "context.S", st / "md.S")
+    shutil.copy(FIXTURES / "support/portable_md.h", st / "md.h")
+    shutil.copy(FIXTURES / "support/context.S", st / "md.S")
 
 
 def no_division(st):

@@ -178,7 +178,7 @@ def test_a_live_core_has_the_names_and_registers_of_the_process(
 
 def test_a_live_core_takes_what_the_kernel_would(system_gdb, tmp_path):
     builds.run(tmp_path, "gcc", "-g", "-D_GNU_SOURCE", "-shared", "-fPIC",
-               FIXTURES / "mappings.c", "-o", "mappings.so")
+               FIXTURES / "export/mappings.c", "-o", "mappings.so")
     with Process("O0", tmp_path, "idle",
                  env={"LD_PRELOAD": f"{tmp_path}/mappings.so"}) as process:
         new, _, _ = export(system_gdb, process.live(), tmp_path / "new.core")

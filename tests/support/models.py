@@ -1,4 +1,4 @@
-"""The model fixture under tests/model/stepper, and its truth at any moment."""
+"""The model fixture under stepper.c, and its truth at any moment."""
 
 import contextlib
 import os
@@ -60,7 +60,7 @@ class Model:
 @contextlib.contextmanager
 def stepped(build, directory, *arguments):
     with Process(build, directory, *arguments) as process, subprocess.Popen(
-            [BUILD / "tests/model/stepper", str(process.pid)], text=True,
+            [BUILD / "tests/support/stepper", str(process.pid)], text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stepper, open(
             f"/proc/{process.pid}/mem", "r+b", buffering=0) as memory:
         yield Model(process, stepper, memory)

@@ -107,7 +107,7 @@ def preloadable(name, directory):
     """Build the fixture NAME as a library, and return its path."""
     path = directory / f"{name}.so"
     subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", path,
-                    FIXTURES / f"{name}.c"], check=True)
+                    FIXTURES / f"perf/{name}.c"], check=True)
     return str(path)
 
 

@@ -78,7 +78,7 @@ def test_a_clock_has_the_period_that_the_kernel_keeps(system_gdb, tmp_path):
 
 
 def test_each_level_of_symbols(system_gdb, tmp_path):
-    source = (FIXTURES / "load.c").read_text().splitlines()
+    source = (FIXTURES / "perf/load.c").read_text().splitlines()
     with Load(tmp_path) as load:
         none, elf, dwarf = (
             user_frames(parse(output)["stacks"][0])[0]
