@@ -59,7 +59,7 @@ static uint64_t decode_whole(void)
 	uint64_t instructions = 0;
 
 	if (!decoder_run(&flow, &capture, &code, &warnings, &err) ||
-	    !tree_build(&flow, &capture, &code.functions, &warnings, &err))
+	    !call_tree_build(&flow, &capture, &code.functions, &warnings, &err))
 		return 0;
 	array_each (slice, &flow.slices)
 		instructions += slice->coroutine ? slice->instructions : 0;
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 	uint64_t counts[2] = { 0 };
 
 	if (argc != 3 ||
-	    !saved_read(&capture, argv[1], NULL, &warnings, &err) ||
+	    !trace_file_read(&capture, argv[1], NULL, &warnings, &err) ||
 	    !code_init(&code, capture.target, &err)) {
 		fprintf(stderr, "usage: decode FILE ROUNDS\n%s\n", err.text);
 		return 2;

@@ -62,12 +62,12 @@ static bool parse(struct request *request, struct job *job, struct error *err)
 {
 	const struct args *args = &request->args;
 	struct record_report *report = &job->report;
-	unsigned naming = NAMING_DWARF;
+	unsigned source = SYMBOLS_DWARF;
 
 	if (!request_limit_operands(request, 0, err) ||
 	    !pmu_parse(request, &report->events, &job->plan, err) ||
 	    !parse_rate(args, &job->plan.recording, err) ||
-	    !args_choice(args, "symbols", &naming, err) ||
+	    !args_choice(args, "symbols", &source, err) ||
 	    !pmu_parse_limit(request, &report->limit, err) ||
 	    !format_choose(request, &job->format, err) ||
 	    (!report->events.list.count &&
@@ -84,8 +84,8 @@ static bool parse(struct request *request, struct job *job, struct error *err)
 		return error_usage(err, "--raw goes with text or JSON only");
 	if (report->recorder.keeps_samples)
 		request_answer_with_data(request);
-	report->namer.naming = naming;
-	report->namer.with_process = job->plan.system_wide;
+	report->symbolizer.source = source;
+	report->symbolizer.with_process = job->plan.system_wide;
 	job->plan.mode = MODE_SAMPLE;
 	return job->format == FORMAT_OWN ||
 	       format_open(request, job->format, &job->file, err);
@@ -116,7 +116,7 @@ static bool check_events(struct request *request, const struct job *job,
 static bool write_file(struct request *request, struct job *job,
 		       struct error *err)
 {
-	struct profile *profile = &job->report.namer.profile;
+	struct profile *profile = &job->report.symbolizer.profile;
 	AUTO_TEXT struct text title = { 0 };
 
 	text_add(&title,
@@ -156,15 +156,15 @@ static bool record(struct request *request, struct job *job, struct error *err)
 	    !check_events(request, job, err) ||
 	    !session_run(session, job->plan.duration_ns, "Recording", err) ||
 	    !session_read(session, REQUEST_STOP, err) ||
-	    !streams_copy(&job->spe.streams, session->table, report->view, true,
-			  err))
+	    !aux_streams_copy(&job->spe.streams, session->table, report->view,
+			      true, err))
 		return false;
 	session_release(session);
 	report->table = session->table;
 	if (job->spe.period) {
 		job->spe.collisions = session->table->lost;
 		session->table->lost = 0;
-		return record_spe_digest(&job->spe, err);
+		return record_spe_summarize(&job->spe, err);
 	}
 	if (!job->plan.recording.frequency && !job->plan.recording.period)
 		pmu_warn_of_rate(request);
@@ -191,7 +191,7 @@ static bool run(struct request *request, struct error *err)
 			   .file.fd = -1 };
 
 	if (!parse(request, &job, err) || !record(request, &job, err) ||
-	    !record_report_digest(&job.report, err))
+	    !record_report_prepare(&job.report, err))
 		return false;
 	job.session.table->lost += job.spe.lost;
 	return job.format == FORMAT_OWN ? answer(&job, err)

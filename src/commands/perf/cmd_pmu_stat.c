@@ -137,7 +137,8 @@ static void warn_of_late_schedulers(struct job *job)
 		return;
 	array_each (thread, &by[BY_THREAD].list)
 		for (size_t i = 0;
-		     !thread->whole && i < by[BY_COROUTINE].list.count; i++)
+		     !thread->has_all_events && i < by[BY_COROUTINE].list.count;
+		     i++)
 			if (by[BY_COROUTINE].list.items[i].tid == thread->tid) {
 				warnings_add_damage(
 					&job->request->warnings,

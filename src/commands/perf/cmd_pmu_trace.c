@@ -93,9 +93,9 @@ static bool from_file(struct job *job, const char *name, struct error *err)
 {
 	AUTO_FREE char *path = file_expand_path(name);
 
-	return path ? saved_read(&job->report.capture, path,
-				 job->request->frontend->attach,
-				 &job->request->warnings, err)
+	return path ? trace_file_read(&job->report.capture, path,
+				      job->request->frontend->attach,
+				      &job->request->warnings, err)
 		    : error_no_memory(err);
 }
 
@@ -106,8 +106,9 @@ static bool copy_streams(struct job *job, struct error *err)
 
 	if (session->before.target->kind == TARGET_PROCESS)
 		capture->cpu = pt_config_cpu();
-	return streams_copy(&capture->streams, session->table, &session->before,
-			    session->outside != NULL, err);
+	return aux_streams_copy(&capture->streams, session->table,
+				&session->before, session->outside != NULL,
+				err);
 }
 
 /* Whether `pmu_stat start --trace` has left a recorder; it is then read. */
@@ -136,7 +137,7 @@ static bool from_recorder(struct job *job, struct error *err)
 			"only %u of %u schedulers were traced",
 			(unsigned)job->session.table->aux_history_count,
 			job->plan.runtime.scheduler_count);
-	job->report.capture.roster_is_late = true;
+	job->report.capture.listed_after_trace = true;
 	if (job->session.before.target->kind == TARGET_CORE)
 		warnings_add_damage(
 			&job->request->warnings,
@@ -165,7 +166,8 @@ static bool from_hardware(struct job *job, struct error *err)
 	if (!copy_streams(job, err) || !session_refresh_view(session, err))
 		return false;
 	if (session->before.target->runs_on)
-		streams_confirm(&job->report.capture.streams, &session->after);
+		aux_streams_confirm(&job->report.capture.streams,
+				    &session->after);
 	return true;
 }
 
@@ -200,7 +202,7 @@ static bool from_target(struct job *job, struct error *err)
 	    !has_recorder(job, &recorded, err) ||
 	    !planner_set_target(&job->plan, &session->before, err) ||
 	    !pt_config_check(&job->plan, &session->before, err) ||
-	    !capture_enrol(capture, session->before.snapshot, err))
+	    !capture_list_coroutines(capture, session->before.snapshot, err))
 		return false;
 	if (!recorded && session->before.target->kind != TARGET_PROCESS)
 		return error_set(err,
@@ -259,7 +261,7 @@ static bool run(struct request *request, struct error *err)
 	    !(input ? from_file(&job, input, err) : from_target(&job, err)))
 		return false;
 	if (job.saved.path) {
-		saved_write(capture, &job.saved.text);
+		trace_file_write(capture, &job.saved.text);
 		if (!output_commit(&job.saved, err))
 			return false;
 	}
@@ -268,8 +270,8 @@ static bool run(struct request *request, struct error *err)
 		return false;
 	if (job.limits.switches)
 		flow_keep_first(flow, job.limits.switches);
-	if (!tree_build(flow, capture, &job.code.functions, &request->warnings,
-			err))
+	if (!call_tree_build(flow, capture, &job.code.functions,
+			     &request->warnings, err))
 		return false;
 	warn(&job);
 	return (!args_has(&request->args, "chrome") ||

@@ -8,20 +8,20 @@
 
 void record_report_fini(struct record_report *report)
 {
-	symbolizer_fini(&report->namer);
+	symbolizer_fini(&report->symbolizer);
 	recorder_fini(&report->recorder);
 	events_fini(&report->events);
 }
 
-bool record_report_digest(struct record_report *report, struct error *err)
+bool record_report_prepare(struct record_report *report, struct error *err)
 {
 	struct recorder *recorder = &report->recorder;
 	struct warnings *warnings = &report->request->warnings;
 
 	if (recorder->out_of_memory ||
-	    !symbolizer_fill(&report->namer, recorder, report->table))
+	    !symbolizer_fill(&report->symbolizer, recorder, report->table))
 		return error_no_memory(err);
-	seen_coroutines_rank(&recorder->census);
+	seen_coroutines_rank(&recorder->seen);
 
 	pmu_warn(report->request, report->table);
 	if (recorder->truncated_count)
@@ -132,7 +132,7 @@ static void write_share(uint64_t part, uint64_t whole, struct text *out)
 static bool write_functions(const struct record_report *report, unsigned kind,
 			    struct text *out)
 {
-	const struct profile *profile = &report->namer.profile;
+	const struct profile *profile = &report->symbolizer.profile;
 	CLEANUP(functions_fini) struct functions functions = { 0 };
 	AUTO_TEXT struct text cells = { 0 };
 	uint64_t total = 0;
@@ -187,14 +187,14 @@ static void write_coroutines(const struct record_report *report,
 {
 	const struct recorder *recorder = &report->recorder;
 	AUTO_TEXT struct text cells = { 0 };
-	size_t count = recorder->census.list.count;
+	size_t count = recorder->seen.list.count;
 
 	if (!count)
 		return;
 	text_add(&cells, "share\tsamples\tcoroutine\n");
 	for (size_t i = 0; i < count && i < report->limit; i++) {
 		const struct recorded_coroutine *coroutine =
-			recorder->census.list.items[i];
+			recorder->seen.list.items[i];
 
 		write_share(coroutine->samples, recorder->sample_count, &cells);
 		pmu_write_number(coroutine->samples, &cells);
@@ -226,7 +226,8 @@ static bool write_text(const struct record_report *report, struct text *out)
 {
 	record_report_write_heading(report);
 	write_coroutines(report, out);
-	for (unsigned kind = 0; kind < report->namer.profile.kind_count; kind++)
+	for (unsigned kind = 0; kind < report->symbolizer.profile.kind_count;
+	     kind++)
 		if (!write_functions(report, kind, out))
 			return false;
 	return true;
@@ -252,7 +253,7 @@ static void emit_coroutine(const struct record_report *report,
 
 bool record_report_answer(struct record_report *report, struct error *err)
 {
-	const struct profile *profile = &report->namer.profile;
+	const struct profile *profile = &report->symbolizer.profile;
 	const struct recorder *recorder = &report->recorder;
 	struct request *request = report->request;
 	struct emitter *to = request->emitter;
@@ -261,9 +262,8 @@ bool record_report_answer(struct record_report *report, struct error *err)
 		return write_text(report, request->text) ||
 		       error_no_memory(err);
 
-	size_t coroutines =
-		limit_cut(&request->limits, "coroutines",
-			  recorder->census.list.count, report->limit);
+	size_t coroutines = limit_cut(&request->limits, "coroutines",
+				      recorder->seen.list.count, report->limit);
 	size_t stacks = limit_cut(&request->limits, "stacks",
 				  profile->stacks.count, report->limit);
 
@@ -279,7 +279,7 @@ bool record_report_answer(struct record_report *report, struct error *err)
 	emit_end(to);
 	emit_array(to, "coroutines");
 	for (size_t i = 0; i < coroutines; i++)
-		emit_coroutine(report, recorder->census.list.items[i]);
+		emit_coroutine(report, recorder->seen.list.items[i]);
 	emit_end(to);
 	emit_array(to, "stacks");
 	for (size_t i = 0; i < stacks; i++) {

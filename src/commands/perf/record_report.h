@@ -9,7 +9,7 @@ struct record_report {
 	struct view *view;
 	const struct table *table;
 	struct recorder recorder; /* its coroutines are busiest first */
-	struct symbolizer namer;
+	struct symbolizer symbolizer;
 	struct events events;
 	uint64_t limit;
 };
@@ -17,7 +17,7 @@ struct record_report {
 void record_report_fini(struct record_report *report);
 
 /* Name and rank what has been recorded, and warn of what it lacks. */
-bool record_report_digest(struct record_report *report, struct error *err);
+bool record_report_prepare(struct record_report *report, struct error *err);
 
 /* The first line of the text. */
 void record_report_write_heading(const struct record_report *report);

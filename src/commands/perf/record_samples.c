@@ -62,7 +62,8 @@ static void write_sample(const struct lister *lister,
 			 const struct recorded_sample *sample,
 			 const char *event)
 {
-	const struct profile_frames *frames = &lister->report->namer.frames;
+	const struct profile_frames *frames =
+		&lister->report->symbolizer.frames;
 	struct text *out = lister->report->request->text;
 
 	text_add_real(out, "%.6f ",
@@ -82,7 +83,8 @@ static void write_sample(const struct lister *lister,
 static void emit_sample(const struct lister *lister,
 			const struct recorded_sample *sample, const char *event)
 {
-	const struct profile_frames *frames = &lister->report->namer.frames;
+	const struct profile_frames *frames =
+		&lister->report->symbolizer.frames;
 	struct emitter *to = lister->report->request->emitter;
 
 	emit_object(to, NULL);
@@ -126,7 +128,7 @@ bool record_samples_answer(struct record_report *report, struct error *err)
 			report->table->events[sample->stack->event].name;
 
 		lister.first_time = lister.first_time ?: sample->time;
-		if (!symbolizer_frames(&report->namer, sample->stack))
+		if (!symbolizer_frames(&report->symbolizer, sample->stack))
 			return error_no_memory(err);
 		(request->emitter ? emit_sample : write_sample)(&lister, sample,
 								event);

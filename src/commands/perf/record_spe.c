@@ -22,7 +22,7 @@ void record_spe_fini(struct spe_report *spe)
 {
 	for (size_t i = 0; i < SPE_SPLITS; i++)
 		costs_fini(&spe->by[i]);
-	streams_fini(&spe->streams);
+	aux_streams_fini(&spe->streams);
 	map_fini(&spe->coros, NULL);
 	map_fini(&spe->name_of_pc, NULL);
 	pool_fini(&spe->names);
@@ -32,13 +32,13 @@ void record_spe_fini(struct spe_report *spe)
 static const char *name_function(struct spe_report *spe, uint64_t pc,
 				 const struct recorded_stack *stack)
 {
-	struct symbolizer *namer = &spe->report->namer;
+	struct symbolizer *symbolizer = &spe->report->symbolizer;
 	const char *known = map_get(&spe->name_of_pc, pc);
 	AUTO_TEXT struct text name = { 0 };
 
-	if (known || !symbolizer_frames(namer, stack))
+	if (known || !symbolizer_frames(symbolizer, stack))
 		return known;
-	profile_write_name(namer->frames.list.items[0], &name);
+	profile_write_name(symbolizer->frames.list.items[0], &name);
 
 	const struct pooled *pooled =
 		name.failed ? NULL
@@ -102,7 +102,7 @@ static void warn(const struct spe_report *spe,
 			     "need root or CAP_PERFMON");
 }
 
-bool record_spe_digest(struct spe_report *spe, struct error *err)
+bool record_spe_summarize(struct spe_report *spe, struct error *err)
 {
 	struct spe_samples samples = { .streams = &spe->streams };
 	struct snapshot *snapshot = spe->report->view->snapshot;

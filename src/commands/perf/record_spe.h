@@ -18,7 +18,7 @@ struct spe_report {
 	uint64_t period;
 	uint64_t collisions; /* how often the device said that it had some */
 	uint64_t lost;	     /* at least */
-	struct streams streams;
+	struct aux_streams streams;
 	struct costs by[SPE_SPLITS];
 	struct map coros, names, name_of_pc;
 };
@@ -26,7 +26,7 @@ struct spe_report {
 void record_spe_fini(struct spe_report *spe);
 
 /* Sum the streams, and pass each record to the recorder as a stack of one. */
-bool record_spe_digest(struct spe_report *spe, struct error *err);
+bool record_spe_summarize(struct spe_report *spe, struct error *err);
 
 /* The whole answer, once the report too has been digested. */
 bool record_spe_answer(const struct spe_report *spe, struct error *err);

@@ -144,6 +144,7 @@ bool stat_json_emit(struct stat_report *report, struct error *err)
 		}
 		emit_end(to);
 	}
-	emit_counts(report, &breakdown->by[report->by].rest, "unattributed");
+	emit_counts(report, &breakdown->by[report->by].unattributed,
+		    "unattributed");
 	return true;
 }

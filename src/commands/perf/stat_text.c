@@ -139,16 +139,17 @@ static void write_numbers(struct listing *listing, const struct share *share,
 {
 	const struct stat_report *report = listing->report;
 	const struct breakdown *breakdown = &report->breakdown;
-	uint64_t total = breakdown->total.counts[breakdown->lead];
+	uint64_t total = breakdown->total.counts[breakdown->sort_event];
 	uint64_t time = listing->split == BY_INTERVAL && is_row
 				? share->key - share->start
 				: report->table->elapsed_ns;
 	struct text *out = &listing->cells;
 
-	if (total && breakdown_knows(breakdown, share, breakdown->lead))
-		text_add_real(out, "%.1f%%",
-			      100.0 * (double)share->counts[breakdown->lead] /
-				      (double)total);
+	if (total && breakdown_knows(breakdown, share, breakdown->sort_event))
+		text_add_real(
+			out, "%.1f%%",
+			100.0 * (double)share->counts[breakdown->sort_event] /
+				(double)total);
 	for (size_t i = 0; i < report->table->event_count; i++)
 		if (listing->has_event[i]) {
 			text_add(out, "\t");
@@ -277,11 +278,11 @@ static void write_split(struct stat_report *report, enum split split,
 			    plural(shares->list.count - limit),
 			    split == BY_COROUTINE ? " and --by start" : "");
 	}
-	if (!is_zero(&listing, &shares->rest)) {
-		write_numbers(&listing, &shares->rest, false);
+	if (!is_zero(&listing, &shares->unattributed)) {
+		write_numbers(&listing, &shares->unattributed, false);
 		text_add(&listing.cells, "unattributed\n");
 	}
-	if (shares->list.count || !is_zero(&listing, &shares->rest)) {
+	if (shares->list.count || !is_zero(&listing, &shares->unattributed)) {
 		text_add(out, "\n");
 		columns_write(&listing.cells, out);
 	}

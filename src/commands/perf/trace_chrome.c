@@ -7,7 +7,7 @@ static void begin_event(struct text *out, const char *phase, const char *name,
 {
 	text_printf(out,
 		    ",\n{\"ph\":\"%s\",\"pid\":%d,\"tid\":%zu,\"name\":", phase,
-		    slice->tid, slice->life ? slice->life->number : 0);
+		    slice->tid, slice->lifetime ? slice->lifetime->number : 0);
 	text_add_json(out, name);
 }
 
@@ -66,8 +66,8 @@ bool trace_chrome_write(const struct flow *flow, struct output *file,
 			text_add(out, "}");
 			continue;
 		}
-		if (slice->life->number > named) {
-			named = slice->life->number;
+		if (slice->lifetime->number > named) {
+			named = slice->lifetime->number;
 			name_track(out, slice);
 		}
 		if (!write_calls(flow, slice, time, file, err))

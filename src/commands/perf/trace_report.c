@@ -172,7 +172,7 @@ static void emit_slice(const struct trace_report *report,
 
 	emit_object(to, NULL);
 	emit_known(to, "coroutine", EMIT_ADDRESS, slice->coroutine);
-	emit_string(to, "start", slice->life->start);
+	emit_string(to, "start", slice->lifetime->start);
 	emit(to, "tid", EMIT_INTEGER, slice->tid);
 	emit(to, "instructions", EMIT_INTEGER, slice->instructions);
 	emit_array(to, "calls");

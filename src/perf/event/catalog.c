@@ -68,7 +68,7 @@ bool catalog_init(struct catalog *catalog, enum event_kind last,
 	return list_generic(catalog, err) &&
 	       (last < EVENT_CACHE || cache_list(catalog, err)) &&
 	       (last < EVENT_DEVICE || device_list(catalog, err)) &&
-	       (last < EVENT_NATIVE || native_list(catalog, err)) &&
+	       (last < EVENT_NATIVE || libpfm_list(catalog, err)) &&
 	       (last < EVENT_TRACEPOINT || tracefs_list(catalog, err));
 }
 

@@ -8,7 +8,7 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 
-const char *const native_remedy = NULL;
+const char *const libpfm_remedy = NULL;
 
 /* libpfm4 has uncore and generic events too, which we take from the kernel. */
 static bool read_core(pfm_pmu_t id, pfm_pmu_info_t *pmu)
@@ -35,7 +35,7 @@ static bool is_known(const char *base)
 	       read_core(info.pmu, &pmu);
 }
 
-bool native_resolve(struct event *event, const char *name, struct error *err)
+bool libpfm_resolve(struct event *event, const char *name, struct error *err)
 {
 	const char *model_end = strstr(name, "::");
 	const char *own = model_end ? model_end + 2 : name;
@@ -88,7 +88,7 @@ static bool list_event(struct catalog *catalog, const char *pmu,
 			   pmu, info->name);
 }
 
-bool native_list(struct catalog *catalog, struct error *err)
+bool libpfm_list(struct catalog *catalog, struct error *err)
 {
 	if (pfm_initialize() != PFM_SUCCESS)
 		return true;
@@ -109,19 +109,19 @@ bool native_list(struct catalog *catalog, struct error *err)
 
 #else
 
-const char *const native_remedy =
+const char *const libpfm_remedy =
 	"for the CPU's own events, install libpfm4-dev and rebuild stplugin";
 
-bool native_resolve(struct event *event, const char *name, struct error *err)
+bool libpfm_resolve(struct event *event, const char *name, struct error *err)
 {
 	(void)event, (void)name, (void)err;
 	return true;
 }
 
-bool native_list(struct catalog *catalog, struct error *err)
+bool libpfm_list(struct catalog *catalog, struct error *err)
 {
 	(void)err;
-	warnings_add_damage(catalog->warnings, "%s", native_remedy);
+	warnings_add_damage(catalog->warnings, "%s", libpfm_remedy);
 	return true;
 }
 

@@ -4,9 +4,9 @@
 #include "perf/event/catalog.h"
 
 /* What to install if this build lacks libpfm4, or else NULL. */
-extern const char *const native_remedy;
+extern const char *const libpfm_remedy;
 
 /* Give EVENT a part if this CPU has an event NAME. */
-bool native_resolve(struct event *event, const char *name, struct error *err);
+bool libpfm_resolve(struct event *event, const char *name, struct error *err);
 
-bool native_list(struct catalog *catalog, struct error *err);
+bool libpfm_list(struct catalog *catalog, struct error *err);

@@ -101,7 +101,7 @@ static bool fail_unknown(const char *name, struct error *err)
 				   "shows them all",
 				   nearest);
 	return error_usage(err, "no such event; pmu_list shows them all%s%s",
-			   native_remedy ? "; " : "", native_remedy ?: "");
+			   libpfm_remedy ? "; " : "", libpfm_remedy ?: "");
 }
 
 /* TEXT, which is cut up here, has a colon and is not libpfm4's. */
@@ -131,7 +131,7 @@ static bool resolve_plain(struct event *event, char *name, struct error *err)
 		return error_usage(err, "no such event; events are separated "
 					"by commas");
 	if (!device_resolve_core(event, name, err) ||
-	    (!event->parts.count && !native_resolve(event, name, err)))
+	    (!event->parts.count && !libpfm_resolve(event, name, err)))
 		return false;
 	if (event->parts.count)
 		return true;

@@ -195,7 +195,7 @@ static bool choose_strand(struct walker *walker, const struct slice *slice,
 			  size_t era)
 {
 	const struct flow *flow = walker->flow;
-	size_t *own = &walker->strand_of_life[slice->life->number];
+	size_t *own = &walker->strand_of_life[slice->lifetime->number];
 	const struct strand *strand =
 		*own ? &walker->strands.items[*own - 1] : NULL;
 
@@ -243,16 +243,17 @@ static void walk(struct walker *walker)
 	}
 }
 
-bool tree_build(struct flow *flow, const struct capture *capture,
-		struct functions *functions, struct warnings *warnings,
-		struct error *err)
+bool call_tree_build(struct flow *flow, const struct capture *capture,
+		     struct functions *functions, struct warnings *warnings,
+		     struct error *err)
 {
 	CLEANUP(walker_fini) struct walker walker = { .flow = flow };
 
 	if (!lifetimes_find(flow, capture, functions))
 		return error_no_memory(err);
 	walker.strand_of_slice = calloc(flow->slices.count + 1, sizeof(size_t));
-	walker.strand_of_life = calloc(flow->lives.count + 1, sizeof(size_t));
+	walker.strand_of_life =
+		calloc(flow->lifetimes.count + 1, sizeof(size_t));
 	if (!walker.strand_of_slice || !walker.strand_of_life)
 		return error_no_memory(err);
 	walk(&walker);

@@ -4,6 +4,6 @@
 #include "perf/pt/flow.h"
 
 /* Give each named slice of FLOW its life and its calls. */
-bool tree_build(struct flow *flow, const struct capture *capture,
-		struct functions *functions, struct warnings *warnings,
-		struct error *err);
+bool call_tree_build(struct flow *flow, const struct capture *capture,
+		     struct functions *functions, struct warnings *warnings,
+		     struct error *err);

@@ -10,7 +10,7 @@ enum capture_source {
 };
 
 /* A coroutine that a snapshot had. */
-struct member {
+struct known_coroutine {
 	uint64_t address, start;
 	uint64_t kind;
 };
@@ -20,9 +20,9 @@ struct capture {
 	enum capture_source source;
 	uint32_t cpu; /* CPUID's signature, for the errata; 0 if unknown */
 	uint64_t switch_at;
-	ARRAY(struct member) roster; /* by address */
-	bool roster_is_late;	     /* from after the trace, not before it */
-	struct streams streams;
+	ARRAY(struct known_coroutine) coroutines; /* by address */
+	bool listed_after_trace; /* from after the trace, not before it */
+	struct aux_streams streams;
 
 	struct target *target; /* for its modules */
 	bool owns_target;
@@ -31,8 +31,9 @@ struct capture {
 void capture_fini(struct capture *capture);
 
 /* Fill the roster from SNAPSHOT, which may be NULL. */
-bool capture_enrol(struct capture *capture, const struct snapshot *snapshot,
-		   struct error *err);
+bool capture_list_coroutines(struct capture *capture,
+			     const struct snapshot *snapshot,
+			     struct error *err);
 
 static inline const char *capture_source_name(const struct capture *capture)
 {

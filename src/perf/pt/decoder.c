@@ -34,7 +34,7 @@ struct decoder {
 };
 
 /* A TSC packet has only the low 56 bits. The rest are those of the marks. */
-static uint64_t widen(const struct stream *stream, uint64_t tsc)
+static uint64_t widen(const struct aux_stream *stream, uint64_t tsc)
 {
 	const uint64_t range = UINT64_C(1) << 56;
 
@@ -232,7 +232,8 @@ static bool decode_piece(struct decoder *decoder)
 	return ok;
 }
 
-static bool decode_stream(struct decoder *decoder, const struct stream *stream)
+static bool decode_stream(struct decoder *decoder,
+			  const struct aux_stream *stream)
 {
 	struct slicer *slicer = &decoder->slicer;
 
@@ -247,7 +248,7 @@ static bool decode_stream(struct decoder *decoder, const struct stream *stream)
 	for (size_t at = 0; ok && at < stream->bytes.length;
 	     at += AUX_HISTORY_GAP_SIZE) {
 		decoder->config.begin = (uint8_t *)stream->bytes.data + at;
-		at += stream_unbroken(stream, at);
+		at += stream_bytes_before_gap(stream, at);
 		decoder->config.end = (uint8_t *)stream->bytes.data + at;
 		decoder->blocks = pt_blk_alloc_decoder(&decoder->config);
 		ok = decoder->blocks &&

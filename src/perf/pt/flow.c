@@ -2,9 +2,9 @@
 
 void flow_fini(struct flow *flow)
 {
-	array_each (life, &flow->lives)
-		free(*life);
-	array_fini(&flow->lives);
+	array_each (lifetime, &flow->lifetimes)
+		free(*lifetime);
+	array_fini(&flow->lifetimes);
 	array_fini(&flow->slices);
 	array_fini(&flow->moves);
 	array_fini(&flow->calls);
@@ -33,8 +33,8 @@ void flow_write_coroutine(const struct slice *slice, struct text *out)
 		text_add_hex(out, slice->coroutine);
 	else
 		text_add(out, "an unknown coroutine");
-	if (slice->life->start) {
+	if (slice->lifetime->start) {
 		text_add(out, " ");
-		text_add_printable(out, slice->life->start);
+		text_add_printable(out, slice->lifetime->start);
 	}
 }

@@ -29,11 +29,11 @@ struct move {
 };
 
 /* A coroutine, from its creation on: a later one may have its address. */
-struct life {
+struct lifetime {
 	uint64_t address;  /* 0 if it is unknown */
 	const char *start; /* `main`, `idle` or a function; NULL if unknown */
 	size_t number;	   /* from 1, in the order of first running */
-	bool born;	   /* within the trace */
+	bool created;	   /* within the trace */
 	bool replaced;
 };
 
@@ -53,7 +53,7 @@ struct slice {
 	uint64_t lost;	 /* its size in bytes, or 0 if that is unknown */
 
 	uint64_t coroutine; /* 0 if it is unknown */
-	struct life *life;
+	struct lifetime *lifetime;
 	uint64_t instructions;
 	size_t first_move, move_count;
 	size_t first_call, call_count; /* callers before their callees */
@@ -64,7 +64,7 @@ struct flow {
 	ARRAY(struct slice) slices; /* thread by thread */
 	ARRAY(struct move) moves;
 	ARRAY(struct call) calls;
-	ARRAY(void *) lives;
+	ARRAY(void *) lifetimes;
 };
 
 void flow_fini(struct flow *flow);

@@ -1,7 +1,7 @@
 #include "perf/pt/lifetimes.h"
 
 /* A new coroutine's context was saved by its creator. */
-static bool is_birth(const struct flow *flow, const struct slice *slice)
+static bool is_new_coroutine(const struct flow *flow, const struct slice *slice)
 {
 	return slice > flow->slices.items && !slice[-1].gap &&
 	       slice[-1].tid == slice->tid &&
@@ -24,39 +24,43 @@ static const char *find_start(const struct flow *flow,
 	return NULL;
 }
 
-static bool add_life(struct flow *flow, struct slice *slice, bool born)
+static bool add_lifetime(struct flow *flow, struct slice *slice, bool created)
 {
-	struct life *life = malloc(sizeof(*life));
+	struct lifetime *lifetime = malloc(sizeof(*lifetime));
 
-	if (!life || !array_add(&flow->lives, life)) {
-		free(life);
+	if (!lifetime || !array_add(&flow->lifetimes, lifetime)) {
+		free(lifetime);
 		return false;
 	}
-	*life = (struct life){ .address = slice->coroutine,
-			       .start = born ? find_start(flow, slice) : NULL,
-			       .number = flow->lives.count,
-			       .born = born };
-	slice->life = life;
+	*lifetime =
+		(struct lifetime){ .address = slice->coroutine,
+				   .start = created ? find_start(flow, slice)
+						    : NULL,
+				   .number = flow->lifetimes.count,
+				   .created = created };
+	slice->lifetime = lifetime;
 	return true;
 }
 
 /* False means no memory. */
-static bool name_from_roster(struct life *life, const struct capture *capture,
-			     struct functions *functions)
+static bool name_from_list(struct lifetime *lifetime,
+			   const struct capture *capture,
+			   struct functions *functions)
 {
-	const struct member *member =
-		array_floor(&capture->roster, life->address);
+	const struct known_coroutine *known =
+		array_floor(&capture->coroutines, lifetime->address);
 
-	if (!member || member->address != life->address || life->born ||
-	    (life->replaced && capture->roster_is_late))
+	if (!known || known->address != lifetime->address ||
+	    lifetime->created ||
+	    (lifetime->replaced && capture->listed_after_trace))
 		return true;
 
-	const struct function *start = functions_at(functions, member->start);
+	const struct function *start = functions_at(functions, known->start);
 
-	if (member->kind != CORO_USER)
-		life->start = coro_kind_name(member->kind);
-	else if (start && start->start == member->start)
-		life->start = start->name;
+	if (known->kind != CORO_USER)
+		lifetime->start = coro_kind_name(known->kind);
+	else if (start && start->start == known->start)
+		lifetime->start = start->name;
 	return start != NULL;
 }
 
@@ -70,17 +74,19 @@ bool lifetimes_find(struct flow *flow, const struct capture *capture,
 		if (!ok || slice->gap)
 			continue;
 
-		bool born = slice->coroutine && is_birth(flow, slice);
+		bool created =
+			slice->coroutine && is_new_coroutine(flow, slice);
 
-		slice->life = map_get(&latest, slice->coroutine);
-		if (slice->life && born)
-			slice->life->replaced = true;
-		if (!slice->life || born)
-			ok = add_life(flow, slice, born) &&
-			     map_put(&latest, slice->coroutine, slice->life);
+		slice->lifetime = map_get(&latest, slice->coroutine);
+		if (slice->lifetime && created)
+			slice->lifetime->replaced = true;
+		if (!slice->lifetime || created)
+			ok = add_lifetime(flow, slice, created) &&
+			     map_put(&latest, slice->coroutine,
+				     slice->lifetime);
 	}
 	map_fini(&latest, NULL);
-	array_each (life, &flow->lives)
-		ok = ok && name_from_roster(*life, capture, functions);
+	array_each (lifetime, &flow->lifetimes)
+		ok = ok && name_from_list(*lifetime, capture, functions);
 	return ok;
 }

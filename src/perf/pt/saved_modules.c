@@ -1,13 +1,13 @@
 #include "perf/pt/saved_modules.h"
 
-void files_fini(struct files *files)
+void module_finder_fini(struct module_finder *finder)
 {
-	target_free(files->nearby);
-	warnings_fini(&files->ignored);
+	target_free(finder->nearby);
+	warnings_fini(&finder->ignored);
 }
 
 /* A separate debug file has its ID only at the end of a section. */
-static bool has_id(struct image *image, struct files_id id)
+static bool has_id(struct image *image, struct saved_id id)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = image_section(image, ".note.gnu.build-id", &header);
@@ -21,7 +21,7 @@ static bool has_id(struct image *image, struct files_id id)
 		      id.size) == 0;
 }
 
-static struct image *open_matching(const char *path, struct files_id id)
+static struct image *open_matching(const char *path, struct saved_id id)
 {
 	struct error ignored;
 	struct image *image =
@@ -34,30 +34,31 @@ static struct image *open_matching(const char *path, struct files_id id)
 }
 
 /* Attaching may stop a process, so that waits until a file is missing. */
-static void attach_nearby(struct files *files)
+static void attach_nearby(struct module_finder *finder)
 {
 	struct error ignored;
 
-	if (!files->attach)
+	if (!finder->attach)
 		return;
-	files->nearby = target_new(&files->ignored, &ignored);
-	if (files->nearby) {
-		files->nearby->stop_scope = STOP_SCOPE_FILES;
-		files->attach(files->nearby, &ignored);
+	finder->nearby = target_new(&finder->ignored, &ignored);
+	if (finder->nearby) {
+		finder->nearby->stop_scope = STOP_SCOPE_FILES;
+		finder->attach(finder->nearby, &ignored);
 	}
-	files->attach = NULL;
+	finder->attach = NULL;
 }
 
-struct image *files_open(struct files *files, const char *path,
-			 struct files_id id, bool debug)
+struct image *module_finder_open(struct module_finder *finder, const char *path,
+				 struct saved_id id, bool debug)
 {
 	struct image *image = *path == '/' ? open_matching(path, id) : NULL;
 
 	if (!image && !debug && id.size)
-		attach_nearby(files);
+		attach_nearby(finder);
 	for (size_t i = 0;
-	     !image && files->nearby && i < files->nearby->modules.count; i++) {
-		const struct module *module = &files->nearby->modules.items[i];
+	     !image && finder->nearby && i < finder->nearby->modules.count;
+	     i++) {
+		const struct module *module = &finder->nearby->modules.items[i];
 		struct image *theirs = debug ? module->debug : module->image;
 
 		if (theirs && has_id(theirs, id))

@@ -1,7 +1,7 @@
 #include "perf/pt/slice_owners.h"
 
 /* SHIFT leads from a slice's index to the number of the switch before it. */
-static void name_range(struct flow *flow, const struct stream *stream,
+static void name_range(struct flow *flow, const struct aux_stream *stream,
 		       size_t first, size_t end, uint64_t shift)
 {
 	for (size_t i = first; i < end && i < flow->slices.count; i++)
@@ -9,27 +9,29 @@ static void name_range(struct flow *flow, const struct stream *stream,
 			stream_coroutine_after(stream, i + shift);
 }
 
-void naming_apply(struct flow *flow, size_t first, const struct stream *stream,
-		  const struct stamp *stamps, size_t count)
+void slice_owners_find(struct flow *flow, size_t first,
+		       const struct aux_stream *stream,
+		       const struct timestamp *timestamps, size_t count)
 {
 	bool has_shift = false;
 	uint64_t shift = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct stamp *stamp = &stamps[i];
-		const struct mark *mark = stream_mark_at(stream, stamp->time);
+		const struct timestamp *timestamp = &timestamps[i];
+		const struct switch_mark *mark =
+			stream_mark_at(stream, timestamp->time);
 
 		if (!mark)
 			continue;
 
 		/* If two disagree, all from one to the other is unknown. */
-		if (has_shift && shift != mark->number - stamp->slice)
-			first = stamp->slice + 1;
+		if (has_shift && shift != mark->number - timestamp->slice)
+			first = timestamp->slice + 1;
 		has_shift = true;
-		shift = mark->number - stamp->slice;
-		name_range(flow, stream, first, stamp->slice, shift);
-		if (first < stamp->slice)
-			first = stamp->slice;
+		shift = mark->number - timestamp->slice;
+		name_range(flow, stream, first, timestamp->slice, shift);
+		if (first < timestamp->slice)
+			first = timestamp->slice;
 	}
 	if (has_shift)
 		name_range(flow, stream, first, SIZE_MAX, shift);

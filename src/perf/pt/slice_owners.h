@@ -7,11 +7,12 @@
 #include "perf/pt/flow.h"
 
 /* The trace gave TIME in the slice at this index. */
-struct stamp {
+struct timestamp {
 	size_t slice;
 	uint64_t time;
 };
 
 /* Name FLOW's slices from FIRST on, which have no gap among them. */
-void naming_apply(struct flow *flow, size_t first, const struct stream *stream,
-		  const struct stamp *stamps, size_t count);
+void slice_owners_find(struct flow *flow, size_t first,
+		       const struct aux_stream *stream,
+		       const struct timestamp *timestamps, size_t count);

@@ -41,9 +41,9 @@ void slicer_end(struct slicer *slicer, bool sound)
 	close_slice(slicer);
 	if (flow->slices.count > slicer->first_slice && !slicer->instructions)
 		flow->slices.count--;
-	naming_apply(flow, slicer->first_slice, slicer->stream,
-		     slicer->stamps.items, slicer->stamps.count);
-	array_fini(&slicer->stamps);
+	slice_owners_find(flow, slicer->first_slice, slicer->stream,
+			  slicer->timestamps.items, slicer->timestamps.count);
+	array_fini(&slicer->timestamps);
 }
 
 void slicer_set_time(struct slicer *slicer, uint64_t time)
@@ -66,14 +66,14 @@ static bool open_slice(struct slicer *slicer)
 }
 
 /* Within the switch, a time could be on either side of its mark. */
-static bool add_stamp(struct slicer *slicer)
+static bool add_timestamp(struct slicer *slicer)
 {
 	slicer->has_time = false;
 	note_sure(slicer);
 	return slicer->function == slicer->switcher ||
-	       array_add(&slicer->stamps,
-			 (struct stamp){ slicer->flow->slices.count - 1,
-					 slicer->time });
+	       array_add(&slicer->timestamps,
+			 (struct timestamp){ slicer->flow->slices.count - 1,
+					     slicer->time });
 }
 
 bool slicer_arrive(struct slicer *slicer, uint64_t address)
@@ -110,7 +110,7 @@ bool slicer_arrive(struct slicer *slicer, uint64_t address)
 		slicer->quiet_size = to->size;
 		slicer->how = MOVE_JUMP;
 	}
-	return !slicer->has_time || add_stamp(slicer);
+	return !slicer->has_time || add_timestamp(slicer);
 }
 
 bool slicer_add_gap(struct slicer *slicer, const char *cause, uint64_t lost)

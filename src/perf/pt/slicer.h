@@ -7,7 +7,7 @@ struct slicer {
 	struct flow *flow;
 	struct functions *functions;
 	const struct function *switcher;
-	const struct stream *stream;
+	const struct aux_stream *stream;
 
 	/* Code here changes nothing but the count, if it comes by a jump. */
 	uint64_t quiet_start, quiet_size;
@@ -18,7 +18,7 @@ struct slicer {
 	bool has_time;
 	uint64_t time;
 	size_t first_slice; /* since the last gap */
-	ARRAY(struct stamp) stamps;
+	ARRAY(struct timestamp) timestamps;
 
 	/* The flow as it was at the last timestamp. */
 	struct {

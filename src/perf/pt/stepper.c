@@ -29,7 +29,7 @@ struct stepper {
 	const struct step_limits *limits;
 	struct tracee tracee;
 	struct encoder encoder;
-	struct stream *stream;
+	struct aux_stream *stream;
 	struct user_regs_struct regs;
 
 	struct symbol switcher;
@@ -115,9 +115,9 @@ static void note(struct stepper *stepper, const struct user_regs_struct *before,
 	/* The switch keeps its argument, the next context, to the end. */
 	if (is_in_switch(stepper, pc) && !is_in_switch(stepper, next) &&
 	    !array_add(&stepper->stream->marks,
-		       (struct mark){ encoder_time(encoder),
-				      ++stepper->switches,
-				      before->rdi - stepper->context_at }))
+		       (struct switch_mark){
+			       encoder_time(encoder), ++stepper->switches,
+			       before->rdi - stepper->context_at }))
 		stepper->stream->bytes.failed = true;
 }
 
@@ -222,7 +222,8 @@ static bool mark_beginning(struct stepper *stepper, struct snapshot *snapshot)
 
 	return array_add(
 		&stepper->stream->marks,
-		(struct mark){ .coroutine = owner ? owner->coro->address : 0 });
+		(struct switch_mark){ .coroutine = owner ? owner->coro->address
+							 : 0 });
 }
 
 /* Let the debugger see the signal that stepping has met. */
@@ -250,7 +251,7 @@ bool stepper_run(struct session *session, const struct plan *plan,
 		.target = target,
 		.limits = limits,
 		.tracee = { .pid = target->pid, .tid = tid },
-		.stream = streams_add(&capture->streams, tid),
+		.stream = aux_streams_add(&capture->streams, tid),
 		.context_at = plan->runtime.context_at,
 	};
 

@@ -26,7 +26,7 @@ struct blob {
 struct parser {
 	struct cursor from;
 	struct capture *capture;
-	struct files *files;
+	struct module_finder *finder;
 };
 
 /* FNV-1a. */
@@ -73,7 +73,7 @@ static void put_module(struct text *out, const struct module *module)
 	put_blob(out, file, size);
 }
 
-static void put_stream(struct text *out, const struct stream *stream)
+static void put_stream(struct text *out, const struct aux_stream *stream)
 {
 	put(out, stream->tid);
 	put(out, stream->overwritten);
@@ -86,7 +86,7 @@ static void put_stream(struct text *out, const struct stream *stream)
 	put_blob(out, stream->bytes.data, stream->bytes.length);
 }
 
-void saved_write(const struct capture *capture, struct text *out)
+void trace_file_write(const struct capture *capture, struct text *out)
 {
 	text_add_bytes(out, MAGIC, sizeof(MAGIC));
 	put(out, VERSION);
@@ -94,15 +94,15 @@ void saved_write(const struct capture *capture, struct text *out)
 	put(out, capture->source);
 	put(out, capture->cpu);
 	put(out, capture->switch_at);
-	put(out, capture->roster_is_late);
+	put(out, capture->listed_after_trace);
 	put(out, capture->target->modules.count);
 	array_each (module, &capture->target->modules)
 		put_module(out, module);
-	put(out, capture->roster.count);
-	array_each (member, &capture->roster) {
-		put(out, member->address);
-		put(out, member->start);
-		put(out, member->kind);
+	put(out, capture->coroutines.count);
+	array_each (known, &capture->coroutines) {
+		put(out, known->address);
+		put(out, known->start);
+		put(out, known->kind);
 	}
 	put(out, capture->streams.list.count);
 	array_each (stream, &capture->streams.list)
@@ -141,14 +141,14 @@ static struct blob take_blob(struct parser *parser, uint64_t most)
 
 /* NULL means no memory. */
 static struct image *find_image(struct parser *parser, const char *path,
-				struct files_id id, struct blob file,
+				struct saved_id id, struct blob file,
 				uint64_t size, struct error *err)
 {
 	char *copy = file.size ? malloc(file.size) : NULL;
 	struct image *image =
 		copy ? image_from_bytes(memcpy(copy, file.bytes, file.size),
 					file.size, err)
-		     : files_open(parser->files, path, id, false);
+		     : module_finder_open(parser->finder, path, id, false);
 
 	return image ?: image_absent(size, err);
 }
@@ -173,7 +173,7 @@ static bool take_module(struct parser *parser, struct error *err)
 	take_path(parser, debug_path);
 
 	struct blob id_blob = take_blob(parser, UINT8_MAX);
-	struct files_id id = { id_blob.bytes, id_blob.size };
+	struct saved_id id = { id_blob.bytes, id_blob.size };
 	struct blob file = take_blob(parser, UINT64_MAX);
 
 	if (parser->from.failed)
@@ -186,36 +186,37 @@ static bool take_module(struct parser *parser, struct error *err)
 	if (!image || !target_add_image(target, image, path, text, false, err))
 		return false;
 
-	struct image *debug =
-		*debug_path ? files_open(parser->files, debug_path, id, true)
-			    : NULL;
+	struct image *debug = *debug_path
+				      ? module_finder_open(parser->finder,
+							   debug_path, id, true)
+				      : NULL;
 
 	return !debug ||
 	       target_add_image(target, debug, path, text, false, err);
 }
 
-static bool take_member(struct parser *parser)
+static bool take_coroutine(struct parser *parser)
 {
-	struct member member;
+	struct known_coroutine known;
 
-	member.address = take(parser);
-	member.start = take(parser);
-	member.kind = take_up_to(parser, CORO_IDLE);
-	return array_add(&parser->capture->roster, member);
+	known.address = take(parser);
+	known.start = take(parser);
+	known.kind = take_up_to(parser, CORO_IDLE);
+	return array_add(&parser->capture->coroutines, known);
 }
 
 /* Its bytes come last, so that a file that was cut short keeps some. */
 static bool take_stream(struct parser *parser)
 {
-	struct stream *stream = streams_add(&parser->capture->streams,
-					    (int)take_up_to(parser, INT_MAX));
+	struct aux_stream *stream = aux_streams_add(
+		&parser->capture->streams, (int)take_up_to(parser, INT_MAX));
 
 	if (!stream)
 		return false;
 	stream->overwritten = take_up_to(parser, INT64_MAX);
 	for (uint64_t left = take(parser); left && !parser->from.failed;
 	     left--) {
-		struct mark mark;
+		struct switch_mark mark;
 
 		mark.time = take(parser);
 		mark.number = take(parser);
@@ -242,14 +243,14 @@ static bool take_body(struct parser *parser, struct error *err)
 	capture->source = take_up_to(parser, SOURCE_STEP);
 	capture->cpu = take_up_to(parser, UINT32_MAX);
 	capture->switch_at = take(parser);
-	capture->roster_is_late = take_up_to(parser, true);
+	capture->listed_after_trace = take_up_to(parser, true);
 	for (uint64_t left = take_up_to(parser, MODULES_MAX); left; left--)
 		if (!take_module(parser, err))
 			return false;
 	for (uint64_t left = take(parser); left && !parser->from.failed; left--)
-		if (!take_member(parser))
+		if (!take_coroutine(parser))
 			return error_no_memory(err);
-	array_sort(&capture->roster, array_by_address);
+	array_sort(&capture->coroutines, array_by_address);
 	for (uint64_t left = take_up_to(parser, TABLE_AUX_THREADS_MAX);
 	     left && cursor_more(&parser->from); left--)
 		if (!take_stream(parser))
@@ -260,15 +261,16 @@ static bool take_body(struct parser *parser, struct error *err)
 	       error_set(err, "it is damaged or cut short before its packets");
 }
 
-bool saved_parse(struct capture *capture, const void *bytes, size_t size,
-		 view_attach *attach, struct warnings *warnings,
-		 struct error *err)
+bool trace_file_parse(struct capture *capture, const void *bytes, size_t size,
+		      view_attach *attach, struct warnings *warnings,
+		      struct error *err)
 {
-	CLEANUP(files_fini) struct files files = { .attach = attach };
+	CLEANUP(module_finder_fini)
+	struct module_finder finder = { .attach = attach };
 	struct parser parser = {
 		.from = { .at = bytes, .end = (const uint8_t *)bytes + size },
 		.capture = capture,
-		.files = &files,
+		.finder = &finder,
 	};
 	const uint8_t *magic = cursor_take(&parser.from, sizeof(MAGIC));
 	uint64_t version = take(&parser);
@@ -289,8 +291,9 @@ bool saved_parse(struct capture *capture, const void *bytes, size_t size,
 	return capture->target && take_body(&parser, err);
 }
 
-bool saved_read(struct capture *capture, const char *path, view_attach *attach,
-		struct warnings *warnings, struct error *err)
+bool trace_file_read(struct capture *capture, const char *path,
+		     view_attach *attach, struct warnings *warnings,
+		     struct error *err)
 {
 	struct stat status;
 	AUTO_CLOSE int fd = file_open_regular(path, &status, err);
@@ -313,7 +316,8 @@ bool saved_read(struct capture *capture, const char *path, view_attach *attach,
 
 	if (!bytes)
 		return error_no_memory(err);
-	return saved_parse(capture, bytes, file_read_at(fd, 0, bytes, size),
-			   attach, warnings, err) ||
+	return trace_file_parse(capture, bytes,
+				file_read_at(fd, 0, bytes, size), attach,
+				warnings, err) ||
 	       error_wrap(err, "%s", path);
 }

@@ -10,7 +10,7 @@ struct source {
 	uint64_t address, size;	     /* of a reel, and of each of its rings */
 };
 
-void streams_fini(struct streams *streams)
+void aux_streams_fini(struct aux_streams *streams)
 {
 	array_each (stream, &streams->list) {
 		text_fini(&stream->bytes);
@@ -19,9 +19,9 @@ void streams_fini(struct streams *streams)
 	array_fini(&streams->list);
 }
 
-struct stream *streams_add(struct streams *streams, int tid)
+struct aux_stream *aux_streams_add(struct aux_streams *streams, int tid)
 {
-	return array_add(&streams->list, (struct stream){ .tid = tid })
+	return array_add(&streams->list, (struct aux_stream){ .tid = tid })
 		       ? array_last(&streams->list)
 		       : NULL;
 }
@@ -101,12 +101,12 @@ static uint64_t find_first(struct view *view, int tid,
 	return owner ? owner->coro->address : 0;
 }
 
-static bool add_marks(struct stream *stream, struct view *view,
+static bool add_marks(struct aux_stream *stream, struct view *view,
 		      const struct aux_history *reel, const struct text *ring)
 {
 	const struct aux_history_mark *marks = (const void *)ring->data;
 	size_t count = ring->length / sizeof(*marks);
-	struct mark last = { 0 };
+	struct switch_mark last = { 0 };
 
 	if (!count || marks->number == 1)
 		last.coroutine =
@@ -115,19 +115,20 @@ static bool add_marks(struct stream *stream, struct view *view,
 	bool ok = array_add(&stream->marks, last);
 
 	for (size_t i = 0; ok && i < count; i++) {
-		last = (struct mark){ marks[i].time, marks[i].number,
-				      marks[i].next };
+		last = (struct switch_mark){ marks[i].time, marks[i].number,
+					     marks[i].next };
 		ok = array_add(&stream->marks, last);
 	}
 
 	/* This one follows no other, which tells that the last were lost. */
-	return ok && (reel->switches <= last.number ||
-		      array_add(&stream->marks,
-				(struct mark){ UINT64_MAX, UINT64_MAX, 0 }));
+	return ok &&
+	       (reel->switches <= last.number ||
+		array_add(&stream->marks,
+			  (struct switch_mark){ UINT64_MAX, UINT64_MAX, 0 }));
 }
 
 /* The writer may be at work, so the counts are read before and after. */
-static bool copy_reel(struct streams *streams, const struct source *from,
+static bool copy_reel(struct aux_streams *streams, const struct source *from,
 		      struct view *view, struct error *err)
 {
 	const size_t unit = sizeof(struct aux_history_mark);
@@ -142,7 +143,7 @@ static bool copy_reel(struct streams *streams, const struct source *from,
 	if (reel.tid > INT32_MAX || reel.written > INT64_MAX)
 		return error_set(err, "the agent's trace is damaged");
 
-	struct stream *stream = streams_add(streams, (int)reel.tid);
+	struct aux_stream *stream = aux_streams_add(streams, (int)reel.tid);
 
 	if (!stream)
 		return error_no_memory(err);
@@ -159,8 +160,8 @@ static bool copy_reel(struct streams *streams, const struct source *from,
 	       error_no_memory(err);
 }
 
-bool streams_copy(struct streams *streams, const struct table *table,
-		  struct view *view, bool ours, struct error *err)
+bool aux_streams_copy(struct aux_streams *streams, const struct table *table,
+		      struct view *view, bool ours, struct error *err)
 {
 	for (size_t i = 0; i < table->aux_history_count; i++) {
 		struct source from = { ours ? NULL : view->target,
@@ -173,10 +174,10 @@ bool streams_copy(struct streams *streams, const struct table *table,
 	return true;
 }
 
-void streams_confirm(struct streams *streams, const struct view *later)
+void aux_streams_confirm(struct aux_streams *streams, const struct view *later)
 {
 	array_each (stream, &streams->list) {
-		struct mark *only = stream->marks.items;
+		struct switch_mark *only = stream->marks.items;
 
 		if (stream->marks.count == 1 &&
 		    only->coroutine != find_current(later, stream->tid))
@@ -184,9 +185,10 @@ void streams_confirm(struct streams *streams, const struct view *later)
 	}
 }
 
-const struct mark *stream_mark_at(const struct stream *stream, uint64_t time)
+const struct switch_mark *stream_mark_at(const struct aux_stream *stream,
+					 uint64_t time)
 {
-	const struct mark *mark = array_floor(&stream->marks, time);
+	const struct switch_mark *mark = array_floor(&stream->marks, time);
 
 	return mark && (mark == array_last(&stream->marks) ||
 			mark[1].number == mark->number + 1)
@@ -194,13 +196,14 @@ const struct mark *stream_mark_at(const struct stream *stream, uint64_t time)
 		       : NULL;
 }
 
-uint64_t stream_coroutine_after(const struct stream *stream, uint64_t number)
+uint64_t stream_coroutine_after(const struct aux_stream *stream,
+				uint64_t number)
 {
 	size_t low = 0;
 
 	for (size_t high = stream->marks.count; low < high;) {
 		size_t middle = (low + high) / 2;
-		const struct mark *mark = &stream->marks.items[middle];
+		const struct switch_mark *mark = &stream->marks.items[middle];
 
 		if (mark->number == number)
 			return mark->coroutine;
@@ -212,7 +215,7 @@ uint64_t stream_coroutine_after(const struct stream *stream, uint64_t number)
 	return 0;
 }
 
-size_t stream_unbroken(const struct stream *stream, size_t offset)
+size_t stream_bytes_before_gap(const struct aux_stream *stream, size_t offset)
 {
 	const char *from = text_string(&stream->bytes) + offset;
 	size_t size = stream->bytes.length - offset;

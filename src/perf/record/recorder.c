@@ -94,11 +94,11 @@ const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
 	struct recorded_stack wanted = {
 		.process = find_process(recorder, recorder->view->target->pid)
 	};
-	struct recorded_coroutine seen = { { .address = coro->address,
-					     .start = coro->start,
-					     .arg = coro->arg },
-					   coro->kind,
-					   .tid = sample.tid };
+	struct recorded_coroutine candidate = { { .address = coro->address,
+						  .start = coro->start,
+						  .arg = coro->arg },
+						coro->kind,
+						.tid = sample.tid };
 	struct recorded_coroutine *coroutine = NULL;
 	struct frame frame = { 0 };
 	struct trace trace = { .frames = { &frame, 1, 1 } };
@@ -106,8 +106,8 @@ const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
 	sample.chain = &pc;
 	sample.chain_size = sample.in_kernel;
 	if (!wanted.process ||
-	    (coro->address &&
-	     !(coroutine = seen_coroutines_keep(&recorder->census, &seen, 0))))
+	    (coro->address && !(coroutine = seen_coroutines_keep(
+					&recorder->seen, &candidate, 0))))
 		return NULL;
 	if (!sample.in_kernel &&
 	    (!(frame.site = site_get(&wanted.process->sites, pc, true)) ||
@@ -143,15 +143,15 @@ static bool take_sample(struct recorder *recorder, const struct sample *sample,
 		.process = find_process(recorder, sample->pid), .event = event
 	};
 	struct recorded_coroutine *coroutine = NULL;
-	struct recorded_coroutine seen = { 0 };
+	struct recorded_coroutine candidate = { 0 };
 	struct stack_bounds bounds = { 0 };
 
 	if (!wanted.process)
 		return false;
 	if (wanted.process->is_ours && sample->sp &&
-	    seen_coroutines_identify(&recorder->census, sample, &seen,
+	    seen_coroutines_identify(&recorder->seen, sample, &candidate,
 				     &bounds) &&
-	    !(coroutine = seen_coroutines_keep(&recorder->census, &seen,
+	    !(coroutine = seen_coroutines_keep(&recorder->seen, &candidate,
 					       sample->sp)))
 		return false;
 
@@ -160,9 +160,9 @@ static bool take_sample(struct recorder *recorder, const struct sample *sample,
 	if (!target || target->arch != recorder->arch)
 		wanted.truncated = sample->regs != NULL;
 	else if (sample->regs &&
-		 !(wanted.user =
-			   sampled_unwind(wanted.process, sample, &bounds,
-					  seen.shape.start, &wanted.truncated)))
+		 !(wanted.user = sampled_unwind(wanted.process, sample, &bounds,
+						candidate.shape.start,
+						&wanted.truncated)))
 		return false;
 
 	struct recorded_stack *stack =
@@ -186,7 +186,7 @@ static void on_exit_mark(struct collector_callbacks *host,
 	struct recorder *recorder = (struct recorder *)host;
 
 	recorder->out_of_memory |=
-		!seen_coroutines_note_exit(&recorder->census, sample, shape);
+		!seen_coroutines_note_exit(&recorder->seen, sample, shape);
 }
 
 /* Each sample takes this much of the kernel's buffer, whatever it copies. */
@@ -203,10 +203,10 @@ bool recorder_init(struct recorder *recorder, struct view *view,
 		   struct plan *plan, struct error *err)
 {
 	recorder->view = view;
-	recorder->census.runtime = plan->runtime;
+	recorder->seen.runtime = plan->runtime;
 	recorder->outside.callbacks.sample = on_sample;
 	recorder->outside.callbacks.exit = on_exit_mark;
-	if (!owners_init(&recorder->census.owners, view->snapshot))
+	if (!owners_init(&recorder->seen.owners, view->snapshot))
 		return error_no_memory(err);
 
 	struct sampled_process *first =
@@ -222,7 +222,7 @@ bool recorder_init(struct recorder *recorder, struct view *view,
 			plan->recording.regs_mask |= UINT64_C(1) << bit;
 	if (!plan->recording.stack_size)
 		plan->recording.stack_size =
-			choose_copy_size(&recorder->census.owners);
+			choose_copy_size(&recorder->seen.owners);
 	return true;
 }
 
@@ -236,5 +236,5 @@ void recorder_fini(struct recorder *recorder)
 	text_fini(&recorder->raw);
 	map_fini(&recorder->stacks_by_hash, NULL);
 	map_fini(&recorder->processes, sampled_free);
-	seen_coroutines_fini(&recorder->census);
+	seen_coroutines_fini(&recorder->seen);
 }

@@ -42,7 +42,7 @@ struct recorder {
 	struct outside outside; /* first, since its sinks get that */
 	struct view *view;
 	const struct arch *arch;
-	struct seen_coroutines census;
+	struct seen_coroutines seen;
 
 	struct map processes, stacks_by_hash;
 	ARRAY(void *) stacks;

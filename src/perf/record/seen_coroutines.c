@@ -1,25 +1,25 @@
 #include "perf/record/seen_coroutines.h"
 
-void seen_coroutines_fini(struct seen_coroutines *census)
+void seen_coroutines_fini(struct seen_coroutines *seen)
 {
-	array_each (coroutine, &census->list)
+	array_each (coroutine, &seen->list)
 		free(*coroutine);
-	array_fini(&census->list);
-	map_fini(&census->by_address, NULL);
-	owners_fini(&census->owners);
+	array_fini(&seen->list);
+	map_fini(&seen->by_address, NULL);
+	owners_fini(&seen->owners);
 }
 
-bool seen_coroutines_identify(struct seen_coroutines *census,
+bool seen_coroutines_identify(struct seen_coroutines *seen,
 			      const struct sample *sample,
 			      struct recorded_coroutine *out,
 			      struct stack_bounds *bounds)
 {
 	*out = (struct recorded_coroutine){ .tid = sample->tid };
 
-	const struct owner *owner = owners_find(&census->owners, sample->sp, 1);
+	const struct owner *owner = owners_find(&seen->owners, sample->sp, 1);
 
 	if ((!owner || owner->coro->kind != CORO_MAIN) &&
-	    shape_find(&census->runtime, sample, &out->shape)) {
+	    shape_find(&seen->runtime, sample, &out->shape)) {
 		*bounds = (struct stack_bounds){
 			sample->sp, coro_usual_base(out->shape.address),
 			out->shape.top
@@ -34,7 +34,7 @@ bool seen_coroutines_identify(struct seen_coroutines *census,
 
 	const struct coro *coro = owner->coro;
 	const struct recorded_coroutine *known =
-		map_get(&census->by_address, coro->address);
+		map_get(&seen->by_address, coro->address);
 
 	*bounds = owner->bounds;
 	out->kind = coro->kind;
@@ -46,40 +46,41 @@ bool seen_coroutines_identify(struct seen_coroutines *census,
 }
 
 struct recorded_coroutine *
-seen_coroutines_keep(struct seen_coroutines *census,
-		     const struct recorded_coroutine *seen, uint64_t sp)
+seen_coroutines_keep(struct seen_coroutines *seen,
+		     const struct recorded_coroutine *candidate, uint64_t sp)
 {
 	struct recorded_coroutine *known =
-		map_get(&census->by_address, seen->shape.address);
+		map_get(&seen->by_address, candidate->shape.address);
 
-	if (known && known->shape.start == seen->shape.start &&
-	    known->shape.arg == seen->shape.arg &&
+	if (known && known->shape.start == candidate->shape.start &&
+	    known->shape.arg == candidate->shape.arg &&
 	    (!known->ended || known->last_sp == sp))
 		return known;
 	if (known)
 		known->ended = true;
 	known = malloc(sizeof(*known));
-	if (!known || !array_add(&census->list, known)) {
+	if (!known || !array_add(&seen->list, known)) {
 		free(known);
 		return NULL;
 	}
-	*known = *seen;
-	return map_put(&census->by_address, seen->shape.address, known) ? known
-									: NULL;
+	*known = *candidate;
+	return map_put(&seen->by_address, candidate->shape.address, known)
+		       ? known
+		       : NULL;
 }
 
-bool seen_coroutines_note_exit(struct seen_coroutines *census,
+bool seen_coroutines_note_exit(struct seen_coroutines *seen,
 			       const struct sample *sample,
 			       const struct shape *shape)
 {
-	struct recorded_coroutine seen = { .shape = *shape,
-					   .tid = sample->tid };
+	struct recorded_coroutine candidate = { .shape = *shape,
+						.tid = sample->tid };
 	struct recorded_coroutine *known =
-		map_get(&census->by_address, shape->address);
+		map_get(&seen->by_address, shape->address);
 
 	/* One of the snapshot's must be known to have gone. */
-	if (!known && owners_find(&census->owners, sample->sp, 1) &&
-	    !(known = seen_coroutines_keep(census, &seen, sample->sp)))
+	if (!known && owners_find(&seen->owners, sample->sp, 1) &&
+	    !(known = seen_coroutines_keep(seen, &candidate, sample->sp)))
 		return false;
 	if (known && !known->ended) {
 		known->ended = true;
@@ -98,12 +99,12 @@ static int busiest_first(const void *left, const void *right)
 		       : COMPARE(a->shape.address, b->shape.address);
 }
 
-void seen_coroutines_rank(struct seen_coroutines *census)
+void seen_coroutines_rank(struct seen_coroutines *seen)
 {
-	array_sort(&census->list, busiest_first);
-	map_fini(&census->by_address, NULL);
-	for (; census->list.count; census->list.count--) {
-		struct recorded_coroutine *last = *array_last(&census->list);
+	array_sort(&seen->list, busiest_first);
+	map_fini(&seen->by_address, NULL);
+	for (; seen->list.count; seen->list.count--) {
+		struct recorded_coroutine *last = *array_last(&seen->list);
 
 		if (last->samples)
 			break;

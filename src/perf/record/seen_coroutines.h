@@ -21,23 +21,23 @@ struct seen_coroutines {
 	ARRAY(void *) list;
 };
 
-void seen_coroutines_fini(struct seen_coroutines *census);
+void seen_coroutines_fini(struct seen_coroutines *seen);
 
 /* Whose stack SAMPLE is of: by the struct in its copy, or by the owners. */
-bool seen_coroutines_identify(struct seen_coroutines *census,
+bool seen_coroutines_identify(struct seen_coroutines *seen,
 			      const struct sample *sample,
 			      struct recorded_coroutine *out,
 			      struct stack_bounds *bounds);
 
 /* The lasting record of what was SEEN at SP. NULL means no memory. */
 struct recorded_coroutine *
-seen_coroutines_keep(struct seen_coroutines *census,
-		     const struct recorded_coroutine *seen, uint64_t sp);
+seen_coroutines_keep(struct seen_coroutines *seen,
+		     const struct recorded_coroutine *candidate, uint64_t sp);
 
 /* The coroutine SHAPE is exiting. False means no memory. */
-bool seen_coroutines_note_exit(struct seen_coroutines *census,
+bool seen_coroutines_note_exit(struct seen_coroutines *seen,
 			       const struct sample *sample,
 			       const struct shape *shape);
 
 /* At the end: put the busiest first, and drop those that have no samples. */
-void seen_coroutines_rank(struct seen_coroutines *census);
+void seen_coroutines_rank(struct seen_coroutines *seen);

@@ -2,26 +2,27 @@
 
 #include "debuginfo/demangle.h"
 
-void symbolizer_fini(struct symbolizer *namer)
+void symbolizer_fini(struct symbolizer *symbolizer)
 {
-	kernel_symbols_fini(&namer->kernel);
-	array_fini(&namer->frames.list);
-	profile_fini(&namer->profile);
+	kernel_symbols_fini(&symbolizer->kernel);
+	array_fini(&symbolizer->frames.list);
+	profile_fini(&symbolizer->profile);
 }
 
-static bool add(struct symbolizer *namer, struct profile_frame frame)
+static bool add(struct symbolizer *symbolizer, struct profile_frame frame)
 {
-	return profile_frames_add(&namer->profile, frame, &namer->frames);
+	return profile_frames_add(&symbolizer->profile, frame,
+				  &symbolizer->frames);
 }
 
-static bool add_site(struct symbolizer *namer, struct site *site)
+static bool add_site(struct symbolizer *symbolizer, struct site *site)
 {
-	if (namer->naming == NAMING_DWARF)
-		return profile_frames_of_site(&namer->profile, site,
-					      &namer->frames);
+	if (symbolizer->source == SYMBOLS_DWARF)
+		return profile_frames_of_site(&symbolizer->profile, site,
+					      &symbolizer->frames);
 
 	const char *symbol =
-		namer->naming == NAMING_ELF ? site->symbol.name : NULL;
+		symbolizer->source == SYMBOLS_ELF ? site->symbol.name : NULL;
 	AUTO_TEXT struct text plain = { 0 };
 	struct source_place place = {
 		.function = symbol && demangle_symbol(symbol, &plain)
@@ -29,43 +30,46 @@ static bool add_site(struct symbolizer *namer, struct site *site)
 				    : (char *)symbol
 	};
 
-	return !plain.failed && add(namer, profile_frame_at(site, &place));
+	return !plain.failed && add(symbolizer, profile_frame_at(site, &place));
 }
 
-bool symbolizer_frames(struct symbolizer *namer,
+bool symbolizer_frames(struct symbolizer *symbolizer,
 		       const struct recorded_stack *stack)
 {
 	bool ok = true;
 
-	namer->frames.list.count = 0;
+	symbolizer->frames.list.count = 0;
 	for (size_t i = 0; ok && i < stack->kernel_depth; i++) {
 		uint64_t pc = stack->kernel[i];
-		const char *name = namer->naming == NAMING_NONE
-					   ? NULL
-					   : kernel_symbols_name(&namer->kernel,
-								 pc - (i > 0));
+		const char *name =
+			symbolizer->source == SYMBOLS_NONE
+				? NULL
+				: kernel_symbols_name(&symbolizer->kernel,
+						      pc - (i > 0));
 
-		ok = add(namer, (struct profile_frame){ .pc = pc,
-							.function = name,
-							.module = "[kernel]",
-							.offset = pc,
-							.kernel = true });
+		ok = add(symbolizer,
+			 (struct profile_frame){ .pc = pc,
+						 .function = name,
+						 .module = "[kernel]",
+						 .offset = pc,
+						 .kernel = true });
 	}
 	for (size_t i = 0; ok && stack->user && i < stack->user->depth; i++)
-		ok = add_site(namer, stack->user->sites[i]);
+		ok = add_site(symbolizer, stack->user->sites[i]);
 	if (ok && stack->truncated)
-		ok = add(namer,
+		ok = add(symbolizer,
 			 (struct profile_frame){ .function = "[truncated]" });
-	if (ok && (namer->with_process || !namer->frames.list.count))
-		ok = add(namer, (struct profile_frame){
-					.function = stack->process->name });
-	return ok && !namer->kernel.out_of_memory;
+	if (ok && (symbolizer->with_process || !symbolizer->frames.list.count))
+		ok = add(symbolizer,
+			 (struct profile_frame){
+				 .function = stack->process->name });
+	return ok && !symbolizer->kernel.out_of_memory;
 }
 
-bool symbolizer_fill(struct symbolizer *namer, const struct recorder *recorder,
-		     const struct table *table)
+bool symbolizer_fill(struct symbolizer *symbolizer,
+		     const struct recorder *recorder, const struct table *table)
 {
-	struct profile *profile = &namer->profile;
+	struct profile *profile = &symbolizer->profile;
 	unsigned kinds[TABLE_EVENTS_MAX] = { 0 };
 
 	profile->duration_ns = table->elapsed_ns;
@@ -83,10 +87,10 @@ bool symbolizer_fill(struct symbolizer *namer, const struct recorder *recorder,
 	array_each (item, &recorder->stacks) {
 		const struct recorded_stack *stack = *item;
 
-		if (!symbolizer_frames(namer, stack) ||
+		if (!symbolizer_frames(symbolizer, stack) ||
 		    !profile_add(profile, kinds[stack->event],
-				 namer->frames.list.items,
-				 namer->frames.list.count, stack->count,
+				 symbolizer->frames.list.items,
+				 symbolizer->frames.list.count, stack->count,
 				 stack->weight))
 			return false;
 	}

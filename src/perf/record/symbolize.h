@@ -6,26 +6,27 @@
 #include "perf/record/recorder.h"
 
 /* In the order of the choices of --symbols. */
-enum naming {
-	NAMING_NONE,
-	NAMING_ELF,
-	NAMING_DWARF,
+enum symbol_source {
+	SYMBOLS_NONE,
+	SYMBOLS_ELF,
+	SYMBOLS_DWARF,
 };
 
 struct symbolizer {
-	enum naming naming;
+	enum symbol_source source;
 	bool with_process; /* as each stack's root */
 	struct profile profile;
 	struct profile_frames frames; /* from the last symbolizer_frames */
 	struct kernel_symbols kernel;
 };
 
-void symbolizer_fini(struct symbolizer *namer);
+void symbolizer_fini(struct symbolizer *symbolizer);
 
 /* These two return false for lack of memory. */
-bool symbolizer_frames(struct symbolizer *namer,
+bool symbolizer_frames(struct symbolizer *symbolizer,
 		       const struct recorded_stack *stack);
 
 /* Fill the profile from a finished RECORDER, with a kind for each event. */
-bool symbolizer_fill(struct symbolizer *namer, const struct recorder *recorder,
+bool symbolizer_fill(struct symbolizer *symbolizer,
+		     const struct recorder *recorder,
 		     const struct table *table);

@@ -12,7 +12,7 @@ struct spe_sample {
 
 /* A zeroed one, given its streams, is at their start. */
 struct spe_samples {
-	const struct streams *streams;
+	const struct aux_streams *streams;
 	size_t stream, offset;
 	struct cursor piece;
 	uint64_t damaged, gaps; /* so far */

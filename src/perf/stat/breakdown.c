@@ -55,8 +55,8 @@ bool breakdown_knows(const struct breakdown *breakdown,
 	if (!breakdown_has_count(event))
 		return false;
 	if (event->flags & EVENT_OF_DEVICE)
-		return share->whole && !share->tid;
-	return share->whole || (event->flags & EVENT_SAMPLED) ||
+		return share->has_all_events && !share->tid;
+	return share->has_all_events || (event->flags & EVENT_SAMPLED) ||
 	       (table->flags & TABLE_EXACT);
 }
 
@@ -142,12 +142,12 @@ static bool take_row(struct builder *builder, const struct table_row *row)
 	case ROW_THREAD:
 		split = BY_THREAD;
 		share.tid = row->key;
-		share.whole = row->number;
+		share.has_all_events = row->number;
 		break;
 	case ROW_CPU:
 	case ROW_INTERVAL:
 		split = row->kind == ROW_CPU ? BY_CPU : BY_INTERVAL;
-		share.whole = true;
+		share.has_all_events = true;
 		break;
 	default:
 		return true;
@@ -231,8 +231,8 @@ static void fit(struct shares *shares, size_t index, uint64_t total)
 		*count = MIN(*count, left);
 		left -= *count;
 	}
-	shares->rest.counts[index] = left;
-	shares->rest.whole = true;
+	shares->unattributed.counts[index] = left;
+	shares->unattributed.has_all_events = true;
 }
 
 /*
@@ -263,7 +263,8 @@ static int busiest_first(const void *left, const void *right, void *context)
 	const struct share *a = left;
 	const struct share *b = right;
 
-	for (size_t i = breakdown->lead; i < breakdown->table->event_count; i++)
+	for (size_t i = breakdown->sort_event;
+	     i < breakdown->table->event_count; i++)
 		if (a->counts[i] != b->counts[i])
 			return COMPARE(b->counts[i], a->counts[i]);
 	return a->switches != b->switches ? COMPARE(b->switches, a->switches)
@@ -277,7 +278,7 @@ static void rank(struct breakdown *breakdown)
 	for (size_t i = table->event_count; i-- > 0;)
 		if (breakdown->total.counts[i] &&
 		    !(table->events[i].flags & EVENT_OF_DEVICE))
-			breakdown->lead = i;
+			breakdown->sort_event = i;
 	for (enum split split = 0; split <= BY_THREAD; split++)
 		if (breakdown->by[split].list.count)
 			qsort_r(breakdown->by[split].list.items,
@@ -293,7 +294,8 @@ bool breakdown_init(struct breakdown *breakdown, const struct table *table,
 	struct builder builder = { .breakdown = breakdown };
 	bool ok = owners_init(&builder.owners, snapshot);
 
-	*breakdown = (struct breakdown){ .table = table, .total.whole = true };
+	*breakdown = (struct breakdown){ .table = table,
+					 .total.has_all_events = true };
 	for (size_t i = 0; ok && !current && i < table->row_count; i++)
 		if (table_row(table, i)->kind == ROW_ENDED)
 			ok = map_put(&builder.ended, table_row(table, i)->key,

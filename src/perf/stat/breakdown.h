@@ -23,20 +23,20 @@ struct share {
 	struct coro *coro; /* NULL unless it is alive */
 	enum coro_kind kind;
 	struct identity identity; /* left for the caller to fill */
-	bool whole; /* it has the events that are not sampled too */
+	bool has_all_events; /* it has the events that are not sampled too */
 	uint64_t counts[TABLE_EVENTS_MAX];
 };
 
 struct shares {
 	/* Busiest first; CPUs and intervals in order. */
 	ARRAY(struct share) list;
-	struct share rest; /* what the totals have beyond them */
+	struct share unattributed; /* what the totals have beyond them */
 };
 
 struct breakdown {
 	const struct table *table;
 	struct share total;
-	size_t lead; /* the event that rows are ranked by */
+	size_t sort_event; /* the event that rows are ranked by */
 	struct shares by[SPLITS];
 };
 

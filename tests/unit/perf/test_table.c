@@ -42,8 +42,8 @@ TEST(version_1_of_the_table_is_read)
 }
 
 /* Its reel of 128 bytes has had the bytes 0 to 199, and switches 1 to 6. */
-static const struct stream *load_reel(struct streams *streams, uint64_t begun,
-				      uint64_t switches)
+static const struct aux_stream *load_reel(struct aux_streams *streams,
+					  uint64_t begun, uint64_t switches)
 {
 	AUTO_FAKE struct fake fake;
 	struct error err;
@@ -61,15 +61,15 @@ static const struct stream *load_reel(struct streams *streams, uint64_t begun,
 	fake_put(&fake,
 		 table->aux_histories + offsetof(struct aux_history, switches),
 		 switches);
-	return streams_copy(streams, table, &view, false, &err)
+	return aux_streams_copy(streams, table, &view, false, &err)
 		       ? streams->list.items
 		       : NULL;
 }
 
 TEST(a_wrapped_reel_gives_its_last_stretch)
 {
-	CLEANUP(streams_fini) struct streams streams = { 0 };
-	const struct stream *stream = load_reel(&streams, 200, 6);
+	CLEANUP(aux_streams_fini) struct aux_streams streams = { 0 };
+	const struct aux_stream *stream = load_reel(&streams, 200, 6);
 
 	REQUIRE(stream && stream->bytes.length == 128 &&
 		stream->overwritten == 72);
@@ -82,8 +82,8 @@ TEST(a_wrapped_reel_gives_its_last_stretch)
 
 TEST(a_reel_caught_in_a_write_gives_only_what_is_sure)
 {
-	CLEANUP(streams_fini) struct streams streams = { 0 };
-	const struct stream *stream = load_reel(&streams, 210, 7);
+	CLEANUP(aux_streams_fini) struct aux_streams streams = { 0 };
+	const struct aux_stream *stream = load_reel(&streams, 210, 7);
 
 	REQUIRE(stream);
 	CU_ASSERT_EQUAL(stream->bytes.data[0], 82);
@@ -144,18 +144,19 @@ TEST(no_request_is_written_where_the_agent_no_longer_is)
 
 TEST(a_coroutine_without_marks_keeps_its_name_only_if_it_still_runs)
 {
-	CLEANUP(streams_fini) struct streams streams = { 0 };
+	CLEANUP(aux_streams_fini) struct aux_streams streams = { 0 };
 	struct scheduler scheduler = {
 		.current = 0x1000, .thread = &(struct os_thread){ .tid = 1 }
 	};
 	struct snapshot later = { .runtime.schedulers = { &scheduler, 1, 1 } };
-	struct stream *stream = streams_add(&streams, 1);
+	struct aux_stream *stream = aux_streams_add(&streams, 1);
 
-	REQUIRE(stream && array_add(&stream->marks,
-				    (struct mark){ .coroutine = 0x1000 }));
-	streams_confirm(&streams, &(struct view){ .snapshot = &later });
+	REQUIRE(stream &&
+		array_add(&stream->marks,
+			  (struct switch_mark){ .coroutine = 0x1000 }));
+	aux_streams_confirm(&streams, &(struct view){ .snapshot = &later });
 	CU_ASSERT_EQUAL(stream_coroutine_after(stream, 0), 0x1000);
 	scheduler.current = 0x2000;
-	streams_confirm(&streams, &(struct view){ .snapshot = &later });
+	aux_streams_confirm(&streams, &(struct view){ .snapshot = &later });
 	CU_ASSERT_EQUAL(stream_coroutine_after(stream, 0), 0);
 }

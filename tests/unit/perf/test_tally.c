@@ -188,7 +188,7 @@ TEST(a_multiplexed_event_is_scaled_in_its_total_and_its_rows)
 	CU_ASSERT_EQUAL(breakdown.total.counts[0], 400);
 	CU_ASSERT_EQUAL(breakdown.by[BY_COROUTINE].list.items[0].counts[0],
 			120);
-	CU_ASSERT_EQUAL(breakdown.by[BY_COROUTINE].rest.counts[0], 280);
+	CU_ASSERT_EQUAL(breakdown.by[BY_COROUTINE].unattributed.counts[0], 280);
 }
 
 TEST(a_false_layout_does_not_lead_past_the_copy_of_a_stack)

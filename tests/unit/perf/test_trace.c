@@ -26,36 +26,37 @@ TEST(branches_are_known_behind_their_prefixes)
 }
 
 /* Switch N is at time 10 N and leads to coroutine N, but for that LOST. */
-static void check_names(const struct stamp stamps[2], uint64_t lost,
+static void check_names(const struct timestamp stamps[2], uint64_t lost,
 			const char *expected)
 {
-	CLEANUP(streams_fini) struct streams streams = { 0 };
+	CLEANUP(aux_streams_fini) struct aux_streams streams = { 0 };
 	CLEANUP(flow_fini) struct flow flow = { 0 };
-	struct stream *stream = streams_add(&streams, 1);
+	struct aux_stream *stream = aux_streams_add(&streams, 1);
 
 	for (uint64_t n = 1; n <= 9; n++)
-		REQUIRE(n == lost || array_add(&stream->marks,
-					       (struct mark){ 10 * n, n, n }));
+		REQUIRE(n == lost ||
+			array_add(&stream->marks,
+				  (struct switch_mark){ 10 * n, n, n }));
 	while (flow.slices.count < strlen(expected))
 		REQUIRE(array_add(&flow.slices, (struct slice){ 0 }));
-	naming_apply(&flow, 0, stream, stamps, 2);
+	slice_owners_find(&flow, 0, stream, stamps, 2);
 	array_each (slice, &flow.slices)
 		CU_ASSERT_EQUAL(slice->coroutine, (uint64_t)*expected++ - '0');
 }
 
 TEST(slices_are_named_from_a_timestamp_on)
 {
-	check_names((struct stamp[]){ { 0, 25 }, { 3, 55 } }, 0, "234567");
+	check_names((struct timestamp[]){ { 0, 25 }, { 3, 55 } }, 0, "234567");
 }
 
 TEST(slices_between_timestamps_that_disagree_stay_unknown)
 {
-	check_names((struct stamp[]){ { 0, 25 }, { 3, 65 } }, 0, "000078");
+	check_names((struct timestamp[]){ { 0, 25 }, { 3, 65 } }, 0, "000078");
 }
 
 TEST(a_lost_mark_costs_one_name)
 {
-	check_names((struct stamp[]){ { 0, 25 }, { 3, 55 } }, 3, "204567");
+	check_names((struct timestamp[]){ { 0, 25 }, { 3, 55 } }, 3, "204567");
 }
 
 #ifdef HAVE_LIBIPT
@@ -78,13 +79,13 @@ static bool decode(struct decoded *all, const void *bytes, size_t size)
 {
 	struct error err;
 
-	return saved_parse(&all->capture, bytes, size, NULL, &all->warnings,
-			   &err) &&
+	return trace_file_parse(&all->capture, bytes, size, NULL,
+				&all->warnings, &err) &&
 	       code_init(&all->code, all->capture.target, &err) &&
 	       decoder_run(&all->flow, &all->capture, &all->code,
 			   &all->warnings, &err) &&
-	       tree_build(&all->flow, &all->capture, &all->code.functions,
-			  &all->warnings, &err);
+	       call_tree_build(&all->flow, &all->capture, &all->code.functions,
+			       &all->warnings, &err);
 }
 
 /* Counted from the program in the sample's header. Its nop leads to pong. */

@@ -206,17 +206,17 @@ static void take_stacks(struct recorder *recorder)
 /* Coroutine N runs from the time 100 N on. */
 static bool take_spe(struct spe_report *spe, struct error *err)
 {
-	struct stream *stream = streams_add(&spe->streams, 1);
+	struct aux_stream *stream = aux_streams_add(&spe->streams, 1);
 
 	for (uint64_t n = 0; stream && n < FAKE_AGENT_COROS; n++)
 		if (!array_add(&stream->marks,
-			       (struct mark){ 100 * n, n,
-					      current->runtime.coros[n] }))
+			       (struct switch_mark){
+				       100 * n, n, current->runtime.coros[n] }))
 			return error_no_memory(err);
 	if (stream)
 		text_add_bytes(&stream->bytes, current->spe.data,
 			       current->spe.length);
-	return stream && !stream->bytes.failed ? record_spe_digest(spe, err)
+	return stream && !stream->bytes.failed ? record_spe_summarize(spe, err)
 					       : error_no_memory(err);
 }
 
@@ -229,7 +229,8 @@ static bool record(struct request *request, struct error *err)
 		.report = { request, &all.view, &table,
 			    .recorder.keeps_samples =
 				    args_has(&request->args, "raw"),
-			    .namer = { NAMING_DWARF, .kernel.read = true } },
+			    .symbolizer = { SYMBOLS_DWARF,
+					    .kernel.read = true } },
 		.spe = { &all.report, .period = 1 },
 		.file.fd = -1,
 	};
@@ -245,11 +246,11 @@ static bool record(struct request *request, struct error *err)
 		take_stacks(&all.report.recorder);
 	else if (!take_spe(&all.spe, err))
 		return false;
-	if (!record_report_digest(&all.report, err))
+	if (!record_report_prepare(&all.report, err))
 		return false;
 	if (format != FORMAT_OWN)
 		return format_open(request, format, &all.file, err) &&
-		       format_write(&all.report.namer.profile, format,
+		       format_write(&all.report.symbolizer.profile, format,
 				    &all.file, err);
 	return current->spe.length
 		       ? record_spe_answer(&all.spe, err)
