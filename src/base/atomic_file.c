@@ -55,7 +55,7 @@ int atomic_file_open_scratch(const char **directory)
 	return fd;
 }
 
-bool atomic_file_place(struct atomic_file *file, int fd, const char *path)
+bool atomic_file_commit(struct atomic_file *file, int fd, const char *path)
 {
 	/* A network file system may report a full disk only at a close. */
 	int copy = dup(fd);

@@ -20,7 +20,7 @@ int atomic_file_open(struct atomic_file *file, const char *directory,
 int atomic_file_open_scratch(const char **directory);
 
 /* Put it at PATH, in that same directory, or return false with errno set. */
-bool atomic_file_place(struct atomic_file *file, int fd, const char *path);
+bool atomic_file_commit(struct atomic_file *file, int fd, const char *path);
 
 /* Unless it was placed, it goes when its descriptor is closed. */
 void atomic_file_fini(struct atomic_file *file);

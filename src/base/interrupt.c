@@ -37,7 +37,7 @@ void interrupt_release(const struct interrupt_guard *guard)
 	sharing = guard->was_sharing;
 }
 
-bool interrupt_share(bool on)
+bool interrupt_forward(bool on)
 {
 	bool was = sharing;
 

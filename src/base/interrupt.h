@@ -23,7 +23,7 @@ void interrupt_release(const struct interrupt_guard *guard);
  * While its own code runs, the owner must hear of the signal too. It returns
  * the old setting.
  */
-bool interrupt_share(bool on);
+bool interrupt_forward(bool on);
 
 /* True to carry on. */
 static inline bool interrupt_check(struct error *err)

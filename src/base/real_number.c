@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-bool real_take(const char **at, double *out)
+bool real_parse(const char **at, double *out)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
 	char *end;

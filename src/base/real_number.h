@@ -4,4 +4,4 @@
 #include <stdbool.h>
 
 /* Read the finite number that *AT begins with, and step over it. */
-bool real_take(const char **at, double *out);
+bool real_parse(const char **at, double *out);

@@ -269,7 +269,7 @@ bool args_time(const struct args *args, const char *name, uint64_t *out,
 
 	if (!text)
 		return true;
-	real_take(&unit, &count);
+	real_parse(&unit, &count);
 	unit = skip_spaces(unit);
 	for (size_t i = 0; i < COUNT_OF(units); i++) {
 		double time = count * units[i].size + 0.5;

@@ -9,7 +9,7 @@ bool gate_pass(struct request *request, const char *option, struct error *err)
 
 	if (!damage)
 		return true;
-	if (request->target->moving) {
+	if (request->target->running_while_read) {
 		if (!second_look_take(snapshot, err))
 			return false;
 		if (!snapshot->damage.count)

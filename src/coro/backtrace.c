@@ -69,7 +69,7 @@ static bool unwind_coro(struct snapshot *snapshot, const struct coro *coro,
 	    trace->end != TRACE_AT_BASE) {
 		trace->frames.count = trace->frames.count > 0;
 		trace->end = TRACE_BAD_SP;
-		trace->culprit = coro->sp;
+		trace->bad_address = coro->sp;
 	}
 	return !coro->on_cpu ||
 	       prepend(trace,
@@ -193,7 +193,7 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 				  "_st_thread_main");
 	coro->unstarted = trace->end == TRACE_AT_BASE && depth == 0;
 	coro->trace_end = trace->end;
-	coro->trace_culprit = trace->culprit;
+	coro->trace_culprit = trace->bad_address;
 	coro->guessed = trace->guessed;
 	coro->stack_size = stack.size;
 	coro->stack_used = stack_used(trace, &stack.bounds);

@@ -43,7 +43,7 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 	    !coro_read_context(runtime, out, &saved))
 		return false;
 
-	out->start &= ~target->not_code;
+	out->start &= ~target->non_address_bits;
 	out->sp = saved.value[target->arch->sp];
 	out->pc = saved.value[REG_PC];
 	out->state = state < CORO_STATE_UNKNOWN ? state : CORO_STATE_UNKNOWN;

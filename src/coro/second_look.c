@@ -57,7 +57,7 @@ static bool look_again(struct snapshot *snapshot, struct error *err)
 	CLEANUP(snapshot_fini) struct snapshot later = { 0 };
 
 	usleep(PAUSE_US);
-	target_forget(target);
+	target_clear_cache(target);
 	if (!snapshot_init(&later, target,
 			   (snapshot->detail & SNAPSHOT_WAITS) | SNAPSHOT_CHECK,
 			   err))

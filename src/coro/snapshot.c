@@ -18,10 +18,10 @@ static void focus_on_stack(struct snapshot *snapshot, const struct coro *coro)
 	uint64_t depth = coro->address - coro->sp;
 
 	if (coro->kind == CORO_MAIN ||
-	    depth > TARGET_FOCUS_MAX - LAYOUT_STRUCT_MAX)
+	    depth > TARGET_PREFETCH_MAX - LAYOUT_STRUCT_MAX)
 		return;
-	target_focus(snapshot->runtime.target, coro->sp,
-		     coro->address + coro_size_read(&snapshot->runtime));
+	target_prefetch(snapshot->runtime.target, coro->sp,
+			coro->address + coro_size_read(&snapshot->runtime));
 	if (depth <= snapshot->usual_depth)
 		snapshot->usual_depth -= (snapshot->usual_depth - depth) / 64;
 	else if (depth < TARGET_BLOCK_SIZE)
@@ -194,7 +194,7 @@ static bool add_strays(struct snapshot *snapshot, struct error *err)
 		return false;
 	array_sort(&snapshot->coros, by_scheduler_then_address);
 	set_ranges(snapshot);
-	if (runtime->shapes_are_old && !runtime->target->runs_on &&
+	if (runtime->shapes_are_old && !runtime->target->running_now &&
 	    !all_are_found(snapshot)) {
 		runtime->searched = runtime->shapes_are_old = false;
 		runtime->shapes.count = 0;
@@ -235,7 +235,7 @@ static void unpack_ahead(const struct target *target)
 			target_module_at(target, thread->regs.value[REG_PC]);
 
 		if (module && module->debug)
-			image_dwarf_ahead(module->debug);
+			image_prefetch_dwarf(module->debug);
 	}
 }
 

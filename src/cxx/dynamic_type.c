@@ -80,7 +80,7 @@ static void read_type(struct target *target, uint64_t vtable,
 			  : name_by_symbol(target, head, &name);
 
 	if (name.failed)
-		target_starve(target);
+		no_memory_note();
 	if (!named || name.failed)
 		text_fini(&name);
 	out->name = name.data;
@@ -103,7 +103,7 @@ const struct dynamic_type *dynamic_type_at(struct dynamic_types *types,
 		type = calloc(1, sizeof(*type));
 		if (!type || !map_put(&types->by_vtable, vtable, type)) {
 			free(type);
-			target_starve(target);
+			no_memory_note();
 			return NULL;
 		}
 		read_type(target, vtable, type);

@@ -371,7 +371,7 @@ static void *read_dwarf(void *argument)
 	return NULL;
 }
 
-void image_dwarf_ahead(struct image *image)
+void image_prefetch_dwarf(struct image *image)
 {
 	struct error ignored;
 

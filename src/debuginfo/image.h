@@ -134,7 +134,7 @@ static inline bool image_lacks_split_units(const struct image *image)
 }
 
 /* Have a thread unpack its DWARF, which takes the C library's 40 ms. */
-void image_dwarf_ahead(struct image *image);
+void image_prefetch_dwarf(struct image *image);
 
 /* Indexes are built on first use, so two threads take turns. The calls nest. */
 void image_lock(void);

@@ -8,7 +8,7 @@ enum {
 
 struct report_search {
 	struct scan scan;
-	struct stretch in_hand;
+	struct target_window in_hand;
 	struct text *longest;
 };
 

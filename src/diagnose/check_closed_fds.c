@@ -181,7 +181,7 @@ void check_closed(struct exam *exam, const struct epoll_fds *epolls)
 	if (!search.suspects.count)
 		return;
 
-	bool proven = snapshot->runtime.target->runs_on
+	bool proven = snapshot->runtime.target->running_now
 			      ? confirm(&search)
 			      : !another_runs(snapshot,
 					      search.suspects.items[0].coro);

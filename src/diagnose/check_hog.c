@@ -91,7 +91,7 @@ static enum sight watch(struct suspect *suspect)
 	uint64_t end = clock_now() + watch_us(suspect) * 1000;
 	bool switches = false;
 
-	if (!runtime->target->runs_on || !scheduler->thread)
+	if (!runtime->target->running_now || !scheduler->thread)
 		return SIGHT_NONE;
 	for (; !interrupt_pending; usleep(SAMPLE_US)) {
 		bool is_last = clock_now() > end;

@@ -272,7 +272,7 @@ void check_integrity(struct exam *exam)
 
 	/* These compare coroutines, so they need all from one moment. */
 	array_each (scheduler, &snapshot->runtime.schedulers)
-		if (!target->moving)
+		if (!target->running_while_read)
 			check_scheduler(&audit, scheduler);
 	array_each (damage, &snapshot->damage)
 		report(&audit, damage->coroutine, damage->text);

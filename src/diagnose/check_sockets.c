@@ -164,7 +164,7 @@ static size_t count_lasting(const struct target *target, const struct map *fds)
 	struct descriptor descriptor;
 	size_t count = 0;
 
-	if (!target->runs_on)
+	if (!target->running_now)
 		return fds->count;
 	usleep(CLOSING_US);
 	for (size_t i = 0; i < fds->capacity; i++)

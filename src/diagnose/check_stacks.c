@@ -248,7 +248,7 @@ static bool still_has_stack(const struct runtime *runtime,
 	unsigned word = target->arch->word_size;
 	uint64_t value;
 
-	return !target->runs_on ||
+	return !target->running_now ||
 	       (target_read_now(target, coro->stack_record + at[STACK_LINKS],
 				word, &value) &&
 		!value &&

@@ -33,7 +33,7 @@ static bool check_memory(struct exam *exam, struct error *err)
 /* In a process that was not stopped, check again what has kept still. */
 static bool confirm(struct exam *exam, struct error *err)
 {
-	if (!exam->snapshot->runtime.target->moving ||
+	if (!exam->snapshot->runtime.target->running_while_read ||
 	    !exam->findings.list.count)
 		return true;
 	findings_fini(&exam->findings);

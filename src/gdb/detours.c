@@ -146,7 +146,7 @@ static bool add_plan(const struct target *target,
 	if (!plan->parked)
 		return true;
 	set_return(target, &saved, saved.value[REG_PC]);
-	saved.value[REG_PC] &= ~target->not_code;
+	saved.value[REG_PC] &= ~target->non_address_bits;
 	return add_bridge(&active.usual, target, plan, saved) &&
 	       add_stale_frames(target, plan, saved);
 }

@@ -39,10 +39,10 @@ static bool call(enum stplugin_op op, const char *text, uint64_t address,
 	bool was_interrupted = interrupt_pending;
 	bool is_command = op == STPLUGIN_EXECUTE || op == STPLUGIN_CAPTURE;
 	bool was_sharing =
-		interrupt_share(!is_command || gdb_dialect->takes_ctrl_c);
+		interrupt_forward(!is_command || gdb_dialect->takes_ctrl_c);
 
 	glue(op, text, address, size, &reply);
-	interrupt_share(was_sharing);
+	interrupt_forward(was_sharing);
 
 	if (reply.status == STPLUGIN_INTERRUPTED) {
 		interrupt_pending = true;

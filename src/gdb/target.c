@@ -60,7 +60,7 @@ static bool locate(struct target *target, struct loaded_file *file,
 
 	/* The target may have been restarted from a new build. */
 	file->source = gdb_fetch(file->path, false, err);
-	if (file->source && !loaded_is_usable(target, file))
+	if (file->source && !modules_can_use(target, file))
 		file->source = gdb_fetch(file->path, true, err);
 	return file->source != NULL;
 }
@@ -83,7 +83,7 @@ static bool add_module(struct target *target, const struct gdb_file *known,
 	}
 	if (!string_starts(file.path, ON_TARGET) ||
 	    locate(target, &file, &room, err))
-		return loaded_add_file(target, &file, err);
+		return modules_add_file(target, &file, err);
 	warnings_add(target->warnings, "%s", err->text);
 	return interrupt_check(err);
 }
@@ -121,5 +121,5 @@ bool gdb_target_attach(struct target *target, struct error *err)
 		if (!add_module(target, file, err))
 			return false;
 	target->debugger_lacks_program |= !target_program(target);
-	return read_sysroot(target, err) && loaded_add_rest(target, err);
+	return read_sysroot(target, err) && modules_add_missing(target, err);
 }

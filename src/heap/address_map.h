@@ -29,7 +29,7 @@ struct address_map {
 	struct allocator *allocator; /* NULL if it is none that we know */
 	const struct module
 		*sanitizer; /* with its code; NULL if there is none */
-	struct stretch window;
+	struct target_window window;
 	bool has_fake_frames; /* see asan_frame.h */
 	bool has_stacks;
 	struct snapshot *snapshot;

@@ -38,7 +38,7 @@ static void ask(struct target *target, const struct frame *frame, uint64_t base,
 	if (site->module)
 		out->answer = local_at(&query, &out->name, &out->member);
 	if (listed.failed || out->name.failed)
-		target_starve(target);
+		no_memory_note();
 	if (out->answer == LOCAL_UNKNOWN && is_in_c(target, site))
 		out->answer = LOCAL_NONE;
 }

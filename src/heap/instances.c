@@ -116,7 +116,8 @@ static bool scan_read_only(struct instances *instances,
 
 	if (!bytes)
 		return true;
-	map->window = (struct stretch){ header.sh_addr, header.sh_size, bytes };
+	map->window =
+		(struct target_window){ header.sh_addr, header.sh_size, bytes };
 	for (uint64_t at = -header.sh_addr % word;
 	     ok && !scan->done && at + word <= header.sh_size; at += word)
 		ok = visit(scan,
@@ -124,7 +125,7 @@ static bool scan_read_only(struct instances *instances,
 				   header.sh_addr + at,
 				   target_word(map->target, bytes + at) },
 			   err);
-	map->window = (struct stretch){ 0 };
+	map->window = (struct target_window){ 0 };
 	return ok;
 }
 

@@ -234,7 +234,7 @@ static bool choose_nodes(struct search *search)
 
 static bool run_pass(struct search *search, struct error *err)
 {
-	struct filter filter = { 0 };
+	struct word_filter filter = { 0 };
 
 	for (size_t i = search->first; i < search->end; i++) {
 		const struct node *node = &search->nodes.items[i];

@@ -126,8 +126,8 @@ static bool search_registers(struct references_scan *scan)
 	return ok;
 }
 
-bool references_scan(struct references_scan *scan, const struct filter *filter,
-		     struct error *err)
+bool references_scan(struct references_scan *scan,
+		     const struct word_filter *filter, struct error *err)
 {
 	scan->scan.scan = (struct scan){ .filter = *filter, .visit = visit };
 	return address_map_scan(&scan->scan, err) &&
@@ -156,7 +156,7 @@ bool references_find(struct address_map *map, const struct referent *referent,
 	struct finder finder = {
 		{ .scan.map = map, .on_found = on_found }, referent, out, limit
 	};
-	struct filter filter = { 0 };
+	struct word_filter filter = { 0 };
 
 	word_filter_add(&filter, referent->start,
 			referent->start + referent->size);

@@ -62,8 +62,8 @@ struct references_scan {
 };
 
 /* Give it the words of memory that SIEVE takes, and then every register. */
-bool references_scan(struct references_scan *scan, const struct filter *filter,
-		     struct error *err);
+bool references_scan(struct references_scan *scan,
+		     const struct word_filter *filter, struct error *err);
 
 /* Fill OUT with at most LIMIT, from outside REFERENT and from memory in use. */
 bool references_find(struct address_map *map, const struct referent *referent,

@@ -45,8 +45,7 @@ static void list_paths(const struct module *module, const char *link,
 		    module->path, link, '\0');
 }
 
-static struct image *find_under(const struct target *target,
-				const struct module *module, const char *root)
+static struct image *find_under(const struct module *module, const char *root)
 {
 	AUTO_TEXT struct text paths = { 0 };
 	GElf_Word crc = 0;
@@ -54,11 +53,10 @@ static struct image *find_under(const struct target *target,
 	list_paths(module, dwelf_elf_gnu_debuglink(module->image->elf, &crc),
 		   &paths);
 	if (paths.failed)
-		target_starve(target);
+		no_memory_note();
 	for (size_t at = 0; !paths.failed && at < paths.length;
 	     at += strlen(paths.data + at) + 1) {
-		struct image *debug =
-			target_open_file(target, root, paths.data + at);
+		struct image *debug = image_open_under(root, paths.data + at);
 
 		if (debug && belongs_to(debug, module->image, crc))
 			return debug;
@@ -112,8 +110,7 @@ static bool download(struct target *target, struct error *err)
 		const char *path =
 			debuginfod_path(&own, module->image->build_id,
 					module->image->build_id_size);
-		struct image *debug =
-			path ? target_open_file(target, "", path) : NULL;
+		struct image *debug = path ? image_open_under("", path) : NULL;
 
 		if (debug && belongs_to(debug, module->image, 0)) {
 			module->debug = debug;
@@ -147,8 +144,8 @@ bool debug_files_add(struct target *target, struct error *err)
 		if (!lacks_dwarf(module))
 			continue;
 		if (root.length)
-			module->debug = find_under(target, module, root.data);
-		module->debug = module->debug ?: find_under(target, module, "");
+			module->debug = find_under(module, root.data);
+		module->debug = module->debug ?: find_under(module, "");
 	}
 	if (root.failed)
 		return error_no_memory(err);

@@ -10,9 +10,9 @@ enum {
 	ADDRESS_BITS_MIN = 39,
 };
 
-bool loaded_is_usable(struct target *target, const struct loaded_file *file)
+bool modules_can_use(struct target *target, const struct loaded_file *file)
 {
-	struct image *image = target_open_file(target, "", file->source);
+	struct image *image = image_open_under("", file->source);
 	bool usable = image && file_match_compare(target, file, image) !=
 				       FILE_MATCH_DIFFERENT;
 
@@ -36,15 +36,15 @@ static bool place_program(struct target *target, struct image *image,
 	       file_match_compare(target, file, image) != FILE_MATCH_DIFFERENT;
 }
 
-bool loaded_add_file(struct target *target, const struct loaded_file *file,
-		     struct error *err)
+bool modules_add_file(struct target *target, const struct loaded_file *file,
+		      struct error *err)
 {
 	errno = 0;
 
 	struct image *image = image_open(file->source, err);
 
 	if (!image && errno == ENOMEM)
-		target_starve(target);
+		no_memory_note();
 	if (image &&
 	    file_match_compare(target, file, image) != FILE_MATCH_DIFFERENT)
 		return target_add_image(target, image, file->path, file->text,
@@ -156,12 +156,11 @@ static struct image *absent_at(struct target *target, uint64_t start,
 static struct image *open_copy(const struct target *target, const char *path,
 			       const char *source)
 {
-	struct image *image =
-		target->sysroot && target->kind != TARGET_PROCESS
-			? target_open_file(target, target->sysroot, path)
-			: NULL;
+	struct image *image = target->sysroot && target->kind != TARGET_PROCESS
+				      ? image_open_under(target->sysroot, path)
+				      : NULL;
 
-	return image ?: target_open_file(target, "", source);
+	return image ?: image_open_under("", source);
 }
 
 static bool add_library(struct target *target, const struct link_entry *entry,
@@ -228,7 +227,7 @@ static bool add_mapping(struct target *target, const struct mapping *mapping,
 					 image->text + bias, is_program, err);
 }
 
-bool loaded_add_rest(struct target *target, struct error *err)
+bool modules_add_missing(struct target *target, struct error *err)
 {
 	array_each (mapping, &target->mappings)
 		if (!add_mapping(target, mapping, err))
@@ -248,6 +247,7 @@ bool loaded_add_rest(struct target *target, struct error *err)
 	array_each (thread, &target->threads)
 		highest |= thread->regs.value[target->arch->sp] << 12 >> 12;
 	if (target->arch->signs_returns)
-		target->not_code = ~(UINT64_MAX >> __builtin_clzll(highest));
+		target->non_address_bits =
+			~(UINT64_MAX >> __builtin_clzll(highest));
 	return true;
 }

@@ -16,13 +16,13 @@ struct loaded_file {
  * target. That is a caveat, except for the program of a core: nothing can be
  * answered without that.
  */
-bool loaded_add_file(struct target *target, const struct loaded_file *file,
-		     struct error *err);
+bool modules_add_file(struct target *target, const struct loaded_file *file,
+		      struct error *err);
 
 /*
  * Whether SOURCE can be read, and is not known to differ from what is loaded.
  */
-bool loaded_is_usable(struct target *target, const struct loaded_file *file);
+bool modules_can_use(struct target *target, const struct loaded_file *file);
 
 /* Add the modules that are still missing, going by the target's own records. */
-bool loaded_add_rest(struct target *target, struct error *err);
+bool modules_add_missing(struct target *target, struct error *err);

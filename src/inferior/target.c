@@ -44,7 +44,7 @@ bool target_set_abi(struct target *target, const unsigned char *ident,
 	target->big_endian = ident[EI_DATA] == ELFDATA2MSB;
 	target->arch = arch_find(machine, ident[EI_CLASS], err);
 	if (target->arch)
-		target->not_code = target->arch->has_thumb;
+		target->non_address_bits = target->arch->has_thumb;
 	return target->arch != NULL;
 }
 
@@ -125,13 +125,6 @@ const struct module *target_program(const struct target *target)
 	return NULL;
 }
 
-void target_starve(const struct target *target)
-{
-	warnings_add_damage(
-		target->warnings,
-		"out of memory, so parts of the answer may be missing");
-}
-
 void target_check_files(const struct target *target)
 {
 	image_lock();
@@ -139,7 +132,7 @@ void target_check_files(const struct target *target)
 		struct image *debug = module_debug_image(module);
 
 		if (module->image->starved || debug->starved)
-			target_starve(target);
+			no_memory_note();
 		module->image->starved = debug->starved = false;
 		if (image_dwarf_refusal(debug))
 			warnings_add(
@@ -161,8 +154,7 @@ void target_check_files(const struct target *target)
 	image_unlock();
 }
 
-struct image *target_open_file(const struct target *target, const char *root,
-			       const char *path)
+struct image *image_open_under(const char *root, const char *path)
 {
 	char whole[PATH_MAX];
 
@@ -174,7 +166,7 @@ struct image *target_open_file(const struct target *target, const char *root,
 	struct image *image = image_open(whole, &(struct error){ 0 });
 
 	if (!image && errno == ENOMEM)
-		target_starve(target);
+		no_memory_note();
 	return image;
 }
 
@@ -184,8 +176,8 @@ static size_t fetch(struct target *target, uint64_t address, void *buffer,
 	struct memory *memory = target->memory;
 	size_t got = memory->read(memory, address, buffer, size);
 
-	if (memory->note)
-		memory->note(memory, address, got);
+	if (memory->record_read)
+		memory->record_read(memory, address, got);
 	return got;
 }
 
@@ -200,7 +192,8 @@ static struct target_window find_bytes(struct target *target, uint64_t address)
 	struct memory *memory = target->memory;
 
 	if (window_holds(&target->window, address) ||
-	    (memory->view && memory->view(memory, address, &target->window)))
+	    (memory->find_copy &&
+	     memory->find_copy(memory, address, &target->window)))
 		return target->window;
 
 	uint64_t start = address - address % TARGET_BLOCK_SIZE;
@@ -254,15 +247,17 @@ bool target_read_now(const struct target *target, uint64_t address,
 	return true;
 }
 
-void target_focus(struct target *target, uint64_t start, uint64_t end)
+void target_prefetch(struct target *target, uint64_t start, uint64_t end)
 {
 	struct memory *memory = target->memory;
 
 	/* A remote target takes long for each call, whatever its size. */
-	if (end - start > TARGET_FOCUS_MAX || target->kind == TARGET_REMOTE ||
+	if (end - start > TARGET_PREFETCH_MAX ||
+	    target->kind == TARGET_REMOTE ||
 	    (window_holds(&target->window, start) &&
 	     window_holds(&target->window, end - 1)) ||
-	    (memory->view && memory->view(memory, end - 1, &target->window)))
+	    (memory->find_copy &&
+	     memory->find_copy(memory, end - 1, &target->window)))
 		return;
 	target->window = (struct target_window){
 		start, fetch(target, start, target->focus, end - start),
@@ -281,7 +276,7 @@ void target_touch(struct target *target, uint64_t start, uint64_t end)
 	}
 }
 
-void target_forget(struct target *target)
+void target_clear_cache(struct target *target)
 {
 	target->window.size = 0;
 	for (size_t i = 0; i < TARGET_BLOCKS; i++)
@@ -332,7 +327,7 @@ bool target_read_literal(struct target *target, uint64_t address, size_t limit,
 			return i > 0;
 		text_add_bytes(out, &letter, 1);
 		if (out->failed) {
-			target_starve(target);
+			no_memory_note();
 			break;
 		}
 	}

@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "base/bytes.h"
 #include "base/map.h"
+#include "base/no_memory.h"
 #include "base/text.h"
 #include "base/warnings.h"
 #include "debuginfo/module.h"
@@ -59,9 +60,10 @@ struct memory {
 	void (*free)(struct memory *memory);
 
 	/* For a copy of a running process, which READ goes past; else NULL. */
-	void (*note)(struct memory *memory, uint64_t address, size_t size);
-	bool (*view)(struct memory *memory, uint64_t address,
-		     struct target_window *out);
+	void (*record_read)(struct memory *memory, uint64_t address,
+			    size_t size);
+	bool (*find_copy)(struct memory *memory, uint64_t address,
+			  struct target_window *out);
 };
 
 enum target_kind {
@@ -79,7 +81,7 @@ enum stop_scope {
 };
 
 enum {
-	TARGET_FOCUS_MAX = 1 << 14,
+	TARGET_PREFETCH_MAX = 1 << 14,
 	TARGET_BLOCK_SIZE = 4096,
 	TARGET_BLOCKS = 64,
 };
@@ -98,9 +100,9 @@ struct target {
 	int selected_tid; /* the user's current thread, or 0 */
 	int tid_base; /* in a core from st_export; see core_notes.h. Else 0 */
 	ARRAY(struct os_thread) threads;
-	bool truncated; /* a core that has lost its end */
-	bool moving;	/* a process that runs on while it is read */
-	bool runs_on;	/* at least since it was read */
+	bool truncated;		 /* a core that has lost its end */
+	bool running_while_read; /* a process that runs on while it is read */
+	bool running_now;	 /* at least since it was read */
 
 	/* Stop it once more, for as long as LOOK takes. NULL where we may not.
 	 */
@@ -108,7 +110,7 @@ struct target {
 			      void (*look)(void *context), void *context);
 	enum stop_scope stop_scope;
 	const struct runtime *known; /* from an earlier look at it, or NULL */
-	uint64_t written_us;	     /* a core's file's date; else 0 */
+	uint64_t core_mtime_us;	     /* a core's file's date; else 0 */
 	uint64_t stopped_at; /* by clock_now, where we did that; else 0 */
 	size_t region_count; /* of all its mappings; 0 if unknown */
 	bool threads_lost;   /* some may be missing from that */
@@ -116,14 +118,15 @@ struct target {
 	ARRAY(struct mapping) mappings;
 	char *sysroot; /* where copies of its files are, or NULL */
 	uint64_t program_headers, entry, vdso; /* from the auxv; 0 if unknown */
-	uint64_t page_size; /* from there too; else the smallest */
-	uint64_t not_code;  /* the bits that are no part of a code address */
+	uint64_t page_size;	     /* from there too; else the smallest */
+	uint64_t non_address_bits;   /* the bits that are no part of a code
+					address */
 	bool debugger_lacks_program; /* it has none, or not the one that runs */
 	struct memory *memory;
 	struct scan *rider; /* see scan_memory; usually NULL */
 	struct warnings *warnings;
 	struct target_window window;
-	uint8_t focus[TARGET_FOCUS_MAX];
+	uint8_t focus[TARGET_PREFETCH_MAX];
 	struct target_block blocks[TARGET_BLOCKS];
 };
 
@@ -164,19 +167,12 @@ static inline bool target_thread_is_real(const struct target *target,
 }
 
 /*
- * For a lookup whose failure means "unknown": add the caveat that memory has
- * run out.
- */
-void target_starve(const struct target *target);
-
-/*
  * Add caveats for what has kept lookups in the modules' files from answering.
  */
 void target_check_files(const struct target *target);
 
 /* Open PATH under ROOT, which may be empty, as a file of TARGET's; or NULL. */
-struct image *target_open_file(const struct target *target, const char *root,
-			       const char *path);
+struct image *image_open_under(const char *root, const char *path);
 
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
@@ -187,13 +183,13 @@ bool target_read_now(const struct target *target, uint64_t address,
 		     unsigned size, uint64_t *out);
 
 /* Read just START to END ahead, in one call, in place of the last such. */
-void target_focus(struct target *target, uint64_t start, uint64_t end);
+void target_prefetch(struct target *target, uint64_t start, uint64_t end);
 
 /* Read START to END only so that a copy of a running process has it. */
 void target_touch(struct target *target, uint64_t start, uint64_t end);
 
 /* Empty that cache. */
-void target_forget(struct target *target);
+void target_clear_cache(struct target *target);
 
 /* Prefers the module's file: cores lack code, and breakpoints change it. */
 bool target_read_code(struct target *target, uint64_t address, void *buffer,

@@ -260,7 +260,7 @@ bool output_commit(struct output *output, struct error *err)
 	if (output->is_spooled)
 		return send_spool(output, err);
 	if (output->draft.directory &&
-	    !atomic_file_place(&output->draft, output->fd, output->path))
+	    !atomic_file_commit(&output->draft, output->fd, output->path))
 		return write_failed(output, err);
 	atomic_file_fini(&output->draft);
 	return true;

@@ -18,7 +18,7 @@ static bool add_program(struct target *target, const char *path,
 	struct loaded_file file = { path, path, image->text, true };
 
 	image_release(image);
-	return loaded_add_file(target, &file, err);
+	return modules_add_file(target, &file, err);
 }
 
 static bool open_core(struct target *target, const char *path,
@@ -27,7 +27,7 @@ static bool open_core(struct target *target, const char *path,
 	char copy[FILE_OWN_PATH_MAX];
 	AUTO_CLOSE int fd = -1;
 
-	if (!unpack(path, &fd, target->warnings, err))
+	if (!core_decompress(path, &fd, target->warnings, err))
 		return false;
 	if (fd < 0)
 		return core_attach(target, path, err);
@@ -42,7 +42,7 @@ bool stored_attach(struct target *target, const char *core, const char *program,
 		return error_no_memory(err);
 	if (!open_core(target, core, err) ||
 	    (program && !add_program(target, program, err)) ||
-	    !loaded_add_rest(target, err))
+	    !modules_add_missing(target, err))
 		return false;
 
 	const struct module *found = target_program(target);

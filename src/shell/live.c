@@ -43,8 +43,8 @@ static bool touch(struct snapshot *snapshot, bool rehearsing, struct error *err)
 		struct coro_stack stack;
 
 		if (rehearsing && coro->arg >= TARGET_BLOCK_SIZE)
-			target_focus(target, coro->arg,
-				     coro->arg + ARGUMENT_SIZE);
+			target_prefetch(target, coro->arg,
+					coro->arg + ARGUMENT_SIZE);
 		else if (has_zombies && coro->arg >= TARGET_BLOCK_SIZE)
 			target_touch(target, coro->arg,
 				     coro->arg + ARGUMENT_SIZE);
@@ -52,7 +52,7 @@ static bool touch(struct snapshot *snapshot, bool rehearsing, struct error *err)
 		    coro_read_stack(&snapshot->runtime, coro, &stack) &&
 		    stack_holds(&stack.bounds, coro->sp)) {
 			if (!rehearsing ||
-			    coro->address - coro->sp > TARGET_FOCUS_MAX / 2)
+			    coro->address - coro->sp > TARGET_PREFETCH_MAX / 2)
 				target_touch(target, coro->sp, coro->address);
 		} else if (!backtrace_take(snapshot, coro, err)) {
 			return false;
@@ -72,7 +72,7 @@ static void look(struct target *target, bool rehearsing)
 		target->stop_scope == STOP_SCOPE_STATES ? 0 : SNAPSHOT_WAITS;
 
 	target->warnings = &dropped;
-	target->moving = rehearsing;
+	target->running_while_read = rehearsing;
 	detail |= rehearsing ? SNAPSHOT_HASTY : SNAPSHOT_CHECK;
 
 	bool ok = snapshot_init(&snapshot, target, detail, &ignored);
@@ -89,7 +89,7 @@ static void look(struct target *target, bool rehearsing)
 	if (!rehearsing)
 		live_release();
 	target->warnings = real;
-	target->moving = false;
+	target->running_while_read = false;
 	snapshot_fini(&snapshot);
 	warnings_fini(&dropped);
 }
@@ -104,7 +104,7 @@ static void *run_stop(void *argument)
 {
 	struct stop *stop = argument;
 
-	stop->ok = thread_stop_stop(&held, stop->target, stop->err);
+	stop->ok = thread_stop_all(&held, stop->target, stop->err);
 	if (stop->ok && stop->look)
 		stop->look(stop->context);
 	live_release();
@@ -154,7 +154,7 @@ static bool freeze(struct target *target, struct error *err)
 		    (struct stop){ target, take_copy, target, err, false }))
 		return false;
 	memory_copy_seal(target);
-	target->runs_on = true;
+	target->running_now = true;
 	target->while_stopped = while_stopped;
 	return true;
 }
@@ -177,13 +177,13 @@ bool live_attach(struct target *target, int pid, bool may_stop,
 	held.pid = pid;
 	may_stop &= target->stop_scope != STOP_SCOPE_FILES;
 	if (!thread_stop_check(pid, may_stop, err) ||
-	    !process_open(target, pid, err) || !loaded_add_rest(target, err) ||
-	    !debug_files_add(target, err))
+	    !process_open(target, pid, err) ||
+	    !modules_add_missing(target, err) || !debug_files_add(target, err))
 		return false;
 	if (!may_stop) {
 		array_each (thread, &target->threads)
 			process_guess_registers(target, thread);
-		target->moving = target->runs_on = true;
+		target->running_while_read = target->running_now = true;
 		target->stopped_at = clock_now();
 		target->warnings->incomplete = true;
 		warnings_add(target->warnings,
@@ -194,8 +194,8 @@ bool live_attach(struct target *target, int pid, bool may_stop,
 	if (target->stop_scope == STOP_SCOPE_MEMORY) {
 		look(target, true);
 		target->known = NULL;
-		target_forget(target);
-		if (!thread_stop_stop(&held, target, err))
+		target_clear_cache(target);
+		if (!thread_stop_all(&held, target, err))
 			return false;
 	} else if (!freeze(target, err)) {
 		return false;

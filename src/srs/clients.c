@@ -105,7 +105,7 @@ static const struct client_paths *paths_of(struct clients *clients,
 	if (!paths ||
 	    !map_put(&clients->paths_by_class, (uintptr_t)name, paths)) {
 		free(paths);
-		target_starve(fields->target);
+		no_memory_note();
 		return NULL;
 	}
 
@@ -219,7 +219,7 @@ static void add_clients(struct clients *clients, uint64_t map,
 				(struct link){ node, node + 3 * word }));
 	}
 	if (!ok)
-		target_starve(fields->target);
+		no_memory_note();
 	array_fini(&pending);
 }
 

@@ -11,7 +11,7 @@ const char *fields_keep(const struct fields *fields, const char *text)
 	const char *kept = pool_string(fields->strings, text);
 
 	if (!kept)
-		target_starve(fields->target);
+		no_memory_note();
 	return kept;
 }
 

@@ -51,7 +51,7 @@ static bool find_coroutine_class(struct srs *srs, const char *name)
 	if (!module_symbol_named(srs->fields.module, start, &symbol))
 		return false;
 	srs->class = name;
-	srs->start = symbol.address & ~srs->fields.target->not_code;
+	srs->start = symbol.address & ~srs->fields.target->non_address_bits;
 	if (!type_find_class(srs->fields.module, name, &class)) {
 		warnings_add(srs->fields.target->warnings,
 			     "SRS has no debug information here, so its "
@@ -72,7 +72,7 @@ static struct srs *find_srs(struct identities *identities)
 	struct srs *srs = calloc(1, sizeof(*srs));
 
 	if (!srs) {
-		target_starve(target);
+		no_memory_note();
 		return NULL;
 	}
 	srs->fields = (struct fields){ target, target_program(target),

@@ -80,7 +80,7 @@ static void survey(struct srs_normal *habits)
 			awake && string_is(who.name, "manager");
 		if (who.cid &&
 		    !map_put(&habits->waking, (uintptr_t)who.cid, coro))
-			target_starve(snapshot->runtime.target);
+			no_memory_note();
 	}
 }
 

@@ -24,7 +24,7 @@ struct walk {
 static bool stop(struct walk *walk, enum trace_end end, uint64_t culprit)
 {
 	walk->trace->end = end;
-	walk->trace->culprit = culprit;
+	walk->trace->bad_address = culprit;
 	return false;
 }
 

@@ -58,7 +58,7 @@ void site_cache_fini(struct site_cache *cache)
 
 struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact)
 {
-	pc &= ~cache->target->not_code;
+	pc &= ~cache->target->non_address_bits;
 
 	struct site *first = map_get(&cache->sites, pc);
 
@@ -74,7 +74,7 @@ struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact)
 	image_unlock();
 	if (!site || !map_put(&cache->sites, pc, site)) {
 		free(site);
-		target_starve(cache->target);
+		no_memory_note();
 		return NULL;
 	}
 	site->next = first;
@@ -92,7 +92,7 @@ const struct source_places *site_places(struct site *site)
 
 	target_check_files(site->target);
 	if (!ok)
-		target_starve(site->target);
+		no_memory_note();
 	image_unlock();
 	return ok ? &site->places : NULL;
 }

@@ -144,7 +144,7 @@ static void drop_junk(struct trace *trace)
 		if (!site->module && !site->exact &&
 		    !site->rules.signal_frame) {
 			trace->end = TRACE_BAD_RETURN;
-			trace->culprit = site->pc;
+			trace->bad_address = site->pc;
 			trace->frames.count = frame - trace->frames.items;
 			return;
 		}

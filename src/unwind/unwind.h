@@ -28,8 +28,8 @@ enum trace_end {
 struct trace {
 	ARRAY(struct frame) frames;
 	enum trace_end end;
-	uint64_t culprit; /* the address that ended it badly */
-	bool guessed;	  /* some frame was found without CFI */
+	uint64_t bad_address; /* the address that ended it badly */
+	bool guessed;	      /* some frame was found without CFI */
 
 	/* For unwind's own use: the first frame without CFI, or SIZE_MAX. */
 	size_t gap;

@@ -20,7 +20,7 @@ static bool attach(struct target *target, struct error *err)
 		return false;
 	array_each (mapping, &target->mappings)
 		*mapping->source = '\0';
-	return loaded_add_rest(target, err);
+	return modules_add_missing(target, err);
 }
 
 static bool print(const char *text, size_t size, struct error *err)

@@ -14,7 +14,8 @@ static const char *core;
 
 static bool attach(struct target *target, struct error *err)
 {
-	return core_attach(target, core, err) && loaded_add_rest(target, err);
+	return core_attach(target, core, err) &&
+	       modules_add_missing(target, err);
 }
 
 static bool print(const char *text, size_t size, struct error *err)

@@ -22,7 +22,8 @@ static int pid;
 
 static bool attach(struct target *target, struct error *err)
 {
-	return process_attach(target, pid, err) && loaded_add_rest(target, err);
+	return process_attach(target, pid, err) &&
+	       modules_add_missing(target, err);
 }
 
 static bool print(const char *text, size_t size, struct error *err)

@@ -58,7 +58,7 @@ static const char *start_key(struct groups *groups, const struct coro *coro)
 	const char *key = pool_string(&groups->keys, name ?: address);
 
 	if (!key)
-		target_starve(groups->request->target);
+		no_memory_note();
 	return key;
 }
 

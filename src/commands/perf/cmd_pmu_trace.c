@@ -165,7 +165,7 @@ static bool from_hardware(struct job *job, struct error *err)
 		return false;
 	if (!copy_streams(job, err) || !session_refresh_view(session, err))
 		return false;
-	if (session->before.target->runs_on)
+	if (session->before.target->running_now)
 		aux_streams_confirm(&job->report.capture.streams,
 				    &session->after);
 	return true;

@@ -20,7 +20,7 @@ bool ring_next(struct ring *ring)
 		      target_read_word(target, ring->at + onward, &next);
 
 	if (linked && ring->above && next != ring->head)
-		target_focus(target, next - ring->below, next + ring->above);
+		target_prefetch(target, next - ring->below, next + ring->above);
 	if (!linked || !target_read_word(target, next + word - onward, &back) ||
 	    back != ring->at) {
 		ring->broken = true;

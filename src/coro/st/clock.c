@@ -44,7 +44,7 @@ uint64_t scheduler_clock_of_process(const struct runtime *runtime,
 uint64_t scheduler_clock_of_core(const struct runtime *runtime,
 				 const struct scheduler *scheduler)
 {
-	uint64_t written = runtime->target->written_us;
+	uint64_t written = runtime->target->core_mtime_us;
 
 	return written && written - scheduler->clock < AGE_MAX_US &&
 			       !has_own_clock(runtime)

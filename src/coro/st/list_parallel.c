@@ -35,7 +35,7 @@ bool half_start(struct half *half, const struct snapshot *snapshot,
 
 	/* Only a plain core or process can be read by two threads. */
 	if (scheduler->active < COROUTINES_MIN ||
-	    target->kind == TARGET_REMOTE || target->memory->note ||
+	    target->kind == TARGET_REMOTE || target->memory->record_read ||
 	    !has_second_cpu())
 		return false;
 
@@ -45,7 +45,7 @@ bool half_start(struct half *half, const struct snapshot *snapshot,
 		return false;
 	*copy = *target;
 	copy->warnings = &half->warnings;
-	target_forget(copy);
+	target_clear_cache(copy);
 	half->scheduler = (struct scheduler){ .midway_known = true };
 	half->snapshot = (struct snapshot){
 		.runtime = { .target = copy,

@@ -78,7 +78,7 @@ static bool find(struct snapshot *snapshot, const struct scheduler *scheduler)
 {
 	const struct target *target = snapshot->runtime.target;
 
-	if (target->moving)
+	if (target->running_while_read)
 		return true;
 	if (scheduler->thread)
 		return thread_is_midway(snapshot, scheduler->thread);

@@ -245,7 +245,8 @@ static bool mark_running(struct snapshot *snapshot, struct scheduler *scheduler,
 
 	/* A coroutine's struct lies on its own stack. */
 	scheduler->current_is_unmapped =
-		scheduler->current && !target->moving && !target->truncated &&
+		scheduler->current && !target->running_while_read &&
+		!target->truncated &&
 		!target_read_uint(target, scheduler->current, 4, &state);
 	if (scheduler->thread && regs_has(&scheduler->thread->regs, REG_PC)) {
 		if (!unwind_thread(snapshot, scheduler->thread, err))

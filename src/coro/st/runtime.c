@@ -89,7 +89,7 @@ static bool recall(struct runtime *runtime, const struct runtime *known)
 	runtime->variables = known->variables;
 	runtime->layout = known->layout;
 	if (!known->searched ||
-	    (!known->variables.active.name && !runtime->target->runs_on))
+	    (!known->variables.active.name && !runtime->target->running_now))
 		return true;
 	runtime->searched = runtime->shapes_are_old = true;
 	array_each (shape, &known->shapes)

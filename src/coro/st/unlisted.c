@@ -210,8 +210,8 @@ static bool add_suspects(struct unlisted *strays, struct error *err)
 		return true;
 
 	/* More likely the others are newer than the search. */
-	if (target->moving ||
-	    (snapshot->runtime.shapes_are_old && !target->runs_on))
+	if (target->running_while_read ||
+	    (snapshot->runtime.shapes_are_old && !target->running_now))
 		return true;
 	array_each (coro, &strays->suspect)
 		if (!add(strays, coro, err))
@@ -229,8 +229,9 @@ static bool consider(struct unlisted *strays, uint64_t address,
 		return false;
 	if (map_get(&strays->listed, address))
 		return true;
-	target_focus(runtime->target, address - strays->snapshot->usual_depth,
-		     address + coro_size_read(runtime));
+	target_prefetch(runtime->target,
+			address - strays->snapshot->usual_depth,
+			address + coro_size_read(runtime));
 
 	/* It may have exited since, and its memory be something else. */
 	if ((runtime->shapes_are_old && !map_get(&strays->queued, address) &&

@@ -80,7 +80,7 @@ static uint64_t go_round(struct lookup *lookup, struct coro *first,
 
 		(*last)->wait_head = VISITING;
 		if (!array_add(&lookup->visited, *last))
-			target_starve(lookup->snapshot->runtime.target);
+			no_memory_note();
 		if (!next) {
 			if (head || !is_linked_back(lookup->snapshot, *last))
 				return 0;
@@ -282,7 +282,7 @@ static bool read_io_queue(struct lookup *lookup, struct scheduler *scheduler,
 		static const char problem[] =
 			"a scheduler's queue of polls is broken";
 
-		if (!runtime->target->moving)
+		if (!runtime->target->running_while_read)
 			snapshot_note(lookup->snapshot,
 				      (struct damage){ .text = problem,
 						       .detail = ring.at });
@@ -348,7 +348,7 @@ bool waits_still_polls(const struct snapshot *snapshot, const struct coro *coro,
 	uint64_t fds;
 	uint64_t count;
 
-	if (!target->runs_on)
+	if (!target->running_now)
 		return true;
 	if (!target_read_now(target, coro->address + at[THREAD_STATE], 4,
 			     &value) ||

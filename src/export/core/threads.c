@@ -53,7 +53,7 @@ static void store_regs(const struct target *target, struct regs *regs,
 	/* After a real return the link register holds the pc. */
 	if (returned && arch->link != REG_NONE)
 		regs_set(regs, arch->link, pc);
-	regs_set(regs, REG_PC, pc & ~target->not_code);
+	regs_set(regs, REG_PC, pc & ~target->non_address_bits);
 	for (size_t i = 0; i < order->count; i++, slots += arch->word_size) {
 		unsigned reg = order->regs[i];
 

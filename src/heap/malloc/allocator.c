@@ -11,7 +11,7 @@ enum {
 };
 
 bool allocator_new(struct allocator **out, struct target *target,
-		   const struct stretch *window, struct error *err)
+		   const struct target_window *window, struct error *err)
 {
 	*out = NULL;
 	if (!(target_is_sanitized(target) ? asan_new : glibc_new)(out, target,
@@ -80,7 +80,7 @@ static uint64_t page_below(const struct allocator *allocator, uint64_t page)
 static uint64_t find_header(struct allocator *allocator, uint64_t page,
 			    struct chunk *out)
 {
-	const struct stretch *window = allocator->window;
+	const struct target_window *window = allocator->window;
 	bool resumes = page >= allocator->searched_start;
 	uint64_t known = allocator->searched_end;
 

@@ -8,7 +8,7 @@
  * Reads go through WINDOW, which must outlive the allocator.
  */
 bool allocator_new(struct allocator **out, struct target *target,
-		   const struct stretch *window, struct error *err);
+		   const struct target_window *window, struct error *err);
 void allocator_free(struct allocator *allocator);
 
 struct chunk allocator_chunk_at(struct allocator *allocator, uint64_t address);

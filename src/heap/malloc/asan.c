@@ -75,7 +75,7 @@ static void asan_free(struct allocator *allocator)
 }
 
 bool asan_new(struct allocator **out, struct target *target,
-	      const struct stretch *window, struct error *err)
+	      const struct target_window *window, struct error *err)
 {
 	if (target->arch->word_size != 8 || target->big_endian)
 		return true;

@@ -5,4 +5,4 @@
 
 /* As allocator_new. */
 bool asan_new(struct allocator **out, struct target *target,
-	      const struct stretch *window, struct error *err);
+	      const struct target_window *window, struct error *err);

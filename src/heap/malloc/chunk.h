@@ -42,7 +42,7 @@ static inline bool chunk_was_asked(const struct chunk *chunk, uint64_t size)
 struct allocator {
 	const char *name;
 	struct target *target;
-	const struct stretch *window;
+	const struct target_window *window;
 	unsigned wiped; /* how many bytes of a block freeing may overwrite */
 
 	/* The chunk at ADDRESS, unless it has a mapping to itself. */

@@ -95,7 +95,7 @@ static struct chunk judge(const struct glibc *glibc, struct glibc_heap *heap,
 static uint64_t skim(const struct glibc *glibc, uint64_t at, uint64_t stop,
 		     uint64_t *before)
 {
-	const struct stretch window = *glibc->allocator.window;
+	const struct target_window window = *glibc->allocator.window;
 
 	if (glibc->word != 8 || glibc->allocator.target->big_endian ||
 	    window.size < 16)
@@ -242,7 +242,7 @@ static void glibc_free(struct allocator *allocator)
 }
 
 bool glibc_new(struct allocator **out, struct target *target,
-	       const struct stretch *window, struct error *err)
+	       const struct target_window *window, struct error *err)
 {
 	struct glibc *glibc = calloc(1, sizeof(*glibc));
 

@@ -5,7 +5,7 @@
 
 /* As allocator_new. */
 bool glibc_new(struct allocator **out, struct target *target,
-	       const struct stretch *window, struct error *err);
+	       const struct target_window *window, struct error *err);
 
 /* The C library, or the program if that is static. It may be NULL. */
 const struct module *glibc_module(const struct target *target);

@@ -122,8 +122,8 @@ static bool run(struct job *job, uint64_t total, struct error *err)
 		error_set(err, "cannot write in %s: %m", job->directory));
 }
 
-bool unpack(const char *path, int *fd, struct warnings *warnings,
-	    struct error *err)
+bool core_decompress(const char *path, int *fd, struct warnings *warnings,
+		     struct error *err)
 {
 	struct stat status;
 	AUTO_CLOSE int from = file_open_regular(path, &status, err);

@@ -336,8 +336,8 @@ bool core_attach(struct target *target, const char *path, struct error *err)
 	if (core->fd < 0)
 		return false;
 	core->file_size = status.st_size;
-	target->written_us = status.st_mtim.tv_sec * UINT64_C(1000000) +
-			     status.st_mtim.tv_nsec / 1000;
+	target->core_mtime_us = status.st_mtim.tv_sec * UINT64_C(1000000) +
+				status.st_mtim.tv_nsec / 1000;
 
 	/* It saves a twentieth of each read, where the file is ours. */
 	fcntl(core->fd, F_SETFL, O_NOATIME);

@@ -109,7 +109,7 @@ static void read_table(struct descriptors *descriptors, const char *name,
 		if (!kept || !map_put(&descriptors->sockets, inode,
 				      memcpy(kept, &socket, sizeof(socket)))) {
 			free(kept);
-			target_starve(descriptors->target);
+			no_memory_note();
 		}
 	}
 	if (file)
@@ -220,7 +220,7 @@ bool descriptors_in_epoll(const struct descriptors *descriptors, int fd,
 	if (file)
 		fclose(file);
 	if (!ok)
-		target_starve(descriptors->target);
+		no_memory_note();
 	return ok && file;
 }
 

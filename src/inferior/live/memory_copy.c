@@ -132,12 +132,12 @@ bool memory_copy_install(struct target *target, struct error *err)
 		(struct memory){ .read = memory_copy_read,
 				 .each_written = memory_copy_each_written,
 				 .free = memory_copy_free,
-				 .note = memory_copy_note,
-				 .view = memory_copy_view };
+				 .record_read = memory_copy_note,
+				 .find_copy = memory_copy_view };
 	frozen->live = target->memory;
 	frozen->tid = target->threads.items[0].tid;
 	target->memory = &frozen->memory;
-	target_forget(target);
+	target_clear_cache(target);
 	return true;
 }
 
@@ -239,7 +239,7 @@ void memory_copy_take(struct target *target)
 	if (shared)
 		pthread_join(second, NULL);
 	frozen->phase = STOPPED;
-	target_forget(target);
+	target_clear_cache(target);
 }
 
 void memory_copy_seal(struct target *target)

@@ -174,8 +174,8 @@ static bool seize_all(struct thread_stop *tracer, struct map *seen,
 	return true;
 }
 
-bool thread_stop_stop(struct thread_stop *tracer, struct target *target,
-		      struct error *err)
+bool thread_stop_all(struct thread_stop *tracer, struct target *target,
+		     struct error *err)
 {
 	struct map seen = { 0 };
 	bool seized = seize_all(tracer, &seen, err);

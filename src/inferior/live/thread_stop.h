@@ -25,8 +25,8 @@ struct thread_stop {
  * uninterruptible sleep, has no registers; it is let go only when the calling
  * thread exits. TRACER needs thread_stop_release after a failure too.
  */
-bool thread_stop_stop(struct thread_stop *tracer, struct target *target,
-		      struct error *err);
+bool thread_stop_all(struct thread_stop *tracer, struct target *target,
+		     struct error *err);
 void thread_stop_release(struct thread_stop *tracer);
 
 /* Fail, with the cause and the remedy, unless we could read and stop PID. */

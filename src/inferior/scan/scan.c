@@ -20,7 +20,7 @@ enum {
 /* What one thread has read, and which of those words the sieve took. */
 struct hand {
 	_Alignas(64) uint8_t bytes[JOB_SIZE];
-	struct stretch parts[JOB_PARTS];
+	struct target_window parts[JOB_PARTS];
 	size_t part_count;
 	uint64_t taken[JOB_BLOCKS];
 };
@@ -33,12 +33,12 @@ struct job {
 struct pass {
 	struct target *target;
 	struct scan *scan, *rider; /* RIDER may be NULL */
-	struct filter filter;	   /* for both */
+	struct word_filter filter; /* for both */
 	word_filter_kernel *kernel;
 	struct hand *hands;
 	struct error *err;
 
-	ARRAY(struct stretch) pieces; /* still to be read */
+	ARRAY(struct target_window) pieces; /* still to be read */
 	ARRAY(struct job) jobs;
 
 	struct progress progress;
@@ -73,7 +73,7 @@ static void pass_fini(struct pass *pass)
 }
 
 /* Fill TAKEN with a mask for each block of PART, and return where they end. */
-static uint64_t *sift(const struct pass *pass, const struct stretch *part,
+static uint64_t *sift(const struct pass *pass, const struct target_window *part,
 		      uint64_t *taken)
 {
 	size_t word = pass->target->arch->word_size;
@@ -95,7 +95,7 @@ static uint64_t *sift(const struct pass *pass, const struct stretch *part,
 	return taken;
 }
 
-static bool visit_hits(struct scan *scan, const struct stretch *part,
+static bool visit_hits(struct scan *scan, const struct target_window *part,
 		       const uint64_t *taken, struct error *err)
 {
 	size_t word = scan->target->arch->word_size;
@@ -109,8 +109,8 @@ static bool visit_hits(struct scan *scan, const struct stretch *part,
 				target_word(scan->target, part->bytes + skip)
 			};
 
-			if (word_filter_takes(&scan->filter, hit.address,
-					      hit.value) &&
+			if (word_filter_matches(&scan->filter, hit.address,
+						hit.value) &&
 			    !scan->visit(scan, hit, err))
 				return false;
 		}
@@ -119,7 +119,7 @@ static bool visit_hits(struct scan *scan, const struct stretch *part,
 	return true;
 }
 
-static bool deliver_to(struct scan *scan, const struct stretch *part,
+static bool deliver_to(struct scan *scan, const struct target_window *part,
 		       const uint64_t *taken, struct error *err)
 {
 	if (scan->window)
@@ -128,12 +128,12 @@ static bool deliver_to(struct scan *scan, const struct stretch *part,
 	bool ok = visit_hits(scan, part, taken, err);
 
 	if (scan->window)
-		*scan->window = (struct stretch){ 0 };
+		*scan->window = (struct target_window){ 0 };
 	return ok;
 }
 
 /* This and its callers return false when the scan is done, too. */
-static bool deliver(struct pass *pass, const struct stretch *part,
+static bool deliver(struct pass *pass, const struct target_window *part,
 		    const uint64_t *taken)
 {
 	return deliver_to(pass->scan, part, taken, pass->err) &&
@@ -153,13 +153,13 @@ static void prepare(void *context, unsigned thread, size_t number)
 
 	hand->part_count = 0;
 	for (size_t i = 0; i < job.count; i++) {
-		const struct stretch *piece =
+		const struct target_window *piece =
 			&pass->pieces.items[job.first + i];
 
 		for (size_t at = 0; at < piece->size;
 		     at += PAGE - (piece->address + at) % PAGE) {
-			struct stretch part = { piece->address + at,
-						.bytes = room };
+			struct target_window part = { piece->address + at,
+						      .bytes = room };
 
 			part.size = memory->read(memory, part.address, room,
 						 piece->size - at);
@@ -230,9 +230,9 @@ static bool add_range(void *context, uint64_t start, uint64_t end,
 	uint64_t word = pass->target->arch->word_size;
 
 	for (uint64_t at = start + -start % word; at >= start && at < end;) {
-		struct stretch piece = { at, .size = end - at < JOB_SIZE
-							     ? end - at
-							     : JOB_SIZE };
+		struct target_window piece = { at, .size = end - at < JOB_SIZE
+								   ? end - at
+								   : JOB_SIZE };
 		struct job *job =
 			pass->jobs.count ? array_last(&pass->jobs) : NULL;
 
@@ -259,7 +259,7 @@ static bool scan_page(void *context, uint64_t address, const uint8_t *bytes,
 		      struct error *err)
 {
 	struct pass *pass = context;
-	const struct stretch page = { address, PAGE, bytes };
+	const struct target_window page = { address, PAGE, bytes };
 
 	sift(pass, &page, pass->hands->taken);
 	return interrupt_check(err) && deliver(pass, &page, pass->hands->taken);

@@ -4,13 +4,6 @@
 #include "inferior/scan/word_filter.h"
 #include "inferior/target.h"
 
-/* The memory that a scan has in hand. A zeroed one is empty. */
-struct stretch {
-	uint64_t address;
-	size_t size;
-	const uint8_t *bytes;
-};
-
 struct scan_hit {
 	uint64_t address, value;
 };
@@ -18,13 +11,13 @@ struct scan_hit {
 /* Each kind embeds this as its first member. */
 struct scan {
 	struct target *target;
-	struct filter filter;
+	struct word_filter filter;
 	bool (*visit)(struct scan *scan, struct scan_hit hit,
 		      struct error *err);
 	bool done; /* VISIT sets it to end the pass early */
 
 	/* Where the scan shows what it has in hand. It may be NULL. */
-	struct stretch *window;
+	struct target_window *window;
 
 	/* Called after the hits of each stretch. It may be NULL. */
 	void (*leave)(struct scan *scan);
@@ -47,7 +40,7 @@ bool scan_span(struct scan *scan, uint64_t start, uint64_t end,
 
 /* As target_read_word, but spare the read if WINDOW has the word. */
 static inline __attribute__((always_inline)) bool
-scan_read_word(struct target *target, const struct stretch *window,
+scan_read_word(struct target *target, const struct target_window *window,
 	       uint64_t address, uint64_t *out)
 {
 	uint64_t offset = address - window->address;

@@ -5,7 +5,7 @@ static uint64_t end_of(struct word_filter_range range)
 	return range.low + range.size;
 }
 
-void word_filter_add(struct filter *filter, uint64_t start, uint64_t end)
+void word_filter_add(struct word_filter *filter, uint64_t start, uint64_t end)
 {
 	struct word_filter_range all[WORD_FILTER_RANGES + 1];
 	size_t count = 0;
@@ -46,14 +46,14 @@ void word_filter_add(struct filter *filter, uint64_t start, uint64_t end)
 	memcpy(filter->ranges, all, count * sizeof(*all));
 }
 
-uint64_t word_filter_portable(const struct filter *filter, uint64_t address,
-			      const uint8_t *bytes, size_t count, unsigned word,
-			      bool big_endian)
+uint64_t word_filter_portable(const struct word_filter *filter,
+			      uint64_t address, const uint8_t *bytes,
+			      size_t count, unsigned word, bool big_endian)
 {
 	uint64_t taken = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (word_filter_takes(
+		if (word_filter_matches(
 			    filter, address + i * word,
 			    bytes_load(bytes + i * word, word, big_endian)))
 			taken |= UINT64_C(1) << i;
@@ -126,7 +126,8 @@ VECTOR_INLINE uint64_t sift(struct word_filter_range range, uint64_t slope,
 }
 
 static __attribute__((noinline)) VECTOR_CODE uint64_t
-sift_block(const struct filter *filter, uint64_t address, const uint8_t *bytes)
+sift_block(const struct word_filter *filter, uint64_t address,
+	   const uint8_t *bytes)
 {
 	struct word_filter_range ahead = filter->ahead;
 
@@ -140,7 +141,7 @@ sift_block(const struct filter *filter, uint64_t address, const uint8_t *bytes)
 }
 
 /* The low halves of the words rule out most blocks, for a third of the work. */
-static VECTOR_CODE void sift_blocks(const struct filter *filter,
+static VECTOR_CODE void sift_blocks(const struct word_filter *filter,
 				    uint64_t address, const uint8_t *bytes,
 				    size_t count, uint64_t *taken)
 {

@@ -14,7 +14,7 @@ struct word_filter_range {
 };
 
 /* A zeroed one takes nothing. */
-struct filter {
+struct word_filter {
 	struct word_filter_range ranges[WORD_FILTER_RANGES]; /* in order */
 	struct word_filter_range
 		ahead; /* of a value less its word's own address */
@@ -22,10 +22,10 @@ struct filter {
 
 /* Take START to END too. Past WORD_FILTER_RANGES, the narrowest gap is taken
  * in. */
-void word_filter_add(struct filter *filter, uint64_t start, uint64_t end);
+void word_filter_add(struct word_filter *filter, uint64_t start, uint64_t end);
 
-static inline bool word_filter_takes(const struct filter *filter,
-				     uint64_t address, uint64_t value)
+static inline bool word_filter_matches(const struct word_filter *filter,
+				       uint64_t address, uint64_t value)
 {
 	bool taken = value - address - filter->ahead.low < filter->ahead.size;
 
@@ -36,14 +36,14 @@ static inline bool word_filter_takes(const struct filter *filter,
 
 /* A bit for each of COUNT words, at most WORD_FILTER_BLOCK, that were at
  * ADDRESS. */
-uint64_t word_filter_portable(const struct filter *filter, uint64_t address,
-			      const uint8_t *bytes, size_t count, unsigned word,
-			      bool big_endian);
+uint64_t word_filter_portable(const struct word_filter *filter,
+			      uint64_t address, const uint8_t *bytes,
+			      size_t count, unsigned word, bool big_endian);
 
 /* The same for each of COUNT whole blocks of little-endian words of 8 bytes. */
-typedef void word_filter_kernel(const struct filter *filter, uint64_t address,
-				const uint8_t *bytes, size_t count,
-				uint64_t *taken);
+typedef void word_filter_kernel(const struct word_filter *filter,
+				uint64_t address, const uint8_t *bytes,
+				size_t count, uint64_t *taken);
 
 /* The one for this processor's vectors, or NULL. */
 word_filter_kernel *word_filter_vectorised(void);

@@ -162,7 +162,7 @@ static bool read_unit(const struct device *device, struct event *event,
 			 EVENT_UNIT_MAX, text);
 	return !sysfs_read(device->root, text, sizeof(text),
 			   "%s/events/%s.scale", device->name, device->alias) ||
-	       (real_take(&at, &event->scale) && !*at &&
+	       (real_parse(&at, &event->scale) && !*at &&
 		!signbit(event->scale)) ||
 	       error_set(err, "its scale, \"%s\", is not a number of 0 or more",
 			 text);

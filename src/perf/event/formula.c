@@ -180,7 +180,7 @@ static bool read_atom(struct parser *parser)
 				      parser->err) &&
 		       add_number(parser, number);
 	if (strspn(parser->at, "0123456789."))
-		return real_take(&parser->at, &number)
+		return real_parse(&parser->at, &number)
 			       ? add_number(parser, number)
 			       : expected(parser, "a finite number");
 	if (!take_name(parser, &name))

@@ -72,7 +72,7 @@ static bool read_scale(struct metric *metric, const char *text,
 	metric->scale = 1;
 	if (!text)
 		return true;
-	if (!real_take(&unit, &metric->scale) || *unit == ',')
+	if (!real_parse(&unit, &metric->scale) || *unit == ',')
 		return error_usage(err,
 				   "ScaleUnit must be a number and a unit, "
 				   "such as 100%% or 1.5e-6MB, not \"%s\"",

@@ -71,7 +71,7 @@ static bool check_loader(struct snapshot *snapshot, int caller,
 
 	if (!tasks_list(&tasks, target->pid, err))
 		return false;
-	target_forget(target);
+	target_clear_cache(target);
 	array_each (tid, &tasks)
 		if (*tid != caller && is_in_loader(snapshot, *tid))
 			return error_set(err,

@@ -32,7 +32,7 @@ static struct target *open_process(int pid, struct warnings *warnings)
 	struct target *target = target_new(warnings, &ignored);
 
 	if (target && process_open(target, pid, &ignored) &&
-	    loaded_add_rest(target, &ignored))
+	    modules_add_missing(target, &ignored))
 		return target;
 	target_free(target);
 	return NULL;
@@ -53,7 +53,7 @@ struct sampled_process *sampled_new(int pid, struct target *lent, bool may_open)
 	else if (pid && may_open)
 		process->target = open_process(pid, &process->warnings);
 	if (process->target)
-		target_forget(process->target);
+		target_clear_cache(process->target);
 	process->sites.target = process->target;
 	return process;
 }

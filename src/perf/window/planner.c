@@ -36,7 +36,7 @@ static uint64_t find_function(const struct target *target, const char *name)
 	array_each (module, &target->modules)
 		if (module_symbol_named(module, name, &symbol) &&
 		    target_module_at(target, symbol.address) == module)
-			return symbol.address & ~target->not_code;
+			return symbol.address & ~target->non_address_bits;
 	return 0;
 }
 

@@ -16,7 +16,7 @@ enum {
 	BINS = 127,
 };
 
-static const struct stretch no_window;
+static const struct target_window no_window;
 
 static uint64_t block(const struct fake *fake, uint64_t index)
 {

@@ -108,7 +108,7 @@ static bool export_copy(void *context, struct text *answer)
 	struct core_export result;
 	char front[TARGET_BLOCK_SIZE];
 	bool ok = target && core_attach(target, sample->path, &err) &&
-		  loaded_add_rest(target, &err) &&
+		  modules_add_missing(target, &err) &&
 		  debug_files_add(target, &err) &&
 		  snapshot_init(&snapshot, target, 0, &err) &&
 		  array_add(&chosen.ids, FAKE_SERVER_COROS) &&

@@ -51,17 +51,18 @@ static size_t sow(struct fake *fake)
 
 TEST(a_sieve_keeps_all_that_it_was_given)
 {
-	struct filter filter = { 0 };
+	struct word_filter filter = { 0 };
 	uint64_t starts[64];
 
 	for (size_t i = 0; i < COUNT_OF(starts); i++) {
 		starts[i] = unit_random() % 1000 + (i % 2 << 30);
 		word_filter_add(&filter, starts[i], starts[i] + 9);
 		for (size_t j = 0; j <= i; j++)
-			CU_ASSERT(word_filter_takes(&filter, 0, starts[j]) &&
-				  word_filter_takes(&filter, 0, starts[j] + 8));
+			CU_ASSERT(
+				word_filter_matches(&filter, 0, starts[j]) &&
+				word_filter_matches(&filter, 0, starts[j] + 8));
 	}
-	CU_ASSERT_FALSE(word_filter_takes(&filter, 0, 1 << 29));
+	CU_ASSERT_FALSE(word_filter_matches(&filter, 0, 1 << 29));
 }
 
 TEST(a_scan_goes_on_past_a_hole_in_every_abi)

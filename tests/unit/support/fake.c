@@ -115,7 +115,7 @@ void fake_put_uint(struct fake *fake, uint64_t address, unsigned size,
 		    fake->target->big_endian, value);
 	if (fake->place_count < FAKE_PLACES_MAX)
 		fake->places[fake->place_count++] = address;
-	target_forget(fake->target);
+	target_clear_cache(fake->target);
 }
 
 void fake_put(struct fake *fake, uint64_t address, uint64_t word)
@@ -147,7 +147,7 @@ static bool attach(struct target *target, struct error *err)
 	target->kind = original->kind;
 	target->arch = original->arch;
 	target->big_endian = original->big_endian;
-	target->not_code = original->not_code;
+	target->non_address_bits = original->non_address_bits;
 	target->truncated = original->truncated;
 	target->memory = original->memory;
 	array_each (thread, &original->threads)

@@ -90,7 +90,7 @@ TEST(a_smashed_return_address_is_no_frame)
 	scene_init(&scene);
 	fake_put(&scene.fake, cfa_of(1) - 8, 0x4141414141);
 	CU_ASSERT(ends(&scene, TRACE_BAD_RETURN, 2));
-	CU_ASSERT_EQUAL(scene.trace.culprit, 0x4141414141);
+	CU_ASSERT_EQUAL(scene.trace.bad_address, 0x4141414141);
 }
 
 TEST(generated_code_is_kept_if_the_stack_goes_on)
@@ -110,7 +110,7 @@ TEST(missing_memory_is_not_read_as_zeros)
 	scene.fake.hole = cfa_of(0);
 	scene.fake.hole_size = FRAME_SIZE;
 	CU_ASSERT(ends(&scene, TRACE_UNREADABLE, 2));
-	CU_ASSERT_EQUAL(scene.trace.culprit, cfa_of(1) - 8);
+	CU_ASSERT_EQUAL(scene.trace.bad_address, cfa_of(1) - 8);
 }
 
 TEST(equal_stacks_are_one_object)
