@@ -87,6 +87,7 @@ core_sources = \
 	src/commands/coro/user_frame.h \
 	src/commands/formats.c \
 	src/commands/formats.h \
+	src/commands/frontend.h \
 	src/commands/gate.c \
 	src/commands/gate.h \
 	src/commands/heap/cmd_instances.c \
@@ -346,7 +347,6 @@ core_sources = \
 	src/output/columns.c \
 	src/output/columns.h \
 	src/output/emit.h \
-	src/output/frontend.h \
 	src/output/json.c \
 	src/output/json.h \
 	src/output/limit.c \

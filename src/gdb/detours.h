@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "output/frontend.h"
+#include "commands/frontend.h"
 
 enum {
 	DETOUR_CONTEXT_MAX = 256

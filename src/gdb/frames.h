@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "output/frontend.h"
+#include "commands/frontend.h"
 
 struct gdb_frames {
 	ARRAY(uint64_t) pcs; /* by level; 0 where GDB shows none */

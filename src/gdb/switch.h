@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "output/frontend.h"
+#include "commands/frontend.h"
 
 /* As in struct debugger. */
 uint64_t gdb_switch_coroutine(void);

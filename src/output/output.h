@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/atomic_file.h"
-#include "output/frontend.h"
+#include "commands/frontend.h"
 
 #include <signal.h>
 

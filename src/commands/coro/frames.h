@@ -3,7 +3,7 @@
 
 #include "export/profile/sites.h"
 #include "output/emit.h"
-#include "output/frontend.h"
+#include "commands/frontend.h"
 #include "unwind/stacks.h"
 
 /* `0x5a5287 <st_poll+87>`, as GDB prints an address. */
