@@ -102,6 +102,8 @@ core_sources = \
 	src/commands/heap/objects.h \
 	src/commands/help.c \
 	src/commands/help.h \
+	src/commands/list.c \
+	src/commands/list.h \
 	src/commands/perf/cmd_pmu_list.c \
 	src/commands/perf/cmd_pmu_record.c \
 	src/commands/perf/cmd_pmu_stat.c \

@@ -1,20 +1,27 @@
 #include "commands/args.h"
 
 #include "base/real_number.h"
-#include "base/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
 const struct option common_options[] = {
-	{ "json", NULL, "Answer with one JSON object.", 0 },
-	{ "output", "FILE", "Write to FILE, whole or not at all; - is stdout.",
-	  0 },
+	{ "json", NULL, "Answer with one JSON object." },
+	{ "output", "FILE",
+	  "Write to FILE, whole or not at all; - is stdout." },
 	{ "help", NULL, "Print this help.", 'h' },
 	{ 0 },
 };
 
-/* The size of the space at AT. Web pages and chats turn them into U+00A0. */
+void option_write_value(const struct option *option, struct text *out)
+{
+	text_add(out, option->value ?: "");
+	for (const struct choice *at = option->choices; at && at->name; at++)
+		text_printf(out, "%s%s", at == option->choices ? "" : "|",
+			    at->name);
+}
+
+/* The size of the space at AT, or 0. Text from a web page may have U+00A0. */
 static size_t space_at(const char *at)
 {
 	if (string_starts(at, "\xc2\xa0"))
@@ -58,20 +65,17 @@ static bool read_word(const char **line, struct word *out, struct error *err)
 static const struct option *find_option(const struct option *options,
 					const char *name, size_t size)
 {
-	const struct option *lists[] = { options, common_options };
-
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		for (const struct option *at = lists[i]; at && at->name; at++)
-			if ((size == 1 && at->letter == *name) ||
-			    (strncmp(at->name, name, size) == 0 &&
-			     !at->name[size]))
-				return at;
+	for (const struct option *at = options; at && at->name; at++)
+		if ((size == 1 && at->letter == *name) ||
+		    (strncmp(at->name, name, size) == 0 && !at->name[size]))
+			return at;
 	return NULL;
 }
 
 /*
- * The name in a word that is an option, or NULL. GDB's own options have one
- * dash, and editors turn two into an en or em dash, so all of those will do.
+ * If WORD looks like an option, return what follows its dashes; otherwise NULL.
+ * GDB's own options have one dash, and editors turn two dashes into an en or em
+ * dash, so all of those are accepted.
  */
 static const char *option_name(const struct word *word)
 {
@@ -85,58 +89,96 @@ static const char *option_name(const struct word *word)
 	return NULL;
 }
 
-static bool read_value(const struct option *option, const char *attached,
-		       const char **line, char **out, struct error *err)
+/*
+ * Return the option of OPTIONS or MORE that WORD names, or NULL. *VALUE is the
+ * value inside the word, as in --freq=99 or -F99, or NULL.
+ */
+static const struct option *match_option(const struct option *options,
+					 const struct option *more,
+					 const struct word *word,
+					 const char **value)
 {
-	struct word next;
+	const char *name = option_name(word);
 
-	if (attached) {
-		*out = strdup(attached);
-		return *out || error_no_memory(err);
+	if (!name)
+		return NULL;
+
+	size_t size = strcspn(name, "=");
+	const struct option *option = find_option(options, name, size)
+					      ?: find_option(more, name, size);
+
+	*value = name[size] ? name + size + 1 : NULL;
+	if (option || name != word->text + 1)
+		return option;
+
+	/* After a single dash, it may be a letter and its value. */
+	option = find_option(options, name, 1);
+	*value = name + 1;
+	return option && option_takes_value(option) ? option : NULL;
+}
+
+/* VALUE is NULL if none was given. */
+static bool add_option(struct args *args, const struct option *option,
+		       const char *value, struct error *err)
+{
+	if (value && !option_takes_value(option))
+		return error_usage(err, "--%s takes no value", option->name);
+	if (option_takes_value(option) && (!value || !*value)) {
+		AUTO_TEXT struct text form = { 0 };
+
+		option_write_value(option, &form);
+		return error_usage(err, "--%s needs a value%s: --%s %s",
+				   option->name,
+				   value ? ", and the one given is empty" : "",
+				   option->name, text_string(&form));
 	}
-	if (!**line || string_starts(*line, "--"))
-		return error_usage(err, "--%s needs a value: --%s %s",
-				   option->name, option->name, option->value);
-	if (!read_word(line, &next, err))
-		return false;
-	*out = next.text;
+	if (!array_add(&args->options, (struct given_option){ option, NULL }) ||
+	    (value && !(array_last(&args->options)->value = strdup(value))))
+		return error_no_memory(err);
 	return true;
 }
 
-static bool add_option(struct args *args, const struct option *options,
-		       const struct word *word, const char **line,
-		       struct error *err)
+static bool add_word(struct args *args, struct word word, struct error *err)
 {
-	const char *name = option_name(word);
-	size_t size = strcspn(name, "=");
-	const char *attached = name[size] ? name + size + 1 : NULL;
-	struct given_option given = { find_option(options, name, size), NULL };
+	word.text = strdup(word.text);
+	if (word.text && array_add(&args->words, word))
+		return true;
+	free(word.text);
+	return error_no_memory(err);
+}
 
-	/* As in -F99. Two dashes mean a long name, however it is misspelt. */
-	if (!given.option && name == word->text + 1) {
-		given.option = find_option(options, name, 1);
-		attached = name + 1;
-		if (given.option && !given.option->value)
-			given.option = NULL;
-	}
-	if (!given.option)
-		return error_usage(err, "there is no option %s%.*s",
-				   size == 1 ? "-" : "--", (int)size, name);
-	if (!given.option->value && attached)
-		return error_usage(err, "--%s takes no value",
-				   given.option->name);
-	if (given.option->value &&
-	    !read_value(given.option, attached, line, &given.value, err))
+static void word_fini(struct word *word)
+{
+	free(word->text);
+}
+
+/* Read the next word of *LINE. If it is an option, read its value too. */
+static bool read_argument(struct args *args, const struct option *options,
+			  const char **line, struct error *err)
+{
+	CLEANUP(word_fini) struct word word = { 0 };
+	CLEANUP(word_fini) struct word next = { 0 };
+	const char *value;
+
+	if (!read_word(line, &word, err))
 		return false;
 
-	bool empty = given.value && !*given.value;
+	const char *name = option_name(&word);
 
-	if (!empty && array_add(&args->options, given))
-		return true;
-	free(given.value);
-	return empty ? error_usage(err, "the value of --%s is empty",
-				   given.option->name)
-		     : error_no_memory(err);
+	if (!name)
+		return add_word(args, word, err);
+
+	const struct option *option =
+		match_option(options, common_options, &word, &value);
+	int size = (int)strcspn(name, "=");
+
+	if (!option)
+		return error_usage(err, "there is no option %s%.*s",
+				   size == 1 ? "-" : "--", size, name);
+	if (option_takes_value(option) && !value && **line &&
+	    !string_starts(*line, "--") && !read_word(line, &next, err))
+		return false;
+	return add_option(args, option, value ?: next.text, err);
 }
 
 bool args_init(struct args *args, const char *line,
@@ -144,26 +186,35 @@ bool args_init(struct args *args, const char *line,
 {
 	*args = (struct args){ 0 };
 	for (line = skip_spaces(line); *line;) {
-		struct word word;
-
 		if (string_starts(line, "--") &&
 		    (!line[2] || space_at(line + 2))) {
 			args->rest = skip_spaces(line + 2);
 			break;
 		}
-		if (!read_word(&line, &word, err))
+		if (!read_argument(args, options, &line, err))
 			return false;
+	}
+	return true;
+}
 
-		const char *name = option_name(&word);
+bool args_init_argv(struct args *args, char *const *argv,
+		    const struct option *options, struct error *err)
+{
+	*args = (struct args){ 0 };
+	for (; *argv; argv++) {
+		struct word word = { *argv, *argv, strlen(*argv) };
+		const char *value = NULL;
+		const struct option *option =
+			match_option(options, NULL, &word, &value);
 
-		if (!name && array_add(&args->words, word))
-			continue;
-
-		bool ok = name ? add_option(args, options, &word, &line, err)
-			       : error_no_memory(err);
-
-		free(word.text);
-		if (!ok)
+		/* -p12 is ours, but -pattern may be the value of an unknown
+		 * option. */
+		if (value == *argv + 2 && !isdigit((unsigned char)*value))
+			option = NULL;
+		if (option && option_takes_value(option) && !value && argv[1])
+			value = *++argv;
+		if (!(option ? add_option(args, option, value, err)
+			     : add_word(args, word, err)))
 			return false;
 	}
 	return true;
@@ -172,7 +223,7 @@ bool args_init(struct args *args, const char *line,
 void args_fini(struct args *args)
 {
 	array_each (word, &args->words)
-		free(word->text);
+		word_fini(word);
 	array_each (given, &args->options)
 		free(given->value);
 	array_fini(&args->words);
@@ -206,24 +257,18 @@ bool args_choice(const struct args *args, const char *name, unsigned *out,
 		 struct error *err)
 {
 	const struct given_option *given = find_given(args, name);
+	AUTO_TEXT struct text choices = { 0 };
 
 	if (!given)
 		return true;
-
-	const char *at = given->option->value;
-
-	for (unsigned index = 0; *at; index++) {
-		size_t size = strcspn(at, "|");
-
-		if (strncasecmp(at, given->value, size) == 0 &&
-		    !given->value[size]) {
-			*out = index;
+	for (const struct choice *at = given->option->choices; at->name; at++)
+		if (strcasecmp(at->name, given->value) == 0) {
+			*out = at->value;
 			return true;
 		}
-		at += size + (at[size] != '\0');
-	}
+	option_write_value(given->option, &choices);
 	return error_usage(err, "--%s is one of %s, not \"%s\"", name,
-			   given->option->value, given->value);
+			   text_string(&choices), given->value);
 }
 
 bool args_range(const struct args *args, const char *name, uint64_t least,

@@ -114,7 +114,7 @@ void request_print_warnings(struct request *request)
 static bool print_warnings_aside(struct request *request, struct error *err)
 {
 	CLEANUP(output_fini)
-	struct output aside = { .frontend = request->frontend,
+	struct output aside = { .screen = &request->frontend->screen,
 				.fd = -1,
 				.is_aside = true };
 
@@ -202,7 +202,7 @@ bool command_run(const struct frontend *frontend, const struct command *command,
 	bool outer_ran_out = no_memory_reset(false); /* as inside st_apply */
 	struct json json;
 	bool ok = args_init(&request.args, line, command->options, err) &&
-		  output_init(&request.output, frontend,
+		  output_init(&request.output, &frontend->screen,
 			      command->writes_file &&
 					      command->writes_file(&request)
 				      ? NULL

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "commands/args.h"
+#include "commands/frontend.h"
 #include "coro/snapshot.h"
 #include "inferior/live/descriptors.h"
 #include "output/emit.h"

@@ -77,34 +77,34 @@ static bool follows(const char *line, const char *typed, const char *word)
 	       strncmp(typed - size, word, size) == 0;
 }
 
-/* What help calls the value that TYPED is, or NULL if it is no value. */
-static const char *value_at(const struct option *options, const char *line,
-			    const char *typed)
+/* The option whose value TYPED is, or NULL if TYPED is not a value. */
+static const struct option *option_before(const struct option *options,
+					  const char *line, const char *typed)
 {
 	for (const struct option *at = options; at && at->name; at++) {
 		AUTO_TEXT struct text word = { 0 };
 
 		text_printf(&word, "--%s", at->name);
 		if (follows(line, typed, text_string(&word)))
-			return at->value;
+			return option_takes_value(at) ? at : NULL;
 	}
 	return NULL;
 }
 
-static void offer_choices(const char *value, const char *typed,
-			  struct text *out)
+static void offer_values(const struct option *option, const char *typed,
+			 struct text *out)
 {
-	AUTO_FREE char *choices = strchr(value, '|') ? strdup(value) : NULL;
-
-	for (char *rest = choices; rest;)
-		offer(strsep(&rest, "|"), typed, out);
+	if (string_is(option->value, "FILE") || string_is(option->value, "DIR"))
+		offer_files(typed, out);
+	for (const struct choice *at = option->choices; at && at->name; at++)
+		offer(at->name, typed, out);
 }
 
 bool complete_is_value(const struct command *command, const char *line)
 {
 	const char *space = strrchr(line, ' ');
 
-	return value_at(command->options, line, space ? space + 1 : line);
+	return option_before(command->options, line, space ? space + 1 : line);
 }
 
 size_t complete(const struct frontend *frontend, const struct command *command,
@@ -112,13 +112,12 @@ size_t complete(const struct frontend *frontend, const struct command *command,
 {
 	const char *space = strrchr(line, ' ');
 	const char *typed = space ? space + 1 : line;
-	const char *value = value_at(command->options, line, typed)
-				    ?: value_at(common_options, line, typed);
+	const struct option *option =
+		option_before(command->options, line, typed)
+			?: option_before(common_options, line, typed);
 
-	if (string_is(value, "FILE") || string_is(value, "DIR")) {
-		offer_files(typed, out);
-	} else if (value) {
-		offer_choices(value, typed, out);
+	if (option) {
+		offer_values(option, typed, out);
 	} else if (frontend && command->takes_coroutine &&
 		   string_starts(typed, "0x")) {
 		offer_coroutines(frontend, typed, out);

@@ -50,7 +50,7 @@ bool format_open(struct request *request, enum format format,
 		return error_usage(
 			err, "folded stacks are not JSON; add --output FILE");
 	return (format == FORMAT_PPROF ? output_init_binary : output_init)(
-		       file, request->frontend, path, err) &&
+		       file, &request->frontend->screen, path, err) &&
 	       request_add_file(request, file, err);
 }
 

@@ -4,7 +4,6 @@
 #include "commands/command.h"
 #include "export/profile/profile.h"
 
-/* In the order of the option's choices, as in `core|folded|svg|pprof`. */
 enum format {
 	FORMAT_OWN, /* the command's first choice, which it writes itself */
 	FORMAT_FOLDED,

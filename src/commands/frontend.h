@@ -1,7 +1,7 @@
 /* What the commands need from the front that runs them. */
 #pragma once
 
-#include "base/text.h"
+#include "output/output.h"
 #include "output/style.h"
 #include "perf/resume/run_control.h"
 #include "unwind/unwind.h"
@@ -75,18 +75,13 @@ struct frontend {
 	/* Attach an empty TARGET to what the user is looking at. */
 	bool (*attach)(struct target *target, struct error *err);
 
-	/* Show valid UTF-8. It fails if the user quits the pager. */
-	bool (*print)(const char *text, size_t size, struct error *err);
+	struct screen screen;
 
-	/* These four may be NULL. The first is for standard error. */
-	bool (*print_aside)(const char *text, size_t size, struct error *err);
+	/* These two may be NULL. */
 	struct palette (*palette)(void);
 
 	/* Until the command ends, keep its own messages off standard output. */
 	void (*keep_quiet)(void);
-
-	/* Let a process that it has stopped run on, before a slow write. */
-	void (*release)(void);
 
 	const struct debugger *debugger;
 	const struct run_control

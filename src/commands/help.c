@@ -14,8 +14,8 @@ static void write_option(const struct option *option, bool brief,
 		text_printf(out, "-%c, --%s", option->letter, option->name);
 	else
 		text_printf(out, "--%s", option->name);
-	if (option->value)
-		text_printf(out, " %s", option->value);
+	text_add(out, option_takes_value(option) ? " " : "");
+	option_write_value(option, out);
 }
 
 void help_write_usage(const struct command *command, struct text *out)

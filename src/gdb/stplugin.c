@@ -44,8 +44,8 @@ static void keep_quiet(void)
 
 static struct frontend gdb_frontend = {
 	.attach = gdb_target_attach,
-	.print = gdb_print_answer,
-	.print_aside = gdb_warn,
+	.screen.print = gdb_print_answer,
+	.screen.print_aside = gdb_warn,
 	.palette = gdb_palette,
 	.keep_quiet = keep_quiet,
 	.debugger = &debugger,

@@ -4,8 +4,8 @@
 #include "base/interrupt.h"
 #include "base/no_memory.h"
 #include "base/sparse_file.h"
-#include "export/core/core_export.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -108,8 +108,8 @@ static bool follow_link(struct output *output, struct error *err)
 	return true;
 }
 
-static bool set_path(struct output *output, const char *path, bool for_core,
-		     struct error *err)
+static bool set_path(struct output *output, const char *path,
+		     bool (*may_replace)(const char *path), struct error *err)
 {
 	const struct sigaction ignore = { .sa_handler = SIG_IGN };
 
@@ -120,7 +120,7 @@ static bool set_path(struct output *output, const char *path, bool for_core,
 	/* Passing `ulimit -f` must fail the write, and not kill GDB. */
 	sigaction(SIGXFSZ, &ignore, &output->on_size_limit);
 	if (!string_is(path, "-") && is_elf(output->path) &&
-	    !(for_core && core_export_made(output->path)))
+	    !(may_replace && may_replace(output->path)))
 		return error_usage(err,
 				   "%s is a program or a core, and will not "
 				   "be overwritten",
@@ -131,17 +131,17 @@ static bool set_path(struct output *output, const char *path, bool for_core,
 static bool open_path(struct output *output, const char *path,
 		      struct error *err)
 {
-	if (!set_path(output, path, false, err))
+	if (!set_path(output, path, NULL, err))
 		return false;
 	open_file(output);
 	return output->fd >= 0 || write_failed(output, err);
 }
 
 /* A debugger's own stream is the one that its `pipe` and its front ends see. */
-bool output_init(struct output *output, const struct frontend *frontend,
+bool output_init(struct output *output, const struct screen *screen,
 		 const char *path, struct error *err)
 {
-	*output = (struct output){ .frontend = frontend, .fd = -1 };
+	*output = (struct output){ .screen = screen, .fd = -1 };
 	return !path || string_is(path, "-") || open_path(output, path, err);
 }
 
@@ -152,10 +152,10 @@ static bool refuse_terminal(int fd, struct error *err)
 				"terminal; redirect it, or name a file");
 }
 
-bool output_init_binary(struct output *output, const struct frontend *frontend,
+bool output_init_binary(struct output *output, const struct screen *screen,
 			const char *path, struct error *err)
 {
-	*output = (struct output){ .frontend = frontend, .fd = -1 };
+	*output = (struct output){ .screen = screen, .fd = -1 };
 	return open_path(output, path, err) && refuse_terminal(output->fd, err);
 }
 
@@ -174,13 +174,14 @@ static bool open_spool(struct output *output, int descriptor, struct error *err)
 	       error_set(err, "cannot write in %s: %m; set TMPDIR", directory);
 }
 
-bool output_init_core(struct output *output, const struct frontend *frontend,
-		      const char *path, struct error *err)
+bool output_init_core(struct output *output, const struct screen *screen,
+		      const char *path, bool (*may_replace)(const char *path),
+		      struct error *err)
 {
 	struct stat status;
 
-	*output = (struct output){ .frontend = frontend, .fd = -1 };
-	if (!set_path(output, path, true, err))
+	*output = (struct output){ .screen = screen, .fd = -1 };
+	if (!set_path(output, path, may_replace, err))
 		return false;
 	if (descriptor_named(path) >= 0)
 		return open_spool(output, descriptor_named(path), err);
@@ -221,10 +222,10 @@ bool output_flush(struct output *output, struct error *err)
 		return true;
 	text_clear(text);
 	output->flushed += size;
-	if (output->is_aside && output->frontend->print_aside)
-		return output->frontend->print_aside(text->data, size, err);
+	if (output->is_aside && output->screen->print_aside)
+		return output->screen->print_aside(text->data, size, err);
 	if (output_is_screen(output))
-		return output->frontend->print(text->data, size, err);
+		return output->screen->print(text->data, size, err);
 	fflush(stdout); /* what GDB has printed comes first */
 	return file_write(output->fd, text->data, size) ||
 	       write_failed(output, err);
@@ -233,7 +234,7 @@ bool output_flush(struct output *output, struct error *err)
 /* A slow reader of a pipe must not keep a process stopped. */
 static bool waits_for_release(const struct output *output)
 {
-	return output->frontend->release && !output_is_screen(output) &&
+	return output->screen->release && !output_is_screen(output) &&
 	       !output->draft.directory;
 }
 
@@ -254,7 +255,7 @@ static bool send_spool(struct output *output, struct error *err)
 bool output_commit(struct output *output, struct error *err)
 {
 	if (waits_for_release(output))
-		output->frontend->release();
+		output->screen->release();
 	if (!output_flush(output, err))
 		return false;
 	if (output->is_spooled)

@@ -5,13 +5,25 @@
 #pragma once
 
 #include "base/atomic_file.h"
-#include "commands/frontend.h"
+#include "base/text.h"
 
 #include <signal.h>
 
+/* How GDB or the shell tool shows text to the user. */
+struct screen {
+	/* Show valid UTF-8. It fails if the user quits the pager. */
+	bool (*print)(const char *text, size_t size, struct error *err);
+
+	/* The same for standard error. If it is NULL, PRINT is used. */
+	bool (*print_aside)(const char *text, size_t size, struct error *err);
+
+	/* Let a stopped process run again, before a slow write. May be NULL. */
+	void (*release)(void);
+};
+
 struct output {
 	struct text text; /* add to this, then call output_flow now and then */
-	const struct frontend *frontend;
+	const struct screen *screen;
 	int fd;	    /* -1 for the screen */
 	char *path; /* the file */
 	struct atomic_file
@@ -23,19 +35,20 @@ struct output {
 };
 
 /* PATH is NULL for the screen. OUTPUT needs output_fini after a failure too. */
-bool output_init(struct output *output, const struct frontend *frontend,
+bool output_init(struct output *output, const struct screen *screen,
 		 const char *path, struct error *err);
 
 /* For data that is not text, and that a terminal must not get. */
-bool output_init_binary(struct output *output, const struct frontend *frontend,
+bool output_init_binary(struct output *output, const struct screen *screen,
 			const char *path, struct error *err);
 
 /*
  * For a core, which the caller writes to OUTPUT->fd: that is a regular file,
  * which only its owner may read. It may replace an earlier export.
  */
-bool output_init_core(struct output *output, const struct frontend *frontend,
-		      const char *path, struct error *err);
+bool output_init_core(struct output *output, const struct screen *screen,
+		      const char *path, bool (*may_replace)(const char *path),
+		      struct error *err);
 
 /* Discards a file that was not committed. */
 void output_fini(struct output *output);

@@ -6,16 +6,6 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-enum own_option {
-	OWN_PID,
-	OWN_CORE,
-	OWN_EXE,
-	OWN_SYSROOT,
-	OWN_NO_STOP,
-	OWN_VERSION,
-	OWN_HELP,
-};
-
 const struct option invocation_options[] = {
 	{ "pid", "PID", "A running process, which is stopped for milliseconds.",
 	  'p' },
@@ -30,27 +20,6 @@ const struct option invocation_options[] = {
 	{ "help", NULL, "Print this help, or a command's.", 'h' },
 	{ 0 },
 };
-
-/* *VALUE is what is attached to it, or NULL. */
-static const struct option *find_own(const char *word, const char **value)
-{
-	for (const struct option *at = invocation_options; at->name; at++) {
-		const char *rest = word + 2;
-
-		if (string_starts(word, "--") && string_starts(rest, at->name))
-			rest += strlen(at->name);
-		else if (!at->letter || word[0] != '-' || word[1] != at->letter)
-			continue;
-		*value = *rest == '=' ? rest + 1 : NULL;
-		if (!*rest || *value)
-			return at;
-		if (word[1] != '-' && isdigit((unsigned char)*rest)) {
-			*value = rest;
-			return at;
-		}
-	}
-	return NULL;
-}
 
 static bool set_pid(struct invocation *out, const char *text, struct error *err)
 {
@@ -72,39 +41,6 @@ static bool set_pid(struct invocation *out, const char *text, struct error *err)
 				   "--pid needs a process's number, not \"%s\"",
 				   text);
 	out->pid = (int)pid;
-	return true;
-}
-
-static bool set_own(struct invocation *out, const struct option *option,
-		    const char *value, struct error *err)
-{
-	if (!option->value != !value || (value && !*value))
-		return error_usage(err,
-				   option->value ? "--%s needs a value"
-						 : "--%s takes no value",
-				   option->name);
-	switch ((enum own_option)(option - invocation_options)) {
-	case OWN_PID:
-		return set_pid(out, value ?: "", err);
-	case OWN_CORE:
-		out->core = value;
-		break;
-	case OWN_EXE:
-		out->program = value;
-		break;
-	case OWN_SYSROOT:
-		out->sysroot = value;
-		break;
-	case OWN_NO_STOP:
-		out->no_stop = true;
-		break;
-	case OWN_VERSION:
-		out->version = true;
-		break;
-	case OWN_HELP:
-		out->help = true;
-		break;
-	}
 	return true;
 }
 
@@ -157,33 +93,50 @@ static bool check_target(const struct invocation *out, struct error *err)
 	       error_usage(err, "--no-stop goes with --pid");
 }
 
+static bool refuse_command(const char *word, struct error *err)
+{
+	const char *hint = "";
+
+	if (isdigit((unsigned char)*word))
+		hint = "; put --pid before a process";
+	else if (access(word, F_OK) == 0)
+		hint = "; put --core before a core";
+	return error_usage(err, "there is no command \"%s\"%s", word, hint);
+}
+
 bool invocation_parse(struct invocation *out, char *const *arguments,
 		      struct error *err)
 {
-	*out = (struct invocation){ 0 };
-	for (char *const *at = arguments; *at; at++) {
-		const char *value;
-		const struct option *own = find_own(*at, &value);
+	struct args *args = &out->args;
 
-		if (own && own->value && !value && at[1])
-			value = *++at;
-		if (own && !set_own(out, own, value, err))
+	*out = (struct invocation){ 0 };
+	if (!args_init_argv(args, arguments, invocation_options, err))
+		return false;
+	array_each (given, &args->options)
+		if (string_is(given->option->name, "pid") &&
+		    !set_pid(out, given->value, err))
 			return false;
-		if (own ||
-		    (!out->command && (out->command = command_find(*at))))
+	out->core = args_value(args, "core");
+	out->program = args_value(args, "exe");
+	out->sysroot = args_value(args, "sysroot");
+	out->no_stop = args_has(args, "no-stop");
+	out->version = args_has(args, "version");
+	out->help = args_has(args, "help");
+	array_each (word, &args->words) {
+		if (!out->command && (out->command = command_find(word->text)))
 			continue;
-		if (!out->command && !out->line.length && **at != '-')
-			return error_usage(
-				err, "there is no command \"%s\"%s", *at,
-				isdigit((unsigned char)**at)
-					? "; put --pid before a process"
-				: access(*at, F_OK) == 0
-					? "; put --core before a core"
-					: "");
-		add_word(&out->line, *at);
+		if (!out->command && !out->line.length && *word->text != '-')
+			return refuse_command(word->text, err);
+		add_word(&out->line, word->text);
 	}
 	return out->line.failed ? error_no_memory(err)
 				: out->help || check_target(out, err);
+}
+
+void invocation_fini(struct invocation *invocation)
+{
+	args_fini(&invocation->args);
+	text_fini(&invocation->line);
 }
 
 void invocation_write_help(struct text *out)

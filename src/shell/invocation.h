@@ -4,6 +4,7 @@
 #include "commands/command.h"
 
 struct invocation {
+	struct args args; /* which owns the strings below */
 	int pid;
 	const char *core, *program, *sysroot;
 	bool no_stop, help, version;
@@ -13,10 +14,10 @@ struct invocation {
 
 extern const struct option invocation_options[];
 
-/* ARGUMENTS end with NULL. It needs text_fini of its line after a failure too.
- */
+/* ARGUMENTS end with NULL. Call invocation_fini after a failure too. */
 bool invocation_parse(struct invocation *out, char *const *arguments,
 		      struct error *err);
+void invocation_fini(struct invocation *invocation);
 
 void invocation_write_help(struct text *out);
 

@@ -67,10 +67,12 @@ struct outcome {
 static void *run(void *argument)
 {
 	static const struct frontend frontend = { .attach = attach,
-						  .print = print,
-						  .print_aside = print_aside,
+						  .screen.print = print,
+						  .screen.print_aside =
+							  print_aside,
 						  .palette = palette,
-						  .release = live_release };
+						  .screen.release =
+							  live_release };
 	struct outcome *outcome = argument;
 	sigset_t held;
 

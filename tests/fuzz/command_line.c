@@ -21,7 +21,8 @@ static bool print(const char *text, size_t size, struct error *err)
 	return true;
 }
 
-static const struct frontend frontend = { .attach = attach, .print = print };
+static const struct frontend frontend = { .attach = attach,
+					  .screen.print = print };
 
 /* A fuzzer must not choose files to write or to read, nor start to measure. */
 static bool stays_inside(const struct command *command, const char *line)
@@ -60,7 +61,7 @@ static void try_words(char *rest)
 	invocation_complete(words, &choices);
 	if (invocation_parse(&invocation, words, &err) && invocation.command)
 		try_line(invocation.command, text_string(&invocation.line));
-	text_fini(&invocation.line);
+	invocation_fini(&invocation);
 }
 
 FUZZ(command_line)

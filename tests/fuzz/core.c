@@ -33,7 +33,7 @@ static bool print(const char *text, size_t size, struct error *err)
 static void run(const struct command *command, const char *line)
 {
 	static const struct frontend frontend = { .attach = attach,
-						  .print = print };
+						  .screen.print = print };
 	AUTO_TEXT struct text answer = { 0 };
 	struct error err;
 

@@ -26,7 +26,8 @@ static bool print(const char *text, size_t size, struct error *err)
 
 int main(int argc, char **argv)
 {
-	const struct frontend frontend = { .attach = attach, .print = print };
+	const struct frontend frontend = { .attach = attach,
+					   .screen.print = print };
 	const struct command *command =
 		argc == 4 ? command_find(argv[2]) : NULL;
 	struct error err;

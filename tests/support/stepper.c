@@ -64,7 +64,8 @@ static uint64_t step(const struct target *target, unsigned visits, unsigned gap)
 
 int main(int argc, char **argv)
 {
-	const struct frontend frontend = { .attach = attach, .print = print };
+	const struct frontend frontend = { .attach = attach,
+					   .screen.print = print };
 	struct warnings warnings = { 0 };
 	struct error err;
 	struct target *target = target_new(&warnings, &err);

@@ -1,4 +1,5 @@
 /* st_bt. */
+#include "base/no_memory.h"
 #include "commands/coro/choose.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/enter.h"
@@ -168,10 +169,10 @@ static bool print_frames(struct request *request, const struct coro *coro,
 {
 	const struct debugger *debugger = request->frontend->debugger;
 
-	if (!debugger || !debugger->switched())
-		return frames_write(coro->stack, frames->count, "",
-				    request->text) ||
-		       error_no_memory(err);
+	if (!debugger || !debugger->switched()) {
+		frames_write(coro->stack, frames->count, "", request->text);
+		return true;
+	}
 	if (!output_is_screen(&request->output))
 		return debugger->print_frames(frames, request->text, err);
 	return output_flush(&request->output, err) &&
@@ -189,7 +190,8 @@ static bool emit_answer(struct request *request, const struct coro *coro,
 	describe_emit(request, coro);
 	emit(to, "switched", EMIT_BOOL, switched);
 	emit(to, "level", switched ? EMIT_INTEGER : EMIT_NULL, level);
-	return frames_emit(coro->stack, count, to) || error_no_memory(err);
+	frames_emit(coro->stack, count, to);
+	return no_memory_check(err);
 }
 
 static bool end_unsafe_switch(struct request *request, struct error *err)

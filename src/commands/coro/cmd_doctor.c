@@ -45,7 +45,7 @@ static void write_signal(const struct target *target, int signal,
 static void write_fault(const struct target *target,
 			const struct incident *incident, struct text *out)
 {
-	struct user_frame work = { 0 };
+	struct user_frame work = user_frame_find(incident->stack);
 
 	text_add(out, "The program crashed with ");
 	write_signal(target, incident->first_signal, out);
@@ -53,7 +53,6 @@ static void write_fault(const struct target *target,
 		text_add(out, " at address ");
 		style_add_address(out, incident->address);
 	}
-	out->failed |= !user_frame_find(incident->stack, &work);
 	if (work.site) {
 		text_add(out, " in ");
 		frames_write_place(work.site, work.place, out);
@@ -133,9 +132,8 @@ static bool write_incident(struct request *request, struct incident *incident)
 		text_printf(out, "Thread %d was in no coroutine.\n",
 			    incident->thread->tid);
 	}
-	if (incident->cause == CAUSE_FAULT &&
-	    !frames_write(incident->stack, INCIDENT_FRAMES, "    ", out))
-		return false;
+	if (incident->cause == CAUSE_FAULT)
+		frames_write(incident->stack, INCIDENT_FRAMES, "    ", out);
 	if (incident->report.length) {
 		text_add(out, "\nAddressSanitizer's report:\n");
 		text_add_printable_lines(&report, incident->report.data);
@@ -211,8 +209,7 @@ static bool emit_incident(struct request *request,
 	     incident->has_address ? EMIT_ADDRESS : EMIT_NULL,
 	     incident->address);
 	emit_string(to, "sanitizer_report", incident->report.data);
-	if (!frames_emit(incident->stack ?: &(struct stack){ 0 }, 0, to))
-		return false;
+	frames_emit(incident->stack ?: &(struct stack){ 0 }, 0, to);
 	emit_end(to);
 	return !message.failed;
 }
@@ -346,6 +343,12 @@ static bool run(struct request *request, struct error *err)
 			finding_severity_name(least));
 }
 
+static const struct choice severities[] = {
+	{ "error", SEVERITY_ERROR },
+	{ "warning", SEVERITY_WARNING },
+	{ 0 },
+};
+
 const struct command command_doctor = {
 	.name = "st_doctor",
 	.summary = "Say what happened, and what is wrong.",
@@ -357,9 +360,9 @@ const struct command command_doctor = {
 		       "overflow; a warning may be intended behaviour.",
 	.options =
 		(const struct option[]){
-			{ "fail-on", "error|warning",
+			{ "fail-on", NULL,
 			  "Fail, after answering, on a finding that is so bad.",
-			  0 },
+			  .choices = severities },
 			{ "group", NULL,
 			  "Add the answer of `show_coroutines --group`.", 0 },
 			{ "high-water", NULL,

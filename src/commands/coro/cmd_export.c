@@ -58,8 +58,9 @@ static bool export_core(struct request *request, struct error *err)
 	struct core_export result;
 
 	request->stop_scope = STOP_SCOPE_MEMORY;
-	if (!output_init_core(&file, request->frontend,
-			      args_value(&request->args, "output"), err) ||
+	if (!output_init_core(&file, &request->frontend->screen,
+			      args_value(&request->args, "output"),
+			      core_export_made, err) ||
 	    !request_add_file(request, &file, err) ||
 	    !choose_coroutines(request, &chosen, err) ||
 	    !core_export_write(&chosen, file.fd, file.path, &result, err) ||
@@ -125,6 +126,14 @@ static bool writes_file(const struct request *request)
 	return true;
 }
 
+static const struct choice formats[] = {
+	{ "core", FORMAT_OWN },
+	{ "folded", FORMAT_FOLDED },
+	{ "svg", FORMAT_SVG },
+	{ "pprof", FORMAT_PPROF },
+	{ 0 },
+};
+
 const struct command command_export = {
 	.name = "st_export",
 	.summary = "Write the coroutines to a file for other tools.",
@@ -140,8 +149,9 @@ const struct command command_export = {
 		       "needs no --output.",
 	.options =
 		(const struct option[]){
-			{ "format", "core|folded|svg|pprof",
-			  "The default goes by the extension of FILE.", 0 },
+			{ "format", NULL,
+			  "The default goes by the extension of FILE.",
+			  .choices = formats },
 			FILTER_OPTIONS,
 			{ 0 },
 		},

@@ -57,10 +57,9 @@ static const struct stack_text *text_for(struct listing *listing,
 	if (!caller)
 		return NULL;
 	if (!text->caller_site) {
-		if (!user_frame_find(coro->stack, &work) ||
-		    (listing->with_frames &&
-		     !frames_write(coro->stack, 0, "  ", &text->frames)))
-			return NULL;
+		work = user_frame_find(coro->stack);
+		if (listing->with_frames)
+			frames_write(coro->stack, 0, "  ", &text->frames);
 		if (work.site) {
 			text_add(&text->work, ", in ");
 			frames_write_place(work.site, work.place, &text->work);
@@ -128,8 +127,8 @@ static bool emit_row(struct listing *listing, const struct coro *coro)
 
 	emit_object(to, NULL);
 	describe_emit(listing->request, coro);
-	if (listing->with_frames && !frames_emit(coro->stack, 0, to))
-		return false;
+	if (listing->with_frames)
+		frames_emit(coro->stack, 0, to);
 	emit_end(to);
 	return true;
 }
@@ -222,6 +221,14 @@ static bool run(struct request *request, struct error *err)
 	return true;
 }
 
+static const struct choice groupings[] = {
+	{ "cid", GROUP_BY_CID },
+	{ "start", GROUP_BY_START },
+	{ "state", GROUP_BY_STATE },
+	{ "stream", GROUP_BY_STREAM },
+	{ 0 },
+};
+
 const struct command command_show = {
 	.name = "show_coroutines",
 	.summary = "List the coroutines and what each is doing.",
@@ -242,8 +249,8 @@ const struct command command_show = {
 			{ "group", NULL,
 			  "Print each distinct stack once, most common first.",
 			  0 },
-			{ "group-by", "cid|start|state|stream",
-			  "Count them by this.", 0 },
+			{ "group-by", NULL, "Count them by this.",
+			  .choices = groupings },
 			FILTER_OPTIONS,
 			{ 0 },
 		},

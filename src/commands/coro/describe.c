@@ -157,7 +157,7 @@ void describe_briefly(struct request *request, const struct coro *coro,
 	const char *start = identities_get(&request->identities, coro).name
 				    ? NULL
 				    : describe_start(&request->snapshot, coro);
-	struct user_frame work;
+	struct user_frame work = user_frame_find(coro->stack);
 
 	text_printf(out, "coroutine %zu",
 		    snapshot_id(&request->snapshot, coro));
@@ -168,7 +168,6 @@ void describe_briefly(struct request *request, const struct coro *coro,
 	describe_identity(identities_get(&request->identities, coro), out);
 	text_add(out, ", ");
 	describe_state(request, coro, out);
-	out->failed |= !user_frame_find(coro->stack, &work);
 	if (work.site && coro->kind != CORO_IDLE &&
 	    coro->state != CORO_ZOMBIE) {
 		text_add(out, ", in ");

@@ -17,6 +17,18 @@ enum sort {
 	SORT_FD,
 };
 
+const struct choice filter_sorts[] = {
+	{ "id", SORT_ID },
+	{ "address", SORT_ADDRESS },
+	{ "state", SORT_STATE },
+	{ "start", SORT_START },
+	{ "stack", SORT_STACK },
+	{ "depth", SORT_DEPTH },
+	{ "timeout", SORT_TIMEOUT },
+	{ "fd", SORT_FD },
+	{ 0 },
+};
+
 /* The C library's matcher can take for ever, or all memory, beyond this. */
 enum {
 	PATTERN_MAX = 1024

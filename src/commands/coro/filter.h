@@ -6,6 +6,8 @@
 
 #include <regex.h>
 
+extern const struct choice filter_sorts[];
+
 /* clang-format off */
 #define FILTER_OPTIONS \
 	{ "state", "S", "Only those in these states, with commas between.", 0 }, \
@@ -14,8 +16,8 @@
 	{ "cid", "ID", "SRS: only those with this id from a log line.", 0 }, \
 	{ "ip", "ADDRESS", "Only those of this client; a :PORT may follow.", 0 }, \
 	{ "stream", "STREAM", "SRS: only those of this stream, app/stream or URL.", 0 }, \
-	{ "sort", "id|address|state|start|stack|depth|timeout|fd", \
-	  "By this; the fullest and deepest stacks come first.", 0 }, \
+	{ "sort", NULL, \
+	  "By this; the fullest and deepest stacks come first.", .choices = filter_sorts }, \
 	{ "limit", "N", "At most N of them.", 0 }
 /* clang-format on */
 

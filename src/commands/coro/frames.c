@@ -1,5 +1,6 @@
 #include "commands/coro/frames.h"
 
+#include "base/no_memory.h"
 #include "commands/coro/recursion.h"
 #include "debuginfo/demangle.h"
 #include "output/style.h"
@@ -22,7 +23,6 @@ void frames_write_address(const struct site *site, struct text *out)
 			  demangle_symbol(site->symbol.name, &plain)
 				  ? text_string(&plain)
 				  : site->symbol.name);
-		out->failed |= plain.failed;
 		text_add(out, "+");
 		text_add_decimal(out, site->pc - site->symbol.address);
 	} else if (site->module) {
@@ -81,7 +81,7 @@ static bool select_places(const struct stack *stack, long count,
 			site_places(stack->sites[i]);
 
 		if (!places)
-			return false;
+			return no_memory_note();
 		total += places->list.count;
 	}
 	*out = frames_select(total, count);
@@ -116,14 +116,14 @@ static void write_frame(const struct site *site,
 	text_add(out, place->inlined ? " (inlined)\n" : "\n");
 }
 
-bool frames_write(const struct stack *stack, long count, const char *indent,
+void frames_write(const struct stack *stack, long count, const char *indent,
 		  struct text *out)
 {
 	struct frame_range range;
 	size_t level = 0;
 
 	if (!select_places(stack, count, &range))
-		return false;
+		return;
 	for (size_t i = 0; i < stack->depth;) {
 		struct site *const *sites = stack->sites + i;
 		/* A count asks for just those frames. */
@@ -148,7 +148,6 @@ bool frames_write(const struct stack *stack, long count, const char *indent,
 		level += (level - first) * fold.repeats;
 		i += fold.size * (fold.repeats + 1);
 	}
-	return true;
 }
 
 static void emit_frame(struct profile_frame frame, struct emitter *to)
@@ -177,13 +176,13 @@ void frames_emit_list(const struct profile_frame *const *frames, size_t count,
 	emit_end(to);
 }
 
-bool frames_emit(const struct stack *stack, long count, struct emitter *to)
+void frames_emit(const struct stack *stack, long count, struct emitter *to)
 {
 	struct frame_range range;
 	size_t level = 0;
 
 	if (!select_places(stack, count, &range))
-		return false;
+		return;
 	emit_array(to, "frames");
 	for (size_t i = 0; i < stack->depth; i++)
 		array_each (place, &stack->sites[i]->places.list)
@@ -192,5 +191,4 @@ bool frames_emit(const struct stack *stack, long count, struct emitter *to)
 							    place),
 					   to);
 	emit_end(to);
-	return true;
 }

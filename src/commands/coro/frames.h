@@ -1,9 +1,8 @@
-/* Stacks and code addresses in an answer. False means no memory. */
+/* Stacks and code addresses in an answer. */
 #pragma once
 
 #include "export/profile/sites.h"
 #include "output/emit.h"
-#include "commands/frontend.h"
 #include "unwind/stacks.h"
 
 /* `0x5a5287 <st_poll+87>`, as GDB prints an address. */
@@ -14,7 +13,7 @@ void frames_write_place(const struct site *site,
 			const struct source_place *place, struct text *out);
 
 /* A numbered line for each frame that COUNT selects, as in frame_request. */
-bool frames_write(const struct stack *stack, long count, const char *indent,
+void frames_write(const struct stack *stack, long count, const char *indent,
 		  struct text *out);
 
 /* The line that stands for the repeats of frames FIRST to LAST. */
@@ -22,7 +21,7 @@ void frames_write_repeats(size_t first, size_t last, size_t repeats,
 			  struct text *out);
 
 /* The array "frames". */
-bool frames_emit(const struct stack *stack, long count, struct emitter *to);
+void frames_emit(const struct stack *stack, long count, struct emitter *to);
 void frames_emit_list(const struct profile_frame *const *frames, size_t count,
 		      struct emitter *to);
 

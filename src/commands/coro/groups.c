@@ -153,8 +153,7 @@ static bool write_group(struct snapshot *snapshot, const struct group *group,
 		describe_unstarted(snapshot, coro, out);
 		text_add(out, "\n");
 	}
-	if (!frames_write(coro->stack, 0, "  ", out))
-		return false;
+	frames_write(coro->stack, 0, "  ", out);
 	if (backtrace_is_damaged(coro)) {
 		text_printf(out, "  error%s: ",
 			    group->count > 1 ? " in the first" : "");
@@ -177,7 +176,8 @@ static bool emit_stack(struct request *request, const struct coro *coro)
 	emit(to, "started", EMIT_BOOL, !coro->unstarted);
 	emit_string(to, "start", describe_start(snapshot, coro));
 	describe_emit_error(request, coro);
-	return frames_emit(coro->stack, 0, to);
+	frames_emit(coro->stack, 0, to);
+	return true;
 }
 
 static bool show_group(const struct groups *groups, const struct group *group)

@@ -4,7 +4,6 @@
 #include "commands/command.h"
 #include "coro/selection.h"
 
-/* In the order of the choices of --group-by. */
 enum grouping {
 	GROUP_BY_CID,
 	GROUP_BY_START,

@@ -1,5 +1,6 @@
 #include "commands/coro/user_frame.h"
 
+#include "base/no_memory.h"
 #include "base/util.h"
 #include "coro/st/runtime.h"
 
@@ -50,11 +51,11 @@ static bool is_wrapper(const char *function, const char *called)
 	return scope_end && string_is(scope_end + 1, verb);
 }
 
-bool user_frame_find(const struct stack *stack, struct user_frame *out)
+struct user_frame user_frame_find(const struct stack *stack)
 {
+	struct user_frame found = { 0 };
 	const char *called = NULL; /* the outermost of State Threads so far */
 
-	*out = (struct user_frame){ 0 };
 	for (size_t i = 0; i < stack->depth; i++) {
 		struct site *site = stack->sites[i];
 		bool passing =
@@ -65,15 +66,15 @@ bool user_frame_find(const struct stack *stack, struct user_frame *out)
 			called = site->symbol.name;
 			continue;
 		}
-		if (!site_places(site))
-			return false;
+		if (!no_memory_unless(site_places(site)))
+			break;
 		array_each (place, &site->places.list) {
-			*out = (struct user_frame){ site, place };
+			found = (struct user_frame){ site, place };
 			if (runtime_owns_function(place->function))
 				called = place->function;
 			else if (!is_wrapper(place->function, called))
-				return true;
+				return found;
 		}
 	}
-	return true;
+	return found;
 }

@@ -10,9 +10,9 @@ struct user_frame {
 
 /*
  * Find the innermost frame that is not State Threads, a thin wrapper of it or
- * a system library; failing that, the outermost. False means no memory.
+ * a system library; failing that, the outermost.
  */
-bool user_frame_find(const struct stack *stack, struct user_frame *out);
+struct user_frame user_frame_find(const struct stack *stack);
 
 /* Whether SITE is in a library of the system's, or in no module. */
 bool user_frame_is_system(const struct site *site);

@@ -207,6 +207,21 @@ static bool writes_file(const struct request *request)
 	       format != FORMAT_OWN;
 }
 
+static const struct choice symbol_sources[] = {
+	{ "none", SYMBOLS_NONE },
+	{ "elf", SYMBOLS_ELF },
+	{ "dwarf", SYMBOLS_DWARF },
+	{ 0 },
+};
+
+static const struct choice formats[] = {
+	{ "text", FORMAT_OWN },
+	{ "folded", FORMAT_FOLDED },
+	{ "svg", FORMAT_SVG },
+	{ "pprof", FORMAT_PPROF },
+	{ 0 },
+};
+
 const struct command command_pmu_record = {
 	.name = "pmu_record",
 	.summary = "Sample perf events, with each coroutine's whole stack.",
@@ -230,10 +245,12 @@ const struct command command_pmu_record = {
 			PMU_OPTIONS_PLACE,
 			{ "raw", NULL,
 			  "List every sample, with a tracepoint's fields.", 0 },
-			{ "symbols", "none|elf|dwarf",
-			  "How frames are named; dwarf by default.", 0 },
-			{ "format", "text|folded|svg|pprof",
-			  "The default goes by the extension of FILE.", 0 },
+			{ "symbols", NULL,
+			  "How frames are named; dwarf by default.",
+			  .choices = symbol_sources },
+			{ "format", NULL,
+			  "The default goes by the extension of FILE.",
+			  .choices = formats },
 			{ "stack-size", "BYTES",
 			  "Copy this much of each stack.", 0 },
 			{ "limit", "N", "Show N rows, or all with -1.", 0 },

@@ -343,6 +343,20 @@ static bool run(struct request *request, struct error *err)
 	       session_refresh_view(session, err) && answer(&job, true, err);
 }
 
+static const struct choice splits[] = {
+	{ "coroutine", BY_COROUTINE },
+	{ "start", BY_START },
+	{ "thread", BY_THREAD },
+	{ "cpu", BY_CPU },
+	{ 0 },
+};
+
+static const struct choice modes[] = {
+	{ "exact", MODE_EXACT },
+	{ "sample", MODE_SAMPLE },
+	{ 0 },
+};
+
 const struct command command_pmu_stat = {
 	.name = "pmu_stat",
 	.operands = "[start|read|stop]",
@@ -360,14 +374,13 @@ const struct command command_pmu_stat = {
 		(const struct option[]){
 			PMU_OPTION_EVENTS,
 			PMU_OPTION_DURATION,
-			{ "by", "coroutine|start|thread|cpu",
-			  "What the rows are.", 0 },
+			{ "by", NULL, "What the rows are.", .choices = splits },
 			{ "interval", "DURATION",
 			  "Also give the totals of each such stretch.", 0 },
 			PMU_OPTIONS_PLACE,
-			{ "mode", "exact|sample",
+			{ "mode", NULL,
 			  "By default it is exact while that costs little.",
-			  0 },
+			  .choices = modes },
 			{ "metrics", "METRIC",
 			  "Metrics or their groups, with commas between.",
 			  'M' },

@@ -71,7 +71,7 @@ static bool open_file(struct job *job, const char *option, struct output *file,
 
 	return !path ||
 	       ((file == &job->saved ? output_init_binary : output_init)(
-			file, job->request->frontend, path, err) &&
+			file, &job->request->frontend->screen, path, err) &&
 		request_add_file(job->request, file, err));
 }
 
@@ -279,6 +279,12 @@ static bool run(struct request *request, struct error *err)
 	       trace_report_answer(&job.report, err);
 }
 
+static const struct choice sources[] = {
+	{ "pt", SOURCE_PT },
+	{ "step", SOURCE_STEP },
+	{ 0 },
+};
+
 const struct command command_pmu_trace = {
 	.name = "pmu_trace",
 	.summary = "Show which coroutine ran, in order, and the calls that it "
@@ -290,8 +296,8 @@ const struct command command_pmu_trace = {
 		       "last stretch that was recorded, in a core too.",
 	.options =
 		(const struct option[]){
-			{ "source", "pt|step", "How to trace; pt by default.",
-			  0 },
+			{ "source", NULL, "How to trace; pt by default.",
+			  .choices = sources },
 			PMU_OPTION_DURATION,
 			{ "switches", "N",
 			  "End after N switches, or else in 10s.", 0 },

@@ -67,8 +67,8 @@ static bool emit_coroutine(const struct stat_report *report,
 	describe_emit_identity(share->identity, to);
 	emit(to, "ended", EMIT_BOOL, !coro);
 	emit_string(to, "state", coro ? coro_state_name(coro->state) : NULL);
-	if (coro && !user_frame_find(coro->stack, &work))
-		return false;
+	if (coro)
+		work = user_frame_find(coro->stack);
 	emit_string(to, "function", work.site ? work.place->function : NULL);
 	return true;
 }

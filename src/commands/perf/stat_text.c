@@ -184,7 +184,7 @@ static void write_coroutine(struct view *view, const struct share *share,
 	text_printf(out, ", id %zu, %s",
 		    snapshot_id(view->snapshot, share->coro),
 		    coro_state_name(share->coro->state) ?: "unknown state");
-	out->failed |= !user_frame_find(share->coro->stack, &work);
+	work = user_frame_find(share->coro->stack);
 	if (work.site && share->kind != CORO_IDLE) {
 		text_add(out, " in ");
 		frames_write_place(work.site, work.place, out);

@@ -92,10 +92,14 @@ TEST(any_line_parses_or_is_a_usage_error)
 	}
 }
 
+static const struct choice splits[] = { { "start", 3 },
+					{ "thread", 7 },
+					{ 0 } };
+
 static const struct option sampling[] = {
 	{ "frequency", "HZ", "", 'F' },
 	{ "all", NULL, "", 'a' },
-	{ "by", "start|thread", "", 0 },
+	{ "by", .choices = splits },
 	{ "duration", "DURATION", "", 0 },
 	{ 0 },
 };
@@ -109,7 +113,7 @@ TEST(letters_stand_for_options)
 	REQUIRE(args_init(&args, "-F99 -a -by Thread", sampling, &err));
 	CU_ASSERT(string_is(args_value(&args, "frequency"), "99"));
 	CU_ASSERT(args_has(&args, "all"));
-	CU_ASSERT(args_choice(&args, "by", &by, &err) && by == 1);
+	CU_ASSERT(args_choice(&args, "by", &by, &err) && by == 7);
 }
 
 static uint64_t duration_of(const char *line)

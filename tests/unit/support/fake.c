@@ -173,7 +173,7 @@ bool fake_run(struct fake *fake, const char *line, struct text *out,
 	      struct error *err)
 {
 	static const struct frontend frontend = { .attach = attach,
-						  .print = print };
+						  .screen.print = print };
 	int length = (int)strcspn(line, " ");
 	char name[32];
 

@@ -158,7 +158,7 @@ bool fake_agent_run(struct fake_agent *agent, const struct command *command,
 		    const char *line, struct error *err)
 {
 	static const struct frontend frontend = { .attach = attach,
-						  .print = print };
+						  .screen.print = print };
 
 	current = agent;
 	text_fini(&agent->printed);
@@ -259,12 +259,18 @@ static bool record(struct request *request, struct error *err)
 				  record_samples_answer(&all.report, err));
 }
 
+static const struct choice formats[] = {
+	{ "text", FORMAT_OWN },
+	{ "folded", FORMAT_FOLDED },
+	{ 0 },
+};
+
 const struct command fake_agent_record = {
 	.name = "record",
 	.options =
 		(const struct option[]){
 			{ .name = "raw" },
-			{ .name = "format", .value = "text|folded" },
+			{ .name = "format", .choices = formats },
 			{ 0 },
 		},
 	.run = record,
