@@ -581,9 +581,9 @@ shell_sources = \
 	src/shell/core_file.h \
 	src/shell/invocation.c \
 	src/shell/invocation.h \
-	src/shell/live.c \
-	src/shell/live.h \
-	src/shell/main.c
+	src/shell/main.c \
+	src/shell/read_ahead.c \
+	src/shell/read_ahead.h
 
 core_libraries = $(LIBDW_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) \
 	$(TRACEEVENT_LIBS) $(IPT_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) -lm

@@ -6,7 +6,7 @@
 #include "config.h"
 #include "shell/core_file.h"
 #include "shell/invocation.h"
-#include "shell/live.h"
+#include "shell/read_ahead.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "shell/live.h"
+#include "shell/read_ahead.h"
 
 #include "base/clock.h"
 #include "base/interrupt.h"
