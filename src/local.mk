@@ -314,6 +314,8 @@ core_sources = \
 	src/inferior/file_match.h \
 	src/inferior/link_map.c \
 	src/inferior/link_map.h \
+	src/inferior/live/brief_stop.c \
+	src/inferior/live/brief_stop.h \
 	src/inferior/live/descriptors.c \
 	src/inferior/live/descriptors.h \
 	src/inferior/live/mapping_file.c \

@@ -4,6 +4,7 @@
 #include "base/worker.h"
 #include "commands/help.h"
 #include "config.h"
+#include "inferior/live/brief_stop.h"
 #include "shell/core_file.h"
 #include "shell/invocation.h"
 #include "shell/read_ahead.h"
@@ -26,15 +27,15 @@ static bool attach(struct target *target, struct error *err)
 				     invocation.program, invocation.sysroot,
 				     err);
 	if (invocation.pid)
-		return live_attach(target, invocation.pid, !invocation.no_stop,
-				   err);
+		return brief_stop_attach(target, invocation.pid,
+					 !invocation.no_stop, read_ahead, err);
 	return error_usage(err,
 			   "there is no target: give --pid PID or --core FILE");
 }
 
 static bool print(const char *text, size_t size, struct error *err)
 {
-	if (live_is_holding()) {
+	if (brief_stop_is_active()) {
 		text_add_bytes(&deferred, text, size);
 		return !deferred.failed || error_no_memory(err);
 	}
@@ -72,7 +73,7 @@ static void *run(void *argument)
 							  print_aside,
 						  .palette = palette,
 						  .screen.release =
-							  live_release };
+							  brief_stop_release };
 	struct outcome *outcome = argument;
 	sigset_t held;
 
@@ -83,7 +84,7 @@ static void *run(void *argument)
 	outcome->ok =
 		command_run(&frontend, invocation.command,
 			    text_string(&invocation.line), NULL, &outcome->err);
-	live_release();
+	brief_stop_release();
 	return NULL;
 }
 

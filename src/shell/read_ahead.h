@@ -1,15 +1,10 @@
-/* A process as the shell tool's target, stopped for as little time as will do.
- */
+/* Read the memory that a command will need, so that a brief stop copies it. */
 #pragma once
 
 #include "inferior/target.h"
 
 /*
- * Attach TARGET to PID. With STOP_SCOPE_MEMORY the process stays stopped until
- * live_release, which the same thread must call. Unless MAY_STOP, it never is.
+ * A brief_stop_reader. It reports no errors or warnings: the command will meet
+ * the same problems itself, if they are still there.
  */
-bool live_attach(struct target *target, int pid, bool may_stop,
-		 struct error *err);
-
-bool live_is_holding(void);
-void live_release(void);
+void read_ahead(struct target *target, bool dry_run);
