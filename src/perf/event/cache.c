@@ -10,7 +10,7 @@ enum {
 	PREFETCH = 1 << PERF_COUNT_HW_CACHE_OP_PREFETCH,
 };
 
-/* Both tables are in the kernel's order. */
+/* An index into either table is the kernel's number for that entry. */
 static const struct cache {
 	const char *name;
 	unsigned operations;
@@ -42,7 +42,7 @@ static bool take(const char **at, const char *word)
 	return true;
 }
 
-/* Loads, unless *AT names another. */
+/* Read the operation at *AT. The default is a load. */
 static unsigned take_operation(const char **at)
 {
 	for (unsigned i = 0; i < COUNT_OF(operations); i++)

@@ -3,7 +3,7 @@
 
 #include "perf/event/catalog.h"
 
-/* The config of the cache event NAME, if it is one. */
+/* If NAME is a cache event, set CONFIG for it and return true. */
 bool cache_find(const char *name, uint64_t *config);
 
 bool cache_list(struct catalog *catalog, struct error *err);

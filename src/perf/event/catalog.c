@@ -87,7 +87,7 @@ const char *catalog_nearest(const struct catalog *catalog, const char *name)
 	const char *nearest = NULL;
 
 	array_each (entry, &catalog->list) {
-		/* People leave out the device or the CPU's model. */
+		/* Users often leave out the device or the CPU's model. */
 		const char *rest = entry->name + strcspn(entry->name, ":/");
 		size_t edits = spelling_distance(
 			*rest ? rest + strspn(rest, ":/") : entry->name, name);

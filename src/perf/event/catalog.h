@@ -21,20 +21,20 @@ struct catalog_entry {
 
 struct catalog {
 	ARRAY(struct catalog_entry) list; /* in order of kind */
-	struct warnings *warnings;	  /* hears of what cannot be listed */
+	struct warnings *warnings;	  /* for kinds that cannot be listed */
 };
 
-/* List the kinds up to LAST. It needs catalog_fini after a failure too. */
+/* List the kinds up to LAST. Call catalog_fini even after a failure. */
 bool catalog_init(struct catalog *catalog, enum event_kind last,
 		  struct warnings *warnings, struct error *err);
 void catalog_fini(struct catalog *catalog);
 
-/* For the sources of events. FORMAT gives the name. */
+/* Add an event, whose name is made from FORMAT. */
 bool catalog_add(struct catalog *catalog, enum event_kind kind,
 		 const char *description, struct error *err, const char *format,
 		 ...) PRINTF_LIKE(5, 6);
 
-/* The name that NAME may be a slip for, or NULL. It lasts as CATALOG does. */
+/* The event that a misspelt NAME may mean, or NULL. CATALOG owns it. */
 const char *catalog_nearest(const struct catalog *catalog, const char *name);
 
 const char *event_kind_name(enum event_kind kind);

@@ -15,7 +15,7 @@ static const struct constant {
 	{ "num_packages", "core_siblings_list", true },
 };
 
-/* 0 if sysfs does not say. */
+/* The value of CONSTANT, or 0 if sysfs does not give it. */
 static unsigned count(int root, const struct constant *constant)
 {
 	char text[SYSFS_VALUE_MAX];
@@ -26,7 +26,7 @@ static unsigned count(int root, const struct constant *constant)
 			constant->is_topology ? "online" : constant->file) ||
 	    !cpus_parse(&cpus, text))
 		return 0;
-	/* Each set of siblings is counted at its first. */
+	/* Count each set of siblings once, at its first CPU. */
 	for (unsigned cpu = 0; cpu < CPUS_MAX; cpu++)
 		total += cpus_has(&cpus, cpu) &&
 			 (!constant->is_topology ||
@@ -51,10 +51,11 @@ bool constants_find(const char *name, double *out, struct error *err)
 		if (strcasecmp(name, constants[i].name) != 0)
 			continue;
 		*out = count(root, &constants[i]);
-		return *out > 0 ||
-		       error_set(err,
-				 "sysfs does not give #%s; write the number",
-				 name);
+		return *out > 0 || error_set(err,
+					     "sysfs does not give #%s; write "
+					     "its value instead",
+					     name);
 	}
-	return error_usage(err, "#%s is not known; write its number", name);
+	return error_usage(err, "#%s is not known; write its value instead",
+			   name);
 }

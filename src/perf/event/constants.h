@@ -3,5 +3,5 @@
 
 #include "base/error.h"
 
-/* NAME is without the #, in any case. */
+/* NAME has no leading #. Upper and lower case are the same. */
 bool constants_find(const char *name, double *out, struct error *err);

@@ -16,7 +16,7 @@ struct cpus {
 /* False unless TEXT lists one or more CPUs, all below CPUS_MAX. */
 bool cpus_parse(struct cpus *cpus, const char *text);
 
-/* Those of this machine, whatever STPLUGIN_SYSFS says. */
+/* This machine's online CPUs. STPLUGIN_SYSFS is ignored. */
 bool cpus_online(struct cpus *cpus, struct error *err);
 
 static inline bool cpus_has(const struct cpus *cpus, unsigned cpu)

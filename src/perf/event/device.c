@@ -8,15 +8,13 @@
 #include <math.h>
 #include <stdio.h>
 
-static const char devices_path[] = "bus/event_source/devices";
-
-/* An event in the making, on one device. */
+/* The part of an event that is being built for one device. */
 struct device {
 	int root;
 	const char *name;
 	struct event_part part;
 	char alias[NAME_MAX + 1]; /* the file in events/, if any */
-	const char *lacks;	  /* the term that it does not know, if any */
+	const char *unknown_term; /* one that the device lacks, or NULL */
 };
 
 static size_t digits(const char *text)
@@ -24,16 +22,20 @@ static size_t digits(const char *text)
 	return strspn(text, "0123456789");
 }
 
-/* Whether NAME is DEVICE, with any of its indexes left out. */
+/*
+ * Whether NAME is DEVICE with some of its indexes left out, as hisi_sccl_ddrc
+ * is for hisi_sccl1_ddrc0.
+ */
 static bool is_short_for(const char *name, const char *device)
 {
 	while (*device) {
 		size_t length = digits(device) ?: 1;
-		bool leads_index = *device == '_' && digits(device + 1);
+		bool before_index = *device == '_' && digits(device + 1);
 
 		if (digits(device) && !digits(name)) {
 			device += length;
-		} else if (leads_index && !(*name == '_' && digits(name + 1))) {
+		} else if (before_index &&
+			   !(*name == '_' && digits(name + 1))) {
 			device++;
 		} else if (digits(name) == digits(device) &&
 			   strncmp(name, device, length) == 0) {
@@ -46,7 +48,7 @@ static bool is_short_for(const char *name, const char *device)
 	return !*name;
 }
 
-static bool stands_for(const char *name, const char *device)
+static bool name_matches(const char *name, const char *device)
 {
 	static const char optional[] = "uncore_";
 	size_t length = strlen(optional);
@@ -57,7 +59,7 @@ static bool stands_for(const char *name, const char *device)
 	       is_short_for(name, device + skip);
 }
 
-/* Other files in events/ have a suffix, and say more of the event before it. */
+/* A file in events/ with one of these suffixes describes another event. */
 static bool is_event_file(const char *name)
 {
 	const char *suffix = strrchr(name, '.');
@@ -67,7 +69,7 @@ static bool is_event_file(const char *name)
 	       !string_is(suffix, ".snapshot");
 }
 
-/* Find the one event that TERMS name, and the term that does. */
+/* Find the term that names a file in the device's events/ directory. */
 static bool find_alias(struct device *device, const struct terms *terms,
 		       const struct term **found, struct error *err)
 {
@@ -75,8 +77,7 @@ static bool find_alias(struct device *device, const struct terms *terms,
 
 	if (!sysfs_list(device->root, &files, err, "%s/events", device->name))
 		return false;
-	for (const struct term *term = terms->items;
-	     term < terms->items + terms->count; term++) {
+	array_each (term, terms) {
 		array_each (file, &files.list) {
 			if (term->value || !is_event_file(*file) ||
 			    strcasecmp(*file, term->key) != 0)
@@ -107,8 +108,8 @@ static bool is_whole_config(const char *key)
 	       (*digit >= '1' && *digit < '0' + EVENT_CONFIGS && !digit[1]);
 }
 
-static bool apply(struct device *device, const struct term *term,
-		  struct error *err)
+static bool apply_term(struct device *device, const struct term *term,
+		       struct error *err)
 {
 	char format[SYSFS_VALUE_MAX];
 
@@ -116,13 +117,16 @@ static bool apply(struct device *device, const struct term *term,
 		snprintf(format, sizeof(format), "%s:0-63", term->key);
 	} else if (!sysfs_read(device->root, format, sizeof(format),
 			       "%s/format/%s", device->name, term->key)) {
-		device->lacks = term->key;
+		device->unknown_term = term->key;
 		return true;
 	}
 	return term_place(term, format, device->part.config, err);
 }
 
-/* Apply the terms that sysfs has for the alias. GIVEN must fill its blanks. */
+/*
+ * Apply the terms in the alias's file. Where that has `TERM=?`, the user's
+ * GIVEN terms must have the value.
+ */
 static bool apply_alias(struct device *device, const struct terms *given,
 			struct error *err)
 {
@@ -134,16 +138,15 @@ static bool apply_alias(struct device *device, const struct terms *given,
 		return error_set(err, "cannot read it: %m");
 	if (!terms_parse(&terms, text, err))
 		return false;
-	for (const struct term *term = terms.items;
-	     term < terms.items + terms.count; term++) {
+	array_each (term, &terms) {
 		if (terms_find(given, term->key))
 			continue;
 		if (string_is(term->value, "?"))
 			return error_usage(err, "it needs a value: add ,%s=N",
 					   term->key);
-		if (!apply(device, term, err))
+		if (!apply_term(device, term, err))
 			return false;
-		if (device->lacks)
+		if (device->unknown_term)
 			return error_set(err, "its term %s has no format",
 					 term->key);
 	}
@@ -200,9 +203,9 @@ static bool add_parts(struct device *device, struct event *event,
 	return true;
 }
 
-/* Add DEVICE's share of EVENT, unless it lacks one of TERMS. */
-static bool add_share(struct device *device, struct event *event,
-		      const struct terms *terms, struct error *err)
+/* Add DEVICE's parts to EVENT, unless the device lacks one of TERMS. */
+static bool add_device(struct device *device, struct event *event,
+		       const struct terms *terms, struct error *err)
 {
 	const struct term *alias = NULL;
 
@@ -214,17 +217,18 @@ static bool add_share(struct device *device, struct event *event,
 		return error_wrap(err, "%s/events/%s", device->name,
 				  device->alias);
 	for (const struct term *term = terms->items;
-	     term < terms->items + terms->count && !device->lacks; term++)
+	     term < terms->items + terms->count && !device->unknown_term;
+	     term++)
 		if (term != alias && !string_is(term->key, "name") &&
-		    !apply(device, term, err))
+		    !apply_term(device, term, err))
 			return false;
-	return device->lacks || add_parts(device, event, err);
+	return device->unknown_term || add_parts(device, event, err);
 }
 
 bool device_resolve(struct event *event, const char *name,
 		    const struct terms *terms, struct error *err)
 {
-	AUTO_CLOSE int root = sysfs_open(devices_path);
+	AUTO_CLOSE int root = sysfs_open(SYSFS_DEVICES);
 	AUTO_NAMES struct names all = { 0 };
 	struct device device = { 0 };
 	bool is_exact = false;
@@ -235,19 +239,19 @@ bool device_resolve(struct event *event, const char *name,
 		is_exact |= strcmp(*each, name) == 0;
 	array_each (each, &all.list) {
 		if (is_exact ? strcmp(*each, name) != 0
-			     : !stands_for(name, *each))
+			     : !name_matches(name, *each))
 			continue;
 		device = (struct device){ .root = root, .name = *each };
-		if (!add_share(&device, event, terms, err))
+		if (!add_device(&device, event, terms, err))
 			return false;
 	}
 	if (event->parts.count)
 		return true;
-	if (device.lacks)
+	if (device.unknown_term)
 		return event_set_absent(event, err,
 					"%s has no event or term \"%s\" on "
 					"this machine; see pmu_list %s",
-					name, device.lacks, device.name);
+					name, device.unknown_term, device.name);
 	return event_set_absent(event, err,
 				"this machine has no device %s%s; see pmu_list",
 				name, device.name ? " online" : "");
@@ -264,7 +268,7 @@ static bool is_core(int root, const char *device)
 bool device_resolve_core(struct event *event, const char *name,
 			 struct error *err)
 {
-	AUTO_CLOSE int root = sysfs_open(devices_path);
+	AUTO_CLOSE int root = sysfs_open(SYSFS_DEVICES);
 	AUTO_NAMES struct names all = { 0 };
 	const struct terms terms = { .items[0].key = name, .count = 1 };
 
@@ -277,7 +281,7 @@ bool device_resolve_core(struct event *event, const char *name,
 		/* A bare term, such as `edge`, is not an event. */
 		if (is_core(root, *each) &&
 		    (!find_alias(&device, &terms, &alias, err) ||
-		     (alias && !add_share(&device, event, &terms, err))))
+		     (alias && !add_device(&device, event, &terms, err))))
 			return false;
 	}
 	return true;
@@ -285,7 +289,7 @@ bool device_resolve_core(struct event *event, const char *name,
 
 bool device_list(struct catalog *catalog, struct error *err)
 {
-	AUTO_CLOSE int root = sysfs_open(devices_path);
+	AUTO_CLOSE int root = sysfs_open(SYSFS_DEVICES);
 	AUTO_NAMES struct names all = { 0 };
 
 	if (!sysfs_list(root, &all, err, "."))

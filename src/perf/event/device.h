@@ -5,8 +5,8 @@
 #include "perf/event/terms.h"
 
 /*
- * Give EVENT a part for each device that NAME stands for and each CPU of its
- * mask, or say why it is absent.
+ * Give EVENT one part for each device that NAME matches, and for each CPU in
+ * that device's cpumask. If there is none, mark EVENT as absent.
  */
 bool device_resolve(struct event *event, const char *name,
 		    const struct terms *terms, struct error *err);

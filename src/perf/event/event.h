@@ -6,31 +6,31 @@
 
 enum {
 	EVENTS_MAX = 32,
-	EVENT_PARTS_MAX = 512, /* of all the events of a list */
+	EVENT_PARTS_MAX = 512, /* for all the events in a list */
 	EVENT_CONFIGS = 5,     /* config, and config1 to config4 */
 	EVENT_NAME_MAX = 119,
 	EVENT_UNIT_MAX = 15,
 };
 
-/* One device's share of an event. */
+/* What is opened for an event on one device and CPU. */
 struct event_part {
 	uint32_t type;
 	uint64_t config[EVENT_CONFIGS];
-	int cpu; /* where an uncore device is read; -1 for a task's event */
+	int cpu; /* for an uncore device; -1 if the event follows a task */
 };
 
 struct event {
 	char *name; /* as it was typed */
 	char unit[EVENT_UNIT_MAX + 1];
 	double scale;	/* a count times this is in UNIT */
-	unsigned group; /* those in one pair of braces share a number above 0 */
+	unsigned group; /* the same within a pair of braces; 0 outside them */
 	bool user_only, kernel_only; /* :u and :k */
 	char *tracepoint; /* its directory, `subsystem/name`, or NULL */
 
-	/* Their counts add up. There are none where ABSENT says why. */
+	/* The event's count is the sum of these. If it has none, see ABSENT. */
 	ARRAY(struct event_part) parts;
-	char *absent; /* the cause and the remedy */
-	bool denied;  /* for lack of privilege, so it may exist */
+	char *absent; /* why it has no parts, and the remedy */
+	bool denied;  /* it is absent for lack of privilege, so it may exist */
 };
 
 struct events {
@@ -39,18 +39,18 @@ struct events {
 };
 
 /*
- * Add the events of TEXT, such as `{cycles,r11},sched:sched_switch,msr/tsc/`.
- * A name that is already in the list is not added again. What no machine has
- * is a usage error; what this one lacks is an event with no parts. A failure
- * leaves the events before it in the list.
+ * Add the events of TEXT, such as `{cycles,r11},sched:sched_switch,msr/tsc/`. A
+ * name that is already in the list is not added again. A name that is wrong on
+ * every machine is a usage error. An event that only this machine lacks is
+ * added with no parts. After a failure, the earlier events stay in the list.
  */
 bool events_parse(struct events *events, const char *text, struct error *err);
 void events_fini(struct events *events);
 
-/* Likewise for a TEXT that is one event, whose name is then exactly TEXT. */
+/* As events_parse, for a single event. Its name will be exactly TEXT. */
 bool events_add(struct events *events, const char *text, struct error *err);
 
-/* For the sources of events, which fill in one that starts zeroed. */
+/* For the code that resolves a name. EVENT starts zeroed. */
 bool event_add_part(struct event *event, struct event_part part,
 		    struct error *err);
 bool event_set_absent(struct event *event, struct error *err,

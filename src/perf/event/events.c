@@ -14,13 +14,13 @@ enum {
 	KERNEL = 2,
 };
 
-/* What an event takes from the list around it. */
-struct setting {
+/* What an event inherits from its group or from the caller. */
+struct inherited {
 	unsigned group, modes;
-	const char *name; /* NULL unless it is imposed */
+	const char *name; /* replaces the event's own name; may be NULL */
 };
 
-/* The modes that all of LETTERS ask for, or 0. */
+/* The modes that LETTERS ask for, or 0 if they are not all modifiers. */
 static unsigned modes_of(const char *letters)
 {
 	if (letters[strspn(letters, "uk")])
@@ -29,7 +29,7 @@ static unsigned modes_of(const char *letters)
 	       (strchr(letters, 'k') ? KERNEL : 0);
 }
 
-/* How much of TEXT comes before its modifiers, which MODES receives. */
+/* Set MODES from TEXT's modifiers, and return its length without them. */
 static size_t split_modes(const char *text, unsigned *modes)
 {
 	const char *colon = strrchr(text, ':');
@@ -59,8 +59,9 @@ static bool counts_the_same(const struct event *a, const struct event *b)
 	return same;
 }
 
-/* Move EVENT into the list, unless that has it. */
-static bool keep(struct events *events, struct event *event, struct error *err)
+/* Do nothing if the list already has the same event. */
+static bool move_into_list(struct events *events, struct event *event,
+			   struct error *err)
 {
 	size_t parts = event->parts.count;
 
@@ -96,7 +97,7 @@ static bool keep(struct events *events, struct event *event, struct error *err)
 
 /* Add the event BASE, whose modifiers are written as SUFFIX. */
 static bool add_one(struct events *events, const char *base, const char *suffix,
-		    struct setting setting, struct error *err)
+		    struct inherited inherited, struct error *err)
 {
 	CLEANUP(event_fini) struct event event = { 0 };
 	AUTO_TEXT struct text name = { 0 };
@@ -104,22 +105,23 @@ static bool add_one(struct events *events, const char *base, const char *suffix,
 	if (!resolve_event(&event, base, err))
 		return false;
 	text_printf(&name, "%s%s", base, suffix);
-	if (setting.name || !event.name) {
+	if (inherited.name || !event.name) {
 		free(event.name);
-		event.name = strdup(setting.name ?: text_string(&name));
+		event.name = strdup(inherited.name ?: text_string(&name));
 	}
 	if (name.failed || !event.name)
 		return error_no_memory(err);
-	event.group = setting.group;
-	if (setting.modes) {
-		event.user_only = setting.modes == USER;
-		event.kernel_only = setting.modes == KERNEL;
+	event.group = inherited.group;
+	if (inherited.modes) {
+		event.user_only = inherited.modes == USER;
+		event.kernel_only = inherited.modes == KERNEL;
 	}
-	return keep(events, &event, err);
+	return move_into_list(events, &event, err);
 }
 
-/* The tracepoints that BASE matches. There are none if it is no such glob. */
-static bool expand(const char *base, struct names *names, struct error *err)
+/* If BASE is a glob of tracepoints, add its matches to NAMES. */
+static bool expand_glob(const char *base, struct names *names,
+			struct error *err)
 {
 	const char *colon = strchr(base, ':');
 	struct error ignored;
@@ -137,7 +139,7 @@ static bool expand(const char *base, struct names *names, struct error *err)
 }
 
 static bool add_matches(struct events *events, const char *text,
-			struct setting setting, struct error *err)
+			struct inherited inherited, struct error *err)
 {
 	static const char *const suffixes[] = { "", ":u", ":k", ":uk" };
 	AUTO_NAMES struct names names = { 0 };
@@ -148,24 +150,27 @@ static bool add_matches(struct events *events, const char *text,
 
 	if (!base)
 		return error_no_memory(err);
-	/* A group's modifiers go into the name, or {cs}:u would pass for cs. */
-	setting.modes |= own;
-	if (setting.modes != own)
-		suffix = suffixes[setting.modes] + (strchr(base, '/') != NULL);
-	if (!expand(base, &names, err))
+	/* Put the group's modifiers in the name, to tell {cs}:u from cs. */
+	inherited.modes |= own;
+	if (inherited.modes != own)
+		suffix =
+			suffixes[inherited.modes] + (strchr(base, '/') != NULL);
+	if (!expand_glob(base, &names, err))
 		return false;
 	if (!names.list.count)
-		return add_one(events, base, suffix, setting, err);
-	if (setting.name)
-		return error_usage(err, "a glob is not one event; name each");
+		return add_one(events, base, suffix, inherited, err);
+	if (inherited.name)
+		return error_usage(
+			err,
+			"a glob is not one event; name each event separately");
 	array_each (name, &names.list)
-		if (!add_one(events, *name, suffix, setting, err))
+		if (!add_one(events, *name, suffix, inherited, err))
 			return false;
 	return true;
 }
 
-static bool add(struct events *events, const char *text, struct setting setting,
-		struct error *err)
+static bool add_item(struct events *events, const char *text,
+		     struct inherited inherited, struct error *err)
 {
 	if (!*text)
 		return error_usage(err, "an event's name is missing; write a "
@@ -175,7 +180,7 @@ static bool add(struct events *events, const char *text, struct setting setting,
 				   "a brace is out of place in \"%.200s\"; "
 				   "write groups as {a,b},{c,d}",
 				   text);
-	return add_matches(events, text, setting, err) ||
+	return add_matches(events, text, inherited, err) ||
 	       error_wrap(err, "event \"%.200s\"", text);
 }
 
@@ -201,21 +206,21 @@ static char *take_item(char **rest)
 /* MEMBERS is what follows the opening brace. */
 static bool add_group(struct events *events, char *members, struct error *err)
 {
-	struct setting setting = { .group = 1 };
+	struct inherited inherited = { .group = 1 };
 	char *after = strrchr(members, '}');
 
 	if (!after)
 		return error_usage(err, "a group's { is never closed");
 	*after++ = '\0';
-	setting.modes = modes_of(after + (*after == ':' || *after == '/'));
-	if (*after && !setting.modes)
+	inherited.modes = modes_of(after + (*after == ':' || *after == '/'));
+	if (*after && !inherited.modes)
 		return error_usage(
 			err, "only :u or :k may follow a group, not \"%.200s\"",
 			after);
 	array_each (event, &events->list)
-		setting.group = MAX(setting.group, event->group + 1);
+		inherited.group = MAX(inherited.group, event->group + 1);
 	while (members)
-		if (!add(events, take_item(&members), setting, err))
+		if (!add_item(events, take_item(&members), inherited, err))
 			return false;
 	return true;
 }
@@ -230,9 +235,9 @@ bool events_parse(struct events *events, const char *text, struct error *err)
 		char *item = take_item(&rest);
 
 		if (!interrupt_check(err) ||
-		    !(*item == '{'
-			      ? add_group(events, item + 1, err)
-			      : add(events, item, (struct setting){ 0 }, err)))
+		    !(*item == '{' ? add_group(events, item + 1, err)
+				   : add_item(events, item,
+					      (struct inherited){ 0 }, err)))
 			return false;
 	}
 	return true;
@@ -240,7 +245,7 @@ bool events_parse(struct events *events, const char *text, struct error *err)
 
 bool events_add(struct events *events, const char *text, struct error *err)
 {
-	return add(events, text, (struct setting){ .name = text }, err);
+	return add_item(events, text, (struct inherited){ .name = text }, err);
 }
 
 void events_fini(struct events *events)

@@ -16,7 +16,7 @@ enum {
 	LEVELS = 6, /* of precedence */
 };
 
-/* Each function that reads leaves the root of what it read as the last node. */
+/* After each read_* function, the last node is the root of what it read. */
 struct parser {
 	struct formula *formula;
 	const char *at;
@@ -24,11 +24,11 @@ struct parser {
 	struct error *err;
 };
 
-static const struct sign {
+static const struct infix {
 	const char *text;
 	enum formula_kind kind;
 	unsigned level;
-} signs[] = {
+} operators[] = {
 	{ "|", FORMULA_OR, 0 },	       { "^", FORMULA_XOR, 1 },
 	{ "&", FORMULA_AND, 2 },       { "<=", FORMULA_AT_MOST, 3 },
 	{ ">=", FORMULA_AT_LEAST, 3 }, { "==", FORMULA_EQUAL, 3 },
@@ -62,7 +62,7 @@ static void skip_space(struct parser *parser)
 	parser->at += strspn(parser->at, " \t\r\n");
 }
 
-/* A TOKEN that is a word must be all of one. */
+/* Skip TOKEN if it comes next. A word must match whole, not as a prefix. */
 static bool take(struct parser *parser, const char *token)
 {
 	size_t length = strlen(token);
@@ -113,7 +113,10 @@ static bool add_pair(struct parser *parser, enum formula_kind kind,
 					  .operands = { left, last(parser) } });
 }
 
-/* The length of a name such as page-faults at AT, which is no subtraction. */
+/*
+ * The length of the event name at AT, such as page-faults, or 0. Its hyphens
+ * are not minus signs.
+ */
 static size_t hyphenated_length(const char *at)
 {
 	char name[32];
@@ -146,19 +149,19 @@ static bool take_name(struct parser *parser, struct text *name)
 	return name->length || expected(parser, "a number or a name");
 }
 
-static bool read_choice(struct parser *parser);
+static bool read_expression(struct parser *parser);
 
 static bool read_call(struct parser *parser, const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(functions); i++) {
 		if (!string_is(name, functions[i].name))
 			continue;
-		if (!read_choice(parser))
+		if (!read_expression(parser))
 			return false;
 
 		unsigned left = last(parser);
 
-		return need(parser, ",") && read_choice(parser) &&
+		return need(parser, ",") && read_expression(parser) &&
 		       need(parser, ")") &&
 		       add_pair(parser, functions[i].kind, left);
 	}
@@ -173,7 +176,7 @@ static bool read_atom(struct parser *parser)
 	double number;
 
 	if (take(parser, "("))
-		return read_choice(parser) && need(parser, ")");
+		return read_expression(parser) && need(parser, ")");
 	if (take(parser, "#"))
 		return take_name(parser, &name) &&
 		       constants_find(text_string(&name), &number,
@@ -210,11 +213,12 @@ static bool read_signed(struct parser *parser)
 	return read_atom(parser) && add_pair(parser, FORMULA_SUBTRACT, zero);
 }
 
-static const struct sign *take_sign(struct parser *parser, unsigned level)
+static const struct infix *take_operator(struct parser *parser, unsigned level)
 {
-	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		if (signs[i].level == level && take(parser, signs[i].text))
-			return &signs[i];
+	for (size_t i = 0; i < COUNT_OF(operators); i++)
+		if (operators[i].level == level &&
+		    take(parser, operators[i].text))
+			return &operators[i];
 	return NULL;
 }
 
@@ -224,18 +228,19 @@ static bool read_level(struct parser *parser, unsigned level)
 		return read_signed(parser);
 	if (!read_level(parser, level + 1))
 		return false;
-	for (const struct sign *sign; (sign = take_sign(parser, level));) {
+	for (const struct infix *infix;
+	     (infix = take_operator(parser, level));) {
 		unsigned left = last(parser);
 
 		if (!read_level(parser, level + 1) ||
-		    !add_pair(parser, sign->kind, left))
+		    !add_pair(parser, infix->kind, left))
 			return false;
 	}
 	return true;
 }
 
-/* From after the `if`. */
-static bool read_condition(struct parser *parser)
+/* The `if` has already been read. */
+static bool read_if_else(struct parser *parser)
 {
 	struct formula_node node = { .kind = FORMULA_IF,
 				     .operands[0] = last(parser) };
@@ -243,13 +248,13 @@ static bool read_condition(struct parser *parser)
 	if (!read_level(parser, 0))
 		return false;
 	node.operands[1] = last(parser);
-	if (!need(parser, "else") || !read_choice(parser))
+	if (!need(parser, "else") || !read_expression(parser))
 		return false;
 	node.operands[2] = last(parser);
 	return add(parser, node);
 }
 
-static bool read_choice(struct parser *parser)
+static bool read_expression(struct parser *parser)
 {
 	if (parser->depth == DEPTH_MAX)
 		return error_usage(parser->err,
@@ -258,7 +263,7 @@ static bool read_choice(struct parser *parser)
 	parser->depth++;
 
 	bool ok = read_level(parser, 0) &&
-		  (!take(parser, "if") || read_condition(parser));
+		  (!take(parser, "if") || read_if_else(parser));
 
 	parser->depth--;
 	return ok;
@@ -269,7 +274,7 @@ bool formula_init(struct formula *formula, const char *text, struct error *err)
 	struct parser parser = { .formula = formula, .at = text, .err = err };
 
 	*formula = (struct formula){ 0 };
-	return read_choice(&parser) &&
+	return read_expression(&parser) &&
 	       (!*parser.at || expected(&parser, "an operator"));
 }
 

@@ -7,7 +7,7 @@
 enum formula_kind {
 	FORMULA_NUMBER,
 	FORMULA_NAME,
-	FORMULA_IF, /* the value, the condition and the other value */
+	FORMULA_IF, /* `A if B else C` has the operands A, B and C */
 
 	/* The rest have two operands. */
 	FORMULA_OR,
@@ -40,6 +40,6 @@ struct formula {
 	ARRAY(struct formula_node) nodes; /* the last is the root */
 };
 
-/* FORMULA needs formula_fini after a failure too. */
+/* Call formula_fini even after a failure. */
 bool formula_init(struct formula *formula, const char *text, struct error *err);
 void formula_fini(struct formula *formula);

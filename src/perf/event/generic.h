@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 struct generic_event {
-	const char *name, *alias; /* the latter may be NULL */
+	const char *name, *alias; /* ALIAS may be NULL */
 	uint32_t type;
 	uint64_t config;
 };
@@ -12,5 +12,5 @@ struct generic_event {
 /* Hardware and software events. It ends with a NULL name. */
 extern const struct generic_event generic_events[];
 
-/* By either name, in any case; NULL if there is none. */
+/* Find an event by its name or alias, ignoring case. NULL if none matches. */
 const struct generic_event *generic_event_find(const char *name);

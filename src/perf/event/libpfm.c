@@ -10,7 +10,7 @@
 
 const char *const libpfm_remedy = NULL;
 
-/* libpfm4 has uncore and generic events too, which we take from the kernel. */
+/* Accept only core PMUs: uncore and generic events come from the kernel. */
 static bool read_core(pfm_pmu_t id, pfm_pmu_info_t *pmu)
 {
 	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };

@@ -3,7 +3,7 @@
 
 #include "perf/event/catalog.h"
 
-/* What to install if this build lacks libpfm4, or else NULL. */
+/* What to install if this build lacks libpfm4. NULL if it has the library. */
 extern const char *const libpfm_remedy;
 
 /* Give EVENT a part if this CPU has an event NAME. */

@@ -1,6 +1,6 @@
 /*
- * Working out a metric. Its events are found by working it out with every
- * count unknown, so the names that are added are those that are looked up.
+ * Evaluates a metric. To find the events that it needs, we evaluate it with
+ * every count unknown, and add each event name that is looked up.
  */
 #include "perf/event/metric.h"
 
@@ -15,26 +15,29 @@ enum {
 	DEPTH_MAX = 1000 /* of operations, through other metrics too */
 };
 
-/* Without these, metrics that each use the next twice would take for ever. */
+/*
+ * A metric's cached value. Without the cache, a chain of metrics that each use
+ * the next one twice would take exponential time.
+ */
 struct memo {
 	const struct metric *metric;
 	double value;
 	bool done;
 };
 
-struct work {
+struct evaluation {
 	const struct metrics *metrics;
-	struct events *events; /* to add to, when there is no LOOKUP */
+	struct events *events; /* receives the events, if LOOKUP is NULL */
 	metric_lookup *lookup;
 	const void *context;
 	double seconds;
 	ARRAY(struct memo) memos;
 	unsigned depth;
-	bool blamed; /* the error names its metric */
+	bool error_has_name; /* ERR already names the innermost metric */
 	struct error *err;
 };
 
-/* Of whole numbers, as in perf. */
+/* The operands are truncated to integers, as in perf. */
 static double remainder_of(double a, double b)
 {
 	if (fabs(a) >= 0x1p63 || fabs(b) >= 0x1p63 || fabs(b) < 1)
@@ -86,30 +89,31 @@ static double combine(enum formula_kind kind, double a, double b)
 	}
 }
 
-static bool work_metric(struct work *work, const struct metric *metric,
+static bool eval_metric(struct evaluation *eval, const struct metric *metric,
 			double *out);
 
-static bool work_name(struct work *work, const char *name, double *out)
+static bool eval_name(struct evaluation *eval, const char *name, double *out)
 {
-	const struct metric *other = metrics_find(work->metrics, name);
+	const struct metric *other = metrics_find(eval->metrics, name);
 
 	/* Some of perf's files have a metric called Instructions. */
 	if (other && !generic_event_find(name))
-		return work_metric(work, other, out);
+		return eval_metric(eval, other, out);
 	if (string_is(name, "duration_time"))
-		*out = work->seconds;
-	else if (work->lookup)
-		*out = work->lookup(work->context, name);
+		*out = eval->seconds;
+	else if (eval->lookup)
+		*out = eval->lookup(eval->context, name);
 	else
-		return interrupt_check(work->err) &&
-		       events_add(work->events, name, work->err);
+		return interrupt_check(eval->err) &&
+		       events_add(eval->events, name, eval->err);
 	return true;
 }
 
-static bool work_node(struct work *work, const struct formula_node *nodes,
+static bool eval_node(struct evaluation *eval, const struct formula_node *nodes,
 		      unsigned index, double *out);
 
-static bool work_operation(struct work *work, const struct formula_node *nodes,
+static bool eval_operation(struct evaluation *eval,
+			   const struct formula_node *nodes,
 			   const struct formula_node *node, double *out)
 {
 	const unsigned *operands = node->operands;
@@ -117,22 +121,22 @@ static bool work_operation(struct work *work, const struct formula_node *nodes,
 	double b;
 
 	if (node->kind != FORMULA_IF) {
-		if (!work_node(work, nodes, operands[0], &a) ||
-		    !work_node(work, nodes, operands[1], &b))
+		if (!eval_node(eval, nodes, operands[0], &a) ||
+		    !eval_node(eval, nodes, operands[1], &b))
 			return false;
 		*out = combine(node->kind, a, b);
 		return true;
 	}
-	if (!work_node(work, nodes, operands[1], &a))
+	if (!eval_node(eval, nodes, operands[1], &a))
 		return false;
 	if (!isnan(a))
-		return work_node(work, nodes, operands[a != 0 ? 0 : 2], out);
-	/* The counts will decide, so the events of both sides are needed. */
-	return work_node(work, nodes, operands[0], &a) &&
-	       work_node(work, nodes, operands[2], &b);
+		return eval_node(eval, nodes, operands[a != 0 ? 0 : 2], out);
+	/* The condition is unknown, so both branches need their events. */
+	return eval_node(eval, nodes, operands[0], &a) &&
+	       eval_node(eval, nodes, operands[2], &b);
 }
 
-static bool work_node(struct work *work, const struct formula_node *nodes,
+static bool eval_node(struct evaluation *eval, const struct formula_node *nodes,
 		      unsigned index, double *out)
 {
 	const struct formula_node *node = &nodes[index];
@@ -140,48 +144,48 @@ static bool work_node(struct work *work, const struct formula_node *nodes,
 	*out = node->kind == FORMULA_NUMBER ? node->number : NAN;
 	if (node->kind == FORMULA_NUMBER)
 		return true;
-	if (work->depth == DEPTH_MAX)
-		return error_usage(work->err,
+	if (eval->depth == DEPTH_MAX)
+		return error_usage(eval->err,
 				   "operations and metrics are nested more "
 				   "than %d deep",
 				   DEPTH_MAX);
-	work->depth++;
+	eval->depth++;
 
 	bool ok = node->kind == FORMULA_NAME
-			  ? work_name(work, node->name, out)
-			  : work_operation(work, nodes, node, out);
+			  ? eval_name(eval, node->name, out)
+			  : eval_operation(eval, nodes, node, out);
 
-	work->depth--;
+	eval->depth--;
 	return ok;
 }
 
-/* Before its scale, which is how perf gives one metric to another. */
-static bool work_metric(struct work *work, const struct metric *metric,
+/* OUT is not scaled: that is how perf passes one metric to another. */
+static bool eval_metric(struct evaluation *eval, const struct metric *metric,
 			double *out)
 {
 	CLEANUP(formula_fini) struct formula formula = { 0 };
-	size_t slot = work->memos.count;
+	size_t slot = eval->memos.count;
 
-	array_each (memo, &work->memos) {
+	array_each (memo, &eval->memos) {
 		if (memo->metric != metric)
 			continue;
 		*out = memo->value;
 		return memo->done ||
-		       error_usage(work->err,
+		       error_usage(eval->err,
 				   "%s is defined in terms of itself",
 				   metric->name);
 	}
-	if (!array_add(&work->memos, (struct memo){ .metric = metric }))
-		return error_no_memory(work->err);
-	if (formula_init(&formula, metric->expression, work->err) &&
-	    work_node(work, formula.nodes.items, formula.nodes.count - 1,
+	if (!array_add(&eval->memos, (struct memo){ .metric = metric }))
+		return error_no_memory(eval->err);
+	if (formula_init(&formula, metric->expression, eval->err) &&
+	    eval_node(eval, formula.nodes.items, formula.nodes.count - 1,
 		      out)) {
-		work->memos.items[slot] = (struct memo){ metric, *out, true };
+		eval->memos.items[slot] = (struct memo){ metric, *out, true };
 		return true;
 	}
-	if (!work->blamed)
-		error_prefix(work->err, "metric %.200s", metric->name);
-	work->blamed = true;
+	if (!eval->error_has_name)
+		error_prefix(eval->err, "metric %.200s", metric->name);
+	eval->error_has_name = true;
 	return false;
 }
 
@@ -189,13 +193,13 @@ bool metric_add_events(const struct metrics *metrics,
 		       const struct metric *metric, struct events *events,
 		       struct error *err)
 {
-	struct work work = {
+	struct evaluation eval = {
 		.metrics = metrics, .events = events, .seconds = NAN, .err = err
 	};
 	double ignored;
-	bool ok = work_metric(&work, metric, &ignored);
+	bool ok = eval_metric(&eval, metric, &ignored);
 
-	array_fini(&work.memos);
+	array_fini(&eval.memos);
 	return ok;
 }
 
@@ -203,15 +207,15 @@ bool metric_evaluate(const struct metrics *metrics, const struct metric *metric,
 		     double seconds, metric_lookup *lookup, const void *context,
 		     double *out, struct error *err)
 {
-	struct work work = { .metrics = metrics,
-			     .lookup = lookup,
-			     .context = context,
-			     .seconds = seconds,
-			     .err = err };
+	struct evaluation eval = { .metrics = metrics,
+				   .lookup = lookup,
+				   .context = context,
+				   .seconds = seconds,
+				   .err = err };
 	double value = NAN;
-	bool ok = work_metric(&work, metric, &value);
+	bool ok = eval_metric(&eval, metric, &value);
 
-	array_fini(&work.memos);
+	array_fini(&eval.memos);
 	value *= metric->scale;
 	*out = ok && isfinite(value) ? value : NAN;
 	return ok;

@@ -4,7 +4,7 @@
 #include "perf/event/event.h"
 
 enum {
-	METRIC_UNIT_MAX = 47 /* perf has such as "percent of cycles" */
+	METRIC_UNIT_MAX = 47 /* perf has units as long as "percent of cycles" */
 };
 
 struct metric {
@@ -19,24 +19,24 @@ struct metrics {
 	ARRAY(struct metric) list;
 };
 
-/* Start with those that are built in. It needs metrics_fini after a failure. */
+/* Start with the built-in metrics. Call metrics_fini even after a failure. */
 bool metrics_init(struct metrics *metrics, struct error *err);
 void metrics_fini(struct metrics *metrics);
 
 /*
- * Add those of a JSON file. They replace earlier ones of the same name. An
- * expression is checked only by metric_add_events, so that one which we cannot
- * read does not spoil the file.
+ * Add the metrics of a JSON file. They replace earlier ones of the same name.
+ * Expressions are checked later, by metric_add_events, so that one bad
+ * expression does not make the whole file unusable.
  */
 bool metrics_load(struct metrics *metrics, const char *path, struct error *err);
 
-/* The one with NAME, in any case, or NULL. */
+/* The metric called NAME, ignoring case, or NULL. */
 struct metric *metrics_find(const struct metrics *metrics, const char *name);
 
-/* Whether NAME is METRIC's or that of one of its groups, in any case. */
+/* Whether NAME names METRIC or one of its groups, ignoring case. */
 bool metric_is_called(const struct metric *metric, const char *name);
 
-/* Add to EVENTS all that METRIC needs, through other metrics too. */
+/* Add the events that METRIC needs, with those of the metrics that it uses. */
 bool metric_add_events(const struct metrics *metrics,
 		       const struct metric *metric, struct events *events,
 		       struct error *err);
@@ -44,7 +44,7 @@ bool metric_add_events(const struct metrics *metrics,
 /* The count of the event NAME in its own unit, or NAN if there is none. */
 typedef double metric_lookup(const void *context, const char *name);
 
-/* OUT is in METRIC's unit. It is NAN where that is unknown, or on failure. */
+/* OUT is in METRIC's unit. It is NAN if the value is unknown, or on failure. */
 bool metric_evaluate(const struct metrics *metrics, const struct metric *metric,
 		     double seconds, metric_lookup *lookup, const void *context,
 		     double *out, struct error *err);

@@ -1,4 +1,4 @@
-/* The set of metrics: those built in, and those of files. */
+/* The set of metrics: the built-in ones, and those loaded from files. */
 #include "perf/event/metric.h"
 
 #include "base/json_file.h"
@@ -129,7 +129,7 @@ void metrics_fini(struct metrics *metrics)
 	array_fini(&metrics->list);
 }
 
-/* Add ENTRY and count it in FOUND, if it is a metric and not an event. */
+/* If ENTRY is a metric and not an event, add it and count it in FOUND. */
 static bool add_entry(struct metrics *metrics, const json_t *entry,
 		      size_t *found, struct error *err)
 {
@@ -147,7 +147,7 @@ static bool add_entry(struct metrics *metrics, const json_t *entry,
 				err, "%s must be a string, in double quotes",
 				keys[key]);
 
-		/* The file is ours, and is freed without being read again. */
+		/* Trimming in place is safe: nothing reads the value again. */
 		values[key] = terms_trim((char *)json_string_value(value));
 		if (!*values[key])
 			values[key] = NULL;

@@ -11,8 +11,8 @@
 
 /*
  * Open ATTR. PART may be NULL; it supplies config3 and config4, which older
- * headers lack. A refusal leaves errno EPERM if it is a seccomp filter's, and
- * EACCES if it is the kernel's own.
+ * headers lack. If the call is refused, errno is EPERM when a seccomp filter
+ * refused it, and EACCES when the kernel did.
  */
 static inline int event_open(const struct perf_event_attr *attr,
 			     const struct event_part *part, int tid, int cpu,
@@ -36,7 +36,7 @@ static inline int event_open(const struct perf_event_attr *attr,
 	int fd = (int)syscall(SYS_perf_event_open, &whole, tid, cpu, leader,
 			      PERF_FLAG_FD_CLOEXEC);
 
-	/* A null pointer gets EFAULT, if the call reaches the kernel at all. */
+	/* Try a null pointer: the kernel gives EFAULT, and a filter EPERM. */
 	if (fd < 0 && errno == EPERM) {
 		syscall(SYS_perf_event_open, NULL, tid, cpu, leader,
 			PERF_FLAG_FD_CLOEXEC);

@@ -48,8 +48,8 @@ const char *remedy_anywhere(uint32_t type, int error_number)
 				 "hardware watchpoints; delete one"
 			       : "no counter is free; ask for fewer events";
 	case EBUSY:
-		return "another program has the device to itself; stop that "
-		       "profiler or tracer";
+		return "another program has exclusive use of the device; stop "
+		       "that profiler or tracer";
 	case ENOSYS:
 		return "the kernel or its sandbox has no perf_event_open; use "
 		       "one with CONFIG_PERF_EVENTS";
@@ -59,31 +59,19 @@ const char *remedy_anywhere(uint32_t type, int error_number)
 	}
 }
 
-/* 0 if it is negative or unknown. */
-static uint64_t read_sysctl(const char *name)
-{
-	char text[32];
-	uint64_t number;
-
-	return sysfs_read(AT_FDCWD, text, sizeof(text), "/proc/sys/kernel/%s",
-			  name) &&
-			       *text != '-' && sysfs_number(text, &number)
-		       ? number
-		       : 0;
-}
-
 /*
- * CAP_PERFMON came with Linux 5.8. The levels of perf_event_paranoid above 2
- * are Debian's and Ubuntu's own, and their check knows only CAP_SYS_ADMIN.
+ * CAP_PERFMON came with Linux 5.8. Debian and Ubuntu add levels of
+ * perf_event_paranoid above 2, at which only CAP_SYS_ADMIN is accepted.
  */
 static bool is_perfmon_enough(void)
 {
-	enum {
-		PERFMON = 38
-	};
+	static const char sysctls[] = "/proc/sys/kernel";
+	const uint64_t cap_perfmon = 38;
 
-	return read_sysctl("cap_last_cap") >= PERFMON &&
-	       read_sysctl("perf_event_paranoid") <= 2;
+	/* A negative level is read as 0. */
+	return sysfs_read_number(AT_FDCWD, sysctls, "cap_last_cap") >=
+		       cap_perfmon &&
+	       sysfs_read_number(AT_FDCWD, sysctls, "perf_event_paranoid") <= 2;
 }
 
 const char *remedy_here(uint32_t type, int error_number)

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* As constant phrases, for an ERROR_NUMBER of event_open's on this machine. */
+/* The cause and the remedy of an errno from event_open on this machine. */
 const char *remedy_here(uint32_t type, int error_number);
 
-/* Likewise for one that may be of another time and machine, as in a core. */
+/* The same for an errno that may come from another machine, as in a core. */
 const char *remedy_anywhere(uint32_t type, int error_number);

@@ -50,7 +50,7 @@ static bool take_name(struct event *event, const char *name, struct error *err)
 	return event->name || error_no_memory(err);
 }
 
-/* What is wrong on every machine is an error even without the device. */
+/* Report the errors that do not depend on the device, which may be absent. */
 static bool check_terms(struct event *event, const struct terms *terms,
 			struct error *err)
 {
@@ -60,8 +60,7 @@ static bool check_terms(struct event *event, const struct terms *terms,
 	if (terms_find(terms, "period") || terms_find(terms, "freq"))
 		return error_usage(err, "a term cannot set the rate of "
 					"samples; use -c or -F");
-	for (const struct term *term = terms->items;
-	     term < terms->items + terms->count; term++)
+	array_each (term, terms)
 		if (!string_is(term->key, "name") &&
 		    !term_number(term, &number, err))
 			return false;
@@ -104,7 +103,7 @@ static bool fail_unknown(const char *name, struct error *err)
 			   libpfm_remedy ? "; " : "", libpfm_remedy ?: "");
 }
 
-/* TEXT, which is cut up here, has a colon and is not libpfm4's. */
+/* TEXT has a colon, and libpfm4 does not know it. It may be modified. */
 static bool resolve_tracepoint(struct event *event, char *text,
 			       struct error *err)
 {
@@ -126,7 +125,7 @@ static bool resolve_plain(struct event *event, char *name, struct error *err)
 
 	if (find_fixed(name, &part))
 		return event_add_part(event, part, err);
-	/* libpfm4 would take what is before a comma for the whole. */
+	/* libpfm4 would silently ignore everything after a comma. */
 	if (strpbrk(name, ", \t"))
 		return error_usage(err, "no such event; events are separated "
 					"by commas");

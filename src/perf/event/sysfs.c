@@ -126,3 +126,15 @@ bool sysfs_number(const char *text, uint64_t *out)
 	*out = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
 	return !errno && !*end;
 }
+
+uint64_t sysfs_read_number(int directory, const char *subdirectory,
+			   const char *name)
+{
+	char text[32];
+	uint64_t number;
+
+	if (!sysfs_read(directory, text, sizeof(text), "%s/%s", subdirectory,
+			name))
+		return 0;
+	return sysfs_number(text, &number) ? number : 0;
+}

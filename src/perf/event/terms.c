@@ -62,7 +62,7 @@ bool term_place(const struct term *term, const char *format,
 		"config:", "config1:", "config2:", "config3:", "config4:"
 	};
 	size_t word = 0;
-	struct cpus bits; /* they are listed as CPUs are */
+	struct cpus bits; /* a list of bits has the syntax of a list of CPUs */
 	unsigned width = 0;
 	uint64_t value;
 

@@ -1,4 +1,4 @@
-/* What stands between a device's slashes, such as `event=0x3c,edge`. */
+/* The terms between an event's slashes, such as `event=0x3c,edge`. */
 #pragma once
 
 #include "perf/event/event.h"
@@ -21,13 +21,13 @@ struct terms {
 
 bool terms_parse(struct terms *terms, const char *text, struct error *err);
 
-/* The last one with KEY, or NULL. */
+/* The last term with KEY, or NULL. */
 const struct term *terms_find(const struct terms *terms, const char *key);
 
 /* TERM's number; 1 if it has no value. */
 bool term_number(const struct term *term, uint64_t *out, struct error *err);
 
-/* Put TERM's number where FORMAT says, such as `config:0-7,32-35`. */
+/* Store TERM's number in the bits that FORMAT names: `config:0-7,32-35`. */
 bool term_place(const struct term *term, const char *format,
 		uint64_t config[EVENT_CONFIGS], struct error *err);
 

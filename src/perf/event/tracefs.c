@@ -10,7 +10,9 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
-/* From linux/mount.h, which old systems lack and others cannot include. */
+/*
+ * From linux/mount.h, which is missing or cannot be included on some systems.
+ */
 enum {
 	MOUNT_CLOEXEC = 1,
 	MOUNT_CREATE = 6,
@@ -26,7 +28,7 @@ static bool is_denial(int error_number)
 	return error_number == EACCES || error_number == EPERM;
 }
 
-/* A mount that is attached nowhere, and ends with its descriptor. */
+/* Mount tracefs with no mount point. Closing the descriptor unmounts it. */
 static int mount_detached(void)
 {
 #ifdef SYS_fsopen
@@ -88,7 +90,7 @@ bool tracefs_match(int root, const char *subsystem, const char *name,
 		array_each (inner, &entries.list) {
 			char text[PATH_MAX];
 
-			/* Among the tracepoints are files such as `enable`. */
+			/* Skip files such as `enable`, which have no id. */
 			snprintf(text, sizeof(text), "events/%s/%s/id", *outer,
 				 *inner);
 			if (fnmatch(name, *inner, 0) != 0 ||

@@ -14,7 +14,7 @@ int tracefs_open(bool *denied, struct error *err);
 bool tracefs_match(int root, const char *subsystem, const char *name,
 		   struct names *names, struct error *err);
 
-/* Give EVENT the part of the tracepoint NAME, or say why it is absent. */
+/* Give EVENT a part for the tracepoint NAME, or mark it as absent. */
 bool tracefs_resolve(struct event *event, const char *name, struct error *err);
 
 bool tracefs_list(struct catalog *catalog, struct error *err);

@@ -40,7 +40,7 @@ static bool read_format(const struct event *event, struct text *format,
 			event->tracepoint))
 		return error_set(err, "cannot read its format in tracefs: %m");
 
-	/* The last line is C, which the library may reject. */
+	/* Drop the last line: it is C code, which the library may reject. */
 	const char *end = strstr(file, "\nprint fmt:");
 
 	text_add_bytes(format, file, end ? (size_t)(end - file) : strlen(file));
@@ -115,7 +115,7 @@ static bool locate(const struct tep_format_field *field, const uint8_t *raw,
 	return fits(span, size);
 }
 
-/* The library takes arrays of u8 for strings too. */
+/* The library also marks arrays of u8 as strings, so check the type. */
 static bool is_string(const struct tep_format_field *field)
 {
 	return (field->flags & TEP_FIELD_IS_STRING) &&
@@ -129,7 +129,7 @@ static bool is_number(const struct tep_format_field *field)
 	       field->size >= 1 && field->size <= 8;
 }
 
-bool tracepoint_each_field(const struct tracepoint *tracepoint,
+void tracepoint_each_field(const struct tracepoint *tracepoint,
 			   const uint8_t *raw, size_t size,
 			   tracepoint_visit *visit, void *context)
 {
@@ -164,11 +164,8 @@ bool tracepoint_each_field(const struct tracepoint *tracepoint,
 				text_printf(&text, "%02x", bytes[i]);
 			value.string = text_string(&text);
 		}
-		if (text.failed)
-			return false;
 		visit(context, &value);
 	}
-	return true;
 }
 
 #else
@@ -187,12 +184,11 @@ void tracepoint_free(struct tracepoint *tracepoint)
 	(void)tracepoint;
 }
 
-bool tracepoint_each_field(const struct tracepoint *tracepoint,
+void tracepoint_each_field(const struct tracepoint *tracepoint,
 			   const uint8_t *raw, size_t size,
 			   tracepoint_visit *visit, void *context)
 {
 	(void)tracepoint, (void)raw, (void)size, (void)visit, (void)context;
-	return true;
 }
 
 #endif

@@ -12,18 +12,17 @@ struct tracepoint_field {
 
 struct tracepoint;
 
-/* The format of EVENT, which is a tracepoint, or NULL. */
+/* Read the format of the tracepoint EVENT. NULL on failure. */
 struct tracepoint *tracepoint_new(const struct event *event, struct error *err);
 void tracepoint_free(struct tracepoint *tracepoint);
 
-/* FIELD lasts for the call. */
+/* FIELD is valid only during the call. */
 typedef void tracepoint_visit(void *context,
 			      const struct tracepoint_field *field);
 
 /*
- * Visit the fields that lie within the SIZE bytes of RAW, but for common_*.
- * False means no memory.
+ * Visit each field within the SIZE bytes of RAW, except those named common_*.
  */
-bool tracepoint_each_field(const struct tracepoint *tracepoint,
+void tracepoint_each_field(const struct tracepoint *tracepoint,
 			   const uint8_t *raw, size_t size,
 			   tracepoint_visit *visit, void *context);

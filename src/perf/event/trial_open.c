@@ -22,7 +22,7 @@ struct trial trial_result(enum trial_status status, const char *remedy)
 	return trial;
 }
 
-/* 0, or why PART does not open. */
+/* Return 0 if PART opens, or else the errno. */
 static int try_open(const struct event_part *part, bool user_only)
 {
 	struct perf_event_attr attr = {

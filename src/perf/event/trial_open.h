@@ -1,4 +1,4 @@
-/* Whether this user may open an event, found by trying it on ourselves. */
+/* Whether this user may open an event, found by opening it in our process. */
 #pragma once
 
 #include "perf/event/event.h"
@@ -16,7 +16,7 @@ struct trial {
 	char remedy[256]; /* empty if it is available */
 };
 
-/* The worst of EVENTS. Nothing is counted, and nothing stays open. */
+/* Try each of EVENTS, and return the worst result. Nothing stays open. */
 struct trial trial_events(const struct events *events);
 
 struct trial trial_result(enum trial_status status, const char *remedy);
