@@ -149,8 +149,8 @@ static bool record(struct request *request, struct job *job, struct error *err)
 	    !recorder_init(&report->recorder, report->view, &job->plan, err))
 		return false;
 	if (job->spe.period)
-		spe_config_aim(&job->plan, report->view->target,
-			       &request->warnings);
+		spe_config_set_threads(&job->plan, report->view->target,
+				       &request->warnings);
 	if (!session_start(session, &job->plan, &report->recorder.outside,
 			   "it unwinds as it goes", err) ||
 	    !check_events(request, job, err) ||

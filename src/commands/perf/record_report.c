@@ -18,9 +18,8 @@ bool record_report_prepare(struct record_report *report, struct error *err)
 	struct recorder *recorder = &report->recorder;
 	struct warnings *warnings = &report->request->warnings;
 
-	if (recorder->out_of_memory ||
-	    !symbolizer_fill(&report->symbolizer, recorder, report->table))
-		return error_no_memory(err);
+	if (!symbolizer_fill(&report->symbolizer, recorder, report->table, err))
+		return false;
 	seen_coroutines_rank(&recorder->seen);
 
 	pmu_warn(report->request, report->table);

@@ -49,13 +49,10 @@ static void show_fields(const struct lister *lister,
 	const struct tracepoint *format = lister->formats[sample->stack->event];
 	const char *raw = text_string(&lister->report->recorder.raw);
 
-	if (format &&
-	    !tracepoint_each_field(
-		    format, (const uint8_t *)raw + sample->raw_at,
-		    sample->raw_size, show_field, lister->report->request))
-		warnings_add_damage(
-			&lister->report->request->warnings,
-			"some fields are left out, for lack of memory");
+	if (format)
+		tracepoint_each_field(
+			format, (const uint8_t *)raw + sample->raw_at,
+			sample->raw_size, show_field, lister->report->request);
 }
 
 static void write_sample(const struct lister *lister,
@@ -128,8 +125,8 @@ bool record_samples_answer(struct record_report *report, struct error *err)
 			report->table->events[sample->stack->event].name;
 
 		lister.first_time = lister.first_time ?: sample->time;
-		if (!symbolizer_frames(&report->symbolizer, sample->stack))
-			return error_no_memory(err);
+		if (!symbolizer_frames(&report->symbolizer, sample->stack, err))
+			return false;
 		(request->emitter ? emit_sample : write_sample)(&lister, sample,
 								event);
 		if (!output_flow(&request->output, err))

@@ -36,7 +36,8 @@ static const char *name_function(struct spe_report *spe, uint64_t pc,
 	const char *known = map_get(&spe->name_of_pc, pc);
 	AUTO_TEXT struct text name = { 0 };
 
-	if (known || !symbolizer_frames(symbolizer, stack))
+	if (known ||
+	    !symbolizer_frames(symbolizer, stack, &(struct error){ 0 }))
 		return known;
 	profile_write_name(symbolizer->frames.list.items[0], &name);
 
@@ -64,13 +65,14 @@ static bool add_sample(struct spe_report *spe, const struct spe_sample *sample)
 		pc, coro ?: &newcomer);
 	const char *name = stack ? name_function(spe, pc, stack) : NULL;
 
-	return name &&
-	       costs_add(&spe->by[SPE_BY_FUNCTION], (uintptr_t)name, record) &&
-	       costs_add(&spe->by[SPE_BY_COROUTINE], sample->coroutine,
-			 record) &&
-	       (!spe_has(record, SPE_VIRTUAL_ADDRESS) ||
+	if (!name)
+		return false;
+	costs_add(&spe->by[SPE_BY_FUNCTION], (uintptr_t)name, record);
+	costs_add(&spe->by[SPE_BY_COROUTINE], sample->coroutine, record);
+	if (spe_has(record, SPE_VIRTUAL_ADDRESS))
 		costs_add(&spe->by[SPE_BY_ADDRESS],
-			  record->fields[SPE_VIRTUAL_ADDRESS], record));
+			  record->fields[SPE_VIRTUAL_ADDRESS], record);
+	return true;
 }
 
 static void warn(const struct spe_report *spe,

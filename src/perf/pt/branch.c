@@ -10,12 +10,13 @@ static bool is_prefix(uint8_t byte)
 	return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof(legacy));
 }
 
-/* OPERATION is the middle field of the byte that follows the opcode 0xff. */
+/* OPERATION is the reg field of the ModRM byte after the opcode 0xff. */
 static struct branch classify_indirect(unsigned operation)
 {
 	static const enum branch_kind kinds[8] = {
 		[2] = BRANCH_CALL,
-		[3] = BRANCH_JUMP, /* far: its return is not compressed */
+		/* a far call: its return is not compressed */
+		[3] = BRANCH_JUMP,
 		[4] = BRANCH_JUMP,
 		[5] = BRANCH_JUMP,
 	};

@@ -1,4 +1,4 @@
-/* What an x86-64 instruction does to the flow, as Intel PT sees that. */
+/* Classifies an x86-64 instruction as a branch, in the way Intel PT does. */
 #pragma once
 
 #include <stdbool.h>
@@ -22,7 +22,7 @@ struct branch {
 	enum branch_kind kind;
 	bool indirect;
 	bool pushes_flags, pops_flags;
-	unsigned size; /* of a conditional one, or of a direct call */
+	unsigned size; /* in bytes, of a conditional branch or a direct call */
 };
 
 struct branch branch_classify(const uint8_t code[BRANCH_BYTES]);

@@ -1,7 +1,8 @@
 /*
- * A trace begins in the middle of every stack, and shows the callers only as
- * they are returned to. So a first walk finds those, and a second, which
- * begins with them in place, makes the calls.
+ * A trace begins in the middle of every stack, and shows an outer caller only
+ * when the program returns to it. So the moves are replayed twice. The first
+ * pass finds those outer callers. The second starts with them on the stack, and
+ * makes the calls.
  */
 #include "perf/pt/call_tree.h"
 
@@ -18,228 +19,237 @@ static const struct function signal_frame = { .name = "[signal]" };
 
 struct level {
 	const struct function *function;
-	size_t call; /* an index into the flow's */
+	size_t call; /* an index into the flow's calls */
 };
 
-/* A coroutine's stack, for as long as we see all that it does. */
-struct strand {
-	ARRAY(struct level) stack;
-	ARRAY(struct level) outer; /* from before it, innermost first */
-	size_t era;
-	bool is_seeded;
+/* Our model of a coroutine's stack, valid while we see all that it runs. */
+struct shadow_stack {
+	ARRAY(struct level) levels;
+	ARRAY(struct level) outer; /* callers from before, innermost first */
+	size_t epoch;
+	bool has_outer; /* the second pass has put OUTER into LEVELS */
 };
 
-struct walker {
+struct builder {
 	struct flow *flow;
-	ARRAY(struct strand) strands;
-	size_t *strand_of_slice, *strand_of_life; /* the latter plus 1 */
-	bool building;
-	bool failed;
+	ARRAY(struct shadow_stack) stacks;
+	size_t *stack_of_slice;	   /* indexes into STACKS */
+	size_t *stack_of_lifetime; /* the same plus 1, or 0 for none */
+	bool makes_calls;	   /* this is the second pass */
+	bool is_full; /* there is no room for more, so the pass ends early */
 
-	struct strand *strand;
-	uint64_t at;
+	struct shadow_stack *stack;
+	uint64_t at; /* instructions so far in the slice */
 };
 
-static void walker_fini(struct walker *walker)
+static void builder_fini(struct builder *builder)
 {
-	array_each (strand, &walker->strands) {
-		array_fini(&strand->stack);
-		array_fini(&strand->outer);
+	array_each (stack, &builder->stacks) {
+		array_fini(&stack->levels);
+		array_fini(&stack->outer);
 	}
-	array_fini(&walker->strands);
-	free(walker->strand_of_slice);
-	free(walker->strand_of_life);
+	array_fini(&builder->stacks);
+	free(builder->stack_of_slice);
+	free(builder->stack_of_lifetime);
 }
 
-static void open_call(struct walker *walker, size_t depth, bool resumed,
+static void open_call(struct builder *builder, size_t depth, bool resumed,
 		      bool jumped)
 {
-	struct level *level = &walker->strand->stack.items[depth];
-	struct flow *flow = walker->flow;
+	struct level *level = &builder->stack->levels.items[depth];
+	struct flow *flow = builder->flow;
 
 	level->call = flow->calls.count;
-	if (walker->building &&
+	if (builder->makes_calls &&
 	    (flow->calls.count == FLOW_ITEMS_MAX ||
 	     !array_add(&flow->calls,
-			(struct call){ level->function, walker->at, 0, depth,
+			(struct call){ level->function, builder->at, 0, depth,
 				       resumed, jumped })))
-		walker->failed = true;
+		builder->is_full = true;
 }
 
-static void close_calls(struct walker *walker, size_t from)
+static void close_calls(struct builder *builder, size_t from)
 {
-	const struct strand *strand = walker->strand;
+	const struct shadow_stack *stack = builder->stack;
 
-	if (!walker->building || walker->failed)
+	if (!builder->makes_calls || builder->is_full)
 		return;
-	for (size_t i = from; i < strand->stack.count; i++) {
+	for (size_t i = from; i < stack->levels.count; i++) {
 		struct call *call =
-			&walker->flow->calls.items[strand->stack.items[i].call];
+			&builder->flow->calls
+				 .items[stack->levels.items[i].call];
 
-		call->instructions = walker->at - call->at;
+		call->instructions = builder->at - call->at;
 	}
 }
 
-static void push(struct walker *walker, const struct function *function,
+static void push(struct builder *builder, const struct function *function,
 		 bool resumed, bool jumped)
 {
-	struct strand *strand = walker->strand;
+	struct shadow_stack *stack = builder->stack;
 
-	if (array_add(&strand->stack, (struct level){ function, 0 }))
-		open_call(walker, strand->stack.count - 1, resumed, jumped);
+	if (array_add(&stack->levels, (struct level){ function, 0 }))
+		open_call(builder, stack->levels.count - 1, resumed, jumped);
 	else
-		walker->failed = true;
+		builder->is_full = true;
 }
 
-static void pop_to(struct walker *walker, size_t count)
+static void pop_to(struct builder *builder, size_t count)
 {
-	close_calls(walker, count);
-	walker->strand->stack.count = count;
+	close_calls(builder, count);
+	builder->stack->levels.count = count;
 }
 
-/* How many levels there are up to the innermost of FUNCTION, or 0. */
-static size_t find(const struct strand *strand, const struct function *function)
+/* The depth, from 1, of the innermost level that is FUNCTION; or 0. */
+static size_t find_level(const struct shadow_stack *stack,
+			 const struct function *function)
 {
-	size_t count = strand->stack.count;
+	size_t count = stack->levels.count;
 
 	for (size_t i = count; i && count - i < SEARCH_DEPTH_MAX; i--)
-		if (strand->stack.items[i - 1].function == function)
+		if (stack->levels.items[i - 1].function == function)
 			return i;
 	return 0;
 }
 
-/* Whether the level that is BACK from the top, where 1 is the top, is that. */
-static bool is_signal_frame(const struct strand *strand, size_t back)
+/* Whether level number BACK is a signal frame. The innermost level is 1. */
+static bool is_signal_frame(const struct shadow_stack *stack, size_t back)
 {
-	return strand->stack.count >= back &&
-	       strand->stack.items[strand->stack.count - back].function ==
+	return stack->levels.count >= back &&
+	       stack->levels.items[stack->levels.count - back].function ==
 		       &signal_frame;
 }
 
-static void add_outer(struct walker *walker, const struct function *function)
+static void add_outer(struct builder *builder, const struct function *function)
 {
-	if (!walker->building &&
-	    !array_add(&walker->strand->outer, (struct level){ function, 0 }))
-		walker->failed = true;
-	push(walker, function, true, false);
+	if (!builder->makes_calls &&
+	    !array_add(&builder->stack->outer, (struct level){ function, 0 }))
+		builder->is_full = true;
+	push(builder, function, true, false);
 }
 
-/* Come to a function that nothing has just called: as by longjmp, say. */
-static void land(struct walker *walker, const struct move *move)
+/* Arrive in a function without a call: by a return, a jump or longjmp. */
+static void arrive(struct builder *builder, const struct move *move)
 {
-	struct strand *strand = walker->strand;
+	struct shadow_stack *stack = builder->stack;
 	bool is_tail_call = move->kind <= MOVE_RETURN && move->to_start;
-	size_t found = is_tail_call ? 0 : find(strand, move->to);
+	size_t found = is_tail_call ? 0 : find_level(stack, move->to);
 
-	if (!strand->stack.count) {
-		add_outer(walker, move->to);
-	} else if (move->to->is_cold || is_signal_frame(strand, 1)) {
+	if (!stack->levels.count) {
+		add_outer(builder, move->to);
+	} else if (move->to->is_cold || is_signal_frame(stack, 1)) {
 		return;
 	} else if (found) {
-		pop_to(walker, found);
+		pop_to(builder, found);
 	} else {
-		pop_to(walker, strand->stack.count - 1);
-		push(walker, move->to, !is_tail_call && move->kind != MOVE_JUMP,
-		     true);
+		pop_to(builder, stack->levels.count - 1);
+		push(builder, move->to,
+		     !is_tail_call && move->kind != MOVE_JUMP, true);
 	}
 }
 
-static void take_move(struct walker *walker, const struct move *move)
+static void take_move(struct builder *builder, const struct move *move)
 {
-	struct strand *strand = walker->strand;
-	size_t count = strand->stack.count;
+	struct shadow_stack *stack = builder->stack;
+	size_t count = stack->levels.count;
 	bool from_kernel = move->kind >= MOVE_SIGNAL;
-	bool ends_signal = from_kernel && is_signal_frame(strand, 1) &&
+	bool ends_signal = from_kernel && is_signal_frame(stack, 1) &&
 			   (move->kind == MOVE_REENTER ||
-			    find(strand, move->to) + 1 == count);
+			    find_level(stack, move->to) + 1 == count);
 
 	/* A retpoline jumps to a function by returning to it. */
 	bool returns = move->kind == MOVE_RETURN &&
-		       (!move->to_start || is_signal_frame(strand, 2));
+		       (!move->to_start || is_signal_frame(stack, 2));
 
-	walker->at = move->at;
+	builder->at = move->at;
 	if (move->kind == MOVE_SIGNAL && !ends_signal) {
-		push(walker, &signal_frame, false, false);
-		push(walker, move->to, false, false);
+		push(builder, &signal_frame, false, false);
+		push(builder, move->to, false, false);
 	} else if (move->kind == MOVE_CALL) {
-		push(walker, move->to, false, false);
+		push(builder, move->to, false, false);
 	} else {
 		if (count && (returns || ends_signal))
-			pop_to(walker, count - 1);
-		land(walker, move);
+			pop_to(builder, count - 1);
+		arrive(builder, move);
 	}
 }
 
-/* Drop the scheduler's frames, which are never returned to. */
-static void resume(struct walker *walker, const struct move *move)
+/*
+ * Begin a slice. The scheduler's frames are dropped: nothing returns to them.
+ */
+static void resume(struct builder *builder, const struct move *move)
 {
-	struct strand *strand = walker->strand;
+	struct shadow_stack *stack = builder->stack;
 
-	walker->at = 0;
-	if (walker->building && !strand->is_seeded) {
-		strand->stack.count = 0;
-		for (size_t i = strand->outer.count; i--;)
-			walker->failed |= !array_add(&strand->stack,
-						     strand->outer.items[i]);
-		strand->is_seeded = true;
+	builder->at = 0;
+	if (builder->makes_calls && !stack->has_outer) {
+		stack->levels.count = 0;
+		for (size_t i = stack->outer.count; i--;)
+			builder->is_full |= !array_add(&stack->levels,
+						       stack->outer.items[i]);
+		stack->has_outer = true;
 	}
-	strand->stack.count = find(strand, move->to);
-	for (size_t i = 0; walker->building && i < strand->stack.count; i++)
-		open_call(walker, i, true, false);
-	if (!strand->stack.count)
-		add_outer(walker, move->to);
+	stack->levels.count = find_level(stack, move->to);
+	for (size_t i = 0; builder->makes_calls && i < stack->levels.count; i++)
+		open_call(builder, i, true, false);
+	if (!stack->levels.count)
+		add_outer(builder, move->to);
 }
 
-/* After a gap or an unknown slice, which end an ERA, any stack may differ. */
-static bool choose_strand(struct walker *walker, const struct slice *slice,
-			  size_t era)
+/*
+ * A gap or a slice of an unknown coroutine starts a new EPOCH, since any stack
+ * may have changed in it. A shadow stack is reused only within its epoch.
+ */
+static bool choose_stack(struct builder *builder, const struct slice *slice,
+			 size_t epoch)
 {
-	const struct flow *flow = walker->flow;
-	size_t *own = &walker->strand_of_life[slice->lifetime->number];
-	const struct strand *strand =
-		*own ? &walker->strands.items[*own - 1] : NULL;
+	const struct flow *flow = builder->flow;
+	size_t *own = &builder->stack_of_lifetime[slice->lifetime->number];
+	const struct shadow_stack *stack =
+		*own ? &builder->stacks.items[*own - 1] : NULL;
 
-	if (!strand || strand->era != era ||
-	    !find(strand, flow->moves.items[slice->first_move].to)) {
-		if (!array_add(&walker->strands, (struct strand){ .era = era }))
+	if (!stack || stack->epoch != epoch ||
+	    !find_level(stack, flow->moves.items[slice->first_move].to)) {
+		if (!array_add(&builder->stacks,
+			       (struct shadow_stack){ .epoch = epoch }))
 			return false;
-		*own = walker->strands.count;
+		*own = builder->stacks.count;
 	}
-	walker->strand_of_slice[slice - flow->slices.items] = *own - 1;
+	builder->stack_of_slice[slice - flow->slices.items] = *own - 1;
 	return true;
 }
 
-static void walk_slice(struct walker *walker, struct slice *slice)
+static void replay_slice(struct builder *builder, struct slice *slice)
 {
-	struct flow *flow = walker->flow;
+	struct flow *flow = builder->flow;
 	const struct move *moves = &flow->moves.items[slice->first_move];
-	size_t index = walker->strand_of_slice[slice - flow->slices.items];
+	size_t index = builder->stack_of_slice[slice - flow->slices.items];
 
-	assert(walker->strands.items);
-	walker->strand = &walker->strands.items[index];
+	assert(builder->stacks.items);
+	builder->stack = &builder->stacks.items[index];
 	slice->first_call = flow->calls.count;
-	resume(walker, moves);
-	for (size_t i = 1; i < slice->move_count && !walker->failed; i++)
-		take_move(walker, &moves[i]);
-	walker->at = slice->instructions;
-	close_calls(walker, 0);
-	if (!walker->failed)
+	resume(builder, moves);
+	for (size_t i = 1; i < slice->move_count && !builder->is_full; i++)
+		take_move(builder, &moves[i]);
+	builder->at = slice->instructions;
+	close_calls(builder, 0);
+	if (!builder->is_full)
 		slice->call_count = flow->calls.count - slice->first_call;
 }
 
-static void walk(struct walker *walker)
+static void replay(struct builder *builder)
 {
-	size_t era = 0;
+	size_t epoch = 0;
 
-	array_each (slice, &walker->flow->slices) {
-		era += !slice->coroutine;
-		if (!slice->gap && !walker->building &&
-		    !choose_strand(walker, slice, era))
-			walker->failed = true;
-		if (walker->failed || interrupt_pending)
+	array_each (slice, &builder->flow->slices) {
+		epoch += !slice->coroutine;
+		if (!slice->gap && !builder->makes_calls &&
+		    !choose_stack(builder, slice, epoch))
+			builder->is_full = true;
+		if (builder->is_full || interrupt_pending)
 			return;
 		if (!slice->gap)
-			walk_slice(walker, slice);
+			replay_slice(builder, slice);
 	}
 }
 
@@ -247,21 +257,21 @@ bool call_tree_build(struct flow *flow, const struct capture *capture,
 		     struct functions *functions, struct warnings *warnings,
 		     struct error *err)
 {
-	CLEANUP(walker_fini) struct walker walker = { .flow = flow };
+	CLEANUP(builder_fini) struct builder builder = { .flow = flow };
 
-	if (!lifetimes_find(flow, capture, functions))
-		return error_no_memory(err);
-	walker.strand_of_slice = calloc(flow->slices.count + 1, sizeof(size_t));
-	walker.strand_of_life =
+	if (!lifetimes_find(flow, capture, functions, err))
+		return false;
+	builder.stack_of_slice = calloc(flow->slices.count + 1, sizeof(size_t));
+	builder.stack_of_lifetime =
 		calloc(flow->lifetimes.count + 1, sizeof(size_t));
-	if (!walker.strand_of_slice || !walker.strand_of_life)
+	if (!builder.stack_of_slice || !builder.stack_of_lifetime)
 		return error_no_memory(err);
-	walk(&walker);
-	if (walker.failed)
+	replay(&builder);
+	if (builder.is_full)
 		return error_no_memory(err);
-	walker.building = true;
-	walk(&walker);
-	if (walker.failed)
+	builder.makes_calls = true;
+	replay(&builder);
+	if (builder.is_full)
 		warnings_add_damage(warnings,
 				    "there are too many calls, so the last "
 				    "slices lack theirs; take a shorter trace");

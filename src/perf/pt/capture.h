@@ -9,7 +9,7 @@ enum capture_source {
 	SOURCE_STEP,
 };
 
-/* A coroutine that a snapshot had. */
+/* A coroutine that was in the snapshot. */
 struct known_coroutine {
 	uint64_t address, start;
 	uint64_t kind;
@@ -19,9 +19,9 @@ struct known_coroutine {
 struct capture {
 	enum capture_source source;
 	uint32_t cpu; /* CPUID's signature, for the errata; 0 if unknown */
-	uint64_t switch_at;
+	uint64_t switch_at; /* the address of the switch function */
 	ARRAY(struct known_coroutine) coroutines; /* by address */
-	bool listed_after_trace; /* from after the trace, not before it */
+	bool listed_after_trace; /* the snapshot was taken after the trace */
 	struct aux_streams streams;
 
 	struct target *target; /* for its modules */
@@ -30,7 +30,7 @@ struct capture {
 
 void capture_fini(struct capture *capture);
 
-/* Fill the roster from SNAPSHOT, which may be NULL. */
+/* Fill CAPTURE's list of coroutines from SNAPSHOT, which may be NULL. */
 bool capture_list_coroutines(struct capture *capture,
 			     const struct snapshot *snapshot,
 			     struct error *err);

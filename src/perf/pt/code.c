@@ -82,8 +82,8 @@ static bool add_segment(struct code *code, const struct segment *segment,
 }
 
 /*
- * libipt keeps what it has decoded only of code that it maps from a file, which
- * must not change once it has been told of it.
+ * libipt caches decoded blocks only for code that it maps from a file. That
+ * file must not change afterwards, so write all of it first.
  */
 static bool add_modules(struct code *code, const struct target *target,
 			struct error *err)
@@ -111,7 +111,9 @@ bool code_init(struct code *code, const struct target *target,
 	if (!code->image || !code->cache)
 		return error_no_memory(err);
 
-	/* Otherwise it forgets a module each time that the trace leaves it. */
+	/*
+	 * Otherwise libipt drops its cache whenever the trace leaves a module.
+	 */
 	pt_iscache_set_limit(code->cache, UINT64_MAX);
 	return add_modules(code, target, err);
 }

@@ -1,4 +1,4 @@
-/* The code of a target's modules, as libipt wants it. */
+/* The code of a target's modules, in the form that libipt needs. */
 #pragma once
 
 #include "base/file.h"
@@ -8,7 +8,7 @@ struct code {
 	struct functions functions;
 	struct pt_image *image;
 	struct pt_image_section_cache *cache;
-	/* One file in memory has all the segments, once it has a PATH. */
+	/* A file in memory with all the segments. FD is open if PATH is set. */
 	char path[FILE_OWN_PATH_MAX];
 	int fd;
 };
@@ -16,7 +16,7 @@ struct code {
 /* Fail, with what to install, if this build has no libipt. */
 bool code_check_library(struct error *err);
 
-/* A zeroed CODE needs code_fini after a failure too. */
+/* CODE starts zeroed. Call code_fini even after a failure. */
 bool code_init(struct code *code, const struct target *target,
 	       struct error *err);
 void code_fini(struct code *code);

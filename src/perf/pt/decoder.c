@@ -12,9 +12,9 @@ static const char DAMAGE[] = "the packets do not fit the code";
 static const char PSB[] = "\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82";
 
 enum {
-	/* So many blocks that need no packet are an endless loop. */
+	/* This many blocks that consume no packet mean an endless loop. */
 	BLOCKS_PER_CHECK = 1 << 13,
-	/* These allow 64 for each byte, which holds six branches. */
+	/* A budget of 64 blocks for each byte. A byte holds six branches. */
 	CHECKS_MIN = 8,
 	BYTES_PER_CHECK = 128,
 	FULL = -pte_nomem,
@@ -27,14 +27,14 @@ struct decoder {
 	struct pt_config config;
 	struct pt_block_decoder *blocks;
 
-	uint64_t interrupted_at; /* 0 after a system call */
-	uint64_t sure_offset;	 /* just past the last PSB that was come to */
-	uint64_t last_ip;	 /* of the last block */
-	uint64_t checks_left;	 /* in this stream, so that time follows size */
+	uint64_t interrupted_at;  /* 0 after a system call */
+	uint64_t verified_offset; /* just past the last PSB that was reached */
+	uint64_t last_ip;	  /* of the last block */
+	uint64_t checks_left; /* bounds the time by the size of the stream */
 };
 
-/* A TSC packet has only the low 56 bits. The rest are those of the marks. */
-static uint64_t widen(const struct aux_stream *stream, uint64_t tsc)
+/* A TSC packet has only the low 56 bits. Take the rest from the marks. */
+static uint64_t extend_tsc(const struct aux_stream *stream, uint64_t tsc)
 {
 	const uint64_t range = UINT64_C(1) << 56;
 
@@ -57,11 +57,11 @@ static int take_event(struct decoder *decoder)
 	if (status < 0)
 		return status;
 
-	/* The time is exact at a PSB, and until something has run. */
+	/* The time is exact at a PSB, and before the first instruction. */
 	if (event.has_tsc &&
 	    (event.status_update || (!slicer->function && !slicer->has_time))) {
-		slicer_set_time(slicer, widen(slicer->stream, event.tsc));
-		pt_blk_get_offset(decoder->blocks, &decoder->sure_offset);
+		slicer_set_time(slicer, extend_tsc(slicer->stream, event.tsc));
+		pt_blk_get_offset(decoder->blocks, &decoder->verified_offset);
 	}
 	switch (event.type) {
 	case ptev_overflow:
@@ -75,7 +75,7 @@ static int take_event(struct decoder *decoder)
 								      : FULL;
 	case ptev_enabled:
 		if (event.variant.enabled.ip != decoder->interrupted_at)
-			slicer->how = MOVE_REENTER;
+			slicer->next_move = MOVE_REENTER;
 		return status;
 	default:
 		return status;
@@ -90,21 +90,23 @@ static int take_block(struct decoder *decoder)
 
 	int status = pt_blk_next(decoder->blocks, &block, sizeof(block));
 
-	/* One that ends in an error has still run. */
+	/* A block that ends in an error has still run. */
 	decoder->last_ip = block.ip;
 	if (!block.ninsn)
 		return status;
 	if (!slicer_run(&decoder->slicer, block.ip, block.ninsn))
 		return FULL;
 	if (block.iclass == ptic_call)
-		decoder->slicer.how = MOVE_CALL;
+		decoder->slicer.next_move = MOVE_CALL;
 	else if (block.iclass == ptic_return)
-		decoder->slicer.how = MOVE_RETURN;
+		decoder->slicer.next_move = MOVE_RETURN;
 	return status;
 }
 
-/* Decode from the PSB at OFFSET for as long as it can; return what ended it. */
-static int follow(struct decoder *decoder, uint64_t offset)
+/*
+ * Decode from the PSB at OFFSET until an error or the end; return that status.
+ */
+static int decode_from(struct decoder *decoder, uint64_t offset)
 {
 	int status = pt_blk_sync_set(decoder->blocks, offset);
 
@@ -135,17 +137,17 @@ static size_t find_psb(const struct pt_config *config, size_t from)
 	return psb ? (size_t)(psb - config->begin) : size;
 }
 
-/* The PSB, from that at FIRST on, up to which the packets have made sense. */
-static size_t last_sound_psb(const struct decoder *decoder, size_t first)
+/* The last PSB, at FIRST or later, that decoding reached without an error. */
+static size_t last_valid_psb(const struct decoder *decoder, size_t first)
 {
 	for (size_t next;
 	     (next = find_psb(&decoder->config, first + strlen(PSB))) <
-	     decoder->sure_offset;)
+	     decoder->verified_offset;)
 		first = next;
 	return first;
 }
 
-/* Whether all from the PSB at FROM to the one after REACHED are packets. */
+/* Whether the bytes from the PSB at FROM to the PSB after REACHED all parse. */
 static bool is_well_formed(const struct decoder *decoder, size_t from,
 			   size_t reached)
 {
@@ -163,9 +165,9 @@ static bool is_well_formed(const struct decoder *decoder, size_t from,
 	return status == -pte_eos;
 }
 
-/* The cause of a gap, unless that is damage. */
-static const char *explain(struct decoder *decoder, int status, size_t sound,
-			   size_t reached)
+/* Why decoding stopped, or NULL if the packets are damaged or have ended. */
+static const char *gap_cause(struct decoder *decoder, int status, size_t valid,
+			     size_t reached)
 {
 	const struct module *module = target_module_at(
 		decoder->code->functions.target, decoder->last_ip);
@@ -177,7 +179,7 @@ static const char *explain(struct decoder *decoder, int status, size_t sound,
 	if (status != -pte_nomap || (module && module->image->elf))
 		return NULL;
 	if (!module)
-		return is_well_formed(decoder, sound, reached)
+		return is_well_formed(decoder, valid, reached)
 			       ? "the code is in no known file"
 			       : NULL;
 	warnings_add_damage(decoder->warnings,
@@ -190,21 +192,21 @@ static const char *explain(struct decoder *decoder, int status, size_t sound,
 static bool decode_stretch(struct decoder *decoder, size_t *at)
 {
 	struct slicer *slicer = &decoder->slicer;
-	uint64_t reached = decoder->sure_offset = *at;
+	uint64_t reached = decoder->verified_offset = *at;
 
 	slicer_begin(slicer);
 
-	int status = follow(decoder, *at);
+	int status = decode_from(decoder, *at);
 
 	pt_blk_get_offset(decoder->blocks, &reached);
 
-	size_t sound = last_sound_psb(decoder, *at);
-	const char *cause = explain(decoder, status, sound, reached);
+	size_t valid = last_valid_psb(decoder, *at);
+	const char *cause = gap_cause(decoder, status, valid, reached);
 
-	/* Damage shows late, so all since the last PSB is in doubt. */
+	/* Damage is noticed late, so drop everything since the last PSB. */
 	slicer_end(slicer, cause || status == -pte_eos);
 
-	size_t lost_from = cause ? reached : sound;
+	size_t lost_from = cause ? reached : valid;
 
 	*at = find_psb(&decoder->config, status == -pte_eos || status == FULL
 						 ? SIZE_MAX
@@ -215,7 +217,7 @@ static bool decode_stretch(struct decoder *decoder, size_t *at)
 		status != FULL);
 }
 
-/* Decode the bytes of the configuration. False if nothing more can be. */
+/* Decode the bytes in DECODER->config. False if decoding must stop for good. */
 static bool decode_piece(struct decoder *decoder)
 {
 	size_t size = decoder->config.end - decoder->config.begin;
@@ -283,18 +285,18 @@ bool decoder_run(struct flow *flow, const struct capture *capture,
 {
 	struct decoder decoder = {
 		.slicer = { flow, &code->functions,
-			    .switcher = functions_at(&code->functions,
-						     capture->switch_at) },
+			    .switch_function = functions_at(
+				    &code->functions, capture->switch_at) },
 		.code = code,
 		.warnings = warnings,
 	};
 
-	if (!decoder.slicer.switcher)
+	if (!decoder.slicer.switch_function)
 		return error_no_memory(err);
-	if (decoder.slicer.switcher->start != capture->switch_at)
+	if (decoder.slicer.switch_function->start != capture->switch_at)
 		warnings_add_damage(warnings,
-				    "the code of the switch is missing, so "
-				    "a slice may be of several coroutines");
+				    "the code of the switch is missing, so one "
+				    "slice may include several coroutines");
 	configure(&decoder.config, capture->cpu);
 	array_each (stream, &capture->streams.list)
 		if (!decode_stream(&decoder, stream))

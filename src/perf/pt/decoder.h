@@ -1,4 +1,4 @@
-/* From Intel PT packets to named slices, with libipt. */
+/* Decodes Intel PT packets with libipt, into slices and their coroutines. */
 #pragma once
 
 #include "perf/pt/code.h"

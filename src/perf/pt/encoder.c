@@ -12,7 +12,7 @@ enum {
 };
 
 bool encoder_init(struct encoder *encoder, const struct pt_terms *terms,
-		  struct text *out)
+		  struct text *out, struct error *err)
 {
 	struct pt_config config;
 
@@ -21,7 +21,7 @@ bool encoder_init(struct encoder *encoder, const struct pt_terms *terms,
 	config.begin = encoder->packet;
 	config.end = encoder->packet + sizeof(encoder->packet);
 	encoder->packets = pt_alloc_encoder(&config);
-	return encoder->packets != NULL;
+	return encoder->packets || error_no_memory(err);
 }
 
 static void put(struct encoder *encoder, struct pt_packet packet)
@@ -61,7 +61,7 @@ static void put_bit(struct encoder *encoder, bool taken)
 		flush_bits(encoder);
 }
 
-/* Only the bytes that differ from the last address are written; none of 0. */
+/* Write only the bytes that differ from the last IP. 0 is a suppressed IP. */
 static void put_ip(struct encoder *encoder, enum pt_packet_type type,
 		   uint64_t ip)
 {
@@ -105,8 +105,8 @@ static void put_psb(struct encoder *encoder)
 	put(encoder, (struct pt_packet){ .type = ppt_psbend });
 }
 
-/* As at an interrupt. */
-static void leave(struct encoder *encoder)
+/* Leave user mode, as at an interrupt. */
+static void leave_user_mode(struct encoder *encoder)
 {
 	if (!encoder->expected)
 		return;
@@ -117,11 +117,11 @@ static void leave(struct encoder *encoder)
 
 void encoder_fini(struct encoder *encoder)
 {
-	leave(encoder);
+	leave_user_mode(encoder);
 	pt_free_encoder(encoder->packets);
 }
 
-static void remember(struct encoder *encoder, uint64_t link)
+static void push_return(struct encoder *encoder, uint64_t link)
 {
 	if (encoder->return_count == ENCODER_RETURNS)
 		memmove(encoder->returns, encoder->returns + 1,
@@ -129,8 +129,11 @@ static void remember(struct encoder *encoder, uint64_t link)
 	encoder->returns[encoder->return_count++] = link;
 }
 
-/* Decoders differ on what a stray return leaves, so none of that is used. */
-static bool is_remembered(struct encoder *encoder, uint64_t link)
+/*
+ * Whether a return to LINK can be compressed. After a return that does not
+ * match, decoders disagree on the stack of calls, so forget all of it.
+ */
+static bool pop_return(struct encoder *encoder, uint64_t link)
 {
 	if (!encoder->terms.noretcomp && encoder->return_count &&
 	    encoder->returns[--encoder->return_count] == link)
@@ -143,7 +146,7 @@ void encoder_add(struct encoder *encoder, uint64_t pc, struct branch branch,
 		 uint64_t next, uint64_t link)
 {
 	if (pc != encoder->expected)
-		leave(encoder);
+		leave_user_mode(encoder);
 	if (encoder->out->length >= encoder->next_psb)
 		put_psb(encoder);
 	if (!encoder->expected)
@@ -152,10 +155,10 @@ void encoder_add(struct encoder *encoder, uint64_t pc, struct branch branch,
 
 	/* A call to the next instruction only reads the program counter. */
 	if (branch.kind == BRANCH_CALL && (branch.indirect || next != link))
-		remember(encoder, link);
+		push_return(encoder, link);
 	if (branch.kind == BRANCH_CONDITIONAL)
 		put_bit(encoder, next != pc + branch.size);
-	else if (branch.kind == BRANCH_RETURN && is_remembered(encoder, next))
+	else if (branch.kind == BRANCH_RETURN && pop_return(encoder, next))
 		put_bit(encoder, true);
 	else if (branch.kind == BRANCH_SYSTEM_CALL)
 		put_ip(encoder, ppt_tip_pgd, 0);

@@ -1,6 +1,6 @@
 /*
- * The packets that Intel PT would write of a path in user mode. Its clock
- * counts instructions. It exists only in a build with libipt.
+ * Writes the packets that Intel PT would write for a path in user mode. Its
+ * clock counts instructions. It exists only in a build with libipt.
  */
 #pragma once
 
@@ -9,10 +9,11 @@
 #include "perf/pt/pt_config.h"
 
 enum {
-	ENCODER_RETURNS = 64 /* as the CPU remembers */
+	/* return addresses, as many as the CPU remembers */
+	ENCODER_RETURNS = 64
 };
 
-/* It must stay where it is from encoder_init to encoder_fini. */
+/* It must not move in memory between encoder_init and encoder_fini. */
 struct encoder {
 	struct pt_terms terms;
 	struct text *out;
@@ -22,16 +23,16 @@ struct encoder {
 	uint8_t packet[32];
 	uint64_t expected; /* the next address; 0 while in the kernel */
 	uint64_t last_ip;
-	uint64_t bits; /* of branches, still to be written */
+	uint64_t bits; /* taken or not, for branches not yet written */
 	unsigned bit_count;
 	uint64_t returns[ENCODER_RETURNS];
 	unsigned return_count;
 	size_t next_psb;
 };
 
-/* False means no memory. Later lack of it shows in OUT. */
+/* The packets are added to OUT. */
 bool encoder_init(struct encoder *encoder, const struct pt_terms *terms,
-		  struct text *out);
+		  struct text *out, struct error *err);
 
 /* End the trace. */
 void encoder_fini(struct encoder *encoder);

@@ -1,7 +1,8 @@
 /*
- * A decoded trace. The decoder cuts it into slices, and notes each move between
- * functions. Then the slices are named, and only then can the moves be laid on
- * their coroutines' stacks to give trees of calls.
+ * A decoded trace. It is built in three steps. The decoder cuts the trace into
+ * slices, and notes each move between functions. Then each slice gets its
+ * coroutine. Last, the moves are replayed on that coroutine's stack, which
+ * gives the trees of calls.
  */
 #pragma once
 
@@ -21,6 +22,7 @@ enum move_kind {
 	MOVE_REENTER, /* from the kernel to anywhere else */
 };
 
+/* Control passes to a function. */
 struct move {
 	const struct function *to;
 	uint64_t at : 56; /* instructions so far in its slice */
@@ -28,29 +30,30 @@ struct move {
 	uint64_t to_start : 1;
 };
 
-/* A coroutine, from its creation on: a later one may have its address. */
+/* One coroutine, from creation to exit. A later one may reuse its address. */
 struct lifetime {
 	uint64_t address;  /* 0 if it is unknown */
 	const char *start; /* `main`, `idle` or a function; NULL if unknown */
 	size_t number;	   /* from 1, in the order of first running */
-	bool created;	   /* within the trace */
-	bool replaced;
+	bool created;	   /* it was created within the trace */
+	bool replaced;	   /* a later coroutine took its address */
 };
 
-/* A function's stay on a stack, as far as that is within one slice. */
+/* The part of a function call that lies within one slice. */
 struct call {
 	const struct function *function;
-	uint64_t at, instructions; /* the latter with its callees' */
+	uint64_t at;	       /* instructions before it in its slice */
+	uint64_t instructions; /* including those of its callees */
 	uint32_t depth;
 	bool resumed; /* it was called before this slice */
-	bool jumped;  /* it took the place of the one before it */
+	bool jumped; /* it replaced the function before it, as in a tail call */
 };
 
 /* What a coroutine ran between two switches; or else a gap in the trace. */
 struct slice {
 	int tid;
-	const char *gap; /* its cause */
-	uint64_t lost;	 /* its size in bytes, or 0 if that is unknown */
+	const char *gap; /* the cause of a gap; NULL for other slices */
+	uint64_t lost;	 /* a gap's size in bytes, or 0 if that is unknown */
 
 	uint64_t coroutine; /* 0 if it is unknown */
 	struct lifetime *lifetime;
@@ -69,7 +72,7 @@ struct flow {
 
 void flow_fini(struct flow *flow);
 
-/* Keep what ran before each thread's switch number COUNT was over. */
+/* Keep only the first COUNT slices of each thread, and the gaps among them. */
 void flow_keep_first(struct flow *flow, uint64_t count);
 
 /* The name of SLICE's coroutine, such as `0x7f4444ce0e30 worker`. */

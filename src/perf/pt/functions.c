@@ -69,7 +69,9 @@ const struct function *functions_look_up(struct functions *functions,
 	struct cfi_row rules;
 	bool is_stub = false;
 
-	/* Unwind rules outlast stripping, and tell where a function begins. */
+	/*
+	 * A stripped file still has unwind rules, which give function starts.
+	 */
 	if (module && !module_symbol_at(module, address, &symbol)) {
 		is_stub = is_in_plt(module, address);
 		if (is_stub)

@@ -5,13 +5,13 @@
 
 struct function {
 	uint64_t start; /* 0 if it is unknown */
-	uint64_t size;	/* likewise */
-	bool is_stub;	/* of the PLT, on the way to another */
+	uint64_t size;	/* 0 if it is unknown */
+	bool is_stub;	/* a PLT entry, which leads to another function */
 	bool is_cold;	/* a part that the compiler has moved out of another */
 	const char *name; /* or else its module and offset */
 };
 
-/* A zeroed one, given its target, is empty. */
+/* To start, set TARGET and zero the rest. */
 struct functions {
 	const struct target *target;
 	struct map by_address, by_start;

@@ -1,6 +1,6 @@
 #include "perf/pt/lifetimes.h"
 
-/* A new coroutine's context was saved by its creator. */
+/* A new coroutine first runs where its creator saved its context. */
 static bool is_new_coroutine(const struct flow *flow, const struct slice *slice)
 {
 	return slice > flow->slices.items && !slice[-1].gap &&
@@ -42,7 +42,7 @@ static bool add_lifetime(struct flow *flow, struct slice *slice, bool created)
 	return true;
 }
 
-/* False means no memory. */
+/* Take the start function from the snapshot, if that has the same coroutine. */
 static bool name_from_list(struct lifetime *lifetime,
 			   const struct capture *capture,
 			   struct functions *functions)
@@ -65,7 +65,7 @@ static bool name_from_list(struct lifetime *lifetime,
 }
 
 bool lifetimes_find(struct flow *flow, const struct capture *capture,
-		    struct functions *functions)
+		    struct functions *functions, struct error *err)
 {
 	struct map latest = { 0 };
 	bool ok = true;
@@ -88,5 +88,5 @@ bool lifetimes_find(struct flow *flow, const struct capture *capture,
 	map_fini(&latest, NULL);
 	array_each (lifetime, &flow->lifetimes)
 		ok = ok && name_from_list(*lifetime, capture, functions);
-	return ok;
+	return ok || error_no_memory(err);
 }

@@ -1,8 +1,8 @@
-/* Telling apart the coroutines that have had one address, and naming them. */
+/* Tells apart the coroutines that used one address in turn, and names them. */
 #pragma once
 
 #include "perf/pt/flow.h"
 
-/* Give each slice of FLOW its life. False means no memory. */
+/* Give each slice of FLOW its lifetime. */
 bool lifetimes_find(struct flow *flow, const struct capture *capture,
-		    struct functions *functions);
+		    struct functions *functions, struct error *err);

@@ -4,10 +4,9 @@
 #include "perf/collector/aux_history.h"
 #include "perf/event/device.h"
 
-#include <sys/param.h>
-
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -15,16 +14,16 @@
 
 _Static_assert(PT_RECORDER_SIZE <=
 		       AUX_HISTORIES_SIZE_MAX / TABLE_AUX_THREADS_MAX,
-	       "a reader must accept the recorder's reels");
+	       "a reader must accept the flight recorder's AUX histories");
 
-static const char DEVICE[] = "bus/event_source/devices/intel_pt";
+static const char DEVICE[] = SYSFS_DEVICES "/intel_pt";
 
 bool pt_config_parse(struct pt_terms *terms, const char *text,
 		     struct error *err)
 {
 	const struct {
 		const char *key;
-		uint64_t *value, most;
+		uint64_t *value, max;
 	} known[] = { { "noretcomp", &terms->noretcomp, 1 },
 		      { "mtc", &terms->mtc, 1 },
 		      { "cyc", &terms->cyc, 1 },
@@ -32,14 +31,15 @@ bool pt_config_parse(struct pt_terms *terms, const char *text,
 	struct terms given = { 0 };
 
 	/*
-	 * After a switch, returns do not match the CPU's own stack of calls.
-	 * And each PSB is a chance to check the names of the coroutines.
+	 * By default, do not compress returns: after a switch, they do not
+	 * match the CPU's own stack of calls. And write PSBs as often as
+	 * possible: each has a timestamp, which checks the coroutine that we
+	 * gave its slice.
 	 */
 	*terms = (struct pt_terms){ .noretcomp = 1 };
 	if (text && !terms_parse(&given, text, err))
 		return false;
-	for (const struct term *term = given.items;
-	     term < given.items + given.count; term++) {
+	array_each (term, &given) {
 		size_t i = 0;
 
 		while (i < COUNT_OF(known) &&
@@ -52,9 +52,9 @@ bool pt_config_parse(struct pt_terms *terms, const char *text,
 					   term->key);
 		if (!term_number(term, known[i].value, err))
 			return false;
-		if (*known[i].value > known[i].most)
+		if (*known[i].value > known[i].max)
 			return error_usage(err, "%s is at most %" PRIu64,
-					   term->key, known[i].most);
+					   term->key, known[i].max);
 	}
 	return true;
 }
@@ -70,8 +70,8 @@ bool pt_config_check(const struct plan *plan, const struct view *view,
 	if (!plan->runtime.switch_at)
 		return error_set(
 			err,
-			"a trace is cut at the symbol %s, which the "
-			"program lacks; use a build that is not stripped",
+			"a trace is split into slices at the symbol %s, which "
+			"the program lacks; use a build that is not stripped",
 			PLAN_SWITCH_FUNCTION);
 	return plan->runtime.scheduler_count ||
 	       error_set(err, "no scheduler's thread is known; see st_info");
@@ -108,7 +108,7 @@ static bool check_capabilities(int device, const struct pt_terms *terms,
 static void write_terms(int device, const struct pt_terms *terms,
 			struct text *out)
 {
-	/* The slowest that it has, since nothing here needs them. */
+	/* Use the longest MTC period, since we do not need these packets. */
 	uint64_t periods = capability(device, "mtc_periods") | 1;
 	char format[64];
 

@@ -1,12 +1,12 @@
-/* What Intel PT is to write, in the kernel's terms. */
+/* Configures Intel PT, with the terms of the kernel's intel_pt PMU. */
 #pragma once
 
 #include "perf/collector/plan.h"
 #include "perf/window/target_view.h"
 
 enum {
-	PT_WINDOW_SIZE = 1 << 24, /* of a thread's reel */
-	PT_RECORDER_SIZE = 1 << 22,
+	PT_WINDOW_SIZE = 1 << 24,   /* bytes for each thread, for pmu_trace */
+	PT_RECORDER_SIZE = 1 << 22, /* and for `pmu_stat start --trace` */
 };
 
 struct pt_terms {
@@ -18,12 +18,14 @@ struct pt_terms {
 bool pt_config_parse(struct pt_terms *terms, const char *text,
 		     struct error *err);
 
-/* Whether the aimed PLAN is of a program whose switches can be traced. */
+/* Fail unless the switches of PLAN's target can be traced. */
 bool pt_config_check(const struct plan *plan, const struct view *view,
 		     struct error *err);
 
-/* Have the aimed PLAN trace each scheduler that fits a table, in
- * AUX_HISTORY_SIZE. */
+/*
+ * Make PLAN trace as many of its target's schedulers as a table can hold, and
+ * keep AUX_HISTORY_SIZE bytes for each.
+ */
 bool pt_config_plan(struct plan *plan, const struct pt_terms *terms,
 		    size_t aux_history_size, struct warnings *warnings,
 		    struct error *err);

@@ -2,12 +2,12 @@
 
 void module_finder_fini(struct module_finder *finder)
 {
-	target_free(finder->nearby);
+	target_free(finder->target);
 	warnings_fini(&finder->ignored);
 }
 
-/* A separate debug file has its ID only at the end of a section. */
-static bool has_id(struct image *image, struct saved_id id)
+/* For a separate debug file, the ID is found only at the end of its note. */
+static bool has_id(struct image *image, struct saved_blob id)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = image_section(image, ".note.gnu.build-id", &header);
@@ -21,7 +21,7 @@ static bool has_id(struct image *image, struct saved_id id)
 		      id.size) == 0;
 }
 
-static struct image *open_matching(const char *path, struct saved_id id)
+static struct image *open_matching(const char *path, struct saved_blob id)
 {
 	struct error ignored;
 	struct image *image =
@@ -33,32 +33,32 @@ static struct image *open_matching(const char *path, struct saved_id id)
 	return NULL;
 }
 
-/* Attaching may stop a process, so that waits until a file is missing. */
-static void attach_nearby(struct module_finder *finder)
+/* Attaching may stop a process, so do it only when a file is missing. */
+static void attach_once(struct module_finder *finder)
 {
 	struct error ignored;
 
 	if (!finder->attach)
 		return;
-	finder->nearby = target_new(&finder->ignored, &ignored);
-	if (finder->nearby) {
-		finder->nearby->stop_scope = STOP_SCOPE_FILES;
-		finder->attach(finder->nearby, &ignored);
+	finder->target = target_new(&finder->ignored, &ignored);
+	if (finder->target) {
+		finder->target->stop_scope = STOP_SCOPE_FILES;
+		finder->attach(finder->target, &ignored);
 	}
 	finder->attach = NULL;
 }
 
 struct image *module_finder_open(struct module_finder *finder, const char *path,
-				 struct saved_id id, bool debug)
+				 struct saved_blob id, bool debug)
 {
 	struct image *image = *path == '/' ? open_matching(path, id) : NULL;
 
 	if (!image && !debug && id.size)
-		attach_nearby(finder);
+		attach_once(finder);
 	for (size_t i = 0;
-	     !image && finder->nearby && i < finder->nearby->modules.count;
+	     !image && finder->target && i < finder->target->modules.count;
 	     i++) {
-		const struct module *module = &finder->nearby->modules.items[i];
+		const struct module *module = &finder->target->modules.items[i];
 		struct image *theirs = debug ? module->debug : module->image;
 
 		if (theirs && has_id(theirs, id))

@@ -1,22 +1,28 @@
-/* The ELF files that a saved trace names, which may have moved. */
+/* Finds the ELF files that a saved trace names, which may have moved. */
 #pragma once
 
 #include "perf/window/target_view.h"
 
-struct saved_id {
+/* Some bytes within a saved trace, such as a build ID. */
+struct saved_blob {
 	const uint8_t *bytes;
 	size_t size;
 };
 
-/* It starts zeroed, but for ATTACH: that may give a target to look in. */
+/*
+ * To start, zero it and set ATTACH, which may give a target that has the files.
+ */
 struct module_finder {
 	view_attach *attach; /* NULL once it has been tried */
-	struct target *nearby;
-	struct warnings ignored; /* of that, which is only a source of files */
+	struct target *target;
+	struct warnings ignored; /* TARGET's, which only supplies files */
 };
 
 void module_finder_fini(struct module_finder *finder);
 
-/* The file, or the DEBUG file, with ID: at PATH or in that target. Or NULL. */
+/*
+ * Open the module, or its DEBUG file, that has ID. Try PATH, and then the
+ * target's modules. NULL if none matches.
+ */
 struct image *module_finder_open(struct module_finder *finder, const char *path,
-				 struct saved_id id, bool debug);
+				 struct saved_blob id, bool debug);

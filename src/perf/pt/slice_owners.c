@@ -1,7 +1,7 @@
 #include "perf/pt/slice_owners.h"
 
-/* SHIFT leads from a slice's index to the number of the switch before it. */
-static void name_range(struct flow *flow, const struct aux_stream *stream,
+/* A slice's index plus SHIFT is the number of the switch that began it. */
+static void set_owners(struct flow *flow, const struct aux_stream *stream,
 		       size_t first, size_t end, uint64_t shift)
 {
 	for (size_t i = first; i < end && i < flow->slices.count; i++)
@@ -24,15 +24,17 @@ void slice_owners_find(struct flow *flow, size_t first,
 		if (!mark)
 			continue;
 
-		/* If two disagree, all from one to the other is unknown. */
+		/*
+		 * The slices between two timestamps that disagree stay unknown.
+		 */
 		if (has_shift && shift != mark->number - timestamp->slice)
 			first = timestamp->slice + 1;
 		has_shift = true;
 		shift = mark->number - timestamp->slice;
-		name_range(flow, stream, first, timestamp->slice, shift);
+		set_owners(flow, stream, first, timestamp->slice, shift);
 		if (first < timestamp->slice)
 			first = timestamp->slice;
 	}
 	if (has_shift)
-		name_range(flow, stream, first, SIZE_MAX, shift);
+		set_owners(flow, stream, first, SIZE_MAX, shift);
 }

@@ -1,6 +1,7 @@
 /*
- * Whose each slice is. The switches in an unbroken trace are the stream's marks
- * in order, so one timestamp tells which mark is which, and the next checks it.
+ * Finds the coroutine of each slice. In a trace without gaps, the switches
+ * match the stream's marks in order. So one timestamp tells which mark belongs
+ * to which switch, and each later timestamp checks that.
  */
 #pragma once
 
@@ -12,7 +13,7 @@ struct timestamp {
 	uint64_t time;
 };
 
-/* Name FLOW's slices from FIRST on, which have no gap among them. */
+/* Set the coroutine of FLOW's slices from FIRST on. None of them is a gap. */
 void slice_owners_find(struct flow *flow, size_t first,
 		       const struct aux_stream *stream,
 		       const struct timestamp *timestamps, size_t count);

@@ -1,19 +1,19 @@
 #include "perf/pt/slicer.h"
 
-static void note_sure(struct slicer *slicer)
+static void save_checkpoint(struct slicer *slicer)
 {
-	slicer->sure.slices = slicer->flow->slices.count;
-	slicer->sure.moves = slicer->flow->moves.count;
-	slicer->sure.instructions = slicer->instructions;
+	slicer->checkpoint.slices = slicer->flow->slices.count;
+	slicer->checkpoint.moves = slicer->flow->moves.count;
+	slicer->checkpoint.instructions = slicer->instructions;
 }
 
 void slicer_begin(struct slicer *slicer)
 {
 	slicer->function = NULL;
-	slicer->quiet_size = slicer->instructions = 0;
+	slicer->fast_size = slicer->instructions = 0;
 	slicer->has_time = false;
 	slicer->first_slice = slicer->flow->slices.count;
-	note_sure(slicer);
+	save_checkpoint(slicer);
 }
 
 static void close_slice(struct slicer *slicer)
@@ -29,14 +29,14 @@ static void close_slice(struct slicer *slicer)
 	slice->move_count = flow->moves.count - slice->first_move;
 }
 
-void slicer_end(struct slicer *slicer, bool sound)
+void slicer_end(struct slicer *slicer, bool valid)
 {
 	struct flow *flow = slicer->flow;
 
-	if (!sound) {
-		flow->slices.count = slicer->sure.slices;
-		flow->moves.count = slicer->sure.moves;
-		slicer->instructions = slicer->sure.instructions;
+	if (!valid) {
+		flow->slices.count = slicer->checkpoint.slices;
+		flow->moves.count = slicer->checkpoint.moves;
+		slicer->instructions = slicer->checkpoint.instructions;
 	}
 	close_slice(slicer);
 	if (flow->slices.count > slicer->first_slice && !slicer->instructions)
@@ -50,7 +50,7 @@ void slicer_set_time(struct slicer *slicer, uint64_t time)
 {
 	slicer->has_time = true;
 	slicer->time = time;
-	slicer->quiet_size = 0;
+	slicer->fast_size = 0;
 }
 
 static bool open_slice(struct slicer *slicer)
@@ -59,18 +59,18 @@ static bool open_slice(struct slicer *slicer)
 
 	close_slice(slicer);
 	slicer->instructions = 0;
-	slicer->how = MOVE_RESUME;
+	slicer->next_move = MOVE_RESUME;
 	return array_add(&flow->slices,
 			 (struct slice){ .tid = slicer->stream->tid,
 					 .first_move = flow->moves.count });
 }
 
-/* Within the switch, a time could be on either side of its mark. */
+/* Ignore a time inside the switch: it may be before or after the mark. */
 static bool add_timestamp(struct slicer *slicer)
 {
 	slicer->has_time = false;
-	note_sure(slicer);
-	return slicer->function == slicer->switcher ||
+	save_checkpoint(slicer);
+	return slicer->function == slicer->switch_function ||
 	       array_add(&slicer->timestamps,
 			 (struct timestamp){ slicer->flow->slices.count - 1,
 					     slicer->time });
@@ -85,30 +85,30 @@ bool slicer_arrive(struct slicer *slicer, uint64_t address)
 	if (!to || flow->moves.count == FLOW_ITEMS_MAX)
 		return false;
 
-	/* A call into its own middle is a trick to read or set the pc. */
-	if (slicer->how == MOVE_CALL && to == from && to->start &&
+	/* A call into the middle of the same function only reads or sets pc. */
+	if (slicer->next_move == MOVE_CALL && to == from && to->start &&
 	    address != to->start)
-		slicer->how = MOVE_JUMP;
+		slicer->next_move = MOVE_JUMP;
 
-	bool jumped = slicer->how == MOVE_JUMP;
-	bool switched = jumped && from == slicer->switcher && to != from;
+	bool jumped = slicer->next_move == MOVE_JUMP;
+	bool switched = jumped && from == slicer->switch_function && to != from;
 
 	if ((!from || switched) && !open_slice(slicer))
 		return false;
 
-	/* A call through the PLT is to wherever that leads. */
-	if (!to->is_stub || slicer->how == MOVE_RESUME) {
-		struct move move = { to, slicer->instructions, slicer->how,
-				     address == to->start };
+	/* Skip PLT stubs: the call goes to the function that they lead to. */
+	if (!to->is_stub || slicer->next_move == MOVE_RESUME) {
+		struct move move = { to, slicer->instructions,
+				     slicer->next_move, address == to->start };
 
 		if (move.kind == MOVE_REENTER && move.to_start)
 			move.kind = MOVE_SIGNAL;
 		if ((!jumped || to != from) && !array_add(&flow->moves, move))
 			return false;
 		slicer->function = to;
-		slicer->quiet_start = to->start;
-		slicer->quiet_size = to->size;
-		slicer->how = MOVE_JUMP;
+		slicer->fast_start = to->start;
+		slicer->fast_size = to->size;
+		slicer->next_move = MOVE_JUMP;
 	}
 	return !slicer->has_time || add_timestamp(slicer);
 }

@@ -1,4 +1,4 @@
-/* From the addresses that a thread ran through to a flow's slices and moves. */
+/* Turns the addresses that a thread ran into a flow's slices and moves. */
 #pragma once
 
 #include "perf/pt/slice_owners.h"
@@ -6,12 +6,12 @@
 struct slicer {
 	struct flow *flow;
 	struct functions *functions;
-	const struct function *switcher;
+	const struct function *switch_function;
 	const struct aux_stream *stream;
 
-	/* Code here changes nothing but the count, if it comes by a jump. */
-	uint64_t quiet_start, quiet_size;
-	enum move_kind how; /* the next address is come to */
+	/* The fast path: a jump within this range only counts instructions. */
+	uint64_t fast_start, fast_size;
+	enum move_kind next_move; /* how the next address is reached */
 	uint64_t instructions;
 
 	const struct function *function; /* NULL before the first */
@@ -24,17 +24,17 @@ struct slicer {
 	struct {
 		size_t slices, moves;
 		uint64_t instructions;
-	} sure;
+	} checkpoint;
 };
 
-/* These return false if the flow is full, or for lack of memory. */
+/* This and the other functions return false if there is no room in the flow. */
 bool slicer_arrive(struct slicer *slicer, uint64_t address);
 
 static inline bool slicer_run(struct slicer *slicer, uint64_t address,
 			      unsigned instructions)
 {
-	if ((slicer->how != MOVE_JUMP ||
-	     address - slicer->quiet_start >= slicer->quiet_size) &&
+	if ((slicer->next_move != MOVE_JUMP ||
+	     address - slicer->fast_start >= slicer->fast_size) &&
 	    !slicer_arrive(slicer, address))
 		return false;
 	slicer->instructions += instructions;
@@ -44,9 +44,14 @@ static inline bool slicer_run(struct slicer *slicer, uint64_t address,
 /* A synchronisation point has been passed, at TIME. */
 void slicer_set_time(struct slicer *slicer, uint64_t time);
 
-/* An unbroken stretch begins, and ends. Unless SOUND, its end is dropped. */
+/*
+ * Begin and end a stretch that has no gap. If it is not VALID, everything since
+ * the last timestamp is dropped.
+ */
 void slicer_begin(struct slicer *slicer);
-void slicer_end(struct slicer *slicer, bool sound);
+void slicer_end(struct slicer *slicer, bool valid);
 
-/* Between two stretches. Gaps that touch become one, with the first cause. */
+/*
+ * Add a gap between stretches. Adjacent gaps merge, and keep the first cause.
+ */
 bool slicer_add_gap(struct slicer *slicer, const char *cause, uint64_t lost);

@@ -1,5 +1,6 @@
 #include "perf/pt/stepper.h"
 
+#include "base/no_memory.h"
 #include "config.h"
 
 #if defined(HAVE_LIBIPT) && defined(__x86_64__)
@@ -32,11 +33,11 @@ struct stepper {
 	struct aux_stream *stream;
 	struct user_regs_struct regs;
 
-	struct symbol switcher;
+	struct symbol switch_function;
 	unsigned context_at;
 	uint64_t switches;
 	const char *why_early;
-	bool yielded;
+	bool needs_debugger;
 };
 
 static bool read_regs(struct stepper *stepper)
@@ -45,14 +46,16 @@ static bool read_regs(struct stepper *stepper)
 		      &stepper->regs) == 0;
 }
 
-/* Then a step runs that system call again, and not what is at the pc. */
+/*
+ * If so, the next step restarts a system call, and does not run the code at pc.
+ */
 static bool is_restarting(const struct user_regs_struct *regs)
 {
 	return (long long)regs->orig_rax >= 0 && -regs->rax >= ERESTART_FIRST &&
 	       -regs->rax <= ERESTART_LAST;
 }
 
-static const char *why_not_call(uint64_t number)
+static const char *why_not_step_syscall(uint64_t number)
 {
 	switch (number) {
 	case SYS_clone:
@@ -71,7 +74,10 @@ static const char *why_not_call(uint64_t number)
 	}
 }
 
-/* From memory, where a breakpoint would show. Code may end at any byte. */
+/*
+ * Read the code from memory, not from the file, to see breakpoints. The mapping
+ * may end at any byte.
+ */
 static struct branch classify(struct stepper *stepper, uint64_t pc)
 {
 	uint8_t code[BRANCH_BYTES] = { 0 };
@@ -90,18 +96,20 @@ static uint64_t top_of_stack(const struct stepper *stepper)
 
 static bool is_in_switch(const struct stepper *stepper, uint64_t pc)
 {
-	return pc - stepper->switcher.address < stepper->switcher.size;
+	return pc - stepper->switch_function.address <
+	       stepper->switch_function.size;
 }
 
-/* BRANCH has run, from the registers BEFORE. */
-static void note(struct stepper *stepper, const struct user_regs_struct *before,
-		 struct branch branch)
+/* Record that BRANCH has run. BEFORE has the registers from before it. */
+static void record_step(struct stepper *stepper,
+			const struct user_regs_struct *before,
+			struct branch branch)
 {
 	struct encoder *encoder = &stepper->encoder;
 	uint64_t pc = before->rip;
 	uint64_t next = stepper->regs.rip;
 
-	/* Were it to pop our flag later, it would die of a trap. */
+	/* If the program popped our trap flag later, SIGTRAP would kill it. */
 	if (branch.pushes_flags)
 		ptrace(PTRACE_POKEDATA, stepper->tracee.tid, stepper->regs.rsp,
 		       top_of_stack(stepper) & ~(uint64_t)TRAP_FLAG);
@@ -112,13 +120,13 @@ static void note(struct stepper *stepper, const struct user_regs_struct *before,
 	encoder_add(encoder, pc, branch, next,
 		    branch.kind == BRANCH_CALL ? top_of_stack(stepper) : 0);
 
-	/* The switch keeps its argument, the next context, to the end. */
-	if (is_in_switch(stepper, pc) && !is_in_switch(stepper, next) &&
-	    !array_add(&stepper->stream->marks,
-		       (struct switch_mark){
-			       encoder_time(encoder), ++stepper->switches,
-			       before->rdi - stepper->context_at }))
-		stepper->stream->bytes.failed = true;
+	/* rdi holds the next context until the switch function ends. */
+	if (is_in_switch(stepper, pc) && !is_in_switch(stepper, next))
+		no_memory_unless(array_add(
+			&stepper->stream->marks,
+			(struct switch_mark){
+				encoder_time(encoder), ++stepper->switches,
+				before->rdi - stepper->context_at }));
 }
 
 static bool write_regs(struct stepper *stepper)
@@ -128,43 +136,44 @@ static bool write_regs(struct stepper *stepper)
 		      &stepper->regs) == 0;
 }
 
-/* After a step over popf, the kernel leaves its trap flag to the program. */
+/* Emulate popf: after a real step over it, the trap flag would stay set. */
 static enum tracee_outcome emulate_popf(struct stepper *stepper)
 {
 	stepper->regs.eflags = top_of_stack(stepper);
 	stepper->regs.rsp += sizeof(uint64_t);
 	stepper->regs.rip++;
-	return write_regs(stepper) ? TRACEE_STEPPED : TRACEE_YIELDED;
+	return write_regs(stepper) ? TRACEE_STEPPED : TRACEE_NEEDS_DEBUGGER;
 }
 
-/* False once there must be no more. */
+/* Step one instruction. False if stepping must end. */
 static bool step(struct stepper *stepper)
 {
 	struct user_regs_struct before = stepper->regs;
 	struct branch branch = classify(stepper, before.rip);
-	bool runs_it = !is_restarting(&before);
+	bool runs_instruction = !is_restarting(&before);
 
-	if (runs_it && tracee_is_settled(&stepper->tracee)) {
+	if (runs_instruction && tracee_is_settled(&stepper->tracee)) {
 		if (branch.kind == BRANCH_TRAP)
 			stepper->why_early =
-				"it has come to a breakpoint or a trap";
+				"the program reached a breakpoint or a trap";
 		if (branch.kind == BRANCH_SYSTEM_CALL)
-			stepper->why_early = why_not_call(before.rax);
+			stepper->why_early = why_not_step_syscall(before.rax);
 		if (stepper->why_early)
 			return false;
 	}
 
-	enum tracee_outcome outcome = runs_it && branch.pops_flags
+	enum tracee_outcome outcome = runs_instruction && branch.pops_flags
 					      ? emulate_popf(stepper)
 					      : tracee_step(&stepper->tracee);
 
-	stepper->yielded = outcome == TRACEE_YIELDED || !read_regs(stepper);
+	stepper->needs_debugger =
+		outcome == TRACEE_NEEDS_DEBUGGER || !read_regs(stepper);
 
-	/* A string instruction stops after each round. */
-	if (!stepper->yielded && outcome == TRACEE_STEPPED && runs_it &&
-	    stepper->regs.rip != before.rip)
-		note(stepper, &before, branch);
-	return !stepper->yielded && outcome != TRACEE_HALTED;
+	/* An instruction with a rep prefix stops after each repetition. */
+	if (!stepper->needs_debugger && outcome == TRACEE_STEPPED &&
+	    runs_instruction && stepper->regs.rip != before.rip)
+		record_step(stepper, &before, branch);
+	return !stepper->needs_debugger && outcome != TRACEE_HALTED;
 }
 
 static bool has_enough(const struct stepper *stepper)
@@ -210,7 +219,10 @@ static int choose_thread(const struct target *target, const struct plan *plan)
 	return plan->runtime.schedulers[0];
 }
 
-/* Within a switch, the scheduler already names the next coroutine. */
+/*
+ * Go by the stack pointer: inside a switch, the scheduler has already made the
+ * next coroutine current.
+ */
 static bool mark_beginning(struct stepper *stepper, struct snapshot *snapshot)
 {
 	CLEANUP(owners_fini) struct owners owners;
@@ -226,7 +238,7 @@ static bool mark_beginning(struct stepper *stepper, struct snapshot *snapshot)
 							 : 0 });
 }
 
-/* Let the debugger see the signal that stepping has met. */
+/* Let the debugger see the signal that arrived while we were stepping. */
 static bool hand_over(struct stepper *stepper, struct session *session,
 		      struct error *err)
 {
@@ -256,20 +268,21 @@ bool stepper_run(struct session *session, const struct plan *plan,
 	};
 
 	module_symbol_at(target_module_at(target, plan->runtime.switch_at),
-			 plan->runtime.switch_at, &stepper.switcher);
+			 plan->runtime.switch_at, &stepper.switch_function);
 	if (!read_regs(&stepper))
 		return error_set(err, "cannot read the registers: %m");
 	if (!stepper.stream ||
-	    !mark_beginning(&stepper, session->before.snapshot) ||
-	    !encoder_init(&stepper.encoder, terms, &stepper.stream->bytes))
+	    !mark_beginning(&stepper, session->before.snapshot))
 		return error_no_memory(err);
+	if (!encoder_init(&stepper.encoder, terms, &stepper.stream->bytes, err))
+		return false;
 	step_through(&stepper);
 	encoder_fini(&stepper.encoder);
 	session->runner.exited = !read_regs(&stepper);
 	if (session->runner.exited)
 		stepper.why_early = "the program was killed; `detach` from it";
 	else if (!session->control->forget_registers(err) ||
-		 (stepper.yielded && !hand_over(&stepper, session, err)))
+		 (stepper.needs_debugger && !hand_over(&stepper, session, err)))
 		return false;
 	if (!stepper.why_early && !has_enough(&stepper) &&
 	    (limits->switches || limits->instructions))

@@ -1,4 +1,4 @@
-/* A trace without the hardware: step one thread, and encode its path. */
+/* Traces without Intel PT: single-steps one thread, and encodes its path. */
 #pragma once
 
 #include "perf/pt/capture.h"
@@ -11,8 +11,9 @@ struct step_limits {
 };
 
 /*
- * Add a stream to CAPTURE, of the selected thread or else of the first
- * scheduler in the aimed PLAN. SESSION is prepared, under a debugger.
+ * Add a stream to CAPTURE. It traces the selected thread if that is one of
+ * PLAN's schedulers, and otherwise the first of them. SESSION must be under a
+ * debugger, and session_prepare must have been called.
  */
 bool stepper_run(struct session *session, const struct plan *plan,
 		 const struct pt_terms *terms, const struct step_limits *limits,

@@ -18,11 +18,6 @@ enum {
 	FILE_SIZE_MAX = INT32_MAX,
 };
 
-struct blob {
-	const uint8_t *bytes;
-	size_t size;
-};
-
 struct parser {
 	struct cursor from;
 	struct capture *capture;
@@ -56,7 +51,7 @@ static void put_path(struct text *out, const char *path)
 	put_blob(out, path, path ? strlen(path) : 0);
 }
 
-/* One that could not be found again, or not be recognised, goes in whole. */
+/* A module with no path or no build ID cannot be found again, so embed it. */
 static void put_module(struct text *out, const struct module *module)
 {
 	const struct image *image = module->image;
@@ -117,11 +112,11 @@ static uint64_t take(struct parser *parser)
 	return cursor_uint(&parser->from, WORD);
 }
 
-static uint64_t take_up_to(struct parser *parser, uint64_t most)
+static uint64_t take_up_to(struct parser *parser, uint64_t max)
 {
 	uint64_t word = take(parser);
 
-	parser->from.failed |= word > most;
+	parser->from.failed |= word > max;
 	return parser->from.failed ? 0 : word;
 }
 
@@ -130,18 +125,18 @@ static uint64_t bytes_left(const struct parser *parser)
 	return parser->from.end - parser->from.at;
 }
 
-static struct blob take_blob(struct parser *parser, uint64_t most)
+static struct saved_blob take_blob(struct parser *parser, uint64_t max)
 {
-	uint64_t size = take_up_to(parser, most);
+	uint64_t size = take_up_to(parser, max);
 	const uint8_t *bytes = cursor_take(&parser->from, size);
 
-	return bytes ? (struct blob){ bytes, size }
-		     : (struct blob){ (const uint8_t *)"", 0 };
+	return bytes ? (struct saved_blob){ bytes, size }
+		     : (struct saved_blob){ (const uint8_t *)"", 0 };
 }
 
-/* NULL means no memory. */
+/* The embedded FILE, or else the one on disk, or else an empty placeholder. */
 static struct image *find_image(struct parser *parser, const char *path,
-				struct saved_id id, struct blob file,
+				struct saved_blob id, struct saved_blob file,
 				uint64_t size, struct error *err)
 {
 	char *copy = file.size ? malloc(file.size) : NULL;
@@ -155,7 +150,7 @@ static struct image *find_image(struct parser *parser, const char *path,
 
 static void take_path(struct parser *parser, char path[PATH_MAX])
 {
-	struct blob blob = take_blob(parser, PATH_MAX - 1);
+	struct saved_blob blob = take_blob(parser, PATH_MAX - 1);
 
 	memcpy(path, blob.bytes, blob.size);
 	path[blob.size] = '\0';
@@ -172,9 +167,8 @@ static bool take_module(struct parser *parser, struct error *err)
 	take_path(parser, path);
 	take_path(parser, debug_path);
 
-	struct blob id_blob = take_blob(parser, UINT8_MAX);
-	struct saved_id id = { id_blob.bytes, id_blob.size };
-	struct blob file = take_blob(parser, UINT64_MAX);
+	struct saved_blob id = take_blob(parser, UINT8_MAX);
+	struct saved_blob file = take_blob(parser, UINT64_MAX);
 
 	if (parser->from.failed)
 		return true;
@@ -195,24 +189,25 @@ static bool take_module(struct parser *parser, struct error *err)
 	       target_add_image(target, debug, path, text, false, err);
 }
 
-static bool take_coroutine(struct parser *parser)
+static bool take_coroutine(struct parser *parser, struct error *err)
 {
 	struct known_coroutine known;
 
 	known.address = take(parser);
 	known.start = take(parser);
 	known.kind = take_up_to(parser, CORO_IDLE);
-	return array_add(&parser->capture->coroutines, known);
+	return array_add(&parser->capture->coroutines, known) ||
+	       error_no_memory(err);
 }
 
-/* Its bytes come last, so that a file that was cut short keeps some. */
-static bool take_stream(struct parser *parser)
+/* The packets come last, so a truncated file still has some of them. */
+static bool take_stream(struct parser *parser, struct error *err)
 {
 	struct aux_stream *stream = aux_streams_add(
 		&parser->capture->streams, (int)take_up_to(parser, INT_MAX));
 
 	if (!stream)
-		return false;
+		return error_no_memory(err);
 	stream->overwritten = take_up_to(parser, INT64_MAX);
 	for (uint64_t left = take(parser); left && !parser->from.failed;
 	     left--) {
@@ -222,7 +217,7 @@ static bool take_stream(struct parser *parser)
 		mark.number = take(parser);
 		mark.coroutine = take(parser);
 		if (!array_add(&stream->marks, mark))
-			return false;
+			return error_no_memory(err);
 	}
 
 	uint64_t size = take(parser);
@@ -233,7 +228,7 @@ static bool take_stream(struct parser *parser)
 		text_add_bytes(&stream->bytes, bytes, present);
 	if (present < size)
 		text_add(&stream->bytes, AUX_HISTORY_GAP);
-	return !stream->bytes.failed;
+	return !stream->bytes.failed || error_no_memory(err);
 }
 
 static bool take_body(struct parser *parser, struct error *err)
@@ -248,13 +243,13 @@ static bool take_body(struct parser *parser, struct error *err)
 		if (!take_module(parser, err))
 			return false;
 	for (uint64_t left = take(parser); left && !parser->from.failed; left--)
-		if (!take_coroutine(parser))
-			return error_no_memory(err);
+		if (!take_coroutine(parser, err))
+			return false;
 	array_sort(&capture->coroutines, array_by_address);
 	for (uint64_t left = take_up_to(parser, TABLE_AUX_THREADS_MAX);
 	     left && cursor_more(&parser->from); left--)
-		if (!take_stream(parser))
-			return error_no_memory(err);
+		if (!take_stream(parser, err))
+			return false;
 	return (capture->streams.list.count &&
 		capture->streams.list.items->bytes.length) ||
 	       !parser->from.failed ||
@@ -308,8 +303,9 @@ bool trace_file_read(struct capture *capture, const char *path,
 	bool is_trace = memcmp(start, MAGIC, sizeof(MAGIC)) == 0;
 
 	if (is_trace && status.st_size > FILE_SIZE_MAX)
-		return error_set(err, "%s is larger than 2 GiB, as no trace is",
-				 path);
+		return error_set(
+			err, "%s is larger than 2 GiB, the limit for a trace",
+			path);
 
 	size_t size = is_trace ? status.st_size : 0;
 	AUTO_FREE void *bytes = malloc(size + 1);

@@ -1,4 +1,4 @@
-/* A capture as a file. docs/formats.md describes it. */
+/* Saves a capture to a file, and loads it. docs/formats.md has the format. */
 #pragma once
 
 #include "perf/pt/capture.h"
@@ -6,9 +6,9 @@
 void trace_file_write(const struct capture *capture, struct text *out);
 
 /*
- * Fill a zeroed CAPTURE from the SIZE bytes at BYTES. A module whose file has
- * changed or gone is looked for in the target that ATTACH, which may be NULL,
- * then gives.
+ * Fill a zeroed CAPTURE from the SIZE bytes at BYTES. If a module's file has
+ * changed or is gone, call ATTACH, unless it is NULL, and look for the file in
+ * that target.
  */
 bool trace_file_parse(struct capture *capture, const void *bytes, size_t size,
 		      view_attach *attach, struct warnings *warnings,

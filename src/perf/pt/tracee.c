@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-static sigset_t only_child(void)
+static sigset_t sigchld_set(void)
 {
 	sigset_t set;
 
@@ -26,36 +26,36 @@ static void send(const struct tracee *tracee, int signal)
 
 void tracee_begin(struct tracee *tracee)
 {
-	sigset_t child = only_child();
+	sigset_t child = sigchld_set();
 
 	pthread_sigmask(SIG_BLOCK, &child, &tracee->mask);
 }
 
 void tracee_end(struct tracee *tracee)
 {
-	if (tracee->owes_stop)
+	if (tracee->resend_stop)
 		send(tracee, SIGSTOP);
 
-	/* We may have taken one that was about another child. */
+	/* We may have consumed a SIGCHLD that was about another child. */
 	raise(SIGCHLD);
 	pthread_sigmask(SIG_SETMASK, &tracee->mask, NULL);
 }
 
-/* False if it has died, which is left for the debugger to collect. */
+/* False if the thread has died. The debugger will reap it. */
 static bool wait_for_stop(struct tracee *tracee)
 {
-	const struct timespec patience = { 0, 10 * MILLISECOND };
-	sigset_t child = only_child();
+	const struct timespec timeout = { 0, 10 * MILLISECOND };
+	sigset_t child = sigchld_set();
 
 	for (;;) {
-		bool quiet = sigtimedwait(&child, NULL, &patience) < 0;
+		bool timed_out = sigtimedwait(&child, NULL, &timeout) < 0;
 		siginfo_t info = { 0 };
 
 		if (poll_traced_thread(tracee->tid, &info, WSTOPPED) != 0)
 			return false;
 		if (info.si_pid)
 			return true;
-		if (quiet && !proc_status_state(tracee->tid))
+		if (timed_out && !proc_status_state(tracee->tid))
 			return false;
 		if (!tracee->halting &&
 		    (interrupt_pending || clock_now() >= tracee->deadline)) {
@@ -87,13 +87,15 @@ static enum tracee_outcome take_signal(struct tracee *tracee,
 			tracee->signal = signal;
 		if (tracee->signal || is_among(signal, harmless) ||
 		    proc_status_has(tracee->tid, "SigIgn", signal))
-			return TRACEE_DIVERTED;
+			return TRACEE_SIGNALLED;
 	}
 
-	/* An instruction that has faulted will do so again. */
+	/*
+	 * Send it again for the debugger, unless the fault will recur anyway.
+	 */
 	if (!is_fault || info->si_code <= 0)
 		send(tracee, signal);
-	return TRACEE_YIELDED;
+	return TRACEE_NEEDS_DEBUGGER;
 }
 
 enum tracee_outcome tracee_step(struct tracee *tracee)
@@ -105,17 +107,17 @@ enum tracee_outcome tracee_step(struct tracee *tracee)
 	if (ptrace(PTRACE_SINGLESTEP, tracee->tid, NULL, signal) != 0 ||
 	    !wait_for_stop(tracee) ||
 	    ptrace(PTRACE_GETSIGINFO, tracee->tid, NULL, &info) != 0)
-		return TRACEE_YIELDED;
+		return TRACEE_NEEDS_DEBUGGER;
 
 	/* A step that delivers a signal ends at the handler's first address. */
 	if (info.si_signo == SIGTRAP && info.si_code > 0)
-		return signal ? TRACEE_DIVERTED : TRACEE_STEPPED;
+		return signal ? TRACEE_SIGNALLED : TRACEE_STEPPED;
 	if (info.si_signo != SIGSTOP || info.si_code != SI_TKILL ||
 	    (info.si_pid && info.si_pid != getpid()))
 		return take_signal(tracee, &info);
 	if (!tracee->halting) {
-		tracee->owes_stop = true;
-		return TRACEE_DIVERTED;
+		tracee->resend_stop = true;
+		return TRACEE_SIGNALLED;
 	}
 	tracee->halting = false;
 	return TRACEE_HALTED;

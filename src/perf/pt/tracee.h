@@ -1,7 +1,8 @@
 /*
- * Single steps of a thread that the debugger has stopped. They are made with
- * ptrace, behind its back, since each of its own is a whole command. So nothing
- * may happen that it must hear of: no new thread, no exit, no fatal signal.
+ * Single-steps a thread that the debugger has stopped. We call ptrace directly,
+ * because a step through the debugger costs a whole command. The debugger does
+ * not see these steps, so nothing may happen that it must know about: no new
+ * thread, no exit and no fatal signal.
  */
 #pragma once
 
@@ -11,19 +12,20 @@
 
 enum tracee_outcome {
 	TRACEE_STEPPED,
-	TRACEE_DIVERTED, /* by a signal, before the instruction */
-	TRACEE_HALTED,	 /* by the deadline or by Ctrl-C */
-	TRACEE_YIELDED,	 /* it has died, or a signal waits for the debugger */
+	TRACEE_SIGNALLED,      /* the instruction has not run */
+	TRACEE_HALTED,	       /* by the deadline or by Ctrl-C */
+	TRACEE_NEEDS_DEBUGGER, /* it has died, or has a signal to report */
 };
 
 struct tracee {
 	int pid, tid;
 	uint64_t deadline;
 
-	int signal; /* to be delivered by the next step */
-	bool halting;
-	bool owes_stop; /* the debugger had sent one, and still expects it */
-	sigset_t mask;
+	int signal;   /* to be delivered by the next step */
+	bool halting; /* we have sent SIGSTOP, and it has not arrived yet */
+	/* we took the debugger's SIGSTOP, which it still expects */
+	bool resend_stop;
+	sigset_t mask; /* our own, to restore at the end */
 };
 
 void tracee_begin(struct tracee *tracee);
@@ -31,7 +33,7 @@ void tracee_end(struct tracee *tracee);
 
 enum tracee_outcome tracee_step(struct tracee *tracee);
 
-/* Whether a signal of ours or of the program's is still on its way. */
+/* True unless a signal, ours or the program's, is still to be delivered. */
 static inline bool tracee_is_settled(const struct tracee *tracee)
 {
 	return !tracee->signal && !tracee->halting;

@@ -1,13 +1,16 @@
 #include "perf/record/aux_streams.h"
 
+#include "base/no_memory.h"
 #include "perf/window/owners.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
+/* Where one struct aux_history is. */
 struct source {
 	const struct target *target; /* NULL for our own memory */
-	uint64_t address, size;	     /* of a reel, and of each of its rings */
+	uint64_t address;
+	uint64_t size; /* of each of its two rings */
 };
 
 void aux_streams_fini(struct aux_streams *streams)
@@ -42,9 +45,11 @@ static bool fetch(const struct source *from, uint64_t offset, void *buffer,
 	return true;
 }
 
-/* Add to OUT what the ring at OFFSET still has, of the END bytes it has had. */
-static bool unroll(const struct source *from, uint64_t offset, uint64_t end,
-		   struct text *out, struct error *err)
+/*
+ * Append the ring at OFFSET to OUT, oldest first. END bytes were ever written.
+ */
+static bool copy_ring(const struct source *from, uint64_t offset, uint64_t end,
+		      struct text *out, struct error *err)
 {
 	char chunk[1 << 16];
 
@@ -60,9 +65,12 @@ static bool unroll(const struct source *from, uint64_t offset, uint64_t end,
 	return !out->failed || error_no_memory(err);
 }
 
-/* Drop from RING, which ends at END, what writing up to BEGUN has replaced. */
-static void drop_stale(struct text *ring, uint64_t size, uint64_t end,
-		       uint64_t begun)
+/*
+ * RING is our copy, up to byte END. While we copied it, the writer went on to
+ * byte BEGUN. Drop the oldest bytes, which it may have overwritten.
+ */
+static void drop_overwritten(struct text *ring, uint64_t size, uint64_t end,
+			     uint64_t begun)
 {
 	uint64_t kept = MIN(ring->length, size - MIN(size, begun - end));
 
@@ -82,13 +90,15 @@ static uint64_t find_current(const struct view *view, int tid)
 	return 0;
 }
 
-/* Who ran until FIRST, the first mark, or throughout if that is NULL. */
-static uint64_t find_first(struct view *view, int tid,
-			   const struct aux_history_mark *first)
+/*
+ * The coroutine that ran before the FIRST mark, or all along if that is NULL.
+ */
+static uint64_t find_first_coroutine(struct view *view, int tid,
+				     const struct aux_history_mark *first)
 {
 	CLEANUP(owners_fini) struct owners owners = { 0 };
 
-	/* A core may be of a later moment than its reels. */
+	/* A core may have been dumped after the history was last updated. */
 	if (!first)
 		return view->target->kind == TARGET_CORE
 			       ? 0
@@ -101,74 +111,80 @@ static uint64_t find_first(struct view *view, int tid,
 	return owner ? owner->coro->address : 0;
 }
 
-static bool add_marks(struct aux_stream *stream, struct view *view,
-		      const struct aux_history *reel, const struct text *ring)
+static void add_mark(struct aux_stream *stream, struct switch_mark mark)
+{
+	no_memory_unless(array_add(&stream->marks, mark));
+}
+
+static void add_marks(struct aux_stream *stream, struct view *view,
+		      const struct aux_history *history,
+		      const struct text *ring)
 {
 	const struct aux_history_mark *marks = (const void *)ring->data;
 	size_t count = ring->length / sizeof(*marks);
 	struct switch_mark last = { 0 };
 
 	if (!count || marks->number == 1)
-		last.coroutine =
-			find_first(view, stream->tid, count ? marks : NULL);
-
-	bool ok = array_add(&stream->marks, last);
-
-	for (size_t i = 0; ok && i < count; i++) {
+		last.coroutine = find_first_coroutine(view, stream->tid,
+						      count ? marks : NULL);
+	add_mark(stream, last);
+	for (size_t i = 0; i < count; i++) {
 		last = (struct switch_mark){ marks[i].time, marks[i].number,
 					     marks[i].next };
-		ok = array_add(&stream->marks, last);
+		add_mark(stream, last);
 	}
 
-	/* This one follows no other, which tells that the last were lost. */
-	return ok &&
-	       (reel->switches <= last.number ||
-		array_add(&stream->marks,
-			  (struct switch_mark){ UINT64_MAX, UINT64_MAX, 0 }));
+	/* A jump in the numbers shows that the last marks were lost. */
+	if (history->switches > last.number)
+		add_mark(stream,
+			 (struct switch_mark){ UINT64_MAX, UINT64_MAX, 0 });
 }
 
-/* The writer may be at work, so the counts are read before and after. */
-static bool copy_reel(struct aux_streams *streams, const struct source *from,
-		      struct view *view, struct error *err)
+/* The collector may still be writing, so read the header before and after. */
+static bool copy_history(struct aux_streams *streams, const struct source *from,
+			 struct view *view, struct error *err)
 {
 	const size_t unit = sizeof(struct aux_history_mark);
 	AUTO_TEXT struct text marks = { 0 };
-	struct aux_history reel;
+	struct aux_history history;
 	struct aux_history later;
 
-	if (!fetch(from, 0, &reel, sizeof(reel), err))
+	if (!fetch(from, 0, &history, sizeof(history), err))
 		return false;
-	if (!reel.tid)
+	if (!history.tid)
 		return true;
-	if (reel.tid > INT32_MAX || reel.written > INT64_MAX)
+	if (history.tid > INT32_MAX || history.written > INT64_MAX)
 		return error_set(err, "the agent's trace is damaged");
 
-	struct aux_stream *stream = aux_streams_add(streams, (int)reel.tid);
+	struct aux_stream *stream = aux_streams_add(streams, (int)history.tid);
 
 	if (!stream)
 		return error_no_memory(err);
-	if (!unroll(from, sizeof(reel), reel.written, &stream->bytes, err) ||
-	    !unroll(from, sizeof(reel) + from->size, reel.mark_count * unit,
-		    &marks, err) ||
+	if (!copy_ring(from, sizeof(history), history.written, &stream->bytes,
+		       err) ||
+	    !copy_ring(from, sizeof(history) + from->size,
+		       history.mark_count * unit, &marks, err) ||
 	    !fetch(from, 0, &later, sizeof(later), err))
 		return false;
-	drop_stale(&stream->bytes, from->size, reel.written, later.begun);
-	drop_stale(&marks, from->size, reel.mark_count * unit,
-		   (later.mark_count + 1) * unit);
-	stream->overwritten = reel.written - stream->bytes.length;
-	return !reel.is_marked || add_marks(stream, view, &reel, &marks) ||
-	       error_no_memory(err);
+	drop_overwritten(&stream->bytes, from->size, history.written,
+			 later.begun);
+	drop_overwritten(&marks, from->size, history.mark_count * unit,
+			 (later.mark_count + 1) * unit);
+	stream->overwritten = history.written - stream->bytes.length;
+	if (history.is_marked)
+		add_marks(stream, view, &history, &marks);
+	return true;
 }
 
 bool aux_streams_copy(struct aux_streams *streams, const struct table *table,
-		      struct view *view, bool ours, struct error *err)
+		      struct view *view, bool in_our_memory, struct error *err)
 {
 	for (size_t i = 0; i < table->aux_history_count; i++) {
-		struct source from = { ours ? NULL : view->target,
+		struct source from = { in_our_memory ? NULL : view->target,
 				       aux_history_address(table, i),
 				       table->aux_history_size };
 
-		if (!copy_reel(streams, &from, view, err))
+		if (!copy_history(streams, &from, view, err))
 			return false;
 	}
 	return true;

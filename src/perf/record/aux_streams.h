@@ -1,4 +1,7 @@
-/* What a device has written about each thread, and who ran there when. */
+/*
+ * The AUX data that Intel PT or Arm SPE wrote for each thread, with the times
+ * at which that thread switched coroutines.
+ */
 #pragma once
 
 #include "base/text.h"
@@ -14,7 +17,7 @@ struct switch_mark {
 
 struct aux_stream {
 	int tid;
-	uint64_t overwritten; /* how many bytes came before these */
+	uint64_t overwritten; /* how many earlier bytes the ring lost */
 	struct text bytes;    /* with AUX_HISTORY_GAP where some were lost */
 	ARRAY(struct switch_mark) marks;
 };
@@ -26,23 +29,25 @@ struct aux_streams {
 
 void aux_streams_fini(struct aux_streams *streams);
 
-/* A new, empty one, or NULL. Earlier ones may move. */
+/* Add an empty stream, or return NULL. Earlier streams may move. */
 struct aux_stream *aux_streams_add(struct aux_streams *streams, int tid);
 
 /*
- * Copy out TABLE's reels, which are in VIEW's target or, if they are OURS, in
- * our own memory. VIEW also names the coroutine that ran first.
+ * Copy TABLE's AUX histories. They are in VIEW's target, or in our own memory
+ * if IN_OUR_MEMORY. VIEW also tells which coroutine ran before the first
+ * switch.
  */
 bool aux_streams_copy(struct aux_streams *streams, const struct table *table,
-		      struct view *view, bool ours, struct error *err);
+		      struct view *view, bool in_our_memory, struct error *err);
 
 /*
- * A program that ran on from that view may have switched before the marks
- * began. Where there are none, keep a name only if a LATER view has it too.
+ * A stream with no switches is attributed to the coroutine that was running in
+ * that view. If the program was not stopped, it may have switched before
+ * tracing began. So keep that coroutine only if it also runs in the LATER view.
  */
 void aux_streams_confirm(struct aux_streams *streams, const struct view *later);
 
-/* The last mark up to TIME; NULL if a later one may have been lost. */
+/* The last mark at or before TIME. NULL if the next mark may have been lost. */
 const struct switch_mark *stream_mark_at(const struct aux_stream *stream,
 					 uint64_t time);
 
@@ -50,5 +55,5 @@ const struct switch_mark *stream_mark_at(const struct aux_stream *stream,
 uint64_t stream_coroutine_after(const struct aux_stream *stream,
 				uint64_t number);
 
-/* How many of the bytes from OFFSET on come before the next gap, or the end. */
+/* The number of bytes from OFFSET to the next gap, or to the end. */
 size_t stream_bytes_before_gap(const struct aux_stream *stream, size_t offset);

@@ -1,8 +1,10 @@
 #include "perf/record/kernel_symbols.h"
 
+#include "base/no_memory.h"
+
 #include <stdio.h>
 
-/* Beyond this, the address is in generated code that has no symbol. */
+/* An address this far past a symbol is in generated code, which has none. */
 enum {
 	FUNCTION_SIZE_MAX = 1 << 17
 };
@@ -13,7 +15,9 @@ void kernel_symbols_fini(struct kernel_symbols *symbols)
 	text_fini(&symbols->names);
 }
 
-/* `ffffffff81000000 T _stext`, then perhaps a tab and its module. */
+/*
+ * A line is like `ffffffff81000000 T _stext`, perhaps with a tab and a module.
+ */
 static void read_all(struct kernel_symbols *symbols)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
@@ -36,7 +40,7 @@ static void read_all(struct kernel_symbols *symbols)
 		if (symbols->names.failed ||
 		    !array_add(&symbols->list, symbol)) {
 			symbols->list.count = 0;
-			symbols->out_of_memory = true;
+			no_memory_note();
 			break;
 		}
 	}

@@ -13,11 +13,11 @@ struct kernel_symbol {
 struct kernel_symbols {
 	ARRAY(struct kernel_symbol) list;
 	struct text names;
-	bool read, out_of_memory;
+	bool read;
 };
 
 void kernel_symbols_fini(struct kernel_symbols *symbols);
 
-/* NULL where the kernel hides its addresses from us. */
+/* The function at ADDRESS. NULL if there is none, or the kernel hides it. */
 const char *kernel_symbols_name(struct kernel_symbols *symbols,
 				uint64_t address);

@@ -1,5 +1,6 @@
 #include "perf/record/recorder.h"
 
+#include "base/no_memory.h"
 #include "base/util.h"
 
 enum {
@@ -34,47 +35,47 @@ static bool is_same_stack(const struct recorded_stack *a,
 		       0;
 }
 
-static struct recorded_stack *intern(struct recorder *recorder,
-				     const struct sample *sample,
-				     struct recorded_stack *wanted)
+static struct recorded_stack *intern_stack(struct recorder *recorder,
+					   const struct sample *sample,
+					   struct recorded_stack *key)
 {
 	uint64_t kernel[KERNEL_DEPTH_MAX];
-	uint64_t hash = hash_mix((uintptr_t)wanted->user + wanted->event) ^
-			(uintptr_t)wanted->process;
+	uint64_t hash = hash_mix((uintptr_t)key->user + key->event) ^
+			(uintptr_t)key->process;
 
 	for (size_t i = 0; i < sample->chain_size; i++) {
 		if (sample->chain[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			continue;
-		if (wanted->kernel_depth == KERNEL_DEPTH_MAX) {
-			wanted->truncated = true;
+		if (key->kernel_depth == KERNEL_DEPTH_MAX) {
+			key->truncated = true;
 			break;
 		}
-		kernel[wanted->kernel_depth++] = sample->chain[i];
+		kernel[key->kernel_depth++] = sample->chain[i];
 		hash = hash_mix(hash ^ sample->chain[i]);
 	}
-	wanted->next = map_get(&recorder->stacks_by_hash, hash);
-	for (struct recorded_stack *at = wanted->next; at; at = at->next)
-		if (is_same_stack(at, wanted, kernel))
+	key->next = map_get(&recorder->stacks_by_hash, hash);
+	for (struct recorded_stack *at = key->next; at; at = at->next)
+		if (is_same_stack(at, key, kernel))
 			return at;
 
-	size_t size = wanted->kernel_depth * sizeof(*kernel);
+	size_t size = key->kernel_depth * sizeof(*kernel);
 	struct recorded_stack *stack = malloc(sizeof(*stack) + size);
 
 	if (!stack || !array_add(&recorder->stacks, stack)) {
 		free(stack);
 		return NULL;
 	}
-	*stack = *wanted;
+	*stack = *key;
 	memcpy(stack->kernel, kernel, size);
 	return map_put(&recorder->stacks_by_hash, hash, stack) ? stack : NULL;
 }
 
 static struct recorded_stack *count_sample(struct recorder *recorder,
 					   const struct sample *sample,
-					   struct recorded_stack *wanted,
+					   struct recorded_stack *key,
 					   struct recorded_coroutine *coroutine)
 {
-	struct recorded_stack *stack = intern(recorder, sample, wanted);
+	struct recorded_stack *stack = intern_stack(recorder, sample, key);
 
 	if (!stack)
 		return NULL;
@@ -91,7 +92,7 @@ const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
 					     struct sample sample, uint64_t pc,
 					     const struct coro *coro)
 {
-	struct recorded_stack wanted = {
+	struct recorded_stack key = {
 		.process = find_process(recorder, recorder->view->target->pid)
 	};
 	struct recorded_coroutine candidate = { { .address = coro->address,
@@ -105,91 +106,96 @@ const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
 
 	sample.chain = &pc;
 	sample.chain_size = sample.in_kernel;
-	if (!wanted.process ||
+	if (!key.process ||
 	    (coro->address && !(coroutine = seen_coroutines_keep(
 					&recorder->seen, &candidate, 0))))
 		return NULL;
 	if (!sample.in_kernel &&
-	    (!(frame.site = site_get(&wanted.process->sites, pc, true)) ||
-	     !(wanted.user = stack_intern(&wanted.process->stacks, &trace))))
+	    (!(frame.site = site_get(&key.process->sites, pc, true)) ||
+	     !(key.user = stack_intern(&key.process->stacks, &trace))))
 		return NULL;
-	return count_sample(recorder, &sample, &wanted, coroutine);
+	return count_sample(recorder, &sample, &key, coroutine);
 }
 
-static bool list_sample(struct recorder *recorder, const struct sample *sample,
-			const struct recorded_stack *stack,
-			const struct recorded_coroutine *coroutine)
+static void keep_raw_sample(struct recorder *recorder,
+			    const struct sample *sample,
+			    const struct recorded_stack *stack,
+			    const struct recorded_coroutine *coroutine)
 {
 	if (!recorder->keeps_samples ||
 	    recorder->samples.count == RECORDER_RAW_MAX)
-		return true;
+		return;
 
 	size_t raw_at = recorder->raw.length;
 
 	if (sample->raw)
 		text_add_bytes(&recorder->raw, sample->raw, sample->raw_size);
-	return !recorder->raw.failed &&
-	       array_add(&recorder->samples,
-			 (struct recorded_sample){
-				 stack, coroutine, sample->time, sample->period,
-				 sample->pid, sample->tid, sample->cpu, raw_at,
-				 sample->raw_size });
+	if (!recorder->raw.failed)
+		no_memory_unless(array_add(
+			&recorder->samples,
+			(struct recorded_sample){
+				stack, coroutine, sample->time, sample->period,
+				sample->pid, sample->tid, sample->cpu, raw_at,
+				sample->raw_size }));
 }
 
 static bool take_sample(struct recorder *recorder, const struct sample *sample,
 			unsigned event)
 {
-	struct recorded_stack wanted = {
+	struct recorded_stack key = {
 		.process = find_process(recorder, sample->pid), .event = event
 	};
 	struct recorded_coroutine *coroutine = NULL;
 	struct recorded_coroutine candidate = { 0 };
 	struct stack_bounds bounds = { 0 };
 
-	if (!wanted.process)
+	if (!key.process)
 		return false;
-	if (wanted.process->is_ours && sample->sp &&
+	if (key.process->is_ours && sample->sp &&
 	    seen_coroutines_identify(&recorder->seen, sample, &candidate,
 				     &bounds) &&
 	    !(coroutine = seen_coroutines_keep(&recorder->seen, &candidate,
 					       sample->sp)))
 		return false;
 
-	const struct target *target = wanted.process->target;
+	const struct target *target = key.process->target;
 
 	if (!target || target->arch != recorder->arch)
-		wanted.truncated = sample->regs != NULL;
+		key.truncated = sample->regs != NULL;
 	else if (sample->regs &&
-		 !(wanted.user = sampled_unwind(wanted.process, sample, &bounds,
-						candidate.shape.start,
-						&wanted.truncated)))
+		 !(key.user = sampled_unwind(key.process, sample, &bounds,
+					     candidate.shape.start,
+					     &key.truncated)))
 		return false;
 
 	struct recorded_stack *stack =
-		count_sample(recorder, sample, &wanted, coroutine);
+		count_sample(recorder, sample, &key, coroutine);
 
-	return stack && list_sample(recorder, sample, stack, coroutine);
+	if (stack)
+		keep_raw_sample(recorder, sample, stack, coroutine);
+	return stack != NULL;
 }
 
-static void on_sample(struct collector_callbacks *host,
+static void on_sample(struct collector_callbacks *callbacks,
 		      const struct sample *sample, unsigned event)
 {
-	struct recorder *recorder = (struct recorder *)host;
-
-	if (!recorder->out_of_memory)
-		recorder->out_of_memory = !take_sample(recorder, sample, event);
+	no_memory_unless(
+		take_sample((struct recorder *)callbacks, sample, event));
 }
 
-static void on_exit_mark(struct collector_callbacks *host,
-			 const struct sample *sample, const struct shape *shape)
+static void on_coroutine_exit(struct collector_callbacks *callbacks,
+			      const struct sample *sample,
+			      const struct shape *shape)
 {
-	struct recorder *recorder = (struct recorder *)host;
+	struct recorder *recorder = (struct recorder *)callbacks;
 
-	recorder->out_of_memory |=
-		!seen_coroutines_note_exit(&recorder->seen, sample, shape);
+	seen_coroutines_note_exit(&recorder->seen, sample, shape);
 }
 
-/* Each sample takes this much of the kernel's buffer, whatever it copies. */
+/*
+ * Each sample takes the full copy size in the kernel's buffer, however shallow
+ * its stack is. So use the largest size only if some stack is deep.
+ */
 static unsigned choose_copy_size(const struct owners *owners)
 {
 	array_each (owner, &owners->stacks)
@@ -205,7 +211,7 @@ bool recorder_init(struct recorder *recorder, struct view *view,
 	recorder->view = view;
 	recorder->seen.runtime = plan->runtime;
 	recorder->outside.callbacks.sample = on_sample;
-	recorder->outside.callbacks.exit = on_exit_mark;
+	recorder->outside.callbacks.exit = on_coroutine_exit;
 	if (!owners_init(&recorder->seen.owners, view->snapshot))
 		return error_no_memory(err);
 

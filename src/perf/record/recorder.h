@@ -1,7 +1,8 @@
 /*
- * Samples with stacks. Each is unwound as it arrives, on the collector's
- * thread, so memory follows the distinct stacks and not the window's length.
- * Nothing else may use debug information until the collector has stopped.
+ * Records samples with their stacks. Each is unwound as it arrives, on the
+ * collector's thread, so memory grows with the number of distinct stacks, not
+ * with time. No other thread may use debug information until the collector
+ * stops.
  */
 #pragma once
 
@@ -12,7 +13,8 @@
 #include "perf/window/target_view.h"
 
 enum {
-	RECORDER_COPY_MAX = 65528, /* of a stack; a record holds no more */
+	/* bytes of stack: the most that perf copies */
+	RECORDER_COPY_MAX = 65528,
 	RECORDER_RAW_MAX = 1000000,
 	RECORDER_PROCESSES_MAX = 1024,
 };
@@ -39,7 +41,8 @@ struct recorded_sample {
 };
 
 struct recorder {
-	struct outside outside; /* first, since its sinks get that */
+	/* first, because the callbacks get its address */
+	struct outside outside;
 	struct view *view;
 	const struct arch *arch;
 	struct seen_coroutines seen;
@@ -47,24 +50,25 @@ struct recorder {
 	struct map processes, stacks_by_hash;
 	ARRAY(void *) stacks;
 	uint64_t sample_count, truncated_count;
-	bool out_of_memory;
 
-	bool keeps_samples;
+	bool keeps_samples; /* for --raw */
 	ARRAY(struct recorded_sample) samples;
 	struct text raw;
 };
 
 /*
- * Prepare a zeroed RECORDER for VIEW, and complete the aimed PLAN. It needs
- * recorder_fini after a failure too.
+ * Prepare a zeroed RECORDER for VIEW. PLAN already has its target, and gets the
+ * registers and the stack size to sample. Call recorder_fini even after a
+ * failure.
  */
 bool recorder_init(struct recorder *recorder, struct view *view,
 		   struct plan *plan, struct error *err);
 void recorder_fini(struct recorder *recorder);
 
 /*
- * Once the collector has stopped, count a SAMPLE of the view's process that has
- * only a PC. CORO's address is 0 if it is unknown. NULL means no memory.
+ * Count a SAMPLE of the view's process that has a PC but no stack. CORO's
+ * address is 0 if it is unknown. The collector must have stopped. NULL means no
+ * memory.
  */
 const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
 					     struct sample sample, uint64_t pc,

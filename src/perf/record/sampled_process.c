@@ -6,7 +6,7 @@
 #include "inferior/modules.h"
 #include "perf/collector/plan.h"
 
-/* A sample's copy of its stack, as the only memory that there is. */
+/* Memory that consists only of a sample's copy of its stack. */
 struct copy {
 	struct memory memory;
 	const struct sample *sample;
@@ -38,7 +38,8 @@ static struct target *open_process(int pid, struct warnings *warnings)
 	return NULL;
 }
 
-struct sampled_process *sampled_new(int pid, struct target *lent, bool may_open)
+struct sampled_process *sampled_new(int pid, struct target *borrowed,
+				    bool may_open)
 {
 	struct sampled_process *process = calloc(1, sizeof(*process));
 
@@ -47,9 +48,9 @@ struct sampled_process *sampled_new(int pid, struct target *lent, bool may_open)
 	if (!proc_status_text(pid, "Name", process->name,
 			      sizeof(process->name)))
 		strcpy(process->name, pid ? "[exited]" : "[idle]");
-	process->is_ours = lent != NULL;
-	if (lent)
-		process->target = lent;
+	process->is_ours = borrowed != NULL;
+	if (borrowed)
+		process->target = borrowed;
 	else if (pid && may_open)
 		process->target = open_process(pid, &process->warnings);
 	if (process->target)
@@ -104,7 +105,10 @@ const struct stack *sampled_unwind(struct sampled_process *process,
 	*truncated =
 		trace->end != (bounds->high ? TRACE_AT_BASE : TRACE_OUTERMOST);
 
-	/* There the registers are partly the next coroutine's. */
+	/*
+	 * Inside the switch, some registers already belong to the next
+	 * coroutine, so only the first frame can be trusted.
+	 */
 	if (trace->frames.count &&
 	    site_is_in(trace->frames.items[0].site, PLAN_SWITCH_FUNCTION) &&
 	    regs.value[REG_PC] != trace->frames.items[0].site->function) {

@@ -11,20 +11,21 @@ struct sampled_process {
 	struct stack_pool stacks;
 	struct trace trace; /* of the last sample */
 	struct warnings warnings;
-	bool is_ours; /* the view's, whose target is only lent */
+	bool is_ours; /* it is the view's process, and TARGET is borrowed */
 };
 
 /*
- * Process PID, or NULL for lack of memory. Its target is the LENT one, or else
- * its own if it MAY_OPEN that.
+ * Describe process PID, or return NULL for lack of memory. It uses the BORROWED
+ * target. If that is NULL and MAY_OPEN is set, it opens its own.
  */
-struct sampled_process *sampled_new(int pid, struct target *lent,
+struct sampled_process *sampled_new(int pid, struct target *borrowed,
 				    bool may_open);
 void sampled_free(void *pointer);
 
 /*
- * Unwind the copy in SAMPLE, which has registers of the ABI of PROCESS's
- * target. BOUNDS and START are of its coroutine, or 0. NULL means no memory.
+ * Unwind SAMPLE's copy of its stack. Its registers must be of the ABI of
+ * PROCESS. BOUNDS and START describe its coroutine, or are 0. NULL means no
+ * memory.
  */
 const struct stack *sampled_unwind(struct sampled_process *process,
 				   const struct sample *sample,

@@ -1,5 +1,7 @@
 #include "perf/record/seen_coroutines.h"
 
+#include "base/no_memory.h"
+
 void seen_coroutines_fini(struct seen_coroutines *seen)
 {
 	array_each (coroutine, &seen->list)
@@ -69,7 +71,7 @@ seen_coroutines_keep(struct seen_coroutines *seen,
 		       : NULL;
 }
 
-bool seen_coroutines_note_exit(struct seen_coroutines *seen,
+void seen_coroutines_note_exit(struct seen_coroutines *seen,
 			       const struct sample *sample,
 			       const struct shape *shape)
 {
@@ -78,15 +80,14 @@ bool seen_coroutines_note_exit(struct seen_coroutines *seen,
 	struct recorded_coroutine *known =
 		map_get(&seen->by_address, shape->address);
 
-	/* One of the snapshot's must be known to have gone. */
+	/* Keep a record even without samples, to override the snapshot. */
 	if (!known && owners_find(&seen->owners, sample->sp, 1) &&
 	    !(known = seen_coroutines_keep(seen, &candidate, sample->sp)))
-		return false;
+		no_memory_note();
 	if (known && !known->ended) {
 		known->ended = true;
 		known->last_sp = sample->sp;
 	}
-	return true;
 }
 
 static int busiest_first(const void *left, const void *right)

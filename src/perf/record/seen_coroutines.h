@@ -1,4 +1,4 @@
-/* The coroutines that a recording has met, which may come and go. */
+/* The coroutines seen in a recording. Several may use one address in turn. */
 #pragma once
 
 #include "perf/collector/stack_shape.h"
@@ -13,29 +13,32 @@ struct recorded_coroutine {
 	uint64_t samples;
 };
 
-/* A zeroed one is empty, and knows only what samples tell. */
+/* A zeroed one is empty. */
 struct seen_coroutines {
 	struct plan_runtime runtime;
-	struct owners owners;  /* from before the window */
-	struct map by_address; /* the latest at each */
+	struct owners owners;  /* from the snapshot before the recording */
+	struct map by_address; /* the latest coroutine at each address */
 	ARRAY(void *) list;
 };
 
 void seen_coroutines_fini(struct seen_coroutines *seen);
 
-/* Whose stack SAMPLE is of: by the struct in its copy, or by the owners. */
+/*
+ * Find SAMPLE's coroutine: from the coroutine's struct in the copy of the
+ * stack, or else from the snapshot. False if it is unknown.
+ */
 bool seen_coroutines_identify(struct seen_coroutines *seen,
 			      const struct sample *sample,
 			      struct recorded_coroutine *out,
 			      struct stack_bounds *bounds);
 
-/* The lasting record of what was SEEN at SP. NULL means no memory. */
+/* Find or add the record of CANDIDATE, sampled at SP. NULL means no memory. */
 struct recorded_coroutine *
 seen_coroutines_keep(struct seen_coroutines *seen,
 		     const struct recorded_coroutine *candidate, uint64_t sp);
 
-/* The coroutine SHAPE is exiting. False means no memory. */
-bool seen_coroutines_note_exit(struct seen_coroutines *seen,
+/* Note that the coroutine SHAPE is exiting. */
+void seen_coroutines_note_exit(struct seen_coroutines *seen,
 			       const struct sample *sample,
 			       const struct shape *shape);
 

@@ -15,6 +15,19 @@ static bool add(struct symbolizer *symbolizer, struct profile_frame frame)
 				  &symbolizer->frames);
 }
 
+static bool add_kernel_frame(struct symbolizer *symbolizer, uint64_t pc,
+			     bool is_return_address)
+{
+	struct profile_frame frame = {
+		.pc = pc, .module = "[kernel]", .offset = pc, .kernel = true
+	};
+
+	if (symbolizer->source != SYMBOLS_NONE)
+		frame.function = kernel_symbols_name(&symbolizer->kernel,
+						     pc - is_return_address);
+	return add(symbolizer, frame);
+}
+
 static bool add_site(struct symbolizer *symbolizer, struct site *site)
 {
 	if (symbolizer->source == SYMBOLS_DWARF)
@@ -30,30 +43,17 @@ static bool add_site(struct symbolizer *symbolizer, struct site *site)
 				    : (char *)symbol
 	};
 
-	return !plain.failed && add(symbolizer, profile_frame_at(site, &place));
+	return add(symbolizer, profile_frame_at(site, &place));
 }
 
 bool symbolizer_frames(struct symbolizer *symbolizer,
-		       const struct recorded_stack *stack)
+		       const struct recorded_stack *stack, struct error *err)
 {
 	bool ok = true;
 
 	symbolizer->frames.list.count = 0;
-	for (size_t i = 0; ok && i < stack->kernel_depth; i++) {
-		uint64_t pc = stack->kernel[i];
-		const char *name =
-			symbolizer->source == SYMBOLS_NONE
-				? NULL
-				: kernel_symbols_name(&symbolizer->kernel,
-						      pc - (i > 0));
-
-		ok = add(symbolizer,
-			 (struct profile_frame){ .pc = pc,
-						 .function = name,
-						 .module = "[kernel]",
-						 .offset = pc,
-						 .kernel = true });
-	}
+	for (size_t i = 0; ok && i < stack->kernel_depth; i++)
+		ok = add_kernel_frame(symbolizer, stack->kernel[i], i > 0);
 	for (size_t i = 0; ok && stack->user && i < stack->user->depth; i++)
 		ok = add_site(symbolizer, stack->user->sites[i]);
 	if (ok && stack->truncated)
@@ -63,11 +63,12 @@ bool symbolizer_frames(struct symbolizer *symbolizer,
 		ok = add(symbolizer,
 			 (struct profile_frame){
 				 .function = stack->process->name });
-	return ok && !symbolizer->kernel.out_of_memory;
+	return ok || error_no_memory(err);
 }
 
 bool symbolizer_fill(struct symbolizer *symbolizer,
-		     const struct recorder *recorder, const struct table *table)
+		     const struct recorder *recorder, const struct table *table,
+		     struct error *err)
 {
 	struct profile *profile = &symbolizer->profile;
 	unsigned kinds[TABLE_EVENTS_MAX] = { 0 };
@@ -87,12 +88,13 @@ bool symbolizer_fill(struct symbolizer *symbolizer,
 	array_each (item, &recorder->stacks) {
 		const struct recorded_stack *stack = *item;
 
-		if (!symbolizer_frames(symbolizer, stack) ||
-		    !profile_add(profile, kinds[stack->event],
+		if (!symbolizer_frames(symbolizer, stack, err))
+			return false;
+		if (!profile_add(profile, kinds[stack->event],
 				 symbolizer->frames.list.items,
 				 symbolizer->frames.list.count, stack->count,
 				 stack->weight))
-			return false;
+			return error_no_memory(err);
 	}
 	profile_sort(profile);
 	return true;

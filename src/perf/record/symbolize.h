@@ -14,7 +14,7 @@ enum symbol_source {
 
 struct symbolizer {
 	enum symbol_source source;
-	bool with_process; /* as each stack's root */
+	bool with_process; /* add the process's name as the outermost frame */
 	struct profile profile;
 	struct profile_frames frames; /* from the last symbolizer_frames */
 	struct kernel_symbols kernel;
@@ -22,11 +22,11 @@ struct symbolizer {
 
 void symbolizer_fini(struct symbolizer *symbolizer);
 
-/* These two return false for lack of memory. */
+/* Name the frames of STACK, in SYMBOLIZER->frames. There is at least one. */
 bool symbolizer_frames(struct symbolizer *symbolizer,
-		       const struct recorded_stack *stack);
+		       const struct recorded_stack *stack, struct error *err);
 
 /* Fill the profile from a finished RECORDER, with a kind for each event. */
 bool symbolizer_fill(struct symbolizer *symbolizer,
-		     const struct recorder *recorder,
-		     const struct table *table);
+		     const struct recorder *recorder, const struct table *table,
+		     struct error *err);

@@ -1,5 +1,6 @@
 #include "perf/spe/costs.h"
 
+#include "base/no_memory.h"
 #include "base/util.h"
 
 void costs_fini(struct costs *costs)
@@ -20,15 +21,15 @@ static struct cost *add_cost(struct costs *costs, uint64_t key)
 	return array_add(&costs->list, cost) ? cost : NULL;
 }
 
-bool costs_add(struct costs *costs, uint64_t key,
+void costs_add(struct costs *costs, uint64_t key,
 	       const struct spe_record *record)
 {
 	struct cost *cost =
 		map_get(&costs->by_key, key) ?: add_cost(costs, key);
 	uint64_t latency = record->fields[SPE_LATENCY];
 
-	if (!cost)
-		return false;
+	if (!no_memory_unless(cost))
+		return;
 	cost->samples++;
 	cost->timed += spe_has(record, SPE_LATENCY);
 	cost->latency += latency;
@@ -36,10 +37,9 @@ bool costs_add(struct costs *costs, uint64_t key,
 		cost->worst_latency = latency;
 	for (unsigned bit = 0; bit < SPE_EVENT_BITS; bit++)
 		cost->events[bit] += record->fields[SPE_EVENTS] >> bit & 1;
-	return true;
 }
 
-static int dearest_first(const void *left, const void *right)
+static int costliest_first(const void *left, const void *right)
 {
 	const struct cost *a = *(void *const *)left;
 	const struct cost *b = *(void *const *)right;
@@ -50,5 +50,5 @@ static int dearest_first(const void *left, const void *right)
 
 void costs_sort(struct costs *costs)
 {
-	array_sort(&costs->list, dearest_first);
+	array_sort(&costs->list, costliest_first);
 }

@@ -1,4 +1,4 @@
-/* SPE's records, summed by some key. */
+/* The sums of SPE's records for each coroutine, function or data address. */
 #pragma once
 
 #include "base/array.h"
@@ -8,7 +8,8 @@
 struct cost {
 	uint64_t key;
 	uint64_t samples;
-	uint64_t timed, latency, worst_latency; /* of those that have one */
+	uint64_t timed;			 /* the samples that have a latency */
+	uint64_t latency, worst_latency; /* their sum and their maximum */
 	uint32_t events[SPE_EVENT_BITS];
 };
 
@@ -20,9 +21,8 @@ struct costs {
 
 void costs_fini(struct costs *costs);
 
-/* False means no memory. */
-bool costs_add(struct costs *costs, uint64_t key,
+void costs_add(struct costs *costs, uint64_t key,
 	       const struct spe_record *record);
 
-/* By their latency in all, and then by their samples: the greatest first. */
+/* Sort by total latency, and then by samples, with the largest first. */
 void costs_sort(struct costs *costs);

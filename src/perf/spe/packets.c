@@ -31,7 +31,7 @@ const char *const spe_event_names[SPE_EVENT_BITS] = {
 	"empty_predicate",
 };
 
-/* Headers. Bits 5 and 4 of one with a payload are the logarithm of its size. */
+/* Packet headers. Bits 5 and 4 give the log2 of the size of a payload. */
 enum {
 	PADDING = 0x00,
 	END = 0x01,
@@ -43,17 +43,18 @@ enum {
 	CONTEXT = 0x64,	  /* and two bits of index */
 	TIMESTAMP = 0x71,
 	COUNTER = 0x98, /* and three bits of index */
-	ADDRESS = 0xb0, /* likewise */
+	ADDRESS = 0xb0, /* and three bits of index */
 	SIZE_BITS = 0x30,
 };
 
 enum {
-	ADDRESS_BYTES = 7, /* the last has a tag, or the exception level */
+	ADDRESS_BYTES = 7, /* the eighth has a tag, or the exception level */
 	LEVEL_AT = 61,
 };
 
-/* A second one means that the end of a record was lost. */
-static bool set(struct spe_record *record, enum spe_field field, uint64_t value)
+/* False if FIELD is already set: then the end of a record was lost. */
+static bool set_field(struct spe_record *record, enum spe_field field,
+		      uint64_t value)
 {
 	bool is_first = !spe_has(record, field);
 
@@ -67,7 +68,7 @@ static bool set_address(struct spe_record *record, enum spe_field field,
 {
 	if (field == SPE_PC)
 		record->in_kernel = payload >> LEVEL_AT & 3;
-	return set(
+	return set_field(
 		record, field,
 		field == SPE_PHYSICAL_ADDRESS
 			? payload << 8 >> 8
@@ -83,8 +84,9 @@ static const char *name_operation(unsigned class, uint64_t payload)
 }
 
 /*
- * Later versions add packets and indexes, which are to be passed over. No clock
- * and no source has a number that needs the sign's bit.
+ * Return false if the packet is invalid. Later versions of SPE add packets and
+ * indexes, so unknown ones are skipped. A timestamp or a data source with its
+ * top bit set is taken as damage.
  */
 static bool take_payload(struct spe_record *record, unsigned header,
 			 unsigned index, uint64_t payload)
@@ -92,26 +94,26 @@ static bool take_payload(struct spe_record *record, unsigned header,
 	if ((header & ~7) == ADDRESS && index <= SPE_PHYSICAL_ADDRESS)
 		return set_address(record, index, payload);
 	if ((header & ~7) == COUNTER && SPE_LATENCY + index < SPE_EVENTS)
-		return set(record, SPE_LATENCY + index, payload);
+		return set_field(record, SPE_LATENCY + index, payload);
 	if ((header & ~SIZE_BITS) == EVENTS)
-		return set(record, SPE_EVENTS, payload);
+		return set_field(record, SPE_EVENTS, payload);
 	if ((header & ~SIZE_BITS) == DATA_SOURCE)
-		return set(record, SPE_DATA_SOURCE, payload) &&
+		return set_field(record, SPE_DATA_SOURCE, payload) &&
 		       payload <= INT64_MAX;
 	if (header == TIMESTAMP)
-		return set(record, SPE_TIMESTAMP, payload) &&
+		return set_field(record, SPE_TIMESTAMP, payload) &&
 		       payload <= INT64_MAX;
 	if ((header & ~3) == CONTEXT)
-		set(record, SPE_CONTEXT, payload);
+		set_field(record, SPE_CONTEXT, payload);
 	if ((header & ~3) == OPERATION)
 		record->operation = name_operation(header & 3, payload);
 	return true;
 }
 
-/* Read to the end of a record, and tell whether it is sound. */
+/* Read to the end of a record, and return whether it is valid. */
 static bool take_record(struct cursor *from, struct spe_record *out)
 {
-	bool sound = true;
+	bool valid = true;
 
 	*out = (struct spe_record){ 0 };
 	while (!spe_has(out, SPE_TIMESTAMP)) {
@@ -125,13 +127,13 @@ static bool take_record(struct cursor *from, struct spe_record *out)
 		if (header == END || from->failed)
 			break;
 		if (header < FIRST_WITH_PAYLOAD)
-			sound &= header == PADDING;
+			valid &= header == PADDING;
 		else
-			sound &= take_payload(
+			valid &= take_payload(
 				out, header, index | (header & 7),
 				cursor_uint(from, 1 << (header >> 4 & 3)));
 	}
-	return sound && !from->failed && spe_has(out, SPE_PC);
+	return valid && !from->failed && spe_has(out, SPE_PC);
 }
 
 bool spe_next(struct cursor *from, struct spe_record *out, uint64_t *damaged)

@@ -7,12 +7,12 @@
 #include "base/bytes.h"
 
 enum spe_field {
-	/* In the order of the address packets' indexes, */
+	/* Addresses, in the order of the index in their packets. */
 	SPE_PC,
 	SPE_BRANCH_TARGET,
 	SPE_VIRTUAL_ADDRESS,
 	SPE_PHYSICAL_ADDRESS,
-	/* and of the counter packets'. These are in cycles. */
+	/* Counters of cycles, in the order of the index in their packets. */
 	SPE_LATENCY,
 	SPE_ISSUE_LATENCY,
 	SPE_TRANSLATION_LATENCY,
@@ -35,7 +35,7 @@ struct spe_record {
 	bool in_kernel;
 };
 
-/* As JSON has them. Some events' are NULL. */
+/* The names in JSON answers. Some event bits have no name, and are NULL. */
 extern const char *const spe_field_names[SPE_FIELDS];
 extern const char *const spe_event_names[SPE_EVENT_BITS];
 
@@ -46,7 +46,7 @@ static inline bool spe_has(const struct spe_record *record,
 }
 
 /*
- * Read the next whole record; false at the end. Those that are cut short or
- * make no sense are skipped, and added to *DAMAGED.
+ * Read the next whole record, or return false at the end. Records that are
+ * truncated or invalid are skipped, and counted in *DAMAGED.
  */
 bool spe_next(struct cursor *from, struct spe_record *out, uint64_t *damaged);

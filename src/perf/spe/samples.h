@@ -10,11 +10,11 @@ struct spe_sample {
 	uint64_t coroutine; /* 0 if it is unknown */
 };
 
-/* A zeroed one, given its streams, is at their start. */
+/* To start, set STREAMS and zero the rest. */
 struct spe_samples {
 	const struct aux_streams *streams;
 	size_t stream, offset;
-	struct cursor piece;
+	struct cursor piece;	/* the bytes up to the next gap */
 	uint64_t damaged, gaps; /* so far */
 };
 

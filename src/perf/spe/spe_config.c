@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static const char DEVICES[] = "bus/event_source/devices";
 static const char PREFIX[] = "arm_spe";
 
 enum {
@@ -14,22 +13,10 @@ enum {
 	AUX_HISTORY_SIZE = 1 << 27,
 };
 
-static uint64_t read_number(int directory, const char *device, const char *file)
-{
-	char text[32];
-	uint64_t number;
-
-	return sysfs_read(directory, text, sizeof(text), "%s/%s", device,
-			  file) &&
-			       sysfs_number(text, &number)
-		       ? number
-		       : 0;
-}
-
 /* The directory of EVENT's device if that is an SPE, or -1. */
 static int open_device(const struct event *event)
 {
-	AUTO_CLOSE int root = sysfs_open(DEVICES);
+	AUTO_CLOSE int root = sysfs_open(SYSFS_DEVICES);
 	AUTO_NAMES struct names names = { 0 };
 	struct error ignored;
 	char path[SYSFS_VALUE_MAX];
@@ -37,9 +24,10 @@ static int open_device(const struct event *event)
 	sysfs_list(root, &names, &ignored, ".");
 	array_each (name, &names.list)
 		if (event->parts.count && string_starts(*name, PREFIX) &&
-		    read_number(root, *name, "type") ==
+		    sysfs_read_number(root, *name, "type") ==
 			    event->parts.items->type) {
-			snprintf(path, sizeof(path), "%s/%s", DEVICES, *name);
+			snprintf(path, sizeof(path), "%s/%s", SYSFS_DEVICES,
+				 *name);
 			return sysfs_open(path);
 		}
 	return -1;
@@ -52,7 +40,7 @@ bool spe_config_matches(const struct event *event)
 	return device >= 0 || string_starts(event->name, PREFIX);
 }
 
-/* The bit of `config` that the term KEY is, or 0. */
+/* The bit of `config` that the term KEY sets, or 0. */
 static uint64_t bit_of(int device, const char *key)
 {
 	char format[SYSFS_VALUE_MAX];
@@ -70,21 +58,22 @@ bool spe_config_plan(struct plan *plan, const struct event *event,
 {
 	static const char *const defaults[] = { "ts_enable", "pa_enable" };
 	AUTO_CLOSE int device = open_device(event);
-	uint64_t least = read_number(device, "caps", "min_interval");
+	uint64_t min_period = sysfs_read_number(device, "caps", "min_interval");
 	struct plan_aux *aux = &plan->aux;
 
 	if (plan->event_count > 1 || plan->system_wide || plan->some_cpus ||
 	    plan->recording.frequency)
-		return error_usage(err,
-				   "Arm SPE samples the program's threads by "
-				   "-c, with no other event, -F, -a or -C");
-	if (device < 0)
-		return error_set(
+		return error_usage(
 			err,
-			"%s; Arm SPE needs an Armv8.2 CPU that has it "
-			"and the module arm_spe_pmu, and is seldom in a "
-			"virtual machine",
-			event->absent ?: "that device is of another kind");
+			"Arm SPE samples only the program's threads, with the "
+			"period of -c; give no other event, -F, -a or -C");
+	if (device < 0)
+		return error_set(err,
+				 "%s; Arm SPE needs an Armv8.2 CPU that has it "
+				 "and the module arm_spe_pmu, and virtual "
+				 "machines seldom have it",
+				 event->absent
+					 ?: "that device is of another kind");
 	*aux = (struct plan_aux){
 		.how = *event->parts.items,
 		.privileged = bit_of(device, "pa_enable"),
@@ -94,9 +83,10 @@ bool spe_config_plan(struct plan *plan, const struct event *event,
 		.aux_history_size = AUX_HISTORY_SIZE,
 		.keeps_first = true,
 	};
-	if (aux->period < least)
-		return error_usage(
-			err, "this device needs -c %" PRIu64 " or more", least);
+	if (aux->period < min_period)
+		return error_usage(err,
+				   "this device needs -c %" PRIu64 " or more",
+				   min_period);
 	for (size_t i = 0; i < COUNT_OF(defaults); i++)
 		if (!strstr(event->name, defaults[i]))
 			aux->how.config[0] |= bit_of(device, defaults[i]);
@@ -106,8 +96,8 @@ bool spe_config_plan(struct plan *plan, const struct event *event,
 	return true;
 }
 
-void spe_config_aim(struct plan *plan, const struct target *target,
-		    struct warnings *warnings)
+void spe_config_set_threads(struct plan *plan, const struct target *target,
+			    struct warnings *warnings)
 {
 	struct plan_aux *aux = &plan->aux;
 

@@ -7,10 +7,10 @@
 /* Whether EVENT is of an SPE device, which this machine may lack. */
 bool spe_config_matches(const struct event *event);
 
-/* Have PLAN sample with EVENT at its recording's period, and do no more. */
+/* Make PLAN sample only with EVENT, at the period in PLAN->recording. */
 bool spe_config_plan(struct plan *plan, const struct event *event,
 		     struct error *err);
 
-/* Aim that at the threads of TARGET. */
-void spe_config_aim(struct plan *plan, const struct target *target,
-		    struct warnings *warnings);
+/* Make that PLAN sample the threads of TARGET. */
+void spe_config_set_threads(struct plan *plan, const struct target *target,
+			    struct warnings *warnings);

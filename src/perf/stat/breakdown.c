@@ -1,5 +1,6 @@
 #include "perf/stat/breakdown.h"
 
+#include "base/no_memory.h"
 #include "base/util.h"
 #include "coro/backtrace.h"
 #include "perf/window/owners.h"
@@ -8,14 +9,14 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* Counters that are read one after another differ by this much anyway. */
+/* Treat this as 100%: counters read one after another differ by that much. */
 static const double FULL_PERCENT = 99.5;
 
 struct builder {
 	struct breakdown *breakdown;
 	struct owners owners;
 	struct map indexes; /* key -> index + 1, in the list being made */
-	struct map ended;   /* addresses, where the snapshot is from before */
+	struct map ended;   /* coroutines that ended after an old snapshot */
 };
 
 static void builder_fini(struct builder *builder)
@@ -33,7 +34,10 @@ double breakdown_running_percent(const struct table_event *event)
 	return event->enabled_ns && percent < FULL_PERCENT ? percent : 100;
 }
 
-/* Off the chosen CPUs it was meant not to count, so that is not made up for. */
+/*
+ * Scale COUNT up for multiplexing. With --cpu, the event is meant to be off
+ * while on other CPUs, so it is not scaled.
+ */
 static uint64_t scaled(const struct table *table, size_t index, uint64_t count)
 {
 	double percent = breakdown_running_percent(&table->events[index]);
@@ -69,7 +73,7 @@ double breakdown_value(const struct breakdown *breakdown,
 		       : NAN;
 }
 
-/* Each is at most INT64_MAX, and a damaged table must not make a sum wrap. */
+/* Saturate at INT64_MAX, so that a damaged table cannot make a sum wrap. */
 static void add_to(uint64_t *sum, uint64_t part)
 {
 	*sum = MIN(*sum + part, INT64_MAX);
@@ -83,7 +87,7 @@ static void add_row(const struct table *table, const struct table_row *row,
 		add_to(&share->counts[i], scaled(table, i, row->counts[i]));
 }
 
-/* The share of LIST that has KEY, which is BLANK at first. NULL: no memory. */
+/* Find the share with KEY, or add BLANK for it. NULL if memory ran out. */
 static struct share *find_share(struct builder *builder, struct shares *shares,
 				uint64_t key, struct share blank)
 {
@@ -93,19 +97,21 @@ static struct share *find_share(struct builder *builder, struct shares *shares,
 		return &shares->list.items[index - 1];
 	if (!array_add(&shares->list, blank) ||
 	    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	    !map_put(&builder->indexes, key, (void *)shares->list.count))
+	    !map_put(&builder->indexes, key, (void *)shares->list.count)) {
+		no_memory_note();
 		return NULL;
+	}
 	return array_last(&shares->list);
 }
 
-static bool add_page(struct builder *builder, const struct table_row *row)
+static void add_page(struct builder *builder, const struct table_row *row)
 {
 	const struct owner *owner =
 		owners_find(&builder->owners, row->key, TABLE_PAGE_SIZE);
 	struct coro *coro = owner ? owner->coro : NULL;
 
 	if (!coro || map_get(&builder->ended, coro->address))
-		return true;
+		return;
 
 	struct share *share = find_share(
 		builder, &builder->breakdown->by[BY_COROUTINE], coro->address,
@@ -119,10 +125,9 @@ static bool add_page(struct builder *builder, const struct table_row *row)
 
 	if (share)
 		add_row(builder->breakdown->table, row, share);
-	return share != NULL;
 }
 
-static bool take_row(struct builder *builder, const struct table_row *row)
+static void take_row(struct builder *builder, const struct table_row *row)
 {
 	struct breakdown *breakdown = builder->breakdown;
 	struct share share = { .key = row->key, .number = row->number };
@@ -130,7 +135,8 @@ static bool take_row(struct builder *builder, const struct table_row *row)
 
 	switch (row->kind) {
 	case ROW_PAGE:
-		return add_page(builder, row);
+		add_page(builder, row);
+		return;
 	case ROW_MANY_ENDED:
 		share.key = 0;
 		/* fall through */
@@ -150,10 +156,10 @@ static bool take_row(struct builder *builder, const struct table_row *row)
 		share.has_all_events = true;
 		break;
 	default:
-		return true;
+		return;
 	}
 	add_row(breakdown->table, row, &share);
-	return array_add(&breakdown->by[split].list, share);
+	no_memory_unless(array_add(&breakdown->by[split].list, share));
 }
 
 void breakdown_add(struct share *sum, const struct share *part)
@@ -164,7 +170,7 @@ void breakdown_add(struct share *sum, const struct share *part)
 		add_to(&sum->counts[i], part->counts[i]);
 }
 
-static bool add_starts(struct builder *builder)
+static void add_starts(struct builder *builder)
 {
 	struct shares *by = builder->breakdown->by;
 
@@ -176,14 +182,15 @@ static bool add_starts(struct builder *builder)
 						   .start = coro->start,
 						   .kind = coro->kind });
 
-		if (!share)
-			return false;
-		breakdown_add(share, coro);
+		if (share)
+			breakdown_add(share, coro);
 	}
-	return true;
 }
 
-/* Each holds the totals so far. Where the first are gone, one is the base. */
+/*
+ * In the table, each interval holds the totals up to its end. Subtract the one
+ * before. If older intervals were dropped, the first row includes them.
+ */
 static void subtract_intervals(struct shares *shares)
 {
 	struct share *items = shares->list.items;
@@ -192,10 +199,8 @@ static void subtract_intervals(struct shares *shares)
 	for (size_t at = shares->list.count; at-- > 1;) {
 		items[at].start = items[at - 1].key;
 		for (size_t i = 0; i < TABLE_EVENTS_MAX; i++)
-			items[at].counts[i] -=
-				items[at - 1].counts[i] < items[at].counts[i]
-					? items[at - 1].counts[i]
-					: items[at].counts[i];
+			items[at].counts[i] -= MIN(items[at - 1].counts[i],
+						   items[at].counts[i]);
 	}
 }
 
@@ -208,7 +213,7 @@ static uint64_t sum_of(const struct shares *shares, size_t index)
 	return sum;
 }
 
-/* Whether rows have each occurrence of the event, and not an estimate. */
+/* Whether the rows count every occurrence of EVENT, and are not estimates. */
 static bool is_exact(const struct table *table, const struct table_event *event)
 {
 	return !(event->flags & EVENT_IS_CLOCK) &&
@@ -217,7 +222,8 @@ static bool is_exact(const struct table *table, const struct table_event *event)
 		event->type == PERF_TYPE_TRACEPOINT);
 }
 
-static void fit(struct shares *shares, size_t index, uint64_t total)
+/* Scale SHARES down if they exceed TOTAL. What is left is unattributed. */
+static void fit_to_total(struct shares *shares, size_t index, uint64_t total)
 {
 	uint64_t sum = sum_of(shares, index);
 	uint64_t left = total;
@@ -236,11 +242,12 @@ static void fit(struct shares *shares, size_t index, uint64_t total)
 }
 
 /*
- * Rows may be ahead of their total. Samples go on coming after the counters
- * have been read, and then exact rows are the better word. And a timer's sample
- * stands for a whole period, so estimates are cut down.
+ * The rows may add up to more than the total, for two reasons. Samples still
+ * arrive after the counters have been read: then exact rows are right, and the
+ * total is raised. And a timer's sample stands for a whole period: then the
+ * rows are estimates, and are scaled down.
  */
-static void balance(struct breakdown *breakdown, size_t index)
+static void reconcile(struct breakdown *breakdown, size_t index)
 {
 	const struct table *table = breakdown->table;
 	const struct table_event *event = &table->events[index];
@@ -254,7 +261,7 @@ static void balance(struct breakdown *breakdown, size_t index)
 		total = MAX(total, sum_of(&breakdown->by[BY_COROUTINE], index));
 	breakdown->total.counts[index] = total;
 	for (enum split split = 0; split < SPLITS; split++)
-		fit(&breakdown->by[split], index, total);
+		fit_to_total(&breakdown->by[split], index, total);
 }
 
 static int busiest_first(const void *left, const void *right, void *context)
@@ -271,7 +278,7 @@ static int busiest_first(const void *left, const void *right, void *context)
 					  : COMPARE(a->key, b->key);
 }
 
-static void rank(struct breakdown *breakdown)
+static void sort_rows(struct breakdown *breakdown)
 {
 	const struct table *table = breakdown->table;
 
@@ -292,22 +299,23 @@ bool breakdown_init(struct breakdown *breakdown, const struct table *table,
 {
 	CLEANUP(builder_fini)
 	struct builder builder = { .breakdown = breakdown };
-	bool ok = owners_init(&builder.owners, snapshot);
 
 	*breakdown = (struct breakdown){ .table = table,
 					 .total.has_all_events = true };
-	for (size_t i = 0; ok && !current && i < table->row_count; i++)
-		if (table_row(table, i)->kind == ROW_ENDED)
-			ok = map_put(&builder.ended, table_row(table, i)->key,
-				     &builder);
-	for (size_t i = 0; ok && i < table->row_count; i++)
-		ok = take_row(&builder, table_row(table, i));
-	if (!ok || !add_starts(&builder))
+	if (!owners_init(&builder.owners, snapshot))
 		return error_no_memory(err);
+	for (size_t i = 0; !current && i < table->row_count; i++)
+		if (table_row(table, i)->kind == ROW_ENDED &&
+		    !map_put(&builder.ended, table_row(table, i)->key,
+			     &builder))
+			return error_no_memory(err);
+	for (size_t i = 0; i < table->row_count; i++)
+		take_row(&builder, table_row(table, i));
+	add_starts(&builder);
 	subtract_intervals(&breakdown->by[BY_INTERVAL]);
 	for (size_t i = 0; i < table->event_count; i++)
-		balance(breakdown, i);
-	rank(breakdown);
+		reconcile(breakdown, i);
+	sort_rows(breakdown);
 
 	array_each (share, &breakdown->by[BY_COROUTINE].list) {
 		if (!current)

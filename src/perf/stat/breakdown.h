@@ -1,4 +1,7 @@
-/* A table's counts, scaled and shared out in each way that can be shown. */
+/*
+ * A table's counts, scaled for multiplexing, and split by coroutine, start
+ * function, thread, CPU and interval.
+ */
 #pragma once
 
 #include "coro/snapshot.h"
@@ -15,6 +18,7 @@ enum split {
 	SPLITS,
 };
 
+/* The counts of one coroutine, start function, thread, CPU or interval. */
 struct share {
 	uint64_t key; /* an address, a start function, a tid, a CPU or a time */
 	uint64_t tid, start, arg;
@@ -23,27 +27,27 @@ struct share {
 	struct coro *coro; /* NULL unless it is alive */
 	enum coro_kind kind;
 	struct identity identity; /* left for the caller to fill */
-	bool has_all_events; /* it has the events that are not sampled too */
+	bool has_all_events;	  /* also those that cannot be sampled */
 	uint64_t counts[TABLE_EVENTS_MAX];
 };
 
 struct shares {
 	/* Busiest first; CPUs and intervals in order. */
 	ARRAY(struct share) list;
-	struct share unattributed; /* what the totals have beyond them */
+	struct share unattributed; /* the totals, less the sum of LIST */
 };
 
 struct breakdown {
 	const struct table *table;
 	struct share total;
-	size_t sort_event; /* the event that rows are ranked by */
+	size_t sort_event; /* the index of the event that rows are sorted by */
 	struct shares by[SPLITS];
 };
 
 /*
- * SNAPSHOT, which may be NULL, names the stacks. If it is CURRENT, the
- * coroutines that have a share are unwound. Otherwise it is from before the
- * window. BREAKDOWN needs breakdown_fini after a failure too.
+ * SNAPSHOT, which may be NULL, tells which coroutine owns each stack. If it is
+ * CURRENT, the coroutines that have counts are unwound. Otherwise it was taken
+ * before the counting. Call breakdown_fini even after a failure.
  */
 bool breakdown_init(struct breakdown *breakdown, const struct table *table,
 		    struct snapshot *snapshot, bool current, struct error *err);
@@ -52,7 +56,9 @@ void breakdown_fini(struct breakdown *breakdown);
 /* Add the numbers of PART to SUM. */
 void breakdown_add(struct share *sum, const struct share *part);
 
-/* The share of the time that EVENT had a counter. It is 100 if none passed. */
+/*
+ * The percentage of its time that EVENT had a counter; 100 if no time passed.
+ */
 double breakdown_running_percent(const struct table_event *event);
 
 /* Whether EVENT was counted at all. */
