@@ -115,7 +115,9 @@ static bool leave_descriptors(void)
 
 static void *run(void *unused)
 {
-	struct collector_callbacks host = { .report = report, .wake_fd = -1 };
+	struct collector_callbacks host = { .report = report,
+					    .report_may_stop = true,
+					    .wake_fd = -1 };
 	struct table *table = helper.table;
 	bool apart = leave_descriptors();
 	int cause = errno;

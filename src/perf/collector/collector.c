@@ -235,8 +235,9 @@ static void count(struct collector *collector)
 	table->state = TABLE_COUNTING;
 	collector->host->report(collector->host);
 
-	/* Under a debugger, that returns when the program is resumed. */
-	collector->started = clock_now();
+	/* The time for which the program was stopped is not in the window. */
+	if (collector->host->report_may_stop)
+		collector->started = clock_now();
 	collector->allowed_at = collector->started;
 	while (step(collector))
 		;

@@ -18,6 +18,9 @@ struct collector_callbacks {
 	void (*exit)(struct collector_callbacks *host,
 		     const struct sample *sample, const struct shape *shape);
 
+	/* Whether a debugger may stop the whole program during a report. */
+	bool report_may_stop;
+
 	int wake_fd; /* an eventfd that announces a request, or -1 */
 };
 
