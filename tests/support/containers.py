@@ -48,8 +48,10 @@ class Container(Survivor):
         super().__init__(directory, scene, *arguments, launcher=[
             "unshare", "--mount", "--pid", "--fork", "--kill-child",
             "sh", "-c", ENTER, root, *launcher])
-        children = self.proc / "task" / str(self.pid) / "children"
-        self.watch(int(children.read_text()))
+
+    def program_pid(self):
+        return int(
+            Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text())
 
     def sidecar(self, *capabilities):
         """A launcher for what shares just its PIDs, as a debug container."""

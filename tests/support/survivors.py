@@ -1,6 +1,7 @@
 """The `survivor` fixture, and the proof that it has come to no harm."""
 
 import re
+import signal
 from pathlib import Path
 
 import builds
@@ -22,12 +23,10 @@ class Survivor(Load):
                  **options):
         super().__init__(directory, scene, *arguments, build=build, **options)
         self.spins = True
-        self.watch(self.pid)
-
-    def watch(self, pid):
-        self.pid = pid
+        self.pid = self.program_pid()
         self.proc = Path(f"/proc/{self.pid}")
         self.threads = [task.name for task in (self.proc / "task").iterdir()]
+        wait_until(self.has_settled, "its threads to start")
         self.masks = self.read_masks()
         self.descriptors = self.footprint()["descriptors"]
 
@@ -36,6 +35,18 @@ class Survivor(Load):
 
     def read_masks(self):
         return [MASKS.findall(self.status(each)) for each in self.threads]
+
+    def program_pid(self):
+        return self.pid
+
+    def has_settled(self):
+        """A thread that has not yet run has every signal blocked, as a helper
+        always has. The one in sigwait has SIGCONT blocked, and not SIGHUP."""
+        blocked = [int(re.search(r"SigBlk:(.*)", status)[1], 16)
+                   for status in map(self.status, self.threads)
+                   if not status.startswith("Name:\tstplugin")]
+        return (not any(mask >> (signal.SIGHUP - 1) & 1 for mask in blocked)
+                and any(mask >> (signal.SIGCONT - 1) & 1 for mask in blocked))
 
     def is_job_stopped(self):
         return all("State:\tT" in self.status(each) for each in self.threads)
