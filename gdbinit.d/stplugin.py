@@ -1,14 +1,14 @@
 """Registers stplugin's commands in a GDB that has Python and no Guile.
 
-Every GDB compiles this file as it starts, so all that can wait for the first
-use of a command is in stplugin_core.py. Both must run in Python 2.7 too.
+Every GDB compiles this file as it starts, so code that is not needed until a
+command runs is in stplugin_core.py. Both files must run in Python 2.7 too.
 """
 
 import os
 
 import gdb
 
-TYPE_CHECKING = False  # to import typing would take longer than all the rest
+TYPE_CHECKING = False  # importing typing is slower than the rest of this file
 if TYPE_CHECKING:
     from typing import Any
 
@@ -37,7 +37,7 @@ class Library(object):
 
 
 class Command(gdb.Command):
-    """One entry of the core's table of commands."""
+    """One entry of the library's table of commands."""
 
     def __init__(self, library, entry):
         # type: (Library, str) -> None
@@ -51,7 +51,7 @@ class Command(gdb.Command):
 
     def complete(self, text, word):
         # type: (str, str | None) -> list[str]
-        # GDB first asks, with no word, where words break.
+        # GDB first calls this with no word, only to learn where words break.
         if word is None:
             return []
         return self.library.core().complete(self.name, text, word)
@@ -61,7 +61,7 @@ def load(path, table):
     # type: (str, str) -> None
     """Register the commands in the file TABLE, for the library at PATH.
 
-    A build for another CPU has no such file, so there the library tells.
+    A cross-compiled build has no TABLE. The library then gives the commands.
     """
     library = Library(path)
     if os.path.exists(table):
@@ -73,7 +73,7 @@ def load(path, table):
         Command(library, entry)
 
     try:
-        # show_coroutines would make it ambiguous.
+        # show_coroutines would make the abbreviation `sho` ambiguous.
         gdb.execute("alias -a sho = show")
     except gdb.error:
-        pass  # It is taken already.
+        pass  # The alias exists already.

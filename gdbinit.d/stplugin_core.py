@@ -1,6 +1,6 @@
-"""Forwards between a GDB with Python and the C library.
+"""Forwards calls between a GDB with Python and the C library.
 
-Every decision is in the library, whose interface is src/gdb/stplugin.h.
+All the logic is in the library, whose interface is src/gdb/stplugin.h.
 """
 
 import ctypes
@@ -33,7 +33,7 @@ else:
     def encode(text):
         return text if isinstance(text, bytes) else text.encode("utf-8")
 
-    decode = str  # There GDB takes bytes.
+    decode = str  # With Python 2, GDB takes bytes.
 
 
 class Core(object):
@@ -81,7 +81,7 @@ class Core(object):
 
     def perform(self, op, text, address, size):
         # type: (int, str, int, int) -> bytes
-        """Do what the core asks of GDB, and return the result."""
+        """Do what the library asks of GDB, and return the result."""
         if op == READ:
             return bytes(gdb.selected_inferior().read_memory(address, size))
         if op == CAPTURE:
@@ -117,7 +117,7 @@ class Core(object):
 
 
 class Unwinder(object):
-    """For the registers that GDB's JIT reader interface cannot set."""
+    """Replaces the JIT reader on CPUs with registers that it cannot set."""
 
     def __init__(self, core):
         # type: (Core) -> None

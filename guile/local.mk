@@ -7,7 +7,7 @@ dist_scheme_DATA = guile/stplugin/glue.scm guile/stplugin/records.scm \
 dist_pkgdata_DATA = gdbinit.d/stplugin.py gdbinit.d/stplugin_core.py
 EXTRA_DIST += guile/stplugin.scm.in gdbinit.d/stplugin.gdb.in
 
-# Takes the directories in shell variables, and escapes them for sed.
+# Fills in a template. The directories come in shell variables.
 fill_in = escape() { printf '%s\n' "$$1" | sed 's/[&|]/\\&/g'; } && sed \
 	-e "s|@LOADER_DIR[@]|$$(escape "$$loader")|" \
 	-e "s|@PYTHON_DIR[@]|$$(escape "$$python")|" \
@@ -31,15 +31,15 @@ stplugin.scm: guile/stplugin.scm.in Makefile
 stplugin.gdb: gdbinit.d/stplugin.gdb.in Makefile
 	$(AM_V_GEN)$(fill_in_uninstalled) $(srcdir)/gdbinit.d/stplugin.gdb.in >$@
 
-# For the portable tarball, with paths from the directory of this file.
+# For the portable tarball, with paths relative to stplugin.scm.
 CLEANFILES += relocatable.scm
 relocatable.scm: guile/stplugin.scm.in Makefile
 	$(AM_V_GEN)loader=lib python=lib scheme=lib/guile compiled=lib/guile \
 	library=lib && $(fill_in) $(srcdir)/guile/stplugin.scm.in >$@
 
-# gdbinit.d gets a link, which a package manager removes with the package. It
-# would keep a file there as the administrator's own. The link comes last, so
-# that GDB never starts with half an install.
+# gdbinit.d gets a link, not a file: when the package is removed, a package
+# manager would keep a file there as configuration. The link is made last, so
+# that GDB never starts with an incomplete installation.
 install-data-hook:
 	$(MKDIR_P) '$(DESTDIR)$(pkgdatadir)' '$(DESTDIR)$(gdbinitdir)'
 	$(fill_in_installed) $(srcdir)/guile/stplugin.scm.in \

@@ -1,4 +1,4 @@
-;;; Registers the C core's commands with GDB.  Every decision is in the core.
+;;; Registers the C library's commands with GDB.  All the logic is in C.
 
 (define-module (stplugin glue)
   #:use-module ((ice-9 binary-ports) #:select (get-bytevector-all))
@@ -10,12 +10,12 @@
   #:use-module (rnrs bytevectors)
   #:export (ask start!))
 
-;; (gdb) exists only inside GDB, and the extension's procedures only once it is
-;; loaded, so the compiler cannot know either.
+;; The (gdb) module and the extension's procedures do not exist at compile time,
+;; so both are looked up by name when they are called.
 (define (gdb name)
   (module-ref (resolve-interface '(gdb)) name))
 
-(define extension #f)                   ; a promise of its module
+(define extension #f)                   ; a promise that yields its module
 
 (define (open-extension library)
   (unless (file-exists? library)
@@ -47,7 +47,7 @@
     (lambda (_self line word) (core '%complete name line word)))))
 
 (define (drop-compilation-notice!)
-  "Withdraw Guile's notice that it compiled stplugin.scm, if it is unsent."
+  "Drop Guile's notice that it compiled stplugin.scm, if that is still buffered."
   (let* ((buffer (port-write-buffer (current-warning-port)))
          (bytes (make-bytevector (port-buffer-end buffer))))
     (bytevector-copy! (port-buffer-bytevector buffer) 0
@@ -62,7 +62,7 @@
 
 (define (start! library table)
   "Register the commands in the file TABLE.  Their first use loads LIBRARY.
-A build for another CPU has no such file, so there the library tells."
+A cross-compiled build has no TABLE.  LIBRARY then gives the commands."
   (false-if-exception (drop-compilation-notice!))
   (set! extension (delay (open-extension library)))
   (for-each (lambda (entry) (apply register! (string-split entry #\newline)))
@@ -72,6 +72,6 @@ A build for another CPU has no such file, so there the library tells."
                   (call-with-input-file table get-bytevector-all #:binary #t))
                  (core '%commands))
              #\page))
-  ;; show_coroutines would make it ambiguous.  It may be taken already.
+  ;; show_coroutines would make `sho' ambiguous.  The alias may exist already.
   (false-if-exception ((gdb 'execute) "alias -a sho = show"))
   *unspecified*)

@@ -1,5 +1,5 @@
 ;;; The (stplugin) module: coroutines and their frames as records, for scripts.
-;;; Addresses are integers, and what is unknown is #f.
+;;; Addresses are integers, and an unknown value is #f.
 
 (define-module (stplugin)
   #:use-module (stplugin glue)
@@ -52,13 +52,13 @@
 
 (define-view (<coroutine> coroutine? answer->coroutine) (row)
   (id coroutine-id
-      "Return the id, which holds while the target stays stopped."
+      "Return the coroutine's id, which is valid until the target runs again."
       (assq-ref row 'id))
   (address coroutine-address
            "Return the address of the coroutine's _st_thread_t."
            (assq-ref row 'address))
   (tid coroutine-tid
-       "Return the OS thread whose scheduler has the coroutine."
+       "Return the id of the OS thread that schedules the coroutine."
        (assq-ref row 'tid))
   (kind coroutine-kind
         "Return the symbol user, main or idle."
@@ -67,7 +67,7 @@
          "Return the state as a symbol, such as running or io_wait."
          (symbol-or-false (assq-ref row 'state)))
   (started? coroutine-started?
-            "Return true unless the coroutine has never run."
+            "Return true if the coroutine has started to run."
             (assq-ref row 'started))
   (start coroutine-start
          "Return the name of the coroutine's start function."
@@ -79,7 +79,7 @@
         "Return the name that SRS has given the coroutine."
         (assq-ref row 'name))
   (cid coroutine-cid
-       "Return the id that the coroutine's lines have in SRS's log."
+       "Return the context id that marks the coroutine's lines in SRS's log."
        (assq-ref row 'cid))
   (fds coroutine-fds
        "Return the list of descriptors that the coroutine polls."
@@ -88,10 +88,10 @@
                "Return the mutex or condition that the coroutine waits on."
                (assq-ref (assq-ref row 'wait) 'object))
   (wait-owner coroutine-wait-owner
-              "Return the coroutine that holds that mutex, or is being joined."
+              "Return the holder of the awaited mutex, or the joined coroutine."
               (assq-ref (assq-ref row 'wait) 'owner))
   (timeout coroutine-timeout
-           "Return the microseconds to its timeout, by the scheduler's clock."
+           "Return the microseconds until timeout, by the scheduler's clock."
            (assq-ref (assq-ref row 'wait) 'timeout_us))
   (stack-size coroutine-stack-size
               "Return the size of the coroutine's stack, in bytes."
@@ -100,7 +100,7 @@
               "Return how many bytes of its stack the coroutine is using."
               (assq-ref (assq-ref row 'stack) 'used))
   (error coroutine-error
-         "Return why the coroutine could not be read whole, or #f."
+         "Return why the coroutine could not be read completely, or #f."
          (assq-ref row 'error))
   (frames coroutine-frames
           "Return the list of the coroutine's frames, innermost first."
@@ -114,8 +114,8 @@ are lists, addresses are integers and null is #f."
   (define (word argument) (object->string argument display))
   (ask (word command) (string-join (map word arguments))))
 
-(define (query-aloud command . arguments)
-  "As stplugin-query, for results that have no place for the warnings."
+(define (query-and-warn command . arguments)
+  "Like stplugin-query, but also print the answer's warnings."
   (let ((answer (apply stplugin-query command arguments)))
     (for-each (lambda (warning)
                 (format (current-error-port) "warning: ~s~%" warning))
@@ -126,11 +126,11 @@ are lists, addresses are integers and null is #f."
 (define (coroutines)
   "Return every coroutine of the current inferior, as a list of records."
   (map answer->coroutine
-       (assq-ref (query-aloud "show_coroutines" "--stacks") 'coroutines)))
+       (assq-ref (query-and-warn "show_coroutines" "--stacks") 'coroutines)))
 
 (define (coroutine-count)
   "Return how many coroutines there are, without unwinding any."
-  (assq-ref (query-aloud "nn_coroutines") 'total))
+  (assq-ref (query-and-warn "nn_coroutines") 'total))
 
 (define (coroutines-waiting-on fd)
   "Return the coroutines that are parked polling descriptor FD."
@@ -138,12 +138,12 @@ are lists, addresses are integers and null is #f."
           (coroutines)))
 
 (define (switch-to-coroutine! coroutine)
-  "Switch GDB into COROUTINE, a record, an id or an address, as st_bt does but
-without printing.  Return true if the switch was possible."
+  "Switch GDB into COROUTINE, as st_bt does but without printing.  COROUTINE is
+a record, an id or an address.  Return true if the switch was made."
   (let ((number (if (coroutine? coroutine)
                     (coroutine-address coroutine)
                     coroutine)))
-    (assq-ref (query-aloud "st_bt" number) 'switched)))
+    (assq-ref (query-and-warn "st_bt" number) 'switched)))
 
 (define (leave-coroutine!)
   "End the switch into a coroutine, if there is one."

@@ -1,15 +1,15 @@
-;;; What stplugin.gdb does in a GDB with Guile.  Its value is a procedure of the
-;;; directory that holds stplugin.scm, so that it defines no name.
+;;; What stplugin.gdb does in a GDB with Guile.  To define no global name, this
+;;; file is one procedure, which takes the directory that holds stplugin.scm.
 
 (lambda (directory)
   (define (load-with-guile)
-    ;; `source' searches Guile's own path, compiles what it finds, and says so.
+    ;; Let `source stplugin.scm' find the file, and not compile it noisily.
     (unless (member directory %load-path)
       (set! %load-path (append %load-path (list directory)))
       (let ((previous %load-hook)
             (compiling? #f))
         ;; The hook runs just before Guile decides whether to compile a file.
-        ;; The next load, which stplugin.scm makes, puts the setting back.
+        ;; The next load, which stplugin.scm makes, restores the setting.
         (set! %load-hook
               (lambda (file)
                 (when compiling?

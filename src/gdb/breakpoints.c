@@ -2,7 +2,9 @@
 
 #include "gdb/gdb.h"
 
-/* One that GDB cannot read, it cannot insert either. */
+#include <ctype.h>
+
+/* Skip an address that GDB cannot read: it cannot insert a breakpoint there. */
 static bool add(struct traps *traps, struct trap trap, struct error *err)
 {
 	if (!gdb_read(trap.address, trap.code, sizeof(trap.code), err))
@@ -11,8 +13,8 @@ static bool add(struct traps *traps, struct trap trap, struct error *err)
 }
 
 /*
- * A row is `-1  shlib events  keep y  0x7f12 ...`, where GDB's own numbers are
- * negative. Rows such as `-1.2  y  0x7f34` may follow it with its locations.
+ * A row reads `-1  shlib events  keep y  0x7f12 ...`. Internal breakpoints have
+ * negative numbers. Locations may follow, in rows such as `-1.2  y  0x7f34`.
  */
 bool gdb_traps_list(struct traps *traps, struct error *err)
 {
@@ -47,7 +49,7 @@ bool gdb_traps_list(struct traps *traps, struct error *err)
 	return true;
 }
 
-/* Setting the path does both, even when its value stays the same. */
+/* GDB does both whenever this path is set, even to its current value. */
 bool gdb_traps_renew(struct error *err)
 {
 	AUTO_TEXT struct text command = { 0 };
@@ -55,4 +57,42 @@ bool gdb_traps_renew(struct error *err)
 	text_add(&command, "set solib-search-path ");
 	return gdb_setting("solib-search-path", &command, err) &&
 	       gdb_insist(text_string(&command), err);
+}
+
+/* A row reads `2  hw watchpoint  keep y  ...`. Its locations are `2.1`, ... */
+bool gdb_breakpoints_disable(uint64_t kept, struct text *undo,
+			     struct error *err)
+{
+	AUTO_TEXT struct text table = { 0 };
+	const char *disabled = NULL;
+
+	if (!gdb_capture(&table, err, "info breakpoints"))
+		return false;
+	for (char *rest = table.data, *row; (row = gdb_next_line(&rest));) {
+		static const char counted[] = "\tdisable after next ";
+
+		/* `enable` alone forgets the number of hits that are left. */
+		if (disabled && string_starts(row, counted))
+			text_printf(undo, "enable count %lu %s\n",
+				    strtoul(row + strlen(counted), NULL, 10),
+				    disabled);
+		if (!isdigit((unsigned char)*row))
+			continue;
+		disabled = NULL;
+
+		const char *number = gdb_next_word(&row);
+		const char *word;
+
+		do
+			word = gdb_next_word(&row);
+		while (*word && strlen(word) > 1);
+		if (strchr(number, '.') || !string_is(word, "y") ||
+		    strtoull(number, NULL, 10) == kept)
+			continue;
+		disabled = number;
+		text_printf(undo, "enable %s\n", number);
+		if (!gdb_capture(NULL, err, "disable %s", number))
+			return false;
+	}
+	return true;
 }

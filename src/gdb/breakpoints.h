@@ -1,13 +1,14 @@
-/* GDB's breakpoints, those that it keeps from the user included. */
+/* GDB's breakpoints, including the internal ones that the user does not see. */
 #pragma once
 
-#include "base/error.h"
+#include "base/text.h"
 #include "perf/resume/breakpoints.h"
 
 bool gdb_traps_list(struct traps *traps, struct error *err);
 
-/*
- * Have GDB read the list of libraries again, and make new breakpoints in the
- * dynamic loader in place of the old ones.
- */
+/* Make GDB reread the libraries, and recreate its breakpoints in ld.so. */
 bool gdb_traps_renew(struct error *err);
+
+/* Disable every breakpoint but number KEPT. Add to UNDO what enables them. */
+bool gdb_breakpoints_disable(uint64_t kept, struct text *undo,
+			     struct error *err);

@@ -1,6 +1,7 @@
 #include "gdb/detours.h"
 
 #include "base/interrupt.h"
+#include "base/no_memory.h"
 #include "gdb/gdb.h"
 #include "gdb/jit_reader.h"
 #include "gdb/markers.h"
@@ -16,8 +17,9 @@ static struct detours active;
 const struct detours *const gdb_detours = &active;
 
 /*
- * GDB asks every frame for these, to strip the signature from a return address.
- * They have no DWARF numbers, so a JIT reader cannot pass them on.
+ * GDB reads these registers in every frame, to strip the signature from a
+ * return address. They have no DWARF numbers, so a JIT reader cannot supply
+ * them.
  */
 static const char SIGNATURE_MASKS[] =
 	" pauth_dmask = pauth_cmask = pauth_dmask_high = pauth_cmask_high =";
@@ -30,21 +32,19 @@ bool gdb_detours_prepare(const struct arch *arch, struct error *err)
 		arch->signs_returns && gdb_evaluate("$pauth_cmask", &mask, err);
 	if (!interrupt_check(err))
 		return false;
-	if (!gdb_reader_can_serve(arch)) {
+	if (!gdb_reader_supports(arch)) {
 		active.by_reader = false;
 		return gdb_install_unwinder(err) ||
 		       error_wrap(err, "on %s that needs a GDB with Python",
 				  arch->name);
 	}
 
-	/* With no Python, a reader still serves code that signs nothing. */
+	/* Without Python, the JIT reader still works for unsigned returns. */
 	active.by_reader = !active.has_masks || !gdb_install_unwinder(err);
 	return !active.by_reader || gdb_reader_load(err);
 }
 
-/*
- * After a real return the link register holds the pc, and GDB relies on that.
- */
+/* GDB expects the link register to hold the pc, as it does after a return. */
 static void set_return(const struct target *target, struct regs *regs,
 		       uint64_t pc)
 {
@@ -69,86 +69,77 @@ static struct regs marker_regs(const struct target *target,
 	return regs_at(target, sp, gdb_marker_pc(target, marker));
 }
 
-/* A made-up id would break the frame's arguments, so give it its true one. */
-static bool add_frame(struct detour_list *detours, const struct frame *frame,
+/* Keep FRAME's real id. With any other, GDB would show wrong arguments. */
+static void add_frame(struct detour_list *detours, const struct frame *frame,
 		      struct regs caller)
 {
-	return array_add(&detours->list,
-			 (struct detour){
-				 .sp = frame->sp,
-				 .pc = frame->site->pc,
-				 .cfa = frame->cfa ? frame->cfa : frame->sp,
-				 .function = frame->site->function,
-				 .caller = caller,
-			 });
+	struct detour detour = { frame->sp, frame->site->pc,
+				 frame->cfa ?: frame->sp, frame->site->function,
+				 caller };
+
+	no_memory_unless(array_add(&detours->list, detour));
 }
 
-static bool add_marker(struct detour_list *detours, const struct target *target,
+static void add_marker(struct detour_list *detours, const struct target *target,
 		       enum gdb_marker marker, uint64_t sp, struct regs caller)
 {
-	return array_add(&detours->list,
-			 (struct detour){
-				 .sp = sp,
-				 .pc = gdb_marker_pc(target, marker),
-				 .cfa = sp,
-				 .function = gdb_marker_start(target, marker),
-				 .caller = caller,
-			 });
+	struct detour detour = { sp, gdb_marker_pc(target, marker), sp,
+				 gdb_marker_start(target, marker), caller };
+
+	no_memory_unless(array_add(&detours->list, detour));
 }
 
-static bool add_end(struct detour_list *detours, const struct target *target,
+static void add_end(struct detour_list *detours, const struct target *target,
 		    const struct frame *last)
 {
-	return add_frame(detours, last,
-			 marker_regs(target, MARKER_ENTRY,
-				     last->cfa ? last->cfa : last->sp));
+	add_frame(detours, last,
+		  marker_regs(target, MARKER_ENTRY, last->cfa ?: last->sp));
 }
 
-/* From the thread's real frame, over the bridge, to FAR_SIDE. */
-static bool add_bridge(struct detour_list *detours, const struct target *target,
-		       const struct switch_plan *plan, struct regs far_side)
+/* Lead from the thread's real frame, through the bridge marker, to CALLER. */
+static void add_bridge(struct detour_list *detours, const struct target *target,
+		       const struct switch_plan *plan, struct regs caller)
 {
 	uint64_t sp = plan->saved.value[target->arch->sp];
 
-	return add_frame(detours, &plan->real_top,
-			 marker_regs(target, MARKER_BRIDGE, sp)) &&
-	       add_marker(detours, target, MARKER_BRIDGE, sp, far_side);
+	add_frame(detours, &plan->real_top,
+		  marker_regs(target, MARKER_BRIDGE, sp));
+	add_marker(detours, target, MARKER_BRIDGE, sp, caller);
 }
 
-/* These must not depend on the stack, which has changed by then. */
-static bool add_stale_frames(const struct target *target,
+/* Each stale frame needs a detour, because the stack has changed by then. */
+static void add_stale_frames(const struct target *target,
 			     const struct switch_plan *plan, struct regs saved)
 {
 	const struct frame *frames = plan->trace->frames.items;
 	size_t count = plan->trace->frames.count;
 	uint64_t sp = saved.value[target->arch->sp];
-	bool ok = add_bridge(&active.stale, target, plan,
-			     marker_regs(target, MARKER_STALE, sp)) &&
-		  add_marker(&active.stale, target, MARKER_STALE, sp, saved);
 
+	add_bridge(&active.stale, target, plan,
+		   marker_regs(target, MARKER_STALE, sp));
+	add_marker(&active.stale, target, MARKER_STALE, sp, saved);
 	if (count > STALE_FRAMES_MAX)
 		count = STALE_FRAMES_MAX;
-	for (size_t i = 1; ok && i < count; i++)
-		ok = add_frame(
-			&active.stale, &frames[i - 1],
-			regs_at(target, frames[i].sp, frames[i].site->pc));
-	return ok && add_end(&active.stale, target, &frames[count - 1]);
+	for (size_t i = 1; i < count; i++)
+		add_frame(&active.stale, &frames[i - 1],
+			  regs_at(target, frames[i].sp, frames[i].site->pc));
+	add_end(&active.stale, target, &frames[count - 1]);
 }
 
-static bool add_plan(const struct target *target,
+static void add_plan(const struct target *target,
 		     const struct switch_plan *plan)
 {
 	struct regs saved = plan->saved;
 
-	if (plan->cut_last &&
-	    !add_end(&active.usual, target, array_last(&plan->trace->frames)))
-		return false;
+	if (plan->cut_last)
+		add_end(&active.normal, target,
+			array_last(&plan->trace->frames));
 	if (!plan->parked)
-		return true;
+		return;
 	set_return(target, &saved, saved.value[REG_PC]);
 	saved.value[REG_PC] &= ~target->non_address_bits;
-	return add_bridge(&active.usual, target, plan, saved) &&
-	       add_stale_frames(target, plan, saved);
+	add_bridge(&active.normal, target, plan, saved);
+	add_stale_frames(target, plan, saved);
 }
 
 bool gdb_detours_set(struct target *target, const struct switch_plan *plan,
@@ -162,8 +153,9 @@ bool gdb_detours_set(struct target *target, const struct switch_plan *plan,
 	if (!target_read(target, active.context_at, active.context,
 			 active.context_size))
 		return error_set(err, "its registers are missing");
-	if (!add_plan(target, plan))
-		return error_no_memory(err);
+	add_plan(target, plan);
+	if (!no_memory_check(err))
+		return false;
 	active.arch = arch;
 	return gdb_flush_frames(err);
 }
@@ -171,7 +163,7 @@ bool gdb_detours_set(struct target *target, const struct switch_plan *plan,
 bool gdb_detours_clear(struct error *err)
 {
 	active.arch = NULL;
-	array_fini(&active.usual.list);
+	array_fini(&active.normal.list);
 	array_fini(&active.stale.list);
 	return gdb_flush_frames(err);
 }
@@ -182,9 +174,9 @@ const struct detour *gdb_detours_find(uint64_t sp, uint64_t pc,
 	bool moved = active.stale.list.count &&
 		     memcmp(context, active.context, active.context_size) != 0;
 	const struct detour_list *detours =
-		moved ? &active.stale : &active.usual;
+		moved ? &active.stale : &active.normal;
 
-	/* GDB extends the sign on MIPS, and may keep ARM's mode bit. */
+	/* GDB sign-extends addresses on MIPS, and may keep ARM's Thumb bit. */
 	uint64_t mask = UINT64_MAX >> (64 - 8 * active.arch->word_size);
 
 	pc &= ~(uint64_t)active.arch->has_thumb;

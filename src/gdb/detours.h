@@ -1,6 +1,7 @@
 /*
- * The frames to which an unwinder inside GDB gives another caller. The target's
- * registers never change, so this works on cores too.
+ * A detour is a frame to which our unwinder inside GDB gives a different
+ * caller. Detours lead GDB's backtrace from the thread into a coroutine. The
+ * target's registers never change, so this works on cores too.
  */
 #pragma once
 
@@ -12,7 +13,7 @@ enum {
 
 struct detour {
 	uint64_t sp, pc;	/* the frame to recognise */
-	uint64_t cfa, function; /* its id, which locates its arguments */
+	uint64_t cfa, function; /* its frame id, to locate its arguments */
 	struct regs caller;
 };
 
@@ -21,17 +22,17 @@ struct detour_list {
 };
 
 struct detours {
-	const struct arch *arch; /* NULL while there are none */
+	const struct arch *arch; /* NULL while there are no detours */
 	bool big_endian;
-	bool by_reader; /* or else by the glue's unwinder */
+	bool by_reader; /* use the JIT reader, not the Python unwinder */
 	bool has_masks; /* GDB knows that the CPU can sign return addresses */
-	struct detour_list usual;
+	struct detour_list normal;
 
 	/*
-	 * A function that the user calls may yield, and so let the coroutine
-	 * move, which shows in its saved context. GDB 13 aborts if the selected
-	 * frame has gone after a call, so the old frames then stay, behind a
-	 * marker that calls them stale.
+	 * If the user calls a function that yields, the coroutine may run, and
+	 * its saved context then differs from CONTEXT. GDB 13 aborts if the
+	 * selected frame has gone after a call. So STALE keeps the old frames
+	 * in the backtrace, behind a marker frame that calls them stale.
 	 */
 	struct detour_list stale;
 	uint64_t context_at;
@@ -40,8 +41,8 @@ struct detours {
 };
 
 /*
- * Those in force. They change only along with a flush of GDB's frames, because
- * GDB asserts that an unwinder which claimed a frame goes on claiming it.
+ * The active detours. GDB's frame cache must be flushed whenever they change,
+ * because GDB asserts that an unwinder never gives up a frame that it claimed.
  */
 extern const struct detours *const gdb_detours;
 
@@ -56,5 +57,5 @@ bool gdb_detours_clear(struct error *err);
 const struct detour *gdb_detours_find(uint64_t sp, uint64_t pc,
 				      const uint8_t *context);
 
-/* The answer of stplugin_unwind. */
+/* Return the string that stplugin_unwind is to return. */
 const char *gdb_detours_describe(uint64_t sp, uint64_t pc);

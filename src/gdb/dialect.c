@@ -12,14 +12,14 @@ static struct gdb_dialect dialect;
 static bool has_old_python;
 
 /*
- * GDB announces a stop or a new selection straight to the user, past any
- * capture. This prefix prevents that, but is empty before GDB 12.
+ * GDB prints notices of a stop or a new selection even while its output is
+ * captured. This prefix suppresses them. Before GDB 12 it is empty.
  */
 static const char *quietly;
 
 const struct gdb_dialect *const gdb_dialect = &dialect;
 
-/* Success is not enough, since TOPIC may abbreviate another command. */
+/* Look for WORD, because TOPIC may be an abbreviation of another command. */
 static bool help_has(const char *topic, const char *word)
 {
 	AUTO_TEXT struct text help = { 0 };
@@ -45,15 +45,15 @@ bool gdb_dialect_learn(struct error *err)
 	dialect = (struct gdb_dialect){
 		.is_old = !since_9 || has_old_python,
 		.takes_ctrl_c = since_10,
-		.unlimited =
+		.no_frame_limit =
 			since_9 ? "with backtrace limit unlimited -- " : "",
-		.looking = since_9 ? "with language c++ -- "
-				     "with may-call-functions off -- "
-				     "with may-write-memory off -- "
-				   : "",
+		.read_only = since_9 ? "with language c++ -- "
+				       "with may-call-functions off -- "
+				       "with may-write-memory off -- "
+				     : "",
 		.flush_registers = since_11 ? "maintenance flush register-cache"
 					    : "flushregs",
-		/* To set the size of the cache empties it. */
+		/* Setting the size of the cache empties it. */
 		.flush_memory = since_11 ? "maintenance flush dcache"
 					 : "with dcache size 4096 -- echo",
 		/* GDB 9 and 10 take no other argument with ALLOBJ. */
@@ -65,7 +65,7 @@ bool gdb_dialect_learn(struct error *err)
 	return learnt;
 }
 
-void gdb_dialect_note_old_python(void)
+void stplugin_note_old_python(void)
 {
 	has_old_python = true;
 }
@@ -81,10 +81,10 @@ bool gdb_dialect_silence(uint64_t breakpoint, struct error *err)
 }
 
 /*
- * While standard output has data for a program, send what GDB announces to
- * standard error. Return the descriptor that puts it back, or -1.
+ * While standard output is reserved for data, send GDB's notices to standard
+ * error. Return a copy of the original standard output, or -1.
  */
-static int divert_announcements(void)
+static int divert_notices(void)
 {
 	if (*quietly || !gdb_is_diverted() || gdb_mi_is_listening())
 		return -1;
@@ -100,21 +100,20 @@ static int divert_announcements(void)
 bool gdb_dialect_resume(const char *command, struct text *out,
 			struct error *err)
 {
-	AUTO_CLOSE int usual_output = divert_announcements();
+	AUTO_CLOSE int saved_stdout = divert_notices();
 	bool ok = gdb_capture(out, err, "with confirm off -- %s%s", quietly,
 			      command);
 
-	if (usual_output >= 0) {
+	if (saved_stdout >= 0) {
 		fflush(stdout);
-		dup2(usual_output, STDOUT_FILENO);
+		dup2(saved_stdout, STDOUT_FILENO);
 	}
 	return ok;
 }
 
 bool gdb_dialect_select_thread(int number, struct error *err)
 {
-	/* Python selects in silence, and `thread` then has no news to announce.
-	 */
+	/* Python switches silently, and `thread` then sees no change. */
 	if (!*quietly)
 		gdb_capture(NULL, err,
 			    "python [thread.switch() for thread in "
@@ -124,7 +123,7 @@ bool gdb_dialect_select_thread(int number, struct error *err)
 	return gdb_capture(NULL, err, "%sthread %d", quietly, number);
 }
 
-/* The setting came with GDB 12. */
+/* `set logging enabled` is new in GDB 12. */
 bool gdb_dialect_is_logging(void)
 {
 	AUTO_TEXT struct text shown = { 0 };
@@ -136,8 +135,7 @@ bool gdb_dialect_is_logging(void)
 	       strstr(text_string(&shown), "Currently logging to");
 }
 
-/* `info inferiors` tells only since GDB 10. Before 7.8 it was called `child`.
- */
+/* `info inferiors` shows this only since GDB 10. Before 7.8 it is `child`. */
 bool gdb_dialect_is_native(bool *out, struct error *err)
 {
 	AUTO_TEXT struct text stack = { 0 };
@@ -150,8 +148,8 @@ bool gdb_dialect_is_native(bool *out, struct error *err)
 }
 
 /*
- * It is `LABEL `PATH', file type elf64-x86-64.` Before GDB 11 that breaks after
- * the label, and an object file has only `  LABEL PATH`.
+ * A heading reads "LABEL `PATH', file type elf64-x86-64." Before GDB 11 the
+ * line breaks after LABEL, and an object file has only "  LABEL PATH".
  */
 const char *gdb_dialect_heading(char *line, char **rest, const char *label)
 {

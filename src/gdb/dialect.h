@@ -1,6 +1,6 @@
 /*
- * All that differs between versions of GDB. Each difference is found by asking
- * GDB, since distributions backport commands and rewrite the version string.
+ * Everything that differs between versions of GDB. We ask GDB about each
+ * feature, since distributions backport commands and rewrite the version.
  */
 #pragma once
 
@@ -15,59 +15,52 @@ struct gdb_dialect {
 	bool is_old;
 
 	/*
-	 * Whether GDB may hear of Ctrl-C while it runs a command of ours.
-	 * Before GDB 10 it would ask Python without holding Python's lock, and
-	 * crash.
+	 * Whether GDB's SIGINT handler may run during a command of ours. Before
+	 * GDB 10 it would call Python without Python's lock, and crash.
 	 */
 	bool takes_ctrl_c;
 
 	/*
-	 * Goes before a command that visits threads. It looks for the selected
-	 * frame again, and GDB 13 aborts if the user's limit now hides that.
+	 * A prefix for commands that visit threads. They look for the selected
+	 * frame again, and GDB 13 aborts if `set backtrace limit` hides it.
 	 */
-	const char *unlimited;
+	const char *no_frame_limit;
 
-	/* Goes before an expression that may be C++, and must change nothing.
-	 */
-	const char *looking;
+	/* A prefix that parses as C++, and forbids calls and writes. */
+	const char *read_only;
 
 	const char *flush_registers, *flush_memory;
 
-	/*
-	 * Lists the .text of every file, and perhaps more. Before GDB 11 its
-	 * headings have other forms, which gdb_dialect_heading hides.
-	 */
+	/* A command that lists each file's .text, and maybe other sections. */
 	const char *list_text;
 };
 
 /* It is valid once gdb_dialect_learn has succeeded. */
 extern const struct gdb_dialect *const gdb_dialect;
 
-/* Only the first call asks GDB. False means interrupted. */
+/* Fill gdb_dialect. Only the first call asks GDB. False means Ctrl-C. */
 bool gdb_dialect_learn(struct error *err);
-
-void gdb_dialect_note_old_python(void);
 
 bool gdb_dialect_is_logging(void);
 
-/* Have a BREAKPOINT of ours stop unannounced, in any GDB. */
+/* Make GDB print nothing when our BREAKPOINT stops the program. */
 bool gdb_dialect_silence(uint64_t breakpoint, struct error *err);
 
 /*
  * Run a COMMAND that resumes a native process, and add what it prints to OUT.
- * Nothing is announced where that can be avoided.
+ * GDB's notice of the stop is suppressed where possible.
  */
 bool gdb_dialect_resume(const char *command, struct text *out,
 			struct error *err);
 
-/* Select a thread of the current inferior, with no announcement. */
+/* Select a thread of the current inferior, without GDB's notice. */
 bool gdb_dialect_select_thread(int number, struct error *err);
 
 /* Whether GDB itself traces the current inferior, with no stub between. */
 bool gdb_dialect_is_native(bool *out, struct error *err);
 
 /*
- * If LINE of that list starts with LABEL, return the path that it names, which
- * may be cut from the REST of the list. Otherwise return NULL.
+ * If LINE of list_text's output is a heading that starts with LABEL, return the
+ * path in it, or else NULL. This may take one more line from *REST.
  */
 const char *gdb_dialect_heading(char *line, char **rest, const char *label);

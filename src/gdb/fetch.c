@@ -4,17 +4,16 @@
 #include "gdb/gdb.h"
 
 struct copy {
-	char *path;
+	struct copy *next;
 	int fd;
 	char name[FILE_OWN_PATH_MAX];
-	struct copy *next;
+	char path[];
 };
 
 static struct copy *copies;
 
 /*
- * The path is the target's, so every byte of it that could mean something is
- * escaped.
+ * The path comes from the target, so escape every byte that is special to GDB.
  */
 static bool download(struct copy *copy, struct error *err)
 {
@@ -47,14 +46,13 @@ const char *gdb_fetch(const char *path, bool refresh, struct error *err)
 	while (copy && !string_is(copy->path, path))
 		copy = copy->next;
 	if (!copy) {
-		copy = malloc(sizeof(*copy));
-		if (copy)
-			*copy = (struct copy){ strdup(path), -1, "", copies };
-		if (!copy || !copy->path) {
-			free(copy);
+		copy = malloc(sizeof(*copy) + strlen(path) + 1);
+		if (!copy) {
 			error_no_memory(err);
 			return NULL;
 		}
+		*copy = (struct copy){ .next = copies, .fd = -1 };
+		memcpy(copy->path, path, strlen(path) + 1);
 		copies = copy;
 	}
 	return (copy->fd >= 0 && !refresh) || download(copy, err) ? copy->name

@@ -6,7 +6,7 @@
 static bool read_inferior(struct gdb_files *files, struct error *err)
 {
 	if (!gdb_capture(&files->inferiors, err, "%sinfo inferiors",
-			 gdb_dialect->unlimited))
+			 gdb_dialect->no_frame_limit))
 		return false;
 	files->inferior = "";
 	for (char *rest = files->inferiors.data, *row;
@@ -18,7 +18,7 @@ static bool read_inferior(struct gdb_files *files, struct error *err)
 	return true;
 }
 
-/* GDB does not say "Exec file" of one that it reads through the target. */
+/* GDB does not label the program "Exec file" if it reads it from the target. */
 static void mark_program(struct gdb_files *files)
 {
 	const char *row = files->inferior;

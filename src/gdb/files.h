@@ -1,6 +1,6 @@
 /*
- * The files that GDB has loaded for the current inferior. Taking its list
- * means that we follow its sysroot, search paths and separate debug files.
+ * The files that GDB has loaded for the current inferior. By using GDB's list,
+ * we follow its sysroot, search paths and separate debug files.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ struct gdb_files {
 	ARRAY(struct gdb_file) list;
 	const char *core; /* NULL if there is none */
 
-	/* Its row of `info inferiors`: `process 123 ...  /path`. */
+	/* The current row of `info inferiors`: `process 123 ...  /path`. */
 	const char *inferior;
 	struct text listing, inferiors;
 };

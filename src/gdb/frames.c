@@ -7,9 +7,9 @@
 #include "gdb/markers.h"
 
 enum {
-	/* Room for the inlined calls in, and the tail calls around, a frame. */
+	/* GDB may show many inlined calls and tail calls for one frame. */
 	LEVELS_PER_FRAME = 16,
-	LEVELS_SPARE = 64,
+	LEVELS_EXTRA = 64,
 };
 
 static bool read_pcs(struct gdb_frames *frames, size_t limit, struct error *err)
@@ -44,9 +44,9 @@ static size_t find_level(const struct gdb_frames *frames, size_t from,
 	return from;
 }
 
-/* Whether every frame of TRACE is among GDB's, and the level after the last. */
-static bool match(const struct gdb_frames *frames, const struct trace *trace,
-		  size_t skip, size_t *end)
+/* Whether GDB has every frame of TRACE. Set *END to the level after them. */
+static bool match_trace(const struct gdb_frames *frames,
+			const struct trace *trace, size_t skip, size_t *end)
 {
 	*end = frames->first;
 	for (size_t i = skip; i < trace->frames.count; i++) {
@@ -58,7 +58,7 @@ static bool match(const struct gdb_frames *frames, const struct trace *trace,
 		if (*end > frames->pcs.count)
 			return false;
 
-		/* Inlined calls share their pc, but so does recursion. */
+		/* Skip only its inlined calls: recursion repeats a pc too. */
 		const struct source_places *places = site_places(site);
 
 		for (size_t n = 1; places && n < places->list.count &&
@@ -71,23 +71,23 @@ static bool match(const struct gdb_frames *frames, const struct trace *trace,
 }
 
 /*
- * With LTO, a finished coroutine's only frame may be inlined into its
- * creator's. GDB then has levels for functions that we have cut from that
- * frame.
+ * Return where the coroutine's levels end, given the level of the ENTRY marker.
+ * With LTO, a finished coroutine's only frame may be inlined into its creator.
+ * GDB then has extra levels, for outer functions that we do not show.
  */
-static size_t end_before(const struct gdb_frames *frames,
-			 const struct switch_plan *plan, size_t entry)
+static size_t find_end(const struct gdb_frames *frames,
+		       const struct switch_plan *plan, size_t entry)
 {
 	const struct trace *trace = plan->trace;
 	size_t end;
 
 	if (trace->frames.count == 1 && !trace->frames.items[0].cfa &&
-	    match(frames, trace, 0, &end) && end < entry)
+	    match_trace(frames, trace, 0, &end) && end < entry)
 		return end;
 	return entry;
 }
 
-/* Say why GDB's backtrace is not TRACE, as far as can be told. */
+/* Fail with the likely reason why GDB's backtrace differs from TRACE. */
 static bool explain_mismatch(const struct trace *trace, struct error *err)
 {
 	CLEANUP(gdb_files_fini) struct gdb_files files = { 0 };
@@ -117,7 +117,7 @@ bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 
 	*frames = (struct gdb_frames){ 0 };
 	if (!read_pcs(frames,
-		      trace->frames.count * LEVELS_PER_FRAME + LEVELS_SPARE,
+		      trace->frames.count * LEVELS_PER_FRAME + LEVELS_EXTRA,
 		      err))
 		return false;
 	if (frames->pcs.count <= 1 && find_level(frames, 0, 0) == 0)
@@ -135,7 +135,7 @@ bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 				  gdb_marker_pc(target, MARKER_ENTRY));
 
 	if (entry < frames->pcs.count) {
-		frames->end = end_before(frames, plan, entry);
+		frames->end = find_end(frames, plan, entry);
 		return true;
 	}
 
@@ -143,7 +143,7 @@ bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 	size_t skip = plan->parked && trace->frames.items[0].site->exact;
 
 	if (frames->first < frames->pcs.count &&
-	    match(frames, trace, skip, &frames->end))
+	    match_trace(frames, trace, skip, &frames->end))
 		return true;
 	return explain_mismatch(trace, err);
 }
@@ -153,7 +153,7 @@ void gdb_frames_fini(struct gdb_frames *frames)
 	array_fini(&frames->pcs);
 }
 
-/* Add TEXT to OUT with its controls escaped, and return whether it had any. */
+/* Add TEXT to OUT with control characters escaped. True if it had any. */
 static bool escape_lines(struct text *text, struct text *out)
 {
 	size_t expected = out->length + text->length;
@@ -183,7 +183,7 @@ static bool print_levels(size_t first, size_t end, bool full,
 		return false;
 
 	/*
-	 * GDB prints names as they are. Where that is safe, keep its colours.
+	 * GDB does not escape names. If that is safe, let it print in colour.
 	 */
 	bool had_controls = escape_lines(&raw, capture ? capture : &safe);
 
@@ -212,7 +212,7 @@ bool gdb_frames_print(const struct gdb_frames *frames,
 	size_t unprinted = frames->first + range.first;
 	size_t end = frames->first + range.end;
 
-	/* A count asks for just those frames. */
+	/* Fold repeated frames, unless the user asked for a count. */
 	for (size_t level = unprinted; level < end && !request->count;) {
 		struct fold fold = fold_next(frames->pcs.items + level,
 					     end - level, sizeof(uint64_t));

@@ -1,6 +1,6 @@
 /*
- * A switched coroutine's frames as GDB numbers them. We ask rather than count,
- * because GDB adds frames for tail calls and hides some inlined ones.
+ * The frames of the coroutine that GDB is switched into, with GDB's numbers. We
+ * must ask for those: GDB adds tail calls, and hides some inlined calls.
  */
 #pragma once
 
@@ -12,8 +12,8 @@ struct gdb_frames {
 };
 
 /*
- * Read GDB's backtrace, which fails if that does not show PLAN's coroutine.
- * FRAMES needs gdb_frames_fini after a failure too.
+ * Read GDB's backtrace. Fail if it does not show PLAN's coroutine. FRAMES needs
+ * gdb_frames_fini after a failure too.
  */
 bool gdb_frames_init(struct gdb_frames *frames, const struct target *target,
 		     const struct switch_plan *plan, struct error *err);

@@ -49,7 +49,10 @@ static bool call(enum stplugin_op op, const char *text, uint64_t address,
 		return error_interrupted(err);
 	}
 	if (interrupt_pending && !was_interrupted) {
-		/* GDB has yet to act on it, and would quit a later command. */
+		/*
+		 * Let GDB consume its Ctrl-C, or it would abort a later
+		 * command.
+		 */
 		struct stplugin_reply ignored = { .err = &(struct error){ 0 } };
 
 		glue(STPLUGIN_CAPTURE, "output 0", 0, strlen("output 0"),
@@ -109,17 +112,17 @@ static bool run(enum stplugin_op op, struct text *out, struct error *err,
 
 bool gdb_execute(struct error *err, const char *format, ...)
 {
-	AUTO_TEXT struct text said = { 0 };
+	AUTO_TEXT struct text output = { 0 };
 	AUTO_TEXT struct text shown = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	bool ok = diverted ? run(STPLUGIN_CAPTURE, &said, err, format, args)
+	bool ok = diverted ? run(STPLUGIN_CAPTURE, &output, err, format, args)
 			   : run(STPLUGIN_EXECUTE, NULL, err, format, args);
 	va_end(args);
-	if (!ok || !said.length)
+	if (!ok || !output.length)
 		return ok;
-	text_add_printable_lines(&shown, said.data);
+	text_add_printable_lines(&shown, output.data);
 	return gdb_warn(text_string(&shown), shown.length, err);
 }
 

@@ -1,7 +1,7 @@
 /*
- * Calls into GDB, through whichever glue is loaded. A failure carries GDB's
- * own message. Nothing from a target may go into a command unquoted, and a
- * number that GDB evaluates is written in hex, since the user sets the radix.
+ * Calls into GDB, through the Guile or the Python glue. A failure carries GDB's
+ * own message. Always quote text from a target before it goes into a command.
+ * Write numbers that GDB evaluates in hex, since the user may change the radix.
  */
 #pragma once
 
@@ -17,10 +17,10 @@ bool gdb_execute(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 bool gdb_capture(struct text *out, struct error *err, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 
-/* Run a command that puts something back, which Ctrl-C must not skip. */
+/* Run a command that restores some state, and retry it after Ctrl-C. */
 bool gdb_insist(const char *command, struct error *err);
 
-/* Have GDB read the registers, and unwind, afresh. */
+/* Make GDB drop its cached registers and frames. */
 bool gdb_flush_frames(struct error *err);
 
 /* Run several lines of commands, quietly and without asking. */
@@ -30,15 +30,15 @@ bool gdb_source(const struct text *script, struct error *err);
 bool gdb_evaluate(const char *expression, uint64_t *out, struct error *err);
 
 /*
- * Whether gdb_execute and gdb_print show things on standard error, because
- * standard output has data for a program. Return the former setting.
+ * While ON, gdb_execute and gdb_print write to standard error, because standard
+ * output is reserved for data such as JSON. Return the previous setting.
  */
 bool gdb_divert(bool on);
 bool gdb_is_diverted(void);
 
 bool gdb_print(const char *text, size_t size, struct error *err);
 
-/* Always on standard output, and always on standard error. */
+/* These ignore gdb_divert. They write to standard output and standard error. */
 bool gdb_print_answer(const char *text, size_t size, struct error *err);
 bool gdb_warn(const char *text, size_t size, struct error *err);
 
@@ -52,5 +52,5 @@ bool gdb_install_unwinder(struct error *err);
 /* Cut the next line that is not empty off *REST, which may be NULL. */
 char *gdb_next_line(char **rest);
 
-/* Cut the next word off the line *REST. At its end, that is empty. */
+/* Cut the next word off the line *REST. At the end of the line, return "". */
 char *gdb_next_word(char **rest);

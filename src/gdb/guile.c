@@ -1,6 +1,6 @@
 /*
- * The Guile extension. A Scheme exception would jump past the core's cleanups,
- * so each is caught here, and errors are raised once the core has returned.
+ * The Guile extension. A Scheme exception would skip the C library's cleanups,
+ * so we catch each one here, and raise errors after the library has returned.
  */
 #include "gdb/stplugin.h"
 
@@ -46,7 +46,7 @@ static void execute(const struct call *call)
 		stplugin_reply(call->reply, STPLUGIN_OK, "", 0);
 }
 
-/* As bytes: under LC_ALL=C the port would turn all but ASCII into `?`. */
+/* Write bytes: under LC_ALL=C the port would turn non-ASCII text into `?`. */
 static void print(const struct call *call)
 {
 	SCM port = scm_call_0(
@@ -136,12 +136,12 @@ static void glue(enum stplugin_op op, const char *text, uint64_t address,
 		    NULL);
 }
 
-/* Builds an answer as Scheme data. It is on the stack, where the GC looks. */
+/* Builds an answer as Scheme data. Keep it on the stack, which the GC scans. */
 struct builder {
 	struct emitter emitter;
 	const char *keys[EMIT_DEPTH_MAX];
 
-	/* Each is reversed. The first holds the answer. */
+	/* The open lists, each in reverse order. lists[0] gets the answer. */
 	SCM lists[EMIT_DEPTH_MAX + 1];
 	unsigned depth;
 };
@@ -189,7 +189,7 @@ static void build(struct emitter *emitter, const char *key,
 		scm_cons(item, builder->lists[builder->depth]);
 }
 
-/* Only inside a dynwind context, which frees it. */
+/* Call this only inside a dynwind context, which frees the result. */
 static const char *to_utf8(SCM string)
 {
 	char *bytes = scm_to_utf8_string(string);

@@ -3,7 +3,7 @@
 #include "gdb/gdb.h"
 
 static const char *const hooks[] = {
-	/* Running. */
+	/* Commands that run the target. */
 	"hook-advance",
 	"hook-continue",
 	"hook-finish",
@@ -16,12 +16,12 @@ static const char *const hooks[] = {
 	"hook-stepi",
 	"hook-until",
 	"hook-stop",
-	/* Another thread. */
+	/* Commands that select another thread. */
 	"hook-inferior",
 	"hook-thread",
 	"thread hook-apply",
 	"thread apply hook-all",
-	/* Another target, or none. */
+	/* Commands that replace or drop the target. */
 	"hook-attach",
 	"hook-core-file",
 	"hook-detach",
@@ -31,7 +31,7 @@ static const char *const hooks[] = {
 	"hook-start",
 	"hook-starti",
 	"target hook-core",
-	/* This could replace any of the above. */
+	/* `define` could replace any of the hooks above. */
 	"hook-define",
 };
 
@@ -41,7 +41,7 @@ static bool add_definition(const char *hook, struct text *script,
 {
 	AUTO_TEXT struct text shown = { 0 };
 
-	/* Otherwise a failure means that the user has no such hook. */
+	/* Any other failure means that the user has no such hook. */
 	if (!gdb_capture(&shown, err, "show user %s", hook) &&
 	    (err->kind == ERROR_INTERRUPTED || shown.failed))
 		return false;
@@ -70,19 +70,19 @@ bool gdb_hooks_install(struct error *err)
 	       error_wrap(err, "cannot define GDB's hooks");
 }
 
-static unsigned holds;
+static unsigned suspensions;
 
-void gdb_hooks_hold(void)
+void gdb_hooks_suspend(void)
 {
-	holds++;
+	suspensions++;
 }
 
 void gdb_hooks_resume(void)
 {
-	holds--;
+	suspensions--;
 }
 
-bool gdb_hooks_held(void)
+bool gdb_hooks_suspended(void)
 {
-	return holds > 0;
+	return suspensions > 0;
 }

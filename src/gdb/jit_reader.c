@@ -7,14 +7,14 @@
 
 #pragma GCC visibility push(default)
 #include <gdb/jit-reader.h>
-/* The MIT licence is. */
+/* MIT is GPL-compatible. */
 GDB_DECLARE_GPL_COMPATIBLE_READER
 #pragma GCC visibility pop
 
 static bool loaded;
 
-/* GDB hands each value back to be freed, so ours need no allocation. */
-static void keep_value(struct gdb_reg_value *value)
+/* GDB copies a value and then calls this to free it. Ours are on the stack. */
+static void free_nothing(struct gdb_reg_value *value)
 {
 	(void)value;
 }
@@ -45,15 +45,15 @@ static void set_register(struct gdb_unwind_callbacks *gdb, unsigned reg,
 	union {
 		struct gdb_reg_value value;
 		uint8_t bytes[sizeof(struct gdb_reg_value) + 16];
-	} room = { .bytes = { 0 } };
+	} buffer = { .bytes = { 0 } };
 
-	room.value.size = gdb_detours->arch->word_size;
-	room.value.defined = 1;
-	room.value.free = keep_value;
-	bytes_store(room.bytes + offsetof(struct gdb_reg_value, value),
+	buffer.value.size = gdb_detours->arch->word_size;
+	buffer.value.defined = 1;
+	buffer.value.free = free_nothing;
+	bytes_store(buffer.bytes + offsetof(struct gdb_reg_value, value),
 		    gdb_detours->arch->word_size, gdb_detours->big_endian,
 		    number);
-	gdb->reg_set(gdb, gdb_number(reg), &room.value);
+	gdb->reg_set(gdb, gdb_number(reg), &buffer.value);
 }
 
 static const struct detour *find_detour(struct gdb_unwind_callbacks *gdb)
@@ -62,9 +62,7 @@ static const struct detour *find_detour(struct gdb_unwind_callbacks *gdb)
 	uint64_t sp;
 	uint64_t pc;
 
-	/*
-	 * Memory comes first: another inferior may not even have our registers.
-	 */
+	/* Check memory first: another inferior may not have these registers. */
 	if (!gdb_detours->arch || !gdb_detours->by_reader ||
 	    gdb->target_read(gdb_detours->context_at, context,
 			     (int)gdb_detours->context_size) != GDB_SUCCESS ||
@@ -100,7 +98,7 @@ static struct gdb_frame_id frame_id(struct gdb_reader_funcs *self,
 	};
 }
 
-/* A program's real generated code is left to GDB's own reader. */
+/* If the program really generates code, leave that to GDB's built-in reader. */
 static enum gdb_status read_debug_info(struct gdb_reader_funcs *self,
 				       struct gdb_symbol_callbacks *gdb,
 				       void *memory, long size)
@@ -129,7 +127,7 @@ struct gdb_reader_funcs *gdb_init_reader(void)
 	return &functions;
 }
 
-/* The reader is this very library, so loading it again shares our state. */
+/* The reader is this same library, so GDB's dlopen of it shares our state. */
 bool gdb_reader_load(struct error *err)
 {
 	Dl_info self;

@@ -1,5 +1,5 @@
 /*
- * An unwinder that follows the detours, by way of GDB's JIT reader interface,
+ * An unwinder that follows the detours. It uses GDB's JIT reader interface,
  * which needs neither Python nor Guile.
  */
 #pragma once
@@ -7,10 +7,10 @@
 #include "arch/arch.h"
 
 /* The interface names registers by their DWARF numbers, the pc included. */
-static inline bool gdb_reader_can_serve(const struct arch *arch)
+static inline bool gdb_reader_supports(const struct arch *arch)
 {
 	return arch->dwarf_pc != REG_NONE;
 }
 
-/* Take GDB's one slot for a JIT reader, unless we have it. */
+/* Load our reader, unless it is loaded. GDB can have only one JIT reader. */
 bool gdb_reader_load(struct error *err);

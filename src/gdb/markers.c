@@ -16,7 +16,7 @@ static const char strings[] = "\0.text\0.debug_frame\0.symtab\0.strtab"
 			      "\0__morestack\0__coroutine_entry"
 			      "\0__stale_frames_follow";
 
-/* GDB reopens it by name, so its descriptor stays open for good. */
+/* GDB reopens the object by its path, so its descriptor is never closed. */
 struct object {
 	const struct arch *arch;
 	bool big_endian;
@@ -27,10 +27,10 @@ struct object {
 static ARRAY(struct object) objects;
 
 /*
- * On ARM and AArch64, GDB ignores the CFI of code that it cannot read, and it
- * reads a live process's code only from the process. With pointer
- * authentication it cannot read a high address in a core either. There the
- * markers lie over the program's ELF header, which is never run.
+ * Markers usually lie at an unmapped high address. But on ARM and AArch64, GDB
+ * ignores the CFI of code that it cannot read. It cannot read such an address
+ * in a live process, nor in a core with pointer authentication. In those cases
+ * the markers lie over the program's ELF header, which is never executed.
  */
 uint64_t gdb_marker_start(const struct target *target, enum gdb_marker marker)
 {
@@ -62,12 +62,12 @@ static void write_frame_info(const struct target *target, struct text *out)
 {
 	const struct arch *arch = target->arch;
 	bool big = target->big_endian;
-	const uint8_t common[12] = {
+	const uint8_t cie[12] = {
+		1, /* version */
+		0, /* no augmentation */
 		1,
-		0,
-		1,
-		1,
-		arch_return_column(arch), /* version, factors */
+		1, /* the factors for code and data */
+		arch_return_column(arch),
 		DW_CFA_def_cfa,
 		arch->sp,
 		16,
@@ -75,9 +75,9 @@ static void write_frame_info(const struct target *target, struct text *out)
 		arch_return_column(arch),
 	};
 
-	text_add_uint(out, 4, big, 4 + sizeof(common));
+	text_add_uint(out, 4, big, 4 + sizeof(cie));
 	text_add_uint(out, 4, big, UINT32_MAX);
-	text_add_bytes(out, common, sizeof(common));
+	text_add_bytes(out, cie, sizeof(cie));
 	text_add_uint(out, 4, big, 4 + 2 * arch->word_size);
 	text_add_uint(out, 4, big, 0);
 	text_add_uint(out, arch->word_size, big,

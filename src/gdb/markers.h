@@ -1,17 +1,17 @@
 /*
- * The marker frames around a switched coroutine. They are symbols
- * of a tiny ELF object that only GDB knows of.
+ * Marker frames: artificial frames before and after those of a switched
+ * coroutine. They are symbols of a tiny ELF object that is loaded only in GDB.
  */
 #pragma once
 
 #include "inferior/target.h"
 
 enum gdb_marker {
-	/* GDB lets only __morestack have its stack below its callee's. */
+	/* Joins two stacks. GDB allows that only for the name __morestack. */
 	MARKER_BRIDGE,
-	/* A JIT reader cannot end a backtrace, but this frame's CFI can. */
+	/* Ends the backtrace with its CFI, which a JIT reader cannot do. */
 	MARKER_ENTRY,
-	/* It warns that the frames above it are those of a moment ago. */
+	/* Warns that the frames after it are out of date. */
 	MARKER_STALE,
 	MARKER_COUNT,
 };
@@ -21,7 +21,7 @@ uint64_t gdb_marker_start(const struct target *target, enum gdb_marker marker);
 uint64_t gdb_marker_pc(const struct target *target, enum gdb_marker marker);
 
 /*
- * Have GDB load the object, unless it has. It stays, because
+ * Make GDB load the object, unless it has. We never unload it, because
  * `remove-symbol-file` would delete the user's displays.
  */
 bool gdb_markers_load(const struct target *target, struct error *err);

@@ -45,7 +45,7 @@ static bool is_other_terminal(int fd)
 	struct stat other;
 	struct stat own;
 
-	/* What GDB has merely inherited is not close-on-exec. */
+	/* A descriptor that GDB merely inherited is not close-on-exec. */
 	if (!isatty(fd) || !(fcntl(fd, F_GETFD) & FD_CLOEXEC) ||
 	    fstat(fd, &other) != 0)
 		return false;
@@ -68,7 +68,7 @@ static bool has_second_ui(void)
 	return found;
 }
 
-/* No command or API tells which interpreters run, so look at the process. */
+/* GDB cannot be asked which interpreters are running, so look in /proc. */
 bool gdb_mi_is_listening(void)
 {
 	return started_with_mi() || has_second_ui();

@@ -10,5 +10,5 @@ bool gdb_mi_is_listening(void);
 /* Whether TEXT seems to hold a stream record, such as `~"a line\n"`. */
 bool gdb_mi_has_record(const char *text);
 
-/* Replace each such record in TEXT with its contents, and give the length. */
+/* Replace each such record in TEXT with its contents. Return the new length. */
 size_t gdb_mi_unquote(char *text);

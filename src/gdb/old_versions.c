@@ -2,6 +2,7 @@
 
 #include "gdb/dialect.h"
 #include "gdb/gdb.h"
+#include "gdb/switch.h"
 #include "gdb/values.h"
 #include "inferior/live/process.h"
 
@@ -19,11 +20,6 @@ static bool refuse(const char *what, struct error *err)
 		what);
 }
 
-static uint64_t switched(void)
-{
-	return 0;
-}
-
 /* NOLINTNEXTLINE(readability-non-const-parameter) */
 static bool enter(struct target *target, const struct switch_plan *plan,
 		  size_t *level, struct error *err)
@@ -32,13 +28,7 @@ static bool enter(struct target *target, const struct switch_plan *plan,
 	return refuse("that", err);
 }
 
-static bool leave(struct error *err)
-{
-	(void)err;
-	return true;
-}
-
-/* Nothing could keep the expression from calling a function. */
+/* An old GDB cannot stop the expression from calling a function. */
 static bool show_with_object(const char *object, const char *expression,
 			     struct text *out, struct error *err)
 {
@@ -48,9 +38,9 @@ static bool show_with_object(const char *object, const char *expression,
 
 const struct debugger gdb_old_debugger = {
 	.evaluate = gdb_evaluate,
-	.switched = switched,
+	.switched = gdb_switch_coroutine,
 	.enter = enter,
-	.leave = leave,
+	.leave = gdb_switch_leave,
 	.bind = gdb_values_bind,
 	.keep_object = gdb_values_keep,
 	.show_with_object = show_with_object,
@@ -82,7 +72,7 @@ static bool is_in_batch_mode(void)
 	return false;
 }
 
-/* By now GDB has let go of its target. */
+/* GDB has detached from its target by now, so _exit is safe. */
 static void exit_with_failure(int status, void *unused)
 {
 	(void)unused;

@@ -15,7 +15,7 @@ static bool goes_to_terminal(void)
 	       gdb_setting_limit("width");
 }
 
-/* The index among NAMES of that part of a style, or -1. */
+/* The index in NAMES of the value of `style STYLE PART`, or -1. */
 static int read_part(const char *style, const char *part,
 		     const char *const *names)
 {

@@ -1,4 +1,6 @@
-/* The user's `set style`, where GDB's output is going to a terminal. */
+/*
+ * The colours of the user's `set style`, or none if output is not a terminal.
+ */
 #pragma once
 
 #include "output/style.h"

@@ -33,8 +33,7 @@ static void remote_free(struct memory *memory)
 }
 
 /*
- * Read the named ones of registers FIRST to LAST, as the thread really has
- * them.
+ * Read registers FIRST to LAST in THREAD's frame #0. Skip any without a name.
  */
 static bool read_registers(const struct target *target, int thread,
 			   unsigned first, unsigned last, struct regs *regs,
@@ -50,12 +49,12 @@ static bool read_registers(const struct target *target, int thread,
 			text_add(&format, "%llx ");
 			text_printf(&list, ", $%s", names[reg]);
 		}
-	gdb_hooks_hold();
+	gdb_hooks_suspend();
 
 	bool ok = gdb_capture(
 		&values, err,
 		"%sthread apply %d -q frame apply level 0 -q printf \"%s\"%s",
-		gdb_dialect->unlimited, thread, text_string(&format),
+		gdb_dialect->no_frame_limit, thread, text_string(&format),
 		text_string(&list));
 
 	gdb_hooks_resume();

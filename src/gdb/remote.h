@@ -4,6 +4,6 @@
 #include "gdb/threads.h"
 #include "inferior/modules.h"
 
-/* Give TARGET the memory and threads, and the ABI of the file PROGRAM. */
+/* Give TARGET its memory and threads. Its ABI comes from the file PROGRAM. */
 bool gdb_remote_attach(struct target *target, const char *program,
 		       const struct gdb_threads *threads, struct error *err);

@@ -17,8 +17,10 @@ static struct {
 	size_t level;
 	uint64_t catchpoint; /* for SIGSTOP */
 	bool pinned;
-	struct text undo, unmute, uncatch, unpin;
-	struct text said; /* by GDB, during the last run */
+	struct text output; /* what GDB printed during the last run */
+
+	/* Scripts that undo begin, and each of three later changes. */
+	struct text undo, undo_disable, undo_catch, undo_pin;
 } current;
 
 bool gdb_control_is_busy(void)
@@ -26,7 +28,7 @@ bool gdb_control_is_busy(void)
 	return current.busy;
 }
 
-static bool note_selection(struct error *err)
+static bool save_selection(struct error *err)
 {
 	uint64_t number;
 	struct error unset;
@@ -36,7 +38,7 @@ static bool note_selection(struct error *err)
 		return false;
 	current.thread = (int)number;
 
-	/* `commands` and `condition` are often given this. */
+	/* Our catchpoints change $bpnum, which the user's scripts rely on. */
 	if (gdb_evaluate("$bpnum", &number, &unset))
 		text_printf(&current.undo, "set $bpnum = %#" PRIx64 "\n",
 			    number);
@@ -54,7 +56,7 @@ static bool select_tid(int tid, struct error *err)
 
 	int number = gdb_threads_number(&threads, tid, err);
 
-	return number && gdb_threads_select(number, err);
+	return number && gdb_dialect_select_thread(number, err);
 }
 
 static bool pin_traps(bool pinned, struct error *err)
@@ -63,13 +65,13 @@ static bool pin_traps(bool pinned, struct error *err)
 		return true;
 	current.pinned = pinned;
 	if (!pinned) {
-		gdb_settings_undo(&current.unpin);
+		gdb_settings_undo(&current.undo_pin);
 		return gdb_traps_renew(err);
 	}
 
-	/* The setting acts at the next change to any breakpoint. */
+	/* The setting takes effect at the next change to any breakpoint. */
 	return gdb_settings_change("breakpoint always-inserted", "on",
-				   &current.unpin, err) &&
+				   &current.undo_pin, err) &&
 	       gdb_capture(NULL, err, "enable %" PRIu64, current.catchpoint);
 }
 
@@ -77,23 +79,25 @@ static void end(int tid)
 {
 	struct error ignored;
 
-	gdb_settings_undo(&current.uncatch);
+	gdb_settings_undo(&current.undo_catch);
 	pin_traps(false, &ignored);
-	gdb_settings_undo(&current.unmute);
+	gdb_settings_undo(&current.undo_disable);
 	if (tid)
 		select_tid(tid, &ignored);
-	else if (gdb_threads_select(current.thread, &ignored) &&
+	else if (gdb_dialect_select_thread(current.thread, &ignored) &&
 		 (!current.level ||
 		  !gdb_threads_select_frame(current.level, &ignored)))
 		gdb_threads_select_frame(0, &ignored);
 	gdb_settings_undo(&current.undo);
-	text_fini(&current.said);
+	text_fini(&current.output);
 	memset(&current, 0, sizeof(current));
 }
 
-/* Silence the breakpoint that has just been made. UNDO is to delete it. */
-static bool note_breakpoint(struct text *undo, uint64_t *number,
-			    struct error *err)
+/*
+ * Silence the newest breakpoint, and add to UNDO the command that deletes it.
+ */
+static bool adopt_breakpoint(struct text *undo, uint64_t *number,
+			     struct error *err)
 {
 	if (!gdb_evaluate("$bpnum", number, err))
 		return false;
@@ -101,11 +105,13 @@ static bool note_breakpoint(struct text *undo, uint64_t *number,
 	return gdb_dialect_silence(*number, err);
 }
 
-/* Unlike `handle`, a catchpoint can stop without a word. */
-static bool catch_alarm(struct error *err)
+/*
+ * Catch the stop timer's signal. Unlike `handle`, a catchpoint can be silent.
+ */
+static bool catch_sigstop(struct error *err)
 {
 	return gdb_capture(NULL, err, "catch signal SIGSTOP") &&
-	       note_breakpoint(&current.undo, &current.catchpoint, err);
+	       adopt_breakpoint(&current.undo, &current.catchpoint, err);
 }
 
 static bool check_allowed(const char *permission, struct error *err)
@@ -114,7 +120,7 @@ static bool check_allowed(const char *permission, struct error *err)
 	       error_set(err, "`set %s` is off", permission);
 }
 
-/* GDB would step the program, or only replay its past. */
+/* While it records, GDB single-steps the program, or only replays its past. */
 static bool check_not_recording(struct error *err)
 {
 	AUTO_TEXT struct text shown = { 0 };
@@ -148,9 +154,9 @@ static bool begin(struct traps *traps, struct error *err)
 		return false;
 	current.busy = true;
 
-	bool ok = note_selection(err) && gdb_traps_list(traps, err) &&
+	bool ok = save_selection(err) && gdb_traps_list(traps, err) &&
 		  gdb_settings_pass_signals(&current.undo, err) &&
-		  catch_alarm(err);
+		  catch_sigstop(err);
 
 	for (size_t i = 0; ok && i < COUNT_OF(settings); i++)
 		ok = gdb_settings_change(settings[i][0], settings[i][1],
@@ -177,7 +183,7 @@ static bool stopped_tid(int *tid, struct error *err)
 	*tid = -1;
 	array_each (thread, &threads.list)
 		if (proc_status_state(thread->tid))
-			return gdb_threads_select(thread->number, err);
+			return gdb_dialect_select_thread(thread->number, err);
 	return true;
 }
 
@@ -185,28 +191,28 @@ static bool resume(int *tid, bool alone, int signal, struct error *err)
 {
 	AUTO_TEXT struct text undo = { 0 };
 
-	/* GDB cannot restore this one once the inferior has exited. */
+	/* Set this for each run: GDB cannot restore it after an exit. */
 	bool ok = (!*tid || select_tid(*tid, err)) &&
 		  ((!alone && !gdb_setting_is("scheduler-locking", "on")) ||
 		   gdb_settings_change("scheduler-locking",
 				       alone ? "on" : "off", &undo, err));
 
-	text_fini(&current.said);
+	text_fini(&current.output);
 	ok = ok && gdb_dialect_resume(!signal		 ? "continue"
 				      : signal == SIGINT ? "signal SIGINT"
 							 : "signal SIGSTOP",
-				      &current.said, err);
+				      &current.output, err);
 	gdb_settings_undo(&undo);
 	return (ok || err->kind == ERROR_INTERRUPTED) && stopped_tid(tid, err);
 }
 
-/* What the user's dprintf and hooks have printed, say. */
+/* The output may come from the user's dprintf commands and hooks. */
 static void relay(bool with_stop)
 {
 	AUTO_TEXT struct text shown = { 0 };
 	struct error ignored;
 
-	for (char *rest = current.said.data, *line;
+	for (char *rest = current.output.data, *line;
 	     (line = gdb_next_line(&rest));) {
 		if (!with_stop && string_starts(line, "[Switching to "))
 			continue;
@@ -216,7 +222,7 @@ static void relay(bool with_stop)
 		}
 	}
 	gdb_print(text_string(&shown), shown.length, &ignored);
-	text_fini(&current.said);
+	text_fini(&current.output);
 	if (with_stop)
 		gdb_execute(&ignored, "frame");
 }
@@ -231,21 +237,21 @@ static bool catch_syscalls(const long *numbers, size_t count, struct error *err)
 	AUTO_TEXT struct text list = { 0 };
 	uint64_t number;
 
-	gdb_settings_undo(&current.uncatch);
+	gdb_settings_undo(&current.undo_catch);
 	for (size_t i = 0; i < count; i++)
 		text_printf(&list, " %#lx", numbers[i]);
 	if (list.failed)
 		return error_no_memory(err);
 	return !count ||
 	       (gdb_capture(NULL, err, "catch syscall%s", text_string(&list)) &&
-		note_breakpoint(&current.uncatch, &number, err));
+		adopt_breakpoint(&current.undo_catch, &number, err));
 }
 
 static bool mute(bool muted, struct error *err)
 {
-	gdb_settings_undo(&current.unmute);
-	return !muted ||
-	       gdb_settings_mute(current.catchpoint, &current.unmute, err);
+	gdb_settings_undo(&current.undo_disable);
+	return !muted || gdb_breakpoints_disable(current.catchpoint,
+						 &current.undo_disable, err);
 }
 
 static bool forget_registers(struct error *err)

@@ -5,5 +5,7 @@
 
 extern const struct run_control gdb_control;
 
-/* Whether the inferior is being run, so that hooks must not use us. */
+/*
+ * Whether a pmu command is running the inferior. Our commands must then fail.
+ */
 bool gdb_control_is_busy(void);

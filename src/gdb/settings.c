@@ -2,8 +2,6 @@
 
 #include "gdb/gdb.h"
 
-#include <ctype.h>
-
 bool gdb_setting_is(const char *name, const char *value)
 {
 	AUTO_TEXT struct text shown = { 0 };
@@ -35,8 +33,8 @@ bool gdb_settings_change(const char *name, const char *value, struct text *undo,
 	return gdb_capture(NULL, err, "set %s %s", name, value);
 }
 
-/* These end the window: GDB's own, those of a crash, and job control. */
-static bool is_left_alone(const char *name)
+/* Signals that must still stop the program: GDB's, crashes and job control. */
+static bool must_stop(const char *name)
 {
 	static const char *const names[] = {
 		"SIGINT",  "SIGTRAP", "SIGSEGV", "SIGBUS",
@@ -63,7 +61,7 @@ bool gdb_settings_pass_signals(struct text *undo, struct error *err)
 		bool stops = string_is(gdb_next_word(&row), "Yes");
 		bool prints = string_is(gdb_next_word(&row), "Yes");
 
-		if (prints && !is_left_alone(name))
+		if (prints && !must_stop(name))
 			text_printf(stops ? &stopping : &printing, " %s", name);
 	}
 	if (stopping.length)
@@ -72,43 +70,6 @@ bool gdb_settings_pass_signals(struct text *undo, struct error *err)
 		text_printf(undo, "handle%s print\n", printing.data);
 	return gdb_capture(NULL, err, "handle%s%s noprint",
 			   text_string(&stopping), text_string(&printing));
-}
-
-/* A row is `2  hw watchpoint  keep y  ...`; one of its locations is `2.1`. */
-bool gdb_settings_mute(uint64_t spared, struct text *undo, struct error *err)
-{
-	AUTO_TEXT struct text table = { 0 };
-	const char *muted = NULL;
-
-	if (!gdb_capture(&table, err, "info breakpoints"))
-		return false;
-	for (char *rest = table.data, *row; (row = gdb_next_line(&rest));) {
-		static const char counted[] = "\tdisable after next ";
-
-		/* `enable` alone forgets the number of hits that are left. */
-		if (muted && string_starts(row, counted))
-			text_printf(undo, "enable count %lu %s\n",
-				    strtoul(row + strlen(counted), NULL, 10),
-				    muted);
-		if (!isdigit((unsigned char)*row))
-			continue;
-		muted = NULL;
-
-		const char *number = gdb_next_word(&row);
-		const char *word;
-
-		do
-			word = gdb_next_word(&row);
-		while (*word && strlen(word) > 1);
-		if (strchr(number, '.') || !string_is(word, "y") ||
-		    strtoull(number, NULL, 10) == spared)
-			continue;
-		muted = number;
-		text_printf(undo, "enable %s\n", number);
-		if (!gdb_capture(NULL, err, "disable %s", number))
-			return false;
-	}
-	return true;
 }
 
 void gdb_settings_undo(struct text *undo)

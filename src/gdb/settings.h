@@ -13,11 +13,8 @@ size_t gdb_setting_limit(const char *name);
 bool gdb_settings_change(const char *name, const char *value, struct text *undo,
 			 struct error *err);
 
-/* Have GDB pass the program's usual signals in silence. */
+/* Make GDB pass ordinary signals to the program, with no stop or message. */
 bool gdb_settings_pass_signals(struct text *undo, struct error *err);
 
-/* Disable every breakpoint that is enabled, but for the number SPARED. */
-bool gdb_settings_mute(uint64_t spared, struct text *undo, struct error *err);
-
-/* Run the lines of UNDO, each whether or not the last failed, and empty it. */
+/* Run every line of UNDO, even if some fail, and then empty UNDO. */
 void gdb_settings_undo(struct text *undo);

@@ -63,11 +63,6 @@ static bool prepare(struct error *err)
 	return true;
 }
 
-void stplugin_note_old_python(void)
-{
-	gdb_dialect_note_old_python();
-}
-
 const char *stplugin_commands(void)
 {
 	text_clear(&result);
@@ -100,7 +95,7 @@ static bool run(const char *name, const char *line, struct emitter *emitter,
 		return error_set(err, "%s cannot run inside a pmu command",
 				 name);
 
-	/* A stray Enter should not print thirty thousand lines again. */
+	/* An accidental Enter should not print thirty thousand lines again. */
 	return gdb_execute(err, "dont-repeat") &&
 	       command_run(&gdb_frontend, command, line, emitter, err);
 }
@@ -150,9 +145,7 @@ const char *stplugin_complete(stplugin_glue *glue, const char *name,
 
 	interrupt_release(&guard);
 
-	/*
-	 * GDB breaks words at dashes and slashes too, and wants only the rest.
-	 */
+	/* GDB also breaks words at dashes and slashes, so skip up to there. */
 	size_t skip = typed > strlen(word) ? typed - strlen(word) : 0;
 
 	text_clear(&result);

@@ -10,14 +10,14 @@
 
 #define STPLUGIN_EXPORT __attribute__((visibility("default")))
 
-/* What the core asks of GDB. stplugin_core.py repeats these two enums. */
+/* What the library asks of GDB. stplugin_core.py repeats these two enums. */
 enum stplugin_op {
 	STPLUGIN_EXECUTE,  /* run TEXT as a command */
 	STPLUGIN_CAPTURE,  /* run it, and reply with what it prints */
 	STPLUGIN_PRINT,	   /* show TEXT, through the pager */
 	STPLUGIN_READ,	   /* reply with SIZE bytes of the target, at ADDRESS */
 	STPLUGIN_SETTING,  /* reply with the setting TEXT, as `set` takes it */
-	STPLUGIN_UNWINDER, /* install one that calls stplugin_unwind */
+	STPLUGIN_UNWINDER, /* install an unwinder: see stplugin_unwind */
 	STPLUGIN_WARN,	   /* show TEXT on GDB's standard error */
 };
 
@@ -31,7 +31,7 @@ struct stplugin_reply;
 
 /*
  * The glue does OP and calls stplugin_reply. It must not let an exception
- * unwind through the core. To return without replying means interrupted.
+ * unwind through the library. Returning without a reply means Ctrl-C.
  */
 typedef void stplugin_glue(enum stplugin_op op, const char *text,
 			   uint64_t address, size_t size,
@@ -42,7 +42,7 @@ STPLUGIN_EXPORT void stplugin_reply(struct stplugin_reply *reply,
 				    enum stplugin_status status,
 				    const char *data, size_t size);
 
-/* Tell, before any command, that the glue's Python is older than 3.6. */
+/* Call this before any command if the glue's Python is older than 3.6. */
 STPLUGIN_EXPORT void stplugin_note_old_python(void);
 
 /* Every string that these return is UTF-8, and lasts until the next call. */
@@ -58,17 +58,17 @@ STPLUGIN_EXPORT const char *stplugin_run(stplugin_glue *glue, const char *name,
 					 const char *line,
 					 struct emitter *emitter);
 
-/* One completion to a line. WORD is the end of LINE that GDB will replace. */
+/* Return one completion per line. WORD is the end of LINE that GDB replaces. */
 STPLUGIN_EXPORT const char *stplugin_complete(stplugin_glue *glue,
 					      const char *name,
 					      const char *line,
 					      const char *word);
 
 /*
- * For the glue's unwinder. Return NULL unless we give the frame at SP and PC
- * another caller. Otherwise return, separated by spaces, its CFA, its function,
- * and then a name and a value for each of the caller's registers. The value
- * `=` passes on the frame's own, if GDB has such a register.
+ * For the Python unwinder. Return NULL unless the frame at SP and PC has a
+ * detour. Otherwise return these, separated by spaces: its CFA, its function,
+ * and a name and a value for each register of its caller. The value `=` means
+ * the same value as in this frame, if GDB has such a register.
  */
 STPLUGIN_EXPORT const char *stplugin_unwind(stplugin_glue *glue, uint64_t sp,
 					    uint64_t pc);

@@ -1,6 +1,7 @@
 #include "gdb/switch.h"
 
 #include "gdb/detours.h"
+#include "gdb/dialect.h"
 #include "gdb/frames.h"
 #include "gdb/gdb.h"
 #include "gdb/hooks.h"
@@ -13,7 +14,7 @@ static struct {
 	uint64_t coroutine; /* 0 while there is no switch */
 	struct gdb_frames frames;
 
-	/* What to put back. */
+	/* What to restore when the switch ends. */
 	int thread; /* 0 if it has not changed */
 	size_t level;
 	struct text settings;
@@ -36,7 +37,7 @@ static bool undo(bool reselect, struct error *err)
 
 	gdb_settings_undo(&was.settings);
 	if (ok && reselect && was.thread)
-		ok = gdb_threads_select(was.thread, err);
+		ok = gdb_dialect_select_thread(was.thread, err);
 	if (ok && reselect)
 		ok = gdb_threads_select_frame(was.level, err);
 
@@ -55,8 +56,8 @@ static bool is_inside_call(void)
 }
 
 /*
- * The selection from before the switch means nothing under a function that is
- * still stopped. Keep the present one, if it is a frame of that call.
+ * End the switch while a function that the user called is still stopped. The
+ * old selection is useless then, so keep the current frame if it survives.
  */
 static bool undo_inside_call(struct error *err)
 {
@@ -75,12 +76,12 @@ static bool undo_inside_call(struct error *err)
 	return true;
 }
 
-/* RESELECT goes back to the earlier thread and frame. */
+/* With RESELECT, go back to the thread and frame from before the switch. */
 static bool end(bool reselect, struct error *err)
 {
-	if (gdb_hooks_held() || !current.coroutine)
+	if (gdb_hooks_suspended() || !current.coroutine)
 		return true;
-	gdb_hooks_hold();
+	gdb_hooks_suspend();
 
 	bool ok = reselect && current.call_stopped && is_inside_call()
 			  ? undo_inside_call(err)
@@ -91,12 +92,12 @@ static bool end(bool reselect, struct error *err)
 }
 
 /*
- * Where a call throws or faults, GDB unwinds it and looks for the frame that
- * was selected. GDB 13 aborts if that has gone, so the switch must stay.
+ * If a called function throws or faults, GDB unwinds it and looks for the frame
+ * that was selected. GDB 13 aborts if that has gone, so the switch must stay.
  */
 bool gdb_switch_on_stop(struct error *err)
 {
-	if (gdb_hooks_held() || !current.coroutine)
+	if (gdb_hooks_suspended() || !current.coroutine)
 		return true;
 	current.call_stopped = is_inside_call();
 	return current.call_stopped || end(false, err);
@@ -107,7 +108,7 @@ bool gdb_switch_leave(struct error *err)
 	return end(true, err);
 }
 
-/* Thread-local variables, errno among them, are then the coroutine's too. */
+/* Select the coroutine's thread, so that errno and other TLS are right. */
 static bool select_thread(int tid, struct error *err)
 {
 	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
@@ -124,7 +125,7 @@ static bool select_thread(int tid, struct error *err)
 	if (number == threads.selected)
 		return true;
 	current.thread = threads.selected;
-	return gdb_threads_select(number, err);
+	return gdb_dialect_select_thread(number, err);
 }
 
 /* GDB ends a backtrace at main, even where that is frame #0. */
@@ -154,9 +155,9 @@ static bool check_limit(struct target *target, struct error *err)
 bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
 		      size_t *level, struct error *err)
 {
-	if (gdb_hooks_held())
+	if (gdb_hooks_suspended())
 		return error_set(err, "a hook called st_bt during a switch");
-	gdb_hooks_hold();
+	gdb_hooks_suspend();
 
 	bool ok = gdb_threads_read_level(&current.level, err) &&
 		  gdb_detours_prepare(target->arch, err) &&
@@ -171,9 +172,9 @@ bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
 		current.coroutine = plan->coroutine;
 		*level = current.frames.first;
 	} else {
-		struct error later;
+		struct error ignored;
 
-		undo(true, &later);
+		undo(true, &ignored);
 	}
 	gdb_hooks_resume();
 	return ok;
@@ -182,8 +183,8 @@ bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
 bool gdb_switch_print_frames(const struct frame_request *request,
 			     struct text *capture, struct error *err)
 {
-	/* The user's hook-backtrace could end the switch under our feet. */
-	gdb_hooks_hold();
+	/* The user's hook-backtrace must not end the switch while we print. */
+	gdb_hooks_suspend();
 
 	bool ok = gdb_frames_print(&current.frames, request, capture, err);
 

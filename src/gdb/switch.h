@@ -12,7 +12,7 @@
 
 #include "commands/frontend.h"
 
-/* As in struct debugger. */
+/* These are described in struct debugger. */
 uint64_t gdb_switch_coroutine(void);
 bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
 		      size_t *level, struct error *err);
@@ -21,5 +21,7 @@ bool gdb_switch_print_frames(const struct frame_request *request,
 bool gdb_switch_leave(struct error *err);
 const char *gdb_switch_hazard(const struct target *target);
 
-/* The target has stopped. End the switch, unless that was inside a call. */
+/*
+ * The target has stopped. End the switch, unless it stopped in a user's call.
+ */
 bool gdb_switch_on_stop(struct error *err);

@@ -44,17 +44,17 @@ static bool attach_live(struct target *target, const struct gdb_files *files,
 			      "it with `file PROGRAM`");
 }
 
-/* Set where we can read a file that GDB reaches through the target. */
-static bool locate(struct target *target, struct loaded_file *file,
-		   struct text *room, struct error *err)
+/* For a file that GDB calls `target:PATH`, find a path that we can open. */
+static bool find_source(struct target *target, struct loaded_file *file,
+			struct text *buffer, struct error *err)
 {
 	file->path += strlen(ON_TARGET);
 	if (target->kind != TARGET_REMOTE) {
 		if (target->kind == TARGET_PROCESS)
-			text_printf(room, "/proc/%d/root",
+			text_printf(buffer, "/proc/%d/root",
 				    target->threads.items[0].tid);
-		text_add(room, file->path);
-		file->source = text_string(room);
+		text_add(buffer, file->path);
+		file->source = text_string(buffer);
 		return true;
 	}
 
@@ -71,7 +71,7 @@ static bool add_module(struct target *target, const struct gdb_file *known,
 	static const char vdso[] = "system-supplied DSO at ";
 	struct loaded_file file = { known->path, known->path, known->text,
 				    known->is_program };
-	AUTO_TEXT struct text room = { 0 };
+	AUTO_TEXT struct text buffer = { 0 };
 
 	/* GDB lists a file's MiniDebugInfo as if it were another file. */
 	if (gdb_markers_own(file.path) ||
@@ -82,13 +82,13 @@ static bool add_module(struct target *target, const struct gdb_file *known,
 		return true;
 	}
 	if (!string_starts(file.path, ON_TARGET) ||
-	    locate(target, &file, &room, err))
+	    find_source(target, &file, &buffer, err))
 		return modules_add_file(target, &file, err);
 	warnings_add(target->warnings, "%s", err->text);
 	return interrupt_check(err);
 }
 
-/* From `The current system root is "PATH".` */
+/* GDB answers `The current system root is "PATH".` */
 static bool read_sysroot(struct target *target, struct error *err)
 {
 	AUTO_TEXT struct text shown = { 0 };

@@ -3,7 +3,7 @@
 #include "gdb/dialect.h"
 #include "gdb/gdb.h"
 
-/* From `Thread 0x7f1c (LWP 12)`, `process 12`, or a stub's `Thread 10.12`. */
+/* Parse `Thread 0x7f1c (LWP 12)`, `process 12`, or a stub's `Thread 10.12`. */
 static int parse_tid(const char *id)
 {
 	const char *lwp = strstr(id, "LWP ");
@@ -17,7 +17,7 @@ static int parse_tid(const char *id)
 	return 0;
 }
 
-/* From `Thread 2 has target id '...'`; with several inferiors it is `1.2`. */
+/* Parse `Thread 2 has target id '...'`. With several inferiors, 2 is `1.2`. */
 static bool parse_line(const char *line, uint64_t inferior,
 		       struct gdb_thread *out)
 {
@@ -50,7 +50,7 @@ bool gdb_threads_init(struct gdb_threads *threads, struct error *err)
 	     !gdb_dialect->is_old) ||
 	    !gdb_evaluate("$_thread", &selected, err) ||
 	    !gdb_capture(&found, err, "%sthread find .",
-			 gdb_dialect->unlimited))
+			 gdb_dialect->no_frame_limit))
 		return false;
 	threads->selected = (int)selected;
 	for (char *rest = found.data, *line; (line = gdb_next_line(&rest));) {
@@ -84,11 +84,6 @@ int gdb_threads_selected_tid(const struct gdb_threads *threads)
 		if (thread->number == threads->selected)
 			return thread->tid;
 	return 0;
-}
-
-bool gdb_threads_select(int number, struct error *err)
-{
-	return gdb_dialect_select_thread(number, err);
 }
 
 /* `frame` also sets the line that `list` and `jump +1` count from. */

@@ -11,7 +11,7 @@ struct gdb_thread {
 
 struct gdb_threads {
 	ARRAY(struct gdb_thread) list;
-	int selected; /* a number */
+	int selected; /* GDB's number for the selected thread */
 };
 
 /* THREADS needs gdb_threads_fini after a failure too. */
@@ -23,9 +23,8 @@ int gdb_threads_number(const struct gdb_threads *threads, int tid,
 		       struct error *err);
 int gdb_threads_selected_tid(const struct gdb_threads *threads);
 
-/* These two select without a word to the user. */
-bool gdb_threads_select(int number, struct error *err);
+/* It prints nothing. */
 bool gdb_threads_select_frame(size_t level, struct error *err);
 
-/* The selected frame's. *LEVEL stays as it is where there is none. */
+/* Read the selected frame's level. With no frame, *LEVEL is unchanged. */
 bool gdb_threads_read_level(size_t *level, struct error *err);

@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-/* Whether NAME stays a name between GDB's single quotes. */
+/* Whether NAME is safe to put between single quotes in a GDB expression. */
 static bool is_quotable(const char *name)
 {
 	for (; *name; name++)
@@ -16,14 +16,14 @@ static bool is_quotable(const char *name)
 	return true;
 }
 
-static bool print(const char *class, uint64_t address, struct text *name,
-		  struct error *err)
+static bool add_to_history(const char *class, uint64_t address,
+			   struct text *name, struct error *err)
 {
 	AUTO_TEXT struct text shown = { 0 };
 	const char *quote = class ? "'" : "";
 
 	if (!gdb_capture(&shown, err, "%sprint/x (%s%s%s *) %#" PRIx64,
-			 gdb_dialect->looking, quote, class ? class : "void",
+			 gdb_dialect->read_only, quote, class ? class : "void",
 			 quote, address))
 		return false;
 
@@ -40,12 +40,12 @@ bool gdb_values_keep(const char *class, uint64_t address, struct text *name,
 		     struct error *err)
 {
 	if (class && is_quotable(class)) {
-		if (print(class, address, name, err))
+		if (add_to_history(class, address, name, err))
 			return true;
 		if (err->kind == ERROR_INTERRUPTED)
 			return false;
 	}
-	return print(NULL, address, name, err);
+	return add_to_history(NULL, address, name, err);
 }
 
 bool gdb_values_show(const char *object, const char *expression,
@@ -61,7 +61,7 @@ bool gdb_values_show(const char *object, const char *expression,
 
 	AUTO_TEXT struct text shown = { 0 };
 
-	if (!gdb_capture(&shown, err, "%soutput %s", gdb_dialect->looking,
+	if (!gdb_capture(&shown, err, "%soutput %s", gdb_dialect->read_only,
 			 expression))
 		return false;
 
@@ -78,9 +78,9 @@ bool gdb_values_bind(const char *name, const char *class, uint64_t address)
 
 	if (class && is_quotable(class) &&
 	    gdb_capture(NULL, &ignored, "%sset $%s = ('%s' *) %#" PRIx64,
-			gdb_dialect->looking, name, class, address))
+			gdb_dialect->read_only, name, class, address))
 		return true;
 	gdb_capture(NULL, &ignored, "%sset $%s = $_stplugin_void",
-		    gdb_dialect->looking, name);
+		    gdb_dialect->read_only, name);
 	return false;
 }

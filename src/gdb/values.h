@@ -1,4 +1,4 @@
-/* Objects as GDB's typed values. As in struct debugger. */
+/* Objects as typed values in GDB. struct debugger describes these functions. */
 #pragma once
 
 #include "base/text.h"
