@@ -5,21 +5,24 @@
 #include <ctype.h>
 
 /* Skip an address that GDB cannot read: it cannot insert a breakpoint there. */
-static bool add(struct traps *traps, struct trap trap, struct error *err)
+static bool add(struct breakpoints *breakpoints, struct breakpoint breakpoint,
+		struct error *err)
 {
-	if (!gdb_read(trap.address, trap.code, sizeof(trap.code), err))
+	if (!gdb_read(breakpoint.address, breakpoint.code,
+		      sizeof(breakpoint.code), err))
 		return err->kind != ERROR_INTERRUPTED;
-	return array_add(&traps->list, trap) || error_no_memory(err);
+	return array_add(&breakpoints->list, breakpoint) ||
+	       error_no_memory(err);
 }
 
 /*
  * A row reads `-1  shlib events  keep y  0x7f12 ...`. Internal breakpoints have
  * negative numbers. Locations may follow, in rows such as `-1.2  y  0x7f34`.
  */
-bool gdb_traps_list(struct traps *traps, struct error *err)
+bool gdb_breakpoints_list(struct breakpoints *breakpoints, struct error *err)
 {
 	AUTO_TEXT struct text table = { 0 };
-	bool is_loaders = false;
+	bool in_loader = false;
 
 	if (!gdb_capture(&table, err, "maintenance info breakpoints"))
 		return false;
@@ -32,25 +35,26 @@ bool gdb_traps_list(struct traps *traps, struct error *err)
 		if (*row == ' ' || *row == '\t' || !number)
 			continue;
 		if (!is_location)
-			is_loaders = string_starts(type + strspn(type, " "),
-						   "shlib events");
+			in_loader = string_starts(type + strspn(type, " "),
+						  "shlib events");
 		do
 			word = gdb_next_word(&row);
 		while (*word && !string_is(word, "y") && !string_is(word, "n"));
-		traps->user_has_some |=
+		breakpoints->user_has_enabled |=
 			number > 0 && !is_location && string_is(word, "y");
 
-		struct trap trap = { strtoull(gdb_next_word(&row), NULL, 0),
-				     .is_loaders = is_loaders };
+		struct breakpoint breakpoint = { strtoull(gdb_next_word(&row),
+							  NULL, 0),
+						 .in_loader = in_loader };
 
-		if (trap.address && !add(traps, trap, err))
+		if (breakpoint.address && !add(breakpoints, breakpoint, err))
 			return false;
 	}
 	return true;
 }
 
 /* GDB does both whenever this path is set, even to its current value. */
-bool gdb_traps_renew(struct error *err)
+bool gdb_breakpoints_reset(struct error *err)
 {
 	AUTO_TEXT struct text command = { 0 };
 

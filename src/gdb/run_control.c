@@ -59,14 +59,14 @@ static bool select_tid(int tid, struct error *err)
 	return number && gdb_dialect_select_thread(number, err);
 }
 
-static bool pin_traps(bool pinned, struct error *err)
+static bool pin_breakpoints(bool pinned, struct error *err)
 {
 	if (pinned == current.pinned)
 		return true;
 	current.pinned = pinned;
 	if (!pinned) {
 		gdb_settings_undo(&current.undo_pin);
-		return gdb_traps_renew(err);
+		return gdb_breakpoints_reset(err);
 	}
 
 	/* The setting takes effect at the next change to any breakpoint. */
@@ -80,7 +80,7 @@ static void end(int tid)
 	struct error ignored;
 
 	gdb_settings_undo(&current.undo_catch);
-	pin_traps(false, &ignored);
+	pin_breakpoints(false, &ignored);
 	gdb_settings_undo(&current.undo_disable);
 	if (tid)
 		select_tid(tid, &ignored);
@@ -133,7 +133,7 @@ static bool check_not_recording(struct error *err)
 			  "stop`"));
 }
 
-static bool begin(struct traps *traps, struct error *err)
+static bool begin(struct breakpoints *breakpoints, struct error *err)
 {
 	static const char *const settings[][2] = {
 		{ "follow-fork-mode", "parent" },
@@ -154,7 +154,8 @@ static bool begin(struct traps *traps, struct error *err)
 		return false;
 	current.busy = true;
 
-	bool ok = save_selection(err) && gdb_traps_list(traps, err) &&
+	bool ok = save_selection(err) &&
+		  gdb_breakpoints_list(breakpoints, err) &&
 		  gdb_settings_pass_signals(&current.undo, err) &&
 		  catch_sigstop(err);
 
@@ -207,7 +208,7 @@ static bool resume(int *tid, bool alone, int signal, struct error *err)
 }
 
 /* The output may come from the user's dprintf commands and hooks. */
-static void relay(bool with_stop)
+static void show_output(bool with_stop)
 {
 	AUTO_TEXT struct text shown = { 0 };
 	struct error ignored;
@@ -247,14 +248,14 @@ static bool catch_syscalls(const long *numbers, size_t count, struct error *err)
 		adopt_breakpoint(&current.undo_catch, &number, err));
 }
 
-static bool mute(bool muted, struct error *err)
+static bool disable_breakpoints(bool disabled, struct error *err)
 {
 	gdb_settings_undo(&current.undo_disable);
-	return !muted || gdb_breakpoints_disable(current.catchpoint,
-						 &current.undo_disable, err);
+	return !disabled || gdb_breakpoints_disable(current.catchpoint,
+						    &current.undo_disable, err);
 }
 
-static bool forget_registers(struct error *err)
+static bool flush_caches(struct error *err)
 {
 	return gdb_flush_frames(err) &&
 	       gdb_insist(gdb_dialect->flush_memory, err);
@@ -270,11 +271,11 @@ const struct run_control gdb_control = {
 	.begin = begin,
 	.end = end,
 	.resume = resume,
-	.relay = relay,
+	.show_output = show_output,
 	.drop_signal = drop_signal,
 	.catch_syscalls = catch_syscalls,
-	.pin_traps = pin_traps,
-	.mute = mute,
-	.forget_registers = forget_registers,
+	.pin_breakpoints = pin_breakpoints,
+	.disable_breakpoints = disable_breakpoints,
+	.flush_caches = flush_caches,
 	.may_call = may_call,
 };

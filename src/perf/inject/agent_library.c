@@ -15,16 +15,18 @@ enum {
 	AGENT_SIZE_MAX = 16 << 20
 };
 
-/* Before glibc 2.34, a program without libdl has only libc's private ones. */
+/*
+ * dlopen and its kin. Before 2.34, glibc without libdl has only private ones.
+ */
 struct loader {
-	uint64_t open, find, close;
-	uint64_t explain; /* 0 with those */
+	uint64_t open, symbol, close;
+	uint64_t error; /* dlerror, which has no private version */
 	uint64_t flags;
 };
 
 static struct loader find_loader(const struct target *target)
 {
-	const uint64_t as_dlopen = 0x80000000;
+	const uint64_t glibc_rtld_dlopen = 0x80000000;
 
 	if (libc_function(target, "dlopen"))
 		return (struct loader){ libc_function(target, "dlopen"),
@@ -35,19 +37,19 @@ static struct loader find_loader(const struct target *target)
 	return (struct loader){ libc_function(target, "__libc_dlopen_mode"),
 				libc_function(target, "__libc_dlsym"),
 				libc_function(target, "__libc_dlclose"), 0,
-				RTLD_NOW | as_dlopen };
+				RTLD_NOW | glibc_rtld_dlopen };
 }
 
 bool library_check(const struct target *target, struct error *err)
 {
 	struct loader loader = find_loader(target);
 
-	if (!loader.open || !loader.find || !loader.close ||
+	if (!loader.open || !loader.symbol || !loader.close ||
 	    !libc_function(target, "syscall"))
 		return error_set(err, "the program is static, or its C library "
 				      "is not glibc");
 
-	/* Locks that were taken before it came would not be locked. */
+	/* Until libpthread is loaded, old glibc only pretends to take locks. */
 	return libc_function(target, "pthread_create") ||
 	       error_set(err, "the program has not loaded libpthread, which "
 			      "its glibc cannot safely add while it runs");
@@ -83,40 +85,42 @@ static bool is_visible(int tid, const char *path)
 	       theirs.st_ino == ours.st_ino;
 }
 
-static bool put_string(struct remote_call *caller, const char *string,
+static bool put_string(struct remote_call *remote, const char *string,
 		       struct error *err)
 {
-	return poke(caller->runner->memory, caller->scratch, string,
+	return poke(remote->runner->memory, remote->scratch, string,
 		    strlen(string) + 1, err);
 }
 
-/* Asking also clears the error, which the program must not find later. */
-static bool try_open(struct remote_call *caller, const struct loader *loader,
+/*
+ * Calling dlerror also clears the error, which the program must not see later.
+ */
+static bool try_open(struct remote_call *remote, const struct loader *loader,
 		     const char *path, uint64_t *handle, struct error *err)
 {
 	char why[256] = "";
 	uint64_t message = 0;
 
-	if (!put_string(caller, path, err) ||
-	    !remote_call_call(
-		    caller, CALL(loader->open, caller->scratch, loader->flags),
-		    handle, err))
+	if (!put_string(remote, path, err) ||
+	    !remote_call_run(remote,
+			     CALL(loader->open, remote->scratch, loader->flags),
+			     handle, err))
 		return false;
 	if (*handle)
 		return true;
-	if (loader->explain &&
-	    !remote_call_call(caller, CALL(loader->explain), &message, err))
+	if (loader->error &&
+	    !remote_call_run(remote, CALL(loader->error), &message, err))
 		return false;
-	file_read_at(caller->runner->memory, message, why, sizeof(why) - 1);
+	file_read_at(remote->runner->memory, message, why, sizeof(why) - 1);
 	return error_set(err, "the program cannot load %s%s%s", AGENT_NAME,
 			 *why ? ": " : "", why);
 }
 
 /*
- * The program itself writes the copy. If we opened its descriptor, as root, it
- * could put any other file in that place.
+ * Make the program write the copy itself. We may be root, and if we opened its
+ * descriptor through /proc, it could trick us into writing to any other file.
  */
-static bool write_copy(struct remote_call *caller, uint64_t syscall,
+static bool write_copy(struct remote_call *remote, uint64_t syscall,
 		       uint64_t fd, const char *path, struct error *err)
 {
 	struct rlimit limit = { 0 };
@@ -127,7 +131,7 @@ static bool write_copy(struct remote_call *caller, uint64_t syscall,
 
 	if (!bytes)
 		return false;
-	prlimit(caller->tid, RLIMIT_FSIZE, NULL, &limit);
+	prlimit(remote->tid, RLIMIT_FSIZE, NULL, &limit);
 	if (limit.rlim_cur < size)
 		return error_set(err,
 				 "the program cannot see %s, and its limit on "
@@ -138,11 +142,11 @@ static bool write_copy(struct remote_call *caller, uint64_t syscall,
 				      ? size - done
 				      : REMOTE_CALL_DATA_SIZE;
 
-		if (!poke(caller->runner->memory, caller->scratch, bytes + done,
+		if (!poke(remote->runner->memory, remote->scratch, bytes + done,
 			  part, err) ||
-		    !remote_call_call(
-			    caller,
-			    CALL(syscall, SYS_write, fd, caller->scratch, part),
+		    !remote_call_run(
+			    remote,
+			    CALL(syscall, SYS_write, fd, remote->scratch, part),
 			    &written, err))
 			return false;
 		if (written != part)
@@ -152,19 +156,19 @@ static bool write_copy(struct remote_call *caller, uint64_t syscall,
 	return true;
 }
 
-static bool open_copy(struct remote_call *caller, const struct target *target,
+static bool open_copy(struct remote_call *remote, const struct target *target,
 		      const struct loader *loader, const char *path,
 		      uint64_t *handle, struct error *err)
 {
 	uint64_t syscall = libc_function(target, "syscall");
 	struct call create =
-		CALL(syscall, SYS_memfd_create, caller->scratch, MFD_CLOEXEC);
+		CALL(syscall, SYS_memfd_create, remote->scratch, MFD_CLOEXEC);
 	char copy[sizeof(AGENT_COPY_DIRECTORY) + 16];
 	uint64_t fd;
 
 	create.gives_descriptor = true;
-	if (!put_string(caller, AGENT_NAME, err) ||
-	    !remote_call_call(caller, create, &fd, err))
+	if (!put_string(remote, AGENT_NAME, err) ||
+	    !remote_call_run(remote, create, &fd, err))
 		return false;
 	if ((int)fd < 0)
 		return error_set(err,
@@ -172,36 +176,37 @@ static bool open_copy(struct remote_call *caller, const struct target *target,
 				 "file in memory for a copy",
 				 path);
 	snprintf(copy, sizeof(copy), AGENT_COPY_DIRECTORY "%d", (int)fd);
-	return write_copy(caller, syscall, fd, path, err) &&
-	       try_open(caller, loader, copy, handle, err);
+	return write_copy(remote, syscall, fd, path, err) &&
+	       try_open(remote, loader, copy, handle, err);
 }
 
-bool library_open(struct remote_call *caller, const struct target *target,
+bool library_open(struct remote_call *remote, const struct target *target,
 		  const char *path, uint64_t *anchor, struct error *err)
 {
 	struct loader loader = find_loader(target);
-	struct error later;
+	struct error ignored;
 	uint64_t handle;
 
-	if (!(is_visible(caller->tid, path) &&
-	      try_open(caller, &loader, path, &handle, err)) &&
-	    (caller->broken ||
-	     !open_copy(caller, target, &loader, path, &handle, err)))
+	if (!(is_visible(remote->tid, path) &&
+	      try_open(remote, &loader, path, &handle, err)) &&
+	    (remote->broken ||
+	     !open_copy(remote, target, &loader, path, &handle, err)))
 		return false;
-	if (put_string(caller, "stplugin_anchor", err) &&
-	    remote_call_call(caller, CALL(loader.find, handle, caller->scratch),
-			     anchor, err))
+	if (put_string(remote, "stplugin_anchor", err) &&
+	    remote_call_run(remote,
+			    CALL(loader.symbol, handle, remote->scratch),
+			    anchor, err))
 		return true;
-	if (!caller->broken)
-		library_close(caller, target, handle, &later);
+	if (!remote->broken)
+		library_close(remote, target, handle, &ignored);
 	return false;
 }
 
-bool library_close(struct remote_call *caller, const struct target *target,
+bool library_close(struct remote_call *remote, const struct target *target,
 		   uint64_t handle, struct error *err)
 {
 	uint64_t result;
 
-	return remote_call_call(caller, CALL(find_loader(target).close, handle),
-				&result, err);
+	return remote_call_run(remote, CALL(find_loader(target).close, handle),
+			       &result, err);
 }

@@ -10,40 +10,41 @@ enum {
 	STEPS_MAX = 1 << 18,
 };
 
-struct walk {
+struct simulation {
 	const struct sock_filter *filter;
 	size_t length;
 	uint32_t audit_arch, number;
 	size_t steps;
 };
 
-/* The accumulator. Arguments, and what comes from them, are not known. */
+/* The accumulator. It is unknown when it depends on the call's arguments. */
 struct value {
 	uint32_t bits;
 	bool is_known;
 };
 
-static unsigned verdict_of(uint32_t result)
+static unsigned outcome_of(uint32_t result)
 {
 	switch (result & (uint32_t)ACTION_MASK) {
 	case SECCOMP_RET_ALLOW:
 	case ACTION_LOG:
-		return VERDICT_ALLOWS;
+		return OUTCOME_ALLOWS;
 	case SECCOMP_RET_ERRNO:
-		return VERDICT_REFUSES;
+		return OUTCOME_REFUSES;
 	default:
-		return VERDICT_KILLS;
+		return OUTCOME_KILLS;
 	}
 }
 
-static struct value load(const struct walk *walk, struct sock_filter step)
+static struct value load(const struct simulation *simulation,
+			 struct sock_filter step)
 {
 	bool is_field = step.code == (BPF_LD | BPF_W | BPF_ABS);
 
 	if (is_field && step.k == offsetof(struct seccomp_data, nr))
-		return (struct value){ walk->number, true };
+		return (struct value){ simulation->number, true };
 	return (struct value){
-		walk->audit_arch,
+		simulation->audit_arch,
 		is_field && step.k == offsetof(struct seccomp_data, arch)
 	};
 }
@@ -64,19 +65,20 @@ static bool holds(struct sock_filter test, uint32_t bits)
 
 /* Jumps only go forward, so the depth is at most the filter's length. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static unsigned follow(struct walk *walk, size_t at, struct value value)
+static unsigned follow(struct simulation *simulation, size_t at,
+		       struct value value)
 {
-	unsigned verdicts = 0;
+	unsigned outcomes = 0;
 
-	while (at < walk->length && walk->steps++ < STEPS_MAX) {
-		struct sock_filter step = walk->filter[at++];
+	while (at < simulation->length && simulation->steps++ < STEPS_MAX) {
+		struct sock_filter step = simulation->filter[at++];
 
 		if (step.code == (BPF_RET | BPF_K))
-			return verdicts | verdict_of(step.k);
+			return outcomes | outcome_of(step.k);
 		if (BPF_CLASS(step.code) == BPF_RET)
 			break;
 		if (BPF_CLASS(step.code) == BPF_LD) {
-			value = load(walk, step);
+			value = load(simulation, step);
 		} else if (step.code == (BPF_ALU | BPF_AND | BPF_K)) {
 			value.bits &= step.k;
 		} else if (BPF_CLASS(step.code) == BPF_ALU ||
@@ -89,17 +91,18 @@ static unsigned follow(struct walk *walk, size_t at, struct value value)
 		} else if (value.is_known && BPF_SRC(step.code) == BPF_K) {
 			at += holds(step, value.bits) ? step.jt : step.jf;
 		} else {
-			verdicts |= follow(walk, at + step.jt, value);
+			outcomes |= follow(simulation, at + step.jt, value);
 			at += step.jf;
 		}
 	}
-	return verdicts | VERDICT_KILLS;
+	return outcomes | OUTCOME_KILLS;
 }
 
-unsigned bpf_verdicts(const struct sock_filter *filter, size_t length,
+unsigned bpf_outcomes(const struct sock_filter *filter, size_t length,
 		      uint32_t audit_arch, uint32_t number)
 {
-	struct walk walk = { filter, length, audit_arch, number, 0 };
+	struct simulation simulation = { filter, length, audit_arch, number,
+					 0 };
 
-	return follow(&walk, 0, (struct value){ 0, true });
+	return follow(&simulation, 0, (struct value){ 0, true });
 }

@@ -1,19 +1,19 @@
-/* What a seccomp filter, a program in classic BPF, can answer to a call. */
+/* Predicting what a seccomp filter, which is classic BPF, does with a call. */
 #pragma once
 
 #include <linux/filter.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum bpf_verdict {
-	VERDICT_ALLOWS = 1,
-	VERDICT_REFUSES = 2, /* the call fails with an errno */
-	VERDICT_KILLS = 4,   /* or anything else, or we cannot tell */
+enum bpf_outcome {
+	OUTCOME_ALLOWS = 1,
+	OUTCOME_REFUSES = 2, /* the call fails with an errno */
+	OUTCOME_KILLS = 4,   /* or any other action, or unknown */
 };
 
 /*
- * The set of the verdicts that FILTER gives on system call NUMBER of the ABI
- * AUDIT_ARCH, over all arguments.
+ * The set of outcomes that FILTER can have for system call NUMBER of the ABI
+ * AUDIT_ARCH, with any arguments.
  */
-unsigned bpf_verdicts(const struct sock_filter *filter, size_t length,
+unsigned bpf_outcomes(const struct sock_filter *filter, size_t length,
 		      uint32_t audit_arch, uint32_t number);

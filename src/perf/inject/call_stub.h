@@ -1,6 +1,7 @@
 /*
  * The stub: a few instructions through which a thread of the program calls
- * functions for us. It holds its own way back, so it needs no debugger:
+ * functions for us. Once a thread is in it, it returns to the program by
+ * itself:
  *
  *     save the vector registers; block signals; map a scratch stack
  *     repeat
@@ -12,8 +13,9 @@
  *     make the system call MARKER_SYSCALL          (the stub has "left")
  *     restore the other registers from the frame, and jump back
  *
- * The debugger catches that system call, and puts the next function into the
- * frame while the thread is stopped. If it has died, the frame stays empty.
+ * The debugger catches that system call, and writes the next function into the
+ * frame while the thread is stopped. If the debugger has died, the system call
+ * is harmless, the frame has no function, and so the stub leaves the loop.
  */
 #pragma once
 
@@ -29,7 +31,7 @@ enum {
 	STUB_ARGUMENTS = 4,
 };
 
-/* It lies on the thread's own stack. The stub knows these offsets. */
+/* This lies on the thread's own stack, below the red zone. */
 struct stub_frame {
 	uint64_t function; /* the stub clears it as it begins the call */
 	uint64_t arguments[STUB_ARGUMENTS];
@@ -37,10 +39,10 @@ struct stub_frame {
 	uint64_t result;
 	uint64_t descriptor; /* to be closed at the end, or -1 */
 	uint64_t scratch;    /* mmap's result, which may be a negated errno */
-	uint64_t signals_to_block, usual_mask;
+	uint64_t signals_to_block, saved_mask;
 	uint64_t unused;
 	uint8_t vector_registers[544];
-	uint64_t way_back[36];
+	uint64_t saved_regs[36];
 };
 
 _Static_assert(sizeof(struct stub_frame) % STUB_FRAME_ALIGN == 0 &&
@@ -50,7 +52,7 @@ _Static_assert(sizeof(struct stub_frame) % STUB_FRAME_ALIGN == 0 &&
 	       "the vector registers need that");
 
 struct stub {
-	const struct arch *arch; /* the host's own; NULL if it has no stub */
+	const struct arch *arch; /* our own CPU; NULL if it has no stub */
 	uint32_t audit_arch;	 /* its number in a seccomp filter */
 	const uint8_t *code, *paused, *left, *end;
 
@@ -59,20 +61,20 @@ struct stub {
 	size_t wait_count;
 };
 
-extern const struct stub machine_stub;
+extern const struct stub call_stub;
 
-struct machine_state {
+struct ptrace_regs {
 	uint64_t words[36];
 };
 
-struct machine_place {
+struct thread_position {
 	uint64_t pc, sp;
-	bool entering; /* a system call, which has yet to run */
-	bool waited;   /* it is on its way out of one of the stub's WAITS */
+	bool entering; /* it is at the entry of a system call */
+	bool waited;   /* it is returning from one of the stub's WAITS */
 };
 
-/* Whether RESULT is the kernel's own sign that a call is to be made again. */
-static inline bool machine_is_restart(uint64_t result)
+/* Whether RESULT is a kernel-internal code for restarting a system call. */
+static inline bool is_restart_code(uint64_t result)
 {
 	enum {
 		ERESTART_FIRST = 512,
@@ -82,17 +84,17 @@ static inline bool machine_is_restart(uint64_t result)
 	return -result >= ERESTART_FIRST && -result <= ERESTART_LAST;
 }
 
-/* Each of these takes a thread that is stopped, and leaves errno set. */
-bool machine_where(int tid, struct machine_place *out);
+/* Each of these takes a stopped thread, and sets errno if it fails. */
+bool stub_read_position(int tid, struct thread_position *out);
 
 /*
- * Note how a thread that has waited is to go on: in STATE, in FRAME, and in
- * CODE, a copy of the stub that is to lie at ADDRESS. A wait that was cut short
- * may then fail with EINTR.
+ * Save the registers of a thread that is returning from a wait: in STATE for
+ * us, and in FRAME for the stub. This may patch CODE, the copy of the stub for
+ * ADDRESS. An interrupted wait will fail with EINTR instead of being restarted.
  */
-bool machine_save(int tid, struct machine_state *state,
-		  struct stub_frame *frame, uint8_t *code, uint64_t address);
-bool machine_restore(int tid, const struct machine_state *state);
+bool stub_save_regs(int tid, struct ptrace_regs *state,
+		    struct stub_frame *frame, uint8_t *code, uint64_t address);
+bool stub_restore_regs(int tid, const struct ptrace_regs *state);
 
-/* Send it to PC in the stub, with its frame at FRAME, in one step. */
-bool machine_enter(int tid, uint64_t pc, uint64_t frame);
+/* Move the thread to PC in the stub, with its FRAME, in one ptrace call. */
+bool stub_enter(int tid, uint64_t pc, uint64_t frame);

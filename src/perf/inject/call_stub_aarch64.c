@@ -1,3 +1,4 @@
+/* The stub for AArch64, and the registers that go with it. */
 #include "perf/inject/call_stub.h"
 
 #ifdef __aarch64__
@@ -19,28 +20,28 @@ enum {
 	BRANCH_RANGE = 1 << 27,
 
 	/*
-	 * While a thread is stopped at a system call, the kernel shows 0 here
-	 * for its entry and 1 for its return, and ignores what we write.
+	 * At a system call stop, the kernel shows 0 in x7 for the entry and 1
+	 * for the return, and ignores writes to x7.
 	 */
 	DIRECTION = 7,
 	NUMBER = 8,
 	FRAME = 19,
 };
 
-/* Numbers of registers. */
+/* Register numbers, for .irp. */
 #define TO_6 "0,1,2,3,4,5,6"
 #define FROM_8                                                                 \
 	"8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30"
 
 /*
  * x19 points to the frame. No register is free for the jump back, so the last
- * instruction is a branch that machine_save fills in.
+ * instruction is a branch that stub_save_regs fills in.
  */
 __attribute__((used, noinline)) static void define_stub(void)
 {
 	/* clang-format off */
 	__asm__(STUB_BEGIN
-		"	str x7, [x19, %[way_back] + 7 * 8]\n"
+		"	str x7, [x19, %[saved_regs] + 7 * 8]\n"
 		"	add x0, x19, %[vectors]\n"
 		"	.irp n, " TO_6 ", 7, " FROM_8 ", 31\n"
 		"	str q\\n, [x0], 16\n"
@@ -50,7 +51,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	mov x8, %[sigprocmask]\n"
 		"	mov x0, %[block]\n"
 		"	add x1, x19, %[to_block]\n"
-		"	add x2, x19, %[usual_mask]\n"
+		"	add x2, x19, %[saved_mask]\n"
 		"	mov x3, 8\n"
 		"	svc 0\n"
 		"	mov x8, %[mmap]\n"
@@ -94,20 +95,20 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	msr fpsr, x1\n"
 		"	mov x8, %[sigprocmask]\n"
 		"	mov x0, %[set_mask]\n"
-		"	add x1, x19, %[usual_mask]\n"
+		"	add x1, x19, %[saved_mask]\n"
 		"	mov x2, 0\n"
 		"	mov x3, 8\n"
 		"	svc 0\n"
-		"	ldr x7, [x19, %[way_back] + 7 * 8]\n"
+		"	ldr x7, [x19, %[saved_regs] + 7 * 8]\n"
 		"	mov x8, %[marker]\n"
 		"	mov x0, 0\n"
 		"	svc 0\n"
 		"stub_left:\n"
-		"	ldr x0, [sp, %[way_back] + 33 * 8]\n"
+		"	ldr x0, [sp, %[saved_regs] + 33 * 8]\n"
 		"	and x0, x0, 0xf0000000\n"
 		"	msr nzcv, x0\n"
 		"	.irp n, " TO_6 ", " FROM_8 "\n"
-		"	ldr x\\n, [sp, %[way_back] + \\n * 8]\n"
+		"	ldr x\\n, [sp, %[saved_regs] + \\n * 8]\n"
 		"	.endr\n"
 		"	add sp, sp, %[depth]\n"
 		"	b .\n"
@@ -119,7 +120,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 
 static const long waits[] = { SYS_epoll_pwait, SYS_ppoll, SYS_pselect6 };
 
-const struct stub machine_stub = {
+const struct stub call_stub = {
 	.arch = &arch_aarch64,
 	.audit_arch = AUDIT_ARCH_AARCH64,
 	.code = stub_code,
@@ -130,7 +131,7 @@ const struct stub machine_stub = {
 	.wait_count = COUNT_OF(waits),
 };
 
-_Static_assert(sizeof(struct user_pt_regs) <= sizeof(struct machine_state),
+_Static_assert(sizeof(struct user_pt_regs) <= sizeof(struct ptrace_regs),
 	       "the registers must fit");
 
 static bool transfer(int request, int tid, struct user_pt_regs *regs)
@@ -145,8 +146,10 @@ static bool is_svc(int tid, uint64_t address)
 	return (int)ptrace(PTRACE_PEEKTEXT, tid, address, NULL) == SVC;
 }
 
-/* At a signal, the pc is already back at a call that is to be restarted. */
-bool machine_where(int tid, struct machine_place *out)
+/*
+ * At a signal stop, the kernel has moved the pc back to a call it will restart.
+ */
+bool stub_read_position(int tid, struct thread_position *out)
 {
 	struct user_pt_regs regs;
 	siginfo_t info = { 0 };
@@ -154,7 +157,7 @@ bool machine_where(int tid, struct machine_place *out)
 	if (!transfer(PTRACE_GETREGSET, tid, &regs))
 		return false;
 	ptrace(PTRACE_GETSIGINFO, tid, NULL, &info);
-	*out = (struct machine_place){
+	*out = (struct thread_position){
 		.pc = regs.pc,
 		.sp = regs.sp,
 		.entering = info.si_signo == SIGTRAP &&
@@ -168,15 +171,15 @@ bool machine_where(int tid, struct machine_place *out)
 	return true;
 }
 
-bool machine_save(int tid, struct machine_state *state,
-		  struct stub_frame *frame, uint8_t *code, uint64_t address)
+bool stub_save_regs(int tid, struct ptrace_regs *state,
+		    struct stub_frame *frame, uint8_t *code, uint64_t address)
 {
 	size_t last = stub_end - stub_code - sizeof(uint32_t);
 	struct user_pt_regs regs;
 
 	if (!transfer(PTRACE_GETREGSET, tid, &regs))
 		return false;
-	if (is_svc(tid, regs.pc - 4) && machine_is_restart(regs.regs[0]))
+	if (is_svc(tid, regs.pc - 4) && is_restart_code(regs.regs[0]))
 		regs.regs[0] = -EINTR;
 
 	uint64_t distance = regs.pc - (address + last);
@@ -187,22 +190,22 @@ bool machine_save(int tid, struct machine_state *state,
 		return false;
 	}
 	memcpy(code + last, &branch, sizeof(branch));
-	memcpy(frame->way_back, &regs, sizeof(regs));
+	memcpy(frame->saved_regs, &regs, sizeof(regs));
 	memcpy(state->words, &regs, sizeof(regs));
 	return true;
 }
 
-bool machine_restore(int tid, const struct machine_state *state)
+bool stub_restore_regs(int tid, const struct ptrace_regs *state)
 {
 	struct user_pt_regs regs;
 
-	/* The stub has restored the real one. */
+	/* The stub has restored the real x7. */
 	memcpy(&regs, state->words, sizeof(regs));
 	regs.regs[DIRECTION] = 1;
 	return transfer(PTRACE_SETREGSET, tid, &regs);
 }
 
-bool machine_enter(int tid, uint64_t pc, uint64_t frame)
+bool stub_enter(int tid, uint64_t pc, uint64_t frame)
 {
 	struct user_pt_regs regs;
 

@@ -13,9 +13,9 @@ extern const uint8_t stub_code[], stub_paused[], stub_left[], stub_end[];
 #pragma GCC visibility pop
 
 /*
- * The stub is data here, and stands in a function that is never called: only
- * there can assembly take constants from C. The nop gets the line number, which
- * data may not have.
+ * The stub is assembled as data, inside a function that is never called: only
+ * there can assembly take constants from C. The nop takes the debug line
+ * number, which must not be given to data.
  */
 #define STUB_BEGIN "nop\n.pushsection .rodata\n.balign 4\nstub_code:\n"
 #define STUB_END "stub_end:\n.popsection"
@@ -30,9 +30,9 @@ extern const uint8_t stub_code[], stub_paused[], stub_left[], stub_end[];
 	[descriptor] FRAME_AT(descriptor), \
 	[scratch] FRAME_AT(scratch), \
 	[to_block] FRAME_AT(signals_to_block), \
-	[usual_mask] FRAME_AT(usual_mask), \
+	[saved_mask] FRAME_AT(saved_mask), \
 	[vectors] FRAME_AT(vector_registers), \
-	[way_back] FRAME_AT(way_back), \
+	[saved_regs] FRAME_AT(saved_regs), \
 	[depth] "i"(STUB_RED_ZONE + sizeof(struct stub_frame)), \
 	[size] "i"(STUB_SCRATCH_SIZE), \
 	[top] "i"(STUB_STACK_TOP), \

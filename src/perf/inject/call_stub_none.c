@@ -1,39 +1,33 @@
-/* For a host that has no stub. */
+/*
+ * For CPUs with no stub. remote_call_begin fails before it calls any of this.
+ */
 #include "perf/inject/call_stub.h"
 
 #if !defined(__x86_64__) && !defined(__aarch64__)
-#include <errno.h>
+const struct stub call_stub = { 0 };
 
-const struct stub machine_stub = { 0 };
-
-static bool fail(void)
+bool stub_read_position(int tid, struct thread_position *out)
 {
-	errno = ENOSYS;
+	(void)tid, (void)out;
 	return false;
 }
 
-bool machine_where(int tid, struct machine_place *out)
-{
-	(void)tid, (void)out;
-	return fail();
-}
-
-bool machine_save(int tid, struct machine_state *state,
-		  struct stub_frame *frame, uint8_t *code, uint64_t address)
+bool stub_save_regs(int tid, struct ptrace_regs *state,
+		    struct stub_frame *frame, uint8_t *code, uint64_t address)
 {
 	(void)tid, (void)state, (void)frame, (void)code, (void)address;
-	return fail();
+	return false;
 }
 
-bool machine_restore(int tid, const struct machine_state *state)
+bool stub_restore_regs(int tid, const struct ptrace_regs *state)
 {
 	(void)tid, (void)state;
-	return fail();
+	return false;
 }
 
-bool machine_enter(int tid, uint64_t pc, uint64_t frame)
+bool stub_enter(int tid, uint64_t pc, uint64_t frame)
 {
 	(void)tid, (void)pc, (void)frame;
-	return fail();
+	return false;
 }
 #endif

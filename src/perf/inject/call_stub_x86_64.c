@@ -1,3 +1,4 @@
+/* The stub for x86-64, and the registers that go with it. */
 #include "perf/inject/call_stub.h"
 
 #ifdef __x86_64__
@@ -25,7 +26,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	mov %[sigprocmask], %%eax\n"
 		"	mov %[block], %%edi\n"
 		"	lea %c[to_block](%%rbx), %%rsi\n"
-		"	lea %c[usual_mask](%%rbx), %%rdx\n"
+		"	lea %c[saved_mask](%%rbx), %%rdx\n"
 		"	mov $8, %%r10d\n"
 		"	syscall\n"
 		"	mov %[mmap], %%eax\n"
@@ -67,7 +68,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	fxrstor64 %c[vectors](%%rbx)\n"
 		"	mov %[sigprocmask], %%eax\n"
 		"	mov %[set_mask], %%edi\n"
-		"	lea %c[usual_mask](%%rbx), %%rsi\n"
+		"	lea %c[saved_mask](%%rbx), %%rsi\n"
 		"	xor %%edx, %%edx\n"
 		"	mov $8, %%r10d\n"
 		"	syscall\n"
@@ -75,7 +76,7 @@ __attribute__((used, noinline)) static void define_stub(void)
 		"	xor %%edi, %%edi\n"
 		"	syscall\n"
 		"stub_left:\n"
-		"	lea %c[way_back](%%rbx), %%rsp\n"
+		"	lea %c[saved_regs](%%rbx), %%rsp\n"
 		"	.irp name, rax, rbx, rdx, rsi, rdi, rbp, r8, r9, r10, "
 		"r12, r13, r14, r15, rcx\n"
 		"	pop %%\\name\n"
@@ -94,7 +95,7 @@ static const long waits[] = {
 	SYS_pselect6,	SYS_restart_syscall,
 };
 
-const struct stub machine_stub = {
+const struct stub call_stub = {
 	.arch = &arch_x86_64,
 	.audit_arch = AUDIT_ARCH_X86_64,
 	.code = stub_code,
@@ -105,16 +106,16 @@ const struct stub machine_stub = {
 	.wait_count = COUNT_OF(waits),
 };
 
-_Static_assert(sizeof(struct user_regs_struct) <= sizeof(struct machine_state),
+_Static_assert(sizeof(struct user_regs_struct) <= sizeof(struct ptrace_regs),
 	       "the registers must fit");
 
-bool machine_where(int tid, struct machine_place *out)
+bool stub_read_position(int tid, struct thread_position *out)
 {
 	struct user_regs_struct regs;
 
 	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs) != 0)
 		return false;
-	*out = (struct machine_place){
+	*out = (struct thread_position){
 		.pc = regs.rip,
 		.sp = regs.rsp,
 		.entering = (long long)regs.orig_rax >= 0 &&
@@ -126,35 +127,35 @@ bool machine_where(int tid, struct machine_place *out)
 	return true;
 }
 
-bool machine_save(int tid, struct machine_state *state,
-		  struct stub_frame *frame, uint8_t *code, uint64_t address)
+bool stub_save_regs(int tid, struct ptrace_regs *state,
+		    struct stub_frame *frame, uint8_t *code, uint64_t address)
 {
 	struct user_regs_struct regs;
 
 	(void)code, (void)address;
 	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs) != 0)
 		return false;
-	if (machine_is_restart(regs.rax))
+	if (is_restart_code(regs.rax))
 		regs.rax = -EINTR;
 
 	/* In the order in which the stub pops them. */
-	const uint64_t way_back[] = {
+	const uint64_t saved_regs[] = {
 		regs.rax, regs.rbx, regs.rdx,	 regs.rsi, regs.rdi, regs.rbp,
 		regs.r8,  regs.r9,  regs.r10,	 regs.r12, regs.r13, regs.r14,
 		regs.r15, regs.rip, regs.eflags, regs.rsp
 	};
 
-	memcpy(frame->way_back, way_back, sizeof(way_back));
+	memcpy(frame->saved_regs, saved_regs, sizeof(saved_regs));
 	memcpy(state->words, &regs, sizeof(regs));
 	return true;
 }
 
-bool machine_restore(int tid, const struct machine_state *state)
+bool stub_restore_regs(int tid, const struct ptrace_regs *state)
 {
 	return ptrace(PTRACE_SETREGS, tid, NULL, state->words) == 0;
 }
 
-bool machine_enter(int tid, uint64_t pc, uint64_t frame)
+bool stub_enter(int tid, uint64_t pc, uint64_t frame)
 {
 	struct user_regs_struct regs;
 

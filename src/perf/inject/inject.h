@@ -6,13 +6,13 @@
 #include "perf/collector/table.h"
 #include "perf/resume/runner.h"
 
-/* Whether we may open events that the live TARGET may not. */
-bool inject_would_see_less(const struct target *target);
+/* Whether we have perf privileges that the live TARGET lacks. */
+bool inject_lacks_privileges(const struct target *target);
 
 /*
- * Start a helper that waits to carry out PLAN. ANCHOR is the agent that is
- * there already, or is zeroed, and is brought up to date. After a failure the
- * program is as it was, and ERR has the reason.
+ * Load the agent, and start its helper thread, which waits to carry out PLAN.
+ * ANCHOR is that of an agent already loaded, or else zeroed. It is updated.
+ * After a failure the program is unchanged.
  */
 bool inject_load(struct runner *runner, struct snapshot *snapshot,
 		 const struct plan *plan, struct table_anchor *anchor,

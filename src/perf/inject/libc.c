@@ -29,7 +29,7 @@ bool libc_is_loader(const struct module *module)
 	       has_name(module, (const char *[]){ "ld-linux", "ld-2.", NULL });
 }
 
-/* Of several versions of a function, take the one that new programs get. */
+/* If a function has several versions, take the default one. */
 static uint64_t find_export(struct image *image, const char *name)
 {
 	enum {

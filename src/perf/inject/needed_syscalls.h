@@ -1,4 +1,4 @@
-/* The system calls that loading and running the helper adds to a thread. */
+/* The system calls that a program makes to load and run the agent. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +7,8 @@
 struct syscall_use {
 	long number;
 	const char *name;
-	bool is_needed; /* otherwise it may fail with an errno */
+	bool is_needed; /* if false, the call may fail with an errno */
 };
 
-/* A zeroed one ends it. */
+/* A zeroed entry ends the list. */
 extern const struct syscall_use helper_syscalls[];

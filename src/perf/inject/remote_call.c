@@ -12,63 +12,66 @@
 #include <sys/param.h>
 
 enum {
-	/* glibc's, with which setuid reaches each thread, and waits for it. */
+	/* setuid sends this signal to every thread, and waits for each. */
 	SIGNAL_SETXID = 33,
 	ERRNO_MAX = 4095,
 };
 
 #define AT(member) offsetof(struct stub_frame, member)
 
-static const uint64_t PATIENCE_NS = 10 * SECOND;
+static const uint64_t CALL_TIMEOUT_NS = 10 * SECOND;
 
 static size_t stub_size(void)
 {
-	return machine_stub.end - machine_stub.code;
+	return call_stub.end - call_stub.code;
 }
 
-static uint64_t address_of(const struct remote_call *caller,
+static uint64_t address_of(const struct remote_call *remote,
 			   const uint8_t *label)
 {
-	return caller->code + (label - machine_stub.code);
+	return remote->code + (label - call_stub.code);
 }
 
-static bool read_frame(const struct remote_call *caller,
+static bool read_frame(const struct remote_call *remote,
 		       struct stub_frame *frame)
 {
-	return peek(caller->runner->memory, caller->frame, frame,
+	return peek(remote->runner->memory, remote->frame, frame,
 		    sizeof(*frame));
 }
 
 /*
- * The way out of a system call is the later of two stops at one pc. Only there
- * may the registers be replaced.
+ * Whether the stub has stopped at LABEL. The entry and the return of a system
+ * call stop at the same pc, and only at the return can we replace the
+ * registers. If the frame still has a function, the stub has not yet made that
+ * call.
  */
-static bool is_at(const struct remote_call *caller, const uint8_t *label)
+static bool is_at(const struct remote_call *remote, const uint8_t *label)
 {
-	struct machine_place place;
+	struct thread_position position;
 	struct stub_frame frame;
 
-	return machine_where(caller->tid, &place) &&
-	       place.pc == address_of(caller, label) && !place.entering &&
-	       read_frame(caller, &frame) && !frame.function;
+	return stub_read_position(remote->tid, &position) &&
+	       position.pc == address_of(remote, label) && !position.entering &&
+	       read_frame(remote, &frame) && !frame.function;
 }
 
 /*
- * Ctrl-C and SIGSTOP wait: the calls take only a moment. A run counts for at
- * most its alarm's time, since GDB itself may have been suspended.
+ * Run until the stub reaches LABEL. Ctrl-C and SIGSTOP do not end this, since
+ * calls are short and unsafe to abandon. Each run counts for at most a second
+ * of the timeout, because GDB itself may have been suspended.
  */
-static bool run_to(struct remote_call *caller, const uint8_t *label,
+static bool run_to(struct remote_call *remote, const uint8_t *label,
 		   struct error *err)
 {
-	struct runner *runner = caller->runner;
+	struct runner *runner = remote->runner;
 	uint64_t waited = 0;
 
-	caller->paused = false;
+	remote->paused = false;
 	do {
 		uint64_t began = clock_now();
 
-		caller->hangs = waited > PATIENCE_NS;
-		if (caller->hangs)
+		remote->timed_out = waited > CALL_TIMEOUT_NS;
+		if (remote->timed_out)
 			return error_set(err, "a call did not return");
 		if (!runner_run(runner, 0,
 				(struct stop_timer){ .after_ns = SECOND }, err))
@@ -78,156 +81,158 @@ static bool run_to(struct remote_call *caller, const uint8_t *label,
 					 runner->exited ? "exited"
 							: "got a signal");
 		waited += MIN(clock_now() - began, SECOND);
-	} while (!is_at(caller, label));
-	caller->paused = label == machine_stub.paused;
+	} while (!is_at(remote, label));
+	remote->paused = label == call_stub.paused;
 	return true;
 }
 
 /*
- * Take the thread out of a call that hangs, or that has crashed, as on a heap
- * that was already damaged. The program may yet live.
+ * Move the thread back into the stub's loop, from a call that hangs or that has
+ * crashed, for example on a heap that was already damaged. The program may
+ * still survive. Do so only if the thread is on our scratch stack.
  */
-static void abandon_call(struct remote_call *caller)
+static void abandon_call(struct remote_call *remote)
 {
-	struct runner *runner = caller->runner;
+	struct runner *runner = remote->runner;
 	bool crashed = runner->stop >= STOP_TRAP;
-	struct machine_place place;
+	struct thread_position position;
 	struct stub_frame frame;
 	struct error ignored;
 
-	if (!(crashed ? runner->tid == caller->tid : caller->hangs) ||
-	    !read_frame(caller, &frame) || frame.function ||
-	    !machine_where(caller->tid, &place) || place.entering ||
-	    place.sp - caller->scratch >= STUB_SCRATCH_SIZE)
+	if (!(crashed ? runner->tid == remote->tid : remote->timed_out) ||
+	    !read_frame(remote, &frame) || frame.function ||
+	    !stub_read_position(remote->tid, &position) || position.entering ||
+	    position.sp - remote->scratch >= STUB_SCRATCH_SIZE)
 		return;
-	caller->paused = (!crashed || runner->control->drop_signal(&ignored)) &&
-			 machine_enter(caller->tid,
-				       address_of(caller, machine_stub.paused),
-				       caller->frame) &&
-			 runner->control->forget_registers(&ignored);
+	remote->paused =
+		(!crashed || runner->control->drop_signal(&ignored)) &&
+		stub_enter(remote->tid, address_of(remote, call_stub.paused),
+			   remote->frame) &&
+		runner->control->flush_caches(&ignored);
 }
 
-bool remote_call_call(struct remote_call *caller, struct call call,
-		      uint64_t *result, struct error *err)
+bool remote_call_run(struct remote_call *remote, struct call call,
+		     uint64_t *result, struct error *err)
 {
-	int memory = caller->runner->memory;
+	int memory = remote->runner->memory;
 	uint64_t result_at =
 		call.gives_descriptor ? AT(descriptor) : AT(result);
 
-	/* The function comes last: once it is there, the call will be made. */
-	if (!poke(memory, caller->frame + AT(arguments), call.arguments,
+	/* Write the function last: once it is there, the call will be made. */
+	if (!poke(memory, remote->frame + AT(arguments), call.arguments,
 		  sizeof(call.arguments), err) ||
-	    !poke_word(memory, caller->frame + AT(result_at), result_at, err) ||
-	    !poke_word(memory, caller->frame + AT(function), call.function,
+	    !poke_word(memory, remote->frame + AT(result_at), result_at, err) ||
+	    !poke_word(memory, remote->frame + AT(function), call.function,
 		       err))
 		return false;
-	if (!run_to(caller, machine_stub.paused, err)) {
-		caller->broken = true;
-		abandon_call(caller);
+	if (!run_to(remote, call_stub.paused, err)) {
+		remote->broken = true;
+		abandon_call(remote);
 		return false;
 	}
-	return peek(memory, caller->frame + result_at, result,
+	return peek(memory, remote->frame + result_at, result,
 		    sizeof(*result)) ||
 	       error_set(err, "cannot read the result of a call");
 }
 
-/* A handler must not run in the middle of dlopen, but that of a crash may. */
+/* No signal handler may run in the middle of dlopen, except after a crash. */
 static uint64_t signals_to_block(void)
 {
-	static const int spared[] = { SIGSEGV, SIGBUS, SIGILL,	     SIGFPE,
-				      SIGTRAP, SIGSYS, SIGNAL_SETXID };
+	static const int unblocked[] = { SIGSEGV, SIGBUS, SIGILL,	SIGFPE,
+					 SIGTRAP, SIGSYS, SIGNAL_SETXID };
 	uint64_t set = UINT64_MAX;
 
-	for (size_t i = 0; i < COUNT_OF(spared); i++)
-		set &= ~(UINT64_C(1) << (spared[i] - 1));
+	for (size_t i = 0; i < COUNT_OF(unblocked); i++)
+		set &= ~(UINT64_C(1) << (unblocked[i] - 1));
 	return set;
 }
 
-/* Until the last step, which is one system call, the program is as it was. */
-static bool enter_stub(struct remote_call *caller, struct error *err)
+/* Steps 2 and 3. The program is unaffected until stub_enter. */
+static bool enter_stub(struct remote_call *remote, struct error *err)
 {
 	struct stub_frame frame = { .descriptor = UINT64_MAX,
 				    .signals_to_block = signals_to_block() };
 	uint8_t code[STUB_SIZE_MAX];
-	int memory = caller->runner->memory;
-	struct machine_place place;
+	int memory = remote->runner->memory;
+	struct thread_position position;
 
-	memcpy(code, machine_stub.code, stub_size());
-	if (!machine_where(caller->tid, &place) ||
-	    !machine_save(caller->tid, &caller->saved, &frame, code,
-			  caller->code))
-		return error_set(err, "cannot note the thread's way back: %m");
-	caller->frame = (place.sp - STUB_RED_ZONE - sizeof(frame)) &
+	memcpy(code, call_stub.code, stub_size());
+	if (!stub_read_position(remote->tid, &position) ||
+	    !stub_save_regs(remote->tid, &remote->saved, &frame, code,
+			    remote->code))
+		return error_set(err, "cannot save the thread's registers: %m");
+	remote->frame = (position.sp - STUB_RED_ZONE - sizeof(frame)) &
 			-(uint64_t)STUB_FRAME_ALIGN;
-	if (!peek(memory, caller->code, caller->padding, stub_size()))
+	if (!peek(memory, remote->code, remote->padding, stub_size()))
 		return error_set(err, "cannot read the program's code");
-	return poke(memory, caller->code, code, stub_size(), err) &&
-	       poke(memory, caller->frame, &frame, sizeof(frame), err) &&
-	       (machine_enter(caller->tid, caller->code, caller->frame) ||
+	return poke(memory, remote->code, code, stub_size(), err) &&
+	       poke(memory, remote->frame, &frame, sizeof(frame), err) &&
+	       (stub_enter(remote->tid, remote->code, remote->frame) ||
 		error_set(err, "cannot set the registers: %m")) &&
-	       caller->runner->control->forget_registers(err);
+	       remote->runner->control->flush_caches(err);
 }
 
-static bool find_scratch(struct remote_call *caller, struct error *err)
+static bool find_scratch(struct remote_call *remote, struct error *err)
 {
 	struct stub_frame frame;
 
-	if (!read_frame(caller, &frame) || -frame.scratch <= ERRNO_MAX)
+	if (!read_frame(remote, &frame) || -frame.scratch <= ERRNO_MAX)
 		return error_set(err, "the program can map no more memory");
-	caller->scratch = frame.scratch;
+	remote->scratch = frame.scratch;
 	return true;
 }
 
-bool remote_call_begin(struct remote_call *caller, struct runner *runner,
+bool remote_call_begin(struct remote_call *remote, struct runner *runner,
 		       struct snapshot *snapshot, struct error *err)
 {
 	const struct target *target = snapshot->runtime.target;
 	const struct run_control *control = runner->control;
 	const long marker = MARKER_SYSCALL;
-	struct error later;
+	struct error ignored;
 
-	*caller = (struct remote_call){ .runner = runner };
-	if (target->arch != machine_stub.arch)
+	*remote = (struct remote_call){ .runner = runner };
+	if (target->arch != call_stub.arch)
 		return error_set(
 			err, "the helper needs an x86-64 or AArch64 program");
-	caller->code = padding_find(target, stub_size());
-	if (!caller->code)
+	remote->code = padding_find(target, stub_size());
+	if (!remote->code)
 		return error_set(err, "the program's code has no unused bytes "
 				      "for the instructions that call dlopen");
 	if (!control->may_call(err))
 		return false;
-	if (safe_point_reach(runner, snapshot, &caller->tid, err) &&
-	    seccomp_check_thread(caller->tid, err) &&
+	if (safe_point_reach(runner, snapshot, &remote->tid, err) &&
+	    seccomp_check_thread(remote->tid, err) &&
 	    control->catch_syscalls(NULL, 0, err) &&
-	    runner_mute(runner, true, err) &&
+	    runner_suspend_breakpoints(runner, true, err) &&
 	    control->catch_syscalls(&marker, 1, err) &&
-	    enter_stub(caller, err) &&
-	    run_to(caller, machine_stub.paused, err) &&
-	    find_scratch(caller, err))
+	    enter_stub(remote, err) && run_to(remote, call_stub.paused, err) &&
+	    find_scratch(remote, err))
 		return true;
-	remote_call_end(caller, &later);
+	remote_call_end(remote, &ignored);
 	return false;
 }
 
-/* Stop at the very place where it was, and leave no trace. */
-static bool leave_stub(struct remote_call *caller, struct error *err)
+/* Step 5. With no function in its frame, the stub leaves its loop. */
+static bool leave_stub(struct remote_call *remote, struct error *err)
 {
-	return run_to(caller, machine_stub.left, err) &&
-	       (machine_restore(caller->tid, &caller->saved) ||
+	return run_to(remote, call_stub.left, err) &&
+	       (stub_restore_regs(remote->tid, &remote->saved) ||
 		error_set(err, "cannot restore the registers: %m")) &&
-	       caller->runner->control->forget_registers(err) &&
-	       poke(caller->runner->memory, caller->code, caller->padding,
+	       remote->runner->control->flush_caches(err) &&
+	       poke(remote->runner->memory, remote->code, remote->padding,
 		    stub_size(), err);
 }
 
-/* A stub that is not paused ends by itself, when the program next runs. */
-bool remote_call_end(struct remote_call *caller, struct error *err)
+/*
+ * A stub that is not paused must stay. It finishes when the program next runs.
+ */
+bool remote_call_end(struct remote_call *remote, struct error *err)
 {
-	struct runner *runner = caller->runner;
-	bool ok = !caller->paused || leave_stub(caller, err);
+	struct runner *runner = remote->runner;
+	bool ok = !remote->paused || leave_stub(remote, err);
 
 	if (runner->stop >= STOP_TRAP && !runner->kept_tid && !runner->exited)
-		runner_keep(runner);
+		runner_keep_stop(runner);
 	ok &= runner->control->catch_syscalls(NULL, 0, err);
-	return runner_mute(runner, false, err) && ok;
+	return runner_suspend_breakpoints(runner, false, err) && ok;
 }

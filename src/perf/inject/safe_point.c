@@ -30,10 +30,10 @@ static bool is_idle_stack(const struct runtime *runtime,
 static int find_idle_thread(const struct runtime *runtime)
 {
 	array_each (scheduler, &runtime->schedulers) {
-		struct machine_place place;
+		struct thread_position place;
 
 		if (scheduler->thread &&
-		    machine_where(scheduler->thread->tid, &place) &&
+		    stub_read_position(scheduler->thread->tid, &place) &&
 		    place.waited && is_idle_stack(runtime, scheduler, place.sp))
 			return scheduler->thread->tid;
 	}
@@ -91,7 +91,7 @@ static bool run_a_little(struct runner *runner, struct error *err)
 		return error_set(err, "Ctrl-C came before a safe point");
 	if (runner->stop < STOP_TRAP)
 		return true;
-	runner_keep(runner);
+	runner_keep_stop(runner);
 	return error_set(err, "the program %s before it reached a safe point",
 			 runner->exited ? "exited" : "stopped");
 }
@@ -114,8 +114,8 @@ bool safe_point_reach(struct runner *runner, struct snapshot *snapshot,
 			return false;
 		}
 		if (!deadline &&
-		    !control->catch_syscalls(machine_stub.waits,
-					     machine_stub.wait_count, err))
+		    !control->catch_syscalls(call_stub.waits,
+					     call_stub.wait_count, err))
 			return false;
 		deadline = deadline ?: clock_now() + PATIENCE_MS * MILLISECOND;
 		if (!run_a_little(runner, err))

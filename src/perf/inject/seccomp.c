@@ -14,7 +14,7 @@ enum {
 	ANCESTORS_MAX = 64
 };
 
-/* The calls are refused for their arguments, after the filter has seen them. */
+/* The arguments are invalid, so the calls fail, but the filter sees them. */
 static bool try_counting(void)
 {
 	syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0UL);
@@ -56,8 +56,8 @@ static bool descends_from(int tid, int ancestor)
 }
 
 /*
- * Filters are inherited, and can only be added. So TID has ours if a common
- * ancestor has as many as both of us.
+ * Filters are inherited, and can only be added. So TID has the same filters as
+ * we do if TID, we and a common ancestor all have the same number of them.
  */
 static bool has_our_filters(int tid)
 {
@@ -79,15 +79,15 @@ static bool check_filter(int tid, const struct sock_filter *filter,
 {
 	for (const struct syscall_use *use = helper_syscalls; use->name;
 	     use++) {
-		unsigned verdicts = bpf_verdicts(
-			filter, length, machine_stub.audit_arch, use->number);
+		unsigned outcomes = bpf_outcomes(
+			filter, length, call_stub.audit_arch, use->number);
 
-		if (verdicts & VERDICT_KILLS)
+		if (outcomes & OUTCOME_KILLS)
 			return error_set(err,
 					 "thread %d has a seccomp filter that "
 					 "may kill the program for calling %s",
 					 tid, use->name);
-		if (use->is_needed && !(verdicts & VERDICT_ALLOWS))
+		if (use->is_needed && !(outcomes & OUTCOME_ALLOWS))
 			return error_set(err,
 					 "thread %d has a seccomp filter that "
 					 "refuses %s",

@@ -1,13 +1,15 @@
-/* A seccomp filter may kill a program for a system call that we add. */
+/*
+ * Checking that a seccomp filter will not kill a program for our system calls.
+ */
 #pragma once
 
 #include "base/error.h"
 
 /*
- * Fail, with the reason, unless thread TID is shown to survive loading the
- * agent. A thread that it starts has the same filters.
+ * Fail unless thread TID is known to survive loading the agent. That covers the
+ * helper thread too, which inherits TID's filters.
  */
 bool seccomp_check_thread(int tid, struct error *err);
 
-/* The same of our own thread, and of counting from outside. */
+/* Fail unless our own thread would survive counting from outside. */
 bool seccomp_check_self(struct error *err);

@@ -249,7 +249,7 @@ static bool hand_over(struct stepper *stepper, struct session *session,
 			err))
 		return false;
 	if (runner->stop >= STOP_INTERRUPT)
-		runner_keep(runner);
+		runner_keep_stop(runner);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 /*
- * The places where the debugger writes a breakpoint instruction while the
- * program runs. One that is left there ends the program when it is reached.
+ * The addresses at which the debugger inserts breakpoint instructions. If the
+ * debugger dies and leaves one there, the program dies of SIGTRAP on reaching
+ * it.
  */
 #pragma once
 
@@ -9,22 +10,23 @@
 #include <stdint.h>
 
 enum {
-	TRAP_SIZE = 4 /* at most */
+	BREAKPOINT_SIZE_MAX = 4
 };
 
-struct trap {
+struct breakpoint {
 	uint64_t address;
-	uint8_t code[TRAP_SIZE]; /* the program's own */
-	bool is_loaders; /* it tells the debugger of dlopen and dlclose */
+	uint8_t code[BREAKPOINT_SIZE_MAX]; /* the original bytes */
+	bool in_loader; /* it reports dlopen and dlclose to the debugger */
 };
 
-struct traps {
-	ARRAY(struct trap) list;
-	bool user_has_some; /* a breakpoint of any kind is enabled */
+struct breakpoints {
+	ARRAY(struct breakpoint) list;
+	bool user_has_enabled; /* a breakpoint, watchpoint or catchpoint */
 };
 
 /*
- * Put the program's own code back, through MEMORY, its /proc/PID/mem: at ALL of
- * TRAPS, or only in the dynamic loader.
+ * Restore the original code through MEMORY, the program's /proc/PID/mem. Do so
+ * for ALL breakpoints, or else only for those in the dynamic loader.
  */
-void traps_lift(const struct traps *traps, int memory, bool all);
+void breakpoints_remove(const struct breakpoints *breakpoints, int memory,
+			bool all);

@@ -15,13 +15,13 @@ enum message {
 };
 
 enum {
-	/* A large debugger takes a while to exit, and lets go only then. */
-	RELEASE_MS = 30000,
-	/* A thread takes a stray SIGSTOP when it next gets a CPU. */
+	/* A large debugger is slow to exit, and detaches only at the end. */
+	DETACH_MS = 30000,
+	/* A thread acts on a pending SIGSTOP when it next gets a CPU. */
 	WATCH_MS = 250,
 };
 
-static void tell(const struct guard *guard, enum message message)
+static void send_message(const struct guard *guard, enum message message)
 {
 	send(guard->socket, &(char){ (char)message }, 1, MSG_NOSIGNAL);
 }
@@ -31,9 +31,13 @@ static bool is_traced_by(int pid, int debugger)
 	return proc_status_number(pid, "TracerPid", 10) == (uint64_t)debugger;
 }
 
-static void undo_stray_stop(int pid, int debugger)
+/*
+ * Wait until the dead debugger has detached. If the program then stops, and has
+ * no new debugger, the cause is a SIGSTOP left by us or by GDB. Undo it.
+ */
+static void undo_leftover_stop(int pid, int debugger)
 {
-	for (int ms = 0; ms < RELEASE_MS && is_traced_by(pid, debugger); ms++)
+	for (int ms = 0; ms < DETACH_MS && is_traced_by(pid, debugger); ms++)
 		usleep(1000);
 	for (int ms = 0; ms < WATCH_MS && is_traced_by(pid, 0); ms++) {
 		char state = proc_status_state(pid);
@@ -46,13 +50,13 @@ static void undo_stray_stop(int pid, int debugger)
 	}
 }
 
-static void keep_watch(int socket, int pid, int debugger, int memory,
-		       const struct traps *traps)
+static void run_guard(int socket, int pid, int debugger, int memory,
+		      const struct breakpoints *breakpoints)
 {
 	bool job_stopped = false;
 	char message;
 
-	/* What kills the debugger with pkill or by its group must miss us. */
+	/* Survive a kill that is aimed at the debugger's name or group. */
 	setsid();
 	prctl(PR_SET_NAME, "stplugin-guard");
 	send(socket, "", 1, MSG_NOSIGNAL);
@@ -61,13 +65,15 @@ static void keep_watch(int socket, int pid, int debugger, int memory,
 			return;
 		job_stopped = true;
 	}
-	traps_lift(traps, memory, true);
+
+	/* The socket closed with no MESSAGE_DONE: the debugger has died. */
+	breakpoints_remove(breakpoints, memory, true);
 	if (!job_stopped)
-		undo_stray_stop(pid, debugger);
+		undo_leftover_stop(pid, debugger);
 }
 
 bool guard_start(struct guard *guard, int pid, int memory,
-		 const struct traps *traps, struct error *err)
+		 const struct breakpoints *breakpoints, struct error *err)
 {
 	int debugger = getpid();
 	sigset_t all;
@@ -84,7 +90,7 @@ bool guard_start(struct guard *guard, int pid, int memory,
 
 	if (child == 0) {
 		close(ends[0]);
-		keep_watch(ends[1], pid, debugger, memory, traps);
+		run_guard(ends[1], pid, debugger, memory, breakpoints);
 		_exit(0);
 	}
 	if (child < 0)
@@ -97,6 +103,7 @@ bool guard_start(struct guard *guard, int pid, int memory,
 		return false;
 	}
 	*guard = (struct guard){ child, ends[0] };
+	/* The program must not run until the guard is ready. */
 	return TEMP_FAILURE_RETRY(read(ends[0], &ready, 1)) == 1 ||
 	       error_set(err, "the guard process has died");
 }
@@ -105,7 +112,7 @@ void guard_stop(struct guard *guard)
 {
 	if (!guard->pid)
 		return;
-	tell(guard, MESSAGE_DONE);
+	send_message(guard, MESSAGE_DONE);
 	close(guard->socket);
 	TEMP_FAILURE_RETRY(waitpid(guard->pid, NULL, 0));
 	guard->pid = 0;
@@ -113,5 +120,5 @@ void guard_stop(struct guard *guard)
 
 void guard_note_job_stop(const struct guard *guard)
 {
-	tell(guard, MESSAGE_JOB_STOP);
+	send_message(guard, MESSAGE_JOB_STOP);
 }

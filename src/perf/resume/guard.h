@@ -1,7 +1,7 @@
 /*
- * A process that cleans up after the debugger, should that be killed while we
- * run the program. GDB then leaves its breakpoints in the program, and may
- * leave a SIGSTOP on its way to a thread, which would freeze the whole process.
+ * The guard is a child process that cleans up if the debugger is killed while
+ * we run the program. A killed GDB leaves its breakpoints in the program. It
+ * may also leave a SIGSTOP pending, which would freeze the whole process.
  */
 #pragma once
 
@@ -11,13 +11,13 @@
 /* A zeroed one has not been started. */
 struct guard {
 	int pid;
-	int socket; /* it hears of our death when this is closed */
+	int socket; /* when we die this closes, and the guard wakes */
 };
 
 /* Guard process PID, whose /proc/PID/mem is MEMORY. */
 bool guard_start(struct guard *guard, int pid, int memory,
-		 const struct traps *traps, struct error *err);
+		 const struct breakpoints *breakpoints, struct error *err);
 void guard_stop(struct guard *guard);
 
-/* Someone else has stopped the program, so it is to stay stopped. */
+/* Someone else has sent SIGSTOP, so the guard must not send SIGCONT. */
 void guard_note_job_stop(const struct guard *guard);

@@ -13,7 +13,7 @@ static int inner_id(int tid)
 	return (int)strtol(strrchr(ids, '\t') ?: ids, NULL, 10);
 }
 
-bool pid_namespace_enter(struct plan *plan, struct error *err)
+bool pid_namespace_to_inner(struct plan *plan, struct error *err)
 {
 	struct plan_runtime *runtime = &plan->runtime;
 
@@ -31,7 +31,7 @@ bool pid_namespace_enter(struct plan *plan, struct error *err)
 	return true;
 }
 
-bool pid_namespace_note(struct map *our_ids, int pid, struct error *err)
+bool pid_namespace_map_threads(struct map *our_ids, int pid, struct error *err)
 {
 	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
 
@@ -52,7 +52,7 @@ static void translate(const struct map *our_ids, uint64_t *tid)
 	*tid = (uintptr_t)map_get(our_ids, *tid) ?: *tid;
 }
 
-void pid_namespace_leave(const struct map *our_ids, struct table *table)
+void pid_namespace_to_ours(const struct map *our_ids, struct table *table)
 {
 	translate(our_ids, &table->helper_tid);
 	for (size_t i = 0; our_ids->count && i < table->row_count; i++) {

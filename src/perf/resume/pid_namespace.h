@@ -1,6 +1,6 @@
 /*
- * In a container, a thread has another id than the one that we see. The agent
- * knows only the former, and answers have only the latter.
+ * A thread in a container has two ids: its inner id, and the one that we see.
+ * The agent knows only inner ids, while answers show only ours.
  */
 #pragma once
 
@@ -8,17 +8,17 @@
 #include "base/map.h"
 #include "perf/collector/plan.h"
 
-/* Give the threads in PLAN the ids that their own process knows. */
-bool pid_namespace_enter(struct plan *plan, struct error *err);
+/* Replace the thread ids in PLAN with inner ids. */
+bool pid_namespace_to_inner(struct plan *plan, struct error *err);
 
 /*
- * Add the threads that process PID has now to OUR_IDS, a map from their ids in
- * its container to ours. It stays empty for a process in our own namespace.
+ * Add the current threads of process PID to OUR_IDS, which maps inner ids to
+ * ours. It stays empty for a process in our own PID namespace.
  */
-bool pid_namespace_note(struct map *our_ids, int pid, struct error *err);
+bool pid_namespace_map_threads(struct map *our_ids, int pid, struct error *err);
 
 /*
- * Give OUR_IDS to the threads in a copy of an agent's table. One that ended
- * before it was noted keeps the id that it had.
+ * Replace the inner ids in a copy of the agent's TABLE with ours. A thread that
+ * exited before it was added to OUR_IDS keeps its inner id.
  */
-void pid_namespace_leave(const struct map *our_ids, struct table *table);
+void pid_namespace_to_ours(const struct map *our_ids, struct table *table);

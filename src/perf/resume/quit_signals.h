@@ -1,6 +1,6 @@
 /*
- * SIGHUP and SIGTERM, on which GDB detaches and quits. They end the window, and
- * GDB gets them once the command has put everything back.
+ * Deferring SIGHUP and SIGTERM, on which GDB detaches and quits. They end the
+ * window early, and reach GDB only after the command has restored everything.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 /* The calls do not nest: a second quit_defer does nothing. */
 void quit_defer(void);
 
-/* Give GDB its handlers back, and the signal if one has come. */
+/* Restore GDB's handlers, and raise the deferred signal, if any. */
 void quit_allow(void);
 
 bool quit_is_pending(void);

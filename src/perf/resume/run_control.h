@@ -1,55 +1,54 @@
-/* What a debugger must offer for a stopped program to be run for a while. */
+/* What the runner needs from a debugger, to run a stopped program. */
 #pragma once
 
 #include "base/error.h"
 #include "perf/resume/breakpoints.h"
 
-/* The thread that calls these is the program's tracer. */
+/* These must be called on the thread that is the program's tracer. */
 struct run_control {
 	/*
-	 * Note the user's settings and selection, and fill TRAPS. From now on
-	 * the program's signals reach it without a stop, except for those of a
-	 * crash and of job control.
+	 * Save the user's settings and selection, and fill BREAKPOINTS. From
+	 * now on only crash and job control signals stop the program.
 	 */
-	bool (*begin)(struct traps *traps, struct error *err);
+	bool (*begin)(struct breakpoints *breakpoints, struct error *err);
 
-	/* Put all that back. A TID other than 0 is selected instead. */
+	/* Restore what begin saved, but select thread TID unless it is 0. */
 	void (*end)(int tid);
 
 	/*
-	 * Run until something stops it, and set *TID to the thread that did, or
-	 * to 0 if it has exited, or to -1 if only a thread has. Where *TID is
-	 * given, ALONE runs only that one. SIGNAL is 0, SIGINT or SIGSTOP, and
-	 * is passed to the thread that last stopped.
+	 * Resume thread *TID, or the selected one if that is 0, and all others
+	 * unless ALONE. Pass it SIGNAL: 0, SIGINT or SIGSTOP. Set *TID to the
+	 * thread that stops, to 0 if the program exits, or to -1 if one thread
+	 * exits.
 	 */
 	bool (*resume)(int *tid, bool alone, int signal, struct error *err);
 
-	/* Show what was said during the last run, and where it stopped. */
-	void (*relay)(bool with_stop);
+	/* Show the debugger's output from the last run, and maybe the frame. */
+	void (*show_output)(bool with_stop);
 
-	/* Keep from the program the signal that has just stopped it. */
+	/* Discard the signal that has just stopped the program. */
 	bool (*drop_signal)(struct error *err);
 
 	/*
-	 * Stop on entry to and return from just these COUNT system calls.
-	 * Unlike a breakpoint, that leaves nothing behind if the debugger dies.
+	 * Stop on entry to and return from these COUNT system calls only.
+	 * Unlike a breakpoint, this leaves nothing behind if the debugger dies.
 	 */
 	bool (*catch_syscalls)(const long *numbers, size_t count,
 			       struct error *err);
 
 	/*
-	 * While PINNED, the debugger's breakpoints are in the program, and it
-	 * does not write them again at each run. So we may take one out. When
-	 * that ends, it reads the list of libraries afresh.
+	 * While PINNED, the debugger leaves its breakpoints inserted, and does
+	 * not rewrite them for each run, so we can remove one without its
+	 * knowledge. Unpinning makes it reread the list of libraries.
 	 */
-	bool (*pin_traps)(bool pinned, struct error *err);
+	bool (*pin_breakpoints)(bool pinned, struct error *err);
 
-	/* Turn off the user's breakpoints, and on again. */
-	bool (*mute)(bool muted, struct error *err);
+	/* Disable the user's breakpoints, or enable them again. */
+	bool (*disable_breakpoints)(bool disabled, struct error *err);
 
-	/* We have changed a thread's registers, and perhaps its stack. */
-	bool (*forget_registers)(struct error *err);
+	/* Call this after changing a thread's registers or stack. */
+	bool (*flush_caches)(struct error *err);
 
-	/* Whether the user lets functions be called in the program. */
+	/* Fail if the user has forbidden function calls in the program. */
 	bool (*may_call)(struct error *err);
 };

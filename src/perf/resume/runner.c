@@ -14,7 +14,9 @@ enum {
 	/* In si_code, for a stop at a system call. */
 	TRAP_OF_SYSCALL = SIGTRAP | 0x80,
 
-	/* GDB hides a SIGSTOP that it expects, and lets the thread run on. */
+	/*
+	 * GDB hides a SIGSTOP that it expects, so a delivery needs a timeout.
+	 */
 	DELIVERY_MS = 20,
 	DELIVERY_TRIES = 10,
 };
@@ -39,7 +41,7 @@ bool runner_may_run(const struct target *target, struct error *err)
 				return error_set(
 					err,
 					"thread %d has stopped with \"%s\", so "
-					"running the program on could end it",
+					"resuming the program could kill it",
 					thread->tid, strsignal(fatal[i]));
 	}
 	return true;
@@ -54,56 +56,59 @@ bool runner_begin(struct runner *runner, const struct run_control *control,
 	};
 	if (runner->memory < 0)
 		return false;
-	if (control->begin(&runner->traps, err)) {
+	if (control->begin(&runner->breakpoints, err)) {
 		runner->control = control;
 		if (guard_start(&runner->guard, runner->pid, runner->memory,
-				&runner->traps, err))
+				&runner->breakpoints, err))
 			return true;
 		runner_end(runner);
 		return false;
 	}
-	array_fini(&runner->traps.list);
+	array_fini(&runner->breakpoints.list);
 	close(runner->memory);
 	return false;
 }
 
 /*
- * GDB has a breakpoint of its own in the dynamic loader. If it died while a
- * thread was there, that would end the program. So we take it out, unless the
- * user's breakpoints need GDB to know which libraries are loaded.
+ * GDB has an internal breakpoint in the dynamic loader. If GDB died just as a
+ * thread hit it, the SIGTRAP would kill the program before the guard could act.
+ * So remove it, unless the user's breakpoints need GDB to see libraries load.
  */
-static bool place_traps(struct runner *runner, struct error *err)
+static bool update_breakpoints(struct runner *runner, struct error *err)
 {
-	bool pins = runner->muted || !runner->traps.user_has_some;
+	bool pins = runner->breakpoints_suspended ||
+		    !runner->breakpoints.user_has_enabled;
 
-	if (pins != runner->pinned && !runner->control->pin_traps(pins, err))
+	if (pins != runner->pinned &&
+	    !runner->control->pin_breakpoints(pins, err))
 		return false;
 	runner->pinned = pins;
 	if (pins)
-		traps_lift(&runner->traps, runner->memory, false);
+		breakpoints_remove(&runner->breakpoints, runner->memory, false);
 	return true;
 }
 
-bool runner_mute(struct runner *runner, bool muted, struct error *err)
+bool runner_suspend_breakpoints(struct runner *runner, bool suspended,
+				struct error *err)
 {
-	runner->muted = muted;
-	if (muted)
-		return runner->control->mute(true, err) &&
-		       place_traps(runner, err);
+	runner->breakpoints_suspended = suspended;
+	if (suspended)
+		return runner->control->disable_breakpoints(true, err) &&
+		       update_breakpoints(runner, err);
 
-	bool ok = place_traps(runner, err);
+	bool ok = update_breakpoints(runner, err);
 
-	return runner->control->mute(false, err) && ok;
+	return runner->control->disable_breakpoints(false, err) && ok;
 }
 
-/* The alarm's, or the debugger's. In a container, we show as 0. */
+/* Whether the timer or the debugger sent it. In a container our pid is 0. */
 static bool is_our_stop(const siginfo_t *info)
 {
 	return info->si_code == SI_TKILL &&
 	       (!info->si_pid || info->si_pid == getpid());
 }
 
-/* The signal is then passed on: only the kernel remembers it if we die. */
+/* The caller must pass the SIGSTOP on, so that it outlives us if we die. */
 static void note_job_stop(struct runner *runner)
 {
 	guard_note_job_stop(&runner->guard);
@@ -111,17 +116,17 @@ static void note_job_stop(struct runner *runner)
 }
 
 /*
- * Set RUNNER's stop from the signal that its thread has stopped with. False if
- * that is to end nothing; *PASS is then the signal to go on with, or 0.
+ * Set RUNNER's stop from the signal that stopped its thread. Return whether the
+ * run is over. If it is not, *PASS is the signal to resume with, or 0.
  */
-static bool classify(struct runner *runner, const struct stop_timer *alarm,
+static bool classify(struct runner *runner, const struct stop_timer *timer,
 		     int *pass)
 {
 	siginfo_t info;
 
 	*pass = 0;
 	if (!read_signal(runner->tid, &info)) {
-		/* EINVAL is a thread that joins the stop of its process. */
+		/* EINVAL means that the thread is in a group-stop. */
 		runner->stop = errno == EINVAL ? STOP_JOB : STOP_THREAD_GONE;
 		return runner->stop != STOP_JOB || runner->job_stopped;
 	}
@@ -129,13 +134,13 @@ static bool classify(struct runner *runner, const struct stop_timer *alarm,
 	case SIGSTOP:
 		runner->stop = STOP_TIME;
 		if (is_our_stop(&info))
-			return stop_timer_has_fired(alarm);
+			return stop_timer_has_fired(timer);
 
 		note_job_stop(runner);
 		*pass = SIGSTOP;
 		return false;
 	case SIGINT:
-		/* After `run`, Ctrl-C on our terminal goes to the program. */
+		/* After `run`, the terminal sends Ctrl-C to the program. */
 		runner->stop = STOP_INTERRUPT;
 		*pass = info.si_code == SI_KERNEL || info.si_pid == getpid()
 				? 0
@@ -152,11 +157,11 @@ static bool classify(struct runner *runner, const struct stop_timer *alarm,
 }
 
 /*
- * While the debugger stops the threads, it takes any SIGSTOP for its own, and
- * discards it. Return a thread that is at someone else's, or 0. Those that
- * stop a thread at an attach or at its start have no sender.
+ * While the debugger stops all threads, it assumes that any SIGSTOP is its own,
+ * and discards it. Return a thread at which it discarded someone else's, or 0.
+ * The SIGSTOP of an attach or of a new thread has no sender, and is ignored.
  */
-static int find_swallowed_stop(const struct runner *runner, int only_tid)
+static int find_discarded_stop(const struct runner *runner, int only_tid)
 {
 	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
 	struct error ignored;
@@ -171,67 +176,75 @@ static int find_swallowed_stop(const struct runner *runner, int only_tid)
 	return 0;
 }
 
-/* SIGNAL goes to ALARM's thread. *SWALLOWED is as find_swallowed_stop gives. */
-static bool run_to_stop(struct runner *runner, const struct stop_timer *alarm,
-			int signal, int *swallowed, struct error *err)
+/*
+ * Resume, passing SIGNAL to TIMER's thread, until a stop ends the run. Return
+ * early if the debugger discards a SIGSTOP: *DISCARDED is then that thread.
+ */
+static bool run_to_stop(struct runner *runner, const struct stop_timer *timer,
+			int signal, int *discarded, struct error *err)
 {
 	const struct run_control *control = runner->control;
 	bool ends = false;
 
-	while (!ends && !*swallowed) {
-		runner->tid = alarm->tid;
-		if (!control->resume(&runner->tid, alarm->tid != 0, signal,
+	while (!ends && !*discarded) {
+		runner->tid = timer->tid;
+		if (!control->resume(&runner->tid, timer->tid != 0, signal,
 				     err))
 			return false;
 		runner->exited = !runner->tid;
 		runner->stop = STOP_EXITED;
 		if (runner->exited)
 			return true;
-		ends = classify(runner, alarm, &signal);
+		ends = classify(runner, timer, &signal);
 		if (signal)
 			continue;
 		if ((runner->stop == STOP_TIME || runner->stop == STOP_JOB) &&
 		    !control->drop_signal(err))
 			return false;
-		*swallowed = find_swallowed_stop(runner, alarm->tid);
+		*discarded = find_discarded_stop(runner, timer->tid);
 	}
 	return true;
 }
 
-/* ALARM then has the thread that it has signalled. */
-static bool run_once(struct runner *runner, struct stop_timer *alarm,
-		     int signal, int *swallowed, struct error *err)
+/* The same, with TIMER running meanwhile. */
+static bool run_once(struct runner *runner, struct stop_timer *timer,
+		     int signal, int *discarded, struct error *err)
 {
-	*swallowed = 0;
-	alarm->pid = runner->pid;
+	*discarded = 0;
+	timer->pid = runner->pid;
 	runner->has_run = true;
-	if (!stop_timer_start(alarm, err))
+	if (!stop_timer_start(timer, err))
 		return false;
 
-	bool ok = run_to_stop(runner, alarm, signal, swallowed, err);
+	bool ok = run_to_stop(runner, timer, signal, discarded, err);
 
-	stop_timer_stop(alarm);
+	stop_timer_stop(timer);
 
-	/* From here on, Ctrl-C ends the window and not the cleaning up. */
-	if (alarm->interrupted && runner->stop < STOP_INTERRUPT)
+	/*
+	 * Consume Ctrl-C: it ends the window, but must not abort the cleanup.
+	 */
+	if (timer->interrupted && runner->stop < STOP_INTERRUPT)
 		runner->stop = STOP_INTERRUPT;
-	runner->interrupted |= interrupt_pending || alarm->interrupted ||
+	runner->interrupted |= interrupt_pending || timer->interrupted ||
 			       runner->stop == STOP_INTERRUPT;
 	interrupt_pending = false;
 	return ok;
 }
 
-/* Run thread TID only for it to take SIGNAL, or a SIGSTOP that is pending. */
-static bool deliver(struct runner *runner, int tid, int signal, int *swallowed,
+/*
+ * Run only thread TID, briefly, so that it receives SIGNAL or a pending
+ * SIGSTOP. An earlier stop of higher priority stays the reported one.
+ */
+static bool deliver(struct runner *runner, int tid, int signal, int *discarded,
 		    struct error *err)
 {
-	struct stop_timer alarm = { .tid = tid,
+	struct stop_timer timer = { .tid = tid,
 				    .after_ns = DELIVERY_MS * MILLISECOND,
 				    .fired = true };
 	enum stop earlier_stop = runner->stop;
 	int earlier_tid = runner->tid;
 
-	if (!run_once(runner, &alarm, signal, swallowed, err))
+	if (!run_once(runner, &timer, signal, discarded, err))
 		return false;
 	if (earlier_stop > runner->stop) {
 		runner->stop = earlier_stop;
@@ -240,7 +253,8 @@ static bool deliver(struct runner *runner, int tid, int signal, int *swallowed,
 	return true;
 }
 
-static bool pass_swallowed(struct runner *runner, int tid, struct error *err)
+/* Send again each SIGSTOP that the debugger discarded, starting with TID's. */
+static bool resend_discarded(struct runner *runner, int tid, struct error *err)
 {
 	while (tid) {
 		note_job_stop(runner);
@@ -250,23 +264,23 @@ static bool pass_swallowed(struct runner *runner, int tid, struct error *err)
 	return true;
 }
 
-bool runner_run(struct runner *runner, int tid, struct stop_timer alarm,
+bool runner_run(struct runner *runner, int tid, struct stop_timer timer,
 		struct error *err)
 {
-	int swallowed;
+	int discarded;
 
-	alarm.tid = tid;
-	return place_traps(runner, err) &&
-	       run_once(runner, &alarm, 0, &swallowed, err) &&
-	       pass_swallowed(runner, swallowed, err);
+	timer.tid = tid;
+	return update_breakpoints(runner, err) &&
+	       run_once(runner, &timer, 0, &discarded, err) &&
+	       resend_discarded(runner, discarded, err);
 }
 
 /*
- * Whether thread TID stopped for something else before it took our SIGSTOP. If
- * that was a crash, or a breakpoint that the user has yet to hear of, it must
- * stay there.
+ * Whether thread TID still has a SIGSTOP pending, and may be resumed to receive
+ * it. It may not if it is at a crash, or at a breakpoint that the user has not
+ * seen.
  */
-static bool owes_stop(const struct runner *runner, int tid)
+static bool has_pending_stop(const struct runner *runner, int tid)
 {
 	siginfo_t info;
 
@@ -279,39 +293,40 @@ static bool owes_stop(const struct runner *runner, int tid)
 }
 
 /*
- * At a detach, such a signal would freeze the program. Or GDB would cancel it
- * with a SIGCONT, which also undoes someone else's SIGSTOP.
+ * Consume every pending SIGSTOP. After a detach it would freeze the program, or
+ * GDB would cancel it with SIGCONT, which also undoes someone else's SIGSTOP.
  */
-static void take_owed_stops(struct runner *runner)
+static void consume_pending_stops(struct runner *runner)
 {
 	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
 	struct error ignored;
-	int swallowed;
+	int discarded;
 
 	tasks_list(&tasks, runner->pid, &ignored);
 	array_each (tid, &tasks)
-		for (int i = 0; i < DELIVERY_TRIES && owes_stop(runner, *tid);
-		     i++)
-			if (!deliver(runner, *tid, 0, &swallowed, &ignored) ||
-			    !pass_swallowed(runner, swallowed, &ignored))
+		for (int i = 0;
+		     i < DELIVERY_TRIES && has_pending_stop(runner, *tid); i++)
+			if (!deliver(runner, *tid, 0, &discarded, &ignored) ||
+			    !resend_discarded(runner, discarded, &ignored))
 				return;
 }
 
+/* The guard stops last, once nothing is left for it to undo. */
 void runner_end(struct runner *runner)
 {
 	if (!runner->control)
 		return;
 	if (runner->has_run && !runner->exited)
-		take_owed_stops(runner);
+		consume_pending_stops(runner);
 	runner->control->end(runner->kept_tid);
 	runner->control = NULL;
 	guard_stop(&runner->guard);
-	array_fini(&runner->traps.list);
+	array_fini(&runner->breakpoints.list);
 	close(runner->memory);
 }
 
-void runner_keep(struct runner *runner)
+void runner_keep_stop(struct runner *runner)
 {
-	runner->control->relay(true);
+	runner->control->show_output(true);
 	runner->kept_tid = runner->tid;
 }

@@ -1,4 +1,17 @@
-/* Running a stopped program for a bounded time, and what then stops it. */
+/*
+ * Running a stopped program for a bounded time, and finding why it stopped.
+ *
+ * The debugger may be killed at any moment, and the program must then run on.
+ * So:
+ *
+ * - A run ends with SIGSTOP or a caught system call, never a breakpoint.
+ * - GDB's own breakpoint in the dynamic loader is removed during a run.
+ * - A guard process removes what a killed GDB leaves behind (guard.h).
+ * - Someone else's SIGSTOP is delivered, so that the kernel remembers it.
+ * - No SIGSTOP of ours is still pending when the command ends.
+ *
+ * The order of the steps matters. The sabotage tests kill GDB at each of them.
+ */
 #pragma once
 
 #include "inferior/target.h"
@@ -6,14 +19,15 @@
 #include "perf/resume/run_control.h"
 #include "perf/resume/stop_timer.h"
 
+/* In rising priority. Those from STOP_TRAP on are always shown to the user. */
 enum stop {
-	STOP_TIME,	/* our alarm */
-	STOP_SYSCALL,	/* one that the user or we have the debugger catch */
-	STOP_JOB,	/* someone's SIGSTOP, which the program has taken */
+	STOP_TIME,	/* our stop timer */
+	STOP_SYSCALL,	/* a system call that the debugger catches */
+	STOP_JOB,	/* someone else's SIGSTOP */
 	STOP_INTERRUPT, /* Ctrl-C */
 	STOP_THREAD_GONE,
 	STOP_TRAP,   /* a breakpoint of the user's */
-	STOP_SIGNAL, /* one that the user wants to stop for */
+	STOP_SIGNAL, /* a signal that the debugger stops for */
 	STOP_EXITED,
 };
 
@@ -21,21 +35,22 @@ struct runner {
 	const struct run_control *control; /* NULL until it has begun */
 	int pid;
 	int memory; /* its /proc/PID/mem, which fails after an exec */
-	struct traps traps;
+	struct breakpoints breakpoints;
 	struct guard guard;
-	bool muted, pinned, has_run;
+	bool breakpoints_suspended, pinned, has_run;
 
-	/* Of the last run. */
+	/* Why the last run stopped, and in which thread. */
 	enum stop stop;
 	int tid;
 
-	/* A stop that is the user's: the program must stay there. 0 if none. */
+	/* The thread of a stop at which the program must stay, or 0. */
 	int kept_tid;
 	bool exited, interrupted;
 
 	/*
-	 * It has taken someone's SIGSTOP. A debugger can run it all the same,
-	 * and the kernel stops it at the detach, unless SIGCONT has come.
+	 * The program has received someone else's SIGSTOP. A debugger can still
+	 * run it. The kernel stops it at the detach, unless SIGCONT comes
+	 * first.
 	 */
 	bool job_stopped;
 };
@@ -45,18 +60,21 @@ bool runner_begin(struct runner *runner, const struct run_control *control,
 		  const struct target *target, struct error *err);
 void runner_end(struct runner *runner);
 
-/* Why the stopped TARGET must not be run, or true. */
+/*
+ * Fail if TARGET has stopped with a fatal signal, and so must not be resumed.
+ */
 bool runner_may_run(const struct target *target, struct error *err);
 
-/* While MUTED, the program runs with no breakpoint in it. */
-bool runner_mute(struct runner *runner, bool muted, struct error *err);
+/* While SUSPENDED, the program runs with no breakpoint in it. */
+bool runner_suspend_breakpoints(struct runner *runner, bool suspended,
+				struct error *err);
 
 /*
- * Run only the thread TID, or all if it is 0, for at most ALARM's time. The
- * rest of ALARM is filled in here.
+ * Run only thread TID, or all threads if it is 0, until TIMER fires or
+ * something else stops it. This fills in TIMER's pid and tid.
  */
-bool runner_run(struct runner *runner, int tid, struct stop_timer alarm,
+bool runner_run(struct runner *runner, int tid, struct stop_timer timer,
 		struct error *err);
 
-/* The last stop is not ours. Tell the user of it, and stay there. */
-void runner_keep(struct runner *runner);
+/* We did not cause the last stop. Show it to the user, and stay there. */
+void runner_keep_stop(struct runner *runner);

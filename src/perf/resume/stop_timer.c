@@ -17,83 +17,84 @@ enum {
 	TICK_MS = 100
 };
 
-static void fire(struct stop_timer *alarm)
+static void fire(struct stop_timer *timer)
 {
-	int tids[64] = { alarm->tid };
+	int tids[64] = { timer->tid };
 	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d/task", alarm->pid);
+	snprintf(path, sizeof(path), "/proc/%d/task", timer->pid);
 
-	long count = alarm->tid ? 1 : proc_dir_list(path, tids, COUNT_OF(tids));
+	long count = timer->tid ? 1 : proc_dir_list(path, tids, COUNT_OF(tids));
 
-	__atomic_store_n(&alarm->fired, true, __ATOMIC_RELEASE);
+	/* Set this first, so that the runner expects the signal. */
+	__atomic_store_n(&timer->fired, true, __ATOMIC_RELEASE);
 	for (long i = 0; i < count && i < (long)COUNT_OF(tids); i++)
 		if (proc_status_state(tids[i]) &&
-		    syscall(SYS_tgkill, alarm->pid, tids[i], SIGSTOP) == 0) {
-			alarm->has_sent = true;
+		    syscall(SYS_tgkill, timer->pid, tids[i], SIGSTOP) == 0) {
+			timer->has_sent = true;
 			return;
 		}
 }
 
-static int time_to_next_look(const struct stop_timer *alarm, uint64_t elapsed)
+static int poll_timeout(const struct stop_timer *timer, uint64_t elapsed)
 {
-	int left = clock_timeout(elapsed, alarm->hurry_ns ?: alarm->after_ns);
+	int left = clock_timeout(elapsed, timer->hurry_ns ?: timer->after_ns);
 
-	return alarm->has_sent || left > TICK_MS ? TICK_MS : left ?: 1;
+	return timer->has_sent || left > TICK_MS ? TICK_MS : left ?: 1;
 }
 
-/* It fires until it is cancelled, since a SIGCONT discards our SIGSTOP. */
+/* Keep firing until cancelled, because a SIGCONT discards a pending SIGSTOP. */
 static void *run(void *argument)
 {
-	struct stop_timer *alarm = argument;
-	struct pollfd events[] = { { alarm->cancel_fd, POLLIN, 0 },
-				   { alarm->interrupt_fd, POLLIN, 0 } };
+	struct stop_timer *timer = argument;
+	struct pollfd events[] = { { timer->cancel_fd, POLLIN, 0 },
+				   { timer->interrupt_fd, POLLIN, 0 } };
 	uint64_t started = clock_now();
 
 	for (;;) {
 		struct signalfd_siginfo signal;
 
 		poll(events, COUNT_OF(events),
-		     time_to_next_look(alarm, clock_now() - started));
+		     poll_timeout(timer, clock_now() - started));
 		if (events[0].revents)
 			return NULL;
-		alarm->interrupted |=
-			read(alarm->interrupt_fd, &signal, sizeof(signal)) > 0;
-		if (alarm->has_sent || alarm->interrupted ||
-		    clock_now() - started >= alarm->after_ns ||
-		    (alarm->tick && alarm->tick(alarm->context)))
-			fire(alarm);
+		timer->interrupted |=
+			read(timer->interrupt_fd, &signal, sizeof(signal)) > 0;
+		if (timer->has_sent || timer->interrupted ||
+		    clock_now() - started >= timer->after_ns ||
+		    (timer->tick && timer->tick(timer->context)))
+			fire(timer);
 	}
 }
 
-static void release(struct stop_timer *alarm)
+static void release(struct stop_timer *timer)
 {
-	close_indirect(&alarm->cancel_fd);
-	close_indirect(&alarm->interrupt_fd);
-	pthread_sigmask(SIG_SETMASK, &alarm->usual_mask, NULL);
+	close_indirect(&timer->cancel_fd);
+	close_indirect(&timer->interrupt_fd);
+	pthread_sigmask(SIG_SETMASK, &timer->saved_mask, NULL);
 }
 
-bool stop_timer_start(struct stop_timer *alarm, struct error *err)
+bool stop_timer_start(struct stop_timer *timer, struct error *err)
 {
 	sigset_t interrupt;
 
 	sigemptyset(&interrupt);
 	sigaddset(&interrupt, SIGINT);
-	pthread_sigmask(SIG_BLOCK, &interrupt, &alarm->usual_mask);
-	alarm->interrupt_fd =
+	pthread_sigmask(SIG_BLOCK, &interrupt, &timer->saved_mask);
+	timer->interrupt_fd =
 		signalfd(-1, &interrupt, SFD_CLOEXEC | SFD_NONBLOCK);
-	alarm->cancel_fd = eventfd(0, EFD_CLOEXEC);
-	if (alarm->cancel_fd < 0 || alarm->interrupt_fd < 0)
+	timer->cancel_fd = eventfd(0, EFD_CLOEXEC);
+	if (timer->cancel_fd < 0 || timer->interrupt_fd < 0)
 		error_set(err, "cannot make a timer: %m");
-	else if (worker_start(&alarm->thread, run, alarm, err))
+	else if (worker_start(&timer->thread, run, timer, err))
 		return true;
-	release(alarm);
+	release(timer);
 	return false;
 }
 
-void stop_timer_stop(struct stop_timer *alarm)
+void stop_timer_stop(struct stop_timer *timer)
 {
-	eventfd_write(alarm->cancel_fd, 1);
-	pthread_join(alarm->thread, NULL);
-	release(alarm);
+	eventfd_write(timer->cancel_fd, 1);
+	pthread_join(timer->thread, NULL);
+	release(timer);
 }

@@ -1,9 +1,9 @@
 /*
- * A thread that stops a running program after a time. It sends SIGSTOP, the one
- * signal that a program can neither block nor wait for.
+ * A thread that stops a running program after a time. It sends SIGSTOP, which
+ * the program can neither block nor take with sigwait.
  *
- * It also takes Ctrl-C from the debugger, which would send the program SIGINT.
- * A thread in sigwait would receive that, and a blocked one would keep it.
+ * It also intercepts Ctrl-C. The debugger would send the program SIGINT, which
+ * a thread in sigwait would receive, and which stays pending if it is blocked.
  */
 #pragma once
 
@@ -19,31 +19,30 @@ struct stop_timer {
 	uint64_t after_ns;
 
 	/*
-	 * Called on the alarm's thread, unless it is NULL: ten times a second,
-	 * and each millisecond after HURRY_NS, if that is set. True ends the
-	 * wait.
+	 * If set, the timer's thread calls this ten times a second, and every
+	 * millisecond once HURRY_NS has passed. True fires the timer at once.
 	 */
 	bool (*tick)(void *context);
 	void *context;
 	uint64_t hurry_ns;
 
 	/*
-	 * Whether a SIGSTOP of ours ends the run: read it with
-	 * stop_timer_has_fired. The caller may set it, for one that was sent
+	 * Whether a SIGSTOP of ours ends the run. Read it with
+	 * stop_timer_has_fired. The caller sets it if that signal was sent
 	 * earlier.
 	 */
 	bool fired;
 	bool has_sent;
 	bool interrupted; /* by Ctrl-C */
 	int cancel_fd, interrupt_fd;
-	sigset_t usual_mask;
+	sigset_t saved_mask;
 	pthread_t thread;
 };
 
-bool stop_timer_start(struct stop_timer *alarm, struct error *err);
-void stop_timer_stop(struct stop_timer *alarm);
+bool stop_timer_start(struct stop_timer *timer, struct error *err);
+void stop_timer_stop(struct stop_timer *timer);
 
-static inline bool stop_timer_has_fired(const struct stop_timer *alarm)
+static inline bool stop_timer_has_fired(const struct stop_timer *timer)
 {
-	return __atomic_load_n(&alarm->fired, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&timer->fired, __ATOMIC_ACQUIRE);
 }

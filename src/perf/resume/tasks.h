@@ -1,4 +1,4 @@
-/* The threads that a live process has now, where a target has those it had. */
+/* A live process's current threads. A struct target has those at its attach. */
 #pragma once
 
 #include "base/array.h"

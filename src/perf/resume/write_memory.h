@@ -1,7 +1,7 @@
 /*
- * Writing to a live program, which only the pmu commands do. The descriptor
- * stays with the memory that it was opened on, so after an exec or an exit a
- * write fails, and never reaches another program.
+ * Writing to a live program, which only the pmu commands do. A /proc/PID/mem
+ * descriptor is tied to the address space that it was opened on. After an exec
+ * or an exit a write therefore fails, and can never reach another program.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 /* Open TARGET's memory for reading and writing, or return -1. */
 int poke_open(const struct target *target, struct error *err);
 
-/* It writes to code too, as for a breakpoint. */
+/* This can write to read-only code too. */
 bool poke(int memory, uint64_t address, const void *bytes, size_t size,
 	  struct error *err);
 

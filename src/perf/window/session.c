@@ -31,8 +31,8 @@ static bool is_live(const struct session *session)
 static bool note_threads(struct session *session, struct error *err)
 {
 	return !is_live(session) ||
-	       pid_namespace_note(&session->our_ids,
-				  session->before.target->pid, err);
+	       pid_namespace_map_threads(&session->our_ids,
+					 session->before.target->pid, err);
 }
 
 bool session_init(struct session *session, bool needs_target, struct error *err)
@@ -128,7 +128,7 @@ static bool copy_table(struct session *session, struct error *err)
 		return true;
 	if (!note_threads(session, err))
 		return false;
-	pid_namespace_leave(&session->our_ids, table);
+	pid_namespace_to_ours(&session->our_ids, table);
 	return true;
 }
 
@@ -155,7 +155,7 @@ static bool start_agent(struct session *session, const struct plan *plan,
 		return error_set(err, "no coroutine gives a safe point");
 	if (has_helper(session))
 		return error_set(err, "the agent is already counting");
-	if (plan->duration_ns && inject_would_see_less(view->target))
+	if (plan->duration_ns && inject_lacks_privileges(view->target))
 		return error_set(
 			err, "the program has fewer perf privileges than GDB");
 	if (!inject_load(&session->runner, view->snapshot, plan,
@@ -316,9 +316,9 @@ bool session_run(struct session *session, uint64_t duration_ns,
 		return false;
 
 	if (runner->stop >= STOP_TRAP || runner->stop == STOP_SYSCALL)
-		runner_keep(runner);
+		runner_keep_stop(runner);
 	else if (runner->control)
-		runner->control->relay(false);
+		runner->control->show_output(false);
 	if (quit_is_pending() && !session->outside && !runner->exited) {
 		session_leave_running(session);
 		return error_set(err, "GDB was told to quit; the helper counts "

@@ -71,7 +71,7 @@ def test_a_damaged_anchor_is_not_called_through(system_gdb, tmp_path):
             load.lean(), "pmu_stat start", f"set {end} = (long)&_exit",
             "pmu_stat stop --json", "detach")
         assert load.do("f") == [0]
-    assert "the agent there is damaged" in parse(output)["warnings"][0]
+    assert "the agent in the program is damaged" in parse(output)["warnings"][0]
 
 
 def test_the_users_settings_and_selection_are_kept(gdb, tmp_path):

@@ -66,11 +66,11 @@ static unsigned ask_kernel(struct sock_filter *filter, long argument)
 		prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 		if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0)
 			_exit(0);
-		_exit(syscall(SYS_getppid, argument) < 0 ? VERDICT_REFUSES
-							 : VERDICT_ALLOWS);
+		_exit(syscall(SYS_getppid, argument) < 0 ? OUTCOME_REFUSES
+							 : OUTCOME_ALLOWS);
 	}
 	waitpid(child, &status, 0);
-	return WIFSIGNALED(status) ? VERDICT_KILLS : WEXITSTATUS(status);
+	return WIFSIGNALED(status) ? OUTCOME_KILLS : WEXITSTATUS(status);
 }
 
 TEST(a_filter_does_only_what_we_have_foreseen)
@@ -90,13 +90,13 @@ TEST(a_filter_does_only_what_we_have_foreseen)
 				random_step(LENGTH - 1 - at, reads_arguments);
 		filter[LENGTH - 1] = random_result();
 
-		unsigned ours = bpf_verdicts(filter, LENGTH, 0, SYS_getppid);
+		unsigned ours = bpf_outcomes(filter, LENGTH, 0, SYS_getppid);
 		unsigned real = ask_kernel(filter, SYS_getppid - 2 + round % 5);
 
 		CU_ASSERT(reads_arguments ? ours & real : ours == real);
 		seen |= real;
 	}
-	CU_ASSERT_EQUAL(seen, VERDICT_ALLOWS | VERDICT_REFUSES | VERDICT_KILLS);
+	CU_ASSERT_EQUAL(seen, OUTCOME_ALLOWS | OUTCOME_REFUSES | OUTCOME_KILLS);
 }
 
 TEST(a_filter_with_too_many_paths_is_taken_to_kill)
@@ -108,5 +108,5 @@ TEST(a_filter_with_too_many_paths_is_taken_to_kill)
 			BPF_JMP | BPF_JEQ | BPF_K, at, 0, 0);
 	filter[COUNT_OF(filter) - 1] = (struct sock_filter)BPF_STMT(
 		BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-	CU_ASSERT(bpf_verdicts(filter, COUNT_OF(filter), 0, 0) & VERDICT_KILLS);
+	CU_ASSERT(bpf_outcomes(filter, COUNT_OF(filter), 0, 0) & OUTCOME_KILLS);
 }
