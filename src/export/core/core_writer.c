@@ -28,22 +28,26 @@ bool core_writer_write(const struct core_writer *writer, uint64_t offset,
 	return interrupt_check(err);
 }
 
-/* SHAPE has a letter for each of VALUES: 2 or 4 bytes, a word, or none. */
-static void add_fields(const struct target *target, const char *shape,
+/*
+ * WIDTHS has a character for each of VALUES: `2` or `4` for that many bytes,
+ * `w` for a word, or `-` to skip the value.
+ */
+static void add_fields(const struct target *target, const char *widths,
 		       const uint64_t *values, struct text *out)
 {
-	for (; *shape; shape++, values++)
-		if (*shape != '-')
+	for (; *widths; widths++, values++)
+		if (*widths != '-')
 			text_add_uint(out,
-				      *shape == 'w' ? target->arch->word_size
-						    : (unsigned)(*shape - '0'),
+				      *widths == 'w'
+					      ? target->arch->word_size
+					      : (unsigned)(*widths - '0'),
 				      target->big_endian, *values);
 }
 
 static void add_segment(const struct target *target, const GElf_Phdr *segment,
 			uint64_t shift, struct text *out)
 {
-	/* The two classes differ in where the flags are. */
+	/* ELF32 and ELF64 have p_flags in different places. */
 	add_fields(target,
 		   target->arch->word_size == 8 ? "44wwwww-w" : "4-wwwww4w",
 		   (uint64_t[]){ segment->p_type, segment->p_flags,
@@ -92,7 +96,7 @@ bool core_writer_write_headers(struct core_writer *writer, struct error *err)
 		.p_filesz = writer->notes.bytes.length,
 		.p_align = 4,
 	};
-	AUTO_TEXT struct text front = { 0 };
+	AUTO_TEXT struct text headers = { 0 };
 
 	writer->data_at =
 		(notes.p_offset + notes.p_filesz + CORE_WRITER_ALIGNMENT - 1) &
@@ -103,20 +107,21 @@ bool core_writer_write_headers(struct core_writer *writer, struct error *err)
 	if (target_wrap(target, size) != size)
 		return error_set(err, "a 32-bit core cannot be larger than 4 "
 				      "GiB; the other formats still work");
-	add_header(writer, sizes, count, table_end, &front);
-	add_segment(target, &notes, 0, &front);
+	add_header(writer, sizes, count, table_end, &headers);
+	add_segment(target, &notes, 0, &headers);
 	array_each (segment, &writer->segments)
-		add_segment(target, segment, writer->data_at, &front);
+		add_segment(target, segment, writer->data_at, &headers);
 	if (count >= PN_XNUM)
 		add_fields(
 			target, "44wwww44ww",
 			(uint64_t[]){ 0, SHT_NULL, 0, 0, 0, 1, 0, count, 0, 0 },
-			&front);
-	if (front.failed)
+			&headers);
+	if (headers.failed)
 		return error_no_memory(err);
 	if (ftruncate(writer->fd, (off_t)size) != 0)
 		return write_failed(writer, err);
-	return core_writer_write(writer, 0, front.data, front.length, err) &&
+	return core_writer_write(writer, 0, headers.data, headers.length,
+				 err) &&
 	       core_writer_write(writer, notes.p_offset,
 				 writer->notes.bytes.data, notes.p_filesz, err);
 }

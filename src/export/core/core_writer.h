@@ -3,7 +3,7 @@
 
 #include "export/core/notes.h"
 
-/* No page or disk block is larger, so holes can keep their alignment. */
+/* No page or disk block is larger, so holes stay aligned in the copy. */
 enum {
 	CORE_WRITER_ALIGNMENT = 1 << 16
 };
@@ -13,19 +13,18 @@ struct core_writer {
 	int fd;
 	const char *path;
 
-	/* What the source of the memory fills in first. */
-	uint8_t elf_header[sizeof(
-		Elf64_Ehdr)]; /* an ELF header of the same ABI */
+	/* from_core_plan or from_process_plan fills in these four. */
+	uint8_t elf_header[sizeof(Elf64_Ehdr)]; /* any of the same ABI */
 	struct notes notes;
 	ARRAY(GElf_Phdr) segments; /* their offsets count from DATA_AT */
 	uint64_t data_size;
 
-	uint64_t data_at; /* from core_writer_write_headers */
+	uint64_t data_at; /* set by core_writer_write_headers */
 };
 
 void core_writer_fini(struct core_writer *writer);
 
-/* Write all but the memory, which is left as one hole. */
+/* Write the headers and notes. The memory is left as one hole. */
 bool core_writer_write_headers(struct core_writer *writer, struct error *err);
 
 /* Write at OFFSET in the file. It fails on Ctrl-C too. */

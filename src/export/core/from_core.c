@@ -4,22 +4,19 @@
 #include "base/interrupt.h"
 #include "inferior/core/core.h"
 
+#include <sys/param.h>
+
 enum {
 	NOTES_SIZE_MAX = 1 << 30,
 	BUFFER_SIZE = 1 << 16,
-	COPY_AT_ONCE = 1 << 24, /* between two looks for Ctrl-C */
+	COPY_AT_ONCE = 1 << 24, /* bytes between two checks for Ctrl-C */
 };
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-/* What the file lacks is padding, which becomes zeros. */
+/* Add bytes AT to END of the file. Only padding can be missing; add zeros. */
 static void append(int fd, uint64_t at, uint64_t end, struct text *out)
 {
 	for (char buffer[BUFFER_SIZE]; at < end; at += sizeof(buffer)) {
-		size_t size = least(end - at, sizeof(buffer));
+		size_t size = MIN(end - at, sizeof(buffer));
 		size_t got = file_read_at(fd, at, buffer, size);
 
 		memset(buffer + got, 0, size - got);
@@ -27,13 +24,13 @@ static void append(int fd, uint64_t at, uint64_t end, struct text *out)
 	}
 }
 
-/* Take them up to any damage, or to the threads of an earlier export. */
+/* Copy the notes, up to any damage or the threads of an earlier export. */
 static bool add_notes(struct from_core *from, const GElf_Phdr *segment,
 		      struct error *err)
 {
 	struct notes *notes = &from->writer->notes;
 	uint64_t end =
-		least(segment->p_offset + segment->p_filesz, from->file_size);
+		MIN(segment->p_offset + segment->p_filesz, from->file_size);
 	struct note note;
 
 	for (uint64_t at = segment->p_offset, next = at;
@@ -66,9 +63,9 @@ static bool add_segment(void *context, const GElf_Phdr *segment,
 	if (segment->p_type == PT_NOTE)
 		return add_notes(from, segment, err);
 	if (segment->p_filesz) {
-		from->start = least(from->start, segment->p_offset);
-		if (segment->p_offset + segment->p_filesz > from->end)
-			from->end = segment->p_offset + segment->p_filesz;
+		from->start = MIN(from->start, segment->p_offset);
+		from->end =
+			MAX(from->end, segment->p_offset + segment->p_filesz);
 	}
 	return array_add(&from->writer->segments, *segment) ||
 	       error_no_memory(err);
@@ -94,12 +91,12 @@ bool from_core_plan(struct from_core *from, struct core_writer *writer,
 	file_read_at(fd, 0, writer->elf_header, sizeof(writer->elf_header));
 	if (!core_each_segment(writer->target, add_segment, from, err))
 		return false;
-	from->end = least(from->end, from->file_size);
-	from->start = least(from->start, from->end) &
-		      -(uint64_t)CORE_WRITER_ALIGNMENT;
+	from->end = MIN(from->end, from->file_size);
+	from->start =
+		MIN(from->start, from->end) & -(uint64_t)CORE_WRITER_ALIGNMENT;
 	writer->data_size = from->end - from->start;
 	array_each (segment, &writer->segments)
-		segment->p_offset -= least(segment->p_offset, from->start);
+		segment->p_offset -= MIN(segment->p_offset, from->start);
 	return true;
 }
 
@@ -112,22 +109,24 @@ static bool copy_extent(void *context, uint64_t at, uint64_t end,
 
 	while (at < end) {
 		off_t source = (off_t)at;
-		off_t place = (off_t)(at - from->start + writer->data_at);
-		ssize_t done =
-			copy_file_range(from->fd, &source, writer->fd, &place,
-					least(end - at, COPY_AT_ONCE), 0);
+		off_t destination = (off_t)(at - from->start + writer->data_at);
+		ssize_t done = copy_file_range(from->fd, &source, writer->fd,
+					       &destination,
+					       MIN(end - at, COPY_AT_ONCE), 0);
 
-		/* Not every pair of file systems can. A real fault recurs. */
+		/*
+		 * Some file systems cannot do that. A real error will repeat.
+		 */
 		if (done <= 0) {
 			done = (ssize_t)file_read_at(
 				from->fd, at, buffer,
-				least(end - at, sizeof(buffer)));
+				MIN(end - at, sizeof(buffer)));
 			if (!done)
 				return error_set(
 					err, "the core has shrunk or cannot be "
 					     "read; load it again");
-			if (!core_writer_write(writer, place, buffer, done,
-					       err))
+			if (!core_writer_write(writer, destination, buffer,
+					       done, err))
 				return false;
 		}
 		if (!interrupt_check(err))

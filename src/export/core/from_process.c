@@ -13,12 +13,12 @@ enum {
 };
 
 /* How much of a mapping goes into the core. */
-enum share {
-	SHARE_NONE,
-	SHARE_FIRST_PAGE,
-	SHARE_TOUCHED, /* the rest is zeros */
-	SHARE_FILLED,  /* the same, but other processes may have touched it */
-	SHARE_WHOLE,
+enum dump {
+	DUMP_NONE,
+	DUMP_FIRST_PAGE,
+	DUMP_TOUCHED, /* the pages that it has touched; the rest is zeros */
+	DUMP_SHARED,  /* the pages that any process has touched */
+	DUMP_WHOLE,
 };
 
 void from_process_fini(struct from_process *from)
@@ -40,7 +40,7 @@ static bool is_off_limits(const struct region *region)
 	return !region->readable || region->device || region->no_dump;
 }
 
-/* Debuggers find the build ID there. */
+/* Debuggers read the build ID from an ELF file's first page. */
 static bool starts_elf_file(struct target *target, const struct region *region)
 {
 	char magic[SELFMAG];
@@ -51,29 +51,29 @@ static bool starts_elf_file(struct target *target, const struct region *region)
 	       memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-/* As the kernel's default coredump_filter has it. */
-static enum share share_of(struct target *target, const struct region *region)
+/* Follows the kernel's default coredump_filter. */
+static enum dump choose_dump(struct target *target, const struct region *region)
 {
 	bool nameless = region->shared && region_is_nameless(region);
 
 	if (region->start == target->vdso)
-		return SHARE_WHOLE;
+		return DUMP_WHOLE;
 	if (is_off_limits(region))
-		return SHARE_NONE;
+		return DUMP_NONE;
 	if (!nameless && (region->shared || !region->written))
-		return starts_elf_file(target, region) ? SHARE_FIRST_PAGE
-						       : SHARE_NONE;
+		return starts_elf_file(target, region) ? DUMP_FIRST_PAGE
+						       : DUMP_NONE;
 	if (region_is_vast(region)) {
 		warnings_add(target->warnings,
 			     "the %" PRIu64 " GiB mapped at %#" PRIx64
 			     " are too large for a core, and were left out",
 			     (region->end - region->start) >> 30,
 			     region->start);
-		return SHARE_NONE;
+		return DUMP_NONE;
 	}
 	if (nameless)
-		return SHARE_FILLED;
-	return region_is_anonymous(region) ? SHARE_TOUCHED : SHARE_WHOLE;
+		return DUMP_SHARED;
+	return region_is_anonymous(region) ? DUMP_TOUCHED : DUMP_WHOLE;
 }
 
 static void add_word(const struct target *target, uint64_t value,
@@ -95,9 +95,9 @@ static void list_file(struct from_process *from, const struct region *region)
 }
 
 static bool add_part(struct from_process *from, const struct region *region,
-		     enum share share)
+		     enum dump dump)
 {
-	struct process_part part = { *region, share };
+	struct process_part part = { *region, dump };
 
 	part.region.path = strdup(region->path);
 	if (part.region.path && array_add(&from->parts, part))
@@ -111,7 +111,7 @@ static bool add_region(void *context, const struct region *region,
 {
 	struct from_process *from = context;
 	struct core_writer *writer = from->writer;
-	enum share share = share_of(writer->target, region);
+	enum dump dump = choose_dump(writer->target, region);
 	GElf_Phdr segment = {
 		.p_type = PT_LOAD,
 		.p_flags = region->readable * PF_R | region->writable * PF_W |
@@ -122,22 +122,22 @@ static bool add_region(void *context, const struct region *region,
 		.p_align = page_size(),
 	};
 
-	/* GDB would show zeros in an empty segment that no file stands for. */
+	/* Omit a segment with no data and no file: GDB would show zeros. */
 	if (*region->path)
 		list_file(from, region);
-	else if (share == SHARE_NONE &&
+	else if (dump == DUMP_NONE &&
 		 (region->written || is_off_limits(region)))
 		return true;
-	if (share != SHARE_NONE)
-		segment.p_filesz = share == SHARE_FIRST_PAGE ? page_size()
-							     : segment.p_memsz;
+	if (dump != DUMP_NONE)
+		segment.p_filesz =
+			dump == DUMP_FIRST_PAGE ? page_size() : segment.p_memsz;
 	writer->data_size += segment.p_filesz;
 	return (array_add(&writer->segments, segment) &&
-		add_part(from, region, share)) ||
+		add_part(from, region, dump)) ||
 	       error_no_memory(err);
 }
 
-static bool add_file_note(struct from_process *from, struct error *err)
+static void add_file_note(struct from_process *from)
 {
 	AUTO_TEXT struct text body = { 0 };
 
@@ -145,11 +145,8 @@ static bool add_file_note(struct from_process *from, struct error *err)
 	add_word(from->writer->target, page_size(), &body);
 	text_add_bytes(&body, from->file_ranges.data, from->file_ranges.length);
 	text_add_bytes(&body, from->file_paths.data, from->file_paths.length);
-	if (body.failed || from->file_ranges.failed || from->file_paths.failed)
-		return error_no_memory(err);
 	notes_add(&from->writer->notes, "CORE", NT_FILE, body.data,
 		  body.length);
-	return true;
 }
 
 bool from_process_plan(struct from_process *from, struct core_writer *writer,
@@ -164,17 +161,19 @@ bool from_process_plan(struct from_process *from, struct core_writer *writer,
 		return error_set(err, "process %d has exited",
 				 writer->target->pid);
 	writer->elf_header[EI_OSABI] = ELFOSABI_NONE;
-	return process_notes_add(&writer->notes, err) &&
-	       proc_maps_each_region(tid, add_region, from, err) &&
-	       add_file_note(from, err);
+	if (!process_notes_add(&writer->notes, err) ||
+	    !proc_maps_each_region(tid, add_region, from, err))
+		return false;
+	add_file_note(from);
+	return true;
 }
 
 struct copy {
 	const struct core_writer *writer;
 	uint8_t *buffer;
-	uint64_t shift; /* from an address to its place in the file */
+	uint64_t shift; /* add it to an address to get the file offset */
 	int pagemap;
-	uint64_t unreadable, unseen;
+	uint64_t unreadable, needs_root; /* bytes that were not copied */
 };
 
 /* Blocks of zeros stay holes. */
@@ -223,13 +222,13 @@ static bool copy_part(struct copy *copy, const struct process_part *part,
 	const struct region *region = &part->region;
 	int tid = copy->writer->target->threads.items[0].tid;
 
-	if (part->share == SHARE_TOUCHED)
+	if (part->dump == DUMP_TOUCHED)
 		return proc_maps_each_touched(copy->pagemap, region, copy_range,
 					      copy, err);
-	if (part->share == SHARE_FILLED)
+	if (part->dump == DUMP_SHARED)
 		return mapping_file_each_filled(tid, copy->pagemap, region,
-						copy_range, copy, &copy->unseen,
-						err);
+						copy_range, copy,
+						&copy->needs_root, err);
 	return copy_range(copy, region->start, region->start + size, err);
 }
 
@@ -255,13 +254,13 @@ bool from_process_copy(const struct from_process *from, struct error *err)
 			       err))
 			return false;
 	}
-	if (copy.unseen)
+	if (copy.needs_root)
 		warnings_add_damage(
 			target->warnings,
 			"%" PRIu64 " KiB are zeros in the core: only root "
 			"can read shared memory that the process has "
 			"not used",
-			copy.unseen >> 10);
+			copy.needs_root >> 10);
 	if (copy.unreadable)
 		warnings_add_damage(target->warnings,
 				    "%" PRIu64

@@ -1,13 +1,13 @@
-/* A stopped process as the source of a core. It is only read. */
+/* Copies a stopped process into a core. The process is only read. */
 #pragma once
 
 #include "export/core/core_writer.h"
 #include "inferior/live/proc_maps.h"
 
-/* How to copy one of the draft's segments. It owns the region's path. */
+/* How to copy one of the writer's segments. It owns the region's path. */
 struct process_part {
 	struct region region;
-	uint8_t share;
+	uint8_t dump; /* an enum dump */
 };
 
 /* A zeroed one may be given to from_process_fini. */
@@ -20,10 +20,10 @@ struct from_process {
 	struct text file_ranges, file_paths;
 };
 
-/* Fill in DRAFT. */
+/* Fill in WRITER. */
 bool from_process_plan(struct from_process *from, struct core_writer *writer,
 		       struct error *err);
 void from_process_fini(struct from_process *from);
 
-/* Copy the memory, once the front is written. */
+/* Copy the memory, after core_writer_write_headers. */
 bool from_process_copy(const struct from_process *from, struct error *err);

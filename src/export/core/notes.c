@@ -1,5 +1,7 @@
 #include "export/core/notes.h"
 
+#include "base/no_memory.h"
+
 void notes_fini(struct notes *notes)
 {
 	text_fini(&notes->bytes);
@@ -57,5 +59,5 @@ void notes_index(struct notes *notes, const char *owner, uint32_t type,
 		.status = body,
 	};
 
-	notes->bytes.failed = !array_add(&notes->threads, real);
+	no_memory_unless(array_add(&notes->threads, real));
 }

@@ -9,20 +9,20 @@
 enum {
 	PRSTATUS_SIGNAL_AT = 12,
 
-	/* x86's XSAVE area, as far as its x87, SSE and AVX parts. */
+	/* x86's XSAVE area, up to the end of its x87, SSE and AVX parts. */
 	XSTATE_ENABLED_AT = 464,
 	XSTATE_IN_USE_AT = 512,
 	XSTATE_SIZE = 832,
 	XSTATE_PARTS = 7,
 };
 
-/* The kernel refuses those that the thread's ABI does not have. */
+/* Register sets to try. The kernel refuses those that the ABI lacks. */
 static const uint32_t other_sets[] = {
 	NT_FPREGSET, NT_PRXFPREG, NT_X86_XSTATE,   NT_386_TLS,
 	NT_ARM_VFP,  NT_ARM_TLS,  NT_ARM_PAC_MASK,
 };
 
-/* Return its size, or 0. */
+/* Read a register set, and return its size, or 0. */
 static size_t read_set(int tid, uintptr_t type, void *buffer, size_t size)
 {
 	struct iovec set = { buffer, size };
@@ -30,7 +30,7 @@ static size_t read_set(int tid, uintptr_t type, void *buffer, size_t size)
 	return ptrace(PTRACE_GETREGSET, tid, type, &set) == 0 ? set.iov_len : 0;
 }
 
-/* The signal that stopped it, unless that was the debugger's doing. */
+/* The signal that stopped TID, or 0 if the debugger stopped it. */
 static int stop_signal(int tid)
 {
 	siginfo_t info;
@@ -65,8 +65,9 @@ static bool add_status(struct notes *notes, int tid, struct error *err)
 }
 
 /*
- * Where the later parts lie depends on the CPU's maker, and GDB 13 drops every
- * floating-point register of a set that is not laid out as Intel's.
+ * Keep only x87, SSE and AVX. The offsets of later parts depend on the CPU's
+ * vendor, and GDB 13 shows no floating-point registers unless they are Intel's
+ * offsets.
  */
 static size_t trim_xstate(uint8_t *body, size_t size)
 {
@@ -101,7 +102,7 @@ static size_t read_file(const struct target *target, const char *name,
 				 name, buffer, size);
 }
 
-/* Before its tail come 4 bytes of state, a word of flags, a uid and a gid. */
+/* The offset of pr_pid, after 4 bytes of state, the flags, a uid and a gid. */
 static size_t prpsinfo_tail_at(const struct arch *arch)
 {
 	bool short_ids = arch->machine == EM_386 || arch->machine == EM_ARM;

@@ -3,5 +3,5 @@
 
 #include "export/core/notes.h"
 
-/* Add those on the process and its threads: all but NT_FILE. */
+/* Add the notes about the process and its threads, except NT_FILE. */
 bool process_notes_add(struct notes *notes, struct error *err);

@@ -1,6 +1,7 @@
 #include "export/core/threads.h"
 
 #include "base/interrupt.h"
+#include "base/no_memory.h"
 #include "coro/backtrace.h"
 
 #include <inttypes.h>
@@ -14,7 +15,10 @@ enum {
 	ARM_THUMB = 0x20,
 };
 
-/* Only a damaged core has a tid that moves the base. 0 if there is no room. */
+/*
+ * Find IDS unused tids, and return the number before them, or 0. The first try
+ * succeeds unless the core is damaged.
+ */
 static int find_base(const struct notes *notes, size_t ids)
 {
 	for (uint64_t base = TID_STEP; base + ids < INT32_MAX;
@@ -28,7 +32,7 @@ static int find_base(const struct notes *notes, size_t ids)
 	return 0;
 }
 
-/* The context of one that never ran would show the frames of its creator. */
+/* If CORO has never run, its saved context would show its creator's frames. */
 static bool read_regs(struct snapshot *snapshot, const struct coro *coro,
 		      struct regs *out)
 {
@@ -42,7 +46,7 @@ static bool read_regs(struct snapshot *snapshot, const struct coro *coro,
 			    &out->value[REG_PC]);
 }
 
-/* What no switch saves becomes 0. The slots that we do not know are kept. */
+/* Registers that a switch does not save become 0. Unknown slots are kept. */
 static void store_regs(const struct target *target, struct regs *regs,
 		       bool returned, uint8_t *slots)
 {
@@ -78,7 +82,7 @@ real_thread_of(const struct notes *notes, const struct scheduler *scheduler)
 	return real ? real : notes->threads.items;
 }
 
-/* Give the newest thread a copy of a real thread's note, if that has one. */
+/* Give the newest thread a copy of a real thread's note, if there is one. */
 static void repeat_note(struct notes *notes, uint32_t type,
 			struct note_span original)
 {
@@ -90,7 +94,7 @@ static void repeat_note(struct notes *notes, uint32_t type,
 	notes_add(notes, "LINUX", type, body, original.size);
 }
 
-/* False if its registers cannot be read. */
+/* False if CORO's registers cannot be read. */
 static bool add_thread(struct notes *notes, struct snapshot *snapshot,
 		       const struct coro *coro, uint64_t tid)
 {
@@ -104,7 +108,7 @@ static bool add_thread(struct notes *notes, struct snapshot *snapshot,
 	if (!read_regs(snapshot, coro, &regs))
 		return false;
 	memcpy(body, notes->bytes.data + real->status.at, real->status.size);
-	memset(body, 0, tid_at); /* no signal came to it */
+	memset(body, 0, tid_at); /* it has received no signal */
 	bytes_store(body + tid_at, 4, target->big_endian, tid);
 	store_regs(target, &regs, !coro->unstarted,
 		   body + prstatus_regs_at(target->arch));
@@ -120,15 +124,15 @@ bool threads_add(struct notes *notes, const struct selection *chosen,
 	struct snapshot *snapshot = chosen->snapshot;
 	uint8_t mark[4];
 
-	if (notes->bytes.failed)
-		return error_no_memory(err);
+	if (!no_memory_check(err))
+		return false;
 	array_sort(&notes->threads, array_by_address);
 	out->tid_base = find_base(notes, snapshot->coros.count);
 	if (!notes->threads.count || !out->tid_base)
 		return error_set(err,
 				 "the core's notes on its OS threads are lost "
-				 "or damaged, so no debugger could use a copy; "
-				 "the other formats still work");
+				 "or damaged, so no debugger could use the "
+				 "exported core; the other formats still work");
 	bytes_store(mark, sizeof(mark), notes->target->big_endian,
 		    out->tid_base);
 	notes_add(notes, NOTE_MARK_OWNER, NOTE_MARK_TYPE, mark, sizeof(mark));
@@ -140,7 +144,7 @@ bool threads_add(struct notes *notes, const struct selection *chosen,
 		if (!interrupt_check(err))
 			return false;
 
-		/* One that is on the CPU is a thread already. */
+		/* A coroutine that is on the CPU already has a real thread. */
 		if (backtrace_uses_context(snapshot, coro)
 			    ? add_thread(notes, snapshot, coro,
 					 out->tid_base + *id)
@@ -154,5 +158,5 @@ bool threads_add(struct notes *notes, const struct selection *chosen,
 				" has no thread, as its registers are missing",
 				coro->address);
 	}
-	return !notes->bytes.failed || error_no_memory(err);
+	return no_memory_check(err);
 }

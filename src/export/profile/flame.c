@@ -1,8 +1,10 @@
 #include "export/profile/flame.h"
 
+#include "base/no_memory.h"
+
 static bool add_boxes(struct flame *flame)
 {
-	size_t open[FLAME_ROWS_MAX] = { 0 }; /* the latest box above each row */
+	size_t open[FLAME_ROWS_MAX] = { 0 }; /* the latest box at each depth */
 	const struct paths *paths = &flame->paths;
 	uint64_t start = 0;
 
@@ -37,28 +39,25 @@ static void drop_thin_boxes(struct flame *flame)
 	size_t kept = 0;
 
 	array_each (box, &flame->boxes)
-		if (box->count >= flame->least)
+		if (box->count >= flame->min_count)
 			flame->boxes.items[kept++] = *box;
 	flame->boxes.count = kept;
 }
 
-bool flame_init(struct flame *flame, const struct profile *profile)
+void flame_init(struct flame *flame, const struct profile *profile)
 {
-	*flame = (struct flame){ .least = 1 };
-	if (!paths_init(&flame->paths, profile) || !add_boxes(flame))
-		return false;
+	*flame = (struct flame){ .min_count = 1 };
+	paths_init(&flame->paths, profile);
+	no_memory_unless(add_boxes(flame));
 
-	/*
-	 * One odd coroutine among thousands matters, so drop only if we must.
-	 */
+	/* A single unusual stack can matter, so drop boxes only if we must. */
 	while (flame->boxes.count > FLAME_BOXES_MAX) {
-		flame->least *= 2;
+		flame->min_count *= 2;
 		drop_thin_boxes(flame);
 	}
 	array_each (box, &flame->boxes)
 		if (box->row >= flame->rows)
 			flame->rows = box->row + 1;
-	return true;
 }
 
 void flame_fini(struct flame *flame)

@@ -1,9 +1,9 @@
-/* The boxes of a flame graph: one for each run of paths that start alike. */
+/* The boxes of a flame graph. Paths with a common prefix share its boxes. */
 #pragma once
 
 #include "export/profile/paths.h"
 
-/* What a browser still shows with ease. */
+/* A browser can show this much without slowing down. */
 enum {
 	FLAME_ROWS_MAX = 200,
 	FLAME_BOXES_MAX = 50000,
@@ -19,10 +19,10 @@ struct flame {
 	struct paths paths;
 	ARRAY(struct flame_box) boxes; /* from the left, callers first */
 	unsigned rows;
-	size_t deepest; /* the depth of the longest path */
-	uint64_t least; /* boxes with a lower count were left out */
+	size_t deepest;	    /* the depth of the longest path */
+	uint64_t min_count; /* boxes with a lower count were left out */
 };
 
-/* False means no memory. FLAME needs flame_fini after that too. */
-bool flame_init(struct flame *flame, const struct profile *profile);
+/* If memory runs out, FLAME has only some of the boxes. */
+void flame_init(struct flame *flame, const struct profile *profile);
 void flame_fini(struct flame *flame);

@@ -5,10 +5,7 @@ void profile_write_folded(const struct profile *profile, struct text *out)
 {
 	CLEANUP(paths_fini) struct paths paths;
 
-	if (!paths_init(&paths, profile)) {
-		out->failed = true;
-		return;
-	}
+	paths_init(&paths, profile);
 	array_each (path, &paths.list) {
 		for (size_t i = 0; i < path->depth; i++) {
 			text_add(out, path->names[i]);

@@ -17,7 +17,7 @@ static bool add_sites(struct profile *profile, struct site *const *sites,
 	return ok;
 }
 
-/* The first coroutine with a stack takes the count of all that share it. */
+/* Add each distinct stack once, with the count of all that share it. */
 static bool add_coro(struct profile *profile, struct snapshot *snapshot,
 		     const struct coro *coro, uint64_t *counts)
 {

@@ -1,6 +1,7 @@
 #include "export/profile/paths.h"
 
 #include "base/intern_pool.h"
+#include "base/no_memory.h"
 
 static const char *name_of(struct paths *paths,
 			   const struct profile_frame *frame)
@@ -17,7 +18,7 @@ static const char *name_of(struct paths *paths,
 	const struct pooled *kept =
 		pool_intern(&paths->names, text_string(&name), name.length);
 
-	return kept && !name.failed ? kept->bytes : NULL;
+	return kept ? kept->bytes : NULL;
 }
 
 static bool add_frame(struct paths *paths, struct path *path,
@@ -96,7 +97,7 @@ static void merge_equal(struct paths *paths)
 	paths->list.count = count;
 }
 
-bool paths_init(struct paths *paths, const struct profile *profile)
+void paths_init(struct paths *paths, const struct profile *profile)
 {
 	struct profile_frame roots[PROFILE_KINDS_MAX] = { 0 };
 
@@ -110,12 +111,15 @@ bool paths_init(struct paths *paths, const struct profile *profile)
 		    !add_path(paths,
 			      profile->kind_count > 1 ? &roots[stack->kind]
 						      : NULL,
-			      stack))
-			return false;
+			      stack)) {
+			no_memory_note();
+			paths_fini(paths);
+			paths->total = 0;
+			return;
+		}
 	}
 	array_sort(&paths->list, by_names);
 	merge_equal(paths);
-	return true;
 }
 
 void paths_fini(struct paths *paths)

@@ -1,4 +1,4 @@
-/* A profile's stacks by their names alone, as flame graphs show them. */
+/* A profile's stacks as lists of function names, as flame graphs show them. */
 #pragma once
 
 #include "export/profile/profile.h"
@@ -8,19 +8,21 @@
 struct path {
 	uint64_t count;
 	size_t depth; /* at least 1 */
-	/* Root first, printable and without `;`. Equal ones are one pointer. */
+	/*
+	 * Root first, printable and without `;`. Equal names are one pointer.
+	 */
 	const char **names;
 };
 
 struct paths {
-	ARRAY(struct path) list; /* distinct, and in order name by name */
+	ARRAY(struct path) list; /* distinct, and sorted by their names */
 	uint64_t total;
 	struct map names, names_by_frame;
 };
 
-/* False means no memory. PATHS needs paths_fini after that too. */
-bool paths_init(struct paths *paths, const struct profile *profile);
+/* If memory runs out, PATHS is empty. */
+void paths_init(struct paths *paths, const struct profile *profile);
 void paths_fini(struct paths *paths);
 
-/* How many names A and B start with in common. */
+/* The length of the common prefix of A and B. */
 size_t path_shared(const struct path *a, const struct path *b);

@@ -3,6 +3,7 @@
  * each string, function and location is written when it is first needed.
  */
 #include "base/intern_pool.h"
+#include "base/no_memory.h"
 #include "export/profile/gzip.h"
 #include "export/profile/profile.h"
 #include "export/profile/protobuf.h"
@@ -24,7 +25,7 @@ enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 /* clang-format on */
 
-/* A module, as far as the frames in it reach. */
+/* The addresses of a module, from its start to the highest frame in it. */
 struct extent {
 	const char *module;
 	uint64_t start, limit;
@@ -46,14 +47,13 @@ static void writer_fini(struct writer *writer)
 	array_fini(&writer->extents);
 }
 
-/* Set the ID of KEY in POOL, from 1, and return whether it is new. */
-static bool is_new(struct writer *writer, struct map *pool, const void *key,
-		   size_t size, uint64_t *id)
+/* Set *ID to the number of KEY in POOL, from 1. Return whether KEY is new. */
+static bool is_new(struct map *pool, const void *key, size_t size, uint64_t *id)
 {
 	size_t known = pool->count;
 	const struct pooled *item = pool_intern(pool, key, size);
 
-	writer->out.failed |= !item;
+	no_memory_unless(item);
 	*id = item ? item->number + 1 : 0;
 	return *id > known;
 }
@@ -62,10 +62,9 @@ static uint64_t text_index(struct writer *writer, struct text *printable)
 {
 	uint64_t id;
 
-	if (is_new(writer, &writer->strings, text_string(printable),
-		   printable->length, &id))
+	if (is_new(&writer->strings, text_string(printable), printable->length,
+		   &id))
 		protobuf_move(&writer->out, PROFILE_STRING, printable);
-	writer->out.failed |= printable->failed;
 	return id - 1;
 }
 
@@ -88,12 +87,11 @@ static uint64_t function_id(struct writer *writer,
 	protobuf_number(&message, FUNCTION_NAME, text_index(writer, &name));
 	protobuf_number(&message, FUNCTION_FILE,
 			string_index(writer, frame->file));
-	if (is_new(writer, &writer->functions, text_string(&message),
-		   message.length, &id)) {
+	if (is_new(&writer->functions, text_string(&message), message.length,
+		   &id)) {
 		protobuf_number(&message, FUNCTION_ID, id);
 		protobuf_move(&writer->out, PROFILE_FUNCTION, &message);
 	}
-	writer->out.failed |= message.failed;
 	return id;
 }
 
@@ -106,11 +104,11 @@ static uint64_t mapping_id(struct writer *writer,
 
 	if (!frame->module)
 		return 0;
-	if (is_new(writer, &writer->modules, key, sizeof(key), &id) &&
-	    !array_add(&writer->extents,
-		       (struct extent){ frame->module, bias, 0 }))
-		writer->out.failed = true;
-	if (!writer->out.failed &&
+	if (is_new(&writer->modules, key, sizeof(key), &id))
+		no_memory_unless(
+			array_add(&writer->extents,
+				  (struct extent){ frame->module, bias, 0 }));
+	if (id - 1 < writer->extents.count &&
 	    frame->pc >= writer->extents.items[id - 1].limit)
 		writer->extents.items[id - 1].limit = frame->pc + 1;
 	return id;
@@ -125,7 +123,7 @@ static uint64_t location_id(struct writer *writer,
 	AUTO_TEXT struct text line = { 0 };
 	uint64_t id;
 
-	if (!is_new(writer, &writer->locations, frames,
+	if (!is_new(&writer->locations, frames,
 		    count * sizeof(struct profile_frame *), &id))
 		return id;
 	protobuf_number(&message, LOCATION_ID, id);

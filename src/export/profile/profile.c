@@ -27,7 +27,7 @@ const struct profile_frame *profile_intern(struct profile *profile,
 {
 	struct profile_frame copy;
 
-	/* Its padding is compared too. */
+	/* The pool compares the padding too, so zero it. */
 	memset(&copy, 0, sizeof(copy));
 	copy.pc = frame->pc;
 	copy.offset = frame->offset;

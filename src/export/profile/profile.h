@@ -16,12 +16,12 @@ struct profile_frame {
 	const char *module; /* its path */
 	uint64_t offset;    /* PC as an address in that file */
 	unsigned line;
-	bool inlined; /* into the next frame */
+	bool inlined; /* it is inlined into the next frame */
 	bool signal;  /* the kernel's frame under a signal handler */
 	bool kernel;
 };
 
-/* What is weighed: an event, or coroutines. */
+/* What the stacks measure: a perf event, or coroutines. */
 struct profile_kind {
 	const char *name;
 	const char *unit; /* as pprof has them: `count`, `nanoseconds` */
@@ -38,8 +38,8 @@ struct profile_stack {
 
 /* A zeroed one is empty. It keeps its own copy of what is added to it. */
 struct profile {
-	const char *title;   /* this and the kinds' strings stay the caller's */
-	const char *counted; /* in the singular; NULL for `sample` */
+	const char *title;   /* not copied, nor are the strings in KINDS */
+	const char *counted; /* a singular noun; NULL for `sample` */
 	uint64_t duration_ns;
 	struct profile_kind kinds[PROFILE_KINDS_MAX];
 	unsigned kind_count;
@@ -50,7 +50,7 @@ struct profile {
 
 void profile_fini(struct profile *profile);
 
-/* Equal frames are one object. NULL means no memory. */
+/* A copy of FRAME, shared by all equal frames. NULL means no memory. */
 const struct profile_frame *profile_intern(struct profile *profile,
 					   const struct profile_frame *frame);
 
@@ -63,14 +63,14 @@ bool profile_add(struct profile *profile, unsigned kind,
 void profile_sort(struct profile *profile);
 
 /*
- * Its function, or else `module+0xOFFSET`, or else its pc; printable. A signal
- * frame is named as GDB names it.
+ * Add FRAME's printable name: its function, or `module+0xOFFSET`, or its pc. A
+ * signal frame has the name that GDB gives it.
  */
 void profile_write_name(const struct profile_frame *frame, struct text *out);
 
 /*
- * Each adds a whole file to OUT, and sets OUT->failed for lack of memory. The
- * first two show the counts, and pprof has the weights.
+ * Each adds a whole file to OUT, which is incomplete if no_memory_check fails.
+ * The first two show the counts, and pprof has the weights.
  */
 void profile_write_folded(const struct profile *profile, struct text *out);
 void profile_write_svg(const struct profile *profile, struct text *out);

@@ -29,6 +29,5 @@ void protobuf_move(struct text *out, unsigned field, struct text *part)
 	protobuf_varint(out, field << 3 | WIRE_BYTES);
 	protobuf_varint(out, part->length);
 	text_add_bytes(out, part->data, part->length);
-	out->failed |= part->failed;
 	text_clear(part);
 }

@@ -9,5 +9,5 @@ void protobuf_varint(struct text *out, uint64_t value);
 /* Zero is left out, as it is every field's default. */
 void protobuf_number(struct text *out, unsigned field, uint64_t value);
 
-/* Move PART, which is a string, a message or a packed list, into OUT. */
+/* Add PART, a string, message or packed list, to OUT, and clear PART. */
 void protobuf_move(struct text *out, unsigned field, struct text *part);

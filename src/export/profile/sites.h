@@ -1,4 +1,4 @@
-/* The unwinder's sites as a profile's frames. */
+/* Converts the unwinder's sites to a profile's frames. */
 #pragma once
 
 #include "export/profile/profile.h"
@@ -9,7 +9,7 @@ struct profile_frames {
 	ARRAY(const struct profile_frame *) list;
 };
 
-/* Its strings are those of SITE and PLACE. */
+/* The result borrows its strings from SITE and PLACE. */
 struct profile_frame profile_frame_at(const struct site *site,
 				      const struct source_place *place);
 

@@ -44,20 +44,19 @@ static void add_xml(struct text *out, const char *printable)
 	}
 }
 
-static void add_any(struct text *out, const char *string)
+static void add_escaped(struct text *out, const char *string)
 {
 	AUTO_TEXT struct text printable = { 0 };
 
 	text_add_printable(&printable, string);
 	add_xml(out, text_string(&printable));
-	out->failed |= printable.failed;
 }
 
 static void add_count(struct text *out, const struct profile *profile,
 		      uint64_t count)
 {
 	text_printf(out, "%" PRIu64 " ", count);
-	add_any(out, profile->counted ? profile->counted : "sample");
+	add_escaped(out, profile->counted ? profile->counted : "sample");
 	text_add(out, plural(count));
 }
 
@@ -113,7 +112,7 @@ static void write_totals(const struct profile *profile,
 	for (unsigned i = 0; !profile->counted && i < profile->kind_count;
 	     i++) {
 		text_add(out, i ? ", " : " of ");
-		add_any(out, profile->kinds[i].name);
+		add_escaped(out, profile->kinds[i].name);
 	}
 	if (profile->duration_ns)
 		text_add_real(out, " in %.2f s",
@@ -124,9 +123,9 @@ static void write_totals(const struct profile *profile,
 			    " Stacks are up to %zu frames deep; only the "
 			    "outermost %d are drawn.",
 			    flame->deepest, FLAME_ROWS_MAX);
-	if (flame->least > 1) {
+	if (flame->min_count > 1) {
 		text_add(out, " Boxes of fewer than ");
-		add_count(out, profile, flame->least);
+		add_count(out, profile, flame->min_count);
 		text_add(out, " are left out.");
 	}
 }
@@ -144,14 +143,14 @@ static void write_header(const struct profile *profile,
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfbf7\"/>\n"
 		"<text id=\"title\" x=\"1%%\" y=\"28\">",
 		WIDTH, height, WIDTH, height, svg_style);
-	add_any(out, profile->title ? profile->title : "Flame graph");
+	add_escaped(out, profile->title ? profile->title : "Flame graph");
 	text_add(out, "</text>\n<text class=\"note\" x=\"1%\" y=\"50\">");
 	write_totals(profile, flame, out);
 	text_add(out, "</text>\n");
 }
 
-/* They stay hidden unless the script runs. */
-static void write_tools(unsigned height, struct text *out)
+/* The search field and the status line stay hidden unless the script runs. */
+static void write_controls(unsigned height, struct text *out)
 {
 	text_printf(
 		out,
@@ -171,10 +170,7 @@ void profile_write_svg(const struct profile *profile, struct text *out)
 {
 	CLEANUP(flame_fini) struct flame flame;
 
-	if (!flame_init(&flame, profile)) {
-		out->failed = true;
-		return;
-	}
+	flame_init(&flame, profile);
 
 	unsigned height = HEADER + flame.rows * ROW + FOOTER;
 
@@ -187,7 +183,7 @@ void profile_write_svg(const struct profile *profile, struct text *out)
 		array_each (box, &flame.boxes)
 			write_box(profile, &flame, box, out);
 		text_add(out, "</svg>\n");
-		write_tools(height, out);
+		write_controls(height, out);
 	} else {
 		text_printf(
 			out,

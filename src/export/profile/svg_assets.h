@@ -1,4 +1,4 @@
-/* What every flame graph carries. Neither holds anything from a profile. */
+/* The CSS and JavaScript of a flame graph. They hold no profile data. */
 #pragma once
 
 extern const char svg_style[], svg_script[];
