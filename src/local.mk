@@ -168,6 +168,8 @@ core_sources = \
 	src/cxx/hierarchy.h \
 	src/cxx/member_path.c \
 	src/cxx/member_path.h \
+	src/cxx/rtti.c \
+	src/cxx/rtti.h \
 	src/cxx/vtables.c \
 	src/cxx/vtables.h \
 	src/debuginfo/build_id.c \

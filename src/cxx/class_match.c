@@ -9,10 +9,12 @@ enum {
 };
 
 static const char NO_VTABLE[] = "has no virtual functions, so its objects have "
-				"no vtable pointer to be found by";
+				"no vtable pointer to search for";
 
-/* Whether KNOWN is TYPED, but for spaces and, if LOOSE, template arguments. */
-static bool spells(const char *known, const char *typed, bool loose)
+/*
+ * Compare names, ignoring spaces. If LOOSE, TYPED may omit template arguments.
+ */
+static bool is_same_name(const char *known, const char *typed, bool loose)
 {
 	for (;; known++, typed++) {
 		known += strspn(known, " ");
@@ -46,9 +48,9 @@ static const char *after_scope(const char *name)
 static bool matches(const char *known, const char *typed, bool loose)
 {
 	if (!loose)
-		return spells(known, typed, false);
+		return is_same_name(known, typed, false);
 	for (; known; known = after_scope(known))
-		if (spells(known, typed, true))
+		if (is_same_name(known, typed, true))
 			return true;
 	return false;
 }
@@ -94,8 +96,8 @@ static bool suggest(const struct hierarchy *hierarchy, const char *name,
 				   name, text_string(&names));
 	return error_usage(
 		err,
-		"there is no class %s with virtual functions; without CLASS, "
-		"st_instances lists those that have objects",
+		"there is no class %s with virtual functions; run st_instances "
+		"without CLASS to list the classes that have objects",
 		name);
 }
 
@@ -118,8 +120,8 @@ static bool explain_absence(const struct hierarchy *hierarchy, const char *name,
 				return error_set(
 					err,
 					"no module has a symbol for the vtable "
-					"of %s; the compiler leaves out that "
-					"of a class that is never made",
+					"of %s; the compiler omits the vtable "
+					"of a class that is never instantiated",
 					type->name);
 			return error_set(
 				err, "%s %s; look for a class that holds one",
@@ -129,8 +131,8 @@ static bool explain_absence(const struct hierarchy *hierarchy, const char *name,
 	return suggest(hierarchy, name, err);
 }
 
-static void mark(struct hierarchy *hierarchy, struct cxx_class *class,
-		 bool exact)
+static void select_class(struct hierarchy *hierarchy, struct cxx_class *class,
+			 bool exact)
 {
 	class->selected = true;
 	array_each (vtable, &hierarchy->vtables)
@@ -143,15 +145,14 @@ static void mark(struct hierarchy *hierarchy, struct cxx_class *class,
 	Dwarf_Die die = class->type->die;
 
 	if (!class_is_dynamic(&die))
-		warnings_add_damage(
-			hierarchy->target->warnings,
-			"%s %s; only those of its subclasses that have "
-			"some are listed",
-			class->name, NO_VTABLE);
+		warnings_add_damage(hierarchy->target->warnings,
+				    "%s %s; only objects of its subclasses "
+				    "that have virtual functions are listed",
+				    class->name, NO_VTABLE);
 }
 
-/* This also adds the bases that only DWARF knows. */
-static void check_ancestry(struct hierarchy *hierarchy, bool exact)
+/* Warn of classes with unknown bases. This also loads the bases from DWARF. */
+static void check_bases(struct hierarchy *hierarchy, bool exact)
 {
 	const struct cxx_class *first = NULL;
 	size_t count = 0;
@@ -182,14 +183,14 @@ bool class_match_select(struct hierarchy *hierarchy, const char *name,
 			(*class)->selected = true;
 		return true;
 	}
-	check_ancestry(hierarchy, exact);
+	check_bases(hierarchy, exact);
 	for (int loose = 0; loose <= 1 && !found; loose++)
 		for (size_t i = 0; i < hierarchy->classes.count; i++) {
 			struct cxx_class *class = hierarchy->classes.items[i];
 
 			if (!interrupt_pending &&
 			    matches(class->name, name, loose)) {
-				mark(hierarchy, class, exact);
+				select_class(hierarchy, class, exact);
 				found = true;
 			}
 		}

@@ -1,11 +1,11 @@
-/* From what the user typed for a CLASS to the classes that they meant. */
+/* Finds the classes that the user means by a class name. */
 #pragma once
 
 #include "cxx/hierarchy.h"
 
 /*
- * Mark the class NAME as wanted, and unless EXACT its subclasses; with NULL,
- * every class. NAME may lack its namespaces and its template's arguments.
+ * Set `selected` in the class NAME and, unless EXACT, in its subclasses. NULL
+ * selects every class. NAME may omit namespaces and template arguments.
  */
 bool class_match_select(struct hierarchy *hierarchy, const char *name,
 			bool exact, struct error *err);

@@ -1,10 +1,11 @@
 #include "cxx/dynamic_type.h"
 
+#include "base/no_memory.h"
+#include "cxx/rtti.h"
 #include "debuginfo/demangle.h"
 
 enum {
-	MANGLED_MAX = 4096,
-	OBJECT_SIZE_MAX = 1 << 24,
+	OBJECT_SIZE_MAX = 1 << 24
 };
 
 static void type_free(void *type)
@@ -18,20 +19,6 @@ void dynamic_types_fini(struct dynamic_types *types)
 	map_fini(&types->by_vtable, type_free);
 }
 
-bool dynamic_type_read_name(struct target *target, uint64_t info,
-			    struct text *out)
-{
-	uint64_t at;
-	char first;
-
-	/* GCC marks a class that is local to its file with a star. */
-	return target_read_constant(target, info + target->arch->word_size,
-				    &at) &&
-	       target_read_code(target, at, &first, 1) &&
-	       target_read_literal(target, at + (first == '*'), MANGLED_MAX,
-				   out);
-}
-
 static bool name_by_info(struct target *target, uint64_t info, struct text *out)
 {
 	AUTO_TEXT struct text mangled = { 0 };
@@ -39,11 +26,11 @@ static bool name_by_info(struct target *target, uint64_t info, struct text *out)
 
 	return target_read_constant(target, info, &kind) &&
 	       target_module_at(target, kind) &&
-	       dynamic_type_read_name(target, info, &mangled) &&
+	       rtti_read_name(target, info, &mangled) &&
 	       demangle_type(mangled.data, out);
 }
 
-/* Under -fno-rtti. HEAD is where the two words before the functions start. */
+/* For code built with -fno-rtti. HEAD is two words before the functions. */
 static bool name_by_symbol(struct target *target, uint64_t head,
 			   struct text *out)
 {
@@ -57,9 +44,7 @@ static bool name_by_symbol(struct target *target, uint64_t head,
 	return true;
 }
 
-/*
- * Before a vtable's functions: the offset to the top, and the type_info or 0.
- */
+/* Two words precede a vtable's functions: offset-to-top, and type_info or 0. */
 static void read_type(struct target *target, uint64_t vtable,
 		      struct dynamic_type *out)
 {
@@ -79,8 +64,6 @@ static void read_type(struct target *target, uint64_t vtable,
 	bool named = info ? name_by_info(target, info, &name)
 			  : name_by_symbol(target, head, &name);
 
-	if (name.failed)
-		no_memory_note();
 	if (!named || name.failed)
 		text_fini(&name);
 	out->name = name.data;

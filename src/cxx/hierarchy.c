@@ -2,6 +2,7 @@
 
 #include "base/intern_pool.h"
 #include "base/interrupt.h"
+#include "base/no_memory.h"
 #include "cxx/vtables.h"
 
 #include <dwarf.h>
@@ -11,12 +12,10 @@ enum {
 	ANCESTORS_MAX = 1024
 };
 
-bool hierarchy_init(struct hierarchy *hierarchy, struct target *target,
-		    struct error *err)
+void hierarchy_init(struct hierarchy *hierarchy, struct target *target)
 {
 	*hierarchy = (struct hierarchy){ .target = target };
 	vtables_read(hierarchy);
-	return hierarchy_check(hierarchy, err);
 }
 
 void hierarchy_fini(struct hierarchy *hierarchy)
@@ -40,38 +39,36 @@ void hierarchy_fini(struct hierarchy *hierarchy)
 bool hierarchy_check(const struct hierarchy *hierarchy, struct error *err)
 {
 	target_check_files(hierarchy->target);
-	return interrupt_check(err) &&
-	       (!hierarchy->failed || error_no_memory(err));
+	return interrupt_check(err) && no_memory_check(err);
 }
 
 struct cxx_class *hierarchy_class(struct hierarchy *hierarchy, const char *name,
 				  struct image *image)
 {
 	const struct pooled *key =
-		hierarchy->failed
-			? NULL
-			: pool_intern(&hierarchy->names, name, strlen(name));
+		pool_intern(&hierarchy->names, name, strlen(name));
 
 	if (key && key->number < hierarchy->classes.count)
 		return hierarchy->classes.items[key->number];
 
-	struct cxx_class *class = key ? malloc(sizeof(*class)) : NULL;
+	/* After a lack of memory, the number of a name may be too high. */
+	bool is_next = key && key->number == hierarchy->classes.count;
+	struct cxx_class *class = is_next ? malloc(sizeof(*class)) : NULL;
 
 	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	if (!class || !array_add(&hierarchy->classes, class)) {
 		free(class);
-		hierarchy->failed = true;
+		no_memory_note();
 		return NULL;
 	}
 	*class = (struct cxx_class){ .name = key->bytes, .image = image };
 	return class;
 }
 
-void hierarchy_add_base(struct hierarchy *hierarchy, struct cxx_class *class,
-			struct cxx_class *base)
+void hierarchy_add_base(struct cxx_class *class, struct cxx_class *base)
 {
 	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
-	hierarchy->failed |= base && !array_add(&class->bases, base);
+	no_memory_unless(!base || array_add(&class->bases, base));
 }
 
 const struct class_type *hierarchy_type(struct cxx_class *class)
@@ -82,7 +79,10 @@ const struct class_type *hierarchy_type(struct cxx_class *class)
 	return class->type;
 }
 
-/* For a class without RTTI. A base with no definition is another module's. */
+/*
+ * Read the bases from DWARF, for a class without RTTI. A base that has no
+ * definition here belongs to another module.
+ */
 static void read_bases(struct hierarchy *hierarchy, struct cxx_class *class)
 {
 	if (class->bases_known || !hierarchy_type(class))
@@ -100,12 +100,10 @@ static void read_bases(struct hierarchy *hierarchy, struct cxx_class *class)
 		    !class_qualified_name(&base, &name))
 			continue;
 
-		hierarchy->failed |= name.failed;
-
 		const struct class_type *found =
 			class_named(class->image, text_string(&name));
 
-		hierarchy_add_base(hierarchy, class,
+		hierarchy_add_base(class,
 				   hierarchy_class(hierarchy,
 						   found ? found->name
 							 : text_string(&name),
@@ -142,6 +140,5 @@ void hierarchy_find_concrete(struct hierarchy *hierarchy,
 		if (!(*vtable)->abstract &&
 		    hierarchy_descends(hierarchy, (*vtable)->class, class))
 			/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
-			hierarchy->failed |=
-				!array_add(&class->concrete, *vtable);
+			no_memory_unless(array_add(&class->concrete, *vtable));
 }

@@ -9,7 +9,7 @@ enum {
 	BASES_MAX = 64
 };
 
-/* A unit may only declare a class that it uses. */
+/* DIE's type. If its unit only declares that class, find the definition. */
 static bool type_of(const struct module *module, Dwarf_Die *die, Dwarf_Die *out)
 {
 	if (!die_type(die, out))
@@ -48,7 +48,7 @@ static bool add_step(struct member_path *path, struct member_step step)
 	return true;
 }
 
-/* A virtual base's is `dup; deref; N; minus; deref; plus`. */
+/* The location of a virtual base is `dup; deref; N; minus; deref; plus`. */
 static bool add_location(struct member_path *path, Dwarf_Die *die)
 {
 	struct member_step step = { STEP_ADD, 0 };
@@ -87,7 +87,7 @@ static bool is_called(Dwarf_Die *member, const char *name, size_t size)
 	       (!own[size] || string_is(own + size, "_"));
 }
 
-/* Its own members hide those of its bases. */
+/* A class's own members hide those of its bases, so look at them first. */
 static bool add_member(const struct module *module, struct member_path *path,
 		       Dwarf_Die class, const char *name, int *bases_left)
 {

@@ -1,6 +1,4 @@
-/*
- * The way from a C++ object to a member's member, worked out once from DWARF.
- */
+/* The steps from a C++ object to a nested member, computed once from DWARF. */
 #pragma once
 
 #include "inferior/target.h"
@@ -23,18 +21,18 @@ struct member_path {
 	} steps[MEMBER_STEPS_MAX];
 };
 
-/* Whether CLASS is, or derives from, one called NAME. */
+/* Whether CLASS is called NAME, or derives from a class that is. */
 bool member_class_is(const struct module *module, Dwarf_Die *class,
 		     const char *name);
 
 /*
- * NAMES are such as `info.req.app`, through pointers and base classes.
- * Underscores at either end of a member's name are ignored.
+ * NAMES is a path such as `info.req.app`, and may go through pointers and base
+ * classes. Underscores at either end of a member's name are ignored.
  */
 struct member_path member_path_find(const struct module *module,
 				    Dwarf_Die *class, const char *names);
 
-/* The way to a base, by its DW_TAG_inheritance. It has no type. */
+/* The path to the base that a DW_TAG_inheritance names. TYPE is not set. */
 struct member_path member_path_to_base(Dwarf_Die *inheritance);
 
 /* The member's address, or 0 where a pointer is null or memory is missing. */

@@ -1,8 +1,9 @@
 #include "cxx/vtables.h"
 
 #include "base/interrupt.h"
+#include "base/no_memory.h"
 #include "base/util.h"
-#include "cxx/dynamic_type.h"
+#include "cxx/rtti.h"
 #include "debuginfo/demangle.h"
 
 enum {
@@ -12,8 +13,8 @@ enum {
 	OBJECT_SIZE_MAX = 1 << 30,
 };
 
-/* The runtimes' own, whose objects are RTTI or lie in private heaps. */
-static const char *const hidden[] = {
+/* Classes of the runtimes. Their objects are RTTI, or are in private heaps. */
+static const char *const ignored[] = {
 	"_ZTVN10__cxxabiv1", "_ZTVN11__sanitizer", "_ZTVN6__asan",
 	"_ZTVN6__lsan",	     "_ZTVN7__ubsan",
 };
@@ -22,33 +23,22 @@ struct reader {
 	struct hierarchy *hierarchy;
 	struct target *target;
 	struct image *image;
-	ARRAY(uint64_t) pure; /* each __cxa_pure_virtual */
-	size_t unread;
+	ARRAY(uint64_t) pure; /* the addresses of __cxa_pure_virtual */
+	size_t unreadable;
 };
 
-/* It takes NAME's text. NULL means no memory. */
-static struct cxx_class *class_of(struct reader *reader, struct text *name)
-{
-	reader->hierarchy->failed |= name->failed;
-
-	struct cxx_class *class = hierarchy_class(
-		reader->hierarchy, text_string(name), reader->image);
-
-	text_fini(name);
-	return class;
-}
-
-/* That of the type_info at INFO, or NULL. */
+/* The class that the type_info at INFO describes, or NULL. */
 static struct cxx_class *class_of_info(struct reader *reader, uint64_t info)
 {
 	AUTO_TEXT struct text mangled = { 0 };
-	struct text name = { 0 };
+	AUTO_TEXT struct text name = { 0 };
 
-	if (!dynamic_type_read_name(reader->target, info, &mangled))
+	if (!rtti_read_name(reader->target, info, &mangled))
 		return NULL;
 	if (!demangle_type(mangled.data, &name))
 		text_add(&name, mangled.data);
-	return class_of(reader, &name);
+	return hierarchy_class(reader->hierarchy, text_string(&name),
+			       reader->image);
 }
 
 static void read_bases(struct reader *reader, struct cxx_class *class,
@@ -56,34 +46,19 @@ static void read_bases(struct reader *reader, struct cxx_class *class,
 {
 	struct target *target = reader->target;
 	uint64_t word = target->arch->word_size;
-	AUTO_TEXT struct text kind = { 0 };
-	uint64_t at = info + 2 * word;
-	uint64_t count = 0;
-	uint64_t own;
+	uint64_t at;
+	uint64_t count;
 
-	/* A type_info has RTTI itself, which says what follows its name. */
 	if (class->bases_known || depth == DEPTH_MAX ||
-	    !target_read_constant(target, info, &own) ||
-	    !target_read_constant(target, own - word, &own) ||
-	    !dynamic_type_read_name(target, own, &kind))
+	    !rtti_find_bases(target, info, &at, &count))
 		return;
-	if (strstr(kind.data, "__si_class")) {
-		count = 1;
-	} else if (strstr(kind.data, "__vmi_class")) {
-		uint8_t bytes[4];
-
-		if (!target_read_code(target, at + 4, bytes, sizeof(bytes)))
-			return;
-		count = bytes_load(bytes, sizeof(bytes), target->big_endian);
-		at += 8;
-	}
 	class->bases_known = true;
 	for (uint64_t i = 0; i < count && i < BASES_MAX; i++, at += 2 * word) {
 		struct cxx_class *base = target_read_constant(target, at, &info)
 						 ? class_of_info(reader, info)
 						 : NULL;
 
-		hierarchy_add_base(reader->hierarchy, class, base);
+		hierarchy_add_base(class, base);
 		if (base)
 			read_bases(reader, base, info, depth + 1);
 	}
@@ -97,8 +72,7 @@ static uint64_t find_info(struct target *target, const uint64_t *words,
 
 	for (size_t i = 1; i < count; i++)
 		if (!words[i - 1] && target_module_at(target, words[i]))
-			return dynamic_type_read_name(target, words[i],
-						      &name) &&
+			return rtti_read_name(target, words[i], &name) &&
 					       string_starts(mangled, name.data)
 				       ? words[i]
 				       : 0;
@@ -106,8 +80,9 @@ static uint64_t find_info(struct target *target, const uint64_t *words,
 }
 
 /*
- * A pointer points past an offset to the whole object and the RTTI. With 0 for
- * that, other offsets look the same, but no object points past those.
+ * Find the address points. Each follows two words: the offset-to-top and INFO.
+ * Without RTTI, INFO is 0 and other offsets can look the same. Those false
+ * points do no harm, since no object points to them.
  */
 static void find_points(struct reader *reader, struct vtable *vtable,
 			uint64_t address, const uint64_t *words, size_t count,
@@ -126,10 +101,10 @@ static void find_points(struct reader *reader, struct vtable *vtable,
 			vtable->abstract |= words[i - 1] == *pure;
 		if (words[i - 1] == info && offset < OBJECT_SIZE_MAX &&
 		    (info || (offset ? has_code : in_head)))
-			reader->hierarchy->failed |= !array_add(
+			no_memory_unless(array_add(
 				&vtable->points,
 				(struct vtable_point){ address + i * word,
-						       offset, vtable });
+						       offset, vtable }));
 		in_head &= !has_code;
 	}
 }
@@ -139,11 +114,12 @@ static void add_vtable(struct reader *reader, const char *symbol,
 {
 	struct hierarchy *hierarchy = reader->hierarchy;
 	struct target *target = reader->target;
-	struct text name = { 0 };
+	AUTO_TEXT struct text name = { 0 };
 
 	demangle_vtable(symbol, &name);
 
-	struct cxx_class *class = class_of(reader, &name);
+	struct cxx_class *class =
+		hierarchy_class(hierarchy, text_string(&name), reader->image);
 	AUTO_FREE uint64_t *words = calloc(count, sizeof(*words));
 	struct vtable *vtable = calloc(1, sizeof(*vtable));
 
@@ -151,12 +127,12 @@ static void add_vtable(struct reader *reader, const char *symbol,
 	    /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
 	    !array_add(&hierarchy->vtables, vtable)) {
 		free(vtable);
-		hierarchy->failed = true;
+		no_memory_note();
 		return;
 	}
 	vtable->class = class;
 
-	/* The program may have a mere copy of a library's vtable. */
+	/* The program may have only a copy of a library's vtable. */
 	if (!class->has_vtable || !hierarchy_type(class)) {
 		class->image = reader->image;
 		class->type_known = false;
@@ -171,23 +147,23 @@ static void add_vtable(struct reader *reader, const char *symbol,
 				     &words[i]);
 		linked |= target_module_at(target, words[i]) != NULL;
 	}
-	reader->unread += !linked && count > 3;
+	reader->unreadable += !linked && count > 3;
 
 	uint64_t info =
 		find_info(target, words, count, symbol + strlen("_ZTV"));
 
 	find_points(reader, vtable, address, words, count, info);
 	array_each (point, &vtable->points)
-		hierarchy->failed |=
-			!map_put(&hierarchy->points, point->address, point);
+		no_memory_unless(
+			map_put(&hierarchy->points, point->address, point));
 	if (info)
 		read_bases(reader, class, info, 0);
 }
 
 static bool is_vtable(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(hidden); i++)
-		if (string_starts(name, hidden[i]))
+	for (size_t i = 0; i < COUNT_OF(ignored); i++)
+		if (string_starts(name, ignored[i]))
 			return false;
 	return demangle_is_vtable(name);
 }
@@ -196,11 +172,9 @@ static void read_module(struct reader *reader, const struct module *module)
 {
 	const struct symbol_list *symbols = symbol_variables(reader->image);
 
-	reader->unread = 0;
-	if (!symbols) {
-		reader->hierarchy->failed = true;
+	reader->unreadable = 0;
+	if (!no_memory_unless(symbols))
 		return;
-	}
 	array_each (symbol, &symbols->list) {
 		uint64_t count = symbol->size / reader->target->arch->word_size;
 
@@ -209,12 +183,13 @@ static void read_module(struct reader *reader, const struct module *module)
 			add_vtable(reader, symbol->name,
 				   symbol->address + module->bias, count);
 	}
-	if (reader->unread)
+	if (reader->unreadable)
 		warnings_add_damage(
 			reader->target->warnings,
 			"%zu vtable%s of %s cannot be read, so objects "
 			"may be missed or misjudged",
-			reader->unread, plural(reader->unread), module->path);
+			reader->unreadable, plural(reader->unreadable),
+			module->path);
 }
 
 void vtables_read(struct hierarchy *hierarchy)
@@ -225,8 +200,8 @@ void vtables_read(struct hierarchy *hierarchy)
 
 	array_each (module, &reader.target->modules)
 		if (module_symbol_named(module, "__cxa_pure_virtual", &pure))
-			hierarchy->failed |= !array_add(
-				&reader.pure, pure.address | pure.thumb);
+			no_memory_unless(array_add(&reader.pure,
+						   pure.address | pure.thumb));
 	array_each (module, &reader.target->modules) {
 		reader.image = module_debug_image(module);
 		read_module(&reader, module);

@@ -1,7 +1,7 @@
-/* Vtables and RTTI, as the Itanium C++ ABI lays them out. */
+/* Reads the target's vtables, as the Itanium C++ ABI lays them out. */
 #pragma once
 
 #include "cxx/hierarchy.h"
 
-/* Add each vtable that has a symbol. It may set HIERARCHY->failed. */
+/* Add each vtable that has a symbol, with its class and its bases. */
 void vtables_read(struct hierarchy *hierarchy);

@@ -26,10 +26,10 @@ bool address_map_init(struct address_map *map, struct target *target,
 			"classes and globals are unknown; give GDB a "
 			"copy that is not stripped");
 	if (!target->memory->each_written)
-		warnings_add_damage(
-			target->warnings,
-			"a remote target is searched only where pointers lead, "
-			"and slowly; a core or a local process gives all");
+		warnings_add_damage(target->warnings,
+				    "a remote target is searched slowly, and "
+				    "only where pointers lead; use a core or a "
+				    "local process to search all memory");
 	array_each (module, &target->modules)
 		if (!module->image->elf && !module->is_program)
 			warnings_add_damage(
@@ -38,8 +38,9 @@ bool address_map_init(struct address_map *map, struct target *target,
 				"its classes are unknown; `set sysroot` to a "
 				"copy of the target's files",
 				module->path);
-	return hierarchy_init(&map->hierarchy, target, err) &&
-	       allocator_new(&map->allocator, target, &map->window, err);
+	hierarchy_init(&map->hierarchy, target);
+	map->allocator = allocator_new(target, &map->window);
+	return hierarchy_check(&map->hierarchy, err);
 }
 
 void address_map_fini(struct address_map *map)
@@ -60,7 +61,7 @@ static bool may_have_coroutines(const struct target *target)
 	return !module_has_symbols(target_program(target));
 }
 
-/* Having no coroutines is no failure here. */
+/* A target without coroutines is not an error here. */
 static bool take_snapshot(struct address_map *map, struct error *err)
 {
 	struct snapshot *snapshot = map->snapshot;
@@ -90,9 +91,10 @@ bool address_map_find_stacks(struct address_map *map, struct error *err)
 	return map->has_stacks;
 }
 
-static void follow(struct scan *scan)
+static void leave_window(struct scan *scan)
 {
-	allocator_follow(((struct address_map_scan *)scan)->map->allocator);
+	allocator_walk_window(
+		((struct address_map_scan *)scan)->map->allocator);
 }
 
 bool address_map_scan(struct address_map_scan *scan, struct error *err)
@@ -101,16 +103,17 @@ bool address_map_scan(struct address_map_scan *scan, struct error *err)
 
 	scan->scan.target = map->target;
 	scan->scan.window = &map->window;
-	/* It helps only where memory comes in order. */
-	scan->scan.leave = map->target->memory->each_written ? follow : NULL;
+	/* That helps only if memory is scanned in address order. */
+	scan->scan.leave =
+		map->target->memory->each_written ? leave_window : NULL;
 
 	map->target->rider = &scan->scan;
 
 	bool ok = address_map_find_stacks(map, err);
-	bool rode = !map->target->rider;
+	bool shared_pass = !map->target->rider;
 
 	map->target->rider = NULL;
-	ok = ok && (rode || scan_memory(&scan->scan, err));
+	ok = ok && (shared_pass || scan_memory(&scan->scan, err));
 	array_each (hit, &scan->postponed)
 		ok = ok && interrupt_check(err) &&
 		     (scan->scan.done ||
@@ -125,7 +128,10 @@ bool address_map_postpone(struct address_map_scan *scan, struct scan_hit hit,
 	return array_add(&scan->postponed, hit) || error_no_memory(err);
 }
 
-/* Stacks are larger, and a main coroutine's struct starts with its state. */
+/*
+ * A small chunk is too small to be a stack. It could be a main coroutine's
+ * struct, but not if it is freed or starts with a vtable pointer.
+ */
 bool address_map_is_final(struct address_map *map, const struct place *place)
 {
 	const struct chunk *chunk = &place->chunk;
@@ -145,7 +151,7 @@ static bool is_in_section(const struct module *module, const char *name,
 	       address - module->bias - header.sh_addr < header.sh_size;
 }
 
-/* Vtables, RTTI, the GOT and the compiler's constants are no variables. */
+/* Vtables, RTTI, the GOT and compiler constants do not count as variables. */
 static struct place place_global(const struct module *module, uint64_t address)
 {
 	struct place place = { PLACE_GLOBAL,
@@ -182,7 +188,7 @@ static struct place place_on_stack(const struct stack_region *region,
 	return place;
 }
 
-/* It belongs to the stack that has the rest of its call's frame. */
+/* A fake frame belongs to the stack that holds the real frame of its call. */
 static struct place place_in_fake_frame(struct address_map *map,
 					const struct fake_frame *fake)
 {
@@ -229,27 +235,4 @@ struct place address_map_place(struct address_map *map, uint64_t address)
 	if (!chunk.state && (region = stack_map_above(&map->stacks, address)))
 		return place_on_stack(region, address);
 	return (struct place){ PLACE_HEAP, .chunk = chunk };
-}
-
-void address_map_warn_unknown(const struct address_map *map,
-			      const struct place *place)
-{
-	if (place->chunk.state == CHUNK_UNKNOWN && place->chunk.maybe_cached)
-		warnings_add(map->target->warnings,
-			     "some thread's cache of freed blocks was not "
-			     "found, so small blocks may be live or freed");
-	if (place->chunk.state != CHUNK_NONE)
-		return;
-	if (map->allocator)
-		warnings_add(
-			map->target->warnings,
-			"some of this is outside the heaps of %s, perhaps in "
-			"another allocator's, so it may be live or freed",
-			map->allocator->name);
-	else
-		warnings_add(
-			map->target->warnings,
-			"the allocator is not a known version of glibc's or "
-			"of a 64-bit AddressSanitizer's, or is damaged, so "
-			"what is on the heap may be live or freed");
 }

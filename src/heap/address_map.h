@@ -1,4 +1,7 @@
-/* What each address of a target is: heap, stack or global, in use or not. */
+/*
+ * Says what an address of the target is: heap, stack or global, and whether it
+ * is in use. The other files of this folder build on it.
+ */
 #pragma once
 
 #include "cxx/hierarchy.h"
@@ -15,30 +18,28 @@ enum place_kind {
 struct place {
 	enum place_kind kind;
 
-	/* Its block, variable or stack. Stale stack is CHUNK_OVERHEAD. */
+	/* The block, variable or stack. Dead stack is CHUNK_OVERHEAD. */
 	struct chunk chunk;
-	const struct module *module; /* for a global */
-	const char *symbol;	     /* for a global; NULL if unknown */
-	const struct stack_region *region;
+	const struct module *module;	   /* for a global */
+	const char *symbol;		   /* for a global; NULL if unknown */
+	const struct stack_region *region; /* for a stack */
 };
 
 struct address_map {
 	struct target *target;
 	struct hierarchy hierarchy;
 	struct stack_map stacks;
-	struct allocator *allocator; /* NULL if it is none that we know */
-	const struct module
-		*sanitizer; /* with its code; NULL if there is none */
-	struct target_window window;
-	bool has_fake_frames; /* see asan_frame.h */
+	struct allocator *allocator;	/* NULL if it is unknown */
+	const struct module *sanitizer; /* its runtime, or NULL */
+	struct target_window window;	/* what the scan has read last */
+	bool has_fake_frames;		/* see asan_frame.h */
 	bool has_stacks;
 	struct snapshot *snapshot;
 };
 
 /*
- * Read the classes and find the heaps. The zeroed SNAPSHOT is filled by the
- * first scan, and must outlive ATLAS, which needs address_map_fini after a
- * failure too.
+ * Read the classes and find the heaps. SNAPSHOT starts zeroed, is filled by the
+ * first scan, and must outlive MAP. Call address_map_fini after a failure too.
  */
 bool address_map_init(struct address_map *map, struct target *target,
 		      struct snapshot *snapshot, struct error *err);
@@ -47,28 +48,32 @@ void address_map_fini(struct address_map *map);
 /* Find the stacks, once. It may take a pass over memory. */
 bool address_map_find_stacks(struct address_map *map, struct error *err);
 
-/* Each kind embeds this as its first member, and sets the sieve and visit. */
+/* Embed this as a first member, and set MAP, SCAN.filter and SCAN.visit. */
 struct address_map_scan {
 	struct scan scan;
 	struct address_map *map;
 	ARRAY(struct scan_hit) postponed;
 };
 
-/* If finding the stacks takes a pass over memory, SCAN shares it. */
+/* Scan all memory. If finding the stacks needs a pass, share that pass. */
 bool address_map_scan(struct address_map_scan *scan, struct error *err);
 
-/* Have HIT visited again once the stacks are known. */
+/* Visit HIT again when the stacks are known. */
 bool address_map_postpone(struct address_map_scan *scan, struct scan_hit hit,
 			  struct error *err);
 
 struct place address_map_place(struct address_map *map, uint64_t address);
 
-/* Whether finding the stacks could not change PLACE. */
+/* Whether PLACE is right even if the stacks have not been found yet. */
 bool address_map_is_final(struct address_map *map, const struct place *place);
 
-/* Warn that PLACE is of unknown state, unless its allocator has said why. */
-void address_map_warn_unknown(const struct address_map *map,
-			      const struct place *place);
+/* Warn if PLACE may be live or freed. */
+static inline void address_map_warn_unknown(const struct address_map *map,
+					    const struct place *place)
+{
+	allocator_warn_unknown(map->allocator, &place->chunk,
+			       map->target->warnings);
+}
 
 static inline bool address_map_word(struct address_map *map, uint64_t address,
 				    uint64_t *out)
@@ -76,7 +81,7 @@ static inline bool address_map_word(struct address_map *map, uint64_t address,
 	return scan_read_word(map->target, &map->window, address, out);
 }
 
-/* What the word at ADDRESS means as a vtable pointer, or NULL. */
+/* The address point that the word at ADDRESS points to, or NULL. */
 static inline const struct vtable_point *
 address_map_vptr(struct address_map *map, uint64_t address)
 {

@@ -5,7 +5,7 @@
 enum {
 	MAGIC = 0x41b58ab3,
 	RETURNED_MAGIC = 0x45e0360e,
-	REACH = 1 << 15,
+	SEARCH_MAX = 1 << 15,
 	LIST_SIZE_MAX = 1 << 16,
 
 	FAKE_SIZE_MIN = 64,
@@ -15,7 +15,7 @@ enum {
 
 /* The words that precede the variables. */
 enum {
-	MARK,
+	MAGIC_WORD,
 	LIST,
 	FUNCTION,
 	REAL_SP, /* only in a fake frame */
@@ -39,9 +39,10 @@ static uint64_t header_word(struct target *target, uint64_t base,
 
 uint64_t asan_frame_base(struct target *target, const struct frame *frame)
 {
-	for (uint64_t at = frame->sp; at < frame->cfa && at - frame->sp < REACH;
+	for (uint64_t at = frame->sp;
+	     at < frame->cfa && at - frame->sp < SEARCH_MAX;
 	     at += target->arch->word_size)
-		if (header_word(target, at, MARK) == MAGIC &&
+		if (header_word(target, at, MAGIC_WORD) == MAGIC &&
 		    header_word(target, at, FUNCTION) == frame->site->function)
 			return at;
 	return 0;
@@ -57,7 +58,7 @@ static char *read_list(struct target *target, uint64_t base, struct text *text)
 	return text->data + strspn(text->data, "0123456789");
 }
 
-/* Each is `OFFSET SIZE LENGTH NAME:LINE`. Bad text makes *REST NULL. */
+/* Parse `OFFSET SIZE LENGTH NAME:LINE`. Bad text sets *REST to NULL. */
 static bool next_variable(char **rest, struct variable *out)
 {
 	if (!*rest || !**rest)
@@ -112,8 +113,9 @@ bool asan_frame_may_be_fake(struct target *target,
 }
 
 /*
- * It is a power of two, with room for the variables. Its last word points to a
- * flag at the start of the thread's fake stack. 0 if BASE starts no such frame.
+ * The size of the fake frame at BASE, or 0 if there is none. The size is a
+ * power of two with room for the variables. The frame's last word points to a
+ * flag at the start of the thread's fake stack.
  */
 static uint64_t fake_size(struct target *target, uint64_t base)
 {
@@ -138,13 +140,13 @@ static uint64_t fake_size(struct target *target, uint64_t base)
 bool asan_frame_fake_at(struct target *target, uint64_t address,
 			struct fake_frame *out)
 {
-	uint64_t mark;
+	uint64_t magic;
 
 	for (uint64_t base = address - address % FAKE_SIZE_MIN;
 	     address - base < FAKE_SIZE_MAX &&
-	     target_read_word(target, base, &mark);
+	     target_read_word(target, base, &magic);
 	     base -= FAKE_SIZE_MIN) {
-		uint64_t size = mark == MAGIC || mark == RETURNED_MAGIC
+		uint64_t size = magic == MAGIC || magic == RETURNED_MAGIC
 					? fake_size(target, base)
 					: 0;
 
@@ -153,7 +155,7 @@ bool asan_frame_fake_at(struct target *target, uint64_t address,
 		*out = (struct fake_frame){ base, size,
 					    header_word(target, base, FUNCTION),
 					    header_word(target, base, REAL_SP),
-					    mark == RETURNED_MAGIC };
+					    magic == RETURNED_MAGIC };
 		return address - base < size;
 	}
 	return false;

@@ -1,13 +1,13 @@
 /*
- * AddressSanitizer moves a function's variables where DWARF often loses them,
- * and leaves a list of them in the frame.
+ * The local variables of code built with AddressSanitizer. It moves them, so
+ * DWARF often cannot locate them, but it leaves a list of them in the frame.
  */
 #pragma once
 
 #include "base/text.h"
 #include "unwind/unwind.h"
 
-/* Where FRAME has such variables on the stack, or 0. */
+/* The address of those variables in FRAME, or 0. */
 uint64_t asan_frame_base(struct target *target, const struct frame *frame);
 
 /*
@@ -18,8 +18,8 @@ bool asan_frame_find(struct target *target, uint64_t base, uint64_t address,
 		     struct text *name, uint64_t *start);
 
 /*
- * To detect their use after a return, it keeps the variables of a call apart
- * from the stack, in a "fake frame". That is the default since GCC 13.
+ * To detect use after return, the sanitizer keeps the variables of a call off
+ * the stack, in a "fake frame". That is the default since GCC 13.
  */
 struct fake_frame {
 	uint64_t base, size;
@@ -32,6 +32,6 @@ struct fake_frame {
 bool asan_frame_may_be_fake(struct target *target,
 			    const struct module *sanitizer);
 
-/* The one that holds ADDRESS, which is on no stack. */
+/* Find the fake frame that holds ADDRESS, which must not be on a stack. */
 bool asan_frame_fake_at(struct target *target, uint64_t address,
 			struct fake_frame *out);

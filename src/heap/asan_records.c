@@ -7,8 +7,8 @@ enum {
 	TAG_MAX = 2,
 };
 
-/* Where it is linked into the program, only its names set it apart. */
-static bool is_its_name(const char *symbol)
+/* A statically linked sanitizer can be recognised only by its symbols. */
+static bool is_sanitizer_symbol(const char *symbol)
 {
 	static const char *const parts[] = { "__asan",	       "__sanitizer",
 					     "__lsan",	       "__ubsan",
@@ -20,7 +20,7 @@ static bool is_its_name(const char *symbol)
 	return false;
 }
 
-/* The tag is above the count: in the upper half before LLVM 14. */
+/* A header is a tag above a count. Before LLVM 14, each has 32 bits. */
 static uint64_t count_of_frames(uint64_t header)
 {
 	uint64_t tag = header >> 32 ? header >> 32 : header >> 8;
@@ -30,8 +30,9 @@ static uint64_t count_of_frames(uint64_t header)
 }
 
 /*
- * It keeps the backtrace of each malloc and free: a count, and then frames that
- * start in its own code. Without frame pointers, the rest is any data.
+ * The sanitizer stores the backtrace of each malloc and free: a count, then
+ * frames that start in its own code. Without frame pointers, the later frames
+ * are arbitrary words from the stack, which may look like references.
  */
 static bool is_in_backtrace(struct address_map *map, uint64_t address)
 {
@@ -60,7 +61,7 @@ bool asan_records_hold(struct address_map *map, const struct place *place,
 	if (place->module)
 		return place->module == map->sanitizer &&
 		       (!place->module->is_program ||
-			is_its_name(place->symbol));
+			is_sanitizer_symbol(place->symbol));
 	return place->chunk.state == CHUNK_NONE &&
 	       is_in_backtrace(map, address);
 }

@@ -1,6 +1,5 @@
 #include "heap/chain_step.h"
 
-#include "heap/frame_slot.h"
 #include "heap/typed_field.h"
 
 static enum doubt doubt_of(const struct member *member)
@@ -14,19 +13,13 @@ static enum doubt doubt_of(const struct member *member)
 	return member->in_union ? DOUBT_UNION : DOUBT_NONE;
 }
 
-static void judge_on_stack(struct address_map *map, struct step *step)
+static void classify_on_stack(struct address_map *map, struct step *step)
 {
 	CLEANUP(slot_fini) struct slot slot = { 0 };
-	const struct reference *reference = &step->reference;
 	const struct stack_region *region = step->place.region;
 
 	if (region)
-		map->hierarchy.failed |=
-			!(reference->thread
-				  ? slot_of_register(&map->stacks, region,
-						     reference->reg, &slot)
-				  : slot_at(&map->stacks, region,
-					    reference->address, &slot));
+		reference_slot(map, &step->reference, region, &slot);
 	step->member = slot.member;
 	step->doubt = slot.name.length || (region && region->is_tls)
 			      ? doubt_of(&slot.member)
@@ -40,7 +33,7 @@ struct step step_new(struct address_map *map, struct reference reference,
 	uint64_t address = reference.address;
 
 	if (place->region || reference.thread) {
-		judge_on_stack(map, &step);
+		classify_on_stack(map, &step);
 		return step;
 	}
 	if (place->module) {
@@ -61,8 +54,9 @@ struct step step_new(struct address_map *map, struct reference reference,
 }
 
 /*
- * Where the elements of CHUNK end, if POINTER is one of a std::vector's three:
- * to its start, to that end and to the end of its room. Otherwise 0.
+ * A std::vector has three pointers: start, end and end of capacity. If the word
+ * at POINTER is one of them, and CHUNK is the vector's storage, return the end.
+ * Otherwise return 0.
  */
 static uint64_t end_of_vector(struct address_map *map, uint64_t pointer,
 			      const struct chunk *chunk)
@@ -70,21 +64,21 @@ static uint64_t end_of_vector(struct address_map *map, uint64_t pointer,
 	uint64_t word = map->target->arch->word_size;
 	uint64_t start;
 	uint64_t end;
-	uint64_t room;
+	uint64_t capacity;
 
 	for (uint64_t at = pointer; pointer && pointer - at <= 2 * word;
 	     at -= word)
 		if (address_map_word(map, at, &start) &&
 		    start == chunk->start &&
 		    address_map_word(map, at + word, &end) &&
-		    address_map_word(map, at + 2 * word, &room) &&
-		    start <= end && end <= room && start < room &&
-		    chunk_was_asked(chunk, room - start))
+		    address_map_word(map, at + 2 * word, &capacity) &&
+		    start <= end && end <= capacity && start < capacity &&
+		    chunk_fits_request(chunk, capacity - start))
 			return end;
 	return 0;
 }
 
-/* libstdc++ links a container's nodes by their base. The element follows it. */
+/* libstdc++ links nodes by their base class. The element follows the base. */
 static bool is_node(Dwarf_Die *type)
 {
 	const char *name = dwarf_diename(type);
@@ -105,9 +99,11 @@ static struct member member_of_node(const struct member *link, Dwarf_Die *node,
 	return member;
 }
 
-/* The block is what LINK points to, by VALUE: a TYPE, or an array of them. */
-static void judge_by_type(struct step *step, const struct member *link,
-			  Dwarf_Die *type, uint64_t value, bool in_vector)
+/*
+ * LINK holds VALUE, and so says that STEP's block is a TYPE or an array of it.
+ */
+static void classify_by_type(struct step *step, const struct member *link,
+			     Dwarf_Die *type, uint64_t value, bool in_vector)
 {
 	const struct chunk *chunk = &step->place.chunk;
 	uint64_t size = member_type_size(link->image, type);
@@ -123,7 +119,7 @@ static void judge_by_type(struct step *step, const struct member *link,
 		return;
 	}
 	if (offset >= size && !in_vector && class_is_aggregate(type) &&
-	    !chunk_was_asked(chunk, chunk->size - chunk->size % size))
+	    !chunk_fits_request(chunk, chunk->size - chunk->size % size))
 		return;
 	step->member = member_at(link->image, type, offset % size, NULL);
 	step->doubt = doubt_of(&step->member);
@@ -134,7 +130,7 @@ static void judge_by_type(struct step *step, const struct member *link,
 		return;
 	}
 	if (in_vector || (offset < size && (start != chunk->start ||
-					    chunk_was_asked(chunk, size))))
+					    chunk_fits_request(chunk, size))))
 		return;
 	if (step->doubt == DOUBT_NUMBER && !class_is_aggregate(type))
 		step->doubt = DOUBT_BUFFER;
@@ -154,8 +150,8 @@ void step_follow(struct address_map *map, const struct step *before,
 	step->doubt = DOUBT_NO_TYPE;
 	if (before->member.kind == MEMBER_POINTER && pointer.addr &&
 	    die_type(&pointer, &type))
-		judge_by_type(step, &before->member, &type,
-			      before->reference.value, end != 0);
+		classify_by_type(step, &before->member, &type,
+				 before->reference.value, end != 0);
 	if (end && step->reference.address >= end)
 		step->doubt = DOUBT_SPARE_CAPACITY;
 }

@@ -1,6 +1,6 @@
 /*
- * One pointer in a chain, and whether the types along the chain show that the
- * program really holds it.
+ * One pointer in a chain, and whether the types along the chain show that it is
+ * a real pointer and not stale data.
  */
 #pragma once
 
@@ -13,14 +13,14 @@ struct step {
 	struct member member;
 	enum doubt doubt;
 
-	/* Its block has no type of its own, so the step before must say. */
+	/* Its block's type is known only from the previous step's pointer. */
 	bool untyped;
 };
 
-/* Judge REFERENCE, which is in PLACE, as far as that alone allows. */
+/* Classify REFERENCE, which is in PLACE, without using any other step. */
 struct step step_new(struct address_map *map, struct reference reference,
 		     const struct place *place);
 
-/* Judge the open STEP by the pointer to its block. */
+/* Classify an untyped STEP by BEFORE, the pointer to its block. */
 void step_follow(struct address_map *map, const struct step *before,
 		 struct step *step);

@@ -1,5 +1,6 @@
 #include "heap/frame_slot.h"
 
+#include "base/no_memory.h"
 #include "coro/backtrace.h"
 #include "heap/asan_frame.h"
 #include "heap/malloc/glibc.h"
@@ -9,8 +10,9 @@ void slot_fini(struct slot *slot)
 	text_fini(&slot->name);
 }
 
-/* These often lack debug information, and never have objects. */
-static bool is_in_c(const struct target *target, const struct site *site)
+/* The coroutine library and libc often lack DWARF, but have no C++ objects. */
+static bool is_in_c_library(const struct target *target,
+			    const struct site *site)
 {
 	return runtime_owns_function(site->symbol.name) ||
 	       (site->module && !site->module->is_program &&
@@ -18,8 +20,9 @@ static bool is_in_c(const struct target *target, const struct site *site)
 }
 
 /* A sanitizer has put FRAME's variables at BASE, unless that is 0. */
-static void ask(struct target *target, const struct frame *frame, uint64_t base,
-		uint64_t address, unsigned reg, struct slot *out)
+static void find_variable(struct target *target, const struct frame *frame,
+			  uint64_t base, uint64_t address, unsigned reg,
+			  struct slot *out)
 {
 	struct site *site = frame->site;
 	const struct cfi_rule *cfa = &site->rules.cfa;
@@ -37,14 +40,12 @@ static void ask(struct target *target, const struct frame *frame, uint64_t base,
 	regs_set(&query.regs, target->arch->sp, frame->sp);
 	if (site->module)
 		out->answer = local_at(&query, &out->name, &out->member);
-	if (listed.failed || out->name.failed)
-		no_memory_note();
-	if (out->answer == LOCAL_UNKNOWN && is_in_c(target, site))
+	if (out->answer == LOCAL_UNKNOWN && is_in_c_library(target, site))
 		out->answer = LOCAL_NONE;
 }
 
 /*
- * A register that survives calls belongs to the first frame from FRAME on that
+ * A callee-saved register belongs to the first frame, from FRAME outward, that
  * has saved its caller's value, since a function saves only what it uses.
  */
 static void follow_register(struct snapshot *snapshot,
@@ -58,14 +59,14 @@ static void follow_register(struct snapshot *snapshot,
 	     frame++)
 		if (!(target->arch->preserved & reg_bit(reg)) ||
 		    frame->site->rules.regs[reg].kind == CFI_AT_OFFSET) {
-			ask(target, frame, 0, 0, reg, out);
+			find_variable(target, frame, 0, 0, reg, out);
 			break;
 		}
 	out->answer = LOCAL_DATA;
 }
 
-static void read_record(struct snapshot *snapshot, const struct coro *coro,
-			uint64_t offset, struct slot *out)
+static void read_coro_struct(struct snapshot *snapshot, const struct coro *coro,
+			     uint64_t offset, struct slot *out)
 {
 	const struct layout *layout = &snapshot->runtime.layout;
 	const struct arch *arch = snapshot->sites.target->arch;
@@ -103,16 +104,17 @@ static void read_frame(struct snapshot *snapshot, const struct frame *frame,
 	}
 	/* Arguments that are passed on the stack lie in the caller's frame. */
 	if (frame > snapshot->trace.frames.items)
-		ask(target, frame - 1, asan_frame_base(target, frame - 1),
-		    address, REG_NONE, out);
+		find_variable(target, frame - 1,
+			      asan_frame_base(target, frame - 1), address,
+			      REG_NONE, out);
 	if (!out->name.length) {
 		out->answer = LOCAL_UNKNOWN;
-		ask(target, frame, asan_frame_base(target, frame), address,
-		    REG_NONE, out);
+		find_variable(target, frame, asan_frame_base(target, frame),
+			      address, REG_NONE, out);
 	}
 }
 
-/* Its call's frame is the first of that function to lie above the mark. */
+/* The real frame is the first frame of that function above FAKE->real_sp. */
 static void read_fake_frame(struct snapshot *snapshot,
 			    const struct fake_frame *fake, uint64_t address,
 			    struct slot *out)
@@ -127,49 +129,44 @@ static void read_fake_frame(struct snapshot *snapshot,
 				break;
 		}
 	if (found)
-		ask(snapshot->sites.target, found, fake->base, address,
-		    REG_NONE, out);
+		find_variable(snapshot->sites.target, found, fake->base,
+			      address, REG_NONE, out);
 }
 
-bool slot_at(struct stack_map *map, const struct stack_region *region,
+void slot_at(struct stack_map *map, const struct stack_region *region,
 	     uint64_t address, struct slot *out)
 {
 	struct snapshot *snapshot = map->snapshot;
 	struct fake_frame fake;
 
-	if (region->is_tls)
-		return true;
-	if (!stack_map_unwind(map, region))
-		return false;
+	if (region->is_tls || !no_memory_unless(stack_map_unwind(map, region)))
+		return;
 	if ((address < region->low || address >= region->high) &&
 	    asan_frame_fake_at(snapshot->sites.target, address, &fake)) {
 		read_fake_frame(snapshot, &fake, address, out);
-		return true;
+		return;
 	}
 	if (!region->of_os && address >= region->coro->address) {
-		read_record(snapshot, region->coro,
-			    address - region->coro->address, out);
-		return true;
+		read_coro_struct(snapshot, region->coro,
+				 address - region->coro->address, out);
+		return;
 	}
 	array_each (frame, &snapshot->trace.frames)
 		if (address >= frame->sp && address < frame->cfa &&
 		    !frame->site->rules.signal_frame) {
 			read_frame(snapshot, frame, address, out);
-			return true;
+			return;
 		}
 
 	/* Above its own frames are those of State Threads, and padding. */
 	if (snapshot->trace.end == TRACE_AT_BASE)
 		out->answer = LOCAL_NONE;
-	return true;
 }
 
-bool slot_of_register(struct stack_map *map, const struct stack_region *region,
+void slot_of_register(struct stack_map *map, const struct stack_region *region,
 		      unsigned reg, struct slot *out)
 {
-	if (!stack_map_unwind(map, region))
-		return false;
-	follow_register(map->snapshot, map->snapshot->trace.frames.items, reg,
-			out);
-	return true;
+	if (no_memory_unless(stack_map_unwind(map, region)))
+		follow_register(map->snapshot,
+				map->snapshot->trace.frames.items, reg, out);
 }

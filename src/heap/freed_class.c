@@ -1,22 +1,23 @@
 #include "heap/freed_class.h"
 
+/* How well a class fits a freed block, from worst to best. */
 enum fit {
 	FIT_NONE,
-	FIT_ROOM, /* the block has room for it, and its size may have changed */
-	FIT_SIZE, /* the block has its size */
-	FIT_OWN,  /* and the pointer is its own class's */
+	FIT_ROOM, /* the block is large enough; its exact size is unknown */
+	FIT_SIZE, /* the block has the size of the class */
+	FIT_OWN,  /* and the vtable pointer is the class's own */
 };
 
 bool freed_class_is_recoverable(const struct address_map *map,
 				const struct vtable *vtable)
 {
 	array_each (point, &vtable->points)
-		if (point->offset >= map->allocator->wiped)
+		if (point->offset >= map->allocator->overwritten_by_free)
 			return true;
 	return false;
 }
 
-/* Each pointer that freeing has spared must be that of the class or a base. */
+/* Each vtable pointer that free has left must be of the class or a base. */
 static bool has_pattern(struct address_map *map, const struct chunk *block,
 			const struct vtable *vtable)
 {
@@ -29,7 +30,7 @@ static bool has_pattern(struct address_map *map, const struct chunk *block,
 
 		if (left ? !hierarchy_descends(&map->hierarchy, vtable->class,
 					       left->vtable->class)
-			 : point->offset >= map->allocator->wiped)
+			 : point->offset >= map->allocator->overwritten_by_free)
 			return false;
 	}
 	return true;
@@ -40,7 +41,7 @@ static enum fit try_class(struct address_map *map, const struct chunk *chunk,
 {
 	struct chunk block =
 		chunk->merged
-			? map->allocator->former(map->allocator, chunk, start)
+			? map->allocator->unmerge(map->allocator, chunk, start)
 			: *chunk;
 
 	if (block.start != start || !has_pattern(map, &block, vtable))
@@ -57,21 +58,23 @@ static enum fit try_class(struct address_map *map, const struct chunk *chunk,
 
 static void add_candidate(struct object *object, struct cxx_class *class)
 {
-	for (size_t i = 0; i < object->other_count; i++)
-		if (object->others[i] == class)
+	for (size_t i = 0; i < object->alternative_count; i++)
+		if (object->alternatives[i] == class)
 			return;
 	if (class == object->class)
 		return;
 
-	/* Name the one that was asked for, and the rest as doubts. */
+	/*
+	 * Prefer the class that the user asked for; the rest are alternatives.
+	 */
 	if (class->selected && !object->class->selected) {
 		struct cxx_class *was = object->class;
 
 		object->class = class;
 		class = was;
 	}
-	if (object->other_count < OBJECT_CANDIDATES_MAX - 1)
-		object->others[object->other_count++] = class;
+	if (object->alternative_count < OBJECT_CANDIDATES_MAX - 1)
+		object->alternatives[object->alternative_count++] = class;
 }
 
 struct object freed_class_infer(struct address_map *map,

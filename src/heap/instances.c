@@ -2,7 +2,10 @@
 
 #include "heap/freed_class.h"
 
-/* Constant objects lie here, which may or may not count as written memory. */
+/*
+ * MODULE's constant objects. The main scan sees them only in some targets, so
+ * it ignores them, and a second pass finds them.
+ */
 static struct word_filter_range constants(const struct module *module)
 {
 	GElf_Shdr header;
@@ -14,8 +17,8 @@ static struct word_filter_range constants(const struct module *module)
 					   header.sh_size };
 }
 
-static bool is_in_turn(const struct instances *instances,
-		       const struct module *module, uint64_t address)
+static bool is_in_this_pass(const struct instances *instances,
+			    const struct module *module, uint64_t address)
 {
 	if (!module || instances->in_constants)
 		return true;
@@ -25,7 +28,7 @@ static bool is_in_turn(const struct instances *instances,
 	return address - range.low >= range.size;
 }
 
-/* An object may leave several pointers, and counts at the first of them. */
+/* A freed object may leave several vtable pointers. Count it at the first. */
 static struct object find_freed(struct instances *instances,
 				const struct place *place, uint64_t address,
 				const struct vtable_point *point)
@@ -48,12 +51,12 @@ static struct object find_freed(struct instances *instances,
 	return object;
 }
 
-static void doubt(struct address_map *map, const struct place *place)
+static void warn_unknown(struct address_map *map, const struct place *place)
 {
 	if (place->region)
 		warnings_add(
 			map->target->warnings,
-			"debug information does not place the variables of "
+			"debug information does not locate the variables of "
 			"some frames, so an object there may be a stale copy");
 	else if (place->chunk.state == CHUNK_LIVE)
 		warnings_add(
@@ -90,14 +93,15 @@ static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
 	else if (starts_selected(point))
 		object = object_at(map, &place, hit.address, point);
 	if (!object.class || !object.class->selected ||
-	    !is_in_turn(instances, place.module, hit.address))
+	    !is_in_this_pass(instances, place.module, hit.address))
 		return true;
 	if (object.state == OBJECT_UNKNOWN)
-		doubt(map, &place);
-	return instances->on_found(instances, &object) || error_no_memory(err);
+		warn_unknown(map, &place);
+	instances->on_found(instances, &object);
+	return true;
 }
 
-/* At a fixed address they need no relocation, so only the file has them. */
+/* Without PIE, constant objects are in .rodata, which only the file has. */
 static bool scan_read_only(struct instances *instances,
 			   const struct module *module, struct error *err)
 {
@@ -129,13 +133,12 @@ static bool scan_read_only(struct instances *instances,
 	return ok;
 }
 
-static void report_traceless(struct address_map *map)
+static void warn_unrecoverable(struct address_map *map)
 {
 	if (!map->allocator) {
-		warnings_add_damage(
-			map->target->warnings,
-			"without knowing the allocator, freed objects "
-			"cannot be told");
+		warnings_add_damage(map->target->warnings,
+				    "freed objects cannot be found, because "
+				    "the allocator is unknown");
 		return;
 	}
 	array_each (vtable, &map->hierarchy.vtables)
@@ -177,6 +180,6 @@ bool instances_find(struct instances *instances, struct error *err)
 			return false;
 	}
 	if (instances->with_freed)
-		report_traceless(map);
+		warn_unrecoverable(map);
 	return hierarchy_check(&map->hierarchy, err);
 }

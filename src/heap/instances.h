@@ -1,15 +1,15 @@
-/* The objects of the wanted classes. */
+/* Finds the objects of the classes that class_match_select has selected. */
 #pragma once
 
 #include "heap/object.h"
 
-/* Each kind embeds this as its first member. */
+/* Embed this as a first member, and set SCAN.map, WITH_FREED and ON_FOUND. */
 struct instances {
 	struct address_map_scan scan;
 	bool with_freed;
 
-	/* It may set SCAN.scan.done. False means no memory. */
-	bool (*on_found)(struct instances *instances,
+	/* It may set SCAN.scan.done to end the search. */
+	void (*on_found)(struct instances *instances,
 			 const struct object *object);
 
 	bool in_constants; /* private to instances.c */

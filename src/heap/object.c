@@ -5,10 +5,10 @@
 #include "heap/stale_vtable.h"
 
 enum {
-	REACH = 4096 /* how far from an address its object's start is sought */
+	SEARCH_MAX = 4096 /* how far to look for the start of an object */
 };
 
-/* A copy of one vtable pointer lacks the object's others. */
+/* A real object has all its vtable pointers. A stray copy has only one. */
 static bool has_all_points(struct address_map *map, uint64_t address,
 			   const struct vtable *vtable)
 {
@@ -19,7 +19,7 @@ static bool has_all_points(struct address_map *map, uint64_t address,
 	return true;
 }
 
-/* Frames hold spilt registers and the leavings of earlier calls, too. */
+/* A frame also holds spilled registers, and data left by earlier calls. */
 static bool check_frame(struct address_map *map, const struct place *place,
 			struct object *object)
 {
@@ -27,8 +27,7 @@ static bool check_frame(struct address_map *map, const struct place *place,
 
 	if (place->region->is_tls)
 		return true;
-	map->hierarchy.failed |=
-		!slot_at(&map->stacks, place->region, object->address, &slot);
+	slot_at(&map->stacks, place->region, object->address, &slot);
 	if (slot.answer != LOCAL_UNKNOWN)
 		return slot.answer == LOCAL_OBJECT;
 	object->state = OBJECT_UNKNOWN;
@@ -55,7 +54,9 @@ struct object object_at(struct address_map *map, const struct place *place,
 	const struct vtable *vtable = point->vtable;
 	bool starts = chunk->start == address;
 
-	/* While its destructor runs, a block has an abstract class. */
+	/*
+	 * A heap object can have an abstract class while its destructor runs.
+	 */
 	if (chunk->state == CHUNK_OVERHEAD || point->offset ||
 	    (vtable->abstract && !(starts && place->kind == PLACE_HEAP)) ||
 	    !has_all_points(map, address, vtable))
@@ -91,7 +92,7 @@ static struct object holder_from(struct address_map *map,
 	else if (point)
 		object = object_at(map, place, at, point);
 
-	/* Without DWARF, an object that starts a block is taken to fill it. */
+	/* Without DWARF, assume that an object that starts a block fills it. */
 	bool holds = object.size ? address - object.address < object.size
 				 : object.address == address ||
 					   object.address == place->chunk.start;
@@ -110,13 +111,14 @@ struct object object_around(struct address_map *map, const struct place *place,
 	if (chunk->size)
 		object = holder_from(map, place, chunk->start, address);
 	for (uint64_t at = from;
-	     !object.class && from - at < REACH && at >= chunk->start;
+	     !object.class && from - at < SEARCH_MAX && at >= chunk->start;
 	     at -= word)
 		object = holder_from(map, place, at, address);
 
-	/* What remains of a freed one may lie further on. */
-	for (uint64_t at = from; !object.class && chunk->state == CHUNK_FREED &&
-				 at - from < REACH && chunk_holds(chunk, at);
+	/* The vtable pointers left by a freed object may follow ADDRESS. */
+	for (uint64_t at = from;
+	     !object.class && chunk->state == CHUNK_FREED &&
+	     at - from < SEARCH_MAX && chunk_holds(chunk, at);
 	     at += word)
 		object = holder_from(map, place, at, address);
 	return object;

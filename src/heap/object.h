@@ -1,4 +1,4 @@
-/* Whether a vtable pointer starts an object. */
+/* Decides whether a vtable pointer in memory starts a real C++ object. */
 #pragma once
 
 #include "heap/address_map.h"
@@ -14,18 +14,20 @@ enum object_state {
 };
 
 struct object {
-	uint64_t address;	 /* of the whole */
+	uint64_t address;	 /* of the whole object */
 	uint64_t size;		 /* 0 if unknown */
 	struct cxx_class *class; /* NULL if there is no object */
-	uint8_t state, kind;	 /* KIND is its place's */
+	uint8_t state, kind;	 /* an object_state and a place_kind */
 	bool embedded;		 /* it does not start its block or variable */
 
-	/* The other classes that fit what remains of a freed one. */
-	uint8_t other_count;
-	struct cxx_class *others[OBJECT_CANDIDATES_MAX - 1];
+	/*
+	 * For a freed object: other classes that fit its remains equally well.
+	 */
+	uint8_t alternative_count;
+	struct cxx_class *alternatives[OBJECT_CANDIDATES_MAX - 1];
 };
 
-/* The object, if any, that starts with POINT at ADDRESS, in PLACE. */
+/* The object, if any, at ADDRESS in PLACE, whose vtable pointer is POINT. */
 struct object object_at(struct address_map *map, const struct place *place,
 			uint64_t address, const struct vtable_point *point);
 

@@ -1,6 +1,10 @@
-/* Each pass over memory finds the pointers into the blocks of the last one. */
+/*
+ * A breadth-first search, backward from the referent. Each pass over memory
+ * finds the pointers into the blocks that the previous pass found.
+ */
 #include "heap/pointer_chain.h"
 
+#include "base/no_memory.h"
 #include "base/util.h"
 #include "heap/chain_step.h"
 
@@ -8,46 +12,46 @@
 
 enum {
 	PASSES_MAX = 256,
-	SECOND_LOOK =
-		24, /* more passes, for a chain without the doubts of one */
+	EXTRA_PASSES = 24, /* after a doubtful chain, to find a better one */
 	NODES_MAX = 1 << 19,
 
 	/* Until a block's type is known, several of its pointers are kept. */
-	WAYS_MAX = 256,
-	RETURNS_MAX = 2, /* passes that may add to them */
+	NODES_PER_BLOCK_MAX = 256,
+	PASSES_PER_BLOCK_MAX = 2, /* passes that may add such nodes */
 };
 
-/* A chain's cost is the sum of these. No number of one outweighs the next. */
+/* A chain's cost is a sum of these. Many of one cost less than the next. */
 static const uint64_t STACK_ROOT = 1;
 static const uint64_t STEP = 2;
 static const uint64_t UNPROVEN = UINT64_C(1) << 10;
 static const uint64_t LIKELY_STALE = UINT64_C(1) << 20;
 
 /*
- * One way from a block toward the referent, which is node 0. The ways that one
- * pass finds for a block end up next to each other.
+ * A block, and one pointer in it that leads toward the referent. The referent
+ * is node 0. The nodes that one pass finds for a block are adjacent.
  */
 struct node {
 	uint64_t start, size;
-	struct reference onward; /* its pointer to the block of node NEXT */
-	uint32_t next;		 /* the last of those ways */
-	bool untyped; /* as its step; COST is then the least that it can be */
+	struct reference pointer; /* it points to the block of node NEXT */
+	uint32_t next;		  /* the last of that block's nodes */
+	bool untyped; /* as in struct step; COST is then a lower bound */
 	uint64_t cost;
 };
 
+/* What is known about the nodes of one block. */
 struct visits {
 	uint64_t least_cost;
-	size_t pass; /* the last that has added a node, by its FIRST */
+	size_t pass; /* search->first in the last pass that added a node */
 	unsigned count, passes;
 };
 
 struct search {
 	struct references_scan scan;
 	ARRAY(struct node) nodes;
-	size_t first, end; /* those that are sought now, by address */
-	struct map seen;   /* the start of a block -> struct visits */
-	struct node root;  /* of the best chain so far */
-	uint64_t lost;	   /* the least cost of a chain that was not followed */
+	size_t first, end;  /* the nodes of this pass, sorted by address */
+	struct map seen;    /* the start of a block -> struct visits */
+	struct node root;   /* of the best chain so far */
+	uint64_t abandoned; /* the lowest cost of a chain not followed */
 };
 
 static void search_fini(struct search *search)
@@ -64,8 +68,8 @@ static uint64_t cost_of(enum doubt doubt)
 }
 
 /*
- * Move STEP on into the block of node NEXT, by the best of its ways, and return
- * that one.
+ * Move STEP forward into the block of node NEXT. Of that block's nodes, use the
+ * cheapest, and return it.
  */
 static const struct node *advance(struct search *search, struct step *step,
 				  size_t next)
@@ -77,21 +81,21 @@ static const struct node *advance(struct search *search, struct step *step,
 	uint64_t least = UINT64_MAX;
 
 	for (size_t i = next; i && nodes[i].start == nodes[next].start; i--) {
-		const struct node *way = &nodes[i];
-		struct step after = { way->onward, .untyped = way->untyped };
-		uint64_t cost = way->cost;
+		const struct node *node = &nodes[i];
+		struct step after = { node->pointer, .untyped = node->untyped };
+		uint64_t cost = node->cost;
 
 		if (cost > least)
 			continue;
-		if (way->untyped) {
+		if (node->untyped) {
 			after.place =
-				address_map_place(map, way->onward.address);
+				address_map_place(map, node->pointer.address);
 			step_follow(map, &before, &after);
 			cost += cost_of(after.doubt) - STEP;
 		}
 		if (cost <= least) {
 			least = cost;
-			best = way;
+			best = node;
 			*step = after;
 		}
 	}
@@ -108,7 +112,7 @@ static uint64_t least_cost(const struct search *search, size_t next)
 	return least;
 }
 
-/* Of the chain that starts with STEP, and goes on at node NEXT. */
+/* The cost of the chain that starts with STEP and continues at node NEXT. */
 static uint64_t cost_from(struct search *search, struct step step, size_t next)
 {
 	uint64_t cost = cost_of(step.doubt);
@@ -116,38 +120,39 @@ static uint64_t cost_from(struct search *search, struct step step, size_t next)
 	if (step.untyped)
 		return STEP + least_cost(search, next);
 	while (next) {
-		const struct node *way = advance(search, &step, next);
+		const struct node *node = advance(search, &step, next);
 
-		if (!way->untyped)
-			return cost + way->cost;
+		if (!node->untyped)
+			return cost + node->cost;
 		cost += cost_of(step.doubt);
-		next = way->next;
+		next = node->next;
 	}
 	return cost;
 }
 
-static void lose(struct search *search, uint64_t cost)
+static void abandon(struct search *search, uint64_t cost)
 {
-	search->lost = MIN(search->lost, cost);
+	search->abandoned = MIN(search->abandoned, cost);
 }
 
-static bool is_new_way(const struct search *search, const struct node *node,
-		       const struct visits *visits)
+static bool is_worth_adding(const struct search *search,
+			    const struct node *node,
+			    const struct visits *visits)
 {
 	const struct node *next = &search->nodes.items[node->next];
 
 	if (!visits->count || node->cost < visits->least_cost)
 		return true;
-	if (!node->untyped || visits->count >= WAYS_MAX)
+	if (!node->untyped || visits->count >= NODES_PER_BLOCK_MAX)
 		return false;
 
-	/* A way that leads straight back is none. */
+	/* Ignore a pointer to a block that points straight back. */
 	return visits->pass == search->first ||
-	       (visits->passes < RETURNS_MAX &&
+	       (visits->passes < PASSES_PER_BLOCK_MAX &&
 		search->nodes.items[next->next].start != node->start);
 }
 
-static bool add_node(struct search *search, struct node node)
+static void add_node(struct search *search, struct node node)
 {
 	struct visits *visits = map_get(&search->seen, node.start);
 
@@ -155,20 +160,21 @@ static bool add_node(struct search *search, struct node node)
 		visits = calloc(1, sizeof(*visits));
 		if (!visits || !map_put(&search->seen, node.start, visits)) {
 			free(visits);
-			return false;
+			no_memory_note();
+			return;
 		}
 	}
-	if (!is_new_way(search, &node, visits))
-		return true;
+	if (!is_worth_adding(search, &node, visits))
+		return;
 	visits->passes += !visits->count || visits->pass != search->first;
 	visits->pass = search->first;
 	if (!visits->count++ || node.cost < visits->least_cost)
 		visits->least_cost = node.cost;
-	return array_add(&search->nodes, node);
+	no_memory_unless(array_add(&search->nodes, node));
 }
 
-/* STEP leads into node NEXT. False means no memory. */
-static bool extend(struct search *search, const struct step *step, size_t next)
+/* STEP points into the block of node NEXT. Make it a root or a new node. */
+static void extend(struct search *search, const struct step *step, size_t next)
 {
 	const struct place *place = &step->place;
 	struct node node = {
@@ -181,24 +187,22 @@ static bool extend(struct search *search, const struct step *step, size_t next)
 		node.cost += place->module ? 0 : STACK_ROOT;
 		if (node.cost < search->root.cost)
 			search->root = node;
-		return true;
+		return;
 	}
 	if (!node.size) {
 		struct object object = object_around(
-			search->scan.scan.map, place, node.onward.address);
+			search->scan.scan.map, place, node.pointer.address);
 
 		node.start = object.address;
 		node.size = object.size;
 	}
-	if (!node.size || search->nodes.count == NODES_MAX) {
-		lose(search, node.cost);
-		return true;
-	}
-	return node.start == search->nodes.items->start ||
-	       add_node(search, node);
+	if (!node.size || search->nodes.count == NODES_MAX)
+		abandon(search, node.cost);
+	else if (node.start != search->nodes.items->start)
+		add_node(search, node);
 }
 
-static bool on_found(struct references_scan *scan, struct reference reference)
+static void on_found(struct references_scan *scan, struct reference reference)
 {
 	struct search *search = (struct search *)scan;
 	struct address_map *map = scan->scan.map;
@@ -210,11 +214,11 @@ static bool on_found(struct references_scan *scan, struct reference reference)
 	if (!last || reference.value - last->start >= last->size ||
 	    reference.address - last->start < last->size ||
 	    !reference_is_live(map, &reference, &place))
-		return true;
+		return;
 
 	struct step step = step_new(map, reference, &place);
 
-	return extend(search, &step, last - search->nodes.items);
+	extend(search, &step, last - search->nodes.items);
 }
 
 /* Choose the new nodes that may still lead to a better chain. */
@@ -244,23 +248,22 @@ static bool run_pass(struct search *search, struct error *err)
 	return references_scan(&search->scan, &filter, err);
 }
 
-static bool list_steps(struct search *search, struct references *out)
+static void list_steps(struct search *search, struct references *out)
 {
 	struct address_map *map = search->scan.scan.map;
 	const struct node *node = &search->root;
-	struct place place = reference_place(map, &node->onward);
-	struct step step = step_new(map, node->onward, &place);
+	struct place place = reference_place(map, &node->pointer);
+	struct step step = step_new(map, node->pointer, &place);
 
 	for (;;) {
 		step.reference.doubt = step.doubt;
-		if (!array_add(&out->list, step.reference))
-			return false;
+		no_memory_unless(array_add(&out->list, step.reference));
 		if (!node->next)
-			return true;
+			return;
 		node = advance(search, &step, node->next);
 		if (!node->untyped) {
-			place = address_map_place(map, node->onward.address);
-			step = step_new(map, node->onward, &place);
+			place = address_map_place(map, node->pointer.address);
+			step = step_new(map, node->pointer, &place);
 		}
 	}
 }
@@ -272,26 +275,28 @@ bool chain_find(struct address_map *map, const struct referent *referent,
 	struct search search = { .scan = { .scan.map = map,
 					   .on_found = on_found },
 				 .root.cost = UINT64_MAX,
-				 .lost = UINT64_MAX };
-	size_t spare_passes = SECOND_LOOK;
+				 .abandoned = UINT64_MAX };
+	size_t extra_passes = EXTRA_PASSES;
 
 	if (!array_add(&search.nodes, (struct node){ referent->start,
 						     .size = referent->size }))
 		return error_no_memory(err);
 	for (size_t pass = 0; choose_nodes(&search); pass++) {
 		if (pass == PASSES_MAX ||
-		    (search.root.cost != UINT64_MAX && !spare_passes--)) {
-			lose(&search, pass * STEP);
+		    (search.root.cost != UINT64_MAX && !extra_passes--)) {
+			abandon(&search, pass * STEP);
 			break;
 		}
 		if (!run_pass(&search, err))
 			return false;
 	}
 
-	/* A chain without doubt is an answer, whatever else there may be. */
-	out->limited =
-		search.lost < search.root.cost && search.root.cost >= UNPROVEN;
-	if (search.root.cost != UINT64_MAX && !list_steps(&search, out))
-		return error_no_memory(err);
+	/*
+	 * A chain with no doubtful step is good enough, even if not the best.
+	 */
+	out->limited = search.abandoned < search.root.cost &&
+		       search.root.cost >= UNPROVEN;
+	if (search.root.cost != UINT64_MAX)
+		list_steps(&search, out);
 	return hierarchy_check(&map->hierarchy, err);
 }

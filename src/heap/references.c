@@ -1,8 +1,8 @@
 #include "heap/references.h"
 
+#include "base/no_memory.h"
 #include "base/util.h"
 #include "heap/asan_records.h"
-#include "heap/frame_slot.h"
 
 struct finder {
 	struct references_scan scan;
@@ -26,12 +26,12 @@ static struct referent referent_at(struct address_map *map, uint64_t address)
 		return (struct referent){ object.address, object.size, place,
 					  object };
 	if (chunk.merged) {
-		struct chunk former = map->allocator->former(
+		struct chunk original = map->allocator->unmerge(
 			map->allocator, &chunk,
 			object.class ? object.address : address);
 
-		if (former.size)
-			chunk = former;
+		if (original.size)
+			chunk = original;
 	}
 	if (!chunk.size || place.region)
 		return (struct referent){ address, 1, place, object };
@@ -69,6 +69,15 @@ struct place reference_place(struct address_map *map,
 			       .region = region };
 }
 
+void reference_slot(struct address_map *map, const struct reference *reference,
+		    const struct stack_region *region, struct slot *out)
+{
+	if (reference->thread)
+		slot_of_register(&map->stacks, region, reference->reg, out);
+	else
+		slot_at(&map->stacks, region, reference->address, out);
+}
+
 static bool is_in_use(struct address_map *map, const struct place *place,
 		      uint64_t address)
 {
@@ -79,8 +88,7 @@ static bool is_in_use(struct address_map *map, const struct place *place,
 	    place->chunk.state == CHUNK_OVERHEAD)
 		return false;
 	if (address && region && region->coro && region->coro->on_cpu)
-		map->hierarchy.failed |=
-			!slot_at(&map->stacks, region, address, &slot);
+		slot_at(&map->stacks, region, address, &slot);
 	return !slot.stale;
 }
 
@@ -101,41 +109,39 @@ static bool visit(struct scan *scan, struct scan_hit hit, struct error *err)
 
 	if (!own->scan.map->has_stacks)
 		return address_map_postpone(&own->scan, hit, err);
-	return own->on_found(own, (struct reference){ hit.address,
-						      .value = hit.value }) ||
-	       error_no_memory(err);
+	own->on_found(own,
+		      (struct reference){ hit.address, .value = hit.value });
+	return true;
 }
 
-static bool search_registers(struct references_scan *scan)
+static void search_registers(struct references_scan *scan,
+			     const struct os_thread *thread)
 {
-	const struct target *target = scan->scan.map->target;
-	bool ok = true;
-
-	array_each (thread, &target->threads)
-		for (uint8_t reg = 0;
-		     reg < REGS_GENERAL && !scan->scan.scan.done; reg++)
-			if (regs_has(&thread->regs, reg) &&
-			    target_thread_is_real(target, thread))
-				ok &= scan->on_found(
-					scan,
-					(struct reference){
-						.value =
-							thread->regs.value[reg],
-						.reg = reg,
-						.thread = thread });
-	return ok;
+	for (uint8_t reg = 0; reg < REGS_GENERAL && !scan->scan.scan.done;
+	     reg++)
+		if (regs_has(&thread->regs, reg))
+			scan->on_found(scan,
+				       (struct reference){
+					       .value = thread->regs.value[reg],
+					       .reg = reg,
+					       .thread = thread });
 }
 
 bool references_scan(struct references_scan *scan,
 		     const struct word_filter *filter, struct error *err)
 {
+	struct address_map *map = scan->scan.map;
+
 	scan->scan.scan = (struct scan){ .filter = *filter, .visit = visit };
-	return address_map_scan(&scan->scan, err) &&
-	       (search_registers(scan) || error_no_memory(err)) &&
-	       hierarchy_check(&scan->scan.map->hierarchy, err);
+	if (!address_map_scan(&scan->scan, err))
+		return false;
+	array_each (thread, &map->target->threads)
+		if (target_thread_is_real(map->target, thread))
+			search_registers(scan, thread);
+	return hierarchy_check(&map->hierarchy, err);
 }
 
-static bool on_found(struct references_scan *scan, struct reference reference)
+static void on_found(struct references_scan *scan, struct reference reference)
 {
 	struct finder *finder = (struct finder *)scan;
 	const struct referent *referent = finder->referent;
@@ -144,10 +150,10 @@ static bool on_found(struct references_scan *scan, struct reference reference)
 	if (reference.value - referent->start >= referent->size ||
 	    reference.address - referent->start < referent->size ||
 	    !reference_is_live(scan->scan.map, &reference, &place))
-		return true;
+		return;
 	if (finder->out->list.count + 1 >= finder->limit)
 		finder->out->limited = scan->scan.scan.done = true;
-	return array_add(&finder->out->list, reference);
+	no_memory_unless(array_add(&finder->out->list, reference));
 }
 
 bool references_find(struct address_map *map, const struct referent *referent,

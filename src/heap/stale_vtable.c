@@ -1,5 +1,6 @@
 #include "heap/stale_vtable.h"
 
+#include "base/no_memory.h"
 #include "heap/typed_field.h"
 
 static enum evidence of_member(struct member member)
@@ -9,12 +10,12 @@ static enum evidence of_member(struct member member)
 	if (member.starts_object)
 		return EVIDENCE_FOR;
 
-	/* A program may build objects in any array. */
+	/* A program may construct objects in any array. */
 	return member.kind && !member.in_array ? EVIDENCE_AGAINST
 					       : EVIDENCE_NONE;
 }
 
-/* The answer is the same for each object of a class, and DWARF is slow. */
+/* Cached, as DWARF is slow and all objects of a class give the same answer. */
 static enum evidence of_field(struct address_map *map, struct cxx_class *class,
 			      uint64_t object, uint64_t address)
 {
@@ -28,12 +29,12 @@ static enum evidence of_field(struct address_map *map, struct cxx_class *class,
 	enum evidence found =
 		of_member(field_of_object(map, class, object, address, NULL));
 
-	map->hierarchy.failed |= !map_put(&class->evidence, address - object,
-					  &answers[found - EVIDENCE_NONE]);
+	no_memory_unless(
+		map_put(&class->evidence, address - object, &answers[found]));
 	return found;
 }
 
-/* std::make_shared's block outlasts its object while weak pointers are left. */
+/* Weak pointers keep std::make_shared's block after its object is destroyed. */
 static bool has_expired(struct address_map *map, const struct cxx_class *class,
 			uint64_t object)
 {
@@ -47,8 +48,8 @@ static bool has_expired(struct address_map *map, const struct cxx_class *class,
 }
 
 /*
- * Suppose that CHUNK is one object, or else a `new[]` whose count is in its
- * first COOKIE bytes.
+ * Try the guess that CHUNK is one object or, if COOKIE is not 0, an array from
+ * `new[]` whose count is in its first COOKIE bytes.
  */
 static enum evidence of_block(struct address_map *map,
 			      const struct chunk *chunk, uint64_t cookie,
@@ -68,7 +69,7 @@ static enum evidence of_block(struct address_map *map,
 	uint64_t size = hierarchy_size(class);
 
 	if (!size || count > chunk->size / size ||
-	    !chunk_was_asked(chunk, cookie + count * size) ||
+	    !chunk_fits_request(chunk, cookie + count * size) ||
 	    address - first >= count * size || has_expired(map, class, first))
 		return EVIDENCE_NONE;
 
@@ -87,7 +88,7 @@ enum evidence stale_vtable_check(struct address_map *map,
 	enum evidence found = EVIDENCE_NONE;
 
 	if (object->address == chunk->start &&
-	    (!object->size || chunk_was_asked(chunk, object->size)))
+	    (!object->size || chunk_fits_request(chunk, object->size)))
 		return EVIDENCE_FOR;
 	if (place->module)
 		return of_member(field_of_global(place, object->address, NULL));

@@ -51,8 +51,9 @@ static struct member find(struct query *query, Dwarf_Die *type, uint64_t start)
 		    !define_base(query->image, &die, &base))
 			continue;
 
-		struct member_path way = member_path_to_base(&die);
-		uint64_t at = member_path_follow(query->target, &way, start);
+		struct member_path to_base = member_path_to_base(&die);
+		uint64_t at =
+			member_path_follow(query->target, &to_base, start);
 
 		if (at)
 			member = find(query, &base, at);

@@ -1,6 +1,6 @@
 /*
- * What the word at an address is, by the type of the object or the global that
- * holds it. PATH, unless it is NULL, gets the name of that member.
+ * Finds the member at an address, from the type of the object or global that
+ * holds it. The member's name is added to PATH, unless that is NULL.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
 /* st_instances. */
+#include "base/no_memory.h"
 #include "commands/heap/diff_baseline.h"
 #include "commands/heap/histogram.h"
 #include "commands/heap/objects.h"
@@ -54,16 +55,16 @@ static bool read_earlier(struct listing *listing, struct error *err)
 	return true;
 }
 
-static bool on_found(struct instances *instances, const struct object *object)
+static void on_found(struct instances *instances, const struct object *object)
 {
 	struct listing *listing = (struct listing *)instances;
 
 	if (string_is(map_get(&listing->earlier, object->address),
 		      object->class->name))
-		return true;
+		return;
 	instances->scan.scan.done = ++listing->found >= listing->search_limit;
-	return listing->found > listing->limit ||
-	       array_add(&listing->objects, *object);
+	if (listing->found <= listing->limit)
+		no_memory_unless(array_add(&listing->objects, *object));
 }
 
 static bool show(struct request *request, const struct object *object,

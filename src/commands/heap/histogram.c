@@ -1,5 +1,6 @@
 #include "commands/heap/histogram.h"
 
+#include "base/no_memory.h"
 #include "commands/heap/diff_baseline.h"
 #include "commands/heap/objects.h"
 #include "cxx/class_match.h"
@@ -49,7 +50,7 @@ static struct row *row_of(struct histogram *histogram, struct cxx_class *class)
 	return row;
 }
 
-static bool on_found(struct instances *instances, const struct object *object)
+static void on_found(struct instances *instances, const struct object *object)
 {
 	struct row *row = row_of((struct histogram *)instances, object->class);
 
@@ -61,7 +62,7 @@ static bool on_found(struct instances *instances, const struct object *object)
 		row->sized &= object->size > 0;
 		row->unsure += object->state == OBJECT_UNKNOWN;
 	}
-	return row != NULL;
+	no_memory_unless(row);
 }
 
 static bool subtract_earlier(struct histogram *histogram)

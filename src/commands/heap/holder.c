@@ -75,11 +75,8 @@ static bool find_frame(struct address_map *map, struct holder *holder)
 
 	holder->coro = region->coro;
 	holder->thread = region->thread;
-	if (!(reference->thread ? slot_of_register(&map->stacks, region,
-						   reference->reg, slot)
-				: slot_at(&map->stacks, region,
-					  reference->address, slot)) ||
-	    (slot->site && !site_places(slot->site)))
+	reference_slot(map, reference, region, slot);
+	if ((slot->site && !site_places(slot->site)))
 		return false;
 	holder->frame = slot->site ? slot->site->places.list.items : NULL;
 	return true;

@@ -27,8 +27,8 @@ void objects_emit_class(const struct object *object, enum object_state state,
 	     state == OBJECT_LIVE);
 	emit(to, "inferred", EMIT_BOOL, object->state == OBJECT_FREED);
 	emit_array(to, "alternatives");
-	for (size_t i = 0; i < object->other_count; i++)
-		emit_string(to, NULL, object->others[i]->name);
+	for (size_t i = 0; i < object->alternative_count; i++)
+		emit_string(to, NULL, object->alternatives[i]->name);
 	emit_end(to);
 }
 
@@ -41,9 +41,9 @@ void objects_write_state(const struct object *object, enum object_state state,
 	if (object->state != OBJECT_FREED)
 		return;
 	text_add(out, " (class inferred");
-	for (size_t i = 0; i < object->other_count; i++) {
+	for (size_t i = 0; i < object->alternative_count; i++) {
 		text_add(out, "; or ");
-		text_add_printable(out, object->others[i]->name);
+		text_add_printable(out, object->alternatives[i]->name);
 	}
 	text_add(out, ")");
 }

@@ -7,17 +7,16 @@
 enum {
 	PAGE = TARGET_BLOCK_SIZE,
 	PAGES_MAX = 1 << 20,
-	NEAR_PAGES = 32, /* reading these costs less than a list of all */
+	NEAR_PAGES = 32, /* after this many, list the written memory */
 };
 
-bool allocator_new(struct allocator **out, struct target *target,
-		   const struct target_window *window, struct error *err)
+/* Keep glibc last: its arena exists even where another malloc replaces it. */
+struct allocator *allocator_new(struct target *target,
+				const struct target_window *window)
 {
-	*out = NULL;
-	if (!(target_is_sanitized(target) ? asan_new : glibc_new)(out, target,
-								  window, err))
-		return false;
-	return interrupt_check(err);
+	if (target_is_sanitized(target))
+		return asan_new(target, window);
+	return glibc_new(target, window);
 }
 
 void allocator_free(struct allocator *allocator)
@@ -43,9 +42,9 @@ static void list_written(struct allocator *allocator)
 	struct memory *memory = allocator->target->memory;
 	struct error err;
 
-	if (allocator->written_sought || !memory->each_written)
+	if (allocator->written_listed || !memory->each_written)
 		return;
-	allocator->written_sought = true;
+	allocator->written_listed = true;
 	if (!memory->each_written(memory, add_written, allocator, &err))
 		warnings_add_damage(allocator->target->warnings,
 				    "large blocks may be misjudged: %s",
@@ -53,12 +52,12 @@ static void list_written(struct allocator *allocator)
 }
 
 /*
- * The next page below PAGE that may have a header, or 0. Reading pages that
- * were never written would cost the process page tables.
+ * The next page below PAGE that may hold a header, or 0. Skip the pages that
+ * were never written: reading them makes the process allocate page tables.
  */
 static uint64_t page_below(const struct allocator *allocator, uint64_t page)
 {
-	if (!allocator->written_sought)
+	if (!allocator->written_listed)
 		return page - PAGE;
 
 	const struct word_filter_range *range =
@@ -69,14 +68,17 @@ static uint64_t page_below(const struct allocator *allocator, uint64_t page)
 
 	uint64_t last = range->low + range->size - 1;
 
-	/* One page below a range tells whether the mapping goes on. */
+	/* Try the page just below a range, to see if the mapping ends. */
 	if (last >= page - 1 ||
 	    (range < array_last(&allocator->written) && range[1].low == page))
 		return page - PAGE;
 	return last - last % PAGE;
 }
 
-/* Look back from PAGE to a header, a gap or what is known; return how far. */
+/*
+ * Search down from PAGE for the header of an mmapped chunk. Stop there, at
+ * unreadable memory or at pages already searched, and return that page.
+ */
 static uint64_t find_header(struct allocator *allocator, uint64_t page,
 			    struct chunk *out)
 {
@@ -84,7 +86,7 @@ static uint64_t find_header(struct allocator *allocator, uint64_t page,
 	bool resumes = page >= allocator->searched_start;
 	uint64_t known = allocator->searched_end;
 
-	/* What a scan has skipped was never written, so it has no header. */
+	/* The scan has seen every written page below its window. */
 	if (allocator->target->memory->each_written &&
 	    page - window->address < window->size && window->address > known)
 		known = window->address;
@@ -93,12 +95,12 @@ static uint64_t find_header(struct allocator *allocator, uint64_t page,
 	     page && left && !interrupt_pending;
 	     page = page_below(allocator, page), left--) {
 		if (resumes && page < known) {
-			*out = allocator->last_mapped;
+			*out = allocator->last_mmapped;
 			return allocator->searched_start;
 		}
 		if (!allocator_word(allocator, page, &word))
 			break;
-		*out = allocator->mapped(allocator, page);
+		*out = allocator->find_mmapped(allocator, page);
 		if (out->state != CHUNK_NONE)
 			break;
 		if (left == PAGES_MAX - NEAR_PAGES)
@@ -107,14 +109,15 @@ static uint64_t find_header(struct allocator *allocator, uint64_t page,
 	return page;
 }
 
-/* Nothing lists the chunks that have their own mappings. */
-static struct chunk find_mapped(struct allocator *allocator, uint64_t address)
+/* No list has the mmapped chunks, so search the pages below ADDRESS. */
+static struct chunk search_mmapped(struct allocator *allocator,
+				   uint64_t address)
 {
 	uint64_t page = address - address % PAGE;
 	struct chunk chunk = { 0 };
 
-	if (chunk_holds(&allocator->last_mapped, address))
-		return allocator->last_mapped;
+	if (chunk_holds(&allocator->last_mmapped, address))
+		return allocator->last_mmapped;
 
 	uint64_t start = find_header(allocator, page, &chunk);
 
@@ -122,7 +125,7 @@ static struct chunk find_mapped(struct allocator *allocator, uint64_t address)
 	    page >= allocator->searched_end)
 		allocator->searched_end = page + PAGE;
 	allocator->searched_start = start;
-	allocator->last_mapped = chunk;
+	allocator->last_mmapped = chunk;
 	return chunk_holds(&chunk, address) ? chunk : (struct chunk){ 0 };
 }
 
@@ -133,14 +136,37 @@ struct chunk allocator_chunk_at(struct allocator *allocator, uint64_t address)
 
 	struct chunk chunk = allocator->find(allocator, address);
 
-	return chunk.state != CHUNK_NONE ? chunk
-					 : find_mapped(allocator, address);
+	if (chunk.state != CHUNK_NONE || !allocator->find_mmapped)
+		return chunk;
+	return search_mmapped(allocator, address);
 }
 
-void allocator_follow(struct allocator *allocator)
+void allocator_walk_window(struct allocator *allocator)
 {
 	if (allocator)
 		allocator_chunk_at(allocator, allocator->window->address +
 						      allocator->window->size -
 						      1);
+}
+
+void allocator_warn_unknown(const struct allocator *allocator,
+			    const struct chunk *chunk,
+			    struct warnings *warnings)
+{
+	if (chunk->state == CHUNK_UNKNOWN && chunk->maybe_cached)
+		warnings_add(warnings,
+			     "some thread's cache of freed blocks was not "
+			     "found, so small blocks may be live or freed");
+	else if (chunk->state == CHUNK_NONE && allocator)
+		warnings_add(warnings,
+			     "some addresses are outside the heaps of %s, "
+			     "perhaps in another allocator's heap, so they may "
+			     "be live or freed",
+			     allocator->name);
+	else if (chunk->state == CHUNK_NONE)
+		warnings_add(
+			warnings,
+			"the allocator is damaged, or is not a known version "
+			"of glibc's or of 64-bit AddressSanitizer's, so heap "
+			"blocks may be live or freed");
 }

@@ -1,17 +1,83 @@
-/* The target's malloc. */
+/*
+ * The target's malloc: which block holds an address, and whether it is live.
+ * Code outside this folder does not know which allocator the target uses.
+ *
+ * To support another allocator, say jemalloc:
+ *
+ * 1. Add jemalloc.c and jemalloc.h here and to src/local.mk. asan.c is a short
+ *    example. Define a struct whose first member is a struct allocator, and a
+ *    jemalloc_new that fills in the members described below.
+ * 2. In allocator.c, call it from allocator_new, and name it in the last
+ *    message of allocator_warn_unknown.
+ * 3. Test it in test_allocators.c, on a heap laid out by hand.
+ *
+ * The heap may be damaged. Bound every walk, and where the records make no
+ * sense, add a warning and return CHUNK_UNKNOWN.
+ */
 #pragma once
 
 #include "heap/malloc/chunk.h"
+#include "inferior/scan/scan.h"
+
+struct allocator {
+	const char *name; /* for messages */
+	struct target *target;
+	const struct target_window *window; /* as given to allocator_new */
+	unsigned overwritten_by_free;	    /* bytes at the start of a block */
+
+	/*
+	 * The chunk that holds ADDRESS, or CHUNK_NONE outside the heaps. A scan
+	 * calls it for each hit, mostly in address order, so it must be fast.
+	 */
+	struct chunk (*find)(struct allocator *allocator, uint64_t address);
+
+	/*
+	 * The large chunk whose own mmap starts at PAGE, or CHUNK_NONE. Where
+	 * FIND gives CHUNK_NONE, this is tried on the pages below the address.
+	 * It may be NULL if FIND knows the large chunks too.
+	 */
+	struct chunk (*find_mmapped)(struct allocator *allocator,
+				     uint64_t page);
+
+	/*
+	 * The block that began at START before it became part of MERGED, or
+	 * CHUNK_NONE. It may be NULL if no chunk is ever marked as merged.
+	 */
+	struct chunk (*unmerge)(struct allocator *allocator,
+				const struct chunk *merged, uint64_t start);
+
+	/* Release the struct that contains this one. */
+	void (*free)(struct allocator *allocator);
+
+	/* The rest is private to allocator.c, and starts zeroed. */
+	uint64_t searched_start, searched_end; /* pages tried as mmap starts */
+	struct chunk last_mmapped;	       /* what that search found */
+	ARRAY(struct word_filter_range) written; /* memory, listed on demand */
+	bool written_listed;
+};
 
 /*
- * *OUT is NULL if it is none that we know, and the other functions take that.
- * Reads go through WINDOW, which must outlive the allocator.
+ * NULL if the target's allocator is not one that we know. The functions below
+ * accept that. Reads use WINDOW, which must outlive the allocator.
  */
-bool allocator_new(struct allocator **out, struct target *target,
-		   const struct target_window *window, struct error *err);
+struct allocator *allocator_new(struct target *target,
+				const struct target_window *window);
 void allocator_free(struct allocator *allocator);
 
 struct chunk allocator_chunk_at(struct allocator *allocator, uint64_t address);
 
-/* Learn what the window has to tell, which would otherwise be read again. */
-void allocator_follow(struct allocator *allocator);
+/* Walk the chunks in the window now, to avoid reading that memory again. */
+void allocator_walk_window(struct allocator *allocator);
+
+/* Warn if CHUNK may be live or freed, unless FIND has already said why. */
+void allocator_warn_unknown(const struct allocator *allocator,
+			    const struct chunk *chunk,
+			    struct warnings *warnings);
+
+/* How an allocator reads the target. ALLOCATOR must not be NULL. */
+static inline bool allocator_word(const struct allocator *allocator,
+				  uint64_t address, uint64_t *out)
+{
+	return scan_read_word(allocator->target, allocator->window, address,
+			      out);
+}

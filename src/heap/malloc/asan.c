@@ -1,5 +1,6 @@
 #include "heap/malloc/asan.h"
 
+#include "base/no_memory.h"
 #include "heap/malloc/asan_state.h"
 
 #include <inttypes.h>
@@ -12,8 +13,9 @@ enum {
 static const struct chunk overhead = { .state = CHUNK_OVERHEAD };
 
 /*
- * The allocator keeps lists in blocks that have no header, but a link to the
- * next list and a count. The quarantine's have a size between those.
+ * Whether BLOCK, whose first word is LINK, is one of the allocator's own lists.
+ * Those have no header. They hold a link to the next list, then a size if they
+ * belong to the quarantine, and then a count.
  */
 static bool is_list(const struct asan *asan, struct asan_block block,
 		    uint64_t link)
@@ -57,16 +59,11 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 	if (!chunk.state) {
 		warnings_add(allocator->target->warnings,
 			     "the heap is damaged: the block at %#" PRIx64
-			     " has no sound header, so it may be live or freed",
+			     " has no valid header, so it may be live or freed",
 			     block.start);
 		return (struct chunk){ .state = CHUNK_UNKNOWN };
 	}
 	return chunk_holds(&chunk, address) ? chunk : overhead;
-}
-
-static struct chunk mapped(struct allocator *allocator, uint64_t page)
-{
-	return asan_read_mapped((struct asan *)allocator, page);
 }
 
 static void asan_free(struct allocator *allocator)
@@ -74,28 +71,27 @@ static void asan_free(struct allocator *allocator)
 	free(allocator);
 }
 
-bool asan_new(struct allocator **out, struct target *target,
-	      const struct target_window *window, struct error *err)
+struct allocator *asan_new(struct target *target,
+			   const struct target_window *window)
 {
 	if (target->arch->word_size != 8 || target->big_endian)
-		return true;
+		return NULL;
 
 	struct asan *asan = calloc(1, sizeof(*asan));
 
-	if (!asan)
-		return error_no_memory(err);
+	if (!no_memory_unless(asan))
+		return NULL;
 	asan->allocator = (struct allocator){
 		.name = "AddressSanitizer",
 		.target = target,
 		.window = window,
-		.wiped = 8,
+		.overwritten_by_free = 8,
 		.find = find,
-		.mapped = mapped,
+		.find_mmapped = asan_find_mmapped,
 		.free = asan_free,
 	};
 	if (asan_find_regions(asan))
-		*out = &asan->allocator;
-	else
-		free(asan);
-	return true;
+		return &asan->allocator;
+	free(asan);
+	return NULL;
 }

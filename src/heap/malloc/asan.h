@@ -1,8 +1,11 @@
-/* AddressSanitizer's allocator, by its chunk headers: cores have no shadow. */
+/*
+ * AddressSanitizer's allocator. It is read through its chunk headers, because
+ * a core does not contain the shadow memory.
+ */
 #pragma once
 
-#include "heap/malloc/chunk.h"
+#include "heap/malloc/allocator.h"
 
 /* As allocator_new. */
-bool asan_new(struct allocator **out, struct target *target,
-	      const struct target_window *window, struct error *err);
+struct allocator *asan_new(struct target *target,
+			   const struct target_window *window);

@@ -9,19 +9,19 @@ enum {
 	STATE_ALLOCATED = 2,
 	STATE_QUARANTINED = 3,
 
-	OLD_SIZE_BITS = 29, /* the alignment is above them */
+	OLD_SIZE_BITS = 29, /* the higher bits hold the alignment */
 
-	/* In the page before a block that has its own mapping. */
+	/* Offsets in the record that fills the page before an mmapped block. */
 	MAPPING_START = 0,
 	MAPPING_SIZE = 8,
-	MAPPING_OLD_ASKED = 32,
+	MAPPING_OLD_REQUEST = 32,
 };
 
-/* It starts a block whose header is further on, and is followed by where. */
+/* If a block starts with this, its next word is the address of its header. */
 static const uint64_t MAGIC = 0xcc6e96b9cc6e96b9;
 static const uint64_t OLD_MAGIC = 0xcc6e96b9;
 
-/* The chunk with its header at AT, if that is sound and it ends by END. */
+/* The chunk whose header is at AT, if it is valid and ends by END. */
 static struct chunk read_header(const struct asan *asan, uint64_t at,
 				uint64_t end)
 {
@@ -35,12 +35,12 @@ static struct chunk read_header(const struct asan *asan, uint64_t at,
 
 	/* In an old header, two thread ids follow the state. */
 	unsigned state = first & 0xff;
-	unsigned made_by = first >> (asan->is_old ? 57 : 8) & 3;
+	unsigned alloc_type = first >> (asan->is_old ? 57 : 8) & 3;
 	uint64_t size = asan->is_old
 				? second % (1 << OLD_SIZE_BITS)
 				: first >> 32 | (first >> 16 & 0xffff) << 32;
 
-	if (!made_by || !size || size > end - start ||
+	if (!alloc_type || !size || size > end - start ||
 	    (state != STATE_RECYCLED && state != STATE_ALLOCATED &&
 	     state != STATE_QUARANTINED))
 		return (struct chunk){ 0 };
@@ -81,9 +81,9 @@ struct chunk asan_read_recycled(const struct asan *asan,
 	return (struct chunk){ 0 };
 }
 
-struct chunk asan_read_mapped(const struct asan *asan, uint64_t page)
+struct chunk asan_find_mmapped(struct allocator *allocator, uint64_t page)
 {
-	const struct allocator *allocator = &asan->allocator;
+	const struct asan *asan = (struct asan *)allocator;
 	uint64_t record = page - allocator->target->page_size;
 	struct chunk chunk = asan_read_block(
 		asan, (struct asan_block){ true, page, UINT64_MAX - page });
@@ -94,11 +94,11 @@ struct chunk asan_read_mapped(const struct asan *asan, uint64_t page)
 	    !allocator_word(allocator, record + MAPPING_START, &start) ||
 	    !allocator_word(allocator, record + MAPPING_SIZE, &size) ||
 	    (asan->is_old &&
-	     !allocator_word(allocator, record + MAPPING_OLD_ASKED,
+	     !allocator_word(allocator, record + MAPPING_OLD_REQUEST,
 			     &chunk.size)))
 		return (struct chunk){ 0 };
 
-	/* Only a request for alignment leaves room before the record. */
+	/* The mapping starts at the record, or lower for an aligned request. */
 	bool fits = start && start <= record &&
 		    (start | size) % TARGET_BLOCK_SIZE == 0 &&
 		    chunk.start - start < size &&

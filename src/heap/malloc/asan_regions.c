@@ -1,6 +1,7 @@
 /*
- * Where AddressSanitizer keeps its small blocks. Its library may be stripped,
- * so each place is a guess, which the headers that are there must bear out.
+ * Finds the regions in which AddressSanitizer keeps its small blocks. Its
+ * library may be stripped, so we guess each address, and accept the guess if
+ * valid headers are there.
  */
 #include "base/interrupt.h"
 #include "base/util.h"
@@ -10,22 +11,22 @@ enum {
 	LINEAR_CLASSES = 16,
 	LAST_CLASS = 52,
 
-	/* Its SizeClassAllocator64. */
+	/* SizeClassAllocator64. */
 	SPACE_BITS = 42,
 	REGION_BITS = 36,
 
-	/* Its SizeClassAllocator32: on AArch64 before GCC 13 and LLVM 16. */
+	/* SizeClassAllocator32, used on AArch64 before GCC 13 and LLVM 16. */
 	SMALL_REGION_BITS = 20,
 	MAP_PAGE_BITS = 32, /* a page of the map describes this much memory */
 	MAP_PAGE_SIZE = 1 << (MAP_PAGE_BITS - SMALL_REGION_BITS),
 	ADDRESS_BITS = 48,
-	BATCH_MAX = 64, /* a new region is used from the end of such a batch */
+	BATCH_MAX = 64, /* a new region is used in batches, each from its end */
 	SAMPLES_MAX = 16,
 
 	DATA_MAX = 1 << 26, /* the allocator comes early in .bss */
 };
 
-/* Since GCC 15 and LLVM 20, the kernel chooses the place. */
+/* The start of the space. From GCC 15 and LLVM 20, the kernel chooses it. */
 static const uint64_t fixed_spaces[] = { 0x600000000000, 0x500000000000 };
 
 /* Sizes go up by 16 bytes to 256, and then by quarters of a power of two. */
@@ -52,7 +53,7 @@ static struct asan_block block_in(uint64_t address, uint64_t class,
 	return (struct asan_block){ true, address - inside, size };
 }
 
-/* The map has two levels. 0 means that the region is not the allocator's. */
+/* Look up ADDRESS in the two-level map. 0 if the allocator does not own it. */
 static uint64_t mapped_class(const struct asan *asan, uint64_t address)
 {
 	struct target *target = asan->allocator.target;
@@ -91,8 +92,11 @@ struct asan_block asan_block_at(const struct asan *asan, uint64_t address)
 	return block_in(address, offset / size, offset % size, size / 4 * 3);
 }
 
-/* 1 if BLOCK has a chunk that needs a block so large, 0 if unused, else -1. */
-static int weigh_block(const struct asan *asan, struct asan_block block)
+/*
+ * How BLOCK supports the current guess: 1 if it holds a chunk of a fitting
+ * size, 0 if it is unused, and -1 otherwise.
+ */
+static int score_block(const struct asan *asan, struct asan_block block)
 {
 	struct chunk chunk = asan_read_block(asan, block);
 	uint64_t first = 0;
@@ -108,23 +112,23 @@ static int weigh_block(const struct asan *asan, struct asan_block block)
 }
 
 /* The first block of each region is the first to be used. */
-static int weigh_space(const struct asan *asan)
+static int score_space(const struct asan *asan)
 {
-	int weight = 0;
+	int score = 0;
 
 	for (uint64_t class = 1; class <= LAST_CLASS; class ++)
-		weight += weigh_block(
+		score += score_block(
 			asan,
 			asan_block_at(asan,
 				      asan->space + (class << REGION_BITS)));
-	return weight;
+	return score;
 }
 
-/* CLASSES is the page of the map for the memory from BASE on. */
-static int weigh_map(const struct asan *asan, const uint8_t *classes,
+/* CLASSES is the page of the map that describes the memory from BASE on. */
+static int score_map(const struct asan *asan, const uint8_t *classes,
 		     uint64_t base)
 {
-	int weight = 0;
+	int score = 0;
 
 	for (uint64_t i = MAP_PAGE_SIZE, left = SAMPLES_MAX; i-- && left;) {
 		uint64_t at = base + (i << SMALL_REGION_BITS);
@@ -137,11 +141,11 @@ static int weigh_map(const struct asan *asan, const uint8_t *classes,
 
 			if (!block.size || block.start != at)
 				break;
-			weight += weigh_block(asan, block);
+			score += score_block(asan, block);
 			at += block.size;
 		}
 	}
-	return weight;
+	return score;
 }
 
 static bool try_space(struct asan *asan, uint64_t space)
@@ -150,13 +154,13 @@ static bool try_space(struct asan *asan, uint64_t space)
 	asan->region_map = 0;
 	for (int old = 0; old < 2; old++) {
 		asan->is_old = old;
-		if (weigh_space(asan) > 0)
+		if (score_space(asan) > 0)
 			return true;
 	}
 	return false;
 }
 
-/* Suppose that SLOT, in the map's first level, points to PAGE. */
+/* Try the guess that SLOT is in the map's first level and points to PAGE. */
 static bool try_map(struct asan *asan, uint64_t slot, uint64_t page)
 {
 	uint8_t classes[MAP_PAGE_SIZE];
@@ -167,7 +171,9 @@ static bool try_map(struct asan *asan, uint64_t slot, uint64_t page)
 		if (classes[i] > LAST_CLASS + 1)
 			return false;
 
-	/* The page was mapped just after a region, so it lies close to that. */
+	/*
+	 * PAGE was mapped just after a region that it describes, so is near it.
+	 */
 	asan->space = 0;
 	for (uint64_t near = 0; near < 3; near++) {
 		uint64_t index = (page >> MAP_PAGE_BITS) + near - 1;
@@ -175,7 +181,7 @@ static bool try_map(struct asan *asan, uint64_t slot, uint64_t page)
 		asan->region_map = slot - 8 * index;
 		for (int old = 0; old < 2; old++) {
 			asan->is_old = old;
-			if (weigh_map(asan, classes, index << MAP_PAGE_BITS) >
+			if (score_map(asan, classes, index << MAP_PAGE_BITS) >
 			    0)
 				return true;
 		}
@@ -183,7 +189,7 @@ static bool try_map(struct asan *asan, uint64_t slot, uint64_t page)
 	return false;
 }
 
-/* Among the sanitizer's variables is a pointer to the space or into the map. */
+/* Search the sanitizer's globals for a pointer to the space or into the map. */
 static bool search_variables(struct asan *asan, const struct module *module)
 {
 	struct target *target = asan->allocator.target;

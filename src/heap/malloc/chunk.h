@@ -1,22 +1,25 @@
-/* What an allocator says of an address. */
+/* What an allocator knows about the block of heap memory at an address. */
 #pragma once
 
-#include "inferior/scan/scan.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 enum chunk_state {
-	CHUNK_NONE,    /* it is in no heap that we know */
-	CHUNK_UNKNOWN, /* in one that is damaged */
+	CHUNK_NONE,    /* the address is in no heap that we know */
+	CHUNK_UNKNOWN, /* it is in a heap, but may be live or freed */
 	CHUNK_LIVE,
 	CHUNK_FREED,
-	CHUNK_OVERHEAD, /* the allocator's own, or never handed out */
+	CHUNK_OVERHEAD, /* the allocator's own data, or never allocated */
 };
 
 struct chunk {
 	enum chunk_state state;
-	uint64_t start, size; /* the program's part; 0 if unknown */
-	uint64_t slack;	      /* the request may have been this much less */
-	bool merged;	      /* it may be several freed blocks by now */
-	bool maybe_cached; /* it is live, unless it begins with a list's link */
+	uint64_t start, size; /* what the program may use; 0 if unknown */
+	uint64_t slack; /* how much the request may have been rounded up */
+	bool merged;	/* it may consist of several freed blocks */
+
+	/* It may be in a thread cache that was not found, or else live. */
+	bool maybe_cached;
 };
 
 static inline bool chunk_holds(const struct chunk *chunk, uint64_t address)
@@ -25,49 +28,13 @@ static inline bool chunk_holds(const struct chunk *chunk, uint64_t address)
 }
 
 /*
- * Whether the program may have asked for SIZE bytes. An allocator that rounds
- * also hands out a rest that is too small to keep.
+ * Whether malloc(SIZE) could have returned CHUNK. An allocator that rounds up
+ * may also add a remainder that is too small to be a chunk of its own.
  */
-static inline bool chunk_was_asked(const struct chunk *chunk, uint64_t size)
+static inline bool chunk_fits_request(const struct chunk *chunk, uint64_t size)
 {
-	enum {
-		REST_MAX = 16
-	};
+	const uint64_t remainder_max = 16;
 
 	return chunk->size - size <=
-	       (chunk->slack ? chunk->slack + REST_MAX : 0);
-}
-
-/* Each kind embeds this as its first member. */
-struct allocator {
-	const char *name;
-	struct target *target;
-	const struct target_window *window;
-	unsigned wiped; /* how many bytes of a block freeing may overwrite */
-
-	/* The chunk at ADDRESS, unless it has a mapping to itself. */
-	struct chunk (*find)(struct allocator *allocator, uint64_t address);
-
-	/* The chunk whose own mapping starts at PAGE, if there is one. */
-	struct chunk (*mapped)(struct allocator *allocator, uint64_t page);
-
-	/* What is known of a block that began at START in the MERGED chunk. */
-	struct chunk (*former)(struct allocator *allocator,
-			       const struct chunk *merged, uint64_t start);
-	void (*free)(struct allocator *allocator);
-
-	/* For allocator.c: the last mapped chunk in the pages searched. */
-	uint64_t searched_start, searched_end;
-	struct chunk last_mapped;
-
-	/* Also for allocator.c: the written memory, once that was needed. */
-	ARRAY(struct word_filter_range) written;
-	bool written_sought;
-};
-
-static inline bool allocator_word(const struct allocator *allocator,
-				  uint64_t address, uint64_t *out)
-{
-	return scan_read_word(allocator->target, allocator->window, address,
-			      out);
+	       (chunk->slack ? chunk->slack + remainder_max : 0);
 }

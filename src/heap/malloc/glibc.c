@@ -1,13 +1,14 @@
 #include "heap/malloc/glibc.h"
 
 #include "base/interrupt.h"
+#include "base/no_memory.h"
 #include "heap/malloc/glibc_state.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
 enum {
-	MARK_SPACING = 1 << 14
+	CHECKPOINT_SPACING = 1 << 14
 };
 
 static const struct chunk overhead = { .state = CHUNK_OVERHEAD };
@@ -18,29 +19,30 @@ static struct chunk chunk_at(const struct glibc *glibc, enum chunk_state state,
 {
 	uint64_t word = glibc->word;
 
-	/* A chunk in use has the first word of the next one, too. */
+	/* A chunk in use also owns the first word of the next chunk. */
 	return (struct chunk){
 		.state = state,
 		.start = at + 2 * word,
 		.size = size - word,
-		.slack = (size == glibc->least ? size - word
-					       : glibc->alignment) -
+		.slack = (size == glibc->min_size ? size - word
+						  : glibc->alignment) -
 			 1,
 	};
 }
 
-/* On i386 the top chunk is not a multiple of the alignment. */
-static bool fits(const struct glibc *glibc, uint64_t size, uint64_t room)
+/* On i386 the top chunk's size is not a multiple of the alignment. */
+static bool is_valid_size(const struct glibc *glibc, uint64_t size,
+			  uint64_t room)
 {
-	return size >= glibc->least && size <= room &&
+	return size >= glibc->min_size && size <= room &&
 	       (!(size & (glibc->alignment - 1)) || size == room);
 }
 
-/* A heap that another has succeeded ends in two stubs. */
+/* When an arena moves on to a new heap, two fenceposts end the old one. */
 static bool is_at_end(const struct glibc *glibc, const struct glibc_heap *heap,
 		      uint64_t at)
 {
-	return heap->end - at < glibc->least + glibc->alignment;
+	return heap->end - at < glibc->min_size + glibc->alignment;
 }
 
 static struct chunk report_damage(const struct glibc *glibc,
@@ -50,7 +52,7 @@ static struct chunk report_damage(const struct glibc *glibc,
 		heap->damage = at;
 		warnings_add(glibc->allocator.target->warnings,
 			     "the heap is damaged or missing after %#" PRIx64
-			     ", so what lies from there to %#" PRIx64
+			     ", so the blocks from there to %#" PRIx64
 			     " may be live or freed",
 			     at, heap->end);
 	}
@@ -58,42 +60,46 @@ static struct chunk report_damage(const struct glibc *glibc,
 }
 
 /* The next chunk's header says whether the one at AT is free. */
-static struct chunk judge(const struct glibc *glibc, struct glibc_heap *heap,
-			  uint64_t at, uint64_t size)
+static struct chunk classify(const struct glibc *glibc, struct glibc_heap *heap,
+			     uint64_t at, uint64_t size)
 {
 	struct chunk chunk = chunk_at(glibc, CHUNK_FREED, at, size);
 	uint64_t next = at + size;
-	uint64_t head = 0;
-	uint64_t foot = size;
+	uint64_t size_field = 0;
+	uint64_t prev_size = size;
 
 	if (heap->end - next >= 2 * glibc->word) {
 		bool read = allocator_word(&glibc->allocator,
-					   next + glibc->word, &head) &&
-			    allocator_word(&glibc->allocator, next, &foot);
+					   next + glibc->word, &size_field) &&
+			    allocator_word(&glibc->allocator, next, &prev_size);
 
-		if (!read || head & GLIBC_MAPPED ||
+		if (!read || size_field & GLIBC_MAPPED ||
 		    (!is_at_end(glibc, heap, next) &&
-		     !fits(glibc, head & ~(uint64_t)GLIBC_FLAGS,
-			   heap->end - next)))
+		     !is_valid_size(glibc, size_field & ~(uint64_t)GLIBC_FLAGS,
+				    heap->end - next)))
 			return report_damage(glibc, heap, at);
 	}
-	chunk.merged = !(head & GLIBC_PREVIOUS_IN_USE);
-	if (chunk.merged && foot != size)
+	chunk.merged = !(size_field & GLIBC_PREVIOUS_IN_USE);
+	if (chunk.merged && prev_size != size)
 		return report_damage(glibc, heap, at);
-	if (chunk.merged || glibc_is_listed(glibc, at))
+	if (chunk.merged || glibc_is_binned(glibc, at))
 		return chunk;
-	if (map_get(&glibc->caches, at))
+	if (map_get(&glibc->tcaches, at))
 		return overhead;
-	chunk.maybe_cached = size > glibc->doubted && size <= glibc->unseen;
-	chunk.state = size <= glibc->doubted || chunk.maybe_cached
+	chunk.maybe_cached = size > glibc->damaged_bin_size &&
+			     size <= glibc->missing_bin_size;
+	chunk.state = size <= glibc->damaged_bin_size || chunk.maybe_cached
 			      ? CHUNK_UNKNOWN
 			      : CHUNK_LIVE;
 	return chunk;
 }
 
-/* Step from AT over the sound chunks of the window that end by STOP. */
-static uint64_t skim(const struct glibc *glibc, uint64_t at, uint64_t stop,
-		     uint64_t *before)
+/*
+ * The fast path of walk. Skip the valid chunks from AT that are in the window
+ * and end by STOP. *BEFORE becomes the last chunk skipped.
+ */
+static uint64_t skip_in_window(const struct glibc *glibc, uint64_t at,
+			       uint64_t stop, uint64_t *before)
 {
 	const struct target_window window = *glibc->allocator.window;
 
@@ -105,7 +111,7 @@ static uint64_t skim(const struct glibc *glibc, uint64_t at, uint64_t stop,
 		uint64_t size = bytes_load(header + 8, 8, false) &
 				~(uint64_t)GLIBC_FLAGS;
 
-		if (at >= stop || !fits(glibc, size, stop - at))
+		if (at >= stop || !is_valid_size(glibc, size, stop - at))
 			break;
 		*before = at;
 		at += size;
@@ -113,42 +119,48 @@ static uint64_t skim(const struct glibc *glibc, uint64_t at, uint64_t stop,
 	return at;
 }
 
-/* Only a walk from a known chunk tells a header from data that is like one. */
+/*
+ * Find the chunk that holds ADDRESS. Data can look like a header, so the only
+ * safe way is to walk forward from a known chunk.
+ */
 static struct chunk walk(struct glibc *glibc, struct glibc_heap *heap,
 			 uint64_t address)
 {
 	uint64_t inside = address - glibc->word;
-	uint64_t marked =
-		heap->marks.count ? *array_last(&heap->marks) : heap->first;
-	uint64_t at = heap->last;
+	uint64_t reached = heap->checkpoints.count
+				   ? *array_last(&heap->checkpoints)
+				   : heap->first;
+	uint64_t at = heap->last_visited;
 	uint64_t size;
 
-	if (at > inside || at < marked) {
-		const uint64_t *mark = array_floor(&heap->marks, inside);
+	if (at > inside || at < reached) {
+		const uint64_t *checkpoint =
+			array_floor(&heap->checkpoints, inside);
 
-		if (at > inside || (mark && *mark > at))
-			at = mark ? *mark : heap->first;
+		if (at > inside || (checkpoint && *checkpoint > at))
+			at = checkpoint ? *checkpoint : heap->first;
 	}
 	for (uint64_t before = at;; before = at, at += size) {
-		at = skim(glibc, at, MIN(inside, marked + MARK_SPACING),
-			  &before);
+		at = skip_in_window(glibc, at,
+				    MIN(inside, reached + CHECKPOINT_SPACING),
+				    &before);
 		size = glibc_size(glibc, at);
-		if (!fits(glibc, size, heap->end - at))
+		if (!is_valid_size(glibc, size, heap->end - at))
 			return is_at_end(glibc, heap, at)
 				       ? overhead
 				       : report_damage(glibc, heap, before);
-		if (at >= marked + MARK_SPACING) {
+		if (at >= reached + CHECKPOINT_SPACING) {
 			if (interrupt_pending)
 				return unknown;
 
-			/* Without memory for it, later walks are longer. */
-			(void)array_add(&heap->marks, marked = at);
+			/* If memory runs out, later walks are only longer. */
+			(void)array_add(&heap->checkpoints, reached = at);
 		}
 		if (inside - at < size)
 			break;
 	}
-	heap->last = at;
-	return judge(glibc, heap, at, size);
+	heap->last_visited = at;
+	return classify(glibc, heap, at, size);
 }
 
 static struct chunk find(struct allocator *allocator, uint64_t address)
@@ -171,30 +183,33 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 }
 
 /*
- * Its size counts from the header, which its first word places in the page.
- * Since 2.43, the size leaves out the last two words of the mapping.
+ * An mmapped chunk's prev_size is its offset in the page, and its size counts
+ * from there. Since 2.43, the size leaves out the mapping's last two words.
  */
-static struct chunk mapped(struct allocator *allocator, uint64_t page)
+static struct chunk find_mmapped(struct allocator *allocator, uint64_t page)
 {
 	const struct glibc *glibc = (struct glibc *)allocator;
 	uint64_t header = 2 * glibc->word;
 	uint64_t lead = glibc->alignment - header;
 	uint64_t tail = glibc_has_fast_bins(glibc) ? 0 : header;
-	uint64_t foot;
-	uint64_t head;
+	uint64_t prev_size;
+	uint64_t size_field;
 
-	if (!allocator_word(allocator, page + lead, &foot) || foot != lead ||
-	    !allocator_word(allocator, page + lead + glibc->word, &head) ||
-	    (lead + head + tail) % TARGET_BLOCK_SIZE != GLIBC_MAPPED)
+	if (!allocator_word(allocator, page + lead, &prev_size) ||
+	    prev_size != lead ||
+	    !allocator_word(allocator, page + lead + glibc->word,
+			    &size_field) ||
+	    (lead + size_field + tail) % TARGET_BLOCK_SIZE != GLIBC_MAPPED)
 		return (struct chunk){ 0 };
 
-	uint64_t size = head - GLIBC_MAPPED + tail;
+	uint64_t size = size_field - GLIBC_MAPPED + tail;
 
 	if (size <= header ||
-	    !allocator_word(allocator, page + lead + size - glibc->word, &foot))
+	    !allocator_word(allocator, page + lead + size - glibc->word,
+			    &prev_size))
 		return (struct chunk){ 0 };
 	return (struct chunk){
-		.state = glibc_is_listed(glibc, page + lead) ? CHUNK_FREED
+		.state = glibc_is_binned(glibc, page + lead) ? CHUNK_FREED
 							     : CHUNK_LIVE,
 		.start = page + lead + header,
 		.size = size - header,
@@ -202,9 +217,12 @@ static struct chunk mapped(struct allocator *allocator, uint64_t page)
 	};
 }
 
-/* Merging leaves the old header, with any later neighbours in its size. */
-static struct chunk former(struct allocator *allocator,
-			   const struct chunk *merged, uint64_t start)
+/*
+ * A merged block keeps its old header. The size there may include free
+ * neighbours that followed the block.
+ */
+static struct chunk unmerge(struct allocator *allocator,
+			    const struct chunk *merged, uint64_t start)
 {
 	const struct glibc *glibc = (struct glibc *)allocator;
 	uint64_t at = start - 2 * glibc->word;
@@ -215,11 +233,11 @@ static struct chunk former(struct allocator *allocator,
 	/* The top chunk may have shrunk since. */
 	uint64_t size = glibc_size(glibc, at);
 	uint64_t room = merged->start + merged->size - glibc->word - at;
-	bool is_top = !glibc_heap_at(glibc, at + room + glibc->least);
+	bool is_top = !glibc_heap_at(glibc, at + room + glibc->min_size);
 
 	if (is_top && size > room && size <= UINT32_MAX)
 		size = room;
-	if (!fits(glibc, size, room))
+	if (!is_valid_size(glibc, size, room))
 		return (struct chunk){ 0 };
 
 	struct chunk chunk = chunk_at(glibc, CHUNK_FREED, at, size);
@@ -233,39 +251,37 @@ static void glibc_free(struct allocator *allocator)
 	struct glibc *glibc = (struct glibc *)allocator;
 
 	array_each (heap, &glibc->heaps)
-		array_fini(&heap->marks);
+		array_fini(&heap->checkpoints);
 	array_fini(&glibc->heaps);
 	array_fini(&glibc->arenas);
-	map_fini(&glibc->listed, free);
-	map_fini(&glibc->caches, NULL);
+	map_fini(&glibc->binned, free);
+	map_fini(&glibc->tcaches, NULL);
 	free(glibc);
 }
 
-bool glibc_new(struct allocator **out, struct target *target,
-	       const struct target_window *window, struct error *err)
+struct allocator *glibc_new(struct target *target,
+			    const struct target_window *window)
 {
 	struct glibc *glibc = calloc(1, sizeof(*glibc));
 
-	if (!glibc)
-		return error_no_memory(err);
+	if (!no_memory_unless(glibc))
+		return NULL;
 	glibc->word = target->arch->word_size;
 	glibc->allocator = (struct allocator){
 		.name = "glibc",
 		.target = target,
 		.window = window,
-		.wiped = 4 * glibc->word,
+		.overwritten_by_free = 4 * glibc->word,
 		.find = find,
-		.mapped = mapped,
-		.former = former,
+		.find_mmapped = find_mmapped,
+		.unmerge = unmerge,
 		.free = glibc_free,
 	};
-
-	bool ok = glibc_find_arenas(glibc) &&
-		  (!glibc->arenas.count || glibc_read_lists(glibc));
-
-	if (ok && glibc->arenas.count)
-		*out = &glibc->allocator;
-	else
+	glibc_find_arenas(glibc);
+	if (!glibc->arenas.count) {
 		glibc_free(&glibc->allocator);
-	return ok || error_no_memory(err);
+		return NULL;
+	}
+	glibc_read_bins(glibc);
+	return &glibc->allocator;
 }

@@ -1,4 +1,6 @@
+/* Finds glibc's arenas and their heaps, by the shape of the data alone. */
 #include "base/interrupt.h"
+#include "base/no_memory.h"
 #include "base/util.h"
 #include "heap/malloc/glibc_state.h"
 
@@ -14,7 +16,7 @@ enum {
 	NOT_CONTIGUOUS = 2,
 };
 
-/* How an arena begins. */
+/* An arena starts with some ints and then the fast bins. */
 static const struct prefix {
 	uint8_t ints, fast_bins;
 } prefixes[] = {
@@ -33,7 +35,7 @@ const struct module *glibc_module(const struct target *target)
 	return target_program(target);
 }
 
-/* 0 if it is unreadable. */
+/* 0 if ADDRESS is unreadable. */
 static uint64_t word_at(const struct glibc *glibc, uint64_t address)
 {
 	uint64_t word = 0;
@@ -52,13 +54,16 @@ static uint64_t heap_of(const struct glibc *glibc, uint64_t address)
 	return address - address % heap_size_max(glibc);
 }
 
-/* An arena but the main one lies in its first heap, which points to it. */
+/* Each arena except the main one is in its first heap, which points to it. */
 static bool is_arena(const struct glibc *glibc, uint64_t address)
 {
 	return address && word_at(glibc, heap_of(glibc, address)) == address;
 }
 
-/* Whether the arena whose top is at TOP may begin with PREFIX. */
+/*
+ * Guess that the arena whose top pointer is at TOP starts with PREFIX. The
+ * guess is right if the list of arenas then leads back to this one.
+ */
 static bool try_prefix(struct glibc *glibc, uint64_t top, struct prefix prefix)
 {
 	uint64_t word = glibc->word;
@@ -68,7 +73,7 @@ static bool try_prefix(struct glibc *glibc, uint64_t top, struct prefix prefix)
 			       : glibc->allocator.target->arch == &arch_i386;
 
 	glibc->alignment = is_wide ? 16 : 2 * word;
-	glibc->least = glibc_round(glibc, 4 * word);
+	glibc->min_size = glibc_round(glibc, 4 * word);
 	glibc->fast_bins_at = ints + -ints % word;
 	glibc->top_at = glibc->fast_bins_at + prefix.fast_bins * word;
 	glibc->next_at = glibc->top_at + (2 + 2 * BINS) * word + BIN_MAP_SIZE;
@@ -81,7 +86,10 @@ static bool try_prefix(struct glibc *glibc, uint64_t top, struct prefix prefix)
 	return arena == main;
 }
 
-/* The last bin is never used, so both its links point two words back. */
+/*
+ * Search libc's data for the arena's last bin. That bin is never used, so both
+ * of its links point two words before it.
+ */
 static uint64_t find_main_arena(struct glibc *glibc)
 {
 	const struct module *module = glibc_module(glibc->allocator.target);
@@ -99,7 +107,7 @@ static uint64_t find_main_arena(struct glibc *glibc)
 		uint64_t top = at - word * 2 * BINS;
 		uint64_t link = 0;
 
-		/* Each read of what is missing goes past the cache. */
+		/* Failed reads are not cached, so skip the whole block. */
 		if (!allocator_word(&glibc->allocator, at, &link))
 			at += TARGET_BLOCK_SIZE - at % TARGET_BLOCK_SIZE - word;
 		if (link != at - 2 * word ||
@@ -112,96 +120,92 @@ static uint64_t find_main_arena(struct glibc *glibc)
 	return 0;
 }
 
-/* Where system_mem is. Before 2.23 no count of threads precedes it. */
-static uint64_t total_at(const struct glibc *glibc, uint64_t arena)
+/* The address of ARENA's system_mem. Since 2.23, a thread count precedes it. */
+static uint64_t system_mem_at(const struct glibc *glibc, uint64_t arena)
 {
 	uint64_t at = arena + glibc->next_at + 2 * glibc->word;
 
 	return word_at(glibc, at) < THREADS_MAX ? at + glibc->word : at;
 }
 
-static bool add_heap(struct glibc *glibc, uint64_t start, uint64_t used,
+/* The chunks start at USED, rounded up. */
+static void add_heap(struct glibc *glibc, uint64_t start, uint64_t used,
 		     uint64_t end)
 {
 	uint64_t header = 2 * glibc->word;
 	uint64_t first = glibc_round(glibc, used + header) - header;
+	struct glibc_heap heap = { start, first, end, .last_visited = first };
 
-	return array_add(&glibc->heaps, (struct glibc_heap){ .start = start,
-							     .first = first,
-							     .end = end,
-							     .last = first });
+	no_memory_unless(array_add(&glibc->heaps, heap));
 }
 
 static void report_arena(const struct glibc *glibc, uint64_t arena)
 {
 	warnings_add(glibc->allocator.target->warnings,
 		     "the heap of malloc's arena at %#" PRIx64
-		     " is damaged or in pieces, so what is in it may be live "
+		     " is damaged or not contiguous, so its blocks may be live "
 		     "or freed",
 		     arena);
 }
 
-static bool add_main_heap(struct glibc *glibc, uint64_t arena)
+static void add_main_heap(struct glibc *glibc, uint64_t arena)
 {
 	uint64_t top = word_at(glibc, arena + glibc->top_at);
-	uint64_t total = word_at(glibc, total_at(glibc, arena));
+	uint64_t total = word_at(glibc, system_mem_at(glibc, arena));
 	uint64_t end = top + glibc_size(glibc, top);
 	uint64_t flags = 0;
 
 	if (!total)
-		return true;
+		return;
 	target_read_uint(glibc->allocator.target, arena + 4, 4, &flags);
 
-	/* The top chunk ends on a page, unless an overflow has reached it. */
+	/* The top chunk ends at a page boundary, unless it was overwritten. */
 	if (!(flags & NOT_CONTIGUOUS) && end > top && end - top <= total &&
 	    total < end && -end % TARGET_BLOCK_SIZE < glibc->alignment) {
 		uint64_t start = end + -end % TARGET_BLOCK_SIZE - total;
 
-		return add_heap(glibc, start, start, end);
+		add_heap(glibc, start, start, end);
+	} else {
+		report_arena(glibc, arena);
 	}
-	report_arena(glibc, arena);
-	return true;
 }
 
-/* Each begins with its arena, the heap before it, and its size. */
-static bool add_heaps(struct glibc *glibc, uint64_t arena)
+/* Each heap starts with its arena's address, the previous heap and its size. */
+static void add_heaps(struct glibc *glibc, uint64_t arena)
 {
 	uint64_t word = glibc->word;
 	uint64_t first = heap_of(glibc, arena);
 	uint64_t heap = heap_of(glibc, word_at(glibc, arena + glibc->top_at));
 
-	while (glibc->heaps.count < HEAPS_MAX &&
-	       word_at(glibc, heap) == arena) {
+	for (size_t count = glibc->heaps.count;
+	     count < HEAPS_MAX && word_at(glibc, heap) == arena; count++) {
 		uint64_t size = word_at(glibc, heap + 2 * word);
 		uint64_t used = heap == first
-					? total_at(glibc, arena) + 2 * word
+					? system_mem_at(glibc, arena) + 2 * word
 					: heap + (arena - first);
 
 		if (size > heap_size_max(glibc))
 			break;
-		if (!add_heap(glibc, heap, used, heap + size))
-			return false;
+		add_heap(glibc, heap, used, heap + size);
 		if (heap == first)
-			return true;
+			return;
 		heap = word_at(glibc, heap + word);
 	}
 	report_arena(glibc, arena);
-	return true;
 }
 
-bool glibc_find_arenas(struct glibc *glibc)
+void glibc_find_arenas(struct glibc *glibc)
 {
 	uint64_t main = find_main_arena(glibc);
 
 	for (uint64_t arena = main;
 	     arena && glibc->arenas.count <= ARENAS_MAX;) {
-		if (!array_add(&glibc->arenas, arena) ||
-		    !(arena == main ? add_main_heap : add_heaps)(glibc, arena))
-			return false;
+		if (!no_memory_unless(array_add(&glibc->arenas, arena)))
+			break;
+		(arena == main ? add_main_heap : add_heaps)(glibc, arena);
 		arena = word_at(glibc, arena + glibc->next_at);
 		if (arena == main)
 			break;
 	}
 	array_sort(&glibc->heaps, array_by_address);
-	return true;
 }

@@ -1,4 +1,4 @@
-/* What the parts of our reader of glibc's malloc share. */
+/* The state and functions that the glibc*.c files share. */
 #pragma once
 
 #include "heap/malloc/glibc.h"
@@ -10,17 +10,17 @@ enum {
 	GLIBC_FLAGS = 7,
 };
 
-/* A run of chunks. A chunk starts two words before the program's part. */
+/* Adjacent chunks. A chunk starts two words before the program's memory. */
 struct glibc_heap {
-	uint64_t start, first, end;
-	uint64_t last;	       /* the chunk that the last walk ended at */
-	ARRAY(uint64_t) marks; /* some chunks, to start walks from */
-	uint64_t damage;       /* the first chunk that is not sound, or 0 */
+	uint64_t start, first, end; /* FIRST is the first chunk */
+	uint64_t last_visited;	    /* the chunk at which the last walk ended */
+	ARRAY(uint64_t) checkpoints; /* chunks from which a walk can start */
+	uint64_t damage;	     /* the first damaged chunk, or 0 */
 };
 
 struct glibc {
 	struct allocator allocator;
-	uint64_t word, alignment, least; /* LEAST is the smallest chunk */
+	uint64_t word, alignment, min_size; /* of a chunk, in bytes */
 
 	/* Offsets in an arena. */
 	uint64_t fast_bins_at, top_at, next_at;
@@ -28,11 +28,14 @@ struct glibc {
 	ARRAY(uint64_t) arenas;		/* the main one first */
 	ARRAY(struct glibc_heap) heaps; /* by address */
 
-	/* The chunks of tcaches and fast bins, which look as if in use. */
-	struct map listed; /* by stretch, a bit for each place in it */
-	struct map caches; /* the chunks that are tcaches */
-	uint64_t doubted;  /* damage may hide such chunks up to this size */
-	uint64_t unseen;   /* and so may a tcache that was not found */
+	/* Freed chunks in tcaches and fast bins. Their headers say "in use". */
+	struct map binned;  /* a bitmap for each span of addresses */
+	struct map tcaches; /* the chunks that hold the tcaches themselves */
+
+	/* BINNED may lack chunks up to these sizes. Each is 0 if all is well.
+	 */
+	uint64_t damaged_bin_size; /* because a list is broken */
+	uint64_t missing_bin_size; /* because a tcache was not found */
 };
 
 static inline uint64_t glibc_round(const struct glibc *glibc, uint64_t size)
@@ -40,7 +43,10 @@ static inline uint64_t glibc_round(const struct glibc *glibc, uint64_t size)
 	return size + -size % glibc->alignment;
 }
 
-/* 2.43 dropped them. It also changed mapped chunks, and makes tcaches late. */
+/*
+ * glibc 2.43 has no fast bins. That also tells us that it sizes mmapped chunks
+ * differently, and creates each tcache later.
+ */
 static inline bool glibc_has_fast_bins(const struct glibc *glibc)
 {
 	return glibc->fast_bins_at != glibc->top_at;
@@ -55,7 +61,7 @@ static inline uint64_t glibc_size(const struct glibc *glibc, uint64_t at)
 	return size & ~(uint64_t)GLIBC_FLAGS;
 }
 
-/* NULL if ADDRESS is in none. */
+/* The heap that holds ADDRESS, or NULL. */
 static inline struct glibc_heap *glibc_heap_at(const struct glibc *glibc,
 					       uint64_t address)
 {
@@ -64,9 +70,9 @@ static inline struct glibc_heap *glibc_heap_at(const struct glibc *glibc,
 	return heap && address < heap->end ? heap : NULL;
 }
 
-/* Find the arenas, if there are any, and their heaps. False means no memory. */
-bool glibc_find_arenas(struct glibc *glibc);
+/* Find the arenas, if there are any, and their heaps. */
+void glibc_find_arenas(struct glibc *glibc);
 
-/* Read the tcaches and the fast bins. False means no memory. */
-bool glibc_read_lists(struct glibc *glibc);
-bool glibc_is_listed(const struct glibc *glibc, uint64_t chunk);
+/* Read the tcaches and the fast bins. */
+void glibc_read_bins(struct glibc *glibc);
+bool glibc_is_binned(const struct glibc *glibc, uint64_t chunk);

@@ -52,11 +52,7 @@ static void lay_old_glibc(struct fake *fake)
 
 static struct allocator *open_allocator(struct fake *fake)
 {
-	struct allocator *allocator;
-	struct error err;
-
-	CU_ASSERT(allocator_new(&allocator, fake->target, &no_window, &err));
-	return allocator;
+	return allocator_new(fake->target, &no_window);
 }
 
 TEST(an_old_glibc_is_read_in_each_word_size)
@@ -134,8 +130,6 @@ TEST(a_header_of_gcc_10s_sanitizer_is_read)
 	const uint64_t live = by_new | UINT64_C(0xffffff) << 32 | 1 << 8 | 2;
 	const uint64_t aligned = 1 << 29;
 	AUTO_FAKE struct fake fake;
-	struct allocator *allocator = NULL;
-	struct error err;
 
 	fake_init(&fake, &arch_x86_64, false);
 	fake.far = small;
@@ -150,8 +144,8 @@ TEST(a_header_of_gcc_10s_sanitizer_is_read)
 	fake_put(&fake, page + 8, start - 16);
 	fake_put(&fake, start - 16, live);
 	fake_put(&fake, start - 8, aligned | 1 << 17);
-	CU_ASSERT(asan_new(&allocator, fake.target, &no_window, &err));
 
+	struct allocator *allocator = asan_new(fake.target, &no_window);
 	struct chunk chunk = allocator_chunk_at(allocator, start + 69999);
 
 	CU_ASSERT(chunk.state == CHUNK_LIVE && chunk.start == start &&
@@ -165,14 +159,11 @@ TEST(a_header_of_gcc_10s_sanitizer_is_read)
 TEST(a_sanitizer_with_other_headers_is_not_read)
 {
 	AUTO_FAKE struct fake fake;
-	struct allocator *allocator = NULL;
-	struct error err;
 
 	fake_init(&fake, &arch_x86_64, false);
 	fake.far = 0x603000000000;
 	fake_put(&fake, fake.far, 30 << 16 | 2 << 8 | 2);
-	CU_ASSERT(asan_new(&allocator, fake.target, &no_window, &err));
-	CU_ASSERT_PTR_NULL(allocator);
+	CU_ASSERT_PTR_NULL(asan_new(fake.target, &no_window));
 }
 
 TEST(a_target_without_a_program_has_no_allocator)
