@@ -96,10 +96,10 @@ core_sources = \
 	src/commands/heap/diff_baseline.h \
 	src/commands/heap/histogram.c \
 	src/commands/heap/histogram.h \
-	src/commands/heap/holder.c \
-	src/commands/heap/holder.h \
 	src/commands/heap/objects.c \
 	src/commands/heap/objects.h \
+	src/commands/heap/reference_row.c \
+	src/commands/heap/reference_row.h \
 	src/commands/help.c \
 	src/commands/help.h \
 	src/commands/list.c \

@@ -1,5 +1,5 @@
 /* st_refs. */
-#include "commands/heap/holder.h"
+#include "commands/heap/reference_row.h"
 #include "commands/heap/objects.h"
 #include "heap/pointer_chain.h"
 

@@ -1,4 +1,4 @@
-#include "commands/heap/holder.h"
+#include "commands/heap/reference_row.h"
 
 #include "commands/coro/frames.h"
 #include "debuginfo/demangle.h"
