@@ -1,4 +1,4 @@
-/* st_instances. */
+/* st_instances: the objects of one class. See histogram.c for all classes. */
 #include "base/no_memory.h"
 #include "commands/heap/diff_baseline.h"
 #include "commands/heap/histogram.h"
@@ -8,49 +8,54 @@
 
 enum {
 	DEFAULT_LIMIT = 10,
-	VALUES_MAX = 1000, /* GDB is slow to make one, and keeps it */
+	VALUES_MAX =
+		1000, /* GDB makes $N values slowly, and never frees them */
 };
 
 struct listing {
 	struct instances instances;
 	struct request *request;
+	const char *class_name; /* as the user typed it */
 	struct address_map map;
 	uint64_t limit, search_limit;
 	size_t found;
 	ARRAY(struct object) objects;
 
-	struct diff_baseline before;
-	struct map earlier; /* address -> the name of its class */
+	struct diff_baseline baseline;
+	struct map old_objects; /* address -> the name of its class */
 };
 
-/* What the debugger has made of one object. */
-struct shown {
-	struct text name, value;
-	bool failed; /* VALUE is the reason */
+/* One object in the answer. */
+struct row {
+	const struct object *object;
+	struct text history; /* GDB's name for it, such as $1 */
+	struct text value;   /* the result of --print */
+	bool is_error;	     /* VALUE is an error message */
 };
 
 static void listing_fini(struct listing *listing)
 {
 	array_fini(&listing->objects);
-	map_fini(&listing->earlier, NULL);
-	diff_baseline_fini(&listing->before);
+	map_fini(&listing->old_objects, NULL);
+	diff_baseline_fini(&listing->baseline);
 	address_map_fini(&listing->map);
 }
 
-static void shown_fini(struct shown *shown)
+static void row_fini(struct row *row)
 {
-	text_fini(&shown->name);
-	text_fini(&shown->value);
+	text_fini(&row->history);
+	text_fini(&row->value);
 }
 
-static bool read_earlier(struct listing *listing, struct error *err)
+static bool read_baseline(struct listing *listing, struct error *err)
 {
 	if (!diff_baseline_read(listing->request, DIFF_BASELINE_INSTANCES,
-				&listing->before, err))
+				&listing->baseline, err))
 		return false;
-	array_each (row, &listing->before.rows)
-		if (!row->inferred && !map_put(&listing->earlier, row->address,
-					       (char *)row->class))
+	array_each (row, &listing->baseline.rows)
+		if (!row->inferred &&
+		    !map_put(&listing->old_objects, row->address,
+			     (char *)row->class))
 			return error_no_memory(err);
 	return true;
 }
@@ -59,7 +64,7 @@ static void on_found(struct instances *instances, const struct object *object)
 {
 	struct listing *listing = (struct listing *)instances;
 
-	if (string_is(map_get(&listing->earlier, object->address),
+	if (string_is(map_get(&listing->old_objects, object->address),
 		      object->class->name))
 		return;
 	instances->scan.scan.done = ++listing->found >= listing->search_limit;
@@ -67,41 +72,43 @@ static void on_found(struct instances *instances, const struct object *object)
 		no_memory_unless(array_add(&listing->objects, *object));
 }
 
-static bool show(struct request *request, const struct object *object,
-		 const char *expression, struct shown *out, struct error *err)
+/* Make ROW's object a value in GDB, and evaluate EXPRESSION, if any, on it. */
+static bool evaluate(const struct debugger *debugger, const char *expression,
+		     struct row *row, struct error *err)
 {
-	const struct debugger *debugger = request->frontend->debugger;
+	struct cxx_class *class = row->object->class;
 
-	if (!debugger->keep_object(
-		    hierarchy_type(object->class) ? object->class->name : NULL,
-		    object->address, &out->name, err))
+	if (!debugger->keep_object(hierarchy_type(class) ? class->name : NULL,
+				   row->object->address, &row->history, err) ||
+	    !no_memory_check(err))
 		return false;
 	if (!expression ||
-	    debugger->show_with_object(text_string(&out->name), expression,
-				       &out->value, err))
+	    debugger->show_with_object(text_string(&row->history), expression,
+				       &row->value, err))
 		return true;
-	out->failed = true;
-	text_add(&out->value, err->text);
+	row->is_error = true;
+	text_add(&row->value, err->text);
 	return err->kind != ERROR_INTERRUPTED;
 }
 
-static void emit_row(const struct object *object, const struct shown *shown,
-		     struct emitter *to)
+static void emit_row(struct request *request, const struct row *row)
 {
+	const struct object *object = row->object;
+	struct emitter *to = request->emitter;
+
 	emit_object(to, NULL);
 	emit(to, "address", EMIT_ADDRESS, object->address);
-	objects_emit_class(object, object->state, to);
+	objects_emit_class(object, to);
 	emit_known(to, "size", EMIT_INTEGER, object->size);
 	emit_string(to, "kind", place_kind_name(object->kind));
 	emit(to, "embedded", EMIT_BOOL, object->embedded);
-	emit_string(to, "history", shown->name.data);
-	emit_string(to, "value", shown->failed ? NULL : shown->value.data);
-	emit_string(to, "error", shown->failed ? shown->value.data : NULL);
+	emit_string(to, "history", row->history.data);
+	emit_string(to, "value", row->is_error ? NULL : row->value.data);
+	emit_string(to, "error", row->is_error ? row->value.data : NULL);
 	emit_end(to);
 }
 
-static void write_row(const struct object *object, struct shown *shown,
-		      struct text *out)
+static void write_row(struct request *request, const struct row *row)
 {
 	static const char *const places[] = {
 		[PLACE_HEAP] = " on the heap",
@@ -109,9 +116,11 @@ static void write_row(const struct object *object, struct shown *shown,
 		[PLACE_COROUTINE] = " on a coroutine's stack",
 		[PLACE_THREAD] = " in a thread's stack or storage",
 	};
+	const struct object *object = row->object;
+	struct text *out = request->text;
 
-	if (shown->name.length)
-		text_printf(out, "%s = ", shown->name.data);
+	if (row->history.length)
+		text_printf(out, "%s = ", row->history.data);
 	text_add(out, "(");
 	text_add_printable(out, object->class->name);
 	text_add(out, " *) ");
@@ -119,57 +128,69 @@ static void write_row(const struct object *object, struct shown *shown,
 	text_add(out, places[object->kind]);
 	if (object->embedded)
 		text_add(out, ", embedded");
-	objects_write_state(object, object->state, out);
-	if (shown->value.length) {
-		text_add(out, shown->failed ? ": error: " : ": ");
-		text_add_printable_lines(out, shown->value.data);
+	objects_write_state(object, out);
+	if (row->value.length) {
+		text_add(out, row->is_error ? ": error: " : ": ");
+		text_add_printable_lines(out, row->value.data);
 	}
 	text_add(out, "\n");
 }
 
-static bool report(struct listing *listing, const char *name, struct error *err)
+static bool show_rows(struct listing *listing,
+		      void (*render)(struct request *, const struct row *),
+		      struct error *err)
 {
 	struct request *request = listing->request;
+	const struct debugger *debugger = request->frontend->debugger;
 	const char *expression = args_value(&request->args, "print");
-	size_t kept = !request->frontend->debugger ? 0
-		      : expression		   ? SIZE_MAX
-						   : VALUES_MAX;
-	struct emitter *to = request->emitter;
 
-	array_sort(&listing->objects, array_by_address);
-	request_print_warnings(request);
-	if (to)
-		emit_array(to, "instances");
 	for (size_t i = 0; i < listing->objects.count; i++) {
-		const struct object *object = &listing->objects.items[i];
-		CLEANUP(shown_fini) struct shown shown = { 0 };
+		CLEANUP(row_fini)
+		struct row row = { .object = &listing->objects.items[i] };
 
-		if (i < kept && !show(request, object, expression, &shown, err))
+		if (debugger && (expression || i < VALUES_MAX) &&
+		    !evaluate(debugger, expression, &row, err))
 			return false;
-		if (shown.name.failed || shown.value.failed)
-			return error_no_memory(err);
-		if (to)
-			emit_row(object, &shown, to);
-		else
-			write_row(object, &shown, request->text);
+		render(request, &row);
 		if (!output_flow(&request->output, err))
 			return false;
 	}
-	if (!to && listing->objects.count < listing->limit) {
-		text_printf(request->text, "%zu %sobject%s of ",
-			    listing->objects.count,
-			    args_has(&request->args, "diff") ? "new " : "",
-			    plural(listing->objects.count));
-		text_add_printable(request->text, name);
-		text_add(request->text, ".\n");
-	}
-	limit_note(&request->limits, "instances", listing->found,
-		   listing->objects.count);
-	objects_close_list(request, listing->found >= listing->search_limit);
 	return true;
 }
 
-static bool list(struct request *request, const char *name, struct error *err)
+static bool emit_answer(struct listing *listing, struct error *err)
+{
+	struct emitter *to = listing->request->emitter;
+
+	if (listing->baseline.path)
+		emit_string(to, "diff", listing->baseline.path);
+	emit_array(to, "instances");
+	if (!show_rows(listing, emit_row, err))
+		return false;
+	emit_end(to);
+	return true;
+}
+
+static bool write_answer(struct listing *listing, struct error *err)
+{
+	struct text *out = listing->request->text;
+	size_t count = listing->objects.count;
+
+	request_print_warnings(listing->request);
+	if (!show_rows(listing, write_row, err))
+		return false;
+	if (count < listing->limit) {
+		text_printf(out, "%zu %sobject%s of ", count,
+			    listing->baseline.path ? "new " : "",
+			    plural(count));
+		text_add_printable(out, listing->class_name);
+		text_add(out, ".\n");
+	}
+	return true;
+}
+
+static bool list_objects(struct request *request, const char *name,
+			 struct error *err)
 {
 	const struct args *args = &request->args;
 	CLEANUP(listing_fini)
@@ -178,6 +199,7 @@ static bool list(struct request *request, const char *name, struct error *err)
 			       .with_freed = args_has(args, "freed"),
 			       .on_found = on_found },
 		.request = request,
+		.class_name = name,
 		.limit = DEFAULT_LIMIT,
 	};
 
@@ -187,13 +209,19 @@ static bool list(struct request *request, const char *name, struct error *err)
 	if (!args_limit(args, &listing.limit, err))
 		return false;
 	listing.search_limit = objects_search_limit(request, listing.limit);
-	return read_earlier(&listing, err) &&
-	       objects_attach(request, &listing.map, err) &&
-	       class_match_select(&listing.map.hierarchy, name,
-				  args_has(args, "exact"), err) &&
-	       (!listing.search_limit ||
-		instances_find(&listing.instances, err)) &&
-	       report(&listing, name, err);
+	if (!read_baseline(&listing, err) ||
+	    !objects_attach(request, &listing.map, err) ||
+	    !class_match_select(&listing.map.hierarchy, name,
+				args_has(args, "exact"), err) ||
+	    (listing.search_limit && !instances_find(&listing.instances, err)))
+		return false;
+	array_sort(&listing.objects, array_by_address);
+	if (!(request->emitter ? emit_answer : write_answer)(&listing, err))
+		return false;
+	limit_note(&request->limits, "instances", listing.found,
+		   listing.objects.count);
+	objects_report_limit(request, listing.found >= listing.search_limit);
+	return true;
 }
 
 static bool run(struct request *request, struct error *err)
@@ -205,7 +233,7 @@ static bool run(struct request *request, struct error *err)
 	if (name.failed)
 		return error_no_memory(err);
 	if (name.length)
-		return list(request, name.data, err);
+		return list_objects(request, name.data, err);
 	if (args_has(args, "print") || args_has(args, "exact"))
 		return error_usage(err, "--print and --exact need a CLASS");
 	return histogram_answer(request, err);
@@ -219,27 +247,29 @@ const struct command command_instances = {
 	.description =
 		"Objects of CLASS and its subclasses are found by their vtable "
 		"pointers, on the\n"
-		"heap, in globals and on stacks, and malloc's own records say "
-		"which are live. No\n"
-		"code runs in the target. CLASS may lack its namespaces and "
+		"heap, in globals and on stacks. malloc's own records say "
+		"which are live. No code\n"
+		"runs in the target. CLASS may omit its namespaces and "
 		"template arguments.\n"
 		"In GDB each object becomes a typed value: try \"print *$1\".\n"
 		"\n"
-		"Without CLASS, a histogram. To find a leak, save it with "
-		"--json --output FILE,\n"
-		"and give that to --diff later.",
+		"Without CLASS, it counts the objects of every class. To find "
+		"a leak, save the\n"
+		"counts with --json --output FILE, and later run it again with "
+		"--diff FILE.",
 	.options =
 		(const struct option[]){
 			{ "limit", "N",
 			  "Stop after N objects (10), or -1 for all.", 0 },
 			{ "exact", NULL, "Leave out subclasses.", 0 },
 			{ "freed", NULL,
-			  "Add freed objects, whose class is inferred.", 0 },
+			  "Also list freed objects. Their class is inferred.",
+			  0 },
 			{ "print", "EXPR",
 			  "Evaluate EXPR for each, with $obj pointing to it.",
 			  0 },
 			{ "diff", "FILE",
-			  "Give what has changed since the JSON answer in "
+			  "Show what has changed since the JSON answer in "
 			  "FILE.",
 			  0 },
 			{ 0 },

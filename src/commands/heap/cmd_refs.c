@@ -1,12 +1,12 @@
-/* st_refs. */
-#include "commands/heap/reference_row.h"
+/* st_refs: the pointers into an object, and a chain of them from a root. */
 #include "commands/heap/objects.h"
+#include "commands/heap/reference_row.h"
 #include "heap/pointer_chain.h"
 
 #include <inttypes.h>
 
-static bool parse(const struct request *request, uint64_t *out,
-		  struct error *err)
+static bool parse_address(const struct request *request, uint64_t *out,
+			  struct error *err)
 {
 	const struct debugger *debugger = request->frontend->debugger;
 	AUTO_TEXT struct text operand = { 0 };
@@ -27,18 +27,23 @@ static bool parse(const struct request *request, uint64_t *out,
 	       error_wrap(err, "\"%s\" is not an address", text);
 }
 
-static enum object_state state_of(const struct referent *referent)
+/* REFERENT as a row of the answer. It need not have a class. */
+static struct object row_of(const struct referent *referent)
 {
-	if (referent->object.class)
-		return referent->object.state;
-	if (referent->place.chunk.state == CHUNK_FREED)
-		return OBJECT_FREED;
-	return referent->place.chunk.state == CHUNK_LIVE ? OBJECT_LIVE
-							 : OBJECT_UNKNOWN;
+	struct object row = referent->object;
+
+	row.address = referent->start;
+	row.size = referent->size;
+	row.kind = referent->place.kind;
+	if (!row.class && referent->place.chunk.state == CHUNK_FREED)
+		row.state = OBJECT_FREED;
+	if (!row.class && referent->place.chunk.state == CHUNK_LIVE)
+		row.state = OBJECT_LIVE;
+	return row;
 }
 
-static bool check(struct address_map *map, const struct referent *referent,
-		  struct error *err)
+static bool check_referent(struct address_map *map,
+			   const struct referent *referent, struct error *err)
 {
 	struct warnings *warnings = map->target->warnings;
 	uint8_t byte;
@@ -58,12 +63,11 @@ static bool check(struct address_map *map, const struct referent *referent,
 	if (referent->object.size)
 		return true;
 	if (referent->size == 1)
-		warnings_add_damage(
-			warnings,
-			"the extent of what is at %#" PRIx64
-			" is unknown, so only pointers to that very "
-			"address are found",
-			referent->start);
+		warnings_add_damage(warnings,
+				    "the size of the data at %#" PRIx64
+				    " is unknown, so only pointers to exactly "
+				    "that address are found",
+				    referent->start);
 	else if (referent->place.chunk.merged)
 		warnings_add(
 			warnings,
@@ -72,39 +76,45 @@ static bool check(struct address_map *map, const struct referent *referent,
 	return true;
 }
 
-static void report_referent(struct request *request,
-			    const struct referent *referent)
+static bool show_rows(struct request *request, struct address_map *map,
+		      const struct references *references, bool in_chain,
+		      void (*render)(struct request *,
+				     const struct reference_row *),
+		      struct error *err)
 {
-	const struct object *object = &referent->object;
-	struct emitter *to = request->emitter;
-	struct text *out = request->text;
+	array_each (reference, &references->list) {
+		CLEANUP(reference_row_fini)
+		struct reference_row row = { .in_chain = in_chain };
 
-	request_print_warnings(request);
-	if (to) {
-		emit_object(to, "object");
-		emit(to, "address", EMIT_ADDRESS, referent->start);
-		emit(to, "size", EMIT_INTEGER, referent->size);
-		emit_string(to, "kind", place_kind_name(referent->place.kind));
-		objects_emit_class(object, state_of(referent), to);
-		emit_end(to);
-		return;
+		reference_row_init(&row, map, reference);
+		render(request, &row);
+		if (!hierarchy_check(&map->hierarchy, err) ||
+		    !output_flow(&request->output, err))
+			return false;
 	}
-	text_add_printable(out, object->class ? object->class->name : "Memory");
-	text_printf(out, " at %#" PRIx64 ", %" PRIu64 " byte%s",
-		    referent->start, referent->size, plural(referent->size));
-	objects_write_state(object, state_of(referent), out);
-	text_add(out, "\n");
+	return true;
 }
 
-static bool report_list(struct request *request, struct address_map *map,
-			bool is_chain, const struct references *references,
-			struct error *err)
+/* Without an OBJECT, REFERENCES is the chain of --path. */
+static bool emit_list(struct request *request, struct address_map *map,
+		      const struct object *object,
+		      const struct references *references, struct error *err)
 {
-	if (request->emitter)
-		emit_array(request->emitter, is_chain ? "path" : "references");
-	array_each (reference, &references->list)
-		if (!holder_report(request, map, reference, is_chain, err))
-			return false;
+	struct emitter *to = request->emitter;
+
+	if (object) {
+		emit_object(to, "object");
+		emit(to, "address", EMIT_ADDRESS, object->address);
+		emit(to, "size", EMIT_INTEGER, object->size);
+		emit_string(to, "kind", place_kind_name(object->kind));
+		objects_emit_class(object, to);
+		emit_end(to);
+	}
+	emit_array(to, object ? "references" : "path");
+	if (!show_rows(request, map, references, !object, reference_row_emit,
+		       err))
+		return false;
+	emit_end(to);
 	return true;
 }
 
@@ -118,25 +128,43 @@ static const char *heading_of(const struct references *chain)
 				   "global was found.\n";
 }
 
-static bool report_path(struct request *request, struct address_map *map,
-			const struct referent *referent, struct error *err)
+/* As emit_list, in text. */
+static bool write_list(struct request *request, struct address_map *map,
+		       const struct object *object,
+		       const struct references *references, struct error *err)
 {
-	CLEANUP(references_fini) struct references path = { 0 };
+	struct text *out = request->text;
+	size_t count = references->list.count;
 
+	if (object) {
+		request_print_warnings(request);
+		text_add_printable(out, object->class ? object->class->name
+						      : "Memory");
+		text_printf(out, " at %#" PRIx64 ", %" PRIu64 " byte%s",
+			    object->address, object->size,
+			    plural(object->size));
+		objects_write_state(object, out);
+		text_printf(out, "\n%zu reference%s%s\n", count, plural(count),
+			    count ? ":" : ".");
+	} else {
+		text_add(out, heading_of(references));
+	}
+	return show_rows(request, map, references, !object, reference_row_write,
+			 err);
+}
+
+static bool find_path(struct request *request, struct address_map *map,
+		      const struct referent *referent, struct references *path,
+		      struct error *err)
+{
 	if (!output_flow(&request->output, err) ||
-	    !chain_find(map, referent, &path, err))
+	    !chain_find(map, referent, path, err))
 		return false;
-	if (path.limited)
+	if (path->limited)
 		warnings_add_damage(
 			&request->warnings,
-			"some chains were too long, too many, or in blocks of "
-			"unknown extent, and were not followed");
-	if (!request->emitter)
-		text_add(request->text, heading_of(&path));
-	if (!report_list(request, map, true, &path, err))
-		return false;
-	if (request->emitter)
-		emit_end(request->emitter);
+			"some chains were not followed: they were too long, "
+			"too many, or in blocks of unknown size");
 	return true;
 }
 
@@ -144,11 +172,13 @@ static bool run(struct request *request, struct error *err)
 {
 	CLEANUP(address_map_fini) struct address_map map = { 0 };
 	CLEANUP(references_fini) struct references references = { 0 };
+	CLEANUP(references_fini) struct references path = { 0 };
+	__auto_type show_list = request->emitter ? emit_list : write_list;
 	uint64_t limit = UINT64_MAX;
 	uint64_t address = 0;
 
 	if (!args_limit(&request->args, &limit, err) ||
-	    !parse(request, &address, err) ||
+	    !parse_address(request, &address, err) ||
 	    !objects_attach(request, &map, err))
 		return false;
 	if (!request->args.words.count)
@@ -159,44 +189,45 @@ static bool run(struct request *request, struct error *err)
 
 	if (!referent_find(&map, target_wrap(request->target, address),
 			   &referent, err) ||
-	    !check(&map, &referent, err) ||
+	    !check_referent(&map, &referent, err) ||
 	    !references_find(&map, &referent,
 			     objects_search_limit(request, limit), &references,
 			     err))
 		return false;
 	references.list.count = limit_cut(&request->limits, "references",
 					  references.list.count, limit);
-	report_referent(request, &referent);
-	if (!request->emitter)
-		text_printf(request->text, "%zu reference%s%s\n",
-			    references.list.count,
-			    plural(references.list.count),
-			    references.list.count ? ":" : ".");
-	if (!report_list(request, &map, false, &references, err))
+
+	struct object object = row_of(&referent);
+
+	if (!show_list(request, &map, &object, &references, err))
 		return false;
-	objects_close_list(request, references.limited);
+	objects_report_limit(request, references.limited);
 	return !args_has(&request->args, "path") ||
-	       report_path(request, &map, &referent, err);
+	       (find_path(request, &map, &referent, &path, err) &&
+		show_list(request, &map, NULL, &path, err));
 }
 
 const struct command command_refs = {
 	.name = "st_refs",
 	.operands = "ADDRESS",
 	.summary = "Find who points into an object.",
-	.description = "ADDRESS is anywhere in an object, a heap block or a "
-		       "global, live or freed. In\n"
-		       "GDB it may be an expression, such as a $1 from "
-		       "st_instances. Each line has where\n"
-		       "a pointer is, its value and its holder: a coroutine or "
-		       "an OS thread with the\n"
-		       "frame, another object with the field, or a global. "
-		       "Pointers in freed blocks and\n"
-		       "below a stack pointer are left out.",
+	.description = "ADDRESS may be anywhere in an object, a heap block or "
+		       "a global, live or freed.\n"
+		       "In GDB it may be an expression, such as a $1 from "
+		       "st_instances.\n"
+		       "\n"
+		       "Each line shows where a pointer is, its value, and "
+		       "what holds it: a frame of a\n"
+		       "coroutine or OS thread, a field of another object, or "
+		       "a global. Pointers in\n"
+		       "freed blocks and below a stack pointer are left out. "
+		       "--path marks each step\n"
+		       "that may not be a real pointer as doubtful.",
 	.options =
 		(const struct option[]){
 			{ "path", NULL,
-			  "Add a chain from a stack or a global; doubts are "
-			  "marked.",
+			  "Also show a chain of pointers from a stack or a "
+			  "global.",
 			  0 },
 			{ "limit", "N", "Stop after N references.", 0 },
 			{ 0 },

@@ -22,9 +22,9 @@ static bool has_value(const json_t *object, const char *key)
 	return value && !json_is_null(value);
 }
 
-/* Other tools may write 325 as 325.0 or 3.25e2. Null leaves OUT. */
-static bool read_whole(const json_t *object, const char *key, uint64_t *out,
-		       struct error *err)
+/* Other tools may write 325 as 325.0 or 3.25e2. If null, OUT is unchanged. */
+static bool read_integer(const json_t *object, const char *key, uint64_t *out,
+			 struct error *err)
 {
 	const json_t *value = json_object_get(object, key);
 	double real = json_number_value(value);
@@ -81,8 +81,8 @@ static bool read_row(const json_t *item, enum diff_baseline_list list,
 						  "string such as \"0x1f40\"");
 	if (!has_value(item, "count"))
 		return error_usage(err, "the class %s has no \"count\"", class);
-	return read_whole(item, "count", &row->count, err) &&
-	       read_whole(item, "bytes", &row->bytes, err);
+	return read_integer(item, "count", &row->count, err) &&
+	       read_integer(item, "bytes", &row->bytes, err);
 }
 
 static int by_class(const void *left, const void *right)
@@ -91,11 +91,12 @@ static int by_class(const void *left, const void *right)
 		      ((const struct diff_baseline_row *)right)->class);
 }
 
-static bool check_one_row_each(struct diff_baseline *earlier, struct error *err)
+static bool check_one_row_each(struct diff_baseline *baseline,
+			       struct error *err)
 {
-	array_sort(&earlier->rows, by_class);
-	for (size_t i = 1; i < earlier->rows.count; i++) {
-		const struct diff_baseline_row *row = &earlier->rows.items[i];
+	array_sort(&baseline->rows, by_class);
+	for (size_t i = 1; i < baseline->rows.count; i++) {
+		const struct diff_baseline_row *row = &baseline->rows.items[i];
 
 		if (by_class(row - 1, row) == 0)
 			return error_usage(err, "the class %s has two rows",
@@ -104,10 +105,10 @@ static bool check_one_row_each(struct diff_baseline *earlier, struct error *err)
 	return true;
 }
 
-static bool read_rows(struct diff_baseline *earlier,
+static bool read_rows(struct diff_baseline *baseline,
 		      enum diff_baseline_list list, struct error *err)
 {
-	const json_t *items = json_object_get(earlier->file, list_keys[list]);
+	const json_t *items = json_object_get(baseline->file, list_keys[list]);
 
 	for (size_t i = 0; i < json_array_size(items); i++) {
 		struct diff_baseline_row row = { 0 };
@@ -115,14 +116,14 @@ static bool read_rows(struct diff_baseline *earlier,
 		if (!read_row(json_array_get(items, i), list, &row, err))
 			return error_wrap(err, "row %zu of \"%s\"", i + 1,
 					  list_keys[list]);
-		if (!array_add(&earlier->rows, row))
+		if (!array_add(&baseline->rows, row))
 			return error_no_memory(err);
 	}
 	return list != DIFF_BASELINE_CLASSES ||
-	       check_one_row_each(earlier, err);
+	       check_one_row_each(baseline, err);
 }
 
-/* Whether FILE is an answer that has the whole list KEY. */
+/* Check that FILE is an answer that has the whole list KEY. */
 static bool check_answer(struct request *request, const json_t *file,
 			 const char *key, const char *path, struct error *err)
 {
@@ -130,7 +131,7 @@ static bool check_answer(struct request *request, const json_t *file,
 	bool limited;
 	bool complete;
 
-	if (!read_whole(file, "schema", &schema, err) ||
+	if (!read_integer(file, "schema", &schema, err) ||
 	    !read_flag(file, "limited", &limited, err) ||
 	    !read_flag(file, "complete", &complete, err))
 		return error_wrap(err, "%s", path);
@@ -150,38 +151,36 @@ static bool check_answer(struct request *request, const json_t *file,
 				   "--limit -1 and without --diff",
 				   path, key);
 	if (!complete)
-		warnings_add(&request->warnings,
-			     "%s may lack some objects, which then seem new",
-			     path);
+		warnings_add(
+			&request->warnings,
+			"%s may lack some objects; those will be shown as new",
+			path);
 	return true;
 }
 
 bool diff_baseline_read(struct request *request, enum diff_baseline_list list,
-			struct diff_baseline *earlier, struct error *err)
+			struct diff_baseline *baseline, struct error *err)
 {
 	const char *given = args_value(&request->args, "diff");
 
 	if (!given)
 		return true;
 
-	AUTO_FREE char *path = file_expand_path(given);
+	const char *path = baseline->path = file_expand_path(given);
 
 	if (!path)
 		return error_no_memory(err);
-	earlier->file = json_file_load(path, JSON_FILE_ANSWER, FILE_SIZE_MAX,
-				       "compare histograms instead", err);
-	if (!earlier->file ||
-	    !check_answer(request, earlier->file, list_keys[list], path, err))
+	baseline->file = json_file_load(path, JSON_FILE_ANSWER, FILE_SIZE_MAX,
+					"compare histograms instead", err);
+	if (!baseline->file ||
+	    !check_answer(request, baseline->file, list_keys[list], path, err))
 		return false;
-	if (!read_rows(earlier, list, err))
-		return error_wrap(err, "%s", path);
-	if (request->emitter)
-		emit_string(request->emitter, "diff", path);
-	return true;
+	return read_rows(baseline, list, err) || error_wrap(err, "%s", path);
 }
 
-void diff_baseline_fini(struct diff_baseline *earlier)
+void diff_baseline_fini(struct diff_baseline *baseline)
 {
-	array_fini(&earlier->rows);
-	json_decref(earlier->file);
+	array_fini(&baseline->rows);
+	json_decref(baseline->file);
+	free(baseline->path);
 }

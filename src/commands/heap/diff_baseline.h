@@ -16,14 +16,15 @@ struct diff_baseline_row {
 };
 
 struct diff_baseline {
-	struct json_t *file; /* NULL without the option */
+	char *path;	     /* NULL without --diff */
+	struct json_t *file; /* it owns the strings of ROWS */
 	ARRAY(struct diff_baseline_row) rows;
 };
 
 /*
- * Read LIST from the file of --diff into the zeroed EARLIER, which needs
- * diff_baseline_fini after a failure too. What could be misread is refused.
+ * Read LIST from the file of --diff, if any, into the zeroed BASELINE. Refuse a
+ * file that could be misread. Call diff_baseline_fini after a failure too.
  */
 bool diff_baseline_read(struct request *request, enum diff_baseline_list list,
-			struct diff_baseline *earlier, struct error *err);
-void diff_baseline_fini(struct diff_baseline *earlier);
+			struct diff_baseline *baseline, struct error *err);
+void diff_baseline_fini(struct diff_baseline *baseline);

@@ -1,4 +1,4 @@
-/* st_instances without a class. */
+/* st_instances without a class: how many objects each class has. */
 #pragma once
 
 #include "commands/command.h"

@@ -19,26 +19,31 @@ void objects_join_operands(const struct args *args, bool raw, struct text *out)
 	}
 }
 
-void objects_emit_class(const struct object *object, enum object_state state,
-			struct emitter *to)
+static bool is_inferred(const struct object *object)
+{
+	return object->class && object->state == OBJECT_FREED;
+}
+
+void objects_emit_class(const struct object *object, struct emitter *to)
 {
 	emit_string(to, "class", object->class ? object->class->name : NULL);
-	emit(to, "live", state == OBJECT_UNKNOWN ? EMIT_NULL : EMIT_BOOL,
-	     state == OBJECT_LIVE);
-	emit(to, "inferred", EMIT_BOOL, object->state == OBJECT_FREED);
+	emit(to, "live",
+	     object->state == OBJECT_UNKNOWN ? EMIT_NULL : EMIT_BOOL,
+	     object->state == OBJECT_LIVE);
+	emit(to, "inferred", EMIT_BOOL, is_inferred(object));
 	emit_array(to, "alternatives");
 	for (size_t i = 0; i < object->alternative_count; i++)
 		emit_string(to, NULL, object->alternatives[i]->name);
 	emit_end(to);
 }
 
-void objects_write_state(const struct object *object, enum object_state state,
-			 struct text *out)
+void objects_write_state(const struct object *object, struct text *out)
 {
-	if (state != OBJECT_LIVE)
-		text_add(out, state == OBJECT_FREED ? ", freed"
-						    : ", perhaps not live");
-	if (object->state != OBJECT_FREED)
+	if (object->state != OBJECT_LIVE)
+		text_add(out, object->state == OBJECT_FREED
+				      ? ", freed"
+				      : ", perhaps not live");
+	if (!is_inferred(object))
 		return;
 	text_add(out, " (class inferred");
 	for (size_t i = 0; i < object->alternative_count; i++) {
@@ -48,14 +53,12 @@ void objects_write_state(const struct object *object, enum object_state state,
 	text_add(out, ")");
 }
 
-void objects_close_list(struct request *request, bool stopped)
+void objects_report_limit(struct request *request, bool stopped)
 {
 	bool limited = stopped || request->limits.cut;
 
 	request->warnings.incomplete |= limited;
-	if (request->emitter)
-		emit_end(request->emitter);
-	else if (limited)
+	if (limited && !request->emitter)
 		text_add(request->text,
 			 "Stopped at the limit; --limit -1 gives all.\n");
 }

@@ -4,24 +4,22 @@
 #include "commands/command.h"
 #include "heap/object.h"
 
-/* Attach to the target, which need not have coroutines, and start ATLAS. */
+/* Attach to the target, which need not have coroutines, and initialise MAP. */
 bool objects_attach(struct request *request, struct address_map *map,
 		    struct error *err);
 
-/* The operands as one, since a class or an expression may have spaces. */
+/* Join the operands with spaces, as a class or an expression may have some. */
 void objects_join_operands(const struct args *args, bool raw, struct text *out);
 
 /* The keys "class", "live", "inferred" and "alternatives". */
-void objects_emit_class(const struct object *object, enum object_state state,
-			struct emitter *to);
+void objects_emit_class(const struct object *object, struct emitter *to);
 
 /* `, freed (class inferred; or Other)`, or nothing for a live one. */
-void objects_write_state(const struct object *object, enum object_state state,
-			 struct text *out);
+void objects_write_state(const struct object *object, struct text *out);
 
 /*
- * After how many finds a search may stop. JSON has the number before the cut,
- * so for that it goes to the end.
+ * After how many results a search may stop. JSON reports the total before the
+ * limit, so its search always runs to the end.
  */
 static inline uint64_t objects_search_limit(const struct request *request,
 					    uint64_t limit)
@@ -29,5 +27,8 @@ static inline uint64_t objects_search_limit(const struct request *request,
 	return request->emitter ? UINT64_MAX : limit;
 }
 
-/* End the list, and say whether --limit has cut it or STOPPED its search. */
-void objects_close_list(struct request *request, bool stopped);
+/*
+ * Mark the answer as incomplete if --limit has cut a list or STOPPED a search.
+ * A text answer gets a line that says so.
+ */
+void objects_report_limit(struct request *request, bool stopped);

@@ -1,24 +1,11 @@
 #include "commands/heap/reference_row.h"
 
+#include "base/no_memory.h"
 #include "commands/coro/frames.h"
 #include "debuginfo/demangle.h"
-#include "heap/frame_slot.h"
 #include "heap/typed_field.h"
 
 #include <inttypes.h>
-
-struct holder {
-	const struct reference *reference;
-	struct place place;
-	bool in_chain;
-	uint64_t start; /* of the object, block or variable; 0 if unknown */
-	struct object object;
-	struct text global, field;
-	struct slot slot;
-	const struct source_place *frame; /* NULL if there is none */
-	const struct coro *coro;
-	const struct os_thread *thread;
-};
 
 static const struct {
 	const char *key, *words;
@@ -34,13 +21,6 @@ static const struct {
 				   "past the end of a vector" },
 };
 
-static void holder_fini(struct holder *holder)
-{
-	text_fini(&holder->global);
-	text_fini(&holder->field);
-	slot_fini(&holder->slot);
-}
-
 static void name_global(const struct place *place, uint64_t address,
 			struct text *out)
 {
@@ -51,171 +31,158 @@ static void name_global(const struct place *place, uint64_t address,
 		text_add(out, place->symbol);
 }
 
-static void find_object(struct address_map *map, struct holder *holder)
+static void find_object(struct reference_row *row, struct address_map *map,
+			const struct place *place)
 {
-	uint64_t address = holder->reference->address;
-	struct object object = object_around(map, &holder->place, address);
+	struct object object = object_around(map, place, row->address);
 
-	holder->object = object;
-	holder->start =
-		object.class ? object.address : holder->place.chunk.start;
-	if (holder->place.module)
-		name_global(&holder->place, address, &holder->global);
-	if (object.class)
-		field_of_object(map, object.class, object.address, address,
-				&holder->field);
+	row->start = object.class ? object.address : place->chunk.start;
+	row->block_size = place->chunk.size;
+	if (place->module)
+		name_global(place, row->address, &row->global);
+	if (!object.class)
+		return;
+	row->class = object.class->name;
+	row->live &= object.state == OBJECT_LIVE;
+	field_of_object(map, object.class, object.address, row->address,
+			&row->field);
 }
 
-/* False means no memory. */
-static bool find_frame(struct address_map *map, struct holder *holder)
+static void find_frame(struct reference_row *row, struct address_map *map,
+		       const struct reference *reference,
+		       const struct stack_region *region)
 {
-	const struct reference *reference = holder->reference;
-	const struct stack_region *region = holder->place.region;
-	struct slot *slot = &holder->slot;
-
-	holder->coro = region->coro;
-	holder->thread = region->thread;
-	reference_slot(map, reference, region, slot);
-	if ((slot->site && !site_places(slot->site)))
-		return false;
-	holder->frame = slot->site ? slot->site->places.list.items : NULL;
-	return true;
+	if (region->coro) {
+		row->coro_address = region->coro->address;
+		row->coro_id = snapshot_id(map->snapshot, region->coro);
+	}
+	row->tid = region->thread ? region->thread->tid : 0;
+	reference_slot(map, reference, region, &row->slot);
+	if (row->slot.site && no_memory_unless(site_places(row->slot.site)))
+		row->frame = row->slot.site->places.list.items;
 }
 
-static bool is_live(const struct holder *holder)
+void reference_row_init(struct reference_row *row, struct address_map *map,
+			const struct reference *reference)
 {
-	return holder->place.chunk.state == CHUNK_LIVE &&
-	       (!holder->object.class || holder->object.state == OBJECT_LIVE);
+	struct place place = reference_place(map, reference);
+
+	row->address = reference->address;
+	row->value = reference->value;
+	row->doubt = reference->doubt;
+	row->kind = place.kind;
+	row->live = place.chunk.state == CHUNK_LIVE;
+	if (reference->thread) {
+		row->reg = map->target->arch->names[reference->reg];
+		row->tid = reference->thread->tid;
+	}
+	if (place.region)
+		find_frame(row, map, reference, place.region);
+	else if (!reference->thread)
+		find_object(row, map, &place);
 }
 
-static void emit_frame(const struct holder *holder, struct emitter *to)
+void reference_row_fini(struct reference_row *row)
 {
-	if (!holder->frame) {
+	text_fini(&row->global);
+	text_fini(&row->field);
+	slot_fini(&row->slot);
+}
+
+static void emit_frame(const struct reference_row *row, struct emitter *to)
+{
+	if (!row->frame) {
 		emit(to, "frame", EMIT_NULL, 0);
 		return;
 	}
 	emit_object(to, "frame");
-	emit(to, "pc", EMIT_ADDRESS, holder->slot.site->pc);
-	emit_string(to, "function", holder->frame->function);
-	emit_string(to, "file", holder->frame->file);
-	emit_known(to, "line", EMIT_INTEGER, holder->frame->line);
+	emit(to, "pc", EMIT_ADDRESS, row->slot.site->pc);
+	emit_string(to, "function", row->frame->function);
+	emit_string(to, "file", row->frame->file);
+	emit_known(to, "line", EMIT_INTEGER, row->frame->line);
 	emit_end(to);
 }
 
-static void emit_holder(struct request *request, const struct holder *holder)
+void reference_row_emit(struct request *request,
+			const struct reference_row *row)
 {
-	const struct reference *reference = holder->reference;
-	const struct coro *coro = holder->coro;
 	struct emitter *to = request->emitter;
 
 	emit_object(to, NULL);
-	emit_known(to, "address", EMIT_ADDRESS, reference->address);
-	emit_string(to, "register",
-		    reference->thread
-			    ? request->target->arch->names[reference->reg]
-			    : NULL);
-	emit(to, "value", EMIT_ADDRESS, reference->value);
-	emit_string(to, "kind", place_kind_name(holder->place.kind));
-	if (holder->place.module)
-		emit_string(to, "holder", holder->global.data);
+	emit_known(to, "address", EMIT_ADDRESS, row->address);
+	emit_string(to, "register", row->reg);
+	emit(to, "value", EMIT_ADDRESS, row->value);
+	emit_string(to, "kind", place_kind_name(row->kind));
+	if (row->kind == PLACE_GLOBAL)
+		emit_string(to, "holder", row->global.data);
 	else
 		emit_known(to, "holder", EMIT_ADDRESS,
-			   coro ? coro->address : holder->start);
-	emit(to, "live", is_live(holder) ? EMIT_BOOL : EMIT_NULL, true);
-	emit_string(to, "class",
-		    holder->object.class ? holder->object.class->name : NULL);
-	emit_string(to, "field",
-		    holder->field.length ? holder->field.data : NULL);
-	emit(to, "offset", holder->start ? EMIT_INTEGER : EMIT_NULL,
-	     reference->address - holder->start);
-	emit_known(to, "id", EMIT_INTEGER,
-		   coro ? snapshot_id(&request->snapshot, coro) : 0);
-	emit_known(to, "tid", EMIT_INTEGER,
-		   holder->thread ? holder->thread->tid : 0);
-	emit_frame(holder, to);
+			   row->coro_address ?: row->start);
+	emit(to, "live", row->live ? EMIT_BOOL : EMIT_NULL, true);
+	emit_string(to, "class", row->class);
+	emit_string(to, "field", row->field.length ? row->field.data : NULL);
+	emit(to, "offset", row->start ? EMIT_INTEGER : EMIT_NULL,
+	     row->address - row->start);
+	emit_known(to, "id", EMIT_INTEGER, row->coro_id);
+	emit_known(to, "tid", EMIT_INTEGER, row->tid);
+	emit_frame(row, to);
 	emit_string(to, "variable",
-		    holder->slot.name.length ? holder->slot.name.data : NULL);
-	if (holder->in_chain) {
-		emit(to, "doubtful", EMIT_BOOL, reference->doubt != DOUBT_NONE);
-		emit_string(to, "doubt", doubts[reference->doubt].key);
+		    row->slot.name.length ? row->slot.name.data : NULL);
+	if (row->in_chain) {
+		emit(to, "doubtful", EMIT_BOOL, row->doubt != DOUBT_NONE);
+		emit_string(to, "doubt", doubts[row->doubt].key);
 	}
 	emit_end(to);
 }
 
-static void write_owner(struct request *request, const struct holder *holder)
+static void write_holder(const struct reference_row *row, struct text *out)
 {
-	struct text *out = request->text;
-
-	if (holder->coro) {
-		text_printf(out, "coroutine %zu (%#" PRIx64 ")",
-			    snapshot_id(&request->snapshot, holder->coro),
-			    holder->coro->address);
-	} else if (holder->thread) {
-		text_printf(out, "thread %d", holder->thread->tid);
-	} else if (holder->place.module) {
+	if (row->kind == PLACE_COROUTINE) {
+		text_printf(out, "coroutine %zu (%#" PRIx64 ")", row->coro_id,
+			    row->coro_address);
+	} else if (row->kind == PLACE_THREAD) {
+		text_printf(out, "thread %d", row->tid);
+	} else if (row->kind == PLACE_GLOBAL) {
 		text_add(out, "global ");
-		text_add_printable(out, text_string(&holder->global));
-	} else if (holder->object.class) {
+		text_add_printable(out, text_string(&row->global));
+	} else if (row->class) {
 		text_add(out, "(");
-		text_add_printable(out, holder->object.class->name);
-		text_printf(out, " *) %#" PRIx64, holder->start);
-	} else if (holder->start) {
+		text_add_printable(out, row->class);
+		text_printf(out, " *) %#" PRIx64, row->start);
+	} else if (row->start) {
 		text_printf(out, "heap block %#" PRIx64 " of %" PRIu64 " bytes",
-			    holder->start, holder->place.chunk.size);
+			    row->start, row->block_size);
 	} else {
 		text_add(out, "unknown memory");
 	}
 }
 
-static void write_holder(struct request *request, const struct holder *holder)
+void reference_row_write(struct request *request,
+			 const struct reference_row *row)
 {
-	const struct reference *reference = holder->reference;
 	const struct text *name =
-		holder->field.length ? &holder->field : &holder->slot.name;
+		row->field.length ? &row->field : &row->slot.name;
 	struct text *out = request->text;
 
-	if (reference->thread)
-		text_printf(out, "  $%s",
-			    request->target->arch->names[reference->reg]);
+	if (row->reg)
+		text_printf(out, "  $%s", row->reg);
 	else
-		text_printf(out, "  %#" PRIx64, reference->address);
-	text_printf(out, " -> %#" PRIx64 "  ", reference->value);
-	write_owner(request, holder);
+		text_printf(out, "  %#" PRIx64, row->address);
+	text_printf(out, " -> %#" PRIx64 "  ", row->value);
+	write_holder(row, out);
 	if (name->length) {
 		text_add(out, ", ");
 		text_add_printable(out, name->data);
-	} else if (holder->start && holder->start != reference->address) {
-		text_printf(out, ", at +%" PRIu64,
-			    reference->address - holder->start);
+	} else if (row->start && row->start != row->address) {
+		text_printf(out, ", at +%" PRIu64, row->address - row->start);
 	}
-	if (holder->frame) {
+	if (row->frame) {
 		text_add(out, name->length ? " in " : ", in ");
-		frames_write_place(holder->slot.site, holder->frame, out);
+		frames_write_place(row->slot.site, row->frame, out);
 	}
-	if (!is_live(holder))
+	if (!row->live)
 		text_add(out, ", perhaps not live");
-	if (reference->doubt)
-		text_printf(out, " (doubtful: %s)",
-			    doubts[reference->doubt].words);
+	if (row->doubt)
+		text_printf(out, " (doubtful: %s)", doubts[row->doubt].words);
 	text_add(out, "\n");
-}
-
-bool holder_report(struct request *request, struct address_map *map,
-		   const struct reference *reference, bool in_chain,
-		   struct error *err)
-{
-	CLEANUP(holder_fini)
-	struct holder holder = { reference, reference_place(map, reference),
-				 in_chain, .thread = reference->thread };
-
-	if (holder.place.region && !find_frame(map, &holder))
-		return error_no_memory(err);
-	if (!holder.place.region && !reference->thread)
-		find_object(map, &holder);
-	if (holder.global.failed || holder.field.failed ||
-	    holder.slot.name.failed)
-		return error_no_memory(err);
-	(request->emitter ? emit_holder : write_holder)(request, &holder);
-	return hierarchy_check(&map->hierarchy, err) &&
-	       output_flow(&request->output, err);
 }

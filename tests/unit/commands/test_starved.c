@@ -3,6 +3,7 @@
 #include "starve.h"
 #include "unit.h"
 
+#include "base/no_memory.h"
 #include "coro/selection.h"
 #include "export/profile/from_coroutines.h"
 
@@ -70,12 +71,17 @@ static bool write_formats(void *context, struct text *answer)
 {
 	CLEANUP(profile_fini) struct profile profile = { 0 };
 
-	if (!profile_from_coroutines(context, &profile, &(struct error){ 0 }))
-		return false;
-	profile_write_folded(&profile, answer);
-	profile_write_svg(&profile, answer);
-	profile_write_pprof(&profile, answer);
-	return true;
+	no_memory_reset(false);
+
+	bool ok = profile_from_coroutines(context, &profile,
+					  &(struct error){ 0 });
+
+	if (ok) {
+		profile_write_folded(&profile, answer);
+		profile_write_svg(&profile, answer);
+		profile_write_pprof(&profile, answer);
+	}
+	return !no_memory_reset(false) && ok;
 }
 
 TEST(profiles_admit_what_memory_has_cost_them)
