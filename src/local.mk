@@ -316,8 +316,6 @@ core_sources = \
 	src/inferior/file_match.h \
 	src/inferior/link_map.c \
 	src/inferior/link_map.h \
-	src/inferior/live/brief_stop.c \
-	src/inferior/live/brief_stop.h \
 	src/inferior/live/descriptors.c \
 	src/inferior/live/descriptors.h \
 	src/inferior/live/mapping_file.c \
@@ -579,6 +577,8 @@ shell_sources = \
 	src/inferior/core/compressed_core.h \
 	src/inferior/core/decompressors.c \
 	src/inferior/core/decompressors.h \
+	src/inferior/live/brief_stop.c \
+	src/inferior/live/brief_stop.h \
 	src/inferior/live/thread_stop.c \
 	src/inferior/live/thread_stop.h \
 	src/shell/core_file.c \
