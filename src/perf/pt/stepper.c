@@ -281,7 +281,7 @@ bool stepper_run(struct session *session, const struct plan *plan,
 	session->runner.exited = !read_regs(&stepper);
 	if (session->runner.exited)
 		stepper.why_early = "the program was killed; `detach` from it";
-	else if (!session->control->forget_registers(err) ||
+	else if (!session->control->flush_caches(err) ||
 		 (stepper.needs_debugger && !hand_over(&stepper, session, err)))
 		return false;
 	if (!stepper.why_early && !has_enough(&stepper) &&
