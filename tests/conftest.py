@@ -8,8 +8,8 @@ import pytest
 pytest.register_assert_rewrite("checks", "debugger", "terminal")
 
 import debugger  # noqa: E402
-import places  # noqa: E402
-import subjects  # noqa: E402
+import paths  # noqa: E402
+import targets  # noqa: E402
 
 # ./dev holds this file's lock while it builds the GDB with Guile.
 GUILE_LOCK = os.environ.get("GDB_GUILE_LOCK")
@@ -30,7 +30,7 @@ def pytest_runtest_setup(item):
             fcntl.flock(lock, fcntl.LOCK_SH)
 
 
-def gdb_of_kind(kind, among=places.GDBS):
+def gdb_of_kind(kind, among=paths.GDBS):
     path = among[kind]
     assert path and os.access(path, os.X_OK), (
         f"there is no GDB with {kind} at {path}; ./dev provides one")
@@ -52,7 +52,7 @@ def system_gdb():
 @pytest.fixture(params=["multiarch", "guile"])
 def cross_gdb(request):
     """Each GDB that knows other CPUs."""
-    return gdb_of_kind(request.param, places.CROSS_GDBS)
+    return gdb_of_kind(request.param, paths.CROSS_GDBS)
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def subject_of(tmp_path_factory):
                 directory = tmp_path_factory.mktemp("subject")
                 stack.callback(shutil.rmtree, directory)
                 process = stack.enter_context(
-                    subjects.Process(build, directory, *arguments, **options))
+                    targets.Process(build, directory, *arguments, **options))
                 made[key] = process.as_form(form)
             return made[key]
 
@@ -93,7 +93,7 @@ def core(subject_of):
 @pytest.fixture
 def ticking(tmp_path):
     """A live fixture that keeps working, for a test to resume and step."""
-    with subjects.Process("O0", tmp_path, "tick") as process:
+    with targets.Process("O0", tmp_path, "tick") as process:
         yield process
 
 
@@ -103,4 +103,4 @@ def ticking(tmp_path):
 def objects(request, subject_of):
     """C++ objects under each allocator, optimized or not, live and dumped."""
     build, form = request.param.split()
-    return subject_of(form, f"objects-{build}", env=subjects.DUMP_SANITIZED)
+    return subject_of(form, f"objects-{build}", env=targets.DUMP_SANITIZED)

@@ -5,7 +5,7 @@ import statistics
 import time
 
 from debugger import Gdb, parse
-from loads import Load, event, rows_by_address
+from workload import Load, event, rows_by_address
 
 ROUNDS = 5
 MODES = {"default": "", "exact": "--mode exact", "sample": "--mode sample"}

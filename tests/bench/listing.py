@@ -9,11 +9,11 @@ from contextlib import suppress
 
 import checks
 from debugger import Gdb
-from places import BUILD, SOURCE, TOOL
-from subjects import Process
+from paths import BUILD, SOURCE, TOOL
+from targets import Process
 
 ROUNDS = 7
-WALKER = SOURCE / "tests/bench/walker.py"
+WALKER = SOURCE / "tests/bench/python_baseline.py"
 
 # Near the most that fit in the default vm.max_map_count.
 COROUTINES = 32717

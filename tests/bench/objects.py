@@ -6,7 +6,7 @@ import resource
 
 from debugger import Gdb
 from listing import CLOCK, heading, populated_bytes, read_time, report
-from subjects import Process
+from targets import Process
 
 BALLAST_MB = 2000
 DUMP_LIMIT = 3 << 30

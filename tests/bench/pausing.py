@@ -6,9 +6,9 @@ import time
 
 from debugger import Gdb
 from listing import COROUTINES, ROUNDS, Floor
-from loads import Load
-from places import TOOL
-from subjects import Process
+from paths import TOOL
+from targets import Process
+from workload import Load
 
 
 def longest_pause(load, look):

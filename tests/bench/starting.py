@@ -7,8 +7,8 @@ import time
 import builds
 from debugger import Gdb
 from listing import CLOCK, ROUNDS, run_tool
-from places import LOADER
-from subjects import Process
+from paths import LOADER
+from targets import Process
 
 UNITS = 175
 

@@ -3,9 +3,9 @@
 import subprocess
 import time
 
+from call_log import Relay
 from debugger import Gdb
-from places import BUILD
-from relays import Relay
+from paths import BUILD
 
 INSTRUCTIONS = 500000
 ROUNDS = 50

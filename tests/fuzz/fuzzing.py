@@ -18,7 +18,7 @@ from types import SimpleNamespace
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "support"))
 
-from places import BUILD, WORK  # noqa: E402
+from paths import BUILD, WORK  # noqa: E402
 
 FUZZER = os.environ.get("FUZZER", BUILD / "tests/fuzz/fuzz")
 TARGETS = sorted(path.stem for path in HERE.glob("*.c")

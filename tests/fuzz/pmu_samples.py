@@ -2,8 +2,8 @@
 
 import struct
 
-from places import SOURCE
-from relays import PSB
+from call_log import PSB
+from paths import SOURCE
 
 GAP = b"stplugin:lost\x7f\x7f\x7f"
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 from conda import cached
-from places import BUILD, SOURCE
+from paths import BUILD, SOURCE
 
 TRIPLET = "aarch64-linux-gnu"
 CROSS_BUILD = BUILD / "guest"

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-from places import CACHE
+from paths import CACHE
 
 SYSTEMS = CACHE / "systems"
 

@@ -5,8 +5,8 @@ import dataclasses
 import builds
 import conda
 from debugger import Gdb
-from patches import thread_local
-from test_helper import under_glibc
+from st_patches import thread_local
+from test_helper_thread import under_glibc
 
 # conda-forge has no GDB 13, which is Debian 12's own.
 SUPPORTED = ["9.2", "10.2 python=3.6", "11.2", "12.1", "14.2", "15.1", "16.3",

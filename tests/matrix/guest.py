@@ -31,7 +31,7 @@ if __name__ == "__main__":
 
 import arm64  # noqa: E402
 import builds  # noqa: E402
-from places import BUILD, SOURCE  # noqa: E402
+from paths import BUILD, SOURCE  # noqa: E402
 
 PATIENCE = 900
 MODULES = ("fs/9p", "net/9p", "fs/netfs", "fs/fscache", "drivers/virtio")

@@ -9,8 +9,8 @@ from pathlib import Path
 import builds
 import conda
 import debs
-from patches import portable
-from places import FIXTURES, WORK
+from paths import FIXTURES, WORK
+from st_patches import portable
 
 X86_64, AARCH64 = "x86_64-linux-gnu", "aarch64-linux-gnu"
 DEBIAN_CPUS = {X86_64: "amd64", AARCH64: "arm64"}

@@ -5,7 +5,7 @@ import pytest
 import checks
 import emulated
 from debugger import Gdb, parse
-from test_export import check_threads, export, gdb_threads
+from test_export_core import check_threads, export, gdb_threads
 from test_instances import check_everything, check_sieves
 
 # The name of each build's ABI, and whether it is big-endian.

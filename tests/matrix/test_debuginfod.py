@@ -15,8 +15,8 @@ import builds
 import checks
 import tool
 from debugger import parse
-from places import TOOL
-from subjects import PATIENCE, Process, wait_until
+from paths import TOOL
+from targets import PATIENCE, Process, wait_until
 
 LIST = ("show_coroutines", "--stacks", "--json")
 

@@ -5,19 +5,19 @@ import pytest
 import builds
 import checks
 import gdbs
-import loads
-import test_export
+import test_export_core
 import test_instances
 import test_interface
 import test_pipes
 import test_pmu_counts
 import test_pmu_harmless
 import test_resume
+import workload
 from debugger import functions_in, parse
-from places import LOADER, STARTUP
-from subjects import Process, Subject
+from paths import LOADER, STARTUP
+from targets import Process, Subject
 from terminal import PROMPT, Terminal
-from test_places import check_all, through_gdbserver
+from test_file_locations import check_all, through_gdbserver
 
 LIST = "show_coroutines --stacks --json"
 
@@ -64,9 +64,9 @@ def test_listing_switching_and_exporting(gdb, subject_of, zoo, form, tmp_path):
     for actor, st_bt, backtrace in zip(actors, traces[::2], traces[1::2]):
         assert st_bt.startswith("Coroutine ")
         checks.check_switch(st_bt, backtrace, actor)
-    test_export.check_threads(
-        test_export.gdb_threads(
-            gdb, test_export.core_at(tmp_path / "new.core", subject)),
+    test_export_core.check_threads(
+        test_export_core.gdb_threads(
+            gdb, test_export_core.core_at(tmp_path / "new.core", subject)),
         subject.truth, parse(listing))
 
 
@@ -101,7 +101,7 @@ def test_objects_are_typed_values(gdb, subject_of):
 
 
 def test_counting_says_nothing_else_and_leaves_nothing(gdb, tmp_path):
-    with loads.Load(tmp_path, build=gdbs.as_on_centos_7(builds.LOAD)) as load:
+    with workload.Load(tmp_path, build=gdbs.as_on_centos_7(builds.LOAD)) as load:
         before = load.footprint()
         answer = test_pmu_counts.count_faults_by_the_clock(
             gdb, load, "-e page-faults")

@@ -13,7 +13,7 @@ import test_refs
 import tool
 from guest import Guest
 from runtimes import AARCH64, X86_64
-from subjects import DUMP_SANITIZED, Process, Subject
+from targets import DUMP_SANITIZED, Process, Subject
 from test_instances import check_everything, expected, found
 
 # By version, where each comes from. Debian 12's is tested in tests/e2e.

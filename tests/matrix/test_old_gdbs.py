@@ -5,12 +5,12 @@ import pytest
 import builds
 import checks
 import gdbs
-import test_export
+import test_export_core
 import test_instances
 from debugger import functions_in, parse
-from places import STARTUP
-from subjects import Process, Subject
-from test_places import through_gdbserver
+from paths import STARTUP
+from targets import Process, Subject
+from test_file_locations import through_gdbserver
 
 LIST = "show_coroutines --stacks --json"
 NEEDED = "needs GDB 9.2 or later, with Python 3.6 or later"
@@ -49,7 +49,7 @@ def test_what_only_reads_works(gdb, subject):
 
     checks.check_listing(parse(listing), subject.truth)
     assert parse(listing)["warnings"] == [] and parse(doctor)["complete"]
-    source = builds.FIXTURES / "coro/cast.c"
+    source = builds.FIXTURES / "coro/waiters.c"
     for function, line in reader["calls"]:
         assert f" in {function} at {source}:{line}" in st_bt
     assert NEEDED in st_bt and "st_export" in st_bt
@@ -59,11 +59,11 @@ def test_what_only_reads_works(gdb, subject):
 def test_an_export_has_each_coroutine_as_a_thread(gdb, subject, tmp_path):
     path = tmp_path / "été $(id) `id`;.core"
     listing, _ = gdb.run(subject, LIST, f'st_export --output "{path}"')
-    output = gdb.batch(test_export.core_at(path, subject),
+    output = gdb.batch(test_export_core.core_at(path, subject),
                        "thread apply all bt 99").stdout
 
-    test_export.check_threads(
-        test_export.threads_in(output, test_export.GDB_HEADING, functions_in),
+    test_export_core.check_threads(
+        test_export_core.threads_in(output, test_export_core.GDB_HEADING, functions_in),
         subject.truth, parse(listing))
 
 

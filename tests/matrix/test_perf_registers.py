@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import builds
-from places import SOURCE
+from paths import SOURCE
 
 CHECK = """
 #include "arch/{file}.c"

@@ -12,12 +12,12 @@ import pytest
 import builds
 import checks
 import conda
-import loads
+import workload
 from debugger import Gdb, parse
-from loads import Load
-from places import BUILD, SOURCE, WORK
-from subjects import PATIENCE
-from test_pmu_table import faults, wait_for_a_tick
+from paths import BUILD, SOURCE, WORK
+from targets import PATIENCE
+from test_pmu_agent import faults, wait_for_a_tick
+from workload import Load
 
 CPUS = ["x86_64", "aarch64"]
 LIST = ["show_coroutines", "--stacks", "--json"]
@@ -206,7 +206,7 @@ def test_the_agent_in_a_program_under_glibc_2_17(here, tmp_path):
             load.do("f")
             wait_for_a_tick(load.pid, helper)
             counts.append(faults(read(), load))
-    assert [b - a for a, b in zip(*counts)] == loads.FAULTS
+    assert [b - a for a, b in zip(*counts)] == workload.FAULTS
 
 
 def test_the_plugin_loads_and_unloads_its_agent(system_gdb, here, tmp_path):

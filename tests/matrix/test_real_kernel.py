@@ -10,9 +10,9 @@ import pytest
 
 import builds
 import checks
-import loads
+import workload
 from guest import Guest
-from loads import event, rows_by_address
+from workload import event, rows_by_address
 
 # The burners' shares. Their turns take milliseconds, since QEMU may be that
 # late with the interrupt for `instructions`.
@@ -165,7 +165,7 @@ def test_exact_mode_is_given_up_when_its_counters_take_turns(guest, option):
     answer = run["stat"]
     assert run.counts(answer, "burner", "page-faults") == [0, 0, 0]
     assert run.counts(answer, "faulter", "page-faults") == [
-        2 * each for each in loads.FAULTS]
+        2 * each for each in workload.FAULTS]
     assert answer["mode"] == "sample" and not answer["complete"]
     assert "counters are shared" in answer["warnings"][0]
     assert event(answer, "cycles")["running_percent"] < 70

@@ -5,10 +5,10 @@ import json
 import arm64
 import builds
 import checks
-import test_export
+import test_export_core
 from debugger import Gdb, parse
-from places import CROSS_GDBS
-from subjects import Subject
+from paths import CROSS_GDBS
+from targets import Subject
 
 SCRIPT = """
 pid=$(start zoo $program hog)
@@ -42,8 +42,8 @@ def test_switching_and_exporting(guest):
         assert any(0 < word >> 48 < 0x80 for word in words), "nothing is signed"
         checks.check_listing(parse(listing), truth)
         checks.check_switch(st_bt, backtrace, subject.actor("reader"))
-        test_export.check_threads(
-            test_export.gdb_threads(
+        test_export_core.check_threads(
+            test_export_core.gdb_threads(
                 Gdb("multiarch", CROSS_GDBS["multiarch"]),
-                test_export.core_at(files / f"{name}.core", subject)),
+                test_export_core.core_at(files / f"{name}.core", subject)),
             truth, parse(listing))

@@ -11,7 +11,7 @@ import pytest
 
 import conda
 from arm64 import extracted
-from places import BUILD, SOURCE
+from paths import BUILD, SOURCE
 
 DEBIAN_PACKAGES = (
     "base-files", "bash", "dash", "coreutils", "diffutils", "findutils", "grep",

@@ -11,20 +11,20 @@ import subprocess
 import sys
 from pathlib import Path
 
-from patches import (asan_field, free_stacks, no_division, portable,
-                     thread_local, valgrind_field)
-from places import FIXTURES, ST_SOURCE, WORK
+from paths import FIXTURES, ST_SOURCE, WORK
+from st_patches import (asan_field, free_stacks, no_division, portable,
+                        thread_local, valgrind_field)
 
 TRUTH = "support/truth.c"
-ZOO = ("coro/zoo.c", "coro/cast.c", TRUTH)
+ZOO = ("coro/parked.c", "coro/waiters.c", TRUTH)
 OBJECTS = ("heap/objects.cc", TRUTH)
-LEFTOVERS = ("heap/leftovers.cc", TRUTH)
+LEFTOVERS = ("heap/stale_pointers.cc", TRUTH)
 ASAN = "-fsanitize=address -DMALLOC_STACK"
-LOAD = ("perf/load.c", TRUTH)
-WARD = ("diagnose/ward.c", "diagnose/ward_healthy.c", "diagnose/ward_io.c",
-        "diagnose/ward_stacks.c", TRUTH)
-MODEL = ("coro/model.c", TRUTH)
-SERVER = ("srs/server.cc", TRUTH)
+LOAD = ("perf/workload.c", TRUTH)
+WARD = ("diagnose/faults.c", "diagnose/false_alarms.c", "diagnose/descriptor_faults.c",
+        "diagnose/stack_faults.c", TRUTH)
+MODEL = ("coro/random_use.c", TRUTH)
+SERVER = ("srs/srs_classes.cc", TRUTH)
 ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
 ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -62,9 +62,9 @@ def bare(target, headers, options=""):
     """With no C library, and another CPU's headers."""
     return Build(
         f"{OPTIMIZED} -D__thread= -ffunction-sections -fno-builtin "
-        f"-fno-stack-protector -funwind-tables -I {FIXTURES}/support/bare "
+        f"-fno-stack-protector -funwind-tables -I {FIXTURES}/support/include "
         f"-nostdlibinc -isystem /usr/{headers}/include {options}",
-        (*ZOO, "support/bare.c"), (portable, no_division),
+        (*ZOO, "support/minimal_libc.c"), (portable, no_division),
         f"clang-19 --target={target}", events="-DUSE_POLL",
         link="-nostdlib -static -fuse-ld=lld -Wl,--gc-sections "
              "-Wl,--unresolved-symbols=ignore-all",
@@ -84,8 +84,8 @@ BUILDS = {
     "O2": Build(OPTIMIZED),
     "tls": Build(edits=(thread_local, asan_field)),
     "tls-shared": Build(OPTIMIZED, edits=(thread_local,), library="shared"),
-    "classes": Build(OPTIMIZED, ("coro/classes.cc", TRUTH), link="-lstdc++"),
-    "demo": Build(sources=("diagnose/demo.c", TRUTH)),
+    "classes": Build(OPTIMIZED, ("coro/cxx_frames.cc", TRUTH), link="-lstdc++"),
+    "demo": Build(sources=("diagnose/demo_deadlock.c", TRUTH)),
     "no-cfi": Build(f"{PLAIN} -fno-asynchronous-unwind-tables",
                     afterwards="objcopy --remove-section=.debug_frame zoo"),
     "odd-names": Build(afterwards=(
@@ -164,10 +164,10 @@ BUILDS = {
                           "aarch64-linux-gnu-gcc"),
     "zoo-aarch64": Build(OPTIMIZED, ZOO, (portable, thread_local),
                          "aarch64-linux-gnu-gcc"),
-    "hive": Build(sources=("perf/hive.c", TRUTH), edits=(thread_local,)),
-    "survivor": Build(sources=("perf/survivor.c", TRUTH)),
-    "relay": Build(sources=("perf/relay.c", TRUTH)),
-    "relay-O2": Build(OPTIMIZED, ("perf/relay.c", TRUTH),
+    "hive": Build(sources=("perf/many_threads.c", TRUTH), edits=(thread_local,)),
+    "survivor": Build(sources=("perf/fragile_state.c", TRUTH)),
+    "relay": Build(sources=("perf/call_log.c", TRUTH)),
+    "relay-O2": Build(OPTIMIZED, ("perf/call_log.c", TRUTH),
                       edits=(thread_local,)),
 
     # C++ objects, for st_instances and st_refs.
@@ -183,7 +183,7 @@ BUILDS = {
                                    link="-lstdc++ -static-libasan"),
     "objects-holes": objects(
         f"{PLAIN} -Wl,-z,noseparate-code,-z,max-page-size=0x200000"),
-    "sharer": Build(RELEASE, ("inferior/sharer.cc", TRUTH), link="-lstdc++"),
+    "sharer": Build(RELEASE, ("inferior/large_mappings.cc", TRUTH), link="-lstdc++"),
     "objects-mips": Build(
         f"{PLAIN} -fno-pie -fno-rtti -fno-exceptions -funwind-tables "
         "-nostdinc++ -DNO_CXX_LIBRARY", OBJECTS, (portable,),
@@ -250,7 +250,7 @@ def fingerprint(build):
         build, edits=tuple(change.__name__ for change in build.edits))
     digest = hashlib.sha256(repr(recipe).encode())
     for path in [*sorted(FIXTURES.rglob("*.*")),
-                 Path(__file__).with_name("patches.py")]:
+                 Path(__file__).with_name("st_patches.py")]:
         digest.update(path.read_bytes())
     return digest.hexdigest()
 

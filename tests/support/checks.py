@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from debugger import frames_in
 
-FIXTURE_FILES = {"zoo.c", "cast.c", "classes.cc"}
+FIXTURE_FILES = {"parked.c", "waiters.c", "cxx_frames.cc"}
 
 # Where a coroutine goes after it has noted its last frame.
 UNNOTED = {"block", "park", "meet", "descend", "media::Socket::usleep"}

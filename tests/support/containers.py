@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import builds
-from survivors import Survivor
+from fragile import Survivor
 
 ENTER = """
     mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" &&

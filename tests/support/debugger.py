@@ -7,8 +7,8 @@ import resource
 import subprocess
 
 import libc_debug
-from places import GDBS, LOADER, WORK
-from subjects import PATIENCE, limit
+from paths import GDBS, LOADER, WORK
+from targets import PATIENCE, limit
 
 SEPARATOR = "@@ next command @@\n"
 BROKEN = re.compile(

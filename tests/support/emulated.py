@@ -5,7 +5,7 @@ import signal
 import threading
 
 import builds
-from subjects import PATIENCE, Process, Subject, wait_until
+from targets import PATIENCE, Process, Subject, wait_until
 
 
 def launcher(name, *options):

@@ -9,7 +9,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from places import WORK
+from paths import WORK
 
 SYSTEM = Path("/usr/lib/debug")
 LIBRARIES = ["libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2"]

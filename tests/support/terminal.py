@@ -10,7 +10,7 @@ import termios
 import time
 
 from debugger import BROKEN
-from subjects import PATIENCE
+from targets import PATIENCE
 
 ESCAPE = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]|\r")
 PROMPT = r"\(gdb\) "

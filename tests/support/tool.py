@@ -4,8 +4,8 @@ import os
 import subprocess
 
 from debugger import parse
-from places import TOOL
-from subjects import PATIENCE
+from paths import TOOL
+from targets import PATIENCE
 
 
 def run(*arguments, status=0, launcher=(), **options):

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from debugger import functions_in, parse
-from places import LOADER
-from subjects import Process
+from paths import LOADER
+from targets import Process
 from terminal import Terminal
 
 LONG_NAME = "live/a-name-too-long-for-a-small-string"

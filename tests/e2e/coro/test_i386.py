@@ -1,12 +1,12 @@
 """The one other ABI that runs natively. tests/matrix has the rest."""
 
 import checks
-import subjects
+import targets
 from debugger import functions_in, parse
 
 
 def test_a_native_i386_process(gdb, tmp_path, form):
-    with subjects.Process("i386-static", tmp_path, "threads") as process:
+    with targets.Process("i386-static", tmp_path, "threads") as process:
         subject = process.as_form(form)
         listing, st_bt = gdb.run(subject, "show_coroutines --stacks --json",
                                  f"st_bt {subject.address('reader')}")

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import checks
-import subjects
+import targets
 from debugger import functions_in, parse
 
 ROW = re.compile(
@@ -92,7 +92,7 @@ def test_rows_name_the_wait_and_the_programs_own_frame(gdb, subject_of):
 
     assert re.search(
         rf"io_wait on fd {reader['fds'][0]} \(read\), in read_request at "
-        rf"\S*cast.c:{reader['calls'][0][1]}, stack: \d+/65536$",
+        rf"\S*waiters.c:{reader['calls'][0][1]}, stack: \d+/65536$",
         rows[hex(reader["address"])])
     assert (f"lock_wait on mutex {locker['object']:#x} held by "
             f"{subject.address('holder')}") in rows[subject.address("locker")]
@@ -130,7 +130,7 @@ def test_inlined_calls_are_marked(gdb, subject_of):
             for frame in row["frames"][-5:]] == [
         ("read_request", False), ("parse_header", True),
         ("parse_message", True), ("serve", False), ("reader", False)]
-    assert re.search(r"in parse_header at \S*cast.c:\d+ \(inlined\)", text)
+    assert re.search(r"in parse_header at \S*waiters.c:\d+ \(inlined\)", text)
 
 
 def test_cxx_names_are_demangled(gdb, subject_of, form):
@@ -191,7 +191,7 @@ def test_info_agrees_with_gdbs_reading_of_the_dwarf(
 
 
 def test_nothing_is_kept_from_one_stop_to_the_next(gdb, tmp_path):
-    with subjects.Process("O0", tmp_path, "breed") as process:
+    with targets.Process("O0", tmp_path, "breed") as process:
         outputs = gdb.run(
             process.live(), "tbreak before_exit", "continue",
             "nn_coroutines --json", "tbreak brief", "continue",
@@ -208,7 +208,7 @@ def test_nothing_is_kept_from_one_stop_to_the_next(gdb, tmp_path):
     ("breed", "brief", 420, {"st_thread_exit"})])
 def test_a_stop_at_any_instruction_of_a_switch_is_read_right(
         system_gdb, tmp_path, build, scene, start, steps, passes):
-    with subjects.Process(build, tmp_path, scene) as process:
+    with targets.Process(build, tmp_path, scene) as process:
         step = ["output/x $pc", "output/x $sp",
                 "show_coroutines --stacks --json", "stepi"]
         outputs = system_gdb.run(
@@ -241,7 +241,7 @@ def test_a_stop_at_any_instruction_of_a_switch_is_read_right(
                                    "_st_active_count * 5"])
 def test_two_threads_read_a_long_list_as_one_does(system_gdb, tmp_path, count):
     command = "show_coroutines --stacks"
-    with subjects.Process("O2", tmp_path, "hog", 3000) as process:
+    with targets.Process("O2", tmp_path, "hog", 3000) as process:
         _, both, _, one = system_gdb.run(
             process.live(), f"set var _st_active_count = {count}", command,
             "python import os; os.sched_setaffinity("

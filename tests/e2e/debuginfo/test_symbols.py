@@ -7,7 +7,7 @@ import pytest
 import builds
 import checks
 import tool
-from subjects import Process
+from targets import Process
 
 # As RPM's find-debuginfo makes it.
 MINI = """

@@ -10,8 +10,8 @@ import pytest
 
 import tool
 from debugger import parse
-from places import LOADER, SOURCE
-from subjects import Process
+from paths import LOADER, SOURCE
+from targets import Process
 
 # They depend on how the tests are run, and have tests of their own.
 AMBIENT = {"no_core"}

@@ -2,9 +2,9 @@
 
 import checks
 from debugger import functions_in, parse
-from loads import Load
-from places import SOURCE
+from paths import SOURCE
 from test_interface import COMMANDS
+from workload import Load
 
 
 def scheme(gdb, subject, tmp_path, code, *commands):

@@ -8,10 +8,10 @@ import subprocess
 import pytest
 
 import checks
-import subjects
+import targets
 from debugger import parse
-from places import LOADER, SOURCE
-from subjects import Subject
+from paths import LOADER, SOURCE
+from targets import Subject
 from terminal import PROMPT, Terminal
 
 COMMANDS = ["nn_coroutines", "show_coroutines", "st_bt", "st_info",
@@ -224,7 +224,7 @@ def test_ctrl_c_is_noticed_in_batch_mode(gdb, crowd, tmp_path):
         with open(tmp_path / "pipe") as pipe:
             assert pipe.readline().startswith("thread: ")
             child.send_signal(signal.SIGINT)
-            output, _ = child.communicate(timeout=subjects.PATIENCE)
+            output, _ = child.communicate(timeout=targets.PATIENCE)
 
     assert child.returncode == 1 and re.search("^(ERROR: )?Quit$", output, re.M)
 

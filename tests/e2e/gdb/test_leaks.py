@@ -2,8 +2,8 @@
 
 import re
 
-from places import LOADER
-from subjects import PATIENCE
+from paths import LOADER
+from targets import PATIENCE
 from test_interface import COMMANDS
 
 WARM_ROUNDS = 2

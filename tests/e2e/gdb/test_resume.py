@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-import subjects
+import targets
 from debugger import frames_in, functions_in, parse
-from places import LOADER
+from paths import LOADER
 from terminal import Channel, Terminal
 
 STOP = ["tbreak tick", "continue"]
@@ -163,7 +163,7 @@ def test_it_works_in_the_commands_of_a_breakpoint(gdb, ticking, tmp_path):
 
 
 def test_a_program_started_by_gdb_can_be_run_again(gdb, core):
-    subject = subjects.Subject(core.program, [str(core.program)], [])
+    subject = targets.Subject(core.program, [str(core.program)], [])
     start = ["run tick > /dev/null", "st_bt favourite", "bt"]
     outputs = gdb.run(subject, "set confirm off", "break tick", *start, *start)
 

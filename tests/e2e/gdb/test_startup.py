@@ -6,8 +6,8 @@ import pytest
 
 import checks
 from debugger import parse
-from places import BUILD, STARTUP
-from subjects import Subject
+from paths import BUILD, STARTUP
+from targets import Subject
 from terminal import Terminal
 
 START = f"source {STARTUP}"

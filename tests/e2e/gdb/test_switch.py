@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 import checks
-import subjects
+import targets
 from debugger import frames_in, functions_in, parse
-from places import FIXTURES
+from paths import FIXTURES
 
 
 def level_of(function, backtrace):
@@ -53,12 +53,12 @@ def test_the_printed_numbers_lead_to_the_locals(
 
 
 def test_a_stop_in_main_does_not_hide_the_coroutine(gdb, tmp_path):
-    source = (FIXTURES / "coro/zoo.c").read_text().splitlines()
+    source = (FIXTURES / "coro/parked.c").read_text().splitlines()
     loop = len(source) - source[::-1].index("\t\t\tticks++;")
-    with subjects.Process("O0", tmp_path, "main") as process:
+    with targets.Process("O0", tmp_path, "main") as process:
         subject = process.live()
         *_, st_bt, backtrace, _, setting = gdb.run(
-            subject, f"tbreak zoo.c:{loop}", "continue", "st_bt favourite",
+            subject, f"tbreak parked.c:{loop}", "continue", "st_bt favourite",
             "bt", "st_bt off", "show backtrace past-main")
 
     checks.check_switch(st_bt, backtrace, subject.actor("reader"))
@@ -87,7 +87,7 @@ def test_a_coroutine_can_be_named_in_many_ways(gdb, core):
         f"thread: {address:#x},", f'"{address:#x}"', f"\u00a0{address:#x}\r",
         f"{reader['local']:#x}", "favourite", "&favourite->tlink",
         "(char *) favourite - 64", f"(st_thread_t) {address:#x}",
-        "'zoo.c'::favourite",
+        "'parked.c'::favourite",
     ]
     commands = []
     for name in names:
@@ -176,14 +176,14 @@ def test_a_core_is_not_changed(gdb, core):
 
 def test_another_jit_reader_leaves_the_trace_and_a_reason(gdb, core, tmp_path):
     reader = tmp_path / "other.so"
-    subprocess.run(["gcc", "-shared", "-fPIC", FIXTURES / "gdb/other_reader.c",
+    subprocess.run(["gcc", "-shared", "-fPIC", FIXTURES / "gdb/other_jit_reader.c",
                     "-o", reader], check=True)
     before, _, refused, after, _, switched = gdb.run(
         core, "bt 3", f"jit-reader-load {reader}", "st_bt favourite", "bt 3",
         "jit-reader-unload", "st_bt favourite --json")
 
     for function, line in core.actor("reader")["calls"]:
-        assert f" in {function} at {FIXTURES}/coro/cast.c:{line}" in refused
+        assert f" in {function} at {FIXTURES}/coro/waiters.c:{line}" in refused
     assert "cannot switch" in refused and "jit-reader-unload" in refused
     assert frames_in(after) == frames_in(before)
     assert parse(switched)["switched"]

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 import tool
-from places import LOADER
-from subjects import PATIENCE
+from paths import LOADER
+from targets import PATIENCE
 
 GONE = '{"class": "Gone", "count": %s, "bytes": null}'
 ANSWER = '{"schema": 1, "classes": [\n%s], "complete": true}\n'

@@ -11,9 +11,9 @@ import pytest
 
 from cores import Core
 from debugger import parse
-from places import FIXTURES, SOURCE
-from subjects import DUMP_SANITIZED
-from test_damage import read_core
+from paths import FIXTURES, SOURCE
+from targets import DUMP_SANITIZED
+from test_damaged_cores import read_core
 
 CONNECTIONS = {"media::Player", "media::Publisher"}
 CODECS = {"Codec"}
@@ -195,7 +195,7 @@ def test_random_damage_harms_nothing(subject_of, tmp_path):
 def check_sieves(cc, launcher, tmp_path):
     subprocess.run(
         [cc, "-O2", "-static", "-I", SOURCE / "src",
-         FIXTURES / "inferior/sieves.c",
+         FIXTURES / "inferior/word_filters.c",
          SOURCE / "src/inferior/scan/word_filter.c",
          "-o", tmp_path / "sieves"], check=True)
     done = subprocess.run([*launcher, tmp_path / "sieves"], text=True,

@@ -5,13 +5,13 @@ import os
 import pytest
 
 import builds
-import loads
 import tool
+import workload
 from containers import Container, make_root
 from debugger import parse
-from sabotage import BRIEF, sweep
-from subjects import Subject
-from survivors import filtered
+from fragile import filtered
+from step_signals import BRIEF, sweep
+from targets import Subject
 
 # The fixture's idle, main, responder and worker coroutines.
 COROUTINES = 4
@@ -65,7 +65,7 @@ def test_the_host_counts_from_outside_where_its_rules_forbid_that(
 def test_it_survives_gdbs_death_while_the_agent_is_copied(system_gdb, tmp_path):
     root = make_root(tmp_path, builds.program("survivor"))
     assert "helper thread" in sweep(
-        system_gdb, loads.preloadable("saboteur", tmp_path),
+        system_gdb, workload.preloadable("signal_at_step", tmp_path),
         lambda: Container(tmp_path, "idle", root=root), BRIEF, "SIGKILL", 5)
 
 

@@ -10,13 +10,13 @@ import pytest
 import builds
 import checks
 import tool
+from call_log import Relay
 from debugger import Gdb, parse
-from loads import AGENT, Load
-from places import FIXTURES
-from relays import Relay
-from subjects import Process, wait_until
+from paths import FIXTURES
+from targets import Process, wait_until
 from test_pmu_trace import assert_follows_log, trace_relay
 from test_tool_harmless import Traffic, state_of
+from workload import AGENT, Load
 
 NO_THREAD_SELF = """
 set -e

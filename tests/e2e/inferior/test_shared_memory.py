@@ -12,9 +12,9 @@ import pytest
 import builds
 import tool
 from debugger import parse
-from loads import NOBODY
-from places import TOOL
-from subjects import Process
+from paths import TOOL
+from targets import Process
+from workload import NOBODY
 
 NAMELESS = {"sysv", "anonymous"}  # no path or descriptor leads to these
 

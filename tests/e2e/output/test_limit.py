@@ -3,8 +3,8 @@
 import pytest
 
 import checks
-import loads
 import tool
+import workload
 from debugger import parse
 
 
@@ -53,7 +53,7 @@ def test_apply_and_export(system_gdb, core, tmp_path):
 
 
 def test_counts_and_samples(system_gdb, tmp_path):
-    with loads.Load(tmp_path) as load:
+    with workload.Load(tmp_path) as load:
         counts, samples, text = load.windows(
             system_gdb, "f", "pmu_stat --mode exact --limit 1 --json",
             "pmu_record -e page-faults --limit 1 --json",
@@ -63,12 +63,12 @@ def test_counts_and_samples(system_gdb, tmp_path):
     assert_cut(parse(counts), "starts", 3)
     assert parse(counts)["threads_before_limit"] == 1
     assert parse(samples)["limited"]
-    assert parse(samples)["coroutines_before_limit"] >= len(loads.FAULTS)
+    assert parse(samples)["coroutines_before_limit"] >= len(workload.FAULTS)
     assert text.count("more; see --limit") == 2
 
 
 def test_slices(system_gdb, tmp_path):
-    with loads.Load(tmp_path, "burn", 10) as load:
+    with workload.Load(tmp_path, "burn", 10) as load:
         answer, = system_gdb.json(
             load.lean(), "pmu_trace --source step --switches 3 --limit 1")
     assert_cut(answer, "slices", 3)

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 import tool
-from places import TOOL
-from subjects import PATIENCE, limit
+from paths import TOOL
+from targets import PATIENCE, limit
 
 MIB = 1 << 20
 STEP = int(os.environ.get("MEMORY_STEP", MIB // 2))

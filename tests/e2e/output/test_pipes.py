@@ -12,10 +12,10 @@ from xml.etree import ElementTree
 import pytest
 
 import checks
-import loads
 import tool
-from places import LOADER, TOOL
-from subjects import PATIENCE
+import workload
+from paths import LOADER, TOOL
+from targets import PATIENCE
 
 RAW = re.compile(rb"([\d.]+ page-faults .*\n)+")
 FOLDED = re.compile(rb"(\S+ \d+\n)+")
@@ -68,7 +68,7 @@ def test_and_so_it_does_in_gdb(gdb, core, tmp_path, name):
 
 
 def test_a_breakpoint_in_the_window_stays_out_of_the_data(gdb, tmp_path):
-    with loads.Load(tmp_path) as load:
+    with workload.Load(tmp_path) as load:
         for options, is_sound in [
                 ("--json", lambda out: json.loads(out)["samples"]),
                 ("--format folded", FOLDED.fullmatch),
@@ -83,7 +83,7 @@ def test_a_breakpoint_in_the_window_stays_out_of_the_data(gdb, tmp_path):
 
 
 def test_a_trace_takes_the_place_of_its_report(system_gdb, tmp_path):
-    with loads.Load(tmp_path, "burn", 10) as load:
+    with workload.Load(tmp_path, "burn", 10) as load:
         saved, report = in_gdb(system_gdb, load.lean(), tmp_path,
                                "pmu_trace --source step --switches 2 --save -")
     assert b"in 2 slices" in report

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from places import SOURCE
-from subjects import Process
+from paths import SOURCE
+from targets import Process
 from test_interface import COMMANDS
 
 SAMPLES = json.loads((SOURCE / "tests/samples/answers-1.json").read_text())

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-import loads
+import workload
 from debugger import parse
-from loads import Load, event, need_perf, patiently, rows_by_address
+from workload import Load, event, need_perf, patiently, rows_by_address
 
 
 def count(gdb, load, jobs, options=""):
@@ -25,16 +25,16 @@ def count_faults_by_the_clock(gdb, load, options=""):
     def has_finished(answer):
         row = rows_by_address(answer).get(load.addresses("faulter")[-1])
         return row and row["state"] == "cond_wait" and (
-            row["counts"]["page-faults"] >= loads.FAULTS[-1])
+            row["counts"]["page-faults"] >= workload.FAULTS[-1])
 
     return patiently(attempt, has_finished)
 
 
 def assert_faulters(answer, load):
     rows = [rows_by_address(answer)[each] for each in load.addresses("faulter")]
-    assert [row["counts"]["page-faults"] for row in rows] == loads.FAULTS
+    assert [row["counts"]["page-faults"] for row in rows] == workload.FAULTS
     assert [row["switches"] for row in rows] == (
-        loads.SWITCHES if answer["mode"] == "exact" else [None] * 3)
+        workload.SWITCHES if answer["mode"] == "exact" else [None] * 3)
 
 
 def assert_adds_up(answer, rows):
@@ -93,10 +93,10 @@ def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path, build,
                   key=lambda row: row["arg"])
     assert len({row["address"] for row in rows}) == 1
     assert [row["ended"] for row in rows] == [True, True, True, False]
-    assert [row["counts"]["page-faults"] for row in rows] == loads.BRIEF_FAULTS
+    assert [row["counts"]["page-faults"] for row in rows] == workload.BRIEF_FAULTS
     briefs = next(row for row in answer["starts"] if row["start"] == "brief")
     assert briefs["number"] == 3
-    assert briefs["counts"]["page-faults"] == sum(loads.BRIEF_FAULTS[:3])
+    assert briefs["counts"]["page-faults"] == sum(workload.BRIEF_FAULTS[:3])
 
 
 @pytest.mark.parametrize("mode", ["exact", "sample"])
@@ -107,8 +107,8 @@ def test_new_threads_count_and_children_do_not(system_gdb, tmp_path, mode):
     faults = {row["tid"]: row["counts"]["page-faults"]
               for row in answer["threads"]}
     assert status == 7 and faults.keys() == {tid, load.pid}
-    assert loads.THREAD_FAULTS <= faults[tid] < loads.THREAD_FAULTS + 20
-    assert event(answer, "page-faults")["count"] < loads.THREAD_FAULTS + 100
+    assert workload.THREAD_FAULTS <= faults[tid] < workload.THREAD_FAULTS + 20
+    assert event(answer, "page-faults")["count"] < workload.THREAD_FAULTS + 100
     assert_adds_up(answer, "threads")
 
 
@@ -140,7 +140,7 @@ def test_tracepoints_devices_and_groups(system_gdb, tmp_path):
     assert_faulters(answer, load)
     rows = [rows_by_address(answer)[each] for each in load.addresses("faulter")]
     assert [row["counts"]["syscalls:sys_enter_madvise"] for row in rows] == [
-        each - 1 for each in loads.SWITCHES]
+        each - 1 for each in workload.SWITCHES]
     has_tsc = Path("/sys/bus/event_source/devices/msr/events/tsc").exists()
     assert all(bool(row["counts"]["msr/tsc/"]) == has_tsc for row in rows)
     absent = event(answer, "nosuch/event=1/")
@@ -173,7 +173,7 @@ def test_intervals_add_up_and_place_the_work(system_gdb, tmp_path):
                        "--interval 50ms -e page-faults")
     faults = [row["counts"]["page-faults"] for row in answer["intervals"]]
     assert sum(faults) == event(answer, "page-faults")["count"]
-    assert len(faults) > 1 and sum(faults) >= sum(loads.FAULTS)
+    assert len(faults) > 1 and sum(faults) >= sum(workload.FAULTS)
     assert faults[0] < 10 or answer["intervals"][0]["end_us"] > 100000
     ends = [row["end_us"] for row in answer["intervals"]]
     assert [row["start_us"] for row in answer["intervals"]] == [0, *ends[:-1]]
@@ -199,7 +199,7 @@ def test_metrics_from_a_file_apply_to_each_row(system_gdb, tmp_path):
                        f"--metrics-file {path} -M touched")
     assert [rows_by_address(answer)[each]["metrics"]["touched"]
             for each in load.addresses("faulter")] == [
-                4 * faults for faults in loads.FAULTS]
+                4 * faults for faults in workload.FAULTS]
 
 
 def test_uncore_devices_are_summed_into_a_bandwidth(system_gdb, tmp_path):
@@ -218,13 +218,13 @@ def test_uncore_devices_are_summed_into_a_bandwidth(system_gdb, tmp_path):
         os.sched_setaffinity(load.pid, [cpu])
         answer = count(system_gdb, load, "f", "-M ddrc_read_bandwidth")
     flux = event(answer, "hisi_sccl_ddrc/flux_rd/")["count"]
-    assert flux >= 2 * sum(loads.FAULTS)
+    assert flux >= 2 * sum(workload.FAULTS)
     assert answer["metrics"]["ddrc_read_bandwidth"] == pytest.approx(
         flux * 32 / answer["duration_us"], rel=2 / answer["duration_us"] + 1e-6)
 
 
 def test_an_ordinary_user_gets_no_false_zeros():
-    with loads.ordinary_user() as user, Load(
+    with workload.ordinary_user() as user, Load(
             user.directory, build=user.program, launcher=user.launcher) as load:
         done = user.run(load, "break landmark", load.send("fl"),
                         "pmu_stat --duration 50s --mode exact --json "
@@ -240,7 +240,7 @@ def test_an_ordinary_user_gets_no_false_zeros():
 
 def test_root_counts_an_ordinary_users_kernel_part_from_outside(system_gdb):
     need_perf(privileged=True)
-    with loads.ordinary_user() as user, Load(
+    with workload.ordinary_user() as user, Load(
             user.directory, build=user.program, launcher=user.launcher) as load:
         answer = count(system_gdb, load, "f")
     assert answer["helper_tid"] is None

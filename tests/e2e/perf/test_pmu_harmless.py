@@ -7,12 +7,12 @@ import subprocess
 
 import pytest
 
-import loads
+import workload
 from debugger import Gdb, parse
-from loads import Load, event
-from places import LOADER
-from subjects import wait_until
+from paths import LOADER
+from targets import wait_until
 from terminal import PROMPT, Terminal
+from workload import Load, event
 
 BRIEF = "pmu_stat --duration 5ms"
 LONG = "pmu_stat --duration 30s"
@@ -57,7 +57,7 @@ def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
 
 def test_a_helper_that_cannot_end_alone_ends_with_the_others(system_gdb,
                                                              tmp_path):
-    holder = loads.preloadable("held_exit", tmp_path)
+    holder = workload.preloadable("blocked_thread_exit", tmp_path)
     with Load(tmp_path, env={"LD_PRELOAD": holder}) as load:
         before = load.footprint()
         answer, = system_gdb.json(load.lean(), BRIEF)
@@ -113,7 +113,7 @@ def test_a_breakpoint_ends_the_window_and_keeps_its_place(gdb, tmp_path):
     answer = answer_in(output)
     assert "a breakpoint was hit" in answer["warnings"][0]
     assert "landmark" in frame and '"stplugin' not in threads
-    assert event(answer, "page-faults")["count"] >= sum(loads.FAULTS)
+    assert event(answer, "page-faults")["count"] >= sum(workload.FAULTS)
     assert parse(stop)["events"] == answer["events"]
 
 
@@ -141,14 +141,14 @@ def test_the_program_may_exit_or_exec(tmp_path, kind, options, job, warning):
                 f"{options} --json")
             assert job != "x" or load.child.wait() == 3
         answer = answer_in(output)
-        rows = loads.rows_by_address(answer)
+        rows = workload.rows_by_address(answer)
         return any(warning in each for each in answer["warnings"]), [
             rows[each]["counts"]["page-faults"]
             for each in load.addresses("faulter") if each in rows]
 
-    expected = True, loads.FAULTS
-    assert loads.patiently(attempt, expected.__eq__,
-                           0.15 if options else 0.5) == expected
+    expected = True, workload.FAULTS
+    assert workload.patiently(attempt, expected.__eq__,
+                              0.15 if options else 0.5) == expected
 
 
 def test_ctrl_c_ends_the_window_with_an_answer(gdb, tmp_path):

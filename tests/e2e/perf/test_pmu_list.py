@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from debugger import parse
-from subjects import PATIENCE
+from targets import PATIENCE
 
 NOBODY = 65534
 

@@ -10,15 +10,15 @@ from xml.etree import ElementTree
 import pytest
 
 import builds
-import loads
 import tool
+import workload
 from debugger import Gdb, parse
-from loads import Load, need_perf, patiently, rows_by_address
-from places import FIXTURES
-from subjects import PATIENCE
+from paths import FIXTURES
+from targets import PATIENCE
+from workload import Load, need_perf, patiently, rows_by_address
 
 FAULTS = "pmu_record -e page-faults --stack-size 8192"
-STACK = ["touch", *["descend"] * (loads.RECURSION + 1), "faulter"]
+STACK = ["touch", *["descend"] * (workload.RECURSION + 1), "faulter"]
 
 
 def record(gdb, load, jobs, command):
@@ -41,9 +41,9 @@ def test_stacks_are_whole_and_coroutines_named(tmp_path, kind, build):
         answer = record(Gdb(kind), load, "f", FAULTS)
         assert load.footprint() == before
     assert [rows_by_address(answer)[each]["samples"]
-            for each in load.addresses("faulter")] == loads.FAULTS
+            for each in load.addresses("faulter")] == workload.FAULTS
     assert sum(stack["count"] for stack in answer["stacks"]
-               if functions(stack) == STACK) == sum(loads.FAULTS)
+               if functions(stack) == STACK) == sum(workload.FAULTS)
     assert answer["samples"] == sum(each["count"] for each in answer["stacks"])
     assert answer["lost"] == 0
 
@@ -53,12 +53,12 @@ def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path):
         answer = record(system_gdb, load, "b", FAULTS)
     assert [(row["samples"], row["ended"]) for row in answer["coroutines"]
             if row["start"] in ("brief", "lingerer")] == list(
-                zip(loads.BRIEF_FAULTS[::-1], [False, True, True, True]))
+                zip(workload.BRIEF_FAULTS[::-1], [False, True, True, True]))
 
 
 @pytest.mark.parametrize("name, happenings", [
-    ("page-faults", sum(loads.FAULTS)),
-    ("syscalls:sys_enter_madvise", sum(loads.SWITCHES) - 3)])
+    ("page-faults", sum(workload.FAULTS)),
+    ("syscalls:sys_enter_madvise", sum(workload.SWITCHES) - 3)])
 def test_one_in_so_many_is_sampled(system_gdb, tmp_path, name, happenings):
     need_perf(privileged=":" in name)
     with Load(tmp_path) as load:
@@ -78,7 +78,7 @@ def test_a_clock_has_the_period_that_the_kernel_keeps(system_gdb, tmp_path):
 
 
 def test_each_level_of_symbols(system_gdb, tmp_path):
-    source = (FIXTURES / "perf/load.c").read_text().splitlines()
+    source = (FIXTURES / "perf/workload.c").read_text().splitlines()
     with Load(tmp_path) as load:
         none, elf, dwarf = (
             user_frames(parse(output)["stacks"][0])[0]
@@ -96,7 +96,7 @@ def test_a_stack_that_does_not_fit_is_marked(system_gdb, tmp_path):
         answer = record(system_gdb, load, "f", f"{FAULTS} --stack-size 512")
     assert functions(answer["stacks"][0])[-1] == "[truncated]"
     assert "end early" in answer["warnings"][-1]
-    assert answer["coroutines"][0]["samples"] == loads.FAULTS[2]
+    assert answer["coroutines"][0]["samples"] == workload.FAULTS[2]
 
 
 def test_the_clock_finds_a_hog_and_text_lists_it(system_gdb, tmp_path):
@@ -109,7 +109,7 @@ def test_the_clock_finds_a_hog_and_text_lists_it(system_gdb, tmp_path):
     assert lines[3].split()[2:] == [load.addresses("hog")[0], "hog"]
     assert lines[lines.index(next(
         line for line in lines if "self" in line)) + 1].endswith(
-            "burn in load.c")
+            "burn in workload.c")
 
 
 def test_raw_samples_have_a_tracepoints_fields(system_gdb, tmp_path):
@@ -121,11 +121,11 @@ def test_raw_samples_have_a_tracepoints_fields(system_gdb, tmp_path):
     answer = parse(output)
     calls = [each for each in answer["raw"] if each["event"] != "cs"]
     assert [each["fields"]["len_in"] for each in calls] == [
-        4096 * pages for pages in loads.BRIEF_FAULTS]
+        4096 * pages for pages in workload.BRIEF_FAULTS]
     assert all((each["tid"], each["period"]) == (load.pid, 1) and
                each["cpu"] < os.cpu_count() for each in calls)
     assert len(answer["raw"]) == answer["samples"] > len(calls)
-    assert f"len_in={4096 * loads.BRIEF_FAULTS[0]} " in text
+    assert f"len_in={4096 * workload.BRIEF_FAULTS[0]} " in text
 
 
 def test_the_whole_system_has_other_programs_stacks_and_names(tmp_path):
@@ -157,7 +157,7 @@ def test_files_open_in_other_tools(system_gdb, tmp_path):
         load.windows(system_gdb, "f", *(
             f"{FAULTS} --output {tmp_path}/{name}"
             for name in ("a.folded", "a.svg", "a.pprof", "a.json --json")))
-    total = sum(loads.FAULTS)
+    total = sum(workload.FAULTS)
     assert f"{';'.join(STACK[::-1])} {total}" in (
         tmp_path / "a.folded").read_text().splitlines()
     assert any(text.startswith("touch") and str(total) in text
@@ -172,7 +172,7 @@ def test_files_open_in_other_tools(system_gdb, tmp_path):
 
 
 def test_an_ordinary_user_records_user_mode():
-    with loads.ordinary_user() as user, Load(
+    with workload.ordinary_user() as user, Load(
             user.directory, build=user.program, launcher=user.launcher) as load:
         done = user.run(load, "break landmark", load.send("fl"),
                         f"{FAULTS} -c 10 --duration 50s --json --output answer",

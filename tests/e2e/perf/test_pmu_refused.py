@@ -2,12 +2,12 @@
 
 import pytest
 
-import loads
 import tool
+import workload
 from debugger import parse
-from loads import Load, event, preloadable
-from survivors import filtered
+from fragile import filtered
 from test_pmu_counts import assert_faulters, count
+from workload import Load, event, preloadable
 
 # From each kernel's linux/perf_event.h.
 CENTOS_7_9 = {"PERF_FLAGS": "28", "PERF_SIZE": "112"}
@@ -28,8 +28,8 @@ def test_centos_7_counts_and_keeps_a_child_apart(system_gdb, old_perf, tmp_path,
         answer = count(system_gdb, load, "fc", f"--outside --mode {mode}")
     assert_faulters(answer, load)
     thread, = answer["threads"]
-    assert thread["counts"]["page-faults"] < sum(loads.FAULTS) + 100
-    assert answer["unattributed"]["page-faults"] >= loads.THREAD_FAULTS
+    assert thread["counts"]["page-faults"] < sum(workload.FAULTS) + 100
+    assert answer["unattributed"]["page-faults"] >= workload.THREAD_FAULTS
 
 
 @pytest.mark.parametrize("command", ["pmu_stat", "pmu_record"])

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from call_log import Device, Relay
+from call_log import spe_packet as packet
 from debugger import parse
-from relays import Device, Relay
-from relays import spe_packet as packet
-from subjects import PATIENCE
+from targets import PATIENCE
 
 RECORD = "pmu_record -e arm_spe_0/load_filter=1/"
 PERF_EVENTS = {

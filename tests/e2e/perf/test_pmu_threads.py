@@ -8,11 +8,11 @@ import pytest
 
 import tool
 from debugger import parse
-from loads import Load, need_perf, rows_by_address
-from places import LOADER
-from subjects import PATIENCE
+from paths import LOADER
+from targets import PATIENCE
+from workload import Load, need_perf, rows_by_address
 
-# From hive.c.
+# From many_threads.c.
 FAULTS, SWITCHES = 20, 5
 
 THREADS = 100

@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 
 import tool
+from call_log import (COUNTED, LOGGED, PSB, STARTS, Device, Relay, join_saved,
+                      split_saved)
 from debugger import Gdb, parse
-from places import LOADER
-from relays import (COUNTED, LOGGED, PSB, STARTS, Device, Relay, join_saved,
-                    split_saved)
-from subjects import wait_until
+from paths import LOADER
+from targets import wait_until
 
 # A whole relay has more switches than this.
 SWITCHES = 44

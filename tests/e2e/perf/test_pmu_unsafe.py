@@ -9,11 +9,11 @@ import pytest
 import builds
 import tool
 from debugger import parse
-from loads import AGENT, Load
-from places import LOADER
-from subjects import wait_until
-from survivors import Survivor, filtered
+from fragile import Survivor, filtered
+from paths import LOADER
+from targets import wait_until
 from terminal import PROMPT, Terminal
+from workload import AGENT, Load
 
 BRIEF = "pmu_stat --duration 5ms"
 

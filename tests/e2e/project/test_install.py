@@ -6,8 +6,8 @@ import shutil
 import subprocess
 
 from debugger import parse
-from loads import Load
-from places import BUILD, SOURCE
+from paths import BUILD, SOURCE
+from workload import Load
 
 OPTIONAL = ["libiberty", "libpfm", "libipt", "libtraceevent", "zstd", "lz4",
             "lzma", "zlib"]

@@ -2,7 +2,7 @@
 
 import re
 
-from places import SOURCE
+from paths import SOURCE
 
 SRC = SOURCE / "src"
 FILES = sorted(SRC.rglob("*.[ch]"))

@@ -12,8 +12,8 @@ import subprocess
 import pytest
 
 import tool
-from places import LOADER, SOURCE, TOOL
-from subjects import PATIENCE, Process
+from paths import LOADER, SOURCE, TOOL
+from targets import PATIENCE, Process
 from test_interface import COMMANDS
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]

@@ -10,11 +10,11 @@ import subprocess
 import pytest
 
 import checks
-import loads
 import tool
+import workload
 from debugger import parse
-from places import SOURCE, TOOL
-from subjects import Process, wait_until
+from paths import SOURCE, TOOL
+from targets import Process, wait_until
 from test_interface import COMMANDS
 
 
@@ -65,7 +65,7 @@ def test_it_exports_a_live_process(system_gdb, tmp_path):
 
 
 def test_it_counts_from_outside_and_reads_an_agent(system_gdb, tmp_path):
-    with loads.Load(tmp_path) as load:
+    with workload.Load(tmp_path) as load:
         load.child.stdin.write("wwf")
         load.child.stdin.flush()
         window = tool.json(load.live(), "pmu_stat", "--duration", "1.2")
@@ -79,8 +79,8 @@ def test_it_counts_from_outside_and_reads_an_agent(system_gdb, tmp_path):
                                  status=2)
     assert window["helper_tid"] is None and agent["helper_tid"]
     for answer in (window, agent):
-        assert [loads.rows_by_address(answer)[each]["counts"]["page-faults"]
-                for each in load.addresses("faulter")] == loads.FAULTS
+        assert [workload.rows_by_address(answer)[each]["counts"]["page-faults"]
+                for each in load.addresses("faulter")] == workload.FAULTS
 
 
 @pytest.mark.parametrize("packer", [
@@ -135,7 +135,7 @@ def test_only_the_program_will_do_for_exe(subject_of, kind, tmp_path):
     for path, cause in [
             (subject.core, "is a core, not a program"),
             (subject.program.with_name("st") / "sched.o", "is an object file"),
-            (loads.AGENT, "does not match"),
+            (workload.AGENT, "does not match"),
             (SOURCE / "dev", "not an ELF file"),
             (tmp_path, "not a regular file")]:
         assert cause in tool.run("--core", subject.core, "--exe", path,
@@ -158,7 +158,7 @@ def test_a_debug_file_for_exe_must_be_of_that_build(core, tmp_path):
 def test_a_kill_leaves_no_part_of_a_file(tmp_path):
     directory = tmp_path / "answers"
     directory.mkdir()
-    with loads.Load(tmp_path) as load, subprocess.Popen([
+    with workload.Load(tmp_path) as load, subprocess.Popen([
             TOOL, f"--pid={load.pid}", "pmu_stat", "--duration=1m",
             f"--output={directory}/answer"]) as child:
         wait_until(lambda: str(directory) in subprocess.getoutput(

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import pytest
 
-import loads
 import tool
+import workload
 from debugger import parse
-from loads import Load
-from places import TOOL
-from subjects import wait_until
+from paths import TOOL
+from targets import wait_until
+from workload import Load
 
 STAYING = 50
 
@@ -144,7 +144,7 @@ def test_no_stop_reads_a_process_that_a_debugger_has(system_gdb, ticking):
 def test_no_permission_names_the_capability(ticking):
     if os.geteuid():
         pytest.skip("only root can be two users")
-    with loads.ordinary_user() as user:
+    with workload.ordinary_user() as user:
         done = subprocess.run(
             [*user.launcher, shutil.copy(TOOL, user.directory), "--pid",
              str(ticking.pid)], capture_output=True, text=True)

@@ -13,13 +13,13 @@ import pytest
 
 import builds
 from debugger import Gdb
-from places import BUILD, FIXTURES, LOADER, SOURCE
-from subjects import PATIENCE, Process
+from paths import BUILD, FIXTURES, LOADER, SOURCE
+from targets import PATIENCE, Process
 
 AGENT = BUILD / ".libs" / "libstplugin-agent.so"
 NOBODY = 65534
 
-# From load.c.
+# From workload.c.
 FAULTS = [100, 200, 400]
 SWITCHES = [11, 21, 41]
 BRIEF_FAULTS = [30, 60, 90, 120]

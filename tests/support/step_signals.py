@@ -6,8 +6,8 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from places import LOADER
-from subjects import PATIENCE, wait_until
+from paths import LOADER
+from targets import PATIENCE, wait_until
 
 BRIEF = "pmu_stat --duration 5ms -e page-faults --mode sample"
 

@@ -7,17 +7,17 @@ import time
 
 import pytest
 
-import loads
+import workload
 from debugger import Gdb
-from sabotage import BRIEF, assert_survival, start_gdb, strike, sweep
-from survivors import Survivor
+from fragile import Survivor
+from step_signals import BRIEF, assert_survival, start_gdb, strike, sweep
 
 SIGNALS = ["SIGHUP", "SIGTERM", "SIGKILL", "SIGSTOP"]
 
 
 @pytest.fixture
 def saboteur(tmp_path):
-    return loads.preloadable("saboteur", tmp_path)
+    return workload.preloadable("signal_at_step", tmp_path)
 
 
 @pytest.mark.parametrize("name", SIGNALS)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-import loads
 import tool
+import workload
 from debugger import Gdb, parse
-from loads import AGENT, Load, rows_by_address
-from subjects import Subject, wait_until
+from targets import Subject, wait_until
+from workload import AGENT, Load, rows_by_address
 
 
 def wait_for_a_tick(pid, helper):
@@ -43,8 +43,8 @@ def test_it_counts_on_after_detach(system_gdb, guile_gdb, tmp_path):
         second, after = guile_gdb.run(load.lean(), "pmu_stat stop --json",
                                       "pmu_stat read")
         assert load.footprint() == before
-    assert faults(parse(first), load) == loads.FAULTS
-    assert faults(parse(second), load) == [2 * each for each in loads.FAULTS]
+    assert faults(parse(first), load) == workload.FAULTS
+    assert faults(parse(second), load) == [2 * each for each in workload.FAULTS]
     assert "already counting" in again and "nothing is being counted" in after
     assert "already counting" in parse(window)["why_outside"]
 
@@ -58,8 +58,8 @@ def test_it_counts_on_through_continue(gdb, tmp_path, build):
             "pmu_stat stop --json")
         assert len(load.footprint()["threads"]) == 1
     assert "landmark" in frame
-    assert faults(parse(read), load) == loads.FAULTS
-    assert faults(parse(stop), load) == loads.FAULTS
+    assert faults(parse(read), load) == workload.FAULTS
+    assert faults(parse(stop), load) == workload.FAULTS
 
 
 @pytest.mark.parametrize("kind, form", [("python", "gcore"),
@@ -80,10 +80,10 @@ def test_a_core_has_the_table_without_the_agents_file(tmp_path, kind, form):
     assert [count - earlier.get(address, {"counts": {"page-faults": 0}})
             ["counts"]["page-faults"] for count, address in
             zip(faults(answer, load), load.addresses("faulter"))
-            ] == loads.FAULTS
+            ] == workload.FAULTS
     ended = {row["arg"]: row["counts"]["page-faults"]
              for row in answer["coroutines"] if row["ended"]}
-    assert [ended["0x2"], ended["0x3"]] == loads.BRIEF_FAULTS[1:3]
+    assert [ended["0x2"], ended["0x3"]] == workload.BRIEF_FAULTS[1:3]
     assert [each["name"] for each in answer["events"]] == ["page-faults", "cs"]
 
 
@@ -102,7 +102,7 @@ def test_a_preloaded_agent_follows_a_daemon(system_gdb, tmp_path):
             os.kill(daemon, signal.SIGKILL)
     # After a fork, the first write to each page of a stack is a fault too.
     assert all(0 <= count - expected < 10 for count, expected in
-               zip(faults(answer, load), loads.FAULTS))
+               zip(faults(answer, load), workload.FAULTS))
     assert window["helper_tid"]
 
 

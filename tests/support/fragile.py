@@ -5,8 +5,8 @@ import signal
 from pathlib import Path
 
 import builds
-from loads import Load
-from subjects import wait_until
+from targets import wait_until
+from workload import Load
 
 MASKS = re.compile(r"^(?:SigPnd|ShdPnd|SigBlk|SigIgn).*", re.M)
 SYSTEM_CALLS = {"getsid": 124, "reboot": 169, "perf_event_open": 298,

@@ -11,8 +11,8 @@ import subprocess
 import pytest
 
 import tool
-from models import COMING, GOING, PRESENT, start, stepped
-from subjects import Process
+from stepper import COMING, GOING, PRESENT, start, stepped
+from targets import Process
 
 SEED = int(os.environ.get("MODEL_SEED", 1))
 VISITS = int(os.environ.get("MODEL_VISITS", 1))

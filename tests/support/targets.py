@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import builds
-from places import GDBS
+from paths import GDBS
 
 DUMP_LIMIT = 1 << 30
 PATIENCE = 60

@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from places import FIXTURES
+from paths import FIXTURES
 
 
 def edit(path, pattern, replacement):

@@ -14,7 +14,7 @@ import builds
 import checks
 import core_seeds
 import tool
-from subjects import Process, wait_until
+from targets import Process, wait_until
 
 
 @contextlib.contextmanager

@@ -4,10 +4,10 @@ import json
 import mmap
 import struct
 
-from loads import Load, preloadable
-from subjects import wait_until
+from targets import wait_until
+from workload import Load, preloadable
 
-# From relay.c.
+# From call_log.c.
 LOGGED = ("dive", "leaf")
 STARTS = ("runner", "first_guest", "second_guest")
 COUNTED = 210
@@ -63,7 +63,7 @@ def spe_packet(header, value):
 
 
 class Device:
-    """The kernel's rings as a file, and a sysfs to match: see aux_device.c."""
+    """The kernel's rings as a file, and a sysfs to match: see fake_aux_device.c."""
 
     HEAD, AUX_TAIL = 1024, 1064
     NOTICES, RING = mmap.PAGESIZE, mmap.PAGESIZE + (1 << 16)
@@ -84,7 +84,7 @@ class Device:
         with open(self.path, "w+b") as file:
             file.truncate(self.RING + self.RING_SIZE)
             self.memory = mmap.mmap(file.fileno(), 0)
-        self.env = {"LD_PRELOAD": preloadable("aux_device", directory),
+        self.env = {"LD_PRELOAD": preloadable("fake_aux_device", directory),
                     "AUX_DEVICE": str(self.path), "STPLUGIN_SYSFS": str(root)}
 
     def write(self, data, flags=0):

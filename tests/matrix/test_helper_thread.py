@@ -3,31 +3,32 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import builds
 import conda
-import loads
+import workload
 from debugger import Gdb, parse
-from loads import AGENT, Load
-from patches import portable
-from places import FIXTURES
-from sabotage import BRIEF, sweep
-from survivors import Survivor
+from fragile import Survivor
+from paths import FIXTURES
+from st_patches import portable
+from step_signals import BRIEF, sweep
+from workload import AGENT, Load
 
 builds.BUILDS["survivor-aarch64"] = builds.Build(
-    sources=("perf/survivor.c", "support/truth.c"), edits=(portable,),
+    sources=("perf/fragile_state.c", "support/truth.c"), edits=(portable,),
     cc="aarch64-linux-gnu-gcc", afterwards=(
         "aarch64-linux-gnu-gcc -D_GNU_SOURCE -shared -fPIC -o saboteur.so "
-        f"{FIXTURES}/perf/saboteur.c"))
+        f"{FIXTURES}/perf/signal_at_step.c"))
 
 
 def under_glibc(version, sources, libraries):
     """The name of a build that runs under that glibc, as RHEL has it."""
     root = (conda.environment(f"sysroot_linux-64={version}")
             / "x86_64-conda-linux-gnu/sysroot")
-    name = f"{sources[0][:-2]}-glibc-{version}"
+    name = f"{Path(sources[0]).stem}-glibc-{version}"
     builds.BUILDS[name] = builds.Build(
         sources=sources, cc=f"gcc --sysroot={root} -B{root}/usr/lib64",
         link=f"-L{root}/usr/lib64 {libraries} -Wl,-rpath,{root}/lib64 "
@@ -53,20 +54,20 @@ def test_it_counts_in_a_program_without_libdl(tmp_path, version):
         Gdb("python").run(load.lean(), "pmu_stat stop")
         assert load.footprint() == before
     answer = parse(text)
-    rows = loads.rows_by_address(answer)
+    rows = workload.rows_by_address(answer)
     assert answer["helper_tid"], answer["why_outside"]
     assert [rows[each]["counts"]["page-faults"]
-            for each in load.addresses("faulter")] == loads.FAULTS
+            for each in load.addresses("faulter")] == workload.FAULTS
 
 
 @pytest.mark.parametrize("version", ["2.17", "2.28"])
 def test_a_program_under_an_old_glibc_survives_gdb(tmp_path, version):
     """Its loader has probes, at each of which GDB has a breakpoint."""
-    build = under_glibc(version, ("perf/survivor.c", "support/truth.c"),
+    build = under_glibc(version, ("perf/fragile_state.c", "support/truth.c"),
                         "-pthread -ldl")
     gdb = Gdb("python")
     assert "helper thread" in sweep(
-        gdb, loads.preloadable("saboteur", tmp_path),
+        gdb, workload.preloadable("signal_at_step", tmp_path),
         lambda: Survivor(tmp_path, "idle", build=build), BRIEF, "SIGKILL", 7)
     with Survivor(tmp_path, "idle", build=build) as survivor:
         *_, libraries, _, _, stop = gdb.run(

@@ -13,8 +13,8 @@ import checks
 import tool
 from cores import Core
 from debugger import functions_in, parse
-from places import BUILD, TOOL
-from subjects import Process, Subject
+from paths import BUILD, TOOL
+from targets import Process, Subject
 
 LIST = "show_coroutines --stacks"
 JUNK = 0x4141414141414140

@@ -10,7 +10,7 @@ import pytest
 import builds
 import checks
 from debugger import functions_in, parse
-from subjects import Process, Subject
+from targets import Process, Subject
 
 LIST = "show_coroutines --stacks --json"
 

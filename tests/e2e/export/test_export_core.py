@@ -13,8 +13,8 @@ import builds
 import checks
 from cores import PT_LOAD, Core
 from debugger import functions_in, parse
-from places import FIXTURES, LOADER
-from subjects import PATIENCE, Process, Subject, limit
+from paths import FIXTURES, LOADER
+from targets import PATIENCE, Process, Subject, limit
 
 LIST = "show_coroutines --stacks --json"
 TID_BASE = 10_000_000
@@ -178,7 +178,7 @@ def test_a_live_core_has_the_names_and_registers_of_the_process(
 
 def test_a_live_core_takes_what_the_kernel_would(system_gdb, tmp_path):
     builds.run(tmp_path, "gcc", "-g", "-D_GNU_SOURCE", "-shared", "-fPIC",
-               FIXTURES / "export/mappings.c", "-o", "mappings.so")
+               FIXTURES / "export/mapping_kinds.c", "-o", "mappings.so")
     with Process("O0", tmp_path, "idle",
                  env={"LD_PRELOAD": f"{tmp_path}/mappings.so"}) as process:
         new, _, _ = export(system_gdb, process.live(), tmp_path / "new.core")

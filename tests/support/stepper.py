@@ -6,8 +6,8 @@ import struct
 import subprocess
 
 from debugger import parse
-from places import BUILD
-from subjects import Process
+from paths import BUILD
+from targets import Process
 
 ABSENT, COMING, PRESENT, GOING = range(4)
 
