@@ -67,14 +67,14 @@ def form(request):
 
 
 @pytest.fixture(scope="session")
-def subject_of(tmp_path_factory):
+def target_of(tmp_path_factory):
     """Gives fixtures that are shared among tests, which must only look."""
     made = {}
     with contextlib.ExitStack() as stack:
         def get(form, build, *arguments, **options):
             key = (form, build, arguments, repr(options))
             if key not in made:
-                directory = tmp_path_factory.mktemp("subject")
+                directory = tmp_path_factory.mktemp("target")
                 stack.callback(shutil.rmtree, directory)
                 process = stack.enter_context(
                     targets.Process(build, directory, *arguments, **options))
@@ -85,9 +85,9 @@ def subject_of(tmp_path_factory):
 
 
 @pytest.fixture
-def core(subject_of):
+def core(target_of):
     """A core of the plainest scene."""
-    return subject_of("gcore", "O0", "idle")
+    return target_of("gcore", "O0", "idle")
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def ticking(tmp_path):
 @pytest.fixture(params=[
     f"{build} {form}" for build in ("O0", "O2", "asan-O0", "asan-O2")
     for form in ("live", "kernel_core")])
-def objects(request, subject_of):
+def objects(request, target_of):
     """C++ objects under each allocator, optimized or not, live and dumped."""
     build, form = request.param.split()
-    return subject_of(form, f"objects-{build}", env=targets.DUMP_SANITIZED)
+    return target_of(form, f"objects-{build}", env=targets.DUMP_SANITIZED)

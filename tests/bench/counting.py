@@ -5,7 +5,7 @@ import statistics
 import time
 
 from debugger import Gdb, parse
-from workload import Load, event, rows_by_address
+from workload import Workload, event, rows_by_address
 
 ROUNDS = 5
 MODES = {"default": "", "exact": "--mode exact", "sample": "--mode sample"}
@@ -17,7 +17,7 @@ def totals(directory):
     print(f"\nTotals over perf stat's, for one window\n{'':8}",
           *(f"{name:>17}" for name in names))
     for label, options in MODES.items():
-        with Load(directory, "burn") as load:
+        with Workload(directory, "burn") as load:
             perf = (f"perf stat -x, -o {directory}/perf -e {','.join(names)} "
                     f"-t {load.pid} --no-inherit")
             *_, output, _ = Gdb("python").run(
@@ -36,7 +36,7 @@ def totals(directory):
 def shares(directory):
     print("\nShares of a 1:2:4 load (14.3, 28.6 and 57.1%), in percent")
     for label, options in MODES.items():
-        with Load(directory, "burn", 400000) as load:
+        with Workload(directory, "burn", 400000) as load:
             answer, = Gdb("python").json(load.live(), f"pmu_stat {options}")
         times = [rows_by_address(answer)[each]["counts"]["task-clock"]
                  for each in load.addresses("burner")]
@@ -62,7 +62,7 @@ def cost(directory):
     for rate in (1000, 200000):
         for label, options in MODES.items():
             rounds = []
-            with Load(directory, "switch", rate) as load:
+            with Workload(directory, "switch", rate) as load:
                 for _ in range(ROUNDS):
                     before = work_rate(load)
                     gdb.run(load.live(), f"pmu_stat start {options}")

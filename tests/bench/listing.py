@@ -27,21 +27,21 @@ CLOCK = {
 }
 
 
-def time_in_gdb(gdb, subject, command):
+def time_in_gdb(gdb, target, command):
     """Milliseconds for COMMAND as a new GDB's first, and when typed again."""
     clock = CLOCK[gdb.kind]
-    outputs = gdb.run(subject, clock, command, clock, command, clock)
+    outputs = gdb.run(target, clock, command, clock, command, clock)
     assert not re.search("warning|rror", outputs[1]), outputs[1][:500]
     start, middle, end = map(int, outputs[::2])
     return (middle - start) / 1000, (end - middle) / 1000
 
 
 class Floor:
-    def __init__(self, subject):
-        self.total = checks.total(subject.truth)
+    def __init__(self, target):
+        self.total = checks.total(target.truth)
         self.command = [
-            BUILD / "tests/bench/floor", subject.core, *Gdb("python").run(
-                subject, "output/x &_st_this_vp.thread_q",
+            BUILD / "tests/bench/floor", target.core, *Gdb("python").run(
+                target, "output/x &_st_this_vp.thread_q",
                 "output/x &((_st_thread_t *) 0)->tlink",
                 "output/x &((_st_thread_t *) 0)->context")]
 
@@ -52,8 +52,8 @@ class Floor:
         return took / 1000
 
 
-def report(label, gdb, subject, command, baseline):
-    rounds = [(baseline(), *time_in_gdb(gdb, subject, command))
+def report(label, gdb, target, command, baseline):
+    rounds = [(baseline(), *time_in_gdb(gdb, target, command))
               for _ in range(ROUNDS)]
     floor, first, again = map(statistics.median, zip(*rounds))
     print(f"{label:28} {gdb.kind:7} {floor:8.1f} {first:8.1f} "
@@ -70,24 +70,24 @@ def heading(title, baseline):
 
 def listing(directory):
     with Process("O0", directory, "idle", COROUTINES - CAST) as process:
-        subject = process.kernel_core()
-    floor = Floor(subject)
+        target = process.kernel_core()
+    floor = Floor(target)
     heading(f"A kernel core with {floor.total} coroutines", "floor")
     for command in ("show_coroutines --group", "nn_coroutines",
                     f"show_coroutines --output {directory}/list",
                     "show_coroutines --state lock_wait --limit 1",
-                    "st_doctor --json --output /dev/null", "st_bt favourite"):
+                    "st_doctor --json --output /dev/null", "st_bt the_reader"):
         for kind in CLOCK:
             report(command.replace(f"{directory}/list", "F")[:28], Gdb(kind),
-                   subject, command, floor.time)
-    ours = time_in_gdb(Gdb("python"), subject, "show_coroutines --group")[0]
+                   target, command, floor.time)
+    ours = time_in_gdb(Gdb("python"), target, "show_coroutines --group")[0]
     rivals = {"A walker in GDB's Python": (WALKER, "walk_coroutines")}
     if "SRS_PY" in os.environ:
         rivals["srs.py"] = (os.environ["SRS_PY"], "show_coroutines")
     for label, (path, command) in rivals.items():
         start, output, end = Gdb("python").run(
-            subject, f"source {path}", CLOCK["python"], command,
-            CLOCK["python"], patience=600)[1:]
+            target, f"source {path}", CLOCK["python"], command,
+            CLOCK["python"], timeout=600)[1:]
         took = (int(end) - int(start)) / 1000
         assert len(output.splitlines()) >= floor.total
         print(f"{label}: {took:.0f} ms, {took / ours:.0f} times --group")
@@ -141,12 +141,12 @@ def searching(directory):
     cases = {"release": "without -DDEBUG", "stripped": "stripped"}
     for build, what in cases.items():
         with Process(build, directory, "idle", COROUTINES - CAST,
-                     env={"ZOO_BALLAST_MB": str(BALLAST_MB)}) as process:
-            subject = process.kernel_core()
-        size = populated_bytes(subject.core) / 1e9
+                     env={"BALLAST_MB": str(BALLAST_MB)}) as process:
+            target = process.kernel_core()
+        size = populated_bytes(target.core) / 1e9
         heading(f"A search by shape, {what}: {size:.2f} GB populated of "
-                f"{subject.core.stat().st_size / 1e9:.2f}", "read")
-        first = report("nn_coroutines", Gdb("python"), subject, "nn_coroutines",
-                       lambda: read_time(subject.core))
+                f"{target.core.stat().st_size / 1e9:.2f}", "read")
+        first = report("nn_coroutines", Gdb("python"), target, "nn_coroutines",
+                       lambda: read_time(target.core))
         print(f"{size / first * 1000:.1f} GB of populated memory a second")
-        subject.core.unlink()
+        target.core.unlink()

@@ -15,22 +15,22 @@ PEAK = ("python print([line.split()[1] for line in open('/proc/self/status') "
         "if line.startswith('VmHWM')][0])")
 
 
-def find_time(gdb, subject):
+def find_time(gdb, target):
     """Milliseconds for GDB's `find` of one vtable pointer."""
-    (files,) = gdb.run(subject, "info files")
+    (files,) = gdb.run(target, "info files")
     loads = [(int(start, 16), int(end, 16)) for start, end in
              re.findall(r"(0x\w+) - (0x\w+) is load", files)]
     start, end = max(loads, key=lambda load: load[1] - load[0])
     before, found, after = gdb.run(
-        subject, CLOCK["python"],
+        target, CLOCK["python"],
         f"find /g {start:#x}, {end - 1:#x}, *(long *) server", CLOCK["python"])
-    assert subject.address("server") in found, found
+    assert target.address("server") in found, found
     return (int(after) - int(before)) / 1000
 
 
-def peak_growth(gdb, subject, command):
+def peak_growth(gdb, target, command):
     """Megabytes by which COMMAND raises GDB's peak of resident memory."""
-    before, _, after = gdb.run(subject, PEAK, command, PEAK)
+    before, _, after = gdb.run(target, PEAK, command, PEAK)
     return (int(after) - int(before)) / 1024
 
 
@@ -40,22 +40,22 @@ def objects(directory):
         resource.prlimit(process.pid, resource.RLIMIT_CORE,
                          (DUMP_LIMIT, resource.getrlimit(
                              resource.RLIMIT_CORE)[1]))
-        subject = process.kernel_core()
+        target = process.kernel_core()
     os.sync()  # or writing it back would take a processor during the timing
-    players = subject.actor("ballast")["size"] + sum(
+    players = target.actor("ballast")["size"] + sum(
         each["class"] == "media::Player" and each["live"]
-        for each in {each["address"]: each for each in subject.truth}.values())
-    (histogram,) = gdb.json(subject, "st_instances")
+        for each in {each["address"]: each for each in target.truth}.values())
+    (histogram,) = gdb.json(target, "st_instances")
     assert players == next(row["count"] for row in histogram["classes"]
                            if row["class"] == "media::Player")
 
-    heading(f"Objects: {populated_bytes(subject.core) / 1e9:.2f} GB populated, "
+    heading(f"Objects: {populated_bytes(target.core) / 1e9:.2f} GB populated, "
             f"{players} objects", "read")
     commands = ["st_instances Server", "st_instances", "st_refs server"]
-    times = [report(command, gdb, subject, command,
-                    lambda: read_time(subject.core)) for command in commands]
-    by_find = find_time(gdb, subject)
+    times = [report(command, gdb, target, command,
+                    lambda: read_time(target.core)) for command in commands]
+    by_find = find_time(gdb, target)
     print(f"GDB's find, in the largest heap only: {by_find:.0f} ms, "
           f"{by_find / times[0]:.1f} times `{commands[0]}`")
     for command in commands:
-        print(f"{command:28} adds {peak_growth(gdb, subject, command):.0f} MB")
+        print(f"{command:28} adds {peak_growth(gdb, target, command):.0f} MB")

@@ -8,7 +8,7 @@ from debugger import Gdb
 from listing import COROUTINES, ROUNDS, Floor
 from paths import TOOL
 from targets import Process
-from workload import Load
+from workload import Workload
 
 
 def longest_pause(load, look):
@@ -29,7 +29,7 @@ def pause(directory):
           f"ms; the floor is {least:.1f}\n{'coroutines':>10} {'no one':>8} "
           f"{'stplugin':>9} {'gdb -p':>8} {'/floor':>7} {'gdb/ours':>9}")
     for count in (400, COROUTINES):
-        with Load(directory, "watch", count - 7) as load:
+        with Workload(directory, "pauses", count - 7) as load:
             load.do("??")
             alone = longest_pause(load, lambda: time.sleep(0.1))
             ours = longest_pause(load, lambda: subprocess.run(

@@ -47,7 +47,7 @@ def large_program(directory):
     subprocess.run(
         ["gcc", *builds.PLAIN.split(), "-I", small.parent,
          "-I", builds.FIXTURES / "support", *["unit.o"] * UNITS,
-         *(builds.FIXTURES / source for source in builds.ZOO),
+         *(builds.FIXTURES / source for source in builds.PARKED),
          *small.parent.glob("st/*.o"), "-pthread", "-lstdc++", "-o", "large"],
         cwd=directory, check=True)
     return directory / "large"
@@ -56,9 +56,9 @@ def large_program(directory):
 def first_answer(directory):
     program = large_program(directory)
     with Process(program, directory, "idle", 400) as process:
-        subject = process.kernel_core()
-    gdbs = milliseconds(lambda: Gdb("python").batch(subject))
-    ours = milliseconds(lambda: run_tool("--core", subject.core))
+        target = process.kernel_core()
+    gdbs = milliseconds(lambda: Gdb("python").batch(target))
+    ours = milliseconds(lambda: run_tool("--core", target.core))
     print(f"\nA program of {program.stat().st_size / 1e6:.0f} MB: GDB loads it "
           f"and its core in {gdbs:.0f} ms, and stplugin answers in {ours:.0f} "
           f"ms ({ours / gdbs:.2f})")

@@ -3,13 +3,13 @@
 import subprocess
 import time
 
-from call_log import Relay
+from call_log import CallLog
 from debugger import Gdb
 from paths import BUILD
 
 INSTRUCTIONS = 500000
 ROUNDS = 50
-CASES = {"relay": "noretcomp=1", "relay-O2": "noretcomp=0"}
+CASES = {"call-log": "noretcomp=1", "call-log-O2": "noretcomp=0"}
 
 
 def tracing(directory):
@@ -17,10 +17,10 @@ def tracing(directory):
           f"{'build':9} {'config':12} {'steps/s':>8} {'bare ms':>8} "
           f"{'whole ms':>9} {'ratio':>6}")
     for build, config in CASES.items():
-        with Relay(directory, build) as relay:
+        with CallLog(directory, build) as process:
             start = time.monotonic()
             Gdb("python").run(
-                relay.live(), relay.send("r" * 30),
+                process.live(), process.send("r" * 30),
                 f"pmu_trace --source step --instructions {INSTRUCTIONS} "
                 f"--duration 50s --config {config} --save {directory}/saved")
             rate = INSTRUCTIONS / (time.monotonic() - start)

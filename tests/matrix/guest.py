@@ -33,7 +33,7 @@ import arm64  # noqa: E402
 import builds  # noqa: E402
 from paths import BUILD, SOURCE  # noqa: E402
 
-PATIENCE = 900
+TIMEOUT = 900
 MODULES = ("fs/9p", "net/9p", "fs/netfs", "fs/fscache", "drivers/virtio")
 
 PRELUDE = f"""
@@ -135,7 +135,7 @@ class Guest:
         """The rest of the console's next line that has START."""
         seen = len(self.console)
         while b"\n" not in (rest := self.console[seen:].partition(start)[2]):
-            ready = select.select([self.qemu.stdout], [], [], PATIENCE)[0]
+            ready = select.select([self.qemu.stdout], [], [], TIMEOUT)[0]
             more = ready and os.read(self.qemu.stdout.fileno(), 4096)
             assert more, ("the guest has ended or hangs:\n"
                           + self.console.decode(errors="replace"))

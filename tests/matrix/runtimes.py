@@ -53,7 +53,7 @@ def debian_sanitizer(release, cpu, package):
 
 @functools.cache
 def compiled(cpu, sanitized):
-    """A directory with zoo.o and libplugin.so, for any of the libraries."""
+    """A directory with fixture.o and libplugin.so, for any of the libraries."""
     flags = f"{builds.PLAIN} {builds.ASAN if sanitized else '-DMALLOC_STACK'}"
     edits = (portable,)
     if cpu == X86_64:
@@ -62,7 +62,7 @@ def compiled(cpu, sanitized):
     name = f"objects-{cpu}-{'asan' if sanitized else 'plain'}"
     builds.BUILDS[name] = dataclasses.replace(
         builds.objects(flags), edits=edits, cc=f"{cpu}-gcc", link="-r",
-        afterwards=f"mv zoo zoo.o && {cpu}-g++ {flags} -fPIC -c "
+        afterwards=f"mv fixture fixture.o && {cpu}-g++ {flags} -fPIC -c "
                    f"{FIXTURES}/heap/objects_plugin.cc && {cpu}-g++ -shared "
                    "-nostdlib objects_plugin.o -o libplugin.so")
     return builds.program(name).parent
@@ -94,7 +94,7 @@ def link(name, libc=None, sanitizer=None, cpu=X86_64, options=()):
         options = (*options, f"-Wl,-rpath,{libc}",
                    f"-Wl,--dynamic-linker={Path(libc, LOADERS[cpu])}")
     subprocess.run(
-        [f"{cpu}-gcc", parts / "zoo.o", *libraries, *options, "-pthread",
+        [f"{cpu}-gcc", parts / "fixture.o", *libraries, *options, "-pthread",
          "-Wl,-rpath,$ORIGIN,--disable-new-dtags,--allow-shlib-undefined",
-         "-o", directory / "zoo"], check=True)
-    return directory / "zoo"
+         "-o", directory / "fixture"], check=True)
+    return directory / "fixture"

@@ -6,7 +6,7 @@ import checks
 import emulated
 from debugger import Gdb, parse
 from test_export_core import check_threads, export, gdb_threads
-from test_instances import check_everything, check_sieves
+from test_instances import check_everything, check_word_filters
 
 # The name of each build's ABI, and whether it is big-endian.
 ABIS = {
@@ -33,14 +33,14 @@ CASES = [(kind, name, way) for kind in ("multiarch", "guile") for name in ABIS
 @pytest.mark.parametrize("cross_gdb, name, way", CASES, indirect=["cross_gdb"])
 def test_listing_and_switching(cross_gdb, tmp_path, name, way, scene):
     abi, big_endian = ABIS[name]
-    with getattr(emulated, way)(name, tmp_path, scene) as subject:
+    with getattr(emulated, way)(name, tmp_path, scene) as target:
         listing, info, st_bt, backtrace, _, secret = cross_gdb.run(
-            subject, "show_coroutines --stacks --json", "st_info --json",
-            "st_bt favourite", "bt", "frame function read_request",
+            target, "show_coroutines --stacks --json", "st_info --json",
+            "st_bt the_reader", "bt", "frame function read_request",
             "output secret")
-    reader = subject.actor("reader")
+    reader = target.actor("reader")
 
-    checks.check_listing(parse(listing), subject.truth)
+    checks.check_listing(parse(listing), target.truth)
     assert parse(info)["abi"] == abi
     assert parse(info)["byte_order"] == ("big" if big_endian else "little")
     if cross_gdb.kind == "guile" and abi in NEEDS_PYTHON:
@@ -58,19 +58,19 @@ def test_listing_and_switching(cross_gdb, tmp_path, name, way, scene):
 @pytest.mark.parametrize("name", ["aarch64", "arm", "mips64el"])
 def test_schedulers_are_found_without_a_thread_pointer(
         cross_gdb, tmp_path, name, way):
-    with getattr(emulated, way)(name, tmp_path, "threads") as subject:
-        (listing,) = cross_gdb.json(subject, "show_coroutines --stacks")
-    checks.check_listing(listing, subject.truth)
+    with getattr(emulated, way)(name, tmp_path, "threads") as target:
+        (listing,) = cross_gdb.json(target, "show_coroutines --stacks")
+    checks.check_listing(listing, target.truth)
 
 
 def test_signed_return_addresses_are_stripped(cross_gdb, tmp_path):
-    with emulated.guest_core("aarch64-pac", tmp_path, "hog") as subject:
+    with emulated.guest_core("aarch64-pac", tmp_path, "hog") as target:
         listing, refusal, saved = cross_gdb.run(
-            subject, "show_coroutines --stacks --json", "st_bt 3",
-            f"x/64gx {subject.address('reader')} - 512")
+            target, "show_coroutines --stacks --json", "st_bt 3",
+            f"x/64gx {target.address('reader')} - 512")
 
     assert "symbol-file -o 0x" in refusal
-    checks.check_listing(parse(listing), subject.truth)
+    checks.check_listing(parse(listing), target.truth)
     words = [int(word, 16) for word in saved.split() if len(word) == 18]
     assert any(0 < word >> 48 < 0x80 for word in words), "nothing was signed"
 
@@ -78,19 +78,19 @@ def test_signed_return_addresses_are_stripped(cross_gdb, tmp_path):
 @pytest.mark.parametrize("cross_gdb", ["multiarch"], indirect=True)
 @pytest.mark.parametrize("name", ["arm", "mips64"])
 def test_a_foreign_core(cross_gdb, tmp_path, name):
-    with emulated.guest_core(name, tmp_path, "idle") as subject:
-        new, _, listing = export(cross_gdb, subject, tmp_path / "new.core")
-    check_threads(gdb_threads(cross_gdb, new), subject.truth, listing)
+    with emulated.guest_core(name, tmp_path, "idle") as target:
+        new, _, listing = export(cross_gdb, target, tmp_path / "new.core")
+    check_threads(gdb_threads(cross_gdb, new), target.truth, listing)
 
 
 def test_the_objects_of_another_abi_without_rtti(tmp_path):
-    with emulated.guest_core("objects-mips", tmp_path, "") as subject:
+    with emulated.guest_core("objects-mips", tmp_path, "") as target:
         # Its cores have no thread pointers to find thread-local data by.
-        for each in subject.truth:
+        for each in target.truth:
             if each["role"] == "local":
                 each["live"] = None
-        check_everything(Gdb("multiarch"), subject)
+        check_everything(Gdb("multiarch"), target)
 
 
 def test_neon_agrees_with_the_portable_sieve(tmp_path):
-    check_sieves("aarch64-linux-gnu-gcc", ["qemu-aarch64"], tmp_path)
+    check_word_filters("aarch64-linux-gnu-gcc", ["qemu-aarch64"], tmp_path)

@@ -16,7 +16,7 @@ import checks
 import tool
 from debugger import parse
 from paths import TOOL
-from targets import PATIENCE, Process, wait_until
+from targets import TIMEOUT, Process, wait_until
 
 LIST = ("show_coroutines", "--stacks", "--json")
 
@@ -32,7 +32,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         server = self.server
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         server.tracers.append(int(re.search(r"TracerPid:\s*(\d+)", status)[1]))
-        server.may_answer.wait(PATIENCE)
+        server.may_answer.wait(TIMEOUT)
         if self.path not in server.files:
             self.send_error(404)
             return
@@ -71,9 +71,9 @@ class Server(http.server.ThreadingHTTPServer):
 def server(tmp_path):
     shutil.copy(builds.program("O0"), tmp_path)
     builds.run(tmp_path, "sh", "-ec", """
-        objcopy --only-keep-debug zoo debug; cp debug twin; strip zoo
+        objcopy --only-keep-debug fixture debug; cp debug twin; strip fixture
         dwz -m shared -M /nonexistent/shared debug twin""")
-    with Process(tmp_path / "zoo", tmp_path, "idle") as process, Server(
+    with Process(tmp_path / "fixture", tmp_path, "idle") as process, Server(
             tmp_path, process) as server:
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
         try:
@@ -83,8 +83,8 @@ def server(tmp_path):
             server.shutdown()
 
 
-def listing(subject, **env):
-    return parse(tool.run(*tool.target_of(subject), *LIST, env=env))
+def listing(target, **env):
+    return parse(tool.run(*tool.options_for(target), *LIST, env=env))
 
 
 def has_names(answer):
@@ -95,8 +95,8 @@ def has_names(answer):
 def test_the_tool_downloads_before_it_stops_the_process(server, form):
     with Process(server.process.program, server.process.directory,
                  "idle") as other:
-        subject = (server.process if form == "live" else other).as_form(form)
-        checks.check_listing(listing(subject, **server.env), subject.truth)
+        target = (server.process if form == "live" else other).as_form(form)
+        checks.check_listing(listing(target, **server.env), target.truth)
     assert set(server.tracers) == {0}
 
 
@@ -127,17 +127,17 @@ def test_ctrl_c_ends_the_download(server):
     ) as child:
         wait_until(lambda: server.tracers, "a request")
         child.send_signal(signal.SIGINT)
-        assert child.wait(PATIENCE / 2) == 128 + signal.SIGINT
+        assert child.wait(TIMEOUT / 2) == 128 + signal.SIGINT
     with pytest.raises(ProcessLookupError):
         os.killpg(child.pid, 0)  # no client is left
 
 
 @pytest.mark.parametrize("setting", ["on", "off"])
 def test_gdbs_own_setting_decides(system_gdb, server, setting):
-    subject = server.process.live().after(f"set debuginfod enabled {setting}")
+    target = server.process.live().after(f"set debuginfod enabled {setting}")
     system_gdb.env.update(server.env)
-    (answer,) = system_gdb.json(subject, "show_coroutines --stacks")
+    (answer,) = system_gdb.json(target, "show_coroutines --stacks")
     if setting == "on":
-        checks.check_listing(answer, subject.truth)
+        checks.check_listing(answer, target.truth)
     else:
         assert not has_names(answer) and server.tracers == []

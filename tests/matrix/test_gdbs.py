@@ -15,7 +15,7 @@ import test_resume
 import workload
 from debugger import functions_in, parse
 from paths import LOADER, STARTUP
-from targets import Process, Subject
+from targets import Process, Target
 from terminal import PROMPT, Terminal
 from test_file_locations import check_all, through_gdbserver
 
@@ -28,34 +28,34 @@ def gdb(request):
 
 
 @pytest.fixture
-def zoo():
-    return gdbs.as_on_centos_7(builds.ZOO)
+def build():
+    return gdbs.as_on_centos_7(builds.PARKED)
 
 
 @pytest.fixture
-def ticking(zoo, tmp_path):
-    with Process(zoo, tmp_path, "tick") as process:
+def ticking(build, tmp_path):
+    with Process(build, tmp_path, "tick") as process:
         yield process
 
 
 def test_the_start_up_file_is_silent_and_gives_the_commands(gdb):
-    started = Subject(None, [], [], setup=(f"source {STARTUP}",))
+    started = Target(None, [], [], setup=(f"source {STARTUP}",))
     assert gdb.batch(started, "help st_bt").stdout.startswith("Print a corout")
 
 
 @pytest.mark.parametrize("form", ["live", "gcore"])
-def test_listing_switching_and_exporting(gdb, subject_of, zoo, form, tmp_path):
-    subject = subject_of(form, zoo, "threads")
-    actors = [actor for actor in subject.truth if actor["role"] != "unstarted"]
+def test_listing_switching_and_exporting(gdb, target_of, build, form, tmp_path):
+    target = target_of(form, build, "threads")
+    actors = [actor for actor in target.truth if actor["role"] != "unstarted"]
     switches = [command for actor in actors
                 for command in (f"st_bt {actor['address']:#x}", "bt")]
     listing, secrets, _, *traces = gdb.run(
-        subject, LIST,
+        target, LIST,
         "st_apply --function waiter --json -- "
         "frame apply all -q -s output secret",
         f"st_export --output {tmp_path}/new.core", *switches)
 
-    checks.check_listing(parse(listing), subject.truth)
+    checks.check_listing(parse(listing), target.truth)
     assert parse(listing)["warnings"] == []
     assert {each["coroutine"]: each["output"]
             for each in parse(secrets)["results"]} == {
@@ -66,13 +66,13 @@ def test_listing_switching_and_exporting(gdb, subject_of, zoo, form, tmp_path):
         checks.check_switch(st_bt, backtrace, actor)
     test_export_core.check_threads(
         test_export_core.gdb_threads(
-            gdb, test_export_core.core_at(tmp_path / "new.core", subject)),
-        subject.truth, parse(listing))
+            gdb, test_export_core.core_at(tmp_path / "new.core", target)),
+        target.truth, parse(listing))
 
 
 def test_a_switch_survives_a_call_and_ends_at_a_step(gdb, ticking):
     *_, before, _, after, _, stepped = gdb.run(
-        ticking.live(), "tbreak tick", "continue", "st_bt favourite", "bt",
+        ticking.live(), "tbreak tick", "continue", "st_bt the_reader", "bt",
         "print triple(5)", "bt", "next", "bt 2")
 
     assert after == before and "read_request" in before
@@ -85,23 +85,23 @@ def test_an_ide_cannot_move_a_live_thread(gdb, ticking):
         gdb, ticking, "-exec-return", "ticker")
 
 
-def test_gdbserver(gdb, zoo, tmp_path):
-    with Process(zoo, tmp_path, "hog") as process:
+def test_gdbserver(gdb, build, tmp_path):
+    with Process(build, tmp_path, "hog") as process:
         check_all(gdb, through_gdbserver(process, "set sysroot /"))
 
 
-def test_completion(gdb, subject_of, zoo, tmp_path):
+def test_completion(gdb, target_of, build, tmp_path):
     test_interface.test_completion(
-        gdb, subject_of("gcore", zoo, "idle"), tmp_path)
+        gdb, target_of("gcore", build, "idle"), tmp_path)
 
 
-def test_objects_are_typed_values(gdb, subject_of):
+def test_objects_are_typed_values(gdb, target_of):
     test_instances.test_results_are_typed_values(
-        gdb, subject_of("live", "objects-dwarf-4"))
+        gdb, target_of("live", "objects-dwarf-4"))
 
 
 def test_counting_says_nothing_else_and_leaves_nothing(gdb, tmp_path):
-    with workload.Load(tmp_path, build=gdbs.as_on_centos_7(builds.LOAD)) as load:
+    with workload.Workload(tmp_path, build=gdbs.as_on_centos_7(builds.WORKLOAD)) as load:
         before = load.footprint()
         answer = test_pmu_counts.count_faults_by_the_clock(
             gdb, load, "-e page-faults")
@@ -124,7 +124,7 @@ def test_ctrl_c_in_the_pager_does_not_crash_gdb(gdb, ticking):
     with Terminal(gdb, ticking.live(), f"source {LOADER}") as terminal:
         terminal.ask("set pagination on")
         terminal.ask("set height 5")
-        terminal.type("st_bt favourite full\n")
+        terminal.type("st_bt the_reader full\n")
         terminal.expect("paging--")
         terminal.type("\x03")
         if "gdb-9" in str(gdb.path):  # There it waits for the pager's answer.

@@ -13,7 +13,7 @@ import test_refs
 import tool
 from guest import Guest
 from runtimes import AARCH64, X86_64
-from targets import DUMP_SANITIZED, Process, Subject
+from targets import DUMP_SANITIZED, Process, Target
 from test_instances import check_everything, expected, found
 
 # By version, where each comes from. Debian 12's is tested in tests/e2e.
@@ -34,12 +34,12 @@ ARM_SANITIZERS = {"gcc-9": ("bullseye", "libasan5", False),
 class Tool:
     """The shell tool, in the place of a GDB."""
 
-    def json(self, subject, *commands):
-        return [tool.json(subject, *each.split()) for each in commands]
+    def json(self, target, *commands):
+        return [tool.json(target, *each.split()) for each in commands]
 
 
-def check_heap(asker, subject):
-    for answer in check_everything(asker, subject):
+def check_heap(asker, target):
+    for answer in check_everything(asker, target):
         assert (answer["complete"], answer["warnings"]) == (True, [])
 
 
@@ -56,16 +56,16 @@ def on_debians_sanitizer(name, cpu, release, package, needs_libc):
 
 @pytest.mark.parametrize("version", GLIBCS)
 def test_glibc(tmp_path, version):
-    with Process(on_glibc(version), tmp_path, "spill") as process:
+    with Process(on_glibc(version), tmp_path, "second_heap") as process:
         check_heap(Tool(), process.live())
 
 
 @pytest.mark.parametrize("version", ["2.17", "newest"])
 def test_a_core_of_glibc_in_gdb(system_gdb, tmp_path, version):
     with Process(on_glibc(version), tmp_path) as process:
-        subject = process.kernel_core()
-    check_heap(system_gdb, subject)
-    test_refs.test_holders_are_named(system_gdb, subject)
+        target = process.kernel_core()
+    check_heap(system_gdb, target)
+    test_refs.test_holders_are_named(system_gdb, target)
 
 
 def test_a_block_in_the_hole_of_a_loader_that_is_missing(tmp_path):
@@ -82,14 +82,14 @@ def test_a_block_in_the_hole_of_a_loader_that_is_missing(tmp_path):
     program = runtimes.link("no-loader", libc)
     with Process(program, tmp_path, "mapped", 16) as process:
         maps = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
-        subject = process.kernel_core()
+        target = process.kernel_core()
     loader.unlink()
     starts = [int(line.partition("-")[0], 16) for line in maps
               if line.endswith(str(loader))]
-    truth = expected(subject, {"Cache"})
+    truth = expected(target, {"Cache"})
     assert any(starts[0] < address < starts[-1] for address, _, _ in truth)
 
-    answer = tool.json(subject, "st_instances", "Cache", "--limit", -1)
+    answer = tool.json(target, "st_instances", "Cache", "--limit", -1)
     assert found(answer) == truth
     assert {each["kind"] for each in answer["instances"]} == {"heap"}
 
@@ -105,9 +105,9 @@ def test_the_newest_glibc_tuned(tmp_path, tunable):
 @pytest.mark.parametrize("version", ["2.17", "newest"])
 def test_damage_is_still_reported(tmp_path, version):
     with Process(on_glibc(version), tmp_path, "overflow") as process:
-        subject = process.live()
-        answer = tool.json(subject, "st_instances", "Beyond")
-    assert found(answer) == expected(subject, {"Beyond"})
+        target = process.live()
+        answer = tool.json(target, "st_instances", "Beyond")
+    assert found(answer) == expected(target, {"Beyond"})
     assert "the heap is damaged" in answer["warnings"][0]
 
 
@@ -123,7 +123,7 @@ def check_sanitized(program, directory, options=""):
            "LD_LIBRARY_PATH": str(program.parent)}
     with Process(program, directory, env=env) as process:
         check_heap(Tool(), process.live())
-    with Process(program, directory, "churn", env=env) as process:
+    with Process(program, directory, "quarantine", env=env) as process:
         answer = tool.json(process.live(), "st_instances")
         assert answer["classes"] and "damaged" not in str(answer["warnings"])
 
@@ -155,9 +155,9 @@ def test_a_sanitizers_options(tmp_path, version, options):
 @pytest.mark.parametrize("version", [9, 16])
 def test_a_sanitized_core_in_gdb(system_gdb, tmp_path, version):
     with Process(on_gcc(version), tmp_path, env=DUMP_SANITIZED) as process:
-        subject = process.kernel_core()
-    check_heap(system_gdb, subject)
-    test_refs.test_holders_are_named(system_gdb, subject)
+        target = process.kernel_core()
+    check_heap(system_gdb, target)
+    test_refs.test_holders_are_named(system_gdb, target)
 
 
 def test_another_allocator_is_not_taken_for_one_of_these(tmp_path):
@@ -177,9 +177,9 @@ class GuestTool:
 
     guest: Guest
 
-    def json(self, subject, *commands):
+    def json(self, target, *commands):
         return [json.loads(self.guest.run(
-            f"stplugin --pid {subject.target[1]} {each} --json").output)
+            f"stplugin --pid {target.pid} {each} --json").output)
             for each in commands]
 
 
@@ -188,7 +188,7 @@ def check_in_guest(guest, program):
     pid, *lines, _ = guest.run(
         f"start objects {program}; cat objects.out").output.splitlines()
     truth = [json.loads(line) for line in lines]
-    check_heap(GuestTool(guest), Subject(program, ["-p", pid], truth))
+    check_heap(GuestTool(guest), Target(program, ["-p", pid], truth))
     guest.run(f"kill -9 {pid}")
 
 

@@ -11,16 +11,16 @@ import builds
 import conda
 import workload
 from debugger import Gdb, parse
-from fragile import Survivor
+from fragile import Fragile
 from paths import FIXTURES
 from st_patches import portable
 from step_signals import BRIEF, sweep
-from workload import AGENT, Load
+from workload import AGENT, Workload
 
-builds.BUILDS["survivor-aarch64"] = builds.Build(
+builds.BUILDS["fragile-aarch64"] = builds.Build(
     sources=("perf/fragile_state.c", "support/truth.c"), edits=(portable,),
     cc="aarch64-linux-gnu-gcc", afterwards=(
-        "aarch64-linux-gnu-gcc -D_GNU_SOURCE -shared -fPIC -o saboteur.so "
+        "aarch64-linux-gnu-gcc -D_GNU_SOURCE -shared -fPIC -o signal_at_step.so "
         f"{FIXTURES}/perf/signal_at_step.c"))
 
 
@@ -45,8 +45,8 @@ def test_the_agent_needs_only_glibc_2_17():
 
 @pytest.mark.parametrize("version", ["2.17", "2.28", "2.34", "2.39"])
 def test_it_counts_in_a_program_without_libdl(tmp_path, version):
-    build = under_glibc(version, builds.LOAD, "-pthread -lrt")
-    with Load(tmp_path, build=build) as load:
+    build = under_glibc(version, builds.WORKLOAD, "-pthread -lrt")
+    with Workload(tmp_path, build=build) as load:
         before = load.footprint()
         assert not any("libdl" in line for line in before["mappings"])
         text, = load.windows(Gdb("python"), "f", "pmu_stat --json")
@@ -68,11 +68,11 @@ def test_a_program_under_an_old_glibc_survives_gdb(tmp_path, version):
     gdb = Gdb("python")
     assert "helper thread" in sweep(
         gdb, workload.preloadable("signal_at_step", tmp_path),
-        lambda: Survivor(tmp_path, "idle", build=build), BRIEF, "SIGKILL", 7)
-    with Survivor(tmp_path, "idle", build=build) as survivor:
+        lambda: Fragile(tmp_path, "idle", build=build), BRIEF, "SIGKILL", 7)
+    with Fragile(tmp_path, "idle", build=build) as process:
         *_, libraries, _, _, stop = gdb.run(
-            survivor.lean(), BRIEF, "pmu_stat start", "info sharedlibrary",
-            "tcatch load libm", survivor.send("o"), "continue")
+            process.lean(), BRIEF, "pmu_stat start", "info sharedlibrary",
+            "tcatch load libm", process.send("o"), "continue")
     assert AGENT.name in libraries
     assert "Inferior loaded" in stop and "Corrupted" not in stop
 
@@ -108,7 +108,7 @@ def test_it_counts_on_aarch64(guest, scene):
         look >after
         grep -c agent /proc/$pid/maps >mapped || true
         kill -9 $pid
-        """, PROGRAM=builds.program("survivor-aarch64"), SCENE=scene)
+        """, PROGRAM=builds.program("fragile-aarch64"), SCENE=scene)
     before, after, mapped, text = (
         (result.directory / name).read_text()
         for name in ("before", "after", "mapped", "answer"))
@@ -121,12 +121,12 @@ def test_it_counts_on_aarch64(guest, scene):
 
 def test_a_program_on_aarch64_finds_its_way_back(guest):
     """GDB is killed in the stub: as it starts, in dlopen, and later."""
-    program = builds.program("survivor-aarch64")
+    program = builds.program("fragile-aarch64")
     script = """
         for step in 8 20 45; do
             pid=$(start it $PROGRAM idle)
             look >before
-            (export SABOTAGE="$step 9 0" LD_PRELOAD=$SABOTEUR
+            (export SIGNAL_AT_STEP="$step 9 0" LD_PRELOAD=$LIBRARY
              lean -ex 'cd /.' -ex "$COMMAND" 2>&1 | cat >output)
             grep -q 'in sample mode' output && echo "$step is too late"
             ask
@@ -136,5 +136,5 @@ def test_a_program_on_aarch64_finds_its_way_back(guest):
         done
         """
     result = guest.run(IN_GUEST + script, PROGRAM=program, COMMAND=BRIEF,
-                       SABOTEUR=program.with_name("saboteur.so"))
+                       LIBRARY=program.with_name("signal_at_step.so"))
     assert "too late" not in result.output and "loaded" in result.output

@@ -9,7 +9,7 @@ import test_export_core
 import test_instances
 from debugger import functions_in, parse
 from paths import STARTUP
-from targets import Process, Subject
+from targets import Process, Target
 from test_file_locations import through_gdbserver
 
 LIST = "show_coroutines --stacks --json"
@@ -22,12 +22,12 @@ def gdb(request):
 
 
 @pytest.fixture(params=["live", "gcore"])
-def subject(request, subject_of):
-    return subject_of(request.param, gdbs.as_on_centos_7(builds.ZOO), "threads")
+def target(request, target_of):
+    return target_of(request.param, gdbs.as_on_centos_7(builds.PARKED), "threads")
 
 
 def test_the_start_up_file_is_silent_and_gives_the_commands(gdb):
-    started = Subject(None, [], [], setup=(f"source {STARTUP}",))
+    started = Target(None, [], [], setup=(f"source {STARTUP}",))
     assert gdb.batch(started, "help st_bt").stdout.startswith("Print a corout")
 
 
@@ -35,19 +35,19 @@ def test_without_python_it_is_silent_too(gdb, tmp_path):
     (tmp_path / "python" / "gdb").mkdir(parents=True)
     (tmp_path / "python" / "gdb" / "__init__.py").touch()
     plain, ours = (
-        gdb.batch(Subject(None, [f"--data-directory={tmp_path}"], [],
-                          setup=setup), "help st_bt").stdout
+        gdb.batch(Target(None, [f"--data-directory={tmp_path}"], [],
+                         setup=setup), "help st_bt").stdout
         for setup in ((), (f"source {STARTUP}",)))
     assert ours == plain and "Undefined command" in ours
 
 
-def test_what_only_reads_works(gdb, subject):
-    reader = subject.actor("reader")
+def test_what_only_reads_works(gdb, target):
+    reader = target.actor("reader")
     listing, doctor, st_bt, choices = gdb.run(
-        subject, LIST, "st_doctor --json",
+        target, LIST, "st_doctor --json",
         f"st_bt (char *) {reader['address']:#x} + 8", "complete st_bt o")
 
-    checks.check_listing(parse(listing), subject.truth)
+    checks.check_listing(parse(listing), target.truth)
     assert parse(listing)["warnings"] == [] and parse(doctor)["complete"]
     source = builds.FIXTURES / "coro/waiters.c"
     for function, line in reader["calls"]:
@@ -56,20 +56,20 @@ def test_what_only_reads_works(gdb, subject):
     assert choices == "st_bt off\n"
 
 
-def test_an_export_has_each_coroutine_as_a_thread(gdb, subject, tmp_path):
+def test_an_export_has_each_coroutine_as_a_thread(gdb, target, tmp_path):
     path = tmp_path / "été $(id) `id`;.core"
-    listing, _ = gdb.run(subject, LIST, f'st_export --output "{path}"')
-    output = gdb.batch(test_export_core.core_at(path, subject),
+    listing, _ = gdb.run(target, LIST, f'st_export --output "{path}"')
+    output = gdb.batch(test_export_core.core_at(path, target),
                        "thread apply all bt 99").stdout
 
     test_export_core.check_threads(
         test_export_core.threads_in(output, test_export_core.GDB_HEADING, functions_in),
-        subject.truth, parse(listing))
+        target.truth, parse(listing))
 
 
 def test_the_doctor_sees_the_crash_that_gdb_has_caught(gdb):
-    program = builds.program(gdbs.as_on_centos_7(builds.WARD))
-    _, doctor = gdb.run(Subject(program, [str(program)], []),
+    program = builds.program(gdbs.as_on_centos_7(builds.FAULTS))
+    _, doctor = gdb.run(Target(program, [str(program)], []),
                         "run crash >/dev/null", "st_doctor --json")
     incident = parse(doctor)["incident"]
 
@@ -78,21 +78,21 @@ def test_the_doctor_sees_the_crash_that_gdb_has_caught(gdb):
     assert incident["frames"][0]["function"] == "store"
 
 
-def test_objects_are_found(gdb, subject_of):
-    test_instances.check_everything(gdb, subject_of("live", "objects-dwarf-4"))
+def test_objects_are_found(gdb, target_of):
+    test_instances.check_everything(gdb, target_of("live", "objects-dwarf-4"))
 
 
 @pytest.mark.parametrize("command, message", [
     ("st_apply -- bt", NEEDED), ("pmu_stat", NEEDED), ("pmu_record", NEEDED),
     ("pmu_trace", NEEDED), ("st_bt nobody_é", "st_bt: "),
     ("nn_coroutines --max 1", "nn_coroutines: ")])
-def test_a_failure_fails_batch_gdb(gdb, subject_of, command, message):
-    subject = subject_of("live", gdbs.as_on_centos_7(builds.ZOO), "threads")
-    assert message in gdb.failure(subject, command)
+def test_a_failure_fails_batch_gdb(gdb, target_of, command, message):
+    target = target_of("live", gdbs.as_on_centos_7(builds.PARKED), "threads")
+    assert message in gdb.failure(target, command)
 
 
 def test_a_remote_target_is_refused(gdb, tmp_path):
-    with Process(gdbs.as_on_centos_7(builds.ZOO), tmp_path, "idle") as process:
-        subject = through_gdbserver(process, "set sysroot /")
-        subject.target.insert(0, str(process.program))
-        assert NEEDED in gdb.failure(subject, "nn_coroutines")
+    with Process(gdbs.as_on_centos_7(builds.PARKED), tmp_path, "idle") as process:
+        target = through_gdbserver(process, "set sysroot /")
+        target.arguments.insert(0, str(process.program))
+        assert NEEDED in gdb.failure(target, "nn_coroutines")

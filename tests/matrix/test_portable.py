@@ -15,9 +15,9 @@ import conda
 import workload
 from debugger import Gdb, parse
 from paths import BUILD, SOURCE, WORK
-from targets import PATIENCE
+from targets import TIMEOUT
 from test_pmu_agent import faults, wait_for_a_tick
-from workload import Load
+from workload import Workload
 
 CPUS = ["x86_64", "aarch64"]
 LIST = ["show_coroutines", "--stacks", "--json"]
@@ -25,7 +25,7 @@ LIST = ["show_coroutines", "--stacks", "--json"]
 
 def output_of(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True,
-                          text=True, timeout=PATIENCE, **options)
+                          text=True, timeout=TIMEOUT, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -102,20 +102,20 @@ def test_the_licences_and_the_source_for_the_lgpl(tarballs, here):
     assert re.search(r"/stplugin-[\d.]+/portable/build$", names, re.M)
 
 
-def test_the_tool_alone_in_a_chroot(here, subject_of, tmp_path):
+def test_the_tool_alone_in_a_chroot(here, target_of, tmp_path):
     """Nothing is there but the tool, the core and its program."""
-    subject = subject_of("kernel_core", "static", "idle")
+    target = target_of("kernel_core", "static", "idle")
     shutil.copy(here / "stplugin", tmp_path)
-    shutil.copy(subject.program, tmp_path)
-    shutil.copy(subject.core, tmp_path / "core")
+    shutil.copy(target.program, tmp_path)
+    shutil.copy(target.core, tmp_path / "core")
     enter = ["unshare", *(["--map-root-user"] if os.geteuid() else []),
              f"--root={tmp_path}"]
     if subprocess.run([*enter, "/stplugin", "--version"]).returncode == 1:
         pytest.skip("this user may not change the root directory")
 
-    listing = output_of(*enter, "/stplugin", "--core", "/core", "--exe", "/zoo",
+    listing = output_of(*enter, "/stplugin", "--core", "/core", "--exe", "/fixture",
                         *LIST)
-    checks.check_listing(parse(listing), subject.truth)
+    checks.check_listing(parse(listing), target.truth)
 
 
 @pytest.mark.parametrize("packer", ["zstd", "lz4", "xz", "gzip"])
@@ -126,10 +126,10 @@ def test_the_tool_reads_compressed_cores(here, core, tmp_path, packer):
     checks.check_listing(parse(listing), core.truth)
 
 
-def test_the_tool_has_the_optional_libraries(here, subject_of):
-    subject = subject_of("live", "classes")
+def test_the_tool_has_the_optional_libraries(here, target_of):
+    target = target_of("live", "cxx-frames")
     tool = [here / "stplugin"]
-    listing = output_of(*tool, "--pid", subject.target[1], *LIST)
+    listing = output_of(*tool, "--pid", target.pid, *LIST)
     events = output_of(*tool, "pmu_list", "--json",
                        env={"LIBPFM_FORCE_PMU": "skl"})
 
@@ -139,13 +139,13 @@ def test_the_tool_has_the_optional_libraries(here, subject_of):
                          (here / "stplugin").read_bytes())
 
 
-def check_switch(gdb, subject, loader, **options):
+def check_switch(gdb, target, loader, **options):
     output = gdb.batch(
-        subject, f"source {loader}", "echo @@", " ".join(LIST), "echo @@",
-        "st_bt favourite", "echo @@", "bt", **options).stdout
+        target, f"source {loader}", "echo @@", " ".join(LIST), "echo @@",
+        "st_bt the_reader", "echo @@", "bt", **options).stdout
     _, listing, st_bt, backtrace = output.split("@@")
-    checks.check_listing(parse(listing), subject.truth)
-    checks.check_switch(st_bt, backtrace, subject.actor("reader"))
+    checks.check_listing(parse(listing), target.truth)
+    checks.check_switch(st_bt, backtrace, target.actor("reader"))
 
 
 @pytest.mark.parametrize("way", ["absolute", "relative", "link", "moved"])
@@ -186,13 +186,13 @@ def test_the_plugin_in_a_gdb_under_glibc_2_17(here, core, tmp_path):
 
 def test_the_agent_in_a_program_under_glibc_2_17(here, tmp_path):
     root = old_glibc()
-    builds.BUILDS["load-portable"] = builds.Build(
-        sources=builds.LOAD,
+    builds.BUILDS["workload-portable"] = builds.Build(
+        sources=builds.WORKLOAD,
         cc=f"gcc --sysroot={root} -B{root}/usr/lib64 -L{root}/usr/lib64",
         link=f"-pthread -Wl,--dynamic-linker={root}/lib64/ld-2.17.so "
              f"-Wl,--disable-new-dtags,-rpath,{root}/lib64")
     (tmp_path / "agent.so").symlink_to(here / "lib/libstplugin-agent.so")
-    with Load(tmp_path, build="load-portable", env={
+    with Workload(tmp_path, build="workload-portable", env={
             "LD_PRELOAD": str(tmp_path / "agent.so"), "STPLUGIN_MODE": "exact",
             "STPLUGIN_EVENTS": "page-faults"}) as load:
         def read():
@@ -211,7 +211,7 @@ def test_the_agent_in_a_program_under_glibc_2_17(here, tmp_path):
 
 def test_the_plugin_loads_and_unloads_its_agent(system_gdb, here, tmp_path):
     """This agent brings libpthread into the program, and takes it away."""
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         output = system_gdb.batch(
             load.lean(), f"source {here}/stplugin.scm", "echo @@",
             "pmu_stat --duration 10ms --json", "echo @@").stdout
@@ -226,7 +226,7 @@ def test_the_aarch64_tarball_on_its_own_kernel(guest, unpacked):
         "$here/stplugin" --pid $pid show_coroutines --stacks --json >tool
         gdb -nx -q -batch -p $pid -ex "source $here/stplugin.scm" \\
             -ex 'echo @@' -ex 'show_coroutines --stacks --json' \\
-            -ex 'echo @@' -ex 'st_bt favourite' -ex 'echo @@' -ex bt \\
+            -ex 'echo @@' -ex 'st_bt the_reader' -ex 'echo @@' -ex bt \\
             -ex 'echo @@'
         kill $pid
         """, program=builds.program("aarch64"), here=unpacked["aarch64"])

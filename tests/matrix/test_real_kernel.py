@@ -44,7 +44,7 @@ class Run:
     fixture do those once counting has begun. $finally is run at the end.
     """
 
-    def __init__(self, guest, script, scene="burn 80000", build="load-aarch64",
+    def __init__(self, guest, script, scene="burn 80000", build="workload-aarch64",
                  user=""):
         result = guest.run(f"""
             cp $program /tmp/fixture
@@ -105,7 +105,7 @@ def test_the_brief_stop_and_a_kernel_core(each_guest):
         kill -ABRT $pid
         while [ -e /proc/$pid ]; do sleep .05; done
         stplugin --core /tmp/core.$pid show_coroutines --stacks --json \\
-            >core.json""", "threads", "zoo-aarch64")
+            >core.json""", "threads", "tls-aarch64")
     checks.check_listing(run["live"], run.truth)
     checks.check_listing(run["core"], run.truth)
 

@@ -8,17 +8,17 @@ import checks
 import test_export_core
 from debugger import Gdb, parse
 from paths import CROSS_GDBS
-from targets import Subject
+from targets import Target
 
 SCRIPT = """
-pid=$(start zoo $program hog)
+pid=$(start fixture $program hog)
 look() {
     name=$1
     shift
     stgdb -iex 'set debug-file-directory /none' "$@" \\
         -ex 'echo @@' -ex 'show_coroutines --stacks --json' \\
-        -ex 'echo @@' -ex 'st_bt favourite' -ex 'echo @@' -ex bt \\
-        -ex 'echo @@' -ex 'x/64gx (char *) favourite - 512' -ex 'echo @@' \\
+        -ex 'echo @@' -ex 'st_bt the_reader' -ex 'echo @@' -ex bt \\
+        -ex 'echo @@' -ex 'x/64gx (char *) the_reader - 512' -ex 'echo @@' \\
         -ex "st_export --output $name.core" >$name.txt 2>&1
 }
 look live -p $pid
@@ -31,9 +31,9 @@ def test_switching_and_exporting(guest):
     program = builds.program("aarch64-pac")
     files = guest.run(SCRIPT, program=program).directory
     truth = [json.loads(line) for line in
-             (files / "zoo.out").read_text().splitlines() if line != "ready"]
-    subject = Subject(program, [], truth,
-                      setup=(f"set sysroot {arm64.root()}",))
+             (files / "fixture.out").read_text().splitlines() if line != "ready"]
+    target = Target(program, [], truth,
+                    setup=(f"set sysroot {arm64.root()}",))
 
     for name in ("live", "core"):
         _, listing, st_bt, backtrace, stack, _ = (
@@ -41,9 +41,9 @@ def test_switching_and_exporting(guest):
         words = [int(word, 16) for word in stack.split() if len(word) == 18]
         assert any(0 < word >> 48 < 0x80 for word in words), "nothing is signed"
         checks.check_listing(parse(listing), truth)
-        checks.check_switch(st_bt, backtrace, subject.actor("reader"))
+        checks.check_switch(st_bt, backtrace, target.actor("reader"))
         test_export_core.check_threads(
             test_export_core.gdb_threads(
                 Gdb("multiarch", CROSS_GDBS["multiarch"]),
-                test_export_core.core_at(files / f"{name}.core", subject)),
+                test_export_core.core_at(files / f"{name}.core", target)),
             truth, parse(listing))

@@ -16,15 +16,15 @@ from st_patches import (asan_field, free_stacks, no_division, portable,
                         thread_local, valgrind_field)
 
 TRUTH = "support/truth.c"
-ZOO = ("coro/parked.c", "coro/waiters.c", TRUTH)
+PARKED = ("coro/parked.c", "coro/waiters.c", TRUTH)
 OBJECTS = ("heap/objects.cc", TRUTH)
-LEFTOVERS = ("heap/stale_pointers.cc", TRUTH)
+STALE_POINTERS = ("heap/stale_pointers.cc", TRUTH)
 ASAN = "-fsanitize=address -DMALLOC_STACK"
-LOAD = ("perf/workload.c", TRUTH)
-WARD = ("diagnose/faults.c", "diagnose/false_alarms.c", "diagnose/descriptor_faults.c",
-        "diagnose/stack_faults.c", TRUTH)
-MODEL = ("coro/random_use.c", TRUTH)
-SERVER = ("srs/srs_classes.cc", TRUTH)
+WORKLOAD = ("perf/workload.c", TRUTH)
+FAULTS = ("diagnose/faults.c", "diagnose/false_alarms.c", "diagnose/descriptor_faults.c",
+          "diagnose/stack_faults.c", TRUTH)
+RANDOM_USE = ("coro/random_use.c", TRUTH)
+SRS_CLASSES = ("srs/srs_classes.cc", TRUTH)
 ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
 ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
@@ -40,7 +40,7 @@ KEEP_GP = "-mplt -mno-shared"
 @dataclasses.dataclass(frozen=True)
 class Build:
     flags: str = PLAIN
-    sources: tuple = ZOO
+    sources: tuple = PARKED
     edits: tuple = ()
     cc: str = "gcc"
     link: str = "-pthread"
@@ -64,7 +64,7 @@ def bare(target, headers, options=""):
         f"{OPTIMIZED} -D__thread= -ffunction-sections -fno-builtin "
         f"-fno-stack-protector -funwind-tables -I {FIXTURES}/support/include "
         f"-nostdlibinc -isystem /usr/{headers}/include {options}",
-        (*ZOO, "support/minimal_libc.c"), (portable, no_division),
+        (*PARKED, "support/minimal_libc.c"), (portable, no_division),
         f"clang-19 --target={target}", events="-DUSE_POLL",
         link="-nostdlib -static -fuse-ld=lld -Wl,--gc-sections "
              "-Wl,--unresolved-symbols=ignore-all",
@@ -84,13 +84,13 @@ BUILDS = {
     "O2": Build(OPTIMIZED),
     "tls": Build(edits=(thread_local, asan_field)),
     "tls-shared": Build(OPTIMIZED, edits=(thread_local,), library="shared"),
-    "classes": Build(OPTIMIZED, ("coro/cxx_frames.cc", TRUTH), link="-lstdc++"),
+    "cxx-frames": Build(OPTIMIZED, ("coro/cxx_frames.cc", TRUTH), link="-lstdc++"),
     "demo": Build(sources=("diagnose/demo_deadlock.c", TRUTH)),
     "no-cfi": Build(f"{PLAIN} -fno-asynchronous-unwind-tables",
-                    afterwards="objcopy --remove-section=.debug_frame zoo"),
+                    afterwards="objcopy --remove-section=.debug_frame fixture"),
     "odd-names": Build(afterwards=(
         r"""objcopy --redefine-sym "reader=$(printf 'x\033[2J"\377y')" """
-        "--strip-debug zoo")),
+        "--strip-debug fixture")),
 
     # Without the list.
     "release": Build(RELEASE),
@@ -102,9 +102,9 @@ BUILDS = {
     # Without debug information for State Threads, or without symbols.
     "debian-static": Build(RELEASE, link="-l:libst.a", library="debian"),
     "debian-shared": Build(RELEASE, link="-lst", library="debian"),
-    "stripped": Build(RELEASE, afterwards="strip zoo"),
+    "stripped": Build(RELEASE, afterwards="strip fixture"),
     "stripped-debug": Build(edits=(thread_local, asan_field, valgrind_field),
-                            afterwards="strip zoo"),
+                            afterwards="strip fixture"),
 
     # Other toolchains.
     "clang": Build(OPTIMIZED, cc="clang"),
@@ -115,15 +115,15 @@ BUILDS = {
         "objcopy --compress-debug-sections=zstd $dwo; done")),
     "dwarf-4": Build(f"{OPTIMIZED} -gdwarf-4 -gz"),
     "debuglink": Build(OPTIMIZED, afterwards=(
-        "objcopy --only-keep-debug zoo zoo.debug && strip zoo && "
-        "objcopy --add-gnu-debuglink=zoo.debug zoo")),
+        "objcopy --only-keep-debug fixture fixture.debug && strip fixture && "
+        "objcopy --add-gnu-debuglink=fixture.debug fixture")),
     "build-id": Build(OPTIMIZED, afterwards=(
-        "id=$(readelf -n zoo | sed -n 's/.*Build ID: //p') && "
+        "id=$(readelf -n fixture | sed -n 's/.*Build ID: //p') && "
         "path=debug/.build-id/$(echo $id | sed 's|..|&/|').debug && "
-        "mkdir -p ${path%/*} && objcopy --only-keep-debug zoo $path && "
-        "strip zoo")),
+        "mkdir -p ${path%/*} && objcopy --only-keep-debug fixture $path && "
+        "strip fixture")),
     "zstd": Build(OPTIMIZED, afterwards=(
-        "objcopy --compress-debug-sections=zstd zoo")),
+        "objcopy --compress-debug-sections=zstd fixture")),
     "static": Build(OPTIMIZED, edits=(thread_local,), link="-static"),
     "no-pie": Build(f"{OPTIMIZED} -fno-pie", link="-no-pie"),
     "musl": Build(f"{OPTIMIZED} -D__jmpbuf=__jb", edits=(thread_local,),
@@ -132,43 +132,43 @@ BUILDS = {
                          link="-static"),
 
     # Faults for st_doctor, and classes with the names of SRS's.
-    "ward": Build(sources=WARD),
-    "ward-malloc": Build(f"{PLAIN} -DMALLOC_STACK", WARD),
-    "ward-release": Build(f"{RELEASE} -DMALLOC_STACK", WARD),
-    "ward-asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK -DDEBUG",
-                       WARD),
-    "ward-asan-inside": Build(f"{PLAIN} {ASAN}", WARD, link="-static-libasan"),
-    "server": Build(sources=SERVER, link="-lstdc++"),
-    "server-old": Build(
-        f"{OPTIMIZED} -DOLD -D_GLIBCXX_USE_CXX11_ABI=0 -fno-pie", SERVER,
+    "faults": Build(sources=FAULTS),
+    "faults-malloc": Build(f"{PLAIN} -DMALLOC_STACK", FAULTS),
+    "faults-release": Build(f"{RELEASE} -DMALLOC_STACK", FAULTS),
+    "faults-asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK -DDEBUG",
+                         FAULTS),
+    "faults-asan-inside": Build(f"{PLAIN} {ASAN}", FAULTS, link="-static-libasan"),
+    "srs": Build(sources=SRS_CLASSES, link="-lstdc++"),
+    "srs-3": Build(
+        f"{OPTIMIZED} -DOLD -D_GLIBCXX_USE_CXX11_ABI=0 -fno-pie", SRS_CLASSES,
         link="-no-pie -lstdc++"),
 
     # A healthy program that does everything.
-    "model": Build(f"{PLAIN} -DMALLOC_STACK", MODEL),
-    "model-O2": Build(OPTIMIZED, MODEL, edits=(thread_local,)),
-    "model-release": Build(f"{RELEASE} -DMALLOC_STACK", MODEL,
-                           edits=(free_stacks,)),
-    "model-stripped": Build(RELEASE, MODEL, afterwards="strip zoo"),
+    "random-use": Build(f"{PLAIN} -DMALLOC_STACK", RANDOM_USE),
+    "random-use-O2": Build(OPTIMIZED, RANDOM_USE, edits=(thread_local,)),
+    "random-use-release": Build(f"{RELEASE} -DMALLOC_STACK", RANDOM_USE,
+                                edits=(free_stacks,)),
+    "random-use-stripped": Build(RELEASE, RANDOM_USE, afterwards="strip fixture"),
 
     # Known amounts of work, for the pmu commands.
-    "load": Build(sources=LOAD),
-    "load-O2": Build(OPTIMIZED, LOAD, edits=(thread_local,)),
-    "load-asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK -DDEBUG",
-                       LOAD, edits=(free_stacks,)),
-    "load-freeing": Build(f"{RELEASE} -DMALLOC_STACK", LOAD,
-                          edits=(free_stacks,)),
-    "load-static": Build(sources=LOAD, link="-static"),
-    "load-stripped": Build(RELEASE, LOAD, afterwards="strip zoo"),
-    "load-i386": Build(sources=LOAD, cc="i686-linux-gnu-gcc", link="-static"),
-    "load-aarch64": Build(OPTIMIZED, LOAD, (portable, thread_local),
-                          "aarch64-linux-gnu-gcc"),
-    "zoo-aarch64": Build(OPTIMIZED, ZOO, (portable, thread_local),
+    "workload": Build(sources=WORKLOAD),
+    "workload-O2": Build(OPTIMIZED, WORKLOAD, edits=(thread_local,)),
+    "workload-asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK -DDEBUG",
+                           WORKLOAD, edits=(free_stacks,)),
+    "workload-freeing": Build(f"{RELEASE} -DMALLOC_STACK", WORKLOAD,
+                              edits=(free_stacks,)),
+    "workload-static": Build(sources=WORKLOAD, link="-static"),
+    "workload-stripped": Build(RELEASE, WORKLOAD, afterwards="strip fixture"),
+    "workload-i386": Build(sources=WORKLOAD, cc="i686-linux-gnu-gcc", link="-static"),
+    "workload-aarch64": Build(OPTIMIZED, WORKLOAD, (portable, thread_local),
+                              "aarch64-linux-gnu-gcc"),
+    "tls-aarch64": Build(OPTIMIZED, PARKED, (portable, thread_local),
                          "aarch64-linux-gnu-gcc"),
-    "hive": Build(sources=("perf/many_threads.c", TRUTH), edits=(thread_local,)),
-    "survivor": Build(sources=("perf/fragile_state.c", TRUTH)),
-    "relay": Build(sources=("perf/call_log.c", TRUTH)),
-    "relay-O2": Build(OPTIMIZED, ("perf/call_log.c", TRUTH),
-                      edits=(thread_local,)),
+    "many-threads": Build(sources=("perf/many_threads.c", TRUTH), edits=(thread_local,)),
+    "fragile": Build(sources=("perf/fragile_state.c", TRUTH)),
+    "call-log": Build(sources=("perf/call_log.c", TRUTH)),
+    "call-log-O2": Build(OPTIMIZED, ("perf/call_log.c", TRUTH),
+                         edits=(thread_local,)),
 
     # C++ objects, for st_instances and st_refs.
     "objects-O0": objects(f"{PLAIN} -DMALLOC_STACK"),
@@ -177,13 +177,13 @@ BUILDS = {
     "objects-asan-O2": objects(f"{OPTIMIZED} {ASAN}"),
     "objects-asan-clang": dataclasses.replace(
         objects(f"{PLAIN} -DMALLOC_STACK"), cc="clang -fsanitize=address"),
-    "leftovers": Build(sources=LEFTOVERS, link="-lstdc++"),
-    "leftovers-asan": Build(f"{PLAIN} {ASAN}", LEFTOVERS, link="-lstdc++"),
-    "leftovers-asan-inside": Build(f"{PLAIN} {ASAN}", LEFTOVERS,
-                                   link="-lstdc++ -static-libasan"),
+    "stale-pointers": Build(sources=STALE_POINTERS, link="-lstdc++"),
+    "stale-pointers-asan": Build(f"{PLAIN} {ASAN}", STALE_POINTERS, link="-lstdc++"),
+    "stale-pointers-asan-inside": Build(f"{PLAIN} {ASAN}", STALE_POINTERS,
+                                        link="-lstdc++ -static-libasan"),
     "objects-holes": objects(
         f"{PLAIN} -Wl,-z,noseparate-code,-z,max-page-size=0x200000"),
-    "sharer": Build(RELEASE, ("inferior/large_mappings.cc", TRUTH), link="-lstdc++"),
+    "large-mappings": Build(RELEASE, ("inferior/large_mappings.cc", TRUTH), link="-lstdc++"),
     "objects-mips": Build(
         f"{PLAIN} -fno-pie -fno-rtti -fno-exceptions -funwind-tables "
         "-nostdinc++ -DNO_CXX_LIBRARY", OBJECTS, (portable,),
@@ -241,7 +241,7 @@ def compile_program(build, directory):
     run(directory, *build.cc.split(), *build.flags.split(), *WARNINGS, "-I.",
         "-I", FIXTURES / "support",
         *(FIXTURES / source for source in build.sources), *library,
-        *build.link.split(), "-o", "zoo")
+        *build.link.split(), "-o", "fixture")
     run(directory, "sh", "-c", build.afterwards)
 
 
@@ -268,7 +268,7 @@ def program(name):
             directory.mkdir()
             compile_program(BUILDS[name], directory)
             stamp.write_text(current)
-    return directory / "zoo"
+    return directory / "fixture"
 
 
 if __name__ == "__main__":

@@ -5,11 +5,11 @@ import mmap
 import struct
 
 from targets import wait_until
-from workload import Load, preloadable
+from workload import Workload, preloadable
 
 # From call_log.c.
 LOGGED = ("dive", "leaf")
-STARTS = ("runner", "first_guest", "second_guest")
+STARTS = ("runner", "first_tenant", "second_tenant")
 COUNTED = 210
 
 PSB = b"\x02\x82" * 8
@@ -32,8 +32,8 @@ FILES = {
 }
 
 
-class Relay(Load):
-    def __init__(self, directory, build="relay", **options):
+class CallLog(Workload):
+    def __init__(self, directory, build="call-log", **options):
         super().__init__(directory, build=build, **options)
 
     def ask(self, letter):

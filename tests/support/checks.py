@@ -8,7 +8,7 @@ from debugger import frames_in
 FIXTURE_FILES = {"parked.c", "waiters.c", "cxx_frames.cc"}
 
 # Where a coroutine goes after it has noted its last frame.
-UNNOTED = {"block", "park", "meet", "descend", "media::Socket::usleep"}
+UNNOTED = {"block", "park", "park_after_barrier", "descend", "media::Socket::usleep"}
 
 # Without its debug files, the C library has real frames with no name.
 JUNK = re.compile(

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import builds
-from fragile import Survivor
+from fragile import Fragile
 
 ENTER = """
     mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" &&
@@ -39,12 +39,12 @@ def make_root(directory, program):
     return root
 
 
-class Container(Survivor):
+class Container(Fragile):
     """Its root is read-only, and has no copy of the agent."""
 
     def __init__(self, directory, scene, *arguments, launcher=(), root=None):
         need_namespaces()
-        root = root or make_root(directory, builds.program("survivor"))
+        root = root or make_root(directory, builds.program("fragile"))
         super().__init__(directory, scene, *arguments, launcher=[
             "unshare", "--mount", "--pid", "--fork", "--kill-child",
             "sh", "-c", ENTER, root, *launcher])

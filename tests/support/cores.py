@@ -13,9 +13,9 @@ Segment = collections.namedtuple(
 
 
 class Core:
-    def __init__(self, subject):
-        self.subject = subject
-        self.bytes = bytearray(subject.core.read_bytes())
+    def __init__(self, target):
+        self.target = target
+        self.bytes = bytearray(target.core.read_bytes())
         (at,) = struct.unpack_from("<Q", self.bytes, 32)
         (count,) = struct.unpack_from("<H", self.bytes, 56)
         self.segments = [
@@ -67,5 +67,5 @@ class Core:
         path = directory / "damaged"
         path.write_bytes(self.bytes)
         return dataclasses.replace(
-            self.subject, target=[str(self.subject.program), str(path)],
+            self.target, arguments=[str(self.target.program), str(path)],
             core=path)

@@ -8,7 +8,7 @@ import subprocess
 
 import libc_debug
 from paths import GDBS, LOADER, WORK
-from targets import PATIENCE, limit
+from targets import TIMEOUT, limit
 
 SEPARATOR = "@@ next command @@\n"
 BROKEN = re.compile(
@@ -31,48 +31,48 @@ class Gdb:
                     "XDG_CACHE_HOME": str(WORK / "cache")}
         self.env.pop("GUILE_AUTO_COMPILE", None)
 
-    def command_line(self, subject, commands, options=("-batch",)):
+    def command_line(self, target, commands, options=("-batch",)):
         line = [*self.launcher, self.path, "-nx", "-q", *options]
-        if subject and subject.program and self.quick:
+        if target and target.program and self.quick:
             line += ["-iex", libc_debug.setting()]
-        for command in subject.setup if subject else ():
+        for command in target.setup if target else ():
             line += ["-iex", command]
-        line += subject.target if subject else []
+        line += target.arguments if target else []
         for command in commands:
             line += ["-ex", command]
         return line
 
-    def batch(self, subject, *commands, cwd=None, patience=PATIENCE):
+    def batch(self, target, *commands, cwd=None, timeout=TIMEOUT):
         """Run exactly COMMANDS, with both streams in `stdout`."""
         done = subprocess.run(
-            self.command_line(subject, commands), env=self.env, cwd=cwd,
+            self.command_line(target, commands), env=self.env, cwd=cwd,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT, timeout=patience, encoding="utf-8",
+            stderr=subprocess.STDOUT, timeout=timeout, encoding="utf-8",
             errors="surrogateescape",
             preexec_fn=lambda: limit(resource.RLIMIT_CORE, 0))
         assert done.returncode in (0, 1), done.stdout
         assert not BROKEN.search(done.stdout), done.stdout
         return done
 
-    def run(self, subject, *commands, **options):
-        """Load the plugin, and return what each of COMMANDS prints."""
+    def run(self, target, *commands, **options):
+        """Workload the plugin, and return what each of COMMANDS prints."""
         echo = "echo " + SEPARATOR.replace("\n", "\\n")
         script = [f"source {LOADER}", echo]
         for command in commands:
             script += [command, echo]
-        output = self.batch(subject, *script, **options).stdout
+        output = self.batch(target, *script, **options).stdout
         output = re.sub(r"^\+echo .*\n", "", output, flags=re.M)
         parts = output.split(SEPARATOR)[1:-1]
         assert len(parts) == len(commands), output
         return parts
 
-    def json(self, subject, *commands):
+    def json(self, target, *commands):
         return [parse(output) for output in
-                self.run(subject, *(f"{each} --json" for each in commands))]
+                self.run(target, *(f"{each} --json" for each in commands))]
 
-    def failure(self, subject, command):
+    def failure(self, target, command):
         """The message of a COMMAND that must make batch GDB fail."""
-        done = self.batch(subject, f"source {LOADER}", "echo @@", command)
+        done = self.batch(target, f"source {LOADER}", "echo @@", command)
         assert done.returncode == 1, done.stdout
         return done.stdout.partition("@@")[2]
 

@@ -5,7 +5,7 @@ import signal
 import threading
 
 import builds
-from targets import PATIENCE, Process, Subject, wait_until
+from targets import TIMEOUT, Process, Target, wait_until
 
 
 def launcher(name, *options):
@@ -24,11 +24,11 @@ def guest_core(name, directory, scene):
     """The core that QEMU itself writes."""
     with Process(name, directory, scene, launcher=launcher(name)) as process:
         process.child.send_signal(signal.SIGQUIT)
-        process.child.wait(PATIENCE)
+        process.child.wait(TIMEOUT)
         (core,) = directory.glob("qemu_*.core")
-        subject = process.as_core(core)
-    subject.setup = setup(name)
-    yield subject
+        target = process.as_core(core)
+    target.setup = setup(name)
+    yield target
     core.unlink()
 
 
@@ -45,7 +45,7 @@ def gdbstub(name, directory, scene):
         wait_until(lambda: socket.exists() and process.is_blocked(), "QEMU")
         stopper = threading.Thread(target=stop_when_ready, daemon=True)
         stopper.start()
-        yield Subject(
+        yield Target(
             process.program,
             [str(process.program), "-ex", f"target remote {socket}",
              "-ex", "handle SIGUSR1 nostop noprint", "-ex", "continue"],

@@ -1,4 +1,4 @@
-"""The `survivor` fixture, and the proof that it has come to no harm."""
+"""The `process` fixture, and the proof that it has come to no harm."""
 
 import re
 import signal
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import builds
 from targets import wait_until
-from workload import Load
+from workload import Workload
 
 MASKS = re.compile(r"^(?:SigPnd|ShdPnd|SigBlk|SigIgn).*", re.M)
 SYSTEM_CALLS = {"getsid": 124, "reboot": 169, "perf_event_open": 298,
@@ -15,11 +15,11 @@ SYSTEM_CALLS = {"getsid": 124, "reboot": 169, "perf_event_open": 298,
 
 def filtered(action, call):
     """A launcher with a seccomp filter that will "kill" or "refuse" CALL."""
-    return (builds.program("survivor"), f"{action}:{SYSTEM_CALLS[call]}")
+    return (builds.program("fragile"), f"{action}:{SYSTEM_CALLS[call]}")
 
 
-class Survivor(Load):
-    def __init__(self, directory, scene, *arguments, build="survivor",
+class Fragile(Workload):
+    def __init__(self, directory, scene, *arguments, build="fragile",
                  **options):
         super().__init__(directory, scene, *arguments, build=build, **options)
         self.spins = True

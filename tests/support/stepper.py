@@ -17,19 +17,19 @@ def start(process):
     process.child.stdin.flush()
 
 
-class Model:
-    def __init__(self, process, stepper, memory):
-        self.process, self.stepper, self.memory = process, stepper, memory
-        assert stepper.stdout.readline() == "attached\n"
+class Stepper:
+    def __init__(self, process, child, memory):
+        self.process, self.child, self.memory = process, child, memory
+        assert child.stdout.readline() == "attached\n"
 
         # A step takes several times as long between two CPUs.
-        for pid in (process.pid, stepper.pid):
+        for pid in (process.pid, child.pid):
             os.sched_setaffinity(pid, {max(os.sched_getaffinity(0))})
         start(process)
 
     def ask(self, line):
-        print(line, file=self.stepper.stdin, flush=True)
-        return self.stepper.stdout.readline()
+        print(line, file=self.child.stdin, flush=True)
+        return self.child.stdout.readline()
 
     def step(self, visits, gap):
         """Go to the next moment, as stepper.c describes, and give its pc."""
@@ -39,7 +39,7 @@ class Model:
         lines = [self.ask(f"{command} --json")]
         while lines[-1] != ".\n":
             assert lines[-1], "the stepper has ended"
-            lines.append(self.stepper.stdout.readline())
+            lines.append(self.child.stdout.readline())
         return parse("".join(lines[:-1]))
 
     def read(self, address, size):
@@ -61,6 +61,6 @@ class Model:
 def stepped(build, directory, *arguments):
     with Process(build, directory, *arguments) as process, subprocess.Popen(
             [BUILD / "tests/support/stepper", str(process.pid)], text=True,
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stepper, open(
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child, open(
             f"/proc/{process.pid}/mem", "r+b", buffering=0) as memory:
-        yield Model(process, stepper, memory)
+        yield Stepper(process, child, memory)

@@ -16,19 +16,24 @@ import builds
 from paths import GDBS
 
 DUMP_LIMIT = 1 << 30
-PATIENCE = 60
+TIMEOUT = 60
 DUMP_SANITIZED = {"ASAN_OPTIONS": "disable_coredump=0:detect_leaks=0"}
 
 
 @dataclasses.dataclass
-class Subject:
+class Target:
     """What to give GDB, and what the fixture says of itself."""
 
     program: Path
-    target: list
+    arguments: list  # for GDB's command line
     truth: list
     core: Path = None
     setup: tuple = ()  # commands for GDB to run first
+
+    @property
+    def pid(self):
+        """The id of a live process, as a string."""
+        return self.arguments[1]
 
     def after(self, *setup):
         return dataclasses.replace(self, setup=setup)
@@ -53,7 +58,7 @@ def allow_core():
 
 
 def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not condition():
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.005)
@@ -105,7 +110,7 @@ class Process:
         """Ask the `tick` scene for its count."""
         self.child.stdin.write("?")
         self.child.stdin.flush()
-        assert select.select([self.child.stdout], [], [], PATIENCE)[0]
+        assert select.select([self.child.stdout], [], [], TIMEOUT)[0]
         return int(self.child.stdout.readline())
 
     def assert_healthy(self):
@@ -116,18 +121,18 @@ class Process:
         return getattr(self, form)()
 
     def live(self):
-        return Subject(self.program, ["-p", str(self.pid)], self.truth)
+        return Target(self.program, ["-p", str(self.pid)], self.truth)
 
     def as_core(self, core):
-        return Subject(self.program, [str(self.program), str(core)],
-                       self.truth, core)
+        return Target(self.program, [str(self.program), str(core)],
+                      self.truth, core)
 
     def gcore(self):
         core = self.directory / "gcore"
         subprocess.run(
             [GDBS["python"], "-nx", "-batch", "-readnever", "-p",
              str(self.pid), "-ex", f"gcore {core}"],
-            check=True, capture_output=True, timeout=PATIENCE,
+            check=True, capture_output=True, timeout=TIMEOUT,
             preexec_fn=lambda: limit(resource.RLIMIT_FSIZE))
         assert core.stat().st_size < DUMP_LIMIT
         return self.as_core(core)
@@ -142,6 +147,6 @@ class Process:
         if send:
             self.files = set(self.directory.iterdir())
             self.child.send_signal(send)
-        self.child.wait(PATIENCE)
+        self.child.wait(TIMEOUT)
         (core,) = set(self.directory.iterdir()) - self.files
         return self.as_core(core)

@@ -10,7 +10,7 @@ import termios
 import time
 
 from debugger import BROKEN
-from targets import PATIENCE
+from targets import TIMEOUT
 
 ESCAPE = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]|\r")
 PROMPT = r"\(gdb\) "
@@ -35,7 +35,7 @@ class Channel:
 
     def expect(self, pattern):
         """Return all that is printed up to the end of PATTERN."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not (found := re.search(pattern, self.unread)):
             left = max(deadline - time.monotonic(), 0)
             assert select.select([self.master], [], [], left)[0], self.unread
@@ -53,13 +53,13 @@ class Channel:
 class Terminal(Channel):
     """An interactive GDB, to be used in a `with` statement."""
 
-    def __init__(self, gdb, subject, *commands, options=(), raw=False):
+    def __init__(self, gdb, target, *commands, options=(), raw=False):
         super().__init__()
         if raw:
             self.noise = re.compile("\r")
         quiet = ("-iex", "set confirm off", "-iex", "set pagination off")
         self.child = subprocess.Popen(
-            gdb.command_line(subject, [*commands, "echo started\\n"],
+            gdb.command_line(target, [*commands, "echo started\\n"],
                              (*quiet, *options)),
             stdin=self.slave, stdout=self.slave, stderr=self.slave,
             env={**gdb.env, "TERM": "xterm"}, start_new_session=True,
@@ -77,7 +77,7 @@ class Terminal(Channel):
         try:
             if not failed:
                 self.type("quit\n")
-                assert self.child.wait(PATIENCE) == 0
+                assert self.child.wait(TIMEOUT) == 0
         finally:
             self.child.kill()
             self.child.wait()

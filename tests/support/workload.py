@@ -14,7 +14,7 @@ import pytest
 import builds
 from debugger import Gdb
 from paths import BUILD, FIXTURES, LOADER, SOURCE
-from targets import PATIENCE, Process
+from targets import TIMEOUT, Process
 
 AGENT = BUILD / ".libs" / "libstplugin-agent.so"
 NOBODY = 65534
@@ -22,7 +22,7 @@ NOBODY = 65534
 # From workload.c.
 FAULTS = [100, 200, 400]
 SWITCHES = [11, 21, 41]
-BRIEF_FAULTS = [30, 60, 90, 120]
+SHORT_LIVED_FAULTS = [30, 60, 90, 120]
 THREAD_FAULTS = 500
 RECURSION = 50
 
@@ -33,8 +33,8 @@ def need_perf(privileged=False):
         pytest.skip(f"it needs root (perf_event_paranoid is {paranoid})")
 
 
-class Load(Process):
-    def __init__(self, directory, scene="idle", *arguments, build="load",
+class Workload(Process):
+    def __init__(self, directory, scene="idle", *arguments, build="workload",
                  **options):
         need_perf()
         super().__init__(build, directory, scene, *arguments,
@@ -66,7 +66,7 @@ class Load(Process):
     def answers(self, count):
         lines = b""
         while lines.count(b"\n") < count:
-            assert select.select([self.child.stdout], [], [], PATIENCE)[0]
+            assert select.select([self.child.stdout], [], [], TIMEOUT)[0]
             lines += os.read(self.child.stdout.fileno(), 1) or b"ended\n"
         return [int(line) for line in lines.split()]
 
@@ -95,7 +95,7 @@ class Load(Process):
         }
 
 
-def patiently(attempt, is_enough, least=0.15):
+def retry_longer(attempt, is_enough, least=0.15):
     """ATTEMPT(seconds), and again for longer if the machine was too busy."""
     for seconds in (least, 2, 15):
         if is_enough(result := attempt(seconds)):
@@ -127,12 +127,12 @@ class OrdinaryUser:
         self.launcher = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}",
                          "--clear-groups") if os.geteuid() == 0 else ()
         for path in (AGENT, AGENT.with_name("libstplugin.so"),
-                     *SOURCE.glob("gdbinit.d/*.py"), builds.program("load")):
+                     *SOURCE.glob("gdbinit.d/*.py"), builds.program("workload")):
             shutil.copy(path, directory)
         (directory / LOADER.name).write_text(re.sub(
             "@[A-Z]+_DIR@", str(directory),
             (SOURCE / "guile/stplugin.scm.in").read_text()))
-        self.program = directory / "zoo"
+        self.program = directory / "fixture"
 
     def run(self, load, *commands):
         gdb = Gdb("python")
@@ -140,7 +140,7 @@ class OrdinaryUser:
         return subprocess.run(
             [*self.launcher, *gdb.command_line(load.lean(), script)],
             env={**gdb.env, "HOME": str(self.directory)}, cwd=self.directory,
-            capture_output=True, text=True, timeout=PATIENCE)
+            capture_output=True, text=True, timeout=TIMEOUT)
 
 
 @contextmanager

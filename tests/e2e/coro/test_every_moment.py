@@ -1,6 +1,6 @@
 """A healthy program that does everything, examined at thousands of moments.
 
-MODEL_SEED gives other runs, and MODEL_VISITS longer ones.
+STEP_SEED gives other runs, and STEP_VISITS longer ones.
 """
 
 import os
@@ -14,11 +14,11 @@ import tool
 from stepper import COMING, GOING, PRESENT, start, stepped
 from targets import Process
 
-SEED = int(os.environ.get("MODEL_SEED", 1))
-VISITS = int(os.environ.get("MODEL_VISITS", 1))
+SEED = int(os.environ.get("STEP_SEED", 1))
+VISITS = int(os.environ.get("STEP_VISITS", 1))
 GAP = 53
 
-# True of the model now and then, and no damage. Its clock tells no time.
+# True of the stepper now and then, and no damage. Its clock tells no time.
 HARMLESS = {"zombies", "held_lock", "slow_peer", "hog", "no_core"}
 
 
@@ -26,43 +26,43 @@ def alarms(answer):
     return [each for each in answer["findings"] if each["kind"] not in HARMLESS]
 
 
-def instructions(model, function):
+def instructions(stepper, function):
     """The addresses of FUNCTION's instructions, up to the one that leaves."""
     listing = subprocess.check_output(
-        ["objdump", f"--disassemble={function}", model.process.program],
+        ["objdump", f"--disassemble={function}", stepper.process.program],
         text=True)
-    with open(f"/proc/{model.process.pid}/maps") as maps:
+    with open(f"/proc/{stepper.process.pid}/maps") as maps:
         base = int(maps.read().partition("-")[0], 16)
     return {base + int(offset, 16) for offset in re.findall(
         r"^ +(\w+):\t.*\t", listing, re.M)}
 
 
 @pytest.mark.parametrize("build, moments", [
-    ("model", 3000), ("model-O2", 2000), ("model-release", 2000),
-    ("model-stripped", 1000)])
+    ("random-use", 3000), ("random-use-O2", 2000), ("random-use-release", 2000),
+    ("random-use-stripped", 1000)])
 def test_no_moment_looks_like_damage(tmp_path, build, moments):
     visited = set()
-    with stepped(build, tmp_path, SEED) as model:
+    with stepped(build, tmp_path, SEED) as stepper:
         for moment in range(moments * VISITS):
-            visited.add(model.step(VISITS, GAP))
-            answer = model.json("st_doctor")
-            least = len(model.members(PRESENT)) + 1  # and the idle coroutine
+            visited.add(stepper.step(VISITS, GAP))
+            answer = stepper.json("st_doctor")
+            least = len(stepper.members(PRESENT)) + 1  # and the idle coroutine
             assert answer["complete"] and not alarms(answer), (moment, answer)
             assert 0 <= answer["total"] - least <= len(
-                model.members(COMING, GOING)), moment
+                stepper.members(COMING, GOING)), moment
         for function in ("_st_md_cxt_save", "_st_md_cxt_restore"):
-            switch = instructions(model, function)
+            switch = instructions(stepper, function)
             assert switch <= visited and (switch or "stripped" in build)
 
 
-@pytest.mark.parametrize("build", ["model", "model-release"])
+@pytest.mark.parametrize("build", ["random-use", "random-use-release"])
 def test_a_deadlock_is_found_at_every_moment(tmp_path, build):
-    with stepped(build, tmp_path, SEED, "deadlock") as model:
-        pair = sorted(hex(actor["address"]) for actor in model.process.truth
+    with stepped(build, tmp_path, SEED, "deadlock") as stepper:
+        pair = sorted(hex(actor["address"]) for actor in stepper.process.truth
                       if actor["role"] == "culprit")
         for _ in range(300):
-            model.step(0, GAP)
-            finding, = alarms(model.json("st_doctor"))
+            stepper.step(0, GAP)
+            finding, = alarms(stepper.json("st_doctor"))
             assert (finding["kind"], finding["severity"]) == ("deadlock",
                                                               "error")
             assert sorted(finding["coroutines"]) == pair
@@ -86,34 +86,34 @@ FAULTS = [
 ]
 
 
-def alarms_with(model, address, content):
-    before = model.read(address, len(content))
-    model.write(address, content)
-    answer = model.json("st_doctor")
-    model.write(address, before)
+def alarms_with(stepper, address, content):
+    before = stepper.read(address, len(content))
+    stepper.write(address, content)
+    answer = stepper.json("st_doctor")
+    stepper.write(address, before)
     return alarms(answer)
 
 
-def test_planted_damage_is_found(system_gdb, subject_of, tmp_path):
-    offsets = system_gdb.run(subject_of("live", "ward", "healthy"), *(
+def test_planted_damage_is_found(system_gdb, target_of, tmp_path):
+    offsets = system_gdb.run(target_of("live", "faults", "healthy"), *(
         f"output (long) &((_st_thread_t *) 0)->{member}"
         for member, *_ in FAULTS))
     planted = set()
-    with stepped("model", tmp_path, SEED) as model:
+    with stepped("random-use", tmp_path, SEED) as stepper:
         for moment in range(2000):
             if moment >= 100 and planted == set(FAULTS):
                 break
-            model.step(0, 8 * GAP)
-            outside = is_outside_state_threads(model.json("st_doctor"))
+            stepper.step(0, 8 * GAP)
+            outside = is_outside_state_threads(stepper.json("st_doctor"))
             victims = {row["state"]: row["address"]
-                       for row in model.json("show_coroutines")["coroutines"]
+                       for row in stepper.json("show_coroutines")["coroutines"]
                        if row["kind"] == "user"}
             for fault, offset in zip(FAULTS, offsets):
                 _, content, state, passing = fault
                 if state not in victims or (passing and not outside):
                     continue
                 found = alarms_with(
-                    model, int(victims[state], 16) + int(offset), content)
+                    stepper, int(victims[state], 16) + int(offset), content)
                 assert [(each["kind"], each["severity"], each["coroutines"])
                         for each in found] == [
                     ("corruption", "error", [victims[state]])], fault
@@ -121,7 +121,7 @@ def test_planted_damage_is_found(system_gdb, subject_of, tmp_path):
     assert planted == set(FAULTS)
 
 
-@pytest.mark.parametrize("build", ["model", "model-release"])
+@pytest.mark.parametrize("build", ["random-use", "random-use-release"])
 @pytest.mark.parametrize("options", [[], ["--no-stop"]])
 def test_the_gates_pass_while_it_runs(tmp_path, build, options):
     with Process(build, tmp_path, SEED) as process:

@@ -16,8 +16,8 @@ def addresses(answer):
     return [row["address"] for row in answer["coroutines"]]
 
 
-def of_roles(subject, *roles):
-    return sorted(subject.address(role) for role in roles)
+def of_roles(target, *roles):
+    return sorted(target.address(role) for role in roles)
 
 
 def test_filters_choose_by_state_function_and_descriptor(system_gdb, core):
@@ -31,13 +31,13 @@ def test_filters_choose_by_state_function_and_descriptor(system_gdb, core):
         of_roles(core, "waiter", "second waiter"), []]
 
 
-def test_sorting_and_limits(system_gdb, subject_of):
-    deep = subject_of("gcore", "O0", "deep")
+def test_sorting_and_limits(system_gdb, target_of):
+    deep = target_of("gcore", "O0", "deep")
     stack, timeout, address, start, groups = system_gdb.json(deep, *(
         f"show_coroutines {each}" for each in (
             "--sort stack --limit 1", "--sort timeout --limit 2",
             "--sort address", "--sort start", "--group --limit 1")))
-    assert addresses(stack) == [deep.address("diver")]
+    assert addresses(stack) == [deep.address("recurser")]
     assert stack["matched"] == len(addresses(address))
     assert addresses(timeout) == [deep.address("poller"),
                                   deep.address("holder")]
@@ -57,25 +57,25 @@ def test_groups_by_state_and_start(system_gdb, core):
         ("waiter", 2), ("joiner", 1)]
 
 
-def test_signatures_hold_across_runs(system_gdb, subject_of):
+def test_signatures_hold_across_runs(system_gdb, target_of):
     first, second = (
-        system_gdb.json(subject, "show_coroutines --group")[0]["groups"]
-        for subject in (subject_of("gcore", "O0", "idle"),
-                        subject_of("live", "O0", "idle", 3000)))
+        system_gdb.json(target, "show_coroutines --group")[0]["groups"]
+        for target in (target_of("gcore", "O0", "idle"),
+                       target_of("live", "O0", "idle", 3000)))
     assert first[0]["frames"][0]["pc"] not in str(second)
     assert len({group["signature"] for group in first}) == len(first)
     assert {(group["signature"], group["start"]) for group in first} == {
         (group["signature"], group["start"]) for group in second}
 
 
-def test_a_long_listing_points_to_groups(system_gdb, subject_of):
-    text, = system_gdb.run(subject_of("live", "O0", "idle", 3000),
+def test_a_long_listing_points_to_groups(system_gdb, target_of):
+    text, = system_gdb.run(target_of("live", "O0", "idle", 3000),
                            "show_coroutines")
     assert "--group" in text.splitlines()[-1]
 
 
 def test_a_live_wait_has_its_socket(system_gdb, tmp_path):
-    with Process("ward", tmp_path, "slow") as process:
+    with Process("faults", tmp_path, "slow_peer") as process:
         live = process.live()
         fd, port = live.actor("culprit")["fds"]
         output, text = system_gdb.run(
@@ -93,19 +93,19 @@ def test_a_live_wait_has_its_socket(system_gdb, tmp_path):
         "socket": None}]
 
 
-@pytest.mark.parametrize("build", ["server", "server-old"])
-def test_srs_objects_say_who_each_is(system_gdb, subject_of, form, build):
-    subject = subject_of(form, build)
-    answer, = system_gdb.json(subject, "show_coroutines")
+@pytest.mark.parametrize("build", ["srs", "srs-3"])
+def test_srs_objects_say_who_each_is(system_gdb, target_of, form, build):
+    target = target_of(form, build)
+    answer, = system_gdb.json(target, "show_coroutines")
     rows = {row["address"]: row for row in answer["coroutines"]}
     publisher, receiver, viewer, timer, plain = (
-        rows[subject.address(role)] for role in
+        rows[target.address(role)] for role in
         ("publisher", "receiver", "viewer", "timer", "plain"))
     assert [(row["name"], row["handler_class"], row["cid"])
             for row in (publisher, receiver, viewer, timer)] == [
         ("rtmp", "SrsRtmpConn", "101"), ("recv", "Receiver", "101"),
         ("http", "SrsHttpConn", "102"), ("timer", "Receiver", "7")]
-    assert publisher["handler"] == hex(subject.actor("publisher")["object"])
+    assert publisher["handler"] == hex(target.actor("publisher")["object"])
     assert publisher["client"] == {
         "ip": "10.0.0.1", "port": 4001, "vhost": "example.org",
         "stream": LONG_NAME, "role": "publish"}
@@ -116,30 +116,30 @@ def test_srs_objects_say_who_each_is(system_gdb, subject_of, form, build):
     assert (plain["arg_class"], plain["name"]) == ("SrsHttpConn", None)
 
 
-def test_a_log_line_or_a_complaint_leads_to_coroutines(system_gdb, subject_of):
-    subject = subject_of("gcore", "server")
-    *answers, streams = system_gdb.json(subject, *(
+def test_a_log_line_or_a_complaint_leads_to_coroutines(system_gdb, target_of):
+    target = target_of("gcore", "srs")
+    *answers, streams = system_gdb.json(target, *(
         f"show_coroutines {each}" for each in (
             "--cid [101]", "--ip 10.0.0.1", "--ip [2001:db8::2]:4002",
             "--ip 10.0.0.10", f"--stream rtmp://host/{LONG_NAME}?key=1",
             f"--stream {LONG_NAME[5:]}.flv", "--group-by stream")))
-    both = of_roles(subject, "publisher", "receiver")
+    both = of_roles(target, "publisher", "receiver")
     assert [sorted(addresses(answer)) for answer in answers] == [
-        both, both, of_roles(subject, "viewer"), [], both, both]
+        both, both, of_roles(target, "viewer"), [], both, both]
     assert {group["key"]: group["count"] for group in streams["groups"]}[
         LONG_NAME] == 2
-    text, = system_gdb.run(subject, "show_coroutines --cid 102")
+    text, = system_gdb.run(target, "show_coroutines --cid 102")
     assert r'"http" SrsHttpConn [102], play live/b\x1b[2J from 2001:' in text
 
 
-def test_st_bt_offers_the_whole_handler(gdb, subject_of):
-    subject = subject_of("gcore", "server")
+def test_st_bt_offers_the_whole_handler(gdb, target_of):
+    target = target_of("gcore", "srs")
     trace, port, _, whole, _, gone = gdb.run(
-        subject, f"st_bt {subject.address('publisher')}",
-        "output $handler->port", f"st_bt {subject.address('plain')}",
+        target, f"st_bt {target.address('publisher')}",
+        "output $handler->port", f"st_bt {target.address('plain')}",
         "output/x $handler", "st_bt 1", "output $handler")
     assert "$handler = (SrsRtmpConn *) " in trace and port == "4001"
-    assert (whole, gone) == (hex(subject.actor("plain")["object"]), "void")
+    assert (whole, gone) == (hex(target.actor("plain")["object"]), "void")
 
 
 def test_st_apply_runs_in_each_and_restores_the_selection(gdb, core):

@@ -19,31 +19,31 @@ ROW = re.compile(
     ("tls", "threads"), ("tls-shared", "threads"),
 ])
 def test_every_coroutine_is_listed_as_it_is(
-        gdb, subject_of, form, build, scene):
-    subject = subject_of(form, build, scene)
+        gdb, target_of, form, build, scene):
+    target = target_of(form, build, scene)
     listing, count, grouped = gdb.json(
-        subject, "show_coroutines --stacks", "nn_coroutines",
+        target, "show_coroutines --stacks", "nn_coroutines",
         "show_coroutines --group")
 
-    checks.check_listing(listing, subject.truth)
+    checks.check_listing(listing, target.truth)
     assert listing["schema"] == 1 and listing["warnings"] == []
-    assert count["total"] == checks.total(subject.truth)
+    assert count["total"] == checks.total(target.truth)
     assert sum(group["count"] for group in grouped["groups"]) == count["total"]
 
-    states = collections.Counter(actor["state"] for actor in subject.truth)
+    states = collections.Counter(actor["state"] for actor in target.truth)
     for state in set(count["states"]) - {"running", "runnable"}:
         assert count["states"][state] == states[state]
 
 
-def test_every_scheduler_is_found_from_every_thread(gdb, subject_of, form):
-    subject = subject_of(form, "tls", "threads")
+def test_every_scheduler_is_found_from_every_thread(gdb, target_of, form):
+    target = target_of(form, "tls", "threads")
     commands = []
     for thread in range(1, 5):
         commands += [f"thread {thread}", "show_coroutines --stacks --json"]
-    outputs = gdb.run(subject, *commands)
+    outputs = gdb.run(target, *commands)
 
     assert len(set(outputs[1::2])) == 1
-    checks.check_listing(parse(outputs[1]), subject.truth)
+    checks.check_listing(parse(outputs[1]), target.truth)
 
 
 def test_count_ends_with_the_total_and_reports_progress(gdb, core):
@@ -84,31 +84,31 @@ def test_rows_start_as_those_of_srs_py(gdb, core):
         assert f", caller: {caller}, id: " in rows[actor["address"]]
 
 
-def test_rows_name_the_wait_and_the_programs_own_frame(gdb, subject_of):
-    subject = subject_of("gcore", "O2", "hog")
-    (listing,) = gdb.run(subject, "show_coroutines")
+def test_rows_name_the_wait_and_the_programs_own_frame(gdb, target_of):
+    target = target_of("gcore", "O2", "hog")
+    (listing,) = gdb.run(target, "show_coroutines")
     rows = {ROW.match(line)[1]: line for line in listing.splitlines()}
-    reader, locker = subject.actor("reader"), subject.actor("locker")
+    reader, locker = target.actor("reader"), target.actor("locker")
 
     assert re.search(
         rf"io_wait on fd {reader['fds'][0]} \(read\), in read_request at "
         rf"\S*waiters.c:{reader['calls'][0][1]}, stack: \d+/65536$",
         rows[hex(reader["address"])])
     assert (f"lock_wait on mutex {locker['object']:#x} held by "
-            f"{subject.address('holder')}") in rows[subject.address("locker")]
-    assert f"to join {subject.address('suspended')}" in (
-        rows[subject.address("joiner")])
-    assert "running, in block at" in rows[subject.address("hog")]
-    assert "never ran, and will call late" in (
-        rows[subject.address("unstarted")])
+            f"{target.address('holder')}") in rows[target.address("locker")]
+    assert f"to join {target.address('suspended')}" in (
+        rows[target.address("joiner")])
+    assert "running, in block at" in rows[target.address("hog")]
+    assert "never ran, and will call unstarted" in (
+        rows[target.address("unstarted")])
 
 
-def test_groups_come_largest_first(gdb, subject_of):
-    subject = subject_of("gcore", "O2", "idle", 100)
-    text, answer = gdb.run(subject, "show_coroutines --group",
+def test_groups_come_largest_first(gdb, target_of):
+    target = target_of("gcore", "O2", "idle", 100)
+    text, answer = gdb.run(target, "show_coroutines --group",
                            "show_coroutines --group --json")
     expected = collections.defaultdict(set)
-    for actor in subject.truth:
+    for actor in target.truth:
         expected[actor["start"]].add(hex(actor["address"]))
 
     largest = parse(answer)["groups"][:3]
@@ -120,11 +120,11 @@ def test_groups_come_largest_first(gdb, subject_of):
     assert text.count(" in read_request at ") == 1
 
 
-def test_inlined_calls_are_marked(gdb, subject_of):
-    subject = subject_of("gcore", "O2", "idle")
-    answer, text = gdb.run(subject, "show_coroutines --stacks --json",
+def test_inlined_calls_are_marked(gdb, target_of):
+    target = target_of("gcore", "O2", "idle")
+    answer, text = gdb.run(target, "show_coroutines --stacks --json",
                            "show_coroutines --stacks")
-    row = checks.by_address(parse(answer))[subject.actor("reader")["address"]]
+    row = checks.by_address(parse(answer))[target.actor("reader")["address"]]
 
     assert [(frame["function"], frame["inlined"])
             for frame in row["frames"][-5:]] == [
@@ -133,13 +133,13 @@ def test_inlined_calls_are_marked(gdb, subject_of):
     assert re.search(r"in parse_header at \S*waiters.c:\d+ \(inlined\)", text)
 
 
-def test_cxx_names_are_demangled(gdb, subject_of, form):
-    subject = subject_of(form, "classes")
-    answer, text = gdb.run(subject, "show_coroutines --stacks --json",
+def test_cxx_names_are_demangled(gdb, target_of, form):
+    target = target_of(form, "cxx-frames")
+    answer, text = gdb.run(target, "show_coroutines --stacks --json",
                            "show_coroutines")
-    row = checks.by_address(parse(answer))[subject.actor("player")["address"]]
+    row = checks.by_address(parse(answer))[target.actor("player")["address"]]
 
-    checks.check_listing(parse(answer), subject.truth)
+    checks.check_listing(parse(answer), target.truth)
     assert [frame["function"] for frame in row["frames"]] == [
         "st_usleep", "media::Socket::usleep", "media::Queue<int>::pop",
         "media::Player::play", "media::Player::cycle",
@@ -148,37 +148,37 @@ def test_cxx_names_are_demangled(gdb, subject_of, form):
     assert ", in media::Queue<int>::pop at " in text
 
 
-def test_frame_pointers_stand_in_for_missing_cfi(gdb, subject_of, form):
-    subject = subject_of(form, "no-cfi", "hog")
-    (answer,) = gdb.json(subject, "show_coroutines --stacks")
+def test_frame_pointers_stand_in_for_missing_cfi(gdb, target_of, form):
+    target = target_of(form, "no-cfi", "hog")
+    (answer,) = gdb.json(target, "show_coroutines --stacks")
 
-    checks.check_listing(answer, subject.truth)
+    checks.check_listing(answer, target.truth)
     assert "frame pointers" in answer["warnings"][0]
 
 
-def test_deep_recursion_is_folded(gdb, subject_of):
-    subject = subject_of("gcore", "O0", "deep")
-    diver = subject.address("diver")
+def test_deep_recursion_is_folded(gdb, target_of):
+    target = target_of("gcore", "O0", "deep")
+    recurser = target.address("recurser")
     grouped, st_bt, answer, last = gdb.run(
-        subject, "show_coroutines --group", f"st_bt {diver}",
-        f"st_bt {diver} --json", "frame 304")
+        target, "show_coroutines --group", f"st_bt {recurser}",
+        f"st_bt {recurser} --json", "frame 304")
 
     assert [frame["function"] for frame in parse(answer)["frames"]] == [
-        "st_usleep", *["descend"] * 301, "diver"]
-    assert re.search(r"frame #2 repeated 299 times\n +#302 \S+ in diver ",
+        "st_usleep", *["descend"] * 301, "recurser"]
+    assert re.search(r"frame #2 repeated 299 times\n +#302 \S+ in recurser ",
                      grouped)
     assert "frame #4 repeated 299 times\n#304 " in st_bt
-    assert functions_in(st_bt) == ["st_usleep", "descend", "descend", "diver"]
-    assert functions_in(last) == ["diver"]
+    assert functions_in(st_bt) == ["st_usleep", "descend", "descend", "recurser"]
+    assert functions_in(last) == ["recurser"]
 
 
 @pytest.mark.parametrize("build, variant", [
     ("O0", "global"), ("tls", "thread-local")])
 def test_info_agrees_with_gdbs_reading_of_the_dwarf(
-        gdb, subject_of, form, build, variant):
+        gdb, target_of, form, build, variant):
     members = ["tlink", "due", "private_data", "context"]
     answer, text, scheduler, *offsets = gdb.run(
-        subject_of(form, build, "idle"), "st_info --json", "st_info",
+        target_of(form, build, "idle"), "st_info --json", "st_info",
         "output/x &_st_this_vp",
         *(f"output (long) &((_st_thread_t *) 0)->{name}" for name in members))
     info = parse(answer)
@@ -191,10 +191,10 @@ def test_info_agrees_with_gdbs_reading_of_the_dwarf(
 
 
 def test_nothing_is_kept_from_one_stop_to_the_next(gdb, tmp_path):
-    with targets.Process("O0", tmp_path, "breed") as process:
+    with targets.Process("O0", tmp_path, "create") as process:
         outputs = gdb.run(
             process.live(), "tbreak before_exit", "continue",
-            "nn_coroutines --json", "tbreak brief", "continue",
+            "nn_coroutines --json", "tbreak short_lived", "continue",
             "nn_coroutines --json")
         total = checks.total(process.truth)
 
@@ -205,7 +205,7 @@ def test_nothing_is_kept_from_one_stop_to_the_next(gdb, tmp_path):
 @pytest.mark.parametrize("build", ["O0", "O2"])
 @pytest.mark.parametrize("scene, start, steps, passes", [
     ("tick", "st_usleep", 260, {"_st_md_cxt_save", "_st_md_cxt_restore"}),
-    ("breed", "brief", 420, {"st_thread_exit"})])
+    ("create", "short_lived", 420, {"st_thread_exit"})])
 def test_a_stop_at_any_instruction_of_a_switch_is_read_right(
         system_gdb, tmp_path, build, scene, start, steps, passes):
     with targets.Process(build, tmp_path, scene) as process:
@@ -233,7 +233,7 @@ def test_a_stop_at_any_instruction_of_a_switch_is_read_right(
             ends = [frame["function"] for frame in row["frames"][-1:]]
             assert row["error"] is None
             assert ends in ([row["start"] or "main"], ["st_thread_exit"]) or (
-                row["start"] == "brief"), (pc, row)
+                row["start"] == "short_lived"), (pc, row)
     assert passes | {"_st_idle_thread_start"} <= seen
 
 

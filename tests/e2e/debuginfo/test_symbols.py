@@ -11,31 +11,31 @@ from targets import Process
 
 # As RPM's find-debuginfo makes it.
 MINI = """
-    nm -D zoo --format=posix --defined-only | cut -d' ' -f1 | sort >exported
-    nm zoo --format=posix --defined-only | awk '$2 ~ /[Tt]/ { print $1 }' |
+    nm -D fixture --format=posix --defined-only | cut -d' ' -f1 | sort >exported
+    nm fixture --format=posix --defined-only | awk '$2 ~ /[Tt]/ { print $1 }' |
         sort | comm -13 exported - >kept
-    objcopy --only-keep-debug zoo mini
+    objcopy --only-keep-debug fixture mini
     objcopy -S --keep-symbols=kept mini
     xz mini
-    strip zoo
+    strip fixture
 """
-ADD_MINI = "objcopy --add-section .gnu_debugdata=mini.xz zoo"
+ADD_MINI = "objcopy --add-section .gnu_debugdata=mini.xz fixture"
 
 
 def changed(build, directory, script):
     """A running copy of BUILD, after the shell's SCRIPT has worked on it."""
     shutil.copy(builds.program(build), directory)
     builds.run(directory, "sh", "-ec", script)
-    return Process(directory / "zoo", directory, "idle")
+    return Process(directory / "fixture", directory, "idle")
 
 
-def reader_frames(subject):
-    return tool.json(subject, "st_bt", subject.address("reader"))
+def reader_frames(target):
+    return tool.json(target, "st_bt", target.address("reader"))
 
 
-def check_names(answer, subject):
+def check_names(answer, target):
     """Symbols cannot show the calls that are inlined."""
-    calls = [name for name, _ in subject.actor("reader")["calls"]]
+    calls = [name for name, _ in target.actor("reader")["calls"]]
     names = [frame["function"] for frame in answer["frames"]]
     own = names[names.index("st_read") + 1:]
     assert own == [name for name in calls if name in own]
@@ -47,22 +47,22 @@ def test_versions_are_no_part_of_a_name(tmp_path):
         objcopy --strip-debug --redefine-sym reader=reader@@V2 \\
             --redefine-sym st_read=st_read@V1 \\
             --redefine-sym _st_this_vp=_st_this_vp@@V2 \\
-            --add-symbol _st_this_vp@V1=.data:0,local,object zoo
+            --add-symbol _st_this_vp@V1=.data:0,local,object fixture
     """) as process:
-        subject = process.live()
-        check_names(reader_frames(subject), subject)
-        assert not tool.json(subject, "st_info")["searched"]
+        target = process.live()
+        check_names(reader_frames(target), target)
+        assert not tool.json(target, "st_info")["searched"]
 
 
 def test_mini_debug_info_names_the_frames(system_gdb, tmp_path):
     with changed("O0", tmp_path, MINI + ADD_MINI) as process:
-        subject = process.live()
-        for answer in (reader_frames(subject), *system_gdb.json(
-                subject, f"st_bt {subject.address('reader')}")):
-            check_names(answer, subject)
+        target = process.live()
+        for answer in (reader_frames(target), *system_gdb.json(
+                target, f"st_bt {target.address('reader')}")):
+            check_names(answer, target)
             assert answer["warnings"] == []
-        listing = tool.json(subject, "show_coroutines")
-    checks.check_listing(listing, subject.truth, frames=False)
+        listing = tool.json(target, "show_coroutines")
+    checks.check_listing(listing, target.truth, frames=False)
     assert listing["warnings"] == []
 
 
@@ -76,10 +76,10 @@ def test_damaged_mini_debug_info_is_reported(tmp_path, damage):
 
 
 @pytest.mark.parametrize("script", [
-    "objcopy --compress-debug-sections=zstd zoo",
-    """objcopy --only-keep-debug --compress-debug-sections=zstd zoo zoo.debug
-       strip zoo; objcopy --add-gnu-debuglink=zoo.debug zoo""",
-    """cp zoo twin; dwz -m shared zoo twin
+    "objcopy --compress-debug-sections=zstd fixture",
+    """objcopy --only-keep-debug --compress-debug-sections=zstd fixture fixture.debug
+       strip fixture; objcopy --add-gnu-debuglink=fixture.debug fixture""",
+    """cp fixture twin; dwz -m shared fixture twin
        objcopy --compress-debug-sections=zstd shared"""],
     ids=["program", "debug file", "dwz"])
 def test_dwarf_that_zstd_has_compressed_is_read(tmp_path, script):
@@ -92,8 +92,8 @@ def test_dwarf_that_zstd_has_compressed_is_read(tmp_path, script):
 
 def test_dwarf_that_cannot_be_unpacked_is_reported(tmp_path):
     with changed("O0", tmp_path, r"""
-        objcopy --compress-debug-sections=zstd zoo
-        LC_ALL=C sed -i 's/\x28\xb5\x2f\xfd/ZSTD/g' zoo
+        objcopy --compress-debug-sections=zstd fixture
+        LC_ALL=C sed -i 's/\x28\xb5\x2f\xfd/ZSTD/g' fixture
     """) as process:
         answer = reader_frames(process.live())
     check_names(answer, process.live())

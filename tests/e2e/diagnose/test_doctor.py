@@ -17,8 +17,8 @@ from targets import Process
 AMBIENT = {"no_core"}
 
 
-def roles(subject, role):
-    return sorted(hex(actor["address"]) for actor in subject.truth
+def roles(target, role):
+    return sorted(hex(actor["address"]) for actor in target.truth
                   if actor["role"] == role)
 
 
@@ -26,11 +26,11 @@ def findings(answer):
     return [each for each in answer["findings"] if each["kind"] not in AMBIENT]
 
 
-def assert_only(answer, subject, kind, severity):
+def assert_only(answer, target, kind, severity):
     finding, = findings(answer)
     assert (finding["kind"], finding["severity"]) == (kind, severity)
-    assert sorted(finding["coroutines"]) == roles(subject, "culprit")
-    assert sorted(finding["affected"]) == roles(subject, "affected")
+    assert sorted(finding["coroutines"]) == roles(target, "culprit")
+    assert sorted(finding["affected"]) == roles(target, "affected")
     assert finding["evidence"] and finding["next"]
     return finding
 
@@ -45,46 +45,46 @@ def crashed(build, directory, *arguments, send=None, **options):
 @pytest.mark.parametrize("form", ["live", "kernel_core"])
 @pytest.mark.parametrize("scene, kind, severity", [
     ("deadlock", "deadlock", "error"),
-    ("triangle", "deadlock", "error"),
-    ("join", "deadlock", "error"),
-    ("abandoned", "abandoned_lock", "error"),
-    ("leap", "stack_overflow", "error"),
-    ("held", "held_lock", "warning"),
-    ("low", "stack_low", "warning"),
-    ("was_low", "stack_low", "warning"),
+    ("deadlock_of_three", "deadlock", "error"),
+    ("join_deadlock", "deadlock", "error"),
+    ("abandoned_lock", "abandoned_lock", "error"),
+    ("overflow_past_guard", "stack_overflow", "error"),
+    ("held_lock", "held_lock", "warning"),
+    ("stack_low", "stack_low", "warning"),
+    ("stack_was_low", "stack_low", "warning"),
     ("zombies", "zombies", "warning"),
-    ("pile", "pile_up", "warning"),
-    ("funnel", "pile_up", "warning"),
-    ("slow", "slow_peer", "warning"),
+    ("pile_up", "pile_up", "warning"),
+    ("pile_up_on_condition", "pile_up", "warning"),
+    ("slow_peer", "slow_peer", "warning"),
 ])
 def test_a_fault_is_named_with_its_culprits(system_gdb, tmp_path, form, scene,
                                             kind, severity):
-    with Process("ward", tmp_path, scene) as process:
-        subject = process.as_form(form)
-        answer, = system_gdb.json(subject, "st_doctor")
-        finding = assert_only(answer, subject, kind, severity)
+    with Process("faults", tmp_path, scene) as process:
+        target = process.as_form(form)
+        answer, = system_gdb.json(target, "st_doctor")
+        finding = assert_only(answer, target, kind, severity)
         if form == "live":
-            assert "rror" not in system_gdb.run(subject, finding["next"])[0]
+            assert "rror" not in system_gdb.run(target, finding["next"])[0]
 
 
 @pytest.mark.parametrize("scene, kind, severity, evidence", [
-    ("closed", "closed_fd", "error", "closed"),
-    ("reused", "closed_fd", "error", "opened again"),
+    ("closed_fd", "closed_fd", "error", "closed"),
+    ("reused_fd", "closed_fd", "error", "opened again"),
     ("half_closed", "pile_up", "warning", "forget_peer"),
-    ("slow", "slow_peer", "warning", r"\d{4,} bytes are in its send queue"),
+    ("slow_peer", "slow_peer", "warning", r"\d{4,} bytes are in its send queue"),
 ])
 def test_a_live_process_shows_faults_of_descriptors(system_gdb, tmp_path, scene,
                                                     kind, severity, evidence):
-    with Process("ward", tmp_path, scene) as process:
+    with Process("faults", tmp_path, scene) as process:
         answer, = system_gdb.json(process.live(), "st_doctor")
         assert_only(tool.json(process.live(), "st_doctor"), process, kind,
                     severity)
     finding = assert_only(answer, process, kind, severity)
     assert re.search(evidence, finding["evidence"][0])
-    assert ("no timeout" in finding["message"]) == (scene == "slow")
+    assert ("no timeout" in finding["message"]) == (scene == "slow_peer")
 
 
-@pytest.mark.parametrize("build", ["ward", "ward-release", "ward-asan"])
+@pytest.mark.parametrize("build", ["faults", "faults-release", "faults-asan"])
 def test_a_healthy_program_has_no_findings(system_gdb, tmp_path, build):
     with Process(build, tmp_path, "healthy") as process:
         answer, = system_gdb.json(process.live(), "st_doctor")
@@ -92,18 +92,18 @@ def test_a_healthy_program_has_no_findings(system_gdb, tmp_path, build):
     assert answer["incident"]["cause"] == "stopped"
 
 
-@pytest.mark.parametrize("scene", ["stray_words", "viewers", "duplicated",
-                                   "side_stack"])
+@pytest.mark.parametrize("scene", ["misleading_words", "many_clients", "duplicated_fd",
+                                   "foreign_stack"])
 def test_what_only_looks_like_a_fault_is_none(tmp_path, scene):
-    with Process("ward", tmp_path, scene, spins=True) as process:
+    with Process("faults", tmp_path, scene, spins=True) as process:
         answer = tool.json(process.live(), "st_doctor")
     assert not findings(answer)
-    assert answer["complete"] or scene == "side_stack"
+    assert answer["complete"] or scene == "foreign_stack"
 
 
 def test_clients_whose_descriptors_are_unknown_are_no_pile_up(system_gdb,
                                                               tmp_path):
-    with Process("ward", tmp_path, "viewers", spins=True) as process:
+    with Process("faults", tmp_path, "many_clients", spins=True) as process:
         *_, output = system_gdb.run(
             process.live(), "set var _st_this_vp.io_q.next = 8",
             "set var _st_this_vp.io_q.prev = 8", "st_doctor --json", "kill")[:3]
@@ -111,13 +111,13 @@ def test_clients_whose_descriptors_are_unknown_are_no_pile_up(system_gdb,
 
 
 def test_woken_waiters_are_still_in_their_queues(tmp_path):
-    answer = tool.json(crashed("ward", tmp_path, "woken"), "st_doctor")
+    answer = tool.json(crashed("faults", tmp_path, "woken_waiters"), "st_doctor")
     assert answer["complete"]
     assert {each["kind"] for each in answer["findings"]} <= {"hog"}
 
 
 def test_a_woken_waiter_hides_no_deadlock(tmp_path):
-    with Process("ward", tmp_path, "woken_deadlock") as process:
+    with Process("faults", tmp_path, "woken_deadlock") as process:
         answer = tool.json(process.live(), "st_doctor")
     answer["findings"] = [each for each in answer["findings"]
                           if each["kind"] != "hog"]
@@ -125,18 +125,18 @@ def test_a_woken_waiter_hides_no_deadlock(tmp_path):
 
 
 def test_a_descriptor_that_is_closed_after_the_stop_is_no_fault(tmp_path):
-    with Process("ward", tmp_path, "churn", spins=True) as process:
+    with Process("faults", tmp_path, "reopened_fd", spins=True) as process:
         for _ in range(40):
             tool.run("--pid", process.pid, "st_doctor", "--fail-on", "error")
 
 
 def test_no_stop_still_proves_a_deadlock(tmp_path):
-    with Process("ward", tmp_path, "deadlock") as process:
+    with Process("faults", tmp_path, "deadlock") as process:
         assert_only(tool.json(process.live(), "--no-stop", "st_doctor"),
                     process, "deadlock", "error")
 
 
-@pytest.mark.parametrize("build", ["server", "server-old"])
+@pytest.mark.parametrize("build", ["srs", "srs-3"])
 def test_only_the_zombies_that_srs_will_not_join_count(tmp_path, build):
     with Process(build, tmp_path, "zombies") as process:
         assert_only(tool.json(process.live(), "st_doctor"), process, "zombies",
@@ -144,13 +144,13 @@ def test_only_the_zombies_that_srs_will_not_join_count(tmp_path, build):
 
 
 def test_an_unmapped_stack_is_blamed_on_no_neighbour(tmp_path):
-    subject = crashed("ward", tmp_path, "unmapped")
-    answer = tool.json(subject, "st_doctor")
+    target = crashed("faults", tmp_path, "unmapped")
+    answer = tool.json(target, "st_doctor")
     assert "own stack is no longer mapped" in assert_only(
-        answer, subject, "corruption", "error")["message"]
-    assert [answer["incident"]["coroutine"]] == roles(subject, "culprit")
+        answer, target, "corruption", "error")["message"]
+    assert [answer["incident"]["coroutine"]] == roles(target, "culprit")
 
-    with Process("ward", tmp_path, "unmapped_parked") as process:
+    with Process("faults", tmp_path, "unmapped_parked") as process:
         finding = tool.json(process.live(), "st_doctor")["findings"][0]
     assert finding["coroutines"] == roles(process, "culprit")
     assert "its stack is no longer mapped" in finding["message"]
@@ -162,7 +162,7 @@ def test_an_unmapped_stack_is_blamed_on_no_neighbour(tmp_path):
     ("crashing_handler", "SIGSEGV at address 0xf in store .* under a signal "
                          "handler")])
 def test_a_crash_in_a_handler_was_not_requested(tmp_path, scene, words):
-    with Process("ward", tmp_path, scene) as process:
+    with Process("faults", tmp_path, scene) as process:
         answer = tool.json(process.kernel_core(signal.SIGTERM), "st_doctor")
     assert answer["incident"]["cause"] == "crashed" and not answer["findings"]
     assert re.search(words, answer["incident"]["message"])
@@ -170,7 +170,7 @@ def test_a_crash_in_a_handler_was_not_requested(tmp_path, scene, words):
 
 def test_coroutines_that_take_turns_are_not_said_not_to_yield(system_gdb,
                                                               tmp_path):
-    with Process("ward", tmp_path, "turns", spins=True) as process:
+    with Process("faults", tmp_path, "take_turns", spins=True) as process:
         time.sleep(0.2)
         watched = tool.json(process.live(), "st_doctor")
         stopped, = system_gdb.json(process.live(), "st_doctor")
@@ -190,30 +190,30 @@ def test_no_instruction_of_a_switch_looks_like_an_error(system_gdb, ticking):
 
 
 def test_recursion_into_the_guard_page(gdb, tmp_path):
-    subject = crashed("ward", tmp_path, "guard")
-    answer, = gdb.json(subject, "st_doctor")
-    finding = assert_only(answer, subject, "stack_overflow", "error")
+    target = crashed("faults", tmp_path, "overflow_into_guard")
+    answer, = gdb.json(target, "st_doctor")
+    finding = assert_only(answer, target, "stack_overflow", "error")
     assert "guard" in finding["message"]
     assert answer["incident"]["signal"] == "SIGSEGV"
 
 
-@pytest.mark.parametrize("build", ["ward-malloc", "ward-release"])
+@pytest.mark.parametrize("build", ["faults-malloc", "faults-release"])
 def test_an_overflow_blames_the_culprit_and_not_its_neighbour(system_gdb,
                                                               tmp_path, build):
-    with Process(build, tmp_path, "neighbour") as process:
+    with Process(build, tmp_path, "overflow_into_neighbour") as process:
         answer, = system_gdb.json(process.live(), "st_doctor")
     finding, = findings(answer)
     assert (finding["kind"], finding["severity"]) == ("stack_overflow", "error")
     assert finding["coroutines"] == roles(process, "culprit")
-    if build == "ward-malloc":  # without the list, nothing is left of it
+    if build == "faults-malloc":  # without the list, nothing is left of it
         assert finding["affected"] == roles(process, "affected")
 
 
 def test_a_hog_is_certain_only_when_it_is_watched(system_gdb, tmp_path):
-    with Process("ward", tmp_path, "hog", spins=True) as process:
+    with Process("faults", tmp_path, "hog", spins=True) as process:
         time.sleep(0.2)
         live, listing = system_gdb.json(process.live(), "st_doctor",
-                                        "show_coroutines --function doze")
+                                        "show_coroutines --function nap")
         watched = tool.json(process.live(), "st_doctor")
         core, = system_gdb.json(process.kernel_core(), "st_doctor")
     assert "coroutine does not yield" in assert_only(
@@ -236,7 +236,7 @@ def test_time_spent_in_the_debugger_makes_no_hog(system_gdb, ticking):
 
 def test_the_limit_on_mappings(system_gdb, tmp_path):
     limit = int(Path("/proc/sys/vm/max_map_count").read_text())
-    with Process("ward", tmp_path, "full") as process:
+    with Process("faults", tmp_path, "map_limit") as process:
         live, = system_gdb.json(process.live(), "st_doctor")
         core, = system_gdb.json(process.kernel_core(), "st_doctor")
     assert ("map_limit" in str(live["findings"])) == (limit < 72000)
@@ -247,7 +247,7 @@ def test_the_limit_on_mappings(system_gdb, tmp_path):
 
 
 @pytest.mark.parametrize("build, scene, remedy", [
-    ("ward", "coreless", "prlimit"), ("ward-asan", "healthy", "ASAN_OPTIONS")])
+    ("faults", "no_core", "prlimit"), ("faults-asan", "healthy", "ASAN_OPTIONS")])
 def test_a_process_that_would_leave_no_core(system_gdb, tmp_path, build, scene,
                                             remedy):
     with Process(build, tmp_path, scene) as process:
@@ -260,7 +260,7 @@ def test_a_process_that_would_leave_no_core(system_gdb, tmp_path, build, scene,
     ("", ["no_core"]), (":fast_unwind_on_fatal=1", [])])
 def test_the_sanitizers_unwinder_may_lose_the_core(system_gdb, tmp_path, more,
                                                    kinds):
-    with Process("ward-asan", tmp_path, "healthy", env={
+    with Process("faults-asan", tmp_path, "healthy", env={
             "ASAN_OPTIONS": f"abort_on_error=1:disable_coredump=0{more}"
             }) as process:
         answer, = system_gdb.json(process.live(), "st_doctor")
@@ -275,7 +275,7 @@ def test_the_sanitizers_unwinder_may_lose_the_core(system_gdb, tmp_path, more,
     ("tlink.next", 8, "list of coroutines"),
 ])
 def test_corruption(system_gdb, tmp_path, member, value, words):
-    with Process("ward", tmp_path, "healthy") as process:
+    with Process("faults", tmp_path, "healthy") as process:
         address = roles(process, "sleeper")[1]
         _, output = system_gdb.run(
             process.live(),
@@ -287,38 +287,38 @@ def test_corruption(system_gdb, tmp_path, member, value, words):
 
 
 def test_a_truncated_core_is_no_corruption(system_gdb, tmp_path):
-    with Process("ward", tmp_path, "pile") as process:
-        subject = process.kernel_core()
-    with open(subject.core, "r+b") as file:
-        file.truncate(subject.core.stat().st_size // 2)
-    answer, = system_gdb.json(subject, "st_doctor")
+    with Process("faults", tmp_path, "pile_up") as process:
+        target = process.kernel_core()
+    with open(target.core, "r+b") as file:
+        file.truncate(target.core.stat().st_size // 2)
+    answer, = system_gdb.json(target, "st_doctor")
     assert not answer["complete"]
     assert "error" not in [each["severity"] for each in answer["findings"]]
 
 
 @pytest.mark.parametrize("scene, last", [("crash", "SIGSEGV"),
-                                         ("handled", "SIGABRT")])
+                                         ("handled_crash", "SIGABRT")])
 def test_it_looks_through_a_handler_to_the_first_fault(system_gdb, tmp_path,
                                                        scene, last):
-    subject = crashed("ward", tmp_path, scene)
-    output, text = system_gdb.run(subject, "st_doctor --json", "st_doctor")
+    target = crashed("faults", tmp_path, scene)
+    output, text = system_gdb.run(target, "st_doctor --json", "st_doctor")
     incident = parse(output)["incident"]
     assert (incident["cause"], incident["signal"]) == ("crashed", last)
     assert (incident["first_signal"], incident["fault_address"]) == (
         "SIGSEGV", "0x40")
-    assert [incident["coroutine"]] == roles(subject, "culprit")
+    assert [incident["coroutine"]] == roles(target, "culprit")
     assert incident["frames"][0]["function"] == "store"
     assert text.startswith("The program crashed with SIGSEGV at address 0x40 "
                            "in store at ")
 
 
-@pytest.mark.parametrize("build", ["ward-asan", "ward-asan-inside"])
+@pytest.mark.parametrize("build", ["faults-asan", "faults-asan-inside"])
 def test_it_quotes_the_sanitizer(system_gdb, tmp_path, build):
     log = tmp_path / "log" / "asan"
     log.parent.mkdir()
-    subject = crashed(build, tmp_path, "freed", env={
+    target = crashed(build, tmp_path, "use_after_free", env={
         "ASAN_OPTIONS": f"abort_on_error=1:disable_coredump=0:log_path={log}"})
-    answer, = system_gdb.json(subject, "st_doctor")
+    answer, = system_gdb.json(target, "st_doctor")
     report = answer["incident"]["sanitizer_report"]
     assert "heap-use-after-free" in report and "freed by thread" in report
     assert report.splitlines()[0] in next(log.parent.iterdir()).read_text()
@@ -326,9 +326,9 @@ def test_it_quotes_the_sanitizer(system_gdb, tmp_path, build):
 
 
 @pytest.mark.parametrize("build, scene, send, cause", [
-    ("server", "abort", None, "requested"),
-    ("ward", "terminable", signal.SIGTERM, "requested"),
-    ("ward", "healthy", signal.SIGABRT, "signalled"),
+    ("srs", "abort", None, "requested"),
+    ("faults", "abort_on_sigterm", signal.SIGTERM, "requested"),
+    ("faults", "healthy", signal.SIGABRT, "signalled"),
 ])
 def test_a_requested_abort_blames_nobody(system_gdb, tmp_path, build, scene,
                                          send, cause):
@@ -336,7 +336,7 @@ def test_a_requested_abort_blames_nobody(system_gdb, tmp_path, build, scene,
                               "st_doctor")
     assert answer["incident"]["cause"] == cause
     assert [each["kind"] for each in answer["findings"]] == (
-        ["hog"] if scene == "terminable" else [])
+        ["hog"] if scene == "abort_on_sigterm" else [])
 
 
 @pytest.mark.parametrize("scene, status", [
@@ -345,7 +345,7 @@ def test_the_manuals_recipe_is_a_gate(gdb, tmp_path, scene, status):
     recipe = re.search(r"## A gate in CI.*?```sh\n(.*?)```",
                        (SOURCE / "docs/scripting.md").read_text(), re.S)[1]
     recipe = recipe.replace("stplugin.scm", str(LOADER))
-    with Process("ward", tmp_path, scene) as process:
+    with Process("faults", tmp_path, scene) as process:
         done = subprocess.run(
             ["sh", "-c", f'gdb() {{ {gdb.path} -nx "$@"; }}\n{recipe}'],
             env={**gdb.env, "pid": str(process.pid)}, cwd=tmp_path,

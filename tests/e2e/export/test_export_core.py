@@ -14,7 +14,7 @@ import checks
 from cores import PT_LOAD, Core
 from debugger import functions_in, parse
 from paths import FIXTURES, LOADER
-from targets import PATIENCE, Process, Subject, limit
+from targets import TIMEOUT, Process, Target, limit
 
 LIST = "show_coroutines --stacks --json"
 TID_BASE = 10_000_000
@@ -25,19 +25,19 @@ SVG = "{http://www.w3.org/2000/svg}"
 def tool(*command):
     return subprocess.run(
         list(map(str, command)), capture_output=True, text=True,
-        timeout=PATIENCE, env={**os.environ, "DEBUGINFOD_URLS": ""})
+        timeout=TIMEOUT, env={**os.environ, "DEBUGINFOD_URLS": ""})
 
 
-def core_at(path, subject):
-    return Subject(subject.program, [str(subject.program), str(path)],
-                   subject.truth, path, subject.setup)
+def core_at(path, target):
+    return Target(target.program, [str(target.program), str(path)],
+                  target.truth, path, target.setup)
 
 
-def export(gdb, subject, path):
+def export(gdb, target, path):
     """The new core, the summary, and the listing of the original."""
     summary, listing = gdb.run(
-        subject, f"st_export --output {path} --json", LIST)
-    return core_at(path, subject), parse(summary), parse(listing)
+        target, f"st_export --output {path} --json", LIST)
+    return core_at(path, target), parse(summary), parse(listing)
 
 
 def check_same_listing(gdb, new, listing):
@@ -58,15 +58,15 @@ def threads_in(output, heading, read):
     return threads
 
 
-def gdb_threads(gdb, subject):
-    done = gdb.batch(subject, "thread apply all -c bt -frame-arguments none")
+def gdb_threads(gdb, target):
+    done = gdb.batch(target, "thread apply all -c bt -frame-arguments none")
     return threads_in(done.stdout, GDB_HEADING, functions_in)
 
 
-def elfutils_threads(subject):
+def elfutils_threads(target):
     return threads_in(
-        tool("eu-stack", "-i", "-n", 400, "--core", subject.core, "-e",
-             subject.program).stdout, r"^TID (\d+):$",
+        tool("eu-stack", "-i", "-n", 400, "--core", target.core, "-e",
+             target.program).stdout, r"^TID (\d+):$",
         lambda text: re.findall(r"^#\d+ +0x\w+ (\w+)", text, re.M))
 
 
@@ -99,29 +99,29 @@ def check_paths(counts, truth):
     assert not wanted - found
 
 
-def test_every_coroutine_is_a_thread(system_gdb, subject_of, form, tmp_path):
-    subject = subject_of(form, "tls", "threads")
-    new, summary, listing = export(system_gdb, subject, tmp_path / "new.core")
+def test_every_coroutine_is_a_thread(system_gdb, target_of, form, tmp_path):
+    target = target_of(form, "tls", "threads")
+    new, summary, listing = export(system_gdb, target, tmp_path / "new.core")
     threads = gdb_threads(system_gdb, new)
-    real = gdb_threads(system_gdb, subject)
+    real = gdb_threads(system_gdb, target)
 
     assert summary == {
         "limited": False, "coroutines_before_limit": summary["coroutines"],
         "schema": 1, "format": "core", "output": str(new.core),
-        "coroutines": checks.total(subject.truth), "tid_base": TID_BASE,
+        "coroutines": checks.total(target.truth), "tid_base": TID_BASE,
         "bytes": new.core.stat().st_size, "complete": True, "warnings": []}
     assert new.core.stat().st_mode & 0o777 == 0o600
-    check_threads(threads, subject.truth, listing)
-    check_threads(elfutils_threads(new), subject.truth, listing)
+    check_threads(threads, target.truth, listing)
+    check_threads(elfutils_threads(new), target.truth, listing)
     assert len(real) == 4 and real.items() <= threads.items()
     assert list(threads)[-1] == list(real)[-1]  # GDB's thread 1
     check_same_listing(system_gdb, new, listing)
 
 
 def test_a_thread_has_its_schedulers_thread_pointer(
-        system_gdb, subject_of, tmp_path):
-    subject = subject_of("live", "tls", "threads")
-    new, _, listing = export(system_gdb, subject, tmp_path / "new.core")
+        system_gdb, target_of, tmp_path):
+    target = target_of("live", "tls", "threads")
+    new, _, listing = export(system_gdb, target, tmp_path / "new.core")
     pointers = threads_in(
         system_gdb.batch(new, "thread apply all p/x $fs_base").stdout,
         GDB_HEADING, lambda text: re.search(r"= (0x\w+)", text)[1])
@@ -172,7 +172,7 @@ def test_a_live_core_has_the_names_and_registers_of_the_process(
     notes = tool("eu-readelf", "-n", path).stdout
 
     assert after.split("@@")[1] == before.split("@@")[1]
-    assert f" pid: {process.pid}," in notes and "fname: zoo" in notes
+    assert f" pid: {process.pid}," in notes and "fname: fixture" in notes
     assert re.search(rf" [0-9a-f-]+ 00000000 \d+ +{process.program}\n", notes)
 
 
@@ -192,25 +192,25 @@ def test_a_live_core_takes_what_the_kernel_would(system_gdb, tmp_path):
     assert new.core.read_bytes().count(b"from the file" + bytes(99)) == 1
 
 
-def contents(subject):
-    core = Core(subject)
+def contents(target):
+    core = Core(target)
     return [(each._replace(offset=0), core.bytes[each.offset:][:each.size])
             for each in core.segments if each.type == PT_LOAD]
 
 
-def test_memory_and_holes_are_kept(system_gdb, subject_of, tmp_path):
-    subject = subject_of("kernel_core", "O0", "idle")
-    before = subject.core.read_bytes()
-    new, _, _ = export(system_gdb, subject, tmp_path / "new.core")
+def test_memory_and_holes_are_kept(system_gdb, target_of, tmp_path):
+    target = target_of("kernel_core", "O0", "idle")
+    before = target.core.read_bytes()
+    new, _, _ = export(system_gdb, target, tmp_path / "new.core")
 
-    assert contents(new) == contents(subject)
-    assert subject.core.read_bytes() == before
-    assert new.core.stat().st_blocks < subject.core.stat().st_blocks + 256
+    assert contents(new) == contents(target)
+    assert target.core.read_bytes() == before
+    assert new.core.stat().st_blocks < target.core.stat().st_blocks + 256
     assert new.core.stat().st_blocks * 512 < len(before) / 2
 
 
-def test_very_many_segments(system_gdb, subject_of, tmp_path):
-    core = Core(subject_of("kernel_core", "O0", "idle"))
+def test_very_many_segments(system_gdb, target_of, tmp_path):
+    core = Core(target_of("kernel_core", "O0", "idle"))
     core.add_segments(65_536)
     new, _, listing = export(
         system_gdb, core.save(tmp_path), tmp_path / "new.core")
@@ -221,8 +221,8 @@ def test_very_many_segments(system_gdb, subject_of, tmp_path):
 
 
 def test_a_truncated_core_gives_what_there_is(
-        system_gdb, subject_of, tmp_path):
-    core = Core(subject_of("kernel_core", "O0", "idle"))
+        system_gdb, target_of, tmp_path):
+    core = Core(target_of("kernel_core", "O0", "idle"))
     del core.bytes[-30_000:]
     new, summary, listing = export(
         system_gdb, core.save(tmp_path), tmp_path / "new.core")
@@ -262,7 +262,7 @@ def test_a_size_limit_leaves_no_file(guile_gdb, core, tmp_path, name):
     done = subprocess.run(
         guile_gdb.command_line(core, [
             f"source {LOADER}", f"st_export --output {tmp_path / name}"]),
-        env=guile_gdb.env, capture_output=True, text=True, timeout=PATIENCE,
+        env=guile_gdb.env, capture_output=True, text=True, timeout=TIMEOUT,
         preexec_fn=lambda: limit(resource.RLIMIT_FSIZE, 4096))
 
     assert done.returncode == 1 and "File too large" in done.stderr
@@ -271,8 +271,8 @@ def test_a_size_limit_leaves_no_file(guile_gdb, core, tmp_path, name):
 
 def test_a_remote_target_gives_stacks_and_no_core(system_gdb, ticking):
     server = f"target remote | gdbserver --once --attach - {ticking.pid}"
-    remote = Subject(ticking.program, ["-ex", server], ticking.truth,
-                     setup=("set sysroot /",))
+    remote = Target(ticking.program, ["-ex", server], ticking.truth,
+                    setup=("set sysroot /",))
     refusal, folded = system_gdb.run(
         remote, f"st_export --output {ticking.directory}/core", "st_export")
 
@@ -289,27 +289,27 @@ def test_wrong_usage_names_the_remedy(system_gdb):
         assert remedy in answer
 
 
-def test_stacks_in_each_format(system_gdb, subject_of, form, tmp_path):
-    subject = subject_of(form, "O2", "idle", 20)
+def test_stacks_in_each_format(system_gdb, target_of, form, tmp_path):
+    target = target_of(form, "O2", "idle", 20)
     folded, *summaries = system_gdb.run(
-        subject, "st_export --format folded",
+        target, "st_export --format folded",
         *(f"st_export --output {tmp_path}/out.{name} --json"
           for name in ("folded", "svg", "pb.gz")))
     lines = [line.rsplit(" ", 1) for line in folded.splitlines()]
     counts = {tuple(path.split(";")): int(count) for path, count in lines}
 
-    check_paths(counts, subject.truth)
+    check_paths(counts, target.truth)
     assert list(counts) == sorted(counts) and len(counts) == len(lines)
     assert (tmp_path / "out.folded").read_text() == folded
     for summary, name in zip(map(parse, summaries), ["folded", "svg", "pprof"]):
         assert summary["format"] == name
         assert summary["bytes"] == os.path.getsize(summary["output"])
 
-    total = checks.total(subject.truth)
+    total = checks.total(target.truth)
     tips = [each.text for each in
             ElementTree.parse(tmp_path / "out.svg").iter(f"{SVG}title")]
     assert tips[0] == f"all ({total} coroutines, 100.00%)"
-    readers = sum(actor.get("start") == "reader" for actor in subject.truth)
+    readers = sum(actor.get("start") == "reader" for actor in target.truth)
     share = 100 * readers / total
     assert f"reader ({readers} coroutines, {share:.2f}%)" in tips
 
@@ -318,13 +318,13 @@ def test_stacks_in_each_format(system_gdb, subject_of, form, tmp_path):
     for trace in re.split(r"^-+\+-+\n", report.stdout, flags=re.M)[1:-1]:
         count, *names = trace.replace("(inline)", "").split()
         traces[tuple(reversed(names))] += int(count)
-    assert report.stderr == "" and "File: zoo\n" in report.stdout
+    assert report.stderr == "" and "File: fixture\n" in report.stdout
     assert "(inline)" in report.stdout
     assert traces == counts
 
 
-def test_odd_names_stay_inert(system_gdb, subject_of, tmp_path):
-    system_gdb.run(subject_of("live", "odd-names", "idle"),
+def test_odd_names_stay_inert(system_gdb, target_of, tmp_path):
+    system_gdb.run(target_of("live", "odd-names", "idle"),
                    f"st_export --output {tmp_path}/out.svg")
     labels = ElementTree.parse(tmp_path / "out.svg").iter(f"{SVG}text")
     assert r'x\x1b[2J"\xffy' in [each.text for each in labels]

@@ -4,20 +4,20 @@ import checks
 from debugger import functions_in, parse
 from paths import SOURCE
 from test_interface import COMMANDS
-from workload import Load
+from workload import Workload
 
 
-def scheme(gdb, subject, tmp_path, code, *commands):
+def scheme(gdb, target, tmp_path, code, *commands):
     script = tmp_path / "script"
     script.write_text(
         f"guile\n(use-modules (stplugin))\nend\nguile\n(begin {code}\n"
         "(force-output))\nend\n")
-    return gdb.run(subject, f"source {script}", *commands)
+    return gdb.run(target, f"source {script}", *commands)
 
 
-def test_coroutines_are_records(guile_gdb, subject_of, form, tmp_path):
-    subject = subject_of(form, "O2", "hog")
-    (output,) = scheme(guile_gdb, subject, tmp_path, """
+def test_coroutines_are_records(guile_gdb, target_of, form, tmp_path):
+    target = target_of(form, "O2", "hog")
+    (output,) = scheme(guile_gdb, target, tmp_path, """
         (for-each
          (lambda (c)
            (format #t "~a ~a ~a ~a ~a ~a ~a ~a~%" (coroutine-address c)
@@ -28,8 +28,8 @@ def test_coroutines_are_records(guile_gdb, subject_of, form, tmp_path):
         (display (coroutine-count))""")
     *rows, count = output.splitlines()
 
-    assert int(count) == len(rows) == checks.total(subject.truth)
-    for actor in subject.truth:
+    assert int(count) == len(rows) == checks.total(target.truth)
+    for actor in target.truth:
         assert (f"{actor['address']} #t {actor['kind']} {actor['state']} "
                 f"{actor['tid']} ({' '.join(map(str, actor['fds']))}) "
                 f"{actor['owner'] or '#f'} {actor['stack_size'] or '#f'}"
@@ -73,8 +73,8 @@ def keys_of(query):
 
 
 def test_a_script_reaches_every_answer(guile_gdb, tmp_path):
-    with Load(tmp_path) as load:
-        subject = load.live()
+    with Workload(tmp_path) as load:
+        target = load.live()
         lines = [
             "nn_coroutines", "show_coroutines", "st_bt 1", "st_info",
             "st_apply all -- frame", "st_doctor", "st_instances",
@@ -83,9 +83,9 @@ def test_a_script_reaches_every_answer(guile_gdb, tmp_path):
             "pmu_record --duration 10ms",
             "pmu_trace --source step --instructions 10 --duration 10ms"]
         answers = [parse(output) for output in guile_gdb.run(
-            subject, *(line.replace(" ", " --json ", 1) if " " in line
-                       else f"{line} --json" for line in lines))]
-        (output,) = scheme(guile_gdb, subject, tmp_path, "".join(
+            target, *(line.replace(" ", " --json ", 1) if " " in line
+                      else f"{line} --json" for line in lines))]
+        (output,) = scheme(guile_gdb, target, tmp_path, "".join(
             keys_of(" ".join(f'"{word}"' for word in line.split(" ")))
             for line in lines))
 
@@ -95,7 +95,7 @@ def test_a_script_reaches_every_answer(guile_gdb, tmp_path):
 
 def test_an_answer_can_go_into_the_next_question(guile_gdb, core, tmp_path):
     (output,) = scheme(guile_gdb, core, tmp_path, """
-        (let* ((first (stplugin-query 'st_bt 'favourite))
+        (let* ((first (stplugin-query 'st_bt 'the_reader))
                (again (stplugin-query 'st_bt (assq-ref first 'coroutine) -1)))
           (format #t "~a ~a" (assq-ref again 'coroutine)
                   (length (assq-ref again 'frames))))""")

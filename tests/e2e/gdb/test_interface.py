@@ -11,7 +11,7 @@ import checks
 import targets
 from debugger import parse
 from paths import LOADER, SOURCE
-from targets import Subject
+from targets import Target
 from terminal import PROMPT, Terminal
 
 COMMANDS = ["nn_coroutines", "show_coroutines", "st_bt", "st_info",
@@ -20,8 +20,8 @@ COMMANDS = ["nn_coroutines", "show_coroutines", "st_bt", "st_info",
 
 
 @pytest.fixture
-def crowd(subject_of):
-    return subject_of("live", "O0", "idle", 3000)
+def crowd(target_of):
+    return target_of("live", "O0", "idle", 3000)
 
 
 def test_sourcing_is_silent_even_twice_and_for_the_first_time(gdb, tmp_path):
@@ -32,7 +32,7 @@ def test_sourcing_is_silent_even_twice_and_for_the_first_time(gdb, tmp_path):
 
 def test_sourcing_again_keeps_a_switch_under_control(gdb, core):
     *_, off, backtrace = gdb.run(
-        core, "st_bt favourite", f"source {LOADER}", "st_bt off", "bt")
+        core, "st_bt the_reader", f"source {LOADER}", "st_bt off", "bt")
     assert off.startswith("Left") and "read_request" not in backtrace
 
 
@@ -87,7 +87,7 @@ def test_completion(gdb, core, tmp_path):
     each.replace("st_apply", "st_apply all -- bt") for each in COMMANDS
     if each != "pmu_list"])
 def test_without_a_target_each_command_says_so(gdb, core, command):
-    only_program = Subject(core.program, [str(core.program)], [])
+    only_program = Target(core.program, [str(core.program)], [])
     assert "there is no target" in gdb.failure(None, command)
     assert "there is no target" in gdb.failure(only_program, command)
 
@@ -95,17 +95,17 @@ def test_without_a_target_each_command_says_so(gdb, core, command):
 def test_a_program_without_state_threads_is_named_as_such(gdb):
     with subprocess.Popen(["sleep", "600"]) as sleeper:
         try:
-            subject = Subject(None, ["-p", str(sleeper.pid)], [])
-            message = gdb.failure(subject, "nn_coroutines")
+            target = Target(None, ["-p", str(sleeper.pid)], [])
+            message = gdb.failure(target, "nn_coroutines")
         finally:
             sleeper.kill()
     assert "does not use State Threads" in message
 
 
 @pytest.mark.parametrize("build", ["O0", "tls", "tls-shared"])
-def test_before_st_init_that_is_the_cause(gdb, subject_of, form, build):
-    subject = subject_of(form, build, "uninitialised")
-    assert "has not called st_init" in gdb.failure(subject, "show_coroutines")
+def test_before_st_init_that_is_the_cause(gdb, target_of, form, build):
+    target = target_of(form, build, "uninitialised")
+    assert "has not called st_init" in gdb.failure(target, "show_coroutines")
 
 
 @pytest.mark.parametrize("command, cause", [
@@ -114,7 +114,7 @@ def test_before_st_init_that_is_the_cause(gdb, subject_of, form, build):
     ("st_bt 0xdeadbeef", "0xdeadbeef is not a coroutine, nor on the stack"),
     ("st_bt &_st_this_vp.thread_q", "is not a coroutine, nor on the stack"),
     ("st_bt nonsense", 'No symbol "nonsense"'),
-    ("st_bt *favourite", "not a pointer or a number"),
+    ("st_bt *the_reader", "not a pointer or a number"),
     ("st_bt 3 0", "N must not be 0"),
     ("st_bt off 3", 'unexpected argument "3"'),
     ("st_info now", 'unexpected argument "now"'),
@@ -144,7 +144,7 @@ def test_a_failed_st_bt_keeps_the_switch(gdb, core):
 
 @pytest.mark.parametrize("command", [
     "nn_coroutines", "show_coroutines --stacks", "show_coroutines --group",
-    "st_bt favourite full", "st_bt 3 --json", "st_info --json"])
+    "st_bt the_reader full", "st_bt 3 --json", "st_info --json"])
 def test_output_puts_the_answer_in_a_file(gdb, core, tmp_path, command):
     path = tmp_path / "my café.txt"
     path.write_text("old")
@@ -186,7 +186,7 @@ def test_pipe_takes_the_answer(gdb, core):
 
 @pytest.mark.parametrize("command", [
     "nn_coroutines 1", "show_coroutines", "show_coroutines --json",
-    "show_coroutines --group", "st_bt favourite full"])
+    "show_coroutines --group", "st_bt the_reader full"])
 @pytest.mark.parametrize("key", ["q\n", "\x03"])
 def test_leaving_the_pager_stops_cleanly(gdb, crowd, command, key):
     with Terminal(gdb, crowd, f"source {LOADER}") as terminal:
@@ -224,7 +224,7 @@ def test_ctrl_c_is_noticed_in_batch_mode(gdb, crowd, tmp_path):
         with open(tmp_path / "pipe") as pipe:
             assert pipe.readline().startswith("thread: ")
             child.send_signal(signal.SIGINT)
-            output, _ = child.communicate(timeout=targets.PATIENCE)
+            output, _ = child.communicate(timeout=targets.TIMEOUT)
 
     assert child.returncode == 1 and re.search("^(ERROR: )?Quit$", output, re.M)
 
@@ -232,7 +232,7 @@ def test_ctrl_c_is_noticed_in_batch_mode(gdb, crowd, tmp_path):
 def test_enter_repeats_a_step_and_not_a_listing(gdb, ticking):
     with Terminal(gdb, ticking.live(), f"source {LOADER}", "tbreak tick",
                   "continue") as terminal:
-        assert "read_request" in terminal.ask("st_bt favourite")
+        assert "read_request" in terminal.ask("st_bt the_reader")
         assert "read_request" not in terminal.ask("")
         assert "add_tick(count)" in terminal.ask("next")
         assert "ticks = count" in terminal.ask("")

@@ -3,7 +3,7 @@
 import re
 
 from paths import LOADER
-from targets import PATIENCE
+from targets import TIMEOUT
 from test_interface import COMMANDS
 
 WARM_ROUNDS = 2
@@ -30,8 +30,8 @@ HELD = "shell echo held $(ls /proc/$PPID/fd /proc/$PPID/task | wc -l) " \
        "$(grep -c ' /' /proc/$PPID/maps)"
 
 
-def answering(subject, out):
-    victim, sleeper = subject.address("victim"), subject.address("sleeper")
+def answering(target, out):
+    victim, sleeper = target.address("victim"), target.address("sleeper")
     return [
         "nn_coroutines", "nn_coroutines --json", "show_coroutines",
         "show_coroutines --stacks --json", "show_coroutines --group",
@@ -44,7 +44,7 @@ def answering(subject, out):
         "st_instances media::Player --limit 1 --json",
         f"st_refs {victim} --path",
         f"st_export --format core --output {out}.core",
-        "pmu_stat read" if subject.core else "pmu_stat --help",
+        "pmu_stat read" if target.core else "pmu_stat --help",
         "pmu_list page-faults", "complete st_bt 0x", "st_bt --help",
     ]
 
@@ -59,19 +59,19 @@ FAILING = [
 ]
 
 
-def test_a_thousand_commands_leak_nothing(gdb, subject_of, tmp_path):
-    live, core = (subject_of(form, "objects-O0") for form in ("live", "gcore"))
+def test_a_thousand_commands_leak_nothing(gdb, target_of, tmp_path):
+    live, core = (target_of(form, "objects-O0") for form in ("live", "gcore"))
     look = [IN_USE[gdb.kind], HELD]
     script = [f"source {LOADER}", *look]  # the first look itself keeps some
-    for subject, opening in ((live, []), (core, [f"core-file {core.core}"])):
-        commands = answering(subject, tmp_path / "out") + FAILING
+    for target, opening in ((live, []), (core, [f"core-file {core.core}"])):
+        commands = answering(target, tmp_path / "out") + FAILING
         script += [*opening, *commands * WARM_ROUNDS, *look,
                    *commands * ROUNDS, *look, "detach"]
 
     # What lies in a thread's cache would count as in use.
     gdb.env["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=0"
     gdb.env["PYTHONMALLOC"] = "malloc"
-    output = gdb.batch(live, *script, patience=5 * PATIENCE).stdout
+    output = gdb.batch(live, *script, timeout=5 * TIMEOUT).stdout
     _, *in_use = map(int, re.findall(r"in use (\d+)$", output, re.M))
     _, *held = re.findall(r"held (\d+ \d+)$", output, re.M)
     failures = re.findall(

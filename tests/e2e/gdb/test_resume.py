@@ -30,7 +30,7 @@ def test_a_command_does_what_it_does_without_a_switch(
     look = [command, "output/x $pc", "output/x $sp", "bt 2"]
     outputs = gdb.run(
         ticking.live(), "set confirm off", *STOP, before, *look,
-        *STOP, before, "st_bt favourite", "up 2", *look)
+        *STOP, before, "st_bt the_reader", "up 2", *look)
     plain, switched = outputs[4:8], outputs[-4:]
 
     assert "read_request" in outputs[-6]
@@ -42,13 +42,13 @@ def test_a_command_does_what_it_does_without_a_switch(
 
 def test_finish_uses_the_frame_that_was_selected_before(gdb, ticking):
     *_, backtrace = gdb.run(ticking.live(), "tbreak add_tick", "continue",
-                            "up", "st_bt favourite", "finish", "bt 1")
+                            "up", "st_bt the_reader", "finish", "bt 1")
     assert functions_in(backtrace) == ["ticker"]
 
 
 def test_a_second_stop_at_the_same_place_is_not_switched(gdb, ticking):
     *_, first, _, _, second = gdb.run(
-        ticking.live(), "break tick", "continue", "bt 2", "st_bt favourite",
+        ticking.live(), "break tick", "continue", "bt 2", "st_bt the_reader",
         "continue", "bt 2")
     assert second == first and functions_in(first) == ["tick", "ticker"]
 
@@ -56,25 +56,25 @@ def test_a_second_stop_at_the_same_place_is_not_switched(gdb, ticking):
 @pytest.mark.parametrize("ending", [["detach"], []])
 def test_the_target_survives_gdb_leaving(gdb, ticking, ending):
     assert "read_request" in gdb.run(
-        ticking.live(), "st_bt favourite", "up 3", *ending)[0]
+        ticking.live(), "st_bt the_reader", "up 3", *ending)[0]
     ticking.assert_healthy()
 
 
 def test_the_switch_survives_calling_a_function(gdb, ticking):
-    subject = ticking.live()
+    target = ticking.live()
     *_, before, value, after, selected = gdb.run(
-        subject, *STOP, "st_bt favourite", "frame function read_request", "bt",
+        target, *STOP, "st_bt the_reader", "frame function read_request", "bt",
         "print triple(secret)", "bt", "output secret")
 
-    assert value == f"$1 = {3 * subject.actor('reader')['secret']}\n"
+    assert value == f"$1 = {3 * target.actor('reader')['secret']}\n"
     assert after == before and "tick (step=0)" in before
-    assert int(selected) == subject.actor("reader")["secret"]
+    assert int(selected) == target.actor("reader")["secret"]
     ticking.assert_healthy()
 
 
 def test_a_call_that_stops_can_be_finished(gdb, ticking):
     *_, backtrace, finished, off = gdb.run(
-        ticking.live(), *STOP, "up", "st_bt favourite", "tbreak triple",
+        ticking.live(), *STOP, "up", "st_bt the_reader", "tbreak triple",
         "print triple(5)", "bt 1", "finish", "st_bt off")
 
     assert functions_in(backtrace) == ["triple"]
@@ -85,7 +85,7 @@ def test_a_call_that_stops_can_be_finished(gdb, ticking):
 
 def test_a_call_that_faults_and_is_unwound_keeps_the_switch(gdb, ticking):
     *_, before, fault, after = gdb.run(
-        ticking.live(), *STOP, "set unwindonsignal on", "st_bt favourite",
+        ticking.live(), *STOP, "set unwindonsignal on", "st_bt the_reader",
         "up 3", "frame", "print read_from(0)", "frame")
 
     assert "SIGSEGV" in fault and after == before
@@ -95,15 +95,15 @@ def test_a_call_that_faults_and_is_unwound_keeps_the_switch(gdb, ticking):
 @pytest.mark.parametrize("level", [2, 3, 4])
 def test_frames_are_marked_stale_if_a_call_moves_the_coroutine(
         gdb, ticking, level):
-    switch = f"st_bt {ticking.live().address('wanderer')}"
+    switch = f"st_bt {ticking.live().address('mover')}"
     *_, stale, fresh = gdb.run(
         ticking.live(), *STOP, switch, f"frame {level}",
         "print let_others_run()", "bt", switch)
 
     assert functions_in(stale)[2:] == [
-        "__stale_frames_follow", "st_usleep", "rest", "wanderer",
+        "__stale_frames_follow", "st_usleep", "first_wait", "mover",
         "__coroutine_entry"]
-    assert functions_in(fresh) == ["st_usleep", *["descend"] * 4, "wanderer"]
+    assert functions_in(fresh) == ["st_usleep", *["descend"] * 4, "mover"]
     ticking.assert_healthy()
 
 
@@ -129,8 +129,8 @@ end
 def test_the_users_hooks_keep_running(gdb, ticking, tmp_path):
     (tmp_path / "hooks").write_text(HOOKS)
     *_, first, _, _, second, count = gdb.run(
-        ticking.live(), *STOP, f"source {tmp_path}/hooks", "st_bt favourite",
-        "next", "st_bt favourite", "st_bt 2", "next", "output $hooked")
+        ticking.live(), *STOP, f"source {tmp_path}/hooks", "st_bt the_reader",
+        "next", "st_bt the_reader", "st_bt 2", "next", "output $hooked")
 
     for output, word in ((first, "first"), (second, "later")):
         assert re.fullmatch(
@@ -143,8 +143,8 @@ def test_a_hook_defined_during_a_switch_cannot_expose_it(
     (tmp_path / "hooks").write_text("define hook-return\necho mine\\n\nend\n")
     redefine = f"source {tmp_path}/hooks"
     outputs = gdb.run(
-        ticking.live(), "set confirm off", *STOP, "st_bt favourite", redefine,
-        "return", "bt 1", *STOP, "st_bt favourite", "return", "bt 1")
+        ticking.live(), "set confirm off", *STOP, "st_bt the_reader", redefine,
+        "return", "bt 1", *STOP, "st_bt the_reader", "return", "bt 1")
 
     for returned, backtrace in (outputs[5:7], outputs[-2:]):
         assert returned.startswith("mine\n")
@@ -154,7 +154,7 @@ def test_a_hook_defined_during_a_switch_cannot_expose_it(
 
 def test_it_works_in_the_commands_of_a_breakpoint(gdb, ticking, tmp_path):
     (tmp_path / "script").write_text(
-        "set $seen = 0\nbreak tick\ncommands\nst_bt favourite -1\n"
+        "set $seen = 0\nbreak tick\ncommands\nst_bt the_reader -1\n"
         "if ++$seen < 3\ncontinue\nend\nend\ncontinue\n")
     (output,) = gdb.run(ticking.live(), f"source {tmp_path}/script")
 
@@ -163,9 +163,9 @@ def test_it_works_in_the_commands_of_a_breakpoint(gdb, ticking, tmp_path):
 
 
 def test_a_program_started_by_gdb_can_be_run_again(gdb, core):
-    subject = targets.Subject(core.program, [str(core.program)], [])
-    start = ["run tick > /dev/null", "st_bt favourite", "bt"]
-    outputs = gdb.run(subject, "set confirm off", "break tick", *start, *start)
+    target = targets.Target(core.program, [str(core.program)], [])
+    start = ["run tick > /dev/null", "st_bt the_reader", "bt"]
+    outputs = gdb.run(target, "set confirm off", "break tick", *start, *start)
 
     assert functions_in(outputs[4]) == functions_in(outputs[7])
     assert functions_in(outputs[7])[-2:] == ["reader", "__coroutine_entry"]
@@ -183,7 +183,7 @@ def test_an_ide_cannot_move_a_live_thread_onto_the_coroutine(
         gdb, ticking, command, lands_in):
     with Terminal(gdb, ticking.live(), f"source {LOADER}", *STOP,
                   options=["--interpreter=mi"]) as ide:
-        ide.type(f"7{console('st_bt favourite full')}\n")
+        ide.type(f"7{console('st_bt the_reader full')}\n")
         printed = ide.expect(r"7\^done")
         ide.type(f"{command}\n")
         ide.expect(r"\^done,frame|\*stopped")
@@ -199,9 +199,9 @@ def test_an_ide_on_a_second_terminal_is_noticed(gdb, ticking):
     ide = Channel()
     try:
         with Terminal(gdb, ticking.live(), f"source {LOADER}") as terminal:
-            alone = terminal.ask("st_bt favourite")
+            alone = terminal.ask("st_bt the_reader")
             terminal.ask(f"new-ui mi {os.ttyname(ide.slave)}")
-            watched = terminal.ask("st_bt favourite")
+            watched = terminal.ask("st_bt the_reader")
     finally:
         ide.close()
 
@@ -211,7 +211,7 @@ def test_an_ide_on_a_second_terminal_is_noticed(gdb, ticking):
 
 def test_an_ide_sees_the_coroutine_in_a_core(gdb, core):
     with Terminal(gdb, core, f"source {LOADER}", options=["-i=mi"]) as ide:
-        ide.type(f"{console('st_bt favourite')}\n8-stack-list-frames\n")
+        ide.type(f"{console('st_bt the_reader')}\n8-stack-list-frames\n")
         frames = ide.expect(r"8\^done.*\n").splitlines()[-1]
     assert 'func="read_request"' in frames
 

@@ -7,11 +7,11 @@ import pytest
 import checks
 from debugger import parse
 from paths import BUILD, STARTUP
-from targets import Subject
+from targets import Target
 from terminal import Terminal
 
 START = f"source {STARTUP}"
-STARTED = Subject(None, [], [], setup=(START,))
+STARTED = Target(None, [], [], setup=(START,))
 STATE = ["info set", "show user", "show convenience", "show values",
          "info breakpoints", "sho args"]
 NAMES = {
@@ -22,9 +22,9 @@ NAMES = {
 }
 
 
-def state_of(gdb, subject, *more):
+def state_of(gdb, target, *more):
     """Each line, but for variables that are void, as every unset one is."""
-    output = gdb.batch(subject, *STATE, *more).stdout
+    output = gdb.batch(target, *STATE, *more).stdout
     return {re.sub(r"\b[0-9a-f]{12}\b|^convenience: +", "", line)
             for line in output.splitlines() if not line.endswith(" = void")}
 
@@ -40,8 +40,8 @@ def test_the_commands_are_there(gdb, core, tmp_path, again):
 
 
 def test_only_the_source_path_changes(gdb):
-    plain, ours = (state_of(gdb, subject, NAMES[gdb.kind])
-                   for subject in (None, STARTED))
+    plain, ours = (state_of(gdb, target, NAMES[gdb.kind])
+                   for target in (None, STARTED))
 
     (before,), (after,) = plain - ours, ours - plain
     assert before.startswith("directories:")
@@ -70,7 +70,7 @@ def test_a_gdb_with_neither_language_starts_quietly(system_gdb, tmp_path):
     (tmp_path / "python" / "gdb").mkdir(parents=True)
     (tmp_path / "python" / "gdb" / "__init__.py").touch()
     plain, ours = (
-        state_of(system_gdb, Subject(None, ["-D", tmp_path], [], setup=setup),
+        state_of(system_gdb, Target(None, ["-D", tmp_path], [], setup=setup),
                  "help st_bt")
         for setup in ((), (START,)))
 
@@ -82,7 +82,7 @@ def test_a_gdb_with_an_old_guile_starts_quietly(guile_gdb):
     """It would go on to Python, which this one lacks."""
     pretend = "guile (set! effective-version (const \"2.0\"))"
     plain, ours = (
-        state_of(guile_gdb, Subject(None, [], [], setup=setup), "help st_bt")
+        state_of(guile_gdb, Target(None, [], [], setup=setup), "help st_bt")
         for setup in ((pretend,), (pretend, START)))
 
     assert [line.split(":")[0] for line in ours - plain] == ["directories"]

@@ -21,13 +21,13 @@ def level_of(function, backtrace):
     ("tls", "threads"), ("tls-shared", "threads"),
 ])
 def test_gdb_sees_each_coroutine_and_nothing_else(
-        gdb, subject_of, form, build, scene):
-    subject = subject_of(form, build, scene)
-    actors = [actor for actor in subject.truth if actor["role"] != "unstarted"]
+        gdb, target_of, form, build, scene):
+    target = target_of(form, build, scene)
+    actors = [actor for actor in target.truth if actor["role"] != "unstarted"]
     commands = []
     for actor in actors:
         commands += [f"st_bt {actor['address']:#x}", "bt"]
-    outputs = gdb.run(subject, *commands)
+    outputs = gdb.run(target, *commands)
 
     for actor, st_bt, backtrace in zip(actors, outputs[::2], outputs[1::2]):
         checks.check_switch(st_bt, backtrace, actor)
@@ -36,14 +36,14 @@ def test_gdb_sees_each_coroutine_and_nothing_else(
 @pytest.mark.parametrize("build", ["O0", "O2"])
 @pytest.mark.parametrize("role", ["reader", "poller", "second waiter", "hog"])
 def test_the_printed_numbers_lead_to_the_locals(
-        gdb, subject_of, form, build, role):
-    subject = subject_of(form, build, "hog")
-    actor = subject.actor(role)
+        gdb, target_of, form, build, role):
+    target = target_of(form, build, "hog")
+    actor = target.actor(role)
     switch = f"st_bt {actor['address']:#x}"
-    (full,) = gdb.run(subject, f"{switch} full")
+    (full,) = gdb.run(target, f"{switch} full")
     level = level_of(actor["calls"][0][0], full)
     *_, local_variables, where, _, argument = gdb.run(
-        subject, switch, f"frame {level}", "info locals", "output/x &secret",
+        target, switch, f"frame {level}", "info locals", "output/x &secret",
         f"frame {level_of(actor['start'], full)}", "output/x me")
 
     assert f"secret = {actor['secret']}" in full
@@ -56,23 +56,23 @@ def test_a_stop_in_main_does_not_hide_the_coroutine(gdb, tmp_path):
     source = (FIXTURES / "coro/parked.c").read_text().splitlines()
     loop = len(source) - source[::-1].index("\t\t\tticks++;")
     with targets.Process("O0", tmp_path, "main") as process:
-        subject = process.live()
+        target = process.live()
         *_, st_bt, backtrace, _, setting = gdb.run(
-            subject, f"tbreak parked.c:{loop}", "continue", "st_bt favourite",
+            target, f"tbreak parked.c:{loop}", "continue", "st_bt the_reader",
             "bt", "st_bt off", "show backtrace past-main")
 
-    checks.check_switch(st_bt, backtrace, subject.actor("reader"))
+    checks.check_switch(st_bt, backtrace, target.actor("reader"))
     assert functions_in(backtrace)[0] == "main"
     assert setting.endswith("is off.\n")
 
 
-def test_one_that_never_ran_says_so(gdb, subject_of, form):
-    subject = subject_of(form, "O2", "hog")
-    actor = subject.actor("unstarted")
+def test_one_that_never_ran_says_so(gdb, target_of, form):
+    target = target_of(form, "O2", "hog")
+    actor = target.actor("unstarted")
     before, _, st_bt, after = gdb.run(
-        subject, "bt 2", "st_bt favourite", f"st_bt {actor['address']}", "bt 2")
+        target, "bt 2", "st_bt the_reader", f"st_bt {actor['address']}", "bt 2")
 
-    assert f"never ran, and will call late({actor['arg']:#x})" in st_bt
+    assert f"never ran, and will call unstarted({actor['arg']:#x})" in st_bt
     assert frames_in(st_bt) == [] and frames_in(after) == frames_in(before)
 
 
@@ -85,9 +85,9 @@ def test_a_coroutine_can_be_named_in_many_ways(gdb, core):
         number, f"#{number}", f"id: {number},", address, f"{address:#x}",
         f"{address:#X}", f"{address:x}", f"{address:#018x}", f"{address:#x},",
         f"thread: {address:#x},", f'"{address:#x}"', f"\u00a0{address:#x}\r",
-        f"{reader['local']:#x}", "favourite", "&favourite->tlink",
-        "(char *) favourite - 64", f"(st_thread_t) {address:#x}",
-        "'parked.c'::favourite",
+        f"{reader['local']:#x}", "the_reader", "&the_reader->tlink",
+        "(char *) the_reader - 64", f"(st_thread_t) {address:#x}",
+        "'parked.c'::the_reader",
     ]
     commands = []
     for name in names:
@@ -105,20 +105,20 @@ def test_main_is_found_by_an_address_on_its_stack(gdb, core):
     assert parse(answer)["coroutine"] == main
 
 
-def test_without_a_name_it_is_the_current_coroutine(gdb, subject_of):
-    subject = subject_of("gcore", "O0", "hog")
-    answers = gdb.json(subject, "st_bt", "st_bt favourite", "st_bt",
+def test_without_a_name_it_is_the_current_coroutine(gdb, target_of):
+    target = target_of("gcore", "O0", "hog")
+    answers = gdb.json(target, "st_bt", "st_bt the_reader", "st_bt",
                        "st_bt off", "st_bt")
 
     assert [answer.get("coroutine") for answer in answers] == [
-        subject.address("hog"), subject.address("reader"),
-        subject.address("reader"), None, subject.address("hog")]
+        target.address("hog"), target.address("reader"),
+        target.address("reader"), None, target.address("hog")]
 
 
 def test_a_count_limits_the_frames(gdb, core):
     whole, inner, outer, full, again, answer = gdb.run(
-        core, "st_bt favourite", "st_bt favourite 2", "st_bt favourite -3",
-        "st_bt favourite full 4", "st_bt -1", "st_bt favourite -2 --json")
+        core, "st_bt the_reader", "st_bt the_reader 2", "st_bt the_reader -3",
+        "st_bt the_reader full 4", "st_bt -1", "st_bt the_reader -2 --json")
 
     assert frames_in(inner) == frames_in(whole)[:2]
     assert frames_in(outer) == frames_in(whole)[-3:]
@@ -128,14 +128,14 @@ def test_a_count_limits_the_frames(gdb, core):
         "serve", "reader"]
 
 
-def test_off_restores_the_thread_and_the_frame(gdb, subject_of, form):
-    subject = subject_of(form, "tls", "threads")
-    reader = subject.actor("reader")
+def test_off_restores_the_thread_and_the_frame(gdb, target_of, form):
+    target = target_of(form, "tls", "threads")
+    reader = target.actor("reader")
     look = ["output $_thread", "frame", "bt"]
-    outputs = gdb.run(subject, "thread 4", "up", *look,
+    outputs = gdb.run(target, "thread 4", "up", *look,
                       f"st_bt {reader['address']}", "thread find .",
                       "output/x _st_this_vp.thread_q.next", "st_bt off", *look)
-    (info,) = gdb.json(subject, "st_info")
+    (info,) = gdb.json(target, "st_info")
     idle = next(int(each["idle"], 16) for each in info["schedulers"]
                 if each["tid"] == reader["tid"])
 
@@ -145,24 +145,24 @@ def test_off_restores_the_thread_and_the_frame(gdb, subject_of, form):
 
 @pytest.mark.parametrize("change", [
     "thread 2", "thread 1", "thread apply all bt", "thread apply 2 bt"])
-def test_a_change_of_thread_ends_the_switch(gdb, subject_of, form, change):
-    subject = subject_of(form, "tls", "threads")
+def test_a_change_of_thread_ends_the_switch(gdb, target_of, form, change):
+    target = target_of(form, "tls", "threads")
     look = [change, "bt"]
     outputs = gdb.run(
-        subject, "thread 1", *look, "thread 1",
-        f"st_bt {subject.address('reader')}", *look)
+        target, "thread 1", *look, "thread 1",
+        f"st_bt {target.address('reader')}", *look)
 
     assert frames_in(outputs[-2]) == frames_in(outputs[1])
     assert frames_in(outputs[-1]) == frames_in(outputs[2])
 
 
-def test_nothing_is_written_to_the_target(gdb, subject_of, tmp_path):
+def test_nothing_is_written_to_the_target(gdb, target_of, tmp_path):
     """The fixture is blocked, so any change is ours."""
-    subject = subject_of("live", "O0", "hog")
+    target = target_of("live", "O0", "hog")
     state = ["info all-registers"]
-    for actor in subject.truth:
+    for actor in target.truth:
         state.append(f"x/256gx {actor['address']} - 1600")
-    outputs = gdb.run(subject, *state, "st_bt favourite full", "bt", "up",
+    outputs = gdb.run(target, *state, "st_bt the_reader full", "bt", "up",
                       "st_bt", "st_bt 2", "st_bt off", *state)
 
     assert outputs[:len(state)] == outputs[-len(state):]
@@ -170,7 +170,7 @@ def test_nothing_is_written_to_the_target(gdb, subject_of, tmp_path):
 
 def test_a_core_is_not_changed(gdb, core):
     before = hashlib.sha256(core.core.read_bytes()).digest()
-    assert "read_request" in gdb.run(core, "st_bt favourite full")[0]
+    assert "read_request" in gdb.run(core, "st_bt the_reader full")[0]
     assert hashlib.sha256(core.core.read_bytes()).digest() == before
 
 
@@ -179,8 +179,8 @@ def test_another_jit_reader_leaves_the_trace_and_a_reason(gdb, core, tmp_path):
     subprocess.run(["gcc", "-shared", "-fPIC", FIXTURES / "gdb/other_jit_reader.c",
                     "-o", reader], check=True)
     before, _, refused, after, _, switched = gdb.run(
-        core, "bt 3", f"jit-reader-load {reader}", "st_bt favourite", "bt 3",
-        "jit-reader-unload", "st_bt favourite --json")
+        core, "bt 3", f"jit-reader-load {reader}", "st_bt the_reader", "bt 3",
+        "jit-reader-unload", "st_bt the_reader --json")
 
     for function, line in core.actor("reader")["calls"]:
         assert f" in {function} at {FIXTURES}/coro/waiters.c:{line}" in refused
@@ -192,20 +192,20 @@ def test_another_jit_reader_leaves_the_trace_and_a_reason(gdb, core, tmp_path):
 @pytest.mark.parametrize("setting", [
     "radix 16", "input-radix 8", "trace-commands on", "print address off",
     "language c++", "width 20", "backtrace past-main on"])
-def test_the_users_settings_change_nothing(gdb, subject_of, setting):
-    subject = subject_of("gcore", "O0", "deep")
-    diver = subject.address("diver")
+def test_the_users_settings_change_nothing(gdb, target_of, setting):
+    target = target_of("gcore", "O0", "deep")
+    recurser = target.address("recurser")
     _, st_bt, _, _, _, frame = gdb.run(
-        subject, f"set {setting}", f"st_bt {diver} -12", "st_bt off",
-        f"st_bt {subject.address('main')} 1", f"st_bt {diver} 1", "frame")
+        target, f"set {setting}", f"st_bt {recurser} -12", "st_bt off",
+        f"st_bt {target.address('main')} 1", f"st_bt {recurser} 1", "frame")
 
     assert [level for level, _ in frames_in(st_bt)] == list(range(293, 305))
     assert frames_in(frame) == [(2, "st_usleep")]
 
 
 def test_a_backtrace_limit_is_named_where_it_hides_frames(gdb, core):
-    _, some, _, none = gdb.run(core, "set backtrace limit 4", "st_bt favourite",
-                               "set backtrace limit 2", "st_bt favourite")
+    _, some, _, none = gdb.run(core, "set backtrace limit 4", "st_bt the_reader",
+                               "set backtrace limit 2", "st_bt the_reader")
 
     assert "`set backtrace limit` hides frames #4 and up" in some
     assert "`set backtrace limit` hides all" in none and "read_request" in none

@@ -7,7 +7,7 @@ import pytest
 
 import tool
 from paths import LOADER
-from targets import PATIENCE
+from targets import TIMEOUT
 
 GONE = '{"class": "Gone", "count": %s, "bytes": null}'
 ANSWER = '{"schema": 1, "classes": [\n%s], "complete": true}\n'
@@ -15,8 +15,8 @@ PLAIN = ANSWER % GONE % 325
 
 
 @pytest.fixture
-def diff(subject_of, tmp_path):
-    core = subject_of("gcore", "objects-O0").core
+def diff(target_of, tmp_path):
+    core = target_of("gcore", "objects-O0").core
 
     def run(contents, *more, status=0):
         path = tmp_path / "before.json"
@@ -50,12 +50,12 @@ def test_the_form_of_the_file_makes_no_difference(diff, contents):
     assert change_of_gone(diff(contents)) == -325
 
 
-def test_all_that_batch_gdb_prints_will_do(system_gdb, subject_of, diff):
+def test_all_that_batch_gdb_prints_will_do(system_gdb, target_of, diff):
     printed = subprocess.check_output(
         system_gdb.command_line(
-            subject_of("gcore", "objects-O0"),
+            target_of("gcore", "objects-O0"),
             [f"source {LOADER}", "st_instances --json", "info threads"]),
-        env=system_gdb.env, stderr=subprocess.STDOUT, timeout=PATIENCE)
+        env=system_gdb.env, stderr=subprocess.STDOUT, timeout=TIMEOUT)
     assert not printed.startswith(b"{") and not printed.endswith(b"}\n")
     assert json.loads(diff(printed))["classes"] == []
 

@@ -20,15 +20,15 @@ CODECS = {"Codec"}
 OF_THE_LIBRARY = re.compile("std::|__|_error_category$")
 
 
-def made(subject):
+def made(target):
     """The last that the fixture said of each object."""
     return {(each["address"], each["class"]): each
-            for each in subject.truth if each["class"]}.values()
+            for each in target.truth if each["class"]}.values()
 
 
-def expected(subject, classes, lives=(True, None)):
+def expected(target, classes, lives=(True, None)):
     return sorted((each["address"], each["class"], each["live"])
-                  for each in made(subject)
+                  for each in made(target)
                   if each["class"] in classes and each["live"] in lives)
 
 
@@ -37,21 +37,21 @@ def found(answer):
                   for each in answer["instances"])
 
 
-def check_everything(gdb, subject):
-    resources = {each["class"] for each in made(subject)} - CODECS
+def check_everything(gdb, target):
+    resources = {each["class"] for each in made(target)} - CODECS
     cases = {
-        "Resource": expected(subject, resources),
-        "Handler": expected(subject, CONNECTIONS),
-        "Codec": expected(subject, CODECS),
-        "Writer": expected(subject, {"Duplex"}),
-        "Reader --exact": expected(subject, {"Reader"}),
-        "Queue": expected(subject, {"media::Queue<long>",
-                                    "media::Queue<char>"}),
-        "media::Connection --freed": expected(subject, CONNECTIONS,
+        "Resource": expected(target, resources),
+        "Handler": expected(target, CONNECTIONS),
+        "Codec": expected(target, CODECS),
+        "Writer": expected(target, {"Duplex"}),
+        "Reader --exact": expected(target, {"Reader"}),
+        "Queue": expected(target, {"media::Queue<long>",
+                                   "media::Queue<char>"}),
+        "media::Connection --freed": expected(target, CONNECTIONS,
                                               (True, False)),
     }
     histogram, *answers = gdb.json(
-        subject, "st_instances",
+        target, "st_instances",
         *(f"st_instances {case} --limit -1" for case in cases))
     for (case, truth), answer in zip(cases.items(), answers):
         assert truth and found(answer) == truth, case
@@ -59,7 +59,7 @@ def check_everything(gdb, subject):
                    for each in answer["instances"])
 
     counts, sizes = Counter(), Counter()
-    for each in made(subject):
+    for each in made(target):
         if each["live"] is not False:
             counts[each["class"]] += 1
             sizes[each["class"]] += each["size"]
@@ -71,8 +71,8 @@ def check_everything(gdb, subject):
 
 
 @pytest.fixture
-def plain(subject_of):
-    return subject_of("live", "objects-O0")
+def plain(target_of):
+    return target_of("live", "objects-O0")
 
 
 def test_the_answer_is_what_was_made(system_gdb, objects):
@@ -80,8 +80,8 @@ def test_the_answer_is_what_was_made(system_gdb, objects):
         assert (answer["complete"], answer["warnings"]) == (True, [])
 
 
-def test_an_arena_of_several_heaps(system_gdb, subject_of):
-    check_everything(system_gdb, subject_of("live", "objects-O0", "spill"))
+def test_an_arena_of_several_heaps(system_gdb, target_of):
+    check_everything(system_gdb, target_of("live", "objects-O0", "second_heap"))
 
 
 def test_ten_by_default(system_gdb, plain):
@@ -107,9 +107,9 @@ def test_results_are_typed_values(gdb, plain):
     assert "error: Writing to memory" in write
 
 
-def test_diff_finds_what_leaks(system_gdb, subject_of, plain, tmp_path):
+def test_diff_finds_what_leaks(system_gdb, target_of, plain, tmp_path):
     before, some = tmp_path / "before", tmp_path / "some"
-    later = subject_of("live", "objects-O0", "leak", 5)
+    later = target_of("live", "objects-O0", "leak", 5)
     system_gdb.run(plain, f"st_instances --json --output {before}")
     growth, every = system_gdb.json(later, f"st_instances --diff {before}",
                                     "st_instances Duplex")
@@ -139,49 +139,49 @@ def test_a_class_that_cannot_be_found_gets_the_reason(system_gdb, plain):
     ("loop", "media::Player", "list of freed blocks"),
     ("pool", "Pooled", "another allocator"),
 ])
-def test_what_is_in_doubt_is_null(system_gdb, subject_of, scene, name, warning):
-    subject = subject_of("live", "objects-O0", scene)
-    (answer,) = system_gdb.json(subject, f"st_instances {name} --limit -1")
+def test_what_is_in_doubt_is_null(system_gdb, target_of, scene, name, warning):
+    target = target_of("live", "objects-O0", scene)
+    (answer,) = system_gdb.json(target, f"st_instances {name} --limit -1")
     assert found(answer) == [(address, name, None) for address, _, _ in
-                             expected(subject, {name})]
+                             expected(target, {name})]
     assert answer["instances"] and warning in answer["warnings"][0]
 
 
-def test_a_hole_between_segments_is_not_the_modules(system_gdb, subject_of):
-    subject = subject_of("live", "objects-holes", "hole")
-    distance = (subject.actor("global")["address"]
-                - subject.actor("in_hole")["address"])
+def test_a_hole_between_segments_is_not_the_modules(system_gdb, target_of):
+    target = target_of("live", "objects-holes", "hole")
+    distance = (target.actor("global")["address"]
+                - target.actor("in_hole")["address"])
     assert 0 < distance < 2 << 20
-    (answer,) = system_gdb.json(subject, "st_instances Codec --limit -1")
-    assert found(answer) == expected(subject, CODECS)
+    (answer,) = system_gdb.json(target, "st_instances Codec --limit -1")
+    assert found(answer) == expected(target, CODECS)
 
 
-def test_a_program_without_coroutines(system_gdb, subject_of):
-    subject = subject_of("live", "objects-O0", "alone")
-    (answer,) = system_gdb.json(subject, "st_instances Codec --limit -1")
-    assert found(answer) == expected(subject, CODECS)
+def test_a_program_without_coroutines(system_gdb, target_of):
+    target = target_of("live", "objects-O0", "alone")
+    (answer,) = system_gdb.json(target, "st_instances Codec --limit -1")
+    assert found(answer) == expected(target, CODECS)
     assert answer["complete"]
 
 
-def test_without_a_debugger(subject_of):
-    subject = subject_of("gcore", "objects-O0")
-    listed = read_core(subject.core, "st_instances", "Codec --limit -1 --json")
-    held = read_core(subject.core, "st_refs", subject.address("victim"))
-    refused = read_core(subject.core, "st_instances", "Codec --print 1")
-    assert found(parse(listed.stdout)) == expected(subject, CODECS)
-    assert subject.address("sleeper") in held.stdout
+def test_without_a_debugger(target_of):
+    target = target_of("gcore", "objects-O0")
+    listed = read_core(target.core, "st_instances", "Codec --limit -1 --json")
+    held = read_core(target.core, "st_refs", target.address("victim"))
+    refused = read_core(target.core, "st_instances", "Codec --print 1")
+    assert found(parse(listed.stdout)) == expected(target, CODECS)
+    assert target.address("sleeper") in held.stdout
     assert "--print needs GDB" in refused.stderr
 
 
-def test_random_damage_harms_nothing(subject_of, tmp_path):
+def test_random_damage_harms_nothing(target_of, tmp_path):
     """Under the sanitizers, which read_core checks, with a cap on time."""
-    subject = subject_of("kernel_core", "objects-O2",
-                         env=DUMP_SANITIZED)
-    near = [each["address"] for each in made(subject)
+    target = target_of("kernel_core", "objects-O2",
+                       env=DUMP_SANITIZED)
+    near = [each["address"] for each in made(target)
             if each["class"] in CONNECTIONS]
     for seed in range(int(os.environ.get("SWEEP_ROUNDS", 4))):
         choose = random.Random(seed)
-        core = Core(subject)
+        core = Core(target)
         for _ in range(choose.randrange(1, 12)):
             core.put(choose.choice(near) + 8 * choose.randrange(-90, 8),
                      choose.choice([0, 1, 0x61, 2**64 - 1, choose.choice(near),
@@ -192,13 +192,13 @@ def test_random_damage_harms_nothing(subject_of, tmp_path):
         assert parse(counted.stdout)["classes"] and traced.stdout
 
 
-def check_sieves(cc, launcher, tmp_path):
+def check_word_filters(cc, launcher, tmp_path):
     subprocess.run(
         [cc, "-O2", "-static", "-I", SOURCE / "src",
          FIXTURES / "inferior/word_filters.c",
          SOURCE / "src/inferior/scan/word_filter.c",
-         "-o", tmp_path / "sieves"], check=True)
-    done = subprocess.run([*launcher, tmp_path / "sieves"], text=True,
+         "-o", tmp_path / "compare"], check=True)
+    done = subprocess.run([*launcher, tmp_path / "compare"], text=True,
                           stdout=subprocess.PIPE, check=True)
     if done.stdout == "no vectors\n":
         pytest.skip("this processor lacks AVX2")
@@ -206,12 +206,12 @@ def check_sieves(cc, launcher, tmp_path):
 
 
 def test_vectors_agree_with_the_portable_sieve(tmp_path):
-    check_sieves("gcc", [], tmp_path)
+    check_word_filters("gcc", [], tmp_path)
 
 
-def test_the_sanitizers_quarantine_is_no_damage(system_gdb, subject_of):
+def test_the_sanitizers_quarantine_is_no_damage(system_gdb, target_of):
     answer, = system_gdb.json(
-        subject_of("live", "objects-asan-O0", "churn",
-                   env={"ASAN_OPTIONS": "quarantine_size_mb=8"}),
+        target_of("live", "objects-asan-O0", "quarantine",
+                  env={"ASAN_OPTIONS": "quarantine_size_mb=8"}),
         "st_instances")
     assert answer["classes"] and "damaged" not in str(answer["warnings"])

@@ -7,16 +7,16 @@ def holders(references):
 
 
 def test_holders_are_named(system_gdb, objects):
-    subject = objects
-    at = subject.address
+    target = objects
+    at = target.address
     victim, shared, of_thread, distant, leaked = system_gdb.json(
-        subject, f"st_refs {at('victim')}",
+        target, f"st_refs {at('victim')}",
         "st_refs server->table.handlers[2]", f"st_refs {at('of_thread')}",
         f"st_refs {at('distant')} --path", f"st_refs {at('leaked')} --path")
 
     # One coroutine sleeps in a method of what another has deleted.
     assert victim["object"] == {
-        "address": at("victim"), "size": subject.actor("victim")["size"],
+        "address": at("victim"), "size": target.actor("victim")["size"],
         "kind": "heap", "class": "media::Player", "live": False,
         "inferred": True, "alternatives": []}
     assert holders(victim["references"]) == {
@@ -28,11 +28,11 @@ def test_holders_are_named(system_gdb, objects):
     # The handler is a base in the middle of its object.
     assert shared["object"]["address"] == at("shared")
     assert holders(shared["references"]) == {
-        ("global", "favourite", None, None),
+        ("global", "global_ref", None, None),
         ("heap", at("server"), "Server", "table.handlers[2]")}
 
     assert {(each["kind"], each["tid"]) for each in of_thread["references"]
-            } == {("thread", subject.actor("worker")["address"])}
+            } == {("thread", target.actor("worker")["address"])}
     assert "held" in [each["variable"] for each in of_thread["references"]]
 
     assert [(each["holder"], each["field"]) for each in distant["path"]] == [
@@ -40,12 +40,12 @@ def test_holders_are_named(system_gdb, objects):
     assert leaked["references"] == leaked["path"] == [] and leaked["complete"]
 
 
-def test_the_text_answer(gdb, subject_of):
-    subject = subject_of("live", "objects-O0")
-    at = subject.address
+def test_the_text_answer(gdb, target_of):
+    target = target_of("live", "objects-O0")
+    at = target.address
     victim, _, path, first, null, nothing, nowhere = gdb.run(
-        subject, f"st_refs {at('victim')}", "st_instances Queue<long>",
-        "st_refs $1 --path", "st_refs favourite --limit 1", "st_refs 0",
+        target, f"st_refs {at('victim')}", "st_instances Queue<long>",
+        "st_refs $1 --path", "st_refs global_ref --limit 1", "st_refs 0",
         "st_refs", "st_refs 0x10000")
     assert f"media::Player at {at('victim')}, " in victim
     assert "freed (class inferred)" in victim

@@ -11,7 +11,7 @@ from containers import Container, make_root
 from debugger import parse
 from fragile import filtered
 from step_signals import BRIEF, sweep
-from targets import Subject
+from targets import Target
 
 # The fixture's idle, main, responder and worker coroutines.
 COROUTINES = 4
@@ -63,7 +63,7 @@ def test_the_host_counts_from_outside_where_its_rules_forbid_that(
 
 
 def test_it_survives_gdbs_death_while_the_agent_is_copied(system_gdb, tmp_path):
-    root = make_root(tmp_path, builds.program("survivor"))
+    root = make_root(tmp_path, builds.program("fragile"))
     assert "helper thread" in sweep(
         system_gdb, workload.preloadable("signal_at_step", tmp_path),
         lambda: Container(tmp_path, "idle", root=root), BRIEF, "SIGKILL", 5)
@@ -84,7 +84,7 @@ def test_what_a_sidecar_needs_to_look_and_to_count(system_gdb, tmp_path):
 
         # GDB itself leaves an orphan, whose SIGCHLD goes to process 1.
         system_gdb.launcher = container.sidecar("sys_ptrace", "perfmon")
-        counts, = system_gdb.json(Subject(None, ["-p", "1"], []),
+        counts, = system_gdb.json(Target(None, ["-p", "1"], []),
                                   "pmu_stat --duration .1")
         container.assert_healthy()
     assert parse(count)["total"] == COROUTINES and parse(objects)["complete"]

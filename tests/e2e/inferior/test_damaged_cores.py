@@ -14,20 +14,20 @@ import tool
 from cores import Core
 from debugger import functions_in, parse
 from paths import BUILD, TOOL
-from targets import Process, Subject
+from targets import Process, Target
 
 LIST = "show_coroutines --stacks"
 JUNK = 0x4141414141414140
 
 
 @pytest.fixture
-def damaged(subject_of):
-    return Core(subject_of("kernel_core", "O0", "hog"))
+def damaged(target_of):
+    return Core(target_of("kernel_core", "O0", "hog"))
 
 
-def member(gdb, subject, name):
+def member(gdb, target, name):
     return int(gdb.run(
-        subject, f"output (long) &((_st_thread_t *) 0)->{name}")[0])
+        target, f"output (long) &((_st_thread_t *) 0)->{name}")[0])
 
 
 def addresses(truth):
@@ -35,11 +35,11 @@ def addresses(truth):
 
 
 @pytest.mark.parametrize("build", ["O0", "tls", "release", "stripped"])
-def test_a_truncated_core_gives_what_survives(gdb, subject_of, tmp_path, build):
-    core = Core(subject_of("kernel_core", build, "idle", 40))
+def test_a_truncated_core_gives_what_survives(gdb, target_of, tmp_path, build):
+    core = Core(target_of("kernel_core", build, "idle", 40))
     whole = len(core.bytes)
     places = {actor["address"]: core.offset(actor["address"])
-              for actor in core.subject.truth}
+              for actor in core.target.truth}
     cut = sorted(places.values())[len(places) // 2] // 4096 * 4096 + 8192
     del core.bytes[cut:]
     answer, text = gdb.run(core.save(tmp_path), f"{LIST} --json",
@@ -50,7 +50,7 @@ def test_a_truncated_core_gives_what_survives(gdb, subject_of, tmp_path, build):
     assert f"truncated: {whole - cut} of its {whole} bytes are missing" in text
     assert {address for address, at in places.items() if at < cut} == {
         address for address, row in rows.items() if row["kind"] != "idle"}
-    for actor in core.subject.truth:
+    for actor in core.target.truth:
         row = rows.get(actor["address"])
         if row and actor["role"] == "crowd" and build != "stripped":
             checks.check_frames(row, actor)
@@ -58,24 +58,24 @@ def test_a_truncated_core_gives_what_survives(gdb, subject_of, tmp_path, build):
 
 @pytest.mark.parametrize("gate", ["nn_coroutines --max 1900",
                                   "st_doctor --fail-on error"])
-def test_a_gate_does_not_pass_on_a_cut_core(gdb, subject_of, tmp_path, gate):
-    core = Core(subject_of("kernel_core", "ward", "pile"))
+def test_a_gate_does_not_pass_on_a_cut_core(gdb, target_of, tmp_path, gate):
+    core = Core(target_of("kernel_core", "faults", "pile_up"))
     del core.bytes[len(core.bytes) // 2:]
-    subject = core.save(tmp_path)
+    target = core.save(tmp_path)
     done = subprocess.run(
-        [TOOL, "--core", subject.core, *gate.split(), "--json"],
+        [TOOL, "--core", target.core, *gate.split(), "--json"],
         capture_output=True, text=True)
 
     assert done.returncode == 3 and "the core is truncated" in done.stderr
-    assert parse(done.stdout)["total"] < 1900 < len(subject.truth)
-    assert "cannot tell whether" in gdb.failure(subject, gate)
+    assert parse(done.stdout)["total"] < 1900 < len(target.truth)
+    assert "cannot tell whether" in gdb.failure(target, gate)
 
     # What is left is proof enough of this.
-    tool.run("--core", subject.core, "nn_coroutines", "--max", 10, status=1)
+    tool.run("--core", target.core, "nn_coroutines", "--max", 10, status=1)
 
 
 def test_no_stop_is_no_damage_and_hides_none(system_gdb, tmp_path):
-    with Process("ward", tmp_path, "healthy") as process:
+    with Process("faults", tmp_path, "healthy") as process:
         unstopped = ["--pid", process.pid, "--no-stop"]
         tool.run(*unstopped, "nn_coroutines", "--max", 100)
         tool.run(*unstopped, "st_doctor", "--fail-on", "error")
@@ -94,14 +94,14 @@ def test_a_program_without_state_threads_is_not_called_damaged(options):
 
 
 @pytest.mark.parametrize("form", ["gcore", "kernel_core"])
-def test_a_program_that_does_not_match_is_named(gdb, subject_of, form):
-    subject = subject_of(form, "O0", "idle")
+def test_a_program_that_does_not_match_is_named(gdb, target_of, form):
+    target = target_of(form, "O0", "idle")
     other = builds.program("O2")
     ids = [re.search(r"Build ID: (\w+)", subprocess.check_output(
         ["readelf", "-n", path], text=True))[1]
-        for path in (other, subject.program)]
+        for path in (other, target.program)]
     message = gdb.failure(
-        Subject(other, [str(other), str(subject.core)], []), "nn_coroutines")
+        Target(other, [str(other), str(target.core)], []), "nn_coroutines")
 
     assert (f"{other} does not match the core: its build ID is {ids[0]}, "
             f"and the target's is {ids[1]}") in message
@@ -110,9 +110,9 @@ def test_a_program_that_does_not_match_is_named(gdb, subject_of, form):
 @pytest.mark.parametrize("harm", ["null", "junk", "circle", "skip", "twice"])
 def test_a_broken_list_is_reported_and_nothing_is_lost(
         gdb, damaged, tmp_path, harm):
-    subject = damaged.subject
-    tlink = member(gdb, subject, "tlink")
-    link = {actor["role"]: actor["address"] + tlink for actor in subject.truth}
+    target = damaged.target
+    tlink = member(gdb, target, "tlink")
+    link = {actor["role"]: actor["address"] + tlink for actor in target.truth}
     damaged.put(link["holder"], {
         "null": 0, "junk": JUNK, "circle": link["reader"],
         "skip": link["joiner"], "twice": JUNK}[harm])
@@ -123,8 +123,8 @@ def test_a_broken_list_is_reported_and_nothing_is_lost(
     assert not answer["complete"]
     assert answer["warnings"] == [
         "the list of coroutines is broken after coroutine "
-        + subject.address("holder")]
-    checks.check_listing({**answer, "complete": True}, subject.truth)
+        + target.address("holder")]
+    checks.check_listing({**answer, "complete": True}, target.truth)
 
 
 def only_damaged_row(answer, actor):
@@ -136,11 +136,11 @@ def only_damaged_row(answer, actor):
 
 
 def test_a_smashed_stack_keeps_its_good_frames(gdb, damaged, tmp_path):
-    reader = damaged.subject.actor("reader")
+    reader = damaged.target.actor("reader")
     for address in range(reader["local"] & ~7, reader["local"] + 64, 8):
         damaged.put(address, JUNK)
     answer, st_bt = gdb.run(damaged.save(tmp_path), f"{LIST} --json",
-                            "st_bt favourite")
+                            "st_bt the_reader")
     row = only_damaged_row(parse(answer), reader)
     good = ["st_poll", "st_netfd_poll", "st_read", "read_request"]
 
@@ -150,8 +150,8 @@ def test_a_smashed_stack_keeps_its_good_frames(gdb, damaged, tmp_path):
 
 
 def test_a_zeroed_main_stack_does_not_pass_for_whole(gdb, damaged, tmp_path):
-    main = damaged.subject.actor("main")
-    context = member(gdb, damaged.subject, "context")
+    main = damaged.target.actor("main")
+    context = member(gdb, damaged.target, "context")
     frame_pointer = damaged.get(main["address"] + context + 8)
     damaged.put(frame_pointer + 8, 0)
     (answer,) = gdb.json(damaged.save(tmp_path), LIST)
@@ -167,8 +167,8 @@ def test_a_zeroed_main_stack_does_not_pass_for_whole(gdb, damaged, tmp_path):
 ])
 def test_a_smashed_coroutine_is_one_marked_row(
         gdb, damaged, tmp_path, name, reason):
-    waiter = damaged.subject.actor("suspended")
-    damaged.put(waiter["address"] + member(gdb, damaged.subject, name), JUNK)
+    waiter = damaged.target.actor("suspended")
+    damaged.put(waiter["address"] + member(gdb, damaged.target, name), JUNK)
     answer, text, st_bt = gdb.run(
         damaged.save(tmp_path), f"{LIST} --json", "show_coroutines",
         f"st_bt {waiter['address']}")
@@ -177,12 +177,12 @@ def test_a_smashed_coroutine_is_one_marked_row(
     assert text.count(", error: ") == 1 and reason in st_bt
 
 
-def test_a_short_count_is_noticed_without_a_list(gdb, subject_of, tmp_path):
-    core = Core(subject_of("kernel_core", "release", "idle"))
-    lost = core.subject.actor("suspended")["address"]
-    core.put(lost + member(gdb, core.subject, "private_data"), 0)
+def test_a_short_count_is_noticed_without_a_list(gdb, target_of, tmp_path):
+    core = Core(target_of("kernel_core", "release", "idle"))
+    lost = core.target.actor("suspended")["address"]
+    core.put(lost + member(gdb, core.target, "private_data"), 0)
     (answer,) = gdb.json(core.save(tmp_path), "nn_coroutines")
-    active = len(core.subject.truth) - 1  # the zombie is not
+    active = len(core.target.truth) - 1  # the zombie is not
 
     assert not answer["complete"]
     assert f"counts {active} active coroutines, and {active - 1} were" in (
@@ -190,26 +190,26 @@ def test_a_short_count_is_noticed_without_a_list(gdb, subject_of, tmp_path):
 
 
 @pytest.mark.parametrize("build", ["tls", "tls-shared", "release-tls"])
-def test_a_core_with_no_thread_pointer(gdb, subject_of, tmp_path, build):
-    core = Core(subject_of("kernel_core", build, "threads"))
+def test_a_core_with_no_thread_pointer(gdb, target_of, tmp_path, build):
+    core = Core(target_of("kernel_core", build, "threads"))
     core.forget_thread_pointers()
     answer, info = gdb.json(core.save(tmp_path), LIST, "st_info")
 
-    checks.check_listing(answer, core.subject.truth)
+    checks.check_listing(answer, core.target.truth)
     assert info["searched"]
 
 
 def test_more_segments_than_the_header_can_count(gdb, damaged, tmp_path):
     damaged.add_segments(70000)
     (answer,) = gdb.json(damaged.save(tmp_path), LIST)
-    checks.check_listing(answer, damaged.subject.truth)
+    checks.check_listing(answer, damaged.target.truth)
 
 
-def test_names_from_the_target_stay_text(gdb, subject_of):
-    subject = subject_of("gcore", "odd-names", "idle")
-    reader = subject.address("reader")
+def test_names_from_the_target_stay_text(gdb, target_of):
+    target = target_of("gcore", "odd-names", "idle")
+    reader = target.address("reader")
     *texts, answer = gdb.run(
-        subject, LIST, "show_coroutines --group", f"st_bt {reader}",
+        target, LIST, "show_coroutines --group", f"st_bt {reader}",
         f"st_bt {reader} --json")
 
     for text in texts:
@@ -235,7 +235,7 @@ def test_the_end_of_a_core_with_many_segments_may_be_lost(damaged, tmp_path):
     del damaged.bytes[-100:]
     answer = json.loads(read_core(damaged.save(tmp_path).core).stdout)
 
-    assert addresses(damaged.subject.truth) < set(checks.by_address(answer))
+    assert addresses(damaged.target.truth) < set(checks.by_address(answer))
     assert "truncated" in answer["warnings"][0]
 
 
@@ -247,7 +247,7 @@ def test_an_absurd_count_of_segments_is_refused(damaged, tmp_path):
 
 def harm_at_random(core, choose):
     """Aim at what we read: most of a core is bytes that nobody looks at."""
-    coroutines = sorted(addresses(core.subject.truth))
+    coroutines = sorted(addresses(core.target.truth))
     kind = choose.randrange(5)
     if kind == 0:
         del core.bytes[choose.randrange(len(core.bytes)):]
@@ -275,12 +275,12 @@ def harm_at_random(core, choose):
     ("O0", "signal"), ("O2", "idle"), ("release", "hog"),
     ("release-tls", "threads"), ("tls", "threads"), ("musl", "idle")])
 def test_no_damage_crashes_or_hangs_or_passes_for_whole(
-        subject_of, tmp_path, build, scene):
-    subject = subject_of("kernel_core", build, scene)
-    expected = addresses(subject.truth)
+        target_of, tmp_path, build, scene):
+    target = target_of("kernel_core", build, scene)
+    expected = addresses(target.truth)
     outcomes = set()
     for seed in range(int(os.environ.get("SWEEP_ROUNDS", 32))):
-        core = Core(subject)
+        core = Core(target)
         harm_at_random(core, random.Random(seed))
         path = core.save(tmp_path).core
         done = read_core(path)
@@ -289,7 +289,7 @@ def test_no_damage_crashes_or_hangs_or_passes_for_whole(
         if answer.get("complete"):
             rows = checks.by_address(answer)
             assert expected < set(rows), seed
-            assert len(rows) == checks.total(subject.truth), seed
+            assert len(rows) == checks.total(target.truth), seed
         read_core(path, *[("show_coroutines", "--stacks"), ("st_bt", "3"),
                           ("show_coroutines", "--group")][seed % 3])
     assert {True, False} <= outcomes

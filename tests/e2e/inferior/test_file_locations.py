@@ -10,7 +10,7 @@ import pytest
 import builds
 import checks
 from debugger import functions_in, parse
-from targets import Process, Subject
+from targets import Process, Target
 
 LIST = "show_coroutines --stacks --json"
 
@@ -21,21 +21,21 @@ def copy_of(build, directory):
     program = builds.program(build)
     for path in [program, *program.parent.glob("libst.so")]:
         shutil.copy(path, directory)
-    return directory / "zoo"
+    return directory / "fixture"
 
 
-def check_all(gdb, subject):
+def check_all(gdb, target):
     listing, st_bt, backtrace = gdb.run(
-        subject, LIST, f"st_bt {subject.address('reader')}", "bt")
-    checks.check_listing(parse(listing), subject.truth)
-    checks.check_switch(st_bt, backtrace, subject.actor("reader"))
+        target, LIST, f"st_bt {target.address('reader')}", "bt")
+    checks.check_listing(parse(listing), target.truth)
+    checks.check_switch(st_bt, backtrace, target.actor("reader"))
     assert parse(listing)["warnings"] == []
 
 
 def through_gdbserver(process, *setup):
     command = f"target remote | gdbserver --once --attach - {process.pid}"
-    return Subject(process.program, ["-ex", command], process.truth,
-                   setup=setup)
+    return Target(process.program, ["-ex", command], process.truth,
+                  setup=setup)
 
 
 @pytest.mark.parametrize("sysroot", ["/", "target:"])
@@ -51,7 +51,7 @@ def test_a_switch_through_gdbserver_outlasts_a_listing_and_not_a_step(
         gdb, ticking):
     *_, switched, _, stepped = gdb.run(
         through_gdbserver(ticking, "set sysroot /"), "tbreak tick", "continue",
-        "st_bt favourite", "nn_coroutines", "bt", "next", "bt 2")
+        "st_bt the_reader", "nn_coroutines", "bt", "next", "bt 2")
 
     assert "read_request" in switched
     assert functions_in(stepped) == ["tick", "ticker"]
@@ -71,17 +71,17 @@ def exported(tmp_path):
     home = tmp_path / "home"
     with Process(copy_of("tls-shared", home), tmp_path, "hog") as process:
         maps = open(f"/proc/{process.pid}/maps").read()
-        subject = process.gcore()
+        target = process.gcore()
     names = set(re.findall(r" (/\S+)$", maps, re.M))
     names |= set(re.findall(r"(/\S+) \(", subprocess.check_output(
-        ["ldd", home / "zoo"], text=True)))
+        ["ldd", home / "fixture"], text=True)))
     for name in names:
         copy = tmp_path / "root" / name[1:]
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(name, copy)
     shutil.rmtree(home)
-    program = tmp_path / "root" / str(home / "zoo")[1:]
-    return Subject(program, [str(program), str(subject.core)], subject.truth)
+    program = tmp_path / "root" / str(home / "fixture")[1:]
+    return Target(program, [str(program), str(target.core)], target.truth)
 
 
 def test_a_core_from_elsewhere(gdb, exported, tmp_path):
@@ -129,15 +129,15 @@ def test_a_program_that_is_gone_from_the_disk(gdb, tmp_path, replaced):
     with Process(program, tmp_path, "hog") as process:
         program.unlink()
         program.with_name("libst.so").unlink()
-        subject = process.live()
+        target = process.live()
         if replaced:
             copy_of("O0", tmp_path)
-            subject.target.insert(0, str(program))
+            target.arguments.insert(0, str(program))
         listing, st_bt, inferiors = gdb.run(
-            subject, LIST, f"st_bt {subject.address('reader')}",
+            target, LIST, f"st_bt {target.address('reader')}",
             "info inferiors")
 
-    checks.check_listing(parse(listing), subject.truth)
+    checks.check_listing(parse(listing), target.truth)
     assert " in read_request at " in st_bt
     if f"/proc/{process.pid}/exe" in inferiors:  # GDB 18 finds it by itself
         assert re.search("GDB has not loaded .*/libst.so", st_bt)
@@ -146,9 +146,9 @@ def test_a_program_that_is_gone_from_the_disk(gdb, tmp_path, replaced):
         assert f"`file /proc/{process.pid}/exe`" in st_bt
 
 
-def test_several_inferiors(gdb, subject_of):
-    live = subject_of("live", "tls", "threads")
-    core = subject_of("gcore", "O2", "hog")
+def test_several_inferiors(gdb, target_of):
+    live = target_of("live", "tls", "threads")
+    core = target_of("gcore", "O2", "hog")
     outputs = gdb.run(
         live, "add-inferior -no-connection", "inferior 2",
         f"file {core.program}", f"core-file {core.core}", LIST,
@@ -166,9 +166,9 @@ def test_running_again_after_a_rebuild(gdb, tmp_path):
     program = copy_of("O0", tmp_path)
     os.utime(program, (0, 0))
     start = ["run hog > /dev/null", "st_info --json",
-             "output (long) &((_st_thread_t *) 0)->context", "st_bt favourite"]
+             "output (long) &((_st_thread_t *) 0)->context", "st_bt the_reader"]
     outputs = gdb.run(
-        Subject(program, [str(program)], []), "set confirm off",
+        Target(program, [str(program)], []), "set confirm off",
         "break truth_ready", *start, "kill",
         f"shell cp {builds.program('tls')} {program}",
         f"file {program}", *start)  # GDB 18 does not reload it by itself

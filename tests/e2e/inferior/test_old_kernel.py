@@ -10,13 +10,13 @@ import pytest
 import builds
 import checks
 import tool
-from call_log import Relay
+from call_log import CallLog
 from debugger import Gdb, parse
 from paths import FIXTURES
 from targets import Process, wait_until
-from test_pmu_trace import assert_follows_log, trace_relay
+from test_pmu_trace import assert_follows_log, trace_round
 from test_tool_harmless import Traffic, state_of
-from workload import AGENT, Load
+from workload import AGENT, Workload
 
 NO_THREAD_SELF = """
 set -e
@@ -52,7 +52,7 @@ def test_the_brief_stop_of_several_threads(old_kernel, tmp_path):
 
 
 def test_the_brief_stop_loses_no_signal(old_kernel, tmp_path):
-    with Load(tmp_path, "churn", 50) as load, Traffic(load):
+    with Workload(tmp_path, "churn", 50) as load, Traffic(load):
         for _ in range(100):
             assert ask(old_kernel, load, "nn_coroutines")["total"] > 50
 
@@ -68,8 +68,8 @@ def test_tracing_by_steps(old_kernel, tmp_path):
     gdb = Gdb("python")
     plain_line = gdb.command_line
     gdb.command_line = lambda *each: [old_kernel, *plain_line(*each)]
-    with Relay(tmp_path) as relay:
-        traced = trace_relay(gdb, relay, "noretcomp=1")
+    with CallLog(tmp_path) as process:
+        traced = trace_round(gdb, process, "noretcomp=1")
     assert_follows_log(traced.answer, traced.log)
 
 
@@ -78,7 +78,7 @@ def test_the_helper_gives_up_the_programs_descriptors(old_kernel, tmp_path):
         pytest.skip("only root can mount another /proc")
     launcher = ["unshare", "--mount", "sh", "-c", NO_THREAD_SELF, "sh",
                 old_kernel, "env", f"LD_PRELOAD={AGENT}"]
-    with Load(tmp_path, launcher=launcher) as load:
+    with Workload(tmp_path, launcher=launcher) as load:
         helper = tool.json(load.live(), "pmu_stat", "read")["helper_tid"]
         held = [os.readlink(entry) for entry in
                 os.scandir(f"/proc/{load.pid}/task/{helper}/fd")]

@@ -54,45 +54,45 @@ def may_open_mappings(process):
 
 
 @pytest.fixture
-def sharer(tmp_path):
-    with Process("sharer", tmp_path) as process:
+def process(tmp_path):
+    with Process("large-mappings", tmp_path) as process:
         yield process
 
 
 @pytest.mark.parametrize("host", ["gdb", "shell"])
-def test_no_command_grows_the_process(system_gdb, sharer, tmp_path, host):
-    subject = sharer.live()
-    before, tables = footprint(sharer), page_tables(sharer)
-    commands = [f"st_refs {subject.address('prize')}",
-                f"st_refs {subject.actor('own')['address'] - 2**20} --path",
+def test_no_command_grows_the_process(system_gdb, process, tmp_path, host):
+    target = process.live()
+    before, tables = footprint(process), page_tables(process)
+    commands = [f"st_refs {target.address('pointee')}",
+                f"st_refs {target.actor('own')['address'] - 2**20} --path",
                 "st_instances", "show_coroutines --stacks", "st_doctor",
                 f"st_export --format core --output {tmp_path / 'new.core'}"]
-    answers = (system_gdb.json(subject, *commands) if host == "gdb" else
-               [tool.json(subject, *each.split()) for each in commands])
+    answers = (system_gdb.json(target, *commands) if host == "gdb" else
+               [tool.json(target, *each.split()) for each in commands])
 
-    assert footprint(sharer) == before
-    assert page_tables(sharer) < tables + 256
-    check_references(answers[0], sharer, may_open_mappings(sharer))
+    assert footprint(process) == before
+    assert page_tables(process) < tables + 256
+    check_references(answers[0], process, may_open_mappings(process))
     assert answers[3]["complete"]
 
 
-def test_a_core_has_what_others_wrote(system_gdb, sharer, tmp_path):
+def test_a_core_has_what_others_wrote(system_gdb, process, tmp_path):
     core = tmp_path / "new.core"
-    tool.run("--pid", sharer.pid, "st_export", "--format", "core",
+    tool.run("--pid", process.pid, "st_export", "--format", "core",
              "--output", core)
-    kept = pointers(sharer, may_open_mappings(sharer)) - {
-        each["address"] for each in sharer.truth
+    kept = pointers(process, may_open_mappings(process)) - {
+        each["address"] for each in process.truth
         if each["kind"] in ("file", "large file")}
-    values = system_gdb.run(sharer.as_core(core), *(
+    values = system_gdb.run(process.as_core(core), *(
         f"output/x *(long *) {address}" for address in kept))
-    assert set(values) == {sharer.live().address("prize")}
+    assert set(values) == {process.live().address("pointee")}
 
 
-def test_a_large_file_on_disk_is_not_read_in(sharer, tmp_path):
+def test_a_large_file_on_disk_is_not_read_in(process, tmp_path):
     with open(tmp_path / "large", "r+b") as large:
         large.write(b"from elsewhere")
-    subject = sharer.live()
-    answer = tool.json(subject, "st_refs", subject.address("prize"))
+    target = process.live()
+    answer = tool.json(target, "st_refs", target.address("pointee"))
     assert not answer["complete"] and "too large" in str(answer["warnings"])
 
 
@@ -101,12 +101,12 @@ def test_an_ordinary_user_is_told_what_is_left_out():
                 "--clear-groups") if os.geteuid() == 0 else ()
     with tempfile.TemporaryDirectory() as place:
         os.chmod(place, 0o777)
-        program = Path(shutil.copy(builds.program("sharer"), place))
+        program = Path(shutil.copy(builds.program("large-mappings"), place))
         with Process(program, place, launcher=launcher) as process:
             before = footprint(process)
             answer = parse(subprocess.check_output(
                 [*launcher, shutil.copy(TOOL, place), "--pid", str(process.pid),
-                 "st_refs", process.live().address("prize"), "--json"],
+                 "st_refs", process.live().address("pointee"), "--json"],
                 text=True))
             assert footprint(process) == before
             check_references(answer, process, privileged=False)

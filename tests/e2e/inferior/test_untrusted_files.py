@@ -81,9 +81,9 @@ def test_a_shared_debug_file_that_is_a_fifo(tmp_path):
 def test_a_debug_link_that_is_a_fifo(tmp_path):
     program = copy_of("debuglink", tmp_path)
     (tmp_path / ".debug").mkdir()
-    shutil.copy(builds.program("debuglink").with_name("zoo.debug"),
+    shutil.copy(builds.program("debuglink").with_name("fixture.debug"),
                 tmp_path / ".debug")
-    with never_opened(tmp_path / "zoo.debug"):
+    with never_opened(tmp_path / "fixture.debug"):
         assert look_at(program)["layout"] == "dwarf"
 
 
@@ -118,7 +118,7 @@ def test_an_export_is_private_whatever_it_replaces(core, tmp_path):
     path.write_text("for all to read")
     path.chmod(0o666)
     with path.open() as held:
-        tool.run(*tool.target_of(core), "st_export", "--output", path, umask=0)
+        tool.run(*tool.options_for(core), "st_export", "--output", path, umask=0)
         assert held.read() == "for all to read"
     assert path.stat().st_mode & 0o777 == 0o600
 

@@ -30,14 +30,14 @@ def test_listings(core, command, key, noun):
 @pytest.mark.parametrize("command, key", [
     ("st_instances", "classes"), ("st_instances Duplex", "instances"),
     ("st_refs {}", "references")])
-def test_objects(subject_of, command, key):
-    subject = subject_of("gcore", "objects-O0", "leak", 5)
-    words = command.format(subject.address("sleeper")).split()
-    rows = len(tool.json(subject, *words, "--limit", -1)[key])
+def test_objects(target_of, command, key):
+    target = target_of("gcore", "objects-O0", "leak", 5)
+    words = command.format(target.address("sleeper")).split()
+    rows = len(tool.json(target, *words, "--limit", -1)[key])
     for limit in (0, 1):
-        assert_cut(tool.json(subject, *words, "--limit", limit), key, rows,
+        assert_cut(tool.json(target, *words, "--limit", limit), key, rows,
                    limit)
-    assert not tool.json(subject, *words, "--limit", rows)["limited"]
+    assert not tool.json(target, *words, "--limit", rows)["limited"]
 
 
 def test_apply_and_export(system_gdb, core, tmp_path):
@@ -53,7 +53,7 @@ def test_apply_and_export(system_gdb, core, tmp_path):
 
 
 def test_counts_and_samples(system_gdb, tmp_path):
-    with workload.Load(tmp_path) as load:
+    with workload.Workload(tmp_path) as load:
         counts, samples, text = load.windows(
             system_gdb, "f", "pmu_stat --mode exact --limit 1 --json",
             "pmu_record -e page-faults --limit 1 --json",
@@ -68,7 +68,7 @@ def test_counts_and_samples(system_gdb, tmp_path):
 
 
 def test_slices(system_gdb, tmp_path):
-    with workload.Load(tmp_path, "burn", 10) as load:
+    with workload.Workload(tmp_path, "burn", 10) as load:
         answer, = system_gdb.json(
             load.lean(), "pmu_trace --source step --switches 3 --limit 1")
     assert_cut(answer, "slices", 3)

@@ -9,7 +9,7 @@ import pytest
 
 import tool
 from paths import TOOL
-from targets import PATIENCE, limit
+from targets import TIMEOUT, limit
 
 MIB = 1 << 20
 STEP = int(os.environ.get("MEMORY_STEP", MIB // 2))
@@ -30,15 +30,15 @@ def outcome(output, whole):
 @pytest.mark.parametrize("build, command", [
     ("objects-O0", "st_instances"),
     ("split-dwarf", "show_coroutines --stacks")])
-def test_the_shell_at_every_limit(subject_of, build, command):
+def test_the_shell_at_every_limit(target_of, build, command):
     scene = () if build.startswith("objects") else ("idle",)
-    words = [*tool.target_of(subject_of("gcore", build, *scene)),
+    words = [*tool.options_for(target_of("gcore", build, *scene)),
              *command.split(), "--json"]
     whole = tool.run(*words)
     seen = []
     for size in range(16 * MIB, 512 * MIB, STEP):
         done = subprocess.run(
-            [TOOL, *words], capture_output=True, text=True, timeout=PATIENCE,
+            [TOOL, *words], capture_output=True, text=True, timeout=TIMEOUT,
             preexec_fn=lambda: limit(resource.RLIMIT_AS, size))
         assert done.returncode in (0, 3), (size, done.stderr)
         seen.append(outcome(done.stdout + done.stderr, whole))
@@ -54,16 +54,16 @@ def leave_spare(size):
             f"+ {size})):")
 
 
-def test_gdb_lives_on_and_then_has_the_whole_answer(gdb, subject_of):
-    subject = subject_of("gcore", "objects-O0")
-    command = f"st_refs {subject.address('of_thread')} --path --json"
-    (whole,) = gdb.run(subject, command)
+def test_gdb_lives_on_and_then_has_the_whole_answer(gdb, target_of):
+    target = target_of("gcore", "objects-O0")
+    command = f"st_refs {target.address('of_thread')} --path --json"
+    (whole,) = gdb.run(target, command)
 
     # A file that has changed is read afresh.
     script = [command]
     for spare in range(2 * MIB, 48 * MIB, STEP):
-        script += [f"shell touch {subject.program}", leave_spare(spare),
+        script += [f"shell touch {target.program}", leave_spare(spare),
                    command, "shell prlimit --pid $PPID --as=unlimited:"]
-    outputs = gdb.run(subject, *script, command)
+    outputs = gdb.run(target, *script, command)
     assert {outcome(each, whole) for each in outputs[3::4]} > {"whole"}
     assert outputs[-1] == whole

@@ -15,7 +15,7 @@ import checks
 import tool
 import workload
 from paths import LOADER, TOOL
-from targets import PATIENCE
+from targets import TIMEOUT
 
 RAW = re.compile(rb"([\d.]+ page-faults .*\n)+")
 FOLDED = re.compile(rb"(\S+ \d+\n)+")
@@ -24,15 +24,15 @@ FOLDED = re.compile(rb"(\S+ \d+\n)+")
 def streams(line, directory, status=0, **options):
     before = set(directory.iterdir())
     done = subprocess.run([*map(str, line)], capture_output=True, cwd=directory,
-                          timeout=PATIENCE, **options)
+                          timeout=TIMEOUT, **options)
     assert done.returncode == status, done.stderr
     assert set(directory.iterdir()) == before
     return done.stdout, done.stderr
 
 
-def in_gdb(gdb, subject, directory, *commands):
+def in_gdb(gdb, target, directory, *commands):
     """The streams of the last command, without GDB's own first and last."""
-    out, errors = streams(gdb.command_line(subject, [
+    out, errors = streams(gdb.command_line(target, [
         f"source {LOADER}", *commands[:-1], "echo @@<", commands[-1],
         "echo >@@"]), directory, env=gdb.env)
     return out.partition(b"@@<")[2].rpartition(b">@@")[0], errors
@@ -50,8 +50,8 @@ def assert_is_format(name, data):
 @pytest.mark.parametrize("name, output", [
     ("folded", []), ("folded", ["--output", "-"]), ("svg", ["--output=-"]),
     ("svg", ["--output", "/dev/stdout"]), ("pprof", ["--output", "-"])])
-def test_a_warning_stays_out_of_a_profile(subject_of, tmp_path, name, output):
-    pid = subject_of("live", "O0", "idle").target[1]
+def test_a_warning_stays_out_of_a_profile(target_of, tmp_path, name, output):
+    pid = target_of("live", "O0", "idle").pid
     out, errors = streams([TOOL, "--pid", pid, "--no-stop", "st_export",
                            "--format", name, *output], tmp_path)
     assert_is_format(name, out)
@@ -68,7 +68,7 @@ def test_and_so_it_does_in_gdb(gdb, core, tmp_path, name):
 
 
 def test_a_breakpoint_in_the_window_stays_out_of_the_data(gdb, tmp_path):
-    with workload.Load(tmp_path) as load:
+    with workload.Workload(tmp_path) as load:
         for options, is_sound in [
                 ("--json", lambda out: json.loads(out)["samples"]),
                 ("--format folded", FOLDED.fullmatch),
@@ -83,7 +83,7 @@ def test_a_breakpoint_in_the_window_stays_out_of_the_data(gdb, tmp_path):
 
 
 def test_a_trace_takes_the_place_of_its_report(system_gdb, tmp_path):
-    with workload.Load(tmp_path, "burn", 10) as load:
+    with workload.Workload(tmp_path, "burn", 10) as load:
         saved, report = in_gdb(system_gdb, load.lean(), tmp_path,
                                "pmu_trace --source step --switches 2 --save -")
     assert b"in 2 slices" in report
@@ -102,8 +102,8 @@ def test_a_dash_is_standard_output(core, tmp_path, command):
         line, tmp_path)
 
 
-def test_a_core_goes_through_a_pipe_or_keeps_its_holes(subject_of, tmp_path):
-    line = [TOOL, "--core", subject_of("kernel_core", "O0", "idle").core,
+def test_a_core_goes_through_a_pipe_or_keeps_its_holes(target_of, tmp_path):
+    line = [TOOL, "--core", target_of("kernel_core", "O0", "idle").core,
             "st_export", "--format", "core", "--output"]
     named, redirected = tmp_path / "named", tmp_path / "redirected"
     tool.run(*line[1:], named)
@@ -123,8 +123,8 @@ def test_a_slow_reader_of_a_core_does_not_hold_the_process(ticking):
         child.kill()
 
 
-def test_nor_does_one_of_text(subject_of):
-    pid = subject_of("live", "objects-O0", "leak", 5000).target[1]
+def test_nor_does_one_of_text(target_of):
+    pid = target_of("live", "objects-O0", "leak", 5000).pid
     with subprocess.Popen(
             [TOOL, f"--pid={pid}", "st_instances", "Duplex", "--limit=-1",
              "--output=/dev/stdout"], stdout=subprocess.PIPE) as child:

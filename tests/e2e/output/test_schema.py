@@ -10,6 +10,10 @@ from test_interface import COMMANDS
 
 SAMPLES = json.loads((SOURCE / "tests/samples/answers-1.json").read_text())
 
+# The samples never change, so they still have earlier names of the fixtures.
+FIXTURES_NOW = {"ward deadlock": "faults deadlock", "ward hog": "faults hog",
+                "ward slow": "faults slow_peer", "server": "srs"}
+
 # Their keys are the names of events or of fields.
 OPEN_ENDED = {"counts", "fields"}
 
@@ -39,7 +43,7 @@ def test_every_command_has_a_sample():
 
 @pytest.mark.parametrize("scene", SAMPLES)
 def test_no_key_is_lost_or_changes_its_type(system_gdb, tmp_path, scene):
-    build, *arguments = scene.split()
+    build, *arguments = FIXTURES_NOW.get(scene, scene).split()
     with Process(build, tmp_path, *arguments, spins=True) as process:
         outputs = system_gdb.run(process.live(), *(
             command.replace(" ", " --json ", 1) if " " in command
@@ -57,14 +61,14 @@ def test_no_key_is_lost_or_changes_its_type(system_gdb, tmp_path, scene):
 @pytest.mark.parametrize("command, key", [
     ("st_instances", "classes"),
     ("st_instances SrsConnection --limit -1", "instances")])
-def test_a_stored_answer_serves_for_diff(system_gdb, subject_of, tmp_path,
+def test_a_stored_answer_serves_for_diff(system_gdb, target_of, tmp_path,
                                          command, key):
     stored = SAMPLES["server"][command]
     if key == "classes":
         stored = {**stored, key: [row for row in stored[key]
                                   if row["class"] != "Receiver"]}
     (tmp_path / "old.json").write_text(json.dumps(stored))
-    subject = subject_of("live", "server")
-    answer, = system_gdb.json(subject, f"{command} --diff {tmp_path}/old.json")
+    target = target_of("live", "srs")
+    answer, = system_gdb.json(target, f"{command} --diff {tmp_path}/old.json")
     assert sorted(row["class"] for row in answer[key]) == (
         ["Receiver"] if key == "classes" else ["SrsHttpConn", "SrsRtmpConn"])

@@ -10,8 +10,8 @@ import pytest
 import tool
 import workload
 from debugger import Gdb, parse
-from targets import Subject, wait_until
-from workload import AGENT, Load, rows_by_address
+from targets import Target, wait_until
+from workload import AGENT, Workload, rows_by_address
 
 
 def wait_for_a_tick(pid, helper):
@@ -30,7 +30,7 @@ def faults(answer, load):
 
 
 def test_it_counts_on_after_detach(system_gdb, guile_gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         before = load.footprint()
         started, = guile_gdb.json(load.lean(), "pmu_stat start")
         assert str(started["helper_tid"]) in load.footprint()["threads"]
@@ -49,9 +49,9 @@ def test_it_counts_on_after_detach(system_gdb, guile_gdb, tmp_path):
     assert "already counting" in parse(window)["why_outside"]
 
 
-@pytest.mark.parametrize("build", ["load", "load-static"])
+@pytest.mark.parametrize("build", ["workload", "workload-static"])
 def test_it_counts_on_through_continue(gdb, tmp_path, build):
-    with Load(tmp_path, build=build) as load:
+    with Workload(tmp_path, build=build) as load:
         *_, read, frame, stop = gdb.run(
             load.lean(), "pmu_stat start --mode exact", "tbreak landmark",
             load.send("fl"), "continue", "pmu_stat read --json", "frame",
@@ -68,8 +68,8 @@ def test_a_core_has_the_table_without_the_agents_file(tmp_path, kind, form):
     gdb = Gdb(kind)
     copy = tmp_path / "counter.so"
     copy.write_bytes(AGENT.read_bytes())
-    with Load(tmp_path, env={"LD_PRELOAD": str(copy), "STPLUGIN_MODE": "exact",
-                             "STPLUGIN_EVENTS": "page-faults, cs"}) as load:
+    with Workload(tmp_path, env={"LD_PRELOAD": str(copy), "STPLUGIN_MODE": "exact",
+                                 "STPLUGIN_EVENTS": "page-faults, cs"}) as load:
         base, = gdb.json(load.lean(), "pmu_stat read")
         load.do("fb")
         wait_for_a_tick(load.pid, base["helper_tid"])
@@ -83,19 +83,19 @@ def test_a_core_has_the_table_without_the_agents_file(tmp_path, kind, form):
             ] == workload.FAULTS
     ended = {row["arg"]: row["counts"]["page-faults"]
              for row in answer["coroutines"] if row["ended"]}
-    assert [ended["0x2"], ended["0x3"]] == workload.BRIEF_FAULTS[1:3]
+    assert [ended["0x2"], ended["0x3"]] == workload.SHORT_LIVED_FAULTS[1:3]
     assert [each["name"] for each in answer["events"]] == ["page-faults", "cs"]
 
 
 def test_a_preloaded_agent_follows_a_daemon(system_gdb, tmp_path):
-    with Load(tmp_path, env={"LD_PRELOAD": str(AGENT)}) as load:
+    with Workload(tmp_path, env={"LD_PRELOAD": str(AGENT)}) as load:
         daemon, = load.do("d")
         try:
             tool.run("--pid", daemon, "pmu_stat", "read")
             load.do("f")
-            subject = Subject(load.program, ["-p", str(daemon)], load.truth,
-                              setup=load.lean().setup)
-            answer, window = system_gdb.json(subject, "pmu_stat stop",
+            target = Target(load.program, ["-p", str(daemon)], load.truth,
+                            setup=load.lean().setup)
+            answer, window = system_gdb.json(target, "pmu_stat stop",
                                              "pmu_stat --duration 5ms")
             assert os.listdir(f"/proc/{daemon}/task") == [str(daemon)]
         finally:
@@ -113,7 +113,7 @@ def user_us(load):
 
 def test_a_core_without_a_table_gives_cpu_times_and_advice(system_gdb,
                                                            tmp_path):
-    with Load(tmp_path, "hog") as load:
+    with Workload(tmp_path, "hog") as load:
         wait_until(lambda: user_us(load) > 40000, "it to use the CPU")
         least = user_us(load)
         by_gdb, by_kernel = load.gcore(), load.kernel_core()

@@ -8,7 +8,7 @@ import pytest
 
 import workload
 from debugger import parse
-from workload import Load, event, need_perf, patiently, rows_by_address
+from workload import Workload, event, need_perf, retry_longer, rows_by_address
 
 
 def count(gdb, load, jobs, options=""):
@@ -27,7 +27,7 @@ def count_faults_by_the_clock(gdb, load, options=""):
         return row and row["state"] == "cond_wait" and (
             row["counts"]["page-faults"] >= workload.FAULTS[-1])
 
-    return patiently(attempt, has_finished)
+    return retry_longer(attempt, has_finished)
 
 
 def assert_faulters(answer, load):
@@ -47,7 +47,7 @@ def assert_adds_up(answer, rows):
 
 @pytest.mark.parametrize("mode", ["exact", "sample"])
 def test_each_coroutine_gets_its_own_faults(gdb, tmp_path, mode):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = count_faults_by_the_clock(
             gdb, load, f"--mode {mode} -e page-faults,cycles")
     assert_faulters(answer, load)
@@ -61,14 +61,14 @@ def test_each_coroutine_gets_its_own_faults(gdb, tmp_path, mode):
 
 
 @pytest.mark.parametrize("build, options, has_helper", [
-    ("load", "--outside --mode exact", False),
-    ("load-O2", "--mode exact", True),
-    ("load-static", "--mode exact", False),
-    ("load-i386", "--mode exact", False),
+    ("workload", "--outside --mode exact", False),
+    ("workload-O2", "--mode exact", True),
+    ("workload-static", "--mode exact", False),
+    ("workload-i386", "--mode exact", False),
 ])
 def test_other_builds_give_the_same_counts(system_gdb, tmp_path, build, options,
                                            has_helper):
-    with Load(tmp_path, build=build) as load:
+    with Workload(tmp_path, build=build) as load:
         answer = count(system_gdb, load, "f", options)
     assert_faulters(answer, load)
     assert bool(answer["helper_tid"]) == has_helper
@@ -76,32 +76,32 @@ def test_other_builds_give_the_same_counts(system_gdb, tmp_path, build, options,
 
 
 def test_a_stripped_program_is_sampled_by_a_helper(system_gdb, tmp_path):
-    with Load(tmp_path, build="load-stripped") as load:
+    with Workload(tmp_path, build="workload-stripped") as load:
         answer = count_faults_by_the_clock(system_gdb, load)
     assert_faulters(answer, load)
     assert answer["helper_tid"] and answer["mode"] == "sample"
 
 
 @pytest.mark.parametrize("mode", ["exact", "sample"])
-@pytest.mark.parametrize("build", ["load", "load-freeing"])
+@pytest.mark.parametrize("build", ["workload", "workload-freeing"])
 def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path, build,
                                                   mode):
-    with Load(tmp_path, build=build) as load:
+    with Workload(tmp_path, build=build) as load:
         answer = count(system_gdb, load, "b", f"--mode {mode} -e page-faults")
     rows = sorted((row for row in answer["coroutines"]
-                   if row["start"] in ("brief", "lingerer")),
+                   if row["start"] in ("short_lived", "long_lived")),
                   key=lambda row: row["arg"])
     assert len({row["address"] for row in rows}) == 1
     assert [row["ended"] for row in rows] == [True, True, True, False]
-    assert [row["counts"]["page-faults"] for row in rows] == workload.BRIEF_FAULTS
-    briefs = next(row for row in answer["starts"] if row["start"] == "brief")
-    assert briefs["number"] == 3
-    assert briefs["counts"]["page-faults"] == sum(workload.BRIEF_FAULTS[:3])
+    assert [row["counts"]["page-faults"] for row in rows] == workload.SHORT_LIVED_FAULTS
+    summed = next(row for row in answer["starts"] if row["start"] == "short_lived")
+    assert summed["number"] == 3
+    assert summed["counts"]["page-faults"] == sum(workload.SHORT_LIVED_FAULTS[:3])
 
 
 @pytest.mark.parametrize("mode", ["exact", "sample"])
 def test_new_threads_count_and_children_do_not(system_gdb, tmp_path, mode):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = count(system_gdb, load, "tc", f"--by thread --mode {mode}")
         tid, status = load.answers(2)
     faults = {row["tid"]: row["counts"]["page-faults"]
@@ -113,8 +113,8 @@ def test_new_threads_count_and_children_do_not(system_gdb, tmp_path, mode):
 
 
 def test_a_coroutine_that_never_yields_is_named(system_gdb, tmp_path):
-    with Load(tmp_path, "hog") as load:
-        answer = patiently(
+    with Workload(tmp_path, "hog") as load:
+        answer = retry_longer(
             lambda seconds: system_gdb.json(
                 load.lean(), f"pmu_stat --duration {seconds}")[0],
             lambda answer: answer["coroutines"])
@@ -126,7 +126,7 @@ def test_a_coroutine_that_never_yields_is_named(system_gdb, tmp_path):
 
 
 def test_fast_switching_falls_back_to_samples(system_gdb, tmp_path):
-    with Load(tmp_path, "switch", 200000) as load:
+    with Workload(tmp_path, "switch", 200000) as load:
         answer = count(system_gdb, load, "wf")
     assert answer["mode"] == "sample"
     assert_faulters(answer, load)
@@ -135,7 +135,7 @@ def test_fast_switching_falls_back_to_samples(system_gdb, tmp_path):
 def test_tracepoints_devices_and_groups(system_gdb, tmp_path):
     need_perf(privileged=True)
     events = "{syscalls:sys_enter_madvise,page-faults},msr/tsc/,nosuch/event=1/"
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = count(system_gdb, load, "f", f"--mode exact -e {events}")
     assert_faulters(answer, load)
     rows = [rows_by_address(answer)[each] for each in load.addresses("faulter")]
@@ -153,7 +153,7 @@ def test_a_group_that_never_ran_has_no_count(system_gdb, tmp_path):
     if len(cpus) < 2:
         pytest.skip("it needs two CPUs")
     command = "pmu_stat -e {task-clock,page-faults} --cpu"
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         os.sched_setaffinity(load.pid, cpus[:1])
         here, away, text = load.windows(
             system_gdb, "f", f"{command} {cpus[0]} --json",
@@ -168,7 +168,7 @@ def test_a_group_that_never_ran_has_no_count(system_gdb, tmp_path):
 
 
 def test_intervals_add_up_and_place_the_work(system_gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = count(system_gdb, load, "wf",
                        "--interval 50ms -e page-faults")
     faults = [row["counts"]["page-faults"] for row in answer["intervals"]]
@@ -181,7 +181,7 @@ def test_intervals_add_up_and_place_the_work(system_gdb, tmp_path):
 
 def test_the_whole_system_by_cpu_needs_no_target(system_gdb, tmp_path):
     need_perf(privileged=True)
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         with_target = count(system_gdb, load, "f", "-a")
     alone, = system_gdb.json(None, "pmu_stat -a --duration 50ms")
     assert_faulters(with_target, load)
@@ -194,7 +194,7 @@ def test_metrics_from_a_file_apply_to_each_row(system_gdb, tmp_path):
     path = tmp_path / "metrics.json"
     path.write_text(json.dumps([{"MetricName": "touched", "ScaleUnit": "1KiB",
                                  "MetricExpr": "page\\-faults * 4"}]))
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = count(system_gdb, load, "f",
                        f"--metrics-file {path} -M touched")
     assert [rows_by_address(answer)[each]["metrics"]["touched"]
@@ -214,7 +214,7 @@ def test_uncore_devices_are_summed_into_a_bandwidth(system_gdb, tmp_path):
             (device / path).parent.mkdir(parents=True, exist_ok=True)
             (device / path).write_text(f"{text}\n")
     system_gdb.env["STPLUGIN_SYSFS"] = str(tmp_path)
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         os.sched_setaffinity(load.pid, [cpu])
         answer = count(system_gdb, load, "f", "-M ddrc_read_bandwidth")
     flux = event(answer, "hisi_sccl_ddrc/flux_rd/")["count"]
@@ -224,7 +224,7 @@ def test_uncore_devices_are_summed_into_a_bandwidth(system_gdb, tmp_path):
 
 
 def test_an_ordinary_user_gets_no_false_zeros():
-    with workload.ordinary_user() as user, Load(
+    with workload.ordinary_user() as user, Workload(
             user.directory, build=user.program, launcher=user.launcher) as load:
         done = user.run(load, "break landmark", load.send("fl"),
                         "pmu_stat --duration 50s --mode exact --json "
@@ -240,7 +240,7 @@ def test_an_ordinary_user_gets_no_false_zeros():
 
 def test_root_counts_an_ordinary_users_kernel_part_from_outside(system_gdb):
     need_perf(privileged=True)
-    with workload.ordinary_user() as user, Load(
+    with workload.ordinary_user() as user, Workload(
             user.directory, build=user.program, launcher=user.launcher) as load:
         answer = count(system_gdb, load, "f")
     assert answer["helper_tid"] is None
@@ -248,7 +248,7 @@ def test_root_counts_an_ordinary_users_kernel_part_from_outside(system_gdb):
 
 
 def test_the_text_has_the_mode_the_cost_and_the_top_rows(system_gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         text, = load.windows(system_gdb, "f",
                              "pmu_stat -e page-faults --mode exact --limit 2")
     lines = text.partition("warning: ")[0].splitlines()

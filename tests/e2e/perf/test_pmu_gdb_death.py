@@ -9,24 +9,24 @@ import pytest
 
 import workload
 from debugger import Gdb
-from fragile import Survivor
-from step_signals import BRIEF, assert_survival, start_gdb, strike, sweep
+from fragile import Fragile
+from step_signals import BRIEF, assert_survives, start_gdb, signal_after, sweep
 
 SIGNALS = ["SIGHUP", "SIGTERM", "SIGKILL", "SIGSTOP"]
 
 
 @pytest.fixture
-def saboteur(tmp_path):
+def library(tmp_path):
     return workload.preloadable("signal_at_step", tmp_path)
 
 
 @pytest.mark.parametrize("name", SIGNALS)
 @pytest.mark.parametrize("options, collector", [("", "helper thread"),
                                                 ("--outside", "from outside")])
-def test_at_every_step(system_gdb, saboteur, tmp_path, options, collector,
+def test_at_every_step(system_gdb, library, tmp_path, options, collector,
                        name):
     assert collector in sweep(
-        system_gdb, saboteur, lambda: Survivor(tmp_path, "idle"),
+        system_gdb, library, lambda: Fragile(tmp_path, "idle"),
         f"{BRIEF} {options}", name)
 
 
@@ -39,17 +39,17 @@ def test_at_every_step(system_gdb, saboteur, tmp_path, options, collector,
 def test_at_random_moments(tmp_path, kind, scene, sleepers, command, moments):
     def run(name, delay):
         """Return for how long GDB ran, from the start of the command."""
-        with Survivor(tmp_path, scene, sleepers) as survivor:
-            with start_gdb(Gdb(kind), survivor, command) as gdb:
+        with Fragile(tmp_path, scene, sleepers) as process:
+            with start_gdb(Gdb(kind), process, command) as gdb:
                 assert "begun\n" in gdb.stdout
                 begun = time.monotonic()
                 time.sleep(delay)
                 if name:
-                    os.kill(survivor.pid if name == "SIGSTOP" else gdb.pid,
+                    os.kill(process.pid if name == "SIGSTOP" else gdb.pid,
                             signal.Signals[name])
                 gdb.stdout.read()
             took = time.monotonic() - begun
-            assert_survival(survivor, name == "SIGSTOP")
+            assert_survives(process, name == "SIGSTOP")
         return took
 
     span = run(None, 0)
@@ -58,14 +58,14 @@ def test_at_random_moments(tmp_path, kind, scene, sleepers, command, moments):
         run(SIGNALS[moment % len(SIGNALS)], chance.uniform(0, span))
 
 
-def test_a_later_gdb_clears_away_what_a_killed_one_left(system_gdb, saboteur,
+def test_a_later_gdb_clears_away_what_a_killed_one_left(system_gdb, library,
                                                         tmp_path):
     leftovers = 0
-    with Survivor(tmp_path, "idle") as survivor:
+    with Fragile(tmp_path, "idle") as process:
         for step in range(10, 200, 15):
-            strike(system_gdb, saboteur, survivor, BRIEF, "SIGKILL", step)
-            leftovers += "agent" in (survivor.proc / "maps").read_text()
-            *_, output = system_gdb.run(survivor.lean(), "pmu_stat stop", BRIEF)
+            signal_after(system_gdb, library, process, BRIEF, "SIGKILL", step)
+            leftovers += "agent" in (process.proc / "maps").read_text()
+            *_, output = system_gdb.run(process.lean(), "pmu_stat stop", BRIEF)
             assert "helper thread" in output
-            assert "agent" not in (survivor.proc / "maps").read_text()
+            assert "agent" not in (process.proc / "maps").read_text()
     assert leftovers

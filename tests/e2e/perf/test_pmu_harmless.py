@@ -12,7 +12,7 @@ from debugger import Gdb, parse
 from paths import LOADER
 from targets import wait_until
 from terminal import PROMPT, Terminal
-from workload import Load, event
+from workload import Workload, event
 
 BRIEF = "pmu_stat --duration 5ms"
 LONG = "pmu_stat --duration 30s"
@@ -27,9 +27,9 @@ def helper_is_counting(load):
 
 
 @pytest.mark.parametrize("kind, scene", [
-    ("python", "idle"), ("guile", "malloc"), ("python", "cramped")])
+    ("python", "idle"), ("guile", "malloc"), ("python", "low_stack")])
 def test_nothing_is_left_in_the_program(tmp_path, kind, scene):
-    with Load(tmp_path, scene) as load:
+    with Workload(tmp_path, scene) as load:
         load.do("?")
         before = load.footprint()
         answer, = Gdb(kind).json(load.live(), BRIEF)
@@ -38,10 +38,10 @@ def test_nothing_is_left_in_the_program(tmp_path, kind, scene):
         assert load.do("f") == [0]
 
 
-@pytest.mark.parametrize("build", ["load", "load-asan"])
+@pytest.mark.parametrize("build", ["workload", "workload-asan"])
 def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
                                                             tmp_path, build):
-    with Load(tmp_path, "malloc", build=build) as load:
+    with Workload(tmp_path, "malloc", build=build) as load:
         before = load.footprint()
         answers = system_gdb.json(
             load.lean("set auto-solib-add off"), *[BRIEF] * 100)
@@ -50,7 +50,7 @@ def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
         after = load.footprint()
     assert not any("agent" in line or "perf_event" in line
                    for line in after["mappings"])
-    if build == "load-asan":  # its allocator keeps regions
+    if build == "workload-asan":  # its allocator keeps regions
         after["mappings"] = before["mappings"]
     assert after == before
 
@@ -58,7 +58,7 @@ def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
 def test_a_helper_that_cannot_end_alone_ends_with_the_others(system_gdb,
                                                              tmp_path):
     holder = workload.preloadable("blocked_thread_exit", tmp_path)
-    with Load(tmp_path, env={"LD_PRELOAD": holder}) as load:
+    with Workload(tmp_path, env={"LD_PRELOAD": holder}) as load:
         before = load.footprint()
         answer, = system_gdb.json(load.lean(), BRIEF)
         assert answer["helper_tid"] and load.footprint() == before
@@ -66,7 +66,7 @@ def test_a_helper_that_cannot_end_alone_ends_with_the_others(system_gdb,
 
 def test_a_damaged_anchor_is_not_called_through(system_gdb, tmp_path):
     end = "((long *)&stplugin_anchor)[6]"
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         *_, output, _ = system_gdb.run(
             load.lean(), "pmu_stat start", f"set {end} = (long)&_exit",
             "pmu_stat stop --json", "detach")
@@ -78,7 +78,7 @@ def test_the_users_settings_and_selection_are_kept(gdb, tmp_path):
     state = ["info signals", "info breakpoints", "show scheduler-locking",
              "show follow-fork-mode", "show print thread-events", "frame",
              "output $bpnum", "show values", "output $_thread"]
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         outputs = gdb.run(
             load.lean(), "break malloc", "break touch", "disable 2",
             "break landmark", "enable count 5 3",
@@ -91,9 +91,9 @@ def test_the_users_settings_and_selection_are_kept(gdb, tmp_path):
 
 @pytest.mark.parametrize("kind, options, env, caught", [
     ("guile", "", {}, 2), ("python", "--outside", {}, 2),
-    ("python", "", {"LOAD_CATCHES_URG": "1"}, 3)])
+    ("python", "", {"CATCH_SIGURG": "1"}, 3)])
 def test_the_programs_signals_reach_it(tmp_path, kind, options, env, caught):
-    with Load(tmp_path, env=env) as load:
+    with Workload(tmp_path, env=env) as load:
         _, output = Gdb(kind).run(load.lean(), load.send("sf"),
                                   f"pmu_stat --duration .2 {options} --json")
         assert load.answers(2) == [caught, 0]
@@ -103,7 +103,7 @@ def test_the_programs_signals_reach_it(tmp_path, kind, options, env, caught):
 
 
 def test_a_breakpoint_ends_the_window_and_keeps_its_place(gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         before = load.footprint()
         *_, output, frame, threads, _, stop = gdb.run(
             load.lean(), "break landmark", load.send("fl"), f"{LONG} --json",
@@ -118,7 +118,7 @@ def test_a_breakpoint_ends_the_window_and_keeps_its_place(gdb, tmp_path):
 
 
 def test_a_crash_stays_for_the_user_to_see(gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         _, output, trace, again, end = gdb.run(
             load.lean(), load.send("v"), f"{LONG} --json", "bt", BRIEF,
             "continue")
@@ -134,7 +134,7 @@ def test_a_crash_stays_for_the_user_to_see(gdb, tmp_path):
 def test_the_program_may_exit_or_exec(tmp_path, kind, options, job, warning):
     def attempt(seconds):
         """An agent's table is copied now and then, for which it waits."""
-        with Load(tmp_path) as load:
+        with Workload(tmp_path) as load:
             _, output = Gdb(kind).run(
                 load.lean(), load.send("f" + ("" if options else "w") + job),
                 f"pmu_stat --duration {30 if job == 'x' else seconds} "
@@ -147,12 +147,12 @@ def test_the_program_may_exit_or_exec(tmp_path, kind, options, job, warning):
             for each in load.addresses("faulter") if each in rows]
 
     expected = True, workload.FAULTS
-    assert workload.patiently(attempt, expected.__eq__,
-                              0.15 if options else 0.5) == expected
+    assert workload.retry_longer(attempt, expected.__eq__,
+                                 0.15 if options else 0.5) == expected
 
 
 def test_ctrl_c_ends_the_window_with_an_answer(gdb, tmp_path):
-    with Load(tmp_path, "malloc") as load:
+    with Workload(tmp_path, "malloc") as load:
         load.do("?")
         before = load.footprint()
         with Terminal(gdb, load.lean(), f"source {LOADER}") as terminal:
@@ -168,7 +168,7 @@ def test_ctrl_c_ends_the_window_with_an_answer(gdb, tmp_path):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_the_program_outlives_gdb(system_gdb, tmp_path, how):
-    with Load(tmp_path, "tick") as load:
+    with Workload(tmp_path, "tick") as load:
         before = load.footprint()
         with subprocess.Popen(
                 system_gdb.command_line(load.lean(), [
@@ -187,12 +187,12 @@ def test_the_program_outlives_gdb(system_gdb, tmp_path, how):
 
 
 @pytest.mark.parametrize("setup, build, reason", [
-    ("set may-call-functions off", "load", "may-call-functions"),
-    ("echo", "load-static", "static"),
+    ("set may-call-functions off", "workload", "may-call-functions"),
+    ("echo", "workload-static", "static"),
 ])
 def test_it_says_why_it_stays_outside(system_gdb, tmp_path, setup, build,
                                       reason):
-    with Load(tmp_path, build=build) as load:
+    with Workload(tmp_path, build=build) as load:
         before = load.footprint()
         _, text = system_gdb.run(load.lean(), setup, BRIEF)
         assert load.footprint() == before
@@ -202,7 +202,7 @@ def test_it_says_why_it_stays_outside(system_gdb, tmp_path, setup, build,
 def test_exact_mode_needs_a_free_debug_register(system_gdb, tmp_path):
     watches = [f"watch -l {name}"
                for name in ("number", "go", "done", "stop_spinning")]
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         *_, exact, usual = system_gdb.run(
             load.lean(), *watches, load.send("l"), "tbreak landmark",
             "continue", f"{BRIEF} --outside --mode exact",

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from debugger import parse
-from targets import PATIENCE
+from targets import TIMEOUT
 
 NOBODY = 65534
 
@@ -16,7 +16,7 @@ NOBODY = 65534
 def perf(*arguments, **options):
     return subprocess.run(
         ["perf", *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        text=True, timeout=PATIENCE, cwd="/",
+        text=True, timeout=TIMEOUT, cwd="/",
         env={**os.environ, "LC_ALL": "C"}, **options).stdout
 
 
@@ -51,7 +51,7 @@ def test_tracepoints_are_those_of_tracefs(system_gdb):
     script = ("cd /sys/kernel; [ -d tracing/events ] || "
               "mount -t tracefs none tracing; ls tracing/events/sched/*/id")
     listed = subprocess.run(["unshare", "-m", "sh", "-c", script], text=True,
-                            capture_output=True, timeout=PATIENCE)
+                            capture_output=True, timeout=TIMEOUT)
     if listed.returncode:
         pytest.skip("mounting tracefs in a namespace needs CAP_SYS_ADMIN")
     names = {"sched:" + path.split("/")[-2] for path in listed.stdout.split()}

@@ -14,8 +14,8 @@ import tool
 import workload
 from debugger import Gdb, parse
 from paths import FIXTURES
-from targets import PATIENCE
-from workload import Load, need_perf, patiently, rows_by_address
+from targets import TIMEOUT
+from workload import Workload, need_perf, retry_longer, rows_by_address
 
 FAULTS = "pmu_record -e page-faults --stack-size 8192"
 STACK = ["touch", *["descend"] * (workload.RECURSION + 1), "faulter"]
@@ -34,9 +34,9 @@ def functions(stack):
 
 
 @pytest.mark.parametrize("kind, build", [
-    ("guile", "load"), ("python", "load-O2"), ("python", "load-i386")])
+    ("guile", "workload"), ("python", "workload-O2"), ("python", "workload-i386")])
 def test_stacks_are_whole_and_coroutines_named(tmp_path, kind, build):
-    with Load(tmp_path, build=build) as load:
+    with Workload(tmp_path, build=build) as load:
         before = load.footprint()
         answer = record(Gdb(kind), load, "f", FAULTS)
         assert load.footprint() == before
@@ -49,11 +49,11 @@ def test_stacks_are_whole_and_coroutines_named(tmp_path, kind, build):
 
 
 def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = record(system_gdb, load, "b", FAULTS)
     assert [(row["samples"], row["ended"]) for row in answer["coroutines"]
-            if row["start"] in ("brief", "lingerer")] == list(
-                zip(workload.BRIEF_FAULTS[::-1], [False, True, True, True]))
+            if row["start"] in ("short_lived", "long_lived")] == list(
+                zip(workload.SHORT_LIVED_FAULTS[::-1], [False, True, True, True]))
 
 
 @pytest.mark.parametrize("name, happenings", [
@@ -61,7 +61,7 @@ def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path):
     ("syscalls:sys_enter_madvise", sum(workload.SWITCHES) - 3)])
 def test_one_in_so_many_is_sampled(system_gdb, tmp_path, name, happenings):
     need_perf(privileged=":" in name)
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         # Each CPU has a counter of its own, and so a remainder.
         os.sched_setaffinity(load.pid, [min(os.sched_getaffinity(0))])
         answer = record(system_gdb, load, "f",
@@ -71,7 +71,7 @@ def test_one_in_so_many_is_sampled(system_gdb, tmp_path, name, happenings):
 
 
 def test_a_clock_has_the_period_that_the_kernel_keeps(system_gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = record(system_gdb, load, "f",
                         "pmu_record -c 100 --stack-size 256 --raw")
     assert min(each["period"] for each in answer["raw"]) >= 10000
@@ -79,7 +79,7 @@ def test_a_clock_has_the_period_that_the_kernel_keeps(system_gdb, tmp_path):
 
 def test_each_level_of_symbols(system_gdb, tmp_path):
     source = (FIXTURES / "perf/workload.c").read_text().splitlines()
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         none, elf, dwarf = (
             user_frames(parse(output)["stacks"][0])[0]
             for output in load.windows(system_gdb, "f", *(
@@ -92,7 +92,7 @@ def test_each_level_of_symbols(system_gdb, tmp_path):
 
 
 def test_a_stack_that_does_not_fit_is_marked(system_gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = record(system_gdb, load, "f", f"{FAULTS} --stack-size 512")
     assert functions(answer["stacks"][0])[-1] == "[truncated]"
     assert "end early" in answer["warnings"][-1]
@@ -100,8 +100,8 @@ def test_a_stack_that_does_not_fit_is_marked(system_gdb, tmp_path):
 
 
 def test_the_clock_finds_a_hog_and_text_lists_it(system_gdb, tmp_path):
-    with Load(tmp_path, "hog") as load:
-        text = patiently(
+    with Workload(tmp_path, "hog") as load:
+        text = retry_longer(
             lambda seconds: system_gdb.run(
                 load.lean(), f"pmu_record -F 500 --duration {seconds}")[0],
             lambda text: int(text.split()[0]) >= 20)
@@ -115,17 +115,17 @@ def test_the_clock_finds_a_hog_and_text_lists_it(system_gdb, tmp_path):
 def test_raw_samples_have_a_tracepoints_fields(system_gdb, tmp_path):
     need_perf(privileged=True)
     options = "pmu_record -e syscalls:sys_enter_madvise,cs --raw"
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         output, text = load.windows(system_gdb, "bc", f"{options} --json",
                                     options)
     answer = parse(output)
     calls = [each for each in answer["raw"] if each["event"] != "cs"]
     assert [each["fields"]["len_in"] for each in calls] == [
-        4096 * pages for pages in workload.BRIEF_FAULTS]
+        4096 * pages for pages in workload.SHORT_LIVED_FAULTS]
     assert all((each["tid"], each["period"]) == (load.pid, 1) and
                each["cpu"] < os.cpu_count() for each in calls)
     assert len(answer["raw"]) == answer["samples"] > len(calls)
-    assert f"len_in={4096 * workload.BRIEF_FAULTS[0]} " in text
+    assert f"len_in={4096 * workload.SHORT_LIVED_FAULTS[0]} " in text
 
 
 def test_the_whole_system_has_other_programs_stacks_and_names(tmp_path):
@@ -145,15 +145,15 @@ def test_the_whole_system_has_other_programs_stacks_and_names(tmp_path):
         return "".join(ElementTree.parse(tmp_path / "a.svg").getroot()
                        .itertext())
 
-    program = Path(shutil.copy(builds.program("load"), tmp_path / name))
-    with Load(tmp_path, "hog", build=program):
-        assert has_hog(patiently(
+    program = Path(shutil.copy(builds.program("workload"), tmp_path / name))
+    with Workload(tmp_path, "hog", build=program):
+        assert has_hog(retry_longer(
             lambda seconds: parse(record_all(seconds, "--json")), has_hog))
-        assert name[:5] in patiently(draw, lambda text: name[:5] in text)
+        assert name[:5] in retry_longer(draw, lambda text: name[:5] in text)
 
 
 def test_files_open_in_other_tools(system_gdb, tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         load.windows(system_gdb, "f", *(
             f"{FAULTS} --output {tmp_path}/{name}"
             for name in ("a.folded", "a.svg", "a.pprof", "a.json --json")))
@@ -166,13 +166,13 @@ def test_files_open_in_other_tools(system_gdb, tmp_path):
     assert json.loads((tmp_path / "a.json").read_text())["samples"] >= total
     top = subprocess.check_output(
         ["/usr/bin/go", "tool", "pprof", "-top", tmp_path / "a.pprof"],
-        text=True, timeout=PATIENCE, env={**os.environ, "HOME": str(tmp_path)})
+        text=True, timeout=TIMEOUT, env={**os.environ, "HOME": str(tmp_path)})
     assert [line.split()[0] for line in top.splitlines()
             if line.endswith(" touch")] == [str(total)]
 
 
 def test_an_ordinary_user_records_user_mode():
-    with workload.ordinary_user() as user, Load(
+    with workload.ordinary_user() as user, Workload(
             user.directory, build=user.program, launcher=user.launcher) as load:
         done = user.run(load, "break landmark", load.send("fl"),
                         f"{FAULTS} -c 10 --duration 50s --json --output answer",

@@ -7,7 +7,7 @@ import workload
 from debugger import parse
 from fragile import filtered
 from test_pmu_counts import assert_faulters, count
-from workload import Load, event, preloadable
+from workload import Workload, event, preloadable
 
 # From each kernel's linux/perf_event.h.
 CENTOS_7_9 = {"PERF_FLAGS": "28", "PERF_SIZE": "112"}
@@ -24,7 +24,7 @@ def old_perf(tmp_path_factory):
 def test_centos_7_counts_and_keeps_a_child_apart(system_gdb, old_perf, tmp_path,
                                                  mode):
     system_gdb.env.update(old_perf, **CENTOS_7_9)
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         answer = count(system_gdb, load, "fc", f"--outside --mode {mode}")
     assert_faulters(answer, load)
     thread, = answer["threads"]

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from call_log import Device, Relay
+from call_log import Device, CallLog
 from call_log import spe_packet as packet
 from debugger import parse
-from targets import PATIENCE
+from targets import TIMEOUT
 
 RECORD = "pmu_record -e arm_spe_0/load_filter=1/"
 PERF_EVENTS = {
@@ -75,7 +75,7 @@ def perf_dump(data):
         struct.pack("IHHQQQIIII", 71, 0, 48, len(data), 0, 0, 0, 1, 0, 0),
         data])
     done = subprocess.run(["perf", "report", "-D", "-i", "-"], input=stream,
-                          capture_output=True, timeout=PATIENCE)
+                          capture_output=True, timeout=TIMEOUT)
     return re.findall(r"^\.  [0-9a-f]{8}: (?: [0-9a-f]{2})+ +(\S.*)",
                       done.stdout.decode().partition("ARM SPE data")[2], re.M)
 
@@ -105,8 +105,8 @@ def test_records_are_decoded_as_perf_does(system_gdb, device, tmp_path):
     chance = random.Random(8)
     data = b"".join(random_record(chance) for _ in range(500))
     device.write(data)
-    with Relay(tmp_path) as relay:
-        answer, = system_gdb.json(relay.lean(),
+    with CallLog(tmp_path) as process:
+        answer, = system_gdb.json(process.lean(),
                                   f"{RECORD} --raw --duration .05")
     assert answer["samples"] == 500
     assert [present(each["fields"]) for each in answer["raw"]] == list(
@@ -116,25 +116,25 @@ def test_records_are_decoded_as_perf_does(system_gdb, device, tmp_path):
 def test_samples_go_to_functions_addresses_and_coroutines(system_gdb, device,
                                                           tmp_path):
     """The times are the fixture's own, and the switches are real."""
-    def sample(relay, pcs):
+    def sample(process, pcs):
         try:
-            log = [entry for entry in relay.finish() if entry[0] in pcs]
+            log = [entry for entry in process.finish() if entry[0] in pcs]
             device.write(b"".join(
                 load_record(pcs[name], 0x1000 * depth, 10 * depth,
                             0x20a if name == "leaf" else 0x2, time)
                 for name, _, depth, time in log))
             return log
         finally:
-            relay.ask("l")
+            process.ask("l")
 
-    with Relay(tmp_path) as relay, ThreadPoolExecutor() as pool:
-        pcs = dict(zip(("leaf", "dive"), relay.ask("a")))
-        sampling = pool.submit(sample, relay, pcs)
+    with CallLog(tmp_path) as process, ThreadPoolExecutor() as pool:
+        pcs = dict(zip(("leaf", "dive"), process.ask("a")))
+        sampling = pool.submit(sample, process, pcs)
         system_gdb.run(
-            relay.lean(), "break landmark", relay.send("r"),
+            process.lean(), "break landmark", process.send("r"),
             f"{RECORD} --duration 50s --raw --json --output {tmp_path}/answer")
         log = sampling.result()
-        text, = system_gdb.run(relay.lean(), f"{RECORD} --duration .05")
+        text, = system_gdb.run(process.lean(), f"{RECORD} --duration .05")
     answer = parse((tmp_path / "answer").read_text())
     assert [(each["function"], each["coroutine"]) for each in answer["raw"]
             ] == [(name, coroutine) for name, coroutine, _, _ in log]
@@ -155,8 +155,8 @@ def test_lost_records_are_admitted(system_gdb, device, tmp_path):
     record = load_record(0x1000, 0x2000, 5, 2, 1)
     device.write(record + record[:11], device.TRUNCATED)
     device.write(record)
-    with Relay(tmp_path) as relay:
-        answer, = system_gdb.json(relay.lean(), f"{RECORD} --duration .05")
+    with CallLog(tmp_path) as process:
+        answer, = system_gdb.json(process.lean(), f"{RECORD} --duration .05")
     assert answer["samples"] == 2 and answer["lost"] and not answer["complete"]
     assert "1 damaged and 1 gap" in answer["warnings"][0]
 
@@ -166,8 +166,8 @@ def test_collisions_are_admitted_and_cost_no_record(system_gdb, device,
     record = load_record(0x1000, 0x2000, 5, 2, 1)
     device.write(record, device.COLLISION)
     device.write(record)
-    with Relay(tmp_path) as relay:
-        answer, = system_gdb.json(relay.lean(), f"{RECORD} --duration .05")
+    with CallLog(tmp_path) as process:
+        answer, = system_gdb.json(process.lean(), f"{RECORD} --duration .05")
     assert (answer["samples"], answer["lost"]) == (2, 1)
     warning, = answer["warnings"]
     assert "dropped at least 1 sample," in warning and not answer["complete"]
@@ -177,9 +177,9 @@ def test_collisions_are_admitted_and_cost_no_record(system_gdb, device,
 def test_the_attributes_follow_sysfs(system_gdb, device, tmp_path, privileged):
     if not privileged:
         system_gdb.env["AUX_UNPRIVILEGED"] = "1"
-    with Relay(tmp_path) as relay:
+    with CallLog(tmp_path) as process:
         answer, = system_gdb.json(
-            relay.lean(), "pmu_record --duration .05 -c 4096 -e arm_spe_0/"
+            process.lean(), "pmu_record --duration .05 -c 4096 -e arm_spe_0/"
             "store_filter=1,jitter=1,event_filter=0x28,min_latency=64,"
             "inv_event_filter=0x80/")
     assert device.attributes() == {

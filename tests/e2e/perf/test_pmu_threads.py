@@ -9,8 +9,8 @@ import pytest
 import tool
 from debugger import parse
 from paths import LOADER
-from targets import PATIENCE
-from workload import Load, need_perf, rows_by_address
+from targets import TIMEOUT
+from workload import Workload, need_perf, rows_by_address
 
 # From many_threads.c.
 FAULTS, SWITCHES = 20, 5
@@ -29,20 +29,20 @@ def with_limit(soft, hard=None):
     return ["prlimit", f"--nofile={soft}:{hard or most}"]
 
 
-def hive(directory, *arguments, **options):
-    return Load(directory, "idle", *arguments, build="hive", **options)
+def many_threads(directory, *arguments, **options):
+    return Workload(directory, "idle", *arguments, build="many-threads", **options)
 
 
 @pytest.fixture(scope="module")
 def crowd(tmp_path_factory):
-    with hive(tmp_path_factory.mktemp("crowd"), 0, THREADS) as load:
+    with many_threads(tmp_path_factory.mktemp("crowd"), 0, THREADS) as load:
         yield load
 
 
 @pytest.mark.parametrize("where", ["", "--outside"])
 def test_every_scheduler_is_followed(system_gdb, tmp_path, where):
     need_perf(privileged=True)  # to lock a buffer for each
-    with hive(tmp_path, 70) as load:
+    with many_threads(tmp_path, 70) as load:
         answer = parse(*load.windows(
             system_gdb, "f",
             f"pmu_stat -e page-faults --mode exact --json {where}"))
@@ -53,7 +53,7 @@ def test_every_scheduler_is_followed(system_gdb, tmp_path, where):
 
 def test_a_scheduler_that_begins_later_is_not_called_exact(system_gdb,
                                                            tmp_path):
-    with hive(tmp_path, 1) as load:
+    with many_threads(tmp_path, 1) as load:
         answer = parse(*load.windows(
             system_gdb, "tf", "pmu_stat -e page-faults --mode exact --json"))
     assert any("began after" in each for each in answer["warnings"])
@@ -88,14 +88,14 @@ def test_gdb_can_still_open_files(gdb, crowd, tmp_path):
             f"source {LOADER}", "pmu_stat start --outside -e page-faults",
             "pipe echo through\\n | cat",
             f"pmu_stat stop --json --output {tmp_path}/answer"])],
-        env=gdb.env, text=True, stderr=subprocess.STDOUT, timeout=PATIENCE)
+        env=gdb.env, text=True, stderr=subprocess.STDOUT, timeout=TIMEOUT)
     assert "through\n" in output
     assert len(parse((tmp_path / "answer").read_text())["threads"]) > THREADS
 
 
 def test_the_programs_own_limit_moves_the_counting_outside(system_gdb,
                                                            tmp_path):
-    with hive(tmp_path, 1, THREADS, launcher=with_limit(128, 128)) as load:
+    with many_threads(tmp_path, 1, THREADS, launcher=with_limit(128, 128)) as load:
         answer = parse(*load.windows(
             system_gdb, "f", "pmu_stat -e page-faults --mode exact --json"))
     assert "the program's limit on open files" in answer["why_outside"]

@@ -13,13 +13,13 @@ from pathlib import Path
 import pytest
 
 import tool
-from call_log import (COUNTED, LOGGED, PSB, STARTS, Device, Relay, join_saved,
+from call_log import (COUNTED, LOGGED, PSB, STARTS, Device, CallLog, join_saved,
                       split_saved)
 from debugger import Gdb, parse
 from paths import LOADER
 from targets import wait_until
 
-# A whole relay has more switches than this.
+# A whole process has more switches than this.
 SWITCHES = 44
 STEP = "pmu_trace --source step --duration 50s --json"
 
@@ -31,19 +31,19 @@ class Traced:
     file: Path
 
 
-def trace_relay(gdb, relay, config):
-    file = relay.directory / "saved"
+def trace_round(gdb, process, config):
+    file = process.directory / "saved"
     _, output = gdb.run(
-        relay.lean(), relay.send("r"),
+        process.lean(), process.send("r"),
         f"{STEP} --switches {SWITCHES} --config {config} --save {file}")
-    return Traced(parse(output), relay.finish(), file)
+    return Traced(parse(output), process.finish(), file)
 
 
 @pytest.fixture(scope="module")
 def traced(tmp_path_factory):
     """With timing packets, so that it is long enough for several PSBs."""
-    with Relay(tmp_path_factory.mktemp("traced")) as relay:
-        return trace_relay(Gdb("python"), relay, "noretcomp=0,mtc,cyc")
+    with CallLog(tmp_path_factory.mktemp("traced")) as process:
+        return trace_round(Gdb("python"), process, "noretcomp=0,mtc,cyc")
 
 
 def as_log(slices):
@@ -88,14 +88,14 @@ def test_order_calls_and_depths_are_the_fixtures_own(traced):
 
 
 @pytest.mark.parametrize("kind, build, config", [
-    ("guile", "relay", "noretcomp=1"),
-    ("python", "relay-O2", "noretcomp=0"),
+    ("guile", "call-log", "noretcomp=1"),
+    ("python", "call-log-O2", "noretcomp=0"),
 ])
 def test_other_builds_and_packets(tmp_path, kind, build, config):
-    with Relay(tmp_path, build) as relay:
-        before = relay.footprint()
-        done = trace_relay(Gdb(kind), relay, config)
-        assert relay.footprint() == before
+    with CallLog(tmp_path, build) as process:
+        before = process.footprint()
+        done = trace_round(Gdb(kind), process, config)
+        assert process.footprint() == before
     assert_follows_log(done.answer, done.log)
 
 
@@ -108,9 +108,9 @@ def test_instructions_are_counted_exactly(traced):
 
 
 def test_coroutines_with_one_address_keep_their_own_names(traced):
-    guests = {each["start"]: each["coroutine"]
-              for each in traced.answer["slices"] if "guest" in each["start"]}
-    assert guests["first_guest"] == guests["second_guest"] == traced.log[0][1]
+    tenants = {each["start"]: each["coroutine"]
+               for each in traced.answer["slices"] if "tenant" in each["start"]}
+    assert tenants["first_tenant"] == tenants["second_tenant"] == traced.log[0][1]
 
 
 def test_a_saved_trace_needs_no_target(gdb, traced, tmp_path):
@@ -199,7 +199,7 @@ def test_files_that_cannot_be_used_are_named(system_gdb, traced, tmp_path):
     whole = traced.file.read_bytes()
     cases = {"is not from": b"hello", "cut short": whole[:200],
              "later stplugin": whole[:16] + struct.pack("<Q", 2) + whole[24:],
-             "xoo has changed or gone": whole.replace(b"/zoo", b"/xoo")}
+             "mixture has changed or gone": whole.replace(b"/fixture", b"/mixture")}
     for number, data in enumerate(cases.values()):
         (tmp_path / str(number)).write_bytes(data)
     outputs = system_gdb.run(None, *(f"pmu_trace --input {tmp_path}/{number}"
@@ -210,21 +210,21 @@ def test_files_that_cannot_be_used_are_named(system_gdb, traced, tmp_path):
 
 def test_files_that_have_moved_are_found_in_a_target(traced, tmp_path):
     moved = tmp_path / "moved"
-    moved.write_bytes(traced.file.read_bytes().replace(b"/zoo", b"/xoo"))
-    with Relay(tmp_path) as relay:
-        answer = tool.json(relay.live(), "pmu_trace", "--input", moved)
+    moved.write_bytes(traced.file.read_bytes().replace(b"/fixture", b"/mixture"))
+    with CallLog(tmp_path) as process:
+        answer = tool.json(process.live(), "pmu_trace", "--input", moved)
     assert answer["slices"] == traced.answer["slices"]
 
 
 def test_stepping_follows_signals_and_waits(system_gdb, tmp_path):
-    with Relay(tmp_path) as relay:
-        before = relay.footprint()
+    with CallLog(tmp_path) as process:
+        before = process.footprint()
         blocked, _, signalled, few = system_gdb.run(
-            relay.lean(), f"{STEP} --duration 200ms --switches 9",
-            relay.send("s"), f"{STEP} --switches 3",
+            process.lean(), f"{STEP} --duration 200ms --switches 9",
+            process.send("s"), f"{STEP} --switches 3",
             f"{STEP} --instructions 17")
-        handled = int(relay.child.stdout.readline())
-        assert relay.ask("l") == handled and relay.footprint() == before
+        handled = int(process.child.stdout.readline())
+        assert process.ask("l") == handled and process.footprint() == before
     assert "time ran out" in parse(blocked)["warnings"][1]
     assert parse(few)["instructions"] == 17
     tree, = (each["tree"] for each in parse(signalled)["slices"]
@@ -242,10 +242,10 @@ def test_stepping_follows_signals_and_waits(system_gdb, tmp_path):
 ])
 def test_stepping_leaves_to_gdb_what_it_must_see(system_gdb, tmp_path, job,
                                                  warning, afterwards):
-    with Relay(tmp_path, launcher=("prlimit", "--core=0")) as relay:
+    with CallLog(tmp_path, launcher=("prlimit", "--core=0")) as process:
         *_, last = system_gdb.run(
-            relay.lean(), "break landmark",
-            relay.send(job + "l"), f"{STEP} --output {tmp_path}/answer",
+            process.lean(), "break landmark",
+            process.send(job + "l"), f"{STEP} --output {tmp_path}/answer",
             "continue")
     answer = json.loads((tmp_path / "answer").read_text())
     assert warning in answer["warnings"][-1] and afterwards in last
@@ -256,63 +256,63 @@ def test_stepping_leaves_to_gdb_what_it_must_see(system_gdb, tmp_path, job,
 def test_ctrl_c_ends_stepping_with_an_answer(gdb, tmp_path):
     commands = [f"source {LOADER}", f"shell touch {tmp_path}/stopped",
                 "pmu_trace --source step --duration 20s"]
-    with Relay(tmp_path) as relay:
-        with subprocess.Popen(gdb.command_line(relay.lean(), commands),
+    with CallLog(tmp_path) as process:
+        with subprocess.Popen(gdb.command_line(process.lean(), commands),
                               env=gdb.env, stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, text=True) as child:
             wait_until((tmp_path / "stopped").exists, "GDB to attach")
-            wait_until(relay.is_blocked, "a step into epoll_wait")
+            wait_until(process.is_blocked, "a step into epoll_wait")
             child.send_signal(signal.SIGINT)
             text = child.stdout.read()
         assert "idle" in text and "ended early: Ctrl-C" in text
-        assert relay.ask("l") == 0
+        assert process.ask("l") == 0
 
 
 def test_without_the_hardware_it_names_stepping(system_gdb, tmp_path):
     (tmp_path / "devices").symlink_to("/sys/devices")
     system_gdb.env["STPLUGIN_SYSFS"] = str(tmp_path)
-    with Relay(tmp_path) as relay:
-        for output in system_gdb.run(relay.lean(), "pmu_trace",
+    with CallLog(tmp_path) as process:
+        for output in system_gdb.run(process.lean(), "pmu_trace",
                                      "pmu_stat start --trace"):
             assert "no Intel PT" in output and "--source step" in output
 
 
-def packets_of_a_relay(gdb, relay):
+def packets_of_a_round(gdb, process):
     """With one PSB, whose time is before that of any real switch."""
     return split_saved(
-        trace_relay(gdb, relay, "psb_period=15").file.read_bytes())[1]
+        trace_round(gdb, process, "psb_period=15").file.read_bytes())[1]
 
 
-def trace_from_the_shell(relay, device):
+def trace_from_the_shell(process, device):
     device.put(device.AUX_TAIL, bytes(8))
-    wait_until(relay.is_blocked, "the relay to be idle")
+    wait_until(process.is_blocked, "the process to be idle")
     with ThreadPoolExecutor() as pool:
         output = pool.submit(
-            tool.run, "--pid", relay.pid, "--no-stop", "pmu_trace",
+            tool.run, "--pid", process.pid, "--no-stop", "pmu_trace",
             "--switches", SWITCHES, "--json", env=device.env)
         device.wait_until_read()
         # The packets begin where GDB had interrupted epoll_wait, which makes
-        # the idle coroutine switch to itself. The relay must do that again,
+        # the idle coroutine switch to itself. The process must do that again,
         # and just once.
-        relay.child.send_signal(signal.SIGSTOP)
-        wait_until(lambda: relay.footprint()["stopped"], "the relay to stop")
-        relay.child.stdin.write("r")
-        relay.child.stdin.flush()
-        relay.child.send_signal(signal.SIGCONT)
+        process.child.send_signal(signal.SIGSTOP)
+        wait_until(lambda: process.footprint()["stopped"], "the process to stop")
+        process.child.stdin.write("r")
+        process.child.stdin.flush()
+        process.child.send_signal(signal.SIGCONT)
     return parse(output.result())
 
 
 def test_a_devices_packets_are_named_by_real_breakpoints(system_gdb, tmp_path):
     device = Device(tmp_path, "intel_pt")
     system_gdb.env.update(device.env)
-    with Relay(tmp_path) as relay:
-        device.write(packets_of_a_relay(system_gdb, relay))
+    with CallLog(tmp_path) as process:
+        device.write(packets_of_a_round(system_gdb, process))
         lacking, _, output = system_gdb.run(
-            relay.lean(), "pmu_trace --config psb_period=6", relay.send("r"),
+            process.lean(), "pmu_trace --config psb_period=6", process.send("r"),
             f"pmu_trace --switches {SWITCHES} --config mtc,psb_period=2 --json")
-        assert_follows_log(parse(output), relay.finish())
+        assert_follows_log(parse(output), process.finish())
         attributes = device.attributes()
-        assert_follows_log(trace_from_the_shell(relay, device), relay.finish())
+        assert_follows_log(trace_from_the_shell(process, device), process.finish())
     assert parse(output)["source"] == "pt" and "lacks that psb" in lacking
     assert attributes == {
         "type": 77, "period": 0, "freq": False, "kernel": False, "configs": [
@@ -324,21 +324,21 @@ def test_the_recorder_is_read_at_a_fault_and_from_its_core(system_gdb,
                                                            tmp_path):
     device = Device(tmp_path, "intel_pt")
     system_gdb.env["STPLUGIN_SYSFS"] = device.env["STPLUGIN_SYSFS"]
-    with Relay(tmp_path, env=device.env) as relay:
-        packets = packets_of_a_relay(system_gdb, relay)
-        started, = system_gdb.json(relay.lean(), "pmu_stat start --trace")
+    with CallLog(tmp_path, env=device.env) as process:
+        packets = packets_of_a_round(system_gdb, process)
+        started, = system_gdb.json(process.lean(), "pmu_stat start --trace")
         assert started["helper_tid"]
-        relay.ask("r")
-        log = relay.ask("?")
+        process.ask("r")
+        log = process.ask("?")
         for data, flags in ((bytes(device.RING_SIZE - 999), 0),
                             (packets, device.TRUNCATED)):
             device.write(data, flags)
             device.wait_until_read()
-        relay.files = set(tmp_path.iterdir())
+        process.files = set(tmp_path.iterdir())
         *_, output, frame, last = system_gdb.run(
-            relay.lean(), relay.send("v"), "continue", "pmu_trace --json",
+            process.lean(), process.send("v"), "continue", "pmu_trace --json",
             "frame", "continue")
-        core = relay.kernel_core(send=None)
+        core = process.kernel_core(send=None)
     assert "crash" in frame and "terminated with signal SIGSEGV" in last
     for answer in (parse(output), tool.json(core, "pmu_trace")):
         assert_follows_log(answer, log)

@@ -9,11 +9,11 @@ import pytest
 import builds
 import tool
 from debugger import parse
-from fragile import Survivor, filtered
+from fragile import Fragile, filtered
 from paths import LOADER
 from targets import wait_until
 from terminal import PROMPT, Terminal
-from workload import AGENT, Load
+from workload import AGENT, Workload
 
 BRIEF = "pmu_stat --duration 5ms"
 
@@ -22,10 +22,10 @@ BRIEF = "pmu_stat --duration 5ms"
     ("filtered", "has a seccomp filter"),
     ("in-loader", "inside the dynamic loader")])
 def test_it_counts_from_outside(system_gdb, tmp_path, scene, reason):
-    with Survivor(tmp_path, scene) as survivor:
-        answer, = system_gdb.json(survivor.lean(), BRIEF)
-        survivor.assert_healthy()
-        assert survivor.read_masks() == survivor.masks
+    with Fragile(tmp_path, scene) as process:
+        answer, = system_gdb.json(process.lean(), BRIEF)
+        process.assert_healthy()
+        assert process.read_masks() == process.masks
     assert reason in answer["why_outside"]
 
 
@@ -42,9 +42,9 @@ def test_it_reads_each_seccomp_filter(system_gdb, tmp_path, rules, reason):
     if os.geteuid():
         pytest.skip("only root can read a seccomp filter")
     launcher = [word for rule in rules for word in filtered(*rule)]
-    with Survivor(tmp_path, "idle", launcher=launcher) as survivor:
-        answer, = system_gdb.json(survivor.lean(), BRIEF)
-        survivor.assert_unharmed()
+    with Fragile(tmp_path, "idle", launcher=launcher) as process:
+        answer, = system_gdb.json(process.lean(), BRIEF)
+        process.assert_unharmed()
     assert reason in answer["why_outside"] if reason else answer["helper_tid"]
 
 
@@ -55,7 +55,7 @@ def test_a_filter_that_gdb_has_too_is_tried(system_gdb, tmp_path, call, loads):
         *filtered("kill", call), "sh", "-c",
         'mkfifo jobs; "$0" idle <>jobs >ready & '
         'until [ -s ready ]; do sleep 0.01; done; '
-        '"$@" -p $!; kill $! && echo survived', builds.program("survivor"))
+        '"$@" -p $!; kill $! && echo survived', builds.program("fragile"))
     output = system_gdb.batch(None, f"source {LOADER}", BRIEF,
                               cwd=tmp_path).stdout
     assert ("helper thread" if loads else "has a seccomp filter") in output
@@ -64,54 +64,54 @@ def test_a_filter_that_gdb_has_too_is_tried(system_gdb, tmp_path, call, loads):
 
 def test_a_filter_of_gdbs_own_proves_nothing_of_another(system_gdb, tmp_path):
     system_gdb.launcher = filtered("kill", "reboot")
-    with Survivor(tmp_path, "filtered") as survivor:
-        answer, = system_gdb.json(survivor.lean(), BRIEF)
-        survivor.assert_unharmed()
+    with Fragile(tmp_path, "filtered") as process:
+        answer, = system_gdb.json(process.lean(), BRIEF)
+        process.assert_unharmed()
     assert "has a seccomp filter" in answer["why_outside"]
 
 
 @pytest.mark.parametrize("setting", ["may-write-memory", "may-write-registers"])
 def test_it_obeys_gdbs_permissions(system_gdb, tmp_path, setting):
-    with Survivor(tmp_path, "idle") as survivor:
-        output, = system_gdb.run(survivor.lean(f"set {setting} off"), BRIEF)
-        assert "agent" not in (survivor.proc / "maps").read_text()
-        survivor.assert_unharmed()
+    with Fragile(tmp_path, "idle") as process:
+        output, = system_gdb.run(process.lean(f"set {setting} off"), BRIEF)
+        assert "agent" not in (process.proc / "maps").read_text()
+        process.assert_unharmed()
     assert f"`set {setting}` is off" in output
 
 
 @pytest.mark.parametrize("command", [
     BRIEF, f"{BRIEF} --outside", "pmu_record --duration 5ms"])
 def test_a_thread_that_waits_for_signals_gets_none(gdb, tmp_path, command):
-    with Survivor(tmp_path, "sigwait") as survivor:
-        answer, = gdb.json(survivor.lean(), command)
-        survivor.assert_unharmed()
+    with Fragile(tmp_path, "sigwait") as process:
+        answer, = gdb.json(process.lean(), command)
+        process.assert_unharmed()
     assert not answer["warnings"]
 
 
 def test_ctrl_c_does_not_reach_that_thread(gdb, tmp_path):
-    with Survivor(tmp_path, "sigwait") as survivor:
-        with Terminal(gdb, survivor.lean(), f"source {LOADER}") as terminal:
+    with Fragile(tmp_path, "sigwait") as process:
+        with Terminal(gdb, process.lean(), f"source {LOADER}") as terminal:
             terminal.type("pmu_stat --duration 30s\n")
             terminal.expect(r"Counting \[")
             terminal.type("\x03")
             assert "ended early: Ctrl-C" in terminal.expect(PROMPT)
             terminal.ask("detach")
-        survivor.assert_unharmed()
+        process.assert_unharmed()
 
 
 def test_a_helper_that_cannot_count_is_unloaded(system_gdb, tmp_path):
-    with Survivor(tmp_path, "idle") as survivor:
-        resource.prlimit(survivor.pid, resource.RLIMIT_NOFILE, (6, 6))
-        answer, = system_gdb.json(survivor.lean(), BRIEF)
-        assert "agent" not in (survivor.proc / "maps").read_text()
-        survivor.assert_unharmed()
+    with Fragile(tmp_path, "idle") as process:
+        resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (6, 6))
+        answer, = system_gdb.json(process.lean(), BRIEF)
+        assert "agent" not in (process.proc / "maps").read_text()
+        process.assert_unharmed()
     assert "limit on open files" in answer["why_outside"]
 
 
 @pytest.mark.parametrize("command", [
     BRIEF, "pmu_record", "pmu_trace --source step"])
 def test_a_program_that_gdb_records_is_not_run(system_gdb, tmp_path, command):
-    with Load(tmp_path, "hog") as load:
+    with Workload(tmp_path, "hog") as load:
         *_, before, refusal, after, _, _, _, answer = system_gdb.run(
             load.lean(), "record full", "stepi 20", "reverse-continue",
             "info registers", command, "info registers", "record goto end",
@@ -125,45 +125,45 @@ def test_a_preloaded_agent_does_not_start_under_a_deadly_filter(tmp_path,
                                                                 capfd):
     launcher = (*filtered("kill", "perf_event_open"), "env",
                 f"LD_PRELOAD={AGENT}")
-    with Survivor(tmp_path, "idle", launcher=launcher) as survivor:
-        survivor.assert_unharmed()
+    with Fragile(tmp_path, "idle", launcher=launcher) as process:
+        process.assert_unharmed()
     assert "not counting: a seccomp filter" in capfd.readouterr().err
     assert not list(tmp_path.iterdir()), "the trial has left a core"
 
 
 def test_a_preloaded_agent_spares_the_child_of_a_filtered_thread(tmp_path):
-    with Survivor(tmp_path, "idle", env={"LD_PRELOAD": str(AGENT)}) as survivor:
-        assert survivor.do("c") == [0]
-        assert tool.json(survivor.live(), "pmu_stat", "read")["helper_tid"]
+    with Fragile(tmp_path, "idle", env={"LD_PRELOAD": str(AGENT)}) as process:
+        assert process.do("c") == [0]
+        assert tool.json(process.live(), "pmu_stat", "read")["helper_tid"]
 
 
 def test_gdb_survives_a_deadly_filter_of_its_own(system_gdb, tmp_path):
     system_gdb.launcher = filtered("kill", "perf_event_open")
-    with Survivor(tmp_path, "idle") as survivor:
-        refusal, count = system_gdb.run(survivor.lean(), f"{BRIEF} --outside",
+    with Fragile(tmp_path, "idle") as process:
+        refusal, count = system_gdb.run(process.lean(), f"{BRIEF} --outside",
                                         "nn_coroutines")
-        survivor.assert_unharmed()
+        process.assert_unharmed()
     assert "runs under a seccomp filter" in refusal
     assert "total coroutines" in count
 
 
 def test_a_program_that_was_stopped_stays_stopped(system_gdb, tmp_path):
-    with Survivor(tmp_path, "idle") as survivor:
-        survivor.child.send_signal(signal.SIGSTOP)
-        wait_until(survivor.is_job_stopped, "it to stop")
-        system_gdb.json(survivor.lean(), BRIEF)
-        assert "agent" not in (survivor.proc / "maps").read_text()
-        wait_until(survivor.is_job_stopped, "it to stop again")
-        survivor.child.send_signal(signal.SIGCONT)
-        survivor.assert_unharmed()
+    with Fragile(tmp_path, "idle") as process:
+        process.child.send_signal(signal.SIGSTOP)
+        wait_until(process.is_job_stopped, "it to stop")
+        system_gdb.json(process.lean(), BRIEF)
+        assert "agent" not in (process.proc / "maps").read_text()
+        wait_until(process.is_job_stopped, "it to stop again")
+        process.child.send_signal(signal.SIGCONT)
+        process.assert_unharmed()
 
 
 def test_gdb_still_follows_libraries_afterwards(gdb, tmp_path):
-    with Survivor(tmp_path, "idle") as survivor:
+    with Fragile(tmp_path, "idle") as process:
         *_, libraries, _, _, stop, _ = gdb.run(
-            survivor.lean(), BRIEF, "pmu_stat start", "info sharedlibrary",
-            "tcatch load libm", survivor.send("o"), "continue",
+            process.lean(), BRIEF, "pmu_stat start", "info sharedlibrary",
+            "tcatch load libm", process.send("o"), "continue",
             "pmu_stat stop")
-        assert survivor.answers(1) == [1]
-        survivor.assert_unharmed()
+        assert process.answers(1) == [1]
+        process.assert_unharmed()
     assert AGENT.name in libraries and "Inferior loaded" in stop

@@ -7,7 +7,7 @@ import subprocess
 
 from debugger import parse
 from paths import BUILD, SOURCE
-from workload import Load
+from workload import Workload
 
 OPTIONAL = ["libiberty", "libpfm", "libipt", "libtraceevent", "zstd", "lz4",
             "lzma", "zlib"]
@@ -34,7 +34,7 @@ def install(source, prefix):
 def check_main_job(gdb, core, start, home):
     gdb.env["XDG_CACHE_HOME"] = str(home)
     output = gdb.batch(core.after(start), "echo @@", "source stplugin.scm",
-                       "st_bt favourite --json", cwd=home).stdout
+                       "st_bt the_reader --json", cwd=home).stdout
     answer = parse(output.partition("@@")[2])
 
     assert answer["coroutine"] == core.address("reader")
@@ -81,7 +81,7 @@ def test_an_install_stands_alone(system_gdb, guile_gdb, core, tmp_path):
     assert guile_gdb.batch(None, start).stdout == ""
     assert "guile-3.0-dev" in guile_gdb.batch(None, start, "st_info").stdout
 
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         output = system_gdb.batch(
             load.live().after(start), "echo @@", "pmu_trace --source step",
             "echo @@", "pmu_stat --duration 10ms --json", "echo @@").stdout

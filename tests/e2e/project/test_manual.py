@@ -13,7 +13,7 @@ import pytest
 
 import tool
 from paths import LOADER, SOURCE, TOOL
-from targets import PATIENCE, Process
+from targets import TIMEOUT, Process
 from test_interface import COMMANDS
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
@@ -39,10 +39,10 @@ def assert_shown(text, output):
                        for each in printed), f"{line}\nis not in\n{output}"
 
 
-def run_in_gdb(gdb, subject, lines, directory):
+def run_in_gdb(gdb, target, lines, directory):
     (directory / "example.gdb").write_text("\n".join(lines).replace(
         "source stplugin.scm", ""))
-    return gdb.batch(subject, f"source {LOADER}", "source example.gdb",
+    return gdb.batch(target, f"source {LOADER}", "source example.gdb",
                      cwd=directory)
 
 
@@ -52,7 +52,7 @@ def run_in_shell(process, lines, directory):
         ["sh", "-ec", script],
         env={**os.environ, "PATH": f"{TOOL.parent}:{os.environ['PATH']}"},
         cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        text=True, timeout=PATIENCE)
+        text=True, timeout=TIMEOUT)
 
 
 def test_every_example_says_how_it_is_run():
@@ -69,10 +69,10 @@ def test_an_example_works_as_shown(system_gdb, tmp_path, scene, text):
     build, *arguments = scene.split()
     lines = TYPED.findall(text)
     with Process(build, tmp_path, *arguments, spins=True) as process:
-        subject = process.kernel_core(None) if crashed else process.live()
+        target = process.kernel_core(None) if crashed else process.live()
         if crashed:
-            os.link(subject.core, tmp_path / "srs.core")
-        done = (run_in_gdb(system_gdb, subject, lines, tmp_path)
+            os.link(target.core, tmp_path / "srs.core")
+        done = (run_in_gdb(system_gdb, target, lines, tmp_path)
                 if "(gdb)" in text else run_in_shell(process, lines, tmp_path))
     assert done.returncode == 0, done.stdout
     assert_shown(text, done.stdout)

@@ -21,21 +21,21 @@ from test_interface import COMMANDS
 @pytest.mark.parametrize("build, scene", [
     ("O0", "hog"), ("tls", "threads"), ("release", "idle"),
     ("release-tls", "threads"), ("stripped", "idle"), ("debuglink", "signal"),
-    ("server", "idle")])
-def test_answers_are_those_of_gdb(system_gdb, subject_of, form, build, scene):
-    subject = subject_of(form, build, *([scene] if build != "server" else []))
+    ("srs", "idle")])
+def test_answers_are_those_of_gdb(system_gdb, target_of, form, build, scene):
+    target = target_of(form, build, *([scene] if build != "srs" else []))
     commands = ["nn_coroutines 3", "show_coroutines --stacks --json",
                 "show_coroutines --group", "st_info", "st_export"]
-    ours = [tool.run(*tool.target_of(subject), *command.split())
+    ours = [tool.run(*tool.options_for(target), *command.split())
             for command in commands]
-    theirs = system_gdb.run(subject, *commands)
+    theirs = system_gdb.run(target, *commands)
     ours, theirs = ([re.sub(r'"timeout_us": \d+', "", text) for text in texts]
                     for texts in (ours, theirs))
     assert ours == theirs
 
 
 def test_with_no_command_it_gives_findings_and_groups(tmp_path):
-    with Process("ward", tmp_path, "deadlock") as process:
+    with Process("faults", tmp_path, "deadlock") as process:
         text = tool.run("--pid", process.pid)
         answer = tool.json(process.live())
         tool.run("st_doctor", "--fail-on=error", f"-p{process.pid}", status=1)
@@ -45,7 +45,7 @@ def test_with_no_command_it_gives_findings_and_groups(tmp_path):
 
 
 def test_a_closed_descriptor_is_still_proven(tmp_path):
-    with Process("ward", tmp_path, "closed") as process:
+    with Process("faults", tmp_path, "closed_fd") as process:
         assert "[closed_fd]" in tool.run("--pid", process.pid, "st_doctor")
 
 
@@ -65,7 +65,7 @@ def test_it_exports_a_live_process(system_gdb, tmp_path):
 
 
 def test_it_counts_from_outside_and_reads_an_agent(system_gdb, tmp_path):
-    with workload.Load(tmp_path) as load:
+    with workload.Workload(tmp_path) as load:
         load.child.stdin.write("wwf")
         load.child.stdin.flush()
         window = tool.json(load.live(), "pmu_stat", "--duration", "1.2")
@@ -85,10 +85,10 @@ def test_it_counts_from_outside_and_reads_an_agent(system_gdb, tmp_path):
 
 @pytest.mark.parametrize("packer", [
     "zstd", "zstd --long=31", "pzstd", "lz4", "xz -0", "gzip"])
-def test_packed_cores_open_whole_in_parts_or_cut_short(subject_of, tmp_path,
+def test_packed_cores_open_whole_in_parts_or_cut_short(target_of, tmp_path,
                                                        packer):
-    subject = subject_of("kernel_core", "O0", "idle")
-    data = subject.core.read_bytes()
+    target = target_of("kernel_core", "O0", "idle")
+    data = target.core.read_bytes()
 
     def pack(part):
         return subprocess.run([*packer.split(), "-c"], input=part, check=True,
@@ -99,7 +99,7 @@ def test_packed_cores_open_whole_in_parts_or_cut_short(subject_of, tmp_path,
         return tool.run("--core", tmp_path / "packed", "show_coroutines",
                         "--json", env={"TMPDIR": str(tmp_path)})
 
-    plain = tool.run("--core", subject.core, "show_coroutines", "--json")
+    plain = tool.run("--core", target.core, "show_coroutines", "--json")
     assert listing(pack(data)) == plain
     assert listing(pack(data[:5000]) + pack(data[5000:])) == plain
     if packer.startswith(("xz", "gzip")):
@@ -130,20 +130,20 @@ def test_a_core_that_cannot_be_unpacked_gets_the_cause(core, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["gcore", "kernel_core"])
-def test_only_the_program_will_do_for_exe(subject_of, kind, tmp_path):
-    subject = subject_of(kind, "O0", "idle")
+def test_only_the_program_will_do_for_exe(target_of, kind, tmp_path):
+    target = target_of(kind, "O0", "idle")
     for path, cause in [
-            (subject.core, "is a core, not a program"),
-            (subject.program.with_name("st") / "sched.o", "is an object file"),
+            (target.core, "is a core, not a program"),
+            (target.program.with_name("st") / "sched.o", "is an object file"),
             (workload.AGENT, "does not match"),
             (SOURCE / "dev", "not an ELF file"),
             (tmp_path, "not a regular file")]:
-        assert cause in tool.run("--core", subject.core, "--exe", path,
+        assert cause in tool.run("--core", target.core, "--exe", path,
                                  "nn_coroutines", status=3)
 
 
 def test_a_debug_file_for_exe_must_be_of_that_build(core, tmp_path):
-    path = tmp_path / "zoo.debug"
+    path = tmp_path / "fixture.debug"
     subprocess.run(["objcopy", "--only-keep-debug", core.program, path],
                    check=True)
     line = ["--core", core.core, "--exe", path, "nn_coroutines"]
@@ -158,7 +158,7 @@ def test_a_debug_file_for_exe_must_be_of_that_build(core, tmp_path):
 def test_a_kill_leaves_no_part_of_a_file(tmp_path):
     directory = tmp_path / "answers"
     directory.mkdir()
-    with workload.Load(tmp_path) as load, subprocess.Popen([
+    with workload.Workload(tmp_path) as load, subprocess.Popen([
             TOOL, f"--pid={load.pid}", "pmu_stat", "--duration=1m",
             f"--output={directory}/answer"]) as child:
         wait_until(lambda: str(directory) in subprocess.getoutput(
@@ -167,8 +167,8 @@ def test_a_kill_leaves_no_part_of_a_file(tmp_path):
     assert not os.listdir(directory)
 
 
-def test_a_program_that_has_moved(subject_of, tmp_path):
-    original = subject_of("gcore", "O0", "idle").program
+def test_a_program_that_has_moved(target_of, tmp_path):
+    original = target_of("gcore", "O0", "idle").program
     home = tmp_path / "bin" / "server"
     home.parent.mkdir()
     shutil.copy(original, home)

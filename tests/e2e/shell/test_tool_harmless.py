@@ -17,7 +17,7 @@ import workload
 from debugger import parse
 from paths import TOOL
 from targets import wait_until
-from workload import Load
+from workload import Workload
 
 STAYING = 50
 
@@ -54,19 +54,19 @@ class Traffic(threading.Thread):
 
 
 def test_a_thousand_attaches_lose_no_signal_and_no_request(tmp_path):
-    with Load(tmp_path, "churn", STAYING) as load, Traffic(load):
+    with Workload(tmp_path, "churn", STAYING) as load, Traffic(load):
         for _ in range(1000):
             assert tool.json(load.live(), "nn_coroutines")["total"] > STAYING
 
 
-@pytest.mark.parametrize("build", ["load-O2", "load-freeing"])
+@pytest.mark.parametrize("build", ["workload-O2", "workload-freeing"])
 def test_each_answer_is_of_one_moment(tmp_path, build):
-    with Load(tmp_path, "churn", 2500, build=build) as load:
+    with Workload(tmp_path, "churn", 2500, build=build) as load:
         load.do("w")
         for _ in range(12):
             answer = tool.json(load.live())
             parked = sum(group["count"] for group in answer["groups"]
-                         if group["start"] == "lingerer")
+                         if group["start"] == "long_lived")
             assert parked == 2500
             assert not [group for group in answer["groups"]
                         if group["error"] and group["state"] != "running"]
@@ -76,7 +76,7 @@ def test_each_answer_is_of_one_moment(tmp_path, build):
 
 def test_our_own_death_at_any_moment(tmp_path):
     dice = random.Random(1)
-    with Load(tmp_path, "churn", STAYING) as load, Traffic(load):
+    with Workload(tmp_path, "churn", STAYING) as load, Traffic(load):
         for _ in range(100):
             with subprocess.Popen([TOOL, f"--pid={load.pid}", "nn_coroutines"],
                                   stdout=subprocess.DEVNULL) as child:
@@ -97,7 +97,7 @@ def test_a_stopped_process_stays_stopped(ticking):
 
 
 def test_a_thread_in_uninterruptible_sleep(tmp_path):
-    with Load(tmp_path) as load:
+    with Workload(tmp_path) as load:
         load.child.stdin.write("k")
         load.child.stdin.flush()
         wait_until(lambda: state_of(load.pid) == "D", "the sleep")
@@ -108,7 +108,7 @@ def test_a_thread_in_uninterruptible_sleep(tmp_path):
 
 
 def test_a_blocked_pipe_does_not_hold_it(tmp_path):
-    with Load(tmp_path, "churn", 2000) as load:
+    with Workload(tmp_path, "churn", 2000) as load:
         load.do("w")
         with subprocess.Popen([TOOL, "--pid", str(load.pid), "show_coroutines"],
                               stdout=subprocess.PIPE) as child:
@@ -122,7 +122,7 @@ def test_a_blocked_pipe_does_not_hold_it(tmp_path):
 def test_a_process_that_exits_meanwhile(tmp_path):
     dice = random.Random(2)
     for _ in range(30):
-        with Load(tmp_path, "churn", STAYING) as load, subprocess.Popen(
+        with Workload(tmp_path, "churn", STAYING) as load, subprocess.Popen(
                 [TOOL, "--pid", str(load.pid)], stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL) as child:
             time.sleep(dice.uniform(0, 0.012))
