@@ -5,8 +5,12 @@ import shutil
 
 import pytest
 
-pytest.register_assert_rewrite("checks", "debugger", "terminal")
+pytest.register_assert_rewrite("call_log", "checks", "debugger",
+                               "doctor_checks", "exports", "fragile",
+                               "heap_checks", "pmu_checks", "terminal",
+                               "tool")
 
+import cores  # noqa: E402
 import debugger  # noqa: E402
 import paths  # noqa: E402
 import targets  # noqa: E402
@@ -88,6 +92,12 @@ def target_of(tmp_path_factory):
 def core(target_of):
     """A core of the plainest scene."""
     return target_of("gcore", "O0", "idle")
+
+
+@pytest.fixture
+def damaged(target_of):
+    """A copy of a kernel core, for a test to damage."""
+    return cores.Core(target_of("kernel_core", "O0", "hog"))
 
 
 @pytest.fixture

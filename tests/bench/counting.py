@@ -5,7 +5,8 @@ import statistics
 import time
 
 from debugger import Gdb, parse
-from workload import Workload, event, rows_by_address
+from pmu_checks import event, rows_by_address
+from workload import Workload
 
 ROUNDS = 5
 MODES = {"default": "", "exact": "--mode exact", "sample": "--mode sample"}

@@ -2,8 +2,8 @@
 
 import struct
 
-from call_log import PSB
 from paths import SOURCE
+from trace_packets import PSB
 
 GAP = b"stplugin:lost\x7f\x7f\x7f"
 

@@ -1,7 +1,7 @@
 """The stored trace, with several streams and in each form of answer."""
 
-from call_log import PSB
 from pmu_samples import stored, streams, words
+from trace_packets import PSB
 
 RUNS = 1000
 FORMS = 3  # the size of an input picks one

@@ -1,7 +1,7 @@
 """Records with each kind of packet, in each form of answer."""
 
-from call_log import spe_packet as packet
 from pmu_samples import GAP
+from trace_packets import spe_packet as packet
 
 RUNS = 600
 MAX_LEN = 512

@@ -9,6 +9,7 @@ from pathlib import Path
 import builds
 import conda
 import debs
+from old_glibc import sysroot
 from paths import FIXTURES, WORK
 from st_patches import portable
 
@@ -19,11 +20,6 @@ LOADERS = {X86_64: "ld-linux-x86-64.so.2", AARCH64: "ld-linux-aarch64.so.1"}
 
 def find(directory, pattern):
     return next(directory.glob(f"**/{pattern}"))
-
-
-def sysroot(version):
-    prefix = conda.environment(f"sysroot_linux-64={version}")
-    return prefix / "x86_64-conda-linux-gnu/sysroot"
 
 
 def libc_directory(source, cpu=X86_64):

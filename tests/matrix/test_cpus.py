@@ -5,8 +5,9 @@ import pytest
 import checks
 import emulated
 from debugger import Gdb, parse
-from test_export_core import check_threads, export, gdb_threads
-from test_instances import check_everything, check_word_filters
+from exports import check_threads, export, gdb_threads
+from heap_checks import check_everything
+from test_word_filters import check_word_filters
 
 # The name of each build's ABI, and whether it is big-endian.
 ABIS = {
@@ -31,7 +32,8 @@ CASES = [(kind, name, way) for kind in ("multiarch", "guile") for name in ABIS
 
 @pytest.mark.parametrize("scene", ["idle", "signal"])
 @pytest.mark.parametrize("cross_gdb, name, way", CASES, indirect=["cross_gdb"])
-def test_listing_and_switching(cross_gdb, tmp_path, name, way, scene):
+def test_each_abi_is_listed_and_switched_to(cross_gdb, tmp_path, name, way,
+                                            scene):
     abi, big_endian = ABIS[name]
     with getattr(emulated, way)(name, tmp_path, scene) as target:
         listing, info, st_bt, backtrace, _, secret = cross_gdb.run(
@@ -77,13 +79,13 @@ def test_signed_return_addresses_are_stripped(cross_gdb, tmp_path):
 
 @pytest.mark.parametrize("cross_gdb", ["multiarch"], indirect=True)
 @pytest.mark.parametrize("name", ["arm", "mips64"])
-def test_a_foreign_core(cross_gdb, tmp_path, name):
+def test_a_core_of_another_cpu_is_exported(cross_gdb, tmp_path, name):
     with emulated.guest_core(name, tmp_path, "idle") as target:
         new, _, listing = export(cross_gdb, target, tmp_path / "new.core")
     check_threads(gdb_threads(cross_gdb, new), target.truth, listing)
 
 
-def test_the_objects_of_another_abi_without_rtti(tmp_path):
+def test_objects_of_another_abi_are_found_without_rtti(tmp_path):
     with emulated.guest_core("objects-mips", tmp_path, "") as target:
         # Its cores have no thread pointers to find thread-local data by.
         for each in target.truth:
@@ -92,5 +94,5 @@ def test_the_objects_of_another_abi_without_rtti(tmp_path):
         check_everything(Gdb("multiarch"), target)
 
 
-def test_neon_agrees_with_the_portable_sieve(tmp_path):
+def test_neon_agrees_with_the_portable_filter(tmp_path):
     check_word_filters("aarch64-linux-gnu-gcc", ["qemu-aarch64"], tmp_path)

@@ -14,17 +14,12 @@ import pytest
 import builds
 import checks
 import tool
+from builds import build_id
 from debugger import parse
 from paths import TOOL
 from targets import TIMEOUT, Process, wait_until
 
 LIST = ("show_coroutines", "--stacks", "--json")
-
-
-def build_id(path):
-    notes = subprocess.run(["readelf", "-n", path], capture_output=True,
-                           text=True).stdout
-    return re.search(r"Build ID: (\w+)", notes)[1]
 
 
 class Handler(http.server.BaseHTTPRequestHandler):

@@ -5,19 +5,20 @@ import pytest
 import builds
 import checks
 import gdbs
-import test_export_core
 import test_instances
 import test_interface
 import test_pipes
-import test_pmu_counts
 import test_pmu_harmless
 import test_resume
 import workload
+from checks import check_listing_and_switch
 from debugger import functions_in, parse
+from exports import check_threads, core_at, gdb_threads
+from old_glibc import as_on_centos_7
 from paths import LOADER, STARTUP
-from targets import Process, Target
+from pmu_checks import assert_faulters, count_faults_by_the_clock
+from targets import Process, Target, through_gdbserver
 from terminal import PROMPT, Terminal
-from test_file_locations import check_all, through_gdbserver
 
 LIST = "show_coroutines --stacks --json"
 
@@ -29,7 +30,7 @@ def gdb(request):
 
 @pytest.fixture
 def build():
-    return gdbs.as_on_centos_7(builds.PARKED)
+    return as_on_centos_7(builds.PARKED)
 
 
 @pytest.fixture
@@ -64,9 +65,9 @@ def test_listing_switching_and_exporting(gdb, target_of, build, form, tmp_path):
     for actor, st_bt, backtrace in zip(actors, traces[::2], traces[1::2]):
         assert st_bt.startswith("Coroutine ")
         checks.check_switch(st_bt, backtrace, actor)
-    test_export_core.check_threads(
-        test_export_core.gdb_threads(
-            gdb, test_export_core.core_at(tmp_path / "new.core", target)),
+    check_threads(
+        gdb_threads(
+            gdb, core_at(tmp_path / "new.core", target)),
         target.truth, parse(listing))
 
 
@@ -85,13 +86,15 @@ def test_an_ide_cannot_move_a_live_thread(gdb, ticking):
         gdb, ticking, "-exec-return", "ticker")
 
 
-def test_gdbserver(gdb, build, tmp_path):
+def test_a_remote_target_is_read(gdb, build, tmp_path):
     with Process(build, tmp_path, "hog") as process:
-        check_all(gdb, through_gdbserver(process, "set sysroot /"))
+        check_listing_and_switch(gdb,
+                                 through_gdbserver(process, "set sysroot /"))
 
 
-def test_completion(gdb, target_of, build, tmp_path):
-    test_interface.test_completion(
+def test_commands_options_and_addresses_are_completed(gdb, target_of, build,
+                                                      tmp_path):
+    test_interface.test_commands_options_and_addresses_are_completed(
         gdb, target_of("gcore", build, "idle"), tmp_path)
 
 
@@ -101,13 +104,14 @@ def test_objects_are_typed_values(gdb, target_of):
 
 
 def test_counting_says_nothing_else_and_leaves_nothing(gdb, tmp_path):
-    with workload.Workload(tmp_path, build=gdbs.as_on_centos_7(builds.WORKLOAD)) as load:
+    with workload.Workload(tmp_path,
+                           build=as_on_centos_7(builds.WORKLOAD)) as load:
         before = load.footprint()
-        answer = test_pmu_counts.count_faults_by_the_clock(
+        answer = count_faults_by_the_clock(
             gdb, load, "-e page-faults")
         assert load.footprint() == before
 
-    test_pmu_counts.assert_faulters(answer, load)
+    assert_faulters(answer, load)
     assert answer["helper_tid"] and not answer["warnings"]
 
 

@@ -12,9 +12,9 @@ import runtimes
 import test_refs
 import tool
 from guest import Guest
+from heap_checks import check_everything, expected, found
 from runtimes import AARCH64, X86_64
 from targets import DUMP_SANITIZED, Process, Target
-from test_instances import check_everything, expected, found
 
 # By version, where each comes from. Debian 12's is tested in tests/e2e.
 GLIBCS = {"2.17": "2.17", "2.28": "2.28", "2.31": "bullseye", "2.34": "2.34",
@@ -55,20 +55,20 @@ def on_debians_sanitizer(name, cpu, release, package, needs_libc):
 
 
 @pytest.mark.parametrize("version", GLIBCS)
-def test_glibc(tmp_path, version):
+def test_the_heap_of_each_glibc_is_read(tmp_path, version):
     with Process(on_glibc(version), tmp_path, "second_heap") as process:
         check_heap(Tool(), process.live())
 
 
 @pytest.mark.parametrize("version", ["2.17", "newest"])
-def test_a_core_of_glibc_in_gdb(system_gdb, tmp_path, version):
+def test_gdb_reads_the_heap_in_a_core(system_gdb, tmp_path, version):
     with Process(on_glibc(version), tmp_path) as process:
         target = process.kernel_core()
     check_heap(system_gdb, target)
     test_refs.test_holders_are_named(system_gdb, target)
 
 
-def test_a_block_in_the_hole_of_a_loader_that_is_missing(tmp_path):
+def test_a_block_between_the_loaders_segments_is_found(tmp_path):
     libc = tmp_path / "libc"
     libc.mkdir()
     for library in runtimes.libc_directory("2.17").iterdir():
@@ -96,7 +96,7 @@ def test_a_block_in_the_hole_of_a_loader_that_is_missing(tmp_path):
 
 @pytest.mark.parametrize("tunable", ["tcache_max=1000000", "tcache_count=0",
                                      "tcache_count=300"])
-def test_the_newest_glibc_tuned(tmp_path, tunable):
+def test_a_tuned_tcache_is_read(tmp_path, tunable):
     with Process(on_glibc("newest"), tmp_path, "large", env={
             "GLIBC_TUNABLES": f"glibc.malloc.{tunable}"}) as process:
         check_heap(Tool(), process.live())
@@ -129,18 +129,18 @@ def check_sanitized(program, directory, options=""):
 
 
 @pytest.mark.parametrize("version", [7, 8, 9, 10, 11, 13, 14, 15, 16])
-def test_gccs_sanitizer(tmp_path, version):
+def test_the_heap_of_gccs_sanitizer_is_read(tmp_path, version):
     check_sanitized(on_gcc(version), tmp_path)
 
 
 @pytest.mark.parametrize("version", CLANGS)
-def test_clangs_sanitizer(tmp_path, version):
+def test_the_heap_of_clangs_sanitizer_is_read(tmp_path, version):
     check_sanitized(
         on_debians_sanitizer(f"clang-{version}", X86_64, *CLANGS[version]),
         tmp_path)
 
 
-def test_clangs_own_code_with_its_sanitizer_linked_in(tmp_path):
+def test_a_sanitizer_that_is_linked_in_is_read(tmp_path):
     check_sanitized(builds.program("objects-asan-clang"), tmp_path,
                     "detect_stack_use_after_return=1")
 
@@ -148,12 +148,12 @@ def test_clangs_own_code_with_its_sanitizer_linked_in(tmp_path):
 @pytest.mark.parametrize("options", [
     "redzone=256", "max_redzone=16", "detect_stack_use_after_return=1"])
 @pytest.mark.parametrize("version", [9, 16])
-def test_a_sanitizers_options(tmp_path, version, options):
+def test_a_sanitizers_options_change_nothing(tmp_path, version, options):
     check_sanitized(on_gcc(version), tmp_path, options)
 
 
 @pytest.mark.parametrize("version", [9, 16])
-def test_a_sanitized_core_in_gdb(system_gdb, tmp_path, version):
+def test_gdb_reads_a_sanitized_core(system_gdb, tmp_path, version):
     with Process(on_gcc(version), tmp_path, env=DUMP_SANITIZED) as process:
         target = process.kernel_core()
     check_heap(system_gdb, target)
@@ -202,7 +202,7 @@ def on_aarch64(name):
 
 @pytest.mark.parametrize("kernel, names", [
     ("6.1", "gcc-9 gcc-14"), ("6.12-16k", "gcc-12 gcc-newest glibc-newest")])
-def test_on_aarch64(tmp_path, kernel, names):
+def test_heaps_are_read_on_aarch64(tmp_path, kernel, names):
     programs = [on_aarch64(name) for name in names.split()]
     with Guest(tmp_path, icount=False, kernel=kernel) as guest:
         for program in programs:

@@ -3,38 +3,26 @@
 import json
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 import builds
-import conda
 import workload
+from builds import preloadable
 from debugger import Gdb, parse
 from fragile import Fragile
-from paths import FIXTURES
+from old_glibc import under_glibc
+from paths import AGENT, FIXTURES
+from pmu_checks import rows_by_address
 from st_patches import portable
 from step_signals import BRIEF, sweep
-from workload import AGENT, Workload
+from workload import Workload
 
 builds.BUILDS["fragile-aarch64"] = builds.Build(
-    sources=("perf/fragile_state.c", "support/truth.c"), edits=(portable,),
+    sources=builds.FRAGILE, edits=(portable,),
     cc="aarch64-linux-gnu-gcc", afterwards=(
-        "aarch64-linux-gnu-gcc -D_GNU_SOURCE -shared -fPIC -o signal_at_step.so "
-        f"{FIXTURES}/perf/signal_at_step.c"))
-
-
-def under_glibc(version, sources, libraries):
-    """The name of a build that runs under that glibc, as RHEL has it."""
-    root = (conda.environment(f"sysroot_linux-64={version}")
-            / "x86_64-conda-linux-gnu/sysroot")
-    name = f"{Path(sources[0]).stem}-glibc-{version}"
-    builds.BUILDS[name] = builds.Build(
-        sources=sources, cc=f"gcc --sysroot={root} -B{root}/usr/lib64",
-        link=f"-L{root}/usr/lib64 {libraries} -Wl,-rpath,{root}/lib64 "
-             "-Wl,--disable-new-dtags "
-             f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2")
-    return name
+        "aarch64-linux-gnu-gcc -D_GNU_SOURCE -shared -fPIC "
+        f"-o signal_at_step.so {FIXTURES}/perf/signal_at_step.c"))
 
 
 def test_the_agent_needs_only_glibc_2_17():
@@ -54,7 +42,7 @@ def test_it_counts_in_a_program_without_libdl(tmp_path, version):
         Gdb("python").run(load.lean(), "pmu_stat stop")
         assert load.footprint() == before
     answer = parse(text)
-    rows = workload.rows_by_address(answer)
+    rows = rows_by_address(answer)
     assert answer["helper_tid"], answer["why_outside"]
     assert [rows[each]["counts"]["page-faults"]
             for each in load.addresses("faulter")] == workload.FAULTS
@@ -63,11 +51,10 @@ def test_it_counts_in_a_program_without_libdl(tmp_path, version):
 @pytest.mark.parametrize("version", ["2.17", "2.28"])
 def test_a_program_under_an_old_glibc_survives_gdb(tmp_path, version):
     """Its loader has probes, at each of which GDB has a breakpoint."""
-    build = under_glibc(version, ("perf/fragile_state.c", "support/truth.c"),
-                        "-pthread -ldl")
+    build = under_glibc(version, builds.FRAGILE, "-pthread -ldl")
     gdb = Gdb("python")
     assert "helper thread" in sweep(
-        gdb, workload.preloadable("signal_at_step", tmp_path),
+        gdb, preloadable("signal_at_step", tmp_path),
         lambda: Fragile(tmp_path, "idle", build=build), BRIEF, "SIGKILL", 7)
     with Fragile(tmp_path, "idle", build=build) as process:
         *_, libraries, _, _, stop = gdb.run(
@@ -119,7 +106,7 @@ def test_it_counts_on_aarch64(guest, scene):
                for row in answer["coroutines"])
 
 
-def test_a_program_on_aarch64_finds_its_way_back(guest):
+def test_a_program_on_aarch64_survives_gdbs_death(guest):
     """GDB is killed in the stub: as it starts, in dlopen, and later."""
     program = builds.program("fragile-aarch64")
     script = """

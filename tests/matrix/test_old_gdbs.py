@@ -5,12 +5,12 @@ import pytest
 import builds
 import checks
 import gdbs
-import test_export_core
-import test_instances
 from debugger import functions_in, parse
+from exports import GDB_HEADING, check_threads, core_at, threads_in
+from heap_checks import check_everything
+from old_glibc import as_on_centos_7
 from paths import STARTUP
-from targets import Process, Target
-from test_file_locations import through_gdbserver
+from targets import Process, Target, through_gdbserver
 
 LIST = "show_coroutines --stacks --json"
 NEEDED = "needs GDB 9.2 or later, with Python 3.6 or later"
@@ -23,7 +23,7 @@ def gdb(request):
 
 @pytest.fixture(params=["live", "gcore"])
 def target(request, target_of):
-    return target_of(request.param, gdbs.as_on_centos_7(builds.PARKED), "threads")
+    return target_of(request.param, as_on_centos_7(builds.PARKED), "threads")
 
 
 def test_the_start_up_file_is_silent_and_gives_the_commands(gdb):
@@ -41,7 +41,7 @@ def test_without_python_it_is_silent_too(gdb, tmp_path):
     assert ours == plain and "Undefined command" in ours
 
 
-def test_what_only_reads_works(gdb, target):
+def test_commands_that_only_read_work(gdb, target):
     reader = target.actor("reader")
     listing, doctor, st_bt, choices = gdb.run(
         target, LIST, "st_doctor --json",
@@ -59,16 +59,16 @@ def test_what_only_reads_works(gdb, target):
 def test_an_export_has_each_coroutine_as_a_thread(gdb, target, tmp_path):
     path = tmp_path / "été $(id) `id`;.core"
     listing, _ = gdb.run(target, LIST, f'st_export --output "{path}"')
-    output = gdb.batch(test_export_core.core_at(path, target),
+    output = gdb.batch(core_at(path, target),
                        "thread apply all bt 99").stdout
 
-    test_export_core.check_threads(
-        test_export_core.threads_in(output, test_export_core.GDB_HEADING, functions_in),
+    check_threads(
+        threads_in(output, GDB_HEADING, functions_in),
         target.truth, parse(listing))
 
 
 def test_the_doctor_sees_the_crash_that_gdb_has_caught(gdb):
-    program = builds.program(gdbs.as_on_centos_7(builds.FAULTS))
+    program = builds.program(as_on_centos_7(builds.FAULTS))
     _, doctor = gdb.run(Target(program, [str(program)], []),
                         "run crash >/dev/null", "st_doctor --json")
     incident = parse(doctor)["incident"]
@@ -79,7 +79,7 @@ def test_the_doctor_sees_the_crash_that_gdb_has_caught(gdb):
 
 
 def test_objects_are_found(gdb, target_of):
-    test_instances.check_everything(gdb, target_of("live", "objects-dwarf-4"))
+    check_everything(gdb, target_of("live", "objects-dwarf-4"))
 
 
 @pytest.mark.parametrize("command, message", [
@@ -87,12 +87,12 @@ def test_objects_are_found(gdb, target_of):
     ("pmu_trace", NEEDED), ("st_bt nobody_é", "st_bt: "),
     ("nn_coroutines --max 1", "nn_coroutines: ")])
 def test_a_failure_fails_batch_gdb(gdb, target_of, command, message):
-    target = target_of("live", gdbs.as_on_centos_7(builds.PARKED), "threads")
+    target = target_of("live", as_on_centos_7(builds.PARKED), "threads")
     assert message in gdb.failure(target, command)
 
 
 def test_a_remote_target_is_refused(gdb, tmp_path):
-    with Process(gdbs.as_on_centos_7(builds.PARKED), tmp_path, "idle") as process:
+    with Process(as_on_centos_7(builds.PARKED), tmp_path, "idle") as process:
         target = through_gdbserver(process, "set sysroot /")
         target.arguments.insert(0, str(process.program))
         assert NEEDED in gdb.failure(target, "nn_coroutines")

@@ -32,7 +32,8 @@ int main(void)
     ("riscv64", "riscv64", "riscv64", "RISCV_SP", "RISCV_S0", "RISCV_PC"),
     ("mips", "mips", "mips", "MIPS_R29", "MIPS_R30", "MIPS_PC"),
     ("mips64el", "mips", "mips64", "MIPS_R29", "MIPS_R30", "MIPS_PC")])
-def test_the_kernels_numbers(tmp_path, name, file, table, sp, fp, pc):
+def test_register_numbers_are_the_kernels(tmp_path, name, file, table, sp, fp,
+                                          pc):
     build = builds.BUILDS[name]
     (tmp_path / "check.c").write_text(
         CHECK.format(file=file, table=table, sp=sp, fp=fp, pc=pc))

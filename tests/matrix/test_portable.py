@@ -14,9 +14,10 @@ import checks
 import conda
 import workload
 from debugger import Gdb, parse
+from old_glibc import sysroot
 from paths import BUILD, SOURCE, WORK
+from pmu_checks import faults, wait_for_a_tick
 from targets import TIMEOUT
-from test_pmu_agent import faults, wait_for_a_tick
 from workload import Workload
 
 CPUS = ["x86_64", "aarch64"]
@@ -60,13 +61,8 @@ def here(unpacked):
     return unpacked["x86_64"]
 
 
-def old_glibc():
-    return (conda.environment("sysroot_linux-64=2.17")
-            / "x86_64-conda-linux-gnu/sysroot")
-
-
 @pytest.mark.parametrize("cpu", CPUS)
-def test_what_each_file_needs_and_exports(unpacked, cpu):
+def test_each_file_needs_and_exports_little(unpacked, cpu):
     tool = output_of("readelf", "-lWd", unpacked[cpu] / "stplugin")
     assert "INTERP" not in tool and "NEEDED" not in tool
 
@@ -88,7 +84,7 @@ def test_what_each_file_needs_and_exports(unpacked, cpu):
             "stplugin_|(_init|_fini|gdb_init_reader|plugin_is_GPL.*)$", name)]
 
 
-def test_the_licences_and_the_source_for_the_lgpl(tarballs, here):
+def test_licences_and_lgpl_sources_are_included(tarballs, here):
     with tarfile.open(tarballs["sources"]) as archive:
         names = "\n".join(archive.getnames())
     readme = (here / "README").read_text().lower()
@@ -102,7 +98,7 @@ def test_the_licences_and_the_source_for_the_lgpl(tarballs, here):
     assert re.search(r"/stplugin-[\d.]+/portable/build$", names, re.M)
 
 
-def test_the_tool_alone_in_a_chroot(here, target_of, tmp_path):
+def test_the_tool_runs_alone_in_a_chroot(here, target_of, tmp_path):
     """Nothing is there but the tool, the core and its program."""
     target = target_of("kernel_core", "static", "idle")
     shutil.copy(here / "stplugin", tmp_path)
@@ -113,7 +109,8 @@ def test_the_tool_alone_in_a_chroot(here, target_of, tmp_path):
     if subprocess.run([*enter, "/stplugin", "--version"]).returncode == 1:
         pytest.skip("this user may not change the root directory")
 
-    listing = output_of(*enter, "/stplugin", "--core", "/core", "--exe", "/fixture",
+    listing = output_of(*enter, "/stplugin", "--core", "/core", "--exe",
+                        "/fixture",
                         *LIST)
     checks.check_listing(parse(listing), target.truth)
 
@@ -149,7 +146,7 @@ def check_switch(gdb, target, loader, **options):
 
 
 @pytest.mark.parametrize("way", ["absolute", "relative", "link", "moved"])
-def test_the_plugin_from_anywhere(gdb, here, core, tmp_path, way):
+def test_the_plugin_loads_from_any_path(gdb, here, core, tmp_path, way):
     gdb.env["XDG_CACHE_HOME"] = str(tmp_path / "cache")
     loader, directory = here / "stplugin.scm", tmp_path
     if way == "relative":
@@ -164,8 +161,8 @@ def test_the_plugin_from_anywhere(gdb, here, core, tmp_path, way):
     check_switch(gdb, core, loader, cwd=directory)
 
 
-def test_the_plugin_in_a_gdb_under_glibc_2_17(here, core, tmp_path):
-    prefix, libraries = conda.environment("gdb=9.2"), old_glibc() / "lib64"
+def test_the_plugin_runs_under_glibc_2_17(here, core, tmp_path):
+    prefix, libraries = conda.environment("gdb=9.2"), sysroot("2.17") / "lib64"
     # Run as a program, that loader would run GDB's constructors twice.
     usual = b"/lib64/ld-linux-x86-64.so.2"
     (tmp_path / "ld.so").symlink_to(libraries / "ld-2.17.so")
@@ -184,8 +181,8 @@ def test_the_plugin_in_a_gdb_under_glibc_2_17(here, core, tmp_path):
     check_switch(gdb, core, here / "stplugin.scm", cwd=tmp_path)
 
 
-def test_the_agent_in_a_program_under_glibc_2_17(here, tmp_path):
-    root = old_glibc()
+def test_the_agent_runs_under_glibc_2_17(here, tmp_path):
+    root = sysroot("2.17")
     builds.BUILDS["workload-portable"] = builds.Build(
         sources=builds.WORKLOAD,
         cc=f"gcc --sysroot={root} -B{root}/usr/lib64 -L{root}/usr/lib64",
@@ -220,7 +217,7 @@ def test_the_plugin_loads_and_unloads_its_agent(system_gdb, here, tmp_path):
     assert parse(output.split("@@")[1])["helper_tid"]
 
 
-def test_the_aarch64_tarball_on_its_own_kernel(guest, unpacked):
+def test_the_aarch64_tarball_runs_on_aarch64(guest, unpacked):
     result = guest.run("""
         pid=$(start portable "$program" idle)
         "$here/stplugin" --pid $pid show_coroutines --stacks --json >tool

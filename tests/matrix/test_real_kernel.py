@@ -12,7 +12,7 @@ import builds
 import checks
 import workload
 from guest import Guest
-from workload import event, rows_by_address
+from pmu_checks import event, rows_by_address
 
 # The burners' shares. Their turns take milliseconds, since QEMU may be that
 # late with the interrupt for `instructions`.
@@ -44,7 +44,8 @@ class Run:
     fixture do those once counting has begun. $finally is run at the end.
     """
 
-    def __init__(self, guest, script, scene="burn 80000", build="workload-aarch64",
+    def __init__(self, guest, script, scene="burn 80000",
+                 build="workload-aarch64",
                  user=""):
         result = guest.run(f"""
             cp $program /tmp/fixture
@@ -96,7 +97,7 @@ def assert_totals(answer, error=.1):
         busy / 8, rel=error)
 
 
-def test_the_brief_stop_and_a_kernel_core(each_guest):
+def test_a_live_process_and_its_core_are_listed(each_guest):
     run = Run(each_guest, """
         while grep -q running /proc/$pid/task/*/status; do sleep .05; done
         ask live show_coroutines --stacks

@@ -5,8 +5,8 @@ import json
 import arm64
 import builds
 import checks
-import test_export_core
 from debugger import Gdb, parse
+from exports import check_threads, core_at, gdb_threads
 from paths import CROSS_GDBS
 from targets import Target
 
@@ -27,11 +27,12 @@ look core $program live.core
 """
 
 
-def test_switching_and_exporting(guest):
+def test_signed_return_addresses_are_followed(guest):
     program = builds.program("aarch64-pac")
     files = guest.run(SCRIPT, program=program).directory
     truth = [json.loads(line) for line in
-             (files / "fixture.out").read_text().splitlines() if line != "ready"]
+             (files / "fixture.out").read_text().splitlines()
+             if line != "ready"]
     target = Target(program, [], truth,
                     setup=(f"set sysroot {arm64.root()}",))
 
@@ -42,8 +43,8 @@ def test_switching_and_exporting(guest):
         assert any(0 < word >> 48 < 0x80 for word in words), "nothing is signed"
         checks.check_listing(parse(listing), truth)
         checks.check_switch(st_bt, backtrace, target.actor("reader"))
-        test_export_core.check_threads(
-            test_export_core.gdb_threads(
+        check_threads(
+            gdb_threads(
                 Gdb("multiarch", CROSS_GDBS["multiarch"]),
-                test_export_core.core_at(files / f"{name}.core", target)),
+                core_at(files / f"{name}.core", target)),
             truth, parse(listing))

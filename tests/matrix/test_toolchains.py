@@ -69,7 +69,7 @@ def check_build(directory, options, launcher=(), path="/usr/bin:/bin"):
 @pytest.mark.parametrize("release, options", [
     ("bullseye", []), ("trixie", ["--with-libtraceevent"])],
     ids=["debian-11", "debian-13"])
-def test_another_debian(release, options):
+def test_it_builds_on_other_releases_of_debian(release, options):
     unshare = ["unshare", "--mount"]
     if os.geteuid():
         unshare.append("--map-root-user")
@@ -87,7 +87,7 @@ def test_another_debian(release, options):
         launcher=[*unshare, "sh", "-c", ENTER, root])
 
 
-def test_the_oldest_compiler_and_elfutils():
+def test_it_builds_with_the_oldest_gcc_and_elfutils():
     """Those of Ubuntu 20.04, with the C library and headers of RHEL 8."""
     prefix = conda.environment(
         "gcc_impl_linux-64=9.4", "sysroot_linux-64=2.28", "elfutils=0.176",

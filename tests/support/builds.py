@@ -6,6 +6,7 @@
 import dataclasses
 import fcntl
 import hashlib
+import re
 import shutil
 import subprocess
 import sys
@@ -16,12 +17,16 @@ from st_patches import (asan_field, free_stacks, no_division, portable,
                         thread_local, valgrind_field)
 
 TRUTH = "support/truth.c"
+JOBS = "support/jobs.c"
 PARKED = ("coro/parked.c", "coro/waiters.c", TRUTH)
 OBJECTS = ("heap/objects.cc", TRUTH)
 STALE_POINTERS = ("heap/stale_pointers.cc", TRUTH)
 ASAN = "-fsanitize=address -DMALLOC_STACK"
-WORKLOAD = ("perf/workload.c", TRUTH)
-FAULTS = ("diagnose/faults.c", "diagnose/false_alarms.c", "diagnose/descriptor_faults.c",
+WORKLOAD = ("perf/workload.c", JOBS, TRUTH)
+FRAGILE = ("perf/fragile_state.c", JOBS, TRUTH)
+CALL_LOG = ("perf/call_log.c", JOBS, TRUTH)
+FAULTS = ("diagnose/faults.c", "diagnose/false_alarms.c",
+          "diagnose/descriptor_faults.c",
           "diagnose/stack_faults.c", TRUTH)
 RANDOM_USE = ("coro/random_use.c", TRUTH)
 SRS_CLASSES = ("srs/srs_classes.cc", TRUTH)
@@ -84,7 +89,8 @@ BUILDS = {
     "O2": Build(OPTIMIZED),
     "tls": Build(edits=(thread_local, asan_field)),
     "tls-shared": Build(OPTIMIZED, edits=(thread_local,), library="shared"),
-    "cxx-frames": Build(OPTIMIZED, ("coro/cxx_frames.cc", TRUTH), link="-lstdc++"),
+    "cxx-frames": Build(OPTIMIZED, ("coro/cxx_frames.cc", TRUTH),
+                        link="-lstdc++"),
     "demo": Build(sources=("diagnose/demo_deadlock.c", TRUTH)),
     "no-cfi": Build(f"{PLAIN} -fno-asynchronous-unwind-tables",
                     afterwards="objcopy --remove-section=.debug_frame fixture"),
@@ -137,7 +143,8 @@ BUILDS = {
     "faults-release": Build(f"{RELEASE} -DMALLOC_STACK", FAULTS),
     "faults-asan": Build("-g -O1 -fsanitize=address -DMALLOC_STACK -DDEBUG",
                          FAULTS),
-    "faults-asan-inside": Build(f"{PLAIN} {ASAN}", FAULTS, link="-static-libasan"),
+    "faults-asan-inside": Build(f"{PLAIN} {ASAN}", FAULTS,
+                                link="-static-libasan"),
     "srs": Build(sources=SRS_CLASSES, link="-lstdc++"),
     "srs-3": Build(
         f"{OPTIMIZED} -DOLD -D_GLIBCXX_USE_CXX11_ABI=0 -fno-pie", SRS_CLASSES,
@@ -148,7 +155,8 @@ BUILDS = {
     "random-use-O2": Build(OPTIMIZED, RANDOM_USE, edits=(thread_local,)),
     "random-use-release": Build(f"{RELEASE} -DMALLOC_STACK", RANDOM_USE,
                                 edits=(free_stacks,)),
-    "random-use-stripped": Build(RELEASE, RANDOM_USE, afterwards="strip fixture"),
+    "random-use-stripped": Build(RELEASE, RANDOM_USE,
+                                 afterwards="strip fixture"),
 
     # Known amounts of work, for the pmu commands.
     "workload": Build(sources=WORKLOAD),
@@ -159,16 +167,17 @@ BUILDS = {
                               edits=(free_stacks,)),
     "workload-static": Build(sources=WORKLOAD, link="-static"),
     "workload-stripped": Build(RELEASE, WORKLOAD, afterwards="strip fixture"),
-    "workload-i386": Build(sources=WORKLOAD, cc="i686-linux-gnu-gcc", link="-static"),
+    "workload-i386": Build(sources=WORKLOAD, cc="i686-linux-gnu-gcc",
+                           link="-static"),
     "workload-aarch64": Build(OPTIMIZED, WORKLOAD, (portable, thread_local),
                               "aarch64-linux-gnu-gcc"),
     "tls-aarch64": Build(OPTIMIZED, PARKED, (portable, thread_local),
                          "aarch64-linux-gnu-gcc"),
-    "many-threads": Build(sources=("perf/many_threads.c", TRUTH), edits=(thread_local,)),
-    "fragile": Build(sources=("perf/fragile_state.c", TRUTH)),
-    "call-log": Build(sources=("perf/call_log.c", TRUTH)),
-    "call-log-O2": Build(OPTIMIZED, ("perf/call_log.c", TRUTH),
-                         edits=(thread_local,)),
+    "many-threads": Build(sources=("perf/many_threads.c", JOBS, TRUTH),
+                          edits=(thread_local,)),
+    "fragile": Build(sources=FRAGILE),
+    "call-log": Build(sources=CALL_LOG),
+    "call-log-O2": Build(OPTIMIZED, CALL_LOG, edits=(thread_local,)),
 
     # C++ objects, for st_instances and st_refs.
     "objects-O0": objects(f"{PLAIN} -DMALLOC_STACK"),
@@ -178,12 +187,14 @@ BUILDS = {
     "objects-asan-clang": dataclasses.replace(
         objects(f"{PLAIN} -DMALLOC_STACK"), cc="clang -fsanitize=address"),
     "stale-pointers": Build(sources=STALE_POINTERS, link="-lstdc++"),
-    "stale-pointers-asan": Build(f"{PLAIN} {ASAN}", STALE_POINTERS, link="-lstdc++"),
+    "stale-pointers-asan": Build(f"{PLAIN} {ASAN}", STALE_POINTERS,
+                                 link="-lstdc++"),
     "stale-pointers-asan-inside": Build(f"{PLAIN} {ASAN}", STALE_POINTERS,
                                         link="-lstdc++ -static-libasan"),
     "objects-holes": objects(
         f"{PLAIN} -Wl,-z,noseparate-code,-z,max-page-size=0x200000"),
-    "large-mappings": Build(RELEASE, ("inferior/large_mappings.cc", TRUTH), link="-lstdc++"),
+    "large-mappings": Build(RELEASE, ("inferior/large_mappings.cc", TRUTH),
+                            link="-lstdc++"),
     "objects-mips": Build(
         f"{PLAIN} -fno-pie -fno-rtti -fno-exceptions -funwind-tables "
         "-nostdinc++ -DNO_CXX_LIBRARY", OBJECTS, (portable,),
@@ -269,6 +280,29 @@ def program(name):
             compile_program(BUILDS[name], directory)
             stamp.write_text(current)
     return directory / "fixture"
+
+
+def preloadable(name, directory):
+    """Build the fixture NAME as a library, and return its path."""
+    path = directory / f"{name}.so"
+    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", path,
+                    FIXTURES / f"perf/{name}.c"], check=True)
+    return str(path)
+
+
+def copy_of(build, directory):
+    """The fixture's own files, somewhere that a test may change them."""
+    directory.mkdir(parents=True, exist_ok=True)
+    source = program(build)
+    for path in [source, *source.parent.glob("libst.so")]:
+        shutil.copy(path, directory)
+    return directory / "fixture"
+
+
+def build_id(path):
+    notes = subprocess.run(["readelf", "-n", path], capture_output=True,
+                           text=True).stdout
+    return re.search(r"Build ID: (\w+)", notes)[1]
 
 
 if __name__ == "__main__":

@@ -1,35 +1,16 @@
 """The `relay` fixture, saved traces, and a stand-in for an AUX device."""
 
+import dataclasses
 import json
-import mmap
-import struct
+from pathlib import Path
 
-from targets import wait_until
-from workload import Workload, preloadable
+from debugger import parse
+from workload import Workload
 
 # From call_log.c.
 LOGGED = ("dive", "leaf")
 STARTS = ("runner", "first_tenant", "second_tenant")
 COUNTED = 210
-
-PSB = b"\x02\x82" * 8
-FORMATS = {
-    "intel_pt": {
-        "pt": "config:0", "cyc": "config:1", "mtc": "config:9",
-        "tsc": "config:10", "noretcomp": "config:11", "branch": "config:13",
-        "mtc_period": "config:14-17", "psb_period": "config:24-27"},
-    "arm_spe_0": {
-        "ts_enable": "config:0", "pa_enable": "config:1",
-        "pct_enable": "config:2", "jitter": "config:16",
-        "branch_filter": "config:32", "load_filter": "config:33",
-        "store_filter": "config:34", "event_filter": "config1:0-63",
-        "min_latency": "config2:0-11", "inv_event_filter": "config3:0-63"},
-}
-FILES = {
-    "intel_pt": {"caps/mtc": "1", "caps/mtc_periods": "249",
-                 "caps/psb_cyc": "1", "caps/psb_periods": "3f"},
-    "arm_spe_0": {"caps/min_interval": "1024", "cpumask": "0-1"},
-}
 
 
 class CallLog(Workload):
@@ -37,9 +18,11 @@ class CallLog(Workload):
         super().__init__(directory, build=build, **options)
 
     def ask(self, letter):
-        self.child.stdin.write(letter)
-        self.child.stdin.flush()
-        return json.loads(self.child.stdout.readline())
+        self.write(letter)
+        answer = json.loads(self.child.stdout.readline())
+        if isinstance(answer, list):
+            self.child.stdout.readline()  # the job's usual result follows
+        return answer
 
     def finish(self):
         """The log of a relay that has been asked for."""
@@ -47,68 +30,46 @@ class CallLog(Workload):
         return self.ask("?")
 
 
-def split_saved(data):
-    """What precedes the packets of a one-thread file, and those packets."""
-    start = data.index(PSB)
-    assert struct.unpack_from("<Q", data, start - 8) == (len(data) - start,)
-    return data[:start - 8], data[start:]
+# A whole process has more switches than this.
+SLICES = 44
+
+STEP = "pmu_trace --source step --duration 50s --json"
 
 
-def join_saved(head, packets):
-    return head + struct.pack("<Q", len(packets)) + packets
+@dataclasses.dataclass
+class Traced:
+    answer: dict
+    log: list
+    file: Path
 
 
-def spe_packet(header, value):
-    return bytes([header]) + value.to_bytes(1 << (header >> 4 & 3), "little")
+def trace_round(gdb, process, config):
+    file = process.directory / "saved"
+    _, output = gdb.run(
+        process.lean(), process.send("r"),
+        f"{STEP} --switches {SLICES} --config {config} --save {file}")
+    return Traced(parse(output), process.finish(), file)
 
 
-class Device:
-    """The kernel's rings as a file, and a sysfs to match: see fake_aux_device.c."""
+def as_log(slices):
+    """What the fixture would have logged of SLICES."""
+    for each in slices:
+        tree = each["tree"]
+        names = [call["function"] for call in tree]
+        if each["start"] not in STARTS or not (
+                "leaf" in names or "dive" in names):
+            continue
+        base = tree[names.index(each["start"])]["depth"]
+        yield ["resumed", each["coroutine"],
+               sum(call["resumed"] and call["function"] == "dive"
+                   for call in tree)]
+        yield from ([call["function"], each["coroutine"], call["depth"] - base]
+                    for call in tree
+                    if call["function"] in LOGGED and not call["resumed"])
 
-    HEAD, AUX_TAIL = 1024, 1064
-    NOTICES, RING = mmap.PAGESIZE, mmap.PAGESIZE + (1 << 16)
-    RING_SIZE = 1 << 22
-    TRUNCATED, COLLISION = 1, 8
 
-    def __init__(self, directory, name):
-        self.path = directory / "device"
-        self.head = self.written = 0
-        root = directory / "sys"
-        files = {"type": "77", **FILES[name], **{
-            f"format/{key}": bits for key, bits in FORMATS[name].items()}}
-        for path, text in files.items():
-            path = root / "bus/event_source/devices" / name / path
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text + "\n")
-        (root / "devices").symlink_to("/sys/devices")
-        with open(self.path, "w+b") as file:
-            file.truncate(self.RING + self.RING_SIZE)
-            self.memory = mmap.mmap(file.fileno(), 0)
-        self.env = {"LD_PRELOAD": preloadable("fake_aux_device", directory),
-                    "AUX_DEVICE": str(self.path), "STPLUGIN_SYSFS": str(root)}
-
-    def write(self, data, flags=0):
-        at = self.written % self.RING_SIZE
-        self.put(self.RING + at, data[:self.RING_SIZE - at])
-        self.put(self.RING, data[self.RING_SIZE - at:])
-        self.put(self.NOTICES + self.head, struct.pack(
-            "IHHQQQ", 11, 0, 32, self.written, len(data), flags))
-        self.head += 32
-        self.written += len(data)
-        self.put(self.HEAD, struct.pack("Q", self.head))
-
-    def put(self, at, data):
-        self.memory[at:at + len(data)] = data
-
-    def wait_until_read(self):
-        wait_until(lambda: struct.unpack_from("Q", self.memory, self.AUX_TAIL)
-                   == (self.written,), "the collector to read the ring")
-
-    def attributes(self):
-        data = self.path.with_suffix(".attr").read_bytes()
-        kind, _, config, period, _, _, flags, _, _, config1, config2 = (
-            struct.unpack_from("IIQQQQQIIQQ", data))
-        config3, = struct.unpack_from("Q", data, 128)
-        return {"type": kind, "configs": [config, config1, config2, config3],
-                "period": period, "freq": bool(flags >> 10 & 1),
-                "kernel": not flags >> 5 & 1}
+def assert_follows_log(answer, log):
+    found = list(as_log(answer["slices"]))
+    assert len(answer["slices"]) == SLICES and len(found) > 80
+    assert found == [entry[:3] for entry in log if entry[0]][:len(found)]
+    assert all(each["coroutine"] for each in answer["slices"])

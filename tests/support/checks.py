@@ -3,12 +3,13 @@
 import re
 from pathlib import PurePath
 
-from debugger import frames_in
+from debugger import frames_in, parse
 
 FIXTURE_FILES = {"parked.c", "waiters.c", "cxx_frames.cc"}
 
 # Where a coroutine goes after it has noted its last frame.
-UNNOTED = {"block", "park", "park_after_barrier", "descend", "media::Socket::usleep"}
+UNNOTED = {"block", "park", "park_after_barrier", "descend",
+           "media::Socket::usleep"}
 
 # Without its debug files, the C library has real frames with no name.
 JUNK = re.compile(
@@ -108,3 +109,16 @@ def check_switch(st_bt, backtrace, actor):
     else:
         assert [name for _, name in after] == ["__coroutine_entry"]
         assert ours[-1][1] in (actor["start"], "st_thread_exit")
+
+
+def check_listing_and_switch(gdb, target):
+    listing, st_bt, backtrace = gdb.run(
+        target, "show_coroutines --stacks --json",
+        f"st_bt {target.address('reader')}", "bt")
+    check_listing(parse(listing), target.truth)
+    check_switch(st_bt, backtrace, target.actor("reader"))
+    assert parse(listing)["warnings"] == []
+
+
+def addresses_in(answer):
+    return sorted(row["address"] for row in answer["coroutines"])

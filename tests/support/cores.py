@@ -6,6 +6,7 @@ import struct
 
 PT_LOAD, PT_NOTE = 1, 4
 NT_PRSTATUS = 1
+JUNK = 0x4141414141414140
 PN_XNUM = 0xffff
 SEGMENT = struct.Struct("<IIQQQQQQ")
 Segment = collections.namedtuple(

@@ -10,6 +10,7 @@ FIXTURES = SOURCE / "tests" / "fixtures"
 BUILD = Path(os.environ.get("STPLUGIN_BUILD", SOURCE / "build")).resolve()
 LOADER = BUILD / "stplugin.scm"
 STARTUP = BUILD / "stplugin.gdb"
+AGENT = BUILD / ".libs" / "libstplugin-agent.so"
 TOOL = BUILD / "stplugin"
 WORK = BUILD / "tests" / "work"
 

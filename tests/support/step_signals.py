@@ -39,9 +39,9 @@ def signal_after(gdb, library, process, command, name, step):
     Return how many steps there were, or None if GDB died; and its output.
     """
     victim = process.pid if name == "SIGSTOP" else 0
+    plan = f"{step} {signal.Signals[name].value} {victim}"
     with start_gdb(gdb, process, command, LD_PRELOAD=library,
-                   SIGNAL_AT_STEP=f"{step} {signal.Signals[name].value} {victim}"
-                   ) as child:
+                   SIGNAL_AT_STEP=plan) as child:
         output = child.communicate(timeout=TIMEOUT)[0]
     counted = re.search(r"^steps: (\d+)", output, re.M)
     steps = counted and int(counted[1])

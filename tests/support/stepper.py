@@ -12,11 +12,6 @@ from targets import Process
 ABSENT, COMING, PRESENT, GOING = range(4)
 
 
-def start(process):
-    process.child.stdin.write("!")
-    process.child.stdin.flush()
-
-
 class Stepper:
     def __init__(self, process, child, memory):
         self.process, self.child, self.memory = process, child, memory
@@ -25,7 +20,7 @@ class Stepper:
         # A step takes several times as long between two CPUs.
         for pid in (process.pid, child.pid):
             os.sched_setaffinity(pid, {max(os.sched_getaffinity(0))})
-        start(process)
+        process.write("!")
 
     def ask(self, line):
         print(line, file=self.child.stdin, flush=True)

@@ -44,6 +44,10 @@ class Target:
     def address(self, role):
         return hex(self.actor(role)["address"])
 
+    def addresses(self, *roles):
+        return sorted(hex(actor["address"]) for actor in self.truth
+                      if actor["role"] in roles)
+
 
 def limit(kind, size=DUMP_LIMIT):
     hard = resource.getrlimit(kind)[1]
@@ -102,14 +106,17 @@ class Process:
         self.child.communicate()
 
     def is_blocked(self):
-        return all(
-            (task / "stat").read_text().rpartition(")")[2].split()[0] == "S"
-            for task in Path(f"/proc/{self.pid}/task").iterdir())
+        return all(state_of(tid) == "S"
+                   for tid in os.listdir(f"/proc/{self.pid}/task"))
+
+    def write(self, letters):
+        """Send LETTERS to the fixture's standard input."""
+        self.child.stdin.write(letters)
+        self.child.stdin.flush()
 
     def ticks(self):
         """Ask the `tick` scene for its count."""
-        self.child.stdin.write("?")
-        self.child.stdin.flush()
+        self.write("?")
         assert select.select([self.child.stdout], [], [], TIMEOUT)[0]
         return int(self.child.stdout.readline())
 
@@ -150,3 +157,13 @@ class Process:
         self.child.wait(TIMEOUT)
         (core,) = set(self.directory.iterdir()) - self.files
         return self.as_core(core)
+
+
+def state_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
+def through_gdbserver(process, *setup):
+    command = f"target remote | gdbserver --once --attach - {process.pid}"
+    return Target(process.program, ["-ex", command], process.truth,
+                  setup=setup)

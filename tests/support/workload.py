@@ -3,21 +3,13 @@
 import os
 import re
 import select
-import shutil
-import subprocess
-import tempfile
-from contextlib import contextmanager
+import signal
+import threading
+import time
 from pathlib import Path
 
-import pytest
-
-import builds
-from debugger import Gdb
-from paths import BUILD, FIXTURES, LOADER, SOURCE
+from privileges import need_perf
 from targets import TIMEOUT, Process
-
-AGENT = BUILD / ".libs" / "libstplugin-agent.so"
-NOBODY = 65534
 
 # From workload.c.
 FAULTS = [100, 200, 400]
@@ -25,12 +17,6 @@ SWITCHES = [11, 21, 41]
 SHORT_LIVED_FAULTS = [30, 60, 90, 120]
 THREAD_FAULTS = 500
 RECURSION = 50
-
-
-def need_perf(privileged=False):
-    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-    if os.geteuid() and (privileged or paranoid > 2):
-        pytest.skip(f"it needs root (perf_event_paranoid is {paranoid})")
 
 
 class Workload(Process):
@@ -71,8 +57,7 @@ class Workload(Process):
         return [int(line) for line in lines.split()]
 
     def do(self, letters):
-        self.child.stdin.write(letters)
-        self.child.stdin.flush()
+        self.write(letters)
         return self.answers(len(letters))
 
     def addresses(self, role):
@@ -95,59 +80,28 @@ class Workload(Process):
         }
 
 
-def retry_longer(attempt, is_enough, least=0.15):
-    """ATTEMPT(seconds), and again for longer if the machine was too busy."""
-    for seconds in (least, 2, 15):
-        if is_enough(result := attempt(seconds)):
-            break
-    return result
+class Traffic(threading.Thread):
+    """Signals that queue, so that each must be counted, and requests."""
 
+    def __init__(self, load):
+        super().__init__()
+        self.load, self.sent, self.answered, self.goes_on = load, 0, 0, True
 
-def preloadable(name, directory):
-    """Build the fixture NAME as a library, and return its path."""
-    path = directory / f"{name}.so"
-    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", path,
-                    FIXTURES / f"perf/{name}.c"], check=True)
-    return str(path)
+    def run(self):
+        while self.goes_on:
+            for _ in range(20):
+                os.kill(self.load.pid, signal.SIGRTMIN)
+                self.sent += 1
+            self.answered += len(self.load.do("?"))
+            time.sleep(0.0005)
 
+    def __enter__(self):
+        self.start()
+        return self
 
-def rows_by_address(answer):
-    return {row["address"]: row for row in answer["coroutines"]}
-
-
-def event(answer, name):
-    return next(each for each in answer["events"] if each["name"] == name)
-
-
-class OrdinaryUser:
-    """A copy of the plugin and the fixture that `nobody` can read."""
-
-    def __init__(self, directory):
-        self.directory = directory
-        self.launcher = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}",
-                         "--clear-groups") if os.geteuid() == 0 else ()
-        for path in (AGENT, AGENT.with_name("libstplugin.so"),
-                     *SOURCE.glob("gdbinit.d/*.py"), builds.program("workload")):
-            shutil.copy(path, directory)
-        (directory / LOADER.name).write_text(re.sub(
-            "@[A-Z]+_DIR@", str(directory),
-            (SOURCE / "guile/stplugin.scm.in").read_text()))
-        self.program = directory / "fixture"
-
-    def run(self, load, *commands):
-        gdb = Gdb("python")
-        script = [f"source {self.directory / LOADER.name}", *commands]
-        return subprocess.run(
-            [*self.launcher, *gdb.command_line(load.lean(), script)],
-            env={**gdb.env, "HOME": str(self.directory)}, cwd=self.directory,
-            capture_output=True, text=True, timeout=TIMEOUT)
-
-
-@contextmanager
-def ordinary_user():
-    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-    if paranoid != 2:
-        pytest.skip(f"only root can set perf_event_paranoid ({paranoid}) to 2")
-    with tempfile.TemporaryDirectory() as directory:
-        os.chmod(directory, 0o777)
-        yield OrdinaryUser(Path(directory))
+    def __exit__(self, failed, *_):
+        self.goes_on = False
+        self.join()
+        if not failed:
+            assert self.load.do("wn")[1] == self.sent
+            assert self.answered * 20 == self.sent > 0

@@ -6,8 +6,8 @@ import pytest
 
 import checks
 from debugger import functions_in, parse
+from targets import DUMP_SANITIZED
 
-ASAN = {"ASAN_OPTIONS": "disable_coredump=0:detect_leaks=0"}
 LIST = "show_coroutines --stacks"
 
 
@@ -55,7 +55,8 @@ def test_an_overflow_without_guard_pages_is_named(
     assert functions[-102:] == ["overflow"] * 101 + ["overflower"]
 
 
-def test_guile_finds_them_too(guile_gdb, target_of, form):
+def test_a_gdb_with_guile_finds_them_without_the_list(guile_gdb, target_of,
+                                                      form):
     assert look(guile_gdb, target_of(form, "release", "hog"))["searched"]
 
 
@@ -64,12 +65,12 @@ def test_a_sound_list_needs_no_search(system_gdb, target_of, form):
 
 
 @pytest.mark.parametrize("form", ["live", "kernel_core"])
-def test_address_sanitizer(system_gdb, target_of, form):
-    look(system_gdb, target_of(form, "asan", "hog", env=ASAN))
+def test_all_are_found_under_address_sanitizer(system_gdb, target_of, form):
+    look(system_gdb, target_of(form, "asan", "hog", env=DUMP_SANITIZED))
 
 
 @pytest.mark.parametrize("build", ["O2", "release", "freeing"])
-def test_randomized_stacks(system_gdb, target_of, build):
+def test_all_are_found_on_randomized_stacks(system_gdb, target_of, build):
     look(system_gdb, target_of("gcore", build, "idle", 50,
                                env={"RANDOMIZE_STACKS": "1"}))
 
@@ -83,14 +84,14 @@ def test_other_toolchains_have_their_dwarf_read(
     assert info["layout"] == "dwarf" and not info["searched"]
 
 
-def test_a_zombie_inlined_into_its_creator_does_not_show_that(
+def test_a_zombie_does_not_show_the_creator_it_is_inlined_into(
         gdb, target_of, form):
     target = target_of(form, "lto", "hog")
     (st_bt,) = gdb.run(target, f"st_bt {target.address('zombie')}")
     assert functions_in(st_bt) == ["st_thread_exit"]
 
 
-def test_a_debug_file_found_by_build_id(gdb, target_of, form):
+def test_a_debug_file_is_found_by_build_id(gdb, target_of, form):
     target = target_of(form, "build-id", "hog")
     target = target.after(
         f"set debug-file-directory {target.program.parent}/debug")
@@ -101,7 +102,7 @@ def test_a_debug_file_found_by_build_id(gdb, target_of, form):
     ("musl", "idle"), ("musl", "signal"), ("musl", "threads"),
     ("musl-static", "idle"), ("musl-static", "hog"), ("musl-static", "signal"),
 ])
-def test_musl_has_no_unwind_information(
+def test_musl_is_unwound_without_unwind_information(
         system_gdb, target_of, form, build, scene):
     target = target_of(form, build, scene)
     reader = target.actor("reader")
@@ -164,7 +165,7 @@ def test_frames_without_symbols_give_offsets_for_addr2line(
 
 
 @pytest.mark.parametrize("build", ["tls", "tls-shared"])
-def test_thread_local_schedulers_without_libthread_db(
+def test_thread_local_schedulers_need_no_libthread_db(
         gdb, target_of, form, build):
     target = target_of(form, build, "threads")
     target = target.after("set libthread-db-search-path /nonexistent")

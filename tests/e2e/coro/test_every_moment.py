@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 import tool
-from stepper import COMING, GOING, PRESENT, start, stepped
+from stepper import COMING, GOING, PRESENT, stepped
 from targets import Process
 
 SEED = int(os.environ.get("STEP_SEED", 1))
@@ -125,7 +125,7 @@ def test_planted_damage_is_found(system_gdb, target_of, tmp_path):
 @pytest.mark.parametrize("options", [[], ["--no-stop"]])
 def test_the_gates_pass_while_it_runs(tmp_path, build, options):
     with Process(build, tmp_path, SEED) as process:
-        start(process)
+        process.write("!")
         for _ in range(15):
             for gate in ("st_doctor --fail-on error", "nn_coroutines --max 40"):
                 tool.run("--pid", process.pid, *options, *gate.split())

@@ -6,8 +6,8 @@ import re
 import pytest
 
 import checks
-import targets
 from debugger import functions_in, parse
+from targets import Process
 
 ROW = re.compile(
     r"thread: (0x[0-9a-f]+), caller: (0x[0-9a-f]+) <(.+?\+\d+)>, id: (\d+)")
@@ -59,7 +59,7 @@ def test_count_ends_with_the_total_and_reports_progress(gdb, core):
     assert progress.splitlines()[-1] == plain.splitlines()[-1]
 
 
-def test_max_is_a_gate(gdb, core, tmp_path):
+def test_max_fails_when_there_are_more(gdb, core, tmp_path):
     total = checks.total(core.truth)
     answer = tmp_path / "count.json"
 
@@ -168,7 +168,8 @@ def test_deep_recursion_is_folded(gdb, target_of):
     assert re.search(r"frame #2 repeated 299 times\n +#302 \S+ in recurser ",
                      grouped)
     assert "frame #4 repeated 299 times\n#304 " in st_bt
-    assert functions_in(st_bt) == ["st_usleep", "descend", "descend", "recurser"]
+    assert functions_in(st_bt) == ["st_usleep", "descend", "descend",
+                                   "recurser"]
     assert functions_in(last) == ["recurser"]
 
 
@@ -191,7 +192,7 @@ def test_info_agrees_with_gdbs_reading_of_the_dwarf(
 
 
 def test_nothing_is_kept_from_one_stop_to_the_next(gdb, tmp_path):
-    with targets.Process("O0", tmp_path, "create") as process:
+    with Process("O0", tmp_path, "create") as process:
         outputs = gdb.run(
             process.live(), "tbreak before_exit", "continue",
             "nn_coroutines --json", "tbreak short_lived", "continue",
@@ -208,7 +209,7 @@ def test_nothing_is_kept_from_one_stop_to_the_next(gdb, tmp_path):
     ("create", "short_lived", 420, {"st_thread_exit"})])
 def test_a_stop_at_any_instruction_of_a_switch_is_read_right(
         system_gdb, tmp_path, build, scene, start, steps, passes):
-    with targets.Process(build, tmp_path, scene) as process:
+    with Process(build, tmp_path, scene) as process:
         step = ["output/x $pc", "output/x $sp",
                 "show_coroutines --stacks --json", "stepi"]
         outputs = system_gdb.run(
@@ -241,10 +242,29 @@ def test_a_stop_at_any_instruction_of_a_switch_is_read_right(
                                    "_st_active_count * 5"])
 def test_two_threads_read_a_long_list_as_one_does(system_gdb, tmp_path, count):
     command = "show_coroutines --stacks"
-    with targets.Process("O2", tmp_path, "hog", 3000) as process:
+    with Process("O2", tmp_path, "hog", 3000) as process:
         _, both, _, one = system_gdb.run(
             process.live(), f"set var _st_active_count = {count}", command,
             "python import os; os.sched_setaffinity("
             "0, [min(os.sched_getaffinity(0))])", command)
     assert both == one
     assert both.count("thread: ") == checks.total(process.truth)
+
+
+def test_a_live_wait_has_its_socket(system_gdb, tmp_path):
+    with Process("faults", tmp_path, "slow_peer") as process:
+        live = process.live()
+        fd, port = live.actor("culprit")["fds"]
+        output, text = system_gdb.run(
+            live, f"show_coroutines --ip 127.0.0.1:{port} --json",
+            f"show_coroutines --fd {fd}")
+        core, = system_gdb.json(process.gcore(), f"show_coroutines --fd {fd}")
+    row, = parse(output)["coroutines"]
+    poll, = row["wait"]["polls"]
+    assert (poll["fd"], poll["events"]) == (fd, ["write"])
+    assert (poll["socket"]["peer"], poll["socket"]["state"]) == (
+        f"127.0.0.1:{port}", "ESTABLISHED")
+    assert re.search(rf"fd {fd} \(write: tcp \S+ to 127.0.0.1:{port} EST", text)
+    assert core["coroutines"][0]["wait"]["polls"] == [{
+        "fd": fd, "events": ["write"], "open": None, "path": None,
+        "socket": None}]

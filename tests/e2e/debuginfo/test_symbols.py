@@ -42,7 +42,7 @@ def check_names(answer, target):
     assert (own[0], own[-1]) == (calls[0], calls[-1])
 
 
-def test_versions_are_no_part_of_a_name(tmp_path):
+def test_a_symbols_version_is_not_part_of_its_name(tmp_path):
     with changed("O0", tmp_path, """
         objcopy --strip-debug --redefine-sym reader=reader@@V2 \\
             --redefine-sym st_read=st_read@V1 \\
@@ -77,8 +77,8 @@ def test_damaged_mini_debug_info_is_reported(tmp_path, damage):
 
 @pytest.mark.parametrize("script", [
     "objcopy --compress-debug-sections=zstd fixture",
-    """objcopy --only-keep-debug --compress-debug-sections=zstd fixture fixture.debug
-       strip fixture; objcopy --add-gnu-debuglink=fixture.debug fixture""",
+    """objcopy --only-keep-debug --compress-debug-sections=zstd fixture debug
+       strip fixture; objcopy --add-gnu-debuglink=debug fixture""",
     """cp fixture twin; dwz -m shared fixture twin
        objcopy --compress-debug-sections=zstd shared"""],
     ids=["program", "debug file", "dwz"])

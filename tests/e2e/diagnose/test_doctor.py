@@ -1,7 +1,6 @@
 """st_doctor on each planted fault. The fixture's roles say whom to blame."""
 
 import re
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -10,36 +9,9 @@ import pytest
 
 import tool
 from debugger import parse
+from doctor_checks import assert_only, crashed, findings, roles
 from paths import LOADER, SOURCE
 from targets import Process
-
-# They depend on how the tests are run, and have tests of their own.
-AMBIENT = {"no_core"}
-
-
-def roles(target, role):
-    return sorted(hex(actor["address"]) for actor in target.truth
-                  if actor["role"] == role)
-
-
-def findings(answer):
-    return [each for each in answer["findings"] if each["kind"] not in AMBIENT]
-
-
-def assert_only(answer, target, kind, severity):
-    finding, = findings(answer)
-    assert (finding["kind"], finding["severity"]) == (kind, severity)
-    assert sorted(finding["coroutines"]) == roles(target, "culprit")
-    assert sorted(finding["affected"]) == roles(target, "affected")
-    assert finding["evidence"] and finding["next"]
-    return finding
-
-
-def crashed(build, directory, *arguments, send=None, **options):
-    """The core of a fixture that ends by itself, or on the signal SEND."""
-    with Process(build, directory, *arguments,
-                 spins="healthy" not in arguments, **options) as process:
-        return process.kernel_core(send)
 
 
 @pytest.mark.parametrize("form", ["live", "kernel_core"])
@@ -71,7 +43,8 @@ def test_a_fault_is_named_with_its_culprits(system_gdb, tmp_path, form, scene,
     ("closed_fd", "closed_fd", "error", "closed"),
     ("reused_fd", "closed_fd", "error", "opened again"),
     ("half_closed", "pile_up", "warning", "forget_peer"),
-    ("slow_peer", "slow_peer", "warning", r"\d{4,} bytes are in its send queue"),
+    ("slow_peer", "slow_peer", "warning",
+     r"\d{4,} bytes are in its send queue"),
 ])
 def test_a_live_process_shows_faults_of_descriptors(system_gdb, tmp_path, scene,
                                                     kind, severity, evidence):
@@ -92,9 +65,9 @@ def test_a_healthy_program_has_no_findings(system_gdb, tmp_path, build):
     assert answer["incident"]["cause"] == "stopped"
 
 
-@pytest.mark.parametrize("scene", ["misleading_words", "many_clients", "duplicated_fd",
-                                   "foreign_stack"])
-def test_what_only_looks_like_a_fault_is_none(tmp_path, scene):
+@pytest.mark.parametrize("scene", [
+    "misleading_words", "many_clients", "duplicated_fd", "foreign_stack"])
+def test_a_false_alarm_gives_no_finding(tmp_path, scene):
     with Process("faults", tmp_path, scene, spins=True) as process:
         answer = tool.json(process.live(), "st_doctor")
     assert not findings(answer)
@@ -111,7 +84,8 @@ def test_clients_whose_descriptors_are_unknown_are_no_pile_up(system_gdb,
 
 
 def test_woken_waiters_are_still_in_their_queues(tmp_path):
-    answer = tool.json(crashed("faults", tmp_path, "woken_waiters"), "st_doctor")
+    answer = tool.json(crashed("faults", tmp_path, "woken_waiters"),
+                       "st_doctor")
     assert answer["complete"]
     assert {each["kind"] for each in answer["findings"]} <= {"hog"}
 
@@ -156,18 +130,6 @@ def test_an_unmapped_stack_is_blamed_on_no_neighbour(tmp_path):
     assert "its stack is no longer mapped" in finding["message"]
 
 
-@pytest.mark.parametrize("scene, words", [
-    ("sleeping_handler", "SIGABRT in sleep_in_handler .* An assertion failed "
-                         "under a signal handler.* in the idle coroutine"),
-    ("crashing_handler", "SIGSEGV at address 0xf in store .* under a signal "
-                         "handler")])
-def test_a_crash_in_a_handler_was_not_requested(tmp_path, scene, words):
-    with Process("faults", tmp_path, scene) as process:
-        answer = tool.json(process.kernel_core(signal.SIGTERM), "st_doctor")
-    assert answer["incident"]["cause"] == "crashed" and not answer["findings"]
-    assert re.search(words, answer["incident"]["message"])
-
-
 def test_coroutines_that_take_turns_are_not_said_not_to_yield(system_gdb,
                                                               tmp_path):
     with Process("faults", tmp_path, "take_turns", spins=True) as process:
@@ -189,7 +151,7 @@ def test_no_instruction_of_a_switch_looks_like_an_error(system_gdb, ticking):
                 if finding["severity"] == "error"]
 
 
-def test_recursion_into_the_guard_page(gdb, tmp_path):
+def test_recursion_into_the_guard_page_is_an_overflow(gdb, tmp_path):
     target = crashed("faults", tmp_path, "overflow_into_guard")
     answer, = gdb.json(target, "st_doctor")
     finding = assert_only(answer, target, "stack_overflow", "error")
@@ -234,7 +196,7 @@ def test_time_spent_in_the_debugger_makes_no_hog(system_gdb, ticking):
     assert "hog" not in [each["kind"] for each in parse(output)["findings"]]
 
 
-def test_the_limit_on_mappings(system_gdb, tmp_path):
+def test_the_limit_on_mappings_is_a_finding(system_gdb, tmp_path):
     limit = int(Path("/proc/sys/vm/max_map_count").read_text())
     with Process("faults", tmp_path, "map_limit") as process:
         live, = system_gdb.json(process.live(), "st_doctor")
@@ -247,9 +209,11 @@ def test_the_limit_on_mappings(system_gdb, tmp_path):
 
 
 @pytest.mark.parametrize("build, scene, remedy", [
-    ("faults", "no_core", "prlimit"), ("faults-asan", "healthy", "ASAN_OPTIONS")])
-def test_a_process_that_would_leave_no_core(system_gdb, tmp_path, build, scene,
-                                            remedy):
+    ("faults", "no_core", "prlimit"),
+    ("faults-asan", "healthy", "ASAN_OPTIONS")])
+def test_a_process_that_would_leave_no_core_is_a_finding(system_gdb, tmp_path,
+                                                         build, scene,
+                                                         remedy):
     with Process(build, tmp_path, scene) as process:
         answer, = system_gdb.json(process.live(), "st_doctor")
     finding, = answer["findings"]
@@ -274,7 +238,7 @@ def test_the_sanitizers_unwinder_may_lose_the_core(system_gdb, tmp_path, more,
     ("left", 8, "heap of timeouts"),
     ("tlink.next", 8, "list of coroutines"),
 ])
-def test_corruption(system_gdb, tmp_path, member, value, words):
+def test_a_corrupt_member_is_named(system_gdb, tmp_path, member, value, words):
     with Process("faults", tmp_path, "healthy") as process:
         address = roles(process, "sleeper")[1]
         _, output = system_gdb.run(
@@ -294,49 +258,6 @@ def test_a_truncated_core_is_no_corruption(system_gdb, tmp_path):
     answer, = system_gdb.json(target, "st_doctor")
     assert not answer["complete"]
     assert "error" not in [each["severity"] for each in answer["findings"]]
-
-
-@pytest.mark.parametrize("scene, last", [("crash", "SIGSEGV"),
-                                         ("handled_crash", "SIGABRT")])
-def test_it_looks_through_a_handler_to_the_first_fault(system_gdb, tmp_path,
-                                                       scene, last):
-    target = crashed("faults", tmp_path, scene)
-    output, text = system_gdb.run(target, "st_doctor --json", "st_doctor")
-    incident = parse(output)["incident"]
-    assert (incident["cause"], incident["signal"]) == ("crashed", last)
-    assert (incident["first_signal"], incident["fault_address"]) == (
-        "SIGSEGV", "0x40")
-    assert [incident["coroutine"]] == roles(target, "culprit")
-    assert incident["frames"][0]["function"] == "store"
-    assert text.startswith("The program crashed with SIGSEGV at address 0x40 "
-                           "in store at ")
-
-
-@pytest.mark.parametrize("build", ["faults-asan", "faults-asan-inside"])
-def test_it_quotes_the_sanitizer(system_gdb, tmp_path, build):
-    log = tmp_path / "log" / "asan"
-    log.parent.mkdir()
-    target = crashed(build, tmp_path, "use_after_free", env={
-        "ASAN_OPTIONS": f"abort_on_error=1:disable_coredump=0:log_path={log}"})
-    answer, = system_gdb.json(target, "st_doctor")
-    report = answer["incident"]["sanitizer_report"]
-    assert "heap-use-after-free" in report and "freed by thread" in report
-    assert report.splitlines()[0] in next(log.parent.iterdir()).read_text()
-    assert "in store at" in answer["incident"]["message"]
-
-
-@pytest.mark.parametrize("build, scene, send, cause", [
-    ("srs", "abort", None, "requested"),
-    ("faults", "abort_on_sigterm", signal.SIGTERM, "requested"),
-    ("faults", "healthy", signal.SIGABRT, "signalled"),
-])
-def test_a_requested_abort_blames_nobody(system_gdb, tmp_path, build, scene,
-                                         send, cause):
-    answer, = system_gdb.json(crashed(build, tmp_path, scene, send=send),
-                              "st_doctor")
-    assert answer["incident"]["cause"] == cause
-    assert [each["kind"] for each in answer["findings"]] == (
-        ["hog"] if scene == "abort_on_sigterm" else [])
 
 
 @pytest.mark.parametrize("scene, status", [

@@ -1,11 +1,9 @@
 """st_export, read back by tools that know nothing of the plugin."""
 
-import collections
 import os
 import re
 import resource
 import subprocess
-from xml.etree import ElementTree
 
 import pytest
 
@@ -13,31 +11,10 @@ import builds
 import checks
 from cores import PT_LOAD, Core
 from debugger import functions_in, parse
+from exports import (GDB_HEADING, LIST, TID_BASE, check_threads, core_at,
+                     export, gdb_threads, run_other_tool, threads_in)
 from paths import FIXTURES, LOADER
-from targets import TIMEOUT, Process, Target, limit
-
-LIST = "show_coroutines --stacks --json"
-TID_BASE = 10_000_000
-GDB_HEADING = r"^Thread \d+ .*LWP (\d+).*:$"
-SVG = "{http://www.w3.org/2000/svg}"
-
-
-def tool(*command):
-    return subprocess.run(
-        list(map(str, command)), capture_output=True, text=True,
-        timeout=TIMEOUT, env={**os.environ, "DEBUGINFOD_URLS": ""})
-
-
-def core_at(path, target):
-    return Target(target.program, [str(target.program), str(path)],
-                  target.truth, path, target.setup)
-
-
-def export(gdb, target, path):
-    """The new core, the summary, and the listing of the original."""
-    summary, listing = gdb.run(
-        target, f"st_export --output {path} --json", LIST)
-    return core_at(path, target), parse(summary), parse(listing)
+from targets import TIMEOUT, Process, limit, through_gdbserver
 
 
 def check_same_listing(gdb, new, listing):
@@ -50,53 +27,11 @@ def check_same_listing(gdb, new, listing):
     assert again == listing
 
 
-def threads_in(output, heading, read):
-    """What READ finds under each HEADING, by the tid in that."""
-    parts = re.split(heading, output, flags=re.M)[1:]
-    threads = dict(zip(map(int, parts[::2]), map(read, parts[1::2])))
-    assert 2 * len(threads) == len(parts)
-    return threads
-
-
-def gdb_threads(gdb, target):
-    done = gdb.batch(target, "thread apply all -c bt -frame-arguments none")
-    return threads_in(done.stdout, GDB_HEADING, functions_in)
-
-
 def elfutils_threads(target):
     return threads_in(
-        tool("eu-stack", "-i", "-n", 400, "--core", target.core, "-e",
-             target.program).stdout, r"^TID (\d+):$",
+        run_other_tool("eu-stack", "-i", "-n", 400, "--core", target.core, "-e",
+                       target.program).stdout, r"^TID (\d+):$",
         lambda text: re.findall(r"^#\d+ +0x\w+ (\w+)", text, re.M))
-
-
-def check_threads(threads, truth, listing):
-    rows = checks.by_address(listing)
-    parked = {TID_BASE + row["id"] for row in rows.values()
-              if row["state"] != "running"}
-    assert {tid for tid in threads if tid > TID_BASE} == parked
-    for actor in truth:
-        functions = threads[
-            actor["tid"] if actor["state"] == "running"
-            else TID_BASE + rows[actor["address"]]["id"]]
-        noted = [name for name, _ in actor["calls"]]
-        found = [name for name in functions if name in noted]
-        assert found[:len(noted)] == noted, actor["role"]
-        if actor["role"] == "unstarted":
-            assert functions[0] == actor["start"]
-
-
-def check_paths(counts, truth):
-    """COUNTS has the weight of each tuple of functions, root first."""
-    assert sum(counts.values()) == checks.total(truth)
-    wanted = collections.Counter(
-        tuple(name for name, _ in reversed(actor["calls"]))
-        or (actor["start"],) for actor in truth if actor["role"] != "zombie")
-    names = {name for path in wanted for name in path}
-    found = collections.Counter()
-    for path, count in counts.items():
-        found[tuple(name for name in path if name in names)] += count
-    assert not wanted - found
 
 
 def test_every_coroutine_is_a_thread(system_gdb, target_of, form, tmp_path):
@@ -169,7 +104,7 @@ def test_a_live_core_has_the_names_and_registers_of_the_process(
             process.live(), f"source {LOADER}", f"st_export --output {path}",
             *look, "echo @@").stdout
     after = system_gdb.batch(core_at(path, process.live()), *look).stdout
-    notes = tool("eu-readelf", "-n", path).stdout
+    notes = run_other_tool("eu-readelf", "-n", path).stdout
 
     assert after.split("@@")[1] == before.split("@@")[1]
     assert f" pid: {process.pid}," in notes and "fname: fixture" in notes
@@ -209,13 +144,14 @@ def test_memory_and_holes_are_kept(system_gdb, target_of, tmp_path):
     assert new.core.stat().st_blocks * 512 < len(before) / 2
 
 
-def test_very_many_segments(system_gdb, target_of, tmp_path):
+def test_an_export_may_have_65536_more_segments(system_gdb, target_of,
+                                                tmp_path):
     core = Core(target_of("kernel_core", "O0", "idle"))
     core.add_segments(65_536)
     new, _, listing = export(
         system_gdb, core.save(tmp_path), tmp_path / "new.core")
 
-    headers = tool("eu-readelf", "-h", new.core).stdout
+    headers = run_other_tool("eu-readelf", "-h", new.core).stdout
     assert f"65535 ({len(core.segments)} in [0].sh_info)" in headers
     check_threads(gdb_threads(system_gdb, new), new.truth, listing)
 
@@ -270,9 +206,7 @@ def test_a_size_limit_leaves_no_file(guile_gdb, core, tmp_path, name):
 
 
 def test_a_remote_target_gives_stacks_and_no_core(system_gdb, ticking):
-    server = f"target remote | gdbserver --once --attach - {ticking.pid}"
-    remote = Target(ticking.program, ["-ex", server], ticking.truth,
-                    setup=("set sysroot /",))
+    remote = through_gdbserver(ticking, "set sysroot /")
     refusal, folded = system_gdb.run(
         remote, f"st_export --output {ticking.directory}/core", "st_export")
 
@@ -287,44 +221,3 @@ def test_wrong_usage_names_the_remedy(system_gdb):
     answers = system_gdb.run(None, *(f"st_export {each}" for each in remedies))
     for answer, remedy in zip(answers, remedies.values()):
         assert remedy in answer
-
-
-def test_stacks_in_each_format(system_gdb, target_of, form, tmp_path):
-    target = target_of(form, "O2", "idle", 20)
-    folded, *summaries = system_gdb.run(
-        target, "st_export --format folded",
-        *(f"st_export --output {tmp_path}/out.{name} --json"
-          for name in ("folded", "svg", "pb.gz")))
-    lines = [line.rsplit(" ", 1) for line in folded.splitlines()]
-    counts = {tuple(path.split(";")): int(count) for path, count in lines}
-
-    check_paths(counts, target.truth)
-    assert list(counts) == sorted(counts) and len(counts) == len(lines)
-    assert (tmp_path / "out.folded").read_text() == folded
-    for summary, name in zip(map(parse, summaries), ["folded", "svg", "pprof"]):
-        assert summary["format"] == name
-        assert summary["bytes"] == os.path.getsize(summary["output"])
-
-    total = checks.total(target.truth)
-    tips = [each.text for each in
-            ElementTree.parse(tmp_path / "out.svg").iter(f"{SVG}title")]
-    assert tips[0] == f"all ({total} coroutines, 100.00%)"
-    readers = sum(actor.get("start") == "reader" for actor in target.truth)
-    share = 100 * readers / total
-    assert f"reader ({readers} coroutines, {share:.2f}%)" in tips
-
-    report = tool("go", "tool", "pprof", "-traces", tmp_path / "out.pb.gz")
-    traces = collections.Counter()
-    for trace in re.split(r"^-+\+-+\n", report.stdout, flags=re.M)[1:-1]:
-        count, *names = trace.replace("(inline)", "").split()
-        traces[tuple(reversed(names))] += int(count)
-    assert report.stderr == "" and "File: fixture\n" in report.stdout
-    assert "(inline)" in report.stdout
-    assert traces == counts
-
-
-def test_odd_names_stay_inert(system_gdb, target_of, tmp_path):
-    system_gdb.run(target_of("live", "odd-names", "idle"),
-                   f"st_export --output {tmp_path}/out.svg")
-    labels = ElementTree.parse(tmp_path / "out.svg").iter(f"{SVG}text")
-    assert r'x\x1b[2J"\xffy' in [each.text for each in labels]

@@ -1,9 +1,9 @@
 """The (stplugin) module."""
 
 import checks
+from commands import COMMANDS
 from debugger import functions_in, parse
 from paths import SOURCE
-from test_interface import COMMANDS
 from workload import Workload
 
 

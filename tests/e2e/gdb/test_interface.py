@@ -1,27 +1,16 @@
 """Loading, help, completion, errors, files, Ctrl-C and the pager."""
 
-import os
 import re
-import signal
 import subprocess
 
 import pytest
 
 import checks
-import targets
+from commands import COMMANDS
 from debugger import parse
 from paths import LOADER, SOURCE
 from targets import Target
-from terminal import PROMPT, Terminal
-
-COMMANDS = ["nn_coroutines", "show_coroutines", "st_bt", "st_info",
-            "st_apply", "st_doctor", "st_export", "pmu_stat", "pmu_record",
-            "pmu_trace", "pmu_list", "st_instances", "st_refs"]
-
-
-@pytest.fixture
-def crowd(target_of):
-    return target_of("live", "O0", "idle", 3000)
+from terminal import Terminal
 
 
 def test_sourcing_is_silent_even_twice_and_for_the_first_time(gdb, tmp_path):
@@ -60,7 +49,7 @@ def test_the_reference_is_current(system_gdb):
         assert f"```\n{text}```" in reference, "run `./dev docs`"
 
 
-def test_completion(gdb, core, tmp_path):
+def test_commands_options_and_addresses_are_completed(gdb, core, tmp_path):
     (tmp_path / "answer.json").touch()
     reader = core.address("reader")
     cases = {
@@ -103,7 +92,7 @@ def test_a_program_without_state_threads_is_named_as_such(gdb):
 
 
 @pytest.mark.parametrize("build", ["O0", "tls", "tls-shared"])
-def test_before_st_init_that_is_the_cause(gdb, target_of, form, build):
+def test_a_program_before_st_init_is_named_as_such(gdb, target_of, form, build):
     target = target_of(form, build, "uninitialised")
     assert "has not called st_init" in gdb.failure(target, "show_coroutines")
 
@@ -142,91 +131,9 @@ def test_a_failed_st_bt_keeps_the_switch(gdb, core):
     assert after == before
 
 
-@pytest.mark.parametrize("command", [
-    "nn_coroutines", "show_coroutines --stacks", "show_coroutines --group",
-    "st_bt the_reader full", "st_bt 3 --json", "st_info --json"])
-def test_output_puts_the_answer_in_a_file(gdb, core, tmp_path, command):
-    path = tmp_path / "my café.txt"
-    path.write_text("old")
-    printed, silent = gdb.run(core, command, f'{command} --output "{path}"')
-
-    assert silent == "" and path.read_text() == printed != ""
-    assert list(tmp_path.iterdir()) == [path]
-
-
-def test_output_follows_the_home_directory_and_links(gdb, core, tmp_path):
-    gdb.env["HOME"] = str(tmp_path)
-    (tmp_path / "real").touch(mode=0o600)
-    (tmp_path / "link").symlink_to("real")
-    gdb.run(core, "nn_coroutines --output=~/link")
-
-    assert (tmp_path / "link").is_symlink()
-    assert "total coroutines" in (tmp_path / "real").read_text()
-    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
-
-
-def test_a_failure_leaves_the_old_file(gdb, core, tmp_path):
-    path = tmp_path / "answer"
-    path.write_text("old")
-    gdb.failure(core, f"st_bt 999 --output {path}")
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
-
-
-def test_output_never_overwrites_a_core(gdb, core):
-    size = core.core.stat().st_size
-    assert "will not be overwritten" in gdb.failure(
-        core, f"st_info --output {core.core}")
-    assert core.core.stat().st_size == size
-
-
 def test_pipe_takes_the_answer(gdb, core):
     (count,) = gdb.run(core, "pipe show_coroutines | grep -c lock_wait")
     assert count == "2\n"
-
-
-@pytest.mark.parametrize("command", [
-    "nn_coroutines 1", "show_coroutines", "show_coroutines --json",
-    "show_coroutines --group", "st_bt the_reader full"])
-@pytest.mark.parametrize("key", ["q\n", "\x03"])
-def test_leaving_the_pager_stops_cleanly(gdb, crowd, command, key):
-    with Terminal(gdb, crowd, f"source {LOADER}") as terminal:
-        terminal.ask("set pagination on")
-        terminal.type(command + "\n")
-        terminal.expect("--Type <RET>.*paging--")
-        terminal.type(key)
-        rest = terminal.expect(PROMPT)
-        count = terminal.ask("nn_coroutines")
-
-    assert "Quit" in rest and rest.count("\n") <= 3
-    assert f"total coroutines: {checks.total(crowd.truth)}" in count
-
-
-def test_ctrl_c_stops_a_long_listing(gdb, crowd):
-    with Terminal(gdb, crowd, f"source {LOADER}") as terminal:
-        terminal.type("show_coroutines --stacks\n")
-        terminal.expect("id: 20,")
-        terminal.type("\x03")
-        rest = terminal.expect(PROMPT)
-        count = terminal.ask("nn_coroutines")
-
-    assert "Quit" in rest and f"id: {checks.total(crowd.truth)}," not in rest
-    assert "total coroutines" in count
-
-
-def test_ctrl_c_is_noticed_in_batch_mode(gdb, crowd, tmp_path):
-    """Nothing calls into GDB while the answer goes to a pipe of its own."""
-    os.mkfifo(tmp_path / "pipe")
-    line = gdb.command_line(crowd, [
-        f"source {LOADER}",
-        f"show_coroutines --stacks --output {tmp_path}/pipe"])
-    with subprocess.Popen(line, env=gdb.env, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, text=True) as child:
-        with open(tmp_path / "pipe") as pipe:
-            assert pipe.readline().startswith("thread: ")
-            child.send_signal(signal.SIGINT)
-            output, _ = child.communicate(timeout=targets.TIMEOUT)
-
-    assert child.returncode == 1 and re.search("^(ERROR: )?Quit$", output, re.M)
 
 
 def test_enter_repeats_a_step_and_not_a_listing(gdb, ticking):
@@ -236,3 +143,14 @@ def test_enter_repeats_a_step_and_not_a_listing(gdb, ticking):
         assert "read_request" not in terminal.ask("")
         assert "add_tick(count)" in terminal.ask("next")
         assert "ticks = count" in terminal.ask("")
+
+
+def test_colours_are_gdbs_own_and_only_on_a_terminal(gdb, core):
+    with Terminal(gdb, core, f"source {LOADER}", raw=True) as terminal:
+        terminal.ask("set style function foreground magenta")
+        shown = terminal.ask("show_coroutines --function ^reader")
+        piped = terminal.ask("pipe show_coroutines --function ^reader | cat -v")
+        terminal.ask("set style enabled off")
+        plain = terminal.ask("show_coroutines --function ^reader")
+    assert re.search(r"\x1b\[35[;\d]*mread_request", shown)
+    assert "in read_request" in piped and "in read_request" in plain

@@ -2,9 +2,9 @@
 
 import re
 
+from commands import COMMANDS
 from paths import LOADER
 from targets import TIMEOUT
-from test_interface import COMMANDS
 
 WARM_ROUNDS = 2
 ROUNDS = 11

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-import targets
 from debugger import frames_in, functions_in, parse
 from paths import LOADER
+from targets import Target
 from terminal import Channel, Terminal
 
 STOP = ["tbreak tick", "continue"]
@@ -163,7 +163,7 @@ def test_it_works_in_the_commands_of_a_breakpoint(gdb, ticking, tmp_path):
 
 
 def test_a_program_started_by_gdb_can_be_run_again(gdb, core):
-    target = targets.Target(core.program, [str(core.program)], [])
+    target = Target(core.program, [str(core.program)], [])
     start = ["run tick > /dev/null", "st_bt the_reader", "bt"]
     outputs = gdb.run(target, "set confirm off", "break tick", *start, *start)
 

@@ -30,7 +30,7 @@ def state_of(gdb, target, *more):
 
 
 @pytest.mark.parametrize("again", [[], ["source stplugin.scm"], [START]])
-def test_the_commands_are_there(gdb, core, tmp_path, again):
+def test_it_defines_the_commands(gdb, core, tmp_path, again):
     gdb.env["XDG_CACHE_HOME"] = str(tmp_path)
     output = gdb.batch(core.after(START), "echo @@", *again,
                        "nn_coroutines --json", cwd=tmp_path).stdout

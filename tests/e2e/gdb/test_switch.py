@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 import checks
-import targets
 from debugger import frames_in, functions_in, parse
 from paths import FIXTURES
+from targets import Process
 
 
 def level_of(function, backtrace):
@@ -55,7 +55,7 @@ def test_the_printed_numbers_lead_to_the_locals(
 def test_a_stop_in_main_does_not_hide_the_coroutine(gdb, tmp_path):
     source = (FIXTURES / "coro/parked.c").read_text().splitlines()
     loop = len(source) - source[::-1].index("\t\t\tticks++;")
-    with targets.Process("O0", tmp_path, "main") as process:
+    with Process("O0", tmp_path, "main") as process:
         target = process.live()
         *_, st_bt, backtrace, _, setting = gdb.run(
             target, f"tbreak parked.c:{loop}", "continue", "st_bt the_reader",
@@ -66,7 +66,7 @@ def test_a_stop_in_main_does_not_hide_the_coroutine(gdb, tmp_path):
     assert setting.endswith("is off.\n")
 
 
-def test_one_that_never_ran_says_so(gdb, target_of, form):
+def test_a_coroutine_that_never_ran_says_so(gdb, target_of, form):
     target = target_of(form, "O2", "hog")
     actor = target.actor("unstarted")
     before, _, st_bt, after = gdb.run(
@@ -174,9 +174,10 @@ def test_a_core_is_not_changed(gdb, core):
     assert hashlib.sha256(core.core.read_bytes()).digest() == before
 
 
-def test_another_jit_reader_leaves_the_trace_and_a_reason(gdb, core, tmp_path):
+def test_another_jit_reader_prevents_only_the_switch(gdb, core, tmp_path):
     reader = tmp_path / "other.so"
-    subprocess.run(["gcc", "-shared", "-fPIC", FIXTURES / "gdb/other_jit_reader.c",
+    subprocess.run(["gcc", "-shared", "-fPIC",
+                    FIXTURES / "gdb/other_jit_reader.c",
                     "-o", reader], check=True)
     before, _, refused, after, _, switched = gdb.run(
         core, "bt 3", f"jit-reader-load {reader}", "st_bt the_reader", "bt 3",
@@ -204,7 +205,8 @@ def test_the_users_settings_change_nothing(gdb, target_of, setting):
 
 
 def test_a_backtrace_limit_is_named_where_it_hides_frames(gdb, core):
-    _, some, _, none = gdb.run(core, "set backtrace limit 4", "st_bt the_reader",
+    _, some, _, none = gdb.run(core, "set backtrace limit 4",
+                               "st_bt the_reader",
                                "set backtrace limit 2", "st_bt the_reader")
 
     assert "`set backtrace limit` hides frames #4 and up" in some

@@ -50,7 +50,7 @@ def test_the_form_of_the_file_makes_no_difference(diff, contents):
     assert change_of_gone(diff(contents)) == -325
 
 
-def test_all_that_batch_gdb_prints_will_do(system_gdb, target_of, diff):
+def test_the_whole_output_of_batch_gdb_is_accepted(system_gdb, target_of, diff):
     printed = subprocess.check_output(
         system_gdb.command_line(
             target_of("gcore", "objects-O0"),

@@ -40,7 +40,7 @@ def test_holders_are_named(system_gdb, objects):
     assert leaked["references"] == leaked["path"] == [] and leaked["complete"]
 
 
-def test_the_text_answer(gdb, target_of):
+def test_the_text_names_holders_and_mistakes(gdb, target_of):
     target = target_of("live", "objects-O0")
     at = target.address
     victim, _, path, first, null, nothing, nowhere = gdb.run(

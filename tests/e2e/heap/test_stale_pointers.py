@@ -54,7 +54,8 @@ def test_a_doubt_is_in_the_text(target_of):
                      r".*\(doubtful: past the end of a vector\)\n$", text)
 
 
-@pytest.mark.parametrize("build", ["stale-pointers-asan", "stale-pointers-asan-inside"])
+@pytest.mark.parametrize("build",
+                         ["stale-pointers-asan", "stale-pointers-asan-inside"])
 def test_the_sanitizer_holds_nothing(target_of, build):
     target = target_of("live", build)
     answer = tool.json(target, "st_refs", target.address("leaked"), "--path")

@@ -6,7 +6,7 @@ import pytest
 
 import builds
 import tool
-import workload
+from builds import preloadable
 from containers import Container, make_root
 from debugger import parse
 from fragile import filtered
@@ -65,7 +65,7 @@ def test_the_host_counts_from_outside_where_its_rules_forbid_that(
 def test_it_survives_gdbs_death_while_the_agent_is_copied(system_gdb, tmp_path):
     root = make_root(tmp_path, builds.program("fragile"))
     assert "helper thread" in sweep(
-        system_gdb, workload.preloadable("signal_at_step", tmp_path),
+        system_gdb, preloadable("signal_at_step", tmp_path),
         lambda: Container(tmp_path, "idle", root=root), BRIEF, "SIGKILL", 5)
 
 

@@ -9,42 +9,22 @@ import pytest
 
 import builds
 import checks
+from builds import copy_of
+from checks import check_listing_and_switch
 from debugger import functions_in, parse
-from targets import Process, Target
+from targets import Process, Target, through_gdbserver
 
 LIST = "show_coroutines --stacks --json"
-
-
-def copy_of(build, directory):
-    """The fixture's own files, somewhere that a test may change them."""
-    directory.mkdir(parents=True, exist_ok=True)
-    program = builds.program(build)
-    for path in [program, *program.parent.glob("libst.so")]:
-        shutil.copy(path, directory)
-    return directory / "fixture"
-
-
-def check_all(gdb, target):
-    listing, st_bt, backtrace = gdb.run(
-        target, LIST, f"st_bt {target.address('reader')}", "bt")
-    checks.check_listing(parse(listing), target.truth)
-    checks.check_switch(st_bt, backtrace, target.actor("reader"))
-    assert parse(listing)["warnings"] == []
-
-
-def through_gdbserver(process, *setup):
-    command = f"target remote | gdbserver --once --attach - {process.pid}"
-    return Target(process.program, ["-ex", command], process.truth,
-                  setup=setup)
 
 
 @pytest.mark.parametrize("sysroot", ["/", "target:"])
 @pytest.mark.parametrize("build, scene", [
     ("O2", "hog"), ("tls-shared", "threads"), ("release", "idle")])
-def test_gdbserver(gdb, tmp_path, build, scene, sysroot):
+def test_a_remote_target_is_read(gdb, tmp_path, build, scene, sysroot):
     program = copy_of(build, tmp_path / "it's \"here\"")
     with Process(program, tmp_path, scene) as process:
-        check_all(gdb, through_gdbserver(process, f"set sysroot {sysroot}"))
+        check_listing_and_switch(
+            gdb, through_gdbserver(process, f"set sysroot {sysroot}"))
 
 
 def test_a_switch_through_gdbserver_outlasts_a_listing_and_not_a_step(
@@ -58,11 +38,11 @@ def test_a_switch_through_gdbserver_outlasts_a_listing_and_not_a_step(
     ticking.assert_healthy()
 
 
-def test_paths_with_spaces_and_accents(gdb, tmp_path, form):
+def test_paths_may_have_spaces_and_accents(gdb, tmp_path, form):
     directory = tmp_path / "mon café, l'été `id` $x"
     program = copy_of("tls-shared", directory)
     with Process(program, directory, "idle") as process:
-        check_all(gdb, process.as_form(form))
+        check_listing_and_switch(gdb, process.as_form(form))
 
 
 @pytest.fixture
@@ -84,11 +64,12 @@ def exported(tmp_path):
     return Target(program, [str(program), str(target.core)], target.truth)
 
 
-def test_a_core_from_elsewhere(gdb, exported, tmp_path):
-    check_all(gdb, exported.after(f"set sysroot {tmp_path}/root"))
+def test_a_moved_core_is_read_with_a_sysroot(gdb, exported, tmp_path):
+    check_listing_and_switch(gdb,
+                             exported.after(f"set sysroot {tmp_path}/root"))
 
 
-def test_a_core_from_elsewhere_without_its_libraries(gdb, exported):
+def test_a_moved_core_names_its_missing_libraries(gdb, exported):
     (answer,) = map(parse, gdb.run(exported, LIST))
     rows = checks.by_address(answer)
     top = rows[exported.actor("reader")["address"]]["frames"][0]
@@ -112,7 +93,7 @@ def test_a_library_of_another_build_is_not_believed(gdb, exported, tmp_path):
                        if frame["module"] == "libst.so")
 
 
-def test_a_process_in_another_mount_namespace(gdb, tmp_path):
+def test_files_are_found_in_another_mount_namespace(gdb, tmp_path):
     if subprocess.run(["unshare", "--mount", "true"]).returncode:
         pytest.skip("making a mount namespace needs CAP_SYS_ADMIN")
     real = copy_of("tls-shared", tmp_path / "real").parent
@@ -120,11 +101,11 @@ def test_a_process_in_another_mount_namespace(gdb, tmp_path):
     launcher = ["unshare", "--mount", "sh", "-c",
                 f'mount --bind {real} {seen.parent} && exec "$@"', "sh"]
     with Process(seen, tmp_path, "idle", launcher=launcher) as process:
-        check_all(gdb, process.live())
+        check_listing_and_switch(gdb, process.live())
 
 
 @pytest.mark.parametrize("replaced", [False, True])
-def test_a_program_that_is_gone_from_the_disk(gdb, tmp_path, replaced):
+def test_a_deleted_program_is_still_read(gdb, tmp_path, replaced):
     program = copy_of("tls-shared", tmp_path)
     with Process(program, tmp_path, "hog") as process:
         program.unlink()
@@ -146,7 +127,7 @@ def test_a_program_that_is_gone_from_the_disk(gdb, tmp_path, replaced):
         assert f"`file /proc/{process.pid}/exe`" in st_bt
 
 
-def test_several_inferiors(gdb, target_of):
+def test_each_inferior_has_its_own_coroutines(gdb, target_of):
     live = target_of("live", "tls", "threads")
     core = target_of("gcore", "O2", "hog")
     outputs = gdb.run(
@@ -162,7 +143,7 @@ def test_several_inferiors(gdb, target_of):
     checks.check_switch(*outputs[10:12], live.actor("reader"))
 
 
-def test_running_again_after_a_rebuild(gdb, tmp_path):
+def test_a_rebuilt_program_is_read_afresh(gdb, tmp_path):
     program = copy_of("O0", tmp_path)
     os.utime(program, (0, 0))
     start = ["run hog > /dev/null", "st_info --json",

@@ -10,13 +10,11 @@ import pytest
 import builds
 import checks
 import tool
-from call_log import CallLog
+from call_log import CallLog, assert_follows_log, trace_round
 from debugger import Gdb, parse
-from paths import FIXTURES
-from targets import Process, wait_until
-from test_pmu_trace import assert_follows_log, trace_round
-from test_tool_harmless import Traffic, state_of
-from workload import AGENT, Workload
+from paths import AGENT, FIXTURES
+from targets import Process, state_of, wait_until
+from workload import Traffic, Workload
 
 NO_THREAD_SELF = """
 set -e
@@ -44,7 +42,7 @@ def ask(old_kernel, process, *words):
                           launcher=[old_kernel]))
 
 
-def test_the_brief_stop_of_several_threads(old_kernel, tmp_path):
+def test_the_brief_stop_reads_several_threads(old_kernel, tmp_path):
     with Process("tls", tmp_path, "threads") as process:
         answer = ask(old_kernel, process, "show_coroutines", "--stacks")
     checks.check_listing(answer, process.truth)
@@ -64,7 +62,7 @@ def test_a_stopped_process_stays_stopped(old_kernel, ticking):
     wait_until(lambda: state_of(ticking.pid) == "T", "the stop again")
 
 
-def test_tracing_by_steps(old_kernel, tmp_path):
+def test_tracing_by_steps_works(old_kernel, tmp_path):
     gdb = Gdb("python")
     plain_line = gdb.command_line
     gdb.command_line = lambda *each: [old_kernel, *plain_line(*each)]

@@ -13,8 +13,8 @@ import builds
 import tool
 from debugger import parse
 from paths import TOOL
+from privileges import AS_NOBODY
 from targets import Process
-from workload import NOBODY
 
 NAMELESS = {"sysv", "anonymous"}  # no path or descriptor leads to these
 
@@ -97,15 +97,13 @@ def test_a_large_file_on_disk_is_not_read_in(process, tmp_path):
 
 
 def test_an_ordinary_user_is_told_what_is_left_out():
-    launcher = ("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}",
-                "--clear-groups") if os.geteuid() == 0 else ()
     with tempfile.TemporaryDirectory() as place:
         os.chmod(place, 0o777)
         program = Path(shutil.copy(builds.program("large-mappings"), place))
-        with Process(program, place, launcher=launcher) as process:
+        with Process(program, place, launcher=AS_NOBODY) as process:
             before = footprint(process)
             answer = parse(subprocess.check_output(
-                [*launcher, shutil.copy(TOOL, place), "--pid", str(process.pid),
+                [*AS_NOBODY, shutil.copy(TOOL, place), f"--pid={process.pid}",
                  "st_refs", process.live().address("pointee"), "--json"],
                 text=True))
             assert footprint(process) == before

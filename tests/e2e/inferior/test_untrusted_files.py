@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import shutil
 import struct
 import subprocess
@@ -14,6 +13,7 @@ import builds
 import checks
 import core_seeds
 import tool
+from builds import build_id, copy_of
 from targets import Process, wait_until
 
 
@@ -39,10 +39,6 @@ def never_opened(path):
         writer.communicate()
 
 
-def copy_of(build, directory):
-    return Path(shutil.copy(builds.program(build), directory))
-
-
 def look_at(program):
     """Check that all are found, and give st_info's answer."""
     with Process(program, program.parent, "idle") as process:
@@ -56,18 +52,17 @@ def assert_refused(info):
     assert "is no regular file" in info["warnings"][0]
 
 
-def test_a_split_unit_that_is_a_fifo(tmp_path):
+def test_a_fifo_is_not_opened_as_a_split_unit(tmp_path):
     program = copy_of("split-dwarf", tmp_path)
     assert look_at(program)["layout"] == "dwarf"
     with never_opened(tmp_path / "sched.dwo"):
         assert_refused(look_at(program))
 
 
-def test_a_shared_debug_file_that_is_a_fifo(tmp_path):
+def test_a_fifo_is_not_opened_as_a_shared_debug_file(tmp_path):
     program = copy_of("O0", tmp_path)
-    notes = subprocess.check_output(["readelf", "-n", program], text=True)
     (tmp_path / "link").write_bytes(
-        b"shared\0" + bytes.fromhex(re.search(r"Build ID: (\w+)", notes)[1]))
+        b"shared\0" + bytes.fromhex(build_id(program)))
     builds.run(tmp_path, "objcopy", "--add-section", ".gnu_debugaltlink=link",
                program)
     with never_opened(tmp_path / "shared"):
@@ -78,7 +73,7 @@ def test_a_shared_debug_file_that_is_a_fifo(tmp_path):
     assert look_at(program)["layout"] == "dwarf"
 
 
-def test_a_debug_link_that_is_a_fifo(tmp_path):
+def test_a_fifo_is_not_opened_as_a_debug_link(tmp_path):
     program = copy_of("debuglink", tmp_path)
     (tmp_path / ".debug").mkdir()
     shutil.copy(builds.program("debuglink").with_name("fixture.debug"),
@@ -87,7 +82,7 @@ def test_a_debug_link_that_is_a_fifo(tmp_path):
         assert look_at(program)["layout"] == "dwarf"
 
 
-def test_a_mapped_file_of_a_core_that_is_a_fifo(core, tmp_path):
+def test_a_fifo_is_not_opened_as_a_mapped_file(core, tmp_path):
     with never_opened(tmp_path / core.program.relative_to("/")):
         answer = tool.json(core, "--sysroot", tmp_path, "nn_coroutines")
     assert answer["total"] == checks.total(core.truth)
@@ -99,7 +94,7 @@ def test_the_kernels_files_are_not_read(core, path):
         "--core", core.core, "--exe", path, "st_info", status=3)
 
 
-def test_notes_that_are_named_again_and_again(tmp_path):
+def test_overlapping_segments_of_notes_are_refused(tmp_path):
     maker = core_seeds.Core(*core_seeds.X86_64)
     notes = maker.notes() * 1000
     count = 60000
@@ -118,7 +113,8 @@ def test_an_export_is_private_whatever_it_replaces(core, tmp_path):
     path.write_text("for all to read")
     path.chmod(0o666)
     with path.open() as held:
-        tool.run(*tool.options_for(core), "st_export", "--output", path, umask=0)
+        tool.run(*tool.options_for(core), "st_export", "--output", path,
+                 umask=0)
         assert held.read() == "for all to read"
     assert path.stat().st_mode & 0o777 == 0o600
 

@@ -17,7 +17,7 @@ def assert_cut(answer, key, rows, limit=1):
     ("show_coroutines", "coroutines", "coroutines"),
     ("show_coroutines --group", "groups", "groups"),
     ("show_coroutines --group-by state", "groups", "groups")])
-def test_listings(core, command, key, noun):
+def test_a_cut_listing_says_so(core, command, key, noun):
     rows = len(tool.json(core, *command.split())[key])
     for limit in (0, rows - 1):
         assert_cut(tool.json(core, *command.split(), "--limit", limit), key,
@@ -30,7 +30,7 @@ def test_listings(core, command, key, noun):
 @pytest.mark.parametrize("command, key", [
     ("st_instances", "classes"), ("st_instances Duplex", "instances"),
     ("st_refs {}", "references")])
-def test_objects(target_of, command, key):
+def test_a_cut_list_of_objects_says_so(target_of, command, key):
     target = target_of("gcore", "objects-O0", "leak", 5)
     words = command.format(target.address("sleeper")).split()
     rows = len(tool.json(target, *words, "--limit", -1)[key])
@@ -40,7 +40,7 @@ def test_objects(target_of, command, key):
     assert not tool.json(target, *words, "--limit", rows)["limited"]
 
 
-def test_apply_and_export(system_gdb, core, tmp_path):
+def test_a_cut_st_apply_or_st_export_says_so(system_gdb, core, tmp_path):
     total = checks.total(core.truth)
     applied, none, exported = system_gdb.run(
         core, "st_apply all --limit 1 --json -- p 1",
@@ -52,7 +52,7 @@ def test_apply_and_export(system_gdb, core, tmp_path):
         "limited", "coroutines", "coroutines_before_limit")] == [True, 2, total]
 
 
-def test_counts_and_samples(system_gdb, tmp_path):
+def test_cut_counts_and_samples_say_so(system_gdb, tmp_path):
     with workload.Workload(tmp_path) as load:
         counts, samples, text = load.windows(
             system_gdb, "f", "pmu_stat --mode exact --limit 1 --json",
@@ -67,7 +67,7 @@ def test_counts_and_samples(system_gdb, tmp_path):
     assert text.count("more; see --limit") == 2
 
 
-def test_slices(system_gdb, tmp_path):
+def test_a_cut_trace_says_so(system_gdb, tmp_path):
     with workload.Workload(tmp_path, "burn", 10) as load:
         answer, = system_gdb.json(
             load.lean(), "pmu_trace --source step --switches 3 --limit 1")

@@ -30,7 +30,7 @@ def outcome(output, whole):
 @pytest.mark.parametrize("build, command", [
     ("objects-O0", "st_instances"),
     ("split-dwarf", "show_coroutines --stacks")])
-def test_the_shell_at_every_limit(target_of, build, command):
+def test_the_shell_tool_is_right_at_every_limit(target_of, build, command):
     scene = () if build.startswith("objects") else ("idle",)
     words = [*tool.options_for(target_of("gcore", build, *scene)),
              *command.split(), "--json"]

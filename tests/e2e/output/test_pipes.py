@@ -59,7 +59,7 @@ def test_a_warning_stays_out_of_a_profile(target_of, tmp_path, name, output):
 
 
 @pytest.mark.parametrize("name", ["folded", "svg", "pprof"])
-def test_and_so_it_does_in_gdb(gdb, core, tmp_path, name):
+def test_a_warning_stays_out_of_a_profile_in_gdb(gdb, core, tmp_path, name):
     limit = checks.total(core.truth) - 1
     out, errors = in_gdb(gdb, core, tmp_path, f"st_export --limit {limit} "
                          f"--format {name} --output -")
@@ -123,7 +123,7 @@ def test_a_slow_reader_of_a_core_does_not_hold_the_process(ticking):
         child.kill()
 
 
-def test_nor_does_one_of_text(target_of):
+def test_a_slow_reader_of_text_does_not_hold_the_process(target_of):
     pid = target_of("live", "objects-O0", "leak", 5000).pid
     with subprocess.Popen(
             [TOOL, f"--pid={pid}", "st_instances", "Duplex", "--limit=-1",

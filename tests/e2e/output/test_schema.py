@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from commands import COMMANDS
 from paths import SOURCE
 from targets import Process
-from test_interface import COMMANDS
 
 SAMPLES = json.loads((SOURCE / "tests/samples/answers-1.json").read_text())
 

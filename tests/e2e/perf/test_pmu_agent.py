@@ -1,7 +1,6 @@
 """The agent that stays: start, read, stop; preloading; its table in cores."""
 
 import os
-import re
 import signal
 from pathlib import Path
 
@@ -10,23 +9,10 @@ import pytest
 import tool
 import workload
 from debugger import Gdb, parse
+from paths import AGENT
+from pmu_checks import faults, rows_by_address, wait_for_a_tick
 from targets import Target, wait_until
-from workload import AGENT, Workload, rows_by_address
-
-
-def wait_for_a_tick(pid, helper):
-    """Each tenth of a second the helper wakes, and updates its table."""
-    def sleeps():
-        status = Path(f"/proc/{pid}/task/{helper}/status").read_text()
-        return int(re.search(r"\svoluntary_ctxt_switches:(.*)", status)[1])
-
-    before = sleeps()
-    wait_until(lambda: sleeps() >= before + 2, "the helper's tick")
-
-
-def faults(answer, load):
-    return [rows_by_address(answer)[each]["counts"]["page-faults"]
-            for each in load.addresses("faulter")]
+from workload import Workload
 
 
 def test_it_counts_on_after_detach(system_gdb, guile_gdb, tmp_path):
@@ -68,8 +54,9 @@ def test_a_core_has_the_table_without_the_agents_file(tmp_path, kind, form):
     gdb = Gdb(kind)
     copy = tmp_path / "counter.so"
     copy.write_bytes(AGENT.read_bytes())
-    with Workload(tmp_path, env={"LD_PRELOAD": str(copy), "STPLUGIN_MODE": "exact",
-                                 "STPLUGIN_EVENTS": "page-faults, cs"}) as load:
+    with Workload(tmp_path, env={
+            "LD_PRELOAD": str(copy), "STPLUGIN_MODE": "exact",
+            "STPLUGIN_EVENTS": "page-faults, cs"}) as load:
         base, = gdb.json(load.lean(), "pmu_stat read")
         load.do("fb")
         wait_for_a_tick(load.pid, base["helper_tid"])

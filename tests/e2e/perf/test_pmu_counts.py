@@ -8,33 +8,10 @@ import pytest
 
 import workload
 from debugger import parse
-from workload import Workload, event, need_perf, retry_longer, rows_by_address
-
-
-def count(gdb, load, jobs, options=""):
-    return parse(*load.windows(gdb, jobs, f"pmu_stat {options} --json"))
-
-
-def count_faults_by_the_clock(gdb, load, options=""):
-    def attempt(seconds):
-        _, output = gdb.run(load.lean(), load.send("f"),
-                            f"pmu_stat --duration {seconds} {options} --json")
-        load.answers(1)
-        return parse(output)
-
-    def has_finished(answer):
-        row = rows_by_address(answer).get(load.addresses("faulter")[-1])
-        return row and row["state"] == "cond_wait" and (
-            row["counts"]["page-faults"] >= workload.FAULTS[-1])
-
-    return retry_longer(attempt, has_finished)
-
-
-def assert_faulters(answer, load):
-    rows = [rows_by_address(answer)[each] for each in load.addresses("faulter")]
-    assert [row["counts"]["page-faults"] for row in rows] == workload.FAULTS
-    assert [row["switches"] for row in rows] == (
-        workload.SWITCHES if answer["mode"] == "exact" else [None] * 3)
+from pmu_checks import (assert_faulters, count, count_faults_by_the_clock,
+                        event, retry_longer, rows_by_address)
+from privileges import need_perf, ordinary_user
+from workload import Workload
 
 
 def assert_adds_up(answer, rows):
@@ -93,10 +70,13 @@ def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path, build,
                   key=lambda row: row["arg"])
     assert len({row["address"] for row in rows}) == 1
     assert [row["ended"] for row in rows] == [True, True, True, False]
-    assert [row["counts"]["page-faults"] for row in rows] == workload.SHORT_LIVED_FAULTS
-    summed = next(row for row in answer["starts"] if row["start"] == "short_lived")
+    assert [row["counts"]["page-faults"]
+            for row in rows] == workload.SHORT_LIVED_FAULTS
+    summed = next(row for row in answer["starts"]
+                  if row["start"] == "short_lived")
     assert summed["number"] == 3
-    assert summed["counts"]["page-faults"] == sum(workload.SHORT_LIVED_FAULTS[:3])
+    assert summed["counts"]["page-faults"] == sum(
+        workload.SHORT_LIVED_FAULTS[:3])
 
 
 @pytest.mark.parametrize("mode", ["exact", "sample"])
@@ -132,7 +112,7 @@ def test_fast_switching_falls_back_to_samples(system_gdb, tmp_path):
     assert_faulters(answer, load)
 
 
-def test_tracepoints_devices_and_groups(system_gdb, tmp_path):
+def test_tracepoints_devices_and_groups_are_counted(system_gdb, tmp_path):
     need_perf(privileged=True)
     events = "{syscalls:sys_enter_madvise,page-faults},msr/tsc/,nosuch/event=1/"
     with Workload(tmp_path) as load:
@@ -224,7 +204,7 @@ def test_uncore_devices_are_summed_into_a_bandwidth(system_gdb, tmp_path):
 
 
 def test_an_ordinary_user_gets_no_false_zeros():
-    with workload.ordinary_user() as user, Workload(
+    with ordinary_user() as user, Workload(
             user.directory, build=user.program, launcher=user.launcher) as load:
         done = user.run(load, "break landmark", load.send("fl"),
                         "pmu_stat --duration 50s --mode exact --json "
@@ -240,7 +220,7 @@ def test_an_ordinary_user_gets_no_false_zeros():
 
 def test_root_counts_an_ordinary_users_kernel_part_from_outside(system_gdb):
     need_perf(privileged=True)
-    with workload.ordinary_user() as user, Workload(
+    with ordinary_user() as user, Workload(
             user.directory, build=user.program, launcher=user.launcher) as load:
         answer = count(system_gdb, load, "f")
     assert answer["helper_tid"] is None

@@ -7,24 +7,25 @@ import time
 
 import pytest
 
-import workload
+from builds import preloadable
 from debugger import Gdb
 from fragile import Fragile
-from step_signals import BRIEF, assert_survives, start_gdb, signal_after, sweep
+from step_signals import BRIEF, assert_survives, signal_after, start_gdb, sweep
 
 SIGNALS = ["SIGHUP", "SIGTERM", "SIGKILL", "SIGSTOP"]
 
 
 @pytest.fixture
 def library(tmp_path):
-    return workload.preloadable("signal_at_step", tmp_path)
+    return preloadable("signal_at_step", tmp_path)
 
 
 @pytest.mark.parametrize("name", SIGNALS)
 @pytest.mark.parametrize("options, collector", [("", "helper thread"),
                                                 ("--outside", "from outside")])
-def test_at_every_step(system_gdb, library, tmp_path, options, collector,
-                       name):
+def test_it_survives_a_signal_at_every_step(system_gdb, library, tmp_path,
+                                            options, collector,
+                                            name):
     assert collector in sweep(
         system_gdb, library, lambda: Fragile(tmp_path, "idle"),
         f"{BRIEF} {options}", name)
@@ -36,7 +37,8 @@ def test_at_every_step(system_gdb, library, tmp_path, options, collector,
     ("python", "loading", 0, BRIEF, 40),
     ("guile", "sigwait", 0, BRIEF, 40),
     ("guile", "busy", 0, "pmu_record --duration 5ms", 20)])
-def test_at_random_moments(tmp_path, kind, scene, sleepers, command, moments):
+def test_it_survives_a_signal_at_random_moments(tmp_path, kind, scene, sleepers,
+                                                command, moments):
     def run(name, delay):
         """Return for how long GDB ran, from the start of the command."""
         with Fragile(tmp_path, scene, sleepers) as process:

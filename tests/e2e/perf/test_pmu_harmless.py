@@ -8,11 +8,13 @@ import subprocess
 import pytest
 
 import workload
+from builds import preloadable
 from debugger import Gdb, parse
 from paths import LOADER
+from pmu_checks import event, retry_longer, rows_by_address
 from targets import wait_until
 from terminal import PROMPT, Terminal
-from workload import Workload, event
+from workload import Workload
 
 BRIEF = "pmu_stat --duration 5ms"
 LONG = "pmu_stat --duration 30s"
@@ -39,8 +41,8 @@ def test_nothing_is_left_in_the_program(tmp_path, kind, scene):
 
 
 @pytest.mark.parametrize("build", ["workload", "workload-asan"])
-def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
-                                                            tmp_path, build):
+def test_100_windows_do_not_harm_a_program_busy_in_malloc(system_gdb,
+                                                          tmp_path, build):
     with Workload(tmp_path, "malloc", build=build) as load:
         before = load.footprint()
         answers = system_gdb.json(
@@ -55,9 +57,9 @@ def test_a_hundred_cycles_in_a_program_that_lives_in_malloc(system_gdb,
     assert after == before
 
 
-def test_a_helper_that_cannot_end_alone_ends_with_the_others(system_gdb,
-                                                             tmp_path):
-    holder = workload.preloadable("blocked_thread_exit", tmp_path)
+def test_a_helper_may_need_other_threads_to_exit(system_gdb,
+                                                 tmp_path):
+    holder = preloadable("blocked_thread_exit", tmp_path)
     with Workload(tmp_path, env={"LD_PRELOAD": holder}) as load:
         before = load.footprint()
         answer, = system_gdb.json(load.lean(), BRIEF)
@@ -141,14 +143,14 @@ def test_the_program_may_exit_or_exec(tmp_path, kind, options, job, warning):
                 f"{options} --json")
             assert job != "x" or load.child.wait() == 3
         answer = answer_in(output)
-        rows = workload.rows_by_address(answer)
+        rows = rows_by_address(answer)
         return any(warning in each for each in answer["warnings"]), [
             rows[each]["counts"]["page-faults"]
             for each in load.addresses("faulter") if each in rows]
 
     expected = True, workload.FAULTS
-    assert workload.retry_longer(attempt, expected.__eq__,
-                                 0.15 if options else 0.5) == expected
+    assert retry_longer(attempt, expected.__eq__,
+                        0.15 if options else 0.5) == expected
 
 
 def test_ctrl_c_ends_the_window_with_an_answer(gdb, tmp_path):

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from debugger import parse
+from privileges import NOBODY
 from targets import TIMEOUT
-
-NOBODY = 65534
 
 
 def perf(*arguments, **options):

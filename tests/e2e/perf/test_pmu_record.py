@@ -14,8 +14,10 @@ import tool
 import workload
 from debugger import Gdb, parse
 from paths import FIXTURES
+from pmu_checks import retry_longer, rows_by_address
+from privileges import need_perf, ordinary_user
 from targets import TIMEOUT
-from workload import Workload, need_perf, retry_longer, rows_by_address
+from workload import Workload
 
 FAULTS = "pmu_record -e page-faults --stack-size 8192"
 STACK = ["touch", *["descend"] * (workload.RECURSION + 1), "faulter"]
@@ -34,7 +36,8 @@ def functions(stack):
 
 
 @pytest.mark.parametrize("kind, build", [
-    ("guile", "workload"), ("python", "workload-O2"), ("python", "workload-i386")])
+    ("guile", "workload"), ("python", "workload-O2"),
+    ("python", "workload-i386")])
 def test_stacks_are_whole_and_coroutines_named(tmp_path, kind, build):
     with Workload(tmp_path, build=build) as load:
         before = load.footprint()
@@ -53,7 +56,8 @@ def test_coroutines_that_share_a_stack_stay_apart(system_gdb, tmp_path):
         answer = record(system_gdb, load, "b", FAULTS)
     assert [(row["samples"], row["ended"]) for row in answer["coroutines"]
             if row["start"] in ("short_lived", "long_lived")] == list(
-                zip(workload.SHORT_LIVED_FAULTS[::-1], [False, True, True, True]))
+                zip(workload.SHORT_LIVED_FAULTS[::-1],
+                    [False, True, True, True]))
 
 
 @pytest.mark.parametrize("name, happenings", [
@@ -77,7 +81,7 @@ def test_a_clock_has_the_period_that_the_kernel_keeps(system_gdb, tmp_path):
     assert min(each["period"] for each in answer["raw"]) >= 10000
 
 
-def test_each_level_of_symbols(system_gdb, tmp_path):
+def test_the_symbols_option_chooses_the_detail(system_gdb, tmp_path):
     source = (FIXTURES / "perf/workload.c").read_text().splitlines()
     with Workload(tmp_path) as load:
         none, elf, dwarf = (
@@ -172,7 +176,7 @@ def test_files_open_in_other_tools(system_gdb, tmp_path):
 
 
 def test_an_ordinary_user_records_user_mode():
-    with workload.ordinary_user() as user, Workload(
+    with ordinary_user() as user, Workload(
             user.directory, build=user.program, launcher=user.launcher) as load:
         done = user.run(load, "break landmark", load.send("fl"),
                         f"{FAULTS} -c 10 --duration 50s --json --output answer",

@@ -4,10 +4,11 @@ import pytest
 
 import tool
 import workload
+from builds import preloadable
 from debugger import parse
 from fragile import filtered
-from test_pmu_counts import assert_faulters, count
-from workload import Workload, event, preloadable
+from pmu_checks import assert_faulters, count, event
+from workload import Workload
 
 # From each kernel's linux/perf_event.h.
 CENTOS_7_9 = {"PERF_FLAGS": "28", "PERF_SIZE": "112"}

@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from call_log import Device, CallLog
-from call_log import spe_packet as packet
+from call_log import CallLog
 from debugger import parse
+from fake_aux_device import Device
 from targets import TIMEOUT
+from trace_packets import spe_packet as packet
 
 RECORD = "pmu_record -e arm_spe_0/load_filter=1/"
 PERF_EVENTS = {
@@ -151,7 +152,7 @@ def test_samples_go_to_functions_addresses_and_coroutines(system_gdb, device,
                      text, re.M)
 
 
-def test_lost_records_are_admitted(system_gdb, device, tmp_path):
+def test_lost_records_are_reported(system_gdb, device, tmp_path):
     record = load_record(0x1000, 0x2000, 5, 2, 1)
     device.write(record + record[:11], device.TRUNCATED)
     device.write(record)
@@ -161,7 +162,7 @@ def test_lost_records_are_admitted(system_gdb, device, tmp_path):
     assert "1 damaged and 1 gap" in answer["warnings"][0]
 
 
-def test_collisions_are_admitted_and_cost_no_record(system_gdb, device,
+def test_collisions_are_reported_and_cost_no_record(system_gdb, device,
                                                     tmp_path):
     record = load_record(0x1000, 0x2000, 5, 2, 1)
     device.write(record, device.COLLISION)

@@ -9,8 +9,10 @@ import pytest
 import tool
 from debugger import parse
 from paths import LOADER
+from pmu_checks import rows_by_address
+from privileges import need_perf
 from targets import TIMEOUT
-from workload import Workload, need_perf, rows_by_address
+from workload import Workload
 
 # From many_threads.c.
 FAULTS, SWITCHES = 20, 5
@@ -30,7 +32,8 @@ def with_limit(soft, hard=None):
 
 
 def many_threads(directory, *arguments, **options):
-    return Workload(directory, "idle", *arguments, build="many-threads", **options)
+    return Workload(directory, "idle", *arguments, build="many-threads",
+                    **options)
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +98,8 @@ def test_gdb_can_still_open_files(gdb, crowd, tmp_path):
 
 def test_the_programs_own_limit_moves_the_counting_outside(system_gdb,
                                                            tmp_path):
-    with many_threads(tmp_path, 1, THREADS, launcher=with_limit(128, 128)) as load:
+    with many_threads(tmp_path, 1, THREADS,
+                      launcher=with_limit(128, 128)) as load:
         answer = parse(*load.windows(
             system_gdb, "f", "pmu_stat -e page-faults --mode exact --json"))
     assert "the program's limit on open files" in answer["why_outside"]

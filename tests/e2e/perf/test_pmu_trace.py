@@ -1,6 +1,5 @@
 """pmu_trace, against a fixture that logs its own switches and calls."""
 
-import dataclasses
 import json
 import random
 import re
@@ -8,35 +7,17 @@ import signal
 import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 import tool
-from call_log import (COUNTED, LOGGED, PSB, STARTS, Device, CallLog, join_saved,
-                      split_saved)
+from call_log import (COUNTED, SLICES, STEP, CallLog, assert_follows_log,
+                      trace_round)
 from debugger import Gdb, parse
+from fake_aux_device import Device
 from paths import LOADER
 from targets import wait_until
-
-# A whole process has more switches than this.
-SWITCHES = 44
-STEP = "pmu_trace --source step --duration 50s --json"
-
-
-@dataclasses.dataclass
-class Traced:
-    answer: dict
-    log: list
-    file: Path
-
-
-def trace_round(gdb, process, config):
-    file = process.directory / "saved"
-    _, output = gdb.run(
-        process.lean(), process.send("r"),
-        f"{STEP} --switches {SWITCHES} --config {config} --save {file}")
-    return Traced(parse(output), process.finish(), file)
+from trace_packets import PSB, join_saved, split_saved
 
 
 @pytest.fixture(scope="module")
@@ -44,30 +25,6 @@ def traced(tmp_path_factory):
     """With timing packets, so that it is long enough for several PSBs."""
     with CallLog(tmp_path_factory.mktemp("traced")) as process:
         return trace_round(Gdb("python"), process, "noretcomp=0,mtc,cyc")
-
-
-def as_log(slices):
-    """What the fixture would have logged of SLICES."""
-    for each in slices:
-        tree = each["tree"]
-        names = [call["function"] for call in tree]
-        if each["start"] not in STARTS or not (
-                "leaf" in names or "dive" in names):
-            continue
-        base = tree[names.index(each["start"])]["depth"]
-        yield ["resumed", each["coroutine"],
-               sum(call["resumed"] and call["function"] == "dive"
-                   for call in tree)]
-        yield from ([call["function"], each["coroutine"], call["depth"] - base]
-                    for call in tree
-                    if call["function"] in LOGGED and not call["resumed"])
-
-
-def assert_follows_log(answer, log):
-    found = list(as_log(answer["slices"]))
-    assert len(answer["slices"]) == SWITCHES and len(found) > 80
-    assert found == [entry[:3] for entry in log if entry[0]][:len(found)]
-    assert all(each["coroutine"] for each in answer["slices"])
 
 
 def decode(gdb, directory, *contents):
@@ -91,7 +48,7 @@ def test_order_calls_and_depths_are_the_fixtures_own(traced):
     ("guile", "call-log", "noretcomp=1"),
     ("python", "call-log-O2", "noretcomp=0"),
 ])
-def test_other_builds_and_packets(tmp_path, kind, build, config):
+def test_other_builds_and_packets_follow_the_log(tmp_path, kind, build, config):
     with CallLog(tmp_path, build) as process:
         before = process.footprint()
         done = trace_round(Gdb(kind), process, config)
@@ -110,7 +67,8 @@ def test_instructions_are_counted_exactly(traced):
 def test_coroutines_with_one_address_keep_their_own_names(traced):
     tenants = {each["start"]: each["coroutine"]
                for each in traced.answer["slices"] if "tenant" in each["start"]}
-    assert tenants["first_tenant"] == tenants["second_tenant"] == traced.log[0][1]
+    assert tenants["first_tenant"] == traced.log[0][1]
+    assert tenants["second_tenant"] == traced.log[0][1]
 
 
 def test_a_saved_trace_needs_no_target(gdb, traced, tmp_path):
@@ -119,7 +77,7 @@ def test_a_saved_trace_needs_no_target(gdb, traced, tmp_path):
         f"pmu_trace --input {traced.file} --limit -1",
         f"pmu_trace --input {traced.file} --chrome {tmp_path}/chrome.json")
     assert parse(again)["slices"] == traced.answer["slices"]
-    assert f"in {SWITCHES} slices" in text
+    assert f"in {SLICES} slices" in text
     assert f"{COUNTED}  {'  ' * 4}counted\n" in text and "... dive\n" in text
 
     events = json.loads((tmp_path / "chrome.json").read_text())["traceEvents"]
@@ -180,7 +138,7 @@ def test_code_in_no_file_is_a_gap_that_spares_what_led_to_it(system_gdb, traced,
         assert " ".join(each["calls"]) in " ".join(calls_of(traced.answer))
 
 
-def test_any_damage_is_survived_and_admitted(system_gdb, traced, tmp_path):
+def test_any_damage_is_survived_and_reported(system_gdb, traced, tmp_path):
     whole = traced.file.read_bytes()
     packets = whole.index(PSB)
     chance = random.Random(1)
@@ -199,7 +157,8 @@ def test_files_that_cannot_be_used_are_named(system_gdb, traced, tmp_path):
     whole = traced.file.read_bytes()
     cases = {"is not from": b"hello", "cut short": whole[:200],
              "later stplugin": whole[:16] + struct.pack("<Q", 2) + whole[24:],
-             "mixture has changed or gone": whole.replace(b"/fixture", b"/mixture")}
+             "mixture has changed or gone": whole.replace(b"/fixture",
+                                                          b"/mixture")}
     for number, data in enumerate(cases.values()):
         (tmp_path / str(number)).write_bytes(data)
     outputs = system_gdb.run(None, *(f"pmu_trace --input {tmp_path}/{number}"
@@ -210,7 +169,8 @@ def test_files_that_cannot_be_used_are_named(system_gdb, traced, tmp_path):
 
 def test_files_that_have_moved_are_found_in_a_target(traced, tmp_path):
     moved = tmp_path / "moved"
-    moved.write_bytes(traced.file.read_bytes().replace(b"/fixture", b"/mixture"))
+    moved.write_bytes(traced.file.read_bytes().replace(b"/fixture",
+                                                       b"/mixture"))
     with CallLog(tmp_path) as process:
         answer = tool.json(process.live(), "pmu_trace", "--input", moved)
     assert answer["slices"] == traced.answer["slices"]
@@ -289,15 +249,15 @@ def trace_from_the_shell(process, device):
     with ThreadPoolExecutor() as pool:
         output = pool.submit(
             tool.run, "--pid", process.pid, "--no-stop", "pmu_trace",
-            "--switches", SWITCHES, "--json", env=device.env)
+            "--switches", SLICES, "--json", env=device.env)
         device.wait_until_read()
         # The packets begin where GDB had interrupted epoll_wait, which makes
         # the idle coroutine switch to itself. The process must do that again,
         # and just once.
         process.child.send_signal(signal.SIGSTOP)
-        wait_until(lambda: process.footprint()["stopped"], "the process to stop")
-        process.child.stdin.write("r")
-        process.child.stdin.flush()
+        wait_until(lambda: process.footprint()["stopped"],
+                   "the process to stop")
+        process.write("r")
         process.child.send_signal(signal.SIGCONT)
     return parse(output.result())
 
@@ -308,11 +268,13 @@ def test_a_devices_packets_are_named_by_real_breakpoints(system_gdb, tmp_path):
     with CallLog(tmp_path) as process:
         device.write(packets_of_a_round(system_gdb, process))
         lacking, _, output = system_gdb.run(
-            process.lean(), "pmu_trace --config psb_period=6", process.send("r"),
-            f"pmu_trace --switches {SWITCHES} --config mtc,psb_period=2 --json")
+            process.lean(), "pmu_trace --config psb_period=6",
+            process.send("r"),
+            f"pmu_trace --switches {SLICES} --config mtc,psb_period=2 --json")
         assert_follows_log(parse(output), process.finish())
         attributes = device.attributes()
-        assert_follows_log(trace_from_the_shell(process, device), process.finish())
+        assert_follows_log(trace_from_the_shell(process, device),
+                           process.finish())
     assert parse(output)["source"] == "pt" and "lacks that psb" in lacking
     assert attributes == {
         "type": 77, "period": 0, "freq": False, "kernel": False, "configs": [

@@ -10,10 +10,10 @@ import builds
 import tool
 from debugger import parse
 from fragile import Fragile, filtered
-from paths import LOADER
+from paths import AGENT, LOADER
 from targets import wait_until
 from terminal import PROMPT, Terminal
-from workload import AGENT, Workload
+from workload import Workload
 
 BRIEF = "pmu_stat --duration 5ms"
 

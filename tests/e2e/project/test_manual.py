@@ -12,9 +12,9 @@ import subprocess
 import pytest
 
 import tool
+from commands import COMMANDS
 from paths import LOADER, SOURCE, TOOL
 from targets import TIMEOUT, Process
-from test_interface import COMMANDS
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:^<!-- (.*) -->\n)?^```\w*\n((?:.*\n)*?)```$", re.M)

@@ -1,10 +1,7 @@
 """The shell tool's answers, its cores, its errors and its manual."""
 
-import bz2
 import os
 import re
-import shutil
-import struct
 import subprocess
 
 import pytest
@@ -12,10 +9,10 @@ import pytest
 import checks
 import tool
 import workload
-from debugger import parse
+from commands import COMMANDS
 from paths import SOURCE, TOOL
+from pmu_checks import rows_by_address
 from targets import Process, wait_until
-from test_interface import COMMANDS
 
 
 @pytest.mark.parametrize("build, scene", [
@@ -66,8 +63,7 @@ def test_it_exports_a_live_process(system_gdb, tmp_path):
 
 def test_it_counts_from_outside_and_reads_an_agent(system_gdb, tmp_path):
     with workload.Workload(tmp_path) as load:
-        load.child.stdin.write("wwf")
-        load.child.stdin.flush()
+        load.write("wwf")
         window = tool.json(load.live(), "pmu_stat", "--duration", "1.2")
         load.answers(3)
         system_gdb.run(load.live(), "pmu_stat start")
@@ -79,80 +75,8 @@ def test_it_counts_from_outside_and_reads_an_agent(system_gdb, tmp_path):
                                  status=2)
     assert window["helper_tid"] is None and agent["helper_tid"]
     for answer in (window, agent):
-        assert [workload.rows_by_address(answer)[each]["counts"]["page-faults"]
+        assert [rows_by_address(answer)[each]["counts"]["page-faults"]
                 for each in load.addresses("faulter")] == workload.FAULTS
-
-
-@pytest.mark.parametrize("packer", [
-    "zstd", "zstd --long=31", "pzstd", "lz4", "xz -0", "gzip"])
-def test_packed_cores_open_whole_in_parts_or_cut_short(target_of, tmp_path,
-                                                       packer):
-    target = target_of("kernel_core", "O0", "idle")
-    data = target.core.read_bytes()
-
-    def pack(part):
-        return subprocess.run([*packer.split(), "-c"], input=part, check=True,
-                              capture_output=True).stdout
-
-    def listing(contents):
-        (tmp_path / "packed").write_bytes(contents)
-        return tool.run("--core", tmp_path / "packed", "show_coroutines",
-                        "--json", env={"TMPDIR": str(tmp_path)})
-
-    plain = tool.run("--core", target.core, "show_coroutines", "--json")
-    assert listing(pack(data)) == plain
-    assert listing(pack(data[:5000]) + pack(data[5000:])) == plain
-    if packer.startswith(("xz", "gzip")):
-        between = bytes(512)
-    else:
-        between = struct.pack("<II", 0x184d2a5f, 3) + b"abc"
-        assert listing(between * 2 + pack(data)) == plain
-    assert listing(pack(data[:5000]) + between + pack(data[5000:])
-                   + between) == plain
-    cut = parse(listing(pack(data[:-5000]) + pack(data[-5000:])[:20]))
-    assert not cut["complete"] and "cut short" in cut["warnings"][0]
-    assert os.listdir(tmp_path) == ["packed"]
-    assert "will not be overwritten" in tool.run(
-        "--core", "packed", "st_export", "--format", "core", "--output",
-        tmp_path / "packed", cwd=tmp_path, status=2)
-
-
-def test_a_core_that_cannot_be_unpacked_gets_the_cause(core, tmp_path):
-    head = core.core.read_bytes()[:5000]
-    (tmp_path / "bz2").write_bytes(bz2.compress(head))
-    (tmp_path / "long").write_bytes(subprocess.check_output(
-        ["zstd", "--long=31"], input=head))
-    assert "compressed by bzip2" in tool.run("--core", tmp_path / "bz2",
-                                             status=3)
-    assert "not enough memory" in tool.run(
-        "--core", tmp_path / "long", status=3,
-        launcher=["prlimit", f"--as={1 << 30}"])
-
-
-@pytest.mark.parametrize("kind", ["gcore", "kernel_core"])
-def test_only_the_program_will_do_for_exe(target_of, kind, tmp_path):
-    target = target_of(kind, "O0", "idle")
-    for path, cause in [
-            (target.core, "is a core, not a program"),
-            (target.program.with_name("st") / "sched.o", "is an object file"),
-            (workload.AGENT, "does not match"),
-            (SOURCE / "dev", "not an ELF file"),
-            (tmp_path, "not a regular file")]:
-        assert cause in tool.run("--core", target.core, "--exe", path,
-                                 "nn_coroutines", status=3)
-
-
-def test_a_debug_file_for_exe_must_be_of_that_build(core, tmp_path):
-    path = tmp_path / "fixture.debug"
-    subprocess.run(["objcopy", "--only-keep-debug", core.program, path],
-                   check=True)
-    line = ["--core", core.core, "--exe", path, "nn_coroutines"]
-    assert f"total coroutines: {checks.total(core.truth)}" in tool.run(*line)
-    notes = subprocess.check_output(["readelf", "-n", core.program], text=True)
-    build_id = bytes.fromhex(re.search(r"Build ID: (\w+)", notes)[1])
-    path.write_bytes(path.read_bytes().replace(build_id, build_id[::-1]))
-    assert f"its build ID is {build_id[::-1].hex()}" in tool.run(*line,
-                                                                 status=3)
 
 
 def test_a_kill_leaves_no_part_of_a_file(tmp_path):
@@ -165,24 +89,6 @@ def test_a_kill_leaves_no_part_of_a_file(tmp_path):
             f"readlink /proc/{child.pid}/fd/*"), "the file to be opened")
         child.kill()
     assert not os.listdir(directory)
-
-
-def test_a_program_that_has_moved(target_of, tmp_path):
-    original = target_of("gcore", "O0", "idle").program
-    home = tmp_path / "bin" / "server"
-    home.parent.mkdir()
-    shutil.copy(original, home)
-    with Process(home, tmp_path, "idle") as process:
-        core = process.kernel_core().core
-    root = tmp_path / "root"
-    (root / str(home.parent)[1:]).parent.mkdir(parents=True)
-    home.parent.rename(root / str(home.parent)[1:])
-    total = f"total coroutines: {checks.total(process.truth)}\n"
-    assert "--exe" in tool.run("--core", core, status=3)
-    for options in (["--exe", original], ["--sysroot", root]):
-        assert tool.run("--core", core, *options,
-                        "nn_coroutines").endswith(total)
-    assert "does not match" in tool.run("--core", core, "--exe", TOOL, status=3)
 
 
 @pytest.mark.parametrize("arguments, status, message", [

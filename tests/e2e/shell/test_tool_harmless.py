@@ -6,51 +6,18 @@ import random
 import shutil
 import signal
 import subprocess
-import threading
 import time
-from pathlib import Path
 
 import pytest
 
 import tool
-import workload
 from debugger import parse
 from paths import TOOL
-from targets import wait_until
-from workload import Workload
+from privileges import ordinary_user
+from targets import state_of, wait_until
+from workload import Traffic, Workload
 
 STAYING = 50
-
-
-def state_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-
-
-class Traffic(threading.Thread):
-    """Signals that queue, so that each must be counted, and requests."""
-
-    def __init__(self, load):
-        super().__init__()
-        self.load, self.sent, self.answered, self.goes_on = load, 0, 0, True
-
-    def run(self):
-        while self.goes_on:
-            for _ in range(20):
-                os.kill(self.load.pid, signal.SIGRTMIN)
-                self.sent += 1
-            self.answered += len(self.load.do("?"))
-            time.sleep(0.0005)
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, failed, *_):
-        self.goes_on = False
-        self.join()
-        if not failed:
-            assert self.load.do("wn")[1] == self.sent
-            assert self.answered * 20 == self.sent > 0
 
 
 def test_a_thousand_attaches_lose_no_signal_and_no_request(tmp_path):
@@ -74,7 +41,7 @@ def test_each_answer_is_of_one_moment(tmp_path, build):
                        for each in answer["findings"])
 
 
-def test_our_own_death_at_any_moment(tmp_path):
+def test_the_process_survives_the_tools_death(tmp_path):
     dice = random.Random(1)
     with Workload(tmp_path, "churn", STAYING) as load, Traffic(load):
         for _ in range(100):
@@ -96,10 +63,9 @@ def test_a_stopped_process_stays_stopped(ticking):
     ticking.assert_healthy()
 
 
-def test_a_thread_in_uninterruptible_sleep(tmp_path):
+def test_a_thread_in_uninterruptible_sleep_is_reported(tmp_path):
     with Workload(tmp_path) as load:
-        load.child.stdin.write("k")
-        load.child.stdin.flush()
+        load.write("k")
         wait_until(lambda: state_of(load.pid) == "D", "the sleep")
         answer = tool.json(load.live(), "show_coroutines", "--state", "running")
         assert load.answers(1) == [1]
@@ -107,7 +73,7 @@ def test_a_thread_in_uninterruptible_sleep(tmp_path):
     assert answer["coroutines"][0]["start"] == "responder"
 
 
-def test_a_blocked_pipe_does_not_hold_it(tmp_path):
+def test_a_blocked_pipe_does_not_hold_the_process(tmp_path):
     with Workload(tmp_path, "churn", 2000) as load:
         load.do("w")
         with subprocess.Popen([TOOL, "--pid", str(load.pid), "show_coroutines"],
@@ -119,7 +85,7 @@ def test_a_blocked_pipe_does_not_hold_it(tmp_path):
             child.kill()
 
 
-def test_a_process_that_exits_meanwhile(tmp_path):
+def test_the_process_may_exit_meanwhile(tmp_path):
     dice = random.Random(2)
     for _ in range(30):
         with Workload(tmp_path, "churn", STAYING) as load, subprocess.Popen(
@@ -144,7 +110,7 @@ def test_no_stop_reads_a_process_that_a_debugger_has(system_gdb, ticking):
 def test_no_permission_names_the_capability(ticking):
     if os.geteuid():
         pytest.skip("only root can be two users")
-    with workload.ordinary_user() as user:
+    with ordinary_user() as user:
         done = subprocess.run(
             [*user.launcher, shutil.copy(TOOL, user.directory), "--pid",
              str(ticking.pid)], capture_output=True, text=True)
