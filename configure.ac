@@ -16,6 +16,8 @@ PKG_CHECK_MODULES([LIBDW], [libdw >= 0.176 libelf], [],
   [AC_MSG_ERROR([libdw is missing: install libdw-dev or elfutils-devel])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
   [AC_MSG_ERROR([Jansson is missing: install libjansson-dev or jansson-devel])])
+PKG_CHECK_MODULES([ZLIB], [zlib], [],
+  [AC_MSG_ERROR([zlib is missing: install zlib1g-dev or zlib-devel])])
 AC_CHECK_HEADER([gdb/jit-reader.h], [],
   [AC_MSG_ERROR([gdb/jit-reader.h is missing: install gdb])])
 AC_SEARCH_LIBS([dladdr], [dl])
@@ -57,9 +59,7 @@ STPLUGIN_OPTIONAL([lz4], [liblz4-dev], [cores packed by lz4],
   [STPLUGIN_MODULE([LZ4], [liblz4])])
 STPLUGIN_OPTIONAL([lzma], [liblzma-dev], [cores packed by xz, and MiniDebugInfo],
   [STPLUGIN_MODULE([LZMA], [liblzma])])
-STPLUGIN_OPTIONAL([zlib], [zlib1g-dev], [cores packed by gzip],
-  [STPLUGIN_MODULE([ZLIB], [zlib])])
-AC_SUBST([CODEC_LIBS], ['$(ZSTD_LIBS) $(LZ4_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS)'])
+AC_SUBST([CODEC_LIBS], ['$(ZSTD_LIBS) $(LZ4_LIBS) $(LZMA_LIBS)'])
 
 AC_PATH_PROGS([GUILD], [guild-3.0 guild3.0 guild])
 STPLUGIN_OPTIONAL([guile], [guile-3.0-dev], [a GDB with Guile],

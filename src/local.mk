@@ -16,8 +16,6 @@ core_sources = \
 	src/base/bytes.c \
 	src/base/bytes.h \
 	src/base/clock.h \
-	src/base/crc.c \
-	src/base/crc.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
@@ -590,7 +588,7 @@ shell_sources = \
 	src/shell/read_ahead.h
 
 core_libraries = $(LIBDW_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) \
-	$(TRACEEVENT_LIBS) $(IPT_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) -lm
+	$(TRACEEVENT_LIBS) $(IPT_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) -lm
 
 gdb_sources = \
 	src/gdb/breakpoints.c \

@@ -1,28 +1,38 @@
 #include "inferior/debug_files.h"
 
-#include "base/crc.h"
 #include "base/text.h"
 #include "debuginfo/build_id.h"
 #include "inferior/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
+#include <sys/param.h>
+#include <zlib.h>
+
+/* The checksum that .gnu_debuglink has for a debug file. */
+static bool has_crc(struct image *debug, uint32_t expected)
+{
+	size_t size;
+	const Bytef *bytes = (Bytef *)elf_rawfile(debug->elf, &size);
+	uLong crc = 0;
+
+	/* crc32_z takes any size, but only since zlib 1.2.9. */
+	for (size_t at = 0; bytes && at < size; at += INT_MAX)
+		crc = crc32(crc, bytes + at, MIN(size - at, INT_MAX));
+	return bytes && crc == expected;
+}
 
 static bool belongs_to(struct image *debug, const struct image *image,
 		       uint32_t crc)
 {
 	const void *id;
-	size_t size;
 
 	if (debug == image || debug->text != image->text)
 		return false;
-	if (image->build_id_size)
-		return dwelf_elf_gnu_build_id(debug->elf, &id) ==
-			       (ssize_t)image->build_id_size &&
-		       memcmp(id, image->build_id, image->build_id_size) == 0;
-
-	const char *bytes = elf_rawfile(debug->elf, &size);
-
-	return bytes && crc_of(bytes, size) == crc;
+	if (!image->build_id_size)
+		return has_crc(debug, crc);
+	return dwelf_elf_gnu_build_id(debug->elf, &id) ==
+		       (ssize_t)image->build_id_size &&
+	       memcmp(id, image->build_id, image->build_id_size) == 0;
 }
 
 /* Add to OUT, each ending in a NUL, the paths that MODULE's may have. */

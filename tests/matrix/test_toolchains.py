@@ -82,8 +82,7 @@ def test_it_builds_on_other_releases_of_debian(release, options):
     check_build(
         root / "work",
         [*options, *(f"--with-{name}" for name in (
-            "guile", "libiberty", "libpfm", "libipt", "zstd", "lz4", "lzma",
-            "zlib"))],
+            "guile", "libiberty", "libpfm", "libipt", "zstd", "lz4", "lzma"))],
         launcher=[*unshare, "sh", "-c", ENTER, root])
 
 

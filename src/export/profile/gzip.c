@@ -1,25 +1,35 @@
 #include "export/profile/gzip.h"
 
-#include "base/crc.h"
+#include "base/no_memory.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+	GZIP_HEADER = 16, /* zlib takes it as part of the window bits */
+	MEMORY_LEVEL = 8, /* zlib's default */
+};
 
 void gzip_write(const struct text *plain, struct text *out)
 {
-	/* Deflate, with no name and no time, from Unix. */
-	static const uint8_t header[] = { 0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3 };
-	size_t left = plain->length;
+	z_stream stream = { .next_in = (const Bytef *)text_string(plain),
+			    .avail_in = plain->length };
+	int result = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED,
+				  MAX_WBITS + GZIP_HEADER, MEMORY_LEVEL,
+				  Z_DEFAULT_STRATEGY);
 
-	text_add_bytes(out, header, sizeof(header));
-	do {
-		size_t size = left < UINT16_MAX ? left : UINT16_MAX;
+	while (result == Z_OK) {
+		Bytef chunk[1 << 14];
 
-		text_add_uint(out, 1, false, size == left); /* the last? */
-		text_add_uint(out, 2, false, size);
-		text_add_uint(out, 2, false, ~size);
-		text_add_bytes(out, text_string(plain) + plain->length - left,
-			       size);
-		left -= size;
-	} while (left);
-	text_add_uint(out, 4, false, crc_of(plain->data, plain->length));
-	text_add_uint(out, 4, false, plain->length);
-	out->failed |= plain->failed;
+		stream.next_out = chunk;
+		stream.avail_out = sizeof(chunk);
+		result = deflate(&stream, Z_FINISH);
+		text_add_bytes(out, chunk, sizeof(chunk) - stream.avail_out);
+	}
+	if (plain->failed || result != Z_STREAM_END ||
+	    stream.total_in != plain->length) {
+		out->failed = true;
+		no_memory_note();
+	}
+	deflateEnd(&stream);
 }

@@ -5,6 +5,9 @@
 #include "base/util.h"
 #include "config.h"
 
+#define ZLIB_CONST
+#include <zlib.h>
+
 #ifdef HAVE_ZSTD
 #include <zstd.h>
 
@@ -118,10 +121,6 @@ static void xz_close(void *state)
 #define XZ_FUNCTIONS NULL, NULL, NULL
 #endif
 
-#ifdef HAVE_ZLIB
-#define ZLIB_CONST
-#include <zlib.h>
-
 static void *gzip_open(void)
 {
 	enum {
@@ -161,10 +160,6 @@ static void gzip_close(void *state)
 	inflateEnd(state);
 	free(state);
 }
-#define GZIP_FUNCTIONS gzip_open, gzip_step, gzip_close
-#else
-#define GZIP_FUNCTIONS NULL, NULL, NULL
-#endif
 
 /* zstd and lz4 have the same skippable frames. pzstd begins with one. */
 static uint64_t skip_frames(int fd)
@@ -193,7 +188,8 @@ const struct codec *codec_find(int fd)
 		  ZSTD_FUNCTIONS },
 		{ "lz4", "liblz4-dev", "\x04\x22\x4d\x18", 4, LZ4_FUNCTIONS },
 		{ "xz", "liblzma-dev", "\xfd\x37zXZ", 5, XZ_FUNCTIONS },
-		{ "gzip", "zlib1g-dev", "\x1f\x8b", 2, GZIP_FUNCTIONS },
+		{ "gzip", "zlib1g-dev", "\x1f\x8b", 2, gzip_open, gzip_step,
+		  gzip_close },
 		{ "lz4 -l", .magic = "\x02\x21\x4c\x18", 4 },
 		{ "bzip2", .magic = "BZh", 3 },
 		{ "lzop", .magic = "\x89LZO", 4 },

@@ -1,6 +1,5 @@
 """An install from the tarball, built without the optional libraries."""
 
-import gzip
 import lzma
 import shutil
 import subprocess
@@ -10,7 +9,7 @@ from paths import BUILD, SOURCE
 from workload import Workload
 
 OPTIONAL = ["libiberty", "libpfm", "libipt", "libtraceevent", "zstd", "lz4",
-            "lzma", "zlib"]
+            "lzma"]
 
 
 def shell(directory, command, status=0):
@@ -46,7 +45,7 @@ def check_advice(prefix, core, directory):
     tool = f"{prefix}/bin/stplugin"
     linked = shell(prefix, "readelf -d bin/stplugin lib/*/libstplugin.so")
     assert "libdw" in linked
-    for library in ("guile", "pfm", "ipt", "traceevent", "zstd", "lz", "z."):
+    for library in ("guile", "pfm", "ipt", "traceevent", "zstd", "lz"):
         assert f"[lib{library}" not in linked
 
     assert "libiberty-dev" in shell(
@@ -54,7 +53,7 @@ def check_advice(prefix, core, directory):
     assert "libpfm4-dev" in shell(directory, f"{tool} pmu_list")
     for package, packed in {
         "libzstd-dev": b"\x28\xb5\x2f\xfd", "liblz4-dev": b"\x04\x22\x4d\x18",
-        "liblzma-dev": lzma.compress(b""), "zlib1g-dev": gzip.compress(b""),
+        "liblzma-dev": lzma.compress(b""),
     }.items():
         (directory / "packed").write_bytes(packed.ljust(64))
         assert package in shell(directory, f"{tool} --core packed", 3)

@@ -4,6 +4,8 @@
 #include "export/profile/flame.h"
 #include "export/profile/gzip.h"
 
+#include <zlib.h>
+
 #define AUTO_PROFILE CLEANUP(profile_fini)
 #define ONE_KIND                                                               \
 	{                                                                      \
@@ -166,22 +168,37 @@ TEST(a_crowded_graph_loses_only_its_thinnest_boxes)
 	CU_ASSERT(svg_has(&profile, "fewer than 2 samples are left out"));
 }
 
-TEST(gzip_has_the_standard_checksum_and_splits_its_blocks)
+static void gunzip(const struct text *compressed, struct text *out)
+{
+	z_stream stream = { .next_in = (Bytef *)compressed->data,
+			    .avail_in = compressed->length };
+	int result = inflateInit2(&stream, MAX_WBITS + 16);
+
+	while (result == Z_OK) {
+		Bytef chunk[4096];
+
+		stream.next_out = chunk;
+		stream.avail_out = sizeof(chunk);
+		result = inflate(&stream, Z_NO_FLUSH);
+		text_add_bytes(out, chunk, sizeof(chunk) - stream.avail_out);
+	}
+	CU_ASSERT(result == Z_STREAM_END && !stream.avail_in);
+	inflateEnd(&stream);
+}
+
+TEST(gzip_compresses_a_long_text_and_records_no_date)
 {
 	AUTO_TEXT struct text plain = { 0 };
-	AUTO_TEXT struct text packed = { 0 };
+	AUTO_TEXT struct text compressed = { 0 };
+	AUTO_TEXT struct text restored = { 0 };
 
-	text_add(&plain, "123456789");
-	gzip_write(&plain, &packed);
-	CU_ASSERT_EQUAL(bytes_load(packed.data + packed.length - 8, 4, false),
-			0xcbf43926);
-
-	text_printf(&plain, "%*s", UINT16_MAX, "");
-	text_clear(&packed);
-	gzip_write(&plain, &packed);
-	CU_ASSERT(memcmp(packed.data + 10, "\0\xff\xff\0\0", 5) == 0);
-	CU_ASSERT(memcmp(packed.data + 15 + UINT16_MAX, "\1\x09\0\xf6\xff",
-			 5) == 0);
+	for (uint64_t i = 0; i < 20000; i++)
+		text_add_hex(&plain, hash_mix(i));
+	gzip_write(&plain, &compressed);
+	gunzip(&compressed, &restored);
+	CU_ASSERT_STRING_EQUAL(text_string(&restored), text_string(&plain));
+	CU_ASSERT(compressed.length < plain.length);
+	CU_ASSERT_EQUAL(bytes_load(compressed.data + 4, 4, false), 0);
 }
 
 /* How often the field NUMBER occurs in MESSAGE, whose last one goes to OUT. */
