@@ -206,8 +206,6 @@ core_sources = \
 	src/debuginfo/split_dwarf.h \
 	src/debuginfo/symbols.c \
 	src/debuginfo/symbols.h \
-	src/debuginfo/target_path.c \
-	src/debuginfo/target_path.h \
 	src/debuginfo/types.c \
 	src/debuginfo/types.h \
 	src/debuginfo/units.c \

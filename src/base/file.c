@@ -5,9 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <unistd.h>
+#include <sys/vfs.h>
 
 char *file_expand_path(const char *path)
 {
@@ -26,21 +27,38 @@ const char *file_own_path(int fd, char path[FILE_OWN_PATH_MAX])
 	return path;
 }
 
+/* The kernel's own files look regular, but reading one may have an effect. */
+static bool is_kernel_file(int fd, const char *path)
+{
+	struct statfs system;
+
+	/* Before Linux 3.12, fstatfs refuses an O_PATH descriptor. */
+	if (fstatfs(fd, &system) != 0 && statfs(path, &system) != 0)
+		return false;
+
+	uint32_t type = system.f_type;
+
+	return type == PROC_SUPER_MAGIC || type == SYSFS_MAGIC ||
+	       type == DEBUGFS_MAGIC || type == TRACEFS_MAGIC;
+}
+
 int file_open_regular(const char *path, struct stat *status, struct error *err)
 {
 	const int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
 	char own[FILE_OWN_PATH_MAX];
 
 	/* Open what was checked: by then PATH may lead somewhere else. */
-	AUTO_CLOSE int place = open(path, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int checked = open(path, O_PATH | O_CLOEXEC);
 	int fd = -1;
 
-	if (place >= 0 && fstat(place, status) == 0) {
-		if (!S_ISREG(status->st_mode)) {
+	if (checked >= 0 && fstat(checked, status) == 0) {
+		if (!S_ISREG(status->st_mode) ||
+		    is_kernel_file(checked, path)) {
 			error_set(err, "%s is not a regular file", path);
+			errno = EINVAL;
 			return -1;
 		}
-		fd = open(file_own_path(place, own), flags);
+		fd = open(file_own_path(checked, own), flags);
 		if (fd < 0 && errno == ENOENT) /* there is no /proc */
 			fd = open(path, flags);
 	}

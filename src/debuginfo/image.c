@@ -5,7 +5,6 @@
 #include "base/util.h"
 #include "base/worker.h"
 #include "debuginfo/libdw_memory.h"
-#include "debuginfo/target_path.h"
 
 #include <errno.h>
 
@@ -225,10 +224,6 @@ struct image *image_open(const char *path, struct error *err)
 	if (image) {
 		image->users++;
 		return image;
-	}
-	if (!path_is_harmless(path)) {
-		error_set(err, "%s is not a regular file", path);
-		return NULL;
 	}
 	evict(IDLE_IMAGES_MAX, path);
 

@@ -5,10 +5,10 @@
 #include "base/util.h"
 #include "debuginfo/build_id.h"
 #include "debuginfo/dies.h"
-#include "debuginfo/target_path.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -53,14 +53,18 @@ static char *locate(const char *file, const char *directory, const char *name,
 	return out;
 }
 
-/* One that fills its room may have been cut. */
+/* Whether libdw may try PATH: it is a regular file, or cannot be opened. */
 static bool is_harmless(const char *path)
 {
-	struct stat status;
+	if (strlen(path) >= PATH_MAX - 1) /* it may have been truncated */
+		return false;
 
-	return strlen(path) < PATH_MAX - 1 && path_is_harmless(path) &&
-	       (stat(path, &status) != 0 ||
-		headroom_for((uint64_t)status.st_size * GROWTH));
+	struct stat status;
+	AUTO_CLOSE int fd =
+		file_open_regular(path, &status, &(struct error){ 0 });
+
+	return fd < 0 ? errno != EINVAL
+		      : headroom_for((uint64_t)status.st_size * GROWTH);
 }
 
 /* NULL unless PATH is an ELF file. It is mapped, and keeps no descriptor. */

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/util.h"
-#include "debuginfo/target_path.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,10 +20,7 @@ enum {
 static int open_same(const char *path, const struct region *region)
 {
 	struct stat status;
-	int fd =
-		path_is_harmless(path)
-			? file_open_regular(path, &status, &(struct error){ 0 })
-			: -1;
+	int fd = file_open_regular(path, &status, &(struct error){ 0 });
 
 	if (fd < 0 || status.st_ino == region->inode)
 		return fd;
