@@ -195,6 +195,8 @@ static struct target_window find_bytes(struct target *target, uint64_t address)
 	    (memory->find_copy &&
 	     memory->find_copy(memory, address, &target->window)))
 		return target->window;
+	if (memory->uncached)
+		return (struct target_window){ 0 };
 
 	uint64_t start = address - address % TARGET_BLOCK_SIZE;
 	struct target_block *block =

@@ -58,6 +58,7 @@ struct memory {
 	bool (*each_written)(struct memory *memory, range_visit *visit,
 			     void *context, struct error *err);
 	void (*free)(struct memory *memory);
+	bool uncached; /* it changes between reads, so cache no block of it */
 
 	/* For a copy of a running process, which READ goes past; else NULL. */
 	void (*record_read)(struct memory *memory, uint64_t address,

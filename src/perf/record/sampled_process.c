@@ -18,9 +18,7 @@ static size_t read_copy(struct memory *memory, uint64_t address, void *buffer,
 	const struct sample *sample = ((struct copy *)memory)->sample;
 	uint64_t offset = address - sample->sp;
 
-	/* Refusing whole blocks keeps the target's cache out of it. */
-	if (offset >= sample->stack_size ||
-	    size > sample->stack_size - offset || size == TARGET_BLOCK_SIZE)
+	if (offset >= sample->stack_size || size > sample->stack_size - offset)
 		return 0;
 	memcpy(buffer, sample->stack + offset, size);
 	return size;
@@ -91,7 +89,7 @@ const struct stack *sampled_unwind(struct sampled_process *process,
 {
 	struct target *target = process->target;
 	struct trace *trace = &process->trace;
-	struct copy copy = { { .read = read_copy }, sample };
+	struct copy copy = { { .read = read_copy, .uncached = true }, sample };
 	struct regs regs = load_regs(target->arch, sample->regs);
 	struct memory *real = target->memory;
 
