@@ -190,6 +190,8 @@ core_sources = \
 	src/debuginfo/globals.h \
 	src/debuginfo/image.c \
 	src/debuginfo/image.h \
+	src/debuginfo/image_cache.c \
+	src/debuginfo/image_dwarf.c \
 	src/debuginfo/libdw_memory.c \
 	src/debuginfo/libdw_memory.h \
 	src/debuginfo/locals.c \
@@ -342,6 +344,7 @@ core_sources = \
 	src/inferior/siginfo.h \
 	src/inferior/target.c \
 	src/inferior/target.h \
+	src/inferior/target_read.c \
 	src/inferior/tls.c \
 	src/inferior/tls.h \
 	src/output/columns.c \

@@ -26,16 +26,12 @@ const struct pooled *pool_intern(struct map *pool, const void *bytes,
 		if (item->size == size && memcmp(item->bytes, bytes, size) == 0)
 			return item;
 
-	item = malloc(sizeof(*item) + size + 1);
+	item = map_put_new(pool, key, sizeof(*item) + size + 1);
 	if (!item)
 		return NULL;
-	*item = (struct pooled){ pool->count, size };
+	*item = (struct pooled){ pool->count - 1, size };
 	memcpy(item->bytes, bytes, size);
-	item->bytes[size] = '\0';
-	if (map_put(pool, key, item))
-		return item;
-	free(item);
-	return NULL;
+	return item;
 }
 
 void pool_fini(struct map *pool)

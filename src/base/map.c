@@ -1,6 +1,7 @@
 #include "base/map.h"
 
 #include "base/headroom.h"
+#include "base/no_memory.h"
 
 #include <stdlib.h>
 
@@ -34,6 +35,16 @@ bool map_put(struct map *map, uint64_t key, void *value)
 	map->count += !slot->value;
 	*slot = (struct map_entry){ key, value };
 	return true;
+}
+
+void *map_put_new(struct map *map, uint64_t key, size_t size)
+{
+	void *value = calloc(1, size);
+
+	if (no_memory_unless(value && map_put(map, key, value)))
+		return value;
+	free(value);
+	return NULL;
 }
 
 void map_fini(struct map *map, void (*release)(void *value))

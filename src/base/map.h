@@ -39,5 +39,8 @@ static inline void *map_get(const struct map *map, uint64_t key)
 /* Set or replace KEY. VALUE is not NULL. False means no memory. */
 bool map_put(struct map *map, uint64_t key, void *value);
 
+/* Give KEY a new zeroed value of SIZE bytes, or note a lack of memory. */
+void *map_put_new(struct map *map, uint64_t key, size_t size);
+
 /* Empty MAP, passing each value to RELEASE unless that is NULL. */
 void map_fini(struct map *map, void (*release)(void *value));

@@ -10,6 +10,11 @@ bool no_memory_note(void)
 	return false;
 }
 
+bool no_memory_noted(void)
+{
+	return ran_out;
+}
+
 bool no_memory_check(struct error *err)
 {
 	return !ran_out || error_no_memory(err);

@@ -11,6 +11,9 @@
 /* Any thread may call it. It yields false, for `return no_memory_note()`. */
 bool no_memory_note(void);
 
+/* Whether the flag is set. Ask before keeping a result for later requests. */
+bool no_memory_noted(void);
+
 /* Fail with error_no_memory if the flag is set. */
 bool no_memory_check(struct error *err);
 

@@ -154,8 +154,7 @@ static bool build(struct cfi_table *table, struct image *image,
 		if (!array_add(&table->index, (struct cfi_index_item){
 						      entry.start, offset })) {
 			cfi_table_fini(table);
-			image->starved = true;
-			return false;
+			return no_memory_note();
 		}
 	}
 	array_sort(&table->index, array_by_address);

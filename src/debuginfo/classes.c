@@ -98,11 +98,9 @@ static bool add(struct class_index *index, Dwarf_Die *die, const char *name)
 		type->size = 0;
 	if (type || !key)
 		return key != NULL;
-	type = malloc(sizeof(*type));
-	if (!type || !map_put(&index->types, key->number, type)) {
-		free(type);
+	type = map_put_new(&index->types, key->number, sizeof(*type));
+	if (!type)
 		return false;
-	}
 	*type = (struct class_type){ key->bytes, *die, size > 0 ? size : 0 };
 
 	AUTO_TEXT struct text linkers = { 0 };
@@ -113,7 +111,7 @@ static bool add(struct class_index *index, Dwarf_Die *die, const char *name)
 	    !key)
 		return key && !linkers.failed;
 	type->name = key->bytes;
-	return map_put(&index->aliases, key->number, type);
+	return no_memory_unless(map_put(&index->aliases, key->number, type));
 }
 
 static bool add_scope(struct class_index *index, Dwarf_Die *scope,
@@ -149,7 +147,6 @@ static bool build(struct class_index *index, Dwarf *dwarf)
 	AUTO_TEXT struct text name = { 0 };
 
 	for (Dwarf_Die die = { 0 }; die_next_unit(dwarf, &die);) {
-
 		Dwarf_Die contents = die_contents(&die);
 
 		if (interrupt_pending ||
@@ -173,14 +170,9 @@ const struct class_type *class_named(struct image *image, const char *name)
 			       build(index, dwarf_getalt(dwarf));
 	if (!index->built) {
 		class_index_fini(index);
-		image->starved |= !interrupt_pending;
 		return NULL;
 	}
-
-	const struct class_type *type = find(index, name, &key);
-
-	image->starved |= !key;
-	return type;
+	return find(index, name, &key);
 }
 
 /* libdw has no link to a parent, but a DIE lies after all of its ancestors. */
@@ -218,10 +210,9 @@ const struct class_type *class_defining(struct image *image, Dwarf_Die *die)
 		return type == &none ? NULL : type;
 	if (class_qualified_name(die, &name))
 		type = class_named(image, text_string(&name));
-	image->starved |= name.failed;
 
-	/* Without memory for it, the next lookup is only slower. */
-	if (type || (!image->starved && !interrupt_pending))
+	/* Keep only a complete answer. Keeping it is just for speed. */
+	if (!no_memory_noted() && !interrupt_pending)
 		(void)map_put(declared, (uintptr_t)die->addr,
 			      (void *)(type ?: &none));
 	return type;

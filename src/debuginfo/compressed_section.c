@@ -7,11 +7,11 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-void unpacked_fini(struct unpacked *unpacked)
+void section_buffers_fini(struct section_buffers *memory)
 {
-	array_each (buffer, &unpacked->buffers)
+	array_each (buffer, &memory->buffers)
 		free(*buffer);
-	array_fini(&unpacked->buffers);
+	array_fini(&memory->buffers);
 }
 
 /* Zeroed if SECTION is not compressed. */
@@ -22,21 +22,16 @@ static GElf_Chdr header_of(Elf_Scn *section)
 	return gelf_getchdr(section, &header) ? header : (GElf_Chdr){ 0 };
 }
 
-uint64_t packed_size(Elf_Scn *section)
-{
-	return header_of(section).ch_size;
-}
-
-uint64_t packed_total(Elf *elf)
+uint64_t sections_decompressed_size(Elf *elf)
 {
 	uint64_t total = 0;
 
 	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
-		total += packed_size(at);
+		total += header_of(at).ch_size;
 	return total;
 }
 
-bool packed_has_zstd(Elf *elf)
+bool sections_use_zstd(Elf *elf)
 {
 	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
 		if (header_of(at).ch_type == ELFCOMPRESS_ZSTD)
@@ -47,10 +42,11 @@ bool packed_has_zstd(Elf *elf)
 #ifdef HAVE_ZSTD
 #include <zstd.h>
 
-static bool unpack_zstd(Elf *elf, Elf_Scn *section, struct unpacked *memory)
+static bool decompress_zstd(Elf *elf, Elf_Scn *section,
+			    struct section_buffers *memory)
 {
 	size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
-	size_t size = packed_size(section);
+	size_t size = header_of(section).ch_size;
 	Elf_Data *raw = elf_rawdata(section, NULL);
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Shdr header;
@@ -77,7 +73,8 @@ static bool unpack_zstd(Elf *elf, Elf_Scn *section, struct unpacked *memory)
 	return gelf_update_shdr(section, &header);
 }
 #else
-static bool unpack_zstd(Elf *elf, Elf_Scn *section, struct unpacked *memory)
+static bool decompress_zstd(Elf *elf, Elf_Scn *section,
+			    struct section_buffers *memory)
 {
 	(void)elf;
 	(void)memory;
@@ -85,7 +82,8 @@ static bool unpack_zstd(Elf *elf, Elf_Scn *section, struct unpacked *memory)
 }
 #endif
 
-bool packed_unpack(Elf *elf, Elf_Scn *section, struct unpacked *memory)
+bool section_decompress(Elf *elf, Elf_Scn *section,
+			struct section_buffers *memory)
 {
 	GElf_Chdr header = header_of(section);
 
@@ -94,15 +92,15 @@ bool packed_unpack(Elf *elf, Elf_Scn *section, struct unpacked *memory)
 	if (!headroom_for(header.ch_size))
 		return false;
 	return header.ch_type == ELFCOMPRESS_ZSTD
-		       ? unpack_zstd(elf, section, memory)
+		       ? decompress_zstd(elf, section, memory)
 		       : elf_compress(section, 0, 0) >= 0;
 }
 
-bool packed_prepare_dwarf(Elf *elf, struct unpacked *memory)
+bool sections_decompress_for_libdw(Elf *elf, struct section_buffers *memory)
 {
 	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
 		if (header_of(at).ch_type != ELFCOMPRESS_ZLIB &&
-		    !packed_unpack(elf, at, memory))
+		    !section_decompress(elf, at, memory))
 			return false;
 	return true;
 }

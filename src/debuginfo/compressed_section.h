@@ -6,20 +6,20 @@
 #include <gelf.h>
 
 /* The memory of unpacked sections, which must outlive their Elf. */
-struct unpacked {
+struct section_buffers {
 	ARRAY(void *) buffers;
 };
 
-void unpacked_fini(struct unpacked *unpacked);
+void section_buffers_fini(struct section_buffers *memory);
 
 /* How much memory unpacking takes: 0 where nothing is compressed. */
-uint64_t packed_size(Elf_Scn *section);
-uint64_t packed_total(Elf *elf);
+uint64_t sections_decompressed_size(Elf *elf);
 
-bool packed_has_zstd(Elf *elf);
+bool sections_use_zstd(Elf *elf);
 
 /* Make SECTION an ordinary one. On a lack of memory, errno says so. */
-bool packed_unpack(Elf *elf, Elf_Scn *section, struct unpacked *memory);
+bool section_decompress(Elf *elf, Elf_Scn *section,
+			struct section_buffers *memory);
 
 /* The same for each section of ELF that libdw might not unpack by itself. */
-bool packed_prepare_dwarf(Elf *elf, struct unpacked *memory);
+bool sections_decompress_for_libdw(Elf *elf, struct section_buffers *memory);

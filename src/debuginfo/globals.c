@@ -48,14 +48,12 @@ static bool add_variable(struct global_index *index, Dwarf_Die *variable)
 	if (!address || map_get(&index->variables, address))
 		return true;
 
-	Dwarf_Die *copy = malloc(sizeof(*copy));
+	Dwarf_Die *copy =
+		map_put_new(&index->variables, address, sizeof(*copy));
 
-	if (!copy || !map_put(&index->variables, address, copy)) {
-		free(copy);
-		return false;
-	}
-	*copy = *variable;
-	return true;
+	if (copy)
+		*copy = *variable;
+	return copy != NULL;
 }
 
 static bool add_scope(struct global_index *index, Dwarf_Die *scope,
@@ -96,8 +94,6 @@ bool global_type(struct image *image, uint64_t address, Dwarf_Die *out)
 		return false;
 	if (!index->built)
 		index->built = build(index, dwarf);
-	if (!index->built && !interrupt_pending)
-		image->starved = true;
 
 	Dwarf_Die *variable = map_get(&index->variables, address);
 

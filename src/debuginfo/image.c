@@ -3,64 +3,17 @@
 #include "base/file.h"
 #include "base/headroom.h"
 #include "base/util.h"
-#include "base/worker.h"
-#include "debuginfo/libdw_memory.h"
 
 #include <errno.h>
 
 enum {
-	IDLE_IMAGES_MAX = 128, /* each costs GDB a descriptor */
-	PAGE = 4096,
-	AHEAD_ROOM = 512 << 20,
+	PAGE = 4096
 };
 
-static struct image *loaded; /* newest first */
-
-/* For changes to that list, which image_spoil_all reads from any thread. */
-static pthread_mutex_t linking = PTHREAD_MUTEX_INITIALIZER;
-
-static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-
-void image_lock(void)
+void image_free(struct image *image)
 {
-	pthread_mutex_lock(&turn);
-}
-
-void image_unlock(void)
-{
-	pthread_mutex_unlock(&turn);
-}
-
-static void set_link(struct image **link, struct image *image)
-{
-	pthread_mutex_lock(&linking);
-	*link = image;
-	pthread_mutex_unlock(&linking);
-}
-
-void image_spoil(struct image *image)
-{
-	image->spoilt = image->starved = true;
-}
-
-void image_spoil_all(void)
-{
-	pthread_mutex_lock(&linking);
-	for (struct image *image = loaded; image; image = image->next)
-		image_spoil(image);
-	pthread_mutex_unlock(&linking);
-}
-
-static void wait_for_reader(struct image *image)
-{
-	if (image->is_reading)
-		pthread_join(image->reader, NULL);
-	image->is_reading = false;
-}
-
-static void image_free(struct image *image)
-{
-	wait_for_reader(image);
+	if (image->is_prefetching)
+		pthread_join(image->prefetcher, NULL);
 	array_fini(&image->holes);
 	symbol_index_fini(&image->symbols);
 	cfi_table_fini(&image->eh_frame);
@@ -69,11 +22,11 @@ static void image_free(struct image *image)
 	class_index_fini(&image->classes);
 	global_index_fini(&image->globals);
 	dwarf_end(image->dwarf);
-	split_dwarf_fini(&image->companions);
+	split_dwarf_fini(&image->split);
 	elf_end(image->own_elf);
 	elf_end(image->elf);
-	unpacked_fini(&image->unpacked);
-	unpacked_fini(&image->unpacked_dwarf);
+	section_buffers_fini(&image->buffers);
+	section_buffers_fini(&image->dwarf_buffers);
 	close_indirect(&image->fd);
 	free(image->path);
 	free(image->bytes);
@@ -111,8 +64,7 @@ bool image_add_hole(struct image *image, uint64_t end, uint64_t start)
 	return !end || hole.start >= hole.end || array_add(&image->holes, hole);
 }
 
-/* False means no memory. */
-static bool read_segments(struct image *image)
+static bool read_segments(struct image *image, struct error *err)
 {
 	GElf_Phdr segment;
 
@@ -127,7 +79,7 @@ static bool read_segments(struct image *image)
 		if (segment.p_type != PT_LOAD)
 			continue;
 		if (!image_add_hole(image, image->end, segment.p_vaddr))
-			return false;
+			return error_no_memory(err);
 		if (segment.p_vaddr < image->start)
 			image->start = segment.p_vaddr;
 		if ((segment.p_flags & PF_W) && segment.p_vaddr < image->data)
@@ -138,27 +90,27 @@ static bool read_segments(struct image *image)
 	return true;
 }
 
-/* Read the headers of IMAGE->elf, or free IMAGE and return NULL. */
-static struct image *finish_opening(struct image *image, const char *name,
-				    struct error *err)
+static bool read_headers(struct image *image, const char *name,
+			 struct error *err)
 {
-	if (!image->elf || !gelf_getehdr(image->elf, &image->header)) {
-		error_set(err, "%s is not an ELF file", name);
-		image_free(image);
-		return NULL;
-	}
-
 	GElf_Shdr text;
 
+	if (!image->elf || !gelf_getehdr(image->elf, &image->header))
+		return error_set(err, "%s is not an ELF file", name);
 	if (image_section(image, ".text", &text)) {
 		image->text = text.sh_addr;
 		image->debug_only = text.sh_type == SHT_NOBITS;
 	}
-	if (read_segments(image))
-		return image;
-	error_no_memory(err);
+	return read_segments(image, err);
+}
+
+/* Free an IMAGE that could not be read, and keep the cause in errno. */
+static struct image *discard(struct image *image)
+{
+	int cause = errno;
+
 	image_free(image);
-	errno = ENOMEM;
+	errno = cause;
 	return NULL;
 }
 
@@ -176,84 +128,27 @@ static struct image *image_new(struct error *err)
 	return image;
 }
 
-/*
- * A stripped copy shares its build ID, so only the file itself is a safe key.
- */
-static bool same_contents(const struct stat *a, const struct stat *b)
+static bool map_file(struct image *image, const char *path, struct error *err)
 {
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
-	       a->st_size == b->st_size &&
-	       a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
-	       a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
-/* Free idle images: the spoilt, those from STALE_PATH, and those past KEEP. */
-static void evict(size_t keep, const char *stale_path)
-{
-	size_t idle = 0;
-
-	for (struct image **link = &loaded; *link;) {
-		struct image *image = *link;
-
-		if (!image->users && (image->spoilt || ++idle > keep ||
-				      string_is(stale_path, image->path))) {
-			set_link(link, image->next);
-			image_free(image);
-		} else {
-			link = &image->next;
-		}
-	}
-}
-
-static struct image *find_loaded(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) != 0)
-		return NULL;
-	for (struct image *image = loaded; image; image = image->next)
-		if (!image->spoilt && same_contents(&image->status, &status))
-			return image;
-	return NULL;
-}
-
-struct image *image_open(const char *path, struct error *err)
-{
-	struct image *image = find_loaded(path);
-
-	if (image) {
-		image->users++;
-		return image;
-	}
-	evict(IDLE_IMAGES_MAX, path);
-
-	image = image_new(err);
-	if (!image)
-		return NULL;
 	image->path = strdup(path);
-	if (image->path)
-		image->fd = file_open_regular(path, &image->status, err);
-	else
-		error_no_memory(err);
-	if (image->fd < 0) {
-		image_free(image);
-		return NULL;
-	}
+	if (!image->path)
+		return error_no_memory(err);
+	image->fd = file_open_regular(path, &image->status, err);
+	if (image->fd < 0)
+		return false;
 
-	/* Without room to map it, libelf would lose parts of it in silence. */
-	if (!headroom_for(image->status.st_size)) {
-		error_set(err, "cannot read %s: out of memory", path);
-		image_free(image);
-		errno = ENOMEM;
-		return NULL;
-	}
+	/* If libelf cannot map the file, it silently loses parts of it. */
+	if (!headroom_for(image->status.st_size))
+		return error_no_memory(err);
 	image->elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
-	image = finish_opening(image, path, err);
-	if (image) {
-		image->next = loaded;
-		set_link(&loaded, image);
-	}
-	return image;
+	return read_headers(image, path, err);
+}
+
+struct image *image_load(const char *path, struct error *err)
+{
+	struct image *image = image_new(err);
+
+	return !image || map_file(image, path, err) ? image : discard(image);
 }
 
 struct image *image_from_bytes(char *bytes, size_t size, struct error *err)
@@ -266,7 +161,8 @@ struct image *image_from_bytes(char *bytes, size_t size, struct error *err)
 	}
 	image->bytes = bytes;
 	image->elf = elf_memory(bytes, size);
-	return finish_opening(image, "the image in memory", err);
+	return read_headers(image, "the image in memory", err) ? image
+							       : discard(image);
 }
 
 struct image *image_absent(uint64_t size, struct error *err)
@@ -278,22 +174,7 @@ struct image *image_absent(uint64_t size, struct error *err)
 	return image;
 }
 
-void image_release(struct image *image)
-{
-	if (!image || --image->users)
-		return;
-	if (!image->path)
-		image_free(image);
-	else if (image->spoilt)
-		evict(IDLE_IMAGES_MAX, NULL);
-}
-
-void image_forget_unused(void)
-{
-	evict(0, NULL);
-}
-
-static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+Elf_Scn *image_find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
 	size_t names;
 
@@ -306,86 +187,18 @@ static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
-Elf_Scn *image_section(struct image *image, const char *name, GElf_Shdr *header)
-{
-	return find_section(image->elf, name, header);
-}
-
 Elf_Data *image_section_data(struct image *image, Elf_Scn *section)
 {
 	errno = 0;
 
-	Elf_Data *data = packed_unpack(image->elf, section, &image->unpacked)
-				 ? elf_getdata(section, NULL)
-				 : NULL;
+	Elf_Data *data =
+		section_decompress(image->elf, section, &image->buffers)
+			? elf_getdata(section, NULL)
+			: NULL;
 
 	if (!data && errno == ENOMEM)
-		image->starved = true;
+		no_memory_note();
 	return data;
-}
-
-/* Return why it cannot be used, or NULL. */
-static const char *open_dwarf(struct image *image, Elf *elf)
-{
-	if (!headroom_for(packed_total(elf)))
-		return NULL;
-	if (!packed_prepare_dwarf(elf, &image->unpacked_dwarf))
-		return "it is damaged, or compressed in a way that this build "
-		       "cannot read";
-	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	if (errno != ENOMEM && image->dwarf &&
-	    !split_dwarf_open(&image->companions, image->dwarf, image->fd))
-		return "it names another file, which is no regular file";
-	return NULL;
-}
-
-/* libdw passes over a section that it has no memory to unpack. */
-static void begin_dwarf(struct image *image, Elf *elf)
-{
-	GElf_Shdr header;
-
-	errno = 0;
-	image->dwarf_refusal = open_dwarf(image, elf);
-	if (errno == ENOMEM) {
-		image->dwarf_refusal = NULL;
-		image_spoil(image);
-	} else if (image->dwarf) {
-		image->lines = elf_getdata(
-			find_section(elf, ".debug_line", &header)
-				?: find_section(elf, ".zdebug_line", &header),
-			NULL);
-	}
-}
-
-static void *read_dwarf(void *argument)
-{
-	struct image *image = argument;
-
-	image->own_elf = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
-	begin_dwarf(image, image->own_elf);
-	return NULL;
-}
-
-void image_prefetch_dwarf(struct image *image)
-{
-	struct error ignored;
-
-	/* Two threads could each count on the same memory. */
-	if (!image->dwarf_tried && image->fd >= 0 && headroom_for(AHEAD_ROOM))
-		image->dwarf_tried = image->is_reading = worker_start(
-			&image->reader, read_dwarf, image, &ignored);
-}
-
-Dwarf *image_dwarf(struct image *image)
-{
-	wait_for_reader(image);
-	if (!image->dwarf_tried && image->elf)
-		begin_dwarf(image, image->elf);
-	image->dwarf_tried = true;
-	libdw_memory_expire();
-	if (image->spoilt)
-		image->starved = true;
-	return image->dwarf_refusal || image->spoilt ? NULL : image->dwarf;
 }
 
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "base/no_memory.h"
 #include "debuginfo/cfi_table.h"
 #include "debuginfo/classes.h"
 #include "debuginfo/globals.h"
@@ -44,19 +44,21 @@ struct image {
 	struct unit_index units;
 	struct class_index classes;
 	struct global_index globals;
-	atomic_bool starved; /* a lookup has failed for lack of memory */
 
-	/* The rest is private to image.c. */
+	/* Set by image_dwarf.c. Do not read these while IS_PREFETCHING. */
 	Dwarf *dwarf;
-	Elf_Data *lines;
-	const char *dwarf_refusal;
-	struct split_dwarf companions;
-	struct unpacked unpacked, unpacked_dwarf; /* two threads fill these */
-	bool dwarf_tried, is_reading;
-	atomic_bool spoilt;
+	Elf_Data *lines;	   /* .debug_line, decompressed; or NULL */
+	const char *dwarf_problem; /* why the DWARF is not used, or NULL */
+	struct split_dwarf split;
+	struct section_buffers dwarf_buffers;
+	Elf *own_elf; /* the prefetching thread cannot share ELF */
+	pthread_t prefetcher;
+	bool dwarf_tried, is_prefetching;
+
+	/* The rest is private to image.c and image_cache.c. */
+	struct section_buffers buffers;
+	atomic_bool incomplete;
 	int fd;
-	Elf *own_elf; /* of the DWARF, where a thread has read that ahead */
-	pthread_t reader;
 	char *path, *bytes;
 	struct stat status;
 	unsigned users;
@@ -64,33 +66,35 @@ struct image {
 };
 
 /*
- * Open PATH, or return NULL. Files stay loaded after their release, and are
- * read again only once they have changed.
+ * Open PATH, or return NULL. A file stays loaded after image_release, and is
+ * read again only if it changes. A lack of memory also sets the flag of
+ * no_memory.h, since many callers take NULL to mean that the file is absent.
  */
 struct image *image_open(const char *path, struct error *err);
+void image_release(struct image *image);
 
-/*
- * Make an image of BYTES, which came from malloc and are ours even on failure.
- */
+/* Open PATH under the directory ROOT, which may be empty; or return NULL. */
+struct image *image_open_under(const char *root, const char *path);
+
+/* The image takes over BYTES, which came from malloc, even on failure. */
 struct image *image_from_bytes(char *bytes, size_t size, struct error *err);
 
 /* Make an image that stands for SIZE bytes of a file that we do not have. */
 struct image *image_absent(uint64_t size, struct error *err);
 
-/*
- * Note the whole pages from END, where a segment ends, to the START of the next
- * one. False means no memory.
- */
+/* Only for the cache: read a file that is not in it, and free an image. */
+struct image *image_load(const char *path, struct error *err);
+void image_free(struct image *image);
+
+/* Add the pages from one segment's END to the next one's START, or fail. */
 bool image_add_hole(struct image *image, uint64_t end, uint64_t start);
 
-void image_release(struct image *image);
-
 /*
- * A lack of memory may have left gaps in what is known of its DWARF. That is
- * not used again, and the next image_open reads the file afresh.
+ * Note that memory ran out in libdw, which may have kept partial results. The
+ * DWARF is not used again, and the next image_open reads the file afresh.
  */
-void image_spoil(struct image *image);
-void image_spoil_all(void);
+void image_mark_incomplete(struct image *image);
+void image_mark_all_incomplete(void);
 
 /* Free every image that is not in use. */
 void image_forget_unused(void);
@@ -100,42 +104,29 @@ static inline bool image_big_endian(const struct image *image)
 	return image->header.e_ident[EI_DATA] == ELFDATA2MSB;
 }
 
-/* NULL for one that is not from a file. */
+/* NULL for an image that is not from a file. */
 static inline const char *image_path(const struct image *image)
 {
 	return image->path;
 }
 
-/* Each returns NULL where the file has none. */
-Elf_Scn *image_section(struct image *image, const char *name,
-		       GElf_Shdr *header);
+/* Each returns NULL if the file has no such thing. */
 Dwarf *image_dwarf(struct image *image);
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t size);
+Elf_Scn *image_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
-/* The contents of SECTION, unpacked. On a lack of memory, errno says so. */
+static inline Elf_Scn *image_section(struct image *image, const char *name,
+				     GElf_Shdr *header)
+{
+	return image_find_section(image->elf, name, header);
+}
+
+/* SECTION's contents, decompressed. A lack of memory sets errno to ENOMEM. */
 Elf_Data *image_section_data(struct image *image, Elf_Scn *section);
 
-/* The .debug_line that image_dwarf has unpacked, or NULL. */
-static inline Elf_Data *image_lines(const struct image *image)
-{
-	return image->lines;
-}
-
-/* Why image_dwarf does not give the DWARF that it has, or NULL. */
-static inline const char *image_dwarf_refusal(const struct image *image)
-{
-	return image->is_reading ? NULL : image->dwarf_refusal;
-}
-
-/* Whether libdw could not unpack some of its split units. */
-static inline bool image_lacks_split_units(const struct image *image)
-{
-	return !image->is_reading && image->companions.has_packed_units;
-}
-
-/* Have a thread unpack its DWARF, which takes the C library's 40 ms. */
+/* Start a thread that decompresses the DWARF. For libc that takes 40 ms. */
 void image_prefetch_dwarf(struct image *image);
 
-/* Indexes are built on first use, so two threads take turns. The calls nest. */
+/* Hold this during a lookup, which may build an index. The calls may nest. */
 void image_lock(void);
 void image_unlock(void);

@@ -24,7 +24,7 @@ bool libdw_memory_take(uint64_t size)
 	}
 	own.left = headroom_for(size) ? GRANT : 0;
 	if (!own.left)
-		image_spoil_all();
+		image_mark_all_incomplete();
 	return own.left > 0;
 }
 

@@ -18,17 +18,17 @@ enum {
 static const char why_unread[] = "it is damaged or too large";
 
 /* The size is not known beforehand. NULL on failure, perhaps with ENOMEM. */
-static char *unpack(const Elf_Data *packed, size_t *size)
+static char *decompress(const Elf_Data *compressed, size_t *size)
 {
-	lzma_stream stream = { .next_in = packed->d_buf,
-			       .avail_in = packed->d_size };
+	lzma_stream stream = { .next_in = compressed->d_buf,
+			       .avail_in = compressed->d_size };
 	lzma_ret result =
 		headroom_for(DECODER_MEMORY)
 			? lzma_stream_decoder(&stream, DECODER_MEMORY, 0)
 			: LZMA_MEM_ERROR;
 	char *bytes = NULL;
 
-	for (uint64_t room = (uint64_t)packed->d_size * USUAL_RATIO;
+	for (uint64_t room = (uint64_t)compressed->d_size * USUAL_RATIO;
 	     result == LZMA_OK && room && room <= UNPACKED_MAX; room *= 2) {
 		char *larger = headroom_for(room) ? realloc(bytes, room) : NULL;
 
@@ -49,15 +49,15 @@ static char *unpack(const Elf_Data *packed, size_t *size)
 #else
 static const char why_unread[] = "this build lacks liblzma";
 
-static char *unpack(const Elf_Data *packed, size_t *size)
+static char *decompress(const Elf_Data *compressed, size_t *size)
 {
-	(void)packed;
+	(void)compressed;
 	*size = 0;
 	return NULL;
 }
 #endif
 
-struct image *mini_open(struct image *image, const char **flaw)
+struct image *mini_debuginfo_open(struct image *image, const char **problem)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = image_section(image, ".gnu_debugdata", &header);
@@ -65,16 +65,16 @@ struct image *mini_open(struct image *image, const char **flaw)
 	if (!section || header.sh_type == SHT_NOBITS)
 		return NULL;
 
-	Elf_Data *packed = image_section_data(image, section);
+	Elf_Data *compressed = image_section_data(image, section);
 	size_t size;
-	char *bytes = packed ? unpack(packed, &size) : NULL;
+	char *bytes = compressed ? decompress(compressed, &size) : NULL;
 	struct image *mini =
 		bytes ? image_from_bytes(bytes, size, &(struct error){ 0 })
 		      : NULL;
 
 	if (!mini && errno == ENOMEM)
-		image->starved = true;
+		no_memory_note();
 	else if (!mini)
-		*flaw = why_unread;
+		*problem = why_unread;
 	return mini;
 }

@@ -10,4 +10,4 @@ struct image;
  * That file, for the caller to release; or NULL. If IMAGE has one that cannot
  * be read, FLAW says why, or else IMAGE is marked as starved.
  */
-struct image *mini_open(struct image *image, const char **flaw);
+struct image *mini_debuginfo_open(struct image *image, const char **problem);

@@ -1,7 +1,6 @@
 #include "debuginfo/source_lines.h"
 
 #include "base/headroom.h"
-#include "base/util.h"
 #include "debuginfo/demangle.h"
 
 #include <dwarf.h>
@@ -83,7 +82,7 @@ static size_t find_inlined_calls(Dwarf_Die *chain, uint64_t address)
 /* The size of UNIT's line table, from the word that starts it. */
 static uint64_t line_table_size(struct image *image, Dwarf_Die *unit)
 {
-	Elf_Data *lines = image_lines(image);
+	Elf_Data *lines = image->lines;
 	bool big_endian = image_big_endian(image);
 	Dwarf_Word offset;
 
@@ -104,16 +103,14 @@ static bool read_lines(struct image *image, Dwarf_Die *unit)
 	Dwarf_Lines *lines;
 	size_t count;
 
-	if (!headroom_for(line_table_size(image, unit) * ROW_COST)) {
-		image->starved = true;
-		return false;
-	}
+	if (!headroom_for(line_table_size(image, unit) * ROW_COST))
+		return no_memory_note();
 
 	/* libdw remembers a failure. */
 	errno = 0;
 	if (dwarf_getsrclines(unit, &lines, &count) == 0 || errno != ENOMEM)
 		return true;
-	image_spoil(image);
+	image_mark_incomplete(image);
 	return false;
 }
 
@@ -153,7 +150,7 @@ static bool add_place(struct source_places *out, struct source_place place,
 		return true;
 	free(place.function);
 	source_places_fini(out);
-	return false;
+	return no_memory_note();
 }
 
 bool source_places_init(struct source_places *out, const struct module *module,

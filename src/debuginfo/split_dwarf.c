@@ -81,12 +81,12 @@ static Elf *map_file(const char *path)
 	return NULL;
 }
 
-void split_dwarf_fini(struct split_dwarf *companions)
+void split_dwarf_fini(struct split_dwarf *split)
 {
-	dwarf_end(companions->shared);
-	elf_end(companions->shared_elf);
-	unpacked_fini(&companions->unpacked);
-	*companions = (struct split_dwarf){ 0 };
+	dwarf_end(split->shared);
+	elf_end(split->shared_elf);
+	section_buffers_fini(&split->buffers);
+	*split = (struct split_dwarf){ 0 };
 }
 
 /* Whether PATH is the shared file with that build ID. Then it is open. */
@@ -99,7 +99,7 @@ static bool try_shared(struct split_dwarf *out, const char *path,
 	out->shared_elf = elf;
 	if (elf && dwelf_elf_gnu_build_id(elf, &own_id) == size &&
 	    memcmp(id, own_id, size) == 0 &&
-	    packed_prepare_dwarf(elf, &out->unpacked))
+	    sections_decompress_for_libdw(elf, &out->buffers))
 		out->shared = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!out->shared)
 		split_dwarf_fini(out);
@@ -134,13 +134,13 @@ static bool open_shared(struct split_dwarf *out, const char *file, Dwarf *dwarf)
 	return !shared || is_leaf(shared);
 }
 
-static bool is_packed(const char *path)
+static bool uses_zstd(const char *path)
 {
 	Elf *elf = map_file(path);
-	bool packed = elf && packed_has_zstd(elf);
+	bool compressed = elf && sections_use_zstd(elf);
 
 	elf_end(elf);
-	return packed;
+	return compressed;
 }
 
 static bool open_split(struct split_dwarf *out, const char *file,
@@ -162,10 +162,9 @@ static bool open_split(struct split_dwarf *out, const char *file,
 
 	if (contents.addr != skeleton->addr)
 		return is_leaf(dwarf_cu_getdwarf(contents.cu));
-	if (!out->has_packed_units)
-		out->has_packed_units =
-			is_packed(path) ||
-			is_packed(locate(file, ".", name, path));
+	if (!out->has_zstd_units)
+		out->has_zstd_units = uses_zstd(path) ||
+				      uses_zstd(locate(file, ".", name, path));
 	return true;
 }
 

@@ -13,9 +13,9 @@ struct split_dwarf {
 	/* The shared file, where we have opened it and not libdw; else NULL. */
 	Dwarf *shared;
 	Elf *shared_elf;
-	struct unpacked unpacked;
+	struct section_buffers buffers;
 
-	bool has_packed_units; /* split units that libdw cannot unpack */
+	bool has_zstd_units; /* split units that libdw cannot unpack */
 };
 
 /*
@@ -26,4 +26,4 @@ struct split_dwarf {
 bool split_dwarf_open(struct split_dwarf *out, Dwarf *dwarf, int fd);
 
 /* Only after the end of that DWARF. */
-void split_dwarf_fini(struct split_dwarf *companions);
+void split_dwarf_fini(struct split_dwarf *split);

@@ -57,9 +57,9 @@ static bool next_entry(struct symbol_reader *reader, GElf_Sym *out)
 	       !gelf_getsym(reader->data, reader->next++, out)) {
 		if (reader->is_last)
 			return false;
-		if (!index->mini && !index->mini_flaw)
-			index->mini =
-				mini_open(reader->image, &index->mini_flaw);
+		if (!index->mini && !index->mini_problem)
+			index->mini = mini_debuginfo_open(reader->image,
+							  &index->mini_problem);
 		if (!index->mini ||
 		    !open_table(reader, index->mini, ".symtab", SHT_SYMTAB))
 			return false;
@@ -123,8 +123,7 @@ static bool cut_version(struct image *image, struct symbol *symbol)
 		plain = strndup(symbol->name, mark - symbol->name);
 		if (!plain || !map_put(names, (uintptr_t)symbol->name, plain)) {
 			free(plain);
-			image->starved = true;
-			return false;
+			return no_memory_note();
 		}
 	}
 	symbol->obsolete = mark[1] != '@';
@@ -176,12 +175,14 @@ static const struct symbol_list *list_of(struct image *image, bool variables)
 		    !(cut_version(image, &symbol) &&
 		      array_add(&symbols->list, symbol))) {
 			array_fini(&symbols->list);
-			image->starved = true;
+			no_memory_note();
 			return NULL;
 		}
 	}
 	array_sort(&symbols->list, by_address_then_fame);
-	symbols->built = (reader.data && reader.is_last) || !image->starved;
+
+	/* A lack of memory may have hidden a table: then try again later. */
+	symbols->built = (reader.data && reader.is_last) || !no_memory_noted();
 	return symbols;
 }
 

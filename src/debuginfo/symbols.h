@@ -27,7 +27,7 @@ struct symbol_index {
 
 	/* See mini.h. */
 	struct image *mini;
-	const char *mini_flaw;
+	const char *mini_problem;
 };
 
 void symbol_index_fini(struct symbol_index *index);

@@ -58,7 +58,7 @@ static bool index_units(Dwarf *dwarf, struct die_ranges *units)
 	for (Dwarf_Die die = { 0 }; die_next_unit(dwarf, &die);)
 		if (!add_ranges(units, &die)) {
 			array_fini(&units->list);
-			return false;
+			return no_memory_note();
 		}
 	array_sort(&units->list, array_by_address);
 	return true;
@@ -71,10 +71,8 @@ bool unit_at(struct image *image, uint64_t address, Dwarf_Die *unit)
 
 	if (!dwarf)
 		return false;
-	if (!index->built) {
+	if (!index->built)
 		index->built = index_units(dwarf, &index->units);
-		image->starved |= !index->built;
-	}
 	return find_range(&index->units, address, unit);
 }
 
@@ -114,8 +112,7 @@ bool unit_function_at(struct image *image, Dwarf_Die *unit, uint64_t address,
 		if (!functions || !index_functions(&contents, functions, 0) ||
 		    !map_put(known, dwarf_dieoffset(unit), functions)) {
 			free_ranges(functions);
-			image->starved = true;
-			return false;
+			return no_memory_note();
 		}
 		array_sort(&functions->list, array_by_address);
 	}

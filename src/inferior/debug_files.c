@@ -1,6 +1,5 @@
 #include "inferior/debug_files.h"
 
-#include "base/text.h"
 #include "debuginfo/build_id.h"
 #include "inferior/debuginfod.h"
 
@@ -62,8 +61,6 @@ static struct image *find_under(const struct module *module, const char *root)
 
 	list_paths(module, dwelf_elf_gnu_debuglink(module->image->elf, &crc),
 		   &paths);
-	if (paths.failed)
-		no_memory_note();
 	for (size_t at = 0; !paths.failed && at < paths.length;
 	     at += strlen(paths.data + at) + 1) {
 		struct image *debug = image_open_under(root, paths.data + at);
@@ -84,21 +81,21 @@ static bool lacks_dwarf(const struct module *module)
 }
 
 /* Ask for the file that dwz has made DEBUG share with others, if any. */
-static bool want_shared_file(struct downloads *downloads, struct image *debug)
+static void want_shared_file(struct downloads *downloads, struct image *debug)
 {
 	GElf_Shdr header;
 	Elf_Data *link = elf_getdata(
 		image_section(debug, ".gnu_debugaltlink", &header), NULL);
 
 	if (!link || !link->d_buf)
-		return true;
+		return;
 
 	/* Its build ID follows its name. */
 	size_t skip = strnlen(link->d_buf, link->d_size) + 1;
 
-	return skip >= link->d_size ||
-	       debuginfod_want(downloads, (char *)link->d_buf + skip,
-			       link->d_size - skip);
+	if (skip < link->d_size)
+		debuginfod_want(downloads, (char *)link->d_buf + skip,
+				link->d_size - skip);
 }
 
 static bool download(struct target *target, struct error *err)
@@ -107,10 +104,9 @@ static bool download(struct target *target, struct error *err)
 	CLEANUP(debuginfod_fini) struct downloads shared = { 0 };
 
 	array_each (module, &target->modules)
-		if (lacks_dwarf(module) &&
-		    !debuginfod_want(&own, module->image->build_id,
-				     module->image->build_id_size))
-			return error_no_memory(err);
+		if (lacks_dwarf(module))
+			debuginfod_want(&own, module->image->build_id,
+					module->image->build_id_size);
 	if (!debuginfod_fetch(&own, err))
 		return false;
 	array_each (module, &target->modules) {
@@ -124,8 +120,7 @@ static bool download(struct target *target, struct error *err)
 
 		if (debug && belongs_to(debug, module->image, 0)) {
 			module->debug = debug;
-			if (!want_shared_file(&shared, debug))
-				return error_no_memory(err);
+			want_shared_file(&shared, debug);
 			continue;
 		}
 		image_release(debug);

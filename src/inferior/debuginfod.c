@@ -1,7 +1,7 @@
 #include "inferior/debuginfod.h"
 
 #include "base/interrupt.h"
-#include "base/util.h"
+#include "base/no_memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,6 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 enum {
 	/* So that a server that is down costs one timeout, not one for each. */
@@ -50,13 +49,13 @@ static const struct download *find(const struct downloads *downloads,
 	return NULL;
 }
 
-bool debuginfod_want(struct downloads *downloads, const void *id, size_t size)
+void debuginfod_want(struct downloads *downloads, const void *id, size_t size)
 {
 	struct download download = { 0 };
 
 	build_id_format(id, size, download.build_id);
-	return !size || find(downloads, id, size) ||
-	       array_add(&downloads->list, download);
+	if (size && !find(downloads, id, size))
+		no_memory_unless(array_add(&downloads->list, download));
 }
 
 const char *debuginfod_path(const struct downloads *downloads, const void *id,

@@ -26,7 +26,7 @@ void debuginfod_fini(struct downloads *downloads);
 bool debuginfod_is_on(void);
 
 /* Add a build ID, unless SIZE is 0. False means no memory. */
-bool debuginfod_want(struct downloads *downloads, const void *id, size_t size);
+void debuginfod_want(struct downloads *downloads, const void *id, size_t size);
 
 /* Get what the servers have. A file that they lack is no failure. */
 bool debuginfod_fetch(struct downloads *downloads, struct error *err);

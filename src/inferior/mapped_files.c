@@ -1,34 +1,32 @@
 #include "inferior/mapped_files.h"
 
-#include "base/util.h"
-
 enum {
 	/* Servers map many data files, but none loads this many libraries. */
 	MAPPINGS_MAX = 4096,
 	PAGE_SIZE_MAX = 1 << 18,
 };
 
-bool mappings_add(struct target *target, uint64_t start, uint64_t end,
+void mappings_add(struct target *target, uint64_t start, uint64_t end,
 		  uint64_t offset, const char *path, const char *source)
 {
 	struct mapping *last =
 		target->mappings.count ? array_last(&target->mappings) : NULL;
 
 	if (end <= start || (last && start < last->end))
-		return true;
+		return;
 	if (last && offset && string_is(last->path, path))
 		last->end = end;
 	if (offset || target->mappings.count == MAPPINGS_MAX)
-		return true;
+		return;
 
 	struct mapping mapping = { start, end, strdup(path), strdup(source) };
 
 	if (mapping.path && mapping.source &&
 	    array_add(&target->mappings, mapping))
-		return true;
+		return;
 	free(mapping.path);
 	free(mapping.source);
-	return false;
+	no_memory_note();
 }
 
 void mappings_read_auxv(struct target *target, const uint8_t *bytes,

@@ -7,7 +7,7 @@
  * Record one mapping of the file PATH, which we can read at SOURCE. Mappings
  * come in order of address. False means no memory.
  */
-bool mappings_add(struct target *target, uint64_t start, uint64_t end,
+void mappings_add(struct target *target, uint64_t start, uint64_t end,
 		  uint64_t offset, const char *path, const char *source);
 
 /* Take what we need from an auxiliary vector. */

@@ -39,12 +39,8 @@ static bool place_program(struct target *target, struct image *image,
 bool modules_add_file(struct target *target, const struct loaded_file *file,
 		      struct error *err)
 {
-	errno = 0;
-
 	struct image *image = image_open(file->source, err);
 
-	if (!image && errno == ENOMEM)
-		no_memory_note();
 	if (image &&
 	    file_match_compare(target, file, image) != FILE_MATCH_DIFFERENT)
 		return target_add_image(target, image, file->path, file->text,
@@ -142,11 +138,7 @@ static struct image *absent_at(struct target *target, uint64_t start,
 			continue;
 		if (!end)
 			first = address - address % FIRST_PAGE;
-		if (!image_add_hole(image, end, address - first)) {
-			image_release(image);
-			error_no_memory(err);
-			return NULL;
-		}
+		no_memory_unless(image_add_hole(image, end, address - first));
 		end = address - first + READ_MEMBER(target, at, Phdr, p_memsz);
 	}
 	return image;
@@ -206,8 +198,7 @@ static bool add_mapping(struct target *target, const struct mapping *mapping,
 	struct image *image = open_copy(target, mapping->path, mapping->source);
 
 	if (!image && is_program && errno == ENOMEM)
-		return error_set(err, "cannot read %s: out of memory",
-				 mapping->path);
+		return error_no_memory(err);
 
 	uint64_t bias =
 		image ? mapping->start - (image->start & -(uint64_t)FIRST_PAGE)

@@ -127,7 +127,7 @@ struct target {
 	struct scan *rider; /* see scan_memory; usually NULL */
 	struct warnings *warnings;
 	struct target_window window;
-	uint8_t focus[TARGET_PREFETCH_MAX];
+	uint8_t prefetched[TARGET_PREFETCH_MAX];
 	struct target_block blocks[TARGET_BLOCKS];
 };
 
@@ -171,9 +171,6 @@ static inline bool target_thread_is_real(const struct target *target,
  * Add caveats for what has kept lookups in the modules' files from answering.
  */
 void target_check_files(const struct target *target);
-
-/* Open PATH under ROOT, which may be empty, as a file of TARGET's; or NULL. */
-struct image *image_open_under(const char *root, const char *path);
 
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,

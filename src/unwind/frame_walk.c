@@ -229,7 +229,7 @@ bool walk_frames(struct site_cache *sites, const struct regs *regs, bool exact,
 		};
 
 		if (!frame.site || !array_add(&trace->frames, frame))
-			return false;
+			return no_memory_note();
 		exact = frame.site->rules.signal_frame;
 	} while (goes_on(&walk, array_last(&trace->frames)));
 	return true;

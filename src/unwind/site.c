@@ -23,12 +23,9 @@ static void find_rules(struct target *target, struct site *site)
 			site->ruled[site->ruled_count++] = reg;
 }
 
-static struct site *site_new(struct target *target, uint64_t pc, bool exact)
+static void site_init(struct site *site, struct target *target, uint64_t pc,
+		      bool exact)
 {
-	struct site *site = calloc(1, sizeof(*site));
-
-	if (!site)
-		return NULL;
 	site->target = target;
 	site->pc = pc;
 	site->exact = exact;
@@ -39,7 +36,6 @@ static struct site *site_new(struct target *target, uint64_t pc, bool exact)
 	find_rules(target, site);
 	site->function =
 		site->symbol.name ? site->symbol.address : site->rules.function;
-	return site;
 }
 
 static void site_free_chain(void *first)
@@ -66,17 +62,14 @@ struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact)
 		if (site->exact == exact)
 			return site;
 
+	struct site *site = map_put_new(&cache->sites, pc, sizeof(*site));
+
+	if (!site)
+		return NULL;
 	image_lock();
-
-	struct site *site = site_new(cache->target, pc, exact);
-
+	site_init(site, cache->target, pc, exact);
 	target_check_files(cache->target);
 	image_unlock();
-	if (!site || !map_put(&cache->sites, pc, site)) {
-		free(site);
-		no_memory_note();
-		return NULL;
-	}
 	site->next = first;
 	return site;
 }
@@ -91,8 +84,6 @@ const struct source_places *site_places(struct site *site)
 				     lookup_address(site));
 
 	target_check_files(site->target);
-	if (!ok)
-		no_memory_note();
 	image_unlock();
 	return ok ? &site->places : NULL;
 }

@@ -41,12 +41,11 @@ const struct stack *stack_intern(struct stack_pool *pool,
 			return stack;
 
 	struct stack *stack =
-		malloc(sizeof(*stack) + depth * sizeof(struct site *));
+		map_put_new(&pool->stacks, hash,
+			    sizeof(*stack) + depth * sizeof(struct site *));
 
-	if (!stack || !map_put(&pool->stacks, hash, stack)) {
-		free(stack);
+	if (!stack)
 		return NULL;
-	}
 	*stack = (struct stack){ pool->count++, first, depth };
 	for (size_t i = 0; i < depth; i++)
 		stack->sites[i] = frames[i].site;

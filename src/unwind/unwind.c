@@ -15,7 +15,6 @@ struct crossing {
 	struct site_cache *sites;
 	const struct stack_bounds *stack;
 	unsigned tries;
-	bool out_of_memory;
 };
 
 static void cross_gap(struct crossing *crossing, struct trace *trace);
@@ -37,11 +36,8 @@ static bool lands(struct crossing *crossing, struct regs *regs, uint64_t fp,
 		return false;
 	regs_set(regs, crossing->sites->target->arch->fp, fp);
 	if (!walk_frames(crossing->sites, regs, false, crossing->stack,
-			 beyond)) {
-		crossing->out_of_memory = true;
-		return false;
-	}
-	if (!calls_agree(crossing->sites, beyond->frames.items,
+			 beyond) ||
+	    !calls_agree(crossing->sites, beyond->frames.items,
 			 beyond->frames.count))
 		return false;
 	cross_gap(crossing, beyond);
@@ -127,7 +123,7 @@ static void cross_gap(struct crossing *crossing, struct trace *trace)
 	trace->frames.count = trace->gap + 1;
 	array_last(&trace->frames)->cfa = 0;
 	array_each (frame, &beyond.frames)
-		crossing->out_of_memory |= !array_add(&trace->frames, *frame);
+		no_memory_unless(array_add(&trace->frames, *frame));
 	trace->end = beyond.end;
 	trace->guessed = true;
 }
@@ -161,7 +157,7 @@ bool unwind(struct site_cache *sites, const struct regs *regs, bool exact,
 	cross_gap(&crossing, trace);
 	if (!ended_well(trace, stack))
 		drop_junk(trace);
-	return !crossing.out_of_memory;
+	return true;
 }
 
 void trace_fini(struct trace *trace)

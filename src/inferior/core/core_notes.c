@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/util.h"
 #include "inferior/mapped_files.h"
 #include "inferior/siginfo.h"
 
@@ -18,12 +17,12 @@ static uint64_t microseconds(const struct target *target,
 	       target_word(target, timeval + target->arch->word_size);
 }
 
-static bool add_thread(struct target *target, const struct note *note)
+static void add_thread(struct target *target, const struct note *note)
 {
 	const struct arch *arch = target->arch;
 
 	if (note->size < prstatus_size_min(arch))
-		return true;
+		return;
 
 	const uint8_t *times = note->body + prstatus_tid_at(arch) + 16;
 	struct os_thread thread = {
@@ -41,7 +40,7 @@ static bool add_thread(struct target *target, const struct note *note)
 	arch_load_regs(arch, &arch->prstatus,
 		       note->body + prstatus_regs_at(arch), target->big_endian,
 		       &thread.regs);
-	return array_add(&target->threads, thread);
+	no_memory_unless(array_add(&target->threads, thread));
 }
 
 static void set_pid(struct target *target, const struct note *note)
@@ -84,7 +83,7 @@ bool note_read(const struct target *target, int fd, uint64_t *offset,
 }
 
 /* A count, a page size, three words for each mapping, then their paths. */
-static bool add_files(struct target *target, int fd, const struct note *note)
+static void add_files(struct target *target, int fd, const struct note *note)
 {
 	unsigned word = target->arch->word_size;
 
@@ -93,13 +92,13 @@ static bool add_files(struct target *target, int fd, const struct note *note)
 			     "the core's list of files is past the limit of %d "
 			     "MiB, and was left out",
 			     FILE_NOTE_MAX >> 20);
-		return true;
+		return;
 	}
 
 	AUTO_FREE uint8_t *bytes = calloc(1, note->full_size + 1);
 
-	if (!bytes)
-		return false;
+	if (!no_memory_unless(bytes))
+		return;
 
 	size_t size = file_read_at(fd, note->body_at, bytes, note->full_size);
 	struct cursor ranges = { bytes, bytes + size, target->big_endian,
@@ -116,12 +115,10 @@ static bool add_files(struct target *target, int fd, const struct note *note)
 		uint64_t start = cursor_uint(&ranges, word);
 		uint64_t end = cursor_uint(&ranges, word);
 
-		if (!mappings_add(target, start, end,
-				  cursor_uint(&ranges, word), path, path))
-			return false;
+		mappings_add(target, start, end, cursor_uint(&ranges, word),
+			     path, path);
 		cursor_take(&paths, strlen(path) + 1);
 	}
-	return true;
 }
 
 /* A thread's other register sets follow its NT_PRSTATUS. */
@@ -137,13 +134,12 @@ static void set_thread_pointer(struct target *target, const struct note *note)
 			 target_word(target, note->body + arch->pointer_at));
 }
 
-/* False means no memory. */
-static bool take_note(struct target *target, int fd, const struct note *note)
+static void use_note(struct target *target, int fd, const struct note *note)
 {
 	if (string_is(note->owner, "LINUX"))
 		set_thread_pointer(target, note);
 	if (!string_is(note->owner, "CORE"))
-		return true;
+		return;
 	if (note->type == NT_PRPSINFO)
 		set_pid(target, note);
 	if (note->type == NT_SIGINFO && note->size >= SIGINFO_SIZE &&
@@ -153,8 +149,9 @@ static bool take_note(struct target *target, int fd, const struct note *note)
 	if (note->type == NT_AUXV)
 		mappings_read_auxv(target, note->body, note->size);
 	if (note->type == NT_FILE && !target->mappings.count)
-		return add_files(target, fd, note);
-	return note->type != NT_PRSTATUS || add_thread(target, note);
+		add_files(target, fd, note);
+	if (note->type == NT_PRSTATUS)
+		add_thread(target, note);
 }
 
 bool core_notes_read(struct target *target, int fd, uint64_t offset,
@@ -183,8 +180,7 @@ bool core_notes_read(struct target *target, int fd, uint64_t offset,
 							   target->big_endian);
 			break;
 		}
-		if (!take_note(target, fd, &note))
-			return error_no_memory(err);
+		use_note(target, fd, &note);
 		float_sets += note.type == NT_FPREGSET;
 	}
 	if (float_sets > target->threads.count) {

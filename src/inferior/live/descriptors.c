@@ -104,13 +104,11 @@ static void read_table(struct descriptors *descriptors, const char *name,
 		if (!inode || map_get(&descriptors->sockets, inode))
 			continue;
 
-		void *kept = malloc(sizeof(socket));
+		void *kept = map_put_new(&descriptors->sockets, inode,
+					 sizeof(socket));
 
-		if (!kept || !map_put(&descriptors->sockets, inode,
-				      memcpy(kept, &socket, sizeof(socket)))) {
-			free(kept);
-			no_memory_note();
-		}
+		if (kept)
+			memcpy(kept, &socket, sizeof(socket));
 	}
 	if (file)
 		fclose(file);
@@ -219,9 +217,7 @@ bool descriptors_in_epoll(const struct descriptors *descriptors, int fd,
 				     set);
 	if (file)
 		fclose(file);
-	if (!ok)
-		no_memory_note();
-	return ok && file;
+	return no_memory_unless(ok) && file;
 }
 
 void descriptor_write(const struct descriptor *descriptor, struct text *out)

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/text.h"
 #include "inferior/mapped_files.h"
 
 #include <inttypes.h>
@@ -118,18 +117,18 @@ static void name_source(const struct target *target,
 	text_printf(out, "/proc/%d/root%s", tid, region->path);
 }
 
-bool proc_maps_add_file(struct target *target, int tid,
+void proc_maps_add_file(struct target *target, int tid,
 			const struct region *region)
 {
 	AUTO_TEXT struct text source = { 0 };
 
 	if (!*region->path || region->device)
-		return true;
+		return;
 	if (!region->offset)
 		name_source(target, region, tid, &source);
-	return !source.failed &&
-	       mappings_add(target, region->start, region->end, region->offset,
-			    region->path, text_string(&source));
+	if (!source.failed)
+		mappings_add(target, region->start, region->end, region->offset,
+			     region->path, text_string(&source));
 }
 
 /* Read the entries for ADDRESS to END, as many as fit. Return their count. */

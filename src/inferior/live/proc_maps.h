@@ -54,5 +54,5 @@ bool proc_maps_each_touched(int pagemap, const struct region *region,
 bool proc_maps_is_touched(int pagemap, uint64_t address, size_t *size);
 
 /* Record REGION if it is a file's. False means no memory. */
-bool proc_maps_add_file(struct target *target, int tid,
+void proc_maps_add_file(struct target *target, int tid,
 			const struct region *region);

@@ -211,9 +211,8 @@ static bool add_mapping(void *context, const struct region *region,
 	struct process *process = context;
 
 	process->target->region_count++;
-	return (resident_read_add(&process->peek, region) &&
-		proc_maps_add_file(process->target, process->peek.tid,
-				   region)) ||
+	proc_maps_add_file(process->target, process->peek.tid, region);
+	return resident_read_add(&process->peek, region) ||
 	       error_no_memory(err);
 }
 

@@ -2,15 +2,14 @@
 
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "base/util.h"
 
 enum {
 	PAGE = TARGET_BLOCK_SIZE,
-	PERF_FDS_MAX = 1 << 18,
+	PAGES_MAX = 1 << 18,
 	LOWEST_POINTER = 1 << 16,
 };
 
-struct follow_pointers {
+struct search {
 	struct target *target;
 	ARRAY(uint64_t) pages;
 	struct map seen;
@@ -18,92 +17,87 @@ struct follow_pointers {
 	uint8_t page[PAGE];
 };
 
-static void follow_pointers_fini(struct follow_pointers *crawl)
+static void search_fini(struct search *search)
 {
-	progress_fini(&crawl->progress);
-	array_fini(&crawl->pages);
-	map_fini(&crawl->seen, NULL);
+	progress_fini(&search->progress);
+	array_fini(&search->pages);
+	map_fini(&search->seen, NULL);
 }
 
-static bool add_page(struct follow_pointers *crawl, uint64_t address)
+static void add_page(struct search *search, uint64_t address)
 {
 	uint64_t page = address - address % PAGE;
 
 	if (address < LOWEST_POINTER || address >> 56 ||
-	    crawl->pages.count == PERF_FDS_MAX || map_get(&crawl->seen, page))
-		return true;
+	    search->pages.count == PAGES_MAX || map_get(&search->seen, page))
+		return;
 
-	const struct module *module = target_module_at(crawl->target, address);
+	const struct module *module = target_module_at(search->target, address);
 
 	if (module && address - module->bias < module->image->data)
-		return true;
-	return map_put(&crawl->seen, page, crawl) &&
-	       array_add(&crawl->pages, page);
+		return;
+	no_memory_unless(map_put(&search->seen, page, search) &&
+			 array_add(&search->pages, page));
 }
 
-static bool add_roots(struct follow_pointers *crawl)
+static void add_roots(struct search *search)
 {
-	bool ok = true;
-
-	array_each (thread, &crawl->target->threads)
+	array_each (thread, &search->target->threads)
 		for (unsigned reg = 0; reg < REGS_COUNT; reg++)
 			if (regs_has(&thread->regs, reg))
-				ok &= add_page(crawl, thread->regs.value[reg]);
-	array_each (module, &crawl->target->modules)
+				add_page(search, thread->regs.value[reg]);
+	array_each (module, &search->target->modules)
 		for (uint64_t at = module->image->data;
-		     at < module->image->end &&
-		     crawl->pages.count < PERF_FDS_MAX;
+		     at < module->image->end && search->pages.count < PAGES_MAX;
 		     at += PAGE)
-			ok &= add_page(crawl, at + module->bias);
-	return ok;
+			add_page(search, at + module->bias);
 }
 
 /* A heap goes on in the next page; an empty page ends a stack. */
-static bool add_neighbours(struct follow_pointers *crawl, uint64_t page)
+static void add_neighbours(struct search *search, uint64_t page)
 {
-	size_t word = crawl->target->arch->word_size;
+	size_t word = search->target->arch->word_size;
 	bool empty = true;
-	bool ok = true;
 
 	for (size_t at = 0; at < PAGE; at += word) {
-		uint64_t value = target_word(crawl->target, crawl->page + at);
+		uint64_t value = target_word(search->target, search->page + at);
 
 		empty &= !value;
 		if (value % word == 0)
-			ok &= add_page(crawl, value);
+			add_page(search, value);
 	}
-	return ok && (empty || (add_page(crawl, page + PAGE) &&
-				add_page(crawl, page - PAGE)));
+	if (empty)
+		return;
+	add_page(search, page + PAGE);
+	add_page(search, page - PAGE);
 }
 
 bool follow_pointers_pages(struct target *target, page_visit *visit,
 			   void *context, struct error *err)
 {
-	CLEANUP(follow_pointers_fini)
-	struct follow_pointers crawl = { target, .progress = progress_start(
-							 "Searching") };
+	CLEANUP(search_fini)
+	struct search search = { target,
+				 .progress = progress_start("Searching") };
 	struct memory *memory = target->memory;
 
-	if (!add_roots(&crawl))
-		return error_no_memory(err);
-	for (size_t i = 0; i < crawl.pages.count; i++) {
-		uint64_t page = crawl.pages.items[i];
+	add_roots(&search);
+	for (size_t i = 0; i < search.pages.count; i++) {
+		uint64_t page = search.pages.items[i];
 
 		if (!interrupt_check(err))
 			return false;
-		progress_show(&crawl.progress, i, crawl.pages.count);
-		if (memory->read(memory, page, crawl.page, PAGE) != PAGE)
+		progress_show(&search.progress, i, search.pages.count);
+		if (memory->read(memory, page, search.page, PAGE) != PAGE)
 			continue;
-		if (!visit(context, page, crawl.page, err))
+		if (!visit(context, page, search.page, err))
 			return false;
-		if (!add_neighbours(&crawl, page))
-			return error_no_memory(err);
+		add_neighbours(&search, page);
 	}
-	if (crawl.pages.count == PERF_FDS_MAX)
+	if (search.pages.count == PAGES_MAX)
 		warnings_add_damage(
 			target->warnings,
 			"the search of the remote target stopped at "
 			"its limit of %d pages",
-			PERF_FDS_MAX);
+			PAGES_MAX);
 	return true;
 }
