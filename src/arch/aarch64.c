@@ -1,3 +1,4 @@
+/* The AArch64 ABI. */
 #include "arch/arch.h"
 
 #include <elf.h>
@@ -5,7 +6,7 @@
 /* clang-format off */
 enum { FP = 29, LR, SP, PC };
 
-/* d8 to d15 follow. */
+/* State Threads saves d8 to d15 after these. */
 static const uint8_t context[] = {
 	19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, REG_PC, REG_NONE, SP,
 };
@@ -44,7 +45,9 @@ const struct arch arch_aarch64 = {
 	.pointer_note = NT_ARM_TLS,
 	.tls_style = TLS_AFTER_HEADER,
 	.signal_frames = signal_frames,
-	/* The record may lie anywhere in its frame, so the CFA is a lower bound. */
+	/*
+	 * The record may be anywhere in its frame: this CFA is a lower bound.
+	 */
 	.frame = { .cfa_from_fp = 16, .fp_from_cfa = -16, .return_from_cfa = -8 },
 };
 /* clang-format on */

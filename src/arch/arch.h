@@ -1,6 +1,6 @@
 /*
- * One constant table for each ABI. It is chosen by the target's ELF header,
- * never by the host's, so every table works on every machine.
+ * One constant table for each ABI. The target's ELF header selects the table,
+ * not the CPU that we run on, so every table works on every machine.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Registers go by their DWARF numbers, followed by two of our own. */
+/* Registers have their DWARF numbers. Two numbers of our own follow. */
 enum {
 	REGS_GENERAL = 32,
 	REG_PC = REGS_GENERAL,
@@ -45,11 +45,11 @@ struct reg_slots {
 	size_t count;
 };
 
-/* A kind of frame that the kernel lays under a signal handler. */
+/* A kind of frame that the kernel pushes before it runs a signal handler. */
 struct signal_frame {
-	/* What the handler returns to. It may lack CFI and be in no module. */
+	/* The handler returns to this code, which may have no CFI or module. */
 	uint32_t code[2];
-	uint16_t regs_at, pc_at; /* from sp */
+	uint16_t regs_at, pc_at; /* offsets from sp */
 	uint8_t slot_size;
 	struct reg_slots slots;
 };
@@ -57,18 +57,18 @@ struct signal_frame {
 /* What an instruction of a prologue does to the stack. */
 struct stack_effect {
 	int32_t sp_change;
-	uint32_t saved;	  /* these registers, in rising order, ... */
-	int32_t saved_at; /* ... from here above the new sp */
+	uint32_t saved;	  /* a bit for each register that it stores */
+	int32_t saved_at; /* where the lowest goes, from the new sp */
 };
 
-/* Where a signal frame, from its sp, has the trap. Zeroed if it is unknown. */
+/* Offsets from a signal frame's sp to the fault's details. 0 if unknown. */
 struct fault_record {
 	uint16_t trap_at, address_at, info_at;
 };
 
 enum tls_style {
 	TLS_BELOW_POINTER, /* the program's block ends at the thread pointer */
-	TLS_AFTER_HEADER,  /* it follows two words there */
+	TLS_AFTER_HEADER,  /* it starts two words after the thread pointer */
 	TLS_AT_POINTER,
 };
 
@@ -79,19 +79,19 @@ struct arch {
 	uint8_t long_long_alignment;
 	bool code_follows_byte_order; /* otherwise it is always little-endian */
 	bool has_thumb;		      /* bit 0 of a code address is a mode */
-	bool signs_returns;	      /* their high bits may be a signature */
+	bool signs_returns;	      /* high bits may hold a signature */
 
 	const char *names[REGS_COUNT]; /* as GDB calls them */
 	uint8_t sp, fp;
 	uint8_t link; /* where a call leaves its return address, or REG_NONE */
-	uint8_t dwarf_pc;   /* its DWARF number, or REG_NONE if it has none */
-	uint64_t preserved; /* the registers that survive a call */
+	uint8_t dwarf_pc;   /* the pc's DWARF number, or REG_NONE */
+	uint64_t preserved; /* a bit for each callee-saved register */
 
 	struct reg_slots context;  /* what State Threads saves at a switch */
 	struct reg_slots prstatus; /* the kernel's NT_PRSTATUS register set */
 	struct reg_slots sampled;  /* by the bits of perf's sample_regs_user */
 
-	/* The thread pointer is in PRSTATUS, in this other set, or unknown. */
+	/* The register set and offset of a thread pointer not in PRSTATUS. */
 	uint16_t pointer_note, pointer_at;
 	enum tls_style tls_style;
 
@@ -102,9 +102,7 @@ struct arch {
 		int8_t fp_from_cfa;
 		int8_t return_from_cfa;
 	} frame;
-	/*
-	 * Decode the instruction that starts the 4 bytes CODE; return its size.
-	 */
+	/* Decode the first instruction in CODE, and return its size. */
 	unsigned (*decode_prologue)(const struct arch *arch, uint32_t code,
 				    struct stack_effect *out);
 	bool has_x86_calls;
@@ -117,7 +115,7 @@ extern const struct arch arch_x86_64, arch_i386, arch_aarch64, arch_arm,
 /* Ends with NULL. */
 extern const struct arch *const arch_tables[];
 
-/* The column in which CFI usually has the return address. */
+/* The CFI column that usually holds the return address. */
 static inline unsigned arch_return_column(const struct arch *arch)
 {
 	return arch->link != REG_NONE ? arch->link : arch->dwarf_pc;

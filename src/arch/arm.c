@@ -1,3 +1,4 @@
+/* The 32-bit ARM ABI. */
 #include "arch/arch.h"
 
 #include <elf.h>
@@ -5,14 +6,14 @@
 /* clang-format off */
 enum { FP = 11, SP = 13, LR, PC };
 
-/* d8 to d15 may follow. */
+/* State Threads may save d8 to d15 after these. */
 static const uint8_t context[] = { 4, 5, 6, 7, 8, 9, 10, FP, SP, REG_PC };
 
 static const uint8_t prstatus[] = {
 	0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, FP, 12, SP, LR, REG_PC,
 };
 
-/* mov r7, #119 or #173; svc: in ARM and Thumb code. With 173, a siginfo comes first. */
+/* mov r7, #119 or #173; svc. In ARM and in Thumb. 173 has a siginfo first. */
 static const struct signal_frame signal_frames[] = {
 	{ { 0xe3a07077, 0xef000000 }, 32, 92, 4, { prstatus, 15 } },
 	{ { 0xe3a07077, 0xef900077 }, 32, 92, 4, { prstatus, 15 } },
@@ -24,7 +25,7 @@ static const struct signal_frame signal_frames[] = {
 };
 /* clang-format on */
 
-/* Thumb only: that is what distributions compile their C libraries to. */
+/* This decodes only Thumb, which distributions use for their C libraries. */
 static unsigned decode_prologue(const struct arch *arch, uint32_t code,
 				struct stack_effect *out)
 {

@@ -1,3 +1,4 @@
+/* The i386 ABI. */
 #include "arch/arch.h"
 
 #include <elf.h>
@@ -41,7 +42,7 @@ const struct arch arch_i386 = {
 	.context = { context, sizeof(context) },
 	.prstatus = { prstatus, sizeof(prstatus) },
 	.sampled = { sampled, sizeof(sampled) },
-	/* The base of the first descriptor, which the C library takes. */
+	/* The base of the first TLS descriptor, which the C library uses. */
 	.pointer_note = NT_386_TLS,
 	.pointer_at = 4,
 	.tls_style = TLS_BELOW_POINTER,

@@ -1,3 +1,4 @@
+/* The LoongArch 64 ABI. */
 #include "arch/arch.h"
 
 /* clang-format off */

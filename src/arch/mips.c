@@ -1,4 +1,4 @@
-/* The o32 and n64 ABIs, which differ in little but the size of a word. */
+/* The MIPS o32 and n64 ABIs, which differ mainly in the size of a word. */
 #include "arch/arch.h"
 
 #include <elf.h>
@@ -6,7 +6,7 @@
 /* clang-format off */
 enum { S0 = 16, GP = 28, SP, FP, RA };
 
-/* As State Threads stores them. Its JB_* macros say otherwise, and are unused. */
+/* The order of State Threads' assembly. Its unused JB_* macros are wrong. */
 static const uint8_t context[] = {
 	SP, REG_PC, GP, S0, 17, 18, 19, 20, 21, 22, 23, FP,
 };
@@ -53,7 +53,7 @@ static unsigned decode_prologue(const struct arch *arch, uint32_t code,
 }
 
 /* clang-format off */
-/* They differ in the names of registers 8 to 15. */
+/* The arguments are the names of registers 8 to 15, which differ. */
 #define BOTH_ABIS(...)                                                         \
 	.machine = EM_MIPS,                                                    \
 	.long_long_alignment = 8,                                              \

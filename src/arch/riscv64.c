@@ -1,3 +1,4 @@
+/* The RISC-V 64 ABI. */
 #include "arch/arch.h"
 
 #include <elf.h>

@@ -1,3 +1,4 @@
+/* The x86-64 ABI. */
 #include "arch/arch.h"
 
 #include <elf.h>

@@ -42,10 +42,10 @@ void *array_search_near(void *items, size_t count, size_t item_size,
 			uint64_t address, size_t *hint)
 {
 	enum {
-		REACH = 4
+		NEAR = 4
 	};
-	size_t first = *hint > REACH ? *hint - REACH : 0;
-	size_t end = first + 2 * (size_t)REACH;
+	size_t first = *hint > NEAR ? *hint - NEAR : 0;
+	size_t end = first + 2 * (size_t)NEAR;
 	char *found = NULL;
 
 	if (!items)

@@ -12,10 +12,10 @@
 		size_t count, capacity;                                        \
 	}
 
-/* Return ITEMS moved to a larger block, or NULL with nothing changed. */
+/* Move ITEMS to a larger block and return it. NULL leaves ITEMS as it was. */
 void *array_grow(void *items, size_t *capacity, size_t item_size);
 
-/* Append a value. False means no memory. Earlier items may move. */
+/* Append a value, which may move the items. False means no memory. */
 #define array_add(array, ...)                                                  \
 	({                                                                     \
 		__auto_type array_ = (array);                                  \
@@ -51,9 +51,9 @@ void *array_grow(void *items, size_t *capacity, size_t item_size);
 	} while (0)
 
 /*
- * Arrays of items whose first member is a uint64_t address can be sorted by
- * it, and then searched: array_floor gives the last item at or below ADDRESS,
- * or NULL.
+ * If the first member of each item is a uint64_t address, the array can be
+ * sorted with array_by_address. array_floor then gives the last item at or
+ * below ADDRESS, or NULL.
  */
 int array_by_address(const void *a, const void *b);
 void *array_search_floor(void *items, size_t count, size_t item_size,
@@ -64,7 +64,7 @@ void *array_search_floor(void *items, size_t count, size_t item_size,
 		(array)->items, (array)->count, sizeof(*(array)->items),       \
 		address))
 
-/* The same, where the answer is usually near the last, whose index is *HINT. */
+/* As array_floor, but look near index *HINT first, and update *HINT. */
 void *array_search_near(void *items, size_t count, size_t item_size,
 			uint64_t address, size_t *hint);
 

@@ -9,8 +9,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* To be freed, or NULL. Its user must not replace what is there. */
-static char *hidden_name(const struct atomic_file *file)
+/* A name to be freed, or NULL. The caller must not overwrite such a file. */
+static char *temporary_name(const struct atomic_file *file)
 {
 	char *name;
 
@@ -27,17 +27,17 @@ int atomic_file_open(struct atomic_file *file, const char *directory,
 	if (!file->directory)
 		return -1;
 
-	/* Only /proc can give it a name later. */
+	/* An O_TMPFILE file can be given a name only through /proc. */
 	int fd = access("/proc/self/fd", X_OK) == 0
 			 ? open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, mode)
 			 : -1;
-	char *name = fd < 0 ? hidden_name(file) : NULL;
+	char *name = fd < 0 ? temporary_name(file) : NULL;
 
 	if (!name)
 		return fd;
 	fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
 	if (fd >= 0)
-		file->hidden = name;
+		file->temporary = name;
 	else
 		free(name);
 	return fd;
@@ -47,7 +47,7 @@ int atomic_file_open_scratch(const char **directory)
 {
 	struct atomic_file file;
 
-	*directory = getenv("TMPDIR") ?: "/var/tmp"; /* /tmp may be memory */
+	*directory = getenv("TMPDIR") ?: "/var/tmp"; /* /tmp may be in RAM */
 
 	int fd = atomic_file_open(&file, *directory, S_IRUSR | S_IWUSR);
 
@@ -57,26 +57,26 @@ int atomic_file_open_scratch(const char **directory)
 
 bool atomic_file_commit(struct atomic_file *file, int fd, const char *path)
 {
-	/* A network file system may report a full disk only at a close. */
+	/* A network file system may report a full disk only on close. */
 	int copy = dup(fd);
 
 	if (copy < 0 || close(copy) != 0)
 		return false;
-	if (!file->hidden) {
+	if (!file->temporary) {
 		char own[FILE_OWN_PATH_MAX];
-		char *name = hidden_name(file);
+		char *name = temporary_name(file);
 
 		if (!name || linkat(AT_FDCWD, file_own_path(fd, own), AT_FDCWD,
 				    name, AT_SYMLINK_FOLLOW) != 0) {
 			free(name);
 			return false;
 		}
-		file->hidden = name;
+		file->temporary = name;
 	}
-	if (rename(file->hidden, path) != 0)
+	if (rename(file->temporary, path) != 0)
 		return false;
-	free(file->hidden);
-	file->hidden = NULL;
+	free(file->temporary);
+	file->temporary = NULL;
 	return true;
 }
 
@@ -84,9 +84,9 @@ void atomic_file_fini(struct atomic_file *file)
 {
 	int cause = errno;
 
-	if (file->hidden)
-		unlink(file->hidden);
-	free(file->hidden);
+	if (file->temporary)
+		unlink(file->temporary);
+	free(file->temporary);
 	free(file->directory);
 	*file = (struct atomic_file){ 0 };
 	errno = cause;

@@ -1,6 +1,4 @@
-/*
- * Integers in a target's byte order, and a cursor that never leaves its data.
- */
+/* Integers in a target's byte order, and a cursor with bounds checks. */
 #pragma once
 
 #include <endian.h>
@@ -34,9 +32,9 @@ static inline void bytes_store(void *to, unsigned size, bool big_endian,
 
 static inline int64_t bytes_sign_extend(uint64_t value, unsigned size)
 {
-	unsigned spare = 64 - 8 * size;
+	unsigned high_bits = 64 - 8 * size;
 
-	return (int64_t)(value << spare) >> spare;
+	return (int64_t)(value << high_bits) >> high_bits;
 }
 
 /* A read past the end gives 0 and sets FAILED, which stays set. */

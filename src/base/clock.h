@@ -15,7 +15,7 @@ static inline uint64_t clock_now(void)
 	return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-/* For poll and its kin. */
+/* The time from NOW to UNTIL in milliseconds, rounded up, for poll. */
 static inline int clock_timeout(uint64_t now, uint64_t until)
 {
 	return until > now ? (int)((until - now - 1) / MILLISECOND + 1) : 0;

@@ -34,7 +34,7 @@ void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 #define error_no_memory(err) error_as(err, ERROR_NO_MEMORY, "out of memory")
 #define error_interrupted(err) error_as(err, ERROR_INTERRUPTED, "Quit")
 
-/* Put what was being tried in front of the cause that ERR already holds. */
+/* Prefix ERR's message with what was being tried, and yield false. */
 #define error_wrap(err, ...)                                                   \
 	({                                                                     \
 		error_prefix(err, __VA_ARGS__);                                \

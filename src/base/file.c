@@ -47,7 +47,7 @@ int file_open_regular(const char *path, struct stat *status, struct error *err)
 	const int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
 	char own[FILE_OWN_PATH_MAX];
 
-	/* Open what was checked: by then PATH may lead somewhere else. */
+	/* Check, then open that same file: PATH may change in between. */
 	AUTO_CLOSE int checked = open(path, O_PATH | O_CLOEXEC);
 	int fd = -1;
 

@@ -1,4 +1,4 @@
-/* System calls on files, without their short counts. */
+/* Opening, reading and writing files. Short reads and writes are retried. */
 #pragma once
 
 #include "base/error.h"
@@ -11,8 +11,10 @@
 char *file_expand_path(const char *path);
 
 /*
- * Open a regular file for reading, or return -1. A path may come from a
- * target, so anything that could block or act on being opened is refused.
+ * Open a regular file for reading, or return -1. A target may have chosen PATH,
+ * so this refuses, with errno EINVAL, anything that could block or have an
+ * effect: FIFOs, devices, and the files of /proc and /sys. A link in /proc that
+ * leads to a regular file, such as /proc/PID/exe, is accepted.
  */
 int file_open_regular(const char *path, struct stat *status, struct error *err);
 
@@ -20,8 +22,8 @@ int file_open_regular(const char *path, struct stat *status, struct error *err);
 size_t file_read_at(int fd, uint64_t offset, void *buffer, size_t size);
 
 /*
- * The contents of a file that the user named and a zero byte, to be freed, or
- * NULL. REMEDY is the advice for one that is larger than LIMIT.
+ * Return the contents of a file with a NUL added, to be freed; or NULL. If the
+ * file is larger than LIMIT, the error gives REMEDY as advice.
  */
 char *file_load(const char *path, size_t limit, const char *remedy,
 		size_t *size, struct error *err);

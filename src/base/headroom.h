@@ -1,6 +1,6 @@
 /*
- * Asks the kernel, before we take much memory, whether some would be left. GDB
- * and libdw end the process when one of their own allocations fails.
+ * Before a large allocation, ask the kernel whether some memory would be left.
+ * GDB and libdw end the process when one of their own allocations fails.
  */
 #pragma once
 
@@ -11,11 +11,10 @@
 
 enum {
 	HEADROOM_MARGIN = 8 << 20,
-	HEADROOM_SMALL =
-		1 << 18, /* the margin covers many blocks of this size */
+	HEADROOM_SMALL = 1 << 18, /* smaller blocks fit in the margin */
 };
 
-/* Whether SIZE bytes can be had, and the margin too. If not, errno is set. */
+/* Whether SIZE bytes plus the margin are available. If not, errno is set. */
 static inline bool headroom_for(uint64_t size)
 {
 	size_t whole = size < SIZE_MAX - HEADROOM_MARGIN
@@ -27,7 +26,7 @@ static inline bool headroom_for(uint64_t size)
 	return trial != MAP_FAILED && munmap(trial, whole) == 0;
 }
 
-/* The same for a container's next block, which is usually small. */
+/* As headroom_for, but skip the system calls for a small block. */
 static inline bool headroom_to_grow(uint64_t size)
 {
 	return size < HEADROOM_SMALL || headroom_for(size);

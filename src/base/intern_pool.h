@@ -1,4 +1,4 @@
-/* Interned runs of bytes, kept in a map: equal ones are one numbered object. */
+/* Interned byte strings, kept in a map. Equal strings share one object. */
 #pragma once
 
 #include "base/map.h"
@@ -9,11 +9,11 @@ struct pooled {
 	_Alignas(uint64_t) char bytes[]; /* followed by a NUL */
 };
 
-/* NULL means no memory. POOL->count grows if BYTES are new. */
+/* NULL means no memory, which is noted. POOL->count grows if BYTES are new. */
 const struct pooled *pool_intern(struct map *pool, const void *bytes,
 				 size_t size);
 
-/* The same for a string. NULL gives NULL too. */
+/* Intern a C string. If STRING is NULL, so is the result. */
 const char *pool_string(struct map *pool, const char *string);
 
 void pool_fini(struct map *pool);

@@ -1,6 +1,6 @@
 /*
- * Ctrl-C. Nothing in GDB's scripting interfaces notices it while our code
- * runs, so we hold SIGINT ourselves and long loops poll a flag.
+ * Ctrl-C. GDB's scripting interfaces do not notice it while our code runs, so
+ * we catch SIGINT ourselves, and long loops poll a flag.
  */
 #pragma once
 
@@ -12,20 +12,17 @@ extern volatile sig_atomic_t interrupt_pending;
 
 struct interrupt_guard {
 	struct sigaction previous;
-	bool was_sharing;
+	bool was_forwarding;
 };
 
-/* Take SIGINT from its owner, and give it back. The calls may nest. */
+/* Replace the handler of SIGINT, and restore it. The calls may nest. */
 void interrupt_catch(struct interrupt_guard *guard);
 void interrupt_release(const struct interrupt_guard *guard);
 
-/*
- * While its own code runs, the owner must hear of the signal too. It returns
- * the old setting.
- */
+/* Call the replaced handler too, while GDB runs. Return the old setting. */
 bool interrupt_forward(bool on);
 
-/* True to carry on. */
+/* Fail with error_interrupted if the user has pressed Ctrl-C. */
 static inline bool interrupt_check(struct error *err)
 {
 	return !interrupt_pending || error_interrupted(err);

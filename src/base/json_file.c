@@ -16,7 +16,7 @@ static int line_of(const char *text, const char *place)
 	return line;
 }
 
-/* The first of MARKS that begins a line, or follows GDB's prompt; or NULL. */
+/* Find one of MARKS at the start of a line or after GDB's prompt, or NULL. */
 static const char *find_mark(const char *at, const char *marks)
 {
 	static const char prompt[] = "(gdb)";
@@ -30,7 +30,7 @@ static const char *find_mark(const char *at, const char *marks)
 	return NULL;
 }
 
-/* Jansson follows the locale, which Guile takes from the user. */
+/* Jansson parses numbers by the locale, and Guile sets the user's locale. */
 static json_t *parse(const char *text, size_t flags, json_error_t *problem)
 {
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);

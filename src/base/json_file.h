@@ -8,13 +8,13 @@
 enum json_file_kind {
 	JSON_FILE_PLAIN, /* one object or array, and nothing else */
 
-	/* One object with no key twice. GDB's own lines may be around it. */
+	/* Our answer: no duplicate keys, and maybe GDB's lines around it. */
 	JSON_FILE_ANSWER,
 };
 
 /*
- * The value in PATH, for json_decref, or NULL. Errors name the file and the
- * line. REMEDY is the advice for a file that is larger than LIMIT.
+ * Return the value in PATH, for json_decref; or NULL. Errors name the file and
+ * the line. REMEDY is the advice for a file that is larger than LIMIT.
  */
 json_t *json_file_load(const char *path, enum json_file_kind kind, size_t limit,
 		       const char *remedy, struct error *err);

@@ -1,4 +1,4 @@
-/* What Linux 3.10, as on CentOS 7, does in another way. It needs only libc. */
+/* Workarounds for Linux 3.10, as on CentOS 7. This needs only libc. */
 #pragma once
 
 #include <errno.h>
@@ -17,7 +17,7 @@ enum {
 static inline const char *own_thread_path(const char *name,
 					  char path[OWN_THREAD_PATH_MAX])
 {
-	/* It came with Linux 3.17, and is right in every PID namespace. */
+	/* This is right in any PID namespace, but needs Linux 3.17. */
 	if (access("/proc/thread-self", F_OK) == 0)
 		snprintf(path, OWN_THREAD_PATH_MAX, "/proc/thread-self/%s",
 			 name);
@@ -28,8 +28,8 @@ static inline const char *own_thread_path(const char *name,
 }
 
 /*
- * waitid for the traced thread TID, without blocking. Before Linux 4.7 it sees
- * only stops, so the caller must also look in /proc for the thread's end.
+ * Call waitid for the traced thread TID, without blocking. Before Linux 4.7
+ * this sees only stops, so the caller must check in /proc for an exit.
  */
 static inline int poll_traced_thread(int tid, siginfo_t *info, int options)
 {
@@ -40,7 +40,7 @@ static inline int poll_traced_thread(int tid, siginfo_t *info, int options)
 	if (errno != EINVAL)
 		return -1;
 
-	/* That waitid refuses __WALL, and waitpid has no WNOWAIT. */
+	/* The old waitid refuses __WALL, and waitpid has no WNOWAIT. */
 	*info = (siginfo_t){ 0 };
 	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &stop) != 0)
 		return 0;

@@ -8,7 +8,7 @@
 
 #if defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 27
 
-/* It has a `union wait`, and we have a `struct wait`. */
+/* The old glibc has a `union wait`, which clashes with our `struct wait`. */
 #define wait glibc_wait
 #include <stdlib.h>
 #include <sys/wait.h>

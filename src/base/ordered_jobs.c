@@ -7,65 +7,63 @@
 #include <unistd.h>
 
 enum {
-	JOBS_PER_THREAD = 16, /* fewer do not repay starting one */
+	JOBS_PER_THREAD = 16, /* a thread is not worth starting for fewer */
 	SPINS_MAX = 256,
-	NAP_US = 50,
+	SLEEP_US = 50,
 };
 
-struct race {
-	const struct ordered_jobs *relay;
+struct run {
+	const struct ordered_jobs *jobs;
 	size_t count;
 	atomic_uint threads;
 	atomic_size_t next, turn;
 	atomic_bool stopped;
 };
 
-static void run_jobs(struct race *race, unsigned thread)
+static void run_jobs(struct run *run, unsigned thread)
 {
-	const struct ordered_jobs *relay = race->relay;
+	const struct ordered_jobs *jobs = run->jobs;
 
-	for (size_t job;
-	     !race->stopped && (job = race->next++) < race->count;) {
-		relay->prepare(relay->context, thread, job);
+	for (size_t job; !run->stopped && (job = run->next++) < run->count;) {
+		jobs->prepare(jobs->context, thread, job);
 
-		/* A turn is usually nearer than the wake-up from a sleep. */
-		for (unsigned spins = 0; race->turn != job; spins++)
+		/* Our turn usually comes sooner than a sleep could end. */
+		for (unsigned spins = 0; run->turn != job; spins++)
 			if (spins < SPINS_MAX)
 				sched_yield();
 			else
-				usleep(NAP_US);
-		if (!race->stopped &&
-		    !relay->finish(relay->context, thread, job))
-			race->stopped = true;
-		race->turn++;
+				usleep(SLEEP_US);
+		if (!run->stopped && !jobs->finish(jobs->context, thread, job))
+			run->stopped = true;
+		run->turn++;
 	}
 }
 
-static void *help(void *argument)
+static void *run_helper(void *argument)
 {
-	struct race *race = argument;
+	struct run *run = argument;
 
-	run_jobs(race, ++race->threads);
+	run_jobs(run, ++run->threads);
 	return NULL;
 }
 
-bool ordered_jobs_run(const struct ordered_jobs *relay, size_t count)
+bool ordered_jobs_run(const struct ordered_jobs *jobs, size_t count)
 {
-	struct race race = { relay, .count = count };
+	struct run run = { jobs, .count = count };
 	pthread_t helpers[ORDERED_JOBS_THREADS_MAX - 1];
 	size_t started = 0;
 	cpu_set_t cpus;
 
-	if (relay->alone || sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
+	if (jobs->alone || sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
 		CPU_ZERO(&cpus);
 	while (started + 1 < ORDERED_JOBS_THREADS_MAX &&
 	       (int)started + 1 < CPU_COUNT(&cpus) &&
 	       started + 1 < count / JOBS_PER_THREAD &&
-	       worker_start(&helpers[started], help, &race,
+	       worker_start(&helpers[started], run_helper, &run,
 			    &(struct error){ 0 }))
 		started++;
-	run_jobs(&race, 0);
+	run_jobs(&run, 0);
 	while (started)
 		pthread_join(helpers[--started], NULL);
-	return !race.stopped;
+	return !run.stopped;
 }

@@ -1,10 +1,10 @@
-/* A line on the terminal that shows how far a long job has come. */
+/* A progress bar on the terminal, for a long job. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* It shows nothing in a pipe or in the first second. Any thread may use it. */
+/* The bar appears after a second, on a terminal. Any thread may update it. */
 struct progress {
 	const char *verb;
 	uint64_t started, shown_at;
@@ -13,5 +13,5 @@ struct progress {
 struct progress progress_start(const char *verb);
 void progress_show(struct progress *progress, uint64_t done, uint64_t total);
 
-/* Wipe the line. */
+/* Erase the bar. */
 void progress_fini(struct progress *progress);

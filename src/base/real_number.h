@@ -3,5 +3,5 @@
 
 #include <stdbool.h>
 
-/* Read the finite number that *AT begins with, and step over it. */
+/* Parse the finite number at *AT, and move *AT past it. */
 bool real_parse(const char **at, double *out);

@@ -1,7 +1,7 @@
-/* For suggesting what a misspelt name was meant to be. */
+/* Edit distance, for suggesting the name that the user probably meant. */
 #pragma once
 
 #include <stddef.h>
 
-/* Levenshtein's, in any case, to the first few hundred letters of NAME. */
+/* The Levenshtein distance, ignoring case. NAME is cut to 256 letters. */
 size_t spelling_distance(const char *known, const char *name);

@@ -128,7 +128,7 @@ static size_t decode(const unsigned char *at, uint32_t *code)
 	return size;
 }
 
-/* C0, C1, and the characters that break a line or reverse its direction. */
+/* Control characters, line separators, and those that reverse the text. */
 static bool is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) ||

@@ -1,6 +1,6 @@
 /*
- * A growable string. A zeroed one is empty. Running out of memory sets FAILED,
- * so that a writer checks once, at the end.
+ * A growable string. A zeroed one is empty. A lack of memory sets FAILED and
+ * the flag of no_memory.h. Check FAILED before acting on the contents.
  */
 #pragma once
 
@@ -35,23 +35,23 @@ static inline void text_add(struct text *text, const char *string)
 void text_add_hex(struct text *text, uint64_t value);
 void text_add_decimal(struct text *text, uint64_t value);
 
-/* VALUE in binary, as SIZE bytes: 1 to 8. */
+/* Add VALUE in binary, as SIZE bytes: 1 to 8. */
 void text_add_uint(struct text *text, unsigned size, bool big_endian,
 		   uint64_t value);
 
-/* Rounded up, in the largest unit that leaves at least two of it: `90m`. */
+/* Round up, in the largest unit that gives 2 or more: `90m`, not `2h`. */
 void text_add_duration(struct text *text, uint64_t microseconds);
 
-/* VALUE as FORMAT has it, with a decimal point whatever the locale. */
+/* Format VALUE as printf would, but with a decimal point in any locale. */
 void text_add_real(struct text *text, const char *format, double value);
 
 /*
- * Add a string of any bytes so that it stays inert text. Both give valid
- * UTF-8. For a terminal, controls and stray bytes become \xNN. For JSON the
- * result is quoted, and stray bytes become U+FFFD.
+ * Add an untrusted string, escaped, as valid UTF-8. For a terminal, control
+ * characters and invalid bytes become \xNN. For JSON, the result is quoted, and
+ * invalid bytes become U+FFFD.
  */
 void text_add_printable(struct text *text, const char *string);
 void text_add_json(struct text *text, const char *string);
 
-/* As text_add_printable, but keep the newlines. LINES is cut up at them. */
+/* As text_add_printable, but keep the newlines. This overwrites LINES. */
 void text_add_printable_lines(struct text *text, char *lines);

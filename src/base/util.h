@@ -25,7 +25,7 @@ static inline void close_indirect(const int *fd)
 		close(*fd);
 }
 
-/* These two take NULL for a name that is unknown, and never match it. */
+/* In these two, STRING may be NULL, which matches nothing. */
 static inline bool string_is(const char *string, const char *other)
 {
 	return string && strcmp(string, other) == 0;

@@ -18,9 +18,10 @@ void warnings_fini(struct warnings *warnings)
 	warnings->damage = NULL;
 }
 
-/* Return the warning as it is kept. */
-static PRINTF_LIKE(2, 0) const
-	char *add(struct warnings *warnings, const char *format, va_list args)
+/* Return the stored copy of the warning. */
+PRINTF_LIKE(2, 0)
+static const char *add(struct warnings *warnings, const char *format,
+		       va_list args)
 {
 	char message[sizeof(((struct error *)0)->text)];
 

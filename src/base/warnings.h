@@ -1,4 +1,4 @@
-/* What the user must know to trust an answer. A zeroed set is empty. */
+/* The warnings that go with an answer. A zeroed set is empty. */
 #pragma once
 
 #include "base/array.h"
@@ -7,17 +7,15 @@
 struct warnings {
 	ARRAY(char *) messages;
 	bool incomplete;
-	const char
-		*damage; /* the first warning of warnings_add_damage, or NULL */
+	const char *damage; /* the first warning about damage, or NULL */
 };
 
 void warnings_fini(struct warnings *warnings);
 
-/* Add a warning. Repeats, and all past the first few dozen, are dropped. */
+/* Add a warning, unless it is a repeat or there are already a few dozen. */
 void warnings_add(struct warnings *warnings, const char *format, ...)
 	PRINTF_LIKE(2, 3);
 
-/* Add a warning of damage, for which something may be missing from the answer.
- */
+/* Add a warning about damage, and mark the answer as incomplete. */
 void warnings_add_damage(struct warnings *warnings, const char *format, ...)
 	PRINTF_LIKE(2, 3);

@@ -12,8 +12,8 @@ enum {
 };
 
 /*
- * glibc reserves 64 MiB for a new thread's arena. Where that fails, each of the
- * thread's blocks takes a page, so under a low limit threads share one arena.
+ * glibc reserves 64 MiB for a new thread's arena. If that fails, each of the
+ * thread's blocks takes a page. So when memory is short, share one arena.
  */
 static bool make_room(void)
 {

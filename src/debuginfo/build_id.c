@@ -8,7 +8,7 @@
 char *build_id_format(const void *id, size_t size, char out[BUILD_ID_TEXT_MAX])
 {
 	*out = '\0';
-	for (size_t i = 0; i < size && i < BUILD_ID_TEXT_MAX / 2; i++)
+	for (size_t i = 0; i < size && i < BUILD_ID_MAX; i++)
 		snprintf(out + 2 * i, 3, "%02x", ((const uint8_t *)id)[i]);
 	return out;
 }

@@ -15,7 +15,7 @@ struct machine {
 	size_t depth;
 };
 
-/* We follow the general registers only. */
+/* Only the general registers are tracked. */
 static void set_rule(struct machine *machine, uint64_t reg,
 		     struct cfi_rule rule)
 {
@@ -91,7 +91,7 @@ static struct cfi_rule read_rule(struct machine *machine, unsigned op)
 	}
 }
 
-/* Run OP if it is about the CFA. */
+/* Run OP and return true if it defines the CFA. */
 static bool run_cfa_op(struct machine *machine, unsigned op)
 {
 	struct cfi_rule *cfa = &machine->row.cfa;

@@ -1,10 +1,10 @@
 /*
- * Call frame information: the rules that give a caller's registers.
+ * Call frame information (CFI): the rules that give a caller's registers.
  *
- * libdw splits the section into entries and we run their instructions.
- * dwarf_cfi_addrframe would do both, but in elfutils 0.188 it refuses the ABIs
- * that have no back end (MIPS, LoongArch), and it reports a register with no
- * rule as undefined (x86-64's rbx), which loses its value.
+ * libdw splits the section into entries, and we run their instructions.
+ * dwarf_cfi_addrframe would do both. But in elfutils 0.188 it refuses ABIs that
+ * have no back end (MIPS, LoongArch), and it reports a register with no rule as
+ * undefined (x86-64's rbx), which loses its value.
  */
 #pragma once
 

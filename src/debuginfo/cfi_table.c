@@ -1,6 +1,5 @@
 #include "debuginfo/cfi_table.h"
 
-#include "base/util.h"
 #include "debuginfo/image.h"
 
 #include <dwarf.h>
@@ -52,7 +51,7 @@ static uint64_t read_address(const struct cfi_table *table, struct cursor *from,
 	return value;
 }
 
-/* Return how CIE's entries encode addresses, or DW_EH_PE_omit if unknown. */
+/* The encoding of addresses in CIE's entries, or DW_EH_PE_omit if unknown. */
 static unsigned read_augmentation(const struct cfi_table *table,
 				  const Dwarf_CIE *cie)
 {
@@ -79,7 +78,7 @@ static unsigned read_augmentation(const struct cfi_table *table,
 	return DW_EH_PE_absptr;
 }
 
-/* Read the entry at *OFFSET and step past it, to (Dwarf_Off)-1 at the end. */
+/* Read the entry at *OFFSET, and advance *OFFSET. It is -1 after the last. */
 static bool read_raw(const struct cfi_table *table, Dwarf_Off *offset,
 		     Dwarf_CFI_Entry *out)
 {
@@ -91,7 +90,7 @@ static bool read_raw(const struct cfi_table *table, Dwarf_Off *offset,
 			      offset, out) == 0;
 }
 
-/* As read_raw, but false for anything other than a sound FDE. */
+/* As read_raw, but false for anything other than a valid FDE. */
 static bool read_entry(const struct cfi_table *table, Dwarf_Off *offset,
 		       struct cfi_entry *out)
 {
@@ -126,6 +125,7 @@ static bool read_entry(const struct cfi_table *table, Dwarf_Off *offset,
 	return !out->own.failed;
 }
 
+/* False if memory ran out. The index is then empty, to be built again. */
 static bool build(struct cfi_table *table, struct image *image,
 		  const char *name)
 {

@@ -32,7 +32,7 @@ bool class_is_dynamic(Dwarf_Die *die)
 	return dwarf_hasattr(die, DW_AT_containing_type);
 }
 
-/* Add DIE to the qualified NAME, if it is a scope that has one. */
+/* If DIE is a namespace or a named class, add it to the qualified NAME. */
 static bool qualify(Dwarf_Die *die, struct text *name)
 {
 	bool is_namespace = dwarf_tag(die) == DW_TAG_namespace;
@@ -51,10 +51,10 @@ static bool qualify(Dwarf_Die *die, struct text *name)
 }
 
 /*
- * GCC's DWARF has `long int` where the demangler has `long`, so ask the latter
- * about a method.
+ * Spell TYPE as the demangler does, by demangling one of its methods. GCC's
+ * DWARF has `long int` where the demangler has `long`.
  */
-static bool spell_as_linker(Dwarf_Die *type, struct text *out)
+static bool spell_as_demangler(Dwarf_Die *type, struct text *out)
 {
 	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);) {
 		const char *own = dwarf_diename(&die);
@@ -103,13 +103,13 @@ static bool add(struct class_index *index, Dwarf_Die *die, const char *name)
 		return false;
 	*type = (struct class_type){ key->bytes, *die, size > 0 ? size : 0 };
 
-	AUTO_TEXT struct text linkers = { 0 };
-	bool respelt = class_is_dynamic(die) && strchr(name, '<') &&
-		       spell_as_linker(die, &linkers);
+	AUTO_TEXT struct text demangled = { 0 };
+	bool has_alias = class_is_dynamic(die) && strchr(name, '<') &&
+			 spell_as_demangler(die, &demangled);
 
-	if (!respelt || linkers.failed || find(index, linkers.data, &key) ||
-	    !key)
-		return key && !linkers.failed;
+	if (!has_alias || demangled.failed ||
+	    find(index, demangled.data, &key) || !key)
+		return key && !demangled.failed;
 	type->name = key->bytes;
 	return no_memory_unless(map_put(&index->aliases, key->number, type));
 }
@@ -175,7 +175,7 @@ const struct class_type *class_named(struct image *image, const char *name)
 	return find(index, name, &key);
 }
 
-/* libdw has no link to a parent, but a DIE lies after all of its ancestors. */
+/* libdw cannot give a DIE's parent, so descend from the unit by offsets. */
 bool class_qualified_name(Dwarf_Die *die, struct text *name)
 {
 	Dwarf_Off offset = dwarf_dieoffset(die);
@@ -198,7 +198,7 @@ bool class_qualified_name(Dwarf_Die *die, struct text *name)
 	return true;
 }
 
-/* Finding a DIE's name takes a walk of its unit. */
+/* Finding a DIE's qualified name walks its unit, so the result is cached. */
 const struct class_type *class_defining(struct image *image, Dwarf_Die *die)
 {
 	static struct class_type none;
@@ -211,7 +211,7 @@ const struct class_type *class_defining(struct image *image, Dwarf_Die *die)
 	if (class_qualified_name(die, &name))
 		type = class_named(image, text_string(&name));
 
-	/* Keep only a complete answer. Keeping it is just for speed. */
+	/* Do not cache the result of a lookup that may have been cut short. */
 	if (!no_memory_noted() && !interrupt_pending)
 		(void)map_put(declared, (uintptr_t)die->addr,
 			      (void *)(type ?: &none));

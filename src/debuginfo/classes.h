@@ -8,28 +8,27 @@
 
 struct image;
 
-/* It lives as long as the image. */
+/* A class. It lives as long as the image. */
 struct class_type {
 	const char *name; /* as the demangler spells it, if it has a vtable */
 	Dwarf_Die die;
-	uint64_t size; /* 0 if units disagree, as on an anonymous namespace's */
+	uint64_t size; /* 0 if units disagree, as in an anonymous namespace */
 };
 
 struct class_index {
-	struct map names;   /* a pool */
-	struct map types;   /* by the number of a name */
-	struct map aliases; /* the same, for DWARF's spelling of a template */
-	struct map
-		declared; /* by the address of a DIE that only declares one */
+	struct map names;    /* an intern pool */
+	struct map types;    /* by the number of a name in that pool */
+	struct map aliases;  /* likewise, by a template's demangled name */
+	struct map declared; /* by the address of a declaration's DIE */
 	bool built;
 };
 
 void class_index_fini(struct class_index *index);
 
-/* These two give NULL if there is none. The first call reads every C++ unit. */
+/* Each returns NULL for no such class. The first call reads every C++ unit. */
 const struct class_type *class_named(struct image *image, const char *name);
 
-/* The class of DIE, which may only declare it. */
+/* The definition of the class that DIE declares or defines. */
 const struct class_type *class_defining(struct image *image, Dwarf_Die *die);
 
 /* Add the name of DIE to NAME. False for a local or nameless class. */

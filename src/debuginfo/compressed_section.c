@@ -65,7 +65,7 @@ static bool decompress_zstd(Elf *elf, Elf_Scn *section,
 		return false;
 	}
 
-	/* libdw takes one or the other, depending on its version. */
+	/* libdw reads RAW or DATA, depending on its version. */
 	raw->d_buf = data->d_buf = bytes;
 	raw->d_size = data->d_size = header.sh_size = size;
 	raw->d_type = data->d_type = ELF_T_BYTE;

@@ -7,43 +7,43 @@
 
 enum {
 	MANGLED_MAX = 4096,
-	/* Back references let a hundred bytes stand for gigabytes. */
-	PLAIN_MAX = 1 << 16,
+	/* With back references, 100 bytes can expand to gigabytes. */
+	DEMANGLED_MAX = 1 << 16,
 };
 
 #ifdef HAVE_LIBIBERTY
 #include <libiberty/demangle.h>
 
-struct sink {
+struct output {
 	struct text *out;
 	size_t size;
 	jmp_buf full;
 };
 
-/* The demangler allocates nothing, so it may be left by a jump. */
+/* The demangler allocates nothing, so it is safe to leave it with longjmp. */
 static void collect(const char *piece, size_t size, void *context)
 {
-	struct sink *sink = context;
+	struct output *output = context;
 
-	sink->size += size;
-	if (sink->size > PLAIN_MAX)
-		longjmp(sink->full, 1);
-	text_add_bytes(sink->out, piece, size);
+	output->size += size;
+	if (output->size > DEMANGLED_MAX)
+		longjmp(output->full, 1);
+	text_add_bytes(output->out, piece, size);
 }
 
-static bool fill(struct sink *sink, const char *name, int options)
+static bool try_demangle(struct output *output, const char *name, int options)
 {
-	if (setjmp(sink->full)) /* NOLINT(cert-err52-cpp) */
+	if (setjmp(output->full)) /* NOLINT(cert-err52-cpp) */
 		return false;
-	return cplus_demangle_v3_callback(name, options, collect, sink);
+	return cplus_demangle_v3_callback(name, options, collect, output);
 }
 
 static bool demangle(const char *name, bool is_type, struct text *out)
 {
-	struct sink sink = { .out = out };
+	struct output output = { .out = out };
 	size_t before = out->length;
 
-	if (fill(&sink, name, DMGL_ANSI | (is_type ? DMGL_TYPES : 0)))
+	if (try_demangle(&output, name, DMGL_ANSI | (is_type ? DMGL_TYPES : 0)))
 		return true;
 	if (out->data)
 		out->data[out->length = before] = '\0';
@@ -69,7 +69,7 @@ bool demangle_type(const char *type, struct text *out)
 	return *type != '_' && demangle(type, true, out);
 }
 
-/* A version, or a suffix from LTO, is no part of the type. */
+/* A symbol version or an LTO suffix is not part of the type. */
 void demangle_vtable(const char *name, struct text *out)
 {
 	const char *rest = name + strlen("_ZTV");

@@ -5,7 +5,7 @@
 #include <dwarf.h>
 #include <stddef.h>
 
-/* One of a version that libdw does not know has no DIE. */
+/* Skip units of a DWARF version that libdw does not know: they have no DIE. */
 bool die_next_unit(Dwarf *dwarf, Dwarf_Die *unit)
 {
 	for (Dwarf_CU *at = unit->cu;

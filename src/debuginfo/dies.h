@@ -1,4 +1,4 @@
-/* Steps through DWARF's entries, and their attributes. */
+/* Iteration over DWARF's entries (DIEs), and access to their attributes. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -13,10 +13,10 @@ bool die_next_child(Dwarf_Die *parent, Dwarf_Die *child);
 /* Whether UNIT has its children in another file, as with split DWARF. */
 bool die_is_skeleton(Dwarf_Die *unit);
 
-/* The DIE that holds UNIT's children, wherever that is. */
+/* The DIE that holds UNIT's children: its split unit, or else UNIT itself. */
 Dwarf_Die die_contents(Dwarf_Die *unit);
 
-/* DIE's own attribute NAME. Without it, false or NULL. */
+/* Read the attribute NAME of DIE itself. False or NULL if it has none. */
 bool die_number(Dwarf_Die *die, unsigned name, Dwarf_Word *out);
 const char *die_string(Dwarf_Die *die, unsigned name);
 

@@ -51,7 +51,7 @@ static uint64_t find_entry(struct image *image, uint64_t address)
 	return low ? table.sh_addr + (low - 1) * ENTRY_SIZE : 0;
 }
 
-/* Gather the operations of ENTRY, and return their size; 0 if it has none. */
+/* Copy ENTRY's operations to OPS, and return their size; 0 if it has none. */
 static size_t read_ops(struct image *image, uint64_t entry, uint8_t *ops)
 {
 	uint64_t at = entry + 4;
@@ -84,7 +84,7 @@ static size_t read_ops(struct image *image, uint64_t entry, uint8_t *ops)
 	return size;
 }
 
-/* Until the end, the rules count from the CFA's register, not from the CFA. */
+/* Offsets here count from the CFA's register. exidx_row converts them. */
 static void pop(struct cfi_row *row, unsigned mask)
 {
 	for (unsigned reg = 0; reg <= PC; reg++)

@@ -1,4 +1,4 @@
-/* ARM's own unwind tables, which its libraries have in place of .eh_frame. */
+/* The .ARM.exidx unwind tables, which ARM libraries have for .eh_frame. */
 #pragma once
 
 #include "debuginfo/cfi.h"

@@ -8,7 +8,7 @@
 
 enum {
 	NESTING_MAX = 32,
-	LOCATION_COST = 512, /* libdw keeps each that it has parsed */
+	LOCATION_COST = 512, /* libdw keeps each location that it parses */
 };
 
 void global_index_fini(struct global_index *index)

@@ -1,4 +1,4 @@
-/* From the address of a global variable to its type in DWARF. */
+/* Finds the DWARF type of a global variable from its address. */
 #pragma once
 
 #include "base/map.h"

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/headroom.h"
-#include "base/util.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 enum {
 	PAGE = 4096
@@ -80,12 +80,10 @@ static bool read_segments(struct image *image, struct error *err)
 			continue;
 		if (!image_add_hole(image, image->end, segment.p_vaddr))
 			return error_no_memory(err);
-		if (segment.p_vaddr < image->start)
-			image->start = segment.p_vaddr;
-		if ((segment.p_flags & PF_W) && segment.p_vaddr < image->data)
-			image->data = segment.p_vaddr;
-		if (segment.p_vaddr + segment.p_memsz > image->end)
-			image->end = segment.p_vaddr + segment.p_memsz;
+		image->start = MIN(image->start, segment.p_vaddr);
+		if (segment.p_flags & PF_W)
+			image->data = MIN(image->data, segment.p_vaddr);
+		image->end = MAX(image->end, segment.p_vaddr + segment.p_memsz);
 	}
 	return true;
 }

@@ -26,8 +26,8 @@ struct image_hole {
 struct image {
 	Elf *elf; /* NULL for a file that is absent */
 	GElf_Ehdr header;
-	uint64_t start, end; /* all that it loads */
-	uint64_t data;	     /* where the part that it may write starts */
+	uint64_t start, end; /* of all its loaded segments */
+	uint64_t data;	     /* where its writable segments start */
 	uint64_t dynamic;    /* where its dynamic section is, or 0 */
 	uint64_t text;	     /* where .text is */
 	bool debug_only;     /* a separate debug file: .text has no bytes */
@@ -86,7 +86,7 @@ struct image *image_absent(uint64_t size, struct error *err);
 struct image *image_load(const char *path, struct error *err);
 void image_free(struct image *image);
 
-/* Add the pages from one segment's END to the next one's START, or fail. */
+/* Record a hole from a segment's END to the next START. False: no memory. */
 bool image_add_hole(struct image *image, uint64_t end, uint64_t start);
 
 /*
@@ -127,6 +127,6 @@ Elf_Data *image_section_data(struct image *image, Elf_Scn *section);
 /* Start a thread that decompresses the DWARF. For libc that takes 40 ms. */
 void image_prefetch_dwarf(struct image *image);
 
-/* Hold this during a lookup, which may build an index. The calls may nest. */
+/* Hold this lock during a lookup, which may build an index. It may nest. */
 void image_lock(void);
 void image_unlock(void);

@@ -11,8 +11,7 @@ enum {
 
 static struct image *loaded; /* newest first */
 
-/* For changes to that list, which image_mark_all_incomplete reads from any
- * thread. */
+/* Guards changes to that list, since any thread may mark all incomplete. */
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static pthread_mutex_t lookup_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -49,9 +48,7 @@ void image_mark_all_incomplete(void)
 	no_memory_note();
 }
 
-/*
- * A stripped copy shares its build ID, so only the file itself is a safe key.
- */
+/* Identify a file by its inode: a stripped copy has the same build ID. */
 static bool same_contents(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
@@ -60,7 +57,7 @@ static bool same_contents(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* Free idle images: the spoilt, those from STALE_PATH, and those past KEEP. */
+/* Free the idle images that are incomplete, from STALE_PATH, or past KEEP. */
 static void evict(size_t keep, const char *stale_path)
 {
 	size_t idle = 0;

@@ -11,7 +11,7 @@ enum {
 	PREFETCH_HEADROOM = 512 << 20
 };
 
-/* Return why it cannot be used, or NULL. */
+/* Return why the DWARF cannot be used, or NULL. The caller checks errno. */
 static const char *open_dwarf(struct image *image, Elf *elf)
 {
 	if (!headroom_for(sections_decompressed_size(elf)))
@@ -22,11 +22,11 @@ static const char *open_dwarf(struct image *image, Elf *elf)
 	image->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (errno != ENOMEM && image->dwarf &&
 	    !split_dwarf_open(&image->split, image->dwarf, image->fd))
-		return "it names another file, which is no regular file";
+		return "it refers to a file that is not a regular file";
 	return NULL;
 }
 
-/* libdw passes over a section that it has no memory to unpack. */
+/* libdw silently skips a section if it has no memory to decompress it. */
 static void begin_dwarf(struct image *image, Elf *elf)
 {
 	GElf_Shdr header;
@@ -58,7 +58,7 @@ void image_prefetch_dwarf(struct image *image)
 {
 	struct error ignored;
 
-	/* Two threads could each count on the same memory. */
+	/* Ask for plenty: two threads could count on the same free memory. */
 	if (!image->dwarf_tried && image->fd >= 0 &&
 	    headroom_for(PREFETCH_HEADROOM))
 		image->dwarf_tried = image->is_prefetching = worker_start(

@@ -7,36 +7,35 @@
 enum {
 	STEP_COST = 64,
 	UNIT_COST = 1 << 15,
-	GRANT = HEADROOM_MARGIN /
-		4, /* what one answer of the kernel is good for */
+	BUDGET = HEADROOM_MARGIN / 4, /* used between two checks */
 };
 
 static __thread struct {
 	uint64_t left;
 	const Dwarf_CU *unit; /* of the last step */
-} own;
+} budget;
 
 bool libdw_memory_take(uint64_t size)
 {
-	if (size < own.left) {
-		own.left -= size;
+	if (size < budget.left) {
+		budget.left -= size;
 		return true;
 	}
-	own.left = headroom_for(size) ? GRANT : 0;
-	if (!own.left)
+	budget.left = headroom_for(size) ? BUDGET : 0;
+	if (!budget.left)
 		image_mark_all_incomplete();
-	return own.left > 0;
+	return budget.left > 0;
 }
 
 bool libdw_memory_step(const Dwarf_Die *die)
 {
-	bool is_new = die->cu != own.unit;
+	bool is_new = die->cu != budget.unit;
 
-	own.unit = die->cu;
+	budget.unit = die->cu;
 	return libdw_memory_take(is_new ? UNIT_COST : STEP_COST);
 }
 
 void libdw_memory_expire(void)
 {
-	own.left = 0;
+	budget.left = 0;
 }

@@ -1,8 +1,8 @@
 /*
- * Memory for libdw, which cannot be allowed to run out of it. Its handler for
- * that case must not return, and as of elfutils 0.188 its hash tables bypass
- * the handler: they assert, or follow a null pointer. So we make sure that
- * there is room before each call that may allocate.
+ * libdw must never run out of memory. Its handler for that case must not
+ * return, and in elfutils 0.188 its hash tables bypass the handler: they
+ * assert, or follow a null pointer. So we check for free memory before each
+ * call that may allocate.
  */
 #pragma once
 
@@ -11,13 +11,13 @@
 #include <stdint.h>
 
 /*
- * Whether libdw may take SIZE more bytes. A refusal cuts some walk short, so
- * it spoils every image.
+ * Whether libdw may allocate SIZE more bytes. If not, some walk ends early, so
+ * this marks every image as incomplete.
  */
 bool libdw_memory_take(uint64_t size);
 
 /* The same for one step from DIE, which may parse its unit's abbreviations. */
 bool libdw_memory_step(const Dwarf_Die *die);
 
-/* Ask the kernel again at the next of those: others may have taken memory. */
+/* Make the next check ask the kernel, since others may have used memory. */
 void libdw_memory_expire(void);

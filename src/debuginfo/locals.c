@@ -9,14 +9,14 @@ enum {
 struct finder {
 	const struct local_query *query;
 	struct image *image;
-	uint64_t pc;   /* the file's */
-	uint64_t base; /* the frame's, or 0 */
+	uint64_t pc;   /* without the load bias */
+	uint64_t base; /* the frame base, or 0 */
 	struct text *path;
 	struct member *member;
 	enum local_answer answer;
 };
 
-/* The count of operations in DIE's attribute NAME at the finder's pc. */
+/* Read DIE's location NAME at the pc. Return its count of operations. */
 static size_t read_location(const struct finder *finder, Dwarf_Die *die,
 			    unsigned name, Dwarf_Op **ops)
 {
@@ -77,7 +77,7 @@ static void consider(struct finder *finder, Dwarf_Die *variable)
 		return;
 	}
 
-	/* An inlined call may know an object as mere data. */
+	/* Keep an object: an inlined call may see it as plain data. */
 	if (finder->answer == LOCAL_OBJECT)
 		return;
 	text_clear(finder->path);
@@ -132,7 +132,7 @@ enum local_answer local_at(const struct local_query *query, struct text *path,
 	finder.base = evaluate(&finder, &base);
 	search(&finder, &function, 0);
 
-	/* A temporary has no name to find its type by. */
+	/* The sanitizer lists a temporary, which DWARF does not describe. */
 	if (finder.answer == LOCAL_NONE && string_starts(query->listed, "<"))
 		return LOCAL_UNKNOWN;
 	return finder.answer;

@@ -8,8 +8,8 @@ enum {
 	DIMENSIONS_MAX = 16,
 };
 
-/* Compilers define a class with a vtable only in the unit that has that. */
-static bool define(struct image *image, Dwarf_Die *type)
+/* Find TYPE's definition, which may be only in the unit of its vtable. */
+static bool find_definition(struct image *image, Dwarf_Die *type)
 {
 	if (!dwarf_hasattr(type, DW_AT_declaration))
 		return true;
@@ -43,7 +43,8 @@ uint64_t member_type_size(struct image *image, Dwarf_Die *type)
 		if (depth == DIMENSIONS_MAX || !die_type(&at, &at))
 			return 0;
 	}
-	return define(image, &at) && dwarf_aggregate_size(&at, &size) == 0
+	return find_definition(image, &at) &&
+			       dwarf_aggregate_size(&at, &size) == 0
 		       ? count * size
 		       : 0;
 }
@@ -65,7 +66,7 @@ static bool enter_element(struct image *image, Dwarf_Die *type,
 	return die_type(type, type);
 }
 
-/* Only the vtable knows where a virtual base is, so those are left out. */
+/* MEMBER's offset. False for a virtual base, which only the vtable locates. */
 static bool start_of(Dwarf_Die *member, Dwarf_Word *out)
 {
 	int tag = dwarf_tag(member);
@@ -79,7 +80,7 @@ static bool start_of(Dwarf_Die *member, Dwarf_Word *out)
 	       die_number(member, DW_AT_data_member_location, out);
 }
 
-/* Members may lie in the padding of a base, so the last to start there wins. */
+/* A member may lie in a base's padding, so prefer the one that starts last. */
 static bool enter_member(struct image *image, Dwarf_Die *type, uint64_t *offset,
 			 struct text *path)
 {
@@ -97,7 +98,7 @@ static bool enter_member(struct image *image, Dwarf_Die *type, uint64_t *offset,
 
 		uint64_t size = member_type_size(image, &inner);
 
-		/* An empty base shares its offset with what matters. */
+		/* Skip an empty base, which shares a real member's offset. */
 		if (size ? *offset - start >= size || (size == 1 && best.addr)
 			 : *offset != start)
 			continue;
@@ -117,7 +118,7 @@ static bool enter_member(struct image *image, Dwarf_Die *type, uint64_t *offset,
 	return true;
 }
 
-/* The type that the template TYPE has for its parameter number INDEX. */
+/* The type argument number INDEX of the template TYPE. */
 static bool template_argument(Dwarf_Die *type, unsigned index, Dwarf_Die *out)
 {
 	for (Dwarf_Die die = { 0 }; die_next_child(type, &die);)
@@ -127,8 +128,8 @@ static bool template_argument(Dwarf_Die *type, unsigned index, Dwarf_Die *out)
 	return false;
 }
 
-/* libstdc++ keeps what it holds in bytes, and only its templates say what. */
-static void see_through_library(struct member *member)
+/* libstdc++ stores elements as bytes. Template arguments give their type. */
+static void unwrap_libstdcxx(struct member *member)
 {
 	Dwarf_Die type = member->type;
 	const char *name = dwarf_diename(&type);
@@ -156,12 +157,12 @@ static enum member_kind kind_of(int tag, bool in_array)
 	return in_array ? MEMBER_BUFFER : MEMBER_NUMBER;
 }
 
-/* Go one level into MEMBER's type. False at the last. */
+/* Go one level deeper into MEMBER's type. False at the innermost level. */
 static bool enter(struct member *member, uint64_t *offset, struct text *path)
 {
 	Dwarf_Die *type = &member->type;
 
-	see_through_library(member);
+	unwrap_libstdcxx(member);
 
 	int tag = dwarf_tag(type);
 
@@ -173,7 +174,7 @@ static bool enter(struct member *member, uint64_t *offset, struct text *path)
 		member->kind = kind_of(tag, member->in_array);
 		return false;
 	}
-	if (!define(member->image, type)) {
+	if (!find_definition(member->image, type)) {
 		member->starts_object |= !*offset;
 		return false;
 	}

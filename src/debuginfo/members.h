@@ -1,4 +1,4 @@
-/* From an offset in a value to the member that lies there. */
+/* Finds the member of a type that lies at an offset. */
 #pragma once
 
 #include "base/text.h"
@@ -14,22 +14,19 @@ enum member_kind {
 /* A zeroed one is unknown. */
 struct member {
 	enum member_kind kind;
-	bool starts_object; /* one with a vtable may start there */
+	bool starts_object; /* an object with a vtable may start there */
 	bool in_union;
 	bool in_array;
 	struct image *image;
-	Dwarf_Die type; /* the innermost */
+	Dwarf_Die type; /* of the innermost member */
 
-	/* What the std::map, std::list or the like that it is part of holds. */
+	/* If it is part of a standard container: the type of the elements. */
 	Dwarf_Die element;
 };
 
-/* The size of TYPE, which may only be declared. 0 if it is unknown. */
+/* The size of TYPE, which may be just a declaration. 0 if it is unknown. */
 uint64_t member_type_size(struct image *image, Dwarf_Die *type);
 
-/*
- * The member of TYPE at OFFSET. PATH, unless it is NULL, is extended to it, as
- * in `queue.items[3]`.
- */
+/* Find the member at OFFSET. Append to PATH, if given, as in `a.items[3]`. */
 struct member member_at(struct image *image, Dwarf_Die *type, uint64_t offset,
 			struct text *path);

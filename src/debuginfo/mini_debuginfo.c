@@ -11,11 +11,11 @@
 
 enum {
 	USUAL_RATIO = 8,
-	UNPACKED_MAX = 1 << 28,
+	DECOMPRESSED_MAX = 1 << 28,
 	DECODER_MEMORY = 80 << 20, /* enough for `xz -9` */
 };
 
-static const char why_unread[] = "it is damaged or too large";
+static const char failure_reason[] = "it is damaged or too large";
 
 /* The size is not known beforehand. NULL on failure, perhaps with ENOMEM. */
 static char *decompress(const Elf_Data *compressed, size_t *size)
@@ -29,7 +29,7 @@ static char *decompress(const Elf_Data *compressed, size_t *size)
 	char *bytes = NULL;
 
 	for (uint64_t room = (uint64_t)compressed->d_size * USUAL_RATIO;
-	     result == LZMA_OK && room && room <= UNPACKED_MAX; room *= 2) {
+	     result == LZMA_OK && room && room <= DECOMPRESSED_MAX; room *= 2) {
 		char *larger = headroom_for(room) ? realloc(bytes, room) : NULL;
 
 		if (!larger)
@@ -47,7 +47,7 @@ static char *decompress(const Elf_Data *compressed, size_t *size)
 	return NULL;
 }
 #else
-static const char why_unread[] = "this build lacks liblzma";
+static const char failure_reason[] = "this build lacks liblzma";
 
 static char *decompress(const Elf_Data *compressed, size_t *size)
 {
@@ -75,6 +75,6 @@ struct image *mini_debuginfo_open(struct image *image, const char **problem)
 	if (!mini && errno == ENOMEM)
 		no_memory_note();
 	else if (!mini)
-		*problem = why_unread;
+		*problem = failure_reason;
 	return mini;
 }

@@ -7,7 +7,7 @@
 struct image;
 
 /*
- * That file, for the caller to release; or NULL. If IMAGE has one that cannot
- * be read, FLAW says why, or else IMAGE is marked as starved.
+ * Return that file, for the caller to release; or NULL. If it exists but cannot
+ * be read, either *PROBLEM says why or a lack of memory is noted.
  */
 struct image *mini_debuginfo_open(struct image *image, const char **problem);

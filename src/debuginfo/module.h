@@ -34,14 +34,14 @@ static inline bool module_holds(const struct module *module, uint64_t address)
 	return !hole || address >= hole->end;
 }
 
-/* Where to look for its variables: from here to its end. */
+/* Where the module's variables start. They go on to its end. */
 static inline uint64_t module_data(const struct module *module)
 {
 	return module->image->elf ? module->image->data + module->bias
 				  : module->start;
 }
 
-/* Whether it has more than those that it exports. MODULE may be NULL. */
+/* Whether MODULE, which may be NULL, has a full symbol table. */
 bool module_has_symbols(const struct module *module);
 
 /* OUT is changed only on success. */

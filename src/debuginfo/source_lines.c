@@ -9,12 +9,11 @@
 
 enum {
 	INLINE_DEPTH_MAX = 128,
-	/* What libdw takes for one row of a line table, which is a byte or
-	 * more. */
+	/* Bytes that libdw allocates for each byte of a line table, at most. */
 	ROW_COST = 160,
 };
 
-/* It may be on the declaration, or on what was inlined. */
+/* Look also in DIE's declaration, and in the function that was inlined. */
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
@@ -22,7 +21,7 @@ static const char *string_attribute(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* Name a file as the compiler was given it, which is how GDB shows it. */
+/* Name a file as it was given to the compiler, which is how GDB shows it. */
 static const char *relative_to_unit(Dwarf_Die *unit, const char *file)
 {
 	const char *directory = string_attribute(unit, DW_AT_comp_dir);
@@ -46,12 +45,11 @@ static bool name_function(Dwarf_Die *function, const char *symbol, char **out)
 
 	if (function) {
 		name = string_attribute(function, DW_AT_name);
-		linkage = string_attribute(function, DW_AT_linkage_name);
-		if (!linkage)
-			linkage = string_attribute(function,
-						   DW_AT_MIPS_linkage_name);
+		linkage = string_attribute(function, DW_AT_linkage_name)
+				  ?: string_attribute(function,
+						      DW_AT_MIPS_linkage_name);
 	}
-	if (!demangle_symbol(linkage ? linkage : symbol, &text))
+	if (!demangle_symbol(linkage ?: symbol, &text))
 		text_add(&text, name ?: symbol ?: "");
 	*out = text.data;
 	return !text.failed;
@@ -93,7 +91,7 @@ static uint64_t line_table_size(struct image *image, Dwarf_Die *unit)
 	uint64_t size =
 		bytes_load((uint8_t *)lines->d_buf + offset, 4, big_endian);
 
-	/* That of 64-bit DWARF reads as very large. */
+	/* In 64-bit DWARF that word is 0xffffffff, so limit the size. */
 	return MIN(size, lines->d_size - offset);
 }
 
@@ -106,7 +104,7 @@ static bool read_lines(struct image *image, Dwarf_Die *unit)
 	if (!headroom_for(line_table_size(image, unit) * ROW_COST))
 		return no_memory_note();
 
-	/* libdw remembers a failure. */
+	/* libdw caches a failure, so a lack of memory ruins the image. */
 	errno = 0;
 	if (dwarf_getsrclines(unit, &lines, &count) == 0 || errno != ENOMEM)
 		return true;

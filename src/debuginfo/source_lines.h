@@ -1,4 +1,4 @@
-/* From an address to the functions and source lines that it stands for. */
+/* Finds the functions and source lines of an address, with inlined calls. */
 #pragma once
 
 #include "debuginfo/module.h"
@@ -21,9 +21,7 @@ struct source_places {
 bool source_places_init(struct source_places *out, const struct module *module,
 			uint64_t address);
 
-/*
- * Drop the place of FUNCTION and those outside it, unless it is the innermost.
- */
+/* Drop FUNCTION and its callers, unless FUNCTION is the innermost place. */
 void source_places_cut(struct source_places *places, const char *function);
 
 void source_places_fini(struct source_places *places);

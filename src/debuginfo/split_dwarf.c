@@ -12,7 +12,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-/* A companion is mapped, and may be unpacked to several times its size. */
+/* Each file is mapped, and may be decompressed to several times its size. */
 enum {
 	GROWTH = 6
 };
@@ -25,7 +25,7 @@ static bool next_skeleton(Dwarf *dwarf, Dwarf_Die *unit)
 	return false;
 }
 
-/* A companion has none of its own. */
+/* Whether DWARF refers to no further files, which we would not have checked. */
 static bool is_leaf(Dwarf *dwarf)
 {
 	const char *name;
@@ -35,26 +35,26 @@ static bool is_leaf(Dwarf *dwarf)
 	       !next_skeleton(dwarf, &(Dwarf_Die){ 0 });
 }
 
-/* Extend PATH, which is empty or a directory, as far as there is room. */
-static void descend(char path[PATH_MAX], const char *name)
+/* Append NAME to the directory PATH. An absolute NAME replaces PATH. */
+static void append_path(char path[PATH_MAX], const char *name)
 {
 	size_t at = *name == '/' ? 0 : strlen(path);
 
 	snprintf(path + at, PATH_MAX - at, "%s%s", at ? "/" : "", name);
 }
 
-/* Where NAME leads from DIRECTORY, which leads from where FILE is. */
-static char *locate(const char *file, const char *directory, const char *name,
-		    char out[PATH_MAX])
+/* Resolve NAME against DIRECTORY, and that against FILE's directory. */
+static char *resolve(const char *file, const char *directory, const char *name,
+		     char out[PATH_MAX])
 {
 	snprintf(out, PATH_MAX, "%.*s", (int)(path_name(file) - file), file);
-	descend(out, directory);
-	descend(out, name);
+	append_path(out, directory);
+	append_path(out, name);
 	return out;
 }
 
 /* Whether libdw may try PATH: it is a regular file, or cannot be opened. */
-static bool is_harmless(const char *path)
+static bool is_safe_to_open(const char *path)
 {
 	if (strlen(path) >= PATH_MAX - 1) /* it may have been truncated */
 		return false;
@@ -67,7 +67,7 @@ static bool is_harmless(const char *path)
 		      : headroom_for((uint64_t)status.st_size * GROWTH);
 }
 
-/* NULL unless PATH is an ELF file. It is mapped, and keeps no descriptor. */
+/* Map the ELF file PATH without keeping a descriptor, or return NULL. */
 static Elf *map_file(const char *path)
 {
 	struct stat status;
@@ -89,11 +89,11 @@ void split_dwarf_fini(struct split_dwarf *split)
 	*split = (struct split_dwarf){ 0 };
 }
 
-/* Whether PATH is the shared file with that build ID. Then it is open. */
+/* Open PATH as the shared file, if it has that build ID. */
 static bool try_shared(struct split_dwarf *out, const char *path,
 		       const void *id, ssize_t size)
 {
-	Elf *elf = is_harmless(path) ? map_file(path) : NULL;
+	Elf *elf = is_safe_to_open(path) ? map_file(path) : NULL;
 	const void *own_id;
 
 	out->shared_elf = elf;
@@ -107,8 +107,8 @@ static bool try_shared(struct split_dwarf *out, const char *path,
 }
 
 /*
- * libdw tries only the system's place for its build ID, and its name. It does
- * not look in debuginfod's cache, and may not be able to unpack it.
+ * libdw looks for the shared file only by build ID in /usr/lib/debug, and by
+ * name. It ignores debuginfod's cache, and may fail to decompress the file.
  */
 static bool open_shared(struct split_dwarf *out, const char *file, Dwarf *dwarf)
 {
@@ -121,7 +121,7 @@ static bool open_shared(struct split_dwarf *out, const char *file, Dwarf *dwarf)
 
 	if (size <= 0)
 		return true;
-	if (!is_harmless(locate(file, ".", name, path)))
+	if (!is_safe_to_open(resolve(file, ".", name, path)))
 		return false;
 	build_id_format(id, size, hex);
 	if (try_shared(out, build_id_debug_path(hex, other), id, size) ||
@@ -154,8 +154,9 @@ static bool open_split(struct split_dwarf *out, const char *file,
 	if (!name)
 		return false;
 	snprintf(path, sizeof(path), "%.*s.dwp", PATH_MAX - 5, file);
-	if (!is_harmless(path) || !is_harmless(locate(file, ".", name, path)) ||
-	    !is_harmless(locate(file, directory, name, path)))
+	if (!is_safe_to_open(path) ||
+	    !is_safe_to_open(resolve(file, ".", name, path)) ||
+	    !is_safe_to_open(resolve(file, directory, name, path)))
 		return false;
 
 	Dwarf_Die contents = die_contents(skeleton);
@@ -164,20 +165,20 @@ static bool open_split(struct split_dwarf *out, const char *file,
 		return is_leaf(dwarf_cu_getdwarf(contents.cu));
 	if (!out->has_zstd_units)
 		out->has_zstd_units = uses_zstd(path) ||
-				      uses_zstd(locate(file, ".", name, path));
+				      uses_zstd(resolve(file, ".", name, path));
 	return true;
 }
 
 /*
- * libdw cannot be handed a split unit's file. So look at each path that it will
- * try, and have it try them at once: it remembers the outcome.
+ * We cannot open a split unit's file for libdw. So check each path that libdw
+ * will try, and make it try them now: it caches the outcome.
  */
 bool split_dwarf_open(struct split_dwarf *out, Dwarf *dwarf, int fd)
 {
 	char link[FILE_OWN_PATH_MAX];
 	char file[PATH_MAX];
 
-	/* As libdw finds the directory that relative names start from. */
+	/* libdw resolves relative names against this same path. */
 	if (!realpath(file_own_path(fd, link), file))
 		*file = '\0';
 	if (!open_shared(out, file, dwarf))

@@ -1,6 +1,7 @@
 /*
- * The other files that DWARF names: dwz's shared one, and those of split units.
- * Left to itself, libdw opens whatever is at such a path, at any later call.
+ * The other files that DWARF refers to: dwz's shared file, and the .dwo files
+ * of split units. By itself, libdw would open whatever is at such a path, even
+ * a FIFO, during any later call. So we check and open them first.
  */
 #pragma once
 
@@ -10,20 +11,20 @@
 #include <stdbool.h>
 
 struct split_dwarf {
-	/* The shared file, where we have opened it and not libdw; else NULL. */
+	/* dwz's shared file, if we opened it and libdw did not; else NULL. */
 	Dwarf *shared;
 	Elf *shared_elf;
 	struct section_buffers buffers;
 
-	bool has_zstd_units; /* split units that libdw cannot unpack */
+	bool has_zstd_units; /* which libdw cannot decompress */
 };
 
 /*
- * Have them all open, or known to be absent, before DWARF is used. FD is its
- * file. False if it must not be used, since one of them is no regular file,
- * or since there is no memory for one, which errno then says.
+ * Open those files, or find them absent, before DWARF is used. FD is DWARF's
+ * own file. False means that DWARF must not be used: one of them is not a
+ * regular file, or there is no memory for one (errno is then ENOMEM).
  */
 bool split_dwarf_open(struct split_dwarf *out, Dwarf *dwarf, int fd);
 
-/* Only after the end of that DWARF. */
+/* Call this only after dwarf_end of that DWARF. */
 void split_dwarf_fini(struct split_dwarf *split);

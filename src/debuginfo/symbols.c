@@ -1,6 +1,5 @@
 #include "debuginfo/symbols.h"
 
-#include "base/util.h"
 #include "debuginfo/image.h"
 #include "debuginfo/mini_debuginfo.h"
 
@@ -12,7 +11,7 @@ struct symbol_reader {
 	struct image *image;
 	struct image *file; /* IMAGE, or its MiniDebugInfo */
 	Elf_Data *data;
-	Elf_Data *versions; /* only .dynsym has them apart from the names */
+	Elf_Data *versions; /* only for .dynsym; .symtab has them in names */
 	size_t names;
 	int next;
 	bool is_last; /* no other table follows */
@@ -48,7 +47,7 @@ static struct symbol_reader start_reading(struct image *image)
 	return reader;
 }
 
-/* MiniDebugInfo has what .dynsym lacks, so it follows that. */
+/* After .dynsym, go on to the MiniDebugInfo, which has the other symbols. */
 static bool next_entry(struct symbol_reader *reader, GElf_Sym *out)
 {
 	struct symbol_index *index = &reader->image->symbols;
@@ -106,10 +105,10 @@ static bool read_symbol(struct symbol_reader *reader, struct symbol *out,
 }
 
 /*
- * A .symtab has NAME@@VERSION for the default version, and NAME@VERSION for
- * others. False means no memory.
+ * Remove the version from SYMBOL's name. A .symtab has NAME@@VERSION for the
+ * default version, and NAME@VERSION for others. False means no memory.
  */
-static bool cut_version(struct image *image, struct symbol *symbol)
+static bool strip_version(struct image *image, struct symbol *symbol)
 {
 	struct map *names = &image->symbols.plain_names;
 	const char *mark = strchr(symbol->name, '@');
@@ -131,8 +130,8 @@ static bool cut_version(struct image *image, struct symbol *symbol)
 	return true;
 }
 
-/* Of several names for one address, the one that people know sorts last. */
-static int by_address_then_fame(const void *left, const void *right)
+/* Of several names for one address, the best known sorts last. */
+static int by_address_then_preference(const void *left, const void *right)
 {
 	const struct symbol *a = left;
 	const struct symbol *b = right;
@@ -144,11 +143,12 @@ static int by_address_then_fame(const void *left, const void *right)
 	if (a->obsolete != b->obsolete)
 		return COMPARE(b->obsolete, a->obsolete);
 
-	size_t a_marks = strspn(a->name, "_");
-	size_t b_marks = strspn(b->name, "_");
+	size_t a_underscores = strspn(a->name, "_");
+	size_t b_underscores = strspn(b->name, "_");
 
-	return a_marks != b_marks ? COMPARE(b_marks, a_marks)
-				  : strcmp(b->name, a->name);
+	return a_underscores != b_underscores
+		       ? COMPARE(b_underscores, a_underscores)
+		       : strcmp(b->name, a->name);
 }
 
 /* NULL means no memory. */
@@ -172,14 +172,14 @@ static const struct symbol_list *list_of(struct image *image, bool variables)
 				    : type == STT_FUNC || type == STT_GNU_IFUNC;
 
 		if (fits && symbol.size &&
-		    !(cut_version(image, &symbol) &&
+		    !(strip_version(image, &symbol) &&
 		      array_add(&symbols->list, symbol))) {
 			array_fini(&symbols->list);
 			no_memory_note();
 			return NULL;
 		}
 	}
-	array_sort(&symbols->list, by_address_then_fame);
+	array_sort(&symbols->list, by_address_then_preference);
 
 	/* A lack of memory may have hidden a table: then try again later. */
 	symbols->built = (reader.data && reader.is_last) || !no_memory_noted();
@@ -251,7 +251,7 @@ bool symbol_named(struct image *image, const char *name, struct symbol *out)
 	       read_symbol(&reader, &symbol, &type))
 		if (strncmp(symbol.name, name, length) == 0 &&
 		    ends_name(symbol.name + length) &&
-		    cut_version(image, &symbol)) {
+		    strip_version(image, &symbol)) {
 			*out = symbol;
 			found = true;
 		}

@@ -6,14 +6,14 @@
 
 struct image;
 
-/* The name is the linker's, less any version. It lives as long as the image. */
+/* NAME is mangled, and has no version. It lives as long as the image. */
 struct symbol {
 	uint64_t address, size;
 	const char *name;
 	bool thread_local; /* ADDRESS is an offset into a thread's block */
 	bool global;
-	bool obsolete; /* a version that only old programs are bound to */
-	bool thumb;    /* an ARM function, in that instruction set */
+	bool obsolete; /* an old version, kept for old programs */
+	bool thumb;    /* an ARM function in Thumb code */
 };
 
 struct symbol_list {
@@ -25,7 +25,7 @@ struct symbol_index {
 	struct symbol_list functions, variables;
 	struct map plain_names; /* by the address of a name with a version */
 
-	/* See mini.h. */
+	/* See mini_debuginfo.h. */
 	struct image *mini;
 	const char *mini_problem;
 };
@@ -42,7 +42,7 @@ bool symbol_variable_at(struct image *image, uint64_t address,
 /* All the variables that are not thread-local. NULL means no memory. */
 const struct symbol_list *symbol_variables(struct image *image);
 
-/* The definition of NAME: its default version, or with a suffix from LTO. */
+/* Find NAME, preferring its default version. It may have an LTO suffix. */
 bool symbol_named(struct image *image, const char *name, struct symbol *out);
 
 /* Whether SYMBOL_NAME is NAME or a compiler's clone of it, as NAME.cold is. */

@@ -1,7 +1,6 @@
 #include "debuginfo/types.h"
 
 #include "base/interrupt.h"
-#include "base/util.h"
 
 #include <dwarf.h>
 #include <stdio.h>
@@ -18,7 +17,7 @@ static bool defines(Dwarf_Die *die, const char *tag)
 	       !dwarf_hasattr(die, DW_AT_declaration);
 }
 
-/* dwz moves the types that several units have into one that they import. */
+/* Search imported units too: dwz moves shared types into them. */
 static bool search(Dwarf_Die *unit, const char *tag, int *imports_left,
 		   Dwarf_Die *out)
 {
@@ -64,7 +63,7 @@ bool type_find(struct image *image, const char *file_name, const char *tag,
 	return false;
 }
 
-/* The unit of a constructor or destructor has it, which spares us the rest. */
+/* Search only the unit of a constructor or destructor, which must have it. */
 bool type_find_class(const struct module *module, const char *name,
 		     Dwarf_Die *out)
 {

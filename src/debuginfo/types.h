@@ -4,9 +4,9 @@
 #include "debuginfo/module.h"
 
 /*
- * Find the definition of struct or class TAG at the top level of a unit made
- * from a source file called FILE_NAME, or of any unit where FILE_NAME is NULL.
- * The latter reads all of the image's DWARF.
+ * Find struct or class TAG at the top level of a unit whose source file is
+ * called FILE_NAME. If FILE_NAME is NULL, search every unit, which reads all of
+ * the image's DWARF.
  */
 bool type_find(struct image *image, const char *file_name, const char *tag,
 	       Dwarf_Die *out);

@@ -31,9 +31,7 @@ static bool add_ranges(struct die_ranges *ranges, Dwarf_Die *die)
 
 	for (ptrdiff_t at = 0;
 	     (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		/*
-		 * The linker leaves code that it discarded at address 0 or 1.
-		 */
+		/* The linker puts discarded code at address 0 or 1. */
 		if (start > 1 && start < end &&
 		    !array_add(&ranges->list,
 			       (struct die_range){ start, end, *die }))

@@ -1,7 +1,7 @@
 /*
- * From an address to its compilation unit and function in the DWARF. libdw's
- * own lookup needs .debug_aranges, which Clang omits, and then walks the whole
- * unit for each address.
+ * Finds the compilation unit and the function of an address. libdw's own lookup
+ * needs .debug_aranges, which Clang omits, and then walks the whole unit for
+ * each address.
  */
 #pragma once
 
@@ -30,6 +30,6 @@ void unit_index_fini(struct unit_index *index);
 
 bool unit_at(struct image *image, uint64_t address, Dwarf_Die *unit);
 
-/* The function of UNIT whose own code, not an inlined call's, holds ADDRESS. */
+/* The function of UNIT that holds ADDRESS. Inlined calls do not count. */
 bool unit_function_at(struct image *image, Dwarf_Die *unit, uint64_t address,
 		      Dwarf_Die *function);

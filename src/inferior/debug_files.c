@@ -34,7 +34,7 @@ static bool belongs_to(struct image *debug, const struct image *image,
 	       memcmp(id, image->build_id, image->build_id_size) == 0;
 }
 
-/* Add to OUT, each ending in a NUL, the paths that MODULE's may have. */
+/* Add the possible paths of MODULE's debug file to OUT, each with a NUL. */
 static void list_paths(const struct module *module, const char *link,
 		       struct text *out)
 {
@@ -80,7 +80,7 @@ static bool lacks_dwarf(const struct module *module)
 	       !image_section(module->image, ".debug_info", &header);
 }
 
-/* Ask for the file that dwz has made DEBUG share with others, if any. */
+/* If DEBUG refers to a shared file from dwz, add that to DOWNLOADS. */
 static void want_shared_file(struct downloads *downloads, struct image *debug)
 {
 	GElf_Shdr header;
@@ -90,7 +90,7 @@ static void want_shared_file(struct downloads *downloads, struct image *debug)
 	if (!link || !link->d_buf)
 		return;
 
-	/* Its build ID follows its name. */
+	/* The section holds a file name, then a build ID. */
 	size_t skip = strnlen(link->d_buf, link->d_size) + 1;
 
 	if (skip < link->d_size)
@@ -125,8 +125,7 @@ static bool download(struct target *target, struct error *err)
 		}
 		image_release(debug);
 
-		/* Some systems set the variable for all, and lack the client.
-		 */
+		/* Some systems set the variable, but lack the client. */
 		if (module->is_program && own.client_error)
 			warnings_add(target->warnings,
 				     "DEBUGINFOD_URLS is not used: cannot run "

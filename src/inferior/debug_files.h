@@ -1,10 +1,10 @@
-/* Separate debug files, where no debugger has found them for us. */
+/* Finding separate debug files, when there is no GDB to find them. */
 #pragma once
 
 #include "inferior/target.h"
 
 /*
- * Pair each module that lacks DWARF with its file, by build ID or debug link.
- * That may take a download, so a live target must not be stopped yet.
+ * Find a debug file for each module that lacks DWARF, by build ID or debug
+ * link. This may download files, so call it before stopping a live target.
  */
 bool debug_files_add(struct target *target, struct error *err);

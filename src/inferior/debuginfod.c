@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 
 enum {
-	/* So that a server that is down costs one timeout, not one for each. */
+	/* Clients run in parallel, so a dead server costs only one timeout. */
 	CLIENTS_MAX = 32,
 	POLL_MS = 50,
 	QUIET_MS = 1000,
@@ -66,7 +66,7 @@ const char *debuginfod_path(const struct downloads *downloads, const void *id,
 	return download && download->path.length ? download->path.data : NULL;
 }
 
-/* Return 0 or an errno. It complains of each missing file, so hide that. */
+/* Return 0 or an errno. Hide stderr, where it reports each missing file. */
 static int start_client(struct download *download, struct client *out)
 {
 	char *arguments[] = { (char[]){ "debuginfod-find" },
@@ -95,7 +95,7 @@ static int start_client(struct download *download, struct client *out)
 	return error;
 }
 
-/* Read until the end, or until Ctrl-C. WAITED_MS is for all the clients. */
+/* Read one line, unless Ctrl-C comes. *WAITED_MS sums over all clients. */
 static void read_path(int fd, struct text *out, unsigned *waited_ms)
 {
 	struct pollfd ready = { .fd = fd, .events = POLLIN };
@@ -112,15 +112,14 @@ static void read_path(int fd, struct text *out, unsigned *waited_ms)
 				return;
 		} else if ((*waited_ms += POLL_MS) == QUIET_MS &&
 			   isatty(STDERR_FILENO)) {
-			fputs("Downloading debug information. To do without "
-			      "it, "
+			fputs("Downloading debug information. To skip it, "
 			      "unset DEBUGINFOD_URLS.\n",
 			      stderr);
 		}
 	}
 }
 
-/* Its path is the last thing that it does, so it need not be left to exit. */
+/* A client prints the path last, so after that it is safe to kill it. */
 static void finish_client(struct client client, struct text *path,
 			  unsigned *waited_ms)
 {

@@ -1,6 +1,6 @@
 /*
- * Downloads of debug files. The system's debuginfod-find does them, so we need
- * no library for the network, and share its settings and its cache with GDB.
+ * Downloads of debug files. We run the system's debuginfod-find, so we need no
+ * network library, and we share its settings and cache with GDB.
  */
 #pragma once
 
@@ -25,12 +25,12 @@ void debuginfod_fini(struct downloads *downloads);
 /* Whether the user has named a server. */
 bool debuginfod_is_on(void);
 
-/* Add a build ID, unless SIZE is 0. False means no memory. */
+/* Add a build ID to download, unless SIZE is 0. */
 void debuginfod_want(struct downloads *downloads, const void *id, size_t size);
 
-/* Get what the servers have. A file that they lack is no failure. */
+/* Download the files. It is not an error if the servers lack one. */
 bool debuginfod_fetch(struct downloads *downloads, struct error *err);
 
-/* Where the file with that build ID is now, or NULL. */
+/* The path of the downloaded file with that build ID, or NULL. */
 const char *debuginfod_path(const struct downloads *downloads, const void *id,
 			    size_t size);

@@ -1,12 +1,8 @@
 #include "inferior/file_match.h"
 
-#include "base/text.h"
+#include "debuginfo/build_id.h"
 
-enum {
-	BUILD_ID_MAX = 64
-};
-
-/* Why IMAGE cannot have been loaded by any process, or NULL. */
+/* If no process could load IMAGE, say what it is. Otherwise NULL. */
 static const char *why_not_loadable(const struct image *image)
 {
 	switch (image->header.e_type) {
@@ -28,8 +24,7 @@ struct build_id {
 	uint64_t address;
 };
 
-/* A debug file's program headers do not lead to its note, but a section does.
- */
+/* In a separate debug file, only the section headers locate the note. */
 static struct build_id find_build_id(struct image *image)
 {
 	GElf_Shdr header;
@@ -55,24 +50,21 @@ enum file_match file_match_compare_bytes(struct target *target,
 					 struct image *image, uint64_t bias)
 {
 	struct build_id id = find_build_id(image);
-	const uint8_t *bytes = id.bytes;
-	uint64_t address = id.address;
-	size_t size = id.size;
 	uint8_t loaded[FIRST_PAGE];
 
 	if (why_not_loadable(image))
 		return FILE_MATCH_DIFFERENT;
-	if (!size) {
-		address = image->start + image->header.e_phoff;
-		size = (size_t)image->header.e_phnum *
-		       image->header.e_phentsize;
-		bytes = image_bytes(image, address, size);
+	if (!id.size) {
+		id.address = image->start + image->header.e_phoff;
+		id.size = (size_t)image->header.e_phnum *
+			  image->header.e_phentsize;
+		id.bytes = image_bytes(image, id.address, id.size);
 	}
-	if (!bytes || size > sizeof(loaded) ||
-	    !target_read(target, address + bias, loaded, size))
+	if (!id.bytes || id.size > sizeof(loaded) ||
+	    !target_read(target, id.address + bias, loaded, id.size))
 		return FILE_MATCH_UNKNOWN;
-	return memcmp(loaded, bytes, size) == 0 ? FILE_MATCH_SAME
-						: FILE_MATCH_DIFFERENT;
+	return memcmp(loaded, id.bytes, id.size) == 0 ? FILE_MATCH_SAME
+						      : FILE_MATCH_DIFFERENT;
 }
 
 enum file_match file_match_compare(struct target *target,
@@ -88,43 +80,34 @@ enum file_match file_match_compare(struct target *target,
 		    (arch->word_size == 8))
 		return FILE_MATCH_DIFFERENT;
 
-	enum file_match verdict = file_match_compare_bytes(target, image, bias);
+	enum file_match match = file_match_compare_bytes(target, image, bias);
 
-	/* GDB leaves a program that does not fit where nothing is mapped. */
-	if (verdict == FILE_MATCH_UNKNOWN && file->is_program &&
-	    target->entry &&
+	/* GDB puts a wrong program at an address where nothing is mapped. */
+	if (match == FILE_MATCH_UNKNOWN && file->is_program && target->entry &&
 	    target_wrap(target, image->header.e_entry + bias) != target->entry)
 		return FILE_MATCH_DIFFERENT;
-	return verdict;
+	return match;
 }
 
-static void write_hex(const uint8_t *bytes, size_t size, struct text *out)
+/* Search for the note, since the file's headers may be another build's. */
+static char *format_loaded_build_id(struct target *target,
+				    char out[BUILD_ID_TEXT_MAX])
 {
-	for (size_t i = 0; i < size && i < BUILD_ID_MAX; i++)
-		text_printf(out, "%02x", bytes[i]);
-	if (!size)
-		text_add(out, "unknown");
-}
-
-/* Look for the note itself, since the file's own headers are in doubt. */
-static void write_loaded_build_id(struct target *target, uint64_t start,
-				  struct text *out)
-{
+	uint64_t start = target->program_headers & -(uint64_t)FIRST_PAGE;
 	uint8_t page[FIRST_PAGE];
 	bool readable = target_read(target, start, page, sizeof(page));
 
-	for (size_t at = 0; readable && at + 16 + BUILD_ID_MAX <= sizeof(page);
-	     at += 4)
-		if (bytes_load(page + at + 8, 4, target->big_endian) ==
+	for (const uint8_t *note = page;
+	     readable && note + 16 + BUILD_ID_MAX <= page + sizeof(page);
+	     note += 4)
+		if (bytes_load(note + 8, 4, target->big_endian) ==
 			    NT_GNU_BUILD_ID &&
-		    memcmp(page + at + 12, "GNU", 4) == 0) {
-			write_hex(page + at + 16,
-				  bytes_load(page + at + 4, 4,
-					     target->big_endian),
-				  out);
-			return;
-		}
-	write_hex(NULL, 0, out);
+		    memcmp(note + 12, "GNU", 4) == 0)
+			return build_id_format(
+				note + 16,
+				bytes_load(note + 4, 4, target->big_endian),
+				out);
+	return build_id_format(NULL, 0, out);
 }
 
 bool file_match_reject_program(struct target *target,
@@ -132,7 +115,9 @@ bool file_match_reject_program(struct target *target,
 			       struct image *image, struct error *err)
 {
 	struct build_id id = find_build_id(image);
-	AUTO_TEXT struct text ids = { 0 };
+	const char *kind = target->kind == TARGET_CORE ? "core" : "process";
+	char in_file[BUILD_ID_TEXT_MAX];
+	char loaded[BUILD_ID_TEXT_MAX];
 
 	if (why_not_loadable(image))
 		return error_set(
@@ -143,16 +128,13 @@ bool file_match_reject_program(struct target *target,
 		return error_set(err,
 				 "the program %s does not match the %s: it is "
 				 "for another CPU",
-				 file->path,
-				 target->kind == TARGET_CORE ? "core"
-							     : "process");
-	text_add(&ids, "its build ID is ");
-	write_hex(id.bytes, id.size, &ids);
-	text_add(&ids, ", and the target's is ");
-	write_loaded_build_id(
-		target, target->program_headers & -(uint64_t)FIRST_PAGE, &ids);
-	return error_set(err, "the program %s does not match the %s: %s",
-			 file->path,
-			 target->kind == TARGET_CORE ? "core" : "process",
-			 text_string(&ids));
+				 file->path, kind);
+	return error_set(
+		err,
+		"the program %s does not match the %s: its build ID "
+		"is %s, and the target's is %s",
+		file->path, kind,
+		*build_id_format(id.bytes, id.size, in_file) ? in_file
+							     : "unknown",
+		*format_loaded_build_id(target, loaded) ? loaded : "unknown");
 }

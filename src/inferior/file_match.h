@@ -14,16 +14,16 @@ enum file_match {
 	FILE_MATCH_UNKNOWN,
 };
 
-/* By build ID or, without one, by the program headers. */
+/* Compare the build IDs or, if there are none, the program headers. */
 enum file_match file_match_compare_bytes(struct target *target,
 					 struct image *image, uint64_t bias);
 
-/* By those, by the ABI and, for a program, by its entry point. */
+/* Compare those too, and the ABI, and a program's entry point. */
 enum file_match file_match_compare(struct target *target,
 				   const struct loaded_file *file,
 				   struct image *image);
 
-/* Fill ERR with what IMAGE is, or with both build IDs, and return false. */
+/* Say in ERR why IMAGE is not the target's program, and return false. */
 bool file_match_reject_program(struct target *target,
 			       const struct loaded_file *file,
 			       struct image *image, struct error *err);

@@ -1,4 +1,4 @@
-/* The dynamic linker's list of libraries, for a target that names no files. */
+/* The dynamic linker's list of libraries, for a target with no mappings. */
 #pragma once
 
 #include "inferior/target.h"

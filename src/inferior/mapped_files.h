@@ -1,12 +1,9 @@
-/* The files that a target itself says it has mapped. */
+/* The mapped files and the auxiliary vector, as the target reports them. */
 #pragma once
 
 #include "inferior/target.h"
 
-/*
- * Record one mapping of the file PATH, which we can read at SOURCE. Mappings
- * come in order of address. False means no memory.
- */
+/* Record a mapping of PATH, readable at SOURCE. Call in order of address. */
 void mappings_add(struct target *target, uint64_t start, uint64_t end,
 		  uint64_t offset, const char *path, const char *source);
 

@@ -21,8 +21,8 @@ bool modules_can_use(struct target *target, const struct loaded_file *file)
 }
 
 /*
- * GDB cannot place a position-independent program where the core lacks its
- * headers, as QEMU's do. The auxiliary vector places it, and checks the fit.
+ * GDB cannot locate a position-independent program if the core lacks its
+ * headers, as QEMU's cores do. Locate and check it by the auxiliary vector.
  */
 static bool place_program(struct target *target, struct image *image,
 			  struct loaded_file *file)
@@ -62,7 +62,7 @@ bool modules_add_file(struct target *target, const struct loaded_file *file,
 			  file->path);
 	image_release(image);
 
-	/* A live process still has the real one. */
+	/* For a live process, /proc still has the right program. */
 	if (file->is_program && target->kind != TARGET_PROCESS)
 		return false;
 	warnings_add(target->warnings, "%s", err->text);
@@ -82,7 +82,7 @@ static bool add_vdso(struct target *target, struct error *err)
 
 	struct image *image = image_from_bytes(bytes, size, err);
 
-	/* Without it, a thread that stopped inside says that it lacks rules. */
+	/* Without the vDSO, a backtrace in it only lacks unwind rules. */
 	return !image ||
 	       target_add_image(target, image, "[vdso]",
 				target->vdso + image->text - image->start,
@@ -116,9 +116,9 @@ static uint64_t read_member(struct target *target, uint64_t address,
 	return value;
 }
 
-/* Stand in for the file at START. Its headers in memory show its holes. */
-static struct image *absent_at(struct target *target, uint64_t start,
-			       uint64_t size, struct error *err)
+/* A placeholder for the file at START. Its headers in memory give its holes. */
+static struct image *placeholder_at(struct target *target, uint64_t start,
+				    uint64_t size, struct error *err)
 {
 	struct image *image = image_absent(size, err);
 
@@ -144,7 +144,7 @@ static struct image *absent_at(struct target *target, uint64_t start,
 	return image;
 }
 
-/* The copy of PATH in the sysroot, or else the file SOURCE. NULL if neither. */
+/* Open PATH in the sysroot, or else SOURCE. NULL if neither can be read. */
 static struct image *open_copy(const struct target *target, const char *path,
 			       const char *source)
 {
@@ -177,8 +177,8 @@ static bool add_library(struct target *target, const struct link_entry *entry,
 	if (!entry->bias || entry->dynamic <= entry->bias ||
 	    entry->dynamic - entry->bias > INT32_MAX)
 		return true;
-	image = absent_at(target, entry->bias, entry->dynamic - entry->bias,
-			  err);
+	image = placeholder_at(target, entry->bias,
+			       entry->dynamic - entry->bias, err);
 	return image && target_add_image(target, image, entry->path,
 					 entry->bias, false, err);
 }
@@ -194,7 +194,7 @@ static bool add_mapping(struct target *target, const struct mapping *mapping,
 	    !starts_with_elf(target, mapping->start))
 		return true;
 
-	/* A core's path is of another time, and perhaps another machine. */
+	/* A core's file may have been replaced, or be on another machine. */
 	struct image *image = open_copy(target, mapping->path, mapping->source);
 
 	if (!image && is_program && errno == ENOMEM)
@@ -203,15 +203,15 @@ static bool add_mapping(struct target *target, const struct mapping *mapping,
 	uint64_t bias =
 		image ? mapping->start - (image->start & -(uint64_t)FIRST_PAGE)
 		      : 0;
-	enum file_match verdict =
+	enum file_match match =
 		image ? file_match_compare_bytes(target, image, bias)
 		      : FILE_MATCH_DIFFERENT;
 
-	if (verdict == FILE_MATCH_DIFFERENT ||
-	    (verdict == FILE_MATCH_UNKNOWN && target->kind == TARGET_CORE)) {
+	if (match == FILE_MATCH_DIFFERENT ||
+	    (match == FILE_MATCH_UNKNOWN && target->kind == TARGET_CORE)) {
 		image_release(image);
-		image = absent_at(target, mapping->start,
-				  mapping->end - mapping->start, err);
+		image = placeholder_at(target, mapping->start,
+				       mapping->end - mapping->start, err);
 		bias = mapping->start;
 	}
 	return image && target_add_image(target, image, mapping->path,
@@ -230,7 +230,7 @@ bool modules_add_missing(struct target *target, struct error *err)
 	if (!target->mappings.count && !link_map_each(target, add_library, err))
 		return false;
 
-	/* A CPU that signs return addresses uses the bits above these. */
+	/* A CPU that signs return addresses uses the bits above the highest. */
 	uint64_t highest = UINT64_C(1) << (ADDRESS_BITS_MIN - 1);
 
 	array_each (module, &target->modules)

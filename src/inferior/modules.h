@@ -1,4 +1,4 @@
-/* Adding to a target the ELF files that it has loaded, and only those. */
+/* Adds ELF files to a target, after checking that it really loaded them. */
 #pragma once
 
 #include "inferior/target.h"
@@ -12,17 +12,15 @@ struct loaded_file {
 };
 
 /*
- * Add a module or a separate debug file, unless it is not the one in the
- * target. That is a caveat, except for the program of a core: nothing can be
- * answered without that.
+ * Add a module or a separate debug file. If it is not the file that the target
+ * loaded, warn and skip it. A wrong program is an error unless the target is a
+ * live process, because nothing can be answered without it.
  */
 bool modules_add_file(struct target *target, const struct loaded_file *file,
 		      struct error *err);
 
-/*
- * Whether SOURCE can be read, and is not known to differ from what is loaded.
- */
+/* Whether FILE can be read, and is not known to differ from the loaded one. */
 bool modules_can_use(struct target *target, const struct loaded_file *file);
 
-/* Add the modules that are still missing, going by the target's own records. */
+/* Add the missing modules, from the target's mappings or its link map. */
 bool modules_add_missing(struct target *target, struct error *err);

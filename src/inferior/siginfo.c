@@ -1,15 +1,13 @@
 #include "inferior/siginfo.h"
 
 enum {
-	FROM_KERNEL = 0x80, /* for a fault, it means that there is no address */
+	FROM_KERNEL = 0x80, /* SI_KERNEL: a fault with no address */
 	SIGNAL_BUS = 7,
 	SIGNAL_MIPS_BUS = 10,
 	SIGNAL_SEGV = 11,
 };
 
-/*
- * The number, an errno and a code, which MIPS swaps; then a pid or an address.
- */
+/* The signal, an errno and a code (MIPS swaps those two); a pid or address. */
 struct signal_info siginfo_parse(const struct target *target,
 				 unsigned word_size,
 				 const uint8_t bytes[SIGINFO_SIZE])

@@ -1,5 +1,7 @@
 #include "inferior/target.h"
 
+#include <sys/param.h>
+
 struct target *target_new(struct warnings *warnings, struct error *err)
 {
 	struct target *target = calloc(1, sizeof(*target));
@@ -69,8 +71,7 @@ static void sort_modules(struct target *target)
 	array_sort(&target->modules, array_by_address);
 	array_each (module, &target->modules) {
 		module->is_enclosed = module->start < end;
-		if (module->end > end)
-			end = module->end;
+		end = MAX(end, module->end);
 	}
 }
 

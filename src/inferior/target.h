@@ -1,6 +1,6 @@
 /*
- * The bytes, OS threads and modules of a stopped program. A target lasts for
- * one command, so nothing that it has read can be stale.
+ * The memory, OS threads and modules of a program, live or in a core. A target
+ * lasts for one command, so nothing that it has cached is out of date.
  */
 #pragma once
 
@@ -12,10 +12,10 @@
 #include "base/warnings.h"
 #include "debuginfo/module.h"
 
-/* What a thread has stopped with. Zeroed for none. */
+/* The signal that stopped a thread. Zeroed if there was none. */
 struct signal_info {
 	int number;
-	bool sent; /* by a process, not for a fault */
+	bool sent; /* sent by a process, not caused by a fault */
 	int sender;
 	bool has_address;
 	uint64_t address;
@@ -26,9 +26,7 @@ struct os_thread {
 	struct signal_info signal;
 	struct regs regs;
 
-	/*
-	 * From a kernel core, where the first thread has its whole process's.
-	 */
+	/* Only in a kernel core. The first thread has the process's totals. */
 	uint64_t user_us, system_us;
 };
 
@@ -36,20 +34,20 @@ struct os_thread {
 struct mapping {
 	uint64_t start, end;
 	char *path;
-	char *source; /* where we may find it */
+	char *source; /* the path at which we can read it */
 };
 
 typedef bool range_visit(void *context, uint64_t start, uint64_t end,
 			 struct error *err);
 
-/* Bytes of a target that we have at hand. */
+/* A range of a target's memory that is in our own memory. It may be empty. */
 struct target_window {
 	uint64_t address;
 	size_t size;
 	const uint8_t *bytes;
 };
 
-/* Where the bytes come from. Each kind embeds this as its first member. */
+/* The source of a target's memory. Each kind has this as its first member. */
 struct memory {
 	/* Return how many bytes could be read before the first missing one. */
 	size_t (*read)(struct memory *memory, uint64_t address, void *buffer,
@@ -58,9 +56,9 @@ struct memory {
 	bool (*each_written)(struct memory *memory, range_visit *visit,
 			     void *context, struct error *err);
 	void (*free)(struct memory *memory);
-	bool uncached; /* it changes between reads, so cache no block of it */
+	bool uncached; /* its bytes change, so the target must not cache them */
 
-	/* For a copy of a running process, which READ goes past; else NULL. */
+	/* Only for live/memory_copy.h, else NULL. READ bypasses the copy. */
 	void (*record_read)(struct memory *memory, uint64_t address,
 			    size_t size);
 	bool (*find_copy)(struct memory *memory, uint64_t address,
@@ -73,12 +71,12 @@ enum target_kind {
 	TARGET_REMOTE,
 };
 
-/* How much of a running process a command needs from one moment. */
+/* What a command must read from a live process while it is stopped. */
 enum stop_scope {
 	STOP_SCOPE_STACKS,
 	STOP_SCOPE_STATES,
 	STOP_SCOPE_MEMORY,
-	STOP_SCOPE_FILES, /* nothing, but which it has loaded */
+	STOP_SCOPE_FILES, /* only the list of its files, so no stop */
 };
 
 enum {
@@ -101,28 +99,26 @@ struct target {
 	int selected_tid; /* the user's current thread, or 0 */
 	int tid_base; /* in a core from st_export; see core_notes.h. Else 0 */
 	ARRAY(struct os_thread) threads;
-	bool truncated;		 /* a core that has lost its end */
-	bool running_while_read; /* a process that runs on while it is read */
-	bool running_now;	 /* at least since it was read */
+	bool truncated;		 /* a core whose end is missing */
+	bool running_while_read; /* a process that is not stopped */
+	bool running_now;	 /* it may have changed since it was read */
 
-	/* Stop it once more, for as long as LOOK takes. NULL where we may not.
-	 */
+	/* Stop the process again while LOOK runs. NULL if we may not. */
 	bool (*while_stopped)(const struct target *target,
 			      void (*look)(void *context), void *context);
 	enum stop_scope stop_scope;
 	const struct runtime *known; /* from an earlier look at it, or NULL */
-	uint64_t core_mtime_us;	     /* a core's file's date; else 0 */
-	uint64_t stopped_at; /* by clock_now, where we did that; else 0 */
-	size_t region_count; /* of all its mappings; 0 if unknown */
-	bool threads_lost;   /* some may be missing from that */
+	uint64_t core_mtime_us;	     /* when the core was written; else 0 */
+	uint64_t stopped_at; /* by clock_now, if we stopped it; else 0 */
+	size_t region_count; /* all its mappings; 0 if unknown */
+	bool threads_lost;   /* a damaged core may lack some threads */
 	ARRAY(struct module) modules; /* by address */
 	ARRAY(struct mapping) mappings;
 	char *sysroot; /* where copies of its files are, or NULL */
 	uint64_t program_headers, entry, vdso; /* from the auxv; 0 if unknown */
-	uint64_t page_size;	     /* from there too; else the smallest */
-	uint64_t non_address_bits;   /* the bits that are no part of a code
-					address */
-	bool debugger_lacks_program; /* it has none, or not the one that runs */
+	uint64_t page_size;		       /* from the auxv; else 4096 */
+	uint64_t non_address_bits;   /* mode or signature bits in a pc */
+	bool debugger_lacks_program; /* or it has the wrong program */
 	struct memory *memory;
 	struct scan *rider; /* see scan_memory; usually NULL */
 	struct warnings *warnings;
@@ -152,7 +148,7 @@ const struct module *target_module_at(const struct target *target,
 /* NULL if it is unknown. */
 const struct module *target_program(const struct target *target);
 
-/* The module that has AddressSanitizer's code, or NULL. */
+/* The module that holds AddressSanitizer's runtime, or NULL. */
 const struct module *target_sanitizer(const struct target *target);
 
 static inline bool target_is_sanitized(const struct target *target)
@@ -160,48 +156,46 @@ static inline bool target_is_sanitized(const struct target *target)
 	return target_sanitizer(target) != NULL;
 }
 
-/* A thread that st_export made of a coroutine is none. */
+/* False for a thread that st_export made from a coroutine. */
 static inline bool target_thread_is_real(const struct target *target,
 					 const struct os_thread *thread)
 {
 	return !target->tid_base || thread->tid <= target->tid_base;
 }
 
-/*
- * Add caveats for what has kept lookups in the modules' files from answering.
- */
+/* Warn of the debug information that lookups so far could not use. */
 void target_check_files(const struct target *target);
 
 /* Read through a cache of blocks. Absent memory is a failure, never zeros. */
 bool target_read(struct target *target, uint64_t address, void *buffer,
 		 size_t size);
 
-/* Read an integer as it is now in a process that runs on, past every copy. */
+/* Read an integer's current value, bypassing the cache and any copy. */
 bool target_read_now(const struct target *target, uint64_t address,
 		     unsigned size, uint64_t *out);
 
-/* Read just START to END ahead, in one call, in place of the last such. */
+/* Read START to END in one call. This replaces the last prefetched range. */
 void target_prefetch(struct target *target, uint64_t start, uint64_t end);
 
-/* Read START to END only so that a copy of a running process has it. */
+/* Read START to END, just so that live/memory_copy.h keeps it. */
 void target_touch(struct target *target, uint64_t start, uint64_t end);
 
-/* Empty that cache. */
+/* Drop the cached blocks and the prefetched range. */
 void target_clear_cache(struct target *target);
 
-/* Prefers the module's file: cores lack code, and breakpoints change it. */
+/* Read from the file if we can: cores lack code, and breakpoints change it. */
 bool target_read_code(struct target *target, uint64_t address, void *buffer,
 		      size_t size);
 
-/* A word of a module. A core lacks the pages that needed no relocation. */
+/* Read a module's word, from its file if a core lacks that unchanged page. */
 bool target_read_constant(struct target *target, uint64_t address,
 			  uint64_t *out);
 
-/* Add to OUT a module's string that is not empty, and is shorter than LIMIT. */
+/* Add a string constant to OUT. False if it is empty, or reaches LIMIT. */
 bool target_read_literal(struct target *target, uint64_t address, size_t limit,
 			 struct text *out);
 
-/* False if it does not end within SIZE bytes; OUT then has what there is. */
+/* False if the string does not end within SIZE. OUT then has its start. */
 bool target_read_string(struct target *target, uint64_t address, char *out,
 			size_t size);
 
@@ -235,7 +229,7 @@ static inline uint64_t target_word(const struct target *target,
 	return bytes_load(bytes, target->arch->word_size, target->big_endian);
 }
 
-/* VALUE as the target's arithmetic would leave it. */
+/* VALUE, truncated to the target's word size. */
 static inline uint64_t target_wrap(const struct target *target, uint64_t value)
 {
 	return target->arch->word_size == 4 ? (uint32_t)value : value;

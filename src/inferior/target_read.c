@@ -19,7 +19,7 @@ static bool window_holds(const struct target_window *window, uint64_t address)
 	return address - window->address < window->size;
 }
 
-/* The window or the block that has ADDRESS, if any has. */
+/* The cached bytes around ADDRESS. They do not reach it if the read failed. */
 static struct target_window find_bytes(struct target *target, uint64_t address)
 {
 	struct memory *memory = target->memory;
@@ -86,7 +86,7 @@ void target_prefetch(struct target *target, uint64_t start, uint64_t end)
 {
 	struct memory *memory = target->memory;
 
-	/* A remote target takes long for each call, whatever its size. */
+	/* For a remote target, only the number of calls matters. */
 	if (end - start > TARGET_PREFETCH_MAX ||
 	    target->kind == TARGET_REMOTE ||
 	    (window_holds(&target->window, start) &&

@@ -13,7 +13,7 @@ static uint64_t program_block(const struct arch *arch, const GElf_Phdr *tls,
 	return pointer;
 }
 
-/* Where glibc keeps the address of the vector of blocks. */
+/* Where glibc keeps the pointer to the dynamic thread vector (DTV). */
 static uint64_t vector_slot(const struct arch *arch, uint64_t pointer)
 {
 	if (arch->tls_style == TLS_BELOW_POINTER)
@@ -27,7 +27,7 @@ size_t tls_candidates(struct target *target, const struct os_thread *thread,
 		      const struct module *module,
 		      uint64_t blocks[TLS_BLOCKS_MAX])
 {
-	/* It is 0 until the C library has started. */
+	/* The thread pointer is 0 until the C library has started. */
 	if (!regs_has(&thread->regs, REG_THREAD_POINTER) ||
 	    !thread->regs.value[REG_THREAD_POINTER])
 		return 0;
@@ -35,7 +35,7 @@ size_t tls_candidates(struct target *target, const struct os_thread *thread,
 	uint64_t pointer = thread->regs.value[REG_THREAD_POINTER];
 	size_t word = target->arch->word_size;
 
-	/* Where the blocks lie below it, it points at a copy of itself. */
+	/* On these ABIs, the word at the thread pointer is that pointer. */
 	uint64_t self;
 
 	if (target->arch->tls_style == TLS_BELOW_POINTER &&
@@ -47,9 +47,7 @@ size_t tls_candidates(struct target *target, const struct os_thread *thread,
 		return 1;
 	}
 
-	/*
-	 * glibc and musl lay the vector of blocks out differently: take it all.
-	 */
+	/* glibc and musl lay out the DTV differently, so try every word. */
 	uint64_t vector;
 	size_t count = 0;
 

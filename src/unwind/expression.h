@@ -5,7 +5,7 @@
 
 /*
  * Evaluate RULE's expression, with *CFA on the stack unless CFA is NULL. False
- * if it is malformed, too long, or needs a register or memory that is absent.
+ * if it is malformed, too long, or needs a missing register or memory.
  */
 bool expression_evaluate(struct target *target, const struct cfi_rule *rule,
 			 const struct regs *regs, const uint64_t *cfa,

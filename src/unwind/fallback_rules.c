@@ -100,7 +100,7 @@ static void apply_effect(const struct arch *arch, struct stack_effect effect,
 	for (unsigned reg = 0; reg < REGS_GENERAL; reg++) {
 		if (!(effect.saved & reg_bit(reg)))
 			continue;
-		/* A later store is of a new value, not the caller's. */
+		/* Only the first store saves the caller's value. */
 		if ((wanted & reg_bit(reg)) && !rules->regs[reg].kind)
 			rules->regs[reg] =
 				saved_at(effect.saved_at - rules->cfa.offset);
@@ -136,7 +136,7 @@ static bool read_prologue(struct target *target, struct site *site)
 
 static void assume_frame_pointer(const struct arch *arch, struct cfi_row *rules)
 {
-	/* Nothing tells where it saved the other registers. */
+	/* We cannot tell where the function saved the other registers. */
 	for (unsigned reg = 0; reg < REGS_GENERAL; reg++)
 		if (arch->preserved & reg_bit(reg))
 			rules->regs[reg].kind = CFI_UNDEFINED;

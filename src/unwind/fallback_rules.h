@@ -3,10 +3,7 @@
 
 #include "unwind/site.h"
 
-/*
- * Give SITE the rules of a signal frame if it is the kernel's way back from
- * one.
- */
+/* If SITE is a sigreturn trampoline, give it the rules of a signal frame. */
 bool guess_signal_frame(struct target *target, struct site *site);
 
 /* Give SITE the best rules that the ABI and its code suggest. */

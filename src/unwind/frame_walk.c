@@ -1,12 +1,11 @@
 #include "unwind/frame_walk.h"
 
-#include "base/util.h"
 #include "unwind/expression.h"
 
-/* Limits on what the extent of the stack does not bound. */
+/* Limits for frames that the size of the stack does not bound. */
 enum {
 	SIGNAL_FRAMES_MAX = 64,
-	FOREIGN_FRAMES_MAX = 1 << 12, /* of a parked coroutine, off its stack */
+	FOREIGN_FRAMES_MAX = 1 << 12, /* outside a parked coroutine's stack */
 };
 
 enum {
@@ -21,16 +20,16 @@ struct walk {
 	unsigned signal_frames, foreign_frames;
 };
 
-static bool stop(struct walk *walk, enum trace_end end, uint64_t culprit)
+static bool stop(struct walk *walk, enum trace_end end, uint64_t address)
 {
 	walk->trace->end = end;
-	walk->trace->bad_address = culprit;
+	walk->trace->bad_address = address;
 	return false;
 }
 
 /*
- * Find the value that RULE gives register REG. Where it is in memory that is
- * absent, *MISSING is set to its address.
+ * Find the value that RULE gives register REG. If the value is in memory that
+ * cannot be read, set *MISSING to its address.
  */
 static bool apply(struct walk *walk, const struct cfi_rule *rule, unsigned reg,
 		  const uint64_t *cfa, uint64_t *value, uint64_t *missing)
@@ -100,15 +99,13 @@ static bool step(struct walk *walk, struct frame *frame)
 				     : stop(walk, TRACE_BAD_SP, cfa);
 	frame->cfa = cfa;
 
-	/*
-	 * Rules read the callee's registers, so none may change until the end.
-	 */
+	/* Rules read the callee's registers, so apply all before any change. */
 	uint64_t values[REG_PC + 1];
 	uint64_t found = 0;
 	uint64_t kept = arch->preserved | (site->exact ? reg_bit(column) : 0);
 
-	for (unsigned i = 0; i < site->ruled_count; i++) {
-		unsigned reg = site->ruled[i];
+	for (unsigned i = 0; i < site->rule_count; i++) {
+		unsigned reg = site->regs_with_rule[i];
 
 		kept &= ~reg_bit(reg);
 		if (apply(walk, &rules->regs[reg], reg, &cfa, &values[reg],
@@ -130,7 +127,7 @@ static bool step(struct walk *walk, struct frame *frame)
 	return true;
 }
 
-/* Start-up code that has no CFI marks the end with a zero instead. */
+/* Start-up code without CFI marks the last frame with a zero frame pointer. */
 static bool is_marked_outermost(const struct walk *walk,
 				const struct site *site)
 {
@@ -142,8 +139,9 @@ static bool is_marked_outermost(const struct walk *walk,
 }
 
 /*
- * Where it has neither, the place is a hint: the program's entry point, or a
- * nameless function of the C library, as that which starts a thread is.
+ * Recognise start-up code with no CFI and no such mark by its place: near the
+ * program's entry point, or in a nameless function of the C library, such as
+ * the one that starts a thread.
  */
 static bool is_start_up_code(const struct walk *walk, const struct frame *frame)
 {
@@ -162,8 +160,8 @@ static bool is_start_up_code(const struct walk *walk, const struct frame *frame)
 	       string_starts(path_name(module->path), "libc.so");
 }
 
-/* Generated code is in no module, but it is in memory. */
-static bool is_nowhere(const struct walk *walk, const struct site *site)
+/* Whether the pc is unmapped. Generated code has no module, but is mapped. */
+static bool is_unmapped(const struct walk *walk, const struct site *site)
 {
 	uint8_t byte;
 
@@ -171,7 +169,7 @@ static bool is_nowhere(const struct walk *walk, const struct site *site)
 	       !target_read(walk->target, site->pc, &byte, 1);
 }
 
-static bool goes_on(struct walk *walk, struct frame *frame)
+static bool advance(struct walk *walk, struct frame *frame)
 {
 	const struct stack_bounds *stack = walk->stack;
 	const struct site *site = frame->site;
@@ -186,7 +184,7 @@ static bool goes_on(struct walk *walk, struct frame *frame)
 	    walk->signal_frames > SIGNAL_FRAMES_MAX ||
 	    walk->foreign_frames > FOREIGN_FRAMES_MAX)
 		return stop(walk, TRACE_TOO_DEEP, 0);
-	if (is_nowhere(walk, site))
+	if (is_unmapped(walk, site))
 		return stop(walk, TRACE_BAD_RETURN, site->pc);
 	if (site->guessed && site->module && walk->trace->gap == SIZE_MAX) {
 		walk->trace->gap = depth - 1;
@@ -207,15 +205,15 @@ static bool goes_on(struct walk *walk, struct frame *frame)
 		return stepped;
 
 	/*
-	 * A library may end a thread's stack with 0. Elsewhere that is damage.
+	 * A return address of 0 is damage, unless a library ends a thread so.
 	 */
 	bool is_end = !stack->high && site->module && !site->module->is_program;
 
 	return stop(walk, is_end ? TRACE_OUTERMOST : TRACE_BAD_RETURN, 0);
 }
 
-bool walk_frames(struct site_cache *sites, const struct regs *regs, bool exact,
-		 const struct stack_bounds *stack, struct trace *trace)
+bool frame_walk(struct site_cache *sites, const struct regs *regs, bool exact,
+		const struct stack_bounds *stack, struct trace *trace)
 {
 	struct walk walk = { sites->target, stack, trace, *regs, 0, 0 };
 
@@ -231,6 +229,6 @@ bool walk_frames(struct site_cache *sites, const struct regs *regs, bool exact,
 		if (!frame.site || !array_add(&trace->frames, frame))
 			return no_memory_note();
 		exact = frame.site->rules.signal_frame;
-	} while (goes_on(&walk, array_last(&trace->frames)));
+	} while (advance(&walk, array_last(&trace->frames)));
 	return true;
 }

@@ -3,6 +3,6 @@
 
 #include "unwind/unwind.h"
 
-/* As unwind, but the frames are all that the rules lead to, junk included. */
-bool walk_frames(struct site_cache *sites, const struct regs *regs, bool exact,
-		 const struct stack_bounds *stack, struct trace *trace);
+/* As unwind, but only follow the rules: cross no gap and drop no bad frame. */
+bool frame_walk(struct site_cache *sites, const struct regs *regs, bool exact,
+		const struct stack_bounds *stack, struct trace *trace);

@@ -2,7 +2,7 @@
 
 #include "unwind/fallback_rules.h"
 
-/* A call may be the last instruction of its function or of its line. */
+/* A return address may already be in the next function or line: step back. */
 static uint64_t lookup_address(const struct site *site)
 {
 	return site->exact ? site->pc : site->pc - 1;
@@ -20,7 +20,7 @@ static void find_rules(struct target *target, struct site *site)
 	}
 	for (unsigned reg = 0; reg <= REG_PC; reg++)
 		if (site->rules.regs[reg].kind != CFI_UNSPECIFIED)
-			site->ruled[site->ruled_count++] = reg;
+			site->regs_with_rule[site->rule_count++] = reg;
 }
 
 static void site_init(struct site *site, struct target *target, uint64_t pc,

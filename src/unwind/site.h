@@ -1,6 +1,6 @@
 /*
- * What is known about one code address. Thirty thousand parked coroutines
- * share a few dozen, so each is looked up once and frames point to it.
+ * What is known about one code address. Thousands of parked coroutines share a
+ * few dozen addresses, so each is looked up once, and frames point to it.
  */
 #pragma once
 
@@ -10,16 +10,16 @@
 struct site {
 	const struct target *target;
 	uint64_t pc;
-	bool exact; /* a thread stopped here; else PC is a return address */
+	bool exact; /* execution stopped at PC; else PC is a return address */
 	const struct module *module; /* NULL if it is in none */
 	struct symbol symbol;	     /* zeroed if it is in none */
 	uint64_t function;	     /* where its function starts, or 0 */
 
 	struct cfi_row rules;
 	bool has_cfi;
-	bool guessed;		   /* without CFI, the rules may be wrong */
-	uint8_t ruled[REG_PC + 1]; /* the registers that have a rule */
-	uint8_t ruled_count;
+	bool guessed; /* without CFI, the rules may be wrong */
+	uint8_t regs_with_rule[REG_PC + 1]; /* the registers that have a rule */
+	uint8_t rule_count;
 
 	struct source_places places; /* read through site_places */
 	struct site *next;	     /* with the same pc */
@@ -32,10 +32,10 @@ struct site_cache {
 
 void site_cache_fini(struct site_cache *cache);
 
-/* The cache owns the result. NULL means no memory, which is a caveat too. */
+/* The cache owns the result. NULL means no memory, which is noted. */
 struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact);
 
-/* The functions at SITE, innermost first. NULL means the same. */
+/* The functions at SITE, innermost first. NULL means no memory here too. */
 const struct source_places *site_places(struct site *site);
 
 static inline bool site_is_in(const struct site *site, const char *function)

@@ -1,4 +1,4 @@
-/* Interned call stacks: equal ones are one object, so pointers compare them. */
+/* Interned call stacks. Equal stacks are one object, so compare pointers. */
 #pragma once
 
 #include "unwind/unwind.h"

@@ -1,6 +1,5 @@
 #include "unwind/unwind.h"
 
-#include "base/util.h"
 #include "unwind/frame_walk.h"
 #include "unwind/x86_calls.h"
 
@@ -10,14 +9,14 @@ enum {
 	FRAME_SIZE_MAX = 1 << 20,
 };
 
-/* A search for where code with CFI takes over again, above code without. */
-struct crossing {
+/* A gap is code without CFI. This searches the stack for a way past it. */
+struct gap_search {
 	struct site_cache *sites;
 	const struct stack_bounds *stack;
 	unsigned tries;
 };
 
-static void cross_gap(struct crossing *crossing, struct trace *trace);
+static void cross_gap(struct gap_search *search, struct trace *trace);
 
 static bool ended_well(const struct trace *trace,
 		       const struct stack_bounds *stack)
@@ -28,28 +27,26 @@ static bool ended_well(const struct trace *trace,
 	       array_last(&trace->frames)->site->module;
 }
 
-/* Whether the frames that start at REGS are sound to the end. */
-static bool lands(struct crossing *crossing, struct regs *regs, uint64_t fp,
-		  struct trace *beyond)
+/* Whether unwinding from REGS, with FP, gives valid frames to the end. */
+static bool unwinds_to_end(struct gap_search *search, struct regs *regs,
+			   uint64_t fp, struct trace *rest)
 {
-	if (crossing->tries++ >= GAP_TRIES_MAX)
+	if (search->tries++ >= GAP_TRIES_MAX)
 		return false;
-	regs_set(regs, crossing->sites->target->arch->fp, fp);
-	if (!walk_frames(crossing->sites, regs, false, crossing->stack,
-			 beyond) ||
-	    !calls_agree(crossing->sites, beyond->frames.items,
-			 beyond->frames.count))
+	regs_set(regs, search->sites->target->arch->fp, fp);
+	if (!frame_walk(search->sites, regs, false, search->stack, rest) ||
+	    !calls_agree(search->sites, rest->frames.items, rest->frames.count))
 		return false;
-	cross_gap(crossing, beyond);
-	return ended_well(beyond, crossing->stack);
+	cross_gap(search, rest);
+	return ended_well(rest, search->stack);
 }
 
 /* Whether the gap of TRACE returns to the address at SLOT. */
-static bool returns_through(struct crossing *crossing,
+static bool returns_through(struct gap_search *search,
 			    const struct trace *trace, uint64_t slot,
-			    struct trace *beyond)
+			    struct trace *rest)
 {
-	struct target *target = crossing->sites->target;
+	struct target *target = search->sites->target;
 	const struct arch *arch = target->arch;
 	struct regs regs = { 0 };
 	uint64_t word;
@@ -58,39 +55,37 @@ static bool returns_through(struct crossing *crossing,
 	    !target_module_at(target, word))
 		return false;
 
-	const struct site *site = site_get(crossing->sites, word, false);
+	const struct site *site = site_get(search->sites, word, false);
 
-	if (!site || !calls_enter_gap(crossing->sites, site))
+	if (!site || !calls_enter_gap(search->sites, site))
 		return false;
 	regs_set(&regs, REG_PC, word);
 	regs_set(&regs, arch->sp, slot + arch->word_size);
 
-	/*
-	 * The caller's frame pointer is still in its register, or was pushed.
-	 */
-	if (lands(crossing, &regs, trace->gap_fp, beyond))
+	/* The caller's fp is still in its register, or it was pushed. */
+	if (unwinds_to_end(search, &regs, trace->gap_fp, rest))
 		return true;
 	for (uint64_t at = slot; at > trace->frames.items[trace->gap].sp;) {
 		at -= arch->word_size;
 		if (target_read_word(target, at, &word) &&
 		    word - slot < FRAME_SIZE_MAX &&
-		    lands(crossing, &regs, word, beyond))
+		    unwinds_to_end(search, &regs, word, rest))
 			return true;
 	}
 	return false;
 }
 
 /*
- * Where to stop looking. Even frame pointers that lead to a proper end may be
- * wrong: from a function that keeps none, they skip its caller. So look below
- * the first frame that is beyond doubt.
+ * Where to stop the search. Even frame pointers that lead to a proper end may
+ * be wrong: from a function that keeps none, they skip its caller. So search up
+ * to the first frame that is certain.
  */
-static uint64_t search_end(const struct crossing *crossing,
+static uint64_t search_end(const struct gap_search *search,
 			   const struct trace *trace)
 {
-	const struct stack_bounds *stack = crossing->stack;
+	const struct stack_bounds *stack = search->stack;
 	const struct frame *gap = &trace->frames.items[trace->gap];
-	uint64_t word = crossing->sites->target->arch->word_size;
+	uint64_t word = search->sites->target->arch->word_size;
 	uint64_t end = gap->sp + GAP_WORDS_MAX * word;
 
 	if (stack_holds(stack, gap->sp) && stack->base < end)
@@ -104,35 +99,35 @@ static uint64_t search_end(const struct crossing *crossing,
 	return end;
 }
 
-static void cross_gap(struct crossing *crossing, struct trace *trace)
+static void cross_gap(struct gap_search *search, struct trace *trace)
 {
-	const struct arch *arch = crossing->sites->target->arch;
+	const struct arch *arch = search->sites->target->arch;
 
 	if (trace->gap == SIZE_MAX || !arch->has_x86_calls)
 		return;
 
-	CLEANUP(trace_fini) struct trace beyond = { 0 };
+	CLEANUP(trace_fini) struct trace rest = { 0 };
 	uint64_t slot = trace->frames.items[trace->gap].sp;
-	uint64_t end = search_end(crossing, trace);
+	uint64_t end = search_end(search, trace);
 
-	while (slot < end && !returns_through(crossing, trace, slot, &beyond))
+	while (slot < end && !returns_through(search, trace, slot, &rest))
 		slot += arch->word_size;
 	if (slot >= end)
 		return;
 
 	trace->frames.count = trace->gap + 1;
 	array_last(&trace->frames)->cfa = 0;
-	array_each (frame, &beyond.frames)
+	array_each (frame, &rest.frames)
 		no_memory_unless(array_add(&trace->frames, *frame));
-	trace->end = beyond.end;
+	trace->end = rest.end;
 	trace->guessed = true;
 }
 
 /*
- * A return address outside every module is generated code if the trace went
- * on to a proper end. Otherwise it is junk, and so is all that follows it.
+ * A return address outside every module is generated code if the trace reached
+ * a proper end. This trace did not, so drop that frame and all after it.
  */
-static void drop_junk(struct trace *trace)
+static void drop_bad_frames(struct trace *trace)
 {
 	array_each (frame, &trace->frames) {
 		const struct site *site = frame->site;
@@ -150,13 +145,13 @@ static void drop_junk(struct trace *trace)
 bool unwind(struct site_cache *sites, const struct regs *regs, bool exact,
 	    const struct stack_bounds *stack, struct trace *trace)
 {
-	struct crossing crossing = { .sites = sites, .stack = stack };
+	struct gap_search search = { .sites = sites, .stack = stack };
 
-	if (!walk_frames(sites, regs, exact, stack, trace))
+	if (!frame_walk(sites, regs, exact, stack, trace))
 		return false;
-	cross_gap(&crossing, trace);
+	cross_gap(&search, trace);
 	if (!ended_well(trace, stack))
-		drop_junk(trace);
+		drop_bad_frames(trace);
 	return true;
 }
 

@@ -1,9 +1,9 @@
-/* Registers in, frames out. */
+/* The unwinder: it turns a set of registers into a list of stack frames. */
 #pragma once
 
 #include "unwind/site.h"
 
-/* An 8 MiB stack cannot hold more. */
+/* An 8 MiB stack cannot hold more frames than this. */
 enum {
 	UNWIND_FRAMES_MAX = 1 << 19
 };
@@ -28,15 +28,15 @@ enum trace_end {
 struct trace {
 	ARRAY(struct frame) frames;
 	enum trace_end end;
-	uint64_t bad_address; /* the address that ended it badly */
+	uint64_t bad_address; /* the cause of a bad end */
 	bool guessed;	      /* some frame was found without CFI */
 
-	/* For unwind's own use: the first frame without CFI, or SIZE_MAX. */
+	/* Private: the first frame without CFI (a gap), or SIZE_MAX; its fp. */
 	size_t gap;
 	uint64_t gap_fp;
 };
 
-/* Frames lie in [low, base). A zeroed one is a stack of unknown extent. */
+/* Frames lie in [low, base), the stack in [low, high). Zeroed if unknown. */
 struct stack_bounds {
 	uint64_t low, base, high;
 };
@@ -49,8 +49,8 @@ static inline bool stack_holds(const struct stack_bounds *stack,
 
 /*
  * Replace the frames of TRACE with those that start at REGS. EXACT says that
- * the pc is no return address. Damage ends the trace and is recorded in it;
- * false means no memory.
+ * the pc is not a return address. Damage ends the trace, and is recorded in it.
+ * False means no memory, which is noted.
  */
 bool unwind(struct site_cache *sites, const struct regs *regs, bool exact,
 	    const struct stack_bounds *stack, struct trace *trace);

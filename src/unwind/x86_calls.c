@@ -60,8 +60,9 @@ bool calls_agree(struct site_cache *sites, const struct frame *frames,
 			return false;
 
 		/*
-		 * A tail call looks like this too, so ask it only where it is
-		 * needed: any function fits the frame that fp points to.
+		 * Any function fits a frame that was found through fp, so check
+		 * the callee. Do so only here, since a tail call fails this
+		 * too.
 		 */
 		if (i == 0 &&
 		    callee->rules.cfa.reg != sites->target->arch->sp &&

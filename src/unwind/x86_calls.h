@@ -1,21 +1,15 @@
 /*
- * Evidence from x86 call instructions, for crossing code that has neither CFI
- * nor frame pointers, as musl has not. The stack there also holds return
- * addresses of calls that are long over, and these tests tell them apart.
+ * Checks of x86 call instructions, for unwinding past code that has neither CFI
+ * nor frame pointers, such as musl. The stack there also holds stale return
+ * addresses of finished calls, and these checks reject them.
  */
 #pragma once
 
 #include "unwind/unwind.h"
 
-/*
- * Whether SITE is where a call into a library, or into code without CFI,
- * returns.
- */
+/* Whether SITE follows a call into a library, or into code without CFI. */
 bool calls_enter_gap(struct site_cache *sites, const struct site *site);
 
-/*
- * Whether each of the first few of COUNT FRAMES can have been called by the
- * next.
- */
+/* Whether each of the first few FRAMES can have been called by the next. */
 bool calls_agree(struct site_cache *sites, const struct frame *frames,
 		 size_t count);

@@ -9,6 +9,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/statvfs.h>
 
 enum {
@@ -26,11 +27,17 @@ struct job {
 	int from, to;
 	const char *directory;
 	uint64_t size, unchecked;
-	const char *problem; /* why the copy is not whole, or NULL */
+	const char *problem; /* why the copy is incomplete, or NULL */
 	struct progress progress;
 	uint8_t in[CHUNK_SIZE], out[CHUNK_SIZE];
 	size_t filled; /* of OUT */
 };
+
+static bool cannot_write(const struct job *job, struct error *err)
+{
+	return error_set(err, "cannot write in %s: %m; set TMPDIR",
+			 job->directory);
+}
 
 static bool is_zero(const uint8_t *bytes, size_t size)
 {
@@ -54,23 +61,19 @@ static bool flush(struct job *job, struct error *err)
 	    memcmp(job->out, ELFMAG, SELFMAG) != 0)
 		return error_set(
 			err,
-			"what it holds is not a core, but perhaps an archive");
+			"its contents are not a core, but perhaps an archive");
 	for (size_t at = 0, end = 0; at < job->filled; at = end += PAGE) {
 		while (end < job->filled &&
-		       !is_zero(job->out + end, job->filled - end < PAGE
-							? job->filled - end
-							: PAGE))
+		       !is_zero(job->out + end, MIN(job->filled - end, PAGE)))
 			end += PAGE;
 
-		size_t size = (end < job->filled ? end : job->filled) - at;
+		size_t size = MIN(end, job->filled) - at;
 
 		job->unchecked += size;
 		if (size &&
 		    (lseek(job->to, (off_t)(job->size + at), SEEK_SET) < 0 ||
 		     !file_write(job->to, job->out + at, size)))
-			return error_set(err,
-					 "cannot write in %s: %m; set TMPDIR",
-					 job->directory);
+			return cannot_write(job, err);
 	}
 	job->size += job->filled;
 	job->filled = 0;
@@ -92,8 +95,7 @@ static bool run(struct job *job, uint64_t total, struct error *err)
 			progress_show(&job->progress, offset, total);
 		}
 
-		/* xz and gzip allow zeros after a stream, as from a tape or dd.
-		 */
+		/* xz and gzip allow zeros after a stream, as dd may add. */
 		if (!job->problem && used < size && !job->in[used]) {
 			used++;
 			continue;
@@ -117,9 +119,8 @@ static bool run(struct job *job, uint64_t total, struct error *err)
 	}
 	if (job->problem && !job->size && !job->filled)
 		return error_set(err, "%s: %s", job->codec->name, job->problem);
-	return flush(job, err) &&
-	       (ftruncate(job->to, (off_t)job->size) == 0 ||
-		error_set(err, "cannot write in %s: %m", job->directory));
+	return flush(job, err) && (ftruncate(job->to, (off_t)job->size) == 0 ||
+				   cannot_write(job, err));
 }
 
 bool core_decompress(const char *path, int *fd, struct warnings *warnings,
@@ -133,13 +134,15 @@ bool core_decompress(const char *path, int *fd, struct warnings *warnings,
 	if (!codec)
 		return from >= 0;
 	if (!codec->package)
-		return error_set(err, "%s is compressed by %s; unpack it first",
+		return error_set(err,
+				 "%s is compressed by %s; decompress it first",
 				 path, codec->name);
 	if (!codec->open)
-		return error_set(err,
-				 "%s is compressed by %s; unpack it, or build "
-				 "stplugin with %s",
-				 path, codec->name, codec->package);
+		return error_set(
+			err,
+			"%s is compressed by %s; decompress it, or build "
+			"stplugin with %s",
+			path, codec->name, codec->package);
 
 	AUTO_FREE struct job *job = calloc(1, sizeof(*job));
 
@@ -148,19 +151,17 @@ bool core_decompress(const char *path, int *fd, struct warnings *warnings,
 	job->codec = codec;
 	job->from = from;
 	job->problem = ENDS_EARLY;
-	job->progress = progress_start("Unpacking");
+	job->progress = progress_start("Decompressing");
 	job->to = atomic_file_open_scratch(&job->directory);
 
-	bool ok = job->to >= 0
-			  ? run(job, status.st_size, err)
-			  : error_set(err, "cannot write in %s: %m; set TMPDIR",
-				      job->directory);
+	bool ok = job->to >= 0 ? run(job, status.st_size, err)
+			       : cannot_write(job, err);
 
 	progress_fini(&job->progress);
 	codec->close(job->state);
 	if (!ok) {
 		close_indirect(&job->to);
-		return error_wrap(err, "cannot unpack %s", path);
+		return error_wrap(err, "cannot decompress %s", path);
 	}
 	if (job->problem)
 		warnings_add_damage(
@@ -168,7 +169,7 @@ bool core_decompress(const char *path, int *fd, struct warnings *warnings,
 			"the core's %s stream is cut short or damaged: %s",
 			codec->name, job->problem);
 
-	/* Its date tells when the program ended. */
+	/* Copy the date, which tells when the program ended. */
 	futimens(job->to,
 		 (struct timespec[]){ status.st_atim, status.st_mtim });
 	*fd = job->to;

@@ -1,11 +1,11 @@
-/* Cores as they are kept: compressed by systemd-coredump, or by gzip. */
+/* Core files that are compressed, as by systemd-coredump or gzip. */
 #pragma once
 
 #include "base/warnings.h"
 
 /*
- * Set *FD to a private, sparse, nameless copy of the compressed file PATH, or
- * to -1 if it is not compressed. Damage leaves what came before, with a caveat.
+ * Decompress PATH into a sparse temporary file, *FD. *FD is -1 if PATH is not
+ * compressed. If it is damaged, keep the part before the damage, and warn.
  */
 bool core_decompress(const char *path, int *fd, struct warnings *warnings,
 		     struct error *err);

@@ -1,17 +1,17 @@
 /*
- * We parse the headers ourselves because libelf gives up on a core whose end
- * is missing, and read with pread because a mapping of a file that shrinks
- * would kill GDB with SIGBUS.
+ * We parse the headers ourselves, because libelf rejects a truncated core. We
+ * read with pread, because a mapped file that shrinks would kill GDB with
+ * SIGBUS.
  */
 #include "inferior/core/core.h"
 
 #include "base/file.h"
-#include "base/util.h"
 #include "inferior/core/core_notes.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum {
 	SEGMENTS_MAX = 1 << 24,
@@ -23,21 +23,16 @@ struct segment {
 	bool writable;
 };
 
-/* The parts of the ELF header that locate the program headers. */
-struct core_header {
-	uint64_t segments_at, sections_at;
-	uint64_t segment_count;
-	size_t segment_size;
-};
-
 struct core {
 	struct memory memory;
 	int fd;
-	struct core_header header;
+	uint64_t segments_at, sections_at; /* from the ELF header */
+	uint64_t segment_count;
+	size_t segment_size;
 	uint64_t file_size;
-	uint64_t notes_size;		   /* of those that are in the file */
-	uint64_t full_size;		   /* what the headers promise */
-	uint64_t extent_start, extent_end; /* the last stretch of data found */
+	uint64_t notes_size;		   /* of the notes read so far */
+	uint64_t full_size;		   /* according to the headers */
+	uint64_t extent_start, extent_end; /* the last extent found */
 	ARRAY(struct segment) segments;
 };
 
@@ -57,11 +52,7 @@ static size_t core_read(struct memory *memory, uint64_t address, void *buffer,
 			break;
 
 		uint64_t skip = at - segment->address;
-		size_t part = size - done;
-
-		if (part > segment->size - skip)
-			part = segment->size - skip;
-
+		size_t part = MIN(size - done, segment->size - skip);
 		size_t got = file_read_at(core->fd, segment->offset + skip,
 					  (char *)buffer + done, part);
 
@@ -72,7 +63,7 @@ static size_t core_read(struct memory *memory, uint64_t address, void *buffer,
 	return done;
 }
 
-/* Visit the first SIZE bytes of SEGMENT, but for the holes of a sparse file. */
+/* Visit the first SIZE bytes of SEGMENT, skipping a sparse file's holes. */
 static bool visit_data(struct core *core, const struct segment *segment,
 		       uint64_t size, range_visit *visit, void *context,
 		       struct error *err)
@@ -91,7 +82,7 @@ static bool visit_data(struct core *core, const struct segment *segment,
 		if (start >= end)
 			break;
 
-		/* Finding the end of a long extent again and again is slow. */
+		/* SEEK_HOLE is slow on a long extent, so reuse its result. */
 		if (start < core->extent_start || start >= core->extent_end) {
 			off_t hole = lseek(core->fd, (off_t)start, SEEK_HOLE);
 
@@ -100,7 +91,7 @@ static bool visit_data(struct core *core, const struct segment *segment,
 						   ? (uint64_t)hole
 						   : core->file_size;
 		}
-		at = core->extent_end < end ? core->extent_end : end;
+		at = MIN(core->extent_end, end);
 		if (!visit(context, start + shift, at + shift, err))
 			return false;
 	}
@@ -111,12 +102,11 @@ static bool visit_data(struct core *core, const struct segment *segment,
 static uint64_t size_in_file(const struct core *core, uint64_t offset,
 			     uint64_t size)
 {
-	uint64_t left = offset < core->file_size ? core->file_size - offset : 0;
-
-	return size < left ? size : left;
+	return offset < core->file_size ? MIN(size, core->file_size - offset)
+					: 0;
 }
 
-/* Damaged headers could name the same bytes any number of times. */
+/* Bound the work: damaged headers could name the same bytes many times. */
 static bool count_once(const struct core *core, uint64_t size, uint64_t *total,
 		       struct error *err)
 {
@@ -173,29 +163,29 @@ static GElf_Phdr parse_segment(const struct target *target,
 }
 
 /*
- * Past 65,534 segments the count is in a section header at the end of the
- * file. Where that is lost, the first segment's data marks the table's end.
+ * With over 65,534 segments, the count is in a section header at the end of the
+ * file. If that is missing, assume that the program headers end where the first
+ * segment's data starts.
  */
-static uint64_t count_many_segments(struct target *target, struct core *core,
-				    const struct core_header *header)
+static uint64_t count_many_segments(struct target *target, struct core *core)
 {
 	uint8_t bytes[sizeof(Elf64_Phdr)];
 	size_t info = target->arch->word_size == 8
 			      ? offsetof(Elf64_Shdr, sh_info)
 			      : offsetof(Elf32_Shdr, sh_info);
 
-	if (header->sections_at &&
-	    file_read_at(core->fd, header->sections_at + info, bytes, 4) == 4)
+	if (core->sections_at &&
+	    file_read_at(core->fd, core->sections_at + info, bytes, 4) == 4)
 		return bytes_load(bytes, 4, target->big_endian);
-	if (file_read_at(core->fd, header->segments_at, bytes,
-			 header->segment_size) != header->segment_size)
+	if (file_read_at(core->fd, core->segments_at, bytes,
+			 core->segment_size) != core->segment_size)
 		return PN_XNUM;
-	return (parse_segment(target, bytes).p_offset - header->segments_at) /
-	       header->segment_size;
+	return (parse_segment(target, bytes).p_offset - core->segments_at) /
+	       core->segment_size;
 }
 
 static bool read_header(struct target *target, struct core *core,
-			struct core_header *out, struct error *err)
+			struct error *err)
 {
 	uint8_t bytes[sizeof(Elf64_Ehdr)];
 
@@ -214,18 +204,19 @@ static bool read_header(struct target *target, struct core *core,
 	unsigned word = target->arch->word_size;
 
 	cursor_take(&fields, 4 + word); /* e_version, e_entry */
-	out->segments_at = cursor_uint(&fields, word);
-	out->sections_at = cursor_uint(&fields, word);
+	core->segments_at = cursor_uint(&fields, word);
+	core->sections_at = cursor_uint(&fields, word);
 	cursor_take(&fields, 8); /* e_flags, e_ehsize, e_phentsize */
-	out->segment_count = cursor_uint(&fields, 2);
-	out->segment_size = word == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
-	if (out->segment_count == PN_XNUM)
-		out->segment_count = count_many_segments(target, core, out);
-	if (out->segment_count > SEGMENTS_MAX)
+	core->segment_count = cursor_uint(&fields, 2);
+	core->segment_size =
+		word == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+	if (core->segment_count == PN_XNUM)
+		core->segment_count = count_many_segments(target, core);
+	if (core->segment_count > SEGMENTS_MAX)
 		return error_set(err,
 				 "it claims %" PRIu64
 				 " segments, and the limit is %d",
-				 out->segment_count, SEGMENTS_MAX);
+				 core->segment_count, SEGMENTS_MAX);
 	return true;
 }
 
@@ -242,8 +233,7 @@ static bool add_segment(void *context, const GElf_Phdr *segment,
 	target->region_count += segment->p_type == PT_LOAD;
 	if (!segment->p_filesz)
 		return true;
-	if (end > core->full_size)
-		core->full_size = end;
+	core->full_size = MAX(core->full_size, end);
 	if (segment->p_type == PT_NOTE)
 		return count_once(core,
 				  size_in_file(core, segment->p_offset,
@@ -264,20 +254,17 @@ bool core_each_segment(const struct target *target, segment_visit *visit,
 		       void *context, struct error *err)
 {
 	const struct core *core = (struct core *)target->memory;
-	const struct core_header *header = &core->header;
 	uint8_t bytes[SEGMENTS_AT_ONCE * sizeof(Elf64_Phdr)];
-	size_t size = header->segment_size;
+	size_t size = core->segment_size;
 
-	for (uint64_t i = 0; i < header->segment_count; i++) {
+	for (uint64_t i = 0; i < core->segment_count; i++) {
 		size_t slot = i % SEGMENTS_AT_ONCE;
-		uint64_t left = header->segment_count - i;
-		size_t wanted =
-			size *
-			(left < SEGMENTS_AT_ONCE ? left : SEGMENTS_AT_ONCE);
+		uint64_t left = core->segment_count - i;
+		size_t wanted = size * MIN(left, SEGMENTS_AT_ONCE);
 
 		if (slot == 0 &&
-		    file_read_at(core->fd, header->segments_at + i * size,
-				 bytes, wanted) != wanted)
+		    file_read_at(core->fd, core->segments_at + i * size, bytes,
+				 wanted) != wanted)
 			return error_set(err, "it is truncated inside its "
 					      "headers, before any memory");
 
@@ -295,7 +282,7 @@ static bool read_segments(struct target *target, struct core *core,
 	if (!core_each_segment(target, add_segment, target, err))
 		return false;
 
-	/* They come in order from every known writer. */
+	/* Every known writer sorts them already. */
 	for (size_t i = 1; i < core->segments.count; i++)
 		if (core->segments.items[i].address <
 		    core->segments.items[i - 1].address) {
@@ -339,9 +326,9 @@ bool core_attach(struct target *target, const char *path, struct error *err)
 	target->core_mtime_us = status.st_mtim.tv_sec * UINT64_C(1000000) +
 				status.st_mtim.tv_nsec / 1000;
 
-	/* It saves a twentieth of each read, where the file is ours. */
+	/* This makes reads 5% faster. It works only if we own the file. */
 	fcntl(core->fd, F_SETFL, O_NOATIME);
-	if (!read_header(target, core, &core->header, err) ||
+	if (!read_header(target, core, err) ||
 	    !read_segments(target, core, err))
 		return error_wrap(err, "cannot read the core %s", path);
 

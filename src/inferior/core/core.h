@@ -6,7 +6,7 @@
 /* Give TARGET the ABI, memory and threads of the core at PATH. */
 bool core_attach(struct target *target, const char *path, struct error *err);
 
-/* The rest are for a TARGET that is a core. It keeps the descriptor. */
+/* The rest need a TARGET that is a core. It still owns this descriptor. */
 int core_descriptor(const struct target *target);
 
 typedef bool segment_visit(void *context, const GElf_Phdr *segment,
@@ -16,6 +16,6 @@ typedef bool segment_visit(void *context, const GElf_Phdr *segment,
 bool core_each_segment(const struct target *target, segment_visit *visit,
 		       void *context, struct error *err);
 
-/* Visit the file's offsets from START to END, but for its holes. */
+/* Visit the ranges of file offsets from START to END that are not holes. */
 bool core_each_extent(const struct target *target, uint64_t start, uint64_t end,
 		      range_visit *visit, void *context, struct error *err);

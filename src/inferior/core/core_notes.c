@@ -33,7 +33,7 @@ static void add_thread(struct target *target, const struct note *note)
 					  times + 2 * (size_t)arch->word_size),
 	};
 
-	/* The kernel gives every thread the signal that the first one took. */
+	/* The kernel repeats the first thread's signal in every thread. */
 	if (!target->threads.count)
 		thread.signal.number =
 			(int)bytes_load(note->body + 12, 2, target->big_endian);
@@ -82,14 +82,14 @@ bool note_read(const struct target *target, int fd, uint64_t *offset,
 	return true;
 }
 
-/* A count, a page size, three words for each mapping, then their paths. */
+/* NT_FILE: a count, a page size, three words for each mapping, then paths. */
 static void add_files(struct target *target, int fd, const struct note *note)
 {
 	unsigned word = target->arch->word_size;
 
 	if (note->full_size > FILE_NOTE_MAX) {
 		warnings_add(target->warnings,
-			     "the core's list of files is past the limit of %d "
+			     "the core's list of files is over the limit of %d "
 			     "MiB, and was left out",
 			     FILE_NOTE_MAX >> 20);
 		return;

@@ -1,15 +1,11 @@
-/*
- * The notes of a core file, which hold its threads, its process ID and its
- * files.
- */
+/* The notes of a core file: its threads, process ID and mapped files. */
 #pragma once
 
-#include "base/util.h"
 #include "inferior/target.h"
 
 /*
- * st_export ends the real notes with this one, which holds a number of 4 bytes.
- * The threads after it are coroutines, whose tids are that plus their ids.
+ * st_export writes this note after the real ones. It holds a 4-byte tid base.
+ * The threads after it are coroutines, each with tid = base + its id.
  */
 #define NOTE_MARK_OWNER "STPLUGIN"
 
@@ -17,7 +13,7 @@ enum {
 	NOTE_MARK_TYPE = 0x434f524f, /* some readers ignore the owner */
 	NOTES_MAX = 1 << 22,
 	NOTE_NAME_MAX = 12,
-	NOTE_BODY_MAX = 1024, /* of those that we read */
+	NOTE_BODY_MAX = 1024, /* for the notes that we parse */
 
 	/* struct elf_prpsinfo ends with four process IDs and two names. */
 	PRPSINFO_NAME_SIZE = 16,
@@ -45,8 +41,8 @@ static inline bool note_is_mark(const struct note *note)
 }
 
 /*
- * struct elf_prstatus: 16 bytes on the signal, two signal masks, four process
- * IDs, four timevals, then the registers.
+ * struct elf_prstatus: 16 bytes about the signal, two signal masks, four
+ * process IDs, four timevals, then the registers.
  */
 static inline size_t prstatus_tid_at(const struct arch *arch)
 {
@@ -63,10 +59,10 @@ static inline size_t prstatus_size_min(const struct arch *arch)
 	return prstatus_regs_at(arch) + arch->prstatus.count * arch->word_size;
 }
 
-/* Read the note at *OFFSET and step over it. False if it is not sound. */
+/* Read the note at *OFFSET, and advance *OFFSET. False if it is damaged. */
 bool note_read(const struct target *target, int fd, uint64_t *offset,
 	       uint64_t end, struct note *out);
 
-/* Read the note segment at OFFSET in FD into TARGET, as far as it is sound. */
+/* Read the note segment at OFFSET in FD into TARGET, up to any damage. */
 bool core_notes_read(struct target *target, int fd, uint64_t offset,
 		     uint64_t size, struct error *err);

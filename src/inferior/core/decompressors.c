@@ -15,7 +15,7 @@ static void *zstd_open(void)
 {
 	ZSTD_DStream *stream = ZSTD_createDStream();
 
-	/* As `zstd --long=31` needs. */
+	/* Allow the largest window, for files from `zstd --long=31`. */
 	if (stream)
 		ZSTD_DCtx_setParameter(
 			stream, ZSTD_d_windowLogMax,
@@ -161,7 +161,7 @@ static void gzip_close(void *state)
 	free(state);
 }
 
-/* zstd and lz4 have the same skippable frames. pzstd begins with one. */
+/* Skip the skippable frames of zstd and lz4. pzstd's files begin with one. */
 static uint64_t skip_frames(int fd)
 {
 	enum {

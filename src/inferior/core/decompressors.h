@@ -1,5 +1,4 @@
-/* Streaming decompressors, each of which may have been left out of the build.
- */
+/* Streaming decompressors. A build may lack any of them except gzip. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,22 +8,22 @@
 struct codec_buffers {
 	const uint8_t *in;
 	uint8_t *out;
-	size_t in_size, out_size; /* what there is; afterwards, what was used */
-	bool at_end;		  /* of a whole stream; another may follow */
+	size_t in_size, out_size; /* available; after a step, used */
+	bool at_end;		  /* a stream ended; another may follow */
 };
 
 struct codec {
 	const char *name;
-	const char *package; /* NULL for one that we only recognize */
+	const char *package; /* NULL for a format that we cannot read */
 	const char *magic;
 	size_t magic_size;
 
-	void *(*open)(void); /* NULL where it is left out */
+	void *(*open)(void); /* NULL if this build lacks the library */
 
-	/* Return NULL, or why the stream cannot be read on. */
+	/* Decompress some bytes. Return NULL, or the reason for a failure. */
 	const char *(*step)(void *state, struct codec_buffers *buffers);
 	void (*close)(void *state);
 };
 
-/* The one that has compressed the file FD, or NULL. */
+/* The codec that compressed the file FD, or NULL. */
 const struct codec *codec_find(int fd);

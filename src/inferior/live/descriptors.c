@@ -63,7 +63,7 @@ static void parse_endpoint(char **at, char out[ENDPOINT_MAX])
 			 (unsigned short)port);
 }
 
-/* Its number, both ends, the state, the queues, four more, and the inode. */
+/* Columns: number, both ends, state, queues, four others, and the inode. */
 static uint64_t parse_socket(char *line, struct socket_info *out)
 {
 	static const char *const states[] = {
@@ -114,7 +114,7 @@ static void read_table(struct descriptors *descriptors, const char *name,
 		fclose(file);
 }
 
-/* The kernel takes milliseconds for a table, even an empty one. */
+/* Read only FD's own table: even an empty one takes milliseconds. */
 static void read_tables_for(struct descriptors *descriptors, int fd)
 {
 	static const struct {

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/util.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,12 +10,12 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-/* The process would stay stopped while a larger file came from a disk. */
+/* Reading a larger file from disk would keep the process stopped too long. */
 enum {
 	DISK_FILE_MAX = 256 << 20
 };
 
-/* By now PATH may lead to another file. */
+/* Open PATH only if it is still the file that REGION maps. */
 static int open_same(const char *path, const struct region *region)
 {
 	struct stat status;
@@ -95,7 +94,7 @@ static uint64_t seek(struct walk *walk, uint64_t at, uint64_t end, int whence)
 	return end;
 }
 
-/* Visit what the file has from WALK->done to END, where no page is mapped. */
+/* Visit the file's data from WALK->done to END, where no page is mapped. */
 static bool visit_unmapped(struct walk *walk, uint64_t end, struct error *err)
 {
 	const struct region *region = walk->region;
@@ -137,9 +136,10 @@ static bool visit_mapped(void *context, uint64_t start, uint64_t end,
 	return walk->visit(walk->context, start, end, err);
 }
 
-bool mapping_file_each_filled(int tid, int pagemap, const struct region *region,
-			      range_visit *visit, void *context,
-			      uint64_t *unseen, struct error *err)
+bool mapping_file_each_written(int tid, int pagemap,
+			       const struct region *region, range_visit *visit,
+			       void *context, uint64_t *unseen,
+			       struct error *err)
 {
 	struct walk walk = { tid,     region,	     visit,
 			     context, region->start, .fd = -1 };

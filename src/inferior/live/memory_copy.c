@@ -4,14 +4,15 @@
 #include "inferior/live/process.h"
 
 #include <limits.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 
 enum {
 	PAGE = TARGET_BLOCK_SIZE,
-	/* Each range of a call costs as much as copying this many bytes. */
+	/* One more range in a call costs as much as copying this many bytes. */
 	GAP_MAX = 2048,
 	/* Below this, a second thread costs more than it saves. */
-	SHARED_RANGES_MIN = 2048,
+	PARALLEL_RANGES_MIN = 2048,
 };
 
 struct range {
@@ -35,21 +36,20 @@ struct memory_copy {
 	uint8_t *room;
 	struct map pages; /* struct target_block, by address */
 	size_t next_batch;
-	size_t hints[2]; /* reads go to and fro between stacks and heap */
-	bool turn;
+	size_t hints[2]; /* reads alternate between stacks and heap */
+	bool next_hint;
 };
 
-static const struct target_block *find_page(struct memory_copy *frozen,
+static const struct target_block *find_page(struct memory_copy *copy,
 					    uint64_t address)
 {
-	struct target_block *page = map_get(&frozen->pages, address);
+	struct target_block *page = map_get(&copy->pages, address);
 
-	if (page || frozen->phase != STOPPED || !(page = malloc(sizeof(*page))))
+	if (page || copy->phase != STOPPED || !(page = malloc(sizeof(*page))))
 		return page;
 	page->address = address;
-	page->size =
-		frozen->live->read(frozen->live, address, page->bytes, PAGE);
-	if (map_put(&frozen->pages, address, page))
+	page->size = copy->live->read(copy->live, address, page->bytes, PAGE);
+	if (map_put(&copy->pages, address, page))
 		return page;
 	free(page);
 	return NULL;
@@ -63,30 +63,30 @@ static size_t memory_copy_read(struct memory *memory, uint64_t address,
 	return live->read(live, address, buffer, size);
 }
 
-static void memory_copy_note(struct memory *memory, uint64_t address,
-			     size_t size)
+static void memory_copy_record_read(struct memory *memory, uint64_t address,
+				    size_t size)
 {
-	struct memory_copy *frozen = (struct memory_copy *)memory;
+	struct memory_copy *copy = (struct memory_copy *)memory;
 
-	/* Without it, the stop only takes longer. */
-	if (frozen->phase == REHEARSING && size &&
-	    process_is_plain(frozen->live, address, address + size))
-		(void)array_add(&frozen->ranges,
+	/* If there is no memory to record it, the stop only takes longer. */
+	if (copy->phase == REHEARSING && size &&
+	    process_is_plain(copy->live, address, address + size))
+		(void)array_add(&copy->ranges,
 				(struct range){ address, size, NULL });
 }
 
-static bool memory_copy_view(struct memory *memory, uint64_t address,
+static bool memory_copy_find(struct memory *memory, uint64_t address,
 			     struct target_window *out)
 {
-	struct memory_copy *frozen = (struct memory_copy *)memory;
+	struct memory_copy *copy = (struct memory_copy *)memory;
 
-	if (frozen->phase == REHEARSING)
+	if (copy->phase == REHEARSING)
 		return false;
 
-	frozen->turn = !frozen->turn;
+	copy->next_hint = !copy->next_hint;
 
 	const struct range *range = array_floor_near(
-		&frozen->ranges, address, &frozen->hints[frozen->turn]);
+		&copy->ranges, address, &copy->hints[copy->next_hint]);
 
 	if (range && address - range->address < range->size) {
 		*out = (struct target_window){ range->address, range->size,
@@ -95,7 +95,7 @@ static bool memory_copy_view(struct memory *memory, uint64_t address,
 	}
 
 	const struct target_block *page =
-		find_page(frozen, address - address % PAGE);
+		find_page(copy, address - address % PAGE);
 
 	if (!page || address - page->address >= page->size)
 		return false;
@@ -113,42 +113,42 @@ static bool memory_copy_each_written(struct memory *memory, range_visit *visit,
 
 static void memory_copy_free(struct memory *memory)
 {
-	struct memory_copy *frozen = (struct memory_copy *)memory;
+	struct memory_copy *copy = (struct memory_copy *)memory;
 
-	frozen->live->free(frozen->live);
-	array_fini(&frozen->ranges);
-	map_fini(&frozen->pages, free);
-	free(frozen->room);
-	free(frozen);
+	copy->live->free(copy->live);
+	array_fini(&copy->ranges);
+	map_fini(&copy->pages, free);
+	free(copy->room);
+	free(copy);
 }
 
 bool memory_copy_install(struct target *target, struct error *err)
 {
-	struct memory_copy *frozen = calloc(1, sizeof(*frozen));
+	struct memory_copy *copy = calloc(1, sizeof(*copy));
 
-	if (!frozen)
+	if (!copy)
 		return error_no_memory(err);
-	frozen->memory =
+	copy->memory =
 		(struct memory){ .read = memory_copy_read,
 				 .each_written = memory_copy_each_written,
 				 .free = memory_copy_free,
-				 .record_read = memory_copy_note,
-				 .find_copy = memory_copy_view };
-	frozen->live = target->memory;
-	frozen->tid = target->threads.items[0].tid;
-	target->memory = &frozen->memory;
+				 .record_read = memory_copy_record_read,
+				 .find_copy = memory_copy_find };
+	copy->live = target->memory;
+	copy->tid = target->threads.items[0].tid;
+	target->memory = &copy->memory;
 	target_clear_cache(target);
 	return true;
 }
 
-/* A gap that is within a page of either neighbour is mapped if they are. */
-static size_t merge(struct memory_copy *frozen)
+/* Merge close ranges; return the size. A gap under a page is mapped too. */
+static size_t merge(struct memory_copy *copy)
 {
-	struct range *kept = frozen->ranges.items;
+	struct range *kept = copy->ranges.items;
 	size_t total = 0;
 
-	array_sort(&frozen->ranges, array_by_address);
-	array_each (range, &frozen->ranges) {
+	array_sort(&copy->ranges, array_by_address);
+	array_each (range, &copy->ranges) {
 		uint64_t end = range->address + range->size;
 
 		if (range->address > kept->address + kept->size + GAP_MAX ||
@@ -157,33 +157,33 @@ static size_t merge(struct memory_copy *frozen)
 		else if (end > kept->address + kept->size)
 			kept->size = end - kept->address;
 	}
-	if (frozen->ranges.count)
-		frozen->ranges.count = kept - frozen->ranges.items + 1;
-	array_each (range, &frozen->ranges)
+	if (copy->ranges.count)
+		copy->ranges.count = kept - copy->ranges.items + 1;
+	array_each (range, &copy->ranges)
 		total += range->size;
 	return total;
 }
 
 bool memory_copy_prepare(struct target *target, struct error *err)
 {
-	struct memory_copy *frozen = (struct memory_copy *)target->memory;
-	size_t total = merge(frozen);
-	uint8_t *at = frozen->room = malloc(total + 1);
+	struct memory_copy *copy = (struct memory_copy *)target->memory;
+	size_t total = merge(copy);
+	uint8_t *at = copy->room = malloc(total + 1);
 
 	if (!at)
 		return error_no_memory(err);
 
-	/* Take its page faults now. */
+	/* Take the page faults now, not during the stop. */
 	explicit_bzero(at, total);
-	array_each (range, &frozen->ranges) {
+	array_each (range, &copy->ranges) {
 		range->bytes = at;
 		at += range->size;
 	}
 	return true;
 }
 
-/* Copy some of the COUNT RANGES, and return how many are dealt with. */
-static size_t copy_some(struct memory_copy *frozen, struct range *ranges,
+/* Copy up to COUNT RANGES, and return how many are finished. */
+static size_t copy_some(struct memory_copy *copy, struct range *ranges,
 			size_t count)
 {
 	struct iovec ours = { ranges->bytes, 0 };
@@ -199,46 +199,45 @@ static size_t copy_some(struct memory_copy *frozen, struct range *ranges,
 		ours.iov_len += ranges[i].size;
 	}
 
-	ssize_t got = process_vm_readv(frozen->tid, &ours, 1, theirs, count, 0);
+	ssize_t got = process_vm_readv(copy->tid, &ours, 1, theirs, count, 0);
 
 	for (; done < count && got >= (ssize_t)ranges[done].size; done++)
 		got -= ranges[done].size;
 	if (done == count)
 		return done;
 
-	/* It has been unmapped since, or the call is forbidden. */
+	/* This range is no longer mapped, or the system call is forbidden. */
 	ranges[done].size =
-		frozen->live->read(frozen->live, ranges[done].address,
-				   ranges[done].bytes, ranges[done].size);
+		copy->live->read(copy->live, ranges[done].address,
+				 ranges[done].bytes, ranges[done].size);
 	return done + 1;
 }
 
 static void *copy_batches(void *argument)
 {
-	struct memory_copy *frozen = argument;
-	size_t total = frozen->ranges.count;
+	struct memory_copy *copy = argument;
+	size_t total = copy->ranges.count;
 
-	for (size_t at; (at = __atomic_fetch_add(&frozen->next_batch, IOV_MAX,
+	for (size_t at; (at = __atomic_fetch_add(&copy->next_batch, IOV_MAX,
 						 __ATOMIC_RELAXED)) < total;)
-		for (size_t end = total - at < IOV_MAX ? total : at + IOV_MAX;
-		     at < end;)
-			at += copy_some(frozen, &frozen->ranges.items[at],
+		for (size_t end = MIN(total, at + IOV_MAX); at < end;)
+			at += copy_some(copy, &copy->ranges.items[at],
 					end - at);
 	return NULL;
 }
 
 void memory_copy_take(struct target *target)
 {
-	struct memory_copy *frozen = (struct memory_copy *)target->memory;
+	struct memory_copy *copy = (struct memory_copy *)target->memory;
 	struct error ignored;
 	pthread_t second;
-	bool shared = frozen->ranges.count >= SHARED_RANGES_MIN &&
-		      worker_start(&second, copy_batches, frozen, &ignored);
+	bool parallel = copy->ranges.count >= PARALLEL_RANGES_MIN &&
+			worker_start(&second, copy_batches, copy, &ignored);
 
-	copy_batches(frozen);
-	if (shared)
+	copy_batches(copy);
+	if (parallel)
 		pthread_join(second, NULL);
-	frozen->phase = STOPPED;
+	copy->phase = STOPPED;
 	target_clear_cache(target);
 }
 

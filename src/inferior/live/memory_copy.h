@@ -1,21 +1,22 @@
 /*
- * A running process's memory as it was during one brief stop.
+ * A copy of the memory that a command needs, taken during one brief stop.
  *
- * A rehearsal, while it runs, notes what is read. The stop then copies just
- * that, in a few large calls, and adds what else a check turns out to need.
+ * First the command's reads are rehearsed on the running process, and their
+ * ranges are recorded. The stop then copies those ranges in a few large calls.
+ * Any other page that is read during the stop is copied too.
  */
 #pragma once
 
 #include "inferior/target.h"
 
-/* Put one in front of TARGET's memory, and begin the rehearsal. */
+/* Wrap TARGET's memory, and start to record its reads. */
 bool memory_copy_install(struct target *target, struct error *err);
 
-/* The rest are for a TARGET that has one. Make room for what was noted. */
+/* The rest need that wrapper. Allocate room for the recorded ranges. */
 bool memory_copy_prepare(struct target *target, struct error *err);
 
-/* The process has stopped: copy that, and from now on keep all that is read. */
+/* Once the process is stopped: copy the ranges, and then each page read. */
 void memory_copy_take(struct target *target);
 
-/* It runs again. What was not kept comes from the running process. */
+/* Once the process runs again: read from it whatever was not copied. */
 void memory_copy_seal(struct target *target);

@@ -38,7 +38,7 @@ bool region_is_shared_memory(const struct region *region)
 	       (region_is_nameless(region) || is_in_memory(region->path));
 }
 
-/* The kernel's rings count too, such as `anon_inode:[perf_event]`. */
+/* The kernel's ring buffers count too, such as `anon_inode:[perf_event]`. */
 static bool is_device(const char *name, bool shared)
 {
 	if (string_starts(name, "/dev/"))
@@ -98,9 +98,7 @@ static bool maps_next(struct maps *maps)
 	return true;
 }
 
-/*
- * These names reach a file that is deleted, replaced or in another namespace.
- */
+/* These paths reach even a deleted file, or one in another namespace. */
 static void name_source(const struct target *target,
 			const struct region *region, int tid, struct text *out)
 {
@@ -113,7 +111,7 @@ static void name_source(const struct target *target,
 		    region->start, region->end);
 	if (access(text_string(out), R_OK) == 0)
 		return;
-	text_clear(out); /* that one needs privilege */
+	text_clear(out); /* map_files needs privilege */
 	text_printf(out, "/proc/%d/root%s", tid, region->path);
 }
 

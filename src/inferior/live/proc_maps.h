@@ -1,4 +1,4 @@
-/* What /proc says of a process's address space. TID is any of its threads. */
+/* A process's mappings and pages, from /proc. TID is any of its threads. */
 #pragma once
 
 #include "inferior/target.h"
@@ -21,19 +21,19 @@ static inline bool region_is_vast(const struct region *region)
 	return region->end - region->start >= UINT64_C(1) << 38;
 }
 
-/* Whether its file, if it has one, cannot be reached by a path. */
+/* Whether REGION has no file, or a deleted one. */
 bool region_is_nameless(const struct region *region);
 
-/* Whether it has no file but one that the kernel made for it. */
+/* Whether REGION has no file, or only one that the kernel made for it. */
 bool region_is_anonymous(const struct region *region);
 
-/* Whether it is shared, and not a file that lasts on a disk. */
+/* Whether REGION is shared, and is not a file on a disk. */
 bool region_is_shared_memory(const struct region *region);
 
 typedef bool region_visit(void *context, const struct region *region,
 			  struct error *err);
 
-/* The second is slower, and has the details. */
+/* The first reads maps. The second reads smaps: slower, but with details. */
 bool proc_maps_each_mapping(int tid, region_visit *visit, void *context,
 			    struct error *err);
 bool proc_maps_each_region(int tid, region_visit *visit, void *context,
@@ -48,11 +48,11 @@ bool proc_maps_each_touched(int pagemap, const struct region *region,
 			    struct error *err);
 
 /*
- * Whether the page of ADDRESS is one of those. *SIZE is cut to bytes that all
- * have the same answer.
+ * Whether the page of ADDRESS is in memory or in swap. *SIZE is reduced to the
+ * bytes for which the answer is the same.
  */
 bool proc_maps_is_touched(int pagemap, uint64_t address, size_t *size);
 
-/* Record REGION if it is a file's. False means no memory. */
+/* Add REGION to TARGET's mappings if it is a file. */
 void proc_maps_add_file(struct target *target, int tid,
 			const struct region *region);

@@ -1,7 +1,6 @@
 #include "inferior/live/process.h"
 
 #include "base/file.h"
-#include "base/util.h"
 #include "inferior/live/mapping_file.h"
 #include "inferior/live/resident_read.h"
 #include "inferior/mapped_files.h"
@@ -17,10 +16,10 @@
 struct process {
 	struct memory memory;
 	struct target *target;
-	struct resident_read peek;
+	struct resident_read reader;
 };
 
-struct written {
+struct visitor {
 	const struct process *process;
 	range_visit *visit;
 	void *context;
@@ -29,41 +28,42 @@ struct written {
 static size_t process_read(struct memory *memory, uint64_t address,
 			   void *buffer, size_t size)
 {
-	return resident_read_read(&((struct process *)memory)->peek, address,
-				  buffer, size);
+	return resident_read(&((struct process *)memory)->reader, address,
+			     buffer, size);
 }
 
 bool process_is_plain(const struct memory *memory, uint64_t start, uint64_t end)
 {
-	return resident_read_is_plain(&((const struct process *)memory)->peek,
+	return resident_read_is_plain(&((const struct process *)memory)->reader,
 				      start, end);
 }
 
-/* Other commands only want coroutines, and a process has mapped its own. */
-static void admit_unseen(const struct target *target,
-			 const struct region *region, uint64_t size)
+/* Only a search of all memory cares: coroutines are always in mapped pages. */
+static void warn_unseen(const struct target *target,
+			const struct region *region, uint64_t size)
 {
-	bool lacks_right = region_is_nameless(region) && region->shared;
+	const char *reason = "it is too large";
 
+	if (region->shared && region_is_nameless(region))
+		reason = "only root can read shared memory that the process "
+			 "has not used";
+	else if (region->shared)
+		reason = "they are in a file that is too large, or that cannot "
+			 "be opened";
 	if (size && target->stop_scope == STOP_SCOPE_MEMORY)
-		warnings_add_damage(
-			target->warnings,
-			"%" PRIu64 " KiB of the mapping at %#" PRIx64
-			" were not searched: %s",
-			size >> 10, region->start,
-			lacks_right	 ? "only root can read shared memory "
-					   "that the process has not used"
-			: region->shared ? "they are in a file that is too "
-					   "large, or that cannot be opened"
-					 : "it is too large");
+		warnings_add_damage(target->warnings,
+				    "%" PRIu64
+				    " KiB of the mapping at %#" PRIx64
+				    " were not searched: %s",
+				    size >> 10, region->start, reason);
 }
 
 static bool visit_written(void *context, const struct region *region,
 			  struct error *err)
 {
-	const struct written *written = context;
-	const struct target *target = written->process->target;
-	const struct resident_read *peek = &written->process->peek;
+	const struct visitor *visitor = context;
+	const struct target *target = visitor->process->target;
+	const struct resident_read *reader = &visitor->process->reader;
 	uint64_t unseen = 0;
 	bool ok = true;
 
@@ -72,32 +72,32 @@ static bool visit_written(void *context, const struct region *region,
 	    !(region->writable || region_is_shared_memory(region)))
 		return true;
 	if (region->shared)
-		ok = mapping_file_each_filled(peek->tid, peek->pagemap, region,
-					      written->visit, written->context,
-					      &unseen, err);
+		ok = mapping_file_each_written(reader->tid, reader->pagemap,
+					       region, visitor->visit,
+					       visitor->context, &unseen, err);
 	else if (!region_is_vast(region))
-		ok = proc_maps_each_touched(peek->pagemap, region,
-					    written->visit, written->context,
+		ok = proc_maps_each_touched(reader->pagemap, region,
+					    visitor->visit, visitor->context,
 					    err);
 	else if (target->stop_scope == STOP_SCOPE_MEMORY &&
 		 !target_is_sanitized(target))
 		unseen = region->end - region->start;
-	admit_unseen(target, region, unseen);
+	warn_unseen(target, region, unseen);
 	return ok;
 }
 
 static bool process_each_written(struct memory *memory, range_visit *visit,
 				 void *context, struct error *err)
 {
-	struct written written = { (struct process *)memory, visit, context };
+	struct visitor visitor = { (struct process *)memory, visit, context };
 
-	return proc_maps_each_mapping(written.process->peek.tid, visit_written,
-				      &written, err);
+	return proc_maps_each_mapping(visitor.process->reader.tid,
+				      visit_written, &visitor, err);
 }
 
 static void process_free(struct memory *memory)
 {
-	resident_read_fini(&((struct process *)memory)->peek);
+	resident_read_fini(&((struct process *)memory)->reader);
 	free(memory);
 }
 
@@ -140,15 +140,13 @@ bool process_read_registers(const struct target *target,
 		regs_set(&thread->regs, REG_THREAD_POINTER,
 			 target_word(target, bytes + target->arch->pointer_at));
 
-	/*
-	 * The kernel answers in our own layout, not in that of a 32-bit target.
-	 */
+	/* The kernel uses our own layout here, even for a 32-bit target. */
 	if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, bytes) == 0)
 		thread->signal = siginfo_parse(target, sizeof(long), bytes);
 	return true;
 }
 
-/* `NUMBER ARGUMENTS... SP PC`, unless it is running. */
+/* The file has `NUMBER ARGUMENTS... SP PC`, unless the thread is running. */
 void process_guess_registers(const struct target *target,
 			     struct os_thread *thread)
 {
@@ -169,10 +167,7 @@ static bool add_thread(struct target *target, int tid, struct error *err)
 {
 	Elf32_Ehdr header;
 
-	/*
-	 * A thread that has exited is listed until it is reaped, with no
-	 * program.
-	 */
+	/* An exited thread is listed until it is reaped, but has no exe. */
 	if (process_read_file(target->pid, tid, "exe", &header,
 			      sizeof(header)) != sizeof(header))
 		return true;
@@ -211,8 +206,8 @@ static bool add_mapping(void *context, const struct region *region,
 	struct process *process = context;
 
 	process->target->region_count++;
-	proc_maps_add_file(process->target, process->peek.tid, region);
-	return resident_read_add(&process->peek, region) ||
+	proc_maps_add_file(process->target, process->reader.tid, region);
+	return resident_read_add(&process->reader, region) ||
 	       error_no_memory(err);
 }
 
@@ -234,7 +229,7 @@ bool process_open(struct target *target, int pid, struct error *err)
 				       .each_written = process_each_written,
 				       .free = process_free },
 				     .target = target };
-	resident_read_init(&process->peek, tid,
+	resident_read_init(&process->reader, tid,
 			   process_open_file(pid, tid, "mem"),
 			   process_open_file(pid, tid, "pagemap"));
 	target->memory = &process->memory;

@@ -10,7 +10,7 @@ int process_open_file(int pid, int tid, const char *name);
 size_t process_read_file(int pid, int tid, const char *name, void *buffer,
 			 size_t size);
 
-/* The same as a string in ROOM, which is returned. It is empty on failure. */
+/* Read such a file as a string into ROOM, and return ROOM. Empty on failure. */
 char *process_read_text(int pid, int tid, const char *name, char *room,
 			size_t size);
 
@@ -20,17 +20,17 @@ char *process_read_text(int pid, int tid, const char *name, char *room,
  */
 bool process_attach(struct target *target, int pid, struct error *err);
 
-/* The same of one that runs on, whose threads then have no registers. */
+/* As process_attach, for a running process. Its threads get no registers. */
 bool process_open(struct target *target, int pid, struct error *err);
 
-/* As resident_read_is_plain, for the MEMORY that either of those has made. */
+/* As resident_read_is_plain, for the MEMORY of such a target. */
 bool process_is_plain(const struct memory *memory, uint64_t start,
 		      uint64_t end);
 
-/* Of a THREAD that we trace and that is stopped. */
+/* Read the registers of a stopped THREAD that we trace. */
 bool process_read_registers(const struct target *target,
 			    struct os_thread *thread);
 
-/* Of any other: only sp and pc, and only while it is blocked. */
+/* For any other thread: read only sp and pc, and only if it is blocked. */
 void process_guess_registers(const struct target *target,
 			     struct os_thread *thread);

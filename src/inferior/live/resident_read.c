@@ -1,49 +1,50 @@
 #include "inferior/live/resident_read.h"
 
 #include "base/file.h"
-#include "base/util.h"
 #include "inferior/live/mapping_file.h"
 
 #include <errno.h>
 #include <sys/param.h>
 #include <sys/uio.h>
 
-void resident_read_init(struct resident_read *peek, int tid, int mem,
+void resident_read_init(struct resident_read *reader, int tid, int mem,
 			int pagemap)
 {
-	*peek = (struct resident_read){ tid, mem, pagemap,
-					.lock = PTHREAD_MUTEX_INITIALIZER,
-					.backing = -1 };
+	*reader = (struct resident_read){ tid, mem, pagemap,
+					  .lock = PTHREAD_MUTEX_INITIALIZER,
+					  .backing = -1 };
 }
 
-void resident_read_fini(struct resident_read *peek)
+void resident_read_fini(struct resident_read *reader)
 {
-	close_indirect(&peek->mem);
-	close_indirect(&peek->pagemap);
-	close_indirect(&peek->backing);
-	array_each (region, &peek->regions)
+	close_indirect(&reader->mem);
+	close_indirect(&reader->pagemap);
+	close_indirect(&reader->backing);
+	array_each (region, &reader->regions)
 		free((char *)region->path);
-	array_fini(&peek->regions);
+	array_fini(&reader->regions);
 }
 
-static bool is_of_library(const struct resident_read *peek,
+static bool is_of_library(const struct resident_read *reader,
 			  const struct region *region)
 {
-	return region->inode == peek->library && !region->shared &&
+	return region->inode == reader->library && !region->shared &&
 	       !region->device;
 }
 
-/* A library is small, and read so often that a check would cost too much. */
-bool resident_read_add(struct resident_read *peek, const struct region *region)
+/* Leave out libraries: they are small, and checking each read would be slow. */
+bool resident_read_add(struct resident_read *reader,
+		       const struct region *region)
 {
 	if (!*region->path && !region->shared)
 		return true;
 	if (region->executable && !region->shared)
-		peek->library = region->inode;
-	if (is_of_library(peek, region)) {
-		while (peek->regions.count &&
-		       is_of_library(peek, array_last(&peek->regions)))
-			free((char *)peek->regions.items[--peek->regions.count]
+		reader->library = region->inode;
+	if (is_of_library(reader, region)) {
+		while (reader->regions.count &&
+		       is_of_library(reader, array_last(&reader->regions)))
+			free((char *)reader->regions
+				     .items[--reader->regions.count]
 				     .path);
 		return true;
 	}
@@ -51,49 +52,51 @@ bool resident_read_add(struct resident_read *peek, const struct region *region)
 	struct region copy = *region;
 
 	copy.path = strdup(region->path);
-	if (copy.path && array_add(&peek->regions, copy))
+	if (copy.path && array_add(&reader->regions, copy))
 		return true;
 	free((char *)copy.path);
 	return false;
 }
 
 /* The first region that ends after ADDRESS, or NULL. */
-static const struct region *next_region(const struct resident_read *peek,
+static const struct region *next_region(const struct resident_read *reader,
 					uint64_t address)
 {
-	if (!peek->regions.count || address >= array_last(&peek->regions)->end)
+	if (!reader->regions.count ||
+	    address >= array_last(&reader->regions)->end)
 		return NULL;
 
-	const struct region *region = array_floor(&peek->regions, address);
+	const struct region *region = array_floor(&reader->regions, address);
 
-	return region ? region + (address >= region->end) : peek->regions.items;
+	return region ? region + (address >= region->end)
+		      : reader->regions.items;
 }
 
-bool resident_read_is_plain(const struct resident_read *peek, uint64_t start,
+bool resident_read_is_plain(const struct resident_read *reader, uint64_t start,
 			    uint64_t end)
 {
-	const struct region *region = next_region(peek, start);
+	const struct region *region = next_region(reader, start);
 
 	return !region || region->start >= end;
 }
 
-static size_t read_plainly(const struct resident_read *peek, uint64_t address,
+static size_t read_plainly(const struct resident_read *reader, uint64_t address,
 			   void *buffer, size_t size)
 {
 	struct iovec ours = { buffer, size };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	struct iovec theirs = { (void *)(uintptr_t)address, size };
-	ssize_t got = process_vm_readv(peek->tid, &ours, 1, &theirs, 1, 0);
+	ssize_t got = process_vm_readv(reader->tid, &ours, 1, &theirs, 1, 0);
 
 	if (got >= 0)
 		return got;
-	/* Containers often forbid the call, and allow a tracer the file. */
+	/* Containers often forbid that call, but let a tracer read the file. */
 	if (errno == EFAULT)
 		return 0;
-	return file_read_at(peek->mem, address, buffer, size);
+	return file_read_at(reader->mem, address, buffer, size);
 }
 
-static size_t read_backing(struct resident_read *peek,
+static size_t read_backing(struct resident_read *reader,
 			   const struct region *region, uint64_t address,
 			   uint8_t *buffer, size_t size)
 {
@@ -104,16 +107,16 @@ static size_t read_backing(struct resident_read *peek,
 		memset(buffer, 0, size);
 		return size;
 	}
-	pthread_mutex_lock(&peek->lock);
-	if (peek->opened != region) {
-		close_indirect(&peek->backing);
-		peek->backing = mapping_file_open(peek->tid, region);
-		peek->opened = region;
+	pthread_mutex_lock(&reader->lock);
+	if (reader->opened != region) {
+		close_indirect(&reader->backing);
+		reader->backing = mapping_file_open(reader->tid, region);
+		reader->opened = region;
 	}
 
-	size_t got = file_read_at(peek->backing, offset, buffer, size);
+	size_t got = file_read_at(reader->backing, offset, buffer, size);
 
-	pthread_mutex_unlock(&peek->lock);
+	pthread_mutex_unlock(&reader->lock);
 
 	/* Zeros fill the page in which the file ends. */
 	size_t rest = got ? MIN(-(offset + got) % page, size - got) : 0;
@@ -122,32 +125,32 @@ static size_t read_backing(struct resident_read *peek,
 	return got + rest;
 }
 
-/* Read the first bytes that can be read alike, and set *SIZE to their count. */
-static size_t read_part(struct resident_read *peek, uint64_t address,
+/* Read as far as one method applies, and reduce *SIZE to that length. */
+static size_t read_part(struct resident_read *reader, uint64_t address,
 			uint8_t *buffer, size_t *size)
 {
-	const struct region *region = next_region(peek, address);
+	const struct region *region = next_region(reader, address);
 
 	if (!region || address < region->start) {
 		*size = region ? MIN(*size, region->start - address) : *size;
-		return read_plainly(peek, address, buffer, *size);
+		return read_plainly(reader, address, buffer, *size);
 	}
 	if (region->device || !region->readable)
 		return 0;
 	*size = MIN(*size, region->end - address);
-	return proc_maps_is_touched(peek->pagemap, address, size)
-		       ? read_plainly(peek, address, buffer, *size)
-		       : read_backing(peek, region, address, buffer, *size);
+	return proc_maps_is_touched(reader->pagemap, address, size)
+		       ? read_plainly(reader, address, buffer, *size)
+		       : read_backing(reader, region, address, buffer, *size);
 }
 
-size_t resident_read_read(struct resident_read *peek, uint64_t address,
-			  void *buffer, size_t size)
+size_t resident_read(struct resident_read *reader, uint64_t address,
+		     void *buffer, size_t size)
 {
 	size_t done = 0;
 
 	while (done < size) {
 		size_t wanted = size - done;
-		size_t got = read_part(peek, address + done,
+		size_t got = read_part(reader, address + done,
 				       (uint8_t *)buffer + done, &wanted);
 
 		done += got;

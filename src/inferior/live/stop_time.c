@@ -1,7 +1,6 @@
 #include "inferior/live/stop_time.h"
 
 #include "base/clock.h"
-#include "base/util.h"
 #include "inferior/live/process.h"
 
 #include <sched.h>
@@ -48,15 +47,13 @@ static bool measure(int pid, int tid, uint64_t theirs, uint64_t *stopped_at)
 	    sched_getaffinity(0, sizeof(usual), &usual) != 0)
 		return false;
 
-	/*
-	 * Those clocks leave out stolen time, so each CPU's drifts its own way.
-	 */
+	/* Use the same CPU: these clocks omit stolen time, so they differ. */
 	CPU_ZERO(&there);
 	CPU_SET(cpu, &there);
 	if (sched_setaffinity(0, sizeof(there), &there) != 0)
 		return false;
 
-	/* Yielding brings our own up to date. */
+	/* Yielding updates our own se.exec_start. */
 	sched_yield();
 
 	bool known = last_ran(getpid(), (int)syscall(SYS_gettid), &ours);
@@ -82,7 +79,7 @@ static struct stop_time at(uint64_t monotonic_ns)
 
 bool stop_time_find(const struct target *target, int tid, struct stop_time *out)
 {
-	/* So that commands during one stop agree with each other. */
+	/* Cache the result, so that commands during one stop agree. */
 	static struct {
 		uint64_t ran;
 		struct stop_time time;

@@ -1,4 +1,4 @@
-/* When a debugger stopped a process. The user may have been typing since. */
+/* When a debugger stopped a process, which may be long before the command. */
 #pragma once
 
 #include "inferior/target.h"

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/old_kernel.h"
 #include "base/proc_dir.h"
-#include "base/util.h"
 #include "inferior/live/proc_status.h"
 #include "inferior/live/process.h"
 
@@ -58,14 +57,14 @@ static bool explain_refusal(int pid, int tid, struct error *err)
 			"no permission to attach to process %d: Yama's "
 			"kernel.yama.ptrace_scope is %c, which %s",
 			pid, yama_scope(),
-			yama_scope() == '3' ? "allows nobody"
-					    : "takes root or CAP_SYS_PTRACE");
+			yama_scope() == '3' ? "forbids it for everyone"
+					    : "needs root or CAP_SYS_PTRACE");
 	return error_set(
 		err, "no permission to attach to process %d: %s", pid,
 		capable ? "a seccomp filter or a security module forbids it"
-			: "it takes root or CAP_SYS_PTRACE (in a container, "
-			  "--cap-add SYS_PTRACE), or its own user where Yama "
-			  "allows");
+			: "it needs root or CAP_SYS_PTRACE (in a container, "
+			  "--cap-add SYS_PTRACE), or the same user if Yama "
+			  "allows that");
 }
 
 bool thread_stop_check(int pid, bool to_stop, struct error *err)
@@ -80,8 +79,10 @@ bool thread_stop_check(int pid, bool to_stop, struct error *err)
 	if (!leader)
 		return error_set(err, "there is no process %d", pid);
 	if (leader != pid)
-		return error_set(err, "%d is a thread of process %d; give that",
-				 pid, leader);
+		return error_set(
+			err,
+			"%d is a thread of process %d; give that process ID",
+			pid, leader);
 	if (pid == getpid())
 		return error_set(err, "process %d is stplugin itself", pid);
 
@@ -110,7 +111,7 @@ static bool seize(struct thread_stop *tracer, int tid, struct map *seen,
 	       explain_refusal(tracer->pid, tid, err);
 }
 
-static bool has_settled(struct traced *thread)
+static bool has_stopped_or_gone(struct traced *thread)
 {
 	siginfo_t info = { 0 };
 
@@ -127,7 +128,7 @@ static bool has_settled(struct traced *thread)
 
 static void wait_for(struct traced *thread, uint64_t since)
 {
-	while (!has_settled(thread)) {
+	while (!has_stopped_or_gone(thread)) {
 		uint64_t waited = clock_now() - since;
 
 		if (waited < SPIN_NS) {
@@ -144,7 +145,7 @@ static void wait_for(struct traced *thread, uint64_t since)
 	}
 }
 
-/* A stopped thread starts no others, so this ends. */
+/* Repeat until no new thread appears. A stopped thread cannot start one. */
 static bool seize_all(struct thread_stop *tracer, struct map *seen,
 		      struct error *err)
 {
@@ -159,7 +160,9 @@ static bool seize_all(struct thread_stop *tracer, struct map *seen,
 		size_t known = tracer->threads.count;
 
 		if (count > THREADS_MAX)
-			return error_set(err, "the limit is %d threads",
+			return error_set(err,
+					 "the process has more threads than "
+					 "the limit of %d",
 					 THREADS_MAX);
 		for (long i = 0; i < count; i++)
 			if (!seize(tracer, tids[i], seen, err))
@@ -204,7 +207,7 @@ bool thread_stop_all(struct thread_stop *tracer, struct target *target,
 void thread_stop_release(struct thread_stop *tracer)
 {
 	array_each (thread, &tracer->threads)
-		if (has_settled(thread) && thread->stopped)
+		if (has_stopped_or_gone(thread) && thread->stopped)
 			ptrace(PTRACE_DETACH, thread->tid, NULL,
 			       (uintptr_t)thread->signal);
 	array_fini(&tracer->threads);

@@ -1,8 +1,8 @@
 /*
- * Stopping every thread of a process, and letting it go as it was.
+ * Stopping every thread of a process with ptrace, and resuming it unchanged.
  *
- * No stop is ever reaped, so the kernel still has a signal that a thread was
- * about to take, and delivers it however we go away.
+ * We never reap a stop. So the kernel keeps any signal that a thread was about
+ * to receive, and delivers it even if we are killed.
  */
 #pragma once
 
@@ -11,23 +11,23 @@
 struct traced {
 	int tid;
 	bool stopped, gone;
-	int signal; /* that it was about to take */
+	int signal; /* the signal that it was about to receive, or 0 */
 };
 
-/* A zeroed one, given its pid, holds nothing. */
+/* Start with a zeroed one, and set PID. */
 struct thread_stop {
 	int pid;
 	ARRAY(struct traced) threads;
 };
 
 /*
- * Stop them, and make them TARGET's threads. One that does not stop, as in
- * uninterruptible sleep, has no registers; it is let go only when the calling
- * thread exits. TRACER needs thread_stop_release after a failure too.
+ * Stop all threads, and make them TARGET's threads. A thread that does not
+ * stop, as in uninterruptible sleep, has no registers, and is detached only
+ * when the calling thread exits. Call thread_stop_release even on failure.
  */
 bool thread_stop_all(struct thread_stop *tracer, struct target *target,
 		     struct error *err);
 void thread_stop_release(struct thread_stop *tracer);
 
-/* Fail, with the cause and the remedy, unless we could read and stop PID. */
+/* Check that we may read PID and, if TO_STOP, stop it. ERR gives a remedy. */
 bool thread_stop_check(int pid, bool to_stop, struct error *err);

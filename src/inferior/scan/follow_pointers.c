@@ -53,7 +53,7 @@ static void add_roots(struct search *search)
 			add_page(search, at + module->bias);
 }
 
-/* A heap goes on in the next page; an empty page ends a stack. */
+/* Add the pages that PAGE points to, and the two pages beside it. */
 static void add_neighbours(struct search *search, uint64_t page)
 {
 	size_t word = search->target->arch->word_size;
@@ -66,6 +66,7 @@ static void add_neighbours(struct search *search, uint64_t page)
 		if (value % word == 0)
 			add_page(search, value);
 	}
+	/* A heap continues in the next page, but an empty page ends a stack. */
 	if (empty)
 		return;
 	add_page(search, page + PAGE);

@@ -17,12 +17,12 @@ enum {
 	QUICK_NS = 900000000,
 };
 
-/* What one thread has read, and which of those words the sieve took. */
-struct hand {
+/* What one thread has read, and which of those words the filter matched. */
+struct buffer {
 	_Alignas(64) uint8_t bytes[JOB_SIZE];
 	struct target_window parts[JOB_PARTS];
 	size_t part_count;
-	uint64_t taken[JOB_BLOCKS];
+	uint64_t masks[JOB_BLOCKS];
 };
 
 struct job {
@@ -35,7 +35,7 @@ struct pass {
 	struct scan *scan, *rider; /* RIDER may be NULL */
 	struct word_filter filter; /* for both */
 	word_filter_kernel *kernel;
-	struct hand *hands;
+	struct buffer *buffers;
 	struct error *err;
 
 	ARRAY(struct target_window) pieces; /* still to be read */
@@ -55,26 +55,26 @@ static bool pass_init(struct pass *pass, struct scan *scan, struct error *err)
 		.scan = scan,
 		.filter = scan->filter,
 		.kernel = usual ? word_filter_vectorised() : NULL,
-		.hands = aligned_alloc(_Alignof(struct hand),
-				       ORDERED_JOBS_THREADS_MAX *
-					       sizeof(struct hand)),
+		.buffers = aligned_alloc(_Alignof(struct buffer),
+					 ORDERED_JOBS_THREADS_MAX *
+						 sizeof(struct buffer)),
 		.err = err,
 		.progress = progress_start("Searching"),
 	};
-	return pass->hands || error_no_memory(err);
+	return pass->buffers || error_no_memory(err);
 }
 
 static void pass_fini(struct pass *pass)
 {
 	progress_fini(&pass->progress);
-	free(pass->hands);
+	free(pass->buffers);
 	array_fini(&pass->pieces);
 	array_fini(&pass->jobs);
 }
 
-/* Fill TAKEN with a mask for each block of PART, and return where they end. */
-static uint64_t *sift(const struct pass *pass, const struct target_window *part,
-		      uint64_t *taken)
+/* Fill MASKS with one mask for each block of PART, and return their end. */
+static uint64_t *filter_part(const struct pass *pass,
+			     const struct target_window *part, uint64_t *masks)
 {
 	size_t word = pass->target->arch->word_size;
 	size_t block = WORD_FILTER_BLOCK * word;
@@ -82,26 +82,26 @@ static uint64_t *sift(const struct pass *pass, const struct target_window *part,
 
 	if (whole)
 		pass->kernel(&pass->filter, part->address, part->bytes, whole,
-			     taken);
-	taken += whole;
+			     masks);
+	masks += whole;
 	for (size_t at = whole * block; at < part->size; at += block) {
 		size_t left = part->size - at;
 
-		*taken++ = word_filter_portable(
+		*masks++ = word_filter_portable(
 			&pass->filter, part->address + at, part->bytes + at,
 			left < block ? left / word : WORD_FILTER_BLOCK, word,
 			pass->target->big_endian);
 	}
-	return taken;
+	return masks;
 }
 
 static bool visit_hits(struct scan *scan, const struct target_window *part,
-		       const uint64_t *taken, struct error *err)
+		       const uint64_t *masks, struct error *err)
 {
 	size_t word = scan->target->arch->word_size;
 
 	for (size_t at = 0; at < part->size; at += WORD_FILTER_BLOCK * word)
-		for (uint64_t bits = *taken++; bits && !scan->done;
+		for (uint64_t bits = *masks++; bits && !scan->done;
 		     bits &= bits - 1) {
 			size_t skip = at + __builtin_ctzll(bits) * word;
 			struct scan_hit hit = {
@@ -120,26 +120,26 @@ static bool visit_hits(struct scan *scan, const struct target_window *part,
 }
 
 static bool deliver_to(struct scan *scan, const struct target_window *part,
-		       const uint64_t *taken, struct error *err)
+		       const uint64_t *masks, struct error *err)
 {
 	if (scan->window)
 		*scan->window = *part;
 
-	bool ok = visit_hits(scan, part, taken, err);
+	bool ok = visit_hits(scan, part, masks, err);
 
 	if (scan->window)
 		*scan->window = (struct target_window){ 0 };
 	return ok;
 }
 
-/* This and its callers return false when the scan is done, too. */
+/* This and its callers also return false once the scan is done. */
 static bool deliver(struct pass *pass, const struct target_window *part,
-		    const uint64_t *taken)
+		    const uint64_t *masks)
 {
-	return deliver_to(pass->scan, part, taken, pass->err) &&
+	return deliver_to(pass->scan, part, masks, pass->err) &&
 	       !pass->scan->done &&
 	       (!pass->rider ||
-		deliver_to(pass->rider, part, taken, pass->err));
+		deliver_to(pass->rider, part, masks, pass->err));
 }
 
 static void prepare(void *context, unsigned thread, size_t number)
@@ -147,11 +147,11 @@ static void prepare(void *context, unsigned thread, size_t number)
 	const struct pass *pass = context;
 	const struct job job = pass->jobs.items[number];
 	struct memory *memory = pass->target->memory;
-	struct hand *hand = &pass->hands[thread];
-	uint64_t *taken = hand->taken;
-	uint8_t *room = hand->bytes;
+	struct buffer *buffer = &pass->buffers[thread];
+	uint64_t *masks = buffer->masks;
+	uint8_t *room = buffer->bytes;
 
-	hand->part_count = 0;
+	buffer->part_count = 0;
 	for (size_t i = 0; i < job.count; i++) {
 		const struct target_window *piece =
 			&pass->pieces.items[job.first + i];
@@ -165,8 +165,8 @@ static void prepare(void *context, unsigned thread, size_t number)
 						 piece->size - at);
 			part.size -= part.size % pass->target->arch->word_size;
 			if (part.size)
-				hand->parts[hand->part_count++] = part;
-			taken = sift(pass, &part, taken);
+				buffer->parts[buffer->part_count++] = part;
+			masks = filter_part(pass, &part, masks);
 			room += part.size;
 			at += part.size;
 		}
@@ -180,7 +180,7 @@ static bool add_to_total(void *context, uint64_t start, uint64_t end,
 	return interrupt_check(err);
 }
 
-/* The total costs a walk of the ranges, which a quick pass is spared. */
+/* Finding the total walks all the ranges, so a quick pass does not do it. */
 static void show_progress(struct pass *pass)
 {
 	struct memory *memory = pass->target->memory;
@@ -196,22 +196,22 @@ static void show_progress(struct pass *pass)
 static bool finish(void *context, unsigned thread, size_t number)
 {
 	struct pass *pass = context;
-	const struct hand *hand = &pass->hands[thread];
-	const uint64_t *taken = hand->taken;
+	const struct buffer *buffer = &pass->buffers[thread];
+	const uint64_t *masks = buffer->masks;
 	size_t block =
 		(size_t)WORD_FILTER_BLOCK * pass->target->arch->word_size;
 
-	for (size_t i = 0; i < hand->part_count; i++) {
-		if (!deliver(pass, &hand->parts[i], taken))
+	for (size_t i = 0; i < buffer->part_count; i++) {
+		if (!deliver(pass, &buffer->parts[i], masks))
 			return false;
-		taken += (hand->parts[i].size + block - 1) / block;
+		masks += (buffer->parts[i].size + block - 1) / block;
 	}
 	pass->done += pass->jobs.items[number].size;
 	show_progress(pass);
 	return interrupt_check(pass->err);
 }
 
-/* A remote target is read through GDB, so only from its own thread. */
+/* A remote target is read through GDB, so only on GDB's thread. */
 static bool run_jobs(struct pass *pass)
 {
 	const struct ordered_jobs relay = {
@@ -261,8 +261,9 @@ static bool scan_page(void *context, uint64_t address, const uint8_t *bytes,
 	struct pass *pass = context;
 	const struct target_window page = { address, PAGE, bytes };
 
-	sift(pass, &page, pass->hands->taken);
-	return interrupt_check(err) && deliver(pass, &page, pass->hands->taken);
+	filter_part(pass, &page, pass->buffers->masks);
+	return interrupt_check(err) &&
+	       deliver(pass, &page, pass->buffers->masks);
 }
 
 bool scan_memory(struct scan *scan, struct error *err)

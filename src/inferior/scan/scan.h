@@ -1,4 +1,4 @@
-/* One pass over all the data of a target, for the words that a sieve takes. */
+/* One pass over all the data of a target, for words that match a filter. */
 #pragma once
 
 #include "inferior/scan/word_filter.h"
@@ -8,7 +8,7 @@ struct scan_hit {
 	uint64_t address, value;
 };
 
-/* Each kind embeds this as its first member. */
+/* Each kind of scan has this as its first member. */
 struct scan {
 	struct target *target;
 	struct word_filter filter;
@@ -16,10 +16,10 @@ struct scan {
 		      struct error *err);
 	bool done; /* VISIT sets it to end the pass early */
 
-	/* Where the scan shows what it has in hand. It may be NULL. */
+	/* If not NULL, it is set to the memory that the hits come from. */
 	struct target_window *window;
 
-	/* Called after the hits of each stretch. It may be NULL. */
+	/* If not NULL, it is called after the hits of each window. */
 	void (*leave)(struct scan *scan);
 };
 
@@ -38,7 +38,7 @@ bool scan_memory(struct scan *scan, struct error *err);
 bool scan_span(struct scan *scan, uint64_t start, uint64_t end,
 	       struct error *err);
 
-/* As target_read_word, but spare the read if WINDOW has the word. */
+/* As target_read_word, but use WINDOW if it holds the word. */
 static inline __attribute__((always_inline)) bool
 scan_read_word(struct target *target, const struct target_window *window,
 	       uint64_t address, uint64_t *out)

@@ -50,14 +50,14 @@ uint64_t word_filter_portable(const struct word_filter *filter,
 			      uint64_t address, const uint8_t *bytes,
 			      size_t count, unsigned word, bool big_endian)
 {
-	uint64_t taken = 0;
+	uint64_t matches = 0;
 
 	for (size_t i = 0; i < count; i++)
 		if (word_filter_matches(
 			    filter, address + i * word,
 			    bytes_load(bytes + i * word, word, big_endian)))
-			taken |= UINT64_C(1) << i;
-	return taken;
+			matches |= UINT64_C(1) << i;
+	return matches;
 }
 
 #if defined(__x86_64__)
@@ -98,9 +98,9 @@ VECTOR_INLINE lanes load(const uint8_t *bytes, size_t index)
 	return words;
 }
 
-/* RANGE moves up by SLOPE with each word. */
-VECTOR_INLINE uint64_t sift(struct word_filter_range range, uint64_t slope,
-			    const uint8_t *bytes)
+/* The words of one block that are in RANGE, which rises by SLOPE per word. */
+VECTOR_INLINE uint64_t match_range(struct word_filter_range range,
+				   uint64_t slope, const uint8_t *bytes)
 {
 	if (!range.size)
 		return 0;
@@ -109,41 +109,41 @@ VECTOR_INLINE uint64_t sift(struct word_filter_range range, uint64_t slope,
 	const uint64_t sign = UINT64_C(1) << 63;
 	const lanes numbers = { LANE_NUMBERS };
 	lanes shift = sign - range.low - numbers * slope;
-	lanes taken = { 0 };
+	lanes matches = { 0 };
 
 #pragma GCC unroll 32
 	for (size_t i = 0; i < WORD_FILTER_BLOCK; i += LANES) {
-		taken |= (lanes)((signed_lanes)(load(bytes, i) + shift) <
-				 (int64_t)(range.size ^ sign)) &
-			 ((lanes){ 0 } + 1) << (numbers + i);
+		matches |= (lanes)((signed_lanes)(load(bytes, i) + shift) <
+				   (int64_t)(range.size ^ sign)) &
+			   ((lanes){ 0 } + 1) << (numbers + i);
 		shift -= slope * LANES;
 	}
 	uint64_t all = 0;
 
 	for (size_t i = 0; i < LANES; i++)
-		all |= taken[i];
+		all |= matches[i];
 	return all;
 }
 
 static __attribute__((noinline)) VECTOR_CODE uint64_t
-sift_block(const struct word_filter *filter, uint64_t address,
-	   const uint8_t *bytes)
+match_block(const struct word_filter *filter, uint64_t address,
+	    const uint8_t *bytes)
 {
 	struct word_filter_range ahead = filter->ahead;
 
 	ahead.low += address;
 
-	uint64_t taken = sift(ahead, 8, bytes);
+	uint64_t matches = match_range(ahead, 8, bytes);
 
 	for (size_t i = 0; i < WORD_FILTER_RANGES; i++)
-		taken |= sift(filter->ranges[i], 0, bytes);
-	return taken;
+		matches |= match_range(filter->ranges[i], 0, bytes);
+	return matches;
 }
 
-/* The low halves of the words rule out most blocks, for a third of the work. */
-static VECTOR_CODE void sift_blocks(const struct word_filter *filter,
-				    uint64_t address, const uint8_t *bytes,
-				    size_t count, uint64_t *taken)
+/* Test the low 32 bits first: that rejects most blocks for 1/3 of the work. */
+static VECTOR_CODE void match_blocks(const struct word_filter *filter,
+				     uint64_t address, const uint8_t *bytes,
+				     size_t count, uint64_t *matches)
 {
 	const struct word_filter_range one = filter->ranges[0];
 	const struct word_filter_range two = filter->ranges[1];
@@ -172,14 +172,14 @@ static VECTOR_CODE void sift_blocks(const struct word_filter *filter,
 			moving += 16 * LANES;
 		}
 
-		bool may_take =
+		bool may_match =
 			wide || ANY((past_one < (uint32_t)one.size) |
 				    (past_two < (uint32_t)two.size) |
 				    (past_ahead < (uint32_t)ahead.size));
 
-		*taken++ = may_take ? sift_block(filter, address + 8 * at,
-						 bytes + 8 * at)
-				    : 0;
+		*matches++ = may_match ? match_block(filter, address + 8 * at,
+						     bytes + 8 * at)
+				       : 0;
 	}
 }
 #endif
@@ -188,7 +188,7 @@ word_filter_kernel *word_filter_vectorised(void)
 {
 #ifdef VECTOR_CODE
 	if (HAS_VECTORS)
-		return sift_blocks;
+		return match_blocks;
 #endif
 	return NULL;
 }

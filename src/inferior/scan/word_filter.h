@@ -8,42 +8,40 @@ enum {
 	WORD_FILTER_BLOCK = 64, /* words */
 };
 
-/* From LOW, SIZE values. */
+/* The SIZE values that start at LOW. */
 struct word_filter_range {
 	uint64_t low, size;
 };
 
-/* A zeroed one takes nothing. */
+/* A zeroed one matches nothing. */
 struct word_filter {
 	struct word_filter_range ranges[WORD_FILTER_RANGES]; /* in order */
-	struct word_filter_range
-		ahead; /* of a value less its word's own address */
+	struct word_filter_range ahead; /* of value minus the word's address */
 };
 
-/* Take START to END too. Past WORD_FILTER_RANGES, the narrowest gap is taken
- * in. */
+/* Match START to END too. With too many ranges, the closest two are merged. */
 void word_filter_add(struct word_filter *filter, uint64_t start, uint64_t end);
 
 static inline bool word_filter_matches(const struct word_filter *filter,
 				       uint64_t address, uint64_t value)
 {
-	bool taken = value - address - filter->ahead.low < filter->ahead.size;
+	bool matches = value - address - filter->ahead.low < filter->ahead.size;
 
 	for (size_t i = 0; i < WORD_FILTER_RANGES; i++)
-		taken |= value - filter->ranges[i].low < filter->ranges[i].size;
-	return taken;
+		matches |=
+			value - filter->ranges[i].low < filter->ranges[i].size;
+	return matches;
 }
 
-/* A bit for each of COUNT words, at most WORD_FILTER_BLOCK, that were at
- * ADDRESS. */
+/* One bit for each match among COUNT words, at most a block, from ADDRESS. */
 uint64_t word_filter_portable(const struct word_filter *filter,
 			      uint64_t address, const uint8_t *bytes,
 			      size_t count, unsigned word, bool big_endian);
 
-/* The same for each of COUNT whole blocks of little-endian words of 8 bytes. */
+/* The same for COUNT whole blocks of 8-byte little-endian words. */
 typedef void word_filter_kernel(const struct word_filter *filter,
 				uint64_t address, const uint8_t *bytes,
-				size_t count, uint64_t *taken);
+				size_t count, uint64_t *matches);
 
-/* The one for this processor's vectors, or NULL. */
+/* The version for this CPU's vector instructions, or NULL. */
 word_filter_kernel *word_filter_vectorised(void);

@@ -49,7 +49,7 @@ def look_at(program):
 
 def assert_refused(info):
     assert info["layout"] == "inferred"
-    assert "is no regular file" in info["warnings"][0]
+    assert "is not a regular file" in info["warnings"][0]
 
 
 def test_a_fifo_is_not_opened_as_a_split_unit(tmp_path):

@@ -236,9 +236,12 @@ TEST(pprof_puts_inlined_calls_into_one_location)
 	REQUIRE(profile_add(&profile, 0, frames, 2, 1, 300));
 	profile_write_pprof(&profile, &file);
 
-	const uint8_t *bytes = (const uint8_t *)file.data;
-	struct cursor whole = { bytes + 15, bytes + file.length - 8, false,
-				false };
+	AUTO_TEXT struct text plain = { 0 };
+
+	gunzip(&file, &plain);
+
+	const uint8_t *bytes = (const uint8_t *)text_string(&plain);
+	struct cursor whole = { bytes, bytes + plain.length, false, false };
 	struct cursor part = { 0 };
 
 	CU_ASSERT_EQUAL(count_field(whole, 4, &part), 1); /* locations */
@@ -246,5 +249,5 @@ TEST(pprof_puts_inlined_calls_into_one_location)
 	CU_ASSERT_EQUAL(count_field(whole, 2, &part), 1); /* samples */
 	CU_ASSERT_EQUAL(count_field(part, 2, &part), 1);  /* its values */
 	CU_ASSERT_EQUAL(cursor_uleb(&part), 300);
-	CU_ASSERT(memmem(bytes, file.length, "in\\xff", 6) != NULL);
+	CU_ASSERT(memmem(bytes, plain.length, "in\\xff", 6) != NULL);
 }

@@ -1,6 +1,7 @@
 /* The linker sends our calls of the allocators here; see tests/local.mk. */
 #include "starve.h"
 
+#include "base/no_memory.h"
 #include "unit.h"
 
 #include <errno.h>
@@ -73,6 +74,9 @@ void starve_each(starved_work *work, void *context)
 		countdown = nth;
 
 		bool claims = work(context, &answer) && !answer.failed;
+
+		claims &= !no_memory_reset(false);
+
 		bool starved = atomic_exchange(&countdown, 0) <= 0;
 
 		if (claims && !is_same(&answer, &whole)) {
