@@ -122,10 +122,12 @@ core_sources = \
 	src/commands/perf/trace_chrome.c \
 	src/commands/perf/trace_report.c \
 	src/commands/perf/trace_report.h \
+	src/coro/address_index.c \
+	src/coro/address_index.h \
 	src/coro/backtrace.c \
 	src/coro/backtrace.h \
-	src/coro/coro.c \
 	src/coro/coro.h \
+	src/coro/runtime.h \
 	src/coro/second_look.c \
 	src/coro/second_look.h \
 	src/coro/selection.h \
@@ -149,11 +151,11 @@ core_sources = \
 	src/coro/st/running.c \
 	src/coro/st/running.h \
 	src/coro/st/runtime.c \
-	src/coro/st/runtime.h \
 	src/coro/st/schedulers.c \
 	src/coro/st/schedulers.h \
 	src/coro/st/shape_search.c \
 	src/coro/st/shape_search.h \
+	src/coro/st/structs.c \
 	src/coro/st/unlisted.c \
 	src/coro/st/unlisted.h \
 	src/coro/st/waits.c \
@@ -495,8 +497,6 @@ core_sources = \
 	src/perf/window/find_agent.h \
 	src/perf/window/outside.c \
 	src/perf/window/outside.h \
-	src/perf/window/owners.c \
-	src/perf/window/owners.h \
 	src/perf/window/planner.c \
 	src/perf/window/planner.h \
 	src/perf/window/session.c \
@@ -508,9 +508,9 @@ core_sources = \
 	src/srs/fields.c \
 	src/srs/fields.h \
 	src/srs/identity.c \
-	src/srs/identity.h \
 	src/srs/normal_behaviour.c \
 	src/srs/normal_behaviour.h \
+	src/srs/srs.h \
 	src/unwind/expression.c \
 	src/unwind/expression.h \
 	src/unwind/fallback_rules.c \
@@ -528,6 +528,8 @@ core_sources = \
 
 # The collector, which is part of the agent too.
 collect_sources = \
+	src/coro/st/stack_shape.c \
+	src/coro/stack_shape.h \
 	src/perf/collector/attribution.c \
 	src/perf/collector/attribution.h \
 	src/perf/collector/aux_events.c \
@@ -552,8 +554,6 @@ collect_sources = \
 	src/perf/collector/sample.h \
 	src/perf/collector/seccomp_trial.c \
 	src/perf/collector/seccomp_trial.h \
-	src/perf/collector/stack_shape.c \
-	src/perf/collector/stack_shape.h \
 	src/perf/collector/system.c \
 	src/perf/collector/system.h \
 	src/perf/collector/table.c \

@@ -11,7 +11,7 @@
 #include "output/emit.h"
 #include "output/limit.h"
 #include "output/output.h"
-#include "srs/identity.h"
+#include "srs/srs.h"
 
 enum {
 	SCHEMA_VERSION = 1 /* of the JSON answers */

@@ -1,8 +1,8 @@
 /* One coroutine: an _st_thread_t, and what we work out about it. */
 #pragma once
 
+#include "coro/runtime.h"
 #include "coro/st/constants.h"
-#include "coro/st/runtime.h"
 #include "unwind/stacks.h"
 
 /* State Threads' own numbers. */

@@ -4,7 +4,7 @@
 #include "diagnose/findings.h"
 #include "diagnose/incident.h"
 #include "inferior/live/descriptors.h"
-#include "srs/identity.h"
+#include "srs/srs.h"
 
 /* The caller sets the first five, and zeroes the rest. */
 struct exam {

@@ -2,7 +2,7 @@
 
 #include "coro/backtrace.h"
 #include "diagnose/asan_report.h"
-#include "srs/identity.h"
+#include "srs/srs.h"
 
 /* The numbers that x86 and ARM have, and most others. */
 static const char *const signal_names[] = {

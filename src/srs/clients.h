@@ -2,7 +2,7 @@
 #pragma once
 
 #include "srs/fields.h"
-#include "srs/identity.h"
+#include "srs/srs.h"
 
 /* How to read a client from one class of object. */
 struct client_paths {

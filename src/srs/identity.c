@@ -2,7 +2,7 @@
  * All that we know of SRS, versions 3 to 7, is in this directory: the names
  * of a few classes and of their members. Their places come from the DWARF.
  */
-#include "srs/identity.h"
+#include "srs/srs.h"
 
 #include "debuginfo/types.h"
 #include "srs/clients.h"

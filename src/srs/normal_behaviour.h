@@ -1,7 +1,7 @@
 /* What a healthy SRS does that would be a fault in another program. */
 #pragma once
 
-#include "srs/identity.h"
+#include "srs/srs.h"
 
 /* A zeroed one, given its personas, is empty. */
 struct srs_normal {

@@ -2,7 +2,7 @@
 
 #include "base/no_memory.h"
 #include "base/util.h"
-#include "coro/st/runtime.h"
+#include "coro/runtime.h"
 
 /* SRS links it into the program. */
 static bool is_sanitizers(const char *symbol)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "coro/st/runtime.h"
+#include "coro/runtime.h"
 
 /* The moment of the stop on SCHEDULER's clock, or 0 if that is unknown. */
 uint64_t scheduler_clock_of_process(const struct runtime *runtime,

@@ -1,4 +1,4 @@
-#include "coro/st/runtime.h"
+#include "coro/runtime.h"
 
 #include "base/interrupt.h"
 #include "base/util.h"

@@ -1,7 +1,7 @@
 /* Finding every scheduler of a runtime. */
 #pragma once
 
-#include "coro/st/runtime.h"
+#include "coro/runtime.h"
 
 /*
  * Fill RUNTIME->schedulers through the VARIABLES, or else through the

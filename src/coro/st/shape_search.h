@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "coro/st/runtime.h"
+#include "coro/runtime.h"
 
 /*
  * Fill RUNTIME->shapes, once, with every address that has that shape, living

@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "coro/stack_shape.h"
 #include "perf/collector/perf_fds.h"
-#include "perf/collector/stack_shape.h"
 #include "perf/collector/table_rows.h"
 
 enum {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perf/collector/stack_shape.h"
+#include "coro/stack_shape.h"
 #include "perf/collector/table.h"
 
 /* How the collector's thread is tied to whoever started it. */

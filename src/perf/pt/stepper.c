@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
+#include "coro/address_index.h"
 #include "perf/pt/encoder.h"
 #include "perf/pt/tracee.h"
-#include "perf/window/owners.h"
 
 #include <sys/ptrace.h>
 #include <sys/syscall.h>

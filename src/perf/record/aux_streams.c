@@ -1,7 +1,7 @@
 #include "perf/record/aux_streams.h"
 
 #include "base/no_memory.h"
-#include "perf/window/owners.h"
+#include "coro/address_index.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

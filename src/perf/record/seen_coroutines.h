@@ -1,8 +1,8 @@
 /* The coroutines seen in a recording. Several may use one address in turn. */
 #pragma once
 
-#include "perf/collector/stack_shape.h"
-#include "perf/window/owners.h"
+#include "coro/address_index.h"
+#include "coro/stack_shape.h"
 
 struct recorded_coroutine {
 	struct shape shape;

@@ -2,8 +2,8 @@
 
 #include "base/no_memory.h"
 #include "base/util.h"
+#include "coro/address_index.h"
 #include "coro/backtrace.h"
-#include "perf/window/owners.h"
 
 #include <linux/perf_event.h>
 #include <math.h>

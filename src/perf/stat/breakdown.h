@@ -6,7 +6,7 @@
 
 #include "coro/snapshot.h"
 #include "perf/collector/table.h"
-#include "srs/identity.h"
+#include "srs/srs.h"
 
 /* In the order of the choices of --by. */
 enum split {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "coro/snapshot.h"
-#include "srs/identity.h"
+#include "srs/srs.h"
 
 typedef bool view_attach(struct target *target, struct error *err);
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "coro/st/constants.h"
-#include "perf/collector/stack_shape.h"
+#include "coro/stack_shape.h"
 
 enum {
 	STACK_WORDS = 512,

@@ -1,4 +1,4 @@
-#include "perf/window/owners.h"
+#include "coro/address_index.h"
 
 /* From where a main coroutine was last seen, on its OS thread's own stack. */
 enum {

@@ -1,4 +1,4 @@
-#include "perf/collector/stack_shape.h"
+#include "coro/stack_shape.h"
 
 #include "base/bytes.h"
 #include "coro/st/constants.h"
