@@ -126,7 +126,9 @@ core_sources = \
 	src/coro/address_index.h \
 	src/coro/backtrace.c \
 	src/coro/backtrace.h \
+	src/coro/coro.c \
 	src/coro/coro.h \
+	src/coro/integrity.h \
 	src/coro/runtime.h \
 	src/coro/second_look.c \
 	src/coro/second_look.h \
@@ -137,9 +139,11 @@ core_sources = \
 	src/coro/st/circular_list.h \
 	src/coro/st/clock.c \
 	src/coro/st/clock.h \
-	src/coro/st/constants.h \
+	src/coro/st/enumerate.c \
+	src/coro/st/enumerate.h \
 	src/coro/st/infer_layout.c \
 	src/coro/st/infer_layout.h \
+	src/coro/st/integrity.c \
 	src/coro/st/layout.c \
 	src/coro/st/layout.h \
 	src/coro/st/list.c \
@@ -156,6 +160,7 @@ core_sources = \
 	src/coro/st/shape_search.c \
 	src/coro/st/shape_search.h \
 	src/coro/st/structs.c \
+	src/coro/st/structs.h \
 	src/coro/st/unlisted.c \
 	src/coro/st/unlisted.h \
 	src/coro/st/waits.c \
@@ -507,10 +512,11 @@ core_sources = \
 	src/srs/clients.h \
 	src/srs/fields.c \
 	src/srs/fields.h \
+	src/srs/functions.c \
 	src/srs/identity.c \
 	src/srs/normal_behaviour.c \
-	src/srs/normal_behaviour.h \
 	src/srs/srs.h \
+	src/srs/state.h \
 	src/unwind/expression.c \
 	src/unwind/expression.h \
 	src/unwind/fallback_rules.c \
@@ -528,6 +534,9 @@ core_sources = \
 
 # The collector, which is part of the agent too.
 collect_sources = \
+	src/coro/functions.h \
+	src/coro/st/constants.h \
+	src/coro/st/functions.c \
 	src/coro/st/stack_shape.c \
 	src/coro/stack_shape.h \
 	src/perf/collector/attribution.c \

@@ -36,14 +36,18 @@ bool request_attach(struct request *request, struct error *err)
 	if (!request->target)
 		return false;
 	request->target->stop_scope = request->stop_scope;
-	return request->frontend->attach(request->target, err);
+	if (!request->frontend->attach(request->target, err))
+		return false;
+	snapshot_cache_init(&request->cache, request->target,
+			    request->frontend->known);
+	return true;
 }
 
 bool request_snapshot(struct request *request, unsigned detail,
 		      struct error *err)
 {
 	if (!request_attach(request, err) ||
-	    !snapshot_init(&request->snapshot, request->target, detail, err))
+	    !snapshot_init(&request->snapshot, &request->cache, detail, err))
 		return false;
 	request->identities.snapshot = &request->snapshot;
 	request->descriptors.target = request->target;
@@ -225,6 +229,7 @@ bool command_run(const struct frontend *frontend, const struct command *command,
 	descriptors_fini(&request.descriptors);
 	identities_fini(&request.identities);
 	snapshot_fini(&request.snapshot);
+	snapshot_cache_fini(&request.cache);
 	target_free(request.target);
 	output_fini(&request.output);
 	warnings_fini(&request.warnings);

@@ -27,7 +27,8 @@ struct request {
 	struct text *text;	 /* the output's */
 	struct emitter *emitter; /* inside the answer's object; NULL for text */
 	enum stop_scope stop_scope; /* the command's, unless it changes that */
-	struct target *target;	    /* these four come from request_snapshot */
+	struct target *target;	    /* these five come from request_snapshot */
+	struct snapshot_cache cache;
 	struct snapshot snapshot;
 	struct identities identities;
 	struct descriptors descriptors;

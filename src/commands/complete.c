@@ -49,13 +49,15 @@ static void offer_coroutines(const struct frontend *frontend, const char *typed,
 			     struct text *out)
 {
 	AUTO_TEXT struct text word = { 0 };
+	struct snapshot_cache cache;
 	struct snapshot snapshot = { 0 };
 	struct warnings warnings = { 0 };
 	struct error err;
 	struct target *target = target_new(&warnings, &err);
 
+	snapshot_cache_init(&cache, target, NULL);
 	if (target && frontend->attach(target, &err) &&
-	    snapshot_init(&snapshot, target, 0, &err)) {
+	    snapshot_init(&snapshot, &cache, 0, &err)) {
 		array_each (coro, &snapshot.coros) {
 			text_clear(&word);
 			text_add_hex(&word, coro->address);
@@ -63,6 +65,7 @@ static void offer_coroutines(const struct frontend *frontend, const char *typed,
 		}
 	}
 	snapshot_fini(&snapshot);
+	snapshot_cache_fini(&cache);
 	target_free(target);
 	warnings_fini(&warnings);
 }

@@ -75,6 +75,9 @@ struct frontend {
 	/* Attach an empty TARGET to what the user is looking at. */
 	bool (*attach)(struct target *target, struct error *err);
 
+	/* What ATTACH has learnt of the coroutine library. It may be NULL. */
+	const struct runtime *known;
+
 	struct screen screen;
 
 	/* These two may be NULL. */

@@ -17,9 +17,9 @@ static struct site *half_restored_site(struct snapshot *snapshot,
 				       const struct os_thread *thread)
 {
 	struct site *site =
-		site_get(&snapshot->sites, thread->regs.value[REG_PC], true);
+		snapshot_site(snapshot, thread->regs.value[REG_PC], true);
 
-	if (site && site_is_in(site, "_st_md_cxt_restore") &&
+	if (site && site_is_in(site, coro_functions[FUNCTION_SWITCH]) &&
 	    site->pc != site->function)
 		return site;
 	return NULL;
@@ -57,11 +57,11 @@ static bool unwind_coro(struct snapshot *snapshot, const struct coro *coro,
 	trace->end = TRACE_NO_REGISTERS;
 	if (!backtrace_uses_context(snapshot, coro))
 		return !thread || !regs_has(&thread->regs, REG_PC) ||
-		       unwind(&snapshot->sites, &thread->regs, true, bounds,
-			      trace);
+		       unwind(&snapshot->cache->sites, &thread->regs, true,
+			      bounds, trace);
 	if (!coro_read_context(&snapshot->runtime, coro, &saved))
 		return true;
-	if (!unwind(&snapshot->sites, &saved, false, bounds, trace))
+	if (!unwind(&snapshot->cache->sites, &saved, false, bounds, trace))
 		return false;
 
 	/* Frames that start off the stack and never join it are junk. */
@@ -126,7 +126,8 @@ static bool unwind_nameless_switch(struct snapshot *snapshot,
 	for (size_t i = 0; i < COUNT_OF(starts); i++) {
 		if (i && coro->sp - top.sp > SWITCH_FRAMES_MAX)
 			break;
-		if (!unwind(&snapshot->sites, &starts[i], false, bounds, trace))
+		if (!unwind(&snapshot->cache->sites, &starts[i], false, bounds,
+			    trace))
 			return false;
 		if (ends_well(coro, trace->end) && !trace->guessed)
 			return prepend(trace, top);
@@ -154,10 +155,11 @@ size_t backtrace_own_depth(const struct coro *coro, const struct trace *trace)
 
 	const struct site *last = frames[depth - 1].site;
 	bool is_trampoline =
-		last->symbol.name ? site_is_in(last, "_st_thread_main")
-				  : last->function != coro->start &&
-					    frames[depth - 2].site->function ==
-						    coro->start;
+		last->symbol.name
+			? site_is_in(last, coro_functions[FUNCTION_ENTRY])
+			: last->function != coro->start &&
+				  frames[depth - 2].site->function ==
+					  coro->start;
 
 	return depth - is_trampoline;
 }
@@ -190,17 +192,17 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 	if (trace->end == TRACE_AT_BASE && depth == trace->frames.count &&
 	    site_places(trace->frames.items[0].site))
 		source_places_cut(&trace->frames.items[0].site->places,
-				  "_st_thread_main");
+				  coro_functions[FUNCTION_ENTRY]);
 	coro->unstarted = trace->end == TRACE_AT_BASE && depth == 0;
 	coro->trace_end = trace->end;
-	coro->trace_culprit = trace->bad_address;
+	coro->trace_bad_address = trace->bad_address;
 	coro->guessed = trace->guessed;
 	coro->stack_size = stack.size;
 	coro->stack_used = stack_used(trace, &stack.bounds);
 	coro->caller =
 		trace->frames.count > 1 ? trace->frames.items[1].site : NULL;
 	trace->frames.count = depth;
-	coro->stack = stack_intern(&snapshot->stacks, trace);
+	coro->stack = stack_intern(&snapshot->cache->stacks, trace);
 	return coro->stack || error_no_memory(err);
 }
 
@@ -226,7 +228,7 @@ static void describe_end(const struct coro *coro, struct text *out)
 		text_add(out, "its frames end before its start function");
 	} else {
 		text_add(out, reasons[coro->trace_end]);
-		text_add_hex(out, coro->trace_culprit);
+		text_add_hex(out, coro->trace_bad_address);
 	}
 }
 
@@ -252,7 +254,7 @@ void backtrace_describe_damage(const struct coro *coro, struct text *out)
 /* Name the files that we lack, where some frame is in them. */
 static void report_absent_files(struct snapshot *snapshot)
 {
-	const struct map *sites = &snapshot->sites.sites;
+	const struct map *sites = &snapshot->cache->sites.sites;
 
 	for (size_t i = 0; i < sites->capacity; i++) {
 		const struct site *site = sites->entries[i].value;

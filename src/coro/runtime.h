@@ -1,67 +1,113 @@
-/* The copy of State Threads in a target, and its schedulers. */
+/*
+ * The coroutine library in a target, and its schedulers. The functions are in
+ * st/, which is the only folder that knows State Threads.
+ */
 #pragma once
 
+#include "coro/functions.h"
 #include "coro/st/layout.h"
+#include "coro/stack_shape.h"
 
+struct scan;
+
+/* Each OS thread that runs coroutines has one. */
 struct scheduler {
-	uint64_t address; /* of its _st_vp_t */
-	uint64_t current; /* _st_this_thread, or 0 if unknown */
-	uint64_t idle;
-	uint64_t clock;	  /* in microseconds, as of its last reading */
-	uint64_t present; /* the same at the moment of the stop; 0 if unknown */
-	int64_t active;	  /* _st_active_count, or -1 if unknown */
+	uint64_t address;
+	uint64_t current; /* the coroutine that it takes for running, or 0 */
+	uint64_t idle;	  /* the coroutine that waits for events */
+	uint64_t clock;	  /* its last reading of the time, in microseconds */
+	uint64_t clock_at_stop; /* the time of the stop on that clock, or 0 */
+	int64_t active; /* its own count of its coroutines, or -1 if unknown */
 	const struct os_thread *thread; /* NULL if unknown */
 	size_t first, count;		/* its coroutines in the snapshot */
-	bool has_main;
-	bool has_running; /* one of them has that state */
 	bool current_is_unmapped;
-	bool midway_known, midway; /* for midway_is */
-};
 
-/*
- * Addresses, or offsets into a thread's block. One that is absent has no name.
- */
-struct scheduler_variables {
-	struct symbol vp, current, active;
+	/* For st/ only. */
+	bool has_main, has_running; /* among the coroutines found so far */
+	bool mid_change_known, mid_change;
 };
 
 struct runtime {
 	struct target *target;
-	const struct module *module; /* NULL if unknown */
+	const struct module *module;	    /* NULL if unknown */
+	ARRAY(struct scheduler) schedulers; /* at least one */
+	bool absent;  /* runtime_init failed only because there is no scheduler
+		       */
+	bool damaged; /* the target, or the library's data in it, is damaged */
+	bool thread_local;
+	bool searched;	    /* memory was searched for coroutines */
+	bool search_is_old; /* that search was for an earlier snapshot */
+
+	/* For st/ only. */
 	struct layout layout;
 	struct scheduler_variables variables;
-	bool absent; /* runtime_init has failed only for there being none */
-	bool thread_local;
-	bool memory_missing;		    /* where a scheduler would be */
-	ARRAY(struct scheduler) schedulers; /* at least one */
-
-	bool searched;
-	bool shapes_are_old;	/* they are from an earlier look */
-	ARRAY(uint64_t) shapes; /* from search_shapes, in order */
+	bool memory_missing;	  /* where a scheduler would be */
+	struct scan *shared_scan; /* see snapshot_init_sharing */
+	ARRAY(uint64_t) shapes;	  /* what the search found, by address */
 };
 
-/* The error says what the target has in place of a running State Threads. */
-bool runtime_init(struct runtime *runtime, struct target *target,
+/*
+ * Find the library and its schedulers. RUNTIME has its target, perhaps a shared
+ * scan, and is otherwise zeroed. KNOWN is NULL, or from runtime_keep. If there
+ * is no scheduler, the error says why.
+ */
+bool runtime_init(struct runtime *runtime, const struct runtime *known,
 		  struct error *err);
 void runtime_fini(struct runtime *runtime);
 
 /*
- * Make KEPT its target's `known`, so that a later runtime_init need not read
- * debug information or search memory again. It takes RUNTIME's shapes.
+ * Move into KNOWN what RUNTIME has learnt, so that a later runtime_init for the
+ * same target need not read debug information or search memory again.
  */
-void runtime_keep(struct runtime *kept, struct runtime *runtime);
+void runtime_keep(struct runtime *known, struct runtime *runtime);
 
-/* NULL if none is at ADDRESS. */
-struct scheduler *runtime_scheduler_at(struct runtime *runtime,
-				       uint64_t address);
+/* False if TARGET's symbols show that it has no coroutines. */
+bool runtime_may_be_in(const struct target *target);
 
-/* Read the pointer that is FIELD of the struct at OBJECT. */
-static inline bool runtime_read(const struct runtime *runtime, uint64_t object,
-				enum field field, uint64_t *out)
-{
-	return target_read_word(runtime->target,
-				object + runtime->layout.at[field], out);
-}
-
-/* Whether a function belongs to State Threads, going by its name. */
+/* Whether the function with this NAME is the library's. NAME may be NULL. */
 bool runtime_owns_function(const char *name);
+
+/* Whether it is one of the library's for mutexes and condition variables. */
+bool runtime_is_sync_function(const char *name);
+
+/* Visit the stacks of exited coroutines that the library keeps for reuse. */
+bool runtime_each_free_stack(const struct runtime *runtime, range_visit *visit,
+			     void *context, struct error *err);
+
+/* Whether ADDRESS looks like the library's handle for the open descriptor FD.
+ */
+bool runtime_read_fd_handle(const struct runtime *runtime, uint64_t address,
+			    uint64_t *fd);
+
+/* The sizes and offsets that the collector needs. */
+struct shape_layout runtime_shape_layout(const struct runtime *runtime);
+
+/* How the library was built, to be shown to the user. */
+struct runtime_build {
+	bool has_list; /* it keeps a list of all coroutines */
+	bool inferred; /* the offsets are from memory, not from DWARF */
+	unsigned coro_size;
+
+	/* By struct, with a coroutine's own members first. */
+	struct runtime_member {
+		const char *type, *name;
+		bool present;
+		unsigned offset;
+	} members[FIELD_COUNT];
+};
+
+struct runtime_build runtime_build(const struct runtime *runtime);
+
+/* A core's date on SCHEDULER's clock, or 0. A copy may have changed the date.
+ */
+uint64_t scheduler_clock_of_core(const struct runtime *runtime,
+				 const struct scheduler *scheduler);
+
+/* The next two read a process that is running again, not the snapshot. */
+bool scheduler_read_clock_now(const struct runtime *runtime,
+			      const struct scheduler *scheduler, uint64_t *out);
+
+/* Whether RUNNING has yielded. *NEXT is then who runs now, if that is known. */
+bool scheduler_has_switched_now(const struct runtime *runtime,
+				const struct scheduler *scheduler,
+				uint64_t running, uint64_t *next);

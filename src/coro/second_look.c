@@ -1,5 +1,6 @@
 #include "coro/second_look.h"
 
+#include "base/no_memory.h"
 #include "base/util.h"
 
 enum {
@@ -12,20 +13,6 @@ static bool is_unchanged(const struct coro *then, const struct coro *now)
 	return now && now->state == then->state && now->sp == then->sp &&
 	       now->pc == then->pc && now->due == then->due &&
 	       now->wait_owner == then->wait_owner;
-}
-
-static bool mark_moved(struct snapshot *snapshot, struct snapshot *later)
-{
-	struct map by_address = { 0 };
-	bool ok = true;
-
-	array_each (coro, &later->coros)
-		ok = ok && map_put(&by_address, coro->address, coro);
-	array_each (coro, &snapshot->coros)
-		coro->moved |= !is_unchanged(
-			coro, map_get(&by_address, coro->address));
-	map_fini(&by_address, NULL);
-	return ok;
 }
 
 static bool has_damage(const struct snapshot *snapshot,
@@ -58,12 +45,16 @@ static bool look_again(struct snapshot *snapshot, struct error *err)
 
 	usleep(PAUSE_US);
 	target_clear_cache(target);
-	if (!snapshot_init(&later, target,
-			   (snapshot->detail & SNAPSHOT_WAITS) | SNAPSHOT_CHECK,
+	if (!snapshot_init(&later, snapshot->cache,
+			   (snapshot->detail & SNAPSHOT_WAITS) |
+				   SNAPSHOT_MEMORY_ONLY,
 			   err))
 		return false;
 	drop_passing_damage(snapshot, &later);
-	return mark_moved(snapshot, &later) || error_no_memory(err);
+	array_each (coro, &snapshot->coros)
+		coro->changed |= !is_unchanged(
+			coro, snapshot_coro(&later, coro->address));
+	return no_memory_check(err);
 }
 
 bool second_look_take(struct snapshot *snapshot, struct error *err)

@@ -2,7 +2,6 @@
  * Descriptors that were closed while a coroutine polled them. Such a one leaves
  * the epoll set for good, though its number may be used again.
  */
-#include "coro/st/waits.h"
 #include "diagnose/checks.h"
 
 enum {
@@ -17,7 +16,7 @@ struct suspect {
 };
 
 struct search {
-	struct exam *exam;
+	struct checks *checks;
 	const struct epoll_fds *epolls;
 	struct map watched; /* the descriptors in those sets */
 	ARRAY(struct suspect) suspects;
@@ -33,7 +32,7 @@ static bool read_watched(struct search *search)
 {
 	map_fini(&search->watched, NULL);
 	array_each (fd, &search->epolls->list)
-		if (!descriptors_in_epoll(search->exam->descriptors, *fd,
+		if (!descriptors_in_epoll(search->checks->descriptors, *fd,
 					  &search->watched))
 			return false;
 	return true;
@@ -43,12 +42,9 @@ static bool read_watched(struct search *search)
 static bool uses_epoll(const struct search *search,
 		       const struct scheduler *scheduler)
 {
-	const struct snapshot *snapshot = search->exam->snapshot;
+	const struct snapshot *snapshot = search->checks->snapshot;
 
-	for (size_t i = 0; i < scheduler->count; i++) {
-		const struct coro *coro =
-			&snapshot->coros.items[scheduler->first + i];
-
+	snapshot_each_of (coro, snapshot, scheduler) {
 		snapshot_each_polled (polled, snapshot, coro)
 			if (map_get(&search->watched, polled->fd))
 				return true;
@@ -69,7 +65,7 @@ static bool is_lost(struct search *search, struct suspect *suspect)
 	struct descriptor descriptor;
 
 	if (map_get(&search->watched, suspect->fd) ||
-	    !descriptors_get(search->exam->descriptors, suspect->fd,
+	    !descriptors_get(search->checks->descriptors, suspect->fd,
 			     &descriptor))
 		return false;
 	suspect->reopened = !descriptor.closed;
@@ -79,19 +75,17 @@ static bool is_lost(struct search *search, struct suspect *suspect)
 static bool find_suspects(struct search *search,
 			  const struct scheduler *scheduler)
 {
-	const struct snapshot *snapshot = search->exam->snapshot;
+	const struct snapshot *snapshot = search->checks->snapshot;
 	bool by_epoll = uses_epoll(search, scheduler);
 
-	for (size_t i = 0; i < scheduler->count; i++) {
-		const struct coro *coro =
-			&snapshot->coros.items[scheduler->first + i];
-
+	snapshot_each_of (coro, snapshot, scheduler) {
 		snapshot_each_polled (polled, snapshot, coro) {
 			struct suspect suspect = { coro, polled->fd, false };
 
 			if (!is_lost(search, &suspect) ||
 			    (suspect.reopened && !by_epoll) ||
-			    !waits_still_polls(snapshot, coro, polled->fd))
+			    !coro_still_polls(&snapshot->runtime, coro,
+					      polled->fd))
 				continue;
 			if (!array_add(&search->suspects, suspect))
 				return false;
@@ -110,8 +104,8 @@ static void look_again(void *context)
 
 	array_each (suspect, &search->suspects)
 		if (known && is_lost(search, suspect) &&
-		    waits_still_polls(search->exam->snapshot, suspect->coro,
-				      suspect->fd))
+		    coro_still_polls(&search->checks->snapshot->runtime,
+				     suspect->coro, suspect->fd))
 			search->suspects.items[kept++] = *suspect;
 	search->suspects.count = kept;
 }
@@ -123,7 +117,7 @@ static void look_again(void *context)
  */
 static bool confirm(struct search *search)
 {
-	const struct target *target = search->exam->snapshot->runtime.target;
+	const struct target *target = search->checks->snapshot->runtime.target;
 
 	for (int i = 0; i < UNSTOPPED_LOOKS && search->suspects.count; i++) {
 		usleep(PAUSE_US);
@@ -145,9 +139,9 @@ static bool another_runs(const struct snapshot *snapshot,
 
 static void report(struct search *search, bool proven)
 {
-	struct exam *exam = search->exam;
+	struct checks *checks = search->checks;
 	struct finding *finding =
-		findings_add(&exam->findings, FINDING_CLOSED_FD);
+		findings_add(&checks->findings, FINDING_CLOSED_FD);
 
 	text_printf(&finding->message,
 		    "fd %d was closed while a coroutine polled it, so no event "
@@ -159,7 +153,8 @@ static void report(struct search *search, bool proven)
 			 "; but the program may be about to deal with that");
 	}
 	array_each (suspect, &search->suspects) {
-		struct text *line = exam_blame(exam, finding, suspect->coro);
+		struct text *line =
+			checks_blame(checks, finding, suspect->coro);
 
 		if (line && suspect->reopened)
 			text_printf(line, "; %d has been opened again since",
@@ -167,17 +162,17 @@ static void report(struct search *search, bool proven)
 	}
 }
 
-void check_closed(struct exam *exam, const struct epoll_fds *epolls)
+void check_closed(struct checks *checks, const struct epoll_fds *epolls)
 {
-	const struct snapshot *snapshot = exam->snapshot;
+	const struct snapshot *snapshot = checks->snapshot;
 	CLEANUP(search_fini)
-	struct search search = { .exam = exam, .epolls = epolls };
+	struct search search = { .checks = checks, .epolls = epolls };
 
 	/* With select or poll, a closed descriptor wakes its coroutine. */
 	if (!epolls->list.count || !read_watched(&search))
 		return;
 	array_each (scheduler, &snapshot->runtime.schedulers)
-		exam->findings.failed |= !find_suspects(&search, scheduler);
+		checks->findings.failed |= !find_suspects(&search, scheduler);
 	if (!search.suspects.count)
 		return;
 

@@ -4,8 +4,7 @@
  */
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "coro/st/clock.h"
-#include "coro/st/mid_change.h"
+#include "coro/integrity.h"
 #include "diagnose/checks.h"
 #include "inferior/live/proc_status.h"
 
@@ -33,12 +32,12 @@ enum sight {
 };
 
 struct suspect {
-	struct exam *exam;
+	struct checks *checks;
 	struct scheduler *scheduler;
 	const struct coro *running;
 	uint64_t late_us; /* since the clock was read; 0 if unknown */
 	enum sight sight;
-	const struct coro *other; /* that was seen running too, or NULL */
+	uint64_t other; /* a coroutine that was seen running too, or 0 */
 };
 
 /* The time in which a busy scheduler may run each of its coroutines once. */
@@ -59,34 +58,9 @@ static uint64_t watch_us(const struct suspect *suspect)
 						      : BUSY_HOG_US;
 }
 
-static bool has_yielded(struct suspect *suspect)
-{
-	const struct runtime *runtime = &suspect->exam->snapshot->runtime;
-	const struct scheduler_variables *variables = &runtime->variables;
-	const struct target *target = runtime->target;
-	uint64_t running = suspect->running->address;
-	uint64_t value;
-
-	if (!variables->current.name)
-		return !target_read_now(
-			       target,
-			       running + runtime->layout.at[THREAD_STATE], 4,
-			       &value) ||
-		       value != CORO_RUNNING;
-	if (!target_read_now(target,
-			     suspect->scheduler->address -
-				     variables->vp.address +
-				     variables->current.address,
-			     target->arch->word_size, &value) ||
-	    value == running)
-		return false;
-	suspect->other = exam_coro(suspect->exam, value);
-	return true;
-}
-
 static enum sight watch(struct suspect *suspect)
 {
-	const struct runtime *runtime = &suspect->exam->snapshot->runtime;
+	const struct runtime *runtime = &suspect->checks->snapshot->runtime;
 	const struct scheduler *scheduler = suspect->scheduler;
 	uint64_t end = clock_now() + watch_us(suspect) * 1000;
 	bool switches = false;
@@ -97,11 +71,10 @@ static enum sight watch(struct suspect *suspect)
 		bool is_last = clock_now() > end;
 		uint64_t clock;
 
-		switches |= has_yielded(suspect);
-		if (!target_read_now(runtime->target,
-				     scheduler->address +
-					     runtime->layout.at[VP_LAST_CLOCK],
-				     8, &clock))
+		switches |= scheduler_has_switched_now(
+			runtime, scheduler, suspect->running->address,
+			&suspect->other);
+		if (!scheduler_read_clock_now(runtime, scheduler, &clock))
 			return SIGHT_NONE;
 		if (clock != scheduler->clock) {
 			/* A stripped program may hide a clock of its own. */
@@ -127,7 +100,7 @@ static uint64_t core_lag_us(const struct suspect *suspect)
 {
 	const struct scheduler *scheduler = suspect->scheduler;
 	uint64_t dated = scheduler_clock_of_core(
-		&suspect->exam->snapshot->runtime, scheduler);
+		&suspect->checks->snapshot->runtime, scheduler);
 
 	return dated > scheduler->clock + CORE_SLACK_US +
 				       scheduler->count * CORE_SLACK_EACH_US
@@ -141,7 +114,7 @@ static bool is_reported(const struct suspect *suspect)
 
 	if (suspect->sight == SIGHT_STAYS)
 		return true;
-	if (scheduler->present)
+	if (scheduler->clock_at_stop)
 		return suspect->late_us >= round_us(scheduler);
 	return suspect->sight == SIGHT_NONE &&
 	       (scheduler->count <= QUIET_COUNT_MAX || core_lag_us(suspect));
@@ -150,22 +123,18 @@ static bool is_reported(const struct suspect *suspect)
 /* Whether anything in the one look suggests that coroutines take turns. */
 static bool may_take_turns(const struct suspect *suspect)
 {
-	struct snapshot *snapshot = suspect->exam->snapshot;
+	struct snapshot *snapshot = suspect->checks->snapshot;
 	const struct scheduler *scheduler = suspect->scheduler;
 	const struct site *last_wait =
-		site_get(&snapshot->sites, suspect->running->pc, false);
+		snapshot_site(snapshot, suspect->running->pc, false);
 
-	for (size_t i = 0; i < scheduler->count; i++) {
-		const struct coro *coro =
-			&snapshot->coros.items[scheduler->first + i];
-
+	snapshot_each_of (coro, snapshot, scheduler) {
 		if (coro->state == CORO_RUNNABLE && coro->kind != CORO_IDLE)
 			return true;
 	}
 	return (last_wait &&
-		(string_starts(last_wait->symbol.name, "st_cond_") ||
-		 string_starts(last_wait->symbol.name, "st_mutex_"))) ||
-	       midway_is(snapshot, suspect->scheduler);
+		runtime_is_sync_function(last_wait->symbol.name)) ||
+	       scheduler_is_mid_change(snapshot, suspect->scheduler);
 }
 
 static void write_lateness(const struct suspect *suspect, struct text *out)
@@ -216,44 +185,44 @@ static bool is_held_up(const struct coro *coro, uint64_t present)
 
 static void report(const struct suspect *suspect)
 {
-	struct exam *exam = suspect->exam;
+	struct checks *checks = suspect->checks;
 	const struct scheduler *scheduler = suspect->scheduler;
 	const struct coro *other =
-		suspect->sight == SIGHT_SWITCHES ? suspect->other : NULL;
+		suspect->sight == SIGHT_SWITCHES
+			? snapshot_coro(checks->snapshot, suspect->other)
+			: NULL;
 	struct finding *finding = NULL;
 
-	for (size_t i = 0; i < scheduler->count; i++) {
-		const struct coro *coro =
-			&exam->snapshot->coros.items[scheduler->first + i];
-
+	snapshot_each_of (coro, checks->snapshot, scheduler) {
 		/* After so long, whoever waits for I/O may be held up too. */
-		if (!is_held_up(coro, scheduler->present) &&
-		    !(scheduler->present && coro->state == CORO_IO_WAIT))
+		if (!is_held_up(coro, scheduler->clock_at_stop) &&
+		    !(scheduler->clock_at_stop && coro->state == CORO_IO_WAIT))
 			continue;
-		finding = finding ?: findings_add(&exam->findings, FINDING_HOG);
-		if (is_held_up(coro, scheduler->present) && coro != other)
-			findings_name(&exam->findings, &finding->affected,
+		finding =
+			finding ?: findings_add(&checks->findings, FINDING_HOG);
+		if (is_held_up(coro, scheduler->clock_at_stop) && coro != other)
+			findings_name(&checks->findings, &finding->affected,
 				      coro->address);
 	}
 	if (!finding)
 		return;
 	write_lateness(suspect, &finding->message);
 	text_add(&finding->message, explain(suspect));
-	exam_blame(exam, finding, suspect->running);
+	checks_blame(checks, finding, suspect->running);
 	if (other)
-		exam_blame(exam, finding, other);
+		checks_blame(checks, finding, other);
 }
 
-static void check(struct exam *exam, const struct coro *running)
+static void check(struct checks *checks, const struct coro *running)
 {
 	struct scheduler *scheduler =
-		&exam->snapshot->runtime.schedulers.items[running->scheduler];
-	struct suspect suspect = { .exam = exam,
+		&checks->snapshot->runtime.schedulers.items[running->scheduler];
+	struct suspect suspect = { .checks = checks,
 				   .scheduler = scheduler,
 				   .running = running };
 
-	if (scheduler->present) {
-		suspect.late_us = scheduler->present - scheduler->clock;
+	if (scheduler->clock_at_stop) {
+		suspect.late_us = scheduler->clock_at_stop - scheduler->clock;
 		if (suspect.late_us < HOG_US)
 			return;
 	}
@@ -262,17 +231,17 @@ static void check(struct exam *exam, const struct coro *running)
 		report(&suspect);
 }
 
-void check_hogs(struct exam *exam)
+void check_hogs(struct checks *checks)
 {
-	const struct incident *incident = &exam->incident;
+	const struct incident *incident = &checks->incident;
 
 	/* One that crashed, or aborted as asked, was running for that reason.
 	 */
-	array_each (coro, &exam->snapshot->coros)
+	array_each (coro, &checks->snapshot->coros)
 		if (coro->on_cpu && coro->kind != CORO_IDLE &&
 		    (coro != incident->running ||
 		     (incident->cause != CAUSE_FAULT &&
 		      (incident->cause != CAUSE_REQUESTED ||
 		       incident->in_handler))))
-			check(exam, coro);
+			check(checks, coro);
 }

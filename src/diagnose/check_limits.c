@@ -24,9 +24,9 @@ static uint64_t read_map_limit(void)
 	return strtoull(text, NULL, 10);
 }
 
-static void check_mappings(struct exam *exam)
+static void check_mappings(struct checks *checks)
 {
-	const struct target *target = exam->snapshot->runtime.target;
+	const struct target *target = checks->snapshot->runtime.target;
 	uint64_t setting =
 		target->kind == TARGET_PROCESS ? read_map_limit() : 0;
 	uint64_t limit = setting ?: DEFAULT_MAP_LIMIT;
@@ -37,7 +37,7 @@ static void check_mappings(struct exam *exam)
 		return;
 
 	struct finding *finding =
-		findings_add(&exam->findings, FINDING_MAP_LIMIT);
+		findings_add(&checks->findings, FINDING_MAP_LIMIT);
 
 	text_printf(&finding->message,
 		    "the process has %" PRIu64
@@ -49,7 +49,7 @@ static void check_mappings(struct exam *exam)
 		"%zu coroutines; a stack with guard pages takes two mappings\n"
 		"raise it with `sysctl vm.max_map_count=%" PRIu64
 		"`, or build State Threads with -DMALLOC_STACK",
-		exam->snapshot->coros.count, 4 * limit);
+		checks->snapshot->coros.count, 4 * limit);
 	text_add(&finding->next, "show_coroutines --group");
 }
 
@@ -76,12 +76,12 @@ static bool is_on(const char *environment, size_t size, const char *option)
 }
 
 /* Why AddressSanitizer would exit without a core, or NULL. */
-static const char *sanitizer_obstacle(struct exam *exam, int pid, int tid,
+static const char *sanitizer_obstacle(struct checks *checks, int pid, int tid,
 				      bool limited)
 {
 	AUTO_FREE char *environment = malloc(ENVIRONMENT_MAX);
 
-	exam->findings.failed |= !environment;
+	checks->findings.failed |= !environment;
 	if (!environment)
 		return NULL;
 
@@ -106,22 +106,22 @@ static bool is_undumpable(int pid, int tid)
 	       proc_status_number(tid, "Uid", 10) != 0;
 }
 
-static void check_core(struct exam *exam)
+static void check_core(struct checks *checks)
 {
-	const struct target *target = exam->snapshot->runtime.target;
+	const struct target *target = checks->snapshot->runtime.target;
 	int tid = target->threads.items[0].tid;
 	int pid = target->pid;
 	bool limited = has_core_limit_of_zero(pid, tid);
 	const char *sanitized =
 		target_is_sanitized(target)
-			? sanitizer_obstacle(exam, pid, tid, limited)
+			? sanitizer_obstacle(checks, pid, tid, limited)
 			: NULL;
 
 	if (!limited && !sanitized && !is_undumpable(pid, tid))
 		return;
 
 	struct finding *finding =
-		findings_add(&exam->findings, FINDING_NO_CORE);
+		findings_add(&checks->findings, FINDING_NO_CORE);
 
 	text_printf(
 		&finding->message, "a crash %s",
@@ -146,9 +146,9 @@ static void check_core(struct exam *exam)
 	text_add(&finding->next, "st_export --output now.core");
 }
 
-void check_limits(struct exam *exam)
+void check_limits(struct checks *checks)
 {
-	check_mappings(exam);
-	if (exam->snapshot->runtime.target->kind == TARGET_PROCESS)
-		check_core(exam);
+	check_mappings(checks);
+	if (checks->snapshot->runtime.target->kind == TARGET_PROCESS)
+		check_core(checks);
 }

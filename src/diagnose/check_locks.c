@@ -17,35 +17,35 @@ struct node {
 };
 
 struct graph {
-	struct exam *exam;
+	struct checks *checks;
 	struct node *nodes;
 	struct map by_mutex, by_holder; /* findings */
 };
 
 static struct node *node_of(const struct graph *graph, const struct coro *coro)
 {
-	return &graph->nodes[snapshot_id(graph->exam->snapshot, coro) - 1];
+	return &graph->nodes[snapshot_id(graph->checks->snapshot, coro) - 1];
 }
 
 static struct finding *add_deadlock(struct graph *graph,
 				    const struct coro *first)
 {
-	struct exam *exam = graph->exam;
+	struct checks *checks = graph->checks;
 	struct finding *finding =
-		findings_add(&exam->findings, FINDING_DEADLOCK);
+		findings_add(&checks->findings, FINDING_DEADLOCK);
 	const struct coro *coro = first;
 
 	do {
 		*node_of(graph, coro) =
 			(struct node){ node_of(graph, coro)->walk, finding,
 				       true };
-		exam_blame(exam, finding, coro);
-		coro = exam_coro(exam, coro->wait_owner);
+		checks_blame(checks, finding, coro);
+		coro = snapshot_coro(checks->snapshot, coro->wait_owner);
 	} while (coro != first);
 	text_printf(&finding->message,
 		    "%zu coroutines wait for each other in a cycle, and none "
 		    "can ever go on",
-		    exam_culprits(finding));
+		    finding_culprit_count(finding));
 	return finding;
 }
 
@@ -56,8 +56,8 @@ static struct finding *find_or_add(struct graph *graph, struct map *known,
 	struct finding *finding = map_get(known, key);
 
 	if (!finding) {
-		finding = findings_add(&graph->exam->findings, kind);
-		graph->exam->findings.failed |= !map_put(known, key, finding);
+		finding = findings_add(&graph->checks->findings, kind);
+		graph->checks->findings.failed |= !map_put(known, key, finding);
 	}
 	return finding;
 }
@@ -67,26 +67,27 @@ static struct finding *add_abandoned(struct graph *graph,
 				     const struct coro *waiter,
 				     const struct coro *owner)
 {
-	struct exam *exam = graph->exam;
+	struct checks *checks = graph->checks;
 	struct finding *finding =
 		find_or_add(graph, &graph->by_mutex, waiter->wait_object,
 			    FINDING_ABANDONED_LOCK);
 
-	if (exam_culprits(finding))
+	if (finding_culprit_count(finding))
 		return finding;
 	text_printf(&finding->message,
 		    "mutex %#" PRIx64 " is held by coroutine %#" PRIx64
 		    ", which has exited without unlocking it",
 		    waiter->wait_object, waiter->wait_owner);
 	text_printf(&finding->next, "st_bt %zu",
-		    snapshot_id(exam->snapshot, waiter));
+		    snapshot_id(checks->snapshot, waiter));
 	if (owner && owner->state == CORO_ZOMBIE) {
-		exam_blame(exam, finding, owner);
+		checks_blame(checks, finding, owner);
 		return finding;
 	}
-	findings_name(&exam->findings, &finding->culprits, waiter->wait_owner);
+	findings_name(&checks->findings, &finding->culprits,
+		      waiter->wait_owner);
 	text_add(&finding->evidence, "waiting: ");
-	exam->describe(exam, waiter, &finding->evidence);
+	checks->describe(checks, waiter, &finding->evidence);
 	return finding;
 }
 
@@ -107,13 +108,13 @@ static struct finding *add_held(struct graph *graph, const struct coro *waiter,
 	struct finding *finding = find_or_add(graph, &graph->by_holder,
 					      root->address, FINDING_HELD_LOCK);
 
-	if (exam_culprits(finding))
+	if (finding_culprit_count(finding))
 		return finding;
 	text_printf(&finding->message,
 		    "mutex %#" PRIx64 " is held through a wait %s",
 		    waiter->wait_object,
 		    root->has_timeout ? "of over a second" : "with no timeout");
-	exam_blame(graph->exam, finding, root);
+	checks_blame(graph->checks, finding, root);
 	return finding;
 }
 
@@ -121,7 +122,7 @@ static struct finding *add_held(struct graph *graph, const struct coro *waiter,
 static struct finding *judge_end(struct graph *graph, const struct coro *waiter,
 				 const struct coro *owner)
 {
-	const struct snapshot *snapshot = graph->exam->snapshot;
+	const struct snapshot *snapshot = graph->checks->snapshot;
 
 	if (waiter->state != CORO_LOCK_WAIT)
 		return NULL;
@@ -141,14 +142,14 @@ static struct finding *judge_end(struct graph *graph, const struct coro *waiter,
 /* Follow FIRST's chain as far as it is new, and say what holds it up. */
 static struct finding *walk(struct graph *graph, const struct coro *first)
 {
-	size_t id = snapshot_id(graph->exam->snapshot, first);
+	size_t id = snapshot_id(graph->checks->snapshot, first);
 
 	for (const struct coro *coro = first;;) {
-		const struct coro *next =
-			exam_coro(graph->exam, coro->wait_owner);
+		const struct coro *next = snapshot_coro(graph->checks->snapshot,
+							coro->wait_owner);
 
 		node_of(graph, coro)->walk = id;
-		if (coro->moved)
+		if (coro->changed)
 			return NULL;
 		if (!next || !next->wait_owner)
 			return judge_end(graph, coro, next);
@@ -160,14 +161,14 @@ static struct finding *walk(struct graph *graph, const struct coro *first)
 	}
 }
 
-void check_locks(struct exam *exam)
+void check_locks(struct checks *checks)
 {
-	const struct snapshot *snapshot = exam->snapshot;
+	const struct snapshot *snapshot = checks->snapshot;
 	AUTO_FREE struct node *nodes =
 		calloc(snapshot->coros.count + 1, sizeof(*nodes));
-	struct graph graph = { .exam = exam, .nodes = nodes };
+	struct graph graph = { .checks = checks, .nodes = nodes };
 
-	exam->findings.failed |= !nodes;
+	checks->findings.failed |= !nodes;
 	array_each (first, &snapshot->coros) {
 		if (!nodes || !first->wait_owner ||
 		    node_of(&graph, first)->walk)
@@ -179,9 +180,9 @@ void check_locks(struct exam *exam)
 		for (const struct coro *coro = first;
 		     finding && coro && node_of(&graph, coro)->walk == id &&
 		     !node_of(&graph, coro)->is_culprit;
-		     coro = exam_coro(exam, coro->wait_owner)) {
+		     coro = snapshot_coro(checks->snapshot, coro->wait_owner)) {
 			node_of(&graph, coro)->finding = finding;
-			findings_name(&exam->findings, &finding->affected,
+			findings_name(&checks->findings, &finding->affected,
 				      coro->address);
 		}
 	}

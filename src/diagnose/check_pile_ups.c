@@ -1,6 +1,5 @@
 /* Coroutines that pile up, and those that have exited and are not joined. */
 #include "diagnose/checks.h"
-#include "srs/normal_behaviour.h"
 
 enum {
 	PILE_MIN = 1000,
@@ -34,8 +33,9 @@ static bool is_pacing(const struct snapshot *snapshot, const struct coro *coro)
 static bool calls_out(const struct stack *stack)
 {
 	for (size_t i = 0; i < stack->depth; i++)
-		if (site_is_in(stack->sites[i], "st_connect") ||
-		    srs_normal_calls_out(stack->sites[i]->symbol.name))
+		if (site_is_in(stack->sites[i],
+			       coro_functions[FUNCTION_CONNECT]) ||
+		    srs_calls_other_server(stack->sites[i]->symbol.name))
 			return true;
 	return false;
 }
@@ -45,7 +45,7 @@ static bool calls_out(const struct stack *stack)
  * briefly, or each waits for its own socket, or for its own condition while
  * another coroutine reads the socket.
  */
-static bool is_ordinary(struct exam *exam, const struct crowd *crowd,
+static bool is_ordinary(struct checks *checks, const struct crowd *crowd,
 			const struct coro *one, size_t pollers)
 {
 	bool each_has_its_own =
@@ -59,7 +59,7 @@ static bool is_ordinary(struct exam *exam, const struct crowd *crowd,
 		return each_has_its_own;
 	return one->state == CORO_COND_WAIT && each_has_its_own &&
 	       (2 * pollers > crowd->count ||
-		identities_get_label(exam->identities, one).name);
+		identities_get_label(checks->identities, one).name);
 }
 
 static bool note_wait(const struct snapshot *snapshot, struct crowd *crowd,
@@ -74,29 +74,30 @@ static bool note_wait(const struct snapshot *snapshot, struct crowd *crowd,
 	       map_put(&crowd->objects, coro->wait_object, crowd);
 }
 
-static void judge(struct exam *exam, struct crowd *crowd,
+static void judge(struct checks *checks, struct crowd *crowd,
 		  const struct coro *first, size_t pollers)
 {
 	crowd->judged = true;
-	if (!is_ordinary(exam, crowd, first, pollers)) {
-		crowd->finding = findings_add(&exam->findings, FINDING_PILE_UP);
+	if (!is_ordinary(checks, crowd, first, pollers)) {
+		crowd->finding =
+			findings_add(&checks->findings, FINDING_PILE_UP);
 		text_printf(&crowd->finding->message,
 			    "%zu coroutines are parked on one stack",
 			    crowd->count);
 		text_add(&crowd->finding->next, "show_coroutines --group");
-		exam_blame(exam, crowd->finding, first);
+		checks_blame(checks, crowd->finding, first);
 	}
 	map_fini(&crowd->objects, NULL);
 }
 
-void check_piles(struct exam *exam)
+void check_piles(struct checks *checks)
 {
-	const struct snapshot *snapshot = exam->snapshot;
+	const struct snapshot *snapshot = checks->snapshot;
 	AUTO_FREE struct crowd *crowds =
-		calloc(snapshot->stacks.count + 1, sizeof(*crowds));
+		calloc(snapshot->cache->stacks.count + 1, sizeof(*crowds));
 	size_t pollers = 0;
 
-	exam->findings.failed |= !crowds;
+	checks->findings.failed |= !crowds;
 	if (!crowds)
 		return;
 	array_each (coro, &snapshot->coros) {
@@ -107,7 +108,7 @@ void check_piles(struct exam *exam)
 		struct crowd *crowd = &crowds[coro->stack->number];
 
 		if (crowd->count >= PILE_MIN && is_parked(coro))
-			exam->findings.failed |=
+			checks->findings.failed |=
 				!note_wait(snapshot, crowd, coro);
 	}
 	array_each (coro, &snapshot->coros) {
@@ -116,9 +117,9 @@ void check_piles(struct exam *exam)
 		if (crowd->count < PILE_MIN || !is_parked(coro))
 			continue;
 		if (!crowd->judged)
-			judge(exam, crowd, coro, pollers);
+			judge(checks, crowd, coro, pollers);
 		else if (crowd->finding)
-			findings_name(&exam->findings,
+			findings_name(&checks->findings,
 				      &crowd->finding->culprits, coro->address);
 	}
 }
@@ -133,38 +134,42 @@ static bool find_joiners(const struct snapshot *snapshot, struct map *by_term)
 	return true;
 }
 
-void check_zombies(struct exam *exam)
+void check_zombies(struct checks *checks)
 {
-	CLEANUP(srs_normal_fini)
-	struct srs_normal habits = { .identities = exam->identities };
 	struct map joiners = { 0 };
 	struct finding *finding = NULL;
 
-	exam->findings.failed |= !find_joiners(exam->snapshot, &joiners);
-	array_each (coro, &exam->snapshot->coros) {
-		if (coro->state != CORO_ZOMBIE ||
-		    srs_normal_keeps_zombie(&habits, coro))
+	checks->findings.failed |= !find_joiners(checks->snapshot, &joiners);
+	array_each (coro, &checks->snapshot->coros) {
+		if (coro->state != CORO_ZOMBIE)
 			continue;
-		if (coro->moved || map_get(&joiners, coro->term) ||
-		    srs_normal_will_join(&habits, coro)) {
-			exam->leaving++;
+
+		enum zombie_fate fate =
+			srs_zombie_fate(checks->identities, coro);
+
+		if (fate == ZOMBIE_KEPT)
+			continue;
+		if (fate == ZOMBIE_JOINED_SOON || coro->changed ||
+		    map_get(&joiners, coro->join_cond)) {
+			checks->leaving++;
 			continue;
 		}
 		if (!finding) {
-			finding =
-				findings_add(&exam->findings, FINDING_ZOMBIES);
+			finding = findings_add(&checks->findings,
+					       FINDING_ZOMBIES);
 			text_add(&finding->next, "show_coroutines --state "
 						 "zombie --group-by start");
 		}
-		exam_blame(exam, finding, coro);
+		checks_blame(checks, finding, coro);
 	}
 	map_fini(&joiners, NULL);
 	if (finding)
-		text_printf(&finding->message,
-			    "%zu joinable coroutine%s exited and not been "
-			    "joined, which keeps %s",
-			    exam_culprits(finding),
-			    exam_culprits(finding) == 1 ? " has" : "s have",
-			    exam_culprits(finding) == 1 ? "its stack"
-							: "their stacks");
+		text_printf(
+			&finding->message,
+			"%zu joinable coroutine%s exited and not been "
+			"joined, which keeps %s",
+			finding_culprit_count(finding),
+			finding_culprit_count(finding) == 1 ? " has" : "s have",
+			finding_culprit_count(finding) == 1 ? "its stack"
+							    : "their stacks");
 }

@@ -1,5 +1,4 @@
 /* Sockets that are blocked, or left open after their peer has gone. */
-#include "coro/st/waits.h"
 #include "diagnose/checks.h"
 
 #include <inttypes.h>
@@ -42,14 +41,15 @@ static bool note(void *context, int fd, const struct descriptor *descriptor)
 static bool is_connecting(const struct coro *coro)
 {
 	for (size_t i = 0; i < coro->stack->depth; i++)
-		if (site_is_in(coro->stack->sites[i], "st_connect"))
+		if (site_is_in(coro->stack->sites[i],
+			       coro_functions[FUNCTION_CONNECT]))
 			return true;
 	return false;
 }
 
-static void check_writers(struct exam *exam)
+static void check_writers(struct checks *checks)
 {
-	const struct snapshot *snapshot = exam->snapshot;
+	const struct snapshot *snapshot = checks->snapshot;
 	struct finding *finding = NULL;
 	size_t unbounded = 0;
 
@@ -59,20 +59,21 @@ static void check_writers(struct exam *exam)
 
 			if (!(polled->events & POLLOUT) ||
 			    is_connecting(coro) ||
-			    !waits_still_polls(snapshot, coro, polled->fd))
+			    !coro_still_polls(&snapshot->runtime, coro,
+					      polled->fd))
 				continue;
-			descriptors_get(exam->descriptors, polled->fd,
+			descriptors_get(checks->descriptors, polled->fd,
 					&descriptor);
 			if (descriptor.closed ||
 			    (descriptor.socket &&
 			     !descriptor.socket->send_queue))
 				continue;
 			finding = finding
-					  ?: findings_add(&exam->findings,
+					  ?: findings_add(&checks->findings,
 							  FINDING_SLOW_PEER);
 			unbounded += !coro->has_timeout;
 
-			struct text *line = exam_blame(exam, finding, coro);
+			struct text *line = checks_blame(checks, finding, coro);
 
 			if (line && descriptor.socket)
 				text_printf(line,
@@ -85,8 +86,8 @@ static void check_writers(struct exam *exam)
 		return;
 	text_printf(&finding->message,
 		    "%zu write%s blocked on a peer that is not reading; ",
-		    exam_culprits(finding),
-		    exam_culprits(finding) == 1 ? " is" : "s are");
+		    finding_culprit_count(finding),
+		    finding_culprit_count(finding) == 1 ? " is" : "s are");
 	if (unbounded)
 		text_printf(&finding->message,
 			    "%zu with no timeout, and so perhaps for ever",
@@ -95,18 +96,13 @@ static void check_writers(struct exam *exam)
 		text_add(&finding->message, "each has a timeout");
 }
 
-/* An _st_netfd_t begins with the descriptor and a flag for being in use. */
-static bool is_netfd_among(struct target *target, uint64_t pointer,
-			   const struct map *fds)
+/* Whether POINTER leads to the library's handle for one of FDS. */
+static bool is_handle_among(const struct runtime *runtime, uint64_t pointer,
+			    const struct map *fds)
 {
 	uint64_t fd;
-	uint64_t in_use;
 
-	return pointer >= TARGET_BLOCK_SIZE &&
-	       pointer % target->arch->word_size == 0 &&
-	       !target_module_at(target, pointer) &&
-	       target_read_uint(target, pointer + 4, 4, &in_use) &&
-	       in_use == 1 && target_read_uint(target, pointer, 4, &fd) &&
+	return runtime_read_fd_handle(runtime, pointer, &fd) &&
 	       map_get(fds, fd);
 }
 
@@ -115,7 +111,7 @@ static bool holds(const struct snapshot *snapshot, const struct coro *coro,
 		  const struct map *fds)
 {
 	struct target *target = snapshot->runtime.target;
-	uint64_t base = coro_usual_base(coro->address);
+	uint64_t base = coro_frames_base(coro);
 	uint64_t word;
 
 	snapshot_each_polled (polled, snapshot, coro)
@@ -123,14 +119,14 @@ static bool holds(const struct snapshot *snapshot, const struct coro *coro,
 			return true;
 	if (coro->kind != CORO_USER || coro->state == CORO_IO_WAIT)
 		return false;
-	if (is_netfd_among(target, coro->arg, fds))
+	if (is_handle_among(&snapshot->runtime, coro->arg, fds))
 		return true;
 	for (uint64_t at = base;
 	     at > coro->sp && base - at < HOLDER_SEARCH_MAX;) {
 		at -= target->arch->word_size;
 		if (target_read_word(target, at, &word) &&
 		    base - word > coro->stack_size &&
-		    is_netfd_among(target, word, fds))
+		    is_handle_among(&snapshot->runtime, word, fds))
 			return true;
 	}
 	return false;
@@ -175,49 +171,49 @@ static size_t count_lasting(const struct target *target, const struct map *fds)
 	return count;
 }
 
-static void check_unread(struct exam *exam, const struct map *fds)
+static void check_unread(struct checks *checks, const struct map *fds)
 {
-	size_t least = CLOSE_WAITS_MIN + exam->leaving;
+	size_t least = CLOSE_WAITS_MIN + checks->leaving;
 
 	/* Each coroutine that is about to run may close one. */
-	array_each (coro, &exam->snapshot->coros)
+	array_each (coro, &checks->snapshot->coros)
 		least +=
 			coro->kind != CORO_IDLE && coro->state <= CORO_RUNNABLE;
 	if (fds->count < least ||
-	    count_lasting(exam->snapshot->runtime.target, fds) < least)
+	    count_lasting(checks->snapshot->runtime.target, fds) < least)
 		return;
 
 	struct finding *finding =
-		findings_add(&exam->findings, FINDING_PILE_UP);
+		findings_add(&checks->findings, FINDING_PILE_UP);
 
 	text_printf(&finding->message,
 		    "%zu sockets are in CLOSE_WAIT: their peers have gone, and "
 		    "the program has not closed them",
 		    fds->count);
 	text_add(&finding->next, "show_coroutines --group");
-	array_each (coro, &exam->snapshot->coros)
-		if (holds(exam->snapshot, coro, fds))
-			exam_blame(exam, finding, coro);
+	array_each (coro, &checks->snapshot->coros)
+		if (holds(checks->snapshot, coro, fds))
+			checks_blame(checks, finding, coro);
 }
 
-static void check_half_closed(struct exam *exam, const struct map *fds)
+static void check_half_closed(struct checks *checks, const struct map *fds)
 {
 	struct map unread = { 0 };
 
 	if (fds->count < CLOSE_WAITS_MIN)
 		return;
-	exam->findings.failed |= !find_unread(exam->snapshot, fds, &unread);
-	check_unread(exam, &unread);
+	checks->findings.failed |= !find_unread(checks->snapshot, fds, &unread);
+	check_unread(checks, &unread);
 	map_fini(&unread, NULL);
 }
 
-void check_io(struct exam *exam)
+void check_io(struct checks *checks)
 {
 	CLEANUP(survey_fini) struct survey survey = { 0 };
 
-	exam->findings.failed |=
-		!descriptors_each(exam->descriptors, note, &survey);
-	check_closed(exam, &survey.epolls);
-	check_writers(exam);
-	check_half_closed(exam, &survey.half_closed);
+	checks->findings.failed |=
+		!descriptors_each(checks->descriptors, note, &survey);
+	check_closed(checks, &survey.epolls);
+	check_writers(checks);
+	check_half_closed(checks, &survey.half_closed);
 }

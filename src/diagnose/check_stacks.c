@@ -7,7 +7,6 @@
 
 enum {
 	LOW_PERCENT = 80,
-	RECORD_SIZE = 80,	  /* with malloc's header */
 	STACK_SIZE_MAX = 1 << 21, /* where malloc puts it beside its record */
 	GUARD_SIZE_MAX = 1 << 16,
 	FRAME_SIZE_MAX = 1 << 28,
@@ -39,18 +38,14 @@ static bool find_stack(const struct snapshot *snapshot, const struct coro *coro,
 		       struct coro_stack *out)
 {
 	const struct runtime *runtime = &snapshot->runtime;
-	uint64_t low = coro->stack_record + RECORD_SIZE;
-	uint64_t high = coro->address + runtime->layout.thread_size;
 
 	if (coro_read_stack(runtime, coro, out))
 		return out->size;
-	*out = (struct coro_stack){ { low, coro_usual_base(coro->address),
-				      high },
-				    high - low - TARGET_BLOCK_SIZE,
-				    true };
+	*out = coro_guess_stack(runtime, coro);
 	return out->size < STACK_SIZE_MAX &&
 	       coro_has_shape(runtime, coro->address) &&
-	       is_dirty(runtime->target, low, low + TARGET_BLOCK_SIZE);
+	       is_dirty(runtime->target, out->bounds.low,
+			out->bounds.low + TARGET_BLOCK_SIZE);
 }
 
 /* The lowest sp below STACK among frames that lead back onto it, or 0. */
@@ -77,15 +72,16 @@ static uint64_t lowest_stray(const struct trace *trace,
 }
 
 /* A push that faults leaves sp just inside. */
-static uint64_t fault_below(const struct exam *exam, const struct coro *coro,
+static uint64_t fault_below(const struct checks *checks,
+			    const struct coro *coro,
 			    const struct coro_stack *stack)
 {
-	const struct incident *incident = &exam->incident;
+	const struct incident *incident = &checks->incident;
 
 	if (incident->running != coro || !incident->has_address ||
 	    incident->address >= bottom_of(stack))
 		return 0;
-	array_each (frame, &exam->snapshot->trace.frames)
+	array_each (frame, &checks->snapshot->trace.frames)
 		if (frame->site->exact &&
 		    frame->sp - incident->address + STACK_PROBE_MAX <
 			    2UL * STACK_PROBE_MAX &&
@@ -95,60 +91,61 @@ static uint64_t fault_below(const struct exam *exam, const struct coro *coro,
 	return 0;
 }
 
-static void name_victims(struct exam *exam, struct finding *finding,
+static void name_victims(struct checks *checks, struct finding *finding,
 			 uint64_t low, uint64_t high)
 {
-	array_each (other, &exam->snapshot->coros)
+	array_each (other, &checks->snapshot->coros)
 		if (other->kind != CORO_MAIN && other->address >= low &&
 		    other->address < high)
-			findings_name(&exam->findings, &finding->affected,
+			findings_name(&checks->findings, &finding->affected,
 				      other->address);
-	array_each (damage, &exam->snapshot->damage)
+	array_each (damage, &checks->snapshot->damage)
 		if (damage->lost >= low && damage->lost < high &&
-		    !exam_coro(exam, damage->lost) &&
-		    (damage == exam->snapshot->damage.items ||
+		    !snapshot_coro(checks->snapshot, damage->lost) &&
+		    (damage == checks->snapshot->damage.items ||
 		     damage[-1].lost != damage->lost))
-			findings_name(&exam->findings, &finding->affected,
+			findings_name(&checks->findings, &finding->affected,
 				      damage->lost);
 }
 
-static struct finding *add_overflow(struct exam *exam, const struct coro *coro,
+static struct finding *add_overflow(struct checks *checks,
+				    const struct coro *coro,
 				    const struct coro_stack *stack,
 				    uint64_t reached)
 {
 	struct finding *finding =
-		findings_add(&exam->findings, FINDING_STACK_OVERFLOW);
+		findings_add(&checks->findings, FINDING_STACK_OVERFLOW);
 
 	text_printf(&finding->message,
 		    "coroutine %#" PRIx64
 		    " has overflowed its stack of %" PRIu64 " KiB",
 		    coro->address, (stack->size + 512) >> 10);
-	exam_blame(exam, finding, coro);
-	exam->overflowed = true;
-	name_victims(exam, finding, reached, stack->bounds.low);
+	checks_blame(checks, finding, coro);
+	checks->overflowed = true;
+	name_victims(checks, finding, reached, stack->bounds.low);
 	return finding;
 }
 
 /* It is still below its stack: on the CPU, or parked there. */
-static bool check_present(struct exam *exam, struct coro *coro, bool *found,
+static bool check_present(struct checks *checks, struct coro *coro, bool *found,
 			  struct error *err)
 {
-	struct snapshot *snapshot = exam->snapshot;
+	struct snapshot *snapshot = checks->snapshot;
 	struct coro_stack stack;
 
 	*found = false;
-	if (coro->moved || !find_stack(snapshot, coro, &stack))
+	if (coro->changed || !find_stack(snapshot, coro, &stack))
 		return true;
 	if (!backtrace_take(snapshot, coro, err))
 		return false;
 
 	uint64_t reached = lowest_stray(&snapshot->trace, &stack)
-				   ?: fault_below(exam, coro, &stack);
+				   ?: fault_below(checks, coro, &stack);
 
 	if (!reached)
 		return true;
 
-	struct finding *finding = add_overflow(exam, coro, &stack, reached);
+	struct finding *finding = add_overflow(checks, coro, &stack, reached);
 
 	text_printf(&finding->message, " by %" PRIu64 " bytes, %s",
 		    bottom_of(&stack) - reached,
@@ -159,15 +156,15 @@ static bool check_present(struct exam *exam, struct coro *coro, bool *found,
 }
 
 /* Whether something that was a coroutine has been written over, below LOW. */
-static bool has_victim(struct exam *exam, uint64_t floor, uint64_t low)
+static bool has_victim(struct checks *checks, uint64_t floor, uint64_t low)
 {
-	const struct runtime *runtime = &exam->snapshot->runtime;
+	const struct runtime *runtime = &checks->snapshot->runtime;
 
-	array_each (other, &exam->snapshot->coros)
+	array_each (other, &checks->snapshot->coros)
 		if (other->address > floor && other->address < low &&
 		    !coro_has_shape(runtime, other->address))
 			return true;
-	array_each (damage, &exam->snapshot->damage)
+	array_each (damage, &checks->snapshot->damage)
 		if (damage->lost > floor && damage->lost < low &&
 		    damage->coroutine == damage->lost &&
 		    !coro_has_shape(runtime, damage->lost))
@@ -180,23 +177,24 @@ static bool has_victim(struct exam *exam, uint64_t floor, uint64_t low)
  * coroutine under it destroyed. Memory from malloc may have been written on
  * before, so there it takes a victim, or the loss of its own record.
  */
-static void check_past(struct exam *exam)
+static void check_past(struct checks *checks)
 {
-	struct snapshot *snapshot = exam->snapshot;
+	struct snapshot *snapshot = checks->snapshot;
 	struct target *target = snapshot->runtime.target;
-	struct addresses sound = { 0 };
+	struct address_list sound = { 0 };
 	bool mapped = high_water_stacks_are_mapped(snapshot);
 
 	array_each (coro, &snapshot->coros)
 		if (coro->state != CORO_STATE_UNKNOWN &&
 		    coro_has_shape(&snapshot->runtime, coro->address))
-			findings_name(&exam->findings, &sound, coro->address);
+			findings_name(&checks->findings, &sound, coro->address);
 	array_sort(&sound.list, array_by_address);
 	array_each (address, &sound.list) {
-		const struct coro *coro = exam_coro(exam, *address);
+		const struct coro *coro =
+			snapshot_coro(checks->snapshot, *address);
 		struct coro_stack stack;
 
-		if (coro->moved || !find_stack(snapshot, coro, &stack))
+		if (coro->changed || !find_stack(snapshot, coro, &stack))
 			continue;
 
 		uint64_t low = stack.bounds.low;
@@ -210,64 +208,46 @@ static void check_past(struct exam *exam)
 		    !is_dirty(target, low + guard, low + 2 * guard) ||
 		    !is_dirty(target, low - guard, low - 64) ||
 		    !(mapped || coro->stack_record_bad ||
-		      has_victim(exam, below ? *below : 0, low)))
+		      has_victim(checks, below ? *below : 0, low)))
 			continue;
 
-		struct finding *finding = add_overflow(exam, coro, &stack,
+		struct finding *finding = add_overflow(checks, coro, &stack,
 						       below ? *below + 1 : 0);
 
 		text_add(&finding->message,
 			 " at some time: its guard zone has been written on, "
 			 "and no sound coroutine is left under it");
 		if (!finding->affected.list.count && !coro->stack_record_bad &&
-		    snapshot->runtime.layout.has_list)
+		    runtime_build(&snapshot->runtime).has_list)
 			finding->severity = SEVERITY_WARNING;
 	}
 	array_fini(&sound.list);
 }
 
-static void add_low(struct exam *exam, struct finding **finding,
+static void add_low(struct checks *checks, struct finding **finding,
 		    const struct coro *coro, uint64_t used, const char *when)
 {
 	if (!*finding)
-		*finding = findings_add(&exam->findings, FINDING_STACK_LOW);
+		*finding = findings_add(&checks->findings, FINDING_STACK_LOW);
 
-	struct text *line = exam_blame(exam, *finding, coro);
+	struct text *line = checks_blame(checks, *finding, coro);
 
 	if (line)
 		text_printf(line, "; %s %" PRIu64 " of %" PRIu32 " bytes", when,
 			    used, coro->stack_size);
 }
 
-/* Past depths are read after the stop, when the stack may have been freed. */
-static bool still_has_stack(const struct runtime *runtime,
-			    const struct coro *coro)
-{
-	const struct target *target = runtime->target;
-	const uint16_t *at = runtime->layout.at;
-	unsigned word = target->arch->word_size;
-	uint64_t value;
-
-	return !target->running_now ||
-	       (target_read_now(target, coro->stack_record + at[STACK_LINKS],
-				word, &value) &&
-		!value &&
-		target_read_now(target, coro->stack_record + at[STACK_SP], word,
-				&value) &&
-		value == coro_usual_base(coro->address));
-}
-
-static bool check_depths(struct exam *exam, const bool *overflowed,
+static bool check_depths(struct checks *checks, const bool *overflowed,
 			 struct error *err)
 {
-	struct snapshot *snapshot = exam->snapshot;
+	struct snapshot *snapshot = checks->snapshot;
 	AUTO_FREE uint32_t *marks =
 		calloc(snapshot->coros.count + 1, sizeof(*marks));
 	struct finding *finding = NULL;
 
 	if (!marks)
 		return error_no_memory(err);
-	if (exam->high_water && !exam->overflowed &&
+	if (checks->high_water && !checks->overflowed &&
 	    !high_water_find(snapshot, LOW_PERCENT, marks, err))
 		return false;
 	for (size_t i = 0; i < snapshot->coros.count; i++) {
@@ -277,25 +257,27 @@ static bool check_depths(struct exam *exam, const bool *overflowed,
 			continue;
 		if (coro->stack_used * UINT64_C(100) >=
 		    (uint64_t)coro->stack_size * LOW_PERCENT)
-			add_low(exam, &finding, coro, coro->stack_used,
+			add_low(checks, &finding, coro, coro->stack_used,
 				"it uses");
-		else if (marks[i] && still_has_stack(&snapshot->runtime, coro))
-			add_low(exam, &finding, coro, marks[i],
+		else if (marks[i] &&
+			 coro_still_has_stack(&snapshot->runtime, coro))
+			add_low(checks, &finding, coro, marks[i],
 				"it, or an earlier one on its stack, has used");
 	}
 	if (finding)
 		text_printf(&finding->message,
 			    "%zu coroutine%s come within %d%% of overflowing; "
 			    "give st_thread_create a larger stack",
-			    exam_culprits(finding),
-			    exam_culprits(finding) == 1 ? " has" : "s have",
+			    finding_culprit_count(finding),
+			    finding_culprit_count(finding) == 1 ? " has"
+								: "s have",
 			    100 - LOW_PERCENT);
 	return true;
 }
 
-bool check_stacks(struct exam *exam, struct error *err)
+bool check_stacks(struct checks *checks, struct error *err)
 {
-	struct snapshot *snapshot = exam->snapshot;
+	struct snapshot *snapshot = checks->snapshot;
 	AUTO_FREE bool *overflowed =
 		calloc(snapshot->coros.count + 1, sizeof(bool));
 	bool damaged = snapshot->damage.count;
@@ -308,12 +290,12 @@ bool check_stacks(struct exam *exam, struct error *err)
 		damaged |= backtrace_is_damaged(coro);
 		if ((coro->on_cpu ||
 		     coro->address - coro->sp >
-			     coro->stack_size - (uint64_t)LAYOUT_STRUCT_MAX) &&
-		    !check_present(exam, coro, &overflowed[i], err))
+			     coro->stack_size - (uint64_t)CORO_SIZE_MAX) &&
+		    !check_present(checks, coro, &overflowed[i], err))
 			return false;
 	}
-	if (damaged && !exam->overflowed &&
+	if (damaged && !checks->overflowed &&
 	    !snapshot->runtime.target->truncated)
-		check_past(exam);
-	return check_depths(exam, overflowed, err);
+		check_past(checks);
+	return check_depths(checks, overflowed, err);
 }

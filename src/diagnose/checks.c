@@ -3,65 +3,63 @@
 #include "base/interrupt.h"
 #include "coro/second_look.h"
 
-struct text *exam_blame(struct exam *exam, struct finding *finding,
-			const struct coro *coro)
+struct text *checks_blame(struct checks *checks, struct finding *finding,
+			  const struct coro *coro)
 {
-	findings_name(&exam->findings, &finding->culprits, coro->address);
+	findings_name(&checks->findings, &finding->culprits, coro->address);
 	if (!finding->next.length)
 		text_printf(&finding->next, "st_bt %zu",
-			    snapshot_id(exam->snapshot, coro));
+			    snapshot_id(checks->snapshot, coro));
 	if (finding->described == EVIDENCE_MAX)
 		return NULL;
 	finding->described++;
 	if (finding->evidence.length)
 		text_add(&finding->evidence, "\n");
-	exam->describe(exam, coro, &finding->evidence);
+	checks->describe(checks, coro, &finding->evidence);
 	return &finding->evidence;
 }
 
 /* The checks that a change during the reading of memory could mislead. */
-static bool check_memory(struct exam *exam, struct error *err)
+static bool check_memory(struct checks *checks, struct error *err)
 {
-	if (!check_stacks(exam, err))
+	if (!check_stacks(checks, err))
 		return false;
-	check_integrity(exam);
-	check_locks(exam);
-	check_zombies(exam);
+	check_integrity(checks);
+	check_locks(checks);
+	check_zombies(checks);
 	return true;
 }
 
 /* In a process that was not stopped, check again what has kept still. */
-static bool confirm(struct exam *exam, struct error *err)
+static bool confirm(struct checks *checks, struct error *err)
 {
-	if (!exam->snapshot->runtime.target->running_while_read ||
-	    !exam->findings.list.count)
+	if (!checks->snapshot->runtime.target->running_while_read ||
+	    !checks->findings.list.count)
 		return true;
-	findings_fini(&exam->findings);
-	exam->findings = (struct findings){ 0 };
-	exam->overflowed = false;
-	exam->leaving = 0;
-	return second_look_take(exam->snapshot, err) && check_memory(exam, err);
+	findings_fini(&checks->findings);
+	checks->findings = (struct findings){ 0 };
+	checks->overflowed = false;
+	checks->leaving = 0;
+	return second_look_take(checks->snapshot, err) &&
+	       check_memory(checks, err);
 }
 
-bool exam_run(struct exam *exam, struct error *err)
+bool checks_run(struct checks *checks, struct error *err)
 {
-	array_each (coro, &exam->snapshot->coros)
-		if (!map_put(&exam->by_address, coro->address, coro))
-			return error_no_memory(err);
-	if (!incident_init(&exam->incident, exam->snapshot, err) ||
-	    !check_memory(exam, err) || !confirm(exam, err))
+	if (!incident_init(&checks->incident, checks->snapshot, err) ||
+	    !check_memory(checks, err) || !confirm(checks, err))
 		return false;
-	check_hogs(exam);
-	check_piles(exam);
-	check_io(exam);
-	check_limits(exam);
+	check_hogs(checks);
+	check_piles(checks);
+	check_io(checks);
+	check_limits(checks);
 	return interrupt_check(err) &&
-	       (findings_finish(&exam->findings) || error_no_memory(err));
+	       (findings_finish(&checks->findings) || error_no_memory(err));
 }
 
-void exam_fini(struct exam *exam)
+void checks_fini(struct checks *checks)
 {
-	map_fini(&exam->by_address, NULL);
-	findings_fini(&exam->findings);
-	incident_fini(&exam->incident);
+
+	findings_fini(&checks->findings);
+	incident_fini(&checks->incident);
 }

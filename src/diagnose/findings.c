@@ -33,7 +33,7 @@ struct finding *findings_add(struct findings *findings, enum finding_kind kind)
 	return finding;
 }
 
-void findings_name(struct findings *findings, struct addresses *list,
+void findings_name(struct findings *findings, struct address_list *list,
 		   uint64_t address)
 {
 	findings->failed |= !array_add(&list->list, address);

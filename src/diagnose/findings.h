@@ -26,7 +26,7 @@ enum finding_kind {
 	FINDING_NO_CORE,
 };
 
-struct addresses {
+struct address_list {
 	ARRAY(uint64_t) list;
 };
 
@@ -34,7 +34,7 @@ struct finding {
 	enum finding_kind kind;
 	enum severity severity;
 	size_t order;
-	struct addresses culprits, affected;
+	struct address_list culprits, affected;
 
 	/*
 	 * All printable. A line of evidence for each of the first few culprits.
@@ -62,7 +62,7 @@ const char *finding_severity_name(enum severity severity);
 struct finding *findings_add(struct findings *findings, enum finding_kind kind);
 
 /* Add ADDRESS to a finding's culprits or affected. */
-void findings_name(struct findings *findings, struct addresses *list,
+void findings_name(struct findings *findings, struct address_list *list,
 		   uint64_t address);
 
 /* Put the worst first. False if memory ran out at any time. */

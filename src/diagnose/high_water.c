@@ -38,9 +38,9 @@ static uint64_t find_own_frames(struct snapshot *snapshot,
 	const struct runtime *runtime = &snapshot->runtime;
 	struct target *target = runtime->target;
 	unsigned size = target->arch->word_size;
-	uint64_t to_end = runtime->layout.thread_size -
-			  runtime->layout.at[THREAD_PRIVATE_DATA];
-	uint64_t end = zone->top - LAYOUT_STRUCT_MAX;
+	struct shape_layout shape = runtime_shape_layout(runtime);
+	uint64_t to_end = shape.size - shape.self_pointer_at;
+	uint64_t end = zone->top - CORO_SIZE_MAX;
 	uint64_t gap = (zone->end - zone->start) / 2;
 	uint64_t lowest = 0;
 	uint64_t reach = 0;

@@ -141,7 +141,7 @@ static bool is_assertion(const char *function)
 
 static bool is_called_runtime(const char *function)
 {
-	return string_starts(function, "st_");
+	return coro_public_function(function);
 }
 
 /* A library aborts for a failure: an assertion, a bad heap, an exception. */
@@ -194,7 +194,7 @@ static void find_first(struct incident *incident, struct target *target,
 	incident->in_handler = origin.first != top.first;
 	incident->asserted = find_frame(origin, is_assertion);
 	if (incident->first_signal == 6 &&
-	    find_frame(origin, identities_aborts_on_request)) {
+	    find_frame(origin, srs_aborts_on_request)) {
 		incident->cause = CAUSE_REQUESTED;
 	} else if (origin.end < end && !incident->in_handler && raised &&
 		   !aborts_for_failure(top)) {
@@ -232,8 +232,7 @@ bool incident_init(struct incident *incident, struct snapshot *snapshot,
 			incident->unmapped = scheduler->current;
 	if (incident->running
 		    ? !backtrace_take(snapshot, incident->running, err)
-		    : !unwind(&snapshot->sites, &thread->regs, true,
-			      &(struct stack_bounds){ 0 }, trace))
+		    : !snapshot_unwind_thread(snapshot, thread, trace))
 		return error_no_memory(err);
 
 	const struct signal_info *signal = &thread->signal;
@@ -252,7 +251,7 @@ bool incident_init(struct incident *incident, struct snapshot *snapshot,
 	if (incident->cause == CAUSE_FAULT && trace->frames.count)
 		find_first(incident, target, trace,
 			   signal->sent || signal->number == 6);
-	incident->stack = stack_intern(&snapshot->stacks, trace);
+	incident->stack = stack_intern(&snapshot->cache->stacks, trace);
 	if (!incident->stack)
 		return error_no_memory(err);
 	return incident->cause != CAUSE_FAULT || !target_is_sanitized(target) ||

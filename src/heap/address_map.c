@@ -12,9 +12,12 @@ const char *place_kind_name(enum place_kind kind)
 	return names[kind];
 }
 
-bool address_map_init(struct address_map *map, struct target *target,
+bool address_map_init(struct address_map *map, struct snapshot_cache *cache,
 		      struct snapshot *snapshot, struct error *err)
 {
+	struct target *target = cache->sites.target;
+
+	*snapshot = snapshot_empty(cache);
 	*map = (struct address_map){ .target = target,
 				     .sanitizer = target_sanitizer(target),
 				     .snapshot = snapshot };
@@ -50,24 +53,15 @@ void address_map_fini(struct address_map *map)
 	hierarchy_fini(&map->hierarchy);
 }
 
-static bool may_have_coroutines(const struct target *target)
-{
-	struct symbol symbol;
-
-	array_each (module, &target->modules)
-		if (module_symbol_named(module, "st_thread_create", &symbol) ||
-		    module_symbol_named(module, "_st_this_vp", &symbol))
-			return true;
-	return !module_has_symbols(target_program(target));
-}
-
 /* A target without coroutines is not an error here. */
-static bool take_snapshot(struct address_map *map, struct error *err)
+static bool take_snapshot(struct address_map *map, struct scan *shared,
+			  struct error *err)
 {
 	struct snapshot *snapshot = map->snapshot;
 
-	if (may_have_coroutines(map->target)) {
-		if (snapshot_init(snapshot, map->target, 0, err))
+	if (runtime_may_be_in(map->target)) {
+		if (snapshot_init_sharing(snapshot, snapshot->cache, 0, shared,
+					  err))
 			return true;
 		if (err->kind == ERROR_INTERRUPTED)
 			return false;
@@ -78,17 +72,24 @@ static bool take_snapshot(struct address_map *map, struct error *err)
 				err->text);
 		snapshot_fini(snapshot);
 	}
-	*snapshot = (struct snapshot){ .sites.target = map->target };
+	*snapshot = snapshot_empty(snapshot->cache);
 	return true;
+}
+
+/* If this takes a pass over memory, SHARED shares it. That may be NULL. */
+static bool find_stacks(struct address_map *map, struct scan *shared,
+			struct error *err)
+{
+	if (!map->has_stacks)
+		map->has_stacks =
+			take_snapshot(map, shared, err) &&
+			stack_map_init(&map->stacks, map->snapshot, err);
+	return map->has_stacks;
 }
 
 bool address_map_find_stacks(struct address_map *map, struct error *err)
 {
-	if (!map->has_stacks)
-		map->has_stacks =
-			take_snapshot(map, err) &&
-			stack_map_init(&map->stacks, map->snapshot, err);
-	return map->has_stacks;
+	return find_stacks(map, NULL, err);
 }
 
 static void leave_window(struct scan *scan)
@@ -107,13 +108,9 @@ bool address_map_scan(struct address_map_scan *scan, struct error *err)
 	scan->scan.leave =
 		map->target->memory->each_written ? leave_window : NULL;
 
-	map->target->rider = &scan->scan;
+	bool ok = find_stacks(map, &scan->scan, err) &&
+		  (scan->scan.was_companion || scan_memory(&scan->scan, err));
 
-	bool ok = address_map_find_stacks(map, err);
-	bool shared_pass = !map->target->rider;
-
-	map->target->rider = NULL;
-	ok = ok && (shared_pass || scan_memory(&scan->scan, err));
 	array_each (hit, &scan->postponed)
 		ok = ok && interrupt_check(err) &&
 		     (scan->scan.done ||

@@ -41,7 +41,7 @@ struct address_map {
  * Read the classes and find the heaps. SNAPSHOT starts zeroed, is filled by the
  * first scan, and must outlive MAP. Call address_map_fini after a failure too.
  */
-bool address_map_init(struct address_map *map, struct target *target,
+bool address_map_init(struct address_map *map, struct snapshot_cache *cache,
 		      struct snapshot *snapshot, struct error *err);
 void address_map_fini(struct address_map *map);
 

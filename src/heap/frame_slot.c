@@ -52,7 +52,7 @@ static void follow_register(struct snapshot *snapshot,
 			    const struct frame *frame, unsigned reg,
 			    struct slot *out)
 {
-	struct target *target = snapshot->sites.target;
+	struct target *target = snapshot->runtime.target;
 	const struct trace *trace = &snapshot->trace;
 
 	for (; frame && frame < trace->frames.items + trace->frames.count;
@@ -68,10 +68,11 @@ static void follow_register(struct snapshot *snapshot,
 static void read_coro_struct(struct snapshot *snapshot, const struct coro *coro,
 			     uint64_t offset, struct slot *out)
 {
-	const struct layout *layout = &snapshot->runtime.layout;
-	const struct arch *arch = snapshot->sites.target->arch;
-	uint64_t index =
-		(offset - layout->at[THREAD_CONTEXT]) / arch->word_size;
+	const char *name = coro_pointer_name(&snapshot->runtime, offset);
+	const struct arch *arch = snapshot->runtime.target->arch;
+	uint64_t index = (coro->address + offset -
+			  coro_context_address(&snapshot->runtime, coro)) /
+			 arch->word_size;
 
 	out->answer = LOCAL_DATA;
 	if (index < arch->context.count) {
@@ -79,11 +80,8 @@ static void read_coro_struct(struct snapshot *snapshot, const struct coro *coro,
 		if (arch->context.regs[index] < REG_PC)
 			follow_register(snapshot, snapshot->trace.frames.items,
 					arch->context.regs[index], out);
-	} else if (offset == layout->at[THREAD_ARG]) {
-		text_add(&out->name, "arg");
-		out->member.kind = MEMBER_POINTER;
-	} else if (offset >= layout->thread_size) {
-		text_add(&out->name, "private_data");
+	} else if (name) {
+		text_add(&out->name, name);
 		out->member.kind = MEMBER_POINTER;
 	}
 }
@@ -91,7 +89,7 @@ static void read_coro_struct(struct snapshot *snapshot, const struct coro *coro,
 static void read_frame(struct snapshot *snapshot, const struct frame *frame,
 		       uint64_t address, struct slot *out)
 {
-	struct target *target = snapshot->sites.target;
+	struct target *target = snapshot->runtime.target;
 
 	for (unsigned reg = 0; reg < REG_PC; reg++) {
 		const struct cfi_rule *rule = &frame->site->rules.regs[reg];
@@ -129,7 +127,7 @@ static void read_fake_frame(struct snapshot *snapshot,
 				break;
 		}
 	if (found)
-		find_variable(snapshot->sites.target, found, fake->base,
+		find_variable(snapshot->runtime.target, found, fake->base,
 			      address, REG_NONE, out);
 }
 
@@ -142,7 +140,7 @@ void slot_at(struct stack_map *map, const struct stack_region *region,
 	if (region->is_tls || !no_memory_unless(stack_map_unwind(map, region)))
 		return;
 	if ((address < region->low || address >= region->high) &&
-	    asan_frame_fake_at(snapshot->sites.target, address, &fake)) {
+	    asan_frame_fake_at(snapshot->runtime.target, address, &fake)) {
 		read_fake_frame(snapshot, &fake, address, out);
 		return;
 	}

@@ -2,13 +2,11 @@
 
 #include "base/interrupt.h"
 #include "coro/backtrace.h"
-#include "coro/st/circular_list.h"
 
 enum {
 	PAGE = TARGET_BLOCK_SIZE,
 	OS_STACK_SIZE = 8 << 20,
 	START_UP_SIZE = 2048, /* the frames that call main */
-	KEYS = 16,	      /* words of private data after a coroutine */
 };
 
 static bool unwind_owner(struct snapshot *snapshot, struct coro *coro,
@@ -16,8 +14,7 @@ static bool unwind_owner(struct snapshot *snapshot, struct coro *coro,
 {
 	if (coro)
 		return backtrace_take(snapshot, coro, &(struct error){ 0 });
-	return unwind(&snapshot->sites, &thread->regs, true,
-		      &(struct stack_bounds){ 0 }, &snapshot->trace);
+	return snapshot_unwind_thread(snapshot, thread, &snapshot->trace);
 }
 
 bool stack_map_unwind(struct stack_map *map, const struct stack_region *region)
@@ -50,7 +47,7 @@ static bool add_os_stack(struct stack_map *map, struct coro *coro,
 			low = frame->sp;
 	if (trace->end != TRACE_OUTERMOST)
 		warnings_add_damage(
-			map->snapshot->sites.target->warnings,
+			map->snapshot->runtime.target->warnings,
 			"the stack of thread %d cannot be unwound to "
 			"its end, so what is on it may be misjudged",
 			thread ? thread->tid : 0);
@@ -60,67 +57,47 @@ static bool add_os_stack(struct stack_map *map, struct coro *coro,
 						.of_os = true });
 }
 
-static bool add_coro(struct stack_map *map, struct coro *coro)
+static bool add_coro(struct stack_map *map, const struct coro_extent *extent)
 {
 	const struct runtime *runtime = &map->snapshot->runtime;
-	const struct arch *arch = runtime->target->arch;
+	const struct stack_bounds *bounds = &extent->stack.bounds;
+	struct coro *coro = extent->coro;
 	const struct os_thread *thread =
 		snapshot_scheduler(map->snapshot, coro)->thread;
-	uint64_t end = coro->address + runtime->layout.thread_size +
-		       (uint64_t)KEYS * arch->word_size;
+	uint64_t end = coro->address + coro_memory_size(runtime);
 	uint64_t low = coro->address;
 	uint64_t sp = coro->address;
-	struct coro_stack stack;
 
 	if (coro->kind != CORO_MAIN) {
-		coro_read_stack(runtime, coro, &stack);
-		low = stack.bounds.low;
+		low = bounds->low;
 		sp = thread && !backtrace_uses_context(map->snapshot, coro)
-			     ? thread->regs.value[arch->sp]
+			     ? thread->regs.value[runtime->target->arch->sp]
 			     : coro->sp;
-		if (!stack_holds(&stack.bounds, sp))
+		if (!stack_holds(bounds, sp))
 			sp = low;
 	} else if (!add_os_stack(map, coro, thread)) {
 		return false;
 	}
-	return array_add(&map->regions,
+	return array_add(&map->coros,
 			 (struct stack_region){ low, end, sp, end, coro,
 						.thread = thread });
 }
 
-/* The stacks of coroutines that have exited, where State Threads keeps them. */
-static bool add_spare_stacks(struct stack_map *map,
-			     const struct scheduler *scheduler)
+/* A stack that an exited coroutine has left for reuse. All of it is stale. */
+static bool add_free_stack(void *context, uint64_t low, uint64_t high,
+			   struct error *err)
 {
-	const struct runtime *runtime = &map->snapshot->runtime;
-	struct symbol list;
-	struct symbol vp;
+	struct stack_map *map = context;
 
-	if (!runtime->module ||
-	    !module_symbol_named(runtime->module, "_st_free_stacks", &list) ||
-	    !module_symbol_named(runtime->module, "_st_this_vp", &vp))
-		return true;
-	if (list.thread_local)
-		list.address += scheduler->address - vp.address;
-	for (struct ring ring =
-		     ring_start(runtime->target, list.address, RING_FORWARD);
-	     !interrupt_pending && ring_next(&ring);) {
-		uint64_t record = ring.at - runtime->layout.at[STACK_LINKS];
-		struct stack_region spare = { 0 };
-
-		if (runtime_read(runtime, record, STACK_VADDR, &spare.low) &&
-		    runtime_read(runtime, record, STACK_TOP, &spare.high) &&
-		    spare.high - spare.low <= INT32_MAX &&
-		    !array_add(&map->regions, spare))
-			return false;
-	}
-	return true;
+	return array_add(&map->regions,
+			 (struct stack_region){ low, .high = high }) ||
+	       error_no_memory(err);
 }
 
 /* The blocks of the modules that were there at the start adjoin the pointer. */
 static bool add_tls(struct stack_map *map, const struct os_thread *thread)
 {
-	const struct target *target = map->snapshot->sites.target;
+	const struct target *target = map->snapshot->runtime.target;
 	uint64_t low = thread->regs.value[REG_THREAD_POINTER];
 	uint64_t size = 0;
 
@@ -138,7 +115,7 @@ static bool add_tls(struct stack_map *map, const struct os_thread *thread)
 
 static bool add_thread(struct stack_map *map, const struct os_thread *thread)
 {
-	if (!target_thread_is_real(map->snapshot->sites.target, thread))
+	if (!target_thread_is_real(map->snapshot->runtime.target, thread))
 		return true;
 	if (!add_tls(map, thread))
 		return false;
@@ -151,14 +128,15 @@ static bool add_thread(struct stack_map *map, const struct os_thread *thread)
 bool stack_map_init(struct stack_map *map, struct snapshot *snapshot,
 		    struct error *err)
 {
-	bool ok = true;
+	bool ok = snapshot_index_stacks(snapshot);
 
 	*map = (struct stack_map){ .snapshot = snapshot };
-	array_each (coro, &snapshot->coros)
-		ok = ok && !interrupt_pending && add_coro(map, coro);
-	array_each (scheduler, &snapshot->runtime.schedulers)
-		ok = ok && add_spare_stacks(map, scheduler);
-	array_each (thread, &snapshot->sites.target->threads)
+	array_each (extent, &snapshot->index.sorted)
+		ok = ok && !interrupt_pending && add_coro(map, extent);
+	if (ok && !runtime_each_free_stack(&snapshot->runtime, add_free_stack,
+					   map, err))
+		return false;
+	array_each (thread, &snapshot->runtime.target->threads)
 		ok = ok && !interrupt_pending && add_thread(map, thread);
 	array_sort(&map->regions, array_by_address);
 	return interrupt_check(err) && (ok || error_no_memory(err));
@@ -166,13 +144,20 @@ bool stack_map_init(struct stack_map *map, struct snapshot *snapshot,
 
 void stack_map_fini(struct stack_map *map)
 {
+	array_fini(&map->coros);
 	array_fini(&map->regions);
 }
 
 const struct stack_region *stack_map_at(const struct stack_map *map,
 					uint64_t address)
 {
-	const struct stack_region *region = array_floor(&map->regions, address);
+	const struct coro_extent *extent =
+		map->coros.count ? snapshot_extent_at(map->snapshot, address)
+				 : NULL;
+	const struct stack_region *region =
+		extent ? &map->coros.items[extent -
+					   map->snapshot->index.sorted.items]
+		       : array_floor(&map->regions, address);
 
 	return region && address < region->high ? region : NULL;
 }
@@ -191,9 +176,15 @@ const struct stack_region *stack_map_above(struct stack_map *map,
 	    address <= region->gap)
 		return NULL;
 
+	const struct coro_extent *next =
+		snapshot_extent_above(map->snapshot, address);
+
+	if (next && next->address < region->low)
+		return NULL;
+
 	/* A guard page or unmapped memory lies below each. */
 	for (uint64_t word; region->low - address > PAGE; region->low -= PAGE)
-		if (!target_read_word(map->snapshot->sites.target,
+		if (!target_read_word(map->snapshot->runtime.target,
 				      region->low - PAGE, &word)) {
 			region->gap = region->low - PAGE;
 			return NULL;

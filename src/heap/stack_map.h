@@ -16,8 +16,10 @@ struct stack_region {
 
 struct stack_map {
 	struct snapshot *snapshot; /* it may have no coroutines */
-	ARRAY(struct stack_region) regions;
-	const struct stack_region *traced; /* whose frames the snapshot has */
+	ARRAY(struct stack_region)
+		coros; /* in the order of the snapshot's index */
+	ARRAY(struct stack_region) regions; /* all others, by address */
+	const struct stack_region *traced;  /* whose frames the snapshot has */
 };
 
 /* MAP needs stack_map_fini after a failure too. */

@@ -100,6 +100,7 @@ struct target {
 	int tid_base; /* in a core from st_export; see core_notes.h. Else 0 */
 	ARRAY(struct os_thread) threads;
 	bool truncated;		 /* a core whose end is missing */
+	bool memory_lost;	 /* other memory is damaged, or was not read */
 	bool running_while_read; /* a process that is not stopped */
 	bool running_now;	 /* it may have changed since it was read */
 
@@ -107,11 +108,10 @@ struct target {
 	bool (*while_stopped)(const struct target *target,
 			      void (*look)(void *context), void *context);
 	enum stop_scope stop_scope;
-	const struct runtime *known; /* from an earlier look at it, or NULL */
-	uint64_t core_mtime_us;	     /* when the core was written; else 0 */
-	uint64_t stopped_at; /* by clock_now, if we stopped it; else 0 */
-	size_t region_count; /* all its mappings; 0 if unknown */
-	bool threads_lost;   /* a damaged core may lack some threads */
+	uint64_t core_mtime_us; /* when the core was written; else 0 */
+	uint64_t stopped_at;	/* by clock_now, if we stopped it; else 0 */
+	size_t region_count;	/* all its mappings; 0 if unknown */
+	bool threads_lost;	/* a damaged core may lack some threads */
 	ARRAY(struct module) modules; /* by address */
 	ARRAY(struct mapping) mappings;
 	char *sysroot; /* where copies of its files are, or NULL */
@@ -120,7 +120,6 @@ struct target {
 	uint64_t non_address_bits;   /* mode or signature bits in a pc */
 	bool debugger_lacks_program; /* or it has the wrong program */
 	struct memory *memory;
-	struct scan *rider; /* see scan_memory; usually NULL */
 	struct warnings *warnings;
 	struct target_window window;
 	uint8_t prefetched[TARGET_PREFETCH_MAX];

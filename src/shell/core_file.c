@@ -27,7 +27,7 @@ static bool open_core(struct target *target, const char *path,
 	char copy[FILE_OWN_PATH_MAX];
 	AUTO_CLOSE int fd = -1;
 
-	if (!core_decompress(path, &fd, target->warnings, err))
+	if (!core_decompress(path, &fd, target, err))
 		return false;
 	if (fd < 0)
 		return core_attach(target, path, err);

@@ -68,6 +68,7 @@ struct outcome {
 static void *run(void *argument)
 {
 	static const struct frontend frontend = { .attach = attach,
+						  .known = &read_ahead_known,
 						  .screen.print = print,
 						  .screen.print_aside =
 							  print_aside,

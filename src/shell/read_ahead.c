@@ -3,8 +3,7 @@
 #include "coro/backtrace.h"
 #include "inferior/live/brief_stop.h"
 
-/* What the dry run has learnt. The command's own snapshot uses it too. */
-static struct runtime learnt;
+struct runtime read_ahead_known;
 
 /* Read what the snapshot has not: the stacks, and the start arguments. */
 static bool touch(struct snapshot *snapshot, bool dry_run, struct error *err)
@@ -48,30 +47,33 @@ void read_ahead(struct target *target, bool dry_run)
 {
 	struct warnings *real = target->warnings;
 	struct warnings dropped = { 0 };
+	CLEANUP(snapshot_cache_fini) struct snapshot_cache cache;
 	struct snapshot snapshot;
 	struct error ignored;
 	unsigned detail =
 		target->stop_scope == STOP_SCOPE_STATES ? 0 : SNAPSHOT_WAITS;
 
-	if (dry_run)
-		runtime_fini(&learnt);
+	if (dry_run) {
+		runtime_fini(&read_ahead_known);
+		read_ahead_known = (struct runtime){ 0 };
+	}
+	snapshot_cache_init(&cache, target, &read_ahead_known);
 	target->warnings = &dropped;
 	target->running_while_read = dry_run;
-	detail |= dry_run ? SNAPSHOT_HASTY : SNAPSHOT_CHECK;
+	detail |= dry_run ? SNAPSHOT_TRUST_LIST : SNAPSHOT_MEMORY_ONLY;
 
-	bool ok = snapshot_init(&snapshot, target, detail, &ignored);
+	bool ok = snapshot_init(&snapshot, &cache, detail, &ignored);
 
 	/* What looks damaged may be a coroutine that is newer than the search.
 	 */
-	if (ok && dropped.damage && snapshot.runtime.shapes_are_old) {
-		learnt.searched = false;
+	if (ok && snapshot.runtime.damaged && snapshot.runtime.search_is_old) {
+		read_ahead_known.searched = false;
 		snapshot_fini(&snapshot);
-		ok = snapshot_init(&snapshot, target, detail, &ignored);
+		ok = snapshot_init(&snapshot, &cache, detail, &ignored);
 	}
-	if (ok && touch(&snapshot, dry_run, &ignored))
-		runtime_keep(&learnt, &snapshot.runtime);
-	if (target->stop_scope == STOP_SCOPE_MEMORY)
-		target->known = NULL;
+	if (ok && touch(&snapshot, dry_run, &ignored) &&
+	    target->stop_scope != STOP_SCOPE_MEMORY)
+		runtime_keep(&read_ahead_known, &snapshot.runtime);
 	if (!dry_run)
 		brief_stop_release();
 	target->warnings = real;

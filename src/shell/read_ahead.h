@@ -1,7 +1,10 @@
 /* Read the memory that a command will need, so that a brief stop copies it. */
 #pragma once
 
-#include "inferior/target.h"
+#include "coro/runtime.h"
+
+/* What it has learnt, for the command's own snapshot. */
+extern struct runtime read_ahead_known;
 
 /*
  * A brief_stop_reader. It reports no errors or warnings: the command will meet

@@ -27,7 +27,7 @@ static const struct client_class {
 static const char *const statistic_symbols[] = { "_ZN12SrsStatistic9_instanceE",
 						 "_srs_stat" };
 
-char *clients_trim_stream(const char *text)
+char *srs_trim_stream(const char *text)
 {
 	static const char *const suffixes[] = { ".flv", ".m3u8", ".ts", ".mp3",
 						".aac" };
@@ -147,7 +147,7 @@ static void read_client(const struct fields *fields,
 	snprintf(url, sizeof(url), "%s/%s",
 		 fields_string(fields, &paths->app, object) ?: "", stream);
 
-	AUTO_FREE char *plain = clients_trim_stream(url);
+	AUTO_FREE char *plain = srs_trim_stream(url);
 
 	out->stream = fields_keep(fields, plain);
 	out->vhost = fields_string(fields, &paths->vhost, object);

@@ -26,6 +26,3 @@ void clients_fini(struct clients *clients);
 
 /* Fill in the client of WHO, whose handler and id are set if it has them. */
 void clients_identify(struct clients *clients, struct identity *who);
-
-/* From `rtmp://host/live/a?key=1` or `/live/a.flv`, `live/a`; to be freed. */
-char *clients_trim_stream(const char *text);

@@ -1,31 +1,15 @@
-/*
- * All that we know of SRS, versions 3 to 7, is in this directory: the names
- * of a few classes and of their members. Their places come from the DWARF.
- */
+/* A coroutine's name, id and handler, from SRS's object for it. */
 #include "srs/srs.h"
 
+#include "base/intern_pool.h"
 #include "debuginfo/types.h"
-#include "srs/clients.h"
+#include "srs/state.h"
 
 #include <stdio.h>
 
 /* Their static `pfn` starts every coroutine, with the object as argument. */
 static const char *const coroutine_classes[] = { "SrsFastCoroutine",
 						 "SrsSTCoroutine" };
-
-bool identities_aborts_on_request(const char *name)
-{
-	return string_is(name, "SrsServer::on_signal") ||
-	       string_is(name, "SrsSignalManager::cycle");
-}
-
-struct srs {
-	struct fields fields;
-	struct clients clients;
-	const char *class; /* of its coroutines; NULL if this is not SRS */
-	uint64_t start;
-	struct member_path name, handler, cid;
-};
 
 bool identities_are_of_srs(const struct identities *identities)
 {
@@ -34,8 +18,10 @@ bool identities_are_of_srs(const struct identities *identities)
 
 void identities_fini(struct identities *identities)
 {
-	if (identities->srs)
+	if (identities->srs) {
 		clients_fini(&identities->srs->clients);
+		map_fini(&identities->srs->waking, NULL);
+	}
 	free(identities->srs);
 	pool_fini(&identities->strings);
 	dynamic_types_fini(&identities->types);

@@ -1,6 +1,6 @@
-#include "srs/normal_behaviour.h"
-
-#include "base/util.h"
+/* What a healthy SRS does that would be a fault in another program. */
+#include "base/no_memory.h"
+#include "srs/state.h"
 
 /* Who joins a coroutine that has exited. */
 enum joiner {
@@ -26,81 +26,66 @@ static const struct {
 	{ "conn", "SrsConnection", JOINER_MANAGER },
 };
 
-void srs_normal_fini(struct srs_normal *habits)
-{
-	map_fini(&habits->waking, NULL);
-}
-
-/* The name comes first: in a process that runs on, the handler may be gone. */
-static enum joiner joiner_of(struct srs_normal *habits,
+/* Try the name first: in a process that is running, the handler may be gone. */
+static enum joiner joiner_of(struct identities *identities,
 			     const struct coro *zombie)
 {
-	struct identity who = identities_get_label(habits->identities, zombie);
+	struct identity who = identities_get_label(identities, zombie);
 
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (string_is(who.name, kinds[i].name))
 			return kinds[i].joiner;
 	if (who.name)
-		who = identities_get(habits->identities, zombie);
+		who = identities_get(identities, zombie);
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (string_is(who.handler_class, kinds[i].handler_class))
 			return kinds[i].joiner;
 	return JOINER_UNKNOWN;
 }
 
-bool srs_normal_keeps_zombie(struct srs_normal *habits,
-			     const struct coro *zombie)
+/* Find the coroutines that will run again, and so can join a zombie. */
+static void find_joiners(struct identities *identities)
 {
-	const struct runtime *runtime = &habits->identities->snapshot->runtime;
-	uint64_t error;
+	struct srs *srs = identities->srs;
 
-	/* Its return value follows its argument. */
-	return joiner_of(habits, zombie) == JOINER_OWNER &&
-	       runtime_read(runtime,
-			    zombie->address + runtime->target->arch->word_size,
-			    THREAD_ARG, &error) &&
-	       !error;
-}
-
-static void survey(struct srs_normal *habits)
-{
-	const struct snapshot *snapshot = habits->identities->snapshot;
-
-	habits->surveyed = true;
-	array_each (coro, &snapshot->coros) {
+	srs->has_joiners = true;
+	array_each (coro, &identities->snapshot->coros) {
 		bool awake = coro->state <= CORO_RUNNABLE;
 
 		if (!awake && !coro->has_timeout)
 			continue;
 
-		struct identity who =
-			identities_get_label(habits->identities, coro);
+		struct identity who = identities_get_label(identities, coro);
 
-		habits->manager_is_awake |=
+		srs->manager_is_awake |=
 			awake && string_is(who.name, "manager");
-		if (who.cid &&
-		    !map_put(&habits->waking, (uintptr_t)who.cid, coro))
+		if (who.cid && !map_put(&srs->waking, (uintptr_t)who.cid, coro))
 			no_memory_note();
 	}
 }
 
-bool srs_normal_will_join(struct srs_normal *habits, const struct coro *zombie)
+enum zombie_fate srs_zombie_fate(struct identities *identities,
+				 const struct coro *zombie)
 {
-	enum joiner joiner = joiner_of(habits, zombie);
+	enum joiner joiner = joiner_of(identities, zombie);
+	struct srs *srs = identities->srs;
+	uint64_t error;
 
-	if (joiner != JOINER_CONNECTION && joiner != JOINER_MANAGER)
-		return false;
-	if (!habits->surveyed)
-		survey(habits);
-	if (joiner == JOINER_MANAGER)
-		return habits->manager_is_awake;
-	return map_get(&habits->waking, (uintptr_t)identities_get_label(
-						habits->identities, zombie)
-						.cid);
-}
+	if (joiner == JOINER_UNKNOWN)
+		return ZOMBIE_UNEXPLAINED;
+	if (joiner == JOINER_OWNER)
+		return coro_read_result(&identities->snapshot->runtime, zombie,
+					&error) &&
+				       !error
+			       ? ZOMBIE_KEPT
+			       : ZOMBIE_UNEXPLAINED;
+	if (!srs->has_joiners)
+		find_joiners(identities);
 
-bool srs_normal_calls_out(const char *symbol)
-{
-	return string_starts(symbol, "_ZN12SrsHttpHooks") ||
-	       string_starts(symbol, "_ZN13SrsHttpClient");
+	const char *cid = identities_get_label(identities, zombie).cid;
+	bool soon = joiner == JOINER_MANAGER
+			    ? srs->manager_is_awake
+			    : map_get(&srs->waking, (uintptr_t)cid) != NULL;
+
+	return soon ? ZOMBIE_JOINED_SOON : ZOMBIE_UNEXPLAINED;
 }

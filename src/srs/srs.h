@@ -1,42 +1,67 @@
-/* Who a coroutine is, by the C++ objects that its argument leads to. */
+/*
+ * Who a coroutine is, by the C++ objects that its argument leads to, and what
+ * else the rest of the tree may ask about SRS. All that we know of SRS,
+ * versions 3 to 7, is in this folder: the names of a few classes and of their
+ * members. Their offsets come from the DWARF.
+ */
 #pragma once
 
-#include "base/intern_pool.h"
 #include "coro/snapshot.h"
 #include "cxx/dynamic_type.h"
 
 /* What is unknown is NULL or 0. */
 struct identity {
 	const char *arg_class;
-	uint64_t arg_object; /* the whole of it, where it has a vtable */
+	uint64_t arg_object; /* the complete object, if it has a vtable */
 
-	/* In SRS. */
-	const char *name, *cid;
+	/* Only in SRS. */
+	const char *name;
+	const char *cid; /* the id in its log lines */
 	const char *handler_class;
-	uint64_t handler; /* the whole object */
+	uint64_t handler; /* the complete object */
 	const char *ip, *stream, *vhost, *role;
 	unsigned port;
 };
 
-/* A zeroed one, given its snapshot, is empty. */
+/* Zero it, and set SNAPSHOT. */
 struct identities {
 	struct snapshot *snapshot;
 	struct dynamic_types types;
 	struct map strings;
-	struct srs *srs;
+	struct srs *srs; /* made at the first use */
 };
 
 void identities_fini(struct identities *identities);
 
-/* Its strings live as long as PERSONAS. */
+/* The strings of the result live as long as IDENTITIES. */
 struct identity identities_get(struct identities *identities,
 			       const struct coro *coro);
 
-/* Only the name and the id, which cost less. */
+/* Get only the name and the cid, which costs less. */
 struct identity identities_get_label(struct identities *identities,
 				     const struct coro *coro);
 
+/* False once a lookup has shown that the program is not SRS. */
 bool identities_are_of_srs(const struct identities *identities);
 
-/* Whether the function NAME aborts only because a signal has asked it to. */
-bool identities_aborts_on_request(const char *name);
+/* Turn `rtmp://host/live/a?key=1` or `/live/a.flv` into `live/a`. Free it. */
+char *srs_trim_stream(const char *text);
+
+/* Whether FUNCTION is only a thin wrapper of the library's function CALLED. */
+bool srs_is_wrapper(const char *function, const char *called);
+
+/* Whether FUNCTION aborts only because a signal has asked it to. */
+bool srs_aborts_on_request(const char *function);
+
+/* Whether the function with this SYMBOL waits for another server's answer. */
+bool srs_calls_other_server(const char *symbol);
+
+/* What a healthy SRS does with a coroutine that has exited. */
+enum zombie_fate {
+	ZOMBIE_UNEXPLAINED,
+	ZOMBIE_KEPT,	    /* it has done its job, and stays with its owner */
+	ZOMBIE_JOINED_SOON, /* its client has just left */
+};
+
+enum zombie_fate srs_zombie_fate(struct identities *identities,
+				 const struct coro *zombie);

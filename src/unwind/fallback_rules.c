@@ -71,14 +71,18 @@ bool guess_signal_frame(struct target *target, struct site *site)
 	return false;
 }
 
-static bool has_no_frame(const struct site *site)
+static bool has_no_frame(const struct site_cache *cache,
+			 const struct site *site)
 {
 	if (!site->exact)
 		return false;
-	/* A call through a bad pointer, or State Threads' assembly. */
-	return !site->module || site->pc == site->symbol.address ||
-	       site_is_in(site, "_st_md_cxt_save") ||
-	       site_is_in(site, "_st_md_cxt_restore");
+	for (size_t i = 0; i < COUNT_OF(cache->frameless); i++)
+		if (cache->frameless[i] &&
+		    site_is_in(site, cache->frameless[i]))
+			return true;
+
+	/* A call through a bad pointer, or a function's first instruction. */
+	return !site->module || site->pc == site->symbol.address;
 }
 
 /* The rules before a function has touched the stack. */
@@ -146,13 +150,14 @@ static void assume_frame_pointer(const struct arch *arch, struct cfi_row *rules)
 		saved_at(arch->frame.return_from_cfa);
 }
 
-void guess_rules(struct target *target, struct site *site)
+void guess_rules(const struct site_cache *cache, struct site *site)
 {
+	struct target *target = cache->target;
 	const struct arch *arch = target->arch;
 
 	site->rules =
 		(struct cfi_row){ .return_column = arch_return_column(arch) };
-	site->guessed = !has_no_frame(site);
+	site->guessed = !has_no_frame(cache, site);
 	if (!site->guessed)
 		assume_entry(arch, &site->rules);
 	else if (!read_prologue(target, site) && arch->frame.return_from_cfa)

@@ -7,4 +7,4 @@
 bool guess_signal_frame(struct target *target, struct site *site);
 
 /* Give SITE the best rules that the ABI and its code suggest. */
-void guess_rules(struct target *target, struct site *site);
+void guess_rules(const struct site_cache *cache, struct site *site);

@@ -8,24 +8,26 @@ static uint64_t lookup_address(const struct site *site)
 	return site->exact ? site->pc : site->pc - 1;
 }
 
-static void find_rules(struct target *target, struct site *site)
+static void find_rules(const struct site_cache *cache, struct site *site)
 {
-	if (!guess_signal_frame(target, site)) {
+	if (!guess_signal_frame(cache->target, site)) {
 		site->has_cfi =
 			site->module &&
 			module_cfi_at(site->module, lookup_address(site),
 				      &site->rules);
 		if (!site->has_cfi)
-			guess_rules(target, site);
+			guess_rules(cache, site);
 	}
 	for (unsigned reg = 0; reg <= REG_PC; reg++)
 		if (site->rules.regs[reg].kind != CFI_UNSPECIFIED)
 			site->regs_with_rule[site->rule_count++] = reg;
 }
 
-static void site_init(struct site *site, struct target *target, uint64_t pc,
-		      bool exact)
+static void site_init(struct site *site, const struct site_cache *cache,
+		      uint64_t pc, bool exact)
 {
+	struct target *target = cache->target;
+
 	site->target = target;
 	site->pc = pc;
 	site->exact = exact;
@@ -33,7 +35,7 @@ static void site_init(struct site *site, struct target *target, uint64_t pc,
 	if (site->module)
 		module_symbol_at(site->module, lookup_address(site),
 				 &site->symbol);
-	find_rules(target, site);
+	find_rules(cache, site);
 	site->function =
 		site->symbol.name ? site->symbol.address : site->rules.function;
 }
@@ -67,7 +69,7 @@ struct site *site_get(struct site_cache *cache, uint64_t pc, bool exact)
 	if (!site)
 		return NULL;
 	image_lock();
-	site_init(site, cache->target, pc, exact);
+	site_init(site, cache, pc, exact);
 	target_check_files(cache->target);
 	image_unlock();
 	site->next = first;

@@ -28,6 +28,9 @@ struct site {
 struct site_cache {
 	struct target *target;
 	struct map sites;
+
+	/* Functions in assembly that have no CFI and no frame; or NULL. */
+	const char *frameless[2];
 };
 
 void site_cache_fini(struct site_cache *cache);

@@ -48,6 +48,9 @@ static void export_copy(void)
 	CLEANUP(warnings_fini) struct warnings warnings = { 0 };
 	struct error err;
 	struct target *target = target_new(&warnings, &err);
+	CLEANUP(snapshot_cache_fini)
+	struct snapshot_cache cache = { snapshot_site_cache(target),
+					.known = NULL };
 	struct snapshot snapshot = { 0 };
 	CLEANUP(selection_fini) struct selection all = { &snapshot, { 0 } };
 	AUTO_CLOSE int fd = memfd_create("export", MFD_CLOEXEC);
@@ -57,7 +60,7 @@ static void export_copy(void)
 	EXPECT(target && fd >= 0);
 	file_own_path(fd, copy);
 	if (attach(target, &err) &&
-	    snapshot_init(&snapshot, target, SNAPSHOT_STACKS, &err)) {
+	    snapshot_init(&snapshot, &cache, SNAPSHOT_STACKS, &err)) {
 		for (size_t id = 1; id <= snapshot.coros.count; id++)
 			EXPECT(array_add(&all.ids, id));
 		if (core_export_write(&all, fd, copy, &result, &err))

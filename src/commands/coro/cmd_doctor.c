@@ -16,19 +16,19 @@ enum {
 };
 
 struct visit {
-	struct exam exam; /* first, for describe */
+	struct checks checks; /* first, for describe */
 	struct request *request;
 };
 
 static void visit_fini(struct visit *visit)
 {
-	exam_fini(&visit->exam);
+	checks_fini(&visit->checks);
 }
 
-static void describe(struct exam *exam, const struct coro *coro,
+static void describe(struct checks *checks, const struct coro *coro,
 		     struct text *out)
 {
-	describe_briefly(((struct visit *)exam)->request, coro, out);
+	describe_briefly(((struct visit *)checks)->request, coro, out);
 }
 
 static void write_signal(const struct target *target, int signal,
@@ -214,7 +214,8 @@ static bool emit_incident(struct request *request,
 	return !message.failed;
 }
 
-static void emit_addresses(const char *key, const struct addresses *addresses,
+static void emit_addresses(const char *key,
+			   const struct address_list *addresses,
 			   struct emitter *to)
 {
 	emit_array(to, key);
@@ -264,7 +265,7 @@ static bool wants_high_water(struct request *request)
 	       (asked || request->snapshot.coros.count <= HIGH_WATER_USUAL_MAX);
 }
 
-static bool answer(struct request *request, struct exam *exam,
+static bool answer(struct request *request, struct checks *checks,
 		   const size_t *counts)
 {
 	struct emitter *to = request->emitter;
@@ -273,19 +274,19 @@ static bool answer(struct request *request, struct exam *exam,
 	if (to) {
 		if (!args_has(&request->args, "group"))
 			emit(to, "total", EMIT_INTEGER, total);
-		emit(to, "high_water", EMIT_BOOL, exam->high_water);
-		emit_findings(&exam->findings, to);
-		return emit_incident(request, &exam->incident);
+		emit(to, "high_water", EMIT_BOOL, checks->high_water);
+		emit_findings(&checks->findings, to);
+		return emit_incident(request, &checks->incident);
 	}
-	if (!write_incident(request, &exam->incident))
+	if (!write_incident(request, &checks->incident))
 		return false;
-	write_findings(&exam->findings, request->text);
+	write_findings(&checks->findings, request->text);
 	text_printf(request->text,
 		    "%zu error%s and %zu warning%s among %zu coroutines%s.\n",
 		    counts[SEVERITY_ERROR], plural(counts[SEVERITY_ERROR]),
 		    counts[SEVERITY_WARNING], plural(counts[SEVERITY_WARNING]),
 		    total,
-		    exam->high_water || !can_see_depths(request)
+		    checks->high_water || !can_see_depths(request)
 			    ? ""
 			    : "; --high-water also checks how deep "
 			      "their stacks have been");
@@ -310,7 +311,7 @@ static bool run(struct request *request, struct error *err)
 				 .identities = &request->identities,
 				 .describe = describe },
 			       request };
-	struct exam *exam = &visit.exam;
+	struct checks *checks = &visit.checks;
 	size_t counts[SEVERITY_WARNING + 1] = { 0 };
 	unsigned least = 0;
 
@@ -319,12 +320,12 @@ static bool run(struct request *request, struct error *err)
 	    !args_choice(&request->args, "fail-on", &least, err) ||
 	    !request_snapshot(request, SNAPSHOT_STACKS | SNAPSHOT_WAITS, err))
 		return false;
-	exam->high_water = wants_high_water(request);
-	if (!exam_run(exam, err))
+	checks->high_water = wants_high_water(request);
+	if (!checks_run(checks, err))
 		return false;
-	array_each (finding, &exam->findings.list)
+	array_each (finding, &checks->findings.list)
 		counts[((struct finding *)*finding)->severity]++;
-	if (!answer(request, exam, counts))
+	if (!answer(request, checks, counts))
 		return error_no_memory(err);
 	if (args_has(&request->args, "group") && !add_groups(request, err))
 		return false;

@@ -4,15 +4,14 @@
 
 #include <inttypes.h>
 
-static bool has_field(const struct layout *layout, enum field field)
-{
-	return layout->has_list || !field_is_of_list(field);
-}
+enum {
+	FIRST_LINE_MEMBERS = 6
+};
 
-static bool starts_struct(enum field field)
+static bool starts_struct(const struct runtime_build *build, size_t at)
 {
-	return field == 0 ||
-	       !string_is(field_names[field].type, field_names[field - 1].type);
+	return at == 0 ||
+	       !string_is(build->members[at].type, build->members[at - 1].type);
 }
 
 static const char *slot_name(const struct arch *arch, size_t slot)
@@ -37,23 +36,24 @@ static const char *variant_name(const struct runtime *runtime)
 static void write_layout(const struct runtime *runtime, struct text *out)
 {
 	const struct arch *arch = runtime->target->arch;
-	const struct layout *layout = &runtime->layout;
+	struct runtime_build build = runtime_build(runtime);
 
 	text_printf(out, "Offsets:    %s; a coroutine is %u bytes",
-		    layout->inferred ? "inferred, and checked against memory"
-				     : "from DWARF",
-		    layout->thread_size);
-	for (enum field field = 0; field < FIELD_COUNT; field++) {
-		if (!has_field(layout, field))
+		    build.inferred ? "inferred, and checked against memory"
+				   : "from DWARF",
+		    build.coro_size);
+	for (size_t i = 0; i < COUNT_OF(build.members); i++) {
+		const struct runtime_member *member = &build.members[i];
+
+		if (!member->present)
 			continue;
-		if (starts_struct(field))
-			text_printf(out, "\n  %-11s", field_names[field].type);
-		else if (field == THREAD_WAIT_LINKS)
+		if (starts_struct(&build, i))
+			text_printf(out, "\n  %-11s", member->type);
+		else if (i == FIRST_LINE_MEMBERS)
 			text_printf(out, ",\n  %-11s", "");
 		else
 			text_add(out, ",");
-		text_printf(out, " %s %u", field_names[field].member,
-			    layout->at[field]);
+		text_printf(out, " %s %u", member->name, member->offset);
 	}
 	text_add(out, "\nContext:   ");
 	for (size_t slot = 0; slot < arch->context.count; slot++)
@@ -94,7 +94,7 @@ static void write_info(const struct runtime *runtime, struct text *out)
 	text_add_printable(out, runtime->module ? runtime->module->path
 						: "an unknown module");
 	text_printf(out, ", built %s -DDEBUG\n",
-		    runtime->layout.has_list ? "with" : "without");
+		    runtime_build(runtime).has_list ? "with" : "without");
 	text_printf(out, "Found by:   %s\n",
 		    runtime->searched ? "a search of memory for their shape"
 				      : "the list of coroutines");
@@ -106,21 +106,24 @@ static void write_info(const struct runtime *runtime, struct text *out)
 static void emit_layout(const struct runtime *runtime, struct emitter *to)
 {
 	const struct arch *arch = runtime->target->arch;
-	const struct layout *layout = &runtime->layout;
+	struct runtime_build build = runtime_build(runtime);
+	size_t structs = 0;
 
-	emit_string(to, "layout", layout->inferred ? "inferred" : "dwarf");
+	emit_string(to, "layout", build.inferred ? "inferred" : "dwarf");
 	emit(to, "searched", EMIT_BOOL, runtime->searched);
-	emit(to, "thread_size", EMIT_INTEGER, layout->thread_size);
+	emit(to, "thread_size", EMIT_INTEGER, build.coro_size);
 	emit_object(to, "offsets");
-	for (enum field field = 0; field < FIELD_COUNT; field++) {
-		if (field > THREAD_CONTEXT && starts_struct(field)) {
-			if (field > THREAD_CONTEXT + 1)
+	for (size_t i = 0; i < COUNT_OF(build.members); i++) {
+		const struct runtime_member *member = &build.members[i];
+
+		if (i && starts_struct(&build, i)) {
+			if (structs++)
 				emit_end(to);
-			emit_object(to, field_names[field].type);
+			emit_object(to, member->type);
 		}
-		emit(to, field_names[field].member,
-		     has_field(layout, field) ? EMIT_INTEGER : EMIT_NULL,
-		     layout->at[field]);
+		emit(to, member->name,
+		     member->present ? EMIT_INTEGER : EMIT_NULL,
+		     member->offset);
 	}
 	emit_end(to);
 	emit_end(to);
@@ -142,7 +145,7 @@ static void emit_info(const struct runtime *runtime, struct emitter *to)
 	emit_string(to, "library",
 		    runtime->module ? runtime->module->path : NULL);
 	emit_string(to, "variant", variant_name(runtime));
-	emit(to, "debug_build", EMIT_BOOL, runtime->layout.has_list);
+	emit(to, "debug_build", EMIT_BOOL, runtime_build(runtime).has_list);
 	emit_layout(runtime, to);
 	emit_array(to, "schedulers");
 	array_each (scheduler, &runtime->schedulers) {

@@ -25,7 +25,7 @@ struct listing {
 
 static void listing_fini(struct listing *listing)
 {
-	size_t count = listing->request->snapshot.stacks.count;
+	size_t count = listing->request->snapshot.cache->stacks.count;
 
 	for (size_t i = 0; listing->texts && i < count; i++) {
 		text_fini(&listing->texts[i].caller);
@@ -43,7 +43,7 @@ static const struct site *caller_of(struct snapshot *snapshot,
 		return coro->caller;
 	if (coro->stack->depth)
 		return coro->stack->sites[0];
-	return site_get(&snapshot->sites, coro->start, true);
+	return snapshot_site(snapshot, coro->start, true);
 }
 
 static const struct stack_text *text_for(struct listing *listing,
@@ -159,7 +159,7 @@ static bool list(struct request *request, const struct selection *chosen,
 	struct listing listing = {
 		.request = request,
 		.with_frames = args_has(&request->args, "stacks"),
-		.texts = calloc(snapshot->stacks.count + 1,
+		.texts = calloc(snapshot->cache->stacks.count + 1,
 				sizeof(struct stack_text)),
 	};
 

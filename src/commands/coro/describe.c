@@ -22,8 +22,7 @@ static const struct {
 const char *describe_start(struct snapshot *snapshot, const struct coro *coro)
 {
 	struct site *site =
-		coro->start ? site_get(&snapshot->sites, coro->start, true)
-			    : NULL;
+		coro->start ? snapshot_site(snapshot, coro->start, true) : NULL;
 	const struct source_places *places = site ? site_places(site) : NULL;
 
 	return places ? array_last(&places->list)->function : NULL;
@@ -77,7 +76,7 @@ static void write_address(const char *label, uint64_t address, struct text *out)
 static void write_timeout(const struct snapshot *snapshot,
 			  const struct coro *coro, struct text *out)
 {
-	bool exact = snapshot_scheduler(snapshot, coro)->present;
+	bool exact = snapshot_scheduler(snapshot, coro)->clock_at_stop;
 	int64_t left;
 
 	if (!snapshot_time_left(snapshot, coro, &left))

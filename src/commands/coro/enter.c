@@ -37,8 +37,7 @@ static bool make_plan(struct snapshot *snapshot, const struct coro *coro,
 		.coroutine = coro->address,
 		.tid = thread->tid,
 		.parked = backtrace_uses_context(snapshot, coro),
-		.saved_at = coro->address +
-			    snapshot->runtime.layout.at[THREAD_CONTEXT],
+		.saved_at = coro_context_address(&snapshot->runtime, coro),
 		.trace = &snapshot->trace,
 		.cut_last = coro->trace_end == TRACE_AT_BASE,
 	};
@@ -46,8 +45,7 @@ static bool make_plan(struct snapshot *snapshot, const struct coro *coro,
 		return true;
 	if (!coro_read_context(&snapshot->runtime, coro, &plan->saved))
 		return error_set(err, "its registers are missing");
-	if (!unwind(&snapshot->sites, &thread->regs, true,
-		    &(struct stack_bounds){ 0 }, &real))
+	if (!snapshot_unwind_thread(snapshot, thread, &real))
 		return error_no_memory(err);
 	plan->real_top = real.frames.items[0];
 	return true;

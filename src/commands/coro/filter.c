@@ -2,7 +2,6 @@
 
 #include "base/interrupt.h"
 #include "commands/coro/describe.h"
-#include "srs/clients.h"
 
 #include <ctype.h>
 
@@ -125,7 +124,7 @@ bool filter_init(struct filter *filter, const struct args *args,
 		.limit = UINT64_MAX,
 		.has_fd = args_has(args, "fd"),
 		.cid = cid ? trim(cid) : NULL,
-		.stream = stream ? clients_trim_stream(stream) : NULL,
+		.stream = stream ? srs_trim_stream(stream) : NULL,
 	};
 	if ((cid && !filter->cid) || (stream && !filter->stream))
 		return error_no_memory(err);

@@ -40,8 +40,7 @@ void signature_of(struct snapshot *snapshot, const struct coro *coro,
 {
 	uint64_t hash =
 		add(0xcbf29ce484222325, coro_state_name(coro->state) ?: "");
-	const struct site *start =
-		site_get(&snapshot->sites, coro->start, true);
+	const struct site *start = snapshot_site(snapshot, coro->start, true);
 	bool in_system = false;
 
 	for (size_t i = 0; i < coro->stack->depth; i++)

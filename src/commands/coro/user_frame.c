@@ -2,7 +2,7 @@
 
 #include "base/no_memory.h"
 #include "base/util.h"
-#include "coro/runtime.h"
+#include "srs/srs.h"
 
 /* SRS links it into the program. */
 static bool is_sanitizers(const char *symbol)
@@ -21,8 +21,9 @@ static bool is_sanitizers(const char *symbol)
 bool user_frame_is_system(const struct site *site)
 {
 	static const char *const prefixes[] = {
-		"libc.so",  "libc-",	 "libpthread", "ld-",	   "[vdso]",
-		"libgcc_s", "libstdc++", "libasan",    "libst.so",
+		"libc.so",   "libc-",	"libpthread",
+		"ld-",	     "[vdso]",	"libgcc_s",
+		"libstdc++", "libasan", coro_library_prefix,
 	};
 
 	/* In no module: where a call through a bad pointer has led. */
@@ -32,23 +33,6 @@ bool user_frame_is_system(const struct site *site)
 		if (string_starts(path_name(site->module->path), prefixes[i]))
 			return true;
 	return false;
-}
-
-/*
- * A wrapper is named after what it calls: st_read is wrapped by srs_read, and
- * by SrsStSocket::read and each layer of streams above that.
- */
-static bool is_wrapper(const char *function, const char *called)
-{
-	if (!function || !string_starts(called, "st_"))
-		return false;
-
-	const char *verb = called + strlen("st_");
-	const char *scope_end = strrchr(function, ':');
-
-	if (string_starts(function, "srs_"))
-		return string_is(function + strlen("srs_"), verb);
-	return scope_end && string_is(scope_end + 1, verb);
 }
 
 struct user_frame user_frame_find(const struct stack *stack)
@@ -72,7 +56,7 @@ struct user_frame user_frame_find(const struct stack *stack)
 			found = (struct user_frame){ site, place };
 			if (runtime_owns_function(place->function))
 				called = place->function;
-			else if (!is_wrapper(place->function, called))
+			else if (!srs_is_wrapper(place->function, called))
 				return found;
 		}
 	}

@@ -4,7 +4,7 @@ bool objects_attach(struct request *request, struct address_map *map,
 		    struct error *err)
 {
 	return request_attach(request, err) &&
-	       address_map_init(map, request->target, &request->snapshot, err);
+	       address_map_init(map, &request->cache, &request->snapshot, err);
 }
 
 void objects_join_operands(const struct args *args, bool raw, struct text *out)

@@ -44,6 +44,7 @@ bool pmu_parse_limit(const struct request *request, uint64_t *out,
 struct session pmu_session(struct request *request)
 {
 	return (struct session){ .attach = request->frontend->attach,
+				 .known = request->frontend->known,
 				 .control = request->frontend->control,
 				 .warnings = &request->warnings };
 }
@@ -140,7 +141,7 @@ const char *pmu_start_name(struct view *view, uint64_t start)
 	if (!view->snapshot || !start)
 		return NULL;
 
-	struct site *site = site_get(&view->snapshot->sites, start, true);
+	struct site *site = snapshot_site(view->snapshot, start, true);
 
 	if (site && site_places(site))
 		return describe_start(view->snapshot,

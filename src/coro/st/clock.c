@@ -51,3 +51,11 @@ uint64_t scheduler_clock_of_core(const struct runtime *runtime,
 		       ? written
 		       : 0;
 }
+
+bool scheduler_read_clock_now(const struct runtime *runtime,
+			      const struct scheduler *scheduler, uint64_t *out)
+{
+	return target_read_now(
+		runtime->target,
+		scheduler->address + runtime->layout.at[VP_LAST_CLOCK], 8, out);
+}

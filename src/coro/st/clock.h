@@ -9,7 +9,3 @@
 /* The moment of the stop on SCHEDULER's clock, or 0 if that is unknown. */
 uint64_t scheduler_clock_of_process(const struct runtime *runtime,
 				    const struct scheduler *scheduler);
-
-/* The same for a core, by its file's date, which a copy may have changed. */
-uint64_t scheduler_clock_of_core(const struct runtime *runtime,
-				 const struct scheduler *scheduler);

@@ -1,7 +1,7 @@
 #include "coro/st/infer_layout.h"
 
-#include "coro/coro.h"
 #include "coro/st/circular_list.h"
+#include "coro/st/structs.h"
 
 /* The size of the context that SRS 5 and later define, in words. */
 enum {
@@ -27,16 +27,8 @@ static void lay_out_thread(const struct arch *arch, bool asan,
 {
 	unsigned word = arch->word_size;
 	uint16_t *at = out->at;
-	unsigned end = 0;
+	unsigned end = at[THREAD_WAIT_LINKS] + 2 * word;
 
-	at[THREAD_STATE] = place(&end, 4, 4);
-	at[THREAD_FLAGS] = place(&end, 4, 4);
-	at[THREAD_START] = place(&end, word, word);
-	at[THREAD_ARG] = place(&end, word, word);
-	place(&end, word, word); /* retval */
-	at[THREAD_STACK] = place(&end, word, word);
-	at[THREAD_LINKS] = place(&end, 2 * word, word);
-	at[THREAD_WAIT_LINKS] = place(&end, 2 * word, word);
 	if (out->has_list)
 		at[THREAD_TLINK] = place(&end, 2 * word, word);
 	if (asan)
@@ -58,16 +50,10 @@ void infer_variant(const struct arch *arch, unsigned variant,
 
 	/* A list can be checked, so those variants come first. */
 	*out = (struct layout){ .has_list = variant < 2, .inferred = true };
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		at[field] = fixed_offset(field, word);
 	lay_out_thread(arch, variant % 2, out);
 
-	at[STACK_LINKS] = place(&end, 2 * word, word);
-	at[STACK_VADDR] = place(&end, word, word);
-	place(&end, 8, 4); /* vaddr_size, stk_size */
-	at[STACK_BOTTOM] = place(&end, word, word);
-	at[STACK_TOP] = place(&end, word, word);
-	at[STACK_SP] = place(&end, word, word);
-
-	end = 0;
 	at[VP_IDLE_THREAD] = place(&end, word, word);
 	at[VP_LAST_CLOCK] = place(&end, 8, arch->long_long_alignment);
 	at[VP_RUN_Q] = place(&end, 2 * word, word);
@@ -75,11 +61,6 @@ void infer_variant(const struct arch *arch, unsigned variant,
 	at[VP_ZOMBIE_Q] = place(&end, 2 * word, word);
 	if (out->has_list)
 		at[VP_THREAD_Q] = place(&end, 2 * word, word);
-
-	at[POLLQ_THREAD] = 2 * word;
-	at[POLLQ_PDS] = 3 * word;
-	at[POLLQ_NPDS] = 4 * word;
-	at[MUTEX_WAIT_Q] = word;
 }
 
 /* Either neighbour will do, so that one break in the list does not mislead. */

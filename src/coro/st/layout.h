@@ -1,40 +1,8 @@
 /* Where the members of State Threads' structs are in one build of it. */
 #pragma once
 
+#include "coro/st/constants.h"
 #include "inferior/target.h"
-
-enum field {
-	THREAD_STATE,
-	THREAD_FLAGS,
-	THREAD_START,
-	THREAD_ARG,
-	THREAD_STACK,
-	THREAD_LINKS,
-	THREAD_WAIT_LINKS,
-	THREAD_TLINK,
-	THREAD_DUE,
-	THREAD_PRIVATE_DATA,
-	THREAD_TERM,
-	THREAD_CONTEXT,
-	STACK_LINKS,
-	STACK_VADDR,
-	STACK_BOTTOM,
-	STACK_TOP,
-	STACK_SP,
-	VP_IDLE_THREAD,
-	VP_LAST_CLOCK,
-	VP_RUN_Q,
-	VP_IO_Q,
-	VP_ZOMBIE_Q,
-	VP_THREAD_Q,
-	POLLQ_LINKS,
-	POLLQ_THREAD,
-	POLLQ_PDS,
-	POLLQ_NPDS,
-	MUTEX_OWNER,
-	MUTEX_WAIT_Q,
-	FIELD_COUNT,
-};
 
 struct field_name {
 	const char *type, *member;
@@ -52,6 +20,14 @@ struct layout {
 	uint16_t thread_size; /* 0 while the layout is unknown */
 	bool inferred;
 	bool has_list; /* a -DDEBUG build, which has tlink and thread_q */
+};
+
+/*
+ * Their addresses, or for thread-local ones their offsets in a thread's block.
+ * A variable that was not found has no name.
+ */
+struct scheduler_variables {
+	struct symbol vp, current, active;
 };
 
 /* Only a -DDEBUG build has these. */

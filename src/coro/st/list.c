@@ -1,7 +1,9 @@
 #include "coro/st/list.h"
 
+#include "coro/st/enumerate.h"
 #include "coro/st/list_parallel.h"
 #include "coro/st/mid_change.h"
+#include "coro/st/structs.h"
 
 #include <inttypes.h>
 
@@ -10,7 +12,7 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 		 struct ring *ring, uint64_t stop, size_t most,
 		 struct error *err)
 {
-	const struct runtime *runtime = &snapshot->runtime;
+	struct runtime *runtime = &snapshot->runtime;
 	unsigned link = runtime->layout.at[THREAD_TLINK];
 
 	ring->above = coro_size_read(runtime) - link;
@@ -22,7 +24,7 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 		struct coro coro;
 
 		if (!coro_read(runtime, address, &coro))
-			warnings_add_damage(runtime->target->warnings,
+			runtime_warn_damage(runtime,
 					    "the memory of coroutine %#" PRIx64
 					    " is missing",
 					    address);
@@ -83,7 +85,7 @@ static void note_break(struct snapshot *snapshot, const struct ring *forward,
 		if (!target_read_word(target, next, &next))
 			damage.text = "its stack is no longer mapped";
 	}
-	snapshot_note(snapshot, damage);
+	snapshot_note_damage(snapshot, damage);
 }
 
 bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
@@ -102,13 +104,13 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 		return true;
 
 	if (forward.count)
-		warnings_add_damage(target->warnings,
+		runtime_warn_damage(&snapshot->runtime,
 				    "the list of coroutines is broken after "
 				    "coroutine %#" PRIx64,
 				    forward.at - at[THREAD_TLINK]);
 	else
-		warnings_add_damage(
-			target->warnings,
+		runtime_warn_damage(
+			&snapshot->runtime,
 			"the list of coroutines is broken at its head, "
 			"%#" PRIx64,
 			head);

@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "base/worker.h"
+#include "coro/st/enumerate.h"
 
 #include <sched.h>
 
@@ -46,13 +47,11 @@ bool half_start(struct half *half, const struct snapshot *snapshot,
 	*copy = *target;
 	copy->warnings = &half->warnings;
 	target_clear_cache(copy);
-	half->scheduler = (struct scheduler){ .midway_known = true };
-	half->snapshot = (struct snapshot){
-		.runtime = { .target = copy,
-			     .layout = snapshot->runtime.layout },
-		.detail = snapshot->detail,
-		.sites.target = copy
-	};
+	half->scheduler = (struct scheduler){ .mid_change_known = true };
+	snapshot_cache_init(&half->cache, copy, NULL);
+	half->snapshot = snapshot_empty(&half->cache);
+	half->snapshot.detail = snapshot->detail;
+	half->snapshot.runtime.layout = snapshot->runtime.layout;
 	half->snapshot.runtime.schedulers.items = &half->scheduler;
 	half->ring = ring_start(copy, head, RING_BACKWARD);
 	half->wanted = scheduler->active / 2;
@@ -66,8 +65,8 @@ uint64_t half_wait(struct half *half)
 {
 	pthread_join(half->thread, NULL);
 	return half->ok && half->snapshot.coros.count == half->wanted &&
-			       !half->warnings.messages.count &&
-			       !half->warnings.incomplete
+			       !half->snapshot.runtime.damaged &&
+			       !half->warnings.messages.count
 		       ? half->ring.at
 		       : 0;
 }
@@ -76,11 +75,11 @@ uint64_t half_wait(struct half *half)
 static struct site *adopt_site(struct snapshot *snapshot,
 			       const struct site *site)
 {
-	struct site *own = site_get(&snapshot->sites, site->pc, site->exact);
+	struct site *own = snapshot_site(snapshot, site->pc, site->exact);
 
 	/* Its places are read this early only to be cut. */
 	if (own && site->places.list.count && site_places(own))
-		source_places_cut(&own->places, "_st_thread_main");
+		source_places_cut(&own->places, coro_functions[FUNCTION_ENTRY]);
 	return own;
 }
 
@@ -97,7 +96,7 @@ static const struct stack *adopt_stack(struct snapshot *snapshot,
 		if (!frame.site || !array_add(&trace->frames, frame))
 			return NULL;
 	}
-	return stack_intern(&snapshot->stacks, trace);
+	return stack_intern(&snapshot->cache->stacks, trace);
 }
 
 static bool adopt(struct snapshot *snapshot, const struct snapshot *theirs,
@@ -115,8 +114,8 @@ static bool adopt(struct snapshot *snapshot, const struct snapshot *theirs,
 	const void **own = &stacks[coro->stack->number];
 
 	if (coro->caller &&
-	    !(coro->caller = site_get(&snapshot->sites, coro->caller->pc,
-				      coro->caller->exact)))
+	    !(coro->caller = snapshot_site(snapshot, coro->caller->pc,
+					   coro->caller->exact)))
 		return false;
 	coro->stack = *own = *own ?: adopt_stack(snapshot, coro->stack);
 	return coro->stack != NULL;
@@ -130,11 +129,11 @@ bool half_append(struct half *half, struct snapshot *snapshot,
 	};
 	struct snapshot *theirs = &half->snapshot;
 	AUTO_FREE const void **stacks =
-		calloc(theirs->stacks.count + 1, sizeof(*stacks));
+		calloc(half->cache.stacks.count + 1, sizeof(*stacks));
 
 	if (!stacks)
 		return error_no_memory(err);
-	snapshot->poll_links += theirs->poll_links;
+	snapshot->poll_checksum += theirs->poll_checksum;
 	while (theirs->coros.count) {
 		struct coro coro = theirs->coros.items[--theirs->coros.count];
 
@@ -159,6 +158,7 @@ void half_fini(struct half *half)
 
 	half->snapshot.runtime.schedulers.items = NULL;
 	snapshot_fini(&half->snapshot);
+	snapshot_cache_fini(&half->cache);
 	warnings_fini(&half->warnings);
 	free(copy);
 }

@@ -11,6 +11,7 @@
 
 struct half {
 	struct snapshot snapshot; /* its own, of a copy of the target */
+	struct snapshot_cache cache;
 	struct warnings warnings;
 	struct scheduler scheduler;
 	struct ring ring;

@@ -69,8 +69,7 @@ static bool thread_is_midway(struct snapshot *snapshot,
 	CLEANUP(trace_fini) struct trace trace = { 0 };
 
 	return !regs_has(&thread->regs, REG_PC) ||
-	       !unwind(&snapshot->sites, &thread->regs, true,
-		       &(struct stack_bounds){ 0 }, &trace) ||
+	       !snapshot_unwind_thread(snapshot, thread, &trace) ||
 	       frames_are_midway(&snapshot->runtime, &trace);
 }
 
@@ -89,10 +88,11 @@ static bool find(struct snapshot *snapshot, const struct scheduler *scheduler)
 	return false;
 }
 
-bool midway_is(struct snapshot *snapshot, struct scheduler *scheduler)
+bool scheduler_is_mid_change(struct snapshot *snapshot,
+			     struct scheduler *scheduler)
 {
-	if (!scheduler->midway_known)
-		scheduler->midway = find(snapshot, scheduler);
-	scheduler->midway_known = true;
-	return scheduler->midway;
+	if (!scheduler->mid_change_known)
+		scheduler->mid_change = find(snapshot, scheduler);
+	scheduler->mid_change_known = true;
+	return scheduler->mid_change;
 }

@@ -5,11 +5,8 @@
  */
 #pragma once
 
-#include "coro/snapshot.h"
+#include "coro/integrity.h"
 #include "coro/st/circular_list.h"
-
-/* Whether SCHEDULER may be midway. It is, unless its frames rule that out. */
-bool midway_is(struct snapshot *snapshot, struct scheduler *scheduler);
 
 /* As ring_next, but cross one half-made link if SCHEDULER is midway. */
 static inline bool midway_ring_next(struct snapshot *snapshot,
@@ -17,6 +14,6 @@ static inline bool midway_ring_next(struct snapshot *snapshot,
 				    struct ring *ring)
 {
 	return ring_next(ring) ||
-	       (ring->broken && midway_is(snapshot, scheduler) &&
+	       (ring->broken && scheduler_is_mid_change(snapshot, scheduler) &&
 		ring_cross_half_link(ring));
 }

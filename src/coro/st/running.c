@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "coro/backtrace.h"
+#include "coro/st/structs.h"
 
 #include <inttypes.h>
 
@@ -12,20 +13,11 @@ enum {
 	SAME_STACK_MAX = 1 << 22,
 };
 
-/* With no coroutines, there may be no array. */
-#define scheduler_each(coro, snapshot, scheduler)                              \
-	for (struct coro *coro =                                               \
-		     (scheduler)->count                                        \
-			     ? &(snapshot)->coros.items[(scheduler)->first]    \
-			     : NULL,                                           \
-			 *end_ = coro ? coro + (scheduler)->count : NULL;      \
-	     coro != end_; coro++)
-
 /* Without _st_this_thread, the state tells, except during a switch. */
 static struct coro *find_current(struct snapshot *snapshot,
 				 const struct scheduler *scheduler)
 {
-	scheduler_each (coro, snapshot, scheduler)
+	snapshot_each_of (coro, snapshot, scheduler)
 		if (scheduler->current ? coro->address == scheduler->current
 				       : coro->state == CORO_RUNNING)
 			return coro;
@@ -37,8 +29,7 @@ static bool unwind_thread(struct snapshot *snapshot,
 			  const struct os_thread *thread, struct error *err)
 {
 	return interrupt_check(err) &&
-	       (unwind(&snapshot->sites, &thread->regs, true,
-		       &(struct stack_bounds){ 0 }, &snapshot->trace) ||
+	       (snapshot_unwind_thread(snapshot, thread, &snapshot->trace) ||
 		error_no_memory(err));
 }
 
@@ -50,7 +41,7 @@ static uint64_t home_stack_hint(struct snapshot *snapshot,
 	struct coro idle = { .address = scheduler->idle };
 	struct regs saved;
 
-	scheduler_each (coro, snapshot, scheduler)
+	snapshot_each_of (coro, snapshot, scheduler)
 		if (coro->kind == CORO_MAIN && coro->sp)
 			return coro->sp;
 
@@ -117,7 +108,7 @@ static bool find_thread(struct snapshot *snapshot, struct scheduler *scheduler,
 		if (distance < least) {
 			least = distance;
 			scheduler->thread = thread;
-			scheduler->midway_known = false;
+			scheduler->mid_change_known = false;
 		}
 		if (!least)
 			break;
@@ -133,14 +124,16 @@ static bool is_exiting(const struct trace *trace)
 	/*
 	 * Unwinding is of no use there, but anyone else would have a context.
 	 */
-	if (trace->frames.count &&
-	    site_is_in(trace->frames.items[0].site, "_st_md_cxt_restore"))
+	if (trace->frames.count && site_is_in(trace->frames.items[0].site,
+					      coro_functions[FUNCTION_SWITCH]))
 		return true;
 	array_each (frame, &trace->frames) {
-		if (in_exit && (site_is_in(frame->site, "_st_thread_main") ||
-				site_is_in(frame->site, "st_thread_create")))
+		if (in_exit &&
+		    (site_is_in(frame->site, coro_functions[FUNCTION_ENTRY]) ||
+		     site_is_in(frame->site, coro_functions[FUNCTION_CREATE])))
 			return true;
-		in_exit |= site_is_in(frame->site, "st_thread_exit");
+		in_exit |=
+			site_is_in(frame->site, coro_functions[FUNCTION_EXIT]);
 	}
 	return false;
 }
@@ -155,7 +148,7 @@ static struct coro *find_leaving(struct snapshot *snapshot,
 	/* Elsewhere, an sp on another's stack is an overflow into it. */
 	if (function && !runtime_owns_function(function))
 		return NULL;
-	scheduler_each (coro, snapshot, scheduler)
+	snapshot_each_of (coro, snapshot, scheduler)
 		if (coro->sp - frame->sp < SWITCH_DEPTH_MAX)
 			return coro;
 	return NULL;
@@ -203,10 +196,10 @@ static struct coro *find_on_cpu(struct snapshot *snapshot,
 		return current;
 
 	/* It has set its state and has yet to yield, on a stack of no other. */
-	scheduler_each (coro, snapshot, scheduler)
+	snapshot_each_of (coro, snapshot, scheduler)
 		if (coro->kind == CORO_MAIN &&
 		    is_near(&snapshot->trace, coro->sp) &&
-		    !snapshot->runtime.target->warnings->damage)
+		    !snapshot->runtime.damaged)
 			return coro;
 	return NULL;
 }
@@ -223,8 +216,8 @@ static void check_overflow(struct snapshot *snapshot,
 	array_each (frame, &snapshot->trace.frames) {
 		if (stack_holds(&stack.bounds, frame->sp)) {
 			if (below)
-				warnings_add_damage(
-					snapshot->runtime.target->warnings,
+				runtime_warn_damage(
+					&snapshot->runtime,
 					"coroutine %#" PRIx64
 					" has overflowed its stack, and may "
 					"have destroyed others",
@@ -255,8 +248,8 @@ static bool mark_running(struct snapshot *snapshot, struct scheduler *scheduler,
 		if (running)
 			check_overflow(snapshot, running);
 	} else {
-		warnings_add_damage(
-			snapshot->runtime.target->warnings,
+		runtime_warn_damage(
+			&snapshot->runtime,
 			"the %s of a scheduler %s not found, so its "
 			"running coroutine has no frames",
 			scheduler->thread ? "registers" : "OS thread",
@@ -265,7 +258,7 @@ static bool mark_running(struct snapshot *snapshot, struct scheduler *scheduler,
 	}
 
 	/* The scheduler marks its choice as running before it resumes it. */
-	scheduler_each (coro, snapshot, scheduler)
+	snapshot_each_of (coro, snapshot, scheduler)
 		if (coro->state == CORO_RUNNING)
 			coro->state = CORO_RUNNABLE;
 	if (!running)
@@ -284,5 +277,8 @@ bool running_find(struct snapshot *snapshot, struct error *err)
 		     !find_thread(snapshot, scheduler, err)) ||
 		    !mark_running(snapshot, scheduler, err))
 			return false;
+
+	/* An index that was made above did not know who is on the CPU. */
+	address_index_fini(&snapshot->index);
 	return true;
 }

@@ -1,8 +1,11 @@
+/* Finding the module that holds State Threads, and how it was built. */
 #include "coro/runtime.h"
 
 #include "base/interrupt.h"
 #include "base/util.h"
+#include "coro/st/circular_list.h"
 #include "coro/st/schedulers.h"
+#include "coro/st/structs.h"
 
 static bool has_variables(const struct module *module,
 			  struct scheduler_variables *out)
@@ -30,7 +33,8 @@ static const struct module *find_module(const struct target *target,
 		if (module != program && has_variables(module, variables))
 			return module;
 	array_each (module, &target->modules)
-		if (module_symbol_named(module, "st_thread_create", &function))
+		if (module_symbol_named(module, coro_functions[FUNCTION_CREATE],
+					&function))
 			return module;
 	return NULL;
 }
@@ -41,14 +45,15 @@ static bool may_have_dwarf(const struct module *module)
 	struct symbol function;
 	Dwarf_Die unit;
 
-	return !module_symbol_named(module, "st_thread_create", &function) ||
+	return !module_symbol_named(module, coro_functions[FUNCTION_CREATE],
+				    &function) ||
 	       unit_at(module_debug_image(module),
 		       function.address - module->bias, &unit);
 }
 
 static bool explain_absence(const struct runtime *runtime, struct error *err)
 {
-	if (runtime->target->warnings->damage)
+	if (runtime->damaged)
 		return error_set(err,
 				 "no coroutine is left in what can be read");
 
@@ -91,39 +96,40 @@ static bool recall(struct runtime *runtime, const struct runtime *known)
 	if (!known->searched ||
 	    (!known->variables.active.name && !runtime->target->running_now))
 		return true;
-	runtime->searched = runtime->shapes_are_old = true;
+	runtime->searched = runtime->search_is_old = true;
 	array_each (shape, &known->shapes)
 		if (!array_add(&runtime->shapes, *shape))
 			return false;
 	return true;
 }
 
-void runtime_keep(struct runtime *kept, struct runtime *runtime)
+void runtime_keep(struct runtime *known, struct runtime *runtime)
 {
-	runtime_fini(kept);
-	*kept = *runtime;
-	memset(&kept->schedulers, 0, sizeof(kept->schedulers));
+	runtime_fini(known);
+	*known = *runtime;
+	memset(&known->schedulers, 0, sizeof(known->schedulers));
 	memset(&runtime->shapes, 0, sizeof(runtime->shapes));
-	runtime->target->known = kept;
 }
 
-bool runtime_init(struct runtime *runtime, struct target *target,
+bool runtime_init(struct runtime *runtime, const struct runtime *known,
 		  struct error *err)
 {
 	const struct scheduler_variables *variables = &runtime->variables;
+	struct target *target = runtime->target;
 
-	*runtime = (struct runtime){ .target = target };
-	if (!target->known)
+	runtime->damaged = target->truncated || target->threads_lost ||
+			   target->memory_lost;
+	if (!known)
 		read_files(runtime);
-	else if (!recall(runtime, target->known))
+	else if (!recall(runtime, known))
 		return error_no_memory(err);
-	if (!interrupt_check(err) || !schedulers_find(runtime, variables, err))
+	if (!interrupt_check(err) || !schedulers_find(runtime, err))
 		return false;
 	runtime->absent = !runtime->schedulers.count;
 	if (runtime->absent)
 		return explain_absence(runtime, err);
 	if (runtime->memory_missing)
-		warnings_add_damage(target->warnings,
+		runtime_warn_damage(runtime,
 				    "the memory of a scheduler is missing");
 
 	const struct module *holder =
@@ -142,18 +148,84 @@ void runtime_fini(struct runtime *runtime)
 	array_fini(&runtime->shapes);
 }
 
-struct scheduler *runtime_scheduler_at(struct runtime *runtime,
-				       uint64_t address)
-{
-	array_each (scheduler, &runtime->schedulers)
-		if (scheduler->address == address)
-			return scheduler;
-	return NULL;
-}
-
 bool runtime_owns_function(const char *name)
 {
-	return string_starts(name, "st_") || string_starts(name, "_st_") ||
+	return coro_public_function(name) || string_starts(name, "_st_") ||
 	       symbol_name_is(name, "heap_insert") ||
 	       symbol_name_is(name, "heap_delete");
+}
+
+bool runtime_is_sync_function(const char *name)
+{
+	return string_starts(name, "st_cond_") ||
+	       string_starts(name, "st_mutex_");
+}
+
+bool runtime_may_be_in(const struct target *target)
+{
+	struct symbol symbol;
+
+	array_each (module, &target->modules)
+		if (module_symbol_named(module, coro_functions[FUNCTION_CREATE],
+					&symbol) ||
+		    module_symbol_named(module, "_st_this_vp", &symbol))
+			return true;
+	return !module_has_symbols(target_program(target));
+}
+
+bool runtime_each_free_stack(const struct runtime *runtime, range_visit *visit,
+			     void *context, struct error *err)
+{
+	struct symbol list;
+	struct symbol vp;
+
+	if (!runtime->module ||
+	    !module_symbol_named(runtime->module, "_st_free_stacks", &list) ||
+	    !module_symbol_named(runtime->module, "_st_this_vp", &vp))
+		return true;
+	array_each (scheduler, &runtime->schedulers) {
+		uint64_t block =
+			list.thread_local ? scheduler->address - vp.address : 0;
+		struct ring ring = ring_start(
+			runtime->target, block + list.address, RING_FORWARD);
+
+		while (!interrupt_pending && ring_next(&ring)) {
+			uint64_t record =
+				ring.at - runtime->layout.at[STACK_LINKS];
+			uint64_t low;
+			uint64_t high;
+
+			if (runtime_read(runtime, record, STACK_VADDR, &low) &&
+			    runtime_read(runtime, record, STACK_TOP, &high) &&
+			    high - low <= INT32_MAX &&
+			    !visit(context, low, high, err))
+				return false;
+		}
+	}
+	return interrupt_check(err);
+}
+
+struct shape_layout runtime_shape_layout(const struct runtime *runtime)
+{
+	return (struct shape_layout){
+		.word_size = runtime->target->arch->word_size,
+		.self_pointer_at = runtime->layout.at[THREAD_PRIVATE_DATA],
+		.context_at = runtime->layout.at[THREAD_CONTEXT],
+		.size = runtime->layout.thread_size,
+	};
+}
+
+struct runtime_build runtime_build(const struct runtime *runtime)
+{
+	const struct layout *layout = &runtime->layout;
+	struct runtime_build build = { layout->has_list, layout->inferred,
+				       .coro_size = layout->thread_size };
+
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		build.members[field] = (struct runtime_member){
+			field_names[field].type, field_names[field].member,
+			layout->has_list || !field_is_of_list(field),
+			layout->at[field]
+		};
+	return build;
 }

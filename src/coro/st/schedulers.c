@@ -1,26 +1,29 @@
 #include "coro/st/schedulers.h"
 
 #include "base/interrupt.h"
-#include "coro/coro.h"
 #include "coro/st/infer_layout.h"
 #include "coro/st/shape_search.h"
+#include "coro/st/structs.h"
 #include "inferior/tls.h"
 
 enum {
 	SCHEDULERS_MAX = 4096
 };
 
-struct finder {
-	struct runtime *runtime;
-	const struct scheduler_variables *variables;
-	bool unsure; /* some thread may have a scheduler that was not found */
-};
+struct scheduler *runtime_scheduler_at(struct runtime *runtime,
+				       uint64_t address)
+{
+	array_each (scheduler, &runtime->schedulers)
+		if (scheduler->address == address)
+			return scheduler;
+	return NULL;
+}
 
 /* Read what can be read of the scheduler at VP. */
-static struct scheduler read_scheduler(const struct finder *finder, uint64_t vp)
+static struct scheduler read_scheduler(const struct runtime *runtime,
+				       uint64_t vp)
 {
-	const struct scheduler_variables *variables = finder->variables;
-	const struct runtime *runtime = finder->runtime;
+	const struct scheduler_variables *variables = &runtime->variables;
 	struct target *target = runtime->target;
 	struct scheduler scheduler = { .address = vp, .active = -1 };
 	uint64_t block = vp - variables->vp.address;
@@ -39,11 +42,10 @@ static struct scheduler read_scheduler(const struct finder *finder, uint64_t vp)
 	return scheduler;
 }
 
-static bool add(struct finder *finder, uint64_t vp,
+static bool add(struct runtime *runtime, uint64_t vp,
 		const struct os_thread *thread, struct error *err)
 {
-	struct runtime *runtime = finder->runtime;
-	struct scheduler scheduler = read_scheduler(finder, vp);
+	struct scheduler scheduler = read_scheduler(runtime, vp);
 
 	scheduler.thread = thread;
 	if (runtime->schedulers.count == SCHEDULERS_MAX)
@@ -69,17 +71,16 @@ static bool is_recognisable(struct runtime *runtime, uint64_t vp)
 }
 
 /* The scheduler is certainly at VP, if st_init has made one. */
-static bool add_certain(struct finder *finder, uint64_t vp,
+static bool add_certain(struct runtime *runtime, uint64_t vp,
 			const struct os_thread *thread, struct error *err)
 {
-	struct runtime *runtime = finder->runtime;
-	uint64_t block = vp - finder->variables->vp.address;
+	uint64_t block = vp - runtime->variables.vp.address;
 	uint64_t current;
 
 	if (!target_read_word(runtime->target,
-			      block + finder->variables->current.address,
+			      block + runtime->variables.current.address,
 			      &current)) {
-		runtime->memory_missing = finder->unsure = true;
+		runtime->memory_missing = true;
 		return true;
 	}
 
@@ -95,40 +96,41 @@ static bool add_certain(struct finder *finder, uint64_t vp,
 		return error_set(err,
 				 "State Threads has no debug information here, "
 				 "and its memory fits no known layout");
-	return add(finder, vp, thread, err);
+	return add(runtime, vp, thread, err);
 }
 
-static bool add_of_thread(struct finder *finder, const struct os_thread *thread,
+static bool add_of_thread(struct runtime *runtime,
+			  const struct os_thread *thread, bool *unsure,
 			  struct error *err)
 {
-	struct runtime *runtime = finder->runtime;
-	uint64_t offset = finder->variables->vp.address;
+	uint64_t offset = runtime->variables.vp.address;
 	uint64_t blocks[TLS_BLOCKS_MAX];
 	size_t count = tls_candidates(runtime->target, thread, runtime->module,
 				      blocks);
 
-	finder->unsure |= !count;
+	*unsure |= !count;
 	if (count && runtime->module->is_program)
-		return add_certain(finder, blocks[0] + offset, thread, err);
+		return add_certain(runtime, blocks[0] + offset, thread, err);
 	for (size_t i = 0; i < count; i++)
 		if (is_recognisable(runtime, blocks[i] + offset))
-			return add(finder, blocks[i] + offset, thread, err);
+			return add(runtime, blocks[i] + offset, thread, err);
 	return true;
 }
 
-static bool find_by_variables(struct finder *finder, struct error *err)
+/* Set *UNSURE if some thread may have a scheduler that was not found. */
+static bool find_by_variables(struct runtime *runtime, bool *unsure,
+			      struct error *err)
 {
-	struct runtime *runtime = finder->runtime;
 	const struct target *target = runtime->target;
 
-	if (!finder->variables->vp.thread_local)
-		return add_certain(finder, finder->variables->vp.address, NULL,
+	if (!runtime->variables.vp.thread_local)
+		return add_certain(runtime, runtime->variables.vp.address, NULL,
 				   err);
 	array_each (thread, &target->threads)
 		if (!interrupt_check(err) ||
-		    !add_of_thread(finder, thread, err))
+		    !add_of_thread(runtime, thread, unsure, err))
 			return false;
-	finder->unsure |= !runtime->schedulers.count || target->threads_lost;
+	*unsure |= !runtime->schedulers.count || target->threads_lost;
 	return true;
 }
 
@@ -149,17 +151,14 @@ static bool vouches_for(const struct runtime *runtime, const struct coro *coro,
 	    !coro_read_stack(runtime, coro, &stack) || !stack.in_use)
 		return false;
 	if (!runtime_read(runtime, vp, VP_IDLE_THREAD, &idle))
-		return runtime->target->warnings->damage;
+		return runtime->damaged;
 	if (coro->kind == CORO_IDLE)
 		return idle == coro->address;
-	return idle && runtime->target->warnings->damage &&
-	       !coro_has_shape(runtime, idle);
+	return idle && runtime->damaged && !coro_has_shape(runtime, idle);
 }
 
-static bool find_by_shapes(struct finder *finder, struct error *err)
+static bool find_by_shapes(struct runtime *runtime, struct error *err)
 {
-	struct runtime *runtime = finder->runtime;
-
 	if (!search_shapes(runtime, err))
 		return false;
 	array_each (shape, &runtime->shapes) {
@@ -171,19 +170,41 @@ static bool find_by_shapes(struct finder *finder, struct error *err)
 		if (vp && !runtime_scheduler_at(runtime, vp) &&
 		    coro_read(runtime, *shape, &coro) &&
 		    vouches_for(runtime, &coro, vp) &&
-		    !add(finder, vp, NULL, err))
+		    !add(runtime, vp, NULL, err))
 			return false;
 	}
 	return true;
 }
 
-bool schedulers_find(struct runtime *runtime,
-		     const struct scheduler_variables *variables,
-		     struct error *err)
+bool schedulers_find(struct runtime *runtime, struct error *err)
 {
-	struct finder finder = { runtime, variables, !variables->vp.name };
+	bool unsure = !runtime->variables.vp.name;
 
-	if (variables->vp.name && !find_by_variables(&finder, err))
+	if (!unsure && !find_by_variables(runtime, &unsure, err))
 		return false;
-	return !finder.unsure || find_by_shapes(&finder, err);
+	return (!unsure && !runtime->memory_missing) ||
+	       find_by_shapes(runtime, err);
+}
+
+bool scheduler_has_switched_now(const struct runtime *runtime,
+				const struct scheduler *scheduler,
+				uint64_t running, uint64_t *next)
+{
+	const struct scheduler_variables *variables = &runtime->variables;
+	const struct target *target = runtime->target;
+	uint64_t block = scheduler->address - variables->vp.address;
+	uint64_t value;
+
+	if (!variables->current.name)
+		return !target_read_now(
+			       target,
+			       running + runtime->layout.at[THREAD_STATE], 4,
+			       &value) ||
+		       value != CORO_RUNNING;
+	if (!target_read_now(target, block + variables->current.address,
+			     target->arch->word_size, &value) ||
+	    value == running)
+		return false;
+	*next = value;
+	return true;
 }

@@ -4,9 +4,11 @@
 #include "coro/runtime.h"
 
 /*
- * Fill RUNTIME->schedulers through the VARIABLES, or else through the
- * coroutines' shapes. On the way it infers the layout, if RUNTIME has none.
+ * Fill RUNTIME->schedulers from State Threads' variables, or else from a search
+ * for coroutines. If RUNTIME has no layout yet, this infers one.
  */
-bool schedulers_find(struct runtime *runtime,
-		     const struct scheduler_variables *variables,
-		     struct error *err);
+bool schedulers_find(struct runtime *runtime, struct error *err);
+
+/* NULL if no scheduler is at ADDRESS. */
+struct scheduler *runtime_scheduler_at(struct runtime *runtime,
+				       uint64_t address);

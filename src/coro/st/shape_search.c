@@ -1,8 +1,8 @@
 #include "coro/st/shape_search.h"
 
-#include "coro/coro.h"
 #include "coro/st/circular_list.h"
 #include "coro/st/infer_layout.h"
+#include "coro/st/structs.h"
 #include "inferior/scan/scan.h"
 
 /* No known jmp_buf makes a coroutine's tail longer. */
@@ -89,7 +89,8 @@ bool search_shapes(struct runtime *runtime, struct error *err)
 {
 	struct layout *layout = &runtime->layout;
 	struct search search = { .scan = { .target = runtime->target,
-					   .visit = consider },
+					   .visit = consider,
+					   .companion = runtime->shared_scan },
 				 .runtime = runtime,
 				 .variants = { *layout },
 				 .variant_count = 1 };
@@ -109,8 +110,10 @@ bool search_shapes(struct runtime *runtime, struct error *err)
 			search.variants[0].at[THREAD_PRIVATE_DATA],
 		known ? 1 : TAIL_MAX + 1,
 	};
+	runtime->shared_scan = NULL;
 	if (!scan_memory(&search.scan, err))
 		return false;
+	runtime->damaged |= runtime->target->memory_lost;
 	sort_unique(runtime);
 	if (known)
 		return true;

@@ -1,145 +1,153 @@
+/*
+ * State Threads puts a coroutine's struct at the top of its stack, and its
+ * private_data points just past that struct. This is part of the agent too.
+ */
 #include "coro/stack_shape.h"
 
 #include "base/bytes.h"
 #include "coro/st/constants.h"
-#include "perf/collector/system.h"
 
-/* Every version agrees on these. Offsets are in words unless they say not. */
+#include <string.h>
+
 enum {
-	THREAD_WORDS_AT_BYTE = 8, /* past the state and the flags */
-	THREAD_START = 0,
-	THREAD_ARG = 1,
-	THREAD_STACK = 3,
-	PRIVATE_DATA_LEAST = 8,
-	PRIVATE_DATA_MOST = 24,
-	PRIVATE_DATA_WORDS = 16,
-	THREAD_SIZE_MAX = 1024,
-	STATES = 8,
-	FLAGS_END = 0x20,
-	NEAR_SIZE = 4096, /* to a stack's top, for code or a record */
+	/* The range of private_data's offset over all builds, in words. */
+	PRIVATE_DATA_AT_MIN = 8,
+	PRIVATE_DATA_AT_MAX = 24,
 
-	RECORD_WORDS_AT = 3, /* and 8 bytes, for two sizes */
-	RECORD_BOTTOM = 0,
-	RECORD_TOP = 1,
-	RECORD_SP = 2,
+	THREAD_SIZE_MAX = 1024,
 	STACK_SIZE_MAX = 1 << 28,
+	NEAR_SIZE = 4096, /* no code or stack record is so near a stack's top */
 };
 
-static uint64_t word(const struct plan_runtime *runtime, const uint8_t *bytes,
-		     size_t index)
+static uint64_t load_word(const struct shape_layout *layout,
+			  const uint8_t *bytes)
 {
-	return bytes_load(bytes + index * runtime->word_size,
-			  runtime->word_size, BYTE_ORDER == BIG_ENDIAN);
+	return bytes_load(bytes, layout->word_size, BYTE_ORDER == BIG_ENDIAN);
 }
 
-uint64_t shape_stack_size(const struct plan_runtime *runtime, int pid,
-			  const struct shape *shape)
+static uint64_t load_field(const struct shape_layout *layout,
+			   const uint8_t *object, enum field field)
 {
-	size_t size = runtime->word_size;
-	uint8_t bytes[3 * sizeof(uint64_t)];
-
-	if (!system_read(pid, shape->record + RECORD_WORDS_AT * size + 8, bytes,
-			 3 * size) ||
-	    word(runtime, bytes, RECORD_TOP) != shape->top ||
-	    word(runtime, bytes, RECORD_SP) != coro_usual_base(shape->address))
-		return 0;
-
-	uint64_t extent = shape->top - word(runtime, bytes, RECORD_BOTTOM);
-
-	return extent <= STACK_SIZE_MAX ? extent : 0;
+	return load_word(layout,
+			 object + fixed_offset(field, layout->word_size));
 }
 
-static struct shape shape_at(const struct plan_runtime *runtime,
-			     const struct sample *sample, size_t offset,
+/* The coroutine that would be at OFFSET in COPY, without its stack size. */
+static struct shape shape_at(const struct shape_layout *layout,
+			     const struct stack_copy *copy, size_t offset,
 			     uint64_t private_data)
 {
-	const uint8_t *words = sample->stack + offset + THREAD_WORDS_AT_BYTE;
-
 	return (struct shape){
-		.address = sample->sp + offset,
-		.start = word(runtime, words, THREAD_START),
-		.arg = word(runtime, words, THREAD_ARG),
-		.record = word(runtime, words, THREAD_STACK),
+		.address = copy->sp + offset,
+		.start = load_field(layout, copy->bytes + offset, THREAD_START),
+		.arg = load_field(layout, copy->bytes + offset, THREAD_ARG),
+		.base = frames_base(copy->sp + offset),
 		.top = private_data +
-		       (uint64_t)PRIVATE_DATA_WORDS * runtime->word_size,
+		       (uint64_t)PRIVATE_DATA_WORDS * layout->word_size,
 	};
 }
 
-static void learn(struct plan_runtime *runtime, const struct sample *sample)
+/* The size in SHAPE's stack record, or 0 if that describes another stack. */
+static uint64_t read_stack_size(const struct shape_layout *layout,
+				const struct stack_copy *copy,
+				const struct shape *shape)
 {
-	size_t size = runtime->word_size;
+	uint64_t record =
+		load_field(layout, copy->bytes + (shape->address - copy->sp),
+			   THREAD_STACK);
+	unsigned first = fixed_offset(STACK_BOTTOM, layout->word_size);
+	unsigned end =
+		fixed_offset(STACK_SP, layout->word_size) + layout->word_size;
+	uint8_t bytes[8 * sizeof(uint64_t)];
 
-	for (size_t at = PRIVATE_DATA_MOST * size;
-	     at + size <= sample->stack_size; at += size) {
-		uint64_t value = word(runtime, sample->stack + at, 0);
+	if (!copy->read(copy->pid, record + first, bytes + first,
+			end - first) ||
+	    load_field(layout, bytes, STACK_TOP) != shape->top ||
+	    load_field(layout, bytes, STACK_SP) != shape->base)
+		return 0;
 
-		if (value - (sample->sp + at) >= THREAD_SIZE_MAX)
+	uint64_t size = shape->top - load_field(layout, bytes, STACK_BOTTOM);
+
+	return size <= STACK_SIZE_MAX ? size : 0;
+}
+
+/* Try each word that points a little ahead of itself as a private_data. */
+static void infer_layout(struct shape_layout *layout,
+			 const struct stack_copy *copy)
+{
+	size_t word = layout->word_size;
+
+	for (size_t at = PRIVATE_DATA_AT_MAX * word; at + word <= copy->size;
+	     at += word) {
+		uint64_t value = load_word(layout, copy->bytes + at);
+
+		if (value - (copy->sp + at) >= THREAD_SIZE_MAX)
 			continue;
-		for (size_t back = PRIVATE_DATA_LEAST * size;
-		     back <= PRIVATE_DATA_MOST * size; back += size) {
+		for (size_t back = PRIVATE_DATA_AT_MIN * word;
+		     back <= PRIVATE_DATA_AT_MAX * word; back += word) {
 			struct shape shape =
-				shape_at(runtime, sample, at - back, value);
+				shape_at(layout, copy, at - back, value);
 
-			if (shape_stack_size(runtime, sample->pid, &shape)) {
-				runtime->private_data_at = back;
-				runtime->thread_size = value - shape.address;
+			if (read_stack_size(layout, copy, &shape)) {
+				layout->self_pointer_at = back;
+				layout->size = value - shape.address;
 				return;
 			}
 		}
 	}
 }
 
-/* A frame too may hold a pointer to just that far above itself. */
-static bool is_plausible(const struct plan_runtime *runtime,
-			 const uint8_t *bytes, const struct shape *shape)
+/* A frame may also hold a pointer to just that far above itself. */
+static bool is_plausible(const struct shape_layout *layout,
+			 const uint8_t *thread, const struct shape *shape)
 {
-	uint32_t state_and_flags[2];
+	unsigned word = layout->word_size;
+	uint64_t record = load_field(layout, thread, THREAD_STACK);
+	uint32_t state;
+	uint32_t flags;
 
-	memcpy(state_and_flags, bytes, sizeof(state_and_flags));
-	return state_and_flags[0] < STATES && state_and_flags[1] < FLAGS_END &&
-	       shape->start && shape->record &&
-	       shape->record % runtime->word_size == 0 &&
-	       shape->record - shape->top + NEAR_SIZE > 2UL * NEAR_SIZE &&
+	memcpy(&state, thread + fixed_offset(THREAD_STATE, word), 4);
+	memcpy(&flags, thread + fixed_offset(THREAD_FLAGS, word), 4);
+	return state < STATE_COUNT && flags <= CORO_FLAGS_ALL && shape->start &&
+	       record && record % word == 0 &&
+	       record - shape->top + NEAR_SIZE > 2UL * NEAR_SIZE &&
 	       shape->start - shape->top + NEAR_SIZE > 2UL * NEAR_SIZE;
 }
 
-bool shape_find(struct plan_runtime *runtime, const struct sample *sample,
+bool shape_find(struct shape_layout *layout, const struct stack_copy *copy,
 		struct shape *out)
 {
-	size_t size = runtime->word_size;
+	size_t word = layout->word_size;
 	bool found = false;
 
-	if (!runtime->thread_size)
-		learn(runtime, sample);
+	if (!layout->size)
+		infer_layout(layout, copy);
 
-	/* The layout is from the target's own debug information. */
-	if (runtime->private_data_at <
-	    THREAD_WORDS_AT_BYTE + THREAD_STACK * size)
+	/* The target's debug information may be false: stay inside the copy. */
+	if (!layout->size ||
+	    layout->self_pointer_at < fixed_offset(THREAD_STACK, word))
 		return false;
-	for (size_t at = 0;
-	     runtime->thread_size &&
-	     at + runtime->private_data_at + size <= sample->stack_size;
-	     at += size) {
-		uint64_t value =
-			word(runtime,
-			     sample->stack + at + runtime->private_data_at, 0);
+	for (size_t at = 0; at + layout->self_pointer_at + word <= copy->size;
+	     at += word) {
+		uint64_t value = load_word(
+			layout, copy->bytes + at + layout->self_pointer_at);
 
-		if (value != sample->sp + at + runtime->thread_size)
+		if (value != copy->sp + at + layout->size)
 			continue;
 
-		struct shape shape = shape_at(runtime, sample, at, value);
+		struct shape shape = shape_at(layout, copy, at, value);
 
-		if (!is_plausible(runtime, sample->stack + at, &shape))
+		if (!is_plausible(layout, copy->bytes + at, &shape))
 			continue;
 
-		/* Only its record tells it from the leavings of old frames. */
-		if (shape_stack_size(runtime, sample->pid, &shape) >=
-		    shape.top - sample->sp) {
+		/* Only its record tells it from what old frames have left. */
+		shape.stack_size = read_stack_size(layout, copy, &shape);
+		if (shape.stack_size >= shape.top - copy->sp) {
 			*out = shape;
 			return true;
 		}
 
-		/* The record of one that has ended since may be gone. */
+		/* If it has exited since the copy, its record may be gone. */
 		if (!found)
 			*out = shape;
 		found = true;

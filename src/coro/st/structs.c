@@ -1,21 +1,4 @@
-#include "coro/coro.h"
-
-const char *coro_state_name(enum coro_state state)
-{
-	static const char *const names[] = {
-		"running",  "runnable", "io_wait",   "lock_wait", "cond_wait",
-		"sleeping", "zombie",	"suspended", NULL,
-	};
-
-	return names[state];
-}
-
-const char *coro_kind_name(enum coro_kind kind)
-{
-	static const char *const names[] = { "user", "main", "idle" };
-
-	return names[kind];
-}
+#include "coro/st/structs.h"
 
 bool coro_read(const struct runtime *runtime, uint64_t address,
 	       struct coro *out)
@@ -31,15 +14,15 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 	if (!target_read_uint(target, address + at[THREAD_STATE], 4, &state) ||
 	    !target_read_uint(target, address + at[THREAD_FLAGS], 4, &flags) ||
 	    !target_read_uint(target, address + at[THREAD_DUE], 8, &out->due) ||
-	    !target_read_word(target, children, &out->later[0]) ||
+	    !target_read_word(target, children, &out->timeout_children[0]) ||
 	    !target_read_word(target, children + target->arch->word_size,
-			      &out->later[1]) ||
+			      &out->timeout_children[1]) ||
 	    !runtime_read(runtime, address, THREAD_START, &out->start) ||
 	    !runtime_read(runtime, address, THREAD_ARG, &out->arg) ||
 	    !runtime_read(runtime, address, THREAD_STACK, &out->stack_record) ||
 	    !runtime_read(runtime, address, THREAD_WAIT_LINKS,
 			  &out->wait_next) ||
-	    !runtime_read(runtime, address, THREAD_TERM, &out->term) ||
+	    !runtime_read(runtime, address, THREAD_TERM, &out->join_cond) ||
 	    !coro_read_context(runtime, out, &saved))
 		return false;
 
@@ -74,6 +57,27 @@ uint64_t coro_last_scheduler(const struct runtime *runtime, uint64_t address)
 	return head ? head - runtime->layout.at[VP_RUN_Q] : 0;
 }
 
+unsigned coro_memory_size(const struct runtime *runtime)
+{
+	return runtime->layout.thread_size +
+	       PRIVATE_DATA_WORDS * runtime->target->arch->word_size;
+}
+
+const char *coro_pointer_name(const struct runtime *runtime, uint64_t offset)
+{
+	if (offset == runtime->layout.at[THREAD_ARG])
+		return field_names[THREAD_ARG].member;
+	return offset >= runtime->layout.thread_size
+		       ? field_names[THREAD_PRIVATE_DATA].member
+		       : NULL;
+}
+
+uint64_t coro_context_address(const struct runtime *runtime,
+			      const struct coro *coro)
+{
+	return coro->address + runtime->layout.at[THREAD_CONTEXT];
+}
+
 bool coro_read_context(const struct runtime *runtime, const struct coro *coro,
 		       struct regs *out)
 {
@@ -81,12 +85,31 @@ bool coro_read_context(const struct runtime *runtime, const struct coro *coro,
 	const struct arch *arch = target->arch;
 	uint8_t bytes[LAYOUT_STRUCT_MAX];
 
-	if (!target_read(target,
-			 coro->address + runtime->layout.at[THREAD_CONTEXT],
-			 bytes, arch->context.count * arch->word_size))
+	if (!target_read(target, coro_context_address(runtime, coro), bytes,
+			 arch->context.count * arch->word_size))
 		return false;
 	arch_load_regs(arch, &arch->context, bytes, target->big_endian, out);
 	return true;
+}
+
+bool coro_read_start(const struct runtime *runtime, const struct coro *coro,
+		     uint64_t *out)
+{
+	return runtime_read(runtime, coro->address, THREAD_START, out);
+}
+
+/* The member retval follows arg. */
+bool coro_read_result(const struct runtime *runtime, const struct coro *zombie,
+		      uint64_t *out)
+{
+	return runtime_read(runtime,
+			    zombie->address + runtime->target->arch->word_size,
+			    THREAD_ARG, out);
+}
+
+uint64_t coro_frames_base(const struct coro *coro)
+{
+	return frames_base(coro->address);
 }
 
 bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
@@ -98,7 +121,7 @@ bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 	uint64_t base;
 	uint64_t top;
 	uint64_t link;
-	uint64_t usual_base = coro_usual_base(coro->address);
+	uint64_t usual_base = frames_base(coro->address);
 
 	*out = (struct coro_stack){ 0 };
 	if (coro->kind == CORO_MAIN)
@@ -125,4 +148,49 @@ bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 		low, base, coro->address + runtime->layout.thread_size
 	};
 	return false;
+}
+
+struct coro_stack coro_guess_stack(const struct runtime *runtime,
+				   const struct coro *coro)
+{
+	enum {
+		RECORD_SIZE = 80 /* with malloc's header */
+	};
+	uint64_t low = coro->stack_record + RECORD_SIZE;
+	uint64_t high = coro->address + runtime->layout.thread_size;
+
+	return (struct coro_stack){ { low, frames_base(coro->address), high },
+				    high - low - TARGET_BLOCK_SIZE,
+				    true };
+}
+
+bool coro_still_has_stack(const struct runtime *runtime,
+			  const struct coro *coro)
+{
+	const struct target *target = runtime->target;
+	const uint16_t *at = runtime->layout.at;
+	unsigned word = target->arch->word_size;
+	uint64_t value;
+
+	return !target->running_now ||
+	       (target_read_now(target, coro->stack_record + at[STACK_LINKS],
+				word, &value) &&
+		!value &&
+		target_read_now(target, coro->stack_record + at[STACK_SP], word,
+				&value) &&
+		value == frames_base(coro->address));
+}
+
+/* An _st_netfd_t begins with the descriptor and a flag for being in use. */
+bool runtime_read_fd_handle(const struct runtime *runtime, uint64_t address,
+			    uint64_t *fd)
+{
+	struct target *target = runtime->target;
+	uint64_t in_use;
+
+	return address >= TARGET_BLOCK_SIZE &&
+	       address % target->arch->word_size == 0 &&
+	       !target_module_at(target, address) &&
+	       target_read_uint(target, address + 4, 4, &in_use) &&
+	       in_use == 1 && target_read_uint(target, address, 4, fd);
 }

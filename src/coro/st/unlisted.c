@@ -2,8 +2,11 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
+#include "coro/st/enumerate.h"
 #include "coro/st/mid_change.h"
+#include "coro/st/schedulers.h"
 #include "coro/st/shape_search.h"
+#include "coro/st/structs.h"
 
 #include <inttypes.h>
 
@@ -26,7 +29,7 @@ static void unlisted_fini(struct unlisted *strays)
 static bool note_queue(struct unlisted *strays, struct scheduler *scheduler,
 		       enum field queue)
 {
-	const struct runtime *runtime = &strays->snapshot->runtime;
+	struct runtime *runtime = &strays->snapshot->runtime;
 	const uint16_t *at = runtime->layout.at;
 	struct ring ring = ring_start(
 		runtime->target, scheduler->address + at[queue], RING_FORWARD);
@@ -37,8 +40,8 @@ static bool note_queue(struct unlisted *strays, struct scheduler *scheduler,
 			     scheduler))
 			return false;
 	if (ring.broken)
-		warnings_add_damage(
-			runtime->target->warnings,
+		runtime_warn_damage(
+			runtime,
 			"the %s of the scheduler at %#" PRIx64 " is broken",
 			field_names[queue].member, scheduler->address);
 	return true;
@@ -86,12 +89,12 @@ static bool is_being_resumed(struct snapshot *snapshot,
 			     const struct coro *main)
 {
 	if (!scheduler->current || scheduler->has_main ||
-	    !midway_is(snapshot, scheduler))
+	    !scheduler_is_mid_change(snapshot, scheduler))
 		return false;
 
-	const struct site *last = site_get(&snapshot->sites, main->pc, false);
+	const struct site *last = snapshot_site(snapshot, main->pc, false);
 
-	return last && !site_is_in(last, "st_thread_exit");
+	return last && !site_is_in(last, coro_functions[FUNCTION_EXIT]);
 }
 
 /* One that has exited keeps the state "running". */
@@ -155,8 +158,8 @@ static struct scheduler *scheduler_of_other(struct unlisted *strays,
 		return NULL;
 	if (linked || runtime->schedulers.count == 1)
 		return linked ? linked : runtime->schedulers.items;
-	warnings_add_damage(
-		runtime->target->warnings,
+	runtime_warn_damage(
+		runtime,
 		"some coroutines belong to no known scheduler, and are "
 		"left out");
 	return NULL;
@@ -211,7 +214,7 @@ static bool add_suspects(struct unlisted *strays, struct error *err)
 
 	/* More likely the others are newer than the search. */
 	if (target->running_while_read ||
-	    (snapshot->runtime.shapes_are_old && !target->running_now))
+	    (snapshot->runtime.search_is_old && !target->running_now))
 		return true;
 	array_each (coro, &strays->suspect)
 		if (!add(strays, coro, err))
@@ -234,7 +237,7 @@ static bool consider(struct unlisted *strays, uint64_t address,
 			address + coro_size_read(runtime));
 
 	/* It may have exited since, and its memory be something else. */
-	if ((runtime->shapes_are_old && !map_get(&strays->queued, address) &&
+	if ((runtime->search_is_old && !map_get(&strays->queued, address) &&
 	     !coro_has_shape(runtime, address)) ||
 	    !coro_read(&strays->snapshot->runtime, address, &coro))
 		return true;

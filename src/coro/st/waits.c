@@ -2,7 +2,9 @@
 
 #include "base/interrupt.h"
 #include "base/util.h"
+#include "coro/st/enumerate.h"
 #include "coro/st/mid_change.h"
+#include "coro/st/structs.h"
 
 enum {
 	POLLFD_SIZE = 8,
@@ -118,19 +120,19 @@ static void find_head(struct lookup *lookup, struct coro *first)
 
 static bool is_midway(struct snapshot *snapshot, const struct coro *coro)
 {
-	return midway_is(snapshot,
-			 &snapshot->runtime.schedulers.items[coro->scheduler]);
+	return scheduler_is_mid_change(
+		snapshot, &snapshot->runtime.schedulers.items[coro->scheduler]);
 }
 
 static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 {
-	const struct runtime *runtime = &lookup->snapshot->runtime;
+	struct runtime *runtime = &lookup->snapshot->runtime;
 
 	if (!coro->wait_head)
 		find_head(lookup, coro);
 	if (coro->wait_head <= BROKEN) {
-		warnings_add_damage(
-			runtime->target->warnings,
+		runtime_warn_damage(
+			runtime,
 			"the wait queue of some mutex or condition is broken");
 	} else if (coro->state == CORO_LOCK_WAIT) {
 		coro->wait_object =
@@ -183,7 +185,7 @@ static bool read_descriptors(struct snapshot *snapshot, struct coro *coro,
 	coro->first_fd = first;
 	coro->fd_count = count;
 	coro->fds_known = true;
-	coro->pollq = pollq;
+	coro->poll_record = pollq;
 	return true;
 }
 
@@ -222,7 +224,7 @@ bool waits_read_poll(struct snapshot *snapshot, struct coro *coro)
 				      &word) ||
 		    word != 1)
 			continue;
-		snapshot->poll_links +=
+		snapshot->poll_checksum +=
 			weigh_links(target, pollq + at[POLLQ_LINKS]);
 		return read_descriptors(snapshot, coro, pollq);
 	}
@@ -232,7 +234,7 @@ bool waits_read_poll(struct snapshot *snapshot, struct coro *coro)
 static bool polls_are_all_read(const struct snapshot *snapshot)
 {
 	const struct runtime *runtime = &snapshot->runtime;
-	uint64_t sum = snapshot->poll_links;
+	uint64_t sum = snapshot->poll_checksum;
 
 	array_each (scheduler, &runtime->schedulers)
 		sum += weigh_links(runtime->target,
@@ -244,7 +246,7 @@ static bool polls_are_all_read(const struct snapshot *snapshot)
 static bool read_poll(struct lookup *lookup, struct scheduler *scheduler,
 		      uint64_t pollq)
 {
-	const struct runtime *runtime = &lookup->snapshot->runtime;
+	struct runtime *runtime = &lookup->snapshot->runtime;
 	uint64_t waiter;
 
 	if (!runtime_read(runtime, pollq, POLLQ_THREAD, &waiter))
@@ -252,8 +254,8 @@ static bool read_poll(struct lookup *lookup, struct scheduler *scheduler,
 
 	struct coro *coro = map_get(&lookup->by_address, waiter);
 
-	if (!coro && !midway_is(lookup->snapshot, scheduler))
-		warnings_add_damage(runtime->target->warnings,
+	if (!coro && !scheduler_is_mid_change(lookup->snapshot, scheduler))
+		runtime_warn_damage(runtime,
 				    "a coroutine that polls was not found");
 	return !coro || read_descriptors(lookup->snapshot, coro, pollq);
 }
@@ -261,7 +263,7 @@ static bool read_poll(struct lookup *lookup, struct scheduler *scheduler,
 static bool read_io_queue(struct lookup *lookup, struct scheduler *scheduler,
 			  struct error *err)
 {
-	const struct runtime *runtime = &lookup->snapshot->runtime;
+	struct runtime *runtime = &lookup->snapshot->runtime;
 	const uint16_t *at = runtime->layout.at;
 
 	for (enum ring_direction way = RING_FORWARD; way <= RING_BACKWARD;
@@ -283,10 +285,11 @@ static bool read_io_queue(struct lookup *lookup, struct scheduler *scheduler,
 			"a scheduler's queue of polls is broken";
 
 		if (!runtime->target->running_while_read)
-			snapshot_note(lookup->snapshot,
-				      (struct damage){ .text = problem,
-						       .detail = ring.at });
-		warnings_add_damage(runtime->target->warnings, problem);
+			snapshot_note_damage(
+				lookup->snapshot,
+				(struct damage){ .text = problem,
+						 .detail = ring.at });
+		runtime_warn_damage(runtime, problem);
 	}
 	return true;
 }
@@ -298,14 +301,12 @@ static void check_polls_are_known(struct snapshot *snapshot,
 {
 	size_t unknown = 0;
 
-	for (size_t i = 0; i < scheduler->count; i++) {
-		const struct coro *coro =
-			&snapshot->coros.items[scheduler->first + i];
-
+	snapshot_each_of (coro, snapshot, scheduler) {
 		unknown += coro->state == CORO_IO_WAIT && !coro->fds_known;
 	}
-	if (unknown > 1 || (unknown && !midway_is(snapshot, scheduler)))
-		warnings_add_damage(snapshot->runtime.target->warnings,
+	if (unknown > 1 ||
+	    (unknown && !scheduler_is_mid_change(snapshot, scheduler)))
+		runtime_warn_damage(&snapshot->runtime,
 				    "the descriptors that some coroutines poll "
 				    "cannot be read");
 }
@@ -322,7 +323,8 @@ bool waits_read(struct snapshot *snapshot, struct error *err)
 		}
 		if (((walks || may_be_queued(coro)) &&
 		     !map_put(&lookup.by_address, coro->address, coro)) ||
-		    (coro->term && !map_put(&lookup.by_term, coro->term, coro)))
+		    (coro->join_cond &&
+		     !map_put(&lookup.by_term, coro->join_cond, coro)))
 			return error_no_memory(err);
 	}
 	array_each (scheduler, &snapshot->runtime.schedulers)
@@ -337,13 +339,13 @@ bool waits_read(struct snapshot *snapshot, struct error *err)
 	return true;
 }
 
-bool waits_still_polls(const struct snapshot *snapshot, const struct coro *coro,
-		       int fd)
+bool coro_still_polls(const struct runtime *runtime, const struct coro *coro,
+		      int fd)
 {
-	const struct target *target = snapshot->runtime.target;
-	const uint16_t *at = snapshot->runtime.layout.at;
+	const struct target *target = runtime->target;
+	const uint16_t *at = runtime->layout.at;
 	unsigned word = target->arch->word_size;
-	uint64_t link = coro->pollq + at[POLLQ_LINKS];
+	uint64_t link = coro->poll_record + at[POLLQ_LINKS];
 	uint64_t value;
 	uint64_t fds;
 	uint64_t count;
@@ -356,8 +358,10 @@ bool waits_still_polls(const struct snapshot *snapshot, const struct coro *coro,
 	    !target_read_now(target, link, word, &value) ||
 	    !target_read_now(target, value + word, word, &value) ||
 	    value != link ||
-	    !target_read_now(target, coro->pollq + at[POLLQ_PDS], word, &fds) ||
-	    !target_read_now(target, coro->pollq + at[POLLQ_NPDS], 4, &count))
+	    !target_read_now(target, coro->poll_record + at[POLLQ_PDS], word,
+			     &fds) ||
+	    !target_read_now(target, coro->poll_record + at[POLLQ_NPDS], 4,
+			     &count))
 		return false;
 	for (uint64_t i = 0; i < count && i < POLLED_MAX; i++)
 		if (target_read_now(target, fds + i * POLLFD_SIZE, 4, &value) &&

@@ -8,8 +8,3 @@ bool waits_read_poll(struct snapshot *snapshot, struct coro *coro);
 
 /* Fill in the descriptors, object and owner of every coroutine's wait. */
 bool waits_read(struct snapshot *snapshot, struct error *err);
-
-/* Whether CORO, which polled FD, does so now, should its program have run on.
- */
-bool waits_still_polls(const struct snapshot *snapshot, const struct coro *coro,
-		       int fd);

@@ -42,8 +42,7 @@ static bool read_regs(struct snapshot *snapshot, const struct coro *coro,
 		return coro_read_context(&snapshot->runtime, coro, out);
 	*out = (struct regs){ 0 };
 	regs_set(out, arch->sp, coro->sp);
-	return runtime_read(&snapshot->runtime, coro->address, THREAD_START,
-			    &out->value[REG_PC]);
+	return coro_read_start(&snapshot->runtime, coro, &out->value[REG_PC]);
 }
 
 /* Registers that a switch does not save become 0. Unknown slots are kept. */

@@ -25,8 +25,7 @@ static bool add_coro(struct profile *profile, struct snapshot *snapshot,
 	uint64_t count = counts[stack->number];
 
 	if (coro->unstarted) {
-		struct site *start =
-			site_get(&snapshot->sites, coro->start, true);
+		struct site *start = snapshot_site(snapshot, coro->start, true);
 
 		return start && add_sites(profile, &start, 1, 1);
 	}
@@ -37,8 +36,8 @@ static bool add_coro(struct profile *profile, struct snapshot *snapshot,
 bool profile_from_coroutines(const struct selection *chosen,
 			     struct profile *profile, struct error *err)
 {
-	AUTO_FREE uint64_t *counts =
-		calloc(chosen->snapshot->stacks.count + 1, sizeof(*counts));
+	AUTO_FREE uint64_t *counts = calloc(
+		chosen->snapshot->cache->stacks.count + 1, sizeof(*counts));
 
 	if (!counts)
 		return error_no_memory(err);

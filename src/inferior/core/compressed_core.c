@@ -123,7 +123,7 @@ static bool run(struct job *job, uint64_t total, struct error *err)
 				   cannot_write(job, err));
 }
 
-bool core_decompress(const char *path, int *fd, struct warnings *warnings,
+bool core_decompress(const char *path, int *fd, struct target *target,
 		     struct error *err)
 {
 	struct stat status;
@@ -163,9 +163,10 @@ bool core_decompress(const char *path, int *fd, struct warnings *warnings,
 		close_indirect(&job->to);
 		return error_wrap(err, "cannot decompress %s", path);
 	}
+	target->memory_lost = job->problem;
 	if (job->problem)
 		warnings_add_damage(
-			warnings,
+			target->warnings,
 			"the core's %s stream is cut short or damaged: %s",
 			codec->name, job->problem);
 

@@ -94,7 +94,8 @@ bool follow_pointers_pages(struct target *target, page_visit *visit,
 			return false;
 		add_neighbours(&search, page);
 	}
-	if (search.pages.count == PAGES_MAX)
+	target->memory_lost = search.pages.count == PAGES_MAX;
+	if (target->memory_lost)
 		warnings_add_damage(
 			target->warnings,
 			"the search of the remote target stopped at "

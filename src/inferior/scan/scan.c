@@ -32,8 +32,8 @@ struct job {
 
 struct pass {
 	struct target *target;
-	struct scan *scan, *rider; /* RIDER may be NULL */
-	struct word_filter filter; /* for both */
+	struct scan *scan;
+	struct word_filter filter; /* for it and its companion */
 	word_filter_kernel *kernel;
 	struct buffer *buffers;
 	struct error *err;
@@ -138,8 +138,8 @@ static bool deliver(struct pass *pass, const struct target_window *part,
 {
 	return deliver_to(pass->scan, part, masks, pass->err) &&
 	       !pass->scan->done &&
-	       (!pass->rider ||
-		deliver_to(pass->rider, part, masks, pass->err));
+	       (!pass->scan->companion ||
+		deliver_to(pass->scan->companion, part, masks, pass->err));
 }
 
 static void prepare(void *context, unsigned thread, size_t number)
@@ -274,11 +274,10 @@ bool scan_memory(struct scan *scan, struct error *err)
 
 	if (!pass_init(&pass, scan, err))
 		return false;
-	if (target->rider && !scan->filter.ranges[0].size) {
-		pass.rider = target->rider;
-		memcpy(pass.filter.ranges, target->rider->filter.ranges,
+	if (scan->companion) {
+		memcpy(pass.filter.ranges, scan->companion->filter.ranges,
 		       sizeof(pass.filter.ranges));
-		target->rider = NULL;
+		scan->companion->was_companion = true;
 	}
 
 	bool ok =
@@ -287,8 +286,8 @@ bool scan_memory(struct scan *scan, struct error *err)
 				  run_jobs(&pass)
 			: follow_pointers_pages(target, scan_page, &pass, err);
 
-	/* The rider's owner may not hear of the error. */
-	if (!ok && pass.rider)
+	/* The companion's owner may not hear of the error. */
+	if (!ok && scan->companion)
 		warnings_add_damage(target->warnings,
 				    "the search of memory ended early");
 	return ok || scan->done;

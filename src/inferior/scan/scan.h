@@ -21,6 +21,10 @@ struct scan {
 
 	/* If not NULL, it is called after the hits of each window. */
 	void (*leave)(struct scan *scan);
+
+	/* Only for a scan with no ranges: one that shares its pass, or NULL. */
+	struct scan *companion;
+	bool was_companion; /* so it needs no pass of its own */
 };
 
 /*
@@ -29,8 +33,7 @@ struct scan {
  * target does not tell which that is, so there it is what pointers lead to.
  *
  * VISIT is called once at a time and, but for a remote target, in the order of
- * addresses and from any thread. A scan that has no ranges takes TARGET->rider
- * along and clears it.
+ * addresses and from any thread.
  */
 bool scan_memory(struct scan *scan, struct error *err);
 

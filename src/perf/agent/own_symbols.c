@@ -1,6 +1,7 @@
 #include "perf/agent/own_symbols.h"
 
 #include "base/util.h"
+#include "coro/functions.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -72,7 +73,7 @@ static int search_module(struct dl_phdr_info *module, size_t size, void *data)
 	const char *path = search->modules_seen++ ? module->dlpi_name : NULL;
 
 	(void)size;
-	if (path && !string_starts(path_name(path), "libst."))
+	if (path && !string_starts(path_name(path), coro_library_prefix))
 		return 0;
 
 	AUTO_CLOSE int fd =

@@ -67,20 +67,20 @@ static bool choose_mode(const char *name)
 		return true;
 	if (plan.mode == MODE_EXACT)
 		return complain("exact mode needs the symbol ",
-				PLAN_SWITCH_FUNCTION);
+				coro_functions[FUNCTION_SWITCH]);
 	plan.mode = MODE_SAMPLE;
 	return true;
 }
 
 static bool find_runtime(void)
 {
-	static const char *const names[] = { PLAN_SWITCH_FUNCTION,
-					     PLAN_EXIT_FUNCTION,
-					     PLAN_EARLY_EXIT_FUNCTION };
+	const char *const names[] = { coro_functions[FUNCTION_SWITCH],
+				      coro_functions[FUNCTION_FREE_STACK],
+				      coro_functions[FUNCTION_EXIT] };
 	uint64_t found[COUNT_OF(names)] = { 0 };
 
 	own_symbols_find(names, found, COUNT_OF(names));
-	plan.runtime.word_size = sizeof(void *);
+	plan.runtime.layout.word_size = sizeof(void *);
 	plan.runtime.switch_at = found[0];
 	plan.runtime.exit_at = found[1] ?: found[2];
 	return plan.runtime.switch_at || plan.runtime.exit_at;

@@ -61,8 +61,8 @@ static bool map_ring(struct tap *tap)
 /* Without them there is still a trace, so a failure is only noted. */
 static void open_marks(struct tap *tap, const struct plan_runtime *runtime)
 {
-	if (!runtime->switch_at || !runtime->context_at ||
-	    runtime->word_size != sizeof(uint64_t))
+	if (!runtime->switch_at || !runtime->layout.context_at ||
+	    runtime->layout.word_size != sizeof(uint64_t))
 		return;
 
 	int fd = open_event(tap->taps, attrs_mark(runtime->switch_at), NULL,
@@ -214,7 +214,7 @@ static void on_mark(void *context, const struct perf_event_header *record)
 		(struct aux_history_mark){
 			sample.reading->values[0],
 			ticks_at(tap->taps, sample.time), sample.sp,
-			sample.regs[0] - plan->runtime.context_at });
+			sample.regs[0] - plan->runtime.layout.context_at });
 }
 
 static void drain_marks(struct tap *tap)

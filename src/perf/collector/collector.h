@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "coro/stack_shape.h"
+#include "perf/collector/plan.h"
+#include "perf/collector/sample.h"
 #include "perf/collector/table.h"
 
 /* How the collector's thread is tied to whoever started it. */

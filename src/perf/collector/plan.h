@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "coro/functions.h"
+#include "coro/stack_shape.h"
 #include "perf/collector/table.h"
 #include "perf/event/cpus.h"
 #include "perf/event/event.h"
@@ -40,8 +42,7 @@ struct plan_part {
 struct plan_runtime {
 	uint64_t switch_at; /* code that runs on a stack that is being left */
 	uint64_t exit_at;   /* and on one that is being left for good */
-	unsigned word_size;
-	unsigned private_data_at, context_at, thread_size;
+	struct shape_layout layout;
 
 	/* The threads to follow in exact mode; all if there are none. */
 	int schedulers[PLAN_THREADS_MAX];
@@ -91,8 +92,3 @@ struct plan {
 /* What is counted unless the user says otherwise. */
 #define PLAN_DEFAULT_EVENTS                                                    \
 	"task-clock,page-faults,context-switches,cycles,instructions"
-
-/* The function at switch_at, and those for exit_at, the better first. */
-#define PLAN_SWITCH_FUNCTION "_st_md_cxt_restore"
-#define PLAN_EXIT_FUNCTION "_st_stack_free"
-#define PLAN_EARLY_EXIT_FUNCTION "st_thread_exit"

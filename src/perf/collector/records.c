@@ -13,14 +13,13 @@ static void on_exit_mark(struct records *intake, const struct sample *sample)
 {
 	struct shape shape;
 
-	if (!shape_find(&intake->runtime, sample, &shape))
+	if (!sample_find_shape(sample, &intake->runtime.layout, &shape))
 		intake->table->unknown_exits++;
 	else if (intake->host->exit)
 		intake->host->exit(intake->host, sample, &shape);
 	else
 		attribution_exit(&intake->tally, sample, &shape,
-				 shape_stack_size(&intake->runtime, sample->pid,
-						  &shape));
+				 shape.stack_size);
 }
 
 static void on_event(struct records *intake, const struct sample *sample,

@@ -1,6 +1,7 @@
 #include "perf/collector/sample.h"
 
 #include "base/bytes.h"
+#include "perf/collector/system.h"
 
 static uint64_t take_word(struct cursor *from)
 {
@@ -75,4 +76,13 @@ bool sample_parse(const struct perf_event_header *record, uint64_t type,
 	}
 	take_user_state(&from, type, regs_mask, out);
 	return !from.failed;
+}
+
+bool sample_find_shape(const struct sample *sample, struct shape_layout *layout,
+		       struct shape *out)
+{
+	const struct stack_copy copy = { sample->pid, sample->sp, sample->stack,
+					 sample->stack_size, system_read };
+
+	return shape_find(layout, &copy, out);
 }

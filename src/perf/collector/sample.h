@@ -1,6 +1,8 @@
 /* A PERF_RECORD_SAMPLE, taken apart. */
 #pragma once
 
+#include "coro/stack_shape.h"
+
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -64,3 +66,7 @@ struct sample {
 /* TYPE and REGS_MASK are the event's. False if RECORD is too short for them. */
 bool sample_parse(const struct perf_event_header *record, uint64_t type,
 		  uint64_t regs_mask, struct sample *out);
+
+/* As shape_find, in the stack that SAMPLE has copied. */
+bool sample_find_shape(const struct sample *sample, struct shape_layout *layout,
+		       struct shape *out);

@@ -54,8 +54,7 @@ static bool is_in_loader(struct snapshot *snapshot, int tid)
 	struct os_thread thread = { .tid = tid };
 
 	if (process_read_registers(snapshot->runtime.target, &thread))
-		unwind(&snapshot->sites, &thread.regs, true,
-		       &(struct stack_bounds){ 0 }, &trace);
+		snapshot_unwind_thread(snapshot, &thread, &trace);
 	array_each (frame, &trace.frames)
 		if (holds_loader(frame->site))
 			return true;

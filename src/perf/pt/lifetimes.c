@@ -6,7 +6,7 @@ static bool is_new_coroutine(const struct flow *flow, const struct slice *slice)
 	return slice > flow->slices.items && !slice[-1].gap &&
 	       slice[-1].tid == slice->tid &&
 	       symbol_name_is(flow->moves.items[slice->first_move].to->name,
-			      "st_thread_create");
+			      coro_functions[FUNCTION_CREATE]);
 }
 
 static const char *find_start(const struct flow *flow,
@@ -16,7 +16,7 @@ static const char *find_start(const struct flow *flow,
 		const char *name =
 			flow->moves.items[slice->first_move + i].to->name;
 
-		if (symbol_name_is(name, "_st_idle_thread_start"))
+		if (symbol_name_is(name, coro_functions[FUNCTION_IDLE]))
 			return coro_kind_name(CORO_IDLE);
 		if (!runtime_owns_function(name) && !string_starts(name, "__"))
 			return name;

@@ -72,7 +72,7 @@ bool pt_config_check(const struct plan *plan, const struct view *view,
 			err,
 			"a trace is split into slices at the symbol %s, which "
 			"the program lacks; use a build that is not stripped",
-			PLAN_SWITCH_FUNCTION);
+			coro_functions[FUNCTION_SWITCH]);
 	return plan->runtime.scheduler_count ||
 	       error_set(err, "no scheduler's thread is known; see st_info");
 }

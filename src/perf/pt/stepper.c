@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "coro/address_index.h"
 #include "perf/pt/encoder.h"
 #include "perf/pt/tracee.h"
 
@@ -225,12 +224,8 @@ static int choose_thread(const struct target *target, const struct plan *plan)
  */
 static bool mark_beginning(struct stepper *stepper, struct snapshot *snapshot)
 {
-	CLEANUP(owners_fini) struct owners owners;
-
-	if (!owners_init(&owners, snapshot))
-		return false;
-
-	const struct owner *owner = owners_find(&owners, stepper->regs.rsp, 1);
+	const struct coro_extent *owner =
+		snapshot_stack_owner(snapshot, stepper->regs.rsp, 1);
 
 	return array_add(
 		&stepper->stream->marks,
@@ -264,7 +259,7 @@ bool stepper_run(struct session *session, const struct plan *plan,
 		.limits = limits,
 		.tracee = { .pid = target->pid, .tid = tid },
 		.stream = aux_streams_add(&capture->streams, tid),
-		.context_at = plan->runtime.context_at,
+		.context_at = plan->runtime.layout.context_at,
 	};
 
 	module_symbol_at(target_module_at(target, plan->runtime.switch_at),

@@ -1,7 +1,6 @@
 #include "perf/record/aux_streams.h"
 
 #include "base/no_memory.h"
-#include "coro/address_index.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -96,7 +95,6 @@ static uint64_t find_current(const struct view *view, int tid)
 static uint64_t find_first_coroutine(struct view *view, int tid,
 				     const struct aux_history_mark *first)
 {
-	CLEANUP(owners_fini) struct owners owners = { 0 };
 
 	/* A core may have been dumped after the history was last updated. */
 	if (!first)
@@ -104,9 +102,8 @@ static uint64_t find_first_coroutine(struct view *view, int tid,
 			       ? 0
 			       : find_current(view, tid);
 
-	const struct owner *owner = owners_init(&owners, view->snapshot)
-					    ? owners_find(&owners, first->sp, 1)
-					    : NULL;
+	const struct coro_extent *owner =
+		snapshot_stack_owner(view->snapshot, first->sp, 1);
 
 	return owner ? owner->coro->address : 0;
 }

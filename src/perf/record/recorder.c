@@ -196,11 +196,14 @@ static void on_coroutine_exit(struct collector_callbacks *callbacks,
  * Each sample takes the full copy size in the kernel's buffer, however shallow
  * its stack is. So use the largest size only if some stack is deep.
  */
-static unsigned choose_copy_size(const struct owners *owners)
+static unsigned choose_copy_size(const struct snapshot *snapshot)
 {
-	array_each (owner, &owners->stacks)
-		if (stack_holds(&owner->bounds, owner->coro->sp) &&
-		    owner->high - owner->coro->sp > STACK_COPY_SIZE / 2)
+	if (!snapshot)
+		return STACK_COPY_SIZE;
+	array_each (extent, &snapshot->index.sorted)
+		if (stack_holds(&extent->stack.bounds, extent->coro->sp) &&
+		    extent->stack.bounds.high - extent->coro->sp >
+			    STACK_COPY_SIZE / 2)
 			return RECORDER_COPY_MAX;
 	return STACK_COPY_SIZE;
 }
@@ -209,10 +212,11 @@ bool recorder_init(struct recorder *recorder, struct view *view,
 		   struct plan *plan, struct error *err)
 {
 	recorder->view = view;
-	recorder->seen.runtime = plan->runtime;
+	recorder->seen.layout = plan->runtime.layout;
 	recorder->outside.callbacks.sample = on_sample;
 	recorder->outside.callbacks.exit = on_coroutine_exit;
-	if (!owners_init(&recorder->seen.owners, view->snapshot))
+	recorder->seen.snapshot = view->snapshot;
+	if (view->snapshot && !snapshot_index_stacks(view->snapshot))
 		return error_no_memory(err);
 
 	struct sampled_process *first =
@@ -227,8 +231,7 @@ bool recorder_init(struct recorder *recorder, struct view *view,
 		if (recorder->arch->sampled.regs[bit] != REG_NONE)
 			plan->recording.regs_mask |= UINT64_C(1) << bit;
 	if (!plan->recording.stack_size)
-		plan->recording.stack_size =
-			choose_copy_size(&recorder->seen.owners);
+		plan->recording.stack_size = choose_copy_size(view->snapshot);
 	return true;
 }
 

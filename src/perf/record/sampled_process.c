@@ -53,7 +53,7 @@ struct sampled_process *sampled_new(int pid, struct target *borrowed,
 		process->target = open_process(pid, &process->warnings);
 	if (process->target)
 		target_clear_cache(process->target);
-	process->sites.target = process->target;
+	process->sites = snapshot_site_cache(process->target);
 	return process;
 }
 
@@ -108,7 +108,8 @@ const struct stack *sampled_unwind(struct sampled_process *process,
 	 * coroutine, so only the first frame can be trusted.
 	 */
 	if (trace->frames.count &&
-	    site_is_in(trace->frames.items[0].site, PLAN_SWITCH_FUNCTION) &&
+	    site_is_in(trace->frames.items[0].site,
+		       coro_functions[FUNCTION_SWITCH]) &&
 	    regs.value[REG_PC] != trace->frames.items[0].site->function) {
 		trace->frames.count = 1;
 		*truncated = false;

@@ -8,7 +8,6 @@ void seen_coroutines_fini(struct seen_coroutines *seen)
 		free(*coroutine);
 	array_fini(&seen->list);
 	map_fini(&seen->by_address, NULL);
-	owners_fini(&seen->owners);
 }
 
 bool seen_coroutines_identify(struct seen_coroutines *seen,
@@ -18,14 +17,13 @@ bool seen_coroutines_identify(struct seen_coroutines *seen,
 {
 	*out = (struct recorded_coroutine){ .tid = sample->tid };
 
-	const struct owner *owner = owners_find(&seen->owners, sample->sp, 1);
+	const struct coro_extent *owner =
+		snapshot_stack_owner(seen->snapshot, sample->sp, 1);
 
 	if ((!owner || owner->coro->kind != CORO_MAIN) &&
-	    shape_find(&seen->runtime, sample, &out->shape)) {
-		*bounds = (struct stack_bounds){
-			sample->sp, coro_usual_base(out->shape.address),
-			out->shape.top
-		};
+	    sample_find_shape(sample, &seen->layout, &out->shape)) {
+		*bounds = (struct stack_bounds){ sample->sp, out->shape.base,
+						 out->shape.top };
 		if (owner && owner->coro->address == out->shape.address &&
 		    owner->coro->start == out->shape.start)
 			out->kind = owner->coro->kind;
@@ -38,7 +36,7 @@ bool seen_coroutines_identify(struct seen_coroutines *seen,
 	const struct recorded_coroutine *known =
 		map_get(&seen->by_address, coro->address);
 
-	*bounds = owner->bounds;
+	*bounds = owner->stack.bounds;
 	out->kind = coro->kind;
 	out->shape = known ? known->shape
 			   : (struct shape){ .address = coro->address,
@@ -81,7 +79,7 @@ void seen_coroutines_note_exit(struct seen_coroutines *seen,
 		map_get(&seen->by_address, shape->address);
 
 	/* Keep a record even without samples, to override the snapshot. */
-	if (!known && owners_find(&seen->owners, sample->sp, 1) &&
+	if (!known && snapshot_stack_owner(seen->snapshot, sample->sp, 1) &&
 	    !(known = seen_coroutines_keep(seen, &candidate, sample->sp)))
 		no_memory_note();
 	if (known && !known->ended) {

@@ -1,8 +1,8 @@
 /* The coroutines seen in a recording. Several may use one address in turn. */
 #pragma once
 
-#include "coro/address_index.h"
-#include "coro/stack_shape.h"
+#include "coro/snapshot.h"
+#include "perf/collector/sample.h"
 
 struct recorded_coroutine {
 	struct shape shape;
@@ -15,9 +15,9 @@ struct recorded_coroutine {
 
 /* A zeroed one is empty. */
 struct seen_coroutines {
-	struct plan_runtime runtime;
-	struct owners owners;  /* from the snapshot before the recording */
-	struct map by_address; /* the latest coroutine at each address */
+	struct shape_layout layout;
+	struct snapshot *snapshot; /* from before the recording; may be NULL */
+	struct map by_address;	   /* the latest coroutine at each address */
 	ARRAY(void *) list;
 };
 

@@ -2,7 +2,6 @@
 
 #include "base/no_memory.h"
 #include "base/util.h"
-#include "coro/address_index.h"
 #include "coro/backtrace.h"
 
 #include <linux/perf_event.h>
@@ -14,14 +13,14 @@ static const double FULL_PERCENT = 99.5;
 
 struct builder {
 	struct breakdown *breakdown;
-	struct owners owners;
+	struct snapshot *snapshot; /* may be NULL */
 	struct map indexes; /* key -> index + 1, in the list being made */
 	struct map ended;   /* coroutines that ended after an old snapshot */
 };
 
 static void builder_fini(struct builder *builder)
 {
-	owners_fini(&builder->owners);
+
 	map_fini(&builder->indexes, NULL);
 	map_fini(&builder->ended, NULL);
 }
@@ -106,8 +105,8 @@ static struct share *find_share(struct builder *builder, struct shares *shares,
 
 static void add_page(struct builder *builder, const struct table_row *row)
 {
-	const struct owner *owner =
-		owners_find(&builder->owners, row->key, TABLE_PAGE_SIZE);
+	const struct coro_extent *owner = snapshot_stack_owner(
+		builder->snapshot, row->key, TABLE_PAGE_SIZE);
 	struct coro *coro = owner ? owner->coro : NULL;
 
 	if (!coro || map_get(&builder->ended, coro->address))
@@ -298,12 +297,12 @@ bool breakdown_init(struct breakdown *breakdown, const struct table *table,
 		    struct snapshot *snapshot, bool current, struct error *err)
 {
 	CLEANUP(builder_fini)
-	struct builder builder = { .breakdown = breakdown };
+	struct builder builder = { .breakdown = breakdown,
+				   .snapshot = snapshot };
 
 	*breakdown = (struct breakdown){ .table = table,
 					 .total.has_all_events = true };
-	if (!owners_init(&builder.owners, snapshot))
-		return error_no_memory(err);
+
 	for (size_t i = 0; !current && i < table->row_count; i++)
 		if (table_row(table, i)->kind == ROW_ENDED &&
 		    !map_put(&builder.ended, table_row(table, i)->key,

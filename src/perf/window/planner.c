@@ -44,19 +44,17 @@ static void describe_runtime(const struct view *view, struct plan_runtime *out)
 {
 	const struct target *target = view->target;
 
-	out->word_size = target->arch->word_size;
-	out->switch_at = find_function(target, PLAN_SWITCH_FUNCTION);
+	out->layout.word_size = target->arch->word_size;
+	out->switch_at = find_function(target, coro_functions[FUNCTION_SWITCH]);
 	out->exit_at =
-		find_function(target, PLAN_EXIT_FUNCTION)
-			?: find_function(target, PLAN_EARLY_EXIT_FUNCTION);
+		find_function(target, coro_functions[FUNCTION_FREE_STACK])
+			?: find_function(target, coro_functions[FUNCTION_EXIT]);
 	if (!view->snapshot)
 		return;
 
 	const struct runtime *runtime = &view->snapshot->runtime;
 
-	out->private_data_at = runtime->layout.at[THREAD_PRIVATE_DATA];
-	out->context_at = runtime->layout.at[THREAD_CONTEXT];
-	out->thread_size = runtime->layout.thread_size;
+	out->layout = runtime_shape_layout(runtime);
 	array_each (scheduler, &runtime->schedulers)
 		if (scheduler->thread &&
 		    out->scheduler_count < PLAN_THREADS_MAX)
@@ -91,7 +89,7 @@ bool planner_set_target(struct plan *plan, const struct view *view,
 		return error_set(err,
 				 "exact mode needs the symbol %s, which the "
 				 "program lacks; use --mode sample",
-				 PLAN_SWITCH_FUNCTION);
+				 coro_functions[FUNCTION_SWITCH]);
 	if (!plan->runtime.switch_at)
 		plan->mode = MODE_SAMPLE;
 	return true;

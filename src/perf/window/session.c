@@ -37,8 +37,8 @@ static bool note_threads(struct session *session, struct error *err)
 
 bool session_init(struct session *session, bool needs_target, struct error *err)
 {
-	if (!view_init(&session->before, session->attach, session->warnings,
-		       err))
+	if (!view_init(&session->before, session->attach, session->known,
+		       session->warnings, err))
 		return !needs_target && err->kind != ERROR_INTERRUPTED;
 	anchor_find(session->before.target, &session->anchor);
 	return note_threads(session, err);
@@ -356,8 +356,8 @@ bool session_refresh_view(struct session *session, struct error *err)
 	session->lost_program |= session->runner.exited;
 	if (!before || session->lost_program)
 		return true;
-	if (!view_init(&session->after, session->attach, session->warnings,
-		       err))
+	if (!view_init(&session->after, session->attach, session->known,
+		       session->warnings, err))
 		return false;
 	if (session->after.target->entry == before->entry &&
 	    session->after.target->vdso == before->vdso)

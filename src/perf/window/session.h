@@ -10,6 +10,7 @@
 
 struct session {
 	view_attach *attach;
+	const struct runtime *known; /* what ATTACH learns; may be NULL */
 	const struct run_control
 		*control; /* NULL where the program runs anyway */
 	struct warnings *warnings;

@@ -11,7 +11,8 @@ static void drop_snapshot(struct view *view)
 }
 
 bool view_init(struct view *view, view_attach *attach,
-	       struct warnings *warnings, struct error *err)
+	       const struct runtime *known, struct warnings *warnings,
+	       struct error *err)
 {
 	*view = (struct view){ .target = target_new(warnings, err) };
 	if (!view->target || !attach(view->target, err)) {
@@ -19,10 +20,11 @@ bool view_init(struct view *view, view_attach *attach,
 		view->why_not = *err;
 		return false;
 	}
+	snapshot_cache_init(&view->cache, view->target, known);
 	view->snapshot = malloc(sizeof(*view->snapshot));
 	if (!view->snapshot)
 		error_no_memory(&view->why_not);
-	else if (!snapshot_init(view->snapshot, view->target, 0,
+	else if (!snapshot_init(view->snapshot, &view->cache, 0,
 				&view->why_not))
 		drop_snapshot(view);
 	return interrupt_check(err);
@@ -33,6 +35,7 @@ void view_fini(struct view *view)
 	identities_fini(&view->identities);
 	view->identities = (struct identities){ 0 };
 	drop_snapshot(view);
+	snapshot_cache_fini(&view->cache);
 	target_free(view->target);
 	view->target = NULL;
 }

@@ -10,13 +10,15 @@ typedef bool view_attach(struct target *target, struct error *err);
 struct view {
 	struct target *target;	   /* NULL where there is none */
 	struct snapshot *snapshot; /* NULL where it has no coroutines */
+	struct snapshot_cache cache;
 	struct identities identities;
 	struct error why_not;
 };
 
 /* False if there is no target, or on Ctrl-C. */
 bool view_init(struct view *view, view_attach *attach,
-	       struct warnings *warnings, struct error *err);
+	       const struct runtime *known, struct warnings *warnings,
+	       struct error *err);
 void view_fini(struct view *view);
 
 /* Who the living coroutine with this START and ARG is, if that can be told. */

@@ -124,6 +124,48 @@ TEST(an_address_on_a_stack_names_its_coroutine)
 	CU_ASSERT_PTR_NULL(snapshot_coro_at(&runtime.snapshot, MUTEX));
 }
 
+TEST(a_page_at_the_end_of_a_stack_belongs_to_that_stack)
+{
+	AUTO_RUNTIME struct fake_runtime runtime;
+	struct snapshot *snapshot = &runtime.snapshot;
+
+	queue_up(&runtime);
+	REQUIRE(fake_snapshot(&runtime, 0));
+
+	const struct coro_extent *third =
+		snapshot_extent_at(snapshot, runtime.coros[2]);
+
+	REQUIRE(third && third->coro->address == runtime.coros[2]);
+
+	uint64_t low = third->stack.bounds.low;
+	uint64_t high = third->stack.bounds.high;
+
+	CU_ASSERT_PTR_EQUAL(snapshot_stack_owner(snapshot, low, 4096), third);
+	CU_ASSERT_PTR_EQUAL(snapshot_stack_owner(snapshot, high - 4096, 4096),
+			    third);
+	CU_ASSERT_PTR_EQUAL(snapshot_stack_owner(snapshot, low - 1, 1),
+			    third - 1);
+	CU_ASSERT_PTR_NULL(snapshot_stack_owner(snapshot, MUTEX, 1));
+}
+
+TEST(two_snapshots_of_one_cache_share_their_stacks)
+{
+	AUTO_RUNTIME struct fake_runtime runtime;
+	struct snapshot later;
+	struct error err;
+
+	queue_up(&runtime);
+	REQUIRE(fake_snapshot(&runtime, SNAPSHOT_STACKS));
+
+	const struct stack *before = runtime.snapshot.coros.items[0].stack;
+
+	snapshot_fini(&runtime.snapshot);
+	CU_ASSERT(
+		snapshot_init(&later, &runtime.cache, SNAPSHOT_STACKS, &err) &&
+		before->depth && later.coros.items[0].stack == before);
+	snapshot_fini(&later);
+}
+
 TEST(an_interrupt_stops_the_search)
 {
 	AUTO_RUNTIME struct fake_runtime runtime;
@@ -133,8 +175,7 @@ TEST(an_interrupt_stops_the_search)
 	queue_up(&runtime);
 	interrupt_catch(&guard);
 	raise(SIGINT);
-	CU_ASSERT(!snapshot_init(&runtime.snapshot, runtime.fake.target, 0,
-				 &err) &&
+	CU_ASSERT(!snapshot_init(&runtime.snapshot, &runtime.cache, 0, &err) &&
 		  err.kind == ERROR_INTERRUPTED);
 	interrupt_release(&guard);
 	interrupt_pending = false;

@@ -103,6 +103,9 @@ static bool export_copy(void *context, struct text *answer)
 	CLEANUP(warnings_fini) struct warnings warnings = { 0 };
 	struct error err;
 	struct target *target = target_new(&warnings, &err);
+	CLEANUP(snapshot_cache_fini)
+	struct snapshot_cache cache = { snapshot_site_cache(target),
+					.known = NULL };
 	struct snapshot snapshot = { 0 };
 	CLEANUP(selection_fini) struct selection chosen = { &snapshot, { 0 } };
 	struct core_export result;
@@ -110,7 +113,7 @@ static bool export_copy(void *context, struct text *answer)
 	bool ok = target && core_attach(target, sample->path, &err) &&
 		  modules_add_missing(target, &err) &&
 		  debug_files_add(target, &err) &&
-		  snapshot_init(&snapshot, target, 0, &err) &&
+		  snapshot_init(&snapshot, &cache, 0, &err) &&
 		  array_add(&chosen.ids, FAKE_SERVER_COROS) &&
 		  snapshot.coros.count == FAKE_SERVER_COROS &&
 		  core_export_write(&chosen, copy.fd, copy.path, &result, &err);

@@ -84,7 +84,7 @@ TEST(a_scan_goes_on_past_a_hole_in_every_abi)
 		}
 }
 
-TEST(a_rider_shares_the_pass_and_may_get_off)
+TEST(a_companion_shares_the_pass_and_may_end_early)
 {
 	AUTO_FAKE struct fake fake;
 	struct error err;
@@ -94,16 +94,16 @@ TEST(a_rider_shares_the_pass_and_may_get_off)
 	sow(&fake);
 	fake_put(&fake, last, last + 200);
 
-	struct attribution rider = attribution_of(&fake);
+	struct attribution companion = attribution_of(&fake);
 	struct attribution shapes = { .scan = { fake.target,
 						.filter.ahead = { 200, 1 },
 						.visit = count_hit } };
 
-	rider.limit = 10;
-	fake.target->rider = &rider.scan;
+	companion.limit = 10;
+	shapes.scan.companion = &companion.scan;
 	CU_ASSERT(scan_memory(&shapes.scan, &err));
-	CU_ASSERT_PTR_NULL(fake.target->rider);
-	CU_ASSERT_EQUAL(rider.count, 10);
+	CU_ASSERT(companion.scan.was_companion);
+	CU_ASSERT_EQUAL(companion.count, 10);
 	CU_ASSERT(shapes.count == 1 && shapes.last == last);
 }
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "coro/st/constants.h"
-#include "coro/stack_shape.h"
+#include "perf/collector/sample.h"
 
 enum {
 	STACK_WORDS = 512,
@@ -28,10 +28,10 @@ TEST(the_leavings_of_a_frame_do_not_pass_for_its_coroutine)
 	} record, junk;
 	uintptr_t stack[STACK_WORDS] = { 0 };
 	uintptr_t *real = stack + STACK_WORDS - KEYS - THREAD_WORDS;
-	struct plan_runtime runtime = {
+	struct shape_layout layout = {
 		.word_size = sizeof(*stack),
-		.thread_size = THREAD_WORDS * sizeof(*stack),
-		.private_data_at = PRIVATE_DATA * sizeof(*stack),
+		.size = THREAD_WORDS * sizeof(*stack),
+		.self_pointer_at = PRIVATE_DATA * sizeof(*stack),
 	};
 	const struct sample sample = { .pid = getpid(),
 				       .sp = (uintptr_t)stack,
@@ -43,7 +43,8 @@ TEST(the_leavings_of_a_frame_do_not_pass_for_its_coroutine)
 	put_thread(real, &record);
 	record.bottom = (uintptr_t)stack;
 	record.top = (uintptr_t)(stack + STACK_WORDS);
-	record.sp = coro_usual_base((uintptr_t)real);
-	REQUIRE(shape_find(&runtime, &sample, &shape));
+	record.sp = frames_base((uintptr_t)real);
+	REQUIRE(sample_find_shape(&sample, &layout, &shape));
 	CU_ASSERT_EQUAL(shape.address, (uintptr_t)real);
+	CU_ASSERT_EQUAL(shape.stack_size, sizeof(stack));
 }

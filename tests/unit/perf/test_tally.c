@@ -193,13 +193,13 @@ TEST(a_multiplexed_event_is_scaled_in_its_total_and_its_rows)
 
 TEST(a_false_layout_does_not_lead_past_the_copy_of_a_stack)
 {
-	struct plan_runtime runtime = { .word_size = 8, .thread_size = 64 };
+	struct shape_layout layout = { .word_size = 8, .size = 64 };
 	uint64_t stack[] = { TOP + 64 };
 	struct sample sample = { .sp = TOP,
 				 .stack = (uint8_t *)stack,
 				 .stack_size = sizeof(stack) };
 
-	CU_ASSERT(!shape_find(&runtime, &sample, &(struct shape){ 0 }));
+	CU_ASSERT(!sample_find_shape(&sample, &layout, &(struct shape){ 0 }));
 }
 
 static void ignore_report(struct collector_callbacks *frontend)

@@ -23,7 +23,7 @@ static const struct {
 	{ "ping", FAKE_CODE + CODE_AT, 23 },
 	{ "pong", FAKE_CODE + CODE_AT + 23, 9 },
 	{ "work", FAKE_CODE + CODE_AT + 32, 10 },
-	{ PLAN_SWITCH_FUNCTION, FAKE_CODE + CODE_AT + 42, 2 },
+	{ "_st_md_cxt_restore", FAKE_CODE + CODE_AT + 42, 2 },
 	{ "_st_this_vp", SCHEDULER, 0 },
 	{ "_st_this_thread", CURRENT, 0 },
 };
@@ -234,12 +234,12 @@ static bool record(struct request *request, struct error *err)
 		.spe = { &all.report, .period = 1 },
 		.file.fd = -1,
 	};
-	struct plan plan = { .pid = getpid(), .runtime.word_size = 8 };
+	struct plan plan = { .pid = getpid(), .runtime.layout.word_size = 8 };
 	enum format format = FORMAT_OWN;
 
 	if (!format_choose(request, &format, err) ||
 	    !pmu_parse_limit(request, &all.report.limit, err) ||
-	    !view_init(&all.view, attach, &request->warnings, err) ||
+	    !view_init(&all.view, attach, NULL, &request->warnings, err) ||
 	    !recorder_init(&all.report.recorder, &all.view, &plan, err))
 		return false;
 	if (!current->spe.length)

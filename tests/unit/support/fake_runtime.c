@@ -93,6 +93,7 @@ void fake_runtime_init(struct fake_runtime *runtime, const struct arch *arch,
 
 	*runtime = (struct fake_runtime){ .scheduler = FAKE_MEMORY + 0x100 };
 	fake_init(fake, arch, big_endian);
+	snapshot_cache_init(&runtime->cache, fake->target, NULL);
 	infer_variant(arch, variant, &runtime->layout);
 	runtime->layout.thread_size =
 		(at[THREAD_CONTEXT] + CONTEXT_WORDS * arch->word_size +
@@ -116,6 +117,7 @@ void fake_runtime_init(struct fake_runtime *runtime, const struct arch *arch,
 void fake_runtime_fini(struct fake_runtime *runtime)
 {
 	snapshot_fini(&runtime->snapshot);
+	snapshot_cache_fini(&runtime->cache);
 	fake_fini(&runtime->fake);
 }
 
@@ -123,6 +125,5 @@ bool fake_snapshot(struct fake_runtime *runtime, unsigned detail)
 {
 	struct error err;
 
-	return snapshot_init(&runtime->snapshot, runtime->fake.target, detail,
-			     &err);
+	return snapshot_init(&runtime->snapshot, &runtime->cache, detail, &err);
 }

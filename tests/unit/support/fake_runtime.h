@@ -14,6 +14,7 @@ struct fake_runtime {
 	uint64_t scheduler;
 	uint64_t coros[FAKE_COROS_MAX]; /* the first is idle, and runs */
 	size_t count;
+	struct snapshot_cache cache;
 	struct snapshot snapshot;
 };
 

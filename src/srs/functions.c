@@ -1,0 +1,32 @@
+/* What SRS's functions do, as far as their names tell. */
+#include "srs/srs.h"
+
+/*
+ * A wrapper is named after what it calls: st_read is wrapped by srs_read, and
+ * by SrsStSocket::read and each layer of streams above that.
+ */
+bool srs_is_wrapper(const char *function, const char *called)
+{
+	const char *verb = coro_public_function(called);
+
+	if (!function || !verb)
+		return false;
+
+	const char *scope_end = strrchr(function, ':');
+
+	if (string_starts(function, "srs_"))
+		return string_is(function + strlen("srs_"), verb);
+	return scope_end && string_is(scope_end + 1, verb);
+}
+
+bool srs_aborts_on_request(const char *function)
+{
+	return string_is(function, "SrsServer::on_signal") ||
+	       string_is(function, "SrsSignalManager::cycle");
+}
+
+bool srs_calls_other_server(const char *symbol)
+{
+	return string_starts(symbol, "_ZN12SrsHttpHooks") ||
+	       string_starts(symbol, "_ZN13SrsHttpClient");
+}
