@@ -67,6 +67,8 @@ core_sources = \
 	src/commands/coro/cmd_export.c \
 	src/commands/coro/cmd_info.c \
 	src/commands/coro/cmd_show.c \
+	src/commands/coro/coro_row.c \
+	src/commands/coro/coro_row.h \
 	src/commands/coro/describe.c \
 	src/commands/coro/describe.h \
 	src/commands/coro/enter.c \

@@ -57,8 +57,7 @@ bool request_snapshot(struct request *request, unsigned detail,
 
 void request_use_colours(const struct request *request)
 {
-	if (!request->emitter && output_is_screen(&request->output) &&
-	    request->frontend->palette)
+	if (request_is_on_screen(request) && request->frontend->palette)
 		style_use(request->frontend->palette());
 }
 
@@ -226,6 +225,7 @@ bool command_run(const struct frontend *frontend, const struct command *command,
 
 	style_use(outer);
 	no_memory_reset(outer_ran_out);
+	map_fini(&request.user_frames, free);
 	descriptors_fini(&request.descriptors);
 	identities_fini(&request.identities);
 	snapshot_fini(&request.snapshot);

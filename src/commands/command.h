@@ -32,6 +32,7 @@ struct request {
 	struct snapshot snapshot;
 	struct identities identities;
 	struct descriptors descriptors;
+	struct map user_frames; /* a cache for coro_row.c, by stack */
 	size_t warnings_printed;
 	bool answered;	      /* show the answer, though the command fails */
 	bool text_is_data;    /* so its warnings go to standard error */
@@ -78,6 +79,12 @@ bool request_attach(struct request *request, struct error *err);
 /* Attach, and take the request's snapshot. */
 bool request_snapshot(struct request *request, unsigned detail,
 		      struct error *err);
+
+/* Whether the answer is text, and goes to the screen and not to a file. */
+static inline bool request_is_on_screen(const struct request *request)
+{
+	return !request->emitter && output_is_screen(&request->output);
+}
 
 /* Let a text answer have the debugger's colours, if it is for its terminal. */
 void request_use_colours(const struct request *request);

@@ -1,8 +1,9 @@
 /* st_apply. */
 #include "commands/coro/choose.h"
-#include "commands/coro/describe.h"
+#include "commands/coro/coro_row.h"
 #include "commands/coro/enter.h"
 #include "commands/coro/filter.h"
+#include "commands/list.h"
 #include "coro/backtrace.h"
 
 struct job {
@@ -11,8 +12,16 @@ struct job {
 	struct filter filter;
 	ARRAY(uint64_t) numbers; /* as they were named */
 	struct selection chosen;
-	size_t matched, failures;
-	bool moved; /* the command has ended the switch */
+	size_t runs, failures;
+	bool switch_ended; /* by the user's command */
+};
+
+/* The result of the user's command in one coroutine. */
+struct result_row {
+	size_t id;
+	uint64_t address;
+	struct text output; /* empty if GDB has printed it directly */
+	const char *error;  /* NULL if it succeeded */
 };
 
 static void job_fini(struct job *job)
@@ -66,11 +75,7 @@ static bool choose(struct job *job, struct error *err)
 		if (!array_add(&job->chosen.ids, snapshot_id(snapshot, coro)))
 			return error_no_memory(err);
 	}
-	if (!filter_apply(&job->filter, job->request, &job->chosen, err))
-		return false;
-	job->matched =
-		filter_cut(&job->filter, job->request, "results", &job->chosen);
-	return true;
+	return filter_apply(&job->filter, job->request, &job->chosen, err);
 }
 
 /* What it prints goes into CAPTURE, unless that is NULL. */
@@ -78,7 +83,6 @@ static bool run_inside(struct job *job, struct coro *coro, struct text *capture,
 		       struct error *err)
 {
 	struct request *request = job->request;
-	uint64_t handler;
 	size_t level;
 
 	if (!job->debugger->leave(err) ||
@@ -88,65 +92,68 @@ static bool run_inside(struct job *job, struct coro *coro, struct text *capture,
 		return error_set(err, "it has no frames");
 	if (!enter_coroutine(request, coro, &level, err))
 		return false;
-	enter_bind_handler(request, coro, &handler);
+	enter_bind_handler(request, coro);
 
 	bool ok = job->debugger->execute(request->args.rest, capture, err);
 
-	job->moved = job->debugger->switched() != coro->address;
+	job->switch_ended = job->debugger->switched() != coro->address;
 	return ok;
 }
 
-static void show_result(struct request *request, const struct coro *coro,
-			struct text *said, const char *problem)
+static void write_row(struct result_row *row, struct text *out)
 {
-	struct emitter *to = request->emitter;
-
-	if (to) {
-		emit_object(to, NULL);
-		emit(to, "id", EMIT_INTEGER,
-		     snapshot_id(&request->snapshot, coro));
-		emit(to, "coroutine", EMIT_ADDRESS, coro->address);
-		emit_string(to, "output", text_string(said));
-		emit_string(to, "error", problem);
-		emit_end(to);
-		return;
-	}
-	if (said->length)
-		text_add_printable_lines(request->text, said->data);
-	if (problem) {
-		text_add_printable(request->text, problem);
-		text_add(request->text, "\n");
+	if (row->output.length)
+		text_add_printable_lines(out, row->output.data);
+	if (row->error) {
+		text_add_printable(out, row->error);
+		text_add(out, "\n");
 	}
 }
 
-static bool apply(struct job *job, struct coro *coro, struct error *err)
+static void emit_row(const struct result_row *row, struct emitter *to)
 {
-	struct request *request = job->request;
-	bool direct = !request->emitter && output_is_screen(&request->output);
-	AUTO_TEXT struct text said = { 0 };
+	emit_object(to, NULL);
+	emit(to, "id", EMIT_INTEGER, row->id);
+	emit(to, "coroutine", EMIT_ADDRESS, row->address);
+	emit_string(to, "output", text_string(&row->output));
+	emit_string(to, "error", row->error);
+	emit_end(to);
+}
 
+static bool apply(void *context, size_t index, struct error *err)
+{
+	struct job *job = context;
+	struct request *request = job->request;
+	size_t id = job->chosen.ids.items[index];
+	struct coro *coro = &request->snapshot.coros.items[id - 1];
+	struct result_row row = { .id = id, .address = coro->address };
+	bool direct = request_is_on_screen(request);
+
+	/* GDB may print directly, so the heading must be shown first. */
 	if (!request->emitter) {
 		text_add(request->text, "\n");
-		describe_briefly(request, coro, request->text);
+		coro_row_mention(request, coro, request->text);
 		text_add(request->text, ":\n");
 	}
 	if (direct && !output_flush(&request->output, err))
 		return false;
-
-	bool ok = run_inside(job, coro, direct ? NULL : &said, err);
-
-	if (!ok && err->kind == ERROR_INTERRUPTED)
+	if (!run_inside(job, coro, direct ? NULL : &row.output, err))
+		row.error = err->text;
+	job->runs++;
+	job->failures += row.error != NULL;
+	if (request->emitter)
+		emit_row(&row, request->emitter);
+	else
+		write_row(&row, request->text);
+	text_fini(&row.output);
+	if (row.error &&
+	    (err->kind == ERROR_INTERRUPTED || err->kind == ERROR_NO_MEMORY))
 		return false;
-	if (said.failed)
-		return error_no_memory(err);
-	job->failures += !ok;
-	show_result(request, coro, &said, ok ? NULL : err->text);
-	if (job->moved)
-		return error_set(err,
-				 "`%s` has left the coroutine or run the "
-				 "program, so it was not applied to the rest",
-				 request->args.rest);
-	return output_flow(&request->output, err);
+	return !job->switch_ended ||
+	       error_set(err,
+			 "`%s` has left the coroutine or run the "
+			 "program, so it was not applied to the rest",
+			 request->args.rest);
 }
 
 /* Go back into the coroutine that the user was in, and to the same frame. */
@@ -156,14 +163,13 @@ static void restore(struct job *job, uint64_t address, size_t level)
 	struct error ignored;
 	struct coro *coro =
 		address ? choose_by_number(snapshot, address, &ignored) : NULL;
-	uint64_t handler;
 	size_t first;
 
 	if (!job->debugger->leave(&ignored) || !coro ||
 	    !backtrace_take(snapshot, coro, &ignored) ||
 	    !enter_coroutine(job->request, coro, &first, &ignored))
 		return;
-	enter_bind_handler(job->request, coro, &handler);
+	enter_bind_handler(job->request, coro);
 	job->debugger->select_frame(level, &ignored);
 }
 
@@ -180,27 +186,19 @@ static bool run(struct request *request, struct error *err)
 		return false;
 
 	uint64_t was_in = job.debugger->switched();
-	bool ok = true;
+	struct list list = {
+		"results",	  "coroutine", job.chosen.ids.count,
+		job.filter.limit, apply,       &job
+	};
+	bool ok = list_show(request, &list, err);
 
-	if (request->emitter)
-		emit_array(request->emitter, "results");
-	for (size_t i = 0; ok && i < job.chosen.ids.count; i++)
-		ok = apply(&job,
-			   &request->snapshot.coros
-				    .items[job.chosen.ids.items[i] - 1],
-			   err);
-	if (!job.moved)
+	if (!job.switch_ended)
 		restore(&job, was_in, level);
 	if (!ok)
 		return false;
-	if (request->emitter)
-		emit_end(request->emitter);
-	else if (!job.matched)
+	if (!request->emitter && !list.count)
 		text_add(request->text, "No coroutine matches.\n");
-	else
-		limit_write(job.chosen.ids.count, job.matched, "coroutine",
-			    request->text);
-	return !job.failures || job.failures < job.chosen.ids.count ||
+	return !job.failures || job.failures < job.runs ||
 	       error_as(err, ERROR_CHECK,
 			"the command failed in every coroutine");
 }

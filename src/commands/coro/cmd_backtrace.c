@@ -1,6 +1,6 @@
 /* st_bt. */
-#include "base/no_memory.h"
 #include "commands/coro/choose.h"
+#include "commands/coro/coro_row.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/enter.h"
 #include "commands/coro/frames.h"
@@ -11,6 +11,15 @@
 struct operands {
 	struct text coroutine; /* empty if none was named */
 	struct frame_request frames;
+};
+
+struct backtrace_row {
+	struct coro_row coroutine;
+	struct frame_request frames;
+	bool switched;	    /* the debugger is in the coroutine now */
+	const char *hazard; /* why it must not stay there, or NULL */
+	size_t level;	    /* its number for the innermost frame */
+	struct handler handler;
 };
 
 static void operands_fini(struct operands *operands)
@@ -110,39 +119,22 @@ static struct coro *choose(struct request *request, const char *named,
 	return choose_running(&request->snapshot, err);
 }
 
-/* Not being able to switch is a warning. False means interrupted. */
-static bool try_switch(struct request *request, const struct coro *coro,
-		       size_t *level, struct error *err)
+static void write_heading(const struct coro_row *row, struct text *out)
 {
-	const struct debugger *debugger = request->frontend->debugger;
+	const struct coro *coro = row->coro;
 
-	if (!debugger)
-		return true;
-	if (!debugger->leave(err))
-		return false;
-	if (!coro->stack->depth || enter_coroutine(request, coro, level, err))
-		return true;
-	warnings_add(&request->warnings, "cannot switch into the coroutine: %s",
-		     err->text);
-	return err->kind != ERROR_INTERRUPTED;
-}
-
-static void write_heading(struct request *request, const struct coro *coro)
-{
-	struct snapshot *snapshot = &request->snapshot;
-	struct text *out = request->text;
-
-	text_printf(out, "Coroutine %zu", snapshot_id(snapshot, coro));
+	text_printf(out, "Coroutine %zu", row->id);
 	if (coro->kind != CORO_USER)
 		text_printf(out, " (%s)", coro_kind_name(coro->kind));
 	text_add(out, " at ");
 	style_add_address(out, coro->address);
-	describe_identity(identities_get(&request->identities, coro), out);
+	describe_identity(row->identity, out);
 	text_add(out, ", ");
-	describe_state(request, coro, out);
+	coro_row_write_state(row, out);
 	if (coro->unstarted) {
 		text_add(out, ", ");
-		describe_unstarted(snapshot, coro, out);
+		describe_unstarted(describe_start_site(row->start), coro->start,
+				   out);
 		text_add(out, "(");
 		text_add_hex(out, coro->arg);
 		text_add(out, ")");
@@ -150,62 +142,91 @@ static void write_heading(struct request *request, const struct coro *coro)
 	text_add(out, "\n");
 }
 
-static void offer_handler(struct request *request, const struct coro *coro)
-{
-	uint64_t address;
-	const char *class =
-		request->frontend->debugger
-			? enter_bind_handler(request, coro, &address)
-			: NULL;
-
-	if (class && !request->emitter)
-		text_printf(request->text, "$handler = (%s *) %#" PRIx64 "\n",
-			    class, address);
-}
-
-/* The debugger knows arguments and locals, and how it numbers frames. */
-static bool print_frames(struct request *request, const struct coro *coro,
-			 const struct frame_request *frames, struct error *err)
+/* The debugger adds arguments and locals, and uses its own frame numbers. */
+static bool print_debugger_frames(struct request *request,
+				  const struct frame_request *frames,
+				  struct error *err)
 {
 	const struct debugger *debugger = request->frontend->debugger;
 
-	if (!debugger || !debugger->switched()) {
-		frames_write(coro->stack, frames->count, "", request->text);
-		return true;
-	}
-	if (!output_is_screen(&request->output))
+	if (!request_is_on_screen(request))
 		return debugger->print_frames(frames, request->text, err);
 	return output_flush(&request->output, err) &&
 	       debugger->print_frames(frames, NULL, err);
 }
 
-static bool emit_answer(struct request *request, const struct coro *coro,
-			long count, size_t level, struct error *err)
+static bool write_row(struct request *request, const struct backtrace_row *row,
+		      struct error *err)
 {
-	const struct debugger *debugger = request->frontend->debugger;
-	bool switched = debugger && debugger->switched();
-	struct emitter *to = request->emitter;
-
-	emit(to, "coroutine", EMIT_ADDRESS, coro->address);
-	describe_emit(request, coro);
-	emit(to, "switched", EMIT_BOOL, switched);
-	emit(to, "level", switched ? EMIT_INTEGER : EMIT_NULL, level);
-	frames_emit(coro->stack, count, to);
-	return no_memory_check(err);
+	write_heading(&row->coroutine, request->text);
+	if (!row->switched)
+		frames_write(row->coroutine.coro->stack, row->frames.count, "",
+			     request->text);
+	else if (!print_debugger_frames(request, &row->frames, err))
+		return false;
+	if (row->handler.class)
+		text_printf(request->text, "$handler = (%s *) %#" PRIx64 "\n",
+			    row->handler.class, row->handler.address);
+	return true;
 }
 
-static bool end_unsafe_switch(struct request *request, struct error *err)
+static void emit_row(const struct backtrace_row *row, struct emitter *to)
+{
+	const struct coro *coro = row->coroutine.coro;
+	bool stays = row->switched && !row->hazard;
+
+	emit(to, "coroutine", EMIT_ADDRESS, coro->address);
+	coro_row_emit(&row->coroutine, to);
+	emit(to, "switched", EMIT_BOOL, stays);
+	emit(to, "level", stays ? EMIT_INTEGER : EMIT_NULL, row->level);
+	frames_emit(coro->stack, row->frames.count, to);
+}
+
+/* Switch into CORO, and fill in what the debugger adds to ROW. */
+static bool switch_into(struct request *request, const struct coro *coro,
+			struct backtrace_row *row, struct error *err)
 {
 	const struct debugger *debugger = request->frontend->debugger;
-	const char *hazard = debugger && debugger->switched()
-				     ? debugger->hazard(request->target)
-				     : NULL;
 
-	if (!hazard)
-		return true;
+	if (!debugger->leave(err))
+		return false;
+
+	/* The frames can be shown without the switch, so this is a warning. */
+	bool failed = coro->stack->depth &&
+		      !enter_coroutine(request, coro, &row->level, err);
+
+	if (failed)
+		warnings_add(&request->warnings,
+			     "cannot switch into the coroutine: %s", err->text);
+	row->switched = debugger->switched();
+	row->hazard = row->switched ? debugger->hazard(request->target) : NULL;
+	if (failed && err->kind == ERROR_INTERRUPTED)
+		return false;
+	row->handler = enter_bind_handler(request, coro);
+	return true;
+}
+
+static bool answer(struct request *request, const struct coro *coro,
+		   struct frame_request frames, struct error *err)
+{
+	const struct debugger *debugger = request->frontend->debugger;
+	struct backtrace_row row = { .frames = frames };
+	struct error ignored;
+	bool ok = !debugger || switch_into(request, coro, &row, err);
+
+	coro_row_init(&row.coroutine, request, coro);
+	if (request->emitter)
+		emit_row(&row, request->emitter);
+	else
+		ok = ok && write_row(request, &row, err);
+	coro_row_fini(&row.coroutine);
+	if (!row.hazard)
+		return ok;
+
+	/* End an unsafe switch even if the user has quit the pager. */
 	warnings_add(&request->warnings, "not staying in the coroutine: %s",
-		     hazard);
-	return debugger->leave(err);
+		     row.hazard);
+	return debugger->leave(ok ? err : &ignored) && ok;
 }
 
 static bool run(struct request *request, struct error *err)
@@ -222,29 +243,11 @@ static bool run(struct request *request, struct error *err)
 
 	struct coro *coro =
 		choose(request, text_string(&operands.coroutine), err);
-	size_t level = 0;
 
 	if (!coro || !backtrace_take(&request->snapshot, coro, err))
 		return false;
 	backtrace_report(&request->snapshot, coro, 1);
-
-	bool ok = try_switch(request, coro, &level, err);
-
-	if (ok && !request->emitter) {
-		write_heading(request, coro);
-		ok = print_frames(request, coro, &operands.frames, err);
-	}
-
-	if (ok)
-		offer_handler(request, coro);
-
-	/* This must happen even if the user has quit the pager. */
-	struct error later;
-
-	if (!end_unsafe_switch(request, ok ? err : &later) || !ok)
-		return false;
-	return !request->emitter ||
-	       emit_answer(request, coro, operands.frames.count, level, err);
+	return answer(request, coro, operands.frames, err);
 }
 
 const struct command command_backtrace = {

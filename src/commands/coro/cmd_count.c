@@ -1,7 +1,13 @@
 /* nn_coroutines. */
+#include "commands/coro/describe.h"
 #include "commands/gate.h"
 
 #include <inttypes.h>
+
+struct count_row {
+	size_t total;
+	size_t by_state[CORO_STATE_UNKNOWN + 1];
+};
 
 static bool parse(const struct request *request, uint64_t *interval,
 		  uint64_t *most, struct error *err)
@@ -25,34 +31,45 @@ static bool parse(const struct request *request, uint64_t *interval,
 	return true;
 }
 
-static bool print(struct request *request, uint64_t interval,
-		  const size_t *states, struct error *err)
+/* srs.py prints these lines to show progress, and scripts may expect them. */
+static bool write_progress(struct request *request, uint64_t interval,
+			   struct error *err)
 {
 	const struct snapshot *snapshot = &request->snapshot;
-	size_t total = snapshot->coros.count;
 
-	for (uint64_t n = interval; interval && n <= total; n += interval) {
+	for (uint64_t n = interval; interval && n <= snapshot->coros.count;
+	     n += interval) {
 		text_printf(request->text,
 			    "next is %#" PRIx64 ", total %" PRIu64 "\n",
 			    snapshot->coros.items[n - 1].address, n);
 		if (!output_flow(&request->output, err))
 			return false;
 	}
-	for (enum coro_state state = 0; state <= CORO_STATE_UNKNOWN; state++) {
-		const char *name = coro_state_name(state);
-
-		if (states[state])
-			text_printf(request->text, "%8zu %s\n", states[state],
-				    name ? name : "unknown state");
-	}
-	text_printf(request->text, "total coroutines: %zu\n", total);
 	return true;
+}
+
+static void write_row(const struct count_row *row, struct text *out)
+{
+	for (enum coro_state state = 0; state <= CORO_STATE_UNKNOWN; state++)
+		if (row->by_state[state])
+			text_printf(out, "%8zu %s\n", row->by_state[state],
+				    describe_state(state));
+	text_printf(out, "total coroutines: %zu\n", row->total);
+}
+
+static void emit_row(const struct count_row *row, struct emitter *to)
+{
+	emit(to, "total", EMIT_INTEGER, row->total);
+	emit_object(to, "states");
+	for (enum coro_state state = 0; state <= CORO_STATE_UNKNOWN; state++)
+		if (state != CORO_STATE_UNKNOWN || row->by_state[state])
+			emit(to, coro_state_name(state) ?: "unknown",
+			     EMIT_INTEGER, row->by_state[state]);
+	emit_end(to);
 }
 
 static bool run(struct request *request, struct error *err)
 {
-	struct emitter *to = request->emitter;
-	size_t states[CORO_STATE_UNKNOWN + 1] = { 0 };
 	uint64_t interval;
 	uint64_t most;
 
@@ -60,28 +77,20 @@ static bool run(struct request *request, struct error *err)
 	    !request_snapshot(request, 0, err))
 		return false;
 
-	size_t total = request->snapshot.coros.count;
+	struct count_row row = { .total = request->snapshot.coros.count };
 
 	array_each (coro, &request->snapshot.coros)
-		states[coro->state]++;
-	if (to) {
-		emit(to, "total", EMIT_INTEGER, total);
-		emit_object(to, "states");
-		for (enum coro_state state = 0; state < CORO_STATE_UNKNOWN;
-		     state++)
-			emit(to, coro_state_name(state), EMIT_INTEGER,
-			     states[state]);
-		if (states[CORO_STATE_UNKNOWN])
-			emit(to, "unknown", EMIT_INTEGER,
-			     states[CORO_STATE_UNKNOWN]);
-		emit_end(to);
-	} else if (!print(request, interval, states, err)) {
+		row.by_state[coro->state]++;
+	if (request->emitter)
+		emit_row(&row, request->emitter);
+	else if (write_progress(request, interval, err))
+		write_row(&row, request->text);
+	else
 		return false;
-	}
-	if (total > most)
+	if (row.total > most)
 		return error_as(err, ERROR_CHECK,
 				"%zu coroutines are more than --max %" PRIu64,
-				total, most);
+				row.total, most);
 	return !args_has(&request->args, "max") ||
 	       gate_pass(request, "max", err);
 }

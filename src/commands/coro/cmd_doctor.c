@@ -1,5 +1,5 @@
 /* st_doctor. */
-#include "commands/coro/describe.h"
+#include "commands/coro/coro_row.h"
 #include "commands/coro/filter.h"
 #include "commands/coro/frames.h"
 #include "commands/coro/groups.h"
@@ -28,7 +28,7 @@ static void visit_fini(struct visit *visit)
 static void describe(struct checks *checks, const struct coro *coro,
 		     struct text *out)
 {
-	describe_briefly(((struct visit *)checks)->request, coro, out);
+	coro_row_mention(((struct visit *)checks)->request, coro, out);
 }
 
 static void write_signal(const struct target *target, int signal,
@@ -122,7 +122,7 @@ static bool write_incident(struct request *request, struct incident *incident)
 		text_add(out, "It was idle, waiting for events.\n");
 	} else if (incident->running) {
 		text_add(out, "On the CPU: ");
-		describe_briefly(request, incident->running, out);
+		coro_row_mention(request, incident->running, out);
 		text_add(out, "\n");
 	} else if (incident->unmapped) {
 		text_add(out, "On the CPU: coroutine at ");

@@ -40,7 +40,10 @@ static bool choose_coroutines(struct request *request, struct selection *out,
 	    !filter_apply(&filter, request, out, err))
 		return false;
 
-	size_t matched = filter_cut(&filter, request, "coroutines", out);
+	size_t matched = out->ids.count;
+
+	out->ids.count = limit_cut(&request->limits, "coroutines", matched,
+				   filter.limit);
 
 	/* The file itself has no place to say so. */
 	if (out->ids.count < matched)
@@ -99,8 +102,6 @@ static bool export_stacks(struct request *request, enum format format,
 	    !profile_from_coroutines(&chosen, &profile, err))
 		return false;
 	write_title(request->target, &title);
-	if (title.failed)
-		return error_no_memory(err);
 	profile.title = text_string(&title);
 	if (!format_write(&profile, format, &file, err))
 		return false;

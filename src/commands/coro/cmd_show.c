@@ -1,25 +1,25 @@
 /* show_coroutines. */
-#include "commands/command.h"
+#include "commands/coro/coro_row.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/filter.h"
 #include "commands/coro/frames.h"
 #include "commands/coro/groups.h"
-#include "commands/coro/user_frame.h"
-#include "coro/backtrace.h"
+#include "commands/list.h"
 
 enum {
-	SCREENFUL = 50
+	SCREENFUL = 50 /* after more rows than this, suggest --group */
 };
 
-/* The parts of a line that depend only on the stack, made once for each. */
+/* The parts of a row's text that depend only on its stack, written once. */
 struct stack_text {
-	const struct site *caller_site;
-	struct text caller, work, frames;
+	const struct site *caller_site; /* NULL until they are written */
+	struct text caller, where, frames;
 };
 
 struct listing {
 	struct request *request;
-	bool with_frames;
+	const struct selection *chosen;
+	bool with_frames, with_tid;
 	struct stack_text *texts; /* by the stack's number */
 };
 
@@ -29,155 +29,143 @@ static void listing_fini(struct listing *listing)
 
 	for (size_t i = 0; listing->texts && i < count; i++) {
 		text_fini(&listing->texts[i].caller);
-		text_fini(&listing->texts[i].work);
+		text_fini(&listing->texts[i].where);
 		text_fini(&listing->texts[i].frames);
 	}
 	free(listing->texts);
 }
 
-/* Where there is no return address, the next best keeps the line's shape. */
-static const struct site *caller_of(struct snapshot *snapshot,
-				    const struct coro *coro)
+/* Scripts expect a caller on every line, so use another address if need be. */
+static const struct site *caller_for_text(struct listing *listing,
+					  const struct coro *coro)
 {
 	if (coro->caller)
 		return coro->caller;
 	if (coro->stack->depth)
 		return coro->stack->sites[0];
-	return snapshot_site(snapshot, coro->start, true);
+	return snapshot_site(&listing->request->snapshot, coro->start, true);
 }
 
-static const struct stack_text *text_for(struct listing *listing,
-					 const struct coro *coro)
+static const struct stack_text *stack_text_of(struct listing *listing,
+					      const struct coro_row *row)
 {
-	struct stack_text *text = &listing->texts[coro->stack->number];
-	const struct site *caller =
-		caller_of(&listing->request->snapshot, coro);
-	struct user_frame work;
+	const struct stack *stack = row->coro->stack;
+	struct stack_text *text = &listing->texts[stack->number];
+	const struct site *caller = caller_for_text(listing, row->coro);
 
-	if (!caller)
-		return NULL;
-	if (!text->caller_site) {
-		work = user_frame_find(coro->stack);
-		if (listing->with_frames)
-			frames_write(coro->stack, 0, "  ", &text->frames);
-		if (work.site) {
-			text_add(&text->work, ", in ");
-			frames_write_place(work.site, work.place, &text->work);
-		}
+	if (!caller || caller == text->caller_site)
+		return text;
+	if (!text->caller_site && listing->with_frames)
+		frames_write(stack, 0, "  ", &text->frames);
+	if (!text->caller_site && row->where.site) {
+		text_add(&text->where, ", in ");
+		frames_write_place(row->where.site, row->where.place,
+				   &text->where);
 	}
-	if (text->caller_site != caller) {
-		text->caller_site = caller;
-		text_clear(&text->caller);
-		frames_write_address(caller, &text->caller);
-	}
-	if (text->caller.failed || text->work.failed || text->frames.failed)
-		return NULL;
+	text->caller_site = caller;
+	text_clear(&text->caller);
+	frames_write_address(caller, &text->caller);
 	return text;
 }
 
-static bool write_row(struct listing *listing, const struct coro *coro)
+static void write_row(struct listing *listing, const struct coro_row *row,
+		      struct text *out)
 {
-	struct snapshot *snapshot = &listing->request->snapshot;
-	const struct os_thread *thread =
-		snapshot_scheduler(snapshot, coro)->thread;
-	const struct stack_text *text = text_for(listing, coro);
-	struct text *out = listing->request->text;
+	const struct coro *coro = row->coro;
+	const struct stack_text *text = stack_text_of(listing, row);
 
-	if (!text)
-		return false;
 	text_add(out, "thread: ");
 	style_add_address(out, coro->address);
 	text_add(out, ", caller: ");
 	text_add(out, text_string(&text->caller));
 	text_add(out, ", id: ");
-	text_add_decimal(out, snapshot_id(snapshot, coro));
+	text_add_decimal(out, row->id);
 	if (coro->kind != CORO_USER)
 		text_printf(out, " (%s)", coro_kind_name(coro->kind));
-	if (thread && snapshot->runtime.schedulers.count > 1) {
+	if (row->tid && listing->with_tid) {
 		text_add(out, ", tid: ");
-		text_add_decimal(out, thread->tid);
+		text_add_decimal(out, row->tid);
 	}
 	text_add(out, ", ");
-	describe_state(listing->request, coro, out);
+	coro_row_write_state(row, out);
 	if (coro->unstarted) {
 		text_add(out, ", ");
-		describe_unstarted(snapshot, coro, out);
+		describe_unstarted(describe_start_site(row->start), coro->start,
+				   out);
 	}
-	text_add(out, text_string(&text->work));
-	describe_identity(identities_get(&listing->request->identities, coro),
-			  out);
+	text_add(out, text_string(&text->where));
+	describe_identity(row->identity, out);
 	if (coro->stack_size) {
 		text_add(out, ", stack: ");
 		text_add_decimal(out, coro->stack_used);
 		text_add(out, "/");
 		text_add_decimal(out, coro->stack_size);
 	}
-	if (backtrace_is_damaged(coro)) {
-		text_add(out, ", error: ");
-		backtrace_describe_damage(coro, out);
-	}
+	if (row->error.length)
+		text_printf(out, ", error: %s", row->error.data);
 	text_add(out, "\n");
 	text_add(out, text_string(&text->frames));
-	return true;
 }
 
-static bool emit_row(struct listing *listing, const struct coro *coro)
+static void emit_row(const struct listing *listing, const struct coro_row *row,
+		     struct emitter *to)
 {
-	struct emitter *to = listing->request->emitter;
-
 	emit_object(to, NULL);
-	describe_emit(listing->request, coro);
+	coro_row_emit(row, to);
 	if (listing->with_frames)
-		frames_emit(coro->stack, 0, to);
+		frames_emit(row->coro->stack, 0, to);
 	emit_end(to);
+}
+
+static bool show_row(void *context, size_t index, struct error *err)
+{
+	struct listing *listing = context;
+	struct request *request = listing->request;
+	const struct selection *chosen = listing->chosen;
+	CLEANUP(coro_row_fini) struct coro_row row;
+
+	(void)err;
+	coro_row_init(&row, request,
+		      selection_coro(chosen, chosen->ids.items[index]));
+	if (request->emitter)
+		emit_row(listing, &row, request->emitter);
+	else
+		write_row(listing, &row, request->text);
 	return true;
 }
 
-static void write_summary(const struct request *request, size_t shown,
-			  size_t matched)
-{
-	size_t total = request->snapshot.coros.count;
-
-	if (!matched)
-		text_printf(request->text,
-			    "None of the %zu coroutines matches.\n", total);
-	else if (shown < matched)
-		limit_write(shown, matched, "coroutine", request->text);
-	else if (shown > SCREENFUL)
-		text_printf(request->text,
-			    "%zu coroutines. `show_coroutines --group` prints "
-			    "each distinct stack once.\n",
-			    shown);
-}
-
-static bool list(struct request *request, const struct selection *chosen,
-		 struct error *err)
+static bool show_rows(struct request *request, const struct selection *chosen,
+		      uint64_t limit, struct error *err)
 {
 	struct snapshot *snapshot = &request->snapshot;
-	struct emitter *to = request->emitter;
+	size_t matched = chosen->ids.count;
 	CLEANUP(listing_fini)
 	struct listing listing = {
 		.request = request,
+		.chosen = chosen,
 		.with_frames = args_has(&request->args, "stacks"),
+		.with_tid = snapshot->runtime.schedulers.count > 1,
 		.texts = calloc(snapshot->cache->stacks.count + 1,
 				sizeof(struct stack_text)),
 	};
+	struct list list = { "coroutines", "coroutine", matched,
+			     limit,	   show_row,	&listing };
 
 	if (!listing.texts)
 		return error_no_memory(err);
-	if (to)
-		emit_array(to, "coroutines");
-	array_each (id, &chosen->ids) {
-		const struct coro *coro = selection_coro(chosen, *id);
-
-		if (!(to ? emit_row(&listing, coro)
-			 : write_row(&listing, coro)))
-			return error_no_memory(err);
-		if (!output_flow(&request->output, err))
-			return false;
-	}
-	if (to)
-		emit_end(to);
+	if (!list_show(request, &list, err))
+		return false;
+	if (request->emitter)
+		emit(request->emitter, "matched", EMIT_INTEGER, matched);
+	else if (!matched)
+		text_printf(request->text,
+			    "None of the %zu coroutines matches.\n",
+			    snapshot->coros.count);
+	else if (matched > SCREENFUL && matched <= limit)
+		text_printf(request->text,
+			    "%zu coroutines. `show_coroutines --group` prints "
+			    "each distinct stack once.\n",
+			    matched);
 	return true;
 }
 
@@ -198,27 +186,17 @@ static bool run(struct request *request, struct error *err)
 		return error_usage(
 			err, "groups come largest first, and take no --sort");
 
-	bool names_all =
+	bool names_all_frames =
 		grouped ? by == GROUP_BY_STACK : args_has(args, "stacks");
 	unsigned detail = SNAPSHOT_STACKS |
-			  (names_all ? SNAPSHOT_ALL_FRAMES : 0) |
+			  (names_all_frames ? SNAPSHOT_ALL_FRAMES : 0) |
 			  (grouped ? filter_detail(&filter) : SNAPSHOT_WAITS);
 
 	if (!request_snapshot(request, detail, err) ||
 	    !filter_apply(&filter, request, &chosen, err))
 		return false;
-	if (grouped)
-		return groups_answer(request, &chosen, by, filter.limit, err);
-
-	size_t matched = filter_cut(&filter, request, "coroutines", &chosen);
-
-	if (!list(request, &chosen, err))
-		return false;
-	if (request->emitter)
-		emit(request->emitter, "matched", EMIT_INTEGER, matched);
-	else
-		write_summary(request, chosen.ids.count, matched);
-	return true;
+	return grouped ? groups_answer(request, &chosen, by, filter.limit, err)
+		       : show_rows(request, &chosen, filter.limit, err);
 }
 
 static const struct choice groupings[] = {

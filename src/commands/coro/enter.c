@@ -61,18 +61,19 @@ bool enter_coroutine(struct request *request, const struct coro *coro,
 						  err);
 }
 
-const char *enter_bind_handler(struct request *request, const struct coro *coro,
-			       uint64_t *address)
+struct handler enter_bind_handler(struct request *request,
+				  const struct coro *coro)
 {
-	static bool is_bound; /* else a $handler is the user's own */
+	static bool is_bound; /* never unset a $handler that the user has set */
 	struct identity who = identities_get(&request->identities, coro);
-	const char *class = who.handler	     ? who.handler_class
-			    : who.arg_object ? who.arg_class
-					     : NULL;
+	struct handler handler = { 0 };
 
-	*address = who.handler ?: who.arg_object;
-	if (class || is_bound)
-		is_bound = request->frontend->debugger->bind("handler", class,
-							     *address);
-	return is_bound ? class : NULL;
+	if (who.handler)
+		handler = (struct handler){ who.handler_class, who.handler };
+	else if (who.arg_object)
+		handler = (struct handler){ who.arg_class, who.arg_object };
+	if (handler.class || is_bound)
+		is_bound = request->frontend->debugger->bind(
+			"handler", handler.class, handler.address);
+	return is_bound ? handler : (struct handler){ 0 };
 }

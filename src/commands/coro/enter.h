@@ -10,9 +10,11 @@
 bool enter_coroutine(struct request *request, const struct coro *coro,
 		     size_t *level, struct error *err);
 
-/*
- * Bind $handler to CORO's handler or argument, with its own class, or else
- * unset it. Return the class, or NULL.
- */
-const char *enter_bind_handler(struct request *request, const struct coro *coro,
-			       uint64_t *address);
+struct handler {
+	const char *class; /* NULL if there is none */
+	uint64_t address;
+};
+
+/* Set $handler to CORO's SRS handler or C++ argument, or else unset it. */
+struct handler enter_bind_handler(struct request *request,
+				  const struct coro *coro);

@@ -46,15 +46,3 @@ unsigned filter_detail(const struct filter *filter);
  */
 bool filter_apply(const struct filter *filter, struct request *request,
 		  struct selection *chosen, struct error *err);
-
-/* Cut CHOSEN, the answer's list NAME, to --limit. Return its former length. */
-static inline size_t filter_cut(const struct filter *filter,
-				struct request *request, const char *name,
-				struct selection *chosen)
-{
-	size_t matched = chosen->ids.count;
-
-	chosen->ids.count =
-		limit_cut(&request->limits, name, matched, filter->limit);
-	return matched;
-}

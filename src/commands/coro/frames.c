@@ -150,9 +150,10 @@ void frames_write(const struct stack *stack, long count, const char *indent,
 	}
 }
 
-static void emit_frame(struct profile_frame frame, struct emitter *to)
+static void emit_frame(const char *key, struct profile_frame frame,
+		       struct emitter *to)
 {
-	emit_object(to, NULL);
+	emit_object(to, key);
 	emit(to, "pc", frame.pc || !frame.function ? EMIT_ADDRESS : EMIT_NULL,
 	     frame.pc);
 	emit_string(to, "function", frame.function);
@@ -167,12 +168,21 @@ static void emit_frame(struct profile_frame frame, struct emitter *to)
 	emit_end(to);
 }
 
+void frames_emit_place(const char *key, const struct site *site,
+		       const struct source_place *place, struct emitter *to)
+{
+	if (place)
+		emit_frame(key, profile_frame_at(site, place), to);
+	else
+		emit(to, key, EMIT_NULL, 0);
+}
+
 void frames_emit_list(const struct profile_frame *const *frames, size_t count,
 		      struct emitter *to)
 {
 	emit_array(to, "frames");
 	for (size_t i = 0; i < count; i++)
-		emit_frame(*frames[i], to);
+		emit_frame(NULL, *frames[i], to);
 	emit_end(to);
 }
 
@@ -187,8 +197,7 @@ void frames_emit(const struct stack *stack, long count, struct emitter *to)
 	for (size_t i = 0; i < stack->depth; i++)
 		array_each (place, &stack->sites[i]->places.list)
 			if (range_has(range, level++))
-				emit_frame(profile_frame_at(stack->sites[i],
-							    place),
-					   to);
+				frames_emit_place(NULL, stack->sites[i], place,
+						  to);
 	emit_end(to);
 }

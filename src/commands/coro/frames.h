@@ -20,7 +20,11 @@ void frames_write(const struct stack *stack, long count, const char *indent,
 void frames_write_repeats(size_t first, size_t last, size_t repeats,
 			  struct text *out);
 
-/* The array "frames". */
+/* One frame as an object, or null if PLACE is NULL. */
+void frames_emit_place(const char *key, const struct site *site,
+		       const struct source_place *place, struct emitter *to);
+
+/* These two emit the array "frames". */
 void frames_emit(const struct stack *stack, long count, struct emitter *to);
 void frames_emit_list(const struct profile_frame *const *frames, size_t count,
 		      struct emitter *to);

@@ -1,8 +1,10 @@
 #include "commands/coro/groups.h"
 
+#include "base/no_memory.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/frames.h"
 #include "commands/coro/signature.h"
+#include "commands/list.h"
 #include "coro/backtrace.h"
 
 #include <inttypes.h>
@@ -25,6 +27,17 @@ struct groups {
 	struct map keys;
 	ARRAY(void *) list; /* of struct group */
 	struct map by_hash;
+};
+
+/* What the answer says about one group. */
+struct group_row {
+	const struct group *group;
+
+	/* For a group by stack. These come from its first coroutine. */
+	const struct coro *first; /* NULL in other groups */
+	const char *start;
+	char signature[SIGNATURE_SIZE];
+	struct text error;
 };
 
 static void groups_fini(struct groups *groups)
@@ -57,8 +70,7 @@ static const char *start_key(struct groups *groups, const struct coro *coro)
 
 	const char *key = pool_string(&groups->keys, name ?: address);
 
-	if (!key)
-		no_memory_note();
+	no_memory_unless(key);
 	return key;
 }
 
@@ -120,6 +132,7 @@ static int largest_first(const void *left, const void *right)
 
 static void write_examples(const struct group *group, struct text *out)
 {
+	text_add(out, ":");
 	for (size_t i = 0; i < group->count && i < EXAMPLES_MAX; i++) {
 		text_add(out, " ");
 		style_add_address(out, group->examples[i]->address);
@@ -127,82 +140,76 @@ static void write_examples(const struct group *group, struct text *out)
 	text_add(out, group->count > EXAMPLES_MAX ? " ..." : "");
 }
 
-static void write_count(const struct group *group, struct text *out)
+static void write_row(const struct group_row *row, struct text *out)
 {
-	text_printf(out, "%8zu ", group->count);
-	text_add_printable(out, group->key ?: "(none)");
-	text_add(out, ":");
-	write_examples(group, out);
-	text_add(out, "\n");
-}
+	const struct group *group = row->group;
+	const struct coro *first = row->first;
 
-static bool write_group(struct snapshot *snapshot, const struct group *group,
-			struct text *out)
-{
-	const struct coro *coro = group->examples[0];
-	const char *state = coro_state_name(coro->state);
-	char signature[SIGNATURE_SIZE];
-
-	signature_of(snapshot, coro, signature);
-	text_printf(out, "%zu coroutine%s, %s:", group->count,
-		    plural(group->count), state ? state : "unknown state");
+	if (!first) {
+		text_printf(out, "%8zu ", group->count);
+		text_add_printable(out, group->key ?: "(none)");
+		write_examples(group, out);
+		text_add(out, "\n");
+		return;
+	}
+	text_printf(out, "%zu coroutine%s, %s", group->count,
+		    plural(group->count), describe_state(first->state));
 	write_examples(group, out);
-	text_printf(out, " (signature %s)\n", signature);
-	if (coro->unstarted) {
+	text_printf(out, " (signature %s)\n", row->signature);
+	if (first->unstarted) {
 		text_add(out, "  ");
-		describe_unstarted(snapshot, coro, out);
+		describe_unstarted(row->start, first->start, out);
 		text_add(out, "\n");
 	}
-	frames_write(coro->stack, 0, "  ", out);
-	if (backtrace_is_damaged(coro)) {
-		text_printf(out, "  error%s: ",
-			    group->count > 1 ? " in the first" : "");
-		backtrace_describe_damage(coro, out);
-		text_add(out, "\n");
-	}
+	frames_write(first->stack, 0, "  ", out);
+	if (row->error.length)
+		text_printf(out, "  error%s: %s\n",
+			    group->count > 1 ? " in the first" : "",
+			    row->error.data);
 	text_add(out, "\n");
-	return true;
 }
 
-static bool emit_stack(struct request *request, const struct coro *coro)
+static void emit_row(const struct group_row *row, struct emitter *to)
 {
-	struct snapshot *snapshot = &request->snapshot;
-	struct emitter *to = request->emitter;
-	char signature[SIGNATURE_SIZE];
+	const struct group *group = row->group;
 
-	signature_of(snapshot, coro, signature);
-	emit_string(to, "signature", signature);
-	emit_string(to, "state", coro_state_name(coro->state));
-	emit(to, "started", EMIT_BOOL, !coro->unstarted);
-	emit_string(to, "start", describe_start(snapshot, coro));
-	describe_emit_error(request, coro);
-	frames_emit(coro->stack, 0, to);
-	return true;
-}
-
-static bool show_group(const struct groups *groups, const struct group *group)
-{
-	struct request *request = groups->request;
-	struct emitter *to = request->emitter;
-	bool by_stack = groups->by == GROUP_BY_STACK;
-
-	if (!to && by_stack)
-		return write_group(&request->snapshot, group, request->text);
-	if (!to) {
-		write_count(group, request->text);
-		return true;
-	}
 	emit_object(to, NULL);
 	emit(to, "count", EMIT_INTEGER, group->count);
 	emit_array(to, "examples");
 	for (size_t i = 0; i < group->count && i < EXAMPLES_MAX; i++)
 		emit(to, NULL, EMIT_ADDRESS, group->examples[i]->address);
 	emit_end(to);
-	if (!by_stack)
+	if (row->first) {
+		emit_string(to, "signature", row->signature);
+		emit_string(to, "state", coro_state_name(row->first->state));
+		emit(to, "started", EMIT_BOOL, !row->first->unstarted);
+		emit_string(to, "start", row->start);
+		emit_string(to, "error", row->error.data);
+		frames_emit(row->first->stack, 0, to);
+	} else {
 		emit_string(to, "key", group->key);
-	else if (!emit_stack(request, group->examples[0]))
-		return false;
+	}
 	emit_end(to);
+}
+
+static bool show_row(void *context, size_t index, struct error *err)
+{
+	const struct groups *groups = context;
+	struct request *request = groups->request;
+	struct group_row row = { .group = groups->list.items[index] };
+
+	(void)err;
+	if (groups->by == GROUP_BY_STACK) {
+		row.first = row.group->examples[0];
+		row.start = describe_start(&request->snapshot, row.first);
+		signature_of(&request->snapshot, row.first, row.signature);
+		backtrace_describe_damage(row.first, &row.error);
+	}
+	if (request->emitter)
+		emit_row(&row, request->emitter);
+	else
+		write_row(&row, request->text);
+	text_fini(&row.error);
 	return true;
 }
 
@@ -211,7 +218,6 @@ bool groups_answer(struct request *request, const struct selection *chosen,
 {
 	CLEANUP(groups_fini)
 	struct groups groups = { .request = request, .by = by };
-	struct emitter *to = request->emitter;
 	size_t total = chosen->ids.count;
 
 	array_each (id, &chosen->ids)
@@ -219,26 +225,16 @@ bool groups_answer(struct request *request, const struct selection *chosen,
 			return error_no_memory(err);
 	array_sort(&groups.list, largest_first);
 
-	size_t kept =
-		limit_cut(&request->limits, "groups", groups.list.count, limit);
+	struct list list = { "groups", "group",	 groups.list.count,
+			     limit,    show_row, &groups };
 
-	if (to) {
-		emit(to, "total", EMIT_INTEGER, total);
-		emit_array(to, "groups");
-	}
-	for (size_t i = 0; i < kept; i++) {
-		if (!show_group(&groups, groups.list.items[i]))
-			return error_no_memory(err);
-		if (!output_flow(&request->output, err))
-			return false;
-	}
-	if (to) {
-		emit_end(to);
-		return true;
-	}
-	limit_write(kept, groups.list.count, "group", request->text);
-	text_printf(request->text, "%zu coroutine%s in %zu group%s\n", total,
-		    plural(total), groups.list.count,
-		    plural(groups.list.count));
+	if (request->emitter)
+		emit(request->emitter, "total", EMIT_INTEGER, total);
+	if (!list_show(request, &list, err))
+		return false;
+	if (!request->emitter)
+		text_printf(request->text, "%zu coroutine%s in %zu group%s\n",
+			    total, plural(total), list.count,
+			    plural(list.count));
 	return true;
 }

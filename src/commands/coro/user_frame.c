@@ -4,35 +4,33 @@
 #include "base/util.h"
 #include "srs/srs.h"
 
-/* SRS links it into the program. */
-static bool is_sanitizers(const char *symbol)
+/* PREFIXES ends with NULL. */
+static bool starts_with_any(const char *string, const char *const *prefixes)
 {
-	static const char *const prefixes[] = {
-		"__asan_",	"__interceptor_", "___interceptor_",
-		"__sanitizer_", "_ZN6__asan",	  "_ZN11__sanitizer"
-	};
-
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (string_starts(symbol, prefixes[i]))
-			return true;
-	return false;
+	while (*prefixes && !string_starts(string, *prefixes))
+		prefixes++;
+	return *prefixes;
 }
 
 bool user_frame_is_system(const struct site *site)
 {
-	static const char *const prefixes[] = {
-		"libc.so",   "libc-",	"libpthread",
-		"ld-",	     "[vdso]",	"libgcc_s",
-		"libstdc++", "libasan", coro_library_prefix,
+	static const char *const libraries[] = {
+		"libc.so",  "libc-",	 "libpthread", "ld-",	   "[vdso]",
+		"libgcc_s", "libstdc++", "libasan",    coro_library_prefix, NULL,
+	};
+	/* A sanitizer may be linked into the program, as it is in SRS. */
+	static const char *const sanitizer_symbols[] = {
+		"__asan_",	"__interceptor_", "___interceptor_",
+		"__sanitizer_", "_ZN6__asan",	  "_ZN11__sanitizer",
+		NULL,
 	};
 
-	/* In no module: where a call through a bad pointer has led. */
-	if (!site->module || site->module->is_program)
-		return !site->module || is_sanitizers(site->symbol.name);
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (string_starts(path_name(site->module->path), prefixes[i]))
-			return true;
-	return false;
+	/* A call through a bad pointer leads outside every module. */
+	if (!site->module)
+		return true;
+	if (site->module->is_program)
+		return starts_with_any(site->symbol.name, sanitizer_symbols);
+	return starts_with_any(path_name(site->module->path), libraries);
 }
 
 struct user_frame user_frame_find(const struct stack *stack)

@@ -1,0 +1,257 @@
+#include "commands/coro/coro_row.h"
+
+#include "commands/coro/describe.h"
+#include "commands/coro/frames.h"
+#include "coro/backtrace.h"
+#include "output/style.h"
+
+#include <poll.h>
+
+enum {
+	FDS_SHOWN_MAX = 8
+};
+
+static const struct {
+	unsigned bit;
+	const char *name;
+} poll_events[] = { { POLLIN, "read" },
+		    { POLLOUT, "write" },
+		    { POLLPRI, "urgent" } };
+
+/* Thousands of coroutines share a stack, so search each stack only once. */
+static struct user_frame find_where(struct map *cache,
+				    const struct stack *stack)
+{
+	struct user_frame *known = map_get(cache, stack->number);
+
+	if (known)
+		return *known;
+
+	struct user_frame where = user_frame_find(stack);
+
+	known = malloc(sizeof(*known));
+	if (known && map_put(cache, stack->number, known))
+		*known = where;
+	else
+		free(known);
+	return where;
+}
+
+void coro_row_init(struct coro_row *row, struct request *request,
+		   const struct coro *coro)
+{
+	struct snapshot *snapshot = &request->snapshot;
+	const struct scheduler *scheduler = snapshot_scheduler(snapshot, coro);
+
+	*row = (struct coro_row){
+		.coro = coro,
+		.id = snapshot_id(snapshot, coro),
+		.tid = scheduler->thread ? scheduler->thread->tid : 0,
+		.where = find_where(&request->user_frames, coro->stack),
+		.identity = identities_get(&request->identities, coro),
+		.descriptors = &request->descriptors,
+		.timeout_is_exact = scheduler->present,
+	};
+	if (coro->start)
+		row->start = site_get(&snapshot->sites, coro->start, true);
+	if (coro->fd_count)
+		row->polled = &snapshot->polled.items[coro->first_fd];
+	row->has_timeout = snapshot_time_left(snapshot, coro, &row->timeout_us);
+	backtrace_describe_damage(coro, &row->error);
+}
+
+void coro_row_fini(struct coro_row *row)
+{
+	text_fini(&row->error);
+}
+
+static void write_polled(struct descriptors *descriptors,
+			 const struct polled *polled, struct text *out)
+{
+	const char *separator = " (";
+	struct descriptor descriptor;
+
+	text_add(out, polled->fd < 0 ? " -" : " ");
+	text_add_decimal(out, llabs(polled->fd));
+	for (size_t i = 0; i < COUNT_OF(poll_events); i++)
+		if (polled->events & poll_events[i].bit) {
+			text_add(out, separator);
+			text_add(out, poll_events[i].name);
+			separator = "+";
+		}
+	if (descriptors_get(descriptors, polled->fd, &descriptor)) {
+		text_add(out, *separator == '+' ? ": " : separator);
+		descriptor_write(&descriptor, out);
+		separator = "+";
+	}
+	text_add(out, *separator == '+' ? ")" : "");
+}
+
+static void write_fds(const struct coro_row *row, struct text *out)
+{
+	size_t count = row->coro->fd_count;
+
+	text_add(out, count == 1 ? " on fd" : " on fds");
+	for (size_t i = 0; i < count && i < FDS_SHOWN_MAX; i++)
+		write_polled(row->descriptors, &row->polled[i], out);
+	if (count > FDS_SHOWN_MAX)
+		text_printf(out, " and %zu more", count - FDS_SHOWN_MAX);
+}
+
+static void write_address(const char *label, uint64_t address, struct text *out)
+{
+	if (!address)
+		return;
+	text_add(out, label);
+	style_add_address(out, address);
+}
+
+static void write_timeout(int64_t left_us, bool exact, struct text *out)
+{
+	if (left_us > 0) {
+		text_add(out, exact ? ", timeout in " : ", timeout within ");
+		text_add_duration(out, left_us);
+	} else if (left_us < 0 && exact) {
+		text_add(out, ", overdue by ");
+		text_add_duration(out, -(uint64_t)left_us);
+	} else {
+		text_add(out, ", timeout due");
+	}
+}
+
+void coro_row_write_state(const struct coro_row *row, struct text *out)
+{
+	const struct coro *coro = row->coro;
+
+	text_add(out, describe_state(coro->state));
+	if (coro->fd_count) {
+		write_fds(row, out);
+	} else if (coro->state == CORO_LOCK_WAIT) {
+		write_address(" on mutex ", coro->wait_object, out);
+		write_address(" held by ", coro->wait_owner, out);
+	} else if (coro->wait_owner) {
+		write_address(" to join ", coro->wait_owner, out);
+	} else {
+		write_address(" on condition ", coro->wait_object, out);
+	}
+	if (row->has_timeout)
+		write_timeout(row->timeout_us, row->timeout_is_exact, out);
+}
+
+void coro_row_mention(struct request *request, const struct coro *coro,
+		      struct text *out)
+{
+	CLEANUP(coro_row_fini) struct coro_row row;
+	const char *label = coro_kind_name(coro->kind);
+
+	coro_row_init(&row, request, coro);
+	if (coro->kind == CORO_USER)
+		label = row.identity.name ? NULL
+					  : describe_start_site(row.start);
+	text_printf(out, "coroutine %zu", row.id);
+	if (label) {
+		text_add(out, " (");
+		text_add_printable(out, label);
+		text_add(out, ")");
+	}
+	write_address(" at ", coro->address, out);
+	describe_identity(row.identity, out);
+	text_add(out, ", ");
+	coro_row_write_state(&row, out);
+	if (row.where.site && coro->kind != CORO_IDLE &&
+	    coro->state != CORO_ZOMBIE) {
+		text_add(out, ", in ");
+		frames_write_place(row.where.site, row.where.place, out);
+	}
+}
+
+static void emit_polled(struct descriptors *descriptors,
+			const struct polled *polled, struct emitter *to)
+{
+	struct descriptor descriptor;
+	bool known = descriptors_get(descriptors, polled->fd, &descriptor);
+	const struct socket_info *socket = known ? descriptor.socket : NULL;
+
+	emit_object(to, NULL);
+	emit(to, "fd", EMIT_INTEGER, polled->fd);
+	emit_array(to, "events");
+	for (size_t i = 0; i < COUNT_OF(poll_events); i++)
+		if (polled->events & poll_events[i].bit)
+			emit_string(to, NULL, poll_events[i].name);
+	emit_end(to);
+	emit(to, "open", known ? EMIT_BOOL : EMIT_NULL,
+	     known && !descriptor.closed);
+	emit_string(to, "path",
+		    known && !descriptor.closed ? descriptor.path : NULL);
+	emit(to, "socket", socket ? EMIT_OBJECT : EMIT_NULL, 0);
+	if (socket) {
+		emit_string(to, "protocol", socket->protocol);
+		emit_string(to, "local", socket->local);
+		emit_string(to, "peer", *socket->peer ? socket->peer : NULL);
+		emit_string(to, "state", socket->state);
+		emit(to, "send_queue", EMIT_INTEGER, socket->send_queue);
+		emit(to, "receive_queue", EMIT_INTEGER, socket->receive_queue);
+		emit_end(to);
+	}
+	emit_end(to);
+}
+
+static void emit_wait(const struct coro_row *row, struct emitter *to)
+{
+	const struct coro *coro = row->coro;
+
+	emit_object(to, "wait");
+	if (coro->state == CORO_IO_WAIT && !coro->fds_known) {
+		emit(to, "fds", EMIT_NULL, 0);
+		emit(to, "polls", EMIT_NULL, 0);
+	} else {
+		emit_array(to, "fds");
+		for (size_t i = 0; i < coro->fd_count; i++)
+			emit(to, NULL, EMIT_INTEGER, row->polled[i].fd);
+		emit_end(to);
+		emit_array(to, "polls");
+		for (size_t i = 0; i < coro->fd_count; i++)
+			emit_polled(row->descriptors, &row->polled[i], to);
+		emit_end(to);
+	}
+	emit_known(to, "owner", EMIT_ADDRESS, coro->wait_owner);
+	emit_known(to, "object", EMIT_ADDRESS, coro->wait_object);
+	emit(to, "timeout_us", row->has_timeout ? EMIT_INTEGER : EMIT_NULL,
+	     row->timeout_us);
+	emit_end(to);
+}
+
+/* The text names the caller by its symbol, so skip what is inlined into it. */
+static void emit_caller(struct site *caller, struct emitter *to)
+{
+	const struct source_places *places =
+		caller ? site_places(caller) : NULL;
+
+	frames_emit_place("caller", caller,
+			  places ? array_last(&places->list) : NULL, to);
+}
+
+void coro_row_emit(const struct coro_row *row, struct emitter *to)
+{
+	const struct coro *coro = row->coro;
+
+	emit(to, "id", EMIT_INTEGER, row->id);
+	emit(to, "address", EMIT_ADDRESS, coro->address);
+	emit_known(to, "tid", EMIT_INTEGER, row->tid);
+	emit_string(to, "kind", coro_kind_name(coro->kind));
+	emit_string(to, "state", coro_state_name(coro->state));
+	emit(to, "started", EMIT_BOOL, !coro->unstarted);
+	emit_string(to, "start", describe_start_site(row->start));
+	emit_known(to, "start_address", EMIT_ADDRESS, coro->start);
+	emit(to, "arg", coro->kind == CORO_MAIN ? EMIT_NULL : EMIT_ADDRESS,
+	     coro->arg);
+	describe_emit_identity(row->identity, to);
+	emit_wait(row, to);
+	emit_object(to, "stack");
+	emit_known(to, "size", EMIT_INTEGER, coro->stack_size);
+	emit_known(to, "used", EMIT_INTEGER, coro->stack_used);
+	emit_end(to);
+	emit_string(to, "error", row->error.data);
+	emit_caller(coro->caller, to);
+	frames_emit_place("where", row->where.site, row->where.place, to);
+}

@@ -1,0 +1,41 @@
+/*
+ * What an answer says about one coroutine. The row is gathered once, and both
+ * text and data are rendered from it alone.
+ */
+#pragma once
+
+#include "commands/command.h"
+#include "commands/coro/user_frame.h"
+
+/* Function names and descriptors are slow, so only a renderer looks them up. */
+struct coro_row {
+	const struct coro *coro;
+	size_t id;
+	int tid;		 /* of its scheduler's OS thread, or 0 */
+	struct site *start;	 /* of its start function, or NULL */
+	struct user_frame where; /* the program's own innermost frame */
+	struct identity identity;
+	struct text error; /* empty unless it is damaged */
+
+	const struct polled *polled; /* it has coro->fd_count of them */
+	struct descriptors *descriptors;
+	bool has_timeout;
+	bool timeout_is_exact; /* otherwise, less time may be left */
+	int64_t timeout_us;    /* negative if it is overdue */
+};
+
+/* CORO is in REQUEST's snapshot, and has been unwound. */
+void coro_row_init(struct coro_row *row, struct request *request,
+		   const struct coro *coro);
+void coro_row_fini(struct coro_row *row);
+
+/* Emit all of its keys except "frames", into the object that is open. */
+void coro_row_emit(const struct coro_row *row, struct emitter *to);
+
+/* `io_wait on fd 9 (read: pipe:[7]), timeout in 3s`. */
+void coro_row_write_state(const struct coro_row *row, struct text *out);
+
+/* Gather CORO's row, and write it as a phrase: `coroutine 3 (worker) at ...`.
+ */
+void coro_row_mention(struct request *request, const struct coro *coro,
+		      struct text *out);
