@@ -175,6 +175,15 @@ static void explain(const struct request *request,
 
 	if (err->kind == ERROR_INTERRUPTED)
 		return;
+
+	/* Any other error may be only an effect of the lack of memory. */
+	if (err->kind != ERROR_NO_MEMORY &&
+	    !no_memory_check(&(struct error){ 0 })) {
+		error_prefix(
+			err,
+			"out of memory, which may be the cause of this error");
+		err->kind = ERROR_NO_MEMORY;
+	}
 	text_printf(&message, "%s: ", command->name);
 	text_add_printable(&message, err->text);
 	if (err->kind == ERROR_USAGE && !request->target) {

@@ -9,7 +9,6 @@ void columns_write(const struct text *cells, struct text *out)
 {
 	size_t widths[COLUMNS_MAX] = { 0 };
 
-	out->failed |= cells->failed;
 	for (int writing = 0; writing <= 1; writing++) {
 		size_t column = 0;
 

@@ -241,7 +241,7 @@ static bool waits_for_release(const struct output *output)
 bool output_flow(struct output *output, struct error *err)
 {
 	return output->text.length < CHUNK_SIZE || waits_for_release(output)
-		       ? interrupt_check(err)
+		       ? no_memory_check(err) && interrupt_check(err)
 		       : output_flush(output, err);
 }
 

@@ -1,6 +1,7 @@
 /* The stplugin command: the same commands as in GDB, with no debugger. */
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/no_memory.h"
 #include "base/worker.h"
 #include "commands/help.h"
 #include "config.h"
@@ -136,7 +137,8 @@ static bool dispatch(char **arguments, struct error *err)
 		invocation.command = invocation.command ?: &command_doctor;
 		return run_command(err);
 	}
-	return print(text_string(&text), text.length, err);
+	return no_memory_check(err) &&
+	       print(text_string(&text), text.length, err);
 }
 
 int main(int argc, char **argv)

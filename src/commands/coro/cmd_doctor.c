@@ -1,4 +1,4 @@
-/* st_doctor. */
+/* st_doctor: run the checks, and show the incident and the findings. */
 #include "commands/coro/coro_row.h"
 #include "commands/coro/filter.h"
 #include "commands/coro/frames.h"
@@ -9,26 +9,42 @@
 #include "output/style.h"
 
 enum {
-	/* With more coroutines, that costs several times all the rest. */
-	HIGH_WATER_USUAL_MAX = 4096,
-	SHOWN_OF_A_KIND_MAX = 5,
+	/* Above this, --high-water costs several times all other checks. */
+	HIGH_WATER_DEFAULT_MAX = 4096,
+	SHOWN_PER_KIND_MAX = 5,
 	INCIDENT_FRAMES = 12,
 };
 
-struct visit {
-	struct checks checks; /* first, for describe */
+struct doctor {
+	struct checks checks; /* first, so that describe can cast it */
 	struct request *request;
 };
 
-static void visit_fini(struct visit *visit)
+/* The whole answer, except for the groups that --group adds. */
+struct doctor_row {
+	struct incident *incident;
+	struct text cause; /* a few sentences that say what happened */
+	const char *signal, *first_signal;
+	const struct findings *findings;
+	size_t errors, warnings, coroutines;
+	bool high_water;	/* past stack depths were checked */
+	bool offers_high_water; /* they were not, but could be */
+};
+
+static void doctor_row_fini(struct doctor_row *row)
 {
-	checks_fini(&visit->checks);
+	text_fini(&row->cause);
+}
+
+static void doctor_fini(struct doctor *doctor)
+{
+	checks_fini(&doctor->checks);
 }
 
 static void describe(struct checks *checks, const struct coro *coro,
 		     struct text *out)
 {
-	coro_row_mention(((struct visit *)checks)->request, coro, out);
+	coro_row_mention(((struct doctor *)checks)->request, coro, out);
 }
 
 static void write_signal(const struct target *target, int signal,
@@ -45,7 +61,7 @@ static void write_signal(const struct target *target, int signal,
 static void write_fault(const struct target *target,
 			const struct incident *incident, struct text *out)
 {
-	struct user_frame work = user_frame_find(incident->stack);
+	struct user_frame where = user_frame_find(incident->stack);
 
 	text_add(out, "The program crashed with ");
 	write_signal(target, incident->first_signal, out);
@@ -53,9 +69,9 @@ static void write_fault(const struct target *target,
 		text_add(out, " at address ");
 		style_add_address(out, incident->address);
 	}
-	if (work.site) {
+	if (where.site) {
 		text_add(out, " in ");
-		frames_write_place(work.site, work.place, out);
+		frames_write_place(where.site, where.place, out);
 	}
 	if (incident->in_handler) {
 		text_add(out, "; its handler then ended in ");
@@ -110,13 +126,13 @@ static void write_indented(char *lines, struct text *out)
 			text_printf(out, "%s%s\n", *line ? "    " : "", line);
 }
 
-static bool write_incident(struct request *request, struct incident *incident)
+static void write_incident(struct request *request,
+			   const struct doctor_row *row, struct text *out)
 {
-	struct text *out = request->text;
+	struct incident *incident = row->incident;
 	AUTO_TEXT struct text report = { 0 };
 
-	write_cause(request->target, incident, out);
-	text_add(out, "\n");
+	text_printf(out, "%s\n", text_string(&row->cause));
 	if (incident->running && incident->running->kind == CORO_IDLE &&
 	    incident->cause != CAUSE_FAULT) {
 		text_add(out, "It was idle, waiting for events.\n");
@@ -139,7 +155,6 @@ static bool write_incident(struct request *request, struct incident *incident)
 		text_add_printable_lines(&report, incident->report.data);
 		write_indented(report.data, out);
 	}
-	return !report.failed;
 }
 
 static void write_finding(struct finding *finding, struct text *out)
@@ -171,39 +186,51 @@ static void write_findings(const struct findings *findings, struct text *out)
 	array_each (item, &findings->list) {
 		struct finding *finding = *item;
 
-		if (of_kind[finding->kind]++ < SHOWN_OF_A_KIND_MAX)
+		if (of_kind[finding->kind]++ < SHOWN_PER_KIND_MAX)
 			write_finding(finding, out);
 	}
 	text_add(out, "\n");
 	for (enum finding_kind kind = 0; kind < COUNT_OF(of_kind); kind++)
-		if (of_kind[kind] > SHOWN_OF_A_KIND_MAX)
+		if (of_kind[kind] > SHOWN_PER_KIND_MAX)
 			text_printf(out, "%zu more of %s are in --json.\n",
-				    of_kind[kind] - SHOWN_OF_A_KIND_MAX,
+				    of_kind[kind] - SHOWN_PER_KIND_MAX,
 				    finding_kind_name(kind));
 }
 
-static bool emit_incident(struct request *request,
-			  const struct incident *incident)
+static void write_row(struct request *request, const struct doctor_row *row,
+		      struct text *out)
 {
-	static const char *const causes[] = { "stopped", "crashed", "signalled",
-					      "requested" };
-	const struct target *target = request->target;
-	struct emitter *to = request->emitter;
-	AUTO_TEXT struct text message = { 0 };
+	write_incident(request, row, out);
+	write_findings(row->findings, out);
+	text_printf(out,
+		    "%zu error%s and %zu warning%s among %zu coroutines%s.\n",
+		    row->errors, plural(row->errors), row->warnings,
+		    plural(row->warnings), row->coroutines,
+		    row->offers_high_water ? "; --high-water also checks how "
+					     "deep their stacks have been"
+					   : "");
+}
 
-	write_cause(target, incident, &message);
+static void emit_incident(const struct doctor_row *row, struct emitter *to)
+{
+	static const char *const causes[] = {
+		[CAUSE_NONE] = "stopped",
+		[CAUSE_FAULT] = "crashed",
+		[CAUSE_SENT] = "signalled",
+		[CAUSE_REQUESTED] = "requested",
+	};
+	const struct incident *incident = row->incident;
+
 	emit_object(to, "incident");
 	emit_string(to, "cause", causes[incident->cause]);
-	emit_string(to, "message", text_string(&message));
+	emit_string(to, "message", text_string(&row->cause));
 	emit_known(to, "tid", EMIT_INTEGER,
 		   incident->thread ? incident->thread->tid : 0);
 	emit_known(to, "coroutine", EMIT_ADDRESS,
 		   incident->running ? incident->running->address
 				     : incident->unmapped);
-	emit_string(to, "signal",
-		    incident_signal_name(target, incident->signal));
-	emit_string(to, "first_signal",
-		    incident_signal_name(target, incident->first_signal));
+	emit_string(to, "signal", row->signal);
+	emit_string(to, "first_signal", row->first_signal);
 	emit_known(to, "sender", EMIT_INTEGER, incident->sender);
 	emit(to, "fault_address",
 	     incident->has_address ? EMIT_ADDRESS : EMIT_NULL,
@@ -211,7 +238,6 @@ static bool emit_incident(struct request *request,
 	emit_string(to, "sanitizer_report", incident->report.data);
 	frames_emit(incident->stack ?: &(struct stack){ 0 }, 0, to);
 	emit_end(to);
-	return !message.failed;
 }
 
 static void emit_addresses(const char *key,
@@ -247,6 +273,17 @@ static void emit_findings(const struct findings *findings, struct emitter *to)
 	emit_end(to);
 }
 
+/* WITH_TOTAL is false if the groups follow, since they have the same key. */
+static void emit_row(const struct doctor_row *row, bool with_total,
+		     struct emitter *to)
+{
+	if (with_total)
+		emit(to, "total", EMIT_INTEGER, row->coroutines);
+	emit(to, "high_water", EMIT_BOOL, row->high_water);
+	emit_findings(row->findings, to);
+	emit_incident(row, to);
+}
+
 /* A remote target does not tell which pages of a stack have been written. */
 static bool can_see_depths(const struct request *request)
 {
@@ -262,77 +299,79 @@ static bool wants_high_water(struct request *request)
 			&request->warnings,
 			"past stack depths cannot be seen in a remote target");
 	return can_see_depths(request) &&
-	       (asked || request->snapshot.coros.count <= HIGH_WATER_USUAL_MAX);
+	       (asked ||
+		request->snapshot.coros.count <= HIGH_WATER_DEFAULT_MAX);
 }
 
-static bool answer(struct request *request, struct checks *checks,
-		   const size_t *counts)
+static void doctor_row_init(struct doctor_row *row,
+			    const struct request *request, struct checks *checks)
 {
-	struct emitter *to = request->emitter;
-	size_t total = request->snapshot.coros.count;
+	const struct target *target = request->target;
+	struct incident *incident = &checks->incident;
 
-	if (to) {
-		if (!args_has(&request->args, "group"))
-			emit(to, "total", EMIT_INTEGER, total);
-		emit(to, "high_water", EMIT_BOOL, checks->high_water);
-		emit_findings(&checks->findings, to);
-		return emit_incident(request, &checks->incident);
+	*row = (struct doctor_row){
+		.incident = incident,
+		.signal = incident_signal_name(target, incident->signal),
+		.first_signal =
+			incident_signal_name(target, incident->first_signal),
+		.findings = &checks->findings,
+		.coroutines = request->snapshot.coros.count,
+		.high_water = checks->high_water,
+		.offers_high_water =
+			!checks->high_water && can_see_depths(request),
+	};
+	write_cause(target, incident, &row->cause);
+	array_each (item, &checks->findings.list) {
+		const struct finding *finding = *item;
+
+		row->errors += finding->severity == SEVERITY_ERROR;
+		row->warnings += finding->severity == SEVERITY_WARNING;
 	}
-	if (!write_incident(request, &checks->incident))
-		return false;
-	write_findings(&checks->findings, request->text);
-	text_printf(request->text,
-		    "%zu error%s and %zu warning%s among %zu coroutines%s.\n",
-		    counts[SEVERITY_ERROR], plural(counts[SEVERITY_ERROR]),
-		    counts[SEVERITY_WARNING], plural(counts[SEVERITY_WARNING]),
-		    total,
-		    checks->high_water || !can_see_depths(request)
-			    ? ""
-			    : "; --high-water also checks how deep "
-			      "their stacks have been");
-	return true;
 }
 
-static bool add_groups(struct request *request, struct error *err)
+static bool show_row(struct request *request, const struct doctor_row *row,
+		     struct error *err)
 {
 	CLEANUP(selection_fini) struct selection all = { 0 };
+	bool with_groups = args_has(&request->args, "group");
 
-	if (!request->emitter)
-		text_add(request->text, "\n");
-	return filter_apply(&(struct filter){ 0 }, request, &all, err) &&
-	       groups_answer(request, &all, GROUP_BY_STACK, UINT64_MAX, err);
+	if (request->emitter) {
+		emit_row(row, !with_groups, request->emitter);
+	} else {
+		write_row(request, row, request->text);
+		text_add(request->text, with_groups ? "\n" : "");
+	}
+	return !with_groups ||
+	       (filter_apply(&(struct filter){ 0 }, request, &all, err) &&
+		groups_answer(request, &all, GROUP_BY_STACK, UINT64_MAX, err));
 }
 
 static bool run(struct request *request, struct error *err)
 {
-	CLEANUP(visit_fini)
-	struct visit visit = { { .snapshot = &request->snapshot,
-				 .descriptors = &request->descriptors,
-				 .identities = &request->identities,
-				 .describe = describe },
-			       request };
-	struct checks *checks = &visit.checks;
-	size_t counts[SEVERITY_WARNING + 1] = { 0 };
-	unsigned least = 0;
+	CLEANUP(doctor_fini)
+	struct doctor doctor = { { .snapshot = &request->snapshot,
+				   .descriptors = &request->descriptors,
+				   .identities = &request->identities,
+				   .describe = describe },
+				 request };
+	struct checks *checks = &doctor.checks;
+	CLEANUP(doctor_row_fini) struct doctor_row row = { 0 };
+	unsigned fail_on = 0;
 
 	request_use_colours(request);
 	if (!request_limit_operands(request, 0, err) ||
-	    !args_choice(&request->args, "fail-on", &least, err) ||
+	    !args_choice(&request->args, "fail-on", &fail_on, err) ||
 	    !request_snapshot(request, SNAPSHOT_STACKS | SNAPSHOT_WAITS, err))
 		return false;
 	checks->high_water = wants_high_water(request);
 	if (!checks_run(checks, err))
 		return false;
-	array_each (finding, &checks->findings.list)
-		counts[((struct finding *)*finding)->severity]++;
-	if (!answer(request, checks, counts))
-		return error_no_memory(err);
-	if (args_has(&request->args, "group") && !add_groups(request, err))
+	doctor_row_init(&row, request, checks);
+	if (!show_row(request, &row, err))
 		return false;
 
 	size_t failing =
-		counts[SEVERITY_ERROR] +
-		(least == SEVERITY_WARNING ? counts[SEVERITY_WARNING] : 0);
+		row.errors + (fail_on == SEVERITY_WARNING ? row.warnings : 0);
 
 	if (!args_has(&request->args, "fail-on"))
 		return true;
@@ -341,7 +380,7 @@ static bool run(struct request *request, struct error *err)
 	return error_as(err, ERROR_CHECK,
 			"%zu finding%s at or above --fail-on %s", failing,
 			failing == 1 ? " is" : "s are",
-			finding_severity_name(least));
+			finding_severity_name(fail_on));
 }
 
 static const struct choice severities[] = {
