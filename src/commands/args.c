@@ -8,7 +8,7 @@
 const struct option common_options[] = {
 	{ "json", NULL, "Answer with one JSON object." },
 	{ "output", "FILE",
-	  "Write to FILE, whole or not at all; - is stdout." },
+	  "Write the answer to FILE atomically; - is stdout." },
 	{ "help", NULL, "Print this help.", 'h' },
 	{ 0 },
 };
@@ -331,7 +331,7 @@ bool args_time(const struct args *args, const char *name, uint64_t *out,
 			   name, text);
 }
 
-/* A separator must start a group of three digits: 1,5 is not fifteen. */
+/* A separator must be followed by three digits: 1,5 is not fifteen. */
 static bool is_separator(const char *text, const char *at)
 {
 	return (*at == ',' || *at == '_') && at > text &&

@@ -70,19 +70,19 @@ static void keep_quiet(const struct request *request)
 bool request_add_file(struct request *request, const struct output *file,
 		      struct error *err)
 {
-	bool shares = output_is_standard(&request->output);
+	bool answer_on_stdout = output_is_standard(&request->output);
 
 	if (!output_is_standard(file))
 		return true;
-	if (request->stdout_has_file || (shares && request->emitter))
+	if (request->stdout_has_file || (answer_on_stdout && request->emitter))
 		return error_usage(err,
 				   "standard output cannot take both this data "
 				   "and %s; name a file for one of them",
 				   request->stdout_has_file
-					   ? "the other"
+					   ? "the other data"
 					   : "the JSON answer");
 	request->stdout_has_file = true;
-	request->output.is_aside = shares;
+	request->output.is_aside = answer_on_stdout;
 	keep_quiet(request);
 	return true;
 }
@@ -113,7 +113,7 @@ void request_print_warnings(struct request *request)
 		write_warnings(request, request->text);
 }
 
-/* Those that the answer had no place for. */
+/* Print to standard error the warnings that are not in the answer. */
 static bool print_warnings_aside(struct request *request, struct error *err)
 {
 	CLEANUP(output_fini)
@@ -167,9 +167,9 @@ static bool answer(struct request *request, const struct command *command,
 	       print_warnings_aside(request, err) && passed;
 }
 
-/* Add to ERR what helps with it: the usage, or the damage that led to it. */
-static void explain(const struct request *request,
-		    const struct command *command, struct error *err)
+/* Add to ERR the command's name, and its usage or the warnings so far. */
+static void explain_error(const struct request *request,
+			  const struct command *command, struct error *err)
 {
 	AUTO_TEXT struct text message = { 0 };
 
@@ -210,8 +210,9 @@ bool command_run(const struct frontend *frontend, const struct command *command,
 		.text = &request.output.text,
 		.emitter = emitter,
 	};
-	struct palette outer = style_use((struct palette){ 0 });
-	bool outer_ran_out = no_memory_reset(false); /* as inside st_apply */
+	struct palette outer_palette = style_use((struct palette){ 0 });
+	bool outer_ran_out =
+		no_memory_reset(false); /* st_apply nests commands */
 	struct json json;
 	bool ok = args_init(&request.args, line, command->options, err) &&
 		  output_init(&request.output, &frontend->screen,
@@ -230,9 +231,9 @@ bool command_run(const struct frontend *frontend, const struct command *command,
 	if (!ok && err->kind != ERROR_INTERRUPTED)
 		no_memory_check(err);
 	if (!ok)
-		explain(&request, command, err);
+		explain_error(&request, command, err);
 
-	style_use(outer);
+	style_use(outer_palette);
 	no_memory_reset(outer_ran_out);
 	map_fini(&request.user_frames, free);
 	descriptors_fini(&request.descriptors);

@@ -24,18 +24,21 @@ struct request {
 	struct warnings warnings;
 	struct limits limits;
 	struct output output;
-	struct text *text;	 /* the output's */
-	struct emitter *emitter; /* inside the answer's object; NULL for text */
-	enum stop_scope stop_scope; /* the command's, unless it changes that */
-	struct target *target;	    /* these five come from request_snapshot */
+	struct text *text;	    /* short for &output.text */
+	struct emitter *emitter;    /* NULL for a text answer */
+	enum stop_scope stop_scope; /* set it before attaching */
+
+	/* request_snapshot fills in these five. */
+	struct target *target;
 	struct snapshot_cache cache;
 	struct snapshot snapshot;
 	struct identities identities;
 	struct descriptors descriptors;
+
 	struct map user_frames; /* a cache for coro_row.c, by stack */
 	size_t warnings_printed;
-	bool answered;	      /* show the answer, though the command fails */
-	bool text_is_data;    /* so its warnings go to standard error */
+	bool answered;	      /* show the answer even if the command fails */
+	bool text_is_data;    /* see request_answer_with_data */
 	bool stdout_has_file; /* see request_add_file */
 };
 
@@ -50,10 +53,10 @@ struct command {
 	bool takes_coroutine, needs_debugger;
 	enum stop_scope stop_scope;
 
-	/* Whether it opens --output itself, and answers on the screen. */
+	/* Whether it writes --output itself, with its answer on the screen. */
 	bool (*writes_file)(const struct request *request);
 
-	/* An error of kind ERROR_CHECK comes with a whole answer. */
+	/* After an error of kind ERROR_CHECK, the answer is still shown. */
 	bool (*run)(struct request *request, struct error *err);
 };
 
@@ -86,20 +89,20 @@ static inline bool request_is_on_screen(const struct request *request)
 	return !request->emitter && output_is_screen(&request->output);
 }
 
-/* Let a text answer have the debugger's colours, if it is for its terminal. */
+/* Use colours from now on, if the answer is text for a terminal. */
 void request_use_colours(const struct request *request);
 
-/* In a text answer, print the warnings that are new. The rest come last. */
+/* Add new warnings to a text answer now, instead of at its end. */
 void request_print_warnings(struct request *request);
 
 /*
- * Call this for each FILE of data that the command has opened beside its
- * answer. If that is standard output, a text answer moves to standard error.
+ * Call this for each FILE that the command writes besides its answer. If FILE
+ * is standard output, a text answer moves to standard error.
  */
 bool request_add_file(struct request *request, const struct output *file,
 		      struct error *err);
 
-/* The text answer is for programs to read, so keep all else out of it. */
+/* Programs will parse the text answer, so send warnings to standard error. */
 void request_answer_with_data(struct request *request);
 
 /* Fail if the command line has more than MOST operands. */

@@ -4,8 +4,8 @@
 #include "commands/command.h"
 
 /*
- * Add to OUT, one to a line, the words that could stand where LINE ends, and
- * return the size of the part that has been typed of them.
+ * Add to OUT the completions of the last word of LINE, one to a line. Return
+ * the length of that word. FRONTEND may be NULL.
  */
 size_t complete(const struct frontend *frontend, const struct command *command,
 		const char *line, struct text *out);

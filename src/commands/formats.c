@@ -44,7 +44,7 @@ bool format_open(struct request *request, enum format format,
 	if (!path && format != FORMAT_FOLDED)
 		return error_usage(
 			err,
-			"%s is not for the screen; add --output FILE, "
+			"%s cannot be shown on the screen; add --output FILE, "
 			"or --output - for a pipe",
 			format_name(format));
 	if (!path && request->emitter)

@@ -1,4 +1,4 @@
-/* What the commands need from the front that runs them. */
+/* What the commands need from their front end: GDB or the shell tool. */
 #pragma once
 
 #include "output/output.h"
@@ -11,58 +11,59 @@ struct switch_plan {
 	uint64_t coroutine;
 	int tid;
 
-	/* For a parked one. GDB's frame #0 then returns into SAVED. */
+	/* If it is parked, GDB's frame #0 is made to return into SAVED. */
 	bool parked;
-	struct frame real_top;
+	struct frame real_top; /* the thread's real innermost frame */
 	struct regs saved;
-	uint64_t saved_at; /* where its context is, parked or not */
+	uint64_t saved_at; /* the address of its context, parked or not */
 
-	/* Its frames as we see them. */
+	/* Its frames, from our own unwinder. */
 	const struct trace *trace;
-	bool cut_last; /* junk lies beyond the last one */
+	bool cut_last; /* GDB must not unwind past the last one */
 };
 
 struct frame_request {
 	bool full;  /* with locals */
-	long count; /* the innermost, or outermost if negative; 0 for all */
+	long count; /* N innermost, -N outermost, or 0 for all */
 };
 
-/* The part of a front that only a debugger has. */
+/* The part of a front end that only a debugger has. */
 struct debugger {
 	bool (*evaluate)(const char *expression, uint64_t *out,
 			 struct error *err);
 
-	/* The coroutine that it has been switched into, or 0. */
+	/* The address of the coroutine that it is switched into, or 0. */
 	uint64_t (*switched)(void);
 
-	/* Switch, and give the number of the frame that is then selected. */
+	/* Switch. *LEVEL is the number of the frame that is then selected. */
 	bool (*enter)(struct target *target, const struct switch_plan *plan,
 		      size_t *level, struct error *err);
 
-	/*
-	 * Print the frames of that coroutine, into CAPTURE unless it is NULL.
-	 */
+	/* Print that coroutine's frames, into CAPTURE unless it is NULL. */
 	bool (*print_frames)(const struct frame_request *request,
 			     struct text *capture, struct error *err);
 
-	/* Run the user's COMMAND. Its output goes into CAPTURE unless that is
-	 * NULL. */
+	/* Run the user's COMMAND, printing into CAPTURE unless it is NULL. */
 	bool (*execute)(const char *command, struct text *capture,
 			struct error *err);
 
+	/* Get and set the number of the selected frame. */
 	bool (*read_frame)(size_t *level, struct error *err);
 	bool (*select_frame)(size_t level, struct error *err);
 
-	/* Make $NAME a pointer to the CLASS at ADDRESS; with no CLASS, void. */
+	/* Point $NAME to the CLASS at ADDRESS. A NULL CLASS unsets it. */
 	bool (*bind)(const char *name, const char *class, uint64_t address);
 
 	/* End the switch, if any, and select what was selected before it. */
 	bool (*leave)(struct error *err);
 
-	/* Why a switch must not outlast its command, or NULL if it may. */
+	/* Why the switch must end with its command, or NULL if it may stay. */
 	const char *(*hazard)(const struct target *target);
 
-	/* Keep a pointer to CLASS (void for NULL), and give its NAME. */
+	/*
+	 * Store ADDRESS in the debugger as a pointer to CLASS, or to void if
+	 * CLASS is NULL. NAME is then an expression for that pointer.
+	 */
 	bool (*keep_object)(const char *class, uint64_t address,
 			    struct text *name, struct error *err);
 
@@ -83,10 +84,9 @@ struct frontend {
 	/* These two may be NULL. */
 	struct palette (*palette)(void);
 
-	/* Until the command ends, keep its own messages off standard output. */
+	/* Keep the debugger's messages off stdout until the command ends. */
 	void (*keep_quiet)(void);
 
 	const struct debugger *debugger;
-	const struct run_control
-		*control; /* NULL where the program runs anyway */
+	const struct run_control *control; /* NULL in the shell tool */
 };

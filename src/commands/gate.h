@@ -1,10 +1,10 @@
-/* Options such as --max and --fail-on, with which a script checks a target. */
+/* Gates: options such as --max and --fail-on, which set the exit status. */
 #pragma once
 
 #include "commands/command.h"
 
 /*
- * The gate OPTION has found nothing wrong in the answer, which is written.
- * Pass it, unless damage may have hidden something.
+ * Call this after answering, if the gate OPTION has found nothing wrong. It
+ * still fails if damage in the target may have hidden something.
  */
 bool gate_pass(struct request *request, const char *option, struct error *err);

@@ -9,6 +9,7 @@ void columns_write(const struct text *cells, struct text *out)
 {
 	size_t widths[COLUMNS_MAX] = { 0 };
 
+	/* The first pass measures the columns, and the second writes them. */
 	for (int writing = 0; writing <= 1; writing++) {
 		size_t column = 0;
 

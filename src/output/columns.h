@@ -1,10 +1,10 @@
-/* Text in columns: numbers to the right, and a last column of any length. */
+/* A table of text: right-aligned columns, and a last one of any length. */
 #pragma once
 
 #include "base/text.h"
 
 /*
- * Add to OUT the lines of CELLS, whose columns are separated by tabs. Other
- * text in it must be printable.
+ * Align the lines of CELLS, whose columns are separated by tabs, and add them
+ * to OUT. Apart from tabs and newlines, CELLS must be printable.
  */
 void columns_write(const struct text *cells, struct text *out);

@@ -30,7 +30,7 @@ struct emit_value {
 	const char *string;
 };
 
-/* Each kind embeds this as its first member. */
+/* Each kind of emitter embeds this as its first member. */
 struct emitter {
 	void (*put)(struct emitter *emitter, const char *key,
 		    struct emit_value value);
@@ -57,7 +57,7 @@ static inline void emit_end(struct emitter *to)
 	emit(to, 0, EMIT_END, 0);
 }
 
-/* For values where 0 stands for unknown, which an answer gives as null. */
+/* Emit NUMBER, or null if it is 0, which stands for unknown. */
 static inline void emit_known(struct emitter *to, const char *key,
 			      enum emit_type type, uint64_t number)
 {
@@ -73,7 +73,7 @@ static inline void emit_string(struct emitter *to, const char *key,
 				     .string = string });
 }
 
-/* What is not finite gives null. */
+/* An infinity or a NaN gives null. */
 static inline void emit_real(struct emitter *to, const char *key, double real)
 {
 	to->put(to, key,

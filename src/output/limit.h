@@ -1,4 +1,4 @@
-/* Lists that --limit may cut, and how an answer says that it has. */
+/* How an answer reports that --limit has cut its lists. */
 #pragma once
 
 #include "base/text.h"
@@ -18,11 +18,11 @@ struct limits {
 	bool cut;
 };
 
-/* The list whose JSON key is NAME, which outlives LIMITS, has KEPT of ROWS. */
+/* Record that the list NAME shows KEPT of ROWS. NAME must outlive LIMITS. */
 void limit_note(struct limits *limits, const char *name, size_t rows,
 		size_t kept);
 
-/* Return how many of its ROWS that list keeps under LIMIT, and note it. */
+/* Return how many of ROWS to show under LIMIT, and call limit_note. */
 static inline size_t limit_cut(struct limits *limits, const char *name,
 			       size_t rows, uint64_t limit)
 {
@@ -32,8 +32,8 @@ static inline size_t limit_cut(struct limits *limits, const char *name,
 	return kept;
 }
 
-/* If there are any lists: `limited`, and NAME_before_limit for each. */
+/* Emit `limited`, and NAME_before_limit for each list, if there are any. */
 void limit_emit(const struct limits *limits, struct emitter *to);
 
-/* If KEPT is below ROWS, a line such as `2 of 9 groups; see --limit.` */
+/* If rows were cut, write a line such as `2 of 9 groups; see --limit.` */
 void limit_write(size_t kept, size_t rows, const char *noun, struct text *out);

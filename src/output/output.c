@@ -14,7 +14,7 @@ enum {
 	CHUNK_SIZE = 1 << 16
 };
 
-/* A slip of the tab key must not cost the user their core. */
+/* A wrong tab completion must not overwrite the user's program or core. */
 static bool is_elf(const char *path)
 {
 	struct error ignored;
@@ -26,7 +26,7 @@ static bool is_elf(const char *path)
 	       memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-/* A name like /dev/stdout stands for a descriptor, whatever file that is. */
+/* The descriptor that a name such as /dev/stdout stands for, or -1. */
 static int descriptor_named(const char *path)
 {
 	if (string_is(path, "-") || string_is(path, "/dev/stdout"))
@@ -44,7 +44,7 @@ bool output_is_standard(const struct output *output)
 	return !output->path || descriptor_named(output->path) == STDOUT_FILENO;
 }
 
-/* These two leave errno set where OUTPUT->fd is -1. */
+/* If one of these two fails, OUTPUT->fd stays -1 and errno says why. */
 static void open_draft(struct output *output, mode_t mode)
 {
 	size_t size = path_name(output->path) - output->path;
@@ -83,8 +83,8 @@ static bool write_failed(const struct output *output, struct error *err)
 }
 
 /*
- * Write the file that a symbolic link names, and not over the link. Another
- * user's link could lead root to any file.
+ * Write to the file that a symbolic link points to, and keep the link. Refuse
+ * another user's link, which could make root overwrite any file.
  */
 static bool follow_link(struct output *output, struct error *err)
 {
@@ -117,8 +117,8 @@ static bool set_path(struct output *output, const char *path,
 	if (!output->path)
 		return error_no_memory(err);
 
-	/* Passing `ulimit -f` must fail the write, and not kill GDB. */
-	sigaction(SIGXFSZ, &ignore, &output->on_size_limit);
+	/* A file larger than `ulimit -f` must fail the write, not kill GDB. */
+	sigaction(SIGXFSZ, &ignore, &output->old_sigxfsz);
 	if (!string_is(path, "-") && is_elf(output->path) &&
 	    !(may_replace && may_replace(output->path)))
 		return error_usage(err,
@@ -137,7 +137,7 @@ static bool open_path(struct output *output, const char *path,
 	return output->fd >= 0 || write_failed(output, err);
 }
 
-/* A debugger's own stream is the one that its `pipe` and its front ends see. */
+/* Text for `-` goes to the screen, so that GDB's `pipe` and IDEs see it. */
 bool output_init(struct output *output, const struct screen *screen,
 		 const char *path, struct error *err)
 {
@@ -159,7 +159,10 @@ bool output_init_binary(struct output *output, const struct screen *screen,
 	return open_path(output, path, err) && refuse_terminal(output->fd, err);
 }
 
-/* A core is not written in order, and its reader may be slow. */
+/*
+ * Write the core to a scratch file first: it is not written in order, and the
+ * reader of DESCRIPTOR may be slow.
+ */
 static bool open_spool(struct output *output, int descriptor, struct error *err)
 {
 	const char *directory;
@@ -191,7 +194,7 @@ bool output_init_core(struct output *output, const struct screen *screen,
 	if (exists && !S_ISREG(status.st_mode))
 		return error_usage(
 			err,
-			"a core has holes, so %s cannot take it; "
+			"a core is a sparse file, and cannot be written to %s; "
 			"name a regular file, or - for standard output",
 			path);
 	if (!exists || access(output->path, W_OK) == 0)
@@ -202,7 +205,7 @@ bool output_init_core(struct output *output, const struct screen *screen,
 void output_fini(struct output *output)
 {
 	if (output->path)
-		sigaction(SIGXFSZ, &output->on_size_limit, NULL);
+		sigaction(SIGXFSZ, &output->old_sigxfsz, NULL);
 	close_indirect(&output->fd);
 	atomic_file_fini(&output->draft);
 	free(output->path);

@@ -1,6 +1,6 @@
 /*
- * Where an answer goes: the host's screen, or a file written whole or not at
- * all. The name `-` is standard output.
+ * Where an answer goes: the screen, or a file that appears only once it is
+ * complete. The name `-` is standard output.
  */
 #pragma once
 
@@ -24,27 +24,27 @@ struct screen {
 struct output {
 	struct text text; /* add to this, then call output_flow now and then */
 	const struct screen *screen;
-	int fd;	    /* -1 for the screen */
-	char *path; /* the file */
-	struct atomic_file
-		draft;	  /* what becomes PATH, unless that is a device */
+	int fd;			  /* -1 for the screen */
+	char *path;		  /* the file */
+	struct atomic_file draft; /* it replaces PATH on commit */
 	bool is_spooled;  /* FD is a scratch file, to be copied to PATH */
-	bool is_aside;	  /* it goes to standard error instead */
-	uint64_t flushed; /* how many bytes of text have been passed on */
-	struct sigaction on_size_limit; /* to put back, if there is a PATH */
+	bool is_aside;	  /* use standard error as the screen */
+	uint64_t flushed; /* how many bytes of text have been written */
+	struct sigaction old_sigxfsz; /* saved if there is a PATH */
 };
 
-/* PATH is NULL for the screen. OUTPUT needs output_fini after a failure too. */
+/* PATH is NULL for the screen. Call output_fini after a failure too. */
 bool output_init(struct output *output, const struct screen *screen,
 		 const char *path, struct error *err);
 
-/* For data that is not text, and that a terminal must not get. */
+/* The same for binary data. It refuses to write to a terminal. */
 bool output_init_binary(struct output *output, const struct screen *screen,
 			const char *path, struct error *err);
 
 /*
- * For a core, which the caller writes to OUTPUT->fd: that is a regular file,
- * which only its owner may read. It may replace an earlier export.
+ * The same for a core, which the caller writes to OUTPUT->fd. That is always a
+ * regular file, readable only by its owner. An existing ELF file at PATH is
+ * replaced only if MAY_REPLACE accepts it.
  */
 bool output_init_core(struct output *output, const struct screen *screen,
 		      const char *path, bool (*may_replace)(const char *path),
@@ -53,11 +53,14 @@ bool output_init_core(struct output *output, const struct screen *screen,
 /* Discards a file that was not committed. */
 void output_fini(struct output *output);
 
-/* Pass the text on once there is much of it. It fails on Ctrl-C too. */
+/* Flush if much text is waiting. Both fail on Ctrl-C and on lack of memory. */
 bool output_flow(struct output *output, struct error *err);
 bool output_flush(struct output *output, struct error *err);
 
-/* Flush, and put the file in its place. The target may run on after this. */
+/*
+ * Flush, and give the file its name. A stopped process may run again after
+ * this. If memory ran out at any time in the request, it fails instead.
+ */
 bool output_commit(struct output *output, struct error *err);
 
 static inline bool output_is_screen(const struct output *output)
@@ -65,5 +68,5 @@ static inline bool output_is_screen(const struct output *output)
 	return output->fd < 0;
 }
 
-/* The screen, or a name such as /dev/stdout. */
+/* Whether it goes to the screen, or to a name such as /dev/stdout. */
 bool output_is_standard(const struct output *output);

@@ -1,4 +1,4 @@
-/* The debugger's colours, in an answer that goes to its terminal. */
+/* Colours, for a text answer that goes to a terminal. */
 #pragma once
 
 #include "base/text.h"
@@ -12,7 +12,7 @@ enum style {
 	STYLES,
 };
 
-/* The escape that starts each style. A zeroed one has no colours. */
+/* The escape sequence that starts each style. A zeroed one has no colours. */
 struct palette {
 	char starts[STYLES][24];
 };
@@ -20,6 +20,6 @@ struct palette {
 /* Write in PALETTE from now on, and return the one that it replaces. */
 struct palette style_use(struct palette palette);
 
-/* STRING may be any bytes. */
+/* STRING may hold any bytes; those that are not printable are escaped. */
 void style_add(struct text *out, enum style style, const char *string);
 void style_add_address(struct text *out, uint64_t address);

@@ -6,7 +6,7 @@
 #include "inferior/debug_files.h"
 #include "inferior/modules.h"
 
-/* One that is position-independent is then placed by the auxiliary vector. */
+/* A position-independent program is relocated by the auxiliary vector. */
 static bool add_program(struct target *target, const char *path,
 			struct error *err)
 {
@@ -32,11 +32,12 @@ static bool open_core(struct target *target, const char *path,
 	if (fd < 0)
 		return core_attach(target, path, err);
 	return core_attach(target, file_own_path(fd, copy), err) ||
-	       error_wrap(err, "%s, unpacked", path);
+	       error_wrap(err, "%s, decompressed", path);
 }
 
-bool stored_attach(struct target *target, const char *core, const char *program,
-		   const char *sysroot, struct error *err)
+bool core_file_attach(struct target *target, const char *core,
+		      const char *program, const char *sysroot,
+		      struct error *err)
 {
 	if (sysroot && !(target->sysroot = strdup(sysroot)))
 		return error_no_memory(err);
@@ -51,10 +52,10 @@ bool stored_attach(struct target *target, const char *core, const char *program,
 		return error_set(err, "the core does not name its program; "
 				      "give it with --exe");
 	if (!found->image->elf)
-		return error_set(
-			err,
-			"the core's program, %s, is not there or is of another "
-			"build; give it with --exe, or its root with --sysroot",
-			found->path);
+		return error_set(err,
+				 "the core's program, %s, is not there or is "
+				 "from another build; give it with --exe, or "
+				 "its root directory with --sysroot",
+				 found->path);
 	return debug_files_add(target, err);
 }

@@ -3,7 +3,7 @@
 
 #include "inferior/target.h"
 
-/* Without a PROGRAM, the core's own note of it is tried. SYSROOT may be NULL.
- */
-bool stored_attach(struct target *target, const char *core, const char *program,
-		   const char *sysroot, struct error *err);
+/* If PROGRAM is NULL, use the one that the core names. SYSROOT may be NULL. */
+bool core_file_attach(struct target *target, const char *core,
+		      const char *program, const char *sysroot,
+		      struct error *err);

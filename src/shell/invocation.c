@@ -10,13 +10,14 @@ const struct option invocation_options[] = {
 	{ "pid", "PID", "A running process, which is stopped for milliseconds.",
 	  'p' },
 	{ "core", "FILE",
-	  "A core, which zstd, lz4, xz or gzip may have packed.", 0 },
-	{ "exe", "FILE", "Its program, if that is not where the core says.",
-	  0 },
-	{ "sysroot", "DIR", "Where copies of its machine's files are.", 0 },
-	{ "no-stop", NULL, "Never stop it. The answer may be inconsistent.",
-	  0 },
-	{ "version", NULL, "Print the version.", 0 },
+	  "A core, plain or compressed with zstd, lz4, xz or gzip." },
+	{ "exe", "FILE",
+	  "The core's program, if it is not where the core says." },
+	{ "sysroot", "DIR",
+	  "A directory with the files of the core's machine." },
+	{ "no-stop", NULL,
+	  "Do not stop the process; the answer may be inconsistent." },
+	{ "version", NULL, "Print the version." },
 	{ "help", NULL, "Print this help, or a command's.", 'h' },
 	{ 0 },
 };
@@ -29,7 +30,7 @@ static bool set_pid(struct invocation *out, const char *text, struct error *err)
 	if (!number)
 		return error_no_memory(err);
 
-	/* As from a pid file, or from pidof. */
+	/* A pid file ends with a newline, and pidof may print several pids. */
 	char *rest = number + strcspn(number, " \t\r\n");
 
 	if (rest[strspn(rest, " \t\r\n")])
@@ -44,8 +45,8 @@ static bool set_pid(struct invocation *out, const char *text, struct error *err)
 	return true;
 }
 
-/* The commands read a line, so undo what the shell has done to it. */
-static void add_word(struct text *line, const char *word)
+/* A command parses one line, so quote WORD again. */
+static void add_quoted(struct text *line, const char *word)
 {
 	text_add(line, *word ? " " : " ''");
 	for (const char *at = word; *at; at++) {
@@ -58,7 +59,7 @@ static void add_word(struct text *line, const char *word)
 	}
 }
 
-/* A packed core does not look like a core to what guards --output. */
+/* The guard on --output knows only ELF files, and not a compressed core. */
 static bool writes_over_core(const struct invocation *out)
 {
 	const struct option *options =
@@ -88,9 +89,9 @@ static bool check_target(const struct invocation *out, struct error *err)
 			err, "%s is the core, and will not be overwritten",
 			out->core);
 	if ((out->program || out->sysroot) && !out->core)
-		return error_usage(err, "--exe and --sysroot go with --core");
+		return error_usage(err, "--exe and --sysroot need --core");
 	return !out->no_stop || out->pid ||
-	       error_usage(err, "--no-stop goes with --pid");
+	       error_usage(err, "--no-stop needs --pid");
 }
 
 static bool refuse_command(const char *word, struct error *err)
@@ -127,7 +128,7 @@ bool invocation_parse(struct invocation *out, char *const *arguments,
 			continue;
 		if (!out->command && !out->line.length && *word->text != '-')
 			return refuse_command(word->text, err);
-		add_word(&out->line, word->text);
+		add_quoted(&out->line, word->text);
 	}
 	return out->line.failed ? error_no_memory(err)
 				: out->help || check_target(out, err);

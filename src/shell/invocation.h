@@ -21,5 +21,5 @@ void invocation_fini(struct invocation *invocation);
 
 void invocation_write_help(struct text *out);
 
-/* Add to OUT, one to a line, what could stand for the last of ARGUMENTS. */
+/* Add to OUT the completions of the last of ARGUMENTS, one to a line. */
 void invocation_complete(char *const *arguments, struct text *out);

@@ -18,15 +18,15 @@ enum {
 
 static struct invocation invocation;
 
-/* What was printed while the process was stopped. A reader may be slow. */
+/* Output held back while the process is stopped: its reader may be slow. */
 static struct text deferred;
 
 static bool attach(struct target *target, struct error *err)
 {
 	if (invocation.core)
-		return stored_attach(target, invocation.core,
-				     invocation.program, invocation.sysroot,
-				     err);
+		return core_file_attach(target, invocation.core,
+					invocation.program, invocation.sysroot,
+					err);
 	if (invocation.pid)
 		return brief_stop_attach(target, invocation.pid,
 					 !invocation.no_stop, read_ahead, err);
@@ -45,20 +45,25 @@ static bool print(const char *text, size_t size, struct error *err)
 		error_set(err, "cannot write the answer: %m"));
 }
 
-/* A closed standard error must not fail a command whose data is out. */
+/* A closed standard error must not fail a command that has written its data. */
 static bool print_aside(const char *text, size_t size, struct error *err)
 {
 	return file_write(STDERR_FILENO, text, size) || interrupt_check(err);
 }
 
-/* GDB's own, by default. */
+/* The same colours as GDB's defaults. */
 static struct palette palette(void)
 {
 	if (!isatty(STDOUT_FILENO) || *(getenv("NO_COLOR") ?: "") ||
 	    string_is(getenv("TERM") ?: "dumb", "dumb"))
 		return (struct palette){ 0 };
-	return (struct palette){ { "\033[34m", "\033[33m", "\033[32m",
-				   "\033[1m", "\033[31m" } };
+	return (struct palette){ {
+		[STYLE_ADDRESS] = "\033[34m",
+		[STYLE_FUNCTION] = "\033[33m",
+		[STYLE_FILE] = "\033[32m",
+		[STYLE_TITLE] = "\033[1m",
+		[STYLE_ALERT] = "\033[31m",
+	} };
 }
 
 struct outcome {
@@ -77,12 +82,12 @@ static void *run(void *argument)
 						  .screen.release =
 							  brief_stop_release };
 	struct outcome *outcome = argument;
-	sigset_t held;
+	sigset_t blocked;
 
-	/* Ctrl-Z must not leave the process stopped with us. */
-	sigemptyset(&held);
-	sigaddset(&held, SIGTSTP);
-	pthread_sigmask(SIG_SETMASK, &held, NULL);
+	/* Ctrl-Z must not suspend us while the process is stopped. */
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGTSTP);
+	pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 	outcome->ok =
 		command_run(&frontend, invocation.command,
 			    text_string(&invocation.line), NULL, &outcome->err);
@@ -90,7 +95,10 @@ static void *run(void *argument)
 	return NULL;
 }
 
-/* On a thread whose exit ends any tracing, before the rest is printed. */
+/*
+ * The command runs on its own thread, whose exit ends any tracing. Only then is
+ * the deferred output printed.
+ */
 static bool run_command(struct error *err)
 {
 	struct outcome outcome = { 0 };

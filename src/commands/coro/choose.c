@@ -9,7 +9,7 @@ enum {
 	ADDRESS_DIGITS_MIN = 8,
 };
 
-/* Drop what comes along when an id or an address is copied from a listing. */
+/* Remove the label and punctuation around a value copied from a listing. */
 static char *trim_pasted(const char *text)
 {
 	static const char *const labels[] = { "thread:", "id:", "#" };
@@ -51,8 +51,8 @@ bool choose_parse(const struct frontend *frontend, const char *text,
 	return error_wrap(err, "\"%s\" is not a coroutine", text);
 }
 
-/* All that is known of a main coroutine's stack is where its frames are. */
-static bool frames_hold(const struct trace *trace, uint64_t address)
+/* A main coroutine's stack has no known bounds, so go by its frames. */
+static bool frames_contain(const struct trace *trace, uint64_t address)
 {
 	array_each (frame, &trace->frames)
 		if (!frame->site->rules.signal_frame &&
@@ -78,7 +78,7 @@ struct coro *choose_by_number(struct snapshot *snapshot, uint64_t number,
 			continue;
 		if (!backtrace_take(snapshot, coro, err))
 			return NULL;
-		if (frames_hold(&snapshot->trace, number))
+		if (frames_contain(&snapshot->trace, number))
 			return coro;
 	}
 

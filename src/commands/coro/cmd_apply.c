@@ -1,4 +1,4 @@
-/* st_apply. */
+/* st_apply: run a GDB command inside each chosen coroutine. */
 #include "commands/coro/choose.h"
 #include "commands/coro/coro_row.h"
 #include "commands/coro/enter.h"
@@ -10,7 +10,7 @@ struct job {
 	struct request *request;
 	const struct debugger *debugger;
 	struct filter filter;
-	ARRAY(uint64_t) numbers; /* as they were named */
+	ARRAY(uint64_t) numbers; /* the operands: ids or addresses */
 	struct selection chosen;
 	size_t runs, failures;
 	bool switch_ended; /* by the user's command */
@@ -78,7 +78,7 @@ static bool choose(struct job *job, struct error *err)
 	return filter_apply(&job->filter, job->request, &job->chosen, err);
 }
 
-/* What it prints goes into CAPTURE, unless that is NULL. */
+/* The command's output goes into CAPTURE, unless that is NULL. */
 static bool run_inside(struct job *job, struct coro *coro, struct text *capture,
 		       struct error *err)
 {
@@ -208,11 +208,14 @@ const struct command command_apply = {
 	.operands = "all|COROUTINE...",
 	.trailer = "GDB-COMMAND",
 	.summary = "Run a GDB command inside each chosen coroutine.",
-	.description = "The innermost frame is selected, as after st_bt; "
-		       "`frame function NAME` and\n"
-		       "`frame apply` reach the others. An error in one "
-		       "coroutine is printed, and the\n"
-		       "rest go on. Afterwards the selection is as it was.",
+	.description =
+		"The command starts in the coroutine's innermost frame, as "
+		"after st_bt. Use\n"
+		"`frame function NAME` or `frame apply` to reach other frames. "
+		"If it fails in one\n"
+		"coroutine, the error is printed and the others still run. "
+		"Afterwards the thread\n"
+		"and frame that were selected before are selected again.",
 	.options = (const struct option[]){ FILTER_OPTIONS, { 0 } },
 	.keywords = (const char *const[]){ "all", NULL },
 	.takes_coroutine = true,

@@ -1,4 +1,4 @@
-/* st_bt. */
+/* st_bt: print a coroutine's frames, and switch GDB into it. */
 #include "commands/coro/choose.h"
 #include "commands/coro/coro_row.h"
 #include "commands/coro/describe.h"
@@ -32,7 +32,7 @@ static bool is_full(const struct word *word)
 	return string_is(word->text, "full");
 }
 
-/* In `st_bt workers[i] + 1`, the number is no count. */
+/* In `st_bt workers[i] + 1`, the 1 is part of the expression, and is not N. */
 static bool ends_operand(const struct word *word)
 {
 	char last = word->raw[word->raw_size - 1];
@@ -256,23 +256,23 @@ const struct command command_backtrace = {
 	.summary = "Print a coroutine's backtrace, and switch into it.",
 	.description = "COROUTINE is an id from show_coroutines, the "
 		       "coroutine's address, any address on\n"
-		       "its stack, or an expression that gives one. Without "
-		       "it: the coroutine switched\n"
-		       "into, or else the running one. \"full\" adds local "
-		       "variables. N limits the answer\n"
-		       "to the innermost N frames, or the outermost if it is "
-		       "negative.\n"
+		       "its stack, or an expression that gives one. The "
+		       "default is the coroutine that\n"
+		       "GDB is switched into, or else the running one. "
+		       "\"full\" adds local variables. N\n"
+		       "limits the answer to the innermost N frames, or the "
+		       "outermost if it is negative.\n"
 		       "\n"
 		       "Afterwards bt, frame, up, down, info locals and print "
-		       "see the coroutine, by the\n"
-		       "frame numbers that were printed. Nothing is written to "
-		       "the target. The switch\n"
-		       "ends at \"st_bt off\", at a change of thread, and "
-		       "before any command that steps,\n"
-		       "continues or returns. It survives calling a function. "
-		       "$handler becomes the\n"
-		       "coroutine's SRS handler, or its C++ argument, with "
-		       "that object's own class.",
+		       "work in the coroutine,\n"
+		       "with the frame numbers that were printed. Nothing is "
+		       "written to the target. The\n"
+		       "switch ends at \"st_bt off\", at a change of thread, "
+		       "and before any command that\n"
+		       "steps, continues or returns. Calling a function does "
+		       "not end it. $handler points\n"
+		       "to the coroutine's SRS handler or C++ argument, and "
+		       "has its dynamic type.",
 	.keywords = (const char *const[]){ "full", "off", NULL },
 	.takes_coroutine = true,
 	.run = run,

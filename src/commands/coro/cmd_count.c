@@ -1,4 +1,4 @@
-/* nn_coroutines. */
+/* nn_coroutines: count the coroutines by state. */
 #include "commands/coro/describe.h"
 #include "commands/gate.h"
 
@@ -99,17 +99,16 @@ const struct command command_count = {
 	.name = "nn_coroutines",
 	.operands = "[INTERVAL]",
 	.summary = "Count the coroutines, by state.",
-	.description = "The last line is \"total coroutines: N\". It counts "
-		       "those of every OS thread,\n"
-		       "with each scheduler's main and idle coroutines. With "
-		       "INTERVAL it also prints\n"
+	.description = "The last line is \"total coroutines: N\". The count "
+		       "covers every OS thread, and\n"
+		       "includes each scheduler's main and idle coroutines. "
+		       "With INTERVAL it also prints\n"
 		       "\"next is 0xADDRESS, total K\" for every INTERVAL-th "
 		       "coroutine.",
 	.options =
 		(const struct option[]){
 			{ "max", "N",
-			  "Fail, after answering, if there are more than N.",
-			  0 },
+			  "Answer, and then fail if there are more than N." },
 			{ 0 },
 		},
 	.stop_scope = STOP_SCOPE_STATES,

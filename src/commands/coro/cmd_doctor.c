@@ -81,7 +81,7 @@ static void write_fault(const struct target *target,
 	if (incident->asserted || incident->under_handler)
 		text_printf(out, " %s%s.",
 			    incident->asserted ? "An assertion failed"
-					       : "That was",
+					       : "The crash happened",
 			    incident->under_handler ? " under a signal handler"
 						    : "");
 	if (incident->handler_called_runtime)
@@ -105,8 +105,8 @@ static void write_cause(const struct target *target,
 	} else if (incident->cause == CAUSE_REQUESTED) {
 		text_add(out, "The program ended itself with ");
 		write_signal(target, incident->signal, out);
-		text_add(out, ", as a signal had requested. The coroutine that "
-			      "carried that out is not to blame.");
+		text_add(out, ", because a signal asked it to. The coroutine "
+			      "that did so is not at fault.");
 	} else if (incident->cause == CAUSE_SENT) {
 		text_add(out, "The program got ");
 		write_signal(target, incident->signal, out);
@@ -114,7 +114,8 @@ static void write_cause(const struct target *target,
 			text_printf(out, " from process %d", incident->sender);
 		text_add(out, "; it did not crash.");
 	} else {
-		text_add(out, "The program was stopped to be looked at; it did "
+		text_add(out, "The program was stopped by a debugger or "
+			      "another tool; it did "
 			      "not crash.");
 	}
 }
@@ -192,7 +193,8 @@ static void write_findings(const struct findings *findings, struct text *out)
 	text_add(out, "\n");
 	for (enum finding_kind kind = 0; kind < COUNT_OF(of_kind); kind++)
 		if (of_kind[kind] > SHOWN_PER_KIND_MAX)
-			text_printf(out, "%zu more of %s are in --json.\n",
+			text_printf(out,
+				    "%zu more %s findings are in --json.\n",
 				    of_kind[kind] - SHOWN_PER_KIND_MAX,
 				    finding_kind_name(kind));
 }
@@ -392,23 +394,24 @@ static const struct choice severities[] = {
 const struct command command_doctor = {
 	.name = "st_doctor",
 	.summary = "Say what happened, and what is wrong.",
-	.description = "It opens with the signal, if any, and the coroutine "
-		       "that was running. Findings\n"
-		       "follow, worst first, each with its evidence and the "
-		       "command to type next. An\n"
-		       "error is proven, such as a deadlock or a stack "
-		       "overflow; a warning may be intended behaviour.",
+	.description = "The answer starts with the signal, if any, and the "
+		       "coroutine that was running.\n"
+		       "Findings follow, worst first, each with its evidence "
+		       "and the command to type\n"
+		       "next. An error is a proven fault, such as a deadlock "
+		       "or a stack overflow. A\n"
+		       "warning may be intended behaviour.",
 	.options =
 		(const struct option[]){
 			{ "fail-on", NULL,
-			  "Fail, after answering, on a finding that is so bad.",
+			  "Answer, and then fail on a finding this bad or "
+			  "worse.",
 			  .choices = severities },
 			{ "group", NULL,
-			  "Add the answer of `show_coroutines --group`.", 0 },
+			  "Add the answer of `show_coroutines --group`." },
 			{ "high-water", NULL,
-			  "Check past stack depths, even of over 4,096 "
-			  "coroutines.",
-			  0 },
+			  "Check past stack depths even above 4,096 "
+			  "coroutines." },
 			{ 0 },
 		},
 	.run = run,

@@ -1,4 +1,4 @@
-/* st_export. */
+/* st_export: write the coroutines as a core or as a profile. */
 #include "commands/coro/filter.h"
 #include "commands/formats.h"
 #include "export/core/core_export.h"
@@ -17,15 +17,16 @@ static bool choose_format(const struct request *request, enum format *out,
 	if (*out != FORMAT_OWN)
 		return true;
 	if (!path)
-		return error_usage(
-			err, "a core is not for the screen; add --output FILE");
+		return error_usage(err, "a core cannot be shown on the screen; "
+					"add --output FILE");
 	if (args_has(&request->args, "format") ||
 	    !fnmatch("@(*.core|core|core.*)", path_name(path), FNM_EXTMATCH))
 		return true;
-	return error_usage(err,
-			   "the name %s tells no format; add --format, or end "
-			   "it in .core, .folded, .svg or .pprof",
-			   path);
+	return error_usage(
+		err,
+		"cannot tell the format from the name %s; add --format, or end "
+		"the name in .core, .folded, .svg or .pprof",
+		path);
 }
 
 /* Every format takes its coroutines from here. */
@@ -45,7 +46,7 @@ static bool choose_coroutines(struct request *request, struct selection *out,
 	out->ids.count = limit_cut(&request->limits, "coroutines", matched,
 				   filter.limit);
 
-	/* The file itself has no place to say so. */
+	/* The file cannot record that it was cut, so warn. */
 	if (out->ids.count < matched)
 		warnings_add(&request->warnings,
 			     "--limit keeps %zu of %zu coroutines",
@@ -138,20 +139,20 @@ static const struct choice formats[] = {
 const struct command command_export = {
 	.name = "st_export",
 	.summary = "Write the coroutines to a file for other tools.",
-	.description = "\"core\" is a core file in which every coroutine is a "
-		       "thread, for any debugger\n"
-		       "with no plugin. A parked coroutine's thread has the "
-		       "LWP 10000000 plus its id.\n"
-		       "From a live process it is a safe stand-in for gcore, "
-		       "also under a sanitizer.\n"
-		       "\"svg\" is a flame graph of the stacks, \"pprof\" is "
-		       "for `go tool pprof`, and\n"
-		       "\"folded\" has a line for each stack. Only that one "
-		       "needs no --output.",
+	.description =
+		"\"core\" is a core file in which every coroutine is a thread, "
+		"so any debugger can\n"
+		"read it without a plugin. A parked coroutine's LWP is "
+		"10000000 plus its id. On a\n"
+		"live process it is a safe replacement for gcore, even under a "
+		"sanitizer. \"svg\"\n"
+		"is a flame graph of the stacks, \"pprof\" is for `go tool "
+		"pprof`, and \"folded\" has\n"
+		"one line for each stack. All but \"folded\" need --output.",
 	.options =
 		(const struct option[]){
 			{ "format", NULL,
-			  "The default goes by the extension of FILE.",
+			  "By default, the extension of FILE decides.",
 			  .choices = formats },
 			FILTER_OPTIONS,
 			{ 0 },

@@ -1,4 +1,4 @@
-/* show_coroutines. */
+/* show_coroutines: one row for each coroutine, or for each group. */
 #include "commands/coro/coro_row.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/filter.h"
@@ -213,21 +213,22 @@ const struct command command_show = {
 	.description = "Each line has the coroutine's address (\"thread\"), "
 		       "the return address of the\n"
 		       "function that switched away (\"caller\"), its id, its "
-		       "state and wait, and the\n"
-		       "first frame that is the program's own work. Then come "
-		       "who it is, in SRS or by\n"
-		       "the class of its argument, and the bytes of stack that "
-		       "it uses and has. Give the\n"
-		       "id or the address to st_bt. With many coroutines, "
+		       "state and what it waits for,\n"
+		       "and the innermost frame in the program's own code. "
+		       "Then come its SRS name and\n"
+		       "client, or the class of its argument, and its stack's "
+		       "used and total bytes. Give\n"
+		       "the id or the address to st_bt. With many coroutines, "
 		       "start with --group.",
 	.options =
 		(const struct option[]){
-			{ "stacks", NULL, "Print each coroutine's frames too.",
-			  0 },
+			{ "stacks", NULL,
+			  "Print each coroutine's frames too." },
 			{ "group", NULL,
-			  "Print each distinct stack once, most common first.",
-			  0 },
-			{ "group-by", NULL, "Count them by this.",
+			  "Print each distinct stack once, most common "
+			  "first." },
+			{ "group-by", NULL,
+			  "Count the coroutines for each value of this key.",
 			  .choices = groupings },
 			FILTER_OPTIONS,
 			{ 0 },

@@ -4,21 +4,23 @@
 
 #include <inttypes.h>
 
-static bool explain_lack(const struct target *target, struct error *err)
+static bool explain_missing_program(const struct target *target,
+				    struct error *err)
 {
 	const struct module *program = target_program(target);
 
 	if (target->kind == TARGET_PROCESS)
 		return error_set(err,
 				 "GDB has not loaded the program that is "
-				 "running; `file /proc/%d/exe` does",
+				 "running; load it with `file /proc/%d/exe`",
 				 target->pid);
 	if (!program || !program->image->elf)
 		return error_set(err,
 				 "GDB has no program; load it with `file`");
 	return error_set(err,
-			 "GDB has not loaded the program where the target has "
-			 "it; `symbol-file -o %#" PRIx64 " PROGRAM` does",
+			 "GDB has not loaded the program at its address in the "
+			 "target; load it with `symbol-file -o %#" PRIx64
+			 " PROGRAM`",
 			 program->bias);
 }
 
@@ -32,7 +34,7 @@ static bool make_plan(struct snapshot *snapshot, const struct coro *coro,
 	if (!thread)
 		return error_set(err, "its OS thread was not found");
 	if (snapshot->runtime.target->debugger_lacks_program)
-		return explain_lack(snapshot->runtime.target, err);
+		return explain_missing_program(snapshot->runtime.target, err);
 	*plan = (struct switch_plan){
 		.coroutine = coro->address,
 		.tid = thread->tid,

@@ -1,11 +1,11 @@
-/* Having the debugger switch into a coroutine of the request's snapshot. */
+/* Switch the debugger into a coroutine of the request's snapshot. */
 #pragma once
 
 #include "commands/command.h"
 
 /*
- * CORO must be the last that was unwound, and have frames. *LEVEL is the
- * debugger's number for the innermost.
+ * CORO must have frames, and be the coroutine that was unwound last. *LEVEL is
+ * the debugger's number for its innermost frame.
  */
 bool enter_coroutine(struct request *request, const struct coro *coro,
 		     size_t *level, struct error *err);

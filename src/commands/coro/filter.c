@@ -28,7 +28,7 @@ const struct choice filter_sorts[] = {
 	{ 0 },
 };
 
-/* The C library's matcher can take for ever, or all memory, beyond this. */
+/* With a longer pattern, regcomp can run for ever or use all memory. */
 enum {
 	PATTERN_MAX = 1024
 };
@@ -56,7 +56,8 @@ static bool add_states(struct filter *filter, const char *list,
 		    !is_state(list, size, "unknown"))
 			return error_usage(
 				err,
-				"\"%.*s\" is no state; they are running, "
+				"unknown state \"%.*s\"; the states are "
+				"running, "
 				"runnable, io_wait, lock_wait, cond_wait, "
 				"sleeping, zombie and suspended",
 				(int)size, list);
@@ -84,11 +85,11 @@ static bool set_pattern(struct filter *filter, const char *text,
 		return true;
 	regerror(code, &filter->pattern, problem, sizeof(problem));
 	return error_usage(err,
-			   "--function \"%s\" is no regular expression: %s",
+			   "--function \"%s\" is not a regular expression: %s",
 			   text, problem);
 }
 
-/* Without what a log line has around it: `[4o1yz8r5]`. */
+/* Copy TEXT without the brackets that a log line puts around it. */
 static char *trim(const char *text)
 {
 	text += strspn(text, "[ ");
@@ -157,13 +158,13 @@ unsigned filter_detail(const struct filter *filter)
 		       : 0;
 }
 
-struct run {
+struct matcher {
 	const struct filter *filter;
 	struct request *request;
-	struct map verdicts; /* by stack and start function */
+	struct map matches; /* of --function, by stack and start function */
 };
 
-static bool is_named(const struct filter *filter, const char *name)
+static bool name_matches(const struct filter *filter, const char *name)
 {
 	return name && regexec(&filter->pattern, name, 0, NULL, 0) == 0;
 }
@@ -177,27 +178,28 @@ static bool stack_matches(const struct filter *filter,
 
 		if (places)
 			array_each (place, &places->list)
-				if (is_named(filter, place->function))
+				if (name_matches(filter, place->function))
 					return true;
 	}
 	return false;
 }
 
-static bool has_function(struct run *run, const struct coro *coro)
+static bool has_function(struct matcher *matcher, const struct coro *coro)
 {
 	static bool answers[] = { false, true };
 	uint64_t key = hash_mix(coro->start) ^ coro->stack->number;
-	bool *known = map_get(&run->verdicts, key);
+	bool *cached = map_get(&matcher->matches, key);
 
-	if (!known) {
-		known = &answers[stack_matches(run->filter, coro->stack) ||
-				 is_named(
-					 run->filter,
-					 describe_start(&run->request->snapshot,
-							coro))];
-		map_put(&run->verdicts, key, known);
+	if (!cached) {
+		cached = &answers[stack_matches(matcher->filter, coro->stack) ||
+				  name_matches(
+					  matcher->filter,
+					  describe_start(
+						  &matcher->request->snapshot,
+						  coro))];
+		map_put(&matcher->matches, key, cached);
 	}
-	return *known;
+	return *cached;
 }
 
 static bool polls(const struct snapshot *snapshot, const struct coro *coro,
@@ -209,23 +211,21 @@ static bool polls(const struct snapshot *snapshot, const struct coro *coro,
 	return false;
 }
 
-static bool is_stream(const char *known, const char *wanted)
+static bool is_stream(const char *stream, const char *wanted)
 {
-	return known && (string_is(known, wanted) ||
-			 string_is(path_name(known), wanted));
+	return stream && (string_is(stream, wanted) ||
+			  string_is(path_name(stream), wanted));
 }
 
-/*
- * Any server's clients are known by the sockets that it polls, while it lives.
- */
-static bool has_peer(struct run *run, const struct coro *coro)
+/* This works in any live server: it looks at the sockets that CORO polls. */
+static bool has_peer(struct matcher *matcher, const struct coro *coro)
 {
-	const struct filter *filter = run->filter;
+	const struct filter *filter = matcher->filter;
 
-	snapshot_each_polled (polled, &run->request->snapshot, coro) {
+	snapshot_each_polled (polled, &matcher->request->snapshot, coro) {
 		struct descriptor descriptor;
 
-		if (!descriptors_get(&run->request->descriptors, polled->fd,
+		if (!descriptors_get(&matcher->request->descriptors, polled->fd,
 				     &descriptor) ||
 		    !descriptor.socket)
 			continue;
@@ -243,15 +243,15 @@ static bool has_peer(struct run *run, const struct coro *coro)
 	return false;
 }
 
-static bool passes(struct run *run, const struct coro *coro)
+static bool passes(struct matcher *matcher, const struct coro *coro)
 {
-	const struct filter *filter = run->filter;
-	struct request *request = run->request;
+	const struct filter *filter = matcher->filter;
+	struct request *request = matcher->request;
 
 	if ((filter->states && !(filter->states >> coro->state & 1)) ||
 	    (filter->has_fd &&
 	     !polls(&request->snapshot, coro, (int)filter->fd)) ||
-	    (filter->has_pattern && !has_function(run, coro)))
+	    (filter->has_pattern && !has_function(matcher, coro)))
 		return false;
 	if (!filter->cid && !filter->ip && !filter->stream)
 		return true;
@@ -264,12 +264,12 @@ static bool passes(struct run *run, const struct coro *coro)
 	       (!filter->ip ||
 		(string_is(identity.ip, filter->ip) &&
 		 (!filter->port || filter->port == identity.port)) ||
-		has_peer(run, coro));
+		has_peer(matcher, coro));
 }
 
-/* The least comes first. */
-static uint64_t rank(const struct snapshot *snapshot, const struct coro *coro,
-		     enum sort sort)
+/* The lowest key comes first. */
+static uint64_t sort_key(const struct snapshot *snapshot,
+			 const struct coro *coro, enum sort sort)
 {
 	switch (sort) {
 	case SORT_ADDRESS:
@@ -292,16 +292,17 @@ static uint64_t rank(const struct snapshot *snapshot, const struct coro *coro,
 	}
 }
 
-static int in_order(const void *left, const void *right, void *context)
+static int compare_ids(const void *left, const void *right, void *context)
 {
-	const struct run *run = context;
-	struct snapshot *snapshot = &run->request->snapshot;
+	const struct matcher *matcher = context;
+	struct snapshot *snapshot = &matcher->request->snapshot;
 	const struct coro *a =
 		&snapshot->coros.items[*(const size_t *)left - 1];
 	const struct coro *b =
 		&snapshot->coros.items[*(const size_t *)right - 1];
-	enum sort sort = run->filter->sort;
-	int order = COMPARE(rank(snapshot, a, sort), rank(snapshot, b, sort));
+	enum sort sort = matcher->filter->sort;
+	int order = COMPARE(sort_key(snapshot, a, sort),
+			    sort_key(snapshot, b, sort));
 
 	if (sort == SORT_START && a->start != b->start)
 		order = strcmp(describe_start(snapshot, a) ?: "",
@@ -313,24 +314,23 @@ static int in_order(const void *left, const void *right, void *context)
 bool filter_apply(const struct filter *filter, struct request *request,
 		  struct selection *chosen, struct error *err)
 {
-	struct run run = { .filter = filter, .request = request };
+	struct matcher matcher = { .filter = filter, .request = request };
 	size_t kept = 0;
 
 	chosen->snapshot = &request->snapshot;
-	for (size_t id = 1,
-		    all = chosen->ids.count ? 0 : request->snapshot.coros.count;
-	     id <= all; id++)
-		if (!array_add(&chosen->ids, id))
-			return error_no_memory(err);
+	if (!chosen->ids.count)
+		for (size_t id = 1; id <= request->snapshot.coros.count; id++)
+			if (!array_add(&chosen->ids, id))
+				return error_no_memory(err);
 	array_each (id, &chosen->ids)
 		if (!interrupt_pending &&
-		    passes(&run, selection_coro(chosen, *id)))
+		    passes(&matcher, selection_coro(chosen, *id)))
 			chosen->ids.items[kept++] = *id;
 	chosen->ids.count = kept;
-	map_fini(&run.verdicts, NULL);
+	map_fini(&matcher.matches, NULL);
 	if (filter->sort != SORT_ID && kept)
-		qsort_r(chosen->ids.items, kept, sizeof(size_t), in_order,
-			&run);
+		qsort_r(chosen->ids.items, kept, sizeof(size_t), compare_ids,
+			&matcher);
 	if ((filter->cid || filter->stream) &&
 	    !identities_are_of_srs(&request->identities))
 		warnings_add(&request->warnings,

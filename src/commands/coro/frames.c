@@ -70,7 +70,7 @@ struct frame_range frames_select(size_t total, long count)
 			 : (struct frame_range){ total - wanted, total };
 }
 
-/* Look up every site of STACK, and choose among its inlined and real frames. */
+/* Apply COUNT to the frames of STACK, inlined ones included. */
 static bool select_places(const struct stack *stack, long count,
 			  struct frame_range *out)
 {
@@ -126,7 +126,7 @@ void frames_write(const struct stack *stack, long count, const char *indent,
 		return;
 	for (size_t i = 0; i < stack->depth;) {
 		struct site *const *sites = stack->sites + i;
-		/* A count asks for just those frames. */
+		/* With a COUNT, print just those frames, and fold nothing. */
 		struct fold fold =
 			fold_next(sites, count ? 1 : stack->depth - i,
 				  sizeof(struct site *));

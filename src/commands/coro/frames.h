@@ -1,4 +1,4 @@
-/* Stacks and code addresses in an answer. */
+/* Frames and code addresses in an answer, as text and as data. */
 #pragma once
 
 #include "export/profile/sites.h"
@@ -8,11 +8,14 @@
 /* `0x5a5287 <st_poll+87>`, as GDB prints an address. */
 void frames_write_address(const struct site *site, struct text *out);
 
-/* `worker at server.c:40`, or module and offset where it has no name. */
+/* `worker at server.c:40`, or the module and offset if it has no name. */
 void frames_write_place(const struct site *site,
 			const struct source_place *place, struct text *out);
 
-/* A numbered line for each frame that COUNT selects, as in frame_request. */
+/*
+ * Write a numbered line for each frame. COUNT selects the innermost frames, or
+ * the outermost if it is negative, or all if it is 0.
+ */
 void frames_write(const struct stack *stack, long count, const char *indent,
 		  struct text *out);
 
@@ -29,7 +32,7 @@ void frames_emit(const struct stack *stack, long count, struct emitter *to);
 void frames_emit_list(const struct profile_frame *const *frames, size_t count,
 		      struct emitter *to);
 
-/* The part of TOTAL frames that COUNT selects. */
+/* Which of TOTAL frames COUNT selects. */
 struct frame_range {
 	size_t first, end;
 };

@@ -16,7 +16,7 @@ enum {
 
 struct group {
 	size_t count;
-	const char *key; /* NULL if they have none, or go by stack */
+	const char *key; /* NULL if they have none, or are grouped by stack */
 	const struct coro *examples[EXAMPLES_MAX];
 	struct group *next; /* with the same hash */
 };
@@ -49,7 +49,10 @@ static void groups_fini(struct groups *groups)
 	pool_fini(&groups->keys);
 }
 
-/* The frames lack the start function before it runs, and after a tail call. */
+/*
+ * Compare the start functions too: a stack has no frame for its start function
+ * before that has run, or after a tail call.
+ */
 static bool belong_together(const struct coro *a, const struct coro *b)
 {
 	return a->stack == b->stack && a->state == b->state &&
@@ -74,7 +77,7 @@ static const char *start_key(struct groups *groups, const struct coro *coro)
 	return key;
 }
 
-/* Equal keys are one pointer. */
+/* Equal keys are the same pointer. */
 static const char *key_of(struct groups *groups, const struct coro *coro)
 {
 	struct request *request = groups->request;

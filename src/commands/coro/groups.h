@@ -1,4 +1,4 @@
-/* Coroutines that have something in common, shown once. */
+/* Group coroutines by their stack or by a key, and show each group once. */
 #pragma once
 
 #include "commands/command.h"

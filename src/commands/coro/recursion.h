@@ -10,7 +10,7 @@ struct fold {
 };
 
 /*
- * The run that starts at ITEMS, which are equal where their bytes are. With no
- * recursion worth folding there, it is one item that does not repeat.
+ * Find the repeating run at the start of ITEMS, which are compared by their
+ * bytes. If there is none worth folding, return one item with no repeats.
  */
 struct fold fold_next(const void *items, size_t count, size_t item_size);

@@ -15,7 +15,8 @@ static uint64_t add(uint64_t hash, const char *string)
 }
 
 /*
- * A system library differs between machines, so it counts only as being there.
+ * System libraries differ between machines, so a run of frames in them is
+ * hashed as one empty string.
  */
 static uint64_t add_site(uint64_t hash, const struct site *site,
 			 bool *in_system)

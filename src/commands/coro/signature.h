@@ -1,6 +1,6 @@
 /*
- * A name for a group's stack that is the same in every run of one build, on
- * any machine. Users store these, so the recipe never changes.
+ * A hash of a group's stack, which is the same in every run of one build, on
+ * any machine. Users store signatures, so the algorithm must never change.
  */
 #pragma once
 

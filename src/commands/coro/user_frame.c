@@ -40,11 +40,11 @@ struct user_frame user_frame_find(const struct stack *stack)
 
 	for (size_t i = 0; i < stack->depth; i++) {
 		struct site *site = stack->sites[i];
-		bool passing =
+		bool skip =
 			user_frame_is_system(site) || site->rules.signal_frame;
 
-		/* Spare the cost of the C library's debug information. */
-		if (passing && i + 1 < stack->depth) {
+		/* Avoid the cost of reading the C library's debug info. */
+		if (skip && i + 1 < stack->depth) {
 			called = site->symbol.name;
 			continue;
 		}

@@ -9,10 +9,10 @@ struct user_frame {
 };
 
 /*
- * Find the innermost frame that is not State Threads, a thin wrapper of it or
- * a system library; failing that, the outermost.
+ * Find the innermost frame that is not in State Threads, in a thin wrapper of
+ * it, or in a system library. If there is none, return the outermost frame.
  */
 struct user_frame user_frame_find(const struct stack *stack);
 
-/* Whether SITE is in a library of the system's, or in no module. */
+/* Whether SITE is in a system library, in a sanitizer, or in no module. */
 bool user_frame_is_system(const struct site *site);

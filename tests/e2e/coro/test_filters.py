@@ -69,8 +69,8 @@ def test_exports_take_the_filters(system_gdb, core):
 
 
 @pytest.mark.parametrize("command, message", [
-    ("show_coroutines --state asleep", '"asleep" is no state'),
-    ("show_coroutines --function '('", "no regular expression"),
+    ("show_coroutines --state asleep", 'unknown state "asleep"'),
+    ("show_coroutines --function '('", "not a regular expression"),
     ("show_coroutines --fd x", "--fd needs a whole number"),
     ("show_coroutines --group --sort id", "take no --sort"),
     ("show_coroutines -- bt", 'unexpected argument "--"'),
