@@ -103,6 +103,39 @@ def test_rows_name_the_wait_and_the_programs_own_frame(gdb, target_of):
         rows[target.address("unstarted")])
 
 
+@pytest.mark.parametrize("build", ["O0", "O2"])
+def test_json_has_the_caller_and_the_frame_of_the_text(gdb, target_of, build):
+    target = target_of("gcore", build, "idle")
+    text, answer = gdb.run(target, "show_coroutines",
+                           "show_coroutines --stacks --json")
+    rows = checks.by_address(parse(answer))
+
+    for actor in target.truth:
+        row = rows[actor["address"]]
+        if actor["role"] == "unstarted":
+            assert row["caller"] is None and row["where"] is None
+        elif actor["calls"] and row["where"]["function"] not in checks.UNNOTED:
+            assert checks.noted_calls([row["where"]]) == actor["calls"][:1]
+    reader = rows[target.actor("reader")["address"]]
+    assert reader["where"]["function"] == "read_request"
+
+    assert len(text.splitlines()) == len(rows)
+    for line in text.splitlines():
+        address, pc, symbol, _ = ROW.match(line).groups()
+        row = rows[int(address, 16)]
+        if not row["started"]:
+            assert ", in " not in line
+            continue
+        caller, where = row["caller"], row["where"]
+        real = [frame for frame in row["frames"] if not frame["inlined"]]
+        assert (pc, re.split(r"[.+]", symbol)[0]) == (
+            caller["pc"], caller["function"])
+        assert real[1:2] in ([caller], [])
+        assert where in row["frames"]
+        assert (f", in {where['function']} at {where['file']}:{where['line']},"
+                in line + ",")
+
+
 def test_groups_come_largest_first(gdb, target_of):
     target = target_of("gcore", "O2", "idle", 100)
     text, answer = gdb.run(target, "show_coroutines --group",

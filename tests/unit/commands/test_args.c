@@ -116,6 +116,23 @@ TEST(letters_stand_for_options)
 	CU_ASSERT(args_choice(&args, "by", &by, &err) && by == 7);
 }
 
+TEST(a_shell_passes_on_what_is_not_its_own)
+{
+	char *argv[] = { "--by", "start", "--json",	"-Fast", "-F9", "--",
+			 "-a",	 "a b",	  "--duration", "--1",	 NULL };
+	AUTO_ARGS struct args args;
+	struct error err;
+
+	REQUIRE(args_init_argv(&args, argv, sampling, &err));
+	CU_ASSERT(string_is(args_value(&args, "by"), "start"));
+	CU_ASSERT(string_is(args_value(&args, "frequency"), "9"));
+	CU_ASSERT(string_is(args_value(&args, "duration"), "--1"));
+	CU_ASSERT(args_has(&args, "all"));
+	REQUIRE(args.words.count == 4);
+	CU_ASSERT_STRING_EQUAL(args.words.items[1].text, "-Fast");
+	CU_ASSERT_STRING_EQUAL(args.words.items[3].text, "a b");
+}
+
 static uint64_t duration_of(const char *line)
 {
 	AUTO_ARGS struct args args;

@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #include "base/no_memory.h"
+#include "commands/command.h"
 #include "coro/selection.h"
 #include "export/profile/from_coroutines.h"
 
@@ -65,6 +66,33 @@ TEST(searches_of_the_heap_admit_what_memory_has_cost_them)
 		       "st_instances --json");
 	starve_command((struct fake_build){ .variant = 2 },
 		       "st_refs --json --path");
+}
+
+static bool run_out(struct request *request, struct error *err)
+{
+	text_add(request->text, "half of an answer");
+	no_memory_note();
+	return request_limit_operands(request, 0, err);
+}
+
+TEST(a_lack_of_memory_is_reported_and_leaves_no_file)
+{
+	const struct command command = { .name = "run_out", .run = run_out };
+	const struct frontend frontend = { 0 };
+	char directory[] = "/tmp/stplugin-unit-XXXXXX";
+	struct error err;
+	char line[64];
+
+	CU_ASSERT_FALSE(command_run(&frontend, &command, "extra", NULL, &err));
+	CU_ASSERT(err.kind == ERROR_NO_MEMORY &&
+		  strstr(err.text, "out of memory") &&
+		  strstr(err.text, "unexpected argument"));
+
+	REQUIRE(mkdtemp(directory));
+	snprintf(line, sizeof(line), "--output %s/answer", directory);
+	CU_ASSERT_FALSE(command_run(&frontend, &command, line, NULL, &err));
+	CU_ASSERT(err.kind == ERROR_NO_MEMORY);
+	CU_ASSERT(rmdir(directory) == 0); /* it is still empty */
 }
 
 static bool write_formats(void *context, struct text *answer)
