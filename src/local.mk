@@ -110,6 +110,7 @@ core_sources = \
 	src/commands/perf/cmd_pmu_trace.c \
 	src/commands/perf/pmu_common.c \
 	src/commands/perf/pmu_common.h \
+	src/commands/perf/record_functions.c \
 	src/commands/perf/record_report.c \
 	src/commands/perf/record_report.h \
 	src/commands/perf/record_samples.c \
@@ -117,7 +118,7 @@ core_sources = \
 	src/commands/perf/record_spe.h \
 	src/commands/perf/record_spe_list.c \
 	src/commands/perf/stat_json.c \
-	src/commands/perf/stat_metrics.c \
+	src/commands/perf/stat_report.c \
 	src/commands/perf/stat_report.h \
 	src/commands/perf/stat_text.c \
 	src/commands/perf/stat_times.c \

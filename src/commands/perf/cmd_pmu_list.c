@@ -1,6 +1,7 @@
-/* pmu_list. */
+/* pmu_list: the events and metrics of this machine, and whether they open. */
 #include "commands/command.h"
 
+#include "base/no_memory.h"
 #include "perf/event/catalog.h"
 #include "perf/event/metric.h"
 #include "perf/event/sysfs.h"
@@ -12,12 +13,81 @@ enum {
 	NAME_WIDTH = 36
 };
 
+/* An event, a metric, or in text all the events of one subsystem. */
+struct list_row {
+	const char *kind, *name;
+	const char *description; /* may be NULL */
+	struct trial trial;
+	const struct event_part *part; /* an event's first; may be NULL */
+	const struct metric *metric;   /* NULL for an event */
+};
+
 struct listing {
 	struct request *request;
 	const char *pattern; /* may be NULL */
-	const char *heading; /* the last one printed */
-	ARRAY(struct trial) remedies;
+	void (*render)(struct listing *listing, const struct list_row *row);
+
+	/* Only text uses these. */
+	bool by_subsystem; /* count the numerous events, and do not list them */
+	const char *heading;	      /* the last one written */
+	ARRAY(struct trial) remedies; /* to write at the end, once each */
 };
+
+static void write_row(struct listing *listing, const struct list_row *row)
+{
+	struct text *out = listing->request->text;
+	size_t length = strlen(row->name);
+	bool is_new_remedy = *row->trial.remedy;
+
+	if (!string_is(listing->heading, row->kind))
+		text_printf(out, "%s:\n", row->kind);
+	listing->heading = row->kind;
+	text_add(out, "  ");
+	text_add_printable(out, row->name);
+	text_printf(out, "%*s %-*s",
+		    length < NAME_WIDTH ? NAME_WIDTH - (int)length : 0, "",
+		    row->description ? 16 : 0,
+		    trial_status_name(row->trial.status));
+	text_add_printable(out, row->description ?: "");
+	text_add(out, "\n");
+	array_each (other, &listing->remedies)
+		is_new_remedy &= !string_is(other->remedy, row->trial.remedy);
+	if (is_new_remedy)
+		no_memory_unless(array_add(&listing->remedies, row->trial));
+}
+
+static void emit_row(struct listing *listing, const struct list_row *row)
+{
+	struct emitter *to = listing->request->emitter;
+	const struct metric *metric = row->metric;
+	const struct event_part *part = row->part;
+	enum trial_status status = row->trial.status;
+	bool opens = status <= TRIAL_USER_ONLY;
+
+	emit_object(to, NULL);
+	emit_string(to, "name", row->name);
+	if (metric) {
+		emit_string(to, "groups", metric->groups);
+		emit_string(to, "expression", metric->expression);
+		emit_string(to, "unit", *metric->unit ? metric->unit : NULL);
+	} else {
+		emit_string(to, "kind", row->kind);
+		emit(to, "type", part ? EMIT_INTEGER : EMIT_NULL,
+		     part ? part->type : 0);
+		emit(to, "config", part ? EMIT_ADDRESS : EMIT_NULL,
+		     part ? part->config[0] : 0);
+	}
+	/* If it is refused for one of these reasons, the other is unknown. */
+	emit(to, "supported",
+	     status == TRIAL_NOT_PERMITTED ? EMIT_NULL : EMIT_BOOL, opens);
+	emit(to, "permitted",
+	     status == TRIAL_NOT_SUPPORTED ? EMIT_NULL : EMIT_BOOL, opens);
+	emit_string(to, "status", trial_status_name(status));
+	emit_string(to, "remedy",
+		    *row->trial.remedy ? row->trial.remedy : NULL);
+	emit_string(to, "description", row->description);
+	emit_end(to);
+}
 
 static bool matches(const struct listing *listing, const char *name)
 {
@@ -30,63 +100,17 @@ static bool matches(const struct listing *listing, const char *name)
 				: strcasestr(name, pattern) != NULL);
 }
 
-static bool print_row(struct listing *listing, const char *heading,
-		      const char *name, const struct trial *trial,
-		      const char *note, struct error *err)
-{
-	struct text *text = listing->request->text;
-	size_t length = strlen(name);
-	bool is_new = *trial->remedy;
-
-	if (!string_is(listing->heading, heading))
-		text_printf(text, "%s:\n", heading);
-	listing->heading = heading;
-	text_add(text, "  ");
-	text_add_printable(text, name);
-	text_printf(text, "%*s %-*s",
-		    length < NAME_WIDTH ? NAME_WIDTH - (int)length : 0, "",
-		    note ? 16 : 0, trial_status_name(trial->status));
-	text_add_printable(text, note ?: "");
-	text_add(text, "\n");
-	array_each (other, &listing->remedies)
-		is_new &= !string_is(other->remedy, trial->remedy);
-	if (is_new && !array_add(&listing->remedies, *trial))
-		return error_no_memory(err);
-	return true;
-}
-
-/* A refusal for one of the two reasons leaves the other unknown. */
-static void emit_trial(struct emitter *to, const struct trial *trial)
-{
-	bool opens = trial->status <= TRIAL_USER_ONLY;
-
-	emit(to, "supported",
-	     trial->status == TRIAL_NOT_PERMITTED ? EMIT_NULL : EMIT_BOOL,
-	     opens);
-	emit(to, "permitted",
-	     trial->status == TRIAL_NOT_SUPPORTED ? EMIT_NULL : EMIT_BOOL,
-	     opens);
-	emit_string(to, "status", trial_status_name(trial->status));
-	emit_string(to, "remedy", *trial->remedy ? trial->remedy : NULL);
-}
-
-/* Unless it needs more of the user, it is not known whether it is there. */
-static struct trial refusal(const struct listing *listing,
-			    const struct error *cause)
+/*
+ * The result for a name that did not resolve. A usage error means that the user
+ * must add a term. After any other error, we do not know if the event exists.
+ */
+static struct trial unresolved(const struct listing *listing,
+			       const struct error *cause)
 {
 	if (cause->kind != ERROR_USAGE)
 		warnings_add_damage(&listing->request->warnings, "%s",
 				    cause->text);
 	return trial_result(TRIAL_NOT_SUPPORTED, cause->text);
-}
-
-static struct trial try_name(const struct listing *listing, const char *name)
-{
-	CLEANUP(events_fini) struct events events = { 0 };
-	struct error cause;
-
-	return events_add(&events, name, &cause) ? trial_events(&events)
-						 : refusal(listing, &cause);
 }
 
 /* There are thousands of these, and closing a tracepoint takes tens of ms. */
@@ -95,28 +119,7 @@ static bool is_numerous(enum event_kind kind)
 	return kind == EVENT_NATIVE || kind == EVENT_TRACEPOINT;
 }
 
-/* What perf_event_open takes, on the first device. */
-static void emit_encoding(const struct listing *listing,
-			  const struct catalog_entry *entry)
-{
-	struct emitter *to = listing->request->emitter;
-	CLEANUP(events_fini) struct events events = { 0 };
-	struct error cause;
-
-	if (!is_numerous(entry->kind) &&
-	    !events_add(&events, entry->name, &cause))
-		refusal(listing, &cause);
-
-	const struct event_part *part =
-		events.list.count ? events.list.items->parts.items : NULL;
-
-	emit(to, "type", part ? EMIT_INTEGER : EMIT_NULL,
-	     part ? part->type : 0);
-	emit(to, "config", part ? EMIT_ADDRESS : EMIT_NULL,
-	     part ? part->config[0] : 0);
-}
-
-/* The one that stands for all of KIND. The kernel treats ftrace's apart. */
+/* Try one event for all of KIND. Avoid ftrace's, which have their own rules. */
 static struct trial try_kind(const struct listing *listing,
 			     const struct catalog *catalog,
 			     enum event_kind kind)
@@ -129,100 +132,88 @@ static struct trial try_kind(const struct listing *listing,
 		    !string_starts(entry->name, "ftrace:") &&
 		    events_add(&events, entry->name, &err))
 			return trial_events(&events);
-	return refusal(listing, &err);
+	return unresolved(listing, &err);
 }
 
-/* Print one row for ENTRY's subsystem, if ENTRY is the last of it. */
-static bool print_count(struct listing *listing, const struct catalog *catalog,
-			const struct catalog_entry *entry,
-			const struct trial *trial, struct error *err)
+/* Try ROW's event, and show it. */
+static void show_event(struct listing *listing, struct list_row *row)
+{
+	CLEANUP(events_fini) struct events events = { 0 };
+	struct error cause;
+
+	if (events_add(&events, row->name, &cause)) {
+		row->trial = trial_events(&events);
+		row->part = events.list.items->parts.items;
+	} else {
+		row->trial = unresolved(listing, &cause);
+	}
+	listing->render(listing, row);
+}
+
+/* Show one row for the subsystem that starts at FIRST, and return its size. */
+static size_t show_subsystem(struct listing *listing,
+			     const struct catalog *catalog,
+			     const struct catalog_entry *first,
+			     struct list_row row)
 {
 	AUTO_TEXT struct text name = { 0 };
-	AUTO_TEXT struct text note = { 0 };
-	size_t length = strcspn(entry->name, ":") + 1;
-	size_t count = 0;
+	AUTO_TEXT struct text size = { 0 };
+	size_t length = strcspn(first->name, ":") + 1;
+	size_t count = 1;
 
-	if (entry != array_last(&catalog->list) &&
-	    strncmp(entry->name, entry[1].name, length) == 0)
-		return true;
-	array_each (other, &catalog->list)
-		count += strncmp(entry->name, other->name, length) == 0;
-	text_printf(&name, "%.*s*", (int)length, entry->name);
-	text_printf(&note, "%zu event%s", count, plural(count));
-	if (name.failed || note.failed)
-		return error_no_memory(err);
-	return print_row(listing, event_kind_name(entry->kind),
-			 text_string(&name), trial, text_string(&note), err);
-}
-
-static bool list_event(struct listing *listing, const struct catalog *catalog,
-		       const struct catalog_entry *entry,
-		       const struct trial *trial, struct error *err)
-{
-	struct emitter *to = listing->request->emitter;
-	const char *kind = event_kind_name(entry->kind);
-
-	if (!to && !listing->pattern && is_numerous(entry->kind))
-		return print_count(listing, catalog, entry, trial, err);
-	if (!to)
-		return print_row(listing, kind, entry->name, trial,
-				 entry->description, err);
-	emit_object(to, NULL);
-	emit_string(to, "name", entry->name);
-	emit_string(to, "kind", kind);
-	emit_encoding(listing, entry);
-	emit_trial(to, trial);
-	emit_string(to, "description", entry->description);
-	emit_end(to);
-	return true;
+	while (first + count <= array_last(&catalog->list) &&
+	       strncmp(first->name, first[count].name, length) == 0)
+		count++;
+	text_printf(&name, "%.*s*", (int)length, first->name);
+	text_printf(&size, "%zu event%s", count, plural(count));
+	row.name = text_string(&name);
+	row.description = text_string(&size);
+	listing->render(listing, &row);
+	return count;
 }
 
 static bool list_events(struct listing *listing, struct error *err)
 {
 	struct request *request = listing->request;
 	CLEANUP(catalog_fini) struct catalog catalog;
-	const struct catalog_entry *previous = NULL;
-	struct trial trial;
+	struct list_row row = { 0 };
 
 	if (!catalog_init(&catalog, EVENT_TRACEPOINT, &request->warnings, err))
 		return false;
 	array_each (entry, &catalog.list) {
+		const char *kind = event_kind_name(entry->kind);
+
 		if (!matches(listing, entry->name))
 			continue;
+		if (is_numerous(entry->kind) && row.kind != kind)
+			row.trial = try_kind(listing, &catalog, entry->kind);
+		row = (struct list_row){ kind, entry->name, entry->description,
+					 row.trial };
 		if (!is_numerous(entry->kind))
-			trial = try_name(listing, entry->name);
-		else if (!previous || previous->kind != entry->kind)
-			trial = try_kind(listing, &catalog, entry->kind);
-		previous = entry;
-		if (!list_event(listing, &catalog, entry, &trial, err) ||
-		    !output_flow(&request->output, err))
+			show_event(listing, &row);
+		else if (listing->by_subsystem)
+			entry += show_subsystem(listing, &catalog, entry, row) -
+				 1;
+		else
+			listing->render(listing, &row);
+		if (!output_flow(&request->output, err))
 			return false;
 	}
 	return true;
 }
 
-static bool list_metric(struct listing *listing, const struct metrics *metrics,
-			const struct metric *metric, struct error *err)
+static void show_metric(struct listing *listing, const struct metrics *metrics,
+			const struct metric *metric)
 {
-	struct emitter *to = listing->request->emitter;
 	CLEANUP(events_fini) struct events events = { 0 };
+	struct list_row row = { "metric", metric->name, metric->description,
+				.metric = metric };
 	struct error cause;
-	struct trial trial = metric_add_events(metrics, metric, &events, &cause)
-				     ? trial_events(&events)
-				     : refusal(listing, &cause);
 
-	if (!to)
-		return print_row(listing, "metric", metric->name, &trial,
-				 metric->description, err);
-	emit_object(to, NULL);
-	emit_string(to, "name", metric->name);
-	emit_string(to, "groups", metric->groups);
-	emit_string(to, "expression", metric->expression);
-	emit_string(to, "unit", *metric->unit ? metric->unit : NULL);
-	emit_trial(to, &trial);
-	emit_string(to, "description", metric->description);
-	emit_end(to);
-	return true;
+	row.trial = metric_add_events(metrics, metric, &events, &cause)
+			    ? trial_events(&events)
+			    : unresolved(listing, &cause);
+	listing->render(listing, &row);
 }
 
 static bool list_metrics(struct listing *listing, struct error *err)
@@ -232,10 +223,9 @@ static bool list_metrics(struct listing *listing, struct error *err)
 	if (!metrics_init(&metrics, err))
 		return false;
 	array_each (metric, &metrics.list)
-		if ((matches(listing, metric->name) ||
-		     matches(listing, metric->groups)) &&
-		    !list_metric(listing, &metrics, metric, err))
-			return false;
+		if (matches(listing, metric->name) ||
+		    matches(listing, metric->groups))
+			show_metric(listing, &metrics, metric);
 	return true;
 }
 
@@ -243,6 +233,7 @@ static bool emit_all(struct listing *listing, struct error *err)
 {
 	struct emitter *to = listing->request->emitter;
 
+	listing->render = emit_row;
 	emit_array(to, "events");
 	if (!list_events(listing, err))
 		return false;
@@ -254,21 +245,23 @@ static bool emit_all(struct listing *listing, struct error *err)
 	return true;
 }
 
-static bool print_all(struct listing *listing, struct error *err)
+static bool write_all(struct listing *listing, struct error *err)
 {
-	struct text *text = listing->request->text;
+	struct text *out = listing->request->text;
 
+	listing->render = write_row;
+	listing->by_subsystem = !listing->pattern;
 	if (!list_events(listing, err) || !list_metrics(listing, err))
 		return false;
 	if (!listing->heading)
-		text_add(text, "No event or metric matches; pmu_list alone "
-			       "shows what there is.\n");
+		text_add(out, "No event or metric matches; pmu_list alone "
+			      "shows what there is.\n");
 	if (listing->remedies.count)
-		text_add(text, "\n");
+		text_add(out, "\n");
 	array_each (trial, &listing->remedies) {
-		text_printf(text, "%s: ", trial_status_name(trial->status));
-		text_add_printable(text, trial->remedy);
-		text_add(text, "\n");
+		text_printf(out, "%s: ", trial_status_name(trial->status));
+		text_add_printable(out, trial->remedy);
+		text_add(out, "\n");
 	}
 	return true;
 }
@@ -282,8 +275,7 @@ static bool run(struct request *request, struct error *err)
 	array_each (word, &request->args.words)
 		listing.pattern = word->text;
 
-	bool ok = request->emitter ? emit_all(&listing, err)
-				   : print_all(&listing, err);
+	bool ok = (request->emitter ? emit_all : write_all)(&listing, err);
 
 	array_fini(&listing.remedies);
 	return ok;
@@ -293,13 +285,13 @@ const struct command command_pmu_list = {
 	.name = "pmu_list",
 	.operands = "[PATTERN]",
 	.summary = "List this machine's events, and whether you may open them.",
-	.description =
-		"PATTERN is part of a name or a glob, in any case. Without it, "
-		"tracepoints and\n"
-		"the CPU's own events are only counted. One event of each of "
-		"those two kinds is\n"
-		"tried for all of them. The built-in metrics come last. It "
-		"needs no target.",
+	.description = "PATTERN is part of a name, or a glob; case is ignored. "
+		       "Without it, tracepoints\n"
+		       "and the CPU's own events are counted, not listed. For "
+		       "each of those two kinds,\n"
+		       "one event is opened as a test for all. The built-in "
+		       "metrics come last. This\n"
+		       "command needs no target.",
 	.options = (const struct option[]){ { 0 } },
 	.run = run,
 };

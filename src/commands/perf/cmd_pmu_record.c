@@ -1,4 +1,4 @@
-/* pmu_record. */
+/* pmu_record: samples events with their stacks, from outside the program. */
 #include "commands/formats.h"
 #include "commands/perf/record_spe.h"
 #include "perf/collector/system.h"
@@ -16,7 +16,10 @@ struct job {
 	struct output file;
 };
 
-/* The recorder has borrowed the session's target, and it the collector. */
+/*
+ * The order matters: the collector uses the recorder, and the recorder uses the
+ * session's target.
+ */
 static void job_fini(struct job *job)
 {
 	session_release(&job->session);
@@ -91,7 +94,7 @@ static bool parse(struct request *request, struct job *job, struct error *err)
 	       format_open(request, job->format, &job->file, err);
 }
 
-/* With nothing to sample there is no reason to run the program. */
+/* Warn of each event that failed to open. If all did, fail before running. */
 static bool check_events(struct request *request, const struct job *job,
 			 struct error *err)
 {
@@ -125,8 +128,6 @@ static bool write_file(struct request *request, struct job *job,
 		text_add(&title, " of the whole system");
 	else
 		text_printf(&title, " of process %d", job->plan.pid);
-	if (title.failed)
-		return error_no_memory(err);
 	profile->title = text_string(&title);
 	if (!format_write(profile, job->format, &job->file, err))
 		return false;
@@ -171,18 +172,6 @@ static bool record(struct request *request, struct job *job, struct error *err)
 	return true;
 }
 
-static bool answer(struct job *job, struct error *err)
-{
-	struct record_report *report = &job->report;
-	bool raw = report->recorder.keeps_samples;
-
-	if (job->spe.period)
-		return record_spe_answer(&job->spe, err);
-	return ((raw && !report->request->emitter) ||
-		record_report_answer(report, err)) &&
-	       (!raw || record_samples_answer(report, err));
-}
-
 static bool run(struct request *request, struct error *err)
 {
 	CLEANUP(job_fini)
@@ -194,8 +183,10 @@ static bool run(struct request *request, struct error *err)
 	    !record_report_prepare(&job.report, err))
 		return false;
 	job.session.table->lost += job.spe.lost;
-	return job.format == FORMAT_OWN ? answer(&job, err)
-					: write_file(request, &job, err);
+	if (job.format != FORMAT_OWN)
+		return write_file(request, &job, err);
+	return record_report_answer(&job.report,
+				    job.spe.period ? &job.spe : NULL, err);
 }
 
 static bool writes_file(const struct request *request)
@@ -225,22 +216,22 @@ static const struct choice formats[] = {
 const struct command command_pmu_record = {
 	.name = "pmu_record",
 	.summary = "Sample perf events, with each coroutine's whole stack.",
-	.description =
-		"It lets the program run for a while, and loads nothing into "
-		"it. The default is\n"
-		"cpu-clock at 999 Hz; page faults and tracepoints are sampled "
-		"each time. \"svg\" is\n"
-		"a flame graph, and \"pprof\" is for `go tool pprof`. An Arm "
-		"SPE event, such as\n"
-		"arm_spe_0/load_filter=1/, gives latencies and data addresses "
-		"in place of stacks.",
+	.description = "It lets the program run for a while, and loads nothing "
+		       "into it. The default\n"
+		       "event is cpu-clock, at 999 Hz. Every page fault and "
+		       "every tracepoint hit is\n"
+		       "sampled. \"svg\" is a flame graph, and \"pprof\" is "
+		       "for `go tool pprof`. An Arm SPE\n"
+		       "event, such as arm_spe_0/load_filter=1/, gives "
+		       "latencies and data addresses\n"
+		       "instead of stacks.",
 	.options =
 		(const struct option[]){
 			PMU_OPTION_EVENTS,
 			{ "freq", "HZ", "Take this many samples a second.",
 			  'F' },
-			{ "count", "PERIOD", "Take one in this many events.",
-			  'c' },
+			{ "count", "PERIOD",
+			  "Take one sample for every PERIOD events.", 'c' },
 			PMU_OPTION_DURATION,
 			PMU_OPTIONS_PLACE,
 			{ "raw", NULL,
@@ -249,7 +240,7 @@ const struct command command_pmu_record = {
 			  "How frames are named; dwarf by default.",
 			  .choices = symbol_sources },
 			{ "format", NULL,
-			  "The default goes by the extension of FILE.",
+			  "By default, chosen by the extension of FILE.",
 			  .choices = formats },
 			{ "stack-size", "BYTES",
 			  "Copy this much of each stack.", 0 },

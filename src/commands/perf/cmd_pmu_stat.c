@@ -1,4 +1,5 @@
-/* pmu_stat. */
+/* pmu_stat: counts events, for one window or from `start` to `stop`. */
+#include "base/no_memory.h"
 #include "commands/perf/stat_report.h"
 #include "perf/pt/pt_config.h"
 #include "perf/window/planner.h"
@@ -9,7 +10,7 @@ enum verb {
 	VERB_START,
 	VERB_READ,
 	VERB_STOP,
-	VERB_WINDOW,
+	VERB_WINDOW, /* none was given: start, run for a while, and stop */
 };
 
 static const char *const verbs[] = { "start", "read", "stop", NULL };
@@ -26,23 +27,21 @@ struct job {
 static void job_fini(struct job *job)
 {
 	breakdown_fini(&job->report.breakdown);
-	array_fini(&job->report.shown);
 	metrics_fini(&job->report.metrics);
 	events_fini(&job->report.events);
 	session_fini(&job->session);
 }
 
-/* One of the options given that says how to count, or NULL. */
-static const char *find_planning(const struct args *args)
+/* The name of a given option that only affects how to count, or NULL. */
+static const char *find_counting_option(const struct args *args)
 {
-	static const char *const planning[] = { "events", "interval",
-						"mode",	  "all-cpus",
-						"cpu",	  "outside",
-						"trace" };
+	static const char *const names[] = { "events",	 "interval", "mode",
+					     "all-cpus", "cpu",	     "outside",
+					     "trace" };
 
-	for (size_t i = 0; i < COUNT_OF(planning); i++)
-		if (args_has(args, planning[i]))
-			return planning[i];
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (args_has(args, names[i]))
+			return names[i];
 	return NULL;
 }
 
@@ -67,9 +66,9 @@ static bool parse_verb(struct job *job, struct error *err)
 		return error_usage(err, "`%s` takes no --duration",
 				   verbs[job->verb]);
 	if ((job->verb == VERB_READ || job->verb == VERB_STOP) &&
-	    find_planning(args))
+	    find_counting_option(args))
 		return error_usage(err, "--%s belongs with `start`",
-				   find_planning(args));
+				   find_counting_option(args));
 	if (job->verb == VERB_WINDOW && args_has(args, "trace"))
 		return error_usage(err, "--trace belongs with `start`; for a "
 					"window, use pmu_trace");
@@ -99,23 +98,25 @@ static bool parse(struct job *job, struct error *err)
 	if (plan->interval_ns &&
 	    plan->duration_ns / plan->interval_ns >= TABLE_INTERVALS_MAX)
 		return error_usage(err,
-				   "that makes %d intervals or more, which "
-				   "is past the limit",
+				   "that makes %d intervals or more, which is "
+				   "past the limit; lengthen --interval",
 				   TABLE_INTERVALS_MAX);
 
-	bool by_place = by == BY_CPU || plan->system_wide || plan->some_cpus;
+	bool per_cpu = by == BY_CPU || plan->system_wide || plan->some_cpus;
 
-	if (by_place && mode == MODE_EXACT)
+	if (per_cpu && mode == MODE_EXACT)
 		return error_usage(err,
 				   "exact mode follows threads, so it does "
 				   "not go with -a, -C or --by cpu");
 	report->by = by;
-	plan->mode = by_place ? MODE_SAMPLE : mode;
+	plan->mode = per_cpu ? MODE_SAMPLE : mode;
 	planner_add_events(plan, &report->events);
 	return true;
 }
 
-/* The table keeps only the latest, and each has the totals so far. */
+/*
+ * The table keeps only the latest intervals. The first row has the older ones.
+ */
 static void warn_of_old_intervals(struct job *job)
 {
 	const struct shares *intervals = &job->report.breakdown.by[BY_INTERVAL];
@@ -128,7 +129,7 @@ static void warn_of_old_intervals(struct job *job)
 			intervals->list.items->number, TABLE_INTERVALS_MAX);
 }
 
-/* Exact mode follows the schedulers that it saw at the start. */
+/* Exact mode follows only the schedulers that existed at the start. */
 static void warn_of_late_schedulers(struct job *job)
 {
 	const struct shares *by = job->report.breakdown.by;
@@ -172,7 +173,8 @@ static void warn_of_sampling(struct job *job)
 	}
 }
 
-static void warn(struct job *job)
+/* JSON SHOWS_ALL_SPLITS, whatever --by says. */
+static void warn(struct job *job, bool shows_all_splits)
 {
 	struct stat_report *report = &job->report;
 	struct warnings *warnings = &job->request->warnings;
@@ -182,10 +184,9 @@ static void warn(struct job *job)
 	warn_of_sampling(job);
 	warn_of_old_intervals(job);
 	warn_of_late_schedulers(job);
-	/* JSON has the rows of every kind. */
 	if (!report->view->snapshot &&
 	    (report->by <= BY_START ||
-	     (job->request->emitter && report->view->target)))
+	     (shows_all_splits && report->view->target)))
 		warnings_add_damage(warnings,
 				    "there are no counts by coroutine: %s",
 				    report->view->why_not.text);
@@ -198,7 +199,7 @@ static void warn(struct job *job)
 			     "have the counts of an earlier one on its stack");
 }
 
-static bool add_recorder(struct job *job, struct error *err)
+static bool add_flight_recorder(struct job *job, struct error *err)
 {
 	struct pt_terms terms;
 
@@ -212,51 +213,55 @@ static bool add_recorder(struct job *job, struct error *err)
 static bool start(struct job *job, struct error *err)
 {
 	struct session *session = &job->session;
-	const char *why = NULL;
+	const char *why_outside = NULL;
 
 	if (job->verb == VERB_START && session_is_counting(session))
 		return error_set(err, "it is already counting; see `pmu_stat "
 				      "read` and `pmu_stat stop`");
 	if (args_has(&job->request->args, "outside"))
-		why = "as asked";
+		why_outside = "as asked";
 	else if (job->plan.system_wide && job->verb == VERB_WINDOW)
-		why = "-a needs no helper";
+		why_outside = "-a needs no helper";
 	return planner_set_target(&job->plan, &session->before, err) &&
-	       add_recorder(job, err) &&
-	       session_start(session, &job->plan, &job->outside, why, err);
+	       add_flight_recorder(job, err) &&
+	       session_start(session, &job->plan, &job->outside, why_outside,
+			     err);
 }
 
-static void answer_started(struct job *job)
+static void warn_after_start(struct job *job)
 {
 	struct request *request = job->request;
 	const struct session *session = &job->session;
 	const struct table *table = session->table;
 
-	for (size_t i = 0; i < table->event_count; i++)
-		if (table->events[i].error &&
-		    args_has(&request->args, "events"))
+	for (size_t i = 0; i < table->event_count; i++) {
+		struct event_status status = pmu_event_status(
+			&table->events[i], &job->report.events);
+
+		if (status.remedy && args_has(&request->args, "events"))
 			warnings_add(&request->warnings, "%s is %s: %s",
-				     table->events[i].name,
-				     planner_error_label(&table->events[i]),
-				     planner_remedy(&table->events[i],
-						    &job->report.events));
+				     status.event->name, status.label,
+				     status.remedy);
+	}
 	if (session->outside)
 		warnings_add(
 			&request->warnings,
 			"counting is from outside, so it ends with GDB and "
 			"no core will have it: %s",
 			session->why_outside.text);
-	if (request->emitter)
-		return;
-	text_add(request->text, "Counting");
-	if (!session->outside)
-		text_printf(request->text, " in helper thread %" PRIu64,
-			    table->helper_tid);
-	text_add(request->text, ". Continue or detach; later, `pmu_stat read` "
-				"or `pmu_stat stop`.\n");
 }
 
-static bool answer(struct job *job, bool and_remove, struct error *err)
+static void write_started(const struct stat_report *report, struct text *out)
+{
+	text_add(out, "Counting");
+	if (!report->why_outside)
+		text_printf(out, " in helper thread %" PRIu64,
+			    report->table->helper_tid);
+	text_add(out, ". Continue or detach; later, `pmu_stat read` or "
+		      "`pmu_stat stop`.\n");
+}
+
+static bool answer(struct job *job, bool unload_agent, struct error *err)
 {
 	struct session *session = &job->session;
 	struct stat_report *report = &job->report;
@@ -268,30 +273,38 @@ static bool answer(struct job *job, bool and_remove, struct error *err)
 	if (!breakdown_init(&report->breakdown, report->table,
 			    report->view->snapshot, !session->lost_program,
 			    err) ||
-	    !stat_metrics_add_free(report, err))
+	    !stat_metrics_add_built_in(report, err))
 		return false;
 
-	/* Unloading lets the program run on. */
+	/* Read the identities now: unloading the agent lets the program run. */
 	array_each (share, &report->breakdown.by[BY_COROUTINE].list)
 		if (share->coro)
 			share->identity =
 				view_identity(report->view, share->kind,
 					      share->start, share->arg);
-	if (and_remove)
+	/* Keep the table if the answer is going to fail. */
+	if (!no_memory_check(err))
+		return false;
+	if (unload_agent)
 		session_remove(session);
 	session_release(session);
-	if (job->verb == VERB_START && !job->request->emitter)
+	if (job->request->emitter) {
+		warn(job, true);
+		return stat_json_emit(report, err);
+	}
+	if (job->verb == VERB_START) {
+		write_started(report, job->request->text);
 		return true;
-	warn(job);
-	return job->request->emitter ? stat_json_emit(report, err)
-				     : stat_text_write(report, err);
+	}
+	warn(job, false);
+	return stat_text_write(report, err);
 }
 
 static bool answer_from_table(struct job *job, struct error *err)
 {
 	struct session *session = &job->session;
 	const struct target *target = session->before.target;
-	const char *unused = find_planning(&job->request->args);
+	const char *unused = find_counting_option(&job->request->args);
 	bool stop = job->verb == VERB_STOP;
 
 	job->report.events.elsewhere = target && target->kind == TARGET_CORE;
@@ -335,7 +348,7 @@ static bool run(struct request *request, struct error *err)
 		return false;
 	if (job.verb == VERB_START) {
 		session_leave_running(session);
-		answer_started(&job);
+		warn_after_start(&job);
 		return answer(&job, false, err);
 	}
 	return session_run(session, job.plan.duration_ns, "Counting", err) &&
@@ -361,36 +374,37 @@ const struct command command_pmu_stat = {
 	.name = "pmu_stat",
 	.operands = "[start|read|stop]",
 	.summary = "Count perf events for each coroutine.",
-	.description =
-		"It lets the program run for a while, with a helper thread "
-		"loaded into it, and\n"
-		"then takes the helper out. \"start\" leaves it there, through "
-		"continue and\n"
-		"detach, for \"read\" and \"stop\"; a core then has its table, "
-		"which pmu_stat reads.\n"
-		"Where loading is unsafe, the same counting is done from "
-		"outside.",
+	.description = "It loads a helper thread into the program, lets the "
+		       "program run for a while,\n"
+		       "and unloads the helper. \"start\" leaves the helper "
+		       "counting, even after continue\n"
+		       "or detach, until \"stop\"; \"read\" shows the counts "
+		       "so far. A core taken meanwhile\n"
+		       "has the counts too, and pmu_stat reads them. If "
+		       "loading is unsafe, it counts\n"
+		       "from outside the program instead.",
 	.options =
 		(const struct option[]){
 			PMU_OPTION_EVENTS,
 			PMU_OPTION_DURATION,
-			{ "by", NULL, "What the rows are.", .choices = splits },
+			{ "by", NULL, "Show one row for each of these.",
+			  .choices = splits },
 			{ "interval", "DURATION",
-			  "Also give the totals of each such stretch.", 0 },
+			  "Also show the totals for each interval.", 0 },
 			PMU_OPTIONS_PLACE,
 			{ "mode", NULL,
-			  "By default it is exact while that costs little.",
+			  "The default is exact, unless that costs too much.",
 			  .choices = modes },
 			{ "metrics", "METRIC",
-			  "Metrics or their groups, with commas between.",
+			  "Metrics or groups of them, separated by commas.",
 			  'M' },
 			{ "metrics-file", "FILE",
-			  "Take metrics from a JSON file like perf's.", 0 },
+			  "Read metrics from a JSON file in perf's format.",
+			  0 },
 			{ "outside", NULL, "Load nothing into the program.",
 			  0 },
 			{ "trace", NULL,
-			  "With start: keep the last stretch for pmu_trace.",
-			  0 },
+			  "With start: keep a recent trace for pmu_trace.", 0 },
 			{ "limit", "N", "Show N rows, or all with -1.", 0 },
 			{ 0 },
 		},

@@ -1,4 +1,7 @@
-/* pmu_trace. */
+/*
+ * pmu_trace: takes an instruction trace from a file, from the flight recorder
+ * of `pmu_stat start --trace`, from Intel PT or by stepping, and decodes it.
+ */
 #include "base/clock.h"
 #include "base/file.h"
 #include "commands/perf/trace_report.h"
@@ -13,7 +16,7 @@ struct job {
 	struct plan plan;
 	struct pt_terms terms;
 	struct step_limits limits;
-	bool wants_window; /* an option asks for a new trace */
+	bool wants_new_trace;
 
 	struct outside outside;
 	struct session session;
@@ -41,12 +44,12 @@ static bool parse_window(struct job *job, struct error *err)
 	unsigned source = SOURCE_PT;
 
 	for (size_t i = 0; i < COUNT_OF(options); i++) {
-		job->wants_window |= args_has(args, options[i]);
-		if (job->wants_window && args_has(args, "input"))
+		job->wants_new_trace |= args_has(args, options[i]);
+		if (job->wants_new_trace && args_has(args, "input"))
 			return error_usage(err, "--%s does not go with --input",
 					   options[i]);
 	}
-	/* A new checksum would vouch for a file that has changed. */
+	/* Saving it again would give a damaged file a valid checksum. */
 	if (args_has(args, "save") && args_has(args, "input"))
 		return error_usage(err, "--save does not go with --input");
 	if (!args_choice(args, "source", &source, err) ||
@@ -111,12 +114,13 @@ static bool copy_streams(struct job *job, struct error *err)
 				err);
 }
 
-/* Whether `pmu_stat start --trace` has left a recorder; it is then read. */
-static bool has_recorder(struct job *job, bool *found, struct error *err)
+/* Read the table of `pmu_stat start --trace`, and set FOUND if there is one. */
+static bool read_flight_recorder(struct job *job, bool *found,
+				 struct error *err)
 {
 	struct session *session = &job->session;
 
-	*found = !job->wants_window && session_adopt(session);
+	*found = !job->wants_new_trace && session_adopt(session);
 	if (*found && !session_read(session, REQUEST_READ, err))
 		return false;
 	*found = *found && session->before.target &&
@@ -124,11 +128,11 @@ static bool has_recorder(struct job *job, bool *found, struct error *err)
 	if (!*found)
 		session->outside = NULL;
 	return session->before.target ||
-	       error_set(err, "`pmu_stat start` is at work on another process; "
+	       error_set(err, "`pmu_stat start` is counting another process; "
 			      "stop that, or give --duration");
 }
 
-static bool from_recorder(struct job *job, struct error *err)
+static bool from_flight_recorder(struct job *job, struct error *err)
 {
 	if (job->plan.runtime.scheduler_count >
 	    job->session.table->aux_history_count)
@@ -141,8 +145,8 @@ static bool from_recorder(struct job *job, struct error *err)
 	if (job->session.before.target->kind == TARGET_CORE)
 		warnings_add_damage(
 			&job->request->warnings,
-			"the trace ends where the helper last copied "
-			"it, which may be short of the core's moment");
+			"the trace ends where the helper last copied it, which "
+			"may be before the core was taken");
 	return copy_streams(job, err);
 }
 
@@ -161,9 +165,8 @@ static bool from_hardware(struct job *job, struct error *err)
 	if (!session_start(session, plan, &job->outside, "it needs no helper",
 			   err) ||
 	    !session_run(session, plan->duration_ns, "Tracing", err) ||
-	    !session_read(session, REQUEST_STOP, err))
-		return false;
-	if (!copy_streams(job, err) || !session_refresh_view(session, err))
+	    !session_read(session, REQUEST_STOP, err) ||
+	    !copy_streams(job, err) || !session_refresh_view(session, err))
 		return false;
 	if (session->before.target->running_now)
 		aux_streams_confirm(&job->report.capture.streams,
@@ -199,7 +202,7 @@ static bool from_target(struct job *job, struct error *err)
 
 	job->plan.mode = MODE_SAMPLE;
 	if (!session_init(session, true, err) ||
-	    !has_recorder(job, &recorded, err) ||
+	    !read_flight_recorder(job, &recorded, err) ||
 	    !planner_set_target(&job->plan, &session->before, err) ||
 	    !pt_config_check(&job->plan, &session->before, err) ||
 	    !capture_list_coroutines(capture, session->before.snapshot, err))
@@ -209,9 +212,11 @@ static bool from_target(struct job *job, struct error *err)
 				 "a new trace needs a live process on this "
 				 "machine; a core has one only after "
 				 "`pmu_stat start --trace`");
-	if (!(recorded			       ? from_recorder
-	      : capture->source == SOURCE_STEP ? from_steps
-					       : from_hardware)(job, err))
+
+	bool (*take)(struct job * job, struct error * err) =
+		capture->source == SOURCE_STEP ? from_steps : from_hardware;
+
+	if (!(recorded ? from_flight_recorder : take)(job, err))
 		return false;
 	session_release(session);
 	capture->switch_at = job->plan.runtime.switch_at;
@@ -232,7 +237,7 @@ static void warn(struct job *job)
 	if (job->report.capture.source == SOURCE_PT &&
 	    job->report.flow.slices.count - gaps < job->limits.switches)
 		warnings_add(warnings, "the time or the buffer ran out before "
-				       "so many switches; see --duration");
+				       "that many switches; see --duration");
 	if (gaps)
 		warnings_add_damage(warnings, "the trace has %zu gap%s", gaps,
 				    plural(gaps));
@@ -289,22 +294,25 @@ const struct command command_pmu_trace = {
 	.name = "pmu_trace",
 	.summary = "Show which coroutine ran, in order, and the calls that it "
 		   "made.",
-	.description = "It lets the program run under Intel PT. \"step\" needs "
-		       "no such hardware, but slows\n"
-		       "the program greatly. After `pmu_stat start --trace`, "
-		       "it shows by default the\n"
-		       "last stretch that was recorded, in a core too.",
+	.description = "It lets the program run under Intel PT. The source "
+		       "\"step\" needs no such\n"
+		       "hardware, but slows the program greatly. After "
+		       "`pmu_stat start --trace`, the\n"
+		       "default is to show the most recent part of that "
+		       "recording. That works on a core\n"
+		       "too.",
 	.options =
 		(const struct option[]){
 			{ "source", NULL, "How to trace; pt by default.",
 			  .choices = sources },
 			PMU_OPTION_DURATION,
 			{ "switches", "N",
-			  "End after N switches, or else in 10s.", 0 },
-			{ "instructions", "N", "Likewise, for --source step.",
-			  0 },
+			  "End after N switches, or after 10s.", 0 },
+			{ "instructions", "N",
+			  "End after N instructions; needs --source step.", 0 },
 			{ "config", "TERMS",
-			  "Such as noretcomp=0,mtc,cyc,psb_period=3.", 0 },
+			  "Intel PT terms: noretcomp=0,mtc,cyc,psb_period=3.",
+			  0 },
 			{ "save", "FILE", "Also keep the trace, for --input.",
 			  0 },
 			{ "input", "FILE", "Decode a trace that was saved.",

@@ -61,6 +61,20 @@ static void warn_of_shortage(struct warnings *warnings,
 		text_string(&cause));
 }
 
+static const struct {
+	enum table_flags flag;
+	const char *warning;
+} losses[] = {
+	{ TABLE_THROTTLED,
+	  "the kernel throttled the sampling, so counts may be too low; raise "
+	  "kernel.perf_event_max_sample_rate" },
+	{ TABLE_FULL, "the table is full, so some counts are unattributed" },
+	{ TABLE_LOST_ROWS, "some rows of the table are damaged, so their "
+			   "counts are unattributed" },
+	{ TABLE_MISSED_THREADS, "exact mode has no hardware counts for threads "
+				"that began in the window; use --mode sample" },
+};
+
 void pmu_warn(struct request *request, const struct table *table)
 {
 	struct warnings *warnings = &request->warnings;
@@ -79,26 +93,9 @@ void pmu_warn(struct request *request, const struct table *table)
 				    " samples were lost, since they came "
 				    "faster than they could be read",
 				    table->lost);
-	if (table->flags & TABLE_THROTTLED)
-		warnings_add_damage(
-			warnings,
-			"the kernel throttled the sampling, so counts "
-			"may be too low; "
-			"raise kernel.perf_event_max_sample_rate");
-	if (table->flags & TABLE_FULL)
-		warnings_add_damage(warnings,
-				    "the table is full, so some counts are "
-				    "unattributed");
-	if (table->flags & TABLE_LOST_ROWS)
-		warnings_add_damage(
-			warnings,
-			"some rows of the table are damaged, so their "
-			"counts are unattributed");
-	if (table->flags & TABLE_MISSED_THREADS)
-		warnings_add_damage(
-			warnings,
-			"exact mode has no hardware counts of threads "
-			"that began in the window; use --mode sample");
+	for (size_t i = 0; i < COUNT_OF(losses); i++)
+		if (table->flags & losses[i].flag)
+			warnings_add_damage(warnings, "%s", losses[i].warning);
 	for (size_t i = 0; i < table->event_count; i++)
 		if (!table->events[i].error &&
 		    (table->events[i].flags & EVENT_USER_ONLY))
@@ -122,45 +119,53 @@ void pmu_warn_of_rate(struct request *request)
 			frequency, system_sample_rate_limit());
 }
 
-void pmu_emit_event(const struct table_event *event,
-		    const struct events *events, struct emitter *to)
+struct event_status pmu_event_status(const struct table_event *event,
+				     const struct events *events)
 {
-	emit_string(to, "name", event->name);
-	emit(to, "supported", EMIT_BOOL, !event->error);
-	emit_string(to, "status",
-		    event->error		 ? planner_error_label(event)
-		    : breakdown_has_count(event) ? "counted"
-						 : "not counted");
-	emit_string(to, "remedy",
-		    event->error ? planner_remedy(event, events) : NULL);
-	emit(to, "user_only", EMIT_BOOL, (event->flags & EVENT_USER_ONLY) != 0);
+	if (event->error)
+		return (struct event_status){ event, planner_error_label(event),
+					      planner_remedy(event, events) };
+	return (struct event_status){
+		event, breakdown_has_count(event) ? "counted" : "not counted",
+		NULL
+	};
 }
 
-const char *pmu_start_name(struct view *view, uint64_t start)
+void pmu_emit_event_status(struct event_status status, struct emitter *to)
 {
-	if (!view->snapshot || !start)
-		return NULL;
-
-	struct site *site = snapshot_site(view->snapshot, start, true);
-
-	if (site && site_places(site))
-		return describe_start(view->snapshot,
-				      &(struct coro){ .start = start });
-	warnings_add_damage(view->target->warnings,
-			    "some names are left out, for lack of memory");
-	return NULL;
+	emit_string(to, "name", status.event->name);
+	emit(to, "supported", EMIT_BOOL, !status.event->error);
+	emit_string(to, "status", status.label);
+	emit_string(to, "remedy", status.remedy);
+	emit(to, "user_only", EMIT_BOOL,
+	     (status.event->flags & EVENT_USER_ONLY) != 0);
 }
 
-void pmu_write_start(struct view *view, enum coro_kind kind, uint64_t start,
-		     struct text *out)
+struct start_function pmu_start_function(struct view *view, enum coro_kind kind,
+					 uint64_t address)
 {
-	const char *name = kind == CORO_USER ? pmu_start_name(view, start)
-					     : coro_kind_name(kind);
+	struct start_function start = { kind, address, NULL };
 
-	if (name)
-		text_add_printable(out, name);
+	if (view->snapshot)
+		start.name = describe_start(view->snapshot,
+					    &(struct coro){ .start = address });
+	return start;
+}
+
+void pmu_write_start(struct start_function start, struct text *out)
+{
+	if (start.kind != CORO_USER)
+		text_add(out, coro_kind_name(start.kind));
+	else if (start.name)
+		text_add_printable(out, start.name);
 	else
-		text_add_hex(out, start);
+		text_add_hex(out, start.address);
+}
+
+void pmu_emit_start(struct start_function start, struct emitter *to)
+{
+	emit_string(to, "kind", coro_kind_name(start.kind));
+	emit_string(to, "start", start.name);
 }
 
 void pmu_write_number(uint64_t number, struct text *out)

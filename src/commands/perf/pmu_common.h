@@ -1,4 +1,4 @@
-/* What pmu_stat and pmu_record share. */
+/* The options, warnings and parts of rows that the pmu commands share. */
 #pragma once
 
 #include "commands/command.h"
@@ -6,7 +6,8 @@
 
 #define PMU_OPTION_EVENTS                                                      \
 	{                                                                      \
-		"events", "EVENTS", "As perf names them: `{a,b},c`.", 'e'      \
+		"events", "EVENTS",                                            \
+			"Events by perf's names, such as `{a,b},c`.", 'e'      \
 	}
 #define PMU_OPTION_DURATION                                                    \
 	{                                                                      \
@@ -27,25 +28,44 @@ bool pmu_parse(const struct request *request, struct events *events,
 bool pmu_parse_limit(const struct request *request, uint64_t *out,
 		     struct error *err);
 
-/* One for REQUEST's host, on which session_init is still to be called. */
+/* A session for REQUEST's frontend. The caller must call session_init. */
 struct session pmu_session(struct request *request);
 
-/* Add the warnings that TABLE calls for. */
+/* Warn of whatever TABLE has lost or left out. */
 void pmu_warn(struct request *request, const struct table *table);
 
-/* Say so if this machine's kernel has lowered the default rate of samples. */
+/* Warn if the kernel's limit is below our default sample rate. */
 void pmu_warn_of_rate(struct request *request);
 
-/* Whether EVENT could be opened, as keys of the object that is open. */
-void pmu_emit_event(const struct table_event *event,
-		    const struct events *events, struct emitter *to);
+/* Whether an event was counted. */
+struct event_status {
+	const struct table_event *event;
+	const char *label;  /* `counted`, `not counted`, `not supported` ... */
+	const char *remedy; /* NULL unless it could not be opened */
+};
 
-/* The name of the function at START, or NULL. */
-const char *pmu_start_name(struct view *view, uint64_t start);
+/* EVENTS, which may be empty, are those that the user asked for. */
+struct event_status pmu_event_status(const struct table_event *event,
+				     const struct events *events);
 
-/* `main`, `idle`, that name, or else the address. */
-void pmu_write_start(struct view *view, enum coro_kind kind, uint64_t start,
-		     struct text *out);
+/* Add its keys to the object that is open. */
+void pmu_emit_event_status(struct event_status status, struct emitter *to);
 
-/* `1,234,567`. */
+/* A coroutine's start function. */
+struct start_function {
+	enum coro_kind kind;
+	uint64_t address;
+	const char *name; /* may be NULL */
+};
+
+struct start_function pmu_start_function(struct view *view, enum coro_kind kind,
+					 uint64_t address);
+
+/* Write `main`, `idle`, the name, or else the address. */
+void pmu_write_start(struct start_function start, struct text *out);
+
+/* Add the keys "kind" and "start". */
+void pmu_emit_start(struct start_function start, struct emitter *to);
+
+/* Write NUMBER as `1,234,567`. */
 void pmu_write_number(uint64_t number, struct text *out);

@@ -16,14 +16,25 @@ struct record_report {
 
 void record_report_fini(struct record_report *report);
 
-/* Name and rank what has been recorded, and warn of what it lacks. */
+/* Name the frames, sort the coroutines, and warn of what is missing. */
 bool record_report_prepare(struct record_report *report, struct error *err);
 
-/* The first line of the text. */
-void record_report_write_heading(const struct record_report *report);
+struct spe_report;
 
-/* The top coroutines and functions, or in JSON every stack. */
-bool record_report_answer(struct record_report *report, struct error *err);
+/* Show the whole answer. SPE is NULL for events other than Arm SPE. */
+bool record_report_answer(struct record_report *report,
+			  const struct spe_report *spe, struct error *err);
 
-/* Each sample, for --raw. */
-bool record_samples_answer(struct record_report *report, struct error *err);
+/* Write the table of the functions that have samples of the event KIND. */
+void record_functions_write(const struct profile *profile, unsigned kind,
+			    uint64_t limit, struct text *out);
+
+/* Show a row for each sample, for --raw. */
+bool record_samples_list(struct record_report *report, struct error *err);
+
+/* Write PART as a percentage of WHOLE, and end the cell. */
+static inline void record_write_share(uint64_t part, uint64_t whole,
+				      struct text *out)
+{
+	text_add_real(out, "%.1f%%\t", 100.0 * (double)part / (double)whole);
+}

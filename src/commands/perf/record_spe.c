@@ -8,14 +8,15 @@
 #include <inttypes.h>
 
 static const struct {
-	const char *list, *key, *heading;
+	const char *list, *key, *limit_name; /* in JSON */
+	const char *heading;
 } splits[SPE_SPLITS] = {
-	{ "coroutines", "address", "coroutine" },
-	{ "functions", "function", "function" },
-	{ "data_addresses", "address", "data address" },
+	{ "coroutines", "address", "spe_coroutines", "coroutine" },
+	{ "functions", "function", "spe_functions", "function" },
+	{ "data_addresses", "address", "spe_data_addresses", "data address" },
 };
 
-/* The events that cost time, which are those that text has room for. */
+/* Text has room only for the events that cost time, such as cache misses. */
 static const unsigned shown_events[] = { 3, 9, 5, 10, 7 };
 
 void record_spe_fini(struct spe_report *spe)
@@ -28,42 +29,43 @@ void record_spe_fini(struct spe_report *spe)
 	pool_fini(&spe->names);
 }
 
-/* NULL means no memory. */
+/* The name of the function at PC, the only frame of STACK. NULL on failure. */
 static const char *name_function(struct spe_report *spe, uint64_t pc,
-				 const struct recorded_stack *stack)
+				 const struct recorded_stack *stack,
+				 struct error *err)
 {
 	struct symbolizer *symbolizer = &spe->report->symbolizer;
-	const char *known = map_get(&spe->name_of_pc, pc);
-	AUTO_TEXT struct text name = { 0 };
+	const char *name = map_get(&spe->name_of_pc, pc);
+	AUTO_TEXT struct text text = { 0 };
 
-	if (known ||
-	    !symbolizer_frames(symbolizer, stack, &(struct error){ 0 }))
-		return known;
-	profile_write_name(symbolizer->frames.list.items[0], &name);
-
-	const struct pooled *pooled =
-		name.failed ? NULL
-			    : pool_intern(&spe->names, text_string(&name),
-					  name.length);
-
-	return pooled && map_put(&spe->name_of_pc, pc, (void *)pooled->bytes)
-		       ? pooled->bytes
-		       : NULL;
+	if (name || !symbolizer_frames(symbolizer, stack, err))
+		return name;
+	profile_write_name(symbolizer->frames.list.items[0], &text);
+	name = pool_string(&spe->names, text_string(&text));
+	if (name && map_put(&spe->name_of_pc, pc, (void *)name))
+		return name;
+	error_no_memory(err);
+	return NULL;
 }
 
-static bool add_sample(struct spe_report *spe, const struct spe_sample *sample)
+static bool add_sample(struct spe_report *spe, const struct spe_sample *sample,
+		       struct error *err)
 {
 	const struct spe_record *record = &sample->record;
 	const struct coro *coro = map_get(&spe->coros, sample->coroutine);
-	struct coro newcomer = { .address = sample->coroutine };
+	struct coro not_in_snapshot = { .address = sample->coroutine };
 	uint64_t pc = record->fields[SPE_PC];
 	const struct recorded_stack *stack = recorder_add_pc(
 		&spe->report->recorder,
 		(struct sample){ .tid = sample->tid,
 				 .period = spe->period,
 				 .in_kernel = record->in_kernel },
-		pc, coro ?: &newcomer);
-	const char *name = stack ? name_function(spe, pc, stack) : NULL;
+		pc, coro ?: &not_in_snapshot);
+
+	if (!stack)
+		return error_no_memory(err);
+
+	const char *name = name_function(spe, pc, stack, err);
 
 	if (!name)
 		return false;
@@ -115,8 +117,8 @@ bool record_spe_summarize(struct spe_report *spe, struct error *err)
 			     &snapshot->coros.items[i]))
 			return error_no_memory(err);
 	while (!interrupt_pending && spe_samples_next(&samples, &sample))
-		if (!add_sample(spe, &sample))
-			return error_no_memory(err);
+		if (!add_sample(spe, &sample, err))
+			return false;
 	for (size_t i = 0; i < SPE_SPLITS; i++)
 		costs_sort(&spe->by[i]);
 	spe->lost = samples.damaged + samples.gaps + spe->collisions;
@@ -124,32 +126,36 @@ bool record_spe_summarize(struct spe_report *spe, struct error *err)
 	return interrupt_check(err);
 }
 
-static const char *function_of(const struct cost *cost)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return (const char *)(uintptr_t)cost->key;
-}
+struct cost_row {
+	enum spe_split split;
+	const struct cost *cost;
+	const char *function; /* only by function */
+	const char *module;   /* only by address, and may be NULL */
+	bool has_start;	      /* only by coroutine, if the snapshot has it */
+	struct start_function start;
+};
 
-static void write_key(const struct spe_report *spe, enum spe_split split,
-		      const struct cost *cost, struct text *out)
+static struct cost_row cost_row(const struct spe_report *spe,
+				enum spe_split split, size_t index)
 {
+	const struct cost *cost = spe->by[split].list.items[index];
 	struct view *view = spe->report->view;
-	const struct coro *coro = map_get(&spe->coros, cost->key);
-	const struct module *module = target_module_at(view->target, cost->key);
+	struct cost_row row = { split, cost };
+	const struct module *module;
+	const struct coro *coro;
 
 	if (split == SPE_BY_FUNCTION)
-		text_add(out, function_of(cost));
-	else if (split == SPE_BY_COROUTINE && !cost->key)
-		text_add(out, "unknown");
-	else
-		text_add_hex(out, cost->key);
-	if (split == SPE_BY_COROUTINE && coro) {
-		text_add(out, " ");
-		pmu_write_start(view, coro->kind, coro->start, out);
-	} else if (split == SPE_BY_ADDRESS && module) {
-		text_add(out, " in ");
-		text_add_printable(out, path_name(module->path));
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		row.function = (const char *)(uintptr_t)cost->key;
+	if (split == SPE_BY_ADDRESS &&
+	    (module = target_module_at(view->target, cost->key)))
+		row.module = module->path;
+	if (split == SPE_BY_COROUTINE &&
+	    (coro = map_get(&spe->coros, cost->key))) {
+		row.has_start = true;
+		row.start = pmu_start_function(view, coro->kind, coro->start);
 	}
+	return row;
 }
 
 static void write_cell(uint64_t number, bool known, struct text *out)
@@ -159,43 +165,40 @@ static void write_cell(uint64_t number, bool known, struct text *out)
 	text_add(out, known ? "\t" : "-\t");
 }
 
-static void write_split(const struct spe_report *spe, enum spe_split split)
+static void write_row(struct cost_row row, struct text *out)
 {
-	const struct costs *costs = &spe->by[split];
-	uint64_t limit = spe->report->limit;
-	AUTO_TEXT struct text cells = { 0 };
+	const struct cost *cost = row.cost;
 
-	text_add(&cells, "\nsamples\tlatency\tworst\t");
+	write_cell(cost->samples, true, out);
+	write_cell(cost->latency / (cost->timed ?: 1), cost->timed, out);
+	write_cell(cost->worst_latency, cost->timed, out);
 	for (size_t i = 0; i < COUNT_OF(shown_events); i++)
-		text_printf(&cells, "%s\t", spe_event_names[shown_events[i]]);
-	text_printf(&cells, "%s\n", splits[split].heading);
-	for (size_t row = 0; row < costs->list.count && row < limit; row++) {
-		const struct cost *cost = costs->list.items[row];
-
-		write_cell(cost->samples, true, &cells);
-		write_cell(cost->latency / (cost->timed ?: 1), cost->timed,
-			   &cells);
-		write_cell(cost->worst_latency, cost->timed, &cells);
-		for (size_t i = 0; i < COUNT_OF(shown_events); i++)
-			write_cell(cost->events[shown_events[i]], true, &cells);
-		write_key(spe, split, cost, &cells);
-		text_add(&cells, "\n");
+		write_cell(cost->events[shown_events[i]], true, out);
+	if (row.function)
+		text_add(out, row.function);
+	else if (row.split == SPE_BY_COROUTINE && !cost->key)
+		text_add(out, "unknown");
+	else
+		text_add_hex(out, cost->key);
+	if (row.has_start) {
+		text_add(out, " ");
+		pmu_write_start(row.start, out);
+	} else if (row.module) {
+		text_add(out, " in ");
+		text_add_printable(out, path_name(row.module));
 	}
-	if (costs->list.count > limit)
-		text_printf(&cells, "%" PRIu64 " more; see --limit\n",
-			    costs->list.count - limit);
-	if (costs->list.count)
-		columns_write(&cells, spe->report->request->text);
+	text_add(out, "\n");
 }
 
-static void emit_cost(struct emitter *to, enum spe_split split,
-		      const struct cost *cost)
+static void emit_row(struct cost_row row, struct emitter *to)
 {
+	const struct cost *cost = row.cost;
+
 	emit_object(to, NULL);
-	if (split == SPE_BY_FUNCTION)
-		emit_string(to, splits[split].key, function_of(cost));
+	if (row.function)
+		emit_string(to, splits[row.split].key, row.function);
 	else
-		emit_known(to, splits[split].key, EMIT_ADDRESS, cost->key);
+		emit_known(to, splits[row.split].key, EMIT_ADDRESS, cost->key);
 	emit(to, "samples", EMIT_INTEGER, cost->samples);
 	emit_real(to, "mean_latency",
 		  (double)cost->latency / (double)cost->timed);
@@ -210,40 +213,41 @@ static void emit_cost(struct emitter *to, enum spe_split split,
 	emit_end(to);
 }
 
-static void emit_splits(const struct spe_report *spe, struct emitter *to)
+void record_spe_write(const struct spe_report *spe, struct text *out)
 {
-	static const char *const names[SPE_SPLITS] = { "spe_coroutines",
-						       "spe_functions",
-						       "spe_data_addresses" };
+	uint64_t limit = spe->report->limit;
 
+	for (enum spe_split split = 0; split < SPE_SPLITS; split++) {
+		AUTO_TEXT struct text cells = { 0 };
+		size_t count = spe->by[split].list.count;
+
+		text_add(&cells, "\nsamples\tlatency\tworst\t");
+		for (size_t i = 0; i < COUNT_OF(shown_events); i++)
+			text_printf(&cells, "%s\t",
+				    spe_event_names[shown_events[i]]);
+		text_printf(&cells, "%s\n", splits[split].heading);
+		for (size_t i = 0; i < count && i < limit; i++)
+			write_row(cost_row(spe, split, i), &cells);
+		if (count > limit)
+			text_printf(&cells, "%" PRIu64 " more; see --limit\n",
+				    count - limit);
+		if (count)
+			columns_write(&cells, out);
+	}
+}
+
+void record_spe_emit(const struct spe_report *spe, struct emitter *to)
+{
 	emit_object(to, "spe");
-	for (size_t split = 0; split < SPE_SPLITS; split++) {
-		const struct costs *costs = &spe->by[split];
-		size_t kept =
-			limit_cut(&spe->report->request->limits, names[split],
-				  costs->list.count, spe->report->limit);
+	for (enum spe_split split = 0; split < SPE_SPLITS; split++) {
+		size_t kept = limit_cut(
+			&spe->report->request->limits, splits[split].limit_name,
+			spe->by[split].list.count, spe->report->limit);
 
 		emit_array(to, splits[split].list);
 		for (size_t i = 0; i < kept; i++)
-			emit_cost(to, split, costs->list.items[i]);
+			emit_row(cost_row(spe, split, i), to);
 		emit_end(to);
 	}
 	emit_end(to);
-}
-
-bool record_spe_answer(const struct spe_report *spe, struct error *err)
-{
-	struct emitter *to = spe->report->request->emitter;
-	bool raw = spe->report->recorder.keeps_samples;
-
-	if (to) {
-		if (!record_report_answer(spe->report, err))
-			return false;
-		emit_splits(spe, to);
-	} else if (!raw) {
-		record_report_write_heading(spe->report);
-		for (size_t split = 0; split < SPE_SPLITS; split++)
-			write_split(spe, split);
-	}
-	return !raw || record_spe_list(spe, err);
 }

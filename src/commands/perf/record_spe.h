@@ -1,4 +1,4 @@
-/* What pmu_record makes of Arm SPE's records. */
+/* The part of pmu_record's answer that comes from Arm SPE's records. */
 #pragma once
 
 #include "commands/perf/record_report.h"
@@ -12,12 +12,12 @@ enum spe_split {
 	SPE_SPLITS,
 };
 
-/* A zeroed one, given its report and its period, is empty. */
+/* To start, set REPORT and PERIOD, and zero the rest. */
 struct spe_report {
 	struct record_report *report;
 	uint64_t period;
-	uint64_t collisions; /* how often the device said that it had some */
-	uint64_t lost;	     /* at least */
+	uint64_t collisions; /* how often the device reported dropped samples */
+	uint64_t lost;	     /* a lower bound on the lost samples */
 	struct aux_streams streams;
 	struct costs by[SPE_SPLITS];
 	struct map coros, names, name_of_pc;
@@ -25,11 +25,12 @@ struct spe_report {
 
 void record_spe_fini(struct spe_report *spe);
 
-/* Sum the streams, and pass each record to the recorder as a stack of one. */
+/* Sum the records, and give each to the recorder as a stack of one frame. */
 bool record_spe_summarize(struct spe_report *spe, struct error *err);
 
-/* The whole answer, once the report too has been digested. */
-bool record_spe_answer(const struct spe_report *spe, struct error *err);
+/* Show the sums by coroutine, by function and by data address. */
+void record_spe_write(const struct spe_report *spe, struct text *out);
+void record_spe_emit(const struct spe_report *spe, struct emitter *to);
 
-/* Its list of every record, for --raw. */
+/* Show a row for each record, for --raw. */
 bool record_spe_list(const struct spe_report *spe, struct error *err);

@@ -1,24 +1,30 @@
-/* pmu_record --raw, of Arm SPE. */
+/* pmu_record --raw with Arm SPE: one row for each record. */
 #include "commands/perf/record_spe.h"
 #include "perf/spe/samples.h"
 
 #include <inttypes.h>
+
+struct spe_row {
+	struct spe_sample sample;
+	const char *event, *function;
+	uint64_t period;
+};
 
 static bool happened(const struct spe_record *record, unsigned bit)
 {
 	return spe_event_names[bit] && (record->fields[SPE_EVENTS] >> bit & 1);
 }
 
-static void write_sample(const struct spe_sample *sample, const char *function,
-			 struct text *out)
+static void write_row(const struct spe_row *row, struct text *out)
 {
+	const struct spe_sample *sample = &row->sample;
 	const struct spe_record *record = &sample->record;
 
 	text_printf(out, "%s tid %d", record->operation ?: "operation",
 		    sample->tid);
 	if (sample->coroutine)
 		text_printf(out, " coroutine %#" PRIx64, sample->coroutine);
-	text_printf(out, " in %s", function);
+	text_printf(out, " in %s", row->function);
 	for (enum spe_field field = 0; field < SPE_FIELDS; field++)
 		if (spe_has(record, field) && field != SPE_EVENTS)
 			text_printf(out,
@@ -51,19 +57,16 @@ static void emit_fields(const struct spe_record *record, struct emitter *to)
 	emit_end(to);
 }
 
-static void emit_sample(const struct spe_report *spe,
-			const struct spe_sample *sample, const char *function)
+static void emit_row(const struct spe_row *row, struct emitter *to)
 {
-	struct emitter *to = spe->report->request->emitter;
-
 	emit_object(to, NULL);
-	emit_string(to, "event", spe->report->table->events->name);
+	emit_string(to, "event", row->event);
 	emit(to, "cpu", EMIT_NULL, 0);
-	emit(to, "tid", EMIT_INTEGER, sample->tid);
-	emit(to, "period", EMIT_INTEGER, spe->period);
-	emit_known(to, "coroutine", EMIT_ADDRESS, sample->coroutine);
-	emit_string(to, "function", function);
-	emit_fields(&sample->record, to);
+	emit(to, "tid", EMIT_INTEGER, row->sample.tid);
+	emit(to, "period", EMIT_INTEGER, row->period);
+	emit_known(to, "coroutine", EMIT_ADDRESS, row->sample.coroutine);
+	emit_string(to, "function", row->function);
+	emit_fields(&row->sample.record, to);
 	emit_end(to);
 }
 
@@ -71,22 +74,18 @@ bool record_spe_list(const struct spe_report *spe, struct error *err)
 {
 	struct spe_samples samples = { .streams = &spe->streams };
 	struct request *request = spe->report->request;
-	struct spe_sample sample;
+	struct spe_row row = { .event = spe->report->table->events->name,
+			       .period = spe->period };
 
-	if (request->emitter)
-		emit_array(request->emitter, "raw");
-	while (spe_samples_next(&samples, &sample)) {
-		const char *function =
-			map_get(&spe->name_of_pc, sample.record.fields[SPE_PC]);
-
+	while (spe_samples_next(&samples, &row.sample)) {
+		row.function = map_get(&spe->name_of_pc,
+				       row.sample.record.fields[SPE_PC]);
 		if (request->emitter)
-			emit_sample(spe, &sample, function);
+			emit_row(&row, request->emitter);
 		else
-			write_sample(&sample, function, request->text);
+			write_row(&row, request->text);
 		if (!output_flow(&request->output, err))
 			return false;
 	}
-	if (request->emitter)
-		emit_end(request->emitter);
 	return true;
 }

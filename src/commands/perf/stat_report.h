@@ -1,9 +1,14 @@
-/* The answer of pmu_stat. */
+/* The answer of pmu_stat: its rows, and their text and data forms. */
 #pragma once
 
+#include "commands/coro/user_frame.h"
 #include "commands/perf/pmu_common.h"
 #include "perf/event/metric.h"
 #include "perf/stat/breakdown.h"
+
+enum {
+	STAT_METRICS_MAX = 64
+};
 
 struct stat_report {
 	struct request *request;
@@ -16,19 +21,32 @@ struct stat_report {
 
 	struct events events; /* those asked for; empty for an earlier table */
 	struct metrics metrics;
-	ARRAY(void *) shown; /* of struct metric */
+	const struct metric *shown[STAT_METRICS_MAX];
+	size_t shown_count;
 };
+
+/* A share, with all that the answer says about it. */
+struct stat_row {
+	const struct share *share;
+
+	double values[TABLE_EVENTS_MAX];  /* in each event's unit, or NAN */
+	double metrics[STAT_METRICS_MAX]; /* those that are shown, or NAN */
+	struct start_function start;
+
+	/* Only a living coroutine has these. */
+	size_t id;
+	const char *state; /* NULL if it is unknown */
+	struct user_frame frame;
+};
+
+struct stat_row stat_row_of(const struct stat_report *report,
+			    const struct share *share);
 
 /* Show the metrics that the options ask for, and add the events they need. */
 bool stat_metrics_choose(struct stat_report *report, struct error *err);
 
-/* Also show such as IPC, where its events happen to have been counted. */
-bool stat_metrics_add_free(struct stat_report *report, struct error *err);
-
-/* METRIC for SHARE, which lasted TIME_NS; or NAN. */
-double stat_metrics_value(const struct stat_report *report,
-			  const struct metric *metric,
-			  const struct share *share, uint64_t time_ns);
+/* Also show each built-in metric, such as IPC, whose events were counted. */
+bool stat_metrics_add_built_in(struct stat_report *report, struct error *err);
 
 static inline double stat_report_seconds(uint64_t nanoseconds)
 {
@@ -46,5 +64,5 @@ static inline double stat_report_cost_percent(const struct table *table)
 bool stat_text_write(struct stat_report *report, struct error *err);
 bool stat_json_emit(struct stat_report *report, struct error *err);
 
-/* The answer for a core with no table: the CPU times that the kernel noted. */
+/* Answer for a core that has no table, with the kernel's CPU times. */
 void stat_times_answer(struct request *request, const struct target *target);

@@ -1,7 +1,6 @@
 /* pmu_stat's answer as text. */
 #include "commands/coro/describe.h"
 #include "commands/coro/frames.h"
-#include "commands/coro/user_frame.h"
 #include "commands/perf/stat_report.h"
 #include "output/columns.h"
 #include "perf/window/planner.h"
@@ -34,28 +33,26 @@ static void write_heading(const struct stat_report *report, struct text *out)
 	text_printf(out, "; %" PRIu64 " samples lost.\n\n", table->lost);
 }
 
-static void write_count(const struct stat_report *report,
-			const struct share *share, size_t index,
+static void write_count(const struct table_event *event,
+			const struct stat_row *row, size_t index,
 			struct text *out)
 {
-	const struct table_event *event = &report->table->events[index];
-	double value = breakdown_value(&report->breakdown, share, index);
+	uint64_t count = row->share->counts[index];
+	double value = row->values[index];
 
 	if (isnan(value)) {
 		text_add(out, "-");
 	} else if (event->flags & EVENT_IS_CLOCK) {
-		uint64_t hundredths = (share->counts[index] + 5000) / 10000;
+		uint64_t hundredths = (count + 5000) / 10000;
 
 		pmu_write_number(hundredths / 100, out);
 		text_printf(out, ".%02u ms", (unsigned)(hundredths % 100));
-		return;
-	} else if (value == (double)share->counts[index]) {
-		pmu_write_number(share->counts[index], out);
 	} else {
-		text_add_real(out, "%.2f", value);
-	}
-	if (*event->unit && !isnan(value)) {
-		text_add(out, " ");
+		if (value == (double)count)
+			pmu_write_number(count, out);
+		else
+			text_add_real(out, "%.2f", value);
+		text_add(out, *event->unit ? " " : "");
 		text_add_printable(out, event->unit);
 	}
 }
@@ -68,53 +65,50 @@ static void write_metric(double value, struct text *out)
 		text_add(out, "-");
 }
 
-static void write_event(const struct stat_report *report, size_t index,
+static void write_event(const struct stat_report *report,
+			const struct stat_row *total, size_t index,
 			struct text *out)
 {
 	const struct table_event *event = &report->table->events[index];
+	struct event_status status = pmu_event_status(event, &report->events);
+	bool some_cpus = report->table->flags & TABLE_SOME_CPUS;
 	double percent = breakdown_running_percent(event);
 
-	if (event->error)
-		text_add(out, planner_error_label(event));
-	else if (!breakdown_has_count(event))
-		text_add(out, "not counted");
+	if (breakdown_has_count(event))
+		write_count(event, total, index, out);
 	else
-		write_count(report, &report->breakdown.total, index, out);
+		text_add(out, status.label);
 	text_add(out, "\t");
 	text_add_printable(out, event->name);
-	if (event->error) {
+	if (status.remedy) {
 		text_add(out, ": ");
-		text_add_printable(out, planner_remedy(event, &report->events));
+		text_add_printable(out, status.remedy);
 	} else if (!breakdown_has_count(event)) {
-		text_add(out,
-			 report->table->flags & TABLE_SOME_CPUS
-				 ? ": it never ran, as the program kept off "
-				   "those CPUs"
-				 : ": its group never ran; it needs more "
-				   "counters than are free, so split it");
+		text_add(out, some_cpus
+				      ? ": it never ran, since the program did "
+					"not use those CPUs"
+				      : ": its group never ran; it needs more "
+					"counters than are free, so split it");
 	} else if (percent < 100) {
 		text_add_real(out, " (ran %.1f%% of the time", percent);
-		text_add(out, report->table->flags & TABLE_SOME_CPUS
-				      ? ", on those CPUs)"
-				      : ", and is scaled up)");
+		text_add(out, some_cpus ? ", on those CPUs)"
+					: ", and is scaled up)");
 	}
 	text_add(out, "\n");
 }
 
 static void write_totals(const struct stat_report *report, struct text *out)
 {
+	struct stat_row total = stat_row_of(report, &report->breakdown.total);
 	AUTO_TEXT struct text cells = { 0 };
 
 	for (size_t i = 0; i < report->table->event_count; i++)
-		write_event(report, i, &cells);
-	array_each (item, &report->shown) {
-		const struct metric *metric = *item;
-		double value = stat_metrics_value(report, metric,
-						  &report->breakdown.total,
-						  report->table->elapsed_ns);
+		write_event(report, &total, i, &cells);
+	for (size_t i = 0; i < report->shown_count; i++) {
+		const struct metric *metric = report->shown[i];
 
-		write_metric(value, &cells);
-		if (*metric->unit && isfinite(value)) {
+		write_metric(total.metrics[i], &cells);
+		if (*metric->unit && isfinite(total.metrics[i])) {
 			text_add(&cells, " ");
 			text_add_printable(&cells, metric->unit);
 		}
@@ -125,7 +119,7 @@ static void write_totals(const struct stat_report *report, struct text *out)
 	columns_write(&cells, out);
 }
 
-/* One table of rows, with the columns that say something in it. */
+/* One table of rows. It leaves out the columns that would be empty. */
 struct listing {
 	struct stat_report *report;
 	enum split split;
@@ -134,73 +128,66 @@ struct listing {
 	struct text cells;
 };
 
-static void write_numbers(struct listing *listing, const struct share *share,
-			  bool is_row)
+static void write_numbers(struct listing *listing, struct stat_row row)
 {
 	const struct stat_report *report = listing->report;
-	const struct breakdown *breakdown = &report->breakdown;
-	uint64_t total = breakdown->total.counts[breakdown->sort_event];
-	uint64_t time = listing->split == BY_INTERVAL && is_row
-				? share->key - share->start
-				: report->table->elapsed_ns;
+	const struct shares *shares = &report->breakdown.by[listing->split];
+	size_t sort_event = report->breakdown.sort_event;
+	uint64_t total = report->breakdown.total.counts[sort_event];
 	struct text *out = &listing->cells;
 
-	if (total && breakdown_knows(breakdown, share, breakdown->sort_event))
-		text_add_real(
-			out, "%.1f%%",
-			100.0 * (double)share->counts[breakdown->sort_event] /
-				(double)total);
+	if (total && !isnan(row.values[sort_event]))
+		text_add_real(out, "%.1f%%",
+			      100.0 * (double)row.share->counts[sort_event] /
+				      (double)total);
 	for (size_t i = 0; i < report->table->event_count; i++)
 		if (listing->has_event[i]) {
 			text_add(out, "\t");
-			write_count(report, share, i, out);
+			write_count(&report->table->events[i], &row, i, out);
 		}
-	array_each (metric, &report->shown) {
+	for (size_t i = 0; i < report->shown_count; i++) {
 		text_add(out, "\t");
-		write_metric(stat_metrics_value(report, *metric, share, time),
-			     out);
+		write_metric(row.metrics[i], out);
 	}
 	text_add(out, listing->has_switches ? "\t" : "");
-	if (listing->has_switches && is_row)
-		pmu_write_number(share->switches, out);
+	if (listing->has_switches && row.share != &shares->unattributed)
+		pmu_write_number(row.share->switches, out);
 	text_add(out, "\t");
 }
 
-static void write_coroutine(struct view *view, const struct share *share,
-			    struct text *out)
+static void write_coroutine(const struct stat_row *row, struct text *out)
 {
-	struct user_frame work = { 0 };
+	const struct share *share = row->share;
 
 	if (share->key)
 		text_add_hex(out, share->key);
 	else
 		text_printf(out, "%" PRIu64 " more of", share->number);
 	text_add(out, " ");
-	pmu_write_start(view, share->kind, share->start, out);
+	pmu_write_start(row->start, out);
 	if (!share->coro) {
 		text_add(out, ", ended");
 		return;
 	}
-	text_printf(out, ", id %zu, %s",
-		    snapshot_id(view->snapshot, share->coro),
-		    coro_state_name(share->coro->state) ?: "unknown state");
-	work = user_frame_find(share->coro->stack);
-	if (work.site && share->kind != CORO_IDLE) {
+	text_printf(out, ", id %zu, %s", row->id,
+		    row->state ?: "unknown state");
+	if (row->frame.site && share->kind != CORO_IDLE) {
 		text_add(out, " in ");
-		frames_write_place(work.site, work.place, out);
+		frames_write_place(row->frame.site, row->frame.place, out);
 	}
 	describe_identity(share->identity, out);
 }
 
-static void write_label(struct listing *listing, const struct share *share)
+static void write_row(struct listing *listing, struct stat_row row)
 {
-	struct view *view = listing->report->view;
+	const struct share *share = row.share;
 	struct text *out = &listing->cells;
 
+	write_numbers(listing, row);
 	if (listing->split == BY_COROUTINE) {
-		write_coroutine(view, share, out);
+		write_coroutine(&row, out);
 	} else if (listing->split == BY_START) {
-		pmu_write_start(view, share->kind, share->start, out);
+		pmu_write_start(row.start, out);
 		text_printf(out, ", %" PRIu64 " coroutine%s", share->number,
 			    plural(share->number));
 	} else if (listing->split == BY_INTERVAL) {
@@ -230,9 +217,9 @@ static void write_titles(struct listing *listing)
 			text_add_printable(out, event->name);
 		}
 	}
-	array_each (metric, &report->shown) {
+	for (size_t i = 0; i < report->shown_count; i++) {
 		text_add(out, "\t");
-		text_add_printable(out, ((struct metric *)*metric)->name);
+		text_add_printable(out, report->shown[i]->name);
 	}
 	text_printf(out, "%s\t%s\n", listing->has_switches ? "\tswitches" : "",
 		    titles[listing->split]);
@@ -263,15 +250,13 @@ static void write_split(struct stat_report *report, enum split split,
 	for (size_t at = 0; at < shares->list.count; at++) {
 		const struct share *share = &shares->list.items[at];
 
-		if (at >= limit) {
+		if (at < limit)
+			write_row(&listing, stat_row_of(report, share));
+		else
 			breakdown_add(&others, share);
-			continue;
-		}
-		write_numbers(&listing, share, true);
-		write_label(&listing, share);
 	}
 	if (shares->list.count > limit) {
-		write_numbers(&listing, &others, true);
+		write_numbers(&listing, stat_row_of(report, &others));
 		text_printf(&listing.cells,
 			    "%" PRIu64 " more row%s; see --limit%s\n",
 			    shares->list.count - limit,
@@ -279,7 +264,8 @@ static void write_split(struct stat_report *report, enum split split,
 			    split == BY_COROUTINE ? " and --by start" : "");
 	}
 	if (!is_zero(&listing, &shares->unattributed)) {
-		write_numbers(&listing, &shares->unattributed, false);
+		write_numbers(&listing,
+			      stat_row_of(report, &shares->unattributed));
 		text_add(&listing.cells, "unattributed\n");
 	}
 	if (shares->list.count || !is_zero(&listing, &shares->unattributed)) {

@@ -1,4 +1,6 @@
-/* pmu_stat on a core that has no table. */
+/*
+ * pmu_stat on a core that has no table: only each thread's CPU time is known.
+ */
 #include "commands/perf/stat_report.h"
 #include "output/columns.h"
 
@@ -52,8 +54,8 @@ void stat_times_answer(struct request *request, const struct target *target)
 		return;
 	}
 	if (!has_times(target)) {
-		text_add(request->text, "The core holds no CPU times; only the "
-					"kernel's own cores do.\n");
+		text_add(request->text, "The core holds no CPU times; only "
+					"cores that the kernel dumps do.\n");
 		return;
 	}
 	text_add(&cells, "user\tsystem\tCPU time since the start\n");

@@ -1,7 +1,7 @@
 /* pmu_trace --chrome. An instruction is shown as a microsecond. */
 #include "commands/perf/trace_report.h"
 
-/* An OS thread is a process there, and a coroutine is a thread. */
+/* In this format, an OS thread is a process, and a coroutine is a thread. */
 static void begin_event(struct text *out, const char *phase, const char *name,
 			const struct slice *slice)
 {
@@ -22,7 +22,6 @@ static void name_track(struct text *out, const struct slice *slice)
 	AUTO_TEXT struct text name = { 0 };
 
 	flow_write_coroutine(slice, &name);
-	out->failed |= name.failed;
 	begin_event(out, "M", "thread_name", slice);
 	text_add(out, ",\"args\":{\"name\":");
 	text_add_json(out, text_string(&name));

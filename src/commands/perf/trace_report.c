@@ -2,32 +2,38 @@
 
 #include "output/columns.h"
 
-#include <assert.h>
-
 enum {
 	LINES_PER_TREE = 200,
 	INDENT_MAX = 40,
 };
 
-/* The slices of one thread, with its gaps, of which the last are shown. */
-struct range {
-	const struct slice *first, *shown, *end;
-	size_t hidden;
+/*
+ * The rows of one thread: its last slices, and the gaps among them. A struct
+ * slice, with its calls, has all that a row shows.
+ */
+struct thread_rows {
+	int tid;
+	const struct slice *first, *end;
+	size_t hidden; /* earlier slices, which --limit leaves out */
 };
 
-static struct range range_from(const struct trace_report *report, size_t index)
+/* Move ROWS, which starts zeroed, to the next thread. False at the end. */
+static bool next_thread(const struct trace_report *report,
+			struct thread_rows *rows)
 {
-	const struct slice *first = &report->flow.slices.items[index];
-	struct range range = { first, first, first, 0 };
+	const struct slice *all = report->flow.slices.items;
+	const struct slice *first = rows->end ?: all;
+	size_t left = report->flow.slices.count - (first - all);
 	uint64_t count = 0;
 
-	assert(first);
-	for (size_t left = report->flow.slices.count - index;
-	     left && range.end->tid == first->tid; left--)
-		count += !(range.end++)->gap;
-	for (; count - range.hidden > report->limit; range.shown++)
-		range.hidden += !range.shown->gap;
-	return range;
+	if (!first || !left)
+		return false;
+	*rows = (struct thread_rows){ first->tid, first, first, 0 };
+	for (; left && rows->end->tid == rows->tid; left--)
+		count += !(rows->end++)->gap;
+	for (; count - rows->hidden > report->limit; rows->first++)
+		rows->hidden += !rows->first->gap;
+	return true;
 }
 
 static const struct call *calls_of(const struct flow *flow,
@@ -47,18 +53,17 @@ static void write_gap(const struct slice *gap, struct text *out)
 	text_printf(out, ": %s]\n", gap->gap);
 }
 
-static void write_order(const struct range *range, struct text *out)
+static void write_order(const struct thread_rows *rows, struct text *out)
 {
 	AUTO_TEXT struct text cells = { 0 };
-	size_t number = range->hidden;
+	size_t number = rows->hidden;
 
-	text_printf(out, "\nThread %d ran, in this order:\n",
-		    range->first->tid);
+	text_printf(out, "\nThread %d ran, in this order:\n", rows->tid);
 	text_add(&cells, "slice\tinstructions\tcoroutine\n");
-	if (range->hidden)
+	if (rows->hidden)
 		text_printf(&cells, "\t\t%zu earlier; see --limit\n",
-			    range->hidden);
-	for (const struct slice *slice = range->shown; slice < range->end;
+			    rows->hidden);
+	for (const struct slice *slice = rows->first; slice < rows->end;
 	     slice++) {
 		if (slice->gap) {
 			write_gap(slice, &cells);
@@ -73,8 +78,8 @@ static void write_order(const struct range *range, struct text *out)
 	columns_write(&cells, out);
 }
 
-/* How many of the COUNT CALLS are the first and its callees. */
-static size_t extent(const struct call *calls, size_t count)
+/* The size of the subtree of the first of COUNT CALLS, with that call. */
+static size_t subtree_size(const struct call *calls, size_t count)
 {
 	size_t size = 1;
 
@@ -110,17 +115,17 @@ static void write_call(const struct call *call, size_t times, struct text *out)
 	text_add(out, "\n");
 }
 
-/* Equal calls in a row are written once. */
+/* Consecutive calls with equal subtrees are written once. */
 static void write_calls(const struct call *calls, size_t count, uint64_t depth,
 			size_t *lines_left, struct text *out)
 {
 	while (count && *lines_left) {
-		size_t size = extent(calls, count);
+		size_t size = subtree_size(calls, count);
 		size_t taken = size;
 		size_t times = 1;
 
 		for (; taken < count &&
-		       extent(calls + taken, count - taken) == size &&
+		       subtree_size(calls + taken, count - taken) == size &&
 		       is_same_tree(calls, calls + taken, size);
 		     times++)
 			taken += size;
@@ -138,15 +143,15 @@ static void write_calls(const struct call *calls, size_t count, uint64_t depth,
 	}
 }
 
-static bool write_range(const struct trace_report *report,
-			const struct range *range, struct error *err)
+static bool write_thread(const struct trace_report *report,
+			 const struct thread_rows *rows, struct error *err)
 {
 	struct text *out = report->request->text;
-	size_t number = range->hidden;
+	size_t number = rows->hidden;
 
-	write_order(range, out);
-	for (const struct slice *slice = range->shown;
-	     report->depth && slice < range->end; slice++) {
+	write_order(rows, out);
+	for (const struct slice *slice = rows->first;
+	     report->depth && slice < rows->end; slice++) {
 		AUTO_TEXT struct text cells = { 0 };
 		size_t lines_left = LINES_PER_TREE;
 
@@ -164,12 +169,9 @@ static bool write_range(const struct trace_report *report,
 	return true;
 }
 
-static void emit_slice(const struct trace_report *report,
-		       const struct slice *slice)
+static void emit_slice(const struct slice *slice, const struct call *calls,
+		       uint64_t depth, struct emitter *to)
 {
-	const struct call *calls = calls_of(&report->flow, slice);
-	struct emitter *to = report->request->emitter;
-
 	emit_object(to, NULL);
 	emit_known(to, "coroutine", EMIT_ADDRESS, slice->coroutine);
 	emit_string(to, "start", slice->lifetime->start);
@@ -177,12 +179,12 @@ static void emit_slice(const struct trace_report *report,
 	emit(to, "instructions", EMIT_INTEGER, slice->instructions);
 	emit_array(to, "calls");
 	for (size_t i = 0; i < slice->call_count; i++)
-		if (!calls[i].resumed && calls[i].depth < report->depth)
+		if (!calls[i].resumed && calls[i].depth < depth)
 			emit_string(to, NULL, calls[i].function->name);
 	emit_end(to);
 	emit_array(to, "tree");
 	for (size_t i = 0; i < slice->call_count; i++) {
-		if (calls[i].depth >= report->depth)
+		if (calls[i].depth >= depth)
 			continue;
 		emit_object(to, NULL);
 		emit_string(to, "function", calls[i].function->name);
@@ -196,7 +198,7 @@ static void emit_slice(const struct trace_report *report,
 	emit_end(to);
 }
 
-static void emit_gap(struct emitter *to, const struct slice *gap, size_t before)
+static void emit_gap(const struct slice *gap, size_t before, struct emitter *to)
 {
 	emit_object(to, NULL);
 	emit(to, "before", EMIT_INTEGER, before);
@@ -206,51 +208,36 @@ static void emit_gap(struct emitter *to, const struct slice *gap, size_t before)
 	emit_end(to);
 }
 
-/* Either the GAPS or the other slices. */
+/* JSON has two lists. A gap gives the index of the slice that follows it. */
 static bool emit_list(const struct trace_report *report, bool gaps,
-		      struct error *err)
+		      struct emitter *to, struct error *err)
 {
-	struct emitter *to = report->request->emitter;
-	struct range range = { 0 };
 	size_t index = 0;
 
 	emit_array(to, gaps ? "gaps" : "slices");
-	array_each (slice, &report->flow.slices) {
-		if (!range.end || slice == range.end)
-			range = range_from(report,
-					   slice - report->flow.slices.items);
-		if (slice < range.shown)
-			continue;
-		if (gaps && slice->gap)
-			emit_gap(to, slice, index);
-		if (!gaps && !slice->gap)
-			emit_slice(report, slice);
-		index += !slice->gap;
-		if (!output_flow(&report->request->output, err))
-			return false;
-	}
+	for (struct thread_rows rows = { 0 }; next_thread(report, &rows);)
+		for (const struct slice *slice = rows.first; slice < rows.end;
+		     slice++) {
+			if (gaps && slice->gap)
+				emit_gap(slice, index, to);
+			if (!gaps && !slice->gap)
+				emit_slice(slice,
+					   calls_of(&report->flow, slice),
+					   report->depth, to);
+			index += !slice->gap;
+			if (!output_flow(&report->request->output, err))
+				return false;
+		}
 	emit_end(to);
 	return true;
 }
 
-/* The limit holds for each thread. */
-static size_t count_hidden(const struct trace_report *report)
-{
-	size_t hidden = 0;
-
-	for (size_t at = 0; at < report->flow.slices.count;) {
-		struct range range = range_from(report, at);
-
-		hidden += range.hidden;
-		at += range.end - range.first;
-	}
-	return hidden;
-}
-
 bool trace_report_answer(const struct trace_report *report, struct error *err)
 {
-	const char *source = capture_source_name(&report->capture);
+	bool is_pt = report->capture.source == SOURCE_PT;
 	struct request *request = report->request;
+	struct emitter *to = request->emitter;
+	struct thread_rows rows = { 0 };
 	uint64_t instructions = 0;
 	size_t count = 0;
 
@@ -258,26 +245,23 @@ bool trace_report_answer(const struct trace_report *report, struct error *err)
 		instructions += slice->instructions;
 		count += !slice->gap;
 	}
-	if (request->emitter) {
-		limit_note(&request->limits, "slices", count,
-			   count - count_hidden(report));
-		emit_string(request->emitter, "source", source);
-		emit(request->emitter, "instructions", EMIT_INTEGER,
-		     instructions);
-		return emit_list(report, false, err) &&
-		       emit_list(report, true, err);
+	if (to) {
+		size_t kept = count;
+
+		while (next_thread(report, &rows))
+			kept -= rows.hidden;
+		limit_note(&request->limits, "slices", count, kept);
+		emit_string(to, "source", is_pt ? "pt" : "step");
+		emit(to, "instructions", EMIT_INTEGER, instructions);
+		return emit_list(report, false, to, err) &&
+		       emit_list(report, true, to, err);
 	}
 	pmu_write_number(instructions, request->text);
 	text_printf(request->text, " instruction%s in %zu slice%s, from %s.\n",
 		    plural(instructions), count, plural(count),
-		    report->capture.source == SOURCE_PT ? "Intel PT"
-							: "stepping");
-	for (size_t at = 0; at < report->flow.slices.count;) {
-		struct range range = range_from(report, at);
-
-		if (!write_range(report, &range, err))
+		    is_pt ? "Intel PT" : "stepping");
+	while (next_thread(report, &rows))
+		if (!write_thread(report, &rows, err))
 			return false;
-		at += range.end - range.first;
-	}
 	return true;
 }

@@ -8,8 +8,8 @@ struct trace_report {
 	struct request *request;
 	struct capture capture;
 	struct flow flow;
-	uint64_t limit; /* of slices, the last of each thread */
-	uint64_t depth; /* of calls */
+	uint64_t limit; /* show the last so many slices of each thread */
+	uint64_t depth; /* show so many levels of calls */
 };
 
 bool trace_report_answer(const struct trace_report *report, struct error *err);

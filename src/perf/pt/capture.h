@@ -3,7 +3,7 @@
 
 #include "perf/record/aux_streams.h"
 
-/* In the order of the choices of --source. */
+/* Saved traces store these numbers. */
 enum capture_source {
 	SOURCE_PT,
 	SOURCE_STEP,
@@ -34,8 +34,3 @@ void capture_fini(struct capture *capture);
 bool capture_list_coroutines(struct capture *capture,
 			     const struct snapshot *snapshot,
 			     struct error *err);
-
-static inline const char *capture_source_name(const struct capture *capture)
-{
-	return capture->source == SOURCE_PT ? "pt" : "step";
-}

@@ -5,7 +5,6 @@
 #include "perf/record/kernel_symbols.h"
 #include "perf/record/recorder.h"
 
-/* In the order of the choices of --symbols. */
 enum symbol_source {
 	SYMBOLS_NONE,
 	SYMBOLS_ELF,

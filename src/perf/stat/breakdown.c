@@ -49,7 +49,7 @@ static uint64_t scaled(const struct table *table, size_t index, uint64_t count)
 	return estimate < 0x1p63 ? (uint64_t)estimate : INT64_MAX;
 }
 
-bool breakdown_knows(const struct breakdown *breakdown,
+static bool is_known(const struct breakdown *breakdown,
 		     const struct share *share, size_t index)
 {
 	const struct table *table = breakdown->table;
@@ -66,7 +66,7 @@ bool breakdown_knows(const struct breakdown *breakdown,
 double breakdown_value(const struct breakdown *breakdown,
 		       const struct share *share, size_t index)
 {
-	return breakdown_knows(breakdown, share, index)
+	return is_known(breakdown, share, index)
 		       ? (double)share->counts[index] *
 				 table_scale(&breakdown->table->events[index])
 		       : NAN;
@@ -152,6 +152,7 @@ static void take_row(struct builder *builder, const struct table_row *row)
 	case ROW_CPU:
 	case ROW_INTERVAL:
 		split = row->kind == ROW_CPU ? BY_CPU : BY_INTERVAL;
+		share.is_interval = split == BY_INTERVAL;
 		share.has_all_events = true;
 		break;
 	default:
@@ -196,7 +197,7 @@ static void subtract_intervals(struct shares *shares)
 
 	array_sort(&shares->list, array_by_address);
 	for (size_t at = shares->list.count; at-- > 1;) {
-		items[at].start = items[at - 1].key;
+		items[at].since_ns = items[at - 1].key;
 		for (size_t i = 0; i < TABLE_EVENTS_MAX; i++)
 			items[at].counts[i] -= MIN(items[at - 1].counts[i],
 						   items[at].counts[i]);
@@ -254,7 +255,7 @@ static void reconcile(struct breakdown *breakdown, size_t index)
 
 	for (enum split split = 0; split < SPLITS; split++)
 		array_each (share, &breakdown->by[split].list)
-			if (!breakdown_knows(breakdown, share, index))
+			if (!is_known(breakdown, share, index))
 				share->counts[index] = 0;
 	if (is_exact(table, event))
 		total = MAX(total, sum_of(&breakdown->by[BY_COROUTINE], index));

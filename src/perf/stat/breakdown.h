@@ -8,7 +8,6 @@
 #include "perf/collector/table.h"
 #include "srs/srs.h"
 
-/* In the order of the choices of --by. */
 enum split {
 	BY_COROUTINE,
 	BY_START,
@@ -22,6 +21,8 @@ enum split {
 struct share {
 	uint64_t key; /* an address, a start function, a tid, a CPU or a time */
 	uint64_t tid, start, arg;
+	bool is_interval; /* from SINCE_NS to KEY */
+	uint64_t since_ns;
 	uint64_t number; /* of coroutines */
 	uint64_t switches;
 	struct coro *coro; /* NULL unless it is alive */
@@ -67,10 +68,6 @@ static inline bool breakdown_has_count(const struct table_event *event)
 	return !event->error && (event->running_ns || !event->enabled_ns);
 }
 
-/* Whether SHARE's count of the event at INDEX is known. */
-bool breakdown_knows(const struct breakdown *breakdown,
-		     const struct share *share, size_t index);
-
-/* That count in the event's own unit, or NAN. */
+/* SHARE's count of the event at INDEX in the event's unit; NAN if unknown. */
 double breakdown_value(const struct breakdown *breakdown,
 		       const struct share *share, size_t index);

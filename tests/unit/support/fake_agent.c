@@ -252,18 +252,9 @@ static bool record(struct request *request, struct error *err)
 		return format_open(request, format, &all.file, err) &&
 		       format_write(&all.report.symbolizer.profile, format,
 				    &all.file, err);
-	return current->spe.length
-		       ? record_spe_answer(&all.spe, err)
-		       : record_report_answer(&all.report, err) &&
-				 (!all.report.recorder.keeps_samples ||
-				  record_samples_answer(&all.report, err));
+	return record_report_answer(&all.report,
+				    current->spe.length ? &all.spe : NULL, err);
 }
-
-static const struct choice formats[] = {
-	{ "text", FORMAT_OWN },
-	{ "folded", FORMAT_FOLDED },
-	{ 0 },
-};
 
 const struct command fake_agent_record = {
 	.name = "record",

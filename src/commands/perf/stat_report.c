@@ -1,6 +1,6 @@
-/* pmu_stat's metrics: which are shown, and their values. */
-#include "base/file.h"
+/* Gathers the rows of pmu_stat, and chooses the metrics that they have. */
 #include "commands/perf/stat_report.h"
+#include "base/file.h"
 
 #include <math.h>
 
@@ -21,9 +21,10 @@ static double find_count(const void *context, const char *name)
 	return NAN;
 }
 
-double stat_metrics_value(const struct stat_report *report,
-			  const struct metric *metric,
-			  const struct share *share, uint64_t time_ns)
+/* METRIC for SHARE, which lasted TIME_NS; or NAN. */
+static double evaluate(const struct stat_report *report,
+		       const struct metric *metric, const struct share *share,
+		       uint64_t time_ns)
 {
 	struct lookup lookup = { &report->breakdown, share };
 	struct error err;
@@ -36,21 +37,42 @@ double stat_metrics_value(const struct stat_report *report,
 	return value;
 }
 
-static bool show_metric(struct stat_report *report, struct metric *metric,
-			struct error *err)
+struct stat_row stat_row_of(const struct stat_report *report,
+			    const struct share *share)
 {
-	enum {
-		SHOWN_MAX = 64
-	};
+	const struct coro *coro = share->coro;
+	struct stat_row row = { .share = share };
 
-	array_each (shown, &report->shown)
-		if (*shown == metric)
-			return true;
-	if (report->shown.count == SHOWN_MAX)
-		return error_usage(err, "the limit is %d metrics", SHOWN_MAX);
-	return array_add(&report->shown, metric) || error_no_memory(err);
+	for (size_t i = 0; i < report->table->event_count; i++)
+		row.values[i] = breakdown_value(&report->breakdown, share, i);
+	for (size_t i = 0; i < report->shown_count; i++)
+		row.metrics[i] = evaluate(report, report->shown[i], share,
+					  share->is_interval
+						  ? share->key - share->since_ns
+						  : report->table->elapsed_ns);
+	row.start = pmu_start_function(report->view, share->kind, share->start);
+	if (coro) {
+		row.id = snapshot_id(report->view->snapshot, coro);
+		row.state = coro_state_name(coro->state);
+		row.frame = user_frame_find(coro->stack);
+	}
+	return row;
 }
 
+static bool show_metric(struct stat_report *report, const struct metric *metric,
+			struct error *err)
+{
+	for (size_t i = 0; i < report->shown_count; i++)
+		if (report->shown[i] == metric)
+			return true;
+	if (report->shown_count == STAT_METRICS_MAX)
+		return error_usage(err, "the limit is %d metrics",
+				   STAT_METRICS_MAX);
+	report->shown[report->shown_count++] = metric;
+	return true;
+}
+
+/* Add the metric or the group NAME. NULL means all of --metrics-file. */
 static bool add_metrics(struct stat_report *report, const char *name,
 			struct error *err)
 {
@@ -67,8 +89,8 @@ static bool add_metrics(struct stat_report *report, const char *name,
 	}
 	return found ||
 	       error_usage(err,
-			   "there is no metric \"%s\"; pmu_list has "
-			   "those built in, and --metrics-file adds more",
+			   "there is no metric \"%s\"; pmu_list shows the "
+			   "built-in ones, and --metrics-file adds more",
 			   name);
 }
 
@@ -96,13 +118,12 @@ bool stat_metrics_choose(struct stat_report *report, struct error *err)
 	return true;
 }
 
-bool stat_metrics_add_free(struct stat_report *report, struct error *err)
+bool stat_metrics_add_built_in(struct stat_report *report, struct error *err)
 {
 	array_each (metric, &report->metrics.list)
 		if (metric->built_in &&
-		    isfinite(stat_metrics_value(report, metric,
-						&report->breakdown.total,
-						report->table->elapsed_ns)) &&
+		    isfinite(evaluate(report, metric, &report->breakdown.total,
+				      report->table->elapsed_ns)) &&
 		    !show_metric(report, metric, err))
 			return false;
 	return true;
