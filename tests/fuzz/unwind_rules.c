@@ -61,7 +61,7 @@ FUZZ(unwind_rules)
 	regs_set(&regs, REG_PC, FAKE_CODE + data[2]);
 
 	CLEANUP(site_cache_fini)
-	struct site_cache sites = { fake.target, { 0 } };
+	struct site_cache sites = { .target = fake.target };
 	CLEANUP(trace_fini) struct trace trace = { 0 };
 
 	EXPECT(unwind(&sites, &regs, data[1] & 8,

@@ -50,10 +50,10 @@ void coro_row_init(struct coro_row *row, struct request *request,
 		.where = find_where(&request->user_frames, coro->stack),
 		.identity = identities_get(&request->identities, coro),
 		.descriptors = &request->descriptors,
-		.timeout_is_exact = scheduler->present,
+		.timeout_is_exact = scheduler->clock_at_stop,
 	};
 	if (coro->start)
-		row->start = site_get(&snapshot->sites, coro->start, true);
+		row->start = snapshot_site(snapshot, coro->start, true);
 	if (coro->fd_count)
 		row->polled = &snapshot->polled.items[coro->first_fd];
 	row->has_timeout = snapshot_time_left(snapshot, coro, &row->timeout_us);

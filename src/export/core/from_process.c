@@ -226,9 +226,9 @@ static bool copy_part(struct copy *copy, const struct process_part *part,
 		return proc_maps_each_touched(copy->pagemap, region, copy_range,
 					      copy, err);
 	if (part->dump == DUMP_SHARED)
-		return mapping_file_each_filled(tid, copy->pagemap, region,
-						copy_range, copy,
-						&copy->needs_root, err);
+		return mapping_file_each_written(tid, copy->pagemap, region,
+						 copy_range, copy,
+						 &copy->needs_root, err);
 	return copy_range(copy, region->start, region->start + size, err);
 }
 

@@ -256,6 +256,12 @@ static bool record(struct request *request, struct error *err)
 				    current->spe.length ? &all.spe : NULL, err);
 }
 
+static const struct choice formats[] = {
+	{ "text", FORMAT_OWN },
+	{ "folded", FORMAT_FOLDED },
+	{ 0 },
+};
+
 const struct command fake_agent_record = {
 	.name = "record",
 	.options =

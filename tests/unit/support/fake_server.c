@@ -2,6 +2,8 @@
 
 #include "fake_debug.h"
 
+#include "coro/coro.h"
+
 #include <poll.h>
 
 /* Where its variables are. */
@@ -174,8 +176,8 @@ static void park(struct fake_server *server, uint64_t coro, uint64_t sp)
 static uint64_t run(struct fake_server *server, uint64_t coro, size_t start,
 		    uint64_t arg)
 {
-	uint64_t sp = call(server, call(server, coro_usual_base(coro), CREATE),
-			   TRAMPOLINE);
+	uint64_t base = coro_frames_base(&(struct coro){ .address = coro });
+	uint64_t sp = call(server, call(server, base, CREATE), TRAMPOLINE);
 
 	put_field(server, coro, THREAD_START, code_of(start));
 	put_field(server, coro, THREAD_ARG, arg);
