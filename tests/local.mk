@@ -33,6 +33,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/commands/test_args.c \
 	tests/unit/commands/test_server.c \
 	tests/unit/commands/test_starved.c \
+	tests/unit/coro/test_circular_list.c \
 	tests/unit/coro/test_snapshot.c \
 	tests/unit/debuginfo/test_debuginfo.c \
 	tests/unit/export/test_profile.c \
@@ -40,15 +41,14 @@ tests_unit_unit_SOURCES = \
 	tests/unit/inferior/test_core.c \
 	tests/unit/inferior/test_proc_status.c \
 	tests/unit/inferior/test_scan.c \
+	tests/unit/perf/test_attribution.c \
 	tests/unit/perf/test_bpf.c \
 	tests/unit/perf/test_events.c \
 	tests/unit/perf/test_metrics.c \
 	tests/unit/perf/test_pmu_commands.c \
-	tests/unit/perf/test_ring.c \
 	tests/unit/perf/test_shape.c \
 	tests/unit/perf/test_spe.c \
 	tests/unit/perf/test_table.c \
-	tests/unit/perf/test_tally.c \
 	tests/unit/perf/test_trace.c \
 	tests/unit/support/fake.c \
 	tests/unit/support/fake.h \
