@@ -226,10 +226,6 @@ bool command_run(const struct frontend *frontend, const struct command *command,
 	if (!emitter && args_has(&request.args, "json"))
 		request.emitter = &json.emitter;
 	ok = ok && answer(&request, command, err);
-
-	/* A lack of memory may be the real cause of any other failure. */
-	if (!ok && err->kind != ERROR_INTERRUPTED)
-		no_memory_check(err);
 	if (!ok)
 		explain_error(&request, command, err);
 
