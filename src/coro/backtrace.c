@@ -136,9 +136,9 @@ static bool unwind_nameless_switch(struct snapshot *snapshot,
 }
 
 /*
- * The frame at the base of the stack is
- * st_thread_create, with its creator's stale registers. Unless inlined there,
- * _st_thread_main lies between that and the start function.
+ * The frame at the base of the stack is st_thread_create, with the creator's
+ * stale registers. _st_thread_main lies between that and the start function,
+ * unless it was inlined.
  */
 size_t backtrace_own_depth(const struct coro *coro, const struct trace *trace)
 {
@@ -215,7 +215,7 @@ static void describe_end(const struct coro *coro, struct text *out)
 {
 	static const char *const reasons[] = {
 		[TRACE_UNREADABLE] = "its stack is missing at ",
-		[TRACE_NO_RULE] = "no unwind information leads on from ",
+		[TRACE_NO_RULE] = "there is no unwind information for ",
 		[TRACE_BAD_RETURN] = "no module holds its return address ",
 		[TRACE_BAD_SP] = "its stack pointer is out of place at ",
 	};
@@ -241,7 +241,7 @@ bool backtrace_is_damaged(const struct coro *coro)
 void backtrace_describe_damage(const struct coro *coro, struct text *out)
 {
 	if (coro->state == CORO_STATE_UNKNOWN)
-		text_add(out, "its state is none that State Threads has");
+		text_add(out, "its state is not a valid one");
 	else if (!is_whole(coro))
 		describe_end(coro, out);
 	else if (coro->stack_record_bad)
@@ -297,7 +297,7 @@ void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
 		warnings_add(
 			warnings,
 			"%zu stack%s passed through code without unwind "
-			"information, where frame pointers or the instructions "
-			"stood in; a frame may be missing there",
+			"information, so frames there are inferred from frame "
+			"pointers or instructions; one may be missing",
 			guessed, plural(guessed));
 }

@@ -22,6 +22,6 @@ bool backtrace_is_damaged(const struct coro *coro);
 /* Add to OUT what is wrong with a CORO that is damaged. */
 void backtrace_describe_damage(const struct coro *coro, struct text *out);
 
-/* Turn what is doubtful about COUNT unwound coroutines into caveats. */
+/* Warn of damage and of guessed frames in COUNT unwound coroutines. */
 void backtrace_report(struct snapshot *snapshot, const struct coro *coros,
 		      size_t count);

@@ -31,8 +31,7 @@ struct runtime {
 	struct target *target;
 	const struct module *module;	    /* NULL if unknown */
 	ARRAY(struct scheduler) schedulers; /* at least one */
-	bool absent;  /* runtime_init failed only because there is no scheduler
-		       */
+	bool absent;  /* runtime_init found no scheduler */
 	bool damaged; /* the target, or the library's data in it, is damaged */
 	bool thread_local;
 	bool searched;	    /* memory was searched for coroutines */
@@ -74,8 +73,7 @@ bool runtime_is_sync_function(const char *name);
 bool runtime_each_free_stack(const struct runtime *runtime, range_visit *visit,
 			     void *context, struct error *err);
 
-/* Whether ADDRESS looks like the library's handle for the open descriptor FD.
- */
+/* Whether ADDRESS looks like the library's handle for an open descriptor. */
 bool runtime_read_fd_handle(const struct runtime *runtime, uint64_t address,
 			    uint64_t *fd);
 
@@ -98,8 +96,7 @@ struct runtime_build {
 
 struct runtime_build runtime_build(const struct runtime *runtime);
 
-/* A core's date on SCHEDULER's clock, or 0. A copy may have changed the date.
- */
+/* The core file's date on SCHEDULER's clock, or 0. Copying may change it. */
 uint64_t scheduler_clock_of_core(const struct runtime *runtime,
 				 const struct scheduler *scheduler);
 

@@ -7,7 +7,7 @@
 #include "coro/snapshot.h"
 
 /*
- * Read SNAPSHOT's target again. Set `moved` in the coroutines that have changed
- * since, and drop the damage that has gone. A second call does nothing.
+ * Read SNAPSHOT's target again. Set `changed` in the coroutines that differ
+ * now, and drop the damage that has gone. A second call does nothing.
  */
 bool second_look_take(struct snapshot *snapshot, struct error *err);

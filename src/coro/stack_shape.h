@@ -11,8 +11,7 @@
 /* What differs between builds of the library, in bytes; 0 if unknown. */
 struct shape_layout {
 	unsigned word_size;
-	unsigned self_pointer_at; /* the member that points just past the struct
-				   */
+	unsigned self_pointer_at; /* it points just past the struct */
 	unsigned context_at;	  /* the saved registers */
 	unsigned size;		  /* of the struct */
 };

@@ -49,8 +49,8 @@ static bool find_stack(const struct snapshot *snapshot, const struct coro *coro,
 }
 
 /* The lowest sp below STACK among frames that lead back onto it, or 0. */
-static uint64_t lowest_stray(const struct trace *trace,
-			     const struct coro_stack *stack)
+static uint64_t lowest_sp_outside(const struct trace *trace,
+				  const struct coro_stack *stack)
 {
 	uint64_t lowest = 0;
 
@@ -139,7 +139,7 @@ static bool check_present(struct checks *checks, struct coro *coro, bool *found,
 	if (!backtrace_take(snapshot, coro, err))
 		return false;
 
-	uint64_t reached = lowest_stray(&snapshot->trace, &stack)
+	uint64_t reached = lowest_sp_outside(&snapshot->trace, &stack)
 				   ?: fault_below(checks, coro, &stack);
 
 	if (!reached)

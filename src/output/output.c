@@ -45,14 +45,15 @@ bool output_is_standard(const struct output *output)
 }
 
 /* If one of these two fails, OUTPUT->fd stays -1 and errno says why. */
-static void open_draft(struct output *output, mode_t mode)
+static void open_temporary(struct output *output, mode_t mode)
 {
 	size_t size = path_name(output->path) - output->path;
 	AUTO_FREE char *directory =
 		size ? strndup(output->path, size) : strdup(".");
 
 	if (directory)
-		output->fd = atomic_file_open(&output->draft, directory, mode);
+		output->fd =
+			atomic_file_open(&output->temporary, directory, mode);
 }
 
 static void open_file(struct output *output)
@@ -63,12 +64,12 @@ static void open_file(struct output *output)
 	if (descriptor >= 0)
 		output->fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 	else if (stat(output->path, &status) != 0)
-		open_draft(output, 0666);
+		open_temporary(output, 0666);
 	else if (!S_ISREG(status.st_mode))
 		output->fd =
 			open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	else if (access(output->path, W_OK) == 0) {
-		open_draft(output, S_IRUSR | S_IWUSR);
+		open_temporary(output, S_IRUSR | S_IWUSR);
 		if (output->fd >= 0)
 			fchmod(output->fd, status.st_mode & 0777);
 	}
@@ -198,7 +199,7 @@ bool output_init_core(struct output *output, const struct screen *screen,
 			"name a regular file, or - for standard output",
 			path);
 	if (!exists || access(output->path, W_OK) == 0)
-		open_draft(output, S_IRUSR | S_IWUSR);
+		open_temporary(output, S_IRUSR | S_IWUSR);
 	return output->fd >= 0 || write_failed(output, err);
 }
 
@@ -207,7 +208,7 @@ void output_fini(struct output *output)
 	if (output->path)
 		sigaction(SIGXFSZ, &output->old_sigxfsz, NULL);
 	close_indirect(&output->fd);
-	atomic_file_fini(&output->draft);
+	atomic_file_fini(&output->temporary);
 	free(output->path);
 	text_fini(&output->text);
 }
@@ -238,7 +239,7 @@ bool output_flush(struct output *output, struct error *err)
 static bool waits_for_release(const struct output *output)
 {
 	return output->screen->release && !output_is_screen(output) &&
-	       !output->draft.directory;
+	       !output->temporary.directory;
 }
 
 bool output_flow(struct output *output, struct error *err)
@@ -263,9 +264,9 @@ bool output_commit(struct output *output, struct error *err)
 		return false;
 	if (output->is_spooled)
 		return send_spool(output, err);
-	if (output->draft.directory &&
-	    !atomic_file_commit(&output->draft, output->fd, output->path))
+	if (output->temporary.directory &&
+	    !atomic_file_commit(&output->temporary, output->fd, output->path))
 		return write_failed(output, err);
-	atomic_file_fini(&output->draft);
+	atomic_file_fini(&output->temporary);
 	return true;
 }

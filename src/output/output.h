@@ -24,9 +24,9 @@ struct screen {
 struct output {
 	struct text text; /* add to this, then call output_flow now and then */
 	const struct screen *screen;
-	int fd;			  /* -1 for the screen */
-	char *path;		  /* the file */
-	struct atomic_file draft; /* it replaces PATH on commit */
+	int fd;			      /* -1 for the screen */
+	char *path;		      /* the file */
+	struct atomic_file temporary; /* it replaces PATH on commit */
 	bool is_spooled;  /* FD is a scratch file, to be copied to PATH */
 	bool is_aside;	  /* use standard error as the screen */
 	uint64_t flushed; /* how many bytes of text have been written */

@@ -26,5 +26,5 @@ const char *fields_string(const struct fields *fields,
 const char *fields_cid(const struct fields *fields,
 		       const struct member_path *path, uint64_t object);
 
-/* TEXT in the pool. NULL means no memory, which is a caveat too. */
+/* TEXT in the pool. NULL means no memory. */
 const char *fields_keep(const struct fields *fields, const char *text);

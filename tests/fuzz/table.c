@@ -1,7 +1,7 @@
 /*
- * The agent's table and its reels, through pmu_stat and pmu_trace. An input is
- * a byte that picks the command and the byte order, and then the table without
- * the events that it does not use.
+ * The agent's table and its AUX histories, through pmu_stat and pmu_trace. An
+ * input is a byte that picks the command and the byte order, and then the table
+ * without the events that it does not use.
  */
 #include "pmu_answer.h"
 

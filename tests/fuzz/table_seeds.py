@@ -1,4 +1,4 @@
-"""Tables with every kind of row, and with a reel, for each command."""
+"""Tables with every kind of row, and with an AUX history, for each command."""
 
 import struct
 
@@ -15,19 +15,19 @@ CODE = 0x400000
 EXACT_WITH_EXITS, SAMPLED, CLOCK = 0x5, 0x2, 0x8
 
 
-def table(events, rows, order="<", reel=b"", reel_size=0, state=1):
+def table(events, rows, order="<", history=b"", ring_size=0, state=1):
     rows = b"".join(words(*row, *[100] * len(events), order=order)
                     for row in rows)
     header = words(
         1, 0, 0, state, EXACT_WITH_EXITS, 5, 28, 4321, 10 ** 9, 10 ** 6, 9, 0,
-        0, ROWS_AT + len(rows), bool(reel), reel_size, len(events),
+        0, ROWS_AT + len(rows), bool(history), ring_size, len(events),
         len(rows) // (56 + 8 * len(events)), order=order)
     return header + b"".join(
         struct.pack(f"{order}120s16sd6Q", name, b"u", 0.5, 1, flags, 0, 700,
-                    400, 300) for name, flags in events) + rows + reel
+                    400, 300) for name, flags in events) + rows + history
 
 
-def reel(packets, size):
+def history(packets, size):
     marks = [words(number, 10 * number, top - 999, top - 256)
              for number, top in enumerate(STACK_TOPS, 1)]
     return (words(1, len(packets), len(packets), len(marks), len(marks), 1)
@@ -46,4 +46,4 @@ def seeds():
     yield bytes(1) + table([], [], state=4)
     for choice in TRACES:
         for packets in streams():
-            yield bytes([choice]) + table([], [], "<", reel(packets, 256), 256)
+            yield bytes([choice]) + table([], [], "<", history(packets, 256), 256)

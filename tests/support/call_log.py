@@ -1,4 +1,4 @@
-"""The `relay` fixture, saved traces, and a stand-in for an AUX device."""
+"""The `call_log` fixture, saved traces, and a stand-in for an AUX device."""
 
 import dataclasses
 import json
@@ -25,7 +25,7 @@ class CallLog(Workload):
         return answer
 
     def finish(self):
-        """The log of a relay that has been asked for."""
+        """The log of the calls that were asked for."""
         self.child.stdout.readline()
         return self.ask("?")
 

@@ -5,42 +5,43 @@
 
 /* Far more than memory allows in practice, at one page of stack each. */
 enum {
-	RING_MAX = 1 << 24
+	LIST_LENGTH_MAX = 1 << 24
 };
 
-enum ring_direction {
-	RING_FORWARD,
-	RING_BACKWARD,
+enum list_direction {
+	LIST_FORWARD,
+	LIST_BACKWARD,
 };
 
-struct ring {
+struct list_walk {
 	struct target *target;
-	enum ring_direction direction;
+	enum list_direction direction;
 	uint64_t head;
 	uint64_t at; /* the last sound link */
 	size_t count;
 	bool broken; /* the walk ended before it was back at the head */
 	unsigned below, above; /* what to read ahead around each link */
-	bool crossed;	       /* a half-made link */
+	bool crossed;	       /* it has crossed a half-made link */
 };
 
-static inline struct ring ring_start(struct target *target, uint64_t head,
-				     enum ring_direction direction)
+static inline struct list_walk list_walk_start(struct target *target,
+					       uint64_t head,
+					       enum list_direction direction)
 {
-	return (struct ring){ .target = target,
-			      .direction = direction,
-			      .head = head,
-			      .at = head };
+	return (struct list_walk){ .target = target,
+				   .direction = direction,
+				   .head = head,
+				   .at = head };
 }
 
 /*
- * Move RING->at to the next link, if that points back to this one. The rule
- * makes a cycle impossible, since a link points back to only one other.
+ * Move LIST->at to the next link, if that points back to this one. This rule
+ * makes an endless loop impossible, since a link points back to only one other.
  */
-bool ring_next(struct ring *ring);
+bool list_walk_next(struct list_walk *list);
 
 /*
- * Go on as ring_next does, if RING is broken only by a link that is half
- * inserted or half removed. That may or may not be visited. It works once.
+ * Continue a broken LIST past one link that is half inserted or half removed.
+ * That link may or may not be visited. This works only once for each walk.
  */
-bool ring_cross_half_link(struct ring *ring);
+bool list_walk_cross_half_link(struct list_walk *list);

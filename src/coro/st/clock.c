@@ -3,10 +3,10 @@
 #include "base/util.h"
 #include "inferior/live/stop_time.h"
 
-/* No program keeps a coroutine running, or all of them waiting, for longer. */
+/* A scheduler whose last reading is older than this uses some other clock. */
 static const uint64_t AGE_MAX_US = UINT64_C(400) * 24 * 3600 * 1000000;
 
-/* The time of the stop may be a little out. */
+/* The error in our estimate of the time of the stop. */
 static const uint64_t ERROR_US = 1000000;
 
 /* With st_set_utime_function, it could be any clock. */

@@ -13,8 +13,12 @@
 
 #include <inttypes.h>
 
-/* One call more costs as much as a page more, so only that much is a bet. */
-static void focus_on_stack(struct snapshot *snapshot, const struct coro *coro)
+/*
+ * Read CORO's frames in one call, and learn how much to read ahead for the next
+ * coroutine. A system call costs about as much as copying a page, so read ahead
+ * at most one page.
+ */
+static void prefetch_stack(struct snapshot *snapshot, const struct coro *coro)
 {
 	uint64_t depth = coro->address - coro->sp;
 
@@ -34,11 +38,11 @@ bool snapshot_append(struct snapshot *snapshot, struct scheduler *scheduler,
 {
 	if (!interrupt_check(err))
 		return false;
-	if (snapshot->coros.count == RING_MAX)
+	if (snapshot->coros.count == LIST_LENGTH_MAX)
 		return error_set(err,
 				 "there are more than %d coroutines, which is "
 				 "past the limit",
-				 RING_MAX);
+				 LIST_LENGTH_MAX);
 	if (!array_add(&snapshot->coros, *coro))
 		return error_no_memory(err);
 
@@ -60,7 +64,7 @@ bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 	struct coro *added = array_last(&snapshot->coros);
 
 	if (snapshot->detail & (SNAPSHOT_STACKS | SNAPSHOT_WAITS))
-		focus_on_stack(snapshot, added);
+		prefetch_stack(snapshot, added);
 	if ((snapshot->detail & SNAPSHOT_WAITS) &&
 	    !waits_read_poll(snapshot, added))
 		return error_no_memory(err);
@@ -130,7 +134,6 @@ static bool count_agrees(struct snapshot *snapshot, struct scheduler *scheduler,
 
 static void check_count(struct snapshot *snapshot, struct scheduler *scheduler)
 {
-
 	int64_t found;
 
 	if (count_agrees(snapshot, scheduler, &found))
@@ -166,7 +169,9 @@ static bool is_finished(struct snapshot *snapshot, const struct coro *coro)
 	return last && site_is_in(last, coro_functions[FUNCTION_EXIT]);
 }
 
-/* One that has finished must not stand in for a new one that we lack. */
+/*
+ * A finished coroutine must not make up the count for a new one that we missed.
+ */
 static bool all_are_found(struct snapshot *snapshot)
 {
 	array_each (scheduler, &snapshot->runtime.schedulers) {
@@ -182,8 +187,8 @@ static bool all_are_found(struct snapshot *snapshot)
 	return true;
 }
 
-/* Where earlier shapes do not account for all, search again. */
-static bool add_strays(struct snapshot *snapshot, struct error *err)
+/* If an earlier snapshot's search does not account for all, search again. */
+static bool add_unlisted(struct snapshot *snapshot, struct error *err)
 {
 	struct runtime *runtime = &snapshot->runtime;
 
@@ -195,7 +200,7 @@ static bool add_strays(struct snapshot *snapshot, struct error *err)
 	    !all_are_found(snapshot)) {
 		runtime->searched = runtime->search_is_old = false;
 		runtime->shapes.count = 0;
-		return add_strays(snapshot, err);
+		return add_unlisted(snapshot, err);
 	}
 	array_each (scheduler, &runtime->schedulers)
 		check_count(snapshot, scheduler);
@@ -221,7 +226,7 @@ static bool find_coroutines(struct snapshot *snapshot, struct error *err)
 	if (sound || (runtime->layout.has_list &&
 		      (snapshot->detail & SNAPSHOT_TRUST_LIST)))
 		return true;
-	return add_strays(snapshot, err);
+	return add_unlisted(snapshot, err);
 }
 
 bool enumerate_coroutines(struct snapshot *snapshot, struct error *err)

@@ -3,8 +3,7 @@
 
 #include "coro/snapshot.h"
 
-/* Find every coroutine, and read of each what the snapshot's detail asks for.
- */
+/* Find every coroutine, and read what the snapshot's detail asks for. */
 bool enumerate_coroutines(struct snapshot *snapshot, struct error *err);
 
 /* Append CORO as one of SCHEDULER's. Its stack and wait are not read. */

@@ -66,11 +66,11 @@ void infer_variant(const struct arch *arch, unsigned variant,
 /* Either neighbour will do, so that one break in the list does not mislead. */
 static bool is_linked(struct target *target, uint64_t link)
 {
-	for (enum ring_direction way = RING_FORWARD; way <= RING_BACKWARD;
+	for (enum list_direction way = LIST_FORWARD; way <= LIST_BACKWARD;
 	     way++) {
-		struct ring ring = ring_start(target, link, way);
+		struct list_walk list = list_walk_start(target, link, way);
 
-		if (ring_next(&ring) || !ring.broken)
+		if (list_walk_next(&list) || !list.broken)
 			return true;
 	}
 	return false;
@@ -90,9 +90,7 @@ static bool fits(struct runtime *runtime, uint64_t address)
 		return false;
 	layout->thread_size = end - address;
 
-	/*
-	 * The C library's jmp_buf is aligned as a long long, and SRS's is not.
-	 */
+	/* The C library's jmp_buf is aligned as a long long; SRS's is not. */
 	if (layout->thread_size !=
 	    align_up(*context + OWN_CONTEXT_WORDS * arch->word_size,
 		     arch->long_long_alignment))

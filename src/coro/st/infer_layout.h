@@ -14,7 +14,7 @@ enum {
 
 /*
  * Fill OUT for VARIANT as ARCH's compilers would lay it out. The size of a
- * coroutine and the place of its context are left at their least.
+ * coroutine and the offset of its context get their smallest possible values.
  */
 void infer_variant(const struct arch *arch, unsigned variant,
 		   struct layout *out);

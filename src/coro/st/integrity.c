@@ -1,4 +1,5 @@
-/* State Threads' coroutines, queues and timeouts, checked against each other.
+/*
+ * Checking State Threads' coroutines, queues and timeouts against each other.
  */
 #include "coro/integrity.h"
 
@@ -17,8 +18,7 @@ struct audit {
 	struct marks *marks;
 	bool has_problem;
 
-	/* A coroutine is lost, so queues break at its neighbours: spare those.
-	 */
+	/* A coroutine is lost: do not blame its neighbours in the queues. */
 	bool has_loss;
 
 	struct scheduler *scheduler;   /* the one that is being checked */
@@ -74,8 +74,7 @@ static bool is_parked_elsewhere(struct snapshot *snapshot,
 static void check_coroutine(struct audit *audit, const struct coro *coro)
 {
 	if (coro->state == CORO_STATE_UNKNOWN)
-		report(audit, coro->address,
-		       "its state is none that State Threads has");
+		report(audit, coro->address, "its state is not a valid one");
 	else if (coro->stack_record_bad)
 		report(audit, coro->address, "its stack record is damaged");
 	else if (!coro->on_cpu && coro->stack_size &&
@@ -110,15 +109,15 @@ static void check_queue(struct audit *audit, enum field queue,
 	struct snapshot *snapshot = audit->snapshot;
 	struct scheduler *scheduler = audit->scheduler;
 	const uint16_t *at = snapshot->runtime.layout.at;
-	struct ring ring =
-		ring_start(snapshot->runtime.target,
-			   scheduler->address + at[queue], RING_FORWARD);
+	struct list_walk list =
+		list_walk_start(snapshot->runtime.target,
+				scheduler->address + at[queue], LIST_FORWARD);
 	bool runs = state == CORO_RUNNABLE;
 	const struct coro *last = NULL;
 
-	while (midway_ring_next(snapshot, scheduler, &ring)) {
+	while (scheduler_list_next(snapshot, scheduler, &list)) {
 		last = snapshot_coro(audit->snapshot,
-				     ring.at - at[THREAD_LINKS]);
+				     list.at - at[THREAD_LINKS]);
 		if (!last)
 			continue;
 		marks_of(audit, last)->queued |= last->state == state;
@@ -128,9 +127,9 @@ static void check_queue(struct audit *audit, enum field queue,
 				runs ? "it is in the run queue, and is not "
 				       "runnable"
 				     : "it is in the queue of zombies, and is "
-				       "none");
+				       "not a zombie");
 	}
-	if (ring.broken) {
+	if (list.broken) {
 		report(audit, last && !audit->has_loss ? last->address : 0,
 		       runs ? "the run queue is broken"
 			    : "the queue of zombies is broken");
@@ -148,9 +147,8 @@ static void check_queue(struct audit *audit, enum field queue,
 	}
 }
 
-/* Return whether CORO's children in the heap of timeouts are as they must be.
- */
-static bool adopt_children(struct audit *audit, const struct coro *coro)
+/* Whether CORO's children in the heap of timeouts are valid. Mark them. */
+static bool check_children(struct audit *audit, const struct coro *coro)
 {
 	for (size_t side = 0; side < COUNT_OF(coro->timeout_children); side++) {
 		const struct coro *child = snapshot_coro(
@@ -167,7 +165,9 @@ static bool adopt_children(struct audit *audit, const struct coro *coro)
 	return true;
 }
 
-/* In that heap, each but one is the child of one that is due sooner. */
+/*
+ * In the heap of timeouts, all but the root have a parent that is due sooner.
+ */
 static void check_timeouts(struct audit *audit)
 {
 	const struct scheduler *scheduler = audit->scheduler;
@@ -177,9 +177,10 @@ static void check_timeouts(struct audit *audit)
 
 	for (size_t i = scheduler->first; i < end; i++)
 		if (coros[i].in_timeout_heap &&
-		    !adopt_children(audit, &coros[i]) && !is_mid_change(audit))
+		    !check_children(audit, &coros[i]) && !is_mid_change(audit))
 			report(audit, coros[i].address,
-			       "the heap of timeouts is broken at it");
+			       "the heap of timeouts is broken at this "
+			       "coroutine");
 	for (size_t i = scheduler->first; i < end; i++)
 		roots +=
 			coros[i].in_timeout_heap && !audit->marks[i].has_parent;

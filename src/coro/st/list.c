@@ -7,20 +7,22 @@
 
 #include <inttypes.h>
 
-/* Add what RING reaches before the link STOP, until it has seen MOST. */
+/*
+ * Add coroutines from LIST, up to the link STOP or until MOST have been seen.
+ */
 static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
-		 struct ring *ring, uint64_t stop, size_t most,
+		 struct list_walk *list, uint64_t stop, size_t most,
 		 struct error *err)
 {
 	struct runtime *runtime = &snapshot->runtime;
 	unsigned link = runtime->layout.at[THREAD_TLINK];
 
-	ring->above = coro_size_read(runtime) - link;
-	for (ring->below = link;
-	     ring->count < most &&
-	     midway_ring_next(snapshot, scheduler, ring) && ring->at != stop;
-	     ring->below = link + snapshot->usual_depth) {
-		uint64_t address = ring->at - link;
+	list->above = coro_size_read(runtime) - link;
+	for (list->below = link;
+	     list->count < most &&
+	     scheduler_list_next(snapshot, scheduler, list) && list->at != stop;
+	     list->below = link + snapshot->usual_depth) {
+		uint64_t address = list->at - link;
 		struct coro coro;
 
 		if (!coro_read(runtime, address, &coro))
@@ -34,33 +36,34 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 	return true;
 }
 
-/* If the two halves do not meet, as with a wrong count, we have read it all. */
+/* If the two threads do not meet, as with a wrong count, this one reads all. */
 static bool walk_forward(struct snapshot *snapshot, struct scheduler *scheduler,
-			 struct ring *ring, struct error *err)
+			 struct list_walk *list, struct error *err)
 {
-	struct half half = { .walk = walk };
+	struct tail_reader tail = { .walk = walk };
 
-	if (!half_start(&half, snapshot, scheduler, ring->head))
-		return walk(snapshot, scheduler, ring, 0, SIZE_MAX, err);
+	if (!tail_reader_start(&tail, snapshot, scheduler, list->head))
+		return walk(snapshot, scheduler, list, 0, SIZE_MAX, err);
 
-	bool ok = walk(snapshot, scheduler, ring, 0, half.wanted, err);
-	uint64_t middle = half_wait(&half);
+	bool ok = walk(snapshot, scheduler, list, 0, tail.wanted, err);
+	uint64_t middle = tail_reader_wait(&tail);
 
-	if (ok && ring->count == half.wanted && !ring->broken) {
-		uint64_t before = ring->at;
+	if (ok && list->count == tail.wanted && !list->broken) {
+		uint64_t before = list->at;
 
-		ok = walk(snapshot, scheduler, ring, middle, SIZE_MAX, err);
-		if (ok && ring->at == middle && middle != before)
-			ok = half_append(&half, snapshot, scheduler, err);
+		ok = walk(snapshot, scheduler, list, middle, SIZE_MAX, err);
+		if (ok && list->at == middle && middle != before)
+			ok = tail_reader_append(&tail, snapshot, scheduler,
+						err);
 	}
-	half_fini(&half);
+	tail_reader_fini(&tail);
 	return ok;
 }
 
-/* Where both neighbours agree on the link between them, that one is at fault.
- */
-static void note_break(struct snapshot *snapshot, const struct ring *forward,
-		       const struct ring *backward)
+/* If both neighbours point to the same link, that link is the damaged one. */
+static void note_break(struct snapshot *snapshot,
+		       const struct list_walk *forward,
+		       const struct list_walk *backward)
 {
 	struct target *target = snapshot->runtime.target;
 	unsigned link = snapshot->runtime.layout.at[THREAD_TLINK];
@@ -94,8 +97,9 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 	struct target *target = snapshot->runtime.target;
 	const uint16_t *at = snapshot->runtime.layout.at;
 	uint64_t head = scheduler->address + at[VP_THREAD_Q];
-	struct ring forward = ring_start(target, head, RING_FORWARD);
-	struct ring backward = ring_start(target, head, RING_BACKWARD);
+	struct list_walk forward = list_walk_start(target, head, LIST_FORWARD);
+	struct list_walk backward =
+		list_walk_start(target, head, LIST_BACKWARD);
 
 	if (!walk_forward(snapshot, scheduler, &forward, err))
 		return false;

@@ -3,6 +3,8 @@
 
 #include "coro/snapshot.h"
 
-/* Add SCHEDULER's coroutines to SNAPSHOT. A break in the list is a caveat. */
+/*
+ * Add SCHEDULER's coroutines to SNAPSHOT. A break in the list gives a warning.
+ */
 bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 	       bool *whole, struct error *err);

@@ -12,11 +12,11 @@ enum {
 
 static void *run(void *argument)
 {
-	struct half *half = argument;
+	struct tail_reader *tail = argument;
 	struct error ignored;
 
-	half->ok = half->walk(&half->snapshot, &half->scheduler, &half->ring, 0,
-			      half->wanted, &ignored);
+	tail->ok = tail->walk(&tail->snapshot, &tail->scheduler, &tail->list, 0,
+			      tail->wanted, &ignored);
 	return NULL;
 }
 
@@ -28,8 +28,9 @@ static bool has_second_cpu(void)
 	       CPU_COUNT(&allowed) > 1;
 }
 
-bool half_start(struct half *half, const struct snapshot *snapshot,
-		const struct scheduler *scheduler, uint64_t head)
+bool tail_reader_start(struct tail_reader *tail,
+		       const struct snapshot *snapshot,
+		       const struct scheduler *scheduler, uint64_t head)
 {
 	const struct target *target = snapshot->runtime.target;
 	struct error ignored;
@@ -45,53 +46,55 @@ bool half_start(struct half *half, const struct snapshot *snapshot,
 	if (!copy)
 		return false;
 	*copy = *target;
-	copy->warnings = &half->warnings;
+	copy->warnings = &tail->warnings;
 	target_clear_cache(copy);
-	half->scheduler = (struct scheduler){ .mid_change_known = true };
-	snapshot_cache_init(&half->cache, copy, NULL);
-	half->snapshot = snapshot_empty(&half->cache);
-	half->snapshot.detail = snapshot->detail;
-	half->snapshot.runtime.layout = snapshot->runtime.layout;
-	half->snapshot.runtime.schedulers.items = &half->scheduler;
-	half->ring = ring_start(copy, head, RING_BACKWARD);
-	half->wanted = scheduler->active / 2;
-	if (worker_start(&half->thread, run, half, &ignored))
+	tail->scheduler = (struct scheduler){ .mid_change_known = true };
+	snapshot_cache_init(&tail->cache, copy, NULL);
+	tail->snapshot = snapshot_empty(&tail->cache);
+	tail->snapshot.detail = snapshot->detail;
+	tail->snapshot.runtime.layout = snapshot->runtime.layout;
+	tail->snapshot.runtime.schedulers.items = &tail->scheduler;
+	tail->list = list_walk_start(copy, head, LIST_BACKWARD);
+	tail->wanted = scheduler->active / 2;
+	if (worker_start(&tail->thread, run, tail, &ignored))
 		return true;
 	free(copy);
 	return false;
 }
 
-uint64_t half_wait(struct half *half)
+uint64_t tail_reader_wait(struct tail_reader *tail)
 {
-	pthread_join(half->thread, NULL);
-	return half->ok && half->snapshot.coros.count == half->wanted &&
-			       !half->snapshot.runtime.damaged &&
-			       !half->warnings.messages.count
-		       ? half->ring.at
+	pthread_join(tail->thread, NULL);
+	return tail->ok && tail->snapshot.coros.count == tail->wanted &&
+			       !tail->snapshot.runtime.damaged &&
+			       !tail->warnings.messages.count
+		       ? tail->list.at
 		       : 0;
 }
 
 /* The same site in SNAPSHOT's own cache. */
-static struct site *adopt_site(struct snapshot *snapshot,
-			       const struct site *site)
+static struct site *import_site(struct snapshot *snapshot,
+				const struct site *site)
 {
 	struct site *own = snapshot_site(snapshot, site->pc, site->exact);
 
-	/* Its places are read this early only to be cut. */
+	/*
+	 * backtrace_take has cut the inlined frames of this site: do the same.
+	 */
 	if (own && site->places.list.count && site_places(own))
 		source_places_cut(&own->places, coro_functions[FUNCTION_ENTRY]);
 	return own;
 }
 
-static const struct stack *adopt_stack(struct snapshot *snapshot,
-				       const struct stack *stack)
+static const struct stack *import_stack(struct snapshot *snapshot,
+					const struct stack *stack)
 {
 	struct trace *trace = &snapshot->trace;
 
 	trace->frames.count = 0;
 	for (size_t i = 0; i < stack->depth; i++) {
-		struct frame frame = { .site = adopt_site(snapshot,
-							  stack->sites[i]) };
+		struct frame frame = { .site = import_site(snapshot,
+							   stack->sites[i]) };
 
 		if (!frame.site || !array_add(&trace->frames, frame))
 			return NULL;
@@ -99,8 +102,9 @@ static const struct stack *adopt_stack(struct snapshot *snapshot,
 	return stack_intern(&snapshot->cache->stacks, trace);
 }
 
-static bool adopt(struct snapshot *snapshot, const struct snapshot *theirs,
-		  const void **stacks, struct coro *coro)
+static bool import_coro(struct snapshot *snapshot,
+			const struct snapshot *theirs, const void **stacks,
+			struct coro *coro)
 {
 	size_t first_fd = snapshot->polled.count;
 
@@ -117,19 +121,19 @@ static bool adopt(struct snapshot *snapshot, const struct snapshot *theirs,
 	    !(coro->caller = snapshot_site(snapshot, coro->caller->pc,
 					   coro->caller->exact)))
 		return false;
-	coro->stack = *own = *own ?: adopt_stack(snapshot, coro->stack);
+	coro->stack = *own = *own ?: import_stack(snapshot, coro->stack);
 	return coro->stack != NULL;
 }
 
-bool half_append(struct half *half, struct snapshot *snapshot,
-		 struct scheduler *scheduler, struct error *err)
+bool tail_reader_append(struct tail_reader *tail, struct snapshot *snapshot,
+			struct scheduler *scheduler, struct error *err)
 {
 	enum {
 		SHRINK_EVERY = 2048
 	};
-	struct snapshot *theirs = &half->snapshot;
+	struct snapshot *theirs = &tail->snapshot;
 	AUTO_FREE const void **stacks =
-		calloc(half->cache.stacks.count + 1, sizeof(*stacks));
+		calloc(tail->cache.stacks.count + 1, sizeof(*stacks));
 
 	if (!stacks)
 		return error_no_memory(err);
@@ -137,12 +141,15 @@ bool half_append(struct half *half, struct snapshot *snapshot,
 	while (theirs->coros.count) {
 		struct coro coro = theirs->coros.items[--theirs->coros.count];
 
-		if (!adopt(snapshot, theirs, stacks, &coro))
+		if (!import_coro(snapshot, theirs, stacks, &coro))
 			return error_no_memory(err);
 		if (!snapshot_append(snapshot, scheduler, &coro, err))
 			return false;
 
-		/* So as not to hold them all twice. */
+		/*
+		 * Shrink their array as ours grows, to keep the peak memory
+		 * low.
+		 */
 		if (theirs->coros.count % SHRINK_EVERY == 1)
 			theirs->coros.items =
 				realloc(theirs->coros.items,
@@ -152,13 +159,13 @@ bool half_append(struct half *half, struct snapshot *snapshot,
 	return true;
 }
 
-void half_fini(struct half *half)
+void tail_reader_fini(struct tail_reader *tail)
 {
-	struct target *copy = half->snapshot.runtime.target;
+	struct target *copy = tail->snapshot.runtime.target;
 
-	half->snapshot.runtime.schedulers.items = NULL;
-	snapshot_fini(&half->snapshot);
-	snapshot_cache_fini(&half->cache);
-	warnings_fini(&half->warnings);
+	tail->snapshot.runtime.schedulers.items = NULL;
+	snapshot_fini(&tail->snapshot);
+	snapshot_cache_fini(&tail->cache);
+	warnings_fini(&tail->warnings);
 	free(copy);
 }

@@ -2,7 +2,7 @@
 
 #include "base/util.h"
 
-/* With LTO it may be inlined into the program's own functions. */
+/* Whether SITE may be in State Threads. LTO can inline it into the program. */
 static bool may_be_runtimes(const struct runtime *runtime, struct site *site)
 {
 	if (!site->module ||
@@ -23,7 +23,10 @@ static bool waits_for_events(const char *function)
 	       (strstr(function, "poll") || strstr(function, "select"));
 }
 
-/* Whether all is in order while State Threads, at CALLER, calls CALLEE. */
+/*
+ * Whether the queues are consistent while State Threads, at CALLER, calls
+ * CALLEE.
+ */
 static bool is_orderly_call(const struct site *caller,
 			    const struct site *callee)
 {
@@ -45,9 +48,12 @@ static bool is_orderly_call(const struct site *caller,
 	return waits_for_events(callee->symbol.name);
 }
 
-/* The innermost frame tells, of the thread and under each signal handler. */
-static bool frames_are_midway(const struct runtime *runtime,
-			      const struct trace *trace)
+/*
+ * Judge the innermost frame of State Threads, and again below each signal
+ * frame.
+ */
+static bool frames_are_mid_change(const struct runtime *runtime,
+				  const struct trace *trace)
 {
 	bool judged = false;
 
@@ -63,14 +69,14 @@ static bool frames_are_midway(const struct runtime *runtime,
 	return false;
 }
 
-static bool thread_is_midway(struct snapshot *snapshot,
-			     const struct os_thread *thread)
+static bool thread_is_mid_change(struct snapshot *snapshot,
+				 const struct os_thread *thread)
 {
 	CLEANUP(trace_fini) struct trace trace = { 0 };
 
 	return !regs_has(&thread->regs, REG_PC) ||
 	       !snapshot_unwind_thread(snapshot, thread, &trace) ||
-	       frames_are_midway(&snapshot->runtime, &trace);
+	       frames_are_mid_change(&snapshot->runtime, &trace);
 }
 
 static bool find(struct snapshot *snapshot, const struct scheduler *scheduler)
@@ -80,10 +86,10 @@ static bool find(struct snapshot *snapshot, const struct scheduler *scheduler)
 	if (target->running_while_read)
 		return true;
 	if (scheduler->thread)
-		return thread_is_midway(snapshot, scheduler->thread);
+		return thread_is_mid_change(snapshot, scheduler->thread);
 	array_each (thread, &target->threads)
 		if (target_thread_is_real(target, thread) &&
-		    thread_is_midway(snapshot, thread))
+		    thread_is_mid_change(snapshot, thread))
 			return true;
 	return false;
 }

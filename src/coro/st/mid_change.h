@@ -1,19 +1,21 @@
 /*
- * A stop can fall on any instruction, also where State Threads is midway
- * through a change: one link is half made, or one coroutine is between two
- * queues. That is no damage. It is worked out only when something looks wrong.
+ * A stop can fall on any instruction, even in the middle of a change by State
+ * Threads: one link is half made, or one coroutine is between two queues. That
+ * is not damage. We check for it only when something looks wrong.
  */
 #pragma once
 
 #include "coro/integrity.h"
 #include "coro/st/circular_list.h"
 
-/* As ring_next, but cross one half-made link if SCHEDULER is midway. */
-static inline bool midway_ring_next(struct snapshot *snapshot,
-				    struct scheduler *scheduler,
-				    struct ring *ring)
+/*
+ * As list_walk_next, but cross one half-made link if SCHEDULER is mid-change.
+ */
+static inline bool scheduler_list_next(struct snapshot *snapshot,
+				       struct scheduler *scheduler,
+				       struct list_walk *list)
 {
-	return ring_next(ring) ||
-	       (ring->broken && scheduler_is_mid_change(snapshot, scheduler) &&
-		ring_cross_half_link(ring));
+	return list_walk_next(list) ||
+	       (list->broken && scheduler_is_mid_change(snapshot, scheduler) &&
+		list_walk_cross_half_link(list));
 }

@@ -9,7 +9,9 @@
 enum {
 	/* The most stack that the scheduler uses below a saved context. */
 	SWITCH_DEPTH_MAX = 4096,
-	/* No thread's stack is nearer than this to a place in another's. */
+	/*
+	 * Addresses this close together may be on the same OS thread's stack.
+	 */
 	SAME_STACK_MAX = 1 << 22,
 };
 
@@ -24,7 +26,7 @@ static struct coro *find_current(struct snapshot *snapshot,
 	return NULL;
 }
 
-/* Its frames may run on past the coroutine's entry, into junk. */
+/* The frames may continue past the coroutine's entry, and are then junk. */
 static bool unwind_thread(struct snapshot *snapshot,
 			  const struct os_thread *thread, struct error *err)
 {
@@ -45,9 +47,7 @@ static uint64_t home_stack_hint(struct snapshot *snapshot,
 		if (coro->kind == CORO_MAIN && coro->sp)
 			return coro->sp;
 
-	/*
-	 * Nothing has yielded yet, so idle still has its creator's registers.
-	 */
+	/* Nothing has yielded yet, so idle has its creator's registers. */
 	if (coro_read_context(runtime, &idle, &saved))
 		return saved.value[runtime->target->arch->fp];
 	return 0;
@@ -121,9 +121,7 @@ static bool is_exiting(const struct trace *trace)
 {
 	bool in_exit = false;
 
-	/*
-	 * Unwinding is of no use there, but anyone else would have a context.
-	 */
+	/* In the switch we cannot unwind, but only an exit saves no context. */
 	if (trace->frames.count && site_is_in(trace->frames.items[0].site,
 					      coro_functions[FUNCTION_SWITCH]))
 		return true;
@@ -195,7 +193,7 @@ static struct coro *find_on_cpu(struct snapshot *snapshot,
 	if (current || scheduler->current)
 		return current;
 
-	/* It has set its state and has yet to yield, on a stack of no other. */
+	/* A main coroutine may have set its state and not yet have yielded. */
 	snapshot_each_of (coro, snapshot, scheduler)
 		if (coro->kind == CORO_MAIN &&
 		    is_near(&snapshot->trace, coro->sp) &&

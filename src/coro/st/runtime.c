@@ -39,7 +39,7 @@ static const struct module *find_module(const struct target *target,
 	return NULL;
 }
 
-/* Spares a large program the search of all its DWARF for types it lacks. */
+/* If ST has no DWARF, avoid searching all the program's DWARF for its types. */
 static bool may_have_dwarf(const struct module *module)
 {
 	struct symbol function;
@@ -87,8 +87,8 @@ static void read_files(struct runtime *runtime)
 	target_check_files(runtime->target);
 }
 
-/* Only a count can show that coroutines have come since those shapes. */
-static bool recall(struct runtime *runtime, const struct runtime *known)
+/* Reuse the earlier search only if a count can show that it is out of date. */
+static bool reuse_known(struct runtime *runtime, const struct runtime *known)
 {
 	runtime->module = known->module;
 	runtime->variables = known->variables;
@@ -121,7 +121,7 @@ bool runtime_init(struct runtime *runtime, const struct runtime *known,
 			   target->memory_lost;
 	if (!known)
 		read_files(runtime);
-	else if (!recall(runtime, known))
+	else if (!reuse_known(runtime, known))
 		return error_no_memory(err);
 	if (!interrupt_check(err) || !schedulers_find(runtime, err))
 		return false;
@@ -176,22 +176,22 @@ bool runtime_may_be_in(const struct target *target)
 bool runtime_each_free_stack(const struct runtime *runtime, range_visit *visit,
 			     void *context, struct error *err)
 {
-	struct symbol list;
+	struct symbol head;
 	struct symbol vp;
 
 	if (!runtime->module ||
-	    !module_symbol_named(runtime->module, "_st_free_stacks", &list) ||
+	    !module_symbol_named(runtime->module, "_st_free_stacks", &head) ||
 	    !module_symbol_named(runtime->module, "_st_this_vp", &vp))
 		return true;
 	array_each (scheduler, &runtime->schedulers) {
 		uint64_t block =
-			list.thread_local ? scheduler->address - vp.address : 0;
-		struct ring ring = ring_start(
-			runtime->target, block + list.address, RING_FORWARD);
+			head.thread_local ? scheduler->address - vp.address : 0;
+		struct list_walk list = list_walk_start(
+			runtime->target, block + head.address, LIST_FORWARD);
 
-		while (!interrupt_pending && ring_next(&ring)) {
+		while (!interrupt_pending && list_walk_next(&list)) {
 			uint64_t record =
-				ring.at - runtime->layout.at[STACK_LINKS];
+				list.at - runtime->layout.at[STACK_LINKS];
 			uint64_t low;
 			uint64_t high;
 

@@ -58,7 +58,7 @@ static bool add(struct runtime *runtime, uint64_t vp,
 }
 
 /* Whether VP and its idle coroutine name each other. */
-static bool is_recognisable(struct runtime *runtime, uint64_t vp)
+static bool has_idle_coroutine(struct runtime *runtime, uint64_t vp)
 {
 	uint64_t idle;
 
@@ -71,8 +71,9 @@ static bool is_recognisable(struct runtime *runtime, uint64_t vp)
 }
 
 /* The scheduler is certainly at VP, if st_init has made one. */
-static bool add_certain(struct runtime *runtime, uint64_t vp,
-			const struct os_thread *thread, struct error *err)
+static bool add_at_known_address(struct runtime *runtime, uint64_t vp,
+				 const struct os_thread *thread,
+				 struct error *err)
 {
 	uint64_t block = vp - runtime->variables.vp.address;
 	uint64_t current;
@@ -84,7 +85,7 @@ static bool add_certain(struct runtime *runtime, uint64_t vp,
 		return true;
 	}
 
-	bool recognised = is_recognisable(runtime, vp);
+	bool recognised = has_idle_coroutine(runtime, vp);
 
 	if (!current && !recognised)
 		return true;
@@ -110,9 +111,10 @@ static bool add_of_thread(struct runtime *runtime,
 
 	*unsure |= !count;
 	if (count && runtime->module->is_program)
-		return add_certain(runtime, blocks[0] + offset, thread, err);
+		return add_at_known_address(runtime, blocks[0] + offset, thread,
+					    err);
 	for (size_t i = 0; i < count; i++)
-		if (is_recognisable(runtime, blocks[i] + offset))
+		if (has_idle_coroutine(runtime, blocks[i] + offset))
 			return add(runtime, blocks[i] + offset, thread, err);
 	return true;
 }
@@ -124,8 +126,8 @@ static bool find_by_variables(struct runtime *runtime, bool *unsure,
 	const struct target *target = runtime->target;
 
 	if (!runtime->variables.vp.thread_local)
-		return add_certain(runtime, runtime->variables.vp.address, NULL,
-				   err);
+		return add_at_known_address(
+			runtime, runtime->variables.vp.address, NULL, err);
 	array_each (thread, &target->threads)
 		if (!interrupt_check(err) ||
 		    !add_of_thread(runtime, thread, unsure, err))
@@ -134,11 +136,9 @@ static bool find_by_variables(struct runtime *runtime, bool *unsure,
 	return true;
 }
 
-/*
- * In a damaged core, a parked coroutine may be the last trace of its scheduler.
- */
-static bool vouches_for(const struct runtime *runtime, const struct coro *coro,
-			uint64_t vp)
+/* Whether CORO shows that VP is a scheduler, even if VP's memory is damaged. */
+static bool points_to_scheduler(const struct runtime *runtime,
+				const struct coro *coro, uint64_t vp)
 {
 	struct coro_stack stack;
 	uint64_t idle;
@@ -169,7 +169,7 @@ static bool find_by_shapes(struct runtime *runtime, struct error *err)
 			return false;
 		if (vp && !runtime_scheduler_at(runtime, vp) &&
 		    coro_read(runtime, *shape, &coro) &&
-		    vouches_for(runtime, &coro, vp) &&
+		    points_to_scheduler(runtime, &coro, vp) &&
 		    !add(runtime, vp, NULL, err))
 			return false;
 	}

@@ -17,7 +17,7 @@ struct search {
 	size_t variant_count;
 };
 
-/* What holds in every layout. A pointer a little ahead of itself is common. */
+/* Checks that hold in every layout. Many words point just past themselves. */
 static bool is_plausible(struct target *target, const struct layout *layout,
 			 uint64_t address, uint64_t end)
 {
@@ -36,7 +36,7 @@ static bool is_plausible(struct target *target, const struct layout *layout,
 	       top - end <= LAYOUT_STRUCT_MAX;
 }
 
-/* HIT may be a private_data. */
+/* HIT may be the member private_data of a coroutine. */
 static bool consider(struct scan *scan, struct scan_hit hit, struct error *err)
 {
 	struct search *search = (struct search *)scan;
@@ -50,19 +50,19 @@ static bool consider(struct scan *scan, struct scan_hit hit, struct error *err)
 		if (search->variant_count > 1 &&
 		    !is_plausible(runtime->target, layout, address, hit.value))
 			continue;
-		if (runtime->shapes.count == RING_MAX)
+		if (runtime->shapes.count == LIST_LENGTH_MAX)
 			return error_set(err,
 					 "more than %d places look like "
 					 "coroutines, which is past the limit",
-					 RING_MAX);
+					 LIST_LENGTH_MAX);
 		if (!array_add(&runtime->shapes, address))
 			return error_no_memory(err);
 	}
 	return true;
 }
 
-/* Drop the shapes of other layouts. */
-static void sift(struct runtime *runtime)
+/* Drop the shapes that do not fit the layout that was inferred. */
+static void drop_other_layouts(struct runtime *runtime)
 {
 	size_t kept = 0;
 
@@ -121,6 +121,6 @@ bool search_shapes(struct runtime *runtime, struct error *err)
 	array_each (shape, &runtime->shapes)
 		if (infer_from_coroutine(runtime->target, *shape, layout))
 			break;
-	sift(runtime);
+	drop_other_layouts(runtime);
 	return true;
 }

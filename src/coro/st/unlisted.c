@@ -13,33 +13,33 @@
 struct unlisted {
 	struct snapshot *snapshot;
 	struct map listed; /* the addresses that have been dealt with */
-	struct map queued; /* to the scheduler in whose queue each is */
-	ARRAY(struct coro) doubtful; /* main coroutines to be placed last */
-	ARRAY(struct coro) suspect;  /* those without a sound stack record */
+	struct map queued; /* from an address to its queue's scheduler */
+	ARRAY(struct coro) unplaced_mains; /* these are added last */
+	ARRAY(struct coro) suspect; /* those without a sound stack record */
 };
 
-static void unlisted_fini(struct unlisted *strays)
+static void unlisted_fini(struct unlisted *unlisted)
 {
-	map_fini(&strays->listed, NULL);
-	map_fini(&strays->queued, NULL);
-	array_fini(&strays->doubtful);
-	array_fini(&strays->suspect);
+	map_fini(&unlisted->listed, NULL);
+	map_fini(&unlisted->queued, NULL);
+	array_fini(&unlisted->unplaced_mains);
+	array_fini(&unlisted->suspect);
 }
 
-static bool note_queue(struct unlisted *strays, struct scheduler *scheduler,
+static bool note_queue(struct unlisted *unlisted, struct scheduler *scheduler,
 		       enum field queue)
 {
-	struct runtime *runtime = &strays->snapshot->runtime;
+	struct runtime *runtime = &unlisted->snapshot->runtime;
 	const uint16_t *at = runtime->layout.at;
-	struct ring ring = ring_start(
-		runtime->target, scheduler->address + at[queue], RING_FORWARD);
+	struct list_walk list = list_walk_start(
+		runtime->target, scheduler->address + at[queue], LIST_FORWARD);
 
 	while (!interrupt_pending &&
-	       midway_ring_next(strays->snapshot, scheduler, &ring))
-		if (!map_put(&strays->queued, ring.at - at[THREAD_LINKS],
+	       scheduler_list_next(unlisted->snapshot, scheduler, &list))
+		if (!map_put(&unlisted->queued, list.at - at[THREAD_LINKS],
 			     scheduler))
 			return false;
-	if (ring.broken)
+	if (list.broken)
 		runtime_warn_damage(
 			runtime,
 			"the %s of the scheduler at %#" PRIx64 " is broken",
@@ -48,11 +48,11 @@ static bool note_queue(struct unlisted *strays, struct scheduler *scheduler,
 }
 
 /* The scheduler that CORO's links lead to, or NULL. */
-static struct scheduler *linked_scheduler(struct unlisted *strays,
+static struct scheduler *linked_scheduler(struct unlisted *unlisted,
 					  const struct coro *coro)
 {
-	struct runtime *runtime = &strays->snapshot->runtime;
-	struct scheduler *scheduler = map_get(&strays->queued, coro->address);
+	struct runtime *runtime = &unlisted->snapshot->runtime;
+	struct scheduler *scheduler = map_get(&unlisted->queued, coro->address);
 
 	return scheduler ? scheduler
 			 : runtime_scheduler_at(
@@ -61,9 +61,10 @@ static struct scheduler *linked_scheduler(struct unlisted *strays,
 }
 
 /*
- * A main coroutine has no links until it is first woken. Its thread's own
- * data, and so its scheduler, lies just above its stack; the first thread's
- * does not, but that has the highest stack and takes what is left.
+ * Guess the scheduler of a main coroutine that has no links, because it was
+ * never woken. A thread's scheduler is in its thread-local data, just above its
+ * stack. The first thread is different, but it has the highest stack, so it
+ * comes last and gets the scheduler that is left.
  */
 static struct scheduler *nearest_without_main(struct runtime *runtime,
 					      const struct coro *main)
@@ -71,7 +72,7 @@ static struct scheduler *nearest_without_main(struct runtime *runtime,
 	struct scheduler *nearest = NULL;
 
 	array_each (scheduler, &runtime->schedulers) {
-		/* Without _st_this_thread: it runs if no other does. */
+		/* It can be running only if no other coroutine is. */
 		if (scheduler->has_main ||
 		    (main->state == CORO_RUNNING &&
 		     (scheduler->current || scheduler->has_running)))
@@ -97,12 +98,12 @@ static bool is_being_resumed(struct snapshot *snapshot,
 	return last && !site_is_in(last, coro_functions[FUNCTION_EXIT]);
 }
 
-/* One that has exited keeps the state "running". */
-static struct scheduler *scheduler_of_main(struct unlisted *strays,
+/* NULL if MAIN has exited, in which case its state is still "running". */
+static struct scheduler *scheduler_of_main(struct unlisted *unlisted,
 					   const struct coro *main)
 {
-	struct runtime *runtime = &strays->snapshot->runtime;
-	struct scheduler *linked = linked_scheduler(strays, main);
+	struct runtime *runtime = &unlisted->snapshot->runtime;
+	struct scheduler *linked = linked_scheduler(unlisted, main);
 
 	if (main->start || main->arg || main->state == CORO_STATE_UNKNOWN)
 		return NULL;
@@ -115,7 +116,8 @@ static struct scheduler *scheduler_of_main(struct unlisted *strays,
 			       : nearest_without_main(runtime, main);
 	return main->state != CORO_RUNNING ||
 			       (!linked->current && !linked->has_running) ||
-			       is_being_resumed(strays->snapshot, linked, main)
+			       is_being_resumed(unlisted->snapshot, linked,
+						main)
 		       ? linked
 		       : NULL;
 }
@@ -124,9 +126,9 @@ static struct scheduler *scheduler_of_main(struct unlisted *strays,
  * st_thread_create takes a stack, clears the struct on it, which gives it the
  * state "running", fills that in and only then queues it.
  */
-static bool is_being_created(struct unlisted *strays, const struct coro *coro)
+static bool is_being_created(struct unlisted *unlisted, const struct coro *coro)
 {
-	struct runtime *runtime = &strays->snapshot->runtime;
+	struct runtime *runtime = &unlisted->snapshot->runtime;
 
 	if (coro->state > CORO_RUNNABLE || coro->kind == CORO_IDLE ||
 	    (coro->sp && coro->pc &&
@@ -134,19 +136,19 @@ static bool is_being_created(struct unlisted *strays, const struct coro *coro)
 		return false;
 	if (coro->state == CORO_RUNNING)
 		return true;
-	return !map_get(&strays->queued, coro->address) &&
+	return !map_get(&unlisted->queued, coro->address) &&
 	       runtime->schedulers.count > 1;
 }
 
 /*
- * One that has exited keeps its shape and the state "running". Its stack's
- * record is then on the free list, or has been freed and perhaps reused.
+ * NULL if CORO has exited. It then keeps its shape and the state "running", but
+ * its stack's record is on the free list, or was freed and perhaps reused.
  */
-static struct scheduler *scheduler_of_other(struct unlisted *strays,
+static struct scheduler *scheduler_of_other(struct unlisted *unlisted,
 					    const struct coro *coro)
 {
-	struct runtime *runtime = &strays->snapshot->runtime;
-	struct scheduler *linked = linked_scheduler(strays, coro);
+	struct runtime *runtime = &unlisted->snapshot->runtime;
+	struct scheduler *linked = linked_scheduler(unlisted, coro);
 	struct coro_stack stack;
 
 	if (!coro_read_stack(runtime, coro, &stack) || !stack.in_use)
@@ -154,7 +156,7 @@ static struct scheduler *scheduler_of_other(struct unlisted *strays,
 				       coro->state == CORO_STATE_UNKNOWN
 			       ? NULL
 			       : linked;
-	if (is_being_created(strays, coro))
+	if (is_being_created(unlisted, coro))
 		return NULL;
 	if (linked || runtime->schedulers.count == 1)
 		return linked ? linked : runtime->schedulers.items;
@@ -172,32 +174,34 @@ static int lowest_stack_first(const void *a, const void *b)
 		       ((const struct coro *)b)->sp - 1);
 }
 
-static bool add(struct unlisted *strays, const struct coro *coro,
+static bool add(struct unlisted *unlisted, const struct coro *coro,
 		struct error *err)
 {
 	struct scheduler *scheduler =
-		coro->kind == CORO_MAIN ? scheduler_of_main(strays, coro)
-					: scheduler_of_other(strays, coro);
+		coro->kind == CORO_MAIN ? scheduler_of_main(unlisted, coro)
+					: scheduler_of_other(unlisted, coro);
 
 	return !scheduler ||
-	       snapshot_add(strays->snapshot, scheduler, coro, err);
+	       snapshot_add(unlisted->snapshot, scheduler, coro, err);
 }
 
-/* What is left of one that has exited may be written over, into any state. */
-static bool is_suspect(const struct unlisted *strays, const struct coro *coro)
+/*
+ * CORO may be the remains of an exited coroutine, overwritten with any state.
+ */
+static bool is_suspect(const struct unlisted *unlisted, const struct coro *coro)
 {
 	struct coro_stack stack;
 
 	return coro->kind == CORO_USER &&
-	       !map_get(&strays->queued, coro->address) &&
-	       (!coro_read_stack(&strays->snapshot->runtime, coro, &stack) ||
+	       !map_get(&unlisted->queued, coro->address) &&
+	       (!coro_read_stack(&unlisted->snapshot->runtime, coro, &stack) ||
 		!stack.in_use);
 }
 
-/* So believe in those only where the others do not account for all. */
-static bool add_suspects(struct unlisted *strays, struct error *err)
+/* Add the suspects only if the other coroutines fall short of the count. */
+static bool add_suspects(struct unlisted *unlisted, struct error *err)
 {
-	const struct snapshot *snapshot = strays->snapshot;
+	const struct snapshot *snapshot = unlisted->snapshot;
 	const struct target *target = snapshot->runtime.target;
 	bool counted = true;
 	int64_t lacking = 0;
@@ -212,76 +216,79 @@ static bool add_suspects(struct unlisted *strays, struct error *err)
 	if (counted && lacking <= 0)
 		return true;
 
-	/* More likely the others are newer than the search. */
+	/* The missing ones were more likely created after the search. */
 	if (target->running_while_read ||
 	    (snapshot->runtime.search_is_old && !target->running_now))
 		return true;
-	array_each (coro, &strays->suspect)
-		if (!add(strays, coro, err))
+	array_each (coro, &unlisted->suspect)
+		if (!add(unlisted, coro, err))
 			return false;
 	return true;
 }
 
-static bool consider(struct unlisted *strays, uint64_t address,
+static bool consider(struct unlisted *unlisted, uint64_t address,
 		     struct error *err)
 {
-	const struct runtime *runtime = &strays->snapshot->runtime;
+	const struct runtime *runtime = &unlisted->snapshot->runtime;
 	struct coro coro;
 
 	if (!interrupt_check(err))
 		return false;
-	if (map_get(&strays->listed, address))
+	if (map_get(&unlisted->listed, address))
 		return true;
 	target_prefetch(runtime->target,
-			address - strays->snapshot->usual_depth,
+			address - unlisted->snapshot->usual_depth,
 			address + coro_size_read(runtime));
 
 	/* It may have exited since, and its memory be something else. */
-	if ((runtime->search_is_old && !map_get(&strays->queued, address) &&
+	if ((runtime->search_is_old && !map_get(&unlisted->queued, address) &&
 	     !coro_has_shape(runtime, address)) ||
-	    !coro_read(&strays->snapshot->runtime, address, &coro))
+	    !coro_read(&unlisted->snapshot->runtime, address, &coro))
 		return true;
-	if (!map_put(&strays->listed, address, strays))
+	if (!map_put(&unlisted->listed, address, unlisted))
 		return error_no_memory(err);
 	if (coro.kind == CORO_MAIN &&
-	    (coro.state == CORO_RUNNING || !linked_scheduler(strays, &coro)))
-		return array_add(&strays->doubtful, coro) ||
+	    (coro.state == CORO_RUNNING || !linked_scheduler(unlisted, &coro)))
+		return array_add(&unlisted->unplaced_mains, coro) ||
 		       error_no_memory(err);
-	if (is_suspect(strays, &coro))
-		return array_add(&strays->suspect, coro) ||
+	if (is_suspect(unlisted, &coro))
+		return array_add(&unlisted->suspect, coro) ||
 		       error_no_memory(err);
-	return add(strays, &coro, err);
+	return add(unlisted, &coro, err);
 }
 
 bool unlisted_add(struct snapshot *snapshot, struct error *err)
 {
 	CLEANUP(unlisted_fini)
-	struct unlisted strays = { .snapshot = snapshot };
+	struct unlisted unlisted = { .snapshot = snapshot };
 	struct runtime *runtime = &snapshot->runtime;
 
 	if (!search_shapes(runtime, err))
 		return false;
 	array_each (coro, &snapshot->coros)
-		if (!map_put(&strays.listed, coro->address, snapshot))
+		if (!map_put(&unlisted.listed, coro->address, snapshot))
 			return error_no_memory(err);
 	array_each (scheduler, &runtime->schedulers)
-		if (!note_queue(&strays, scheduler, VP_RUN_Q) ||
-		    !note_queue(&strays, scheduler, VP_ZOMBIE_Q))
+		if (!note_queue(&unlisted, scheduler, VP_RUN_Q) ||
+		    !note_queue(&unlisted, scheduler, VP_ZOMBIE_Q))
 			return error_no_memory(err);
 
 	array_each (shape, &runtime->shapes)
-		if (!consider(&strays, *shape, err))
+		if (!consider(&unlisted, *shape, err))
 			return false;
 
-	/* Nothing counts zombies, so one without its shape would be lost. */
-	for (size_t i = 0; i < strays.queued.capacity; i++)
-		if (strays.queued.entries[i].value &&
-		    !consider(&strays, strays.queued.entries[i].key, err))
+	/*
+	 * Zombies are not counted, so take those in the queue, whatever their
+	 * shape.
+	 */
+	for (size_t i = 0; i < unlisted.queued.capacity; i++)
+		if (unlisted.queued.entries[i].value &&
+		    !consider(&unlisted, unlisted.queued.entries[i].key, err))
 			return false;
 
-	array_sort(&strays.doubtful, lowest_stack_first);
-	array_each (coro, &strays.doubtful)
-		if (!add(&strays, coro, err))
+	array_sort(&unlisted.unplaced_mains, lowest_stack_first);
+	array_each (coro, &unlisted.unplaced_mains)
+		if (!add(&unlisted, coro, err))
 			return false;
-	return add_suspects(&strays, err);
+	return add_suspects(&unlisted, err);
 }

@@ -13,7 +13,7 @@ enum {
 	POLLED_TOTAL_MAX = 1 << 24,
 };
 
-/* In place of a queue's head, which is at neither address. */
+/* Special values of wait_head. */
 enum {
 	VISITING = 1,
 	BROKEN,
@@ -21,15 +21,14 @@ enum {
 
 struct lookup {
 	struct snapshot *snapshot;
-	struct map by_address, by_term;
-	ARRAY(void *)
-	visited; /* the waiters of the queue that is being followed */
+	struct map by_address, by_join_cond;
+	ARRAY(void *) visited; /* the waiters in the current queue */
 };
 
 static void lookup_fini(struct lookup *lookup)
 {
 	map_fini(&lookup->by_address, NULL);
-	map_fini(&lookup->by_term, NULL);
+	map_fini(&lookup->by_join_cond, NULL);
 	array_fini(&lookup->visited);
 }
 
@@ -55,24 +54,24 @@ static struct coro *waiter_at(struct lookup *lookup, uint64_t link)
 static bool is_linked_back(struct snapshot *snapshot, const struct coro *last)
 {
 	struct runtime *runtime = &snapshot->runtime;
-	struct ring ring = ring_start(
+	struct list_walk list = list_walk_start(
 		runtime->target,
 		last->address + runtime->layout.at[THREAD_WAIT_LINKS],
-		RING_FORWARD);
+		LIST_FORWARD);
 
-	return midway_ring_next(snapshot,
-				&runtime->schedulers.items[last->scheduler],
-				&ring) &&
-	       ring.at == last->wait_next;
+	return scheduler_list_next(snapshot,
+				   &runtime->schedulers.items[last->scheduler],
+				   &list) &&
+	       list.at == last->wait_next;
 }
 
 /*
- * Go once round the queue of FIRST. Its head is the one link that is no
- * waiter's; a second such link is junk, or in a coroutine that was lost.
- * Return the head, or 0 and in *LAST the waiter after which the queue breaks.
+ * Go once round the queue of FIRST. The head is the one link that belongs to no
+ * waiter; a second such link is junk, or is in a lost coroutine. Return the
+ * head; or 0, with *LAST set to the waiter after which the queue breaks.
  */
-static uint64_t go_round(struct lookup *lookup, struct coro *first,
-			 struct coro **last)
+static uint64_t follow_queue(struct lookup *lookup, struct coro *first,
+			     struct coro **last)
 {
 	uint64_t head = 0;
 
@@ -110,7 +109,7 @@ static void find_head(struct lookup *lookup, struct coro *first)
 
 	lookup->visited.count = 0;
 
-	uint64_t head = go_round(lookup, first, &last);
+	uint64_t head = follow_queue(lookup, first, &last);
 
 	if (!head && last)
 		last->breaks_wait_queue = true;
@@ -118,7 +117,7 @@ static void find_head(struct lookup *lookup, struct coro *first)
 		((struct coro *)*visited)->wait_head = head ?: BROKEN;
 }
 
-static bool is_midway(struct snapshot *snapshot, const struct coro *coro)
+static bool is_mid_change(struct snapshot *snapshot, const struct coro *coro)
 {
 	return scheduler_is_mid_change(
 		snapshot, &snapshot->runtime.schedulers.items[coro->scheduler]);
@@ -142,11 +141,11 @@ static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 
 		/* It is being given the mutex. */
 		if (coro->wait_owner == coro->address &&
-		    is_midway(lookup->snapshot, coro))
+		    is_mid_change(lookup->snapshot, coro))
 			coro->wait_owner = 0;
 	} else {
 		const struct coro *joined =
-			map_get(&lookup->by_term, coro->wait_head);
+			map_get(&lookup->by_join_cond, coro->wait_head);
 
 		coro->wait_object = coro->wait_head;
 		coro->wait_owner = joined ? joined->address : 0;
@@ -190,10 +189,15 @@ static bool read_descriptors(struct snapshot *snapshot, struct coro *coro,
 }
 
 /*
- * Each joint of a ring is seen from both its ends, so over the whole of a sound
- * one these sum to 0. That spares us a second visit to every stack.
+ * Walking the queue of polls would read every stack a second time. We avoid
+ * that: waits_read_poll finds each poll record while its stack is in the cache,
+ * and this checksum proves that those records are exactly the queue.
+ *
+ * Each link adds a hash of the pair (itself, next), and subtracts one of
+ * (previous, itself). In a complete, undamaged queue each pair is added once
+ * and subtracted once, so the sum is 0. If it is not, we do walk the queue.
  */
-static uint64_t weigh_links(struct target *target, uint64_t link)
+static uint64_t link_checksum(struct target *target, uint64_t link)
 {
 	uint64_t next = 0;
 	uint64_t previous = 1;
@@ -204,7 +208,7 @@ static uint64_t weigh_links(struct target *target, uint64_t link)
 	       hash_mix(hash_mix(previous) + link);
 }
 
-/* It is a local of st_poll: links, its coroutine, the descriptors, a flag. */
+/* The record is a local of st_poll: links, coroutine, descriptors, on_ioq. */
 bool waits_read_poll(struct snapshot *snapshot, struct coro *coro)
 {
 	const struct runtime *runtime = &snapshot->runtime;
@@ -225,7 +229,7 @@ bool waits_read_poll(struct snapshot *snapshot, struct coro *coro)
 		    word != 1)
 			continue;
 		snapshot->poll_checksum +=
-			weigh_links(target, pollq + at[POLLQ_LINKS]);
+			link_checksum(target, pollq + at[POLLQ_LINKS]);
 		return read_descriptors(snapshot, coro, pollq);
 	}
 	return true;
@@ -237,9 +241,9 @@ static bool polls_are_all_read(const struct snapshot *snapshot)
 	uint64_t sum = snapshot->poll_checksum;
 
 	array_each (scheduler, &runtime->schedulers)
-		sum += weigh_links(runtime->target,
-				   scheduler->address +
-					   runtime->layout.at[VP_IO_Q]);
+		sum += link_checksum(runtime->target,
+				     scheduler->address +
+					     runtime->layout.at[VP_IO_Q]);
 	return !sum;
 }
 
@@ -266,19 +270,20 @@ static bool read_io_queue(struct lookup *lookup, struct scheduler *scheduler,
 	struct runtime *runtime = &lookup->snapshot->runtime;
 	const uint16_t *at = runtime->layout.at;
 
-	for (enum ring_direction way = RING_FORWARD; way <= RING_BACKWARD;
+	for (enum list_direction way = LIST_FORWARD; way <= LIST_BACKWARD;
 	     way++) {
-		struct ring ring = ring_start(
+		struct list_walk list = list_walk_start(
 			runtime->target, scheduler->address + at[VP_IO_Q], way);
 
-		while (midway_ring_next(lookup->snapshot, scheduler, &ring)) {
+		while (scheduler_list_next(lookup->snapshot, scheduler,
+					   &list)) {
 			if (!interrupt_check(err))
 				return false;
 			if (!read_poll(lookup, scheduler,
-				       ring.at - at[POLLQ_LINKS]))
+				       list.at - at[POLLQ_LINKS]))
 				return error_no_memory(err);
 		}
-		if (!ring.broken)
+		if (!list.broken)
 			break;
 
 		static const char problem[] =
@@ -288,13 +293,14 @@ static bool read_io_queue(struct lookup *lookup, struct scheduler *scheduler,
 			snapshot_note_damage(
 				lookup->snapshot,
 				(struct damage){ .text = problem,
-						 .detail = ring.at });
+						 .detail = list.at });
 		runtime_warn_damage(runtime, problem);
 	}
 	return true;
 }
 
-/* One that is being woken leaves the queue of polls before its state changes.
+/*
+ * A coroutine that is woken leaves the queue of polls before its state changes.
  */
 static void check_polls_are_known(struct snapshot *snapshot,
 				  struct scheduler *scheduler)
@@ -324,7 +330,7 @@ bool waits_read(struct snapshot *snapshot, struct error *err)
 		if (((walks || may_be_queued(coro)) &&
 		     !map_put(&lookup.by_address, coro->address, coro)) ||
 		    (coro->join_cond &&
-		     !map_put(&lookup.by_term, coro->join_cond, coro)))
+		     !map_put(&lookup.by_join_cond, coro->join_cond, coro)))
 			return error_no_memory(err);
 	}
 	array_each (scheduler, &snapshot->runtime.schedulers)

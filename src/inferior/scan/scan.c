@@ -214,10 +214,10 @@ static bool finish(void *context, unsigned thread, size_t number)
 /* A remote target is read through GDB, so only on GDB's thread. */
 static bool run_jobs(struct pass *pass)
 {
-	const struct ordered_jobs relay = {
+	const struct ordered_jobs jobs = {
 		pass, prepare, finish, pass->target->kind == TARGET_REMOTE
 	};
-	bool ok = ordered_jobs_run(&relay, pass->jobs.count);
+	bool ok = ordered_jobs_run(&jobs, pass->jobs.count);
 
 	pass->jobs.count = pass->pieces.count = 0;
 	return ok;

@@ -21,7 +21,7 @@
 
 enum {
 	CLOSE_UNSHARE = 2,
-	/* The C library takes the program's thread-local data from it too. */
+	/* glibc also puts the program's thread-local data on this stack. */
 	STACK_SIZE = 1 << 21,
 	/* After this long, the debugger must have died. */
 	START_WAIT_MS = 2000,
@@ -58,12 +58,14 @@ __attribute__((constructor(101))) static void fill_anchor(void)
 {
 	struct link_map *library = agent_link_map();
 
-	/* A debugger would open a descriptor of its own, and might block. */
+	/*
+	 * A debugger would open that path in its own process, and might block.
+	 */
 	if (library && string_starts(library->l_name, AGENT_COPY_DIRECTORY))
 		memcpy(library->l_name, AGENT_COPY_NAME,
 		       sizeof(AGENT_COPY_NAME));
 
-	/* With this, any debugger can unload it, whichever has loaded it. */
+	/* With the handle, any debugger can unload the agent. */
 	stplugin_anchor.handle = (uintptr_t)library;
 	stplugin_anchor.begin = (uintptr_t)agent_begin;
 	stplugin_anchor.end = (uintptr_t)agent_end;
@@ -81,19 +83,24 @@ static bool wait_for_request(const struct table *table, int limit_ms)
 	return false;
 }
 
-/* Once expired, it counts on until the debugger has stopped the program. */
-static void report(struct collector_callbacks *host)
+/*
+ * After the duration, keep counting until the debugger has stopped the program.
+ */
+static void report(struct collector_callbacks *callbacks)
 {
 	uint64_t began = clock_now();
 
-	(void)host;
+	(void)callbacks;
 	if (helper.table->state != TABLE_EXPIRED)
 		syscall(MARKER_SYSCALL, 0);
 	else if (!wait_for_request(helper.table, STOP_WAIT_MS))
 		helper.table->elapsed_ns += clock_now() - began;
 }
 
-/* Ours must not take the program's numbers, or reach its children. */
+/*
+ * Leave the program's table of descriptors, so that ours neither use up its
+ * numbers nor reach its children.
+ */
 static bool leave_descriptors(void)
 {
 	char path[OWN_THREAD_PATH_MAX];
@@ -105,7 +112,9 @@ static bool leave_descriptors(void)
 	if (unshare(CLONE_FILES) != 0)
 		return false;
 
-	/* Before Linux 5.9. The listing always has its own descriptor. */
+	/*
+	 * Before Linux 5.9. One descriptor always remains: the listing's own.
+	 */
 	while ((count = proc_dir_list(own_thread_path("fd", path), fds,
 				      COUNT_OF(fds))) > 1)
 		for (size_t i = 0; i < (size_t)count && i < COUNT_OF(fds); i++)
@@ -115,9 +124,9 @@ static bool leave_descriptors(void)
 
 static void *run(void *unused)
 {
-	struct collector_callbacks host = { .report = report,
-					    .report_may_stop = true,
-					    .wake_fd = -1 };
+	struct collector_callbacks callbacks = { .report = report,
+						 .report_may_stop = true,
+						 .wake_fd = -1 };
 	struct table *table = helper.table;
 	bool apart = leave_descriptors();
 	int cause = errno;
@@ -126,7 +135,7 @@ static void *run(void *unused)
 	__atomic_store_n(&table->helper_tid, syscall(SYS_gettid),
 			 __ATOMIC_RELEASE);
 	if (apart && wait_for_request(table, START_WAIT_MS)) {
-		collector_run(&helper.plan, table, &host);
+		collector_run(&helper.plan, table, &callbacks);
 		return unused;
 	}
 	table->stage = STAGE_DESCRIPTORS;
@@ -174,7 +183,10 @@ long agent_begin(const struct plan *plan, long at_once)
 	helper.plan.pid = helper.pid = getpid();
 	helper.table = table_new(plan);
 
-	/* After a fork, glibc walks its list of threads, which is on it. */
+	/*
+	 * In a forked child, glibc still reads the thread's record on this
+	 * stack.
+	 */
 	helper.stack = system_map(STACK_SIZE, true);
 	if (helper.stack)
 		madvise(helper.stack, STACK_SIZE, MADV_DOFORK);
@@ -196,7 +208,7 @@ long agent_begin(const struct plan *plan, long at_once)
 	return cause;
 }
 
-bool agent_rehearse(const struct plan *plan)
+bool agent_dry_run(const struct plan *plan)
 {
 	helper.plan = *plan;
 	helper.plan.pid = getpid();

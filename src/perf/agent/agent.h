@@ -12,9 +12,9 @@
 #define AGENT_NAME "libstplugin-agent.so"
 
 /*
- * Where a copy in memory is loaded from, before its descriptor's number. No
- * library of the program's has that name, and it has room for the one that the
- * agent then gives itself.
+ * A copy in memory is loaded from this path plus a descriptor's number. No
+ * library of the program has such a path, and it is long enough for the agent
+ * to overwrite it with AGENT_COPY_NAME.
  */
 #define AGENT_COPY_DIRECTORY "/proc/self/fd/./././././././"
 #define AGENT_COPY_NAME "/memfd:" AGENT_NAME
@@ -27,9 +27,9 @@ long agent_begin(const struct plan *plan, long at_once);
 
 /*
  * Make every system call that counting by PLAN needs, for seccomp_trial. False
- * if the thread that made them did not finish.
+ * if the thread that makes them does not finish.
  */
-bool agent_rehearse(const struct plan *plan);
+bool agent_dry_run(const struct plan *plan);
 
 __attribute__((
 	visibility("default"))) extern struct table_anchor stplugin_anchor;

@@ -18,7 +18,7 @@ struct search {
 	size_t modules_seen;
 };
 
-/* The loader reads no sections, so a file that runs may have bad ones. */
+/* The loader ignores sections, so even a running file may have bad ones. */
 static const void *part(const struct search *search, uint64_t offset,
 			uint64_t size)
 {

@@ -1,4 +1,4 @@
-/* Functions of the process that we are in, those that it hides included. */
+/* Looking up functions of our own process, including hidden and static ones. */
 #pragma once
 
 #include <stddef.h>

@@ -86,9 +86,9 @@ static bool find_runtime(void)
 	return plan.runtime.switch_at || plan.runtime.exit_at;
 }
 
-static bool rehearse(void)
+static bool dry_run(void)
 {
-	return agent_rehearse(&plan);
+	return agent_dry_run(&plan);
 }
 
 static void begin(void)
@@ -96,7 +96,7 @@ static void begin(void)
 	int before = errno;
 	long cause;
 
-	if (!seccomp_trial(rehearse))
+	if (!seccomp_trial(dry_run))
 		complain("a seccomp filter forbids it, and could kill the "
 			 "program",
 			 "");

@@ -12,56 +12,62 @@ static uint64_t page_of(uint64_t address)
 	return address - address % TABLE_PAGE_SIZE;
 }
 
-static struct table_row *stack_row(struct attribution *tally, int tid,
+static struct table_row *stack_row(struct attribution *attribution, int tid,
 				   uint64_t sp)
 {
-	struct table_row *row = rows_get(&tally->rows, ROW_PAGE, page_of(sp));
+	struct table_row *row =
+		rows_get(&attribution->rows, ROW_PAGE, page_of(sp));
 
 	if (row)
 		row->tid = tid;
 	return row;
 }
 
-/* NULL if no coroutine of that thread is leaving. */
-static struct leaving *leaving_of(struct attribution *tally, int tid)
+/* NULL if no coroutine of that thread is exiting. */
+static struct exiting *exiting_of(struct attribution *attribution, int tid)
 {
-	for (size_t i = 0; i < tally->leaving_count; i++)
-		if (tally->leaving[i].tid == tid)
-			return &tally->leaving[i];
+	for (size_t i = 0; i < attribution->exiting_count; i++)
+		if (attribution->exiting[i].tid == tid)
+			return &attribution->exiting[i];
 	return NULL;
 }
 
-/* LEAVING may be NULL. */
-static void forget_leaving(struct attribution *tally, struct leaving *leaving)
+/* EXITING may be NULL. */
+static void forget_exiting(struct attribution *attribution,
+			   struct exiting *exiting)
 {
-	if (leaving)
-		*leaving = tally->leaving[--tally->leaving_count];
+	if (exiting)
+		*exiting = attribution->exiting[--attribution->exiting_count];
 }
 
-static void note_leaving(struct attribution *tally, struct leaving leaving)
+static void note_exiting(struct attribution *attribution,
+			 struct exiting exiting)
 {
-	forget_leaving(tally, leaving_of(tally, leaving.tid));
+	forget_exiting(attribution, exiting_of(attribution, exiting.tid));
 
-	/* Only threads that have ended since can make so many. */
-	if (tally->leaving_count == PLAN_THREADS_MAX)
-		forget_leaving(tally, tally->leaving);
-	tally->leaving[tally->leaving_count++] = leaving;
+	/* The array fills up only with threads that have ended: drop one. */
+	if (attribution->exiting_count == PLAN_THREADS_MAX)
+		forget_exiting(attribution, attribution->exiting);
+	attribution->exiting[attribution->exiting_count++] = exiting;
 }
 
-void attribution_sample(struct attribution *tally, const struct sample *sample,
-			unsigned event)
+void attribution_sample(struct attribution *attribution,
+			const struct sample *sample, unsigned event)
 {
-	struct leaving *leaving = leaving_of(tally, sample->tid);
+	struct exiting *exiting = exiting_of(attribution, sample->tid);
 	struct table_row *thread =
-		rows_get(&tally->rows, ROW_THREAD, sample->tid);
+		rows_get(&attribution->rows, ROW_THREAD, sample->tid);
 	struct table_row *row = NULL;
 
-	/* A timer that fires during the breakpoint is served just after it. */
-	if (leaving && leaving->sp == sample->sp) {
-		row = leaving->row;
+	/*
+	 * A timer that fires during the exit breakpoint is delivered just after
+	 * it.
+	 */
+	if (exiting && exiting->sp == sample->sp) {
+		row = exiting->row;
 	} else if (sample->sp) {
-		forget_leaving(tally, leaving);
-		row = stack_row(tally, sample->tid, sample->sp);
+		forget_exiting(attribution, exiting);
+		row = stack_row(attribution, sample->tid, sample->sp);
 	}
 	if (row)
 		row->counts[event] += sample->period;
@@ -69,71 +75,76 @@ void attribution_sample(struct attribution *tally, const struct sample *sample,
 		thread->counts[event] += sample->period;
 }
 
-/* ROW may be NULL. */
-static void give(struct attribution *tally, struct switch_group *watch,
-		 const uint64_t *values, struct table_row *row)
+/* Add the increase in VALUES to the thread's row, and to ROW unless NULL. */
+static void attribute(struct attribution *attribution,
+		      struct switch_group *group, const uint64_t *values,
+		      struct table_row *row)
 {
 	struct table_row *thread =
-		rows_get(&tally->rows, ROW_THREAD, watch->tid);
+		rows_get(&attribution->rows, ROW_THREAD, group->tid);
 
-	for (size_t i = 0; i < watch->member_count; i++) {
-		uint64_t gain = values[1 + i] > watch->given[1 + i]
-					? values[1 + i] - watch->given[1 + i]
-					: 0;
+	for (size_t i = 0; i < group->member_count; i++) {
+		uint64_t gain =
+			values[1 + i] > group->attributed[1 + i]
+				? values[1 + i] - group->attributed[1 + i]
+				: 0;
 
-		watch->given[1 + i] += gain;
+		group->attributed[1 + i] += gain;
 		if (row)
-			row->counts[watch->events[i]] += gain;
+			row->counts[group->events[i]] += gain;
 		if (thread)
-			thread->counts[watch->events[i]] += gain;
+			thread->counts[group->events[i]] += gain;
 	}
-	watch->given[0] = values[0];
+	group->attributed[0] = values[0];
 }
 
-void attribution_switch(struct attribution *tally, struct switch_group *watch,
-			const struct sample *sample)
+void attribution_switch(struct attribution *attribution,
+			struct switch_group *group, const struct sample *sample)
 {
-	struct leaving *leaving = leaving_of(tally, watch->tid);
+	struct exiting *exiting = exiting_of(attribution, group->tid);
 	const uint64_t *values = sample->reading->values;
 	struct table_row *row = NULL;
 
-	switch_group_check_times(watch, sample->reading);
-	if (watch->multiplexed || sample->reading->count <= watch->member_count)
+	switch_group_check_times(group, sample->reading);
+	if (group->multiplexed || sample->reading->count <= group->member_count)
 		return;
 
-	/* After lost switches, the counts are of several coroutines. */
-	if (values[0] == watch->given[0] + 1)
-		row = leaving ? leaving->row
-			      : stack_row(tally, watch->tid, sample->sp);
-	forget_leaving(tally, leaving);
+	/* If switches were lost, the counts belong to several coroutines. */
+	if (values[0] == group->attributed[0] + 1)
+		row = exiting ? exiting->row
+			      : stack_row(attribution, group->tid, sample->sp);
+	forget_exiting(attribution, exiting);
 	if (row)
 		row->switches++;
-	give(tally, watch, values, row);
-	watch->left_sp = sample->sp;
-	watch->sp = 0;
+	attribute(attribution, group, values, row);
+	group->left_sp = sample->sp;
+	group->sp = 0;
 }
 
-void attribution_locate(struct switch_group *watch, const struct sample *sample)
+void attribution_locate(struct switch_group *group, const struct sample *sample)
 {
-	if (sample->sp != watch->left_sp)
-		watch->sp = sample->sp;
+	if (sample->sp != group->left_sp)
+		group->sp = sample->sp;
 }
 
-void attribution_running(struct attribution *tally, struct switch_group *watch)
+void attribution_running(struct attribution *attribution,
+			 struct switch_group *group)
 {
-	if (watch->sp && !watch->multiplexed &&
-	    watch->read[0] == watch->given[0] && !leaving_of(tally, watch->tid))
-		give(tally, watch, watch->read,
-		     stack_row(tally, watch->tid, watch->sp));
+	if (group->sp && !group->multiplexed &&
+	    group->read[0] == group->attributed[0] &&
+	    !exiting_of(attribution, group->tid))
+		attribute(attribution, group, group->read,
+			  stack_row(attribution, group->tid, group->sp));
 }
 
-static struct table_row *add_ended(struct attribution *tally, int tid,
+static struct table_row *add_ended(struct attribution *attribution, int tid,
 				   const struct shape *shape)
 {
-	bool alone = tally->ended++ < ATTRIBUTION_ENDED_MAX;
-	struct table_row *row =
-		alone ? rows_append(&tally->rows, ROW_ENDED, shape->address)
-		      : rows_get(&tally->rows, ROW_MANY_ENDED, shape->start);
+	bool alone = attribution->ended++ < ATTRIBUTION_ENDED_MAX;
+	struct table_row *row = alone ? rows_append(&attribution->rows,
+						    ROW_ENDED, shape->address)
+				      : rows_get(&attribution->rows,
+						 ROW_MANY_ENDED, shape->start);
 
 	if (!row)
 		return NULL;
@@ -146,28 +157,32 @@ static struct table_row *add_ended(struct attribution *tally, int tid,
 	return row;
 }
 
-void attribution_exit(struct attribution *tally, const struct sample *sample,
-		      const struct shape *shape, uint64_t stack_size)
+void attribution_exit(struct attribution *attribution,
+		      const struct sample *sample, const struct shape *shape,
+		      uint64_t stack_size)
 {
 	struct table_row *ended = NULL;
 
-	if (!tally->smallest_stack)
-		tally->smallest_stack = USUAL_STACK_SIZE;
-	if (stack_size && stack_size < tally->smallest_stack)
-		tally->smallest_stack = stack_size;
-	if (tally->rows.table->flags & TABLE_EXACT)
-		ended = add_ended(tally, sample->tid, shape);
+	if (!attribution->smallest_stack)
+		attribution->smallest_stack = USUAL_STACK_SIZE;
+	if (stack_size && stack_size < attribution->smallest_stack)
+		attribution->smallest_stack = stack_size;
+	if (attribution->rows.table->flags & TABLE_EXACT)
+		ended = add_ended(attribution, sample->tid, shape);
 
-	uint64_t bottom = shape->top - (stack_size ?: tally->smallest_stack);
+	uint64_t bottom =
+		shape->top - (stack_size ?: attribution->smallest_stack);
 
 	for (uint64_t page = page_of(bottom); page < shape->address;
 	     page += TABLE_PAGE_SIZE) {
-		struct table_row *row = rows_find(&tally->rows, ROW_PAGE, page);
+		struct table_row *row =
+			rows_find(&attribution->rows, ROW_PAGE, page);
 
 		if (row && !ended)
-			ended = add_ended(tally, sample->tid, shape);
+			ended = add_ended(attribution, sample->tid, shape);
 		if (row)
-			rows_merge(&tally->rows, row, ended);
+			rows_merge(&attribution->rows, row, ended);
 	}
-	note_leaving(tally, (struct leaving){ sample->tid, sample->sp, ended });
+	note_exiting(attribution,
+		     (struct exiting){ sample->tid, sample->sp, ended });
 }

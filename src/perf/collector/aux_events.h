@@ -1,6 +1,7 @@
 /*
- * A plan's AUX device, open on each of its threads and copied to their reels.
- * What it writes has no stack pointer, so a breakpoint marks the switches.
+ * The plan's AUX device (Intel PT or Arm SPE), opened on each thread. Its data
+ * is copied to that thread's aux_history. The data has no stack pointer, so a
+ * breakpoint marks each switch between coroutines.
  */
 #pragma once
 
@@ -9,11 +10,10 @@
 #include "perf/collector/ring_buffer.h"
 #include "perf/collector/system.h"
 
-struct tap {
-	struct aux_events *taps;
-	struct aux_history *reel;
-	struct ring_buffer device,
-		marks; /* the latter's descriptor may be -1 */
+struct aux_event {
+	struct aux_events *events;
+	struct aux_history *history;
+	struct ring_buffer device, marks; /* MARKS.fd may be -1 */
 	uint8_t *ring;
 	size_t ring_size;
 	uint64_t copied;
@@ -25,16 +25,16 @@ struct aux_events {
 	struct moment first, now;
 	bool on;
 	size_t count;
-	struct tap list[TABLE_AUX_THREADS_MAX];
+	struct aux_event list[TABLE_AUX_THREADS_MAX];
 };
 
 /*
- * Open all, still off, into zeroed TAPS. A failure is recorded in TABLE. It
- * needs aux_events_close either way.
+ * Open the events, disabled, into zeroed EVENTS. A failure is recorded in
+ * TABLE. Call aux_events_close after a failure too.
  */
-bool aux_events_open(struct aux_events *taps, const struct plan *plan,
+bool aux_events_open(struct aux_events *events, const struct plan *plan,
 		     struct table *table);
-void aux_events_close(struct aux_events *taps);
+void aux_events_close(struct aux_events *events);
 
-void aux_events_switch(struct aux_events *taps, bool on);
-void aux_events_drain(struct aux_events *taps);
+void aux_events_switch(struct aux_events *events, bool on);
+void aux_events_drain(struct aux_events *events);

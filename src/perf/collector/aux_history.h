@@ -1,19 +1,18 @@
 /*
- * The last stretch of what a device has written about one thread, and of that
- * thread's switches. The kernel keeps its own rings out of cores, so this is a
- * copy. It is part of the table's stored format.
+ * The newest data that an AUX device has written about one thread, and that
+ * thread's newest switches. The kernel leaves its own rings out of cores, so we
+ * keep this copy. It is part of the table's stored format.
  */
 #pragma once
 
 #include "perf/collector/table.h"
 
-/* It stands among the device's bytes where some were lost. */
+/* This is put among the device's bytes at a place where some were lost. */
 #define AUX_HISTORY_GAP "stplugin:lost\177\177\177"
 
 enum {
 	AUX_HISTORY_GAP_SIZE = sizeof(AUX_HISTORY_GAP) - 1,
-	AUX_HISTORIES_SIZE_MAX =
-		1 << 28, /* of the bytes of all an agent's reels */
+	AUX_HISTORIES_SIZE_MAX = 1 << 28, /* bytes, of all threads together */
 };
 
 struct aux_history_mark {
@@ -23,13 +22,12 @@ struct aux_history_mark {
 	uint64_t next;	 /* the coroutine that it switches to */
 };
 
-/* Two rings follow it, each of the table's aux_history_size: bytes, and then
- * marks. */
+/* BYTES is two rings, of table.aux_history_size each: data, and then marks. */
 struct aux_history {
 	uint64_t tid;
-	uint64_t begun, written; /* bytes ever; these differ during a write */
-	uint64_t mark_count;	 /* likewise ever */
-	uint64_t switches;	 /* with those whose marks were lost */
+	uint64_t begun, written; /* bytes in all; unequal during a write */
+	uint64_t mark_count;	 /* marks in all */
+	uint64_t switches;	 /* including those whose marks were lost */
 	uint64_t is_marked;	 /* 0 if its switches are not followed */
 	uint8_t bytes[];
 };
@@ -47,7 +45,7 @@ static inline size_t aux_histories_total_size(const struct table *table)
 	       table->aux_histories;
 }
 
-/* For the collector, in whose own memory it is. */
+/* For the collector only, which has the histories in its own memory. */
 static inline struct aux_history *aux_history_of(const struct table *table,
 						 size_t index)
 {
@@ -56,7 +54,7 @@ static inline struct aux_history *aux_history_of(const struct table *table,
 								    index);
 }
 
-void aux_history_add_bytes(struct aux_history *reel, size_t aux_history_size,
+void aux_history_add_bytes(struct aux_history *history, size_t ring_size,
 			   const void *bytes, size_t size);
-void aux_history_add_mark(struct aux_history *reel, size_t aux_history_size,
+void aux_history_add_mark(struct aux_history *history, size_t ring_size,
 			  struct aux_history_mark mark);

@@ -10,13 +10,19 @@
 #include <sys/epoll.h>
 
 enum {
-	TICK_NS = 100000000, /* how stale the table in a core may be */
-	TAP_TICK_MS = 10,    /* and its reels */
+	TICK_NS = 100000000, /* the table in a core is at most this old */
+	AUX_TICK_MS = 10,    /* and its AUX histories */
 
-	/* Early, to see soon whether the hardware counters are shared. */
+	/*
+	 * The first tick is early, to find out soon if counters are
+	 * multiplexed.
+	 */
 	FIRST_TICK_NS = 20000000,
 
-	/* Breakpoints get this share of the time, and a burst of 1% of it. */
+	/*
+	 * Breakpoints may cost this share of the time, and in a burst 1% of the
+	 * duration.
+	 */
 	BUDGET_PER_MILLE = 15,
 	BURST_NS_MAX = 20000000,
 };
@@ -24,87 +30,92 @@ enum {
 struct collector {
 	const struct plan *plan;
 	struct table *table;
-	struct collector_callbacks *host;
+	struct collector_callbacks *callbacks;
 	int epoll;
 
 	uint64_t started, next_tick, next_interval;
-	/* What breakpoints may have cost by the time ALLOWED_AT. */
+	/* The most that breakpoints may have cost by the time ALLOWED_AT. */
 	uint64_t allowed_ns, allowed_at;
 	struct table_row *intervals[TABLE_INTERVALS_MAX];
 	size_t interval_count;
 
-	struct perf_fds probes;
-	struct aux_events taps;
-	struct records intake;
+	struct perf_fds fds;
+	struct aux_events aux;
+	struct records records;
 };
 
-/* With SETTLE, the totals are brought up to date too. */
-static void drain(struct collector *collector, bool settle)
+/* Take the records that have come. */
+static void drain(struct collector *collector, bool with_totals)
 {
-	(settle ? records_settle : records_drain)(&collector->intake);
-	aux_events_drain(&collector->taps);
+	(with_totals ? records_update_totals
+		     : records_drain)(&collector->records);
+	aux_events_drain(&collector->aux);
 }
 
-static uint64_t earlier(uint64_t time, uint64_t other)
+static uint64_t lesser_nonzero(uint64_t time, uint64_t other)
 {
 	return other && other < time ? other : time;
 }
 
 static uint64_t burst_of(const struct plan *plan)
 {
-	return earlier(BURST_NS_MAX, plan->duration_ns / 100);
+	return lesser_nonzero(BURST_NS_MAX, plan->duration_ns / 100);
 }
 
-static void go_on_by_samples(struct collector *collector)
+static void fall_back_to_sampling(struct collector *collector)
 {
-	struct perf_fds *probes = &collector->probes;
+	struct perf_fds *fds = &collector->fds;
 
-	perf_fds_switch(probes, PROBE_SWITCH, false, false);
-	collector->intake.exact_until = clock_now();
-	perf_fds_switch(probes, PROBE_EVENT, true, true);
+	perf_fds_switch(fds, ROLE_SWITCH, false, false);
+	collector->records.exact_until = clock_now();
+	perf_fds_switch(fds, ROLE_EVENT, true, true);
 	drain(collector, false);
 	collector->table->flags &= ~(uint64_t)TABLE_EXACT;
 }
 
 /* Exact mode needs the hardware counters all the time. */
-static void check_watches(struct collector *collector)
+static void check_groups(struct collector *collector)
 {
-	struct perf_fds *probes = &collector->probes;
+	struct perf_fds *fds = &collector->fds;
 
-	for (size_t i = 0; i < probes->switch_group_count; i++)
-		if (probes->watches[i].multiplexed &&
+	for (size_t i = 0; i < fds->group_count; i++)
+		if (fds->groups[i].multiplexed &&
 		    (collector->table->flags & TABLE_EXACT)) {
-			go_on_by_samples(collector);
+			fall_back_to_sampling(collector);
 			errno = EBUSY;
 			table_fail(collector->table, STAGE_GROUP);
 		}
 }
 
-/* Give up the breakpoint at the switch, and then that at the exit. */
+/*
+ * If breakpoints cost too much, drop first that at the switch, then that at the
+ * exit.
+ */
 static void keep_to_budget(struct collector *collector, uint64_t now)
 {
-	struct perf_fds *probes = &collector->probes;
+	struct perf_fds *fds = &collector->fds;
 	struct table *table = collector->table;
 	uint64_t burst = burst_of(collector->plan);
-	uint64_t spent = collector->intake.breakpoints_ns;
+	uint64_t spent = collector->records.breakpoints_ns;
 
 	collector->allowed_ns +=
 		(now - collector->allowed_at) / 1000 * BUDGET_PER_MILLE;
-	collector->allowed_ns = earlier(spent + burst, collector->allowed_ns);
+	collector->allowed_ns =
+		lesser_nonzero(spent + burst, collector->allowed_ns);
 	collector->allowed_at = now;
 	if (spent <= collector->allowed_ns)
 		return;
 	if (table->flags & TABLE_EXACT) {
-		go_on_by_samples(collector);
+		fall_back_to_sampling(collector);
 		table->flags |= TABLE_TOO_FAST;
 	} else {
-		perf_fds_switch(probes, PROBE_EXIT, false, false);
+		perf_fds_switch(fds, ROLE_EXIT, false, false);
 		table->flags &= ~(uint64_t)TABLE_SEES_EXITS;
 	}
-	collector->allowed_ns = collector->intake.breakpoints_ns + burst / 2;
+	collector->allowed_ns = collector->records.breakpoints_ns + burst / 2;
 }
 
-/* The oldest make room for the newest. */
+/* Record the totals so far. When the rows are full, reuse the oldest. */
 static void add_interval(struct collector *collector)
 {
 	struct table *table = collector->table;
@@ -113,8 +124,8 @@ static void add_interval(struct collector *collector)
 				      TABLE_INTERVALS_MAX];
 
 	if (!*row)
-		*row = rows_append(&collector->intake.tally.rows, ROW_INTERVAL,
-				   0);
+		*row = rows_append(&collector->records.attribution.rows,
+				   ROW_INTERVAL, 0);
 	if (!*row)
 		return;
 	(*row)->key = table->elapsed_ns;
@@ -127,25 +138,25 @@ static void add_interval(struct collector *collector)
 static void wait_for_work(struct collector *collector)
 {
 	uint64_t elapsed = clock_now() - collector->started;
-	uint64_t until =
-		earlier(earlier(collector->next_tick, collector->next_interval),
-			collector->plan->duration_ns);
+	uint64_t until = lesser_nonzero(
+		lesser_nonzero(collector->next_tick, collector->next_interval),
+		collector->plan->duration_ns);
 	struct epoll_event ready[16];
 	int timeout = clock_timeout(elapsed, until);
 
-	if (collector->taps.count && timeout > TAP_TICK_MS)
-		timeout = TAP_TICK_MS;
+	if (collector->aux.count && timeout > AUX_TICK_MS)
+		timeout = AUX_TICK_MS;
 	epoll_wait(collector->epoll, ready, COUNT_OF(ready), timeout);
 }
 
-/* Another that has come meanwhile is still to be carried out. */
+/* Keep any newer request that has arrived meanwhile. */
 static void clear_request(struct table *table, uint64_t done)
 {
 	__atomic_compare_exchange_n(&table->request, &done, REQUEST_NONE, false,
 				    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
-/* False once it is over. */
+/* Wait and do one round of work. False when counting is over. */
 static bool step(struct collector *collector)
 {
 	const struct plan *plan = collector->plan;
@@ -176,17 +187,17 @@ static bool step(struct collector *collector)
 		collector->next_interval = elapsed + plan->interval_ns -
 					   elapsed % plan->interval_ns;
 	}
-	check_watches(collector);
+	check_groups(collector);
 	if (plan->mode == MODE_AUTO)
 		keep_to_budget(collector, now);
 	if (request) {
 		clear_request(table, request);
-		collector->host->report(collector->host);
+		collector->callbacks->report(collector->callbacks);
 	}
 	return true;
 }
 
-/* A thread that has exited leaves its descriptors readable for ever. */
+/* Edge-triggered, since an exited thread's descriptors stay readable. */
 static bool wake_for(struct collector *collector, int fd)
 {
 	struct epoll_event edge = { .events = EPOLLIN | EPOLLET };
@@ -197,32 +208,32 @@ static bool wake_for(struct collector *collector, int fd)
 
 static bool prepare(struct collector *collector)
 {
-	struct perf_fds *probes = &collector->probes;
-	struct aux_events *taps = &collector->taps;
+	struct perf_fds *fds = &collector->fds;
+	struct aux_events *aux = &collector->aux;
 	bool ok = collector->epoll >= 0 &&
-		  wake_for(collector, collector->host->wake_fd);
+		  wake_for(collector, collector->callbacks->wake_fd);
 
 	/* The device comes first: its rings need the most locked memory. */
-	if (ok && (!aux_events_open(taps, collector->plan, collector->table) ||
-		   !perf_fds_open(probes, collector->plan, collector->table)))
+	if (ok && (!aux_events_open(aux, collector->plan, collector->table) ||
+		   !perf_fds_open(fds, collector->plan, collector->table)))
 		return false;
-	for (size_t i = 0; ok && i < taps->count; i++)
-		ok = wake_for(collector, taps->list[i].device.fd) &&
-		     wake_for(collector, taps->list[i].marks.fd);
-	for (size_t i = 0; ok && i < probes->ring_buffer_count; i++)
-		ok = wake_for(collector, probes->feeds[i].fd);
+	for (size_t i = 0; ok && i < aux->count; i++)
+		ok = wake_for(collector, aux->list[i].device.fd) &&
+		     wake_for(collector, aux->list[i].marks.fd);
+	for (size_t i = 0; ok && i < fds->buffer_count; i++)
+		ok = wake_for(collector, fds->buffers[i].fd);
 	return ok || table_fail(collector->table, STAGE_DESCRIPTORS);
 }
 
 static void switch_all(struct collector *collector, bool on)
 {
-	struct perf_fds *probes = &collector->probes;
+	struct perf_fds *fds = &collector->fds;
 
-	aux_events_switch(&collector->taps, on);
-	for (enum probe_role role = 0; role <= PROBE_LOCATOR; role++)
-		perf_fds_switch(probes, role, false, on);
+	aux_events_switch(&collector->aux, on);
+	for (enum perf_fd_role role = 0; role <= ROLE_LOCATOR; role++)
+		perf_fds_switch(fds, role, false, on);
 	if (!on)
-		perf_fds_switch(probes, PROBE_EVENT, true, false);
+		perf_fds_switch(fds, ROLE_EVENT, true, false);
 }
 
 static void count(struct collector *collector)
@@ -233,27 +244,27 @@ static void count(struct collector *collector)
 	collector->started = clock_now();
 	clear_request(table, REQUEST_START);
 	table->state = TABLE_COUNTING;
-	collector->host->report(collector->host);
+	collector->callbacks->report(collector->callbacks);
 
 	/* The time for which the program was stopped is not in the window. */
-	if (collector->host->report_may_stop)
+	if (collector->callbacks->report_may_stop)
 		collector->started = clock_now();
 	collector->allowed_at = collector->started;
 	while (step(collector))
 		;
 	if (table->request != REQUEST_STOP) {
 		table->state = TABLE_EXPIRED;
-		collector->host->report(collector->host);
+		collector->callbacks->report(collector->callbacks);
 	}
 	switch_all(collector, false);
 	drain(collector, true);
-	check_watches(collector);
+	check_groups(collector);
 	if (collector->plan->interval_ns)
 		add_interval(collector);
 }
 
 void collector_run(const struct plan *plan, struct table *table,
-		   struct collector_callbacks *host)
+		   struct collector_callbacks *callbacks)
 {
 	struct collector *collector = system_map(sizeof(*collector), false);
 
@@ -264,19 +275,20 @@ void collector_run(const struct plan *plan, struct table *table,
 	}
 	collector->plan = plan;
 	collector->table = table;
-	collector->host = host;
+	collector->callbacks = callbacks;
 	collector->epoll = epoll_create1(EPOLL_CLOEXEC);
 	collector->next_tick = FIRST_TICK_NS;
 	collector->next_interval = plan->interval_ns;
 	collector->allowed_ns = burst_of(plan);
-	records_init(&collector->intake, plan, table, &collector->probes, host);
+	records_init(&collector->records, plan, table, &collector->fds,
+		     callbacks);
 
 	bool ok = prepare(collector);
 
 	if (ok)
 		count(collector);
-	perf_fds_close(&collector->probes);
-	aux_events_close(&collector->taps);
+	perf_fds_close(&collector->fds);
+	aux_events_close(&collector->aux);
 	close_indirect(&collector->epoll);
 	system_unmap(collector, sizeof(*collector));
 	__atomic_store_n(&table->state, ok ? TABLE_DONE : TABLE_FAILED,

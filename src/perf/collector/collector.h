@@ -8,15 +8,15 @@
 #include "perf/collector/sample.h"
 #include "perf/collector/table.h"
 
-/* How the collector's thread is tied to whoever started it. */
+/* How the collector's thread talks to the code that started it. */
 struct collector_callbacks {
 	/* The table has started counting, answered a request, or expired. */
-	void (*report)(struct collector_callbacks *host);
+	void (*report)(struct collector_callbacks *callbacks);
 
-	/* For a recording, which takes the samples instead of the table. */
-	void (*sample)(struct collector_callbacks *host,
+	/* For a recording: these get the samples, and the table does not. */
+	void (*sample)(struct collector_callbacks *callbacks,
 		       const struct sample *sample, unsigned event);
-	void (*exit)(struct collector_callbacks *host,
+	void (*exit)(struct collector_callbacks *callbacks,
 		     const struct sample *sample, const struct shape *shape);
 
 	/* Whether a debugger may stop the whole program during a report. */
@@ -27,7 +27,7 @@ struct collector_callbacks {
 
 /*
  * Count until the plan's duration is over or the table requests a stop. On
- * return all is released, and the table is done or has failed.
+ * return all resources are released, and the table's state is done or failed.
  */
 void collector_run(const struct plan *plan, struct table *table,
-		   struct collector_callbacks *host);
+		   struct collector_callbacks *callbacks);

@@ -8,10 +8,13 @@
 #include <time.h>
 
 enum {
-	/* The kernel's timer fires no sooner, yet reports the period asked. */
+	/*
+	 * The kernel's timer is never faster, yet it reports the period asked
+	 * for.
+	 */
 	CLOCK_PERIOD_MIN_NS = 10000,
 	LOCATOR_PERIOD_NS = 9700000,
-	/* It reaches from the last frames of a coroutine to its struct. */
+	/* Enough to reach from an exiting coroutine's frames to its struct. */
 	EXIT_STACK_SIZE = 2048,
 	WAKE_AT_BYTES = 1 << 15,
 };
@@ -170,20 +173,22 @@ struct perf_event_attr attrs_locator(void)
 	return attr;
 }
 
-struct perf_event_attr attrs_device(const struct plan_aux *aux, bool modest)
+struct perf_event_attr attrs_device(const struct plan_aux *aux,
+				    bool unprivileged)
 {
 	struct perf_event_attr attr =
 		counter(aux->how.type, aux->how.config[0]);
 
-	attr.config &= modest ? ~aux->privileged : UINT64_MAX;
+	attr.config &= unprivileged ? ~aux->privileged : UINT64_MAX;
 	attr.config1 = aux->how.config[1];
 	attr.config2 = aux->how.config[2];
 	attr.sample_period = aux->period;
 	attr.exclude_user = aux->kernel_only;
-	attr.exclude_kernel = aux->user_only || (modest && !aux->kernel_only);
+	attr.exclude_kernel =
+		aux->user_only || (unprivileged && !aux->kernel_only);
 	attr.exclude_hv = attr.exclude_user || attr.exclude_kernel;
 
-	/* Until it is reached, a thread that never blocks shows nothing new. */
+	/* Without a watermark, a thread that never blocks reports no data. */
 	attr.aux_watermark = WAKE_AT_BYTES;
 	return attr;
 }

@@ -1,16 +1,19 @@
-/* What each kind of probe asks of perf_event_open. */
+/* The arguments of perf_event_open for each kind of event that we open. */
 #pragma once
 
 #include "perf/collector/plan.h"
 
 #include <linux/perf_event.h>
 
-/* Odd, so as not to keep step with the program's own timers. */
+/*
+ * Not a round number, so that it does not run in step with the program's
+ * timers.
+ */
 enum {
 	ATTRS_USUAL_FREQUENCY = 999
 };
 
-/* That, or less where the kernel's limit is low. */
+/* ATTRS_USUAL_FREQUENCY, or less if the kernel's limit is low. */
 unsigned attrs_frequency(void);
 
 static inline bool attrs_is_software(const struct event_part *part)
@@ -29,14 +32,14 @@ static inline bool attrs_is_clock(const struct event_part *part)
 bool attrs_needs_kernel(const struct event_part *part);
 
 /*
- * FREQUENCY is for an event that needs one and has none in PLAN; with 0, it is
- * only counted. USER_ONLY leaves out the kernel, though the user did not ask.
+ * FREQUENCY is the default for sampling, if PLAN has none; with 0, the event is
+ * only counted. USER_ONLY leaves out the kernel, for lack of privilege.
  */
 struct perf_event_attr attrs_event(const struct plan *plan,
 				   const struct plan_part *part,
 				   unsigned frequency, bool user_only);
 
-/* Headers from before Linux 5.13 have no name for that flag. */
+/* Set inherit_thread, which headers from before Linux 5.13 lack. */
 void attrs_set_inherit_thread(struct perf_event_attr *attr);
 
 struct perf_event_attr attrs_threads(void);
@@ -44,8 +47,12 @@ struct perf_event_attr attrs_exit(uint64_t address);
 struct perf_event_attr attrs_switch(uint64_t address);
 struct perf_event_attr attrs_locator(void);
 
-/* MODEST asks only for what an ordinary user may have. */
-struct perf_event_attr attrs_device(const struct plan_aux *aux, bool modest);
+/* With UNPRIVILEGED, ask only for what an ordinary user may have. */
+struct perf_event_attr attrs_device(const struct plan_aux *aux,
+				    bool unprivileged);
 
-/* The switch beside a device, with where it leads, on CLOCK_MONOTONIC_RAW. */
+/*
+ * The breakpoint that marks switches in an AUX trace. It also samples the next
+ * context, and uses CLOCK_MONOTONIC_RAW.
+ */
 struct perf_event_attr attrs_mark(uint64_t address);

@@ -6,30 +6,30 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
-struct probe *opener_add(struct opener *opener, struct perf_event_attr attr,
-			 struct probe probe, const struct probe *leader)
+struct perf_fd *opener_add(struct opener *opener, struct perf_event_attr attr,
+			   struct perf_fd perf_fd, const struct perf_fd *leader)
 {
-	struct perf_fds *probes = opener->probes;
+	struct perf_fds *fds = opener->fds;
 
-	attr.disabled = probe.leads = !leader;
-	attr.inherit = probe.tid != -1 && probe.cpu != -1;
-	if (attr.inherit && !probes->follows_forks)
+	attr.disabled = perf_fd.leads = !leader;
+	attr.inherit = perf_fd.tid != -1 && perf_fd.cpu != -1;
+	if (attr.inherit && !fds->follows_forks)
 		attrs_set_inherit_thread(&attr);
-	probe.sample_type = attr.sample_type;
-	probe.regs_mask = attr.sample_regs_user;
-	probe.period = attr.freq ? 0 : attr.sample_period;
-	probe.on_timer = attr.freq || attr.sample_period > 1;
-	probe.fd = system_open_event(&attr, probe.part, probe.tid, probe.cpu,
-				     leader ? leader->fd : -1,
-				     opener->plan->lowest_fd);
-	if (probe.fd < 0)
+	perf_fd.sample_type = attr.sample_type;
+	perf_fd.regs_mask = attr.sample_regs_user;
+	perf_fd.period = attr.freq ? 0 : attr.sample_period;
+	perf_fd.on_timer = attr.freq || attr.sample_period > 1;
+	perf_fd.fd = system_open_event(&attr, perf_fd.part, perf_fd.tid,
+				       perf_fd.cpu, leader ? leader->fd : -1,
+				       opener->plan->lowest_fd);
+	if (perf_fd.fd < 0)
 		return NULL;
-	ioctl(probe.fd, PERF_EVENT_IOC_ID, &probe.id);
-	probes->list[probes->count] = probe;
-	return &probes->list[probes->count++];
+	ioctl(perf_fd.fd, PERF_EVENT_IOC_ID, &perf_fd.id);
+	fds->list[fds->count] = perf_fd;
+	return &fds->list[fds->count++];
 }
 
-/* A thread has exited, a CPU is offline, or it is of the other kind. */
+/* The thread has exited, the CPU is offline, or a hybrid CPU lacks this PMU. */
 static bool is_just_absent(void)
 {
 	return errno == ESRCH || errno == ENODEV || errno == ENOENT;
@@ -40,48 +40,48 @@ static bool is_out_of_room(void)
 	return errno == EMFILE || errno == ENFILE || errno == ENOMEM;
 }
 
-/* Ask for less where that might help. */
-static bool relax(const struct plan *plan, const struct plan_part *part,
-		  struct verdict *verdict)
+/* After a refusal, change RESULT to ask for less. False if that cannot help. */
+static bool ask_for_less(const struct plan *plan, const struct plan_part *part,
+			 struct open_result *result)
 {
 	const struct plan_event *event = &plan->events[part->event];
 
 	if (errno == EACCES) {
-		if (verdict->user_only || event->kernel_only ||
+		if (result->user_only || event->kernel_only ||
 		    attrs_needs_kernel(&part->how))
 			return false;
-		return verdict->user_only = true;
+		return result->user_only = true;
 	}
-	if ((errno != EINVAL && errno != EOPNOTSUPP) || verdict->unsampled ||
+	if ((errno != EINVAL && errno != EOPNOTSUPP) || result->unsampled ||
 	    plan->recording.stack_size)
 		return false;
-	return verdict->unsampled = true;
+	return result->unsampled = true;
 }
 
-/* The leader of PART's group, among the probes from FIRST on; or NULL. */
-static struct probe *find_leader(struct opener *opener, size_t first,
-				 const struct plan_part *part)
+/* The leader of PART's group, among the descriptors from FIRST on; or NULL. */
+static struct perf_fd *find_leader(struct opener *opener, size_t first,
+				   const struct plan_part *part)
 {
 	const struct plan *plan = opener->plan;
 	unsigned group = plan->events[part->event].group;
 
-	for (size_t i = first; group && i < opener->probes->count; i++) {
-		struct probe *probe = &opener->probes->list[i];
+	for (size_t i = first; group && i < opener->fds->count; i++) {
+		struct perf_fd *perf_fd = &opener->fds->list[i];
 
-		if (probe->role == PROBE_EVENT &&
-		    plan->events[probe->index].group == group)
-			return probe;
+		if (perf_fd->role == ROLE_EVENT &&
+		    plan->events[perf_fd->index].group == group)
+			return perf_fd;
 	}
 	return NULL;
 }
 
 static struct perf_event_attr attr_of(const struct opener *opener, size_t index)
 {
-	const struct verdict *verdict = &opener->verdicts[index];
+	const struct open_result *result = &opener->results[index];
 
 	return attrs_event(opener->plan, &opener->plan->parts[index],
-			   verdict->unsampled ? 0 : opener->frequency,
-			   verdict->user_only);
+			   result->unsampled ? 0 : opener->frequency,
+			   result->user_only);
 }
 
 static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
@@ -89,83 +89,85 @@ static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
 {
 	const struct plan_part *part = &opener->plan->parts[index];
 	struct table_event *event = &opener->table->events[part->event];
-	struct verdict *verdict = &opener->verdicts[index];
-	struct probe *leader = find_leader(opener, first, part);
-	struct probe wanted = { .role = PROBE_EVENT,
-				.part = &part->how,
-				.index = part->event,
-				.tid = tid,
-				.cpu = cpu,
-				.multiplexed = !attrs_is_software(&part->how) };
-	struct probe *probe;
+	struct open_result *result = &opener->results[index];
+	struct perf_fd *leader = find_leader(opener, first, part);
+	struct perf_fd wanted = { .role = ROLE_EVENT,
+				  .part = &part->how,
+				  .index = part->event,
+				  .tid = tid,
+				  .cpu = cpu,
+				  .multiplexed =
+					  !attrs_is_software(&part->how) };
+	struct perf_fd *perf_fd;
 	int denial = 0;
 
-	while (!(probe = opener_add(opener, attr_of(opener, index), wanted,
-				    leader))) {
-		if (is_out_of_room() || (verdict->known && !is_just_absent()))
+	while (!(perf_fd = opener_add(opener, attr_of(opener, index), wanted,
+				      leader))) {
+		if (is_out_of_room() || (result->known && !is_just_absent()))
 			return table_fail(opener->table, STAGE_EVENTS);
-		if (verdict->known || errno == ESRCH)
+		if (result->known || errno == ESRCH)
 			return true;
 		if (errno == EACCES)
 			denial = errno;
-		if (!relax(opener->plan, part, verdict)) {
+		if (!ask_for_less(opener->plan, part, result)) {
 			/* Some devices cannot leave the kernel out. */
 			event->error =
 				denial && errno == EINVAL ? denial : errno;
-			verdict->failed = !is_just_absent();
+			result->failed = !is_just_absent();
 			return true;
 		}
 	}
-	verdict->known = true;
-	event->flags |= (verdict->user_only ? EVENT_USER_ONLY : 0) |
-			(verdict->unsampled ? 0 : EVENT_SAMPLED);
+	result->known = true;
+	event->flags |= (result->user_only ? EVENT_USER_ONLY : 0) |
+			(result->unsampled ? 0 : EVENT_SAMPLED);
 	if (leader)
-		leader->multiplexed |= probe->multiplexed;
+		leader->multiplexed |= perf_fd->multiplexed;
 	return true;
 }
 
-/* A group's members share its leader's fate. */
+/* If a group's leader is multiplexed, so are its members. */
 static void join_groups(struct opener *opener, size_t first)
 {
-	struct perf_fds *probes = opener->probes;
+	struct perf_fds *fds = opener->fds;
 
-	for (size_t i = first; i < probes->count; i++) {
-		struct probe *probe = &probes->list[i];
-		struct plan_part part = { .event = probe->index };
+	for (size_t i = first; i < fds->count; i++) {
+		struct perf_fd *perf_fd = &fds->list[i];
+		struct plan_part part = { .event = perf_fd->index };
 
-		if (!probe->leads)
-			probe->multiplexed =
+		if (!perf_fd->leads)
+			perf_fd->multiplexed =
 				find_leader(opener, first, &part)->multiplexed;
 	}
 }
 
-static bool add_place(struct opener *opener, int tid, int cpu)
+static bool add_thread_on_cpu(struct opener *opener, int tid, int cpu)
 {
 	const struct plan *plan = opener->plan;
-	struct probe threads = { .role = PROBE_THREADS,
-				 .tid = tid,
-				 .cpu = cpu };
-	size_t first = opener->probes->count;
+	struct perf_fd threads = { .role = ROLE_THREADS,
+				   .tid = tid,
+				   .cpu = cpu };
+	size_t first = opener->fds->count;
 	bool opened = opener_add(opener, attrs_threads(), threads, NULL);
 
-	if (!opened && errno == EINVAL && !opener->probes->follows_forks) {
-		opener->probes->follows_forks = true;
+	if (!opened && errno == EINVAL && !opener->fds->follows_forks) {
+		opener->fds->follows_forks = true;
 		opened = opener_add(opener, attrs_threads(), threads, NULL);
 	}
 	if (!opened && (errno == ESRCH || errno == ENODEV))
 		return true;
 
-	/* All probes share its attributes, so the kernel is too old for them.
+	/*
+	 * Every event has these attributes, so the kernel is too old for all.
 	 */
 	if (!opened && errno == EINVAL)
 		errno = E2BIG;
 
-	/* Otherwise each event will fail in turn, and say why. */
+	/* After any other error, each event fails in turn and reports why. */
 	if (!opened && (is_out_of_room() || errno == E2BIG || errno == EPERM))
 		return table_fail(opener->table, STAGE_EVENTS);
 	for (size_t i = 0; i < plan->part_count; i++)
 		if (plan->parts[i].how.cpu == -1 &&
-		    !opener->verdicts[i].failed &&
+		    !opener->results[i].failed &&
 		    !add_part(opener, i, tid, cpu, first))
 			return false;
 	join_groups(opener, first);
@@ -185,14 +187,14 @@ static bool add_devices(struct opener *opener)
 
 	for (size_t i = 0; i < plan->part_count; i++) {
 		const struct event_part *device = &plan->parts[i].how;
-		size_t first = opener->probes->count;
+		size_t first = opener->fds->count;
 
-		if (device->cpu == -1 || opener->verdicts[i].unsampled)
+		if (device->cpu == -1 || opener->results[i].unsampled)
 			continue;
 		for (size_t j = i; j < plan->part_count; j++) {
 			if (!is_same_device(device, &plan->parts[j].how))
 				continue;
-			opener->verdicts[j].unsampled = true;
+			opener->results[j].unsampled = true;
 			if (!add_part(opener, j, -1, device->cpu, first))
 				return false;
 		}
@@ -200,8 +202,8 @@ static bool add_devices(struct opener *opener)
 	return true;
 }
 
-/* A sum that lacks one of its devices would be wrong. */
-static void judge_events(struct opener *opener)
+/* An event fails if one of its devices does: a partial sum would be wrong. */
+static void set_event_errors(struct opener *opener)
 {
 	const struct plan *plan = opener->plan;
 	bool opened[EVENTS_MAX] = { 0 };
@@ -210,9 +212,9 @@ static void judge_events(struct opener *opener)
 	for (size_t i = 0; i < plan->part_count; i++) {
 		const struct plan_part *part = &plan->parts[i];
 
-		opened[part->event] |= opener->verdicts[i].known;
+		opened[part->event] |= opener->results[i].known;
 		broken[part->event] |=
-			part->how.cpu != -1 && !opener->verdicts[i].known;
+			part->how.cpu != -1 && !opener->results[i].known;
 	}
 	for (size_t i = 0; i < plan->event_count; i++) {
 		uint64_t *error = &opener->table->events[i].error;
@@ -224,17 +226,17 @@ static void judge_events(struct opener *opener)
 
 bool opener_add_events(struct opener *opener)
 {
-	const struct perf_fds *probes = opener->probes;
+	const struct perf_fds *fds = opener->fds;
 	bool all = opener->plan->system_wide;
 
 	opener->frequency = attrs_frequency();
-	for (size_t i = 0; i < (all ? 1 : probes->tid_count); i++)
+	for (size_t i = 0; i < (all ? 1 : fds->tid_count); i++)
 		for (size_t j = 0; j < opener->cpu_count; j++)
-			if (!add_place(opener, all ? -1 : probes->tids[i],
-				       opener->cpus[j]))
+			if (!add_thread_on_cpu(opener, all ? -1 : fds->tids[i],
+					       opener->cpus[j]))
 				return false;
 	if (!add_devices(opener))
 		return false;
-	judge_events(opener);
+	set_event_errors(opener);
 	return true;
 }

@@ -1,30 +1,33 @@
-/* Opening one probe, and the probes of a plan's own events. */
+/* Opening one perf event, and all the events that a plan counts. */
 #pragma once
 
 #include "perf/collector/perf_fds.h"
 
-/* What the first opening of a part has shown. */
-struct verdict {
+/* What the first attempt to open a part of an event has shown. */
+struct open_result {
 	bool known, failed;
 	bool user_only, unsampled;
 };
 
 struct opener {
-	struct perf_fds *probes;
+	struct perf_fds *fds;
 	const struct plan *plan;
 	struct table *table;
-	struct verdict verdicts[EVENT_PARTS_MAX];
+	struct open_result results[EVENT_PARTS_MAX];
 	int cpus[CPUS_MAX];
 	size_t cpu_count;
 	unsigned frequency;
 };
 
-/* Open PROBE, in LEADER's group if that is not NULL. NULL leaves errno set. */
-struct probe *opener_add(struct opener *opener, struct perf_event_attr attr,
-			 struct probe probe, const struct probe *leader);
+/*
+ * Open PERF_FD, in LEADER's group unless that is NULL. NULL leaves errno set.
+ */
+struct perf_fd *opener_add(struct opener *opener, struct perf_event_attr attr,
+			   struct perf_fd perf_fd,
+			   const struct perf_fd *leader);
 
 /*
- * Open each event on each thread and CPU, asking for less where the kernel
- * refuses. The table gets the verdict on each, and the cause of a failure.
+ * Open each event on each thread and CPU, and ask for less if the kernel
+ * refuses. The table gets each event's error, and the cause of a failure.
  */
 bool opener_add_events(struct opener *opener);

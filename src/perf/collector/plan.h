@@ -29,7 +29,7 @@ struct plan_event {
 	double scale;
 	unsigned group;
 	bool user_only, kernel_only;
-	bool is_aux; /* it has no parts, since the plan's AUX stands for it */
+	bool is_aux; /* it has no parts; see struct plan_aux */
 	int absent;  /* an errno, where it has no parts */
 };
 
@@ -41,7 +41,7 @@ struct plan_part {
 /* Where State Threads is in the target. What is unknown is 0. */
 struct plan_runtime {
 	uint64_t switch_at; /* code that runs on a stack that is being left */
-	uint64_t exit_at;   /* and on one that is being left for good */
+	uint64_t exit_at;   /* the same, for a coroutine that exits */
 	struct shape_layout layout;
 
 	/* The threads to follow in exact mode; all if there are none. */
@@ -59,14 +59,14 @@ struct plan_recording {
 /* A device that writes to an AUX ring: Intel PT or Arm SPE. */
 struct plan_aux {
 	struct event_part how;
-	uint64_t privileged; /* bits of its config to do without, if need be */
+	uint64_t privileged; /* config bits to drop if we lack privilege */
 	uint64_t period;
 	bool user_only, kernel_only;
-	bool is_unmarked; /* its clock is not one that we can read */
+	bool is_unmarked; /* we cannot read its clock, so no marks */
 
 	uint64_t aux_history_size; /* a power of two */
-	bool keeps_first;	   /* it stops when that is full */
-	uint64_t switches;	   /* or after so many, unless this is 0 */
+	bool keeps_first;	   /* stop when the history is full */
+	uint64_t switches;	   /* stop after so many; 0 for no limit */
 
 	int tids[TABLE_AUX_THREADS_MAX];
 	unsigned tid_count; /* 0 if there is no such device */
@@ -79,7 +79,7 @@ struct plan {
 	struct cpus cpus;
 	enum plan_mode mode;
 	uint64_t duration_ns, interval_ns; /* 0 for none */
-	int lowest_fd; /* those below it are left for the rest of the process */
+	int lowest_fd; /* leave lower descriptors to the process */
 	struct plan_runtime runtime;
 	struct plan_recording recording;
 	struct plan_aux aux;

@@ -9,128 +9,128 @@ enum {
 	SOFTWARE_NS = 300,
 };
 
-static void on_exit_mark(struct records *intake, const struct sample *sample)
+static void on_exit_mark(struct records *records, const struct sample *sample)
 {
 	struct shape shape;
 
-	if (!sample_find_shape(sample, &intake->runtime.layout, &shape))
-		intake->table->unknown_exits++;
-	else if (intake->host->exit)
-		intake->host->exit(intake->host, sample, &shape);
+	if (!sample_find_shape(sample, &records->runtime.layout, &shape))
+		records->table->unknown_exits++;
+	else if (records->callbacks->exit)
+		records->callbacks->exit(records->callbacks, sample, &shape);
 	else
-		attribution_exit(&intake->tally, sample, &shape,
+		attribution_exit(&records->attribution, sample, &shape,
 				 shape.stack_size);
 }
 
-static void on_event(struct records *intake, const struct sample *sample,
+static void on_event(struct records *records, const struct sample *sample,
 		     unsigned event)
 {
-	struct switch_group *watch =
-		perf_fds_watch_of(intake->probes, sample->tid);
+	struct switch_group *group =
+		perf_fds_group_of(records->fds, sample->tid);
 
-	intake->table->samples++;
-	if (intake->host->sample)
-		intake->host->sample(intake->host, sample, event);
-	else if (watch && !watch->multiplexed &&
-		 sample->time < intake->exact_until)
-		attribution_locate(watch, sample);
-	else if (sample->pid == intake->plan->pid)
-		attribution_sample(&intake->tally, sample, event);
+	records->table->samples++;
+	if (records->callbacks->sample)
+		records->callbacks->sample(records->callbacks, sample, event);
+	else if (group && !group->multiplexed &&
+		 sample->time < records->exact_until)
+		attribution_locate(group, sample);
+	else if (sample->pid == records->plan->pid)
+		attribution_sample(&records->attribution, sample, event);
 }
 
-static void on_sample(struct records *intake,
+static void on_sample(struct records *records,
 		      const struct perf_event_header *record)
 {
-	struct perf_fds *probes = intake->probes;
-	const struct probe *probe =
-		perf_fds_find(probes, *(const uint64_t *)(record + 1));
+	struct perf_fds *fds = records->fds;
+	const struct perf_fd *perf_fd =
+		perf_fds_find(fds, *(const uint64_t *)(record + 1));
 	struct sample sample;
 
-	if (!probe || !sample_parse(record, probe->sample_type,
-				    probe->regs_mask, &sample)) {
-		intake->table->lost++;
+	if (!perf_fd || !sample_parse(record, perf_fd->sample_type,
+				      perf_fd->regs_mask, &sample)) {
+		records->table->lost++;
 		return;
 	}
-	sample.period = sample.period ?: probe->period;
-	if (probe->role == PROBE_SWITCH || probe->role == PROBE_EXIT) {
-		intake->table->cost_ns += BREAKPOINT_NS;
-		intake->breakpoints_ns += BREAKPOINT_NS;
+	sample.period = sample.period ?: perf_fd->period;
+	if (perf_fd->role == ROLE_SWITCH || perf_fd->role == ROLE_EXIT) {
+		records->table->cost_ns += BREAKPOINT_NS;
+		records->breakpoints_ns += BREAKPOINT_NS;
 	} else {
-		intake->table->cost_ns +=
-			probe->on_timer ? TIMER_NS : SOFTWARE_NS;
+		records->table->cost_ns +=
+			perf_fd->on_timer ? TIMER_NS : SOFTWARE_NS;
 	}
 
-	if (probe->role == PROBE_EVENT)
-		on_event(intake, &sample, probe->index);
-	else if (probe->role == PROBE_SWITCH)
-		attribution_switch(&intake->tally,
-				   &probes->watches[probe->index], &sample);
-	else if (probe->role == PROBE_LOCATOR)
-		attribution_locate(&probes->watches[probe->index], &sample);
-	else if (probe->role == PROBE_EXIT && sample.pid == intake->plan->pid)
-		on_exit_mark(intake, &sample);
+	if (perf_fd->role == ROLE_EVENT)
+		on_event(records, &sample, perf_fd->index);
+	else if (perf_fd->role == ROLE_SWITCH)
+		attribution_switch(&records->attribution,
+				   &fds->groups[perf_fd->index], &sample);
+	else if (perf_fd->role == ROLE_LOCATOR)
+		attribution_locate(&fds->groups[perf_fd->index], &sample);
+	else if (perf_fd->role == ROLE_EXIT && sample.pid == records->plan->pid)
+		on_exit_mark(records, &sample);
 }
 
-static void on_fork(struct records *intake, const uint32_t *ids)
+static void on_fork(struct records *records, const uint32_t *ids)
 {
-	struct perf_fds *probes = intake->probes;
+	struct perf_fds *fds = records->fds;
 	int pid = (int)ids[0];
 	int parent = (int)ids[3];
-	bool is_thread = pid == intake->plan->pid;
+	bool is_thread = pid == records->plan->pid;
 
-	/* A thread's counters include those of all that inherit them. */
-	for (size_t i = 0; i < probes->tid_count; i++)
-		intake->has_children[i] |= probes->tids[i] == parent &&
-					   (is_thread || probes->follows_forks);
+	/* A thread's counters include the counts of its children. */
+	for (size_t i = 0; i < fds->tid_count; i++)
+		records->has_children[i] |= fds->tids[i] == parent &&
+					    (is_thread || fds->follows_forks);
 	if (!is_thread)
 		return;
-	rows_get(&intake->tally.rows, ROW_THREAD, ids[2]);
-	perf_fds_each (probe, probes)
-		if (probe->held && probe->tid == parent &&
-		    (intake->table->flags & TABLE_EXACT))
-			intake->table->flags |= TABLE_MISSED_THREADS;
+	rows_get(&records->attribution.rows, ROW_THREAD, ids[2]);
+	perf_fds_each (perf_fd, fds)
+		if (perf_fd->held && perf_fd->tid == parent &&
+		    (records->table->flags & TABLE_EXACT))
+			records->table->flags |= TABLE_MISSED_THREADS;
 }
 
 static void on_record(void *context, const struct perf_event_header *record)
 {
-	struct records *intake = context;
+	struct records *records = context;
 	const uint64_t *words = (const uint64_t *)(record + 1);
 
 	if (record->type == PERF_RECORD_SAMPLE)
-		on_sample(intake, record);
+		on_sample(records, record);
 	else if (record->type == PERF_RECORD_FORK)
-		on_fork(intake, (const uint32_t *)words);
+		on_fork(records, (const uint32_t *)words);
 	else if (record->type == PERF_RECORD_LOST)
-		intake->table->lost += words[1];
+		records->table->lost += words[1];
 	else if (record->type == PERF_RECORD_THROTTLE)
-		intake->table->flags |= TABLE_THROTTLED;
+		records->table->flags |= TABLE_THROTTLED;
 }
 
-void records_init(struct records *intake, const struct plan *plan,
-		  struct table *table, struct perf_fds *probes,
-		  struct collector_callbacks *host)
+void records_init(struct records *records, const struct plan *plan,
+		  struct table *table, struct perf_fds *fds,
+		  struct collector_callbacks *callbacks)
 {
-	intake->plan = plan;
-	intake->table = intake->tally.rows.table = table;
-	intake->probes = probes;
-	intake->host = host;
-	intake->runtime = plan->runtime;
-	intake->exact_until = UINT64_MAX;
+	records->plan = plan;
+	records->table = records->attribution.rows.table = table;
+	records->fds = fds;
+	records->callbacks = callbacks;
+	records->runtime = plan->runtime;
+	records->exact_until = UINT64_MAX;
 }
 
-void records_drain(struct records *intake)
+void records_drain(struct records *records)
 {
-	ring_buffer_drain(intake->probes->feeds,
-			  intake->probes->ring_buffer_count, on_record, intake);
+	ring_buffer_drain(records->fds->buffers, records->fds->buffer_count,
+			  on_record, records);
 }
 
-void records_settle(struct records *intake)
+void records_update_totals(struct records *records)
 {
-	struct perf_fds *probes = intake->probes;
+	struct perf_fds *fds = records->fds;
 
-	perf_fds_read(probes);
-	records_drain(intake);
-	for (size_t i = 0; i < probes->switch_group_count; i++)
-		attribution_running(&intake->tally, &probes->watches[i]);
-	totals_update(probes, &intake->tally.rows, intake->has_children);
+	perf_fds_read(fds);
+	records_drain(records);
+	for (size_t i = 0; i < fds->group_count; i++)
+		attribution_running(&records->attribution, &fds->groups[i]);
+	totals_update(fds, &records->attribution.rows, records->has_children);
 }

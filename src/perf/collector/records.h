@@ -1,4 +1,4 @@
-/* From the kernel's records to the table, or to the sinks of a recording. */
+/* Handling the kernel's records: they go to the table, or to a recording. */
 #pragma once
 
 #include "perf/collector/attribution.h"
@@ -7,24 +7,28 @@
 struct records {
 	const struct plan *plan;
 	struct table *table;
-	struct perf_fds *probes;
-	struct collector_callbacks *host;
-	struct plan_runtime runtime; /* the plan's, and what has been learnt */
+	struct perf_fds *fds;
+	struct collector_callbacks *callbacks;
+	struct plan_runtime
+		runtime; /* the plan's, with a layout learnt since */
 
-	/* A watch covers its thread's samples until then. */
+	/*
+	 * Until this time, a switch_group counts in place of its thread's
+	 * samples.
+	 */
 	uint64_t exact_until;
-	uint64_t breakpoints_ns; /* what they have cost the target so far */
+	uint64_t breakpoints_ns; /* what breakpoints have cost the target */
 	bool has_children[PLAN_THREADS_MAX];
-	struct attribution tally;
+	struct attribution attribution;
 };
 
-/* INTAKE starts zeroed, and needs no release. */
-void records_init(struct records *intake, const struct plan *plan,
-		  struct table *table, struct perf_fds *probes,
-		  struct collector_callbacks *host);
+/* RECORDS starts zeroed, and needs no release. */
+void records_init(struct records *records, const struct plan *plan,
+		  struct table *table, struct perf_fds *fds,
+		  struct collector_callbacks *callbacks);
 
 /* Take the records that have come. */
-void records_drain(struct records *intake);
+void records_drain(struct records *records);
 
 /* Also read the counters, and bring the totals up to date. */
-void records_settle(struct records *intake);
+void records_update_totals(struct records *records);

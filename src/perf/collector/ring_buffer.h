@@ -11,23 +11,23 @@ struct ring_buffer {
 	struct perf_event_mmap_page *page;
 	uint8_t *data;
 	size_t size;
-	uint64_t tail, head; /* what is unread, as of the last look */
+	uint64_t tail, head; /* the unread part, as last seen */
 };
 
 /* Map SIZE bytes, a power of two, of the event FD. False leaves errno set. */
-bool ring_buffer_init(struct ring_buffer *feed, int fd, size_t size);
-void ring_buffer_fini(struct ring_buffer *feed);
+bool ring_buffer_init(struct ring_buffer *buffer, int fd, size_t size);
+void ring_buffer_fini(struct ring_buffer *buffer);
 
 typedef void ring_buffer_visit(void *context,
 			       const struct perf_event_header *record);
 
-/* Visit all that FEED has, whatever its clock. */
-void ring_buffer_empty(struct ring_buffer *feed, ring_buffer_visit *visit,
+/* Visit all records in BUFFER, without regard to their times. */
+void ring_buffer_empty(struct ring_buffer *buffer, ring_buffer_visit *visit,
 		       void *context);
 
 /*
- * Visit the records of COUNT FEEDS up to the present, the samples in order of
- * time: a thread that moves between CPUs writes to one after another.
+ * Visit the records that COUNT BUFFERS have so far, with the samples merged in
+ * order of time. A thread that moves between CPUs writes to several buffers.
  */
-void ring_buffer_drain(struct ring_buffer *feeds, size_t count,
+void ring_buffer_drain(struct ring_buffer *buffers, size_t count,
 		       ring_buffer_visit *visit, void *context);

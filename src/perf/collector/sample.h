@@ -9,14 +9,19 @@
 #include <stdint.h>
 
 enum {
-	/* All our samples begin so, though some do without the period. */
+	/*
+	 * Every sample of ours has these fields, except that some lack the
+	 * period.
+	 */
 	SAMPLE_BASICS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID |
 			PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
 			PERF_SAMPLE_PERIOD | PERF_SAMPLE_REGS_USER,
 	SAMPLE_TIME_AT = 24,
 };
 
-/* Collectors run on the target's machine, so here the host decides. */
+/*
+ * The bit of sp in perf's register mask. A collector runs on the target's CPU.
+ */
 enum {
 #if defined(__x86_64__) || defined(__i386__)
 	SAMPLE_SP_BIT = 7,
@@ -33,7 +38,7 @@ enum {
 #endif
 };
 
-/* A function's first argument, where that is below the stack pointer's bit. */
+/* The bit of a function's first argument. It is below SAMPLE_SP_BIT. */
 enum {
 #ifdef __x86_64__
 	SAMPLE_ARGUMENT_BIT = 5,

@@ -1,10 +1,12 @@
-/* Finding out what our own seccomp filter would do, at a child's expense. */
+/*
+ * Testing our own seccomp filter in a child process, which the filter may kill.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 /*
  * Whether ATTEMPT survives in a child process, and returns true there. The
- * program hears nothing of that child. Without a filter, it is not tried.
+ * program gets no SIGCHLD from it. If there is no filter, just return true.
  */
 bool seccomp_trial(bool (*attempt)(void));

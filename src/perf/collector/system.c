@@ -79,7 +79,7 @@ struct moment system_moment(void)
 	struct moment best = { 0 };
 	uint64_t least = UINT64_MAX;
 
-	/* Any one try may be interrupted. */
+	/* Any one try may be interrupted, so keep the fastest. */
 	for (int tries = 0; tries < 4; tries++) {
 		struct timespec now;
 		uint64_t before = read_ticks();
@@ -103,7 +103,7 @@ bool system_read(int pid, uint64_t address, void *buffer, size_t size)
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	struct iovec theirs = { (void *)(uintptr_t)address, size };
 
-	/* A sanitizer's wrapper would object to freed memory. */
+	/* Bypass libc: a sanitizer's wrapper would report freed memory. */
 	return syscall(SYS_process_vm_readv, pid, &ours, 1UL, &theirs, 1UL,
 		       0UL) == (long)size;
 }

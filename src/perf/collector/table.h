@@ -23,7 +23,7 @@ enum {
 enum table_state {
 	TABLE_WAITING,
 	TABLE_COUNTING,
-	TABLE_EXPIRED, /* its duration is over, and it has yet to finish */
+	TABLE_EXPIRED, /* its duration is over, but it is not yet done */
 	TABLE_DONE,
 	TABLE_FAILED,
 };
@@ -54,12 +54,11 @@ enum table_flags {
 	TABLE_FULL = 0x08,
 	TABLE_SYSTEM_WIDE = 0x10,
 	TABLE_SOME_CPUS = 0x20,
-	TABLE_MISSED_THREADS = 0x40, /* new ones, for hardware events */
+	TABLE_MISSED_THREADS = 0x40, /* hardware events missed new threads */
 	TABLE_THROTTLED = 0x80,
-	TABLE_AUX_STOPPED =
-		0x100, /* the device has been turned off, as planned */
+	TABLE_AUX_STOPPED = 0x100,  /* the device has stopped, as planned */
 	TABLE_UNPRIVILEGED = 0x200, /* it records less than was asked */
-	TABLE_LOST_ROWS = 0x400,    /* to damage; only a reader's copy has it */
+	TABLE_LOST_ROWS = 0x400,    /* by damage; set only in a reader's copy */
 };
 
 enum table_event_flags {
@@ -91,7 +90,7 @@ struct table_row {
 	uint64_t kind, key, tid;
 	uint64_t start, arg;
 
-	/* Of coroutines; in a thread's row, 1 if its counts are read whole. */
+	/* How many coroutines; in a thread's row, 1 if its counts are exact. */
 	uint64_t number;
 	uint64_t switches;
 	uint64_t counts[]; /* one for each event */
@@ -100,14 +99,14 @@ struct table_row {
 struct table {
 	uint64_t version;
 	uint64_t request; /* from the debugger */
-	uint64_t signal;  /* 0; an older agent answers with it */
+	uint64_t signal;  /* 0; an older agent raises it to answer */
 	uint64_t state, flags;
 	uint64_t stage, error; /* why it failed, or is not in exact mode */
 	uint64_t helper_tid;
 	uint64_t elapsed_ns, cost_ns;
 	uint64_t samples, lost, unknown_exits;
 	uint64_t aux_histories, aux_history_count,
-		aux_history_size; /* see reel.h */
+		aux_history_size; /* see aux_history.h */
 	uint64_t event_count, row_count;
 	struct table_event events[TABLE_EVENTS_MAX];
 	uint64_t rows[];
@@ -119,10 +118,10 @@ struct plan;
 struct table *table_new(const struct plan *plan);
 void table_free(struct table *table);
 
-/* Note that STAGE has failed with errno, and return false. */
+/* Record that STAGE has failed with errno, and return false. */
 bool table_fail(struct table *table, enum table_stage stage);
 
-/* If errno says that descriptors ran out, note that. The collector goes on. */
+/* If errno is EMFILE, record that as a problem that is not fatal. */
 void table_note_shortage(struct table *table);
 
 static inline double table_scale(const struct table_event *event)
@@ -152,12 +151,12 @@ static inline struct table_row *table_row(const struct table *table, size_t at)
 #define HELPER_NAME "stplugin"
 
 /*
- * A harmless system call that programs seldom make. Code of ours in a program
- * makes it where a debugger, if there is one, is to stop it.
+ * A harmless system call that programs seldom make. Our code in a program makes
+ * it at the places where a debugger should stop the program.
  */
 #define MARKER_SYSCALL SYS_getsid
 
-/* In the agent's data, where a reader finds it by its first bytes. */
+/* The anchor is in the agent's data, where a reader finds it by these bytes. */
 #define ANCHOR_MAGIC "stplugin:anchor\177"
 
 struct table_anchor {

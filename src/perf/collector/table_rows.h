@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-/* A zeroed one, given its table, is empty. Links are indexes plus 1. */
+/* Start with a zeroed one, and set TABLE. A link is a row's index plus 1. */
 struct rows {
 	struct table *table;
 	uint32_t free;
@@ -17,7 +17,7 @@ struct rows {
 struct table_row *rows_find(const struct rows *rows, enum row_kind kind,
 			    uint64_t key);
 
-/* These two return NULL, and mark the table, once it is full. */
+/* When the table is full, these two set TABLE_FULL and return NULL. */
 struct table_row *rows_get(struct rows *rows, enum row_kind kind, uint64_t key);
 
 /* Add one that is never looked up. */

@@ -6,86 +6,88 @@ struct total {
 	uint64_t count, enabled_ns, running_ns;
 };
 
-/* Add the probes of thread TID, or those of no thread, to SUMS. */
-static const struct probe *add_probes(const struct perf_fds *probes,
-				      const struct probe *probe, int tid,
-				      struct total *sums)
+/* Add the events of thread TID, or with -1 those of no thread, to SUMS. */
+static const struct perf_fd *add_fds(const struct perf_fds *fds,
+				     const struct perf_fd *perf_fd, int tid,
+				     struct total *sums)
 {
-	for (; probe < probes->list + probes->count; probe++) {
-		if (probe->role > PROBE_THREADS || probe->tid != tid)
+	for (; perf_fd < fds->list + fds->count; perf_fd++) {
+		if (perf_fd->role > ROLE_THREADS || perf_fd->tid != tid)
 			break;
-		if (probe->role != PROBE_EVENT)
+		if (perf_fd->role != ROLE_EVENT)
 			continue;
 
-		struct total *sum = &sums[probe->index];
+		struct total *sum = &sums[perf_fd->index];
 
-		sum->count += probe->count;
-		sum->running_ns += probe->running_ns;
+		sum->count += perf_fd->count;
+		sum->running_ns += perf_fd->running_ns;
 
-		/* A thread's probes are all enabled wherever it runs. */
-		if (!probe->multiplexed && !probes->plan->some_cpus)
+		/*
+		 * A thread's events on all CPUs are enabled at the same time.
+		 */
+		if (!perf_fd->multiplexed && !fds->plan->some_cpus)
 			sum->enabled_ns = sum->running_ns;
 		else if (tid == -1)
-			sum->enabled_ns += probe->enabled_ns;
-		else if (probe->enabled_ns > sum->enabled_ns)
-			sum->enabled_ns = probe->enabled_ns;
+			sum->enabled_ns += perf_fd->enabled_ns;
+		else if (perf_fd->enabled_ns > sum->enabled_ns)
+			sum->enabled_ns = perf_fd->enabled_ns;
 	}
-	return probe;
+	return perf_fd;
 }
 
-/* The watch has counted, for a time, the events whose probes were held. */
-static void add_watch(const struct probe *first, const struct probe *end,
-		      const struct switch_group *watch, struct total *sums)
+/* While an event was held, GROUP counted in its place. */
+static void add_group(const struct perf_fd *first, const struct perf_fd *end,
+		      const struct switch_group *group, struct total *sums)
 {
 	bool held[EVENTS_MAX] = { 0 };
 
-	for (const struct probe *probe = first; probe < end; probe++)
-		if (probe->held)
-			held[probe->index] = true;
-	for (size_t i = 0; i < watch->member_count; i++)
-		if (held[watch->events[i]]) {
-			struct total *sum = &sums[watch->events[i]];
+	for (const struct perf_fd *perf_fd = first; perf_fd < end; perf_fd++)
+		if (perf_fd->held)
+			held[perf_fd->index] = true;
+	for (size_t i = 0; i < group->member_count; i++)
+		if (held[group->events[i]]) {
+			struct total *sum = &sums[group->events[i]];
 
-			sum->count += watch->read[1 + i];
-			sum->enabled_ns += watch->enabled_ns;
-			sum->running_ns += watch->running_ns;
+			sum->count += group->read[1 + i];
+			sum->enabled_ns += group->enabled_ns;
+			sum->running_ns += group->running_ns;
 		}
 }
 
 static void set_thread(struct rows *rows, int tid,
-		       const struct switch_group *watch,
+		       const struct switch_group *group,
 		       const struct total *sums, bool has_children)
 {
 	struct table_row *row = rows_get(rows, ROW_THREAD, tid);
 	size_t event_count = rows->table->event_count;
 	uint64_t counts[EVENTS_MAX] = { 0 };
-	bool watched = watch && (rows->table->flags & TABLE_EXACT);
+	bool is_exact = group && (rows->table->flags & TABLE_EXACT);
 
-	if (!row || !(row->number = watched || !has_children))
+	if (!row || !(row->number = is_exact || !has_children))
 		return;
 	for (size_t i = 0; !has_children && i < event_count; i++)
 		counts[i] = sums[i].count;
-	for (size_t i = 0; has_children && i < watch->member_count; i++)
-		counts[watch->events[i]] += watch->read[1 + i];
+	for (size_t i = 0; has_children && i < group->member_count; i++)
+		counts[group->events[i]] += group->read[1 + i];
 	memcpy(row->counts, counts, event_count * sizeof(*counts));
 }
 
-/* An event's probes on one CPU are far apart, so go through all for each. */
-static void set_cpus(struct perf_fds *probes, struct rows *rows)
+/* The descriptors are not in order of CPU, so sum them all in one pass. */
+static void set_cpus(struct perf_fds *fds, struct rows *rows)
 {
 	struct table_row *of_cpu[CPUS_MAX] = { 0 };
 	size_t size = rows->table->event_count * sizeof(uint64_t);
 
-	perf_fds_each (probe, probes) {
-		if (probe->role != PROBE_EVENT)
+	perf_fds_each (perf_fd, fds) {
+		if (perf_fd->role != ROLE_EVENT)
 			continue;
 
-		struct table_row **row = &of_cpu[probe->cpu % CPUS_MAX];
+		struct table_row **row = &of_cpu[perf_fd->cpu % CPUS_MAX];
 
-		if (!*row && (*row = rows_get(rows, ROW_CPU, probe->cpu)))
+		if (!*row && (*row = rows_get(rows, ROW_CPU, perf_fd->cpu)))
 			memset((*row)->counts, 0, size);
 		if (*row)
-			(*row)->counts[probe->index] += probe->count;
+			(*row)->counts[perf_fd->index] += perf_fd->count;
 	}
 }
 
@@ -98,30 +100,28 @@ static void add_sums(struct total *totals, const struct total *sums)
 	}
 }
 
-void totals_update(struct perf_fds *probes, struct rows *rows,
+void totals_update(struct perf_fds *fds, struct rows *rows,
 		   const bool *has_children)
 {
 	struct table *table = rows->table;
 	struct total totals[EVENTS_MAX] = { 0 };
-	const struct probe *next = probes->list;
+	const struct perf_fd *next = fds->list;
 
 	/* They were opened thread by thread, and then those of no thread. */
-	for (size_t i = 0; !probes->plan->system_wide && i < probes->tid_count;
-	     i++) {
-		int tid = probes->tids[i];
-		const struct switch_group *watch =
-			perf_fds_watch_of(probes, tid);
-		const struct probe *first = next;
+	for (size_t i = 0; !fds->plan->system_wide && i < fds->tid_count; i++) {
+		int tid = fds->tids[i];
+		const struct switch_group *group = perf_fds_group_of(fds, tid);
+		const struct perf_fd *first = next;
 		struct total sums[EVENTS_MAX] = { 0 };
 
-		next = add_probes(probes, next, tid, sums);
-		if (watch)
-			add_watch(first, next, watch, sums);
-		set_thread(rows, tid, watch, sums, has_children[i]);
+		next = add_fds(fds, next, tid, sums);
+		if (group)
+			add_group(first, next, group, sums);
+		set_thread(rows, tid, group, sums, has_children[i]);
 		add_sums(totals, sums);
 	}
-	add_probes(probes, next, -1, totals);
-	set_cpus(probes, rows);
+	add_fds(fds, next, -1, totals);
+	set_cpus(fds, rows);
 	for (size_t i = 0; i < table->event_count; i++) {
 		table->events[i].count = totals[i].count;
 		table->events[i].enabled_ns = totals[i].enabled_ns;

@@ -5,8 +5,9 @@
 #include "perf/collector/table_rows.h"
 
 /*
- * HAS_CHILDREN says which of the probes' threads have started others. Their
- * counters then hold those too, so their rows stay as the samples have them.
+ * HAS_CHILDREN says which threads of FDS have started other threads. The
+ * counters of those include their children, so their rows are left to the
+ * samples.
  */
-void totals_update(struct perf_fds *probes, struct rows *rows,
+void totals_update(struct perf_fds *fds, struct rows *rows,
 		   const bool *has_children);

@@ -9,15 +9,15 @@
 #include "perf/window/find_agent.h"
 
 /* Closing a tracepoint takes the kernel a twentieth of a second. */
-static const uint64_t PATIENCE_NS = 20 * SECOND;
+static const uint64_t ANSWER_TIMEOUT_NS = 20 * SECOND;
 
-/* For a thread that has finished its table to be gone. */
+/* How long the helper may take to exit after it has finished its table. */
 static const uint64_t EXIT_NS = 200 * MILLISECOND;
 
 struct wait {
 	const struct target *target;
 	uint64_t table;
-	uint64_t done_at; /* when that was first seen to be finished, or 0 */
+	uint64_t done_at; /* when the table was first seen done, or 0 */
 };
 
 static bool is_helper(int tid)
@@ -29,8 +29,8 @@ static bool is_helper(int tid)
 }
 
 /*
- * The table may name any thread, of any process. And in another namespace, the
- * helper's own number for itself is not ours.
+ * Do not trust the table's thread id: it may be damaged, or be the helper's id
+ * in another PID namespace.
  */
 static int find_thread(const struct target *target, const struct table *table)
 {
@@ -59,8 +59,8 @@ bool helper_is_alive(const struct target *target, uint64_t address)
 }
 
 /*
- * A process that is not stopped may have started another program. So we write
- * only through a descriptor in which we have just seen the anchor.
+ * A running process may have called exec. So first check the anchor through the
+ * same descriptor that we then write to.
  */
 static bool post(const struct target *target, const struct table_anchor *anchor,
 		 enum table_request request, struct error *err)
@@ -80,8 +80,9 @@ static bool post(const struct target *target, const struct table_anchor *anchor,
 }
 
 /*
- * A thread that is ending may need a lock that a stopped one holds, as under
- * AddressSanitizer. Its table is whole by then, and it ends when they run on.
+ * An exiting helper may need a lock that a stopped thread holds, as under
+ * AddressSanitizer. Its table is complete by then, so do not wait long for the
+ * exit.
  */
 static bool has_answered(void *context)
 {
@@ -97,13 +98,13 @@ static bool has_answered(void *context)
 			     : table.state == TABLE_COUNTING && !table.request;
 }
 
-/* It stops at its MARKER_SYSCALL. The alarm is for agents that make none. */
+/* The helper stops at its MARKER_SYSCALL. Older agents need the timer. */
 static bool let_run(struct runner *runner, int tid, struct wait *wait,
 		    struct error *err)
 {
 	const struct run_control *control = runner->control;
 	const long marker = MARKER_SYSCALL;
-	struct stop_timer alarm = { .after_ns = PATIENCE_NS,
+	struct stop_timer timer = { .after_ns = ANSWER_TIMEOUT_NS,
 				    .tick = has_answered,
 				    .context = wait };
 	struct error later;
@@ -114,7 +115,7 @@ static bool let_run(struct runner *runner, int tid, struct wait *wait,
 	}
 
 	bool ok = control->catch_syscalls(&marker, 1, err) &&
-		  runner_run(runner, tid, alarm, err);
+		  runner_run(runner, tid, timer, err);
 
 	return control->catch_syscalls(NULL, 0, ok ? err : &later) && ok;
 }
@@ -123,7 +124,7 @@ bool helper_ask(struct runner *runner, const struct target *target,
 		const struct table_anchor *anchor, enum table_request request,
 		struct error *err)
 {
-	uint64_t deadline = clock_now() + PATIENCE_NS;
+	uint64_t deadline = clock_now() + ANSWER_TIMEOUT_NS;
 	struct wait wait = { target, anchor->table, 0 };
 
 	if (!post(target, anchor, request, err))

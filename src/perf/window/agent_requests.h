@@ -8,8 +8,8 @@
 bool helper_is_alive(const struct target *target, uint64_t address);
 
 /*
- * Have it carry out REQUEST. Under a RUNNER that has begun, it runs alone for
- * that, and the program stays where it is.
+ * Have the helper carry out REQUEST. If RUNNER has begun, only the helper's
+ * thread is resumed for that, and the program stays where it is.
  */
 bool helper_ask(struct runner *runner, const struct target *target,
 		const struct table_anchor *anchor, enum table_request request,

@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-	AGENT_SIZE_MAX = 1 << 18, /* it is small, whatever it has been called */
+	AGENT_SIZE_MAX = 1 << 18, /* we find it by its size, not its name */
 	ERRNO_MAX = 4095,
 };
 
@@ -55,7 +55,7 @@ bool anchor_find(struct target *target, struct table_anchor *out)
 	return false;
 }
 
-/* Past the cache, since the table changes. */
+/* Bypass the cache, since the table changes. */
 static bool read_part(const struct target *target, uint64_t address,
 		      void *buffer, size_t size, struct error *err)
 {
@@ -65,7 +65,7 @@ static bool read_part(const struct target *target, uint64_t address,
 			 address);
 }
 
-/* No counter gets so far, and an answer's integers are signed. */
+/* No real count is this large, and JSON integers are signed. */
 static bool are_counts(const uint64_t *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

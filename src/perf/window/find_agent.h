@@ -5,15 +5,17 @@
 #include "perf/collector/table.h"
 
 /*
- * Fill OUT from the agent's data. It needs no file, so a core is read without
- * the agent that it had. False if there is no agent.
+ * Fill OUT from the agent's data. This reads only memory, so it works on a core
+ * without the agent's file. False if there is no agent.
  */
 bool anchor_find(struct target *target, struct table_anchor *out);
 
-/* Read and check the table at ADDRESS, in our byte order, but for its rows. */
+/* Read and check the table at ADDRESS without its rows, in our byte order. */
 bool anchor_read_header(const struct target *target, uint64_t address,
 			struct table *out, struct error *err);
 
-/* The whole of it, to be freed; or NULL. Rows that are damaged become free. */
+/*
+ * Copy the whole table, or return NULL. Free it. Damaged rows become ROW_FREE.
+ */
 struct table *anchor_copy_table(const struct target *target, uint64_t address,
 				struct error *err);

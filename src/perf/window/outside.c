@@ -9,10 +9,10 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-/* Once expired it counts on until the program has been stopped. */
-static void report(struct collector_callbacks *host)
+/* After the duration, keep counting until the program has been stopped. */
+static void report(struct collector_callbacks *callbacks)
 {
-	struct outside *outside = (struct outside *)host;
+	struct outside *outside = (struct outside *)callbacks;
 	const struct table *table = outside->table;
 	eventfd_t wakes;
 
@@ -21,7 +21,7 @@ static void report(struct collector_callbacks *host)
 	while (table->state == TABLE_EXPIRED &&
 	       __atomic_load_n(&table->request, __ATOMIC_ACQUIRE) !=
 		       REQUEST_STOP)
-		eventfd_read(host->wake_fd, &wakes);
+		eventfd_read(callbacks->wake_fd, &wakes);
 }
 
 static void *run(void *argument)
@@ -40,8 +40,8 @@ static void wait_for_answer(struct outside *outside)
 }
 
 /*
- * GDB, and we too, must still be able to open files once the usual limit is
- * back. So the collector's descriptors begin some way above those in use.
+ * The limit on descriptors is raised only while the collector starts. GDB must
+ * still be able to open files afterwards, so leave it some free numbers.
  */
 static int choose_lowest_fd(const struct rlimit *usual)
 {
@@ -70,7 +70,7 @@ bool outside_start(struct outside *outside, const struct plan *plan,
 	if (outside->callbacks.wake_fd < 0)
 		return error_set(err, "cannot make a descriptor: %m");
 
-	/* It takes a descriptor for each event, thread and CPU. */
+	/* The collector needs a descriptor for each event, thread and CPU. */
 	getrlimit(RLIMIT_NOFILE, &usual);
 	outside->plan.lowest_fd = choose_lowest_fd(&usual);
 	setrlimit(RLIMIT_NOFILE,

@@ -6,10 +6,10 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-/* It must stay where it is from outside_start to outside_fini. */
+/* It must not move in memory between outside_start and outside_fini. */
 struct outside {
 	struct collector_callbacks
-		callbacks; /* the caller may set its two sinks */
+		callbacks; /* the caller may set SAMPLE and EXIT */
 	struct plan plan;
 	struct table *table;
 	pthread_t thread;
@@ -17,7 +17,7 @@ struct outside {
 	bool running;
 };
 
-/* Return once it counts, or its table has failed. */
+/* Return when the collector is counting, or its table has failed. */
 bool outside_start(struct outside *outside, const struct plan *plan,
 		   struct error *err);
 
@@ -28,5 +28,5 @@ void outside_ask(struct outside *outside, enum table_request request);
 struct table *outside_copy_table(const struct outside *outside,
 				 struct error *err);
 
-/* A zeroed one needs none. */
+/* It is safe on a zeroed one. */
 void outside_fini(struct outside *outside);

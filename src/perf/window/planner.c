@@ -28,7 +28,7 @@ void planner_add_events(struct plan *plan, const struct events *events)
 	}
 }
 
-/* A symbol is only a claim, and a breakpoint is to be set at it. */
+/* A breakpoint will be set here, so check that it lies in the module. */
 static uint64_t find_function(const struct target *target, const char *name)
 {
 	struct symbol symbol;

@@ -8,7 +8,7 @@
 
 void planner_add_events(struct plan *plan, const struct events *events);
 
-/* Aim PLAN at VIEW's process, if any, and settle what modes are possible. */
+/* Set PLAN's process to VIEW's, if any, and choose a mode that can work. */
 bool planner_set_target(struct plan *plan, const struct view *view,
 			struct error *err);
 
@@ -21,12 +21,12 @@ void planner_write_fd_shortage(const struct table *table, struct text *out);
 /* Why TABLE's collector could not use exact mode, or NULL. */
 const char *planner_why_inexact(const struct table *table);
 
-/* Why EVENT has no count. EVENTS, which may be empty, may know better. */
+/* Why EVENT has no count. EVENTS may have a more exact reason, or be empty. */
 const char *planner_remedy(const struct table_event *event,
 			   const struct events *events);
 
 /* `not permitted` or `not supported`. */
 const char *planner_error_label(const struct table_event *event);
 
-/* Whether exact mode was given up since its counters had to take turns. */
+/* Whether exact mode was given up because its counters were multiplexed. */
 bool planner_was_multiplexed(const struct table *table);

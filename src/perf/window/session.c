@@ -13,14 +13,14 @@
 #include "perf/window/find_agent.h"
 #include "perf/window/planner.h"
 
-/* The helper ends its own window, so the alarm is only for its loss. */
+/* The helper ends its own window. The timer is only in case the helper dies. */
 static const uint64_t GRACE_NS = SECOND;
 
-/* Where `pmu_stat start` has had to count from outside. */
+/* The collector of `pmu_stat start`, when it has to count from outside. */
 static struct {
 	struct outside outside;
 	struct error why;
-} lasting;
+} background;
 
 static bool is_live(const struct session *session)
 {
@@ -88,26 +88,27 @@ static bool has_helper(const struct session *session)
 
 bool session_is_counting(const struct session *session)
 {
-	return lasting.outside.table || has_helper(session);
+	return background.outside.table || has_helper(session);
 }
 
 bool session_adopt(struct session *session)
 {
 	const struct target *target = session->before.target;
 
-	if (lasting.outside.table &&
+	if (background.outside.table &&
 	    (!target ||
-	     (is_live(session) && target->pid == lasting.outside.plan.pid) ||
+	     (is_live(session) && target->pid == background.outside.plan.pid) ||
 	     !session->anchor.table)) {
-		session->outside = &lasting.outside;
-		session->why_outside = lasting.why;
+		session->outside = &background.outside;
+		session->why_outside = background.why;
 	}
 	if (session->outside && target &&
-	    (!is_live(session) || target->pid != lasting.outside.plan.pid)) {
+	    (!is_live(session) || target->pid != background.outside.plan.pid)) {
 		view_fini(&session->before);
-		error_set(&session->before.why_not,
-			  "they are of process %d, which is not the target",
-			  lasting.outside.plan.pid);
+		error_set(
+			&session->before.why_not,
+			"the counts are of process %d, which is not the target",
+			background.outside.plan.pid);
 	}
 	return session->outside || session->anchor.table;
 }
@@ -143,7 +144,7 @@ static bool ask(struct session *session, enum table_request request,
 			   &session->anchor, request, err));
 }
 
-/* ERR is the reason to count from outside. */
+/* On failure, ERR is the reason why we count from outside. */
 static bool start_agent(struct session *session, const struct plan *plan,
 			struct error *err)
 {
@@ -203,7 +204,7 @@ bool session_start(struct session *session, const struct plan *plan,
 	if (!seccomp_check_self(err))
 		return false;
 
-	session->outside = plan->duration_ns ? outside : &lasting.outside;
+	session->outside = plan->duration_ns ? outside : &background.outside;
 	session->owns_collector = true;
 	return outside_start(session->outside, plan, err) &&
 	       copy_table(session, err) && planner_check(session->table, err);
@@ -212,7 +213,7 @@ bool session_start(struct session *session, const struct plan *plan,
 void session_leave_running(struct session *session)
 {
 	if (session->outside)
-		lasting.why = session->why_outside;
+		background.why = session->why_outside;
 	session->owns_collector = false;
 }
 
@@ -233,7 +234,7 @@ static bool has_expired(const struct session *session)
 	       header.state != TABLE_COUNTING;
 }
 
-/* The agent's table goes with the program, should that exit. */
+/* Copy the agent's table often: it is lost if the program exits. */
 static bool tick(void *context)
 {
 	struct window *window = context;
@@ -279,7 +280,7 @@ static void sleep_through(struct window *window)
 	interrupt_pending = false;
 }
 
-/* NULL if the window has run its time. */
+/* Why the window ended early, or NULL. */
 static const char *why_early(const struct runner *runner)
 {
 	if (runner->exited)
@@ -298,7 +299,7 @@ bool session_run(struct session *session, uint64_t duration_ns,
 {
 	struct runner *runner = &session->runner;
 	struct window window = { session, progress_start(verb), duration_ns };
-	struct stop_timer alarm = {
+	struct stop_timer timer = {
 		.after_ns = duration_ns + (session->outside ? 0 : GRACE_NS),
 		.tick = tick,
 		.context = &window,
@@ -310,7 +311,7 @@ bool session_run(struct session *session, uint64_t duration_ns,
 	if (!runner->control)
 		sleep_through(&window);
 	else if (!runner->job_stopped && !quit_is_pending())
-		ok = runner_run(runner, 0, alarm, err);
+		ok = runner_run(runner, 0, timer, err);
 	progress_fini(&window.progress);
 	if (!ok)
 		return false;
@@ -343,8 +344,8 @@ bool session_read(struct session *session, enum table_request request,
 	session->lost_program = true;
 	warnings_add_damage(
 		session->warnings,
-		"the agent went with the program, so the counts may "
-		"lack its last 0.2 s");
+		"the program exited, and its agent with it, so the counts may "
+		"lack the last 0.2 s");
 	return true;
 }
 
@@ -374,10 +375,9 @@ static bool unload(struct session *session, struct error *err)
 	struct view *view = session_view(session);
 
 	if (!session->control || !view->snapshot)
-		return error_set(err, "it takes GDB and a coroutine to unload");
+		return error_set(err, "unloading needs GDB and a coroutine");
 	if (session->runner.kept_tid)
-		return error_set(err,
-				 "the program is to stay where it stopped");
+		return error_set(err, "the program must stay where it stopped");
 	return runner_may_run(view->target, err) &&
 	       take_control(session, err) &&
 	       inject_unload(&session->runner, view->snapshot, &session->anchor,

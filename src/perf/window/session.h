@@ -1,6 +1,6 @@
 /*
- * One command's dealings with a collector, be that the agent's thread or one
- * of ours: start it, let the program run, read its table, and take it away.
+ * One command's use of a collector, which is the agent's thread or one of ours:
+ * start it, let the program run, read its table, and remove it.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct session {
 		*control; /* NULL where the program runs anyway */
 	struct warnings *warnings;
 
-	struct view before, after; /* the latter once the program has run */
+	struct view before, after; /* AFTER once the program has run */
 	struct runner runner;
 	struct table_anchor anchor; /* zeroed if there is no agent */
 	struct outside *outside;    /* NULL if the collector is the agent */
@@ -25,13 +25,15 @@ struct session {
 	bool owns_collector, lost_program;
 };
 
-/* Attach. Unless NEEDS_TARGET, having none will do. It needs session_fini. */
+/*
+ * Attach. Without NEEDS_TARGET, a lack of one is no error. Call session_fini.
+ */
 bool session_init(struct session *session, bool needs_target,
 		  struct error *err);
 
 /*
- * Take away a collector that session_start began and that was not left, and
- * give the debugger back to the user. The views and the table stay.
+ * Remove the collector that session_start began, unless it was left running,
+ * and give the debugger back to the user. The views and the table stay.
  */
 void session_release(struct session *session);
 void session_fini(struct session *session);
@@ -39,23 +41,23 @@ void session_fini(struct session *session);
 /* Whether a collector is still counting for the target. */
 bool session_is_counting(const struct session *session);
 
-/* Make sure that the program may be run, and take it over from the user. */
+/* Check that the program may be run, and take control of it. */
 bool session_prepare(struct session *session, struct error *err);
 
 /*
- * Start counting: in the agent if possible, unless WHY gives a reason not to.
- * Otherwise a window uses OUTSIDE, which must outlive the session.
+ * Start counting in the agent, unless that is impossible or WHY is a reason not
+ * to. A timed window then counts in OUTSIDE, which must outlive the session.
  */
 bool session_start(struct session *session, const struct plan *plan,
 		   struct outside *outside, const char *why, struct error *err);
 
-/* Let it count on after this command. */
+/* Leave the collector counting after this command. */
 void session_leave_running(struct session *session);
 
-/* Take up the collector, or the table, that the target has. False if none. */
+/* Use the collector or the table that the target already has. False if none. */
 bool session_adopt(struct session *session);
 
-/* Let the program run until the window ends, on time or not. */
+/* Let the program run until DURATION_NS is over or something stops it. */
 bool session_run(struct session *session, uint64_t duration_ns,
 		 const char *verb, struct error *err);
 
@@ -66,11 +68,11 @@ bool session_read(struct session *session, enum table_request request,
 /* Look at the program again, since it has run. */
 bool session_refresh_view(struct session *session, struct error *err);
 
-/* The latest there is. */
+/* The newest view. */
 static inline struct view *session_view(struct session *session)
 {
 	return session->after.target ? &session->after : &session->before;
 }
 
-/* Take a collector that has stopped away. What must stay is a warning. */
+/* Remove a collector that has stopped. Warn of anything that has to stay. */
 void session_remove(struct session *session);

@@ -1,4 +1,6 @@
-/* A target at one moment. Unlike other commands, ours do without coroutines. */
+/*
+ * A target at one moment. The pmu commands also work if it has no coroutines.
+ */
 #pragma once
 
 #include "coro/snapshot.h"

@@ -93,7 +93,7 @@ def test_a_zeroed_main_stack_does_not_pass_for_whole(gdb, damaged, tmp_path):
     ("context[0].__jmpbuf[6]", f"stack pointer is out of place at {JUNK:#x}"),
     ("context[0].__jmpbuf[7]", f"no module holds its return address {JUNK:#x}"),
     ("stack", f"stack record at {JUNK:#x} is damaged"),
-    ("state", "state is none that State Threads has"),
+    ("state", "state is not a valid one"),
 ])
 def test_a_smashed_coroutine_is_one_marked_row(
         gdb, damaged, tmp_path, name, reason):

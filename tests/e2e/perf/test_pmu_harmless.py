@@ -131,7 +131,7 @@ def test_a_crash_stays_for_the_user_to_see(gdb, tmp_path):
 
 @pytest.mark.parametrize("kind, options, job, warning", [
     ("guile", "", "x", "exited"), ("python", "--outside", "x", "exited"),
-    ("python", "", "e", "went with the program"),
+    ("python", "", "e", "and its agent with it"),
     ("guile", "--outside", "e", "another program")])
 def test_the_program_may_exit_or_exec(tmp_path, kind, options, job, warning):
     def attempt(seconds):

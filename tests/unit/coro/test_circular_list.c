@@ -27,11 +27,12 @@ TEST(the_head_is_not_a_member)
 	fake_init(&fake, &arch_x86_64, false);
 	put_ring(&fake);
 
-	struct ring ring = ring_start(fake.target, link_at(0), RING_BACKWARD);
+	struct list_walk list =
+		list_walk_start(fake.target, link_at(0), LIST_BACKWARD);
 
-	while (ring_next(&ring))
-		CU_ASSERT_EQUAL(ring.at, link_at(LINKS - ring.count));
-	CU_ASSERT(ring.count == LINKS - 1 && !ring.broken);
+	while (list_walk_next(&list))
+		CU_ASSERT_EQUAL(list.at, link_at(LINKS - list.count));
+	CU_ASSERT(list.count == LINKS - 1 && !list.broken);
 }
 
 TEST(no_tangle_makes_a_walk_repeat_itself)
@@ -46,12 +47,12 @@ TEST(no_tangle_makes_a_walk_repeat_itself)
 				 link_at(unit_random()) + round % 2 * 8UL,
 				 link_at(unit_random()));
 
-		struct ring ring =
-			ring_start(fake.target, link_at(0), RING_FORWARD);
+		struct list_walk list =
+			list_walk_start(fake.target, link_at(0), LIST_FORWARD);
 
-		while (ring_next(&ring) && ring.count <= LINKS)
+		while (list_walk_next(&list) && list.count <= LINKS)
 			continue;
-		CU_ASSERT(ring.count < LINKS);
-		CU_ASSERT(ring.broken || ring.count == LINKS - 1);
+		CU_ASSERT(list.count < LINKS);
+		CU_ASSERT(list.broken || list.count == LINKS - 1);
 	}
 }

@@ -10,7 +10,7 @@ enum {
 	STRIDE = 0x1238,
 };
 
-struct attribution {
+struct hit_counter {
 	struct scan scan;
 	size_t count, limit;
 	uint64_t last;
@@ -18,22 +18,22 @@ struct attribution {
 
 static bool count_hit(struct scan *scan, struct scan_hit hit, struct error *err)
 {
-	struct attribution *tally = (struct attribution *)scan;
+	struct hit_counter *counter = (struct hit_counter *)scan;
 
 	(void)err;
-	CU_ASSERT(hit.address > tally->last);
-	tally->last = hit.address;
-	scan->done = ++tally->count == tally->limit;
+	CU_ASSERT(hit.address > counter->last);
+	counter->last = hit.address;
+	scan->done = ++counter->count == counter->limit;
 	return true;
 }
 
-static struct attribution attribution_of(struct fake *fake)
+static struct hit_counter hit_counter_of(struct fake *fake)
 {
-	struct attribution tally = { .scan = { fake->target,
-					       .visit = count_hit } };
+	struct hit_counter counter = { .scan = { fake->target,
+						 .visit = count_hit } };
 
-	word_filter_add(&tally.scan.filter, SOUGHT, SOUGHT + 1);
-	return tally;
+	word_filter_add(&counter.scan.filter, SOUGHT, SOUGHT + 1);
+	return counter;
 }
 
 /* Return how many can be read. */
@@ -76,11 +76,11 @@ TEST(a_scan_goes_on_past_a_hole_in_every_abi)
 			fake.hole = FAKE_MEMORY + 0x5000;
 			fake.hole_size = 0x3000;
 
-			struct attribution tally = attribution_of(&fake);
+			struct hit_counter counter = hit_counter_of(&fake);
 			size_t count = sow(&fake);
 
-			CU_ASSERT(scan_memory(&tally.scan, &err));
-			CU_ASSERT_EQUAL(tally.count, count);
+			CU_ASSERT(scan_memory(&counter.scan, &err));
+			CU_ASSERT_EQUAL(counter.count, count);
 		}
 }
 
@@ -94,8 +94,8 @@ TEST(a_companion_shares_the_pass_and_may_end_early)
 	sow(&fake);
 	fake_put(&fake, last, last + 200);
 
-	struct attribution companion = attribution_of(&fake);
-	struct attribution shapes = { .scan = { fake.target,
+	struct hit_counter companion = hit_counter_of(&fake);
+	struct hit_counter shapes = { .scan = { fake.target,
 						.filter.ahead = { 200, 1 },
 						.visit = count_hit } };
 
@@ -114,14 +114,14 @@ TEST(ctrl_c_ends_a_scan)
 
 	fake_init(&fake, &arch_x86_64, false);
 
-	struct attribution tally = attribution_of(&fake);
+	struct hit_counter counter = hit_counter_of(&fake);
 	size_t count = sow(&fake);
 
 	interrupt_pending = true;
-	CU_ASSERT_FALSE(scan_memory(&tally.scan, &err));
+	CU_ASSERT_FALSE(scan_memory(&counter.scan, &err));
 	interrupt_pending = false;
 	CU_ASSERT_EQUAL(err.kind, ERROR_INTERRUPTED);
-	CU_ASSERT(tally.count < count);
+	CU_ASSERT(counter.count < count);
 }
 
 struct baton {
@@ -142,7 +142,7 @@ static bool finish(void *context, unsigned thread, size_t job)
 	return ++baton->finished < 900;
 }
 
-TEST(a_relay_finishes_jobs_in_order_until_one_fails)
+TEST(ordered_jobs_finish_in_order_until_one_fails)
 {
 	struct baton baton = { 0 };
 

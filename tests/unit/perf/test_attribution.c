@@ -13,7 +13,7 @@ static const uint64_t TOP = UINT64_C(0x7f0000100000);
 
 struct bench {
 	struct table *table;
-	struct attribution *tally;
+	struct attribution *attribution;
 };
 
 static struct bench bench_new(void)
@@ -23,9 +23,9 @@ static struct bench bench_new(void)
 	struct bench bench = { table_new(&plan),
 			       calloc(1, sizeof(struct attribution)) };
 
-	if (!bench.table || !bench.tally)
+	if (!bench.table || !bench.attribution)
 		abort();
-	bench.tally->rows.table = bench.table;
+	bench.attribution->rows.table = bench.table;
 	bench.table->events[0].flags = EVENT_SAMPLED;
 	return bench;
 }
@@ -33,23 +33,24 @@ static struct bench bench_new(void)
 static void bench_fini(struct bench *bench)
 {
 	table_free(bench->table);
-	free(bench->tally);
+	free(bench->attribution);
 }
 
 static void add(struct bench *bench, uint64_t sp, uint64_t count)
 {
 	attribution_sample(
-		bench->tally,
+		bench->attribution,
 		&(struct sample){ .tid = TID, .sp = sp, .period = count }, 0);
 }
 
 static void end(struct bench *bench, uint64_t top, uint64_t start)
 {
-	attribution_exit(
-		bench->tally, &(struct sample){ .tid = TID, .sp = top - 999 },
-		&(struct shape){
-			.address = top - 500, .start = start, .top = top },
-		STACK_SIZE);
+	attribution_exit(bench->attribution,
+			 &(struct sample){ .tid = TID, .sp = top - 999 },
+			 &(struct shape){ .address = top - 500,
+					  .start = start,
+					  .top = top },
+			 STACK_SIZE);
 }
 
 static uint64_t sum_of(const struct table *table, enum row_kind kind)
@@ -91,10 +92,11 @@ TEST(threads_that_exit_together_keep_their_last_counts_apart)
 						 .period = 1 };
 
 			if (round)
-				attribution_sample(bench.tally, &sample, 0);
+				attribution_sample(bench.attribution, &sample,
+						   0);
 			else
 				attribution_exit(
-					bench.tally, &sample,
+					bench.attribution, &sample,
 					&(struct shape){ .address = top - 500,
 							 .top = top },
 					STACK_SIZE);
@@ -137,14 +139,14 @@ TEST(a_full_table_says_so)
 TEST(counts_across_lost_switches_go_to_nobody)
 {
 	CLEANUP(bench_fini) struct bench bench = bench_new();
-	struct switch_group watch = { .tid = TID, .member_count = 1 };
+	struct switch_group group = { .tid = TID, .member_count = 1 };
 	const uint64_t readings[][5] = { { 2, 0, 0, 1, 10 },
 					 { 2, 0, 0, 4, 500 },
 					 { 2, 0, 0, 5, 503 } };
 
 	for (size_t i = 0; i < COUNT_OF(readings); i++)
 		attribution_switch(
-			bench.tally, &watch,
+			bench.attribution, &group,
 			&(struct sample){ .sp = TOP,
 					  .reading =
 						  (const void *)readings[i] });
@@ -152,10 +154,10 @@ TEST(counts_across_lost_switches_go_to_nobody)
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_THREAD), 503);
 }
 
-TEST(a_watch_that_has_waited_for_counters_gives_no_more)
+TEST(a_switch_group_that_was_multiplexed_attributes_no_more)
 {
 	CLEANUP(bench_fini) struct bench bench = bench_new();
-	struct switch_group watch = { .tid = TID,
+	struct switch_group group = { .tid = TID,
 				      .member_count = 1,
 				      .has_hardware = true };
 	const uint64_t readings[][5] = { { 2, 1000000, 1000000, 1, 10 },
@@ -164,7 +166,7 @@ TEST(a_watch_that_has_waited_for_counters_gives_no_more)
 
 	for (size_t i = 0; i < COUNT_OF(readings); i++)
 		attribution_switch(
-			bench.tally, &watch,
+			bench.attribution, &group,
 			&(struct sample){ .sp = TOP,
 					  .reading =
 						  (const void *)readings[i] });

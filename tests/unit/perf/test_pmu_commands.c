@@ -261,22 +261,23 @@ static bool trace_says(struct saved *saved, const char *options,
 		    part);
 }
 
-/* Put its packets on a reel, as those of the two workers in turn. */
+/* Put its packets in an AUX history, as those of the two workers in turn. */
 static void record_packets(struct saved *saved)
 {
 	struct table *table = fake_agent_table(&saved->agent);
-	struct aux_history *reel = (void *)table_row(table, table->row_count);
+	struct aux_history *history =
+		(void *)table_row(table, table->row_count);
 	const uint64_t *coros = saved->agent.runtime.coros;
 
 	table->aux_histories =
 		FAKE_AGENT_TABLE + table_size(1, table->row_count);
-	table->aux_history_count = reel->tid = reel->is_marked = 1;
+	table->aux_history_count = history->tid = history->is_marked = 1;
 	table->aux_history_size = 128;
-	aux_history_add_bytes(reel, table->aux_history_size,
+	aux_history_add_bytes(history, table->aux_history_size,
 			      saved->bytes.data + PACKETS_AT,
 			      saved->bytes.length - PACKETS_AT);
 	for (uint64_t n = 1; n <= 2; n++)
-		aux_history_add_mark(reel, table->aux_history_size,
+		aux_history_add_mark(history, table->aux_history_size,
 				     (struct aux_history_mark){ n, 10 * n,
 								coros[n] - 256,
 								coros[3 - n] });
@@ -310,7 +311,7 @@ TEST(pmu_trace_admits_any_lack_of_memory)
 	starve_each(trace_starved, &saved.agent);
 }
 
-TEST(reels_cannot_claim_more_memory_than_an_agent_has)
+TEST(aux_histories_cannot_claim_more_memory_than_an_agent_has)
 {
 	AUTO_AGENT struct fake_agent agent;
 	struct table *table = count_faults(&agent);

@@ -5,7 +5,7 @@
 #include "stored.h"
 #include "unit.h"
 
-/* The sample is of a table at FAKE_MEMORY, with one reel behind it. */
+/* The sample is of a table at FAKE_MEMORY, followed by one AUX history. */
 static struct table *load_table(struct fake *fake, struct error *err)
 {
 	return anchor_copy_table(fake->target, FAKE_MEMORY, err);
@@ -41,9 +41,9 @@ TEST(version_1_of_the_table_is_read)
 	CU_ASSERT_EQUAL(table_row(table, 1)->key, 4320);
 }
 
-/* Its reel of 128 bytes has had the bytes 0 to 199, and switches 1 to 6. */
-static const struct aux_stream *load_reel(struct aux_streams *streams,
-					  uint64_t begun, uint64_t switches)
+/* Its history of 128 bytes has had the bytes 0 to 199, and switches 1 to 6. */
+static const struct aux_stream *load_history(struct aux_streams *streams,
+					     uint64_t begun, uint64_t switches)
 {
 	AUTO_FAKE struct fake fake;
 	struct error err;
@@ -66,10 +66,10 @@ static const struct aux_stream *load_reel(struct aux_streams *streams,
 		       : NULL;
 }
 
-TEST(a_wrapped_reel_gives_its_last_stretch)
+TEST(a_wrapped_aux_history_gives_its_newest_bytes)
 {
 	CLEANUP(aux_streams_fini) struct aux_streams streams = { 0 };
-	const struct aux_stream *stream = load_reel(&streams, 200, 6);
+	const struct aux_stream *stream = load_history(&streams, 200, 6);
 
 	REQUIRE(stream && stream->bytes.length == 128 &&
 		stream->overwritten == 72);
@@ -80,10 +80,10 @@ TEST(a_wrapped_reel_gives_its_last_stretch)
 	CU_ASSERT_EQUAL(stream_mark_at(stream, 999)->coroutine, 0x6000);
 }
 
-TEST(a_reel_caught_in_a_write_gives_only_what_is_sure)
+TEST(an_aux_history_caught_in_a_write_gives_only_what_is_sure)
 {
 	CLEANUP(aux_streams_fini) struct aux_streams streams = { 0 };
-	const struct aux_stream *stream = load_reel(&streams, 210, 7);
+	const struct aux_stream *stream = load_history(&streams, 210, 7);
 
 	REQUIRE(stream);
 	CU_ASSERT_EQUAL(stream->bytes.data[0], 82);

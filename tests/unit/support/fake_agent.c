@@ -184,7 +184,7 @@ static void recording_fini(struct recording *recording)
 /* The last coroutine exits between its two, so that they are of two lives. */
 static void take_stacks(struct recorder *recorder)
 {
-	struct collector_callbacks *host = &recorder->outside.callbacks;
+	struct collector_callbacks *callbacks = &recorder->outside.callbacks;
 	uint64_t regs[64];
 
 	for (size_t i = 0; i < COUNT_OF(regs); i++)
@@ -198,8 +198,8 @@ static void take_stacks(struct recorder *recorder)
 					 .regs = regs };
 
 		if (i == 2UL * FAKE_AGENT_COROS - 1)
-			host->exit(host, &sample, &shape);
-		host->sample(host, &sample, 0);
+			callbacks->exit(callbacks, &sample, &shape);
+		callbacks->sample(callbacks, &sample, 0);
 	}
 }
 
