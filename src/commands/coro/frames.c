@@ -119,7 +119,7 @@ static void write_frame(const struct site *site,
 void frames_write(const struct stack *stack, long count, const char *indent,
 		  struct text *out)
 {
-	struct frame_range range;
+	struct frame_range range = { 0 };
 	size_t level = 0;
 
 	if (!select_places(stack, count, &range))
@@ -188,7 +188,7 @@ void frames_emit_list(const struct profile_frame *const *frames, size_t count,
 
 void frames_emit(const struct stack *stack, long count, struct emitter *to)
 {
-	struct frame_range range;
+	struct frame_range range = { 0 };
 	size_t level = 0;
 
 	if (!select_places(stack, count, &range))
