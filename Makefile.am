@@ -11,8 +11,8 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fexceptions -Wall -Wextra \
 AR_FLAGS = cr
 ARFLAGS = cr
 
-EXTRA_DIST = README.md LICENSE debian dev docs portable .clang-format \
-	.clang-tidy .flake8
+EXTRA_DIST = README.md README.zh-CN.md LICENSE debian dev docs portable \
+	.clang-format .clang-tidy .flake8
 CLEANFILES =
 
 include src/local.mk

@@ -128,4 +128,4 @@ def test_help_manual_and_completion_know_every_command():
 
     assert set(offered) < set(complete("--pid", "1", ""))
     assert complete("--pid", "1", "st_doctor", "--fail-on", "e") == ["error"]
-    assert complete("--core", f"{SOURCE}/READ") == [f"{SOURCE}/README.md"]
+    assert complete("--core", f"{SOURCE}/LIC") == [f"{SOURCE}/LICENSE"]
