@@ -20,9 +20,8 @@ struct coro_extent {
 struct address_index {
 	struct map exact;
 	ARRAY(struct coro_extent) sorted; /* all, by their address */
-	ARRAY(struct coro_extent)
-		mains;	    /* by the rough bottom of their stack */
-	unsigned coro_size; /* 0 until those two are made */
+	ARRAY(struct coro_extent) mains;  /* by their stack's bottom */
+	unsigned coro_size;		  /* 0 until those two are made */
 };
 
 void address_index_fini(struct address_index *index);

@@ -35,8 +35,7 @@ bool rtti_find_bases(struct target *target, uint64_t info, uint64_t *first,
 	if (*count || !strstr(kind.data, "__vmi_class"))
 		return true;
 
-	/* With several or virtual bases, 32-bit flags and a count come first.
-	 */
+	/* With several or virtual bases, flags and a count come first. */
 	if (!target_read_code(target, *first + 4, bytes, sizeof(bytes)))
 		return false;
 	*count = bytes_load(bytes, sizeof(bytes), target->big_endian);

@@ -235,8 +235,7 @@ void check_hogs(struct checks *checks)
 {
 	const struct incident *incident = &checks->incident;
 
-	/* One that crashed, or aborted as asked, was running for that reason.
-	 */
+	/* After a crash or a requested abort, the running one is no hog. */
 	array_each (coro, &checks->snapshot->coros)
 		if (coro->on_cpu && coro->kind != CORO_IDLE &&
 		    (coro != incident->running ||

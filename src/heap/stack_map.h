@@ -15,9 +15,8 @@ struct stack_region {
 };
 
 struct stack_map {
-	struct snapshot *snapshot; /* it may have no coroutines */
-	ARRAY(struct stack_region)
-		coros; /* in the order of the snapshot's index */
+	struct snapshot *snapshot;	    /* it may have no coroutines */
+	ARRAY(struct stack_region) coros;   /* ordered as in its index */
 	ARRAY(struct stack_region) regions; /* all others, by address */
 	const struct stack_region *traced;  /* whose frames the snapshot has */
 };

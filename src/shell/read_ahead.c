@@ -64,8 +64,7 @@ void read_ahead(struct target *target, bool dry_run)
 
 	bool ok = snapshot_init(&snapshot, &cache, detail, &ignored);
 
-	/* What looks damaged may be a coroutine that is newer than the search.
-	 */
+	/* What looks like damage may be a coroutine newer than the search. */
 	if (ok && snapshot.runtime.damaged && snapshot.runtime.search_is_old) {
 		read_ahead_known.searched = false;
 		snapshot_fini(&snapshot);

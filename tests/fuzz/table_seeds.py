@@ -46,4 +46,5 @@ def seeds():
     yield bytes(1) + table([], [], state=4)
     for choice in TRACES:
         for packets in streams():
-            yield bytes([choice]) + table([], [], "<", history(packets, 256), 256)
+            yield bytes([choice]) + table(
+                [], [], "<", history(packets, 256), 256)

@@ -137,16 +137,18 @@ static bool apply(void *context, size_t index, struct error *err)
 	}
 	if (direct && !output_flush(&request->output, err))
 		return false;
-	if (!run_inside(job, coro, direct ? NULL : &row.output, err))
-		row.error = err->text;
+
+	bool failed = !run_inside(job, coro, direct ? NULL : &row.output, err);
+
+	row.error = failed ? err->text : NULL;
 	job->runs++;
-	job->failures += row.error != NULL;
+	job->failures += failed;
 	if (request->emitter)
 		emit_row(&row, request->emitter);
 	else
 		write_row(&row, request->text);
 	text_fini(&row.output);
-	if (row.error &&
+	if (failed &&
 	    (err->kind == ERROR_INTERRUPTED || err->kind == ERROR_NO_MEMORY))
 		return false;
 	return !job->switch_ended ||

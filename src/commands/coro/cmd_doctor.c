@@ -306,7 +306,8 @@ static bool wants_high_water(struct request *request)
 }
 
 static void doctor_row_init(struct doctor_row *row,
-			    const struct request *request, struct checks *checks)
+			    const struct request *request,
+			    struct checks *checks)
 {
 	const struct target *target = request->target;
 	struct incident *incident = &checks->incident;

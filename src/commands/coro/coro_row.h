@@ -35,7 +35,6 @@ void coro_row_emit(const struct coro_row *row, struct emitter *to);
 /* `io_wait on fd 9 (read: pipe:[7]), timeout in 3s`. */
 void coro_row_write_state(const struct coro_row *row, struct text *out);
 
-/* Gather CORO's row, and write it as a phrase: `coroutine 3 (worker) at ...`.
- */
+/* Write CORO's row as a phrase: `coroutine 3 (worker) at ...`. */
 void coro_row_mention(struct request *request, const struct coro *coro,
 		      struct text *out);

@@ -12,7 +12,8 @@ const char *describe_start_site(struct site *site)
 const char *describe_start(struct snapshot *snapshot, const struct coro *coro)
 {
 	return describe_start_site(
-		coro->start ? snapshot_site(snapshot, coro->start, true) : NULL);
+		coro->start ? snapshot_site(snapshot, coro->start, true)
+			    : NULL);
 }
 
 static void write_part(const char *before, const char *text, const char *after,

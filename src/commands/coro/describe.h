@@ -9,8 +9,7 @@ const char *describe_start(struct snapshot *snapshot, const struct coro *coro);
 /* The same, from the site of the start function, which may be NULL. */
 const char *describe_start_site(struct site *site);
 
-/* `, "rtmp" SrsRtmpConn [4o1yz8r5], play live/a from 10.0.0.2:4000`, if known.
- */
+/* What is known of `, "rtmp" SrsRtmpConn [cid], play live/a from IP:PORT`. */
 void describe_identity(struct identity who, struct text *out);
 void describe_emit_identity(struct identity who, struct emitter *to);
 

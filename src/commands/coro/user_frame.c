@@ -15,8 +15,10 @@ static bool starts_with_any(const char *string, const char *const *prefixes)
 bool user_frame_is_system(const struct site *site)
 {
 	static const char *const libraries[] = {
-		"libc.so",  "libc-",	 "libpthread", "ld-",	   "[vdso]",
-		"libgcc_s", "libstdc++", "libasan",    coro_library_prefix, NULL,
+		"libc.so",   "libc-",	"libpthread",
+		"ld-",	     "[vdso]",	"libgcc_s",
+		"libstdc++", "libasan", coro_library_prefix,
+		NULL,
 	};
 	/* A sanitizer may be linked into the program, as it is in SRS. */
 	static const char *const sanitizer_symbols[] = {

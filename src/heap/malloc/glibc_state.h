@@ -32,8 +32,7 @@ struct glibc {
 	struct map binned;  /* a bitmap for each span of addresses */
 	struct map tcaches; /* the chunks that hold the tcaches themselves */
 
-	/* BINNED may lack chunks up to these sizes. Each is 0 if all is well.
-	 */
+	/* BINNED may lack chunks up to these sizes; 0 if it is whole. */
 	uint64_t damaged_bin_size; /* because a list is broken */
 	uint64_t missing_bin_size; /* because a tcache was not found */
 };
