@@ -55,7 +55,7 @@ class Gdb:
         return done
 
     def run(self, target, *commands, **options):
-        """Workload the plugin, and return what each of COMMANDS prints."""
+        """Load the plugin, and return what each of COMMANDS prints."""
         echo = "echo " + SEPARATOR.replace("\n", "\\n")
         script = [f"source {LOADER}", echo]
         for command in commands:

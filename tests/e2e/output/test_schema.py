@@ -1,6 +1,7 @@
 """Today's JSON answers against those that earlier releases gave."""
 
 import json
+import re
 
 import pytest
 
@@ -15,7 +16,7 @@ FIXTURES_NOW = {"ward deadlock": "faults deadlock", "ward hog": "faults hog",
                 "ward slow": "faults slow_peer", "server": "srs"}
 
 # Their keys are the names of events or of fields.
-OPEN_ENDED = {"counts", "fields"}
+OPEN_ENDED = {"counts", "fields", "unattributed"}
 
 
 def shape(value, path=()):
@@ -36,6 +37,16 @@ def is_typed(path):
     return path and isinstance(path[-1], type)
 
 
+def undocumented(paths):
+    """The keys in PATHS that docs/json.md does not have."""
+    spans = re.findall("`([^`\n]+)`", (SOURCE / "docs/json.md").read_text())
+    documented = {key for span in spans for key in span.split(".")}
+    return {path[-1] for path in paths
+            if path and not is_typed(path) and "offsets" not in path[:-1]
+            and path[-1] not in documented | {"[]"}
+            and not path[-1].endswith("_before_limit")}
+
+
 def test_every_command_has_a_sample():
     assert set(COMMANDS) == {command.split()[0] for scene in SAMPLES.values()
                              for command in scene}
@@ -51,6 +62,7 @@ def test_no_key_is_lost_or_changes_its_type(system_gdb, tmp_path, scene):
             cwd=tmp_path)
     for (command, stored), output in zip(SAMPLES[scene].items(), outputs):
         old, new = shape(stored), shape(json.loads(output))
+        assert undocumented(new) == set(), command
         typed = {path[:-1] for path in new if is_typed(path)}
         # What is null or empty today may depend on the machine.
         assert not [

@@ -1,8 +1,11 @@
-"""Runs the manual's examples.
+"""Runs the manual's examples, and checks its links.
 
-A comment before each says `run on: BUILD ARGUMENTS`, and may add `, crashed`;
-or it says `not run: REASON`. What an example shows must be printed, in that
-order, but for numbers and for what `...` stands for.
+A comment before each example says `run on: BUILD ARGUMENTS`, and may add
+`, crashed`; or it says `not run: REASON`. An example has commands after `$ ` or
+`(gdb) `. Each must print the lines that are shown below it, in that order.
+Numbers, context ids and source files may differ, and `...` stands for any text.
+If a command uses an address that was shown before, it gets the real one.
+Before a command that ends in `# later`, the fixture gets a byte of input.
 """
 
 import os
@@ -13,46 +16,71 @@ import pytest
 
 import tool
 from commands import COMMANDS
-from paths import LOADER, SOURCE, TOOL
-from targets import TIMEOUT, Process
+from paths import SOURCE, TOOL
+from targets import TIMEOUT, Process, wait_until
 
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+PAGES = [*sorted(SOURCE.glob("README*.md")), *sorted(SOURCE.glob("docs/*.md"))]
 BLOCK = re.compile(r"(?:^<!-- (.*) -->\n)?^```\w*\n((?:.*\n)*?)```$", re.M)
-TYPED = re.compile(r"^(?:\(gdb\) |(?:\$ )?(?=stplugin ))(.*?)(?: +# .*)?$",
-                   re.M)
+TYPED = re.compile(r"^(?:\(gdb\) |\$ (?!gdb )|(?=stplugin ))(.*)\n", re.M)
 EXAMPLES = [(page.name, note, text) for page in PAGES
             for note, text in BLOCK.findall(page.read_text())
             if TYPED.search(text)]
+RUN = [pytest.param(note.removeprefix("run on: "), text, id=page)
+       for page, note, text in EXAMPLES if note.startswith("run on: ")]
+ADDRESS = r"0x[0-9a-f]+"
+VARYING = {ADDRESS: f"({ADDRESS})", r"\[[a-z0-9]{8}\]": r"\[\w+\]",
+           r"(?<= at )\S+:\d+": r"\S+:\d+", r"\d[\d,]*(?:\.\d+)?": r"[\d,.]+",
+           r"\.\.\.": ".*"}
 
 
 def pattern_of(line):
-    pattern = re.escape(" ".join(line.split()))
-    pattern = re.sub(r"0x[0-9a-f]+|\d[\d,]*", r"[0-9a-fx,]+", pattern)
-    return pattern.replace(re.escape("..."), ".*")
+    parts = re.split(f"({'|'.join(VARYING)})", " ".join(line.split()))
+    return "".join(
+        next(VARYING[kind] for kind in VARYING
+             if re.fullmatch(kind.removeprefix("(?<= at )"), part))
+        if index % 2 else re.escape(part) for index, part in enumerate(parts))
 
 
-def assert_shown(text, output):
+def match_shown(shown, output):
+    """Return the real address for each one that is SHOWN."""
     printed = (" ".join(line.split()) for line in output.splitlines())
-    for line in text.splitlines():
-        if line.strip() and not TYPED.match(line) and line[:5] != "$ gdb":
-            assert any(re.fullmatch(pattern_of(line), each)
-                       for each in printed), f"{line}\nis not in\n{output}"
+    real = {}
+    for line in shown.splitlines():
+        if line.strip() in ("", "..."):
+            continue
+        found = next(filter(None, (re.fullmatch(pattern_of(line), each)
+                                   for each in printed)), None)
+        assert found, f"{line}\nis not in\n{output}"
+        real.update(zip(re.findall(ADDRESS, line), found.groups()))
+    return real
 
 
-def run_in_gdb(gdb, target, lines, directory):
-    (directory / "example.gdb").write_text("\n".join(lines).replace(
-        "source stplugin.scm", ""))
-    return gdb.batch(target, f"source {LOADER}", "source example.gdb",
-                     cwd=directory)
+def steps_of(example):
+    """Each command, with the output that is shown for it."""
+    parts = TYPED.split(example)
+    return list(zip(parts[1::2], parts[2::2]))
 
 
-def run_in_shell(process, lines, directory):
-    script = "\n".join([f"pidof() {{ echo {process.pid}; }}", *lines])
-    return subprocess.run(
-        ["sh", "-ec", script],
-        env={**os.environ, "PATH": f"{TOOL.parent}:{os.environ['PATH']}"},
-        cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        text=True, timeout=TIMEOUT)
+def run_in_shell(process, steps, directory):
+    real = {}
+    for command, shown in steps:
+        if command.endswith("# later"):
+            process.write("+")
+            process.wait_until_ready()
+        done = subprocess.run(
+            ["bash", "-o", "pipefail", "-c",
+             re.sub(ADDRESS, lambda found: real[found[0]], command)],
+            env={**os.environ, "pid": str(process.pid),
+                 "PATH": f"{TOOL.parent}:{os.environ['PATH']}"},
+            cwd=directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            text=True, timeout=TIMEOUT)
+        assert done.returncode == 0, done.stdout
+        real.update(match_shown(shown, done.stdout))
+
+
+def wait_for_hog(process):
+    wait_until(lambda: "[hog]" in tool.run("--pid", process.pid, "st_doctor"),
+               "the scheduler to fall behind")
 
 
 def test_every_example_says_how_it_is_run():
@@ -61,21 +89,24 @@ def test_every_example_says_how_it_is_run():
         if not re.match(r"(run on|not run): \w", note)]
 
 
-@pytest.mark.parametrize("scene, text", [
-    pytest.param(note.removeprefix("run on: "), text, id=page)
-    for page, note, text in EXAMPLES if note.startswith("run on: ")])
+@pytest.mark.parametrize("scene, text", RUN)
 def test_an_example_works_as_shown(system_gdb, tmp_path, scene, text):
     scene, crashed, _ = scene.partition(", crashed")
     build, *arguments = scene.split()
-    lines = TYPED.findall(text)
+    steps = steps_of(text)
+    assert any(shown.strip(".\n") for _, shown in steps), "it shows no output"
     with Process(build, tmp_path, *arguments, spins=True) as process:
         target = process.kernel_core(None) if crashed else process.live()
         if crashed:
             os.link(target.core, tmp_path / "srs.core")
-        done = (run_in_gdb(system_gdb, target, lines, tmp_path)
-                if "(gdb)" in text else run_in_shell(process, lines, tmp_path))
-    assert done.returncode == 0, done.stdout
-    assert_shown(text, done.stdout)
+        if "hog" in arguments:
+            wait_for_hog(process)
+        if "(gdb)" not in text:
+            return run_in_shell(process, steps, tmp_path)
+        outputs = system_gdb.run(target, *(command for command, _ in steps),
+                                 cwd=tmp_path)
+    for (_, shown), output in zip(steps, outputs):
+        match_shown(shown, output)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
