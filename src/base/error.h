@@ -16,6 +16,9 @@ struct error {
 	char text[1024];
 };
 
+/* Pass this for ERR where the cause of a failure does not matter. */
+#define IGNORE_ERROR (&(struct error){ 0 })
+
 #define PRINTF_LIKE(format_at, first)                                          \
 	__attribute__((format(printf, format_at, first)))
 

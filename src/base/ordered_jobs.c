@@ -59,8 +59,7 @@ bool ordered_jobs_run(const struct ordered_jobs *jobs, size_t count)
 	while (started + 1 < ORDERED_JOBS_THREADS_MAX &&
 	       (int)started + 1 < CPU_COUNT(&cpus) &&
 	       started + 1 < count / JOBS_PER_THREAD &&
-	       worker_start(&helpers[started], run_helper, &run,
-			    &(struct error){ 0 }))
+	       worker_start(&helpers[started], run_helper, &run, IGNORE_ERROR))
 		started++;
 	run_jobs(&run, 0);
 	while (started)

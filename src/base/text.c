@@ -176,6 +176,14 @@ void text_add_printable_lines(struct text *text, char *lines)
 	}
 }
 
+void text_add_between(struct text *text, const char *before, const char *string,
+		      const char *after)
+{
+	text_add(text, before);
+	text_add_printable(text, string);
+	text_add(text, after);
+}
+
 void text_add_json(struct text *text, const char *string)
 {
 	text_add(text, "\"");

@@ -53,5 +53,9 @@ void text_add_real(struct text *text, const char *format, double value);
 void text_add_printable(struct text *text, const char *string);
 void text_add_json(struct text *text, const char *string);
 
+/* Add the untrusted STRING between BEFORE and AFTER, which are our own. */
+void text_add_between(struct text *text, const char *before, const char *string,
+		      const char *after);
+
 /* As text_add_printable, but keep the newlines. This overwrites LINES. */
 void text_add_printable_lines(struct text *text, char *lines);

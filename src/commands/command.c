@@ -133,7 +133,7 @@ static void close_answer(struct request *request)
 	if (!to)
 		return;
 	limit_emit(&request->limits, to);
-	emit(to, "complete", EMIT_BOOL, !request->warnings.incomplete);
+	emit_bool(to, "complete", !request->warnings.incomplete);
 	emit_array(to, "warnings");
 	array_each (warning, &request->warnings.messages)
 		emit_string(to, NULL, *warning);
@@ -155,7 +155,7 @@ static bool answer(struct request *request, const struct command *command,
 	if (request->emitter) {
 		keep_quiet(request);
 		emit_object(request->emitter, NULL);
-		emit(request->emitter, "schema", EMIT_INTEGER, SCHEMA_VERSION);
+		emit_integer(request->emitter, "schema", SCHEMA_VERSION);
 	}
 
 	bool passed = command->run(request, err);
@@ -177,8 +177,7 @@ static void explain_error(const struct request *request,
 		return;
 
 	/* Any other error may be only an effect of the lack of memory. */
-	if (err->kind != ERROR_NO_MEMORY &&
-	    !no_memory_check(&(struct error){ 0 })) {
+	if (err->kind != ERROR_NO_MEMORY && !no_memory_check(IGNORE_ERROR)) {
 		error_prefix(
 			err,
 			"out of memory, which may be the cause of this error");
@@ -192,8 +191,7 @@ static void explain_error(const struct request *request,
 	}
 	if (err->kind != ERROR_CHECK && !request->answered) {
 		array_each (warning, &request->warnings.messages) {
-			text_add(&message, "\nwarning: ");
-			text_add_printable(&message, *warning);
+			text_add_between(&message, "\nwarning: ", *warning, "");
 		}
 	}
 	if (!message.failed)

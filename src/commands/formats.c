@@ -85,8 +85,8 @@ static void emit_row(const struct file_row *row, struct emitter *to)
 	snprintf(key, sizeof(key), "%ss", row->noun);
 	emit_string(to, "format", row->format);
 	emit_string(to, "output", row->path);
-	emit(to, key, EMIT_INTEGER, row->count);
-	emit(to, "bytes", EMIT_INTEGER, row->bytes);
+	emit_integer(to, key, row->count);
+	emit_integer(to, "bytes", row->bytes);
 }
 
 void format_summarize(struct request *request, const char *name,

@@ -115,7 +115,7 @@ struct image *image_open_under(const char *root, const char *path)
 	if (snprintf(whole, sizeof(whole), "%s%s%s", root, *root ? "/" : "",
 		     path) >= PATH_MAX)
 		return NULL;
-	return image_open(whole, &(struct error){ 0 });
+	return image_open(whole, IGNORE_ERROR);
 }
 
 void image_release(struct image *image)

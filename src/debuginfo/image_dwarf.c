@@ -56,13 +56,11 @@ static void *read_dwarf(void *argument)
 
 void image_prefetch_dwarf(struct image *image)
 {
-	struct error ignored;
-
 	/* Ask for plenty: two threads could count on the same free memory. */
 	if (!image->dwarf_tried && image->fd >= 0 &&
 	    headroom_for(PREFETCH_HEADROOM))
 		image->dwarf_tried = image->is_prefetching = worker_start(
-			&image->prefetcher, read_dwarf, image, &ignored);
+			&image->prefetcher, read_dwarf, image, IGNORE_ERROR);
 }
 
 Dwarf *image_dwarf(struct image *image)

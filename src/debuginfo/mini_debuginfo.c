@@ -69,8 +69,7 @@ struct image *mini_debuginfo_open(struct image *image, const char **problem)
 	size_t size;
 	char *bytes = compressed ? decompress(compressed, &size) : NULL;
 	struct image *mini =
-		bytes ? image_from_bytes(bytes, size, &(struct error){ 0 })
-		      : NULL;
+		bytes ? image_from_bytes(bytes, size, IGNORE_ERROR) : NULL;
 
 	if (!mini && errno == ENOMEM)
 		no_memory_note();

@@ -60,8 +60,7 @@ static bool is_safe_to_open(const char *path)
 		return false;
 
 	struct stat status;
-	AUTO_CLOSE int fd =
-		file_open_regular(path, &status, &(struct error){ 0 });
+	AUTO_CLOSE int fd = file_open_regular(path, &status, IGNORE_ERROR);
 
 	return fd < 0 ? errno != EINVAL
 		      : headroom_for((uint64_t)status.st_size * GROWTH);
@@ -71,8 +70,7 @@ static bool is_safe_to_open(const char *path)
 static Elf *map_file(const char *path)
 {
 	struct stat status;
-	AUTO_CLOSE int fd =
-		file_open_regular(path, &status, &(struct error){ 0 });
+	AUTO_CLOSE int fd = file_open_regular(path, &status, IGNORE_ERROR);
 	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
 
 	if (elf && elf_cntl(elf, ELF_C_FDREAD) == 0)

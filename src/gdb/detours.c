@@ -190,11 +190,10 @@ const char *gdb_detours_describe(uint64_t sp, uint64_t pc)
 {
 	static struct text answer;
 	uint8_t context[DETOUR_CONTEXT_MAX];
-	struct error ignored;
 
 	if (!active.arch || active.by_reader ||
 	    !gdb_read(active.context_at, context, active.context_size,
-		      &ignored))
+		      IGNORE_ERROR))
 		return NULL;
 
 	const struct detour *detour = gdb_detours_find(sp, pc, context);

@@ -23,9 +23,8 @@ const struct gdb_dialect *const gdb_dialect = &dialect;
 static bool help_has(const char *topic, const char *word)
 {
 	AUTO_TEXT struct text help = { 0 };
-	struct error ignored;
 
-	return gdb_capture(&help, &ignored, "help %s", topic) &&
+	return gdb_capture(&help, IGNORE_ERROR, "help %s", topic) &&
 	       strstr(text_string(&help), word);
 }
 
@@ -127,11 +126,10 @@ bool gdb_dialect_select_thread(int number, struct error *err)
 bool gdb_dialect_is_logging(void)
 {
 	AUTO_TEXT struct text shown = { 0 };
-	struct error ignored;
 
-	if (gdb_setting("logging enabled", &shown, &ignored))
+	if (gdb_setting("logging enabled", &shown, IGNORE_ERROR))
 		return string_is(text_string(&shown), "on");
-	return gdb_capture(&shown, &ignored, "show logging") &&
+	return gdb_capture(&shown, IGNORE_ERROR, "show logging") &&
 	       strstr(text_string(&shown), "Currently logging to");
 }
 

@@ -53,7 +53,7 @@ static bool call(enum stplugin_op op, const char *text, uint64_t address,
 		 * Let GDB consume its Ctrl-C, or it would abort a later
 		 * command.
 		 */
-		struct stplugin_reply ignored = { .err = &(struct error){ 0 } };
+		struct stplugin_reply ignored = { .err = IGNORE_ERROR };
 
 		glue(STPLUGIN_CAPTURE, "output 0", 0, strlen("output 0"),
 		     &ignored);

@@ -21,10 +21,9 @@ static int read_part(const char *style, const char *part,
 {
 	AUTO_TEXT struct text setting = { 0 };
 	AUTO_TEXT struct text value = { 0 };
-	struct error ignored;
 
 	text_printf(&setting, "style %s %s", style, part);
-	gdb_setting(text_string(&setting), &value, &ignored);
+	gdb_setting(text_string(&setting), &value, IGNORE_ERROR);
 	for (int i = 0; names[i]; i++)
 		if (string_is(value.data, names[i]))
 			return i;

@@ -9,7 +9,6 @@
 static size_t remote_read(struct memory *memory, uint64_t address, void *buffer,
 			  size_t size)
 {
-	struct error ignored;
 	size_t done = 0;
 
 	(void)memory;
@@ -20,7 +19,7 @@ static size_t remote_read(struct memory *memory, uint64_t address, void *buffer,
 		if (part > size - done)
 			part = size - done;
 		if (!gdb_read(address + done, (char *)buffer + done, part,
-			      &ignored))
+			      IGNORE_ERROR))
 			break;
 		done += part;
 	}

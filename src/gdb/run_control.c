@@ -77,17 +77,15 @@ static bool pin_breakpoints(bool pinned, struct error *err)
 
 static void end(int tid)
 {
-	struct error ignored;
-
 	gdb_settings_undo(&current.undo_catch);
-	pin_breakpoints(false, &ignored);
+	pin_breakpoints(false, IGNORE_ERROR);
 	gdb_settings_undo(&current.undo_disable);
 	if (tid)
-		select_tid(tid, &ignored);
-	else if (gdb_dialect_select_thread(current.thread, &ignored) &&
+		select_tid(tid, IGNORE_ERROR);
+	else if (gdb_dialect_select_thread(current.thread, IGNORE_ERROR) &&
 		 (!current.level ||
-		  !gdb_threads_select_frame(current.level, &ignored)))
-		gdb_threads_select_frame(0, &ignored);
+		  !gdb_threads_select_frame(current.level, IGNORE_ERROR)))
+		gdb_threads_select_frame(0, IGNORE_ERROR);
 	gdb_settings_undo(&current.undo);
 	text_fini(&current.output);
 	memset(&current, 0, sizeof(current));
@@ -211,7 +209,6 @@ static bool resume(int *tid, bool alone, int signal, struct error *err)
 static void show_output(bool with_stop)
 {
 	AUTO_TEXT struct text shown = { 0 };
-	struct error ignored;
 
 	for (char *rest = current.output.data, *line;
 	     (line = gdb_next_line(&rest));) {
@@ -222,10 +219,10 @@ static void show_output(bool with_stop)
 			text_add(&shown, line ? "\t" : "\n");
 		}
 	}
-	gdb_print(text_string(&shown), shown.length, &ignored);
+	gdb_print(text_string(&shown), shown.length, IGNORE_ERROR);
 	text_fini(&current.output);
 	if (with_stop)
-		gdb_execute(&ignored, "frame");
+		gdb_execute(IGNORE_ERROR, "frame");
 }
 
 static bool drop_signal(struct error *err)

@@ -5,18 +5,16 @@
 bool gdb_setting_is(const char *name, const char *value)
 {
 	AUTO_TEXT struct text shown = { 0 };
-	struct error ignored;
 
-	return gdb_setting(name, &shown, &ignored) &&
+	return gdb_setting(name, &shown, IGNORE_ERROR) &&
 	       string_is(text_string(&shown), value);
 }
 
 size_t gdb_setting_limit(const char *name)
 {
 	AUTO_TEXT struct text shown = { 0 };
-	struct error ignored;
 
-	gdb_setting(name, &shown, &ignored);
+	gdb_setting(name, &shown, IGNORE_ERROR);
 	return strtoul(text_string(&shown), NULL, 10);
 }
 

@@ -139,7 +139,7 @@ const char *stplugin_complete(stplugin_glue *glue, const char *name,
 	gdb_use_glue(glue);
 	interrupt_catch(&guard);
 
-	size_t typed = prepare(&(struct error){ 0 })
+	size_t typed = prepare(IGNORE_ERROR)
 			       ? complete(&gdb_frontend, command, line, &found)
 			       : 0;
 

@@ -48,9 +48,8 @@ static bool undo(bool reselect, struct error *err)
 static bool is_inside_call(void)
 {
 	AUTO_TEXT struct text calls = { 0 };
-	struct error ignored;
 
-	return gdb_capture(&calls, &ignored,
+	return gdb_capture(&calls, IGNORE_ERROR,
 			   "maintenance print dummy-frames") &&
 	       calls.length;
 }
@@ -63,16 +62,15 @@ static bool undo_inside_call(struct error *err)
 {
 	uint64_t before = 0;
 	uint64_t after = 0;
-	struct error ignored;
 
 	current.thread = 0;
 	current.level = 0;
-	if (gdb_evaluate("$sp", &before, &ignored))
-		gdb_threads_read_level(&current.level, &ignored);
+	if (gdb_evaluate("$sp", &before, IGNORE_ERROR))
+		gdb_threads_read_level(&current.level, IGNORE_ERROR);
 	if (!undo(true, err))
 		return false;
-	if (!gdb_evaluate("$sp", &after, &ignored) || after != before)
-		gdb_threads_select_frame(0, &ignored);
+	if (!gdb_evaluate("$sp", &after, IGNORE_ERROR) || after != before)
+		gdb_threads_select_frame(0, IGNORE_ERROR);
 	return true;
 }
 
@@ -172,9 +170,7 @@ bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
 		current.coroutine = plan->coroutine;
 		*level = current.frames.first;
 	} else {
-		struct error ignored;
-
-		undo(true, &ignored);
+		undo(true, IGNORE_ERROR);
 	}
 	gdb_hooks_resume();
 	return ok;

@@ -74,13 +74,11 @@ bool gdb_values_show(const char *object, const char *expression,
 
 bool gdb_values_bind(const char *name, const char *class, uint64_t address)
 {
-	struct error ignored;
-
 	if (class && is_quotable(class) &&
-	    gdb_capture(NULL, &ignored, "%sset $%s = ('%s' *) %#" PRIx64,
+	    gdb_capture(NULL, IGNORE_ERROR, "%sset $%s = ('%s' *) %#" PRIx64,
 			gdb_dialect->read_only, name, class, address))
 		return true;
-	gdb_capture(NULL, &ignored, "%sset $%s = $_stplugin_void",
+	gdb_capture(NULL, IGNORE_ERROR, "%sset $%s = $_stplugin_void",
 		    gdb_dialect->read_only, name);
 	return false;
 }

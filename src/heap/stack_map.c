@@ -13,7 +13,7 @@ static bool unwind_owner(struct snapshot *snapshot, struct coro *coro,
 			 const struct os_thread *thread)
 {
 	if (coro)
-		return backtrace_take(snapshot, coro, &(struct error){ 0 });
+		return backtrace_take(snapshot, coro, IGNORE_ERROR);
 	return snapshot_unwind_thread(snapshot, thread, &snapshot->trace);
 }
 

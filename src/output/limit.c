@@ -15,13 +15,13 @@ void limit_note(struct limits *limits, const char *name, size_t rows,
 void limit_emit(const struct limits *limits, struct emitter *to)
 {
 	if (limits->count)
-		emit(to, "limited", EMIT_BOOL, limits->cut);
+		emit_bool(to, "limited", limits->cut);
 	for (size_t i = 0; i < limits->count; i++) {
 		char key[64];
 
 		snprintf(key, sizeof(key), "%s_before_limit",
 			 limits->lists[i].name);
-		emit(to, key, EMIT_INTEGER, limits->lists[i].rows);
+		emit_integer(to, key, limits->lists[i].rows);
 	}
 }
 

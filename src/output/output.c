@@ -17,9 +17,8 @@ enum {
 /* A wrong tab completion must not overwrite the user's program or core. */
 static bool is_elf(const char *path)
 {
-	struct error ignored;
 	struct stat status;
-	AUTO_CLOSE int fd = file_open_regular(path, &status, &ignored);
+	AUTO_CLOSE int fd = file_open_regular(path, &status, IGNORE_ERROR);
 	char magic[SELFMAG];
 
 	return file_read_at(fd, 0, magic, SELFMAG) == SELFMAG &&

@@ -68,8 +68,7 @@ static bool writes_over_core(const struct invocation *out)
 	struct stat core;
 	struct stat file;
 
-	if (!args_init(&args, text_string(&out->line), options,
-		       &(struct error){ 0 }) ||
+	if (!args_init(&args, text_string(&out->line), options, IGNORE_ERROR) ||
 	    stat(out->core, &core) != 0)
 		return false;
 	array_each (given, &args.options)

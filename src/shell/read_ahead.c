@@ -49,7 +49,6 @@ void read_ahead(struct target *target, bool dry_run)
 	struct warnings dropped = { 0 };
 	CLEANUP(snapshot_cache_fini) struct snapshot_cache cache;
 	struct snapshot snapshot;
-	struct error ignored;
 	unsigned detail =
 		target->stop_scope == STOP_SCOPE_STATES ? 0 : SNAPSHOT_WAITS;
 
@@ -62,15 +61,15 @@ void read_ahead(struct target *target, bool dry_run)
 	target->running_while_read = dry_run;
 	detail |= dry_run ? SNAPSHOT_TRUST_LIST : SNAPSHOT_MEMORY_ONLY;
 
-	bool ok = snapshot_init(&snapshot, &cache, detail, &ignored);
+	bool ok = snapshot_init(&snapshot, &cache, detail, IGNORE_ERROR);
 
 	/* What looks like damage may be a coroutine newer than the search. */
 	if (ok && snapshot.runtime.damaged && snapshot.runtime.search_is_old) {
 		read_ahead_known.searched = false;
 		snapshot_fini(&snapshot);
-		ok = snapshot_init(&snapshot, &cache, detail, &ignored);
+		ok = snapshot_init(&snapshot, &cache, detail, IGNORE_ERROR);
 	}
-	if (ok && touch(&snapshot, dry_run, &ignored) &&
+	if (ok && touch(&snapshot, dry_run, IGNORE_ERROR) &&
 	    target->stop_scope != STOP_SCOPE_MEMORY)
 		runtime_keep(&read_ahead_known, &snapshot.runtime);
 	if (!dry_run)

@@ -29,7 +29,7 @@ static bool stays_inside(const struct command *command, const char *line)
 {
 	CLEANUP(args_fini) struct args args;
 
-	if (!args_init(&args, line, command->options, &(struct error){ 0 }))
+	if (!args_init(&args, line, command->options, IGNORE_ERROR))
 		return true;
 	array_each (given, &args.options)
 		if (string_is(given->option->value, "FILE") ||

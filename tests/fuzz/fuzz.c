@@ -37,7 +37,7 @@ const char *fuzz_file(const uint8_t *data, size_t size)
 	static int fd = -1;
 
 	close_indirect(&fd);
-	fd = file_in_memory(data, size, path, &(struct error){ 0 });
+	fd = file_in_memory(data, size, path, IGNORE_ERROR);
 	EXPECT(fd >= 0);
 	return path;
 }

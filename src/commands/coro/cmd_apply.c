@@ -104,17 +104,15 @@ static void write_row(struct result_row *row, struct text *out)
 {
 	if (row->output.length)
 		text_add_printable_lines(out, row->output.data);
-	if (row->error) {
-		text_add_printable(out, row->error);
-		text_add(out, "\n");
-	}
+	if (row->error)
+		text_add_between(out, "", row->error, "\n");
 }
 
 static void emit_row(const struct result_row *row, struct emitter *to)
 {
 	emit_object(to, NULL);
-	emit(to, "id", EMIT_INTEGER, row->id);
-	emit(to, "coroutine", EMIT_ADDRESS, row->address);
+	emit_integer(to, "id", row->id);
+	emit_address(to, "coroutine", row->address);
 	emit_string(to, "output", text_string(&row->output));
 	emit_string(to, "error", row->error);
 	emit_end(to);
@@ -162,17 +160,17 @@ static bool apply(void *context, size_t index, struct error *err)
 static void restore(struct job *job, uint64_t address, size_t level)
 {
 	struct snapshot *snapshot = &job->request->snapshot;
-	struct error ignored;
 	struct coro *coro =
-		address ? choose_by_number(snapshot, address, &ignored) : NULL;
+		address ? choose_by_number(snapshot, address, IGNORE_ERROR)
+			: NULL;
 	size_t first;
 
-	if (!job->debugger->leave(&ignored) || !coro ||
-	    !backtrace_take(snapshot, coro, &ignored) ||
-	    !enter_coroutine(job->request, coro, &first, &ignored))
+	if (!job->debugger->leave(IGNORE_ERROR) || !coro ||
+	    !backtrace_take(snapshot, coro, IGNORE_ERROR) ||
+	    !enter_coroutine(job->request, coro, &first, IGNORE_ERROR))
 		return;
 	enter_bind_handler(job->request, coro);
-	job->debugger->select_frame(level, &ignored);
+	job->debugger->select_frame(level, IGNORE_ERROR);
 }
 
 static bool run(struct request *request, struct error *err)

@@ -94,7 +94,7 @@ static bool switch_off(struct request *request, struct error *err)
 	if (was && !debugger->leave(err))
 		return false;
 	if (request->emitter)
-		emit(request->emitter, "switched", EMIT_BOOL, false);
+		emit_bool(request->emitter, "switched", false);
 	else if (was)
 		text_printf(request->text,
 			    "Left coroutine %#" PRIx64
@@ -175,9 +175,9 @@ static void emit_row(const struct backtrace_row *row, struct emitter *to)
 	const struct coro *coro = row->coroutine.coro;
 	bool stays = row->switched && !row->hazard;
 
-	emit(to, "coroutine", EMIT_ADDRESS, coro->address);
+	emit_address(to, "coroutine", coro->address);
 	coro_row_emit(&row->coroutine, to);
-	emit(to, "switched", EMIT_BOOL, stays);
+	emit_bool(to, "switched", stays);
 	emit(to, "level", stays ? EMIT_INTEGER : EMIT_NULL, row->level);
 	frames_emit(coro->stack, row->frames.count, to);
 }
@@ -211,7 +211,6 @@ static bool answer(struct request *request, const struct coro *coro,
 {
 	const struct debugger *debugger = request->frontend->debugger;
 	struct backtrace_row row = { .frames = frames };
-	struct error ignored;
 	bool ok = !debugger || switch_into(request, coro, &row, err);
 
 	coro_row_init(&row.coroutine, request, coro);
@@ -226,7 +225,7 @@ static bool answer(struct request *request, const struct coro *coro,
 	/* End an unsafe switch even if the user has quit the pager. */
 	warnings_add(&request->warnings, "not staying in the coroutine: %s",
 		     row.hazard);
-	return debugger->leave(ok ? err : &ignored) && ok;
+	return debugger->leave(ok ? err : IGNORE_ERROR) && ok;
 }
 
 static bool run(struct request *request, struct error *err)

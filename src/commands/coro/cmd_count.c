@@ -59,12 +59,12 @@ static void write_row(const struct count_row *row, struct text *out)
 
 static void emit_row(const struct count_row *row, struct emitter *to)
 {
-	emit(to, "total", EMIT_INTEGER, row->total);
+	emit_integer(to, "total", row->total);
 	emit_object(to, "states");
 	for (enum coro_state state = 0; state <= CORO_STATE_UNKNOWN; state++)
 		if (state != CORO_STATE_UNKNOWN || row->by_state[state])
-			emit(to, coro_state_name(state) ?: "unknown",
-			     EMIT_INTEGER, row->by_state[state]);
+			emit_integer(to, coro_state_name(state) ?: "unknown",
+				     row->by_state[state]);
 	emit_end(to);
 }
 

@@ -226,14 +226,14 @@ static void emit_incident(const struct doctor_row *row, struct emitter *to)
 	emit_object(to, "incident");
 	emit_string(to, "cause", causes[incident->cause]);
 	emit_string(to, "message", text_string(&row->cause));
-	emit_known(to, "tid", EMIT_INTEGER,
-		   incident->thread ? incident->thread->tid : 0);
-	emit_known(to, "coroutine", EMIT_ADDRESS,
-		   incident->running ? incident->running->address
-				     : incident->unmapped);
+	emit_known_integer(to, "tid",
+			   incident->thread ? incident->thread->tid : 0);
+	emit_known_address(to, "coroutine",
+			   incident->running ? incident->running->address
+					     : incident->unmapped);
 	emit_string(to, "signal", row->signal);
 	emit_string(to, "first_signal", row->first_signal);
-	emit_known(to, "sender", EMIT_INTEGER, incident->sender);
+	emit_known_integer(to, "sender", incident->sender);
 	emit(to, "fault_address",
 	     incident->has_address ? EMIT_ADDRESS : EMIT_NULL,
 	     incident->address);
@@ -248,7 +248,7 @@ static void emit_addresses(const char *key,
 {
 	emit_array(to, key);
 	array_each (address, &addresses->list)
-		emit(to, NULL, EMIT_ADDRESS, *address);
+		emit_address(to, NULL, *address);
 	emit_end(to);
 }
 
@@ -280,8 +280,8 @@ static void emit_row(const struct doctor_row *row, bool with_total,
 		     struct emitter *to)
 {
 	if (with_total)
-		emit(to, "total", EMIT_INTEGER, row->coroutines);
-	emit(to, "high_water", EMIT_BOOL, row->high_water);
+		emit_integer(to, "total", row->coroutines);
+	emit_bool(to, "high_water", row->high_water);
 	emit_findings(row->findings, to);
 	emit_incident(row, to);
 }

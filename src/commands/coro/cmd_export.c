@@ -73,8 +73,7 @@ static bool export_core(struct request *request, struct error *err)
 	format_summarize(request, "core", "coroutine", result.coroutines,
 			 result.bytes);
 	if (request->emitter)
-		emit(request->emitter, "tid_base", EMIT_INTEGER,
-		     result.tid_base);
+		emit_integer(request->emitter, "tid_base", result.tid_base);
 	return true;
 }
 

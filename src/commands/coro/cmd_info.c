@@ -90,9 +90,10 @@ static void write_info(const struct runtime *runtime, struct text *out)
 		    target->threads.count, plural(target->threads.count));
 	text_printf(out, "ABI:        %s, %s-endian\n", target->arch->name,
 		    target->big_endian ? "big" : "little");
-	text_add(out, "Library:    State Threads in ");
-	text_add_printable(out, runtime->module ? runtime->module->path
-						: "an unknown module");
+	text_add_between(out, "Library:    State Threads in ",
+			 runtime->module ? runtime->module->path
+					 : "an unknown module",
+			 "");
 	text_printf(out, ", built %s -DDEBUG\n",
 		    runtime_build(runtime).has_list ? "with" : "without");
 	text_printf(out, "Found by:   %s\n",
@@ -110,8 +111,8 @@ static void emit_layout(const struct runtime *runtime, struct emitter *to)
 	size_t structs = 0;
 
 	emit_string(to, "layout", build.inferred ? "inferred" : "dwarf");
-	emit(to, "searched", EMIT_BOOL, runtime->searched);
-	emit(to, "thread_size", EMIT_INTEGER, build.coro_size);
+	emit_bool(to, "searched", runtime->searched);
+	emit_integer(to, "thread_size", build.coro_size);
 	emit_object(to, "offsets");
 	for (size_t i = 0; i < COUNT_OF(build.members); i++) {
 		const struct runtime_member *member = &build.members[i];
@@ -139,23 +140,24 @@ static void emit_info(const struct runtime *runtime, struct emitter *to)
 
 	emit_string(to, "version", PACKAGE_VERSION);
 	emit_string(to, "target", target_kind_name(target));
-	emit_known(to, "pid", EMIT_INTEGER, target->pid);
+	emit_known_integer(to, "pid", target->pid);
 	emit_string(to, "abi", target->arch->name);
 	emit_string(to, "byte_order", target->big_endian ? "big" : "little");
 	emit_string(to, "library",
 		    runtime->module ? runtime->module->path : NULL);
 	emit_string(to, "variant", variant_name(runtime));
-	emit(to, "debug_build", EMIT_BOOL, runtime_build(runtime).has_list);
+	emit_bool(to, "debug_build", runtime_build(runtime).has_list);
 	emit_layout(runtime, to);
 	emit_array(to, "schedulers");
 	array_each (scheduler, &runtime->schedulers) {
 		emit_object(to, NULL);
-		emit(to, "address", EMIT_ADDRESS, scheduler->address);
-		emit_known(to, "tid", EMIT_INTEGER,
-			   scheduler->thread ? scheduler->thread->tid : 0);
-		emit(to, "total", EMIT_INTEGER, scheduler->count);
-		emit_known(to, "current", EMIT_ADDRESS, scheduler->current);
-		emit_known(to, "idle", EMIT_ADDRESS, scheduler->idle);
+		emit_address(to, "address", scheduler->address);
+		emit_known_integer(to, "tid",
+				   scheduler->thread ? scheduler->thread->tid
+						     : 0);
+		emit_integer(to, "total", scheduler->count);
+		emit_known_address(to, "current", scheduler->current);
+		emit_known_address(to, "idle", scheduler->idle);
 		emit_end(to);
 	}
 	emit_end(to);

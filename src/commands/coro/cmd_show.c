@@ -156,7 +156,7 @@ static bool show_rows(struct request *request, const struct selection *chosen,
 	if (!list_show(request, &list, err))
 		return false;
 	if (request->emitter)
-		emit(request->emitter, "matched", EMIT_INTEGER, matched);
+		emit_integer(request->emitter, "matched", matched);
 	else if (!matched)
 		text_printf(request->text,
 			    "None of the %zu coroutines matches.\n",

@@ -149,11 +149,8 @@ void coro_row_mention(struct request *request, const struct coro *coro,
 		label = row.identity.name ? NULL
 					  : describe_start_site(row.start);
 	text_printf(out, "coroutine %zu", row.id);
-	if (label) {
-		text_add(out, " (");
-		text_add_printable(out, label);
-		text_add(out, ")");
-	}
+	if (label)
+		text_add_between(out, " (", label, ")");
 	write_address(" at ", coro->address, out);
 	describe_identity(row.identity, out);
 	text_add(out, ", ");
@@ -173,7 +170,7 @@ static void emit_polled(struct descriptors *descriptors,
 	const struct socket_info *socket = known ? descriptor.socket : NULL;
 
 	emit_object(to, NULL);
-	emit(to, "fd", EMIT_INTEGER, polled->fd);
+	emit_integer(to, "fd", polled->fd);
 	emit_array(to, "events");
 	for (size_t i = 0; i < COUNT_OF(poll_events); i++)
 		if (polled->events & poll_events[i].bit)
@@ -189,8 +186,8 @@ static void emit_polled(struct descriptors *descriptors,
 		emit_string(to, "local", socket->local);
 		emit_string(to, "peer", *socket->peer ? socket->peer : NULL);
 		emit_string(to, "state", socket->state);
-		emit(to, "send_queue", EMIT_INTEGER, socket->send_queue);
-		emit(to, "receive_queue", EMIT_INTEGER, socket->receive_queue);
+		emit_integer(to, "send_queue", socket->send_queue);
+		emit_integer(to, "receive_queue", socket->receive_queue);
 		emit_end(to);
 	}
 	emit_end(to);
@@ -202,20 +199,20 @@ static void emit_wait(const struct coro_row *row, struct emitter *to)
 
 	emit_object(to, "wait");
 	if (coro->state == CORO_IO_WAIT && !coro->fds_known) {
-		emit(to, "fds", EMIT_NULL, 0);
-		emit(to, "polls", EMIT_NULL, 0);
+		emit_null(to, "fds");
+		emit_null(to, "polls");
 	} else {
 		emit_array(to, "fds");
 		for (size_t i = 0; i < coro->fd_count; i++)
-			emit(to, NULL, EMIT_INTEGER, row->polled[i].fd);
+			emit_integer(to, NULL, row->polled[i].fd);
 		emit_end(to);
 		emit_array(to, "polls");
 		for (size_t i = 0; i < coro->fd_count; i++)
 			emit_polled(row->descriptors, &row->polled[i], to);
 		emit_end(to);
 	}
-	emit_known(to, "owner", EMIT_ADDRESS, coro->wait_owner);
-	emit_known(to, "object", EMIT_ADDRESS, coro->wait_object);
+	emit_known_address(to, "owner", coro->wait_owner);
+	emit_known_address(to, "object", coro->wait_object);
 	emit(to, "timeout_us", row->has_timeout ? EMIT_INTEGER : EMIT_NULL,
 	     row->timeout_us);
 	emit_end(to);
@@ -235,21 +232,21 @@ void coro_row_emit(const struct coro_row *row, struct emitter *to)
 {
 	const struct coro *coro = row->coro;
 
-	emit(to, "id", EMIT_INTEGER, row->id);
-	emit(to, "address", EMIT_ADDRESS, coro->address);
-	emit_known(to, "tid", EMIT_INTEGER, row->tid);
+	emit_integer(to, "id", row->id);
+	emit_address(to, "address", coro->address);
+	emit_known_integer(to, "tid", row->tid);
 	emit_string(to, "kind", coro_kind_name(coro->kind));
 	emit_string(to, "state", coro_state_name(coro->state));
-	emit(to, "started", EMIT_BOOL, !coro->unstarted);
+	emit_bool(to, "started", !coro->unstarted);
 	emit_string(to, "start", describe_start_site(row->start));
-	emit_known(to, "start_address", EMIT_ADDRESS, coro->start);
+	emit_known_address(to, "start_address", coro->start);
 	emit(to, "arg", coro->kind == CORO_MAIN ? EMIT_NULL : EMIT_ADDRESS,
 	     coro->arg);
 	describe_emit_identity(row->identity, to);
 	emit_wait(row, to);
 	emit_object(to, "stack");
-	emit_known(to, "size", EMIT_INTEGER, coro->stack_size);
-	emit_known(to, "used", EMIT_INTEGER, coro->stack_used);
+	emit_known_integer(to, "size", coro->stack_size);
+	emit_known_integer(to, "used", coro->stack_used);
 	emit_end(to);
 	emit_string(to, "error", row->error.data);
 	emit_caller(coro->caller, to);

@@ -19,11 +19,8 @@ const char *describe_start(struct snapshot *snapshot, const struct coro *coro)
 static void write_part(const char *before, const char *text, const char *after,
 		       struct text *out)
 {
-	if (!text)
-		return;
-	text_add(out, before);
-	text_add_printable(out, text);
-	text_add(out, after);
+	if (text)
+		text_add_between(out, before, text, after);
 }
 
 void describe_identity(struct identity who, struct text *out)
@@ -53,13 +50,13 @@ void describe_emit_identity(struct identity who, struct emitter *to)
 	emit_string(to, "arg_class", who.arg_class);
 	emit_string(to, "name", who.name);
 	emit_string(to, "cid", who.cid);
-	emit_known(to, "handler", EMIT_ADDRESS, who.handler);
+	emit_known_address(to, "handler", who.handler);
 	emit_string(to, "handler_class", who.handler_class);
 	emit(to, "client", is_client ? EMIT_OBJECT : EMIT_NULL, 0);
 	if (!is_client)
 		return;
 	emit_string(to, "ip", who.ip);
-	emit_known(to, "port", EMIT_INTEGER, who.port);
+	emit_known_integer(to, "port", who.port);
 	emit_string(to, "vhost", who.vhost);
 	emit_string(to, "stream", who.stream);
 	emit_string(to, "role", who.role);

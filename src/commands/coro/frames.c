@@ -7,8 +7,7 @@
 
 static void write_module_offset(const struct site *site, struct text *out)
 {
-	text_add_printable(out, path_name(site->module->path));
-	text_add(out, "+");
+	text_add_between(out, "", path_name(site->module->path), "+");
 	text_add_hex(out, site->pc - site->module->bias);
 }
 
@@ -55,8 +54,8 @@ void frames_write_place(const struct site *site,
 			text_add_decimal(out, place->line);
 		}
 	} else if (place->function && !site->module->is_program) {
-		text_add(out, " from ");
-		text_add_printable(out, path_name(site->module->path));
+		text_add_between(out, " from ", path_name(site->module->path),
+				 "");
 	}
 }
 
@@ -158,9 +157,9 @@ static void emit_frame(const char *key, struct profile_frame frame,
 	     frame.pc);
 	emit_string(to, "function", frame.function);
 	emit_string(to, "file", frame.file);
-	emit_known(to, "line", EMIT_INTEGER, frame.line);
-	emit(to, "inlined", EMIT_BOOL, frame.inlined);
-	emit(to, "signal", EMIT_BOOL, frame.signal);
+	emit_known_integer(to, "line", frame.line);
+	emit_bool(to, "inlined", frame.inlined);
+	emit_bool(to, "signal", frame.signal);
 	emit_string(to, "module",
 		    frame.module ? path_name(frame.module) : NULL);
 	emit(to, "offset", frame.module ? EMIT_ADDRESS : EMIT_NULL,
@@ -174,7 +173,7 @@ void frames_emit_place(const char *key, const struct site *site,
 	if (place)
 		emit_frame(key, profile_frame_at(site, place), to);
 	else
-		emit(to, key, EMIT_NULL, 0);
+		emit_null(to, key);
 }
 
 void frames_emit_list(const struct profile_frame *const *frames, size_t count,

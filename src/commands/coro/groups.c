@@ -178,15 +178,15 @@ static void emit_row(const struct group_row *row, struct emitter *to)
 	const struct group *group = row->group;
 
 	emit_object(to, NULL);
-	emit(to, "count", EMIT_INTEGER, group->count);
+	emit_integer(to, "count", group->count);
 	emit_array(to, "examples");
 	for (size_t i = 0; i < group->count && i < EXAMPLES_MAX; i++)
-		emit(to, NULL, EMIT_ADDRESS, group->examples[i]->address);
+		emit_address(to, NULL, group->examples[i]->address);
 	emit_end(to);
 	if (row->first) {
 		emit_string(to, "signature", row->signature);
 		emit_string(to, "state", coro_state_name(row->first->state));
-		emit(to, "started", EMIT_BOOL, !row->first->unstarted);
+		emit_bool(to, "started", !row->first->unstarted);
 		emit_string(to, "start", row->start);
 		emit_string(to, "error", row->error.data);
 		frames_emit(row->first->stack, 0, to);
@@ -233,7 +233,7 @@ bool groups_answer(struct request *request, const struct selection *chosen,
 			     limit,    show_row, &groups };
 
 	if (request->emitter)
-		emit(request->emitter, "total", EMIT_INTEGER, total);
+		emit_integer(request->emitter, "total", total);
 	if (!list_show(request, &list, err))
 		return false;
 	if (!request->emitter)

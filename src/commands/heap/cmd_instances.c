@@ -97,11 +97,11 @@ static void emit_row(struct request *request, const struct row *row)
 	struct emitter *to = request->emitter;
 
 	emit_object(to, NULL);
-	emit(to, "address", EMIT_ADDRESS, object->address);
+	emit_address(to, "address", object->address);
 	objects_emit_class(object, to);
-	emit_known(to, "size", EMIT_INTEGER, object->size);
+	emit_known_integer(to, "size", object->size);
 	emit_string(to, "kind", place_kind_name(object->kind));
-	emit(to, "embedded", EMIT_BOOL, object->embedded);
+	emit_bool(to, "embedded", object->embedded);
 	emit_string(to, "history", row->history.data);
 	emit_string(to, "value", row->is_error ? NULL : row->value.data);
 	emit_string(to, "error", row->is_error ? row->value.data : NULL);
@@ -121,9 +121,7 @@ static void write_row(struct request *request, const struct row *row)
 
 	if (row->history.length)
 		text_printf(out, "%s = ", row->history.data);
-	text_add(out, "(");
-	text_add_printable(out, object->class->name);
-	text_add(out, " *) ");
+	text_add_between(out, "(", object->class->name, " *) ");
 	text_add_hex(out, object->address);
 	text_add(out, places[object->kind]);
 	if (object->embedded)
@@ -183,8 +181,7 @@ static bool write_answer(struct listing *listing, struct error *err)
 		text_printf(out, "%zu %sobject%s of ", count,
 			    listing->baseline.path ? "new " : "",
 			    plural(count));
-		text_add_printable(out, listing->class_name);
-		text_add(out, ".\n");
+		text_add_between(out, "", listing->class_name, ".\n");
 	}
 	return true;
 }
@@ -260,8 +257,8 @@ const struct command command_instances = {
 	.options =
 		(const struct option[]){
 			{ "limit", "N",
-			  "Stop after N objects (10), or -1 for all.", 0 },
-			{ "exact", NULL, "Leave out subclasses.", 0 },
+			  "Stop after N objects (10), or -1 for all." },
+			{ "exact", NULL, "Leave out subclasses." },
 			{ "freed", NULL,
 			  "Also list freed objects. Their class is inferred.",
 			  0 },

@@ -104,8 +104,8 @@ static bool emit_list(struct request *request, struct address_map *map,
 
 	if (object) {
 		emit_object(to, "object");
-		emit(to, "address", EMIT_ADDRESS, object->address);
-		emit(to, "size", EMIT_INTEGER, object->size);
+		emit_address(to, "address", object->address);
+		emit_integer(to, "size", object->size);
 		emit_string(to, "kind", place_kind_name(object->kind));
 		objects_emit_class(object, to);
 		emit_end(to);
@@ -229,7 +229,7 @@ const struct command command_refs = {
 			  "Also show a chain of pointers from a stack or a "
 			  "global.",
 			  0 },
-			{ "limit", "N", "Stop after N references.", 0 },
+			{ "limit", "N", "Stop after N references." },
 			{ 0 },
 		},
 	.stop_scope = STOP_SCOPE_MEMORY,

@@ -120,13 +120,13 @@ static void emit_row(const struct row *row, struct emitter *to)
 
 	emit_object(to, NULL);
 	emit_string(to, "class", row->class);
-	emit(to, "count", EMIT_INTEGER, row->count);
+	emit_integer(to, "count", row->count);
 	emit(to, "bytes", size_type, row->bytes);
-	emit(to, "unsure", EMIT_INTEGER, row->unsure);
+	emit_integer(to, "unsure", row->unsure);
 	if (row->with_freed)
-		emit(to, "freed", EMIT_INTEGER, row->freed);
+		emit_integer(to, "freed", row->freed);
 	if (row->with_changes) {
-		emit(to, "count_change", EMIT_INTEGER, row->count_change);
+		emit_integer(to, "count_change", row->count_change);
 		emit(to, "bytes_change", size_type, row->bytes_change);
 	}
 	emit_end(to);

@@ -30,7 +30,7 @@ void objects_emit_class(const struct object *object, struct emitter *to)
 	emit(to, "live",
 	     object->state == OBJECT_UNKNOWN ? EMIT_NULL : EMIT_BOOL,
 	     object->state == OBJECT_LIVE);
-	emit(to, "inferred", EMIT_BOOL, is_inferred(object));
+	emit_bool(to, "inferred", is_inferred(object));
 	emit_array(to, "alternatives");
 	for (size_t i = 0; i < object->alternative_count; i++)
 		emit_string(to, NULL, object->alternatives[i]->name);
@@ -47,8 +47,8 @@ void objects_write_state(const struct object *object, struct text *out)
 		return;
 	text_add(out, " (class inferred");
 	for (size_t i = 0; i < object->alternative_count; i++) {
-		text_add(out, "; or ");
-		text_add_printable(out, object->alternatives[i]->name);
+		text_add_between(out, "; or ", object->alternatives[i]->name,
+				 "");
 	}
 	text_add(out, ")");
 }

@@ -92,14 +92,14 @@ void reference_row_fini(struct reference_row *row)
 static void emit_frame(const struct reference_row *row, struct emitter *to)
 {
 	if (!row->frame) {
-		emit(to, "frame", EMIT_NULL, 0);
+		emit_null(to, "frame");
 		return;
 	}
 	emit_object(to, "frame");
-	emit(to, "pc", EMIT_ADDRESS, row->slot.site->pc);
+	emit_address(to, "pc", row->slot.site->pc);
 	emit_string(to, "function", row->frame->function);
 	emit_string(to, "file", row->frame->file);
-	emit_known(to, "line", EMIT_INTEGER, row->frame->line);
+	emit_known_integer(to, "line", row->frame->line);
 	emit_end(to);
 }
 
@@ -109,27 +109,27 @@ void reference_row_emit(struct request *request,
 	struct emitter *to = request->emitter;
 
 	emit_object(to, NULL);
-	emit_known(to, "address", EMIT_ADDRESS, row->address);
+	emit_known_address(to, "address", row->address);
 	emit_string(to, "register", row->reg);
-	emit(to, "value", EMIT_ADDRESS, row->value);
+	emit_address(to, "value", row->value);
 	emit_string(to, "kind", place_kind_name(row->kind));
 	if (row->kind == PLACE_GLOBAL)
 		emit_string(to, "holder", row->global.data);
 	else
-		emit_known(to, "holder", EMIT_ADDRESS,
-			   row->coro_address ?: row->start);
+		emit_known_address(to, "holder",
+				   row->coro_address ?: row->start);
 	emit(to, "live", row->live ? EMIT_BOOL : EMIT_NULL, true);
 	emit_string(to, "class", row->class);
 	emit_string(to, "field", row->field.length ? row->field.data : NULL);
 	emit(to, "offset", row->start ? EMIT_INTEGER : EMIT_NULL,
 	     row->address - row->start);
-	emit_known(to, "id", EMIT_INTEGER, row->coro_id);
-	emit_known(to, "tid", EMIT_INTEGER, row->tid);
+	emit_known_integer(to, "id", row->coro_id);
+	emit_known_integer(to, "tid", row->tid);
 	emit_frame(row, to);
 	emit_string(to, "variable",
 		    row->slot.name.length ? row->slot.name.data : NULL);
 	if (row->in_chain) {
-		emit(to, "doubtful", EMIT_BOOL, row->doubt != DOUBT_NONE);
+		emit_bool(to, "doubtful", row->doubt != DOUBT_NONE);
 		emit_string(to, "doubt", doubts[row->doubt].key);
 	}
 	emit_end(to);
@@ -143,11 +143,9 @@ static void write_holder(const struct reference_row *row, struct text *out)
 	} else if (row->kind == PLACE_THREAD) {
 		text_printf(out, "thread %d", row->tid);
 	} else if (row->kind == PLACE_GLOBAL) {
-		text_add(out, "global ");
-		text_add_printable(out, text_string(&row->global));
+		text_add_between(out, "global ", text_string(&row->global), "");
 	} else if (row->class) {
-		text_add(out, "(");
-		text_add_printable(out, row->class);
+		text_add_between(out, "(", row->class, "");
 		text_printf(out, " *) %#" PRIx64, row->start);
 	} else if (row->start) {
 		text_printf(out, "heap block %#" PRIx64 " of %" PRIu64 " bytes",
@@ -171,8 +169,7 @@ void reference_row_write(struct request *request,
 	text_printf(out, " -> %#" PRIx64 "  ", row->value);
 	write_holder(row, out);
 	if (name->length) {
-		text_add(out, ", ");
-		text_add_printable(out, name->data);
+		text_add_between(out, ", ", name->data, "");
 	} else if (row->start && row->start != row->address) {
 		text_printf(out, ", at +%" PRIu64, row->address - row->start);
 	}

@@ -42,14 +42,12 @@ static void write_row(struct listing *listing, const struct list_row *row)
 	if (!string_is(listing->heading, row->kind))
 		text_printf(out, "%s:\n", row->kind);
 	listing->heading = row->kind;
-	text_add(out, "  ");
-	text_add_printable(out, row->name);
+	text_add_between(out, "  ", row->name, "");
 	text_printf(out, "%*s %-*s",
 		    length < NAME_WIDTH ? NAME_WIDTH - (int)length : 0, "",
 		    row->description ? 16 : 0,
 		    trial_status_name(row->trial.status));
-	text_add_printable(out, row->description ?: "");
-	text_add(out, "\n");
+	text_add_between(out, "", row->description ?: "", "\n");
 	array_each (other, &listing->remedies)
 		is_new_remedy &= !string_is(other->remedy, row->trial.remedy);
 	if (is_new_remedy)
@@ -260,8 +258,7 @@ static bool write_all(struct listing *listing, struct error *err)
 		text_add(out, "\n");
 	array_each (trial, &listing->remedies) {
 		text_printf(out, "%s: ", trial_status_name(trial->status));
-		text_add_printable(out, trial->remedy);
-		text_add(out, "\n");
+		text_add_between(out, "", trial->remedy, "\n");
 	}
 	return true;
 }

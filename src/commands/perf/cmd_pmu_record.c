@@ -134,8 +134,7 @@ static bool write_file(struct request *request, struct job *job,
 	format_summarize(request, format_name(job->format), "sample",
 			 job->report.recorder.sample_count, job->file.flushed);
 	if (request->emitter)
-		emit(request->emitter, "lost", EMIT_INTEGER,
-		     job->report.table->lost);
+		emit_integer(request->emitter, "lost", job->report.table->lost);
 	return true;
 }
 
@@ -192,9 +191,8 @@ static bool run(struct request *request, struct error *err)
 static bool writes_file(const struct request *request)
 {
 	enum format format = FORMAT_OWN;
-	struct error ignored;
 
-	return format_choose(request, &format, &ignored) &&
+	return format_choose(request, &format, IGNORE_ERROR) &&
 	       format != FORMAT_OWN;
 }
 
@@ -235,7 +233,7 @@ const struct command command_pmu_record = {
 			PMU_OPTION_DURATION,
 			PMU_OPTIONS_PLACE,
 			{ "raw", NULL,
-			  "List every sample, with a tracepoint's fields.", 0 },
+			  "List every sample, with a tracepoint's fields." },
 			{ "symbols", NULL,
 			  "How frames are named; dwarf by default.",
 			  .choices = symbol_sources },
@@ -243,8 +241,8 @@ const struct command command_pmu_record = {
 			  "By default, chosen by the extension of FILE.",
 			  .choices = formats },
 			{ "stack-size", "BYTES",
-			  "Copy this much of each stack.", 0 },
-			{ "limit", "N", "Show N rows, or all with -1.", 0 },
+			  "Copy this much of each stack." },
+			{ "limit", "N", "Show N rows, or all with -1." },
 			{ 0 },
 		},
 	.writes_file = writes_file,

@@ -134,11 +134,11 @@ struct event_status pmu_event_status(const struct table_event *event,
 void pmu_emit_event_status(struct event_status status, struct emitter *to)
 {
 	emit_string(to, "name", status.event->name);
-	emit(to, "supported", EMIT_BOOL, !status.event->error);
+	emit_bool(to, "supported", !status.event->error);
 	emit_string(to, "status", status.label);
 	emit_string(to, "remedy", status.remedy);
-	emit(to, "user_only", EMIT_BOOL,
-	     (status.event->flags & EVENT_USER_ONLY) != 0);
+	emit_bool(to, "user_only",
+		  (status.event->flags & EVENT_USER_ONLY) != 0);
 }
 
 struct start_function pmu_start_function(struct view *view, enum coro_kind kind,

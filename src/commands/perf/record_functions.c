@@ -110,8 +110,7 @@ void record_functions_write(const struct profile *profile, unsigned kind,
 	AUTO_TEXT struct text cells = { 0 };
 	uint64_t samples = gather_rows(&rows, profile, kind);
 
-	text_add(out, "\n");
-	text_add_printable(out, profile->kinds[kind].name);
+	text_add_between(out, "\n", profile->kinds[kind].name, "");
 	text_printf(out, ": %" PRIu64 " sample%s\n", samples, plural(samples));
 	if (samples)
 		text_add(&cells, "self\ttotal\tsamples\tfunction\n");

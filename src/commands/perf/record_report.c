@@ -83,13 +83,13 @@ static void emit_coroutine(struct coroutine_row row, struct emitter *to)
 	const struct shape *shape = &row.coroutine->shape;
 
 	emit_object(to, NULL);
-	emit(to, "address", EMIT_ADDRESS, shape->address);
-	emit(to, "samples", EMIT_INTEGER, row.coroutine->samples);
-	emit(to, "tid", EMIT_INTEGER, row.coroutine->tid);
+	emit_address(to, "address", shape->address);
+	emit_integer(to, "samples", row.coroutine->samples);
+	emit_integer(to, "tid", row.coroutine->tid);
 	pmu_emit_start(row.start, to);
 	emit(to, "arg", shape->start ? EMIT_ADDRESS : EMIT_NULL, shape->arg);
 	describe_emit_identity(row.identity, to);
-	emit(to, "ended", EMIT_BOOL, row.coroutine->ended);
+	emit_bool(to, "ended", row.coroutine->ended);
 	emit_end(to);
 }
 
@@ -142,9 +142,9 @@ static bool emit_summary(const struct record_report *report,
 	size_t stacks = limit_cut(&request->limits, "stacks",
 				  profile->stacks.count, report->limit);
 
-	emit(to, "samples", EMIT_INTEGER, report->recorder.sample_count);
-	emit(to, "lost", EMIT_INTEGER, table->lost);
-	emit(to, "duration_us", EMIT_INTEGER, table->elapsed_ns / 1000);
+	emit_integer(to, "samples", report->recorder.sample_count);
+	emit_integer(to, "lost", table->lost);
+	emit_integer(to, "duration_us", table->elapsed_ns / 1000);
 	emit_array(to, "events");
 	for (size_t i = 0; i < table->event_count; i++) {
 		emit_object(to, NULL);
@@ -164,8 +164,8 @@ static bool emit_summary(const struct record_report *report,
 
 		emit_object(to, NULL);
 		emit_string(to, "event", profile->kinds[stack->kind].name);
-		emit(to, "count", EMIT_INTEGER, stack->count);
-		emit(to, "weight", EMIT_INTEGER, stack->weight);
+		emit_integer(to, "count", stack->count);
+		emit_integer(to, "weight", stack->weight);
 		frames_emit_list(stack->frames, stack->depth, to);
 		emit_end(to);
 		if (!output_flow(&request->output, err))

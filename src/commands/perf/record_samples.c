@@ -77,12 +77,12 @@ static void emit_row(const struct sample_row *row, struct emitter *to)
 
 	emit_object(to, NULL);
 	emit_string(to, "event", row->event);
-	emit(to, "time_ns", EMIT_INTEGER, sample->time);
-	emit(to, "cpu", EMIT_INTEGER, sample->cpu);
-	emit(to, "pid", EMIT_INTEGER, sample->pid);
-	emit(to, "tid", EMIT_INTEGER, sample->tid);
-	emit(to, "period", EMIT_INTEGER, sample->period);
-	emit_known(to, "coroutine", EMIT_ADDRESS, row->coroutine);
+	emit_integer(to, "time_ns", sample->time);
+	emit_integer(to, "cpu", sample->cpu);
+	emit_integer(to, "pid", sample->pid);
+	emit_integer(to, "tid", sample->tid);
+	emit_integer(to, "period", sample->period);
+	emit_known_address(to, "coroutine", row->coroutine);
 	emit_object(to, "fields");
 	if (row->format)
 		tracepoint_each_field(row->format, row->raw, sample->raw_size,

@@ -184,8 +184,7 @@ static void write_row(struct cost_row row, struct text *out)
 		text_add(out, " ");
 		pmu_write_start(row.start, out);
 	} else if (row.module) {
-		text_add(out, " in ");
-		text_add_printable(out, path_name(row.module));
+		text_add_between(out, " in ", path_name(row.module), "");
 	}
 	text_add(out, "\n");
 }
@@ -198,8 +197,8 @@ static void emit_row(struct cost_row row, struct emitter *to)
 	if (row.function)
 		emit_string(to, splits[row.split].key, row.function);
 	else
-		emit_known(to, splits[row.split].key, EMIT_ADDRESS, cost->key);
-	emit(to, "samples", EMIT_INTEGER, cost->samples);
+		emit_known_address(to, splits[row.split].key, cost->key);
+	emit_integer(to, "samples", cost->samples);
 	emit_real(to, "mean_latency",
 		  (double)cost->latency / (double)cost->timed);
 	emit(to, "worst_latency", cost->timed ? EMIT_INTEGER : EMIT_NULL,
@@ -207,8 +206,8 @@ static void emit_row(struct cost_row row, struct emitter *to)
 	emit_object(to, "events");
 	for (size_t bit = 0; bit < SPE_EVENT_BITS; bit++)
 		if (spe_event_names[bit])
-			emit(to, spe_event_names[bit], EMIT_INTEGER,
-			     cost->events[bit]);
+			emit_integer(to, spe_event_names[bit],
+				     cost->events[bit]);
 	emit_end(to);
 	emit_end(to);
 }

@@ -61,10 +61,10 @@ static void emit_row(const struct spe_row *row, struct emitter *to)
 {
 	emit_object(to, NULL);
 	emit_string(to, "event", row->event);
-	emit(to, "cpu", EMIT_NULL, 0);
-	emit(to, "tid", EMIT_INTEGER, row->sample.tid);
-	emit(to, "period", EMIT_INTEGER, row->period);
-	emit_known(to, "coroutine", EMIT_ADDRESS, row->sample.coroutine);
+	emit_null(to, "cpu");
+	emit_integer(to, "tid", row->sample.tid);
+	emit_integer(to, "period", row->period);
+	emit_known_address(to, "coroutine", row->sample.coroutine);
 	emit_string(to, "function", row->function);
 	emit_fields(&row->sample.record, to);
 	emit_end(to);

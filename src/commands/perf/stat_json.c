@@ -46,14 +46,14 @@ static void emit_coroutine(const struct stat_row *row, struct emitter *to)
 {
 	const struct share *share = row->share;
 
-	emit_known(to, "address", EMIT_ADDRESS, share->key);
-	emit_known(to, "id", EMIT_INTEGER, row->id);
-	emit_known(to, "tid", EMIT_INTEGER, share->tid);
+	emit_known_address(to, "address", share->key);
+	emit_known_integer(to, "id", row->id);
+	emit_known_integer(to, "tid", share->tid);
 	emit(to, "arg",
 	     share->key && share->kind != CORO_MAIN ? EMIT_ADDRESS : EMIT_NULL,
 	     share->arg);
 	describe_emit_identity(share->identity, to);
-	emit(to, "ended", EMIT_BOOL, !share->coro);
+	emit_bool(to, "ended", !share->coro);
 	emit_string(to, "state", row->state);
 	emit_string(to, "function",
 		    row->frame.site ? row->frame.place->function : NULL);
@@ -69,18 +69,17 @@ static void emit_row(const struct stat_report *report, enum split split,
 		emit_coroutine(row, to);
 	if (split <= BY_START) {
 		pmu_emit_start(row->start, to);
-		emit_known(to, "start_address", EMIT_ADDRESS, share->start);
-		emit(to, "number", EMIT_INTEGER, share->number);
+		emit_known_address(to, "start_address", share->start);
+		emit_integer(to, "number", share->number);
 		emit(to, "switches",
 		     report->table->flags & TABLE_EXACT ? EMIT_INTEGER
 							: EMIT_NULL,
 		     share->switches);
 	} else if (split == BY_INTERVAL) {
-		emit(to, "start_us", EMIT_INTEGER, share->since_ns / 1000);
-		emit(to, "end_us", EMIT_INTEGER, share->key / 1000);
+		emit_integer(to, "start_us", share->since_ns / 1000);
+		emit_integer(to, "end_us", share->key / 1000);
 	} else {
-		emit(to, split == BY_CPU ? "cpu" : "tid", EMIT_INTEGER,
-		     share->key);
+		emit_integer(to, split == BY_CPU ? "cpu" : "tid", share->key);
 	}
 	emit_counts(report->table, row, "counts", to);
 	if (report->shown_count)
@@ -97,14 +96,14 @@ bool stat_json_emit(struct stat_report *report, struct error *err)
 	struct emitter *to = report->request->emitter;
 	struct stat_row row = stat_row_of(report, &breakdown->total);
 
-	emit_known(to, "helper_tid", EMIT_INTEGER, table->helper_tid);
+	emit_known_integer(to, "helper_tid", table->helper_tid);
 	emit_string(to, "why_outside", report->why_outside);
 	emit_string(to, "mode",
 		    table->flags & TABLE_EXACT ? "exact" : "sample");
-	emit(to, "counting", EMIT_BOOL, table->state < TABLE_DONE);
-	emit(to, "duration_us", EMIT_INTEGER, table->elapsed_ns / 1000);
+	emit_bool(to, "counting", table->state < TABLE_DONE);
+	emit_integer(to, "duration_us", table->elapsed_ns / 1000);
 	emit_real(to, "cost_percent", stat_report_cost_percent(table));
-	emit(to, "lost", EMIT_INTEGER, table->lost);
+	emit_integer(to, "lost", table->lost);
 	emit_array(to, "events");
 	for (size_t i = 0; i < table->event_count; i++)
 		emit_event(pmu_event_status(&table->events[i], &report->events),

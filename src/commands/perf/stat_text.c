@@ -22,8 +22,8 @@ static void write_heading(const struct stat_report *report, struct text *out)
 	else if (planner_why_inexact(table))
 		text_printf(out, " (%s)", planner_why_inexact(table));
 	if (report->why_outside) {
-		text_add(out, ", collected from outside: ");
-		text_add_printable(out, report->why_outside);
+		text_add_between(out, ", collected from outside: ",
+				 report->why_outside, "");
 	} else {
 		text_printf(out, ", by helper thread %" PRIu64,
 			    table->helper_tid);
@@ -78,11 +78,9 @@ static void write_event(const struct stat_report *report,
 		write_count(event, total, index, out);
 	else
 		text_add(out, status.label);
-	text_add(out, "\t");
-	text_add_printable(out, event->name);
+	text_add_between(out, "\t", event->name, "");
 	if (status.remedy) {
-		text_add(out, ": ");
-		text_add_printable(out, status.remedy);
+		text_add_between(out, ": ", status.remedy, "");
 	} else if (!breakdown_has_count(event)) {
 		text_add(out, some_cpus
 				      ? ": it never ran, since the program did "
@@ -108,13 +106,9 @@ static void write_totals(const struct stat_report *report, struct text *out)
 		const struct metric *metric = report->shown[i];
 
 		write_metric(total.metrics[i], &cells);
-		if (*metric->unit && isfinite(total.metrics[i])) {
-			text_add(&cells, " ");
-			text_add_printable(&cells, metric->unit);
-		}
-		text_add(&cells, "\t");
-		text_add_printable(&cells, metric->name);
-		text_add(&cells, "\n");
+		if (*metric->unit && isfinite(total.metrics[i]))
+			text_add_between(&cells, " ", metric->unit, "");
+		text_add_between(&cells, "\t", metric->name, "\n");
 	}
 	columns_write(&cells, out);
 }
@@ -212,14 +206,11 @@ static void write_titles(struct listing *listing)
 		listing->has_event[i] = breakdown_has_count(event) &&
 					(listing->split >= BY_CPU ||
 					 !(event->flags & EVENT_OF_DEVICE));
-		if (listing->has_event[i]) {
-			text_add(out, "\t");
-			text_add_printable(out, event->name);
-		}
+		if (listing->has_event[i])
+			text_add_between(out, "\t", event->name, "");
 	}
 	for (size_t i = 0; i < report->shown_count; i++) {
-		text_add(out, "\t");
-		text_add_printable(out, report->shown[i]->name);
+		text_add_between(out, "\t", report->shown[i]->name, "");
 	}
 	text_printf(out, "%s\t%s\n", listing->has_switches ? "\tswitches" : "",
 		    titles[listing->split]);

@@ -22,9 +22,9 @@ static void emit_times(const struct target *target, struct emitter *to)
 {
 	enum emit_type type = has_times(target) ? EMIT_INTEGER : EMIT_NULL;
 
-	emit(to, "helper_tid", EMIT_NULL, 0);
-	emit(to, "mode", EMIT_NULL, 0);
-	emit(to, "lost", EMIT_NULL, 0);
+	emit_null(to, "helper_tid");
+	emit_null(to, "mode");
+	emit_null(to, "lost");
 	emit_array(to, "events");
 	emit_end(to);
 	emit_array(to, "coroutines");
@@ -32,13 +32,12 @@ static void emit_times(const struct target *target, struct emitter *to)
 	emit_array(to, "threads");
 	array_each (thread, &target->threads) {
 		emit_object(to, NULL);
-		emit(to, "tid", EMIT_INTEGER, thread->tid);
+		emit_integer(to, "tid", thread->tid);
 		emit_object(to, "counts");
 		emit_end(to);
 		emit(to, "user_us", type, thread->user_us);
 		emit(to, "system_us", type, thread->system_us);
-		emit(to, "whole_process", EMIT_BOOL,
-		     thread->tid == target->pid);
+		emit_bool(to, "whole_process", thread->tid == target->pid);
 		emit_end(to);
 	}
 	emit_end(to);

@@ -173,10 +173,10 @@ static void emit_slice(const struct slice *slice, const struct call *calls,
 		       uint64_t depth, struct emitter *to)
 {
 	emit_object(to, NULL);
-	emit_known(to, "coroutine", EMIT_ADDRESS, slice->coroutine);
+	emit_known_address(to, "coroutine", slice->coroutine);
 	emit_string(to, "start", slice->lifetime->start);
-	emit(to, "tid", EMIT_INTEGER, slice->tid);
-	emit(to, "instructions", EMIT_INTEGER, slice->instructions);
+	emit_integer(to, "tid", slice->tid);
+	emit_integer(to, "instructions", slice->instructions);
 	emit_array(to, "calls");
 	for (size_t i = 0; i < slice->call_count; i++)
 		if (!calls[i].resumed && calls[i].depth < depth)
@@ -188,10 +188,10 @@ static void emit_slice(const struct slice *slice, const struct call *calls,
 			continue;
 		emit_object(to, NULL);
 		emit_string(to, "function", calls[i].function->name);
-		emit(to, "depth", EMIT_INTEGER, calls[i].depth);
-		emit(to, "instructions", EMIT_INTEGER, calls[i].instructions);
-		emit(to, "resumed", EMIT_BOOL, calls[i].resumed);
-		emit(to, "jumped", EMIT_BOOL, calls[i].jumped);
+		emit_integer(to, "depth", calls[i].depth);
+		emit_integer(to, "instructions", calls[i].instructions);
+		emit_bool(to, "resumed", calls[i].resumed);
+		emit_bool(to, "jumped", calls[i].jumped);
 		emit_end(to);
 	}
 	emit_end(to);
@@ -201,9 +201,9 @@ static void emit_slice(const struct slice *slice, const struct call *calls,
 static void emit_gap(const struct slice *gap, size_t before, struct emitter *to)
 {
 	emit_object(to, NULL);
-	emit(to, "before", EMIT_INTEGER, before);
-	emit(to, "tid", EMIT_INTEGER, gap->tid);
-	emit_known(to, "bytes", EMIT_INTEGER, gap->lost);
+	emit_integer(to, "before", before);
+	emit_integer(to, "tid", gap->tid);
+	emit_known_integer(to, "bytes", gap->lost);
 	emit_string(to, "cause", gap->gap);
 	emit_end(to);
 }
@@ -252,7 +252,7 @@ bool trace_report_answer(const struct trace_report *report, struct error *err)
 			kept -= rows.hidden;
 		limit_note(&request->limits, "slices", count, kept);
 		emit_string(to, "source", is_pt ? "pt" : "step");
-		emit(to, "instructions", EMIT_INTEGER, instructions);
+		emit_integer(to, "instructions", instructions);
 		return emit_list(report, false, to, err) &&
 		       emit_list(report, true, to, err);
 	}

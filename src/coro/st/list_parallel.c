@@ -13,10 +13,9 @@ enum {
 static void *run(void *argument)
 {
 	struct tail_reader *tail = argument;
-	struct error ignored;
 
 	tail->ok = tail->walk(&tail->snapshot, &tail->scheduler, &tail->list, 0,
-			      tail->wanted, &ignored);
+			      tail->wanted, IGNORE_ERROR);
 	return NULL;
 }
 
@@ -33,7 +32,6 @@ bool tail_reader_start(struct tail_reader *tail,
 		       const struct scheduler *scheduler, uint64_t head)
 {
 	const struct target *target = snapshot->runtime.target;
-	struct error ignored;
 
 	/* Only a plain core or process can be read by two threads. */
 	if (scheduler->active < COROUTINES_MIN ||
@@ -56,7 +54,7 @@ bool tail_reader_start(struct tail_reader *tail,
 	tail->snapshot.runtime.schedulers.items = &tail->scheduler;
 	tail->list = list_walk_start(copy, head, LIST_BACKWARD);
 	tail->wanted = scheduler->active / 2;
-	if (worker_start(&tail->thread, run, tail, &ignored))
+	if (worker_start(&tail->thread, run, tail, IGNORE_ERROR))
 		return true;
 	free(copy);
 	return false;

@@ -38,9 +38,8 @@ bool core_export_write(const struct selection *chosen, int fd, const char *path,
 bool core_export_made(const char *path)
 {
 	CLEANUP(warnings_fini) struct warnings warnings = { 0 };
-	struct error ignored;
-	struct target *target = target_new(&warnings, &ignored);
-	bool made = target && core_attach(target, path, &ignored) &&
+	struct target *target = target_new(&warnings, IGNORE_ERROR);
+	bool made = target && core_attach(target, path, IGNORE_ERROR) &&
 		    target->tid_base;
 
 	target_free(target);

@@ -118,8 +118,7 @@ void profile_write_name(const struct profile_frame *frame, struct text *out)
 	} else if (frame->function) {
 		text_add_printable(out, frame->function);
 	} else if (frame->module) {
-		text_add_printable(out, path_name(frame->module));
-		text_add(out, "+");
+		text_add_between(out, "", path_name(frame->module), "+");
 		text_add_hex(out, frame->offset);
 	} else {
 		text_add_hex(out, frame->pc);

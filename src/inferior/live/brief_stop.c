@@ -50,8 +50,7 @@ static bool stop_briefly(struct target *target, void (*during)(void *context),
 static bool stop_again(const struct target *target,
 		       void (*during)(void *context), void *context)
 {
-	struct error ignored;
-	struct target *scratch = target_new(NULL, &ignored);
+	struct target *scratch = target_new(NULL, IGNORE_ERROR);
 
 	if (!scratch)
 		return false;
@@ -59,7 +58,7 @@ static bool stop_again(const struct target *target,
 	scratch->arch = target->arch;
 	scratch->big_endian = target->big_endian;
 
-	bool ok = stop_briefly(scratch, during, context, &ignored);
+	bool ok = stop_briefly(scratch, during, context, IGNORE_ERROR);
 
 	target_free(scratch);
 	return ok;

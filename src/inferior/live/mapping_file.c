@@ -19,7 +19,7 @@ enum {
 static int open_same(const char *path, const struct region *region)
 {
 	struct stat status;
-	int fd = file_open_regular(path, &status, &(struct error){ 0 });
+	int fd = file_open_regular(path, &status, IGNORE_ERROR);
 
 	if (fd < 0 || status.st_ino == region->inode)
 		return fd;

@@ -229,10 +229,9 @@ static void *copy_batches(void *argument)
 void memory_copy_take(struct target *target)
 {
 	struct memory_copy *copy = (struct memory_copy *)target->memory;
-	struct error ignored;
 	pthread_t second;
 	bool parallel = copy->ranges.count >= PARALLEL_RANGES_MIN &&
-			worker_start(&second, copy_batches, copy, &ignored);
+			worker_start(&second, copy_batches, copy, IGNORE_ERROR);
 
 	copy_batches(copy);
 	if (parallel)

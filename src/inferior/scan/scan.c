@@ -188,8 +188,7 @@ static void show_progress(struct pass *pass)
 	if (clock_now() - pass->progress.started < QUICK_NS)
 		return;
 	if (!pass->total && memory->each_written && isatty(STDERR_FILENO))
-		memory->each_written(memory, add_to_total, pass,
-				     &(struct error){ 0 });
+		memory->each_written(memory, add_to_total, pass, IGNORE_ERROR);
 	progress_show(&pass->progress, pass->done, pass->total);
 }
 

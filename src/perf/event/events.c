@@ -124,13 +124,12 @@ static bool expand_glob(const char *base, struct names *names,
 			struct error *err)
 {
 	const char *colon = strchr(base, ':');
-	struct error ignored;
 	bool denied;
 
 	if (!colon || strchr(base, '/') || !sysfs_is_glob(base))
 		return true;
 
-	AUTO_CLOSE int root = tracefs_open(&denied, &ignored);
+	AUTO_CLOSE int root = tracefs_open(&denied, IGNORE_ERROR);
 	AUTO_FREE char *subsystem = strndup(base, colon - base);
 
 	if (!subsystem)

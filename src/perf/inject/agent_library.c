@@ -184,7 +184,6 @@ bool library_open(struct remote_call *remote, const struct target *target,
 		  const char *path, uint64_t *anchor, struct error *err)
 {
 	struct loader loader = find_loader(target);
-	struct error ignored;
 	uint64_t handle;
 
 	if (!(is_visible(remote->tid, path) &&
@@ -198,7 +197,7 @@ bool library_open(struct remote_call *remote, const struct target *target,
 			    anchor, err))
 		return true;
 	if (!remote->broken)
-		library_close(remote, target, handle, &ignored);
+		library_close(remote, target, handle, IGNORE_ERROR);
 	return false;
 }
 

@@ -102,7 +102,6 @@ bool inject_load(struct runner *runner, struct snapshot *snapshot,
 	AUTO_FREE char *path = NULL;
 	struct plan inner_plan = *plan;
 	struct remote_call remote;
-	struct error ignored;
 
 	if (!library_check(target, err) || !check_anchor(target, anchor, err) ||
 	    !pid_namespace_to_inner(&inner_plan, err) ||
@@ -116,9 +115,9 @@ bool inject_load(struct runner *runner, struct snapshot *snapshot,
 		  start_helper(&remote, &inner_plan, anchor, err);
 
 	if (!ok && !remote.broken && !anchor->table &&
-	    close_agent(&remote, target, anchor, &ignored))
+	    close_agent(&remote, target, anchor, IGNORE_ERROR))
 		*anchor = (struct table_anchor){ 0 };
-	return remote_call_end(&remote, ok ? err : &ignored) && ok;
+	return remote_call_end(&remote, ok ? err : IGNORE_ERROR) && ok;
 }
 
 bool inject_unload(struct runner *runner, struct snapshot *snapshot,
@@ -126,7 +125,6 @@ bool inject_unload(struct runner *runner, struct snapshot *snapshot,
 {
 	struct table_anchor now;
 	struct remote_call remote;
-	struct error ignored;
 	uint64_t result;
 
 	if (!check_anchor(snapshot->runtime.target, anchor, err) ||
@@ -137,5 +135,5 @@ bool inject_unload(struct runner *runner, struct snapshot *snapshot,
 		  remote_call_run(&remote, CALL(now.end), &result, err) &&
 		  close_agent(&remote, snapshot->runtime.target, &now, err);
 
-	return remote_call_end(&remote, ok ? err : &ignored) && ok;
+	return remote_call_end(&remote, ok ? err : IGNORE_ERROR) && ok;
 }

@@ -97,7 +97,6 @@ static void abandon_call(struct remote_call *remote)
 	bool crashed = runner->stop >= STOP_TRAP;
 	struct thread_position position;
 	struct stub_frame frame;
-	struct error ignored;
 
 	if (!(crashed ? runner->tid == remote->tid : remote->timed_out) ||
 	    !read_frame(remote, &frame) || frame.function ||
@@ -105,10 +104,10 @@ static void abandon_call(struct remote_call *remote)
 	    position.sp - remote->scratch >= STUB_SCRATCH_SIZE)
 		return;
 	remote->paused =
-		(!crashed || runner->control->drop_signal(&ignored)) &&
+		(!crashed || runner->control->drop_signal(IGNORE_ERROR)) &&
 		stub_enter(remote->tid, address_of(remote, call_stub.paused),
 			   remote->frame) &&
-		runner->control->flush_caches(&ignored);
+		runner->control->flush_caches(IGNORE_ERROR);
 }
 
 bool remote_call_run(struct remote_call *remote, struct call call,
@@ -188,7 +187,6 @@ bool remote_call_begin(struct remote_call *remote, struct runner *runner,
 	const struct target *target = snapshot->runtime.target;
 	const struct run_control *control = runner->control;
 	const long marker = MARKER_SYSCALL;
-	struct error ignored;
 
 	*remote = (struct remote_call){ .runner = runner };
 	if (target->arch != call_stub.arch)
@@ -208,7 +206,7 @@ bool remote_call_begin(struct remote_call *remote, struct runner *runner,
 	    enter_stub(remote, err) && run_to(remote, call_stub.paused, err) &&
 	    find_scratch(remote, err))
 		return true;
-	remote_call_end(remote, &ignored);
+	remote_call_end(remote, IGNORE_ERROR);
 	return false;
 }
 

@@ -33,8 +33,6 @@ void flow_write_coroutine(const struct slice *slice, struct text *out)
 		text_add_hex(out, slice->coroutine);
 	else
 		text_add(out, "an unknown coroutine");
-	if (slice->lifetime->start) {
-		text_add(out, " ");
-		text_add_printable(out, slice->lifetime->start);
-	}
+	if (slice->lifetime->start)
+		text_add_between(out, " ", slice->lifetime->start, "");
 }

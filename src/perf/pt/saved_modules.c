@@ -23,9 +23,8 @@ static bool has_id(struct image *image, struct saved_blob id)
 
 static struct image *open_matching(const char *path, struct saved_blob id)
 {
-	struct error ignored;
 	struct image *image =
-		path && id.size ? image_open(path, &ignored) : NULL;
+		path && id.size ? image_open(path, IGNORE_ERROR) : NULL;
 
 	if (image && has_id(image, id))
 		return image;
@@ -36,14 +35,12 @@ static struct image *open_matching(const char *path, struct saved_blob id)
 /* Attaching may stop a process, so do it only when a file is missing. */
 static void attach_once(struct module_finder *finder)
 {
-	struct error ignored;
-
 	if (!finder->attach)
 		return;
-	finder->target = target_new(&finder->ignored, &ignored);
+	finder->target = target_new(&finder->ignored, IGNORE_ERROR);
 	if (finder->target) {
 		finder->target->stop_scope = STOP_SCOPE_FILES;
-		finder->attach(finder->target, &ignored);
+		finder->attach(finder->target, IGNORE_ERROR);
 	}
 	finder->attach = NULL;
 }

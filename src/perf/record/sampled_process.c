@@ -26,11 +26,10 @@ static size_t read_copy(struct memory *memory, uint64_t address, void *buffer,
 
 static struct target *open_process(int pid, struct warnings *warnings)
 {
-	struct error ignored;
-	struct target *target = target_new(warnings, &ignored);
+	struct target *target = target_new(warnings, IGNORE_ERROR);
 
-	if (target && process_open(target, pid, &ignored) &&
-	    modules_add_missing(target, &ignored))
+	if (target && process_open(target, pid, IGNORE_ERROR) &&
+	    modules_add_missing(target, IGNORE_ERROR))
 		return target;
 	target_free(target);
 	return NULL;

@@ -25,11 +25,10 @@ void breakpoints_remove(const struct breakpoints *breakpoints, int memory,
 {
 	array_each (breakpoint, &breakpoints->list) {
 		uint8_t now[BREAKPOINT_SIZE_MAX];
-		struct error ignored;
 
 		if ((all || breakpoint->in_loader) &&
 		    peek(memory, breakpoint->address, now, sizeof(now)))
 			poke(memory, breakpoint->address, breakpoint->code,
-			     breakpoint_size(now), &ignored);
+			     breakpoint_size(now), IGNORE_ERROR);
 	}
 }

@@ -164,10 +164,9 @@ static bool classify(struct runner *runner, const struct stop_timer *timer,
 static int find_discarded_stop(const struct runner *runner, int only_tid)
 {
 	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
-	struct error ignored;
 	siginfo_t info;
 
-	tasks_list(&tasks, runner->pid, &ignored);
+	tasks_list(&tasks, runner->pid, IGNORE_ERROR);
 	array_each (tid, &tasks)
 		if ((!only_tid || *tid == only_tid) &&
 		    read_signal(*tid, &info) && info.si_signo == SIGSTOP &&
@@ -299,15 +298,15 @@ static bool has_pending_stop(const struct runner *runner, int tid)
 static void consume_pending_stops(struct runner *runner)
 {
 	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
-	struct error ignored;
 	int discarded;
 
-	tasks_list(&tasks, runner->pid, &ignored);
+	tasks_list(&tasks, runner->pid, IGNORE_ERROR);
 	array_each (tid, &tasks)
 		for (int i = 0;
 		     i < DELIVERY_TRIES && has_pending_stop(runner, *tid); i++)
-			if (!deliver(runner, *tid, 0, &discarded, &ignored) ||
-			    !resend_discarded(runner, discarded, &ignored))
+			if (!deliver(runner, *tid, 0, &discarded,
+				     IGNORE_ERROR) ||
+			    !resend_discarded(runner, discarded, IGNORE_ERROR))
 				return;
 }
 

@@ -18,10 +18,9 @@ static int open_device(const struct event *event)
 {
 	AUTO_CLOSE int root = sysfs_open(SYSFS_DEVICES);
 	AUTO_NAMES struct names names = { 0 };
-	struct error ignored;
 	char path[SYSFS_VALUE_MAX];
 
-	sysfs_list(root, &names, &ignored, ".");
+	sysfs_list(root, &names, IGNORE_ERROR, ".");
 	array_each (name, &names.list)
 		if (event->parts.count && string_starts(*name, PREFIX) &&
 		    sysfs_read_number(root, *name, "type") ==
@@ -45,11 +44,10 @@ static uint64_t bit_of(int device, const char *key)
 {
 	char format[SYSFS_VALUE_MAX];
 	uint64_t config[EVENT_CONFIGS] = { 0 };
-	struct error ignored;
 
 	if (sysfs_read(device, format, sizeof(format), "format/%s", key))
 		term_place(&(struct term){ key, NULL }, format, config,
-			   &ignored);
+			   IGNORE_ERROR);
 	return config[0];
 }
 

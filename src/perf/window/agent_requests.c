@@ -36,12 +36,11 @@ static int find_thread(const struct target *target, const struct table *table)
 {
 	CLEANUP(tasks_fini) struct tasks tasks = { 0 };
 	int tid = (int)table->helper_tid;
-	struct error ignored;
 
 	if (proc_status_number(tid, "Tgid", 10) == (uint64_t)target->pid &&
 	    is_helper(tid))
 		return tid;
-	tasks_list(&tasks, target->pid, &ignored);
+	tasks_list(&tasks, target->pid, IGNORE_ERROR);
 	array_each (each, &tasks)
 		if (is_helper(*each))
 			return *each;
@@ -50,11 +49,10 @@ static int find_thread(const struct target *target, const struct table *table)
 
 bool helper_is_alive(const struct target *target, uint64_t address)
 {
-	struct error ignored;
 	struct table table;
 
 	return address &&
-	       anchor_read_header(target, address, &table, &ignored) &&
+	       anchor_read_header(target, address, &table, IGNORE_ERROR) &&
 	       table.state < TABLE_DONE && find_thread(target, &table);
 }
 
@@ -87,10 +85,10 @@ static bool post(const struct target *target, const struct table_anchor *anchor,
 static bool has_answered(void *context)
 {
 	struct wait *wait = context;
-	struct error ignored;
 	struct table table;
 
-	if (!anchor_read_header(wait->target, wait->table, &table, &ignored))
+	if (!anchor_read_header(wait->target, wait->table, &table,
+				IGNORE_ERROR))
 		return true;
 	if (!wait->done_at && table.state >= TABLE_DONE)
 		wait->done_at = clock_now();

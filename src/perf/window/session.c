@@ -46,13 +46,12 @@ bool session_init(struct session *session, bool needs_target, struct error *err)
 
 void session_release(struct session *session)
 {
-	struct error ignored;
 	bool was_interrupted = interrupt_pending;
 
 	interrupt_pending = false;
 	if (session->owns_collector && !session->outside &&
-	    (!session_read(session, REQUEST_STOP, &ignored) ||
-	     !session_refresh_view(session, &ignored)))
+	    (!session_read(session, REQUEST_STOP, IGNORE_ERROR) ||
+	     !session_refresh_view(session, IGNORE_ERROR)))
 		session->owns_collector = false;
 	if (session->owns_collector)
 		session_remove(session);
@@ -168,9 +167,7 @@ static bool start_agent(struct session *session, const struct plan *plan,
 	    copy_table(session, err) && planner_check(session->table, err))
 		return true;
 
-	struct error ignored;
-
-	if (ask(session, REQUEST_STOP, &ignored))
+	if (ask(session, REQUEST_STOP, IGNORE_ERROR))
 		session_remove(session);
 	return false;
 }
@@ -226,11 +223,11 @@ struct window {
 /* The helper's clock decides, since it started a little after ours. */
 static bool has_expired(const struct session *session)
 {
-	struct error ignored;
 	struct table header;
 
 	return !anchor_read_header(session->before.target,
-				   session->anchor.table, &header, &ignored) ||
+				   session->anchor.table, &header,
+				   IGNORE_ERROR) ||
 	       header.state != TABLE_COUNTING;
 }
 
@@ -239,7 +236,6 @@ static bool tick(void *context)
 {
 	struct window *window = context;
 	uint64_t elapsed = clock_now() - window->progress.started;
-	struct error ignored;
 
 	progress_show(&window->progress, elapsed, window->duration_ns);
 	if (quit_is_pending())
@@ -249,7 +245,7 @@ static bool tick(void *context)
 		       TABLE_AUX_STOPPED;
 	if (elapsed >= window->duration_ns)
 		return has_expired(window->session);
-	copy_table(window->session, &ignored);
+	copy_table(window->session, IGNORE_ERROR);
 	return false;
 }
 

@@ -94,12 +94,12 @@ TEST(json_has_a_line_for_each_row)
 	emit_array(to, "rows");
 	for (int i = 0; i < 2; i++) {
 		emit_object(to, NULL);
-		emit_known(to, "at", EMIT_ADDRESS, i);
-		emit(to, "n", EMIT_INTEGER, i ? INT64_MIN : 0);
+		emit_known_address(to, "at", i);
+		emit_integer(to, "n", i ? INT64_MIN : 0);
 		emit_end(to);
 	}
 	emit_end(to);
-	emit(to, "ok", EMIT_BOOL, true);
+	emit_bool(to, "ok", true);
 	emit_end(to);
 	CU_ASSERT_STRING_EQUAL(
 		text_string(&text),

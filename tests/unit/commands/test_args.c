@@ -161,7 +161,7 @@ static bool split_line(void *line, struct text *answer)
 {
 	CLEANUP(args_fini) struct args args;
 
-	if (!args_init(&args, line, NULL, &(struct error){ 0 }))
+	if (!args_init(&args, line, NULL, IGNORE_ERROR))
 		return false;
 	array_each (word, &args.words)
 		text_printf(answer, "%s\n", word->text);

@@ -14,8 +14,7 @@ static bool says(struct fake_server *server, const char *line, const char *part)
 {
 	AUTO_TEXT struct text answer = { 0 };
 
-	return fake_run(&server->runtime.fake, line, &answer,
-			&(struct error){ 0 }) &&
+	return fake_run(&server->runtime.fake, line, &answer, IGNORE_ERROR) &&
 	       strstr(text_string(&answer), part);
 }
 
@@ -132,8 +131,7 @@ TEST(a_section_that_is_longer_than_its_file_is_not_searched)
 
 	header.sh_size = UINT64_C(1) << 60;
 	REQUIRE(gelf_update_shdr(section, &header));
-	CU_ASSERT(fake_run(&fake, "st_instances a", &answer,
-			   &(struct error){ 0 }) &&
+	CU_ASSERT(fake_run(&fake, "st_instances a", &answer, IGNORE_ERROR) &&
 		  strstr(text_string(&answer), "1 object of a"));
 }
 

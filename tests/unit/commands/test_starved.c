@@ -101,8 +101,7 @@ static bool write_formats(void *context, struct text *answer)
 
 	no_memory_reset(false);
 
-	bool ok = profile_from_coroutines(context, &profile,
-					  &(struct error){ 0 });
+	bool ok = profile_from_coroutines(context, &profile, IGNORE_ERROR);
 
 	if (ok) {
 		profile_write_folded(&profile, answer);

@@ -248,7 +248,7 @@ static const char *input(struct saved *saved, const char *options)
 
 	close_indirect(&saved->fd);
 	saved->fd = file_in_memory(saved->bytes.data, saved->bytes.length, path,
-				   &(struct error){ 0 });
+				   IGNORE_ERROR);
 	text_clear(&saved->line);
 	text_printf(&saved->line, "--input %s %s", path, options);
 	return text_string(&saved->line);

@@ -79,8 +79,7 @@ static struct image *make_program(void)
 			.st_size = symbols[i].size,
 		};
 	}
-	return image_from_bytes((char *)file, sizeof(*file),
-				&(struct error){ 0 });
+	return image_from_bytes((char *)file, sizeof(*file), IGNORE_ERROR);
 }
 
 static size_t read_memory(struct memory *memory, uint64_t address, void *buffer,
