@@ -1,6 +1,5 @@
 #include "commands/command.h"
 
-#include "base/no_memory.h"
 #include "commands/help.h"
 #include "output/json.h"
 
@@ -177,7 +176,7 @@ static void explain_error(const struct request *request,
 		return;
 
 	/* Any other error may be only an effect of the lack of memory. */
-	if (err->kind != ERROR_NO_MEMORY && !no_memory_check(IGNORE_ERROR)) {
+	if (err->kind != ERROR_NO_MEMORY && no_memory_noted()) {
 		error_prefix(
 			err,
 			"out of memory, which may be the cause of this error");

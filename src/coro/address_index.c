@@ -1,6 +1,5 @@
 #include "coro/address_index.h"
 
-#include "base/no_memory.h"
 #include "coro/snapshot.h"
 
 /* How far a main coroutine's stack is taken to reach from its last sp. */

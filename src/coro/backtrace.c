@@ -1,7 +1,5 @@
 #include "coro/backtrace.h"
 
-#include "base/util.h"
-
 #include <inttypes.h>
 
 enum {

@@ -1,8 +1,5 @@
 #include "coro/second_look.h"
 
-#include "base/no_memory.h"
-#include "base/util.h"
-
 enum {
 	LOOKS = 3,
 	PAUSE_US = 5000, /* so that the process gets a CPU in between */

@@ -2,7 +2,6 @@
 
 #include "base/interrupt.h"
 #include "base/spelling.h"
-#include "base/util.h"
 
 enum {
 	SUGGESTIONS_MAX = 5

@@ -1,6 +1,5 @@
 #include "cxx/dynamic_type.h"
 
-#include "base/no_memory.h"
 #include "cxx/rtti.h"
 #include "debuginfo/demangle.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/intern_pool.h"
 #include "base/interrupt.h"
-#include "base/no_memory.h"
 #include "cxx/vtables.h"
 
 #include <dwarf.h>

@@ -1,8 +1,6 @@
 #include "cxx/vtables.h"
 
 #include "base/interrupt.h"
-#include "base/no_memory.h"
-#include "base/util.h"
 #include "cxx/rtti.h"
 #include "debuginfo/demangle.h"
 

@@ -1,5 +1,4 @@
 /* Damage to the coroutine library's own data. All of it makes one finding. */
-#include "base/no_memory.h"
 #include "coro/integrity.h"
 #include "diagnose/checks.h"
 

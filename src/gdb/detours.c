@@ -1,7 +1,6 @@
 #include "gdb/detours.h"
 
 #include "base/interrupt.h"
-#include "base/no_memory.h"
 #include "gdb/gdb.h"
 #include "gdb/jit_reader.h"
 #include "gdb/markers.h"

@@ -1,7 +1,6 @@
 #include "heap/address_map.h"
 
 #include "base/interrupt.h"
-#include "base/util.h"
 #include "heap/asan_frame.h"
 
 const char *place_kind_name(enum place_kind kind)

@@ -1,7 +1,5 @@
 #include "heap/asan_records.h"
 
-#include "base/util.h"
-
 enum {
 	FRAMES_MAX = 255,
 	TAG_MAX = 2,

@@ -1,6 +1,5 @@
 #include "heap/frame_slot.h"
 
-#include "base/no_memory.h"
 #include "coro/backtrace.h"
 #include "heap/asan_frame.h"
 #include "heap/malloc/glibc.h"

@@ -4,8 +4,6 @@
  */
 #include "heap/pointer_chain.h"
 
-#include "base/no_memory.h"
-#include "base/util.h"
 #include "heap/chain_step.h"
 
 #include <sys/param.h>

@@ -1,7 +1,5 @@
 #include "heap/references.h"
 
-#include "base/no_memory.h"
-#include "base/util.h"
 #include "heap/asan_records.h"
 
 struct finder {

@@ -1,6 +1,5 @@
 #include "heap/stale_vtable.h"
 
-#include "base/no_memory.h"
 #include "heap/typed_field.h"
 
 static enum evidence of_member(struct member member)

@@ -1,7 +1,6 @@
 #include "heap/typed_field.h"
 
 #include "cxx/member_path.h"
-#include "debuginfo/globals.h"
 
 #include <dwarf.h>
 

@@ -4,7 +4,6 @@
 #include "commands/help.h"
 
 #include <ctype.h>
-#include <sys/stat.h>
 
 const struct option invocation_options[] = {
 	{ "pid", "PID", "A running process, which is stopped for milliseconds.",

@@ -1,7 +1,6 @@
 /* The stplugin command: the same commands as in GDB, with no debugger. */
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/no_memory.h"
 #include "base/worker.h"
 #include "commands/help.h"
 #include "config.h"

@@ -1,5 +1,4 @@
 /* What a healthy SRS does that would be a fault in another program. */
-#include "base/no_memory.h"
 #include "srs/state.h"
 
 /* Who joins a coroutine that has exited. */

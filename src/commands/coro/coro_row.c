@@ -3,7 +3,6 @@
 #include "commands/coro/describe.h"
 #include "commands/coro/frames.h"
 #include "coro/backtrace.h"
-#include "output/style.h"
 
 #include <poll.h>
 

@@ -1,7 +1,5 @@
 #include "commands/coro/describe.h"
 
-#include "output/style.h"
-
 const char *describe_start_site(struct site *site)
 {
 	const struct source_places *places = site ? site_places(site) : NULL;

@@ -1,6 +1,5 @@
 #include "commands/coro/frames.h"
 
-#include "base/no_memory.h"
 #include "commands/coro/recursion.h"
 #include "debuginfo/demangle.h"
 #include "output/style.h"

@@ -1,7 +1,6 @@
 #include "commands/coro/groups.h"
 
 #include "base/intern_pool.h"
-#include "base/no_memory.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/frames.h"
 #include "commands/coro/signature.h"

@@ -1,7 +1,5 @@
 #include "commands/coro/user_frame.h"
 
-#include "base/no_memory.h"
-#include "base/util.h"
 #include "srs/srs.h"
 
 /* PREFIXES ends with NULL. */

@@ -1,5 +1,4 @@
 /* st_instances: the objects of one class. See histogram.c for all classes. */
-#include "base/no_memory.h"
 #include "commands/heap/diff_baseline.h"
 #include "commands/heap/histogram.h"
 #include "commands/heap/objects.h"

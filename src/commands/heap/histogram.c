@@ -1,6 +1,5 @@
 #include "commands/heap/histogram.h"
 
-#include "base/no_memory.h"
 #include "commands/heap/diff_baseline.h"
 #include "commands/heap/objects.h"
 #include "cxx/class_match.h"

@@ -1,6 +1,5 @@
 #include "commands/heap/reference_row.h"
 
-#include "base/no_memory.h"
 #include "commands/coro/frames.h"
 #include "debuginfo/demangle.h"
 #include "heap/typed_field.h"

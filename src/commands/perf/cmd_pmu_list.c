@@ -1,7 +1,6 @@
 /* pmu_list: the events and metrics of this machine, and whether they open. */
 #include "commands/command.h"
 
-#include "base/no_memory.h"
 #include "perf/event/catalog.h"
 #include "perf/event/metric.h"
 #include "perf/event/sysfs.h"

@@ -1,5 +1,4 @@
 /* pmu_stat: counts events, for one window or from `start` to `stop`. */
-#include "base/no_memory.h"
 #include "commands/perf/stat_report.h"
 #include "perf/pt/pt_config.h"
 #include "perf/window/planner.h"

@@ -3,7 +3,6 @@
  * of `pmu_stat start --trace`, from Intel PT or by stepping, and decodes it.
  */
 #include "base/clock.h"
-#include "base/file.h"
 #include "commands/perf/trace_report.h"
 #include "perf/pt/call_tree.h"
 #include "perf/pt/decoder.h"

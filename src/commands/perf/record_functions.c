@@ -1,6 +1,5 @@
 /* pmu_record's table of functions, with their self and total samples. */
 #include "base/intern_pool.h"
-#include "base/no_memory.h"
 #include "commands/perf/record_report.h"
 #include "output/columns.h"
 

@@ -1,6 +1,5 @@
 #include "coro/st/clock.h"
 
-#include "base/util.h"
 #include "inferior/live/stop_time.h"
 
 /* A scheduler whose last reading is older than this uses some other clock. */

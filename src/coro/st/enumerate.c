@@ -1,7 +1,6 @@
 #include "coro/st/enumerate.h"
 
 #include "base/interrupt.h"
-#include "base/util.h"
 #include "coro/backtrace.h"
 #include "coro/st/clock.h"
 #include "coro/st/list.h"

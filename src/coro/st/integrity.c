@@ -3,7 +3,6 @@
  */
 #include "coro/integrity.h"
 
-#include "base/no_memory.h"
 #include "coro/st/mid_change.h"
 
 /* What has been found out about one coroutine. */

@@ -1,6 +1,5 @@
 #include "coro/st/layout.h"
 
-#include "base/util.h"
 #include "debuginfo/types.h"
 
 const struct field_name field_names[FIELD_COUNT] = {

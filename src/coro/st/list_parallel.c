@@ -1,6 +1,5 @@
 #include "coro/st/list_parallel.h"
 
-#include "base/util.h"
 #include "base/worker.h"
 #include "coro/st/enumerate.h"
 

@@ -1,7 +1,5 @@
 #include "coro/st/mid_change.h"
 
-#include "base/util.h"
-
 /* Whether SITE may be in State Threads. LTO can inline it into the program. */
 static bool may_be_runtimes(const struct runtime *runtime, struct site *site)
 {

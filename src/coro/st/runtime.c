@@ -2,7 +2,6 @@
 #include "coro/runtime.h"
 
 #include "base/interrupt.h"
-#include "base/util.h"
 #include "coro/st/circular_list.h"
 #include "coro/st/schedulers.h"
 #include "coro/st/structs.h"

@@ -1,7 +1,6 @@
 #include "coro/st/unlisted.h"
 
 #include "base/interrupt.h"
-#include "base/util.h"
 #include "coro/st/enumerate.h"
 #include "coro/st/mid_change.h"
 #include "coro/st/schedulers.h"

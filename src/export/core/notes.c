@@ -1,7 +1,5 @@
 #include "export/core/notes.h"
 
-#include "base/no_memory.h"
-
 void notes_fini(struct notes *notes)
 {
 	text_fini(&notes->bytes);

@@ -1,7 +1,6 @@
 #include "export/core/threads.h"
 
 #include "base/interrupt.h"
-#include "base/no_memory.h"
 #include "coro/backtrace.h"
 
 #include <inttypes.h>

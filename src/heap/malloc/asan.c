@@ -1,6 +1,5 @@
 #include "heap/malloc/asan.h"
 
-#include "base/no_memory.h"
 #include "heap/malloc/asan_state.h"
 
 #include <inttypes.h>

@@ -4,7 +4,6 @@
  * valid headers are there.
  */
 #include "base/interrupt.h"
-#include "base/util.h"
 #include "heap/malloc/asan_state.h"
 
 enum {

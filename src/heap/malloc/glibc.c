@@ -1,7 +1,6 @@
 #include "heap/malloc/glibc.h"
 
 #include "base/interrupt.h"
-#include "base/no_memory.h"
 #include "heap/malloc/glibc_state.h"
 
 #include <inttypes.h>

@@ -1,7 +1,5 @@
 /* Finds glibc's arenas and their heaps, by the shape of the data alone. */
 #include "base/interrupt.h"
-#include "base/no_memory.h"
-#include "base/util.h"
 #include "heap/malloc/glibc_state.h"
 
 #include <inttypes.h>

@@ -3,8 +3,6 @@
  * show that they are freed.
  */
 #include "base/interrupt.h"
-#include "base/no_memory.h"
-#include "base/util.h"
 #include "heap/malloc/glibc_state.h"
 #include "inferior/tls.h"
 

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "base/util.h"
 #include "inferior/core/decompressors.h"
 
 #include <elf.h>

@@ -4,7 +4,6 @@
 #include "base/interrupt.h"
 #include "base/ordered_jobs.h"
 #include "base/progress.h"
-#include "base/util.h"
 #include "inferior/scan/follow_pointers.h"
 
 enum {

@@ -1,7 +1,5 @@
 #include "perf/collector/attribution.h"
 
-#include <string.h>
-
 /* State Threads 1.9's default, and less than that of later versions. */
 enum {
 	USUAL_STACK_SIZE = 1 << 16

@@ -1,6 +1,5 @@
 #include "perf/collector/aux_history.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 /*

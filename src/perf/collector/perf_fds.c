@@ -3,7 +3,6 @@
 #include "perf/collector/system.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

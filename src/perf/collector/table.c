@@ -5,7 +5,6 @@
 #include "perf/collector/system.h"
 
 #include <errno.h>
-#include <string.h>
 
 _Static_assert((int)EVENTS_MAX == TABLE_EVENTS_MAX, "a plan must fit a table");
 

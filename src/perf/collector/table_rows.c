@@ -2,8 +2,6 @@
 
 #include "base/map.h"
 
-#include <string.h>
-
 static size_t bucket_of(enum row_kind kind, uint64_t key)
 {
 	return hash_mix(hash_mix(key) + kind) % TABLE_ROWS_MAX;

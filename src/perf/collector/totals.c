@@ -1,7 +1,5 @@
 #include "perf/collector/totals.h"
 
-#include <string.h>
-
 struct total {
 	uint64_t count, enabled_ns, running_ns;
 };

@@ -1,7 +1,6 @@
 #include "perf/inject/agent_library.h"
 
 #include "base/file.h"
-#include "base/util.h"
 #include "perf/agent/agent.h"
 #include "perf/inject/libc.h"
 #include "perf/resume/write_memory.h"

@@ -1,6 +1,5 @@
 #include "perf/inject/code_padding.h"
 
-#include "base/util.h"
 #include "perf/inject/libc.h"
 
 enum {

@@ -1,6 +1,5 @@
 #include "perf/inject/inject.h"
 
-#include "base/util.h"
 #include "inferior/live/proc_status.h"
 #include "perf/inject/agent_library.h"
 #include "perf/resume/pid_namespace.h"

@@ -1,7 +1,5 @@
 #include "perf/inject/libc.h"
 
-#include "base/util.h"
-
 static bool has_name(const struct module *module, const char *const *prefixes)
 {
 	while (*prefixes && !string_starts(path_name(module->path), *prefixes))

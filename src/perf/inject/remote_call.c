@@ -1,14 +1,12 @@
 #include "perf/inject/remote_call.h"
 
 #include "base/clock.h"
-#include "base/util.h"
 #include "perf/collector/table.h"
 #include "perf/inject/code_padding.h"
 #include "perf/inject/safe_point.h"
 #include "perf/inject/seccomp.h"
 #include "perf/resume/write_memory.h"
 
-#include <signal.h>
 #include <sys/param.h>
 
 enum {

@@ -1,7 +1,6 @@
 #include "perf/inject/safe_point.h"
 
 #include "base/clock.h"
-#include "base/util.h"
 #include "inferior/live/process.h"
 #include "perf/inject/call_stub.h"
 #include "perf/inject/libc.h"

@@ -1,6 +1,5 @@
 #include "perf/pt/code.h"
 
-#include "base/util.h"
 #include "config.h"
 
 #ifdef HAVE_LIBIPT

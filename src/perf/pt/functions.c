@@ -1,6 +1,5 @@
 #include "perf/pt/functions.h"
 
-#include "base/text.h"
 #include "debuginfo/demangle.h"
 
 void functions_fini(struct functions *functions)

@@ -1,6 +1,5 @@
 #include "perf/pt/pt_config.h"
 
-#include "base/text.h"
 #include "perf/collector/aux_history.h"
 #include "perf/event/device.h"
 

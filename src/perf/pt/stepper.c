@@ -1,6 +1,5 @@
 #include "perf/pt/stepper.h"
 
-#include "base/no_memory.h"
 #include "config.h"
 
 #if defined(HAVE_LIBIPT) && defined(__x86_64__)

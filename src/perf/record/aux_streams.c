@@ -1,7 +1,5 @@
 #include "perf/record/aux_streams.h"
 
-#include "base/no_memory.h"
-
 #include <inttypes.h>
 #include <sys/param.h>
 

@@ -1,8 +1,5 @@
 #include "perf/record/recorder.h"
 
-#include "base/no_memory.h"
-#include "base/util.h"
-
 enum {
 	STACK_COPY_SIZE = 1 << 15,
 	KERNEL_DEPTH_MAX = 128,

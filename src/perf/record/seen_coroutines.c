@@ -1,7 +1,5 @@
 #include "perf/record/seen_coroutines.h"
 
-#include "base/no_memory.h"
-
 void seen_coroutines_fini(struct seen_coroutines *seen)
 {
 	array_each (coroutine, &seen->list)

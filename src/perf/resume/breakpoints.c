@@ -1,6 +1,5 @@
 #include "perf/resume/breakpoints.h"
 
-#include "base/util.h"
 #include "perf/resume/write_memory.h"
 
 /*

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/util.h"
 #include "inferior/live/proc_status.h"
 #include "perf/resume/tasks.h"
 #include "perf/resume/write_memory.h"

@@ -7,7 +7,6 @@
 #include "inferior/live/proc_status.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>

@@ -1,6 +1,5 @@
 #include "perf/spe/spe_config.h"
 
-#include "perf/collector/aux_history.h"
 #include "perf/event/terms.h"
 
 #include <inttypes.h>

@@ -1,7 +1,5 @@
 #include "perf/stat/breakdown.h"
 
-#include "base/no_memory.h"
-#include "base/util.h"
 #include "coro/backtrace.h"
 
 #include <linux/perf_event.h>

@@ -1,6 +1,5 @@
 #include "perf/window/find_agent.h"
 
-#include "base/util.h"
 #include "perf/collector/aux_history.h"
 
 #include <inttypes.h>

@@ -1,6 +1,5 @@
 #include "perf/window/planner.h"
 
-#include "base/text.h"
 #include "perf/event/open_errors.h"
 
 #include <errno.h>

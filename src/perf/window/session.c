@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
-#include "base/util.h"
 #include "inferior/live/proc_status.h"
 #include "perf/inject/inject.h"
 #include "perf/inject/seccomp.h"
