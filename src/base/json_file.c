@@ -67,8 +67,9 @@ static bool read_text(const char *text, size_t size, enum json_file_kind kind,
 	json_error_t problem = { 0 };
 
 	if (strlen(text) < size)
-		return error_usage(err, "there is a zero byte, as in UTF-16; "
-					"save the file as UTF-8");
+		return error_usage(
+			err,
+			"there is a zero byte, as in UTF-16; save the file as UTF-8");
 	if (string_starts(text, byte_order_mark))
 		text += strlen(byte_order_mark);
 

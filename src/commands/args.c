@@ -291,10 +291,10 @@ bool args_limit(const struct args *args, uint64_t *out, struct error *err)
 	if (string_is(text, "-1"))
 		*out = UINT64_MAX;
 	else if (text && !args_number(text, out))
-		return error_usage(err,
-				   "--limit needs a whole number, or -1 for "
-				   "all, not \"%s\"",
-				   text);
+		return error_usage(
+			err,
+			"--limit needs a whole number, or -1 for all, not \"%s\"",
+			text);
 	return true;
 }
 

@@ -146,8 +146,9 @@ static void write_lateness(const struct suspect *suspect, struct text *out)
 		text_add(out, suspect->late_us ? "" : "at least ");
 		text_add_duration(out, suspect->late_us ?: HOG_US);
 	} else if (lag) {
-		text_add(out, "the scheduler has probably not looked for "
-			      "events for ");
+		text_add(
+			out,
+			"the scheduler has probably not looked for events for ");
 		text_add_duration(out, lag);
 		text_add(out,
 			 ", by the date of the core, which a copy changes");

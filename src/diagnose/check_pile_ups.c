@@ -157,8 +157,9 @@ void check_zombies(struct checks *checks)
 		if (!finding) {
 			finding = findings_add(&checks->findings,
 					       FINDING_ZOMBIES);
-			text_add(&finding->next, "show_coroutines --state "
-						 "zombie --group-by start");
+			text_add(
+				&finding->next,
+				"show_coroutines --state zombie --group-by start");
 		}
 		checks_blame(checks, finding, coro);
 	}

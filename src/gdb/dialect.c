@@ -56,9 +56,10 @@ bool gdb_dialect_learn(struct error *err)
 		.flush_memory = since_11 ? "maintenance flush dcache"
 					 : "with dcache size 4096 -- echo",
 		/* GDB 9 and 10 take no other argument with ALLOBJ. */
-		.list_text = since_11 ? "maintenance info sections "
-					"-all-objects .text"
-				      : "maintenance info sections ALLOBJ",
+		.list_text =
+			since_11
+				? "maintenance info sections -all-objects .text"
+				: "maintenance info sections ALLOBJ",
 	};
 	learnt = interrupt_check(err);
 	return learnt;

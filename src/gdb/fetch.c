@@ -21,10 +21,10 @@ static bool download(struct copy *copy, struct error *err)
 
 	for (const char *at = copy->path; *at; at++) {
 		if ((unsigned char)*at < ' ')
-			return error_set(err,
-					 "cannot fetch %s: its name has a "
-					 "control character",
-					 copy->path);
+			return error_set(
+				err,
+				"cannot fetch %s: its name has a control character",
+				copy->path);
 		if (strchr(" \"'\\", *at))
 			text_add(&quoted, "\\");
 		text_add_bytes(&quoted, at, 1);

@@ -101,9 +101,9 @@ bool gdb_remote_attach(struct target *target, const char *program,
 					.free = remote_free };
 
 	if (gdb_dialect->is_old)
-		return error_set(err,
-				 "a remote target needs " GDB_NEEDED "; run "
-				 "the shell tool `stplugin` on its machine");
+		return error_set(
+			err, "a remote target needs " GDB_NEEDED
+			     "; run the shell tool `stplugin` on its machine");
 
 	struct image *image = image_open(program, err);
 	bool ok = image && target_set_abi(target, image->header.e_ident,

@@ -71,10 +71,11 @@ const char *stplugin_commands(void)
 		help_write(*at, &result);
 		text_add(&result, "\f");
 	}
-	text_add(&result, "MAINTENANCE\n" GDB_HOOK_COMMAND "\n"
-			  "End the switch that st_bt made.\n"
-			  "The hooks of the commands that resume the target "
-			  "call this.\n");
+	text_add(
+		&result,
+		"MAINTENANCE\n" GDB_HOOK_COMMAND "\n"
+		"End the switch that st_bt made.\n"
+		"The hooks of the commands that resume the target call this.\n");
 	return result.failed ? "" : result.data;
 }
 

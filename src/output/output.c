@@ -94,10 +94,10 @@ static bool follow_link(struct output *output, struct error *err)
 	    lstat(output->path, &link) != 0 || !S_ISLNK(link.st_mode))
 		return true;
 	if (link.st_uid && link.st_uid != geteuid())
-		return error_usage(err,
-				   "%s is another user's symbolic link; name "
-				   "the file itself",
-				   output->path);
+		return error_usage(
+			err,
+			"%s is another user's symbolic link; name the file itself",
+			output->path);
 
 	char *real = realpath(output->path, NULL);
 
@@ -121,10 +121,10 @@ static bool set_path(struct output *output, const char *path,
 	sigaction(SIGXFSZ, &ignore, &output->old_sigxfsz);
 	if (!string_is(path, "-") && is_elf(output->path) &&
 	    !(may_replace && may_replace(output->path)))
-		return error_usage(err,
-				   "%s is a program or a core, and will not "
-				   "be overwritten",
-				   path);
+		return error_usage(
+			err,
+			"%s is a program or a core, and will not be overwritten",
+			path);
 	return follow_link(output, err);
 }
 

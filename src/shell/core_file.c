@@ -49,8 +49,9 @@ bool core_file_attach(struct target *target, const char *core,
 	const struct module *found = target_program(target);
 
 	if (!found)
-		return error_set(err, "the core does not name its program; "
-				      "give it with --exe");
+		return error_set(
+			err,
+			"the core does not name its program; give it with --exe");
 	if (!found->image->elf)
 		return error_set(err,
 				 "the core's program, %s, is not there or is "

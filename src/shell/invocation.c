@@ -140,15 +140,13 @@ void invocation_fini(struct invocation *invocation)
 
 void invocation_write_help(struct text *out)
 {
-	text_add(out, "Look at the coroutines of a State Threads program, such "
-		      "as SRS.\n"
-		      "Usage: stplugin --pid PID [--no-stop] [COMMAND...]\n"
-		      "       stplugin --core FILE [--exe FILE] [--sysroot "
-		      "DIR] [COMMAND...]\n"
-		      "\n"
-		      "With no command it prints st_doctor's findings and the "
-		      "grouped stacks.\n"
-		      "\nCommands:\n");
+	text_add(
+		out,
+		"Look at the coroutines of a State Threads program, such as SRS.\n"
+		"Usage: stplugin --pid PID [--no-stop] [COMMAND...]\n"
+		"       stplugin --core FILE [--exe FILE] [--sysroot DIR] [COMMAND...]\n\n"
+		"With no command it prints st_doctor's findings and the grouped stacks.\n\n"
+		"Commands:\n");
 	for (const struct command *const *at = commands; *at; at++)
 		if (!(*at)->needs_debugger)
 			text_printf(out, "  %-20s%s\n", (*at)->name,

@@ -209,12 +209,9 @@ const struct command command_apply = {
 	.trailer = "GDB-COMMAND",
 	.summary = "Run a GDB command inside each chosen coroutine.",
 	.description =
-		"The command starts in the coroutine's innermost frame, as "
-		"after st_bt. Use\n"
-		"`frame function NAME` or `frame apply` to reach other frames. "
-		"If it fails in one\n"
-		"coroutine, the error is printed and the others still run. "
-		"Afterwards the thread\n"
+		"The command starts in the coroutine's innermost frame, as after st_bt. Use\n"
+		"`frame function NAME` or `frame apply` to reach other frames. If it fails in one\n"
+		"coroutine, the error is printed and the others still run. Afterwards the thread\n"
 		"and frame that were selected before are selected again.",
 	.options = (const struct option[]){ FILTER_OPTIONS, { 0 } },
 	.keywords = (const char *const[]){ "all", NULL },

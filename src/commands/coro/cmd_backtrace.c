@@ -253,25 +253,16 @@ const struct command command_backtrace = {
 	.name = "st_bt",
 	.operands = "[COROUTINE | off] [full] [N]",
 	.summary = "Print a coroutine's backtrace, and switch into it.",
-	.description = "COROUTINE is an id from show_coroutines, the "
-		       "coroutine's address, any address on\n"
-		       "its stack, or an expression that gives one. The "
-		       "default is the coroutine that\n"
-		       "GDB is switched into, or else the running one. "
-		       "\"full\" adds local variables. N\n"
-		       "limits the answer to the innermost N frames, or the "
-		       "outermost if it is negative.\n"
-		       "\n"
-		       "Afterwards bt, frame, up, down, info locals and print "
-		       "work in the coroutine,\n"
-		       "with the frame numbers that were printed. Nothing is "
-		       "written to the target. The\n"
-		       "switch ends at \"st_bt off\", at a change of thread, "
-		       "and before any command that\n"
-		       "steps, continues or returns. Calling a function does "
-		       "not end it. $handler points\n"
-		       "to the coroutine's SRS handler or C++ argument, and "
-		       "has its dynamic type.",
+	.description =
+		"COROUTINE is an id from show_coroutines, the coroutine's address, any address on\n"
+		"its stack, or an expression that gives one. The default is the coroutine that\n"
+		"GDB is switched into, or else the running one. \"full\" adds local variables. N\n"
+		"limits the answer to the innermost N frames, or the outermost if it is negative.\n\n"
+		"Afterwards bt, frame, up, down, info locals and print work in the coroutine,\n"
+		"with the frame numbers that were printed. Nothing is written to the target. The\n"
+		"switch ends at \"st_bt off\", at a change of thread, and before any command that\n"
+		"steps, continues or returns. Calling a function does not end it. $handler points\n"
+		"to the coroutine's SRS handler or C++ argument, and has its dynamic type.",
 	.keywords = (const char *const[]){ "full", "off", NULL },
 	.takes_coroutine = true,
 	.run = run,

@@ -21,10 +21,10 @@ static bool parse(const struct request *request, uint64_t *interval,
 		return false;
 	array_each (word, &args->words)
 		if (!args_number(word->text, interval) || !*interval)
-			return error_usage(err,
-					   "INTERVAL must be a whole number "
-					   "above 0, not \"%s\"",
-					   word->text);
+			return error_usage(
+				err,
+				"INTERVAL must be a whole number above 0, not \"%s\"",
+				word->text);
 	if (max && !args_number(max, most))
 		return error_usage(
 			err, "--max needs a whole number, not \"%s\"", max);
@@ -99,12 +99,10 @@ const struct command command_count = {
 	.name = "nn_coroutines",
 	.operands = "[INTERVAL]",
 	.summary = "Count the coroutines, by state.",
-	.description = "The last line is \"total coroutines: N\". The count "
-		       "covers every OS thread, and\n"
-		       "includes each scheduler's main and idle coroutines. "
-		       "With INTERVAL it also prints\n"
-		       "\"next is 0xADDRESS, total K\" for every INTERVAL-th "
-		       "coroutine.",
+	.description =
+		"The last line is \"total coroutines: N\". The count covers every OS thread, and\n"
+		"includes each scheduler's main and idle coroutines. With INTERVAL it also prints\n"
+		"\"next is 0xADDRESS, total K\" for every INTERVAL-th coroutine.",
 	.options =
 		(const struct option[]){
 			{ "max", "N",

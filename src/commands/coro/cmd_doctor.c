@@ -85,16 +85,17 @@ static void write_fault(const struct target *target,
 			    incident->under_handler ? " under a signal handler"
 						    : "");
 	if (incident->handler_called_runtime)
-		text_printf(out,
-			    " The handler called State Threads%s, which is not "
-			    "safe.",
-			    incident->running &&
-					    incident->running->kind == CORO_IDLE
-				    ? " in the idle coroutine"
-				    : "");
+		text_printf(
+			out,
+			" The handler called State Threads%s, which is not safe.",
+			incident->running &&
+					incident->running->kind == CORO_IDLE
+				? " in the idle coroutine"
+				: "");
 	if (incident->unmapped)
-		text_add(out, " The running coroutine's own stack is no longer "
-			      "mapped.");
+		text_add(
+			out,
+			" The running coroutine's own stack is no longer mapped.");
 }
 
 static void write_cause(const struct target *target,
@@ -204,13 +205,13 @@ static void write_row(struct request *request, const struct doctor_row *row,
 {
 	write_incident(request, row, out);
 	write_findings(row->findings, out);
-	text_printf(out,
-		    "%zu error%s and %zu warning%s among %zu coroutines%s.\n",
-		    row->errors, plural(row->errors), row->warnings,
-		    plural(row->warnings), row->coroutines,
-		    row->offers_high_water ? "; --high-water also checks how "
-					     "deep their stacks have been"
-					   : "");
+	text_printf(
+		out, "%zu error%s and %zu warning%s among %zu coroutines%s.\n",
+		row->errors, plural(row->errors), row->warnings,
+		plural(row->warnings), row->coroutines,
+		row->offers_high_water
+			? "; --high-water also checks how deep their stacks have been"
+			: "");
 }
 
 static void emit_incident(const struct doctor_row *row, struct emitter *to)
@@ -395,24 +396,20 @@ static const struct choice severities[] = {
 const struct command command_doctor = {
 	.name = "st_doctor",
 	.summary = "Say what happened, and what is wrong.",
-	.description = "The answer starts with the signal, if any, and the "
-		       "coroutine that was running.\n"
-		       "Findings follow, worst first, each with its evidence "
-		       "and the command to type\n"
-		       "next. An error is a proven fault, such as a deadlock "
-		       "or a stack overflow. A\n"
-		       "warning may be intended behaviour.",
+	.description =
+		"The answer starts with the signal, if any, and the coroutine that was running.\n"
+		"Findings follow, worst first, each with its evidence and the command to type\n"
+		"next. An error is a proven fault, such as a deadlock or a stack overflow. A\n"
+		"warning may be intended behaviour.",
 	.options =
 		(const struct option[]){
 			{ "fail-on", NULL,
-			  "Answer, and then fail on a finding this bad or "
-			  "worse.",
+			  "Answer, and then fail on a finding this bad or worse.",
 			  .choices = severities },
 			{ "group", NULL,
 			  "Add the answer of `show_coroutines --group`." },
 			{ "high-water", NULL,
-			  "Check past stack depths even above 4,096 "
-			  "coroutines." },
+			  "Check past stack depths even above 4,096 coroutines." },
 			{ 0 },
 		},
 	.run = run,

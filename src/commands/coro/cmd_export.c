@@ -17,8 +17,9 @@ static bool choose_format(const struct request *request, enum format *out,
 	if (*out != FORMAT_OWN)
 		return true;
 	if (!path)
-		return error_usage(err, "a core cannot be shown on the screen; "
-					"add --output FILE");
+		return error_usage(
+			err,
+			"a core cannot be shown on the screen; add --output FILE");
 	if (args_has(&request->args, "format") ||
 	    !fnmatch("@(*.core|core|core.*)", path_name(path), FNM_EXTMATCH))
 		return true;

@@ -183,11 +183,10 @@ static bool run(struct request *request, struct error *err)
 const struct command command_info = {
 	.name = "st_info",
 	.summary = "Show what was detected about State Threads, and how.",
-	.description = "It gives the ABI, the module that holds the library "
-		       "and how that was built, the\n"
-		       "offsets of its struct members, the registers in a "
-		       "saved context, and the\n"
-		       "schedulers.",
+	.description =
+		"It gives the ABI, the module that holds the library and how that was built, the\n"
+		"offsets of its struct members, the registers in a saved context, and the\n"
+		"schedulers.",
 	.stop_scope = STOP_SCOPE_STATES,
 	.run = run,
 };

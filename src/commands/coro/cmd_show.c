@@ -210,23 +210,18 @@ static const struct choice groupings[] = {
 const struct command command_show = {
 	.name = "show_coroutines",
 	.summary = "List the coroutines and what each is doing.",
-	.description = "Each line has the coroutine's address (\"thread\"), "
-		       "the return address of the\n"
-		       "function that switched away (\"caller\"), its id, its "
-		       "state and what it waits for,\n"
-		       "and the innermost frame in the program's own code. "
-		       "Then come its SRS name and\n"
-		       "client, or the class of its argument, and its stack's "
-		       "used and total bytes. Give\n"
-		       "the id or the address to st_bt. With many coroutines, "
-		       "start with --group.",
+	.description =
+		"Each line has the coroutine's address (\"thread\"), the return address of the\n"
+		"function that switched away (\"caller\"), its id, its state and what it waits for,\n"
+		"and the innermost frame in the program's own code. Then come its SRS name and\n"
+		"client, or the class of its argument, and its stack's used and total bytes. Give\n"
+		"the id or the address to st_bt. With many coroutines, start with --group.",
 	.options =
 		(const struct option[]){
 			{ "stacks", NULL,
 			  "Print each coroutine's frames too." },
 			{ "group", NULL,
-			  "Print each distinct stack once, most common "
-			  "first." },
+			  "Print each distinct stack once, most common first." },
 			{ "group-by", NULL,
 			  "Count the coroutines for each value of this key.",
 			  .choices = groupings },

@@ -241,18 +241,12 @@ const struct command command_instances = {
 	.summary = "Find the objects of a C++ class, or count those of every "
 		   "class.",
 	.description =
-		"Objects of CLASS and its subclasses are found by their vtable "
-		"pointers, on the\n"
-		"heap, in globals and on stacks. malloc's own records say "
-		"which are live. No code\n"
-		"runs in the target. CLASS may omit its namespaces and "
-		"template arguments.\n"
-		"In GDB each object becomes a typed value: try \"print *$1\".\n"
-		"\n"
-		"Without CLASS, it counts the objects of every class. To find "
-		"a leak, save the\n"
-		"counts with --json --output FILE, and later run it again with "
-		"--diff FILE.",
+		"Objects of CLASS and its subclasses are found by their vtable pointers, on the\n"
+		"heap, in globals and on stacks. malloc's own records say which are live. No code\n"
+		"runs in the target. CLASS may omit its namespaces and template arguments.\n"
+		"In GDB each object becomes a typed value: try \"print *$1\".\n\n"
+		"Without CLASS, it counts the objects of every class. To find a leak, save the\n"
+		"counts with --json --output FILE, and later run it again with --diff FILE.",
 	.options =
 		(const struct option[]){
 			{ "limit", "N",
@@ -265,8 +259,7 @@ const struct command command_instances = {
 			  "Evaluate EXPR for each, with $obj pointing to it.",
 			  0 },
 			{ "diff", "FILE",
-			  "Show what has changed since the JSON answer in "
-			  "FILE.",
+			  "Show what has changed since the JSON answer in FILE.",
 			  0 },
 			{ 0 },
 		},

@@ -182,8 +182,9 @@ static bool run(struct request *request, struct error *err)
 	    !objects_attach(request, &map, err))
 		return false;
 	if (!request->args.words.count)
-		return error_usage(err, "give the ADDRESS of an object, as "
-					"st_instances prints it");
+		return error_usage(
+			err,
+			"give the ADDRESS of an object, as st_instances prints it");
 
 	struct referent referent;
 
@@ -211,23 +212,17 @@ const struct command command_refs = {
 	.name = "st_refs",
 	.operands = "ADDRESS",
 	.summary = "Find who points into an object.",
-	.description = "ADDRESS may be anywhere in an object, a heap block or "
-		       "a global, live or freed.\n"
-		       "In GDB it may be an expression, such as a $1 from "
-		       "st_instances.\n"
-		       "\n"
-		       "Each line shows where a pointer is, its value, and "
-		       "what holds it: a frame of a\n"
-		       "coroutine or OS thread, a field of another object, or "
-		       "a global. Pointers in\n"
-		       "freed blocks and below a stack pointer are left out. "
-		       "--path marks each step\n"
-		       "that may not be a real pointer as doubtful.",
+	.description =
+		"ADDRESS may be anywhere in an object, a heap block or a global, live or freed.\n"
+		"In GDB it may be an expression, such as a $1 from st_instances.\n\n"
+		"Each line shows where a pointer is, its value, and what holds it: a frame of a\n"
+		"coroutine or OS thread, a field of another object, or a global. Pointers in\n"
+		"freed blocks and below a stack pointer are left out. --path marks each step\n"
+		"that may not be a real pointer as doubtful.",
 	.options =
 		(const struct option[]){
 			{ "path", NULL,
-			  "Also show a chain of pointers from a stack or a "
-			  "global.",
+			  "Also show a chain of pointers from a stack or a global.",
 			  0 },
 			{ "limit", "N", "Stop after N references." },
 			{ 0 },

@@ -77,8 +77,9 @@ static bool read_row(const json_t *item, enum diff_baseline_list list,
 		return address && args_number(address, &row->address)
 			       ? read_flag(item, "inferred", &row->inferred,
 					   err)
-			       : error_usage(err, "\"address\" must be a "
-						  "string such as \"0x1f40\"");
+			       : error_usage(
+					 err,
+					 "\"address\" must be a string such as \"0x1f40\"");
 	if (!has_value(item, "count"))
 		return error_usage(err, "the class %s has no \"count\"", class);
 	return read_integer(item, "count", &row->count, err) &&

@@ -281,13 +281,11 @@ const struct command command_pmu_list = {
 	.name = "pmu_list",
 	.operands = "[PATTERN]",
 	.summary = "List this machine's events, and whether you may open them.",
-	.description = "PATTERN is part of a name, or a glob; case is ignored. "
-		       "Without it, tracepoints\n"
-		       "and the CPU's own events are counted, not listed. For "
-		       "each of those two kinds,\n"
-		       "one event is opened as a test for all. The built-in "
-		       "metrics come last. This\n"
-		       "command needs no target.",
+	.description =
+		"PATTERN is part of a name, or a glob; case is ignored. Without it, tracepoints\n"
+		"and the CPU's own events are counted, not listed. For each of those two kinds,\n"
+		"one event is opened as a test for all. The built-in metrics come last. This\n"
+		"command needs no target.",
 	.options = (const struct option[]){ { 0 } },
 	.run = run,
 };

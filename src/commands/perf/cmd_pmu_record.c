@@ -41,10 +41,11 @@ static bool parse_rate(const struct args *args, struct plan_recording *out,
 	    !args_range(args, "stack-size", 256, RECORDER_COPY_MAX, &size, err))
 		return false;
 	if (out->frequency > system_sample_rate_limit())
-		return error_usage(err,
-				   "--freq is above %" PRIu64 ", which is "
-				   "kernel.perf_event_max_sample_rate",
-				   system_sample_rate_limit());
+		return error_usage(
+			err,
+			"--freq is above %" PRIu64
+			", which is kernel.perf_event_max_sample_rate",
+			system_sample_rate_limit());
 	out->stack_size = size - size % sizeof(uint64_t);
 	return true;
 }

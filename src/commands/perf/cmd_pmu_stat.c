@@ -69,8 +69,9 @@ static bool parse_verb(struct job *job, struct error *err)
 		return error_usage(err, "--%s belongs with `start`",
 				   find_counting_option(args));
 	if (job->verb == VERB_WINDOW && args_has(args, "trace"))
-		return error_usage(err, "--trace belongs with `start`; for a "
-					"window, use pmu_trace");
+		return error_usage(
+			err,
+			"--trace belongs with `start`; for a window, use pmu_trace");
 	return request_limit_operands(job->request, 1, err);
 }
 
@@ -145,8 +146,7 @@ static void warn_of_late_schedulers(struct job *job)
 					"the coroutines of threads "
 					"that began after the counting "
 					"did, such as %" PRIu64
-					", are sampled, and their "
-					"switches are not counted",
+					", are sampled, and their switches are not counted",
 					thread->tid);
 				return;
 			}
@@ -317,8 +317,9 @@ static bool answer_from_table(struct job *job, struct error *err)
 	if (!target)
 		return error_set(err, "%s", session->before.why_not.text);
 	if (target->kind != TARGET_CORE)
-		return error_set(err, "nothing is being counted; begin with "
-				      "`pmu_stat start`");
+		return error_set(
+			err,
+			"nothing is being counted; begin with `pmu_stat start`");
 	stat_times_answer(job->request, target);
 	return true;
 }

@@ -293,13 +293,11 @@ const struct command command_pmu_trace = {
 	.name = "pmu_trace",
 	.summary = "Show which coroutine ran, in order, and the calls that it "
 		   "made.",
-	.description = "It lets the program run under Intel PT. The source "
-		       "\"step\" needs no such\n"
-		       "hardware, but slows the program greatly. After "
-		       "`pmu_stat start --trace`, the\n"
-		       "default is to show the most recent part of that "
-		       "recording. That works on a core\n"
-		       "too.",
+	.description =
+		"It lets the program run under Intel PT. The source \"step\" needs no such\n"
+		"hardware, but slows the program greatly. After `pmu_stat start --trace`, the\n"
+		"default is to show the most recent part of that recording. That works on a core\n"
+		"too.",
 	.options =
 		(const struct option[]){
 			{ "source", NULL, "How to trace; pt by default.",

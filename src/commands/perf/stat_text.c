@@ -82,11 +82,12 @@ static void write_event(const struct stat_report *report,
 	if (status.remedy) {
 		text_add_between(out, ": ", status.remedy, "");
 	} else if (!breakdown_has_count(event)) {
-		text_add(out, some_cpus
-				      ? ": it never ran, since the program did "
-					"not use those CPUs"
-				      : ": its group never ran; it needs more "
-					"counters than are free, so split it");
+		text_add(
+			out,
+			some_cpus
+				? ": it never ran, since the program did not use those CPUs"
+				: ": its group never ran; it needs more "
+				  "counters than are free, so split it");
 	} else if (percent < 100) {
 		text_add_real(out, " (ran %.1f%% of the time", percent);
 		text_add(out, some_cpus ? ", on those CPUs)"

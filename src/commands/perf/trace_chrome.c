@@ -52,10 +52,10 @@ bool trace_chrome_write(const struct flow *flow, struct output *file,
 	size_t named = 0;
 	uint64_t time = 0;
 
-	text_add(out, "{\"otherData\":{\"unit\":\"instructions\"},"
-		      "\"traceEvents\":[\n"
-		      "{\"ph\":\"M\",\"pid\":0,\"name\":\"process_name\","
-		      "\"args\":{\"name\":\"stplugin\"}}");
+	text_add(
+		out,
+		"{\"otherData\":{\"unit\":\"instructions\"},\"traceEvents\":[\n"
+		"{\"ph\":\"M\",\"pid\":0,\"name\":\"process_name\",\"args\":{\"name\":\"stplugin\"}}");
 	array_each (slice, &flow->slices) {
 		if (slice > flow->slices.items && slice[-1].tid != slice->tid)
 			time = 0;

@@ -38,10 +38,10 @@ bool snapshot_append(struct snapshot *snapshot, struct scheduler *scheduler,
 	if (!interrupt_check(err))
 		return false;
 	if (snapshot->coros.count == LIST_LENGTH_MAX)
-		return error_set(err,
-				 "there are more than %d coroutines, which is "
-				 "past the limit",
-				 LIST_LENGTH_MAX);
+		return error_set(
+			err,
+			"there are more than %d coroutines, which is past the limit",
+			LIST_LENGTH_MAX);
 	if (!array_add(&snapshot->coros, *coro))
 		return error_no_memory(err);
 

@@ -90,9 +90,9 @@ static void check_waits(struct audit *audit)
 	snapshot_each_of (coro, audit->snapshot, scheduler) {
 		if (coro->state == CORO_IO_WAIT && !coro->fds_known &&
 		    !audit->has_loss)
-			report_misplaced(audit, coro,
-					 "it waits for I/O, and is in no queue "
-					 "of polls");
+			report_misplaced(
+				audit, coro,
+				"it waits for I/O, and is in no queue of polls");
 		else if (coro->state == CORO_SLEEPING && !coro->has_timeout)
 			report_misplaced(audit, coro,
 					 "it sleeps, and has no timeout");
@@ -123,10 +123,8 @@ static void check_queue(struct audit *audit, enum field queue,
 		if (last->state != state && !last->on_cpu)
 			report_misplaced(
 				audit, last,
-				runs ? "it is in the run queue, and is not "
-				       "runnable"
-				     : "it is in the queue of zombies, and is "
-				       "not a zombie");
+				runs ? "it is in the run queue, and is not runnable"
+				     : "it is in the queue of zombies, and is not a zombie");
 	}
 	if (list.broken) {
 		report(audit, last && !audit->has_loss ? last->address : 0,
@@ -138,11 +136,10 @@ static void check_queue(struct audit *audit, enum field queue,
 		if (coro->state == state && !marks_of(audit, coro)->queued &&
 		    coro->kind != CORO_IDLE &&
 		    coro->address != scheduler->current)
-			report_misplaced(audit, coro,
-					 runs ? "it is runnable, and not in "
-						"the run queue"
-					      : "it is a zombie, and not in "
-						"their queue");
+			report_misplaced(
+				audit, coro,
+				runs ? "it is runnable, and not in the run queue"
+				     : "it is a zombie, and not in their queue");
 	}
 }
 
@@ -178,15 +175,13 @@ static void check_timeouts(struct audit *audit)
 		if (coros[i].in_timeout_heap &&
 		    !check_children(audit, &coros[i]) && !is_mid_change(audit))
 			report(audit, coros[i].address,
-			       "the heap of timeouts is broken at this "
-			       "coroutine");
+			       "the heap of timeouts is broken at this coroutine");
 	for (size_t i = scheduler->first; i < end; i++)
 		roots +=
 			coros[i].in_timeout_heap && !audit->marks[i].has_parent;
 	if (roots > 1 && !audit->has_problem && !is_mid_change(audit))
 		report(audit, 0,
-		       "some coroutines have dropped out of the heap of "
-		       "timeouts");
+		       "some coroutines have dropped out of the heap of timeouts");
 }
 
 static void check_scheduler(struct audit *audit, struct scheduler *scheduler)
@@ -207,8 +202,7 @@ static void check_losses(struct audit *audit)
 	array_each (scheduler, &snapshot->runtime.schedulers)
 		if (scheduler->current_is_unmapped) {
 			report(audit, scheduler->current,
-			       "it is running, and its own stack is no longer "
-			       "mapped");
+			       "it is running, and its own stack is no longer mapped");
 			audit->has_loss = true;
 		}
 	array_each (damage, &snapshot->damage)

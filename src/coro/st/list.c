@@ -108,15 +108,14 @@ bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 		return true;
 
 	if (forward.count)
-		runtime_warn_damage(&snapshot->runtime,
-				    "the list of coroutines is broken after "
-				    "coroutine %#" PRIx64,
-				    forward.at - at[THREAD_TLINK]);
+		runtime_warn_damage(
+			&snapshot->runtime,
+			"the list of coroutines is broken after coroutine %#" PRIx64,
+			forward.at - at[THREAD_TLINK]);
 	else
 		runtime_warn_damage(
 			&snapshot->runtime,
-			"the list of coroutines is broken at its head, "
-			"%#" PRIx64,
+			"the list of coroutines is broken at its head, %#" PRIx64,
 			head);
 	if (!walk(snapshot, scheduler, &backward, forward.at, SIZE_MAX, err))
 		return false;

@@ -217,8 +217,7 @@ static void check_overflow(struct snapshot *snapshot,
 				runtime_warn_damage(
 					&snapshot->runtime,
 					"coroutine %#" PRIx64
-					" has overflowed its stack, and may "
-					"have destroyed others",
+					" has overflowed its stack, and may have destroyed others",
 					running->address);
 			return;
 		}

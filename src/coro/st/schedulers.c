@@ -49,10 +49,10 @@ static bool add(struct runtime *runtime, uint64_t vp,
 
 	scheduler.thread = thread;
 	if (runtime->schedulers.count == SCHEDULERS_MAX)
-		return error_set(err,
-				 "there are more than %d schedulers, which is "
-				 "past the limit",
-				 SCHEDULERS_MAX);
+		return error_set(
+			err,
+			"there are more than %d schedulers, which is past the limit",
+			SCHEDULERS_MAX);
 	return array_add(&runtime->schedulers, scheduler) ||
 	       error_no_memory(err);
 }

@@ -311,9 +311,9 @@ static void check_polls_are_known(struct snapshot *snapshot,
 	}
 	if (unknown > 1 ||
 	    (unknown && !scheduler_is_mid_change(snapshot, scheduler)))
-		runtime_warn_damage(&snapshot->runtime,
-				    "the descriptors that some coroutines poll "
-				    "cannot be read");
+		runtime_warn_damage(
+			&snapshot->runtime,
+			"the descriptors that some coroutines poll cannot be read");
 }
 
 bool waits_read(struct snapshot *snapshot, struct error *err)

@@ -123,8 +123,8 @@ static bool copy_extent(void *context, uint64_t at, uint64_t end,
 				MIN(end - at, sizeof(buffer)));
 			if (!done)
 				return error_set(
-					err, "the core has shrunk or cannot be "
-					     "read; load it again");
+					err,
+					"the core has shrunk or cannot be read; load it again");
 			if (!core_writer_write(writer, destination, buffer,
 					       done, err))
 				return false;

@@ -176,10 +176,10 @@ void profile_write_svg(const struct profile *profile, struct text *out)
 
 	write_header(profile, &flame, height, out);
 	if (flame.rows) {
-		text_printf(out,
-			    "<svg id=\"boxes\" x=\"1%%\" y=\"%d\" "
-			    "width=\"98%%\">\n",
-			    HEADER);
+		text_printf(
+			out,
+			"<svg id=\"boxes\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n",
+			HEADER);
 		array_each (box, &flame.boxes)
 			write_box(profile, &flame, box, out);
 		text_add(out, "</svg>\n");

@@ -104,11 +104,12 @@ static void read_bin(struct glibc *glibc, struct bin bin)
 {
 	if (walk_bin(glibc, &bin))
 		return;
-	warnings_add(glibc->allocator.target->warnings,
-		     "the heap is damaged: malloc's list of freed blocks at "
-		     "%#" PRIx64 " is broken, so blocks of %" PRIu64
-		     " bytes or less may be live or freed",
-		     bin.head, bin.max_size - glibc->word);
+	warnings_add(
+		glibc->allocator.target->warnings,
+		"the heap is damaged: malloc's list of freed blocks at %#" PRIx64
+		" is broken, so blocks of %" PRIu64
+		" bytes or less may be live or freed",
+		bin.head, bin.max_size - glibc->word);
 	if (bin.max_size > glibc->damaged_bin_size)
 		glibc->damaged_bin_size = bin.max_size;
 }

@@ -112,8 +112,9 @@ static bool count_once(const struct core *core, uint64_t size, uint64_t *total,
 {
 	*total += size;
 	return *total <= core->file_size ||
-	       error_set(err, "the core's segments overlap, so its headers are "
-			      "damaged");
+	       error_set(
+		       err,
+		       "the core's segments overlap, so its headers are damaged");
 }
 
 static bool core_each_written(struct memory *memory, range_visit *visit,
@@ -265,8 +266,9 @@ bool core_each_segment(const struct target *target, segment_visit *visit,
 		if (slot == 0 &&
 		    file_read_at(core->fd, core->segments_at + i * size, bytes,
 				 wanted) != wanted)
-			return error_set(err, "it is truncated inside its "
-					      "headers, before any memory");
+			return error_set(
+				err,
+				"it is truncated inside its headers, before any memory");
 
 		GElf_Phdr segment = parse_segment(target, bytes + slot * size);
 

@@ -160,10 +160,10 @@ static bool seize_all(struct thread_stop *tracer, struct map *seen,
 		size_t known = tracer->threads.count;
 
 		if (count > THREADS_MAX)
-			return error_set(err,
-					 "the process has more threads than "
-					 "the limit of %d",
-					 THREADS_MAX);
+			return error_set(
+				err,
+				"the process has more threads than the limit of %d",
+				THREADS_MAX);
 		for (long i = 0; i < count; i++)
 			if (!seize(tracer, tids[i], seen, err))
 				return false;

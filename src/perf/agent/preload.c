@@ -97,9 +97,9 @@ static void begin(void)
 	long cause;
 
 	if (!seccomp_trial(dry_run))
-		complain("a seccomp filter forbids it, and could kill the "
-			 "program",
-			 "");
+		complain(
+			"a seccomp filter forbids it, and could kill the program",
+			"");
 	else if ((cause = agent_begin(&plan, true)))
 		complain("cannot start a thread: ", strerror((int)cause));
 	errno = before;

@@ -51,10 +51,11 @@ bool constants_find(const char *name, double *out, struct error *err)
 		if (strcasecmp(name, constants[i].name) != 0)
 			continue;
 		*out = count(root, &constants[i]);
-		return *out > 0 || error_set(err,
-					     "sysfs does not give #%s; write "
-					     "its value instead",
-					     name);
+		return *out > 0 ||
+		       error_set(
+			       err,
+			       "sysfs does not give #%s; write its value instead",
+			       name);
 	}
 	return error_usage(err, "#%s is not known; write its value instead",
 			   name);

@@ -83,11 +83,10 @@ static bool find_alias(struct device *device, const struct terms *terms,
 			    strcasecmp(*file, term->key) != 0)
 				continue;
 			if (*found)
-				return error_usage(err,
-						   "%s and %s are both events; "
-						   "give each its own %s/.../",
-						   device->alias, *file,
-						   device->name);
+				return error_usage(
+					err,
+					"%s and %s are both events; give each its own %s/.../",
+					device->alias, *file, device->name);
 			*found = term;
 			snprintf(device->alias, sizeof(device->alias), "%s",
 				 *file);
@@ -190,10 +189,10 @@ static bool add_parts(struct device *device, struct event *event,
 	if (!*text) /* its CPUs are offline */
 		return true;
 	if (!cpus_parse(&cpus, text))
-		return error_set(err,
-				 "the cpumask of %s, \"%s\", is not a list of "
-				 "CPUs below %d",
-				 device->name, text, CPUS_MAX);
+		return error_set(
+			err,
+			"the cpumask of %s, \"%s\", is not a list of CPUs below %d",
+			device->name, text, CPUS_MAX);
 	for (int cpu = 0; cpu < CPUS_MAX; cpu++) {
 		device->part.cpu = cpu;
 		if (cpus_has(&cpus, cpu) &&

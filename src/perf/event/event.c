@@ -7,10 +7,10 @@ bool event_add_part(struct event *event, struct event_part part,
 		    struct error *err)
 {
 	if (event->parts.count == EVENT_PARTS_MAX)
-		return error_usage(err,
-				   "it needs more than %d counters; name fewer "
-				   "devices",
-				   EVENT_PARTS_MAX);
+		return error_usage(
+			err,
+			"it needs more than %d counters; name fewer devices",
+			EVENT_PARTS_MAX);
 	return array_add(&event->parts, part) || error_no_memory(err);
 }
 

@@ -73,17 +73,17 @@ static bool move_into_list(struct events *events, struct event *event,
 	array_each (other, &events->list) {
 		if (string_is(other->name, event->name))
 			return counts_the_same(other, event) ||
-			       error_usage(err,
-					   "another event is called %s; give "
-					   "each its own name",
-					   event->name);
+			       error_usage(
+				       err,
+				       "another event is called %s; give each its own name",
+				       event->name);
 		parts += other->parts.count;
 	}
 	if (events->list.count == EVENTS_MAX)
-		return error_usage(err,
-				   "there are more than %d events; ask for "
-				   "fewer at a time",
-				   EVENTS_MAX);
+		return error_usage(
+			err,
+			"there are more than %d events; ask for fewer at a time",
+			EVENTS_MAX);
 	if (parts > EVENT_PARTS_MAX)
 		return error_usage(err,
 				   "the events need more than %d counters; ask "

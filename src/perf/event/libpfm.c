@@ -53,10 +53,10 @@ bool libpfm_resolve(struct event *event, const char *name, struct error *err)
 					       PFM_OS_PERF_EVENT, &encoding);
 
 	if (status != PFM_SUCCESS)
-		return error_usage(err,
-				   "libpfm4 says \"%s\"; pmu_list shows the "
-				   "event's unit masks",
-				   pfm_strerror(status));
+		return error_usage(
+			err,
+			"libpfm4 says \"%s\"; pmu_list shows the event's unit masks",
+			pfm_strerror(status));
 	event->user_only = attr.exclude_kernel;
 	event->kernel_only = attr.exclude_user;
 	return event_add_part(event,

@@ -145,10 +145,10 @@ static bool eval_node(struct evaluation *eval, const struct formula_node *nodes,
 	if (node->kind == FORMULA_NUMBER)
 		return true;
 	if (eval->depth == DEPTH_MAX)
-		return error_usage(eval->err,
-				   "operations and metrics are nested more "
-				   "than %d deep",
-				   DEPTH_MAX);
+		return error_usage(
+			eval->err,
+			"operations and metrics are nested more than %d deep",
+			DEPTH_MAX);
 	eval->depth++;
 
 	bool ok = node->kind == FORMULA_NAME

@@ -58,8 +58,9 @@ static bool check_terms(struct event *event, const struct terms *terms,
 	uint64_t number;
 
 	if (terms_find(terms, "period") || terms_find(terms, "freq"))
-		return error_usage(err, "a term cannot set the rate of "
-					"samples; use -c or -F");
+		return error_usage(
+			err,
+			"a term cannot set the rate of samples; use -c or -F");
 	array_each (term, terms)
 		if (!string_is(term->key, "name") &&
 		    !term_number(term, &number, err))
@@ -74,11 +75,13 @@ static bool resolve_device(struct event *event, char *text, struct error *err)
 	struct terms terms;
 
 	if (!*device || !text)
-		return error_usage(err, "write a device's event as "
-					"DEVICE/EVENT/, with both slashes");
+		return error_usage(
+			err,
+			"write a device's event as DEVICE/EVENT/, with both slashes");
 	if (*text)
-		return error_usage(err, "only the modifiers u and k may follow "
-					"the last slash");
+		return error_usage(
+			err,
+			"only the modifiers u and k may follow the last slash");
 	return terms_parse(&terms, inside, err) &&
 	       check_terms(event, &terms, err) &&
 	       device_resolve(event, device, &terms, err);
@@ -95,10 +98,10 @@ static bool fail_unknown(const char *name, struct error *err)
 	const char *nearest = catalog_nearest(&catalog, name);
 
 	if (nearest)
-		return error_usage(err,
-				   "no such event; did you mean %s? pmu_list "
-				   "shows them all",
-				   nearest);
+		return error_usage(
+			err,
+			"no such event; did you mean %s? pmu_list shows them all",
+			nearest);
 	return error_usage(err, "no such event; pmu_list shows them all%s%s",
 			   libpfm_remedy ? "; " : "", libpfm_remedy ?: "");
 }
@@ -127,8 +130,8 @@ static bool resolve_plain(struct event *event, char *name, struct error *err)
 		return event_add_part(event, part, err);
 	/* libpfm4 would silently ignore everything after a comma. */
 	if (strpbrk(name, ", \t"))
-		return error_usage(err, "no such event; events are separated "
-					"by commas");
+		return error_usage(
+			err, "no such event; events are separated by commas");
 	if (!device_resolve_core(event, name, err) ||
 	    (!event->parts.count && !libpfm_resolve(event, name, err)))
 		return false;

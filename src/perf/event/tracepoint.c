@@ -25,8 +25,9 @@ static bool read_format(const struct event *event, struct text *format,
 			struct error *err)
 {
 	if (!event->tracepoint)
-		return error_usage(err, "only a tracepoint has fields; name "
-					"one as SUBSYSTEM:NAME");
+		return error_usage(
+			err,
+			"only a tracepoint has fields; name one as SUBSYSTEM:NAME");
 
 	bool denied;
 	AUTO_CLOSE int root = tracefs_open(&denied, err);
@@ -61,8 +62,9 @@ static bool parse(struct tracepoint *tracepoint, const struct event *event,
 		return error_no_memory(err);
 	return tep_parse_format(tracepoint->parser, &tracepoint->format,
 				format.data, format.length, "") == 0 ||
-	       error_set(err, "libtraceevent cannot parse its format; a newer "
-			      "version may");
+	       error_set(
+		       err,
+		       "libtraceevent cannot parse its format; a newer version may");
 }
 
 struct tracepoint *tracepoint_new(const struct event *event, struct error *err)

@@ -45,8 +45,9 @@ bool library_check(const struct target *target, struct error *err)
 
 	if (!loader.open || !loader.symbol || !loader.close ||
 	    !libc_function(target, "syscall"))
-		return error_set(err, "the program is static, or its C library "
-				      "is not glibc");
+		return error_set(
+			err,
+			"the program is static, or its C library is not glibc");
 
 	/* Until libpthread is loaded, old glibc only pretends to take locks. */
 	return libc_function(target, "pthread_create") ||
@@ -149,8 +150,9 @@ static bool write_copy(struct remote_call *remote, uint64_t syscall,
 			    &written, err))
 			return false;
 		if (written != part)
-			return error_set(err, "the program has no memory for a "
-					      "copy of the agent");
+			return error_set(
+				err,
+				"the program has no memory for a copy of the agent");
 	}
 	return true;
 }

@@ -88,10 +88,10 @@ static bool check_filter(int tid, const struct sock_filter *filter,
 					 "may kill the program for calling %s",
 					 tid, use->name);
 		if (use->is_needed && !(outcomes & OUTCOME_ALLOWS))
-			return error_set(err,
-					 "thread %d has a seccomp filter that "
-					 "refuses %s",
-					 tid, use->name);
+			return error_set(
+				err,
+				"thread %d has a seccomp filter that refuses %s",
+				tid, use->name);
 	}
 	return true;
 }

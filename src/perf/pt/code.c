@@ -53,10 +53,10 @@ static bool copy_module(int fd, const struct module *module,
 			continue;
 		if (segments->list.count == SEGMENTS_MAX ||
 		    segment.size > CODE_SIZE_MAX - segments->size)
-			return error_set(err,
-					 "the limit for all code is 1 GiB, in "
-					 "%d segments",
-					 SEGMENTS_MAX);
+			return error_set(
+				err,
+				"the limit for all code is 1 GiB, in %d segments",
+				SEGMENTS_MAX);
 		if (!file_write(fd, bytes, segment.size))
 			return error_set(err, "cannot copy it: %m");
 		if (!array_add(&segments->list, segment))

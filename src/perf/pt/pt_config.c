@@ -64,8 +64,9 @@ bool pt_config_check(const struct plan *plan, const struct view *view,
 	if (!view->snapshot)
 		return error_set(err, "%s", view->why_not.text);
 	if (view->target->arch != &arch_x86_64)
-		return error_set(err, "only x86-64 programs can be traced; "
-				      "pmu_record samples any");
+		return error_set(
+			err,
+			"only x86-64 programs can be traced; pmu_record samples any");
 	if (!plan->runtime.switch_at)
 		return error_set(
 			err,
@@ -98,10 +99,11 @@ static bool check_capabilities(int device, const struct pt_terms *terms,
 	else if (terms->psb_period &&
 		 !(capability(device, "psb_periods") >> terms->psb_period & 1))
 		lacking = "that psb_period";
-	return !lacking || error_set(err,
-				     "this CPU's Intel PT lacks %s; leave it "
-				     "out of --config",
-				     lacking);
+	return !lacking ||
+	       error_set(
+		       err,
+		       "this CPU's Intel PT lacks %s; leave it out of --config",
+		       lacking);
 }
 
 static void write_terms(int device, const struct pt_terms *terms,

@@ -170,10 +170,10 @@ static bool explain_failure(const struct table *table, struct error *err)
 				 text_string(&cause));
 	}
 	if (table->stage == STAGE_THREADS && table->error == E2BIG)
-		return error_set(err,
-				 "the program has more than %d threads, which "
-				 "is the limit",
-				 PLAN_THREADS_MAX);
+		return error_set(
+			err,
+			"the program has more than %d threads, which is the limit",
+			PLAN_THREADS_MAX);
 	if (table->stage == STAGE_EVENTS && table->error == E2BIG)
 		return error_set(err,
 				 "this kernel's perf_event_open is too old; "
@@ -189,10 +189,9 @@ static bool explain_failure(const struct table *table, struct error *err)
 					 : remedy_here(PERF_TYPE_MAX,
 						       (int)table->error));
 	if (planner_why_inexact(table))
-		return error_set(err,
-				 "exact mode is impossible: %s; use "
-				 "--mode sample",
-				 planner_why_inexact(table));
+		return error_set(
+			err, "exact mode is impossible: %s; use --mode sample",
+			planner_why_inexact(table));
 	return error_set(
 		err, "%s: %s", stages[table->stage],
 		table->stage == STAGE_EVENTS
