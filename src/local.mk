@@ -1,8 +1,9 @@
+EXTRA_DIST += $(srcdir)/src/*/*.h $(srcdir)/src/*/*/*.h
+
 # Everything that does not depend on GDB.
 core_sources = \
 	src/arch/aarch64.c \
 	src/arch/arch.c \
-	src/arch/arch.h \
 	src/arch/arm.c \
 	src/arch/i386.c \
 	src/arch/loongarch64.c \
@@ -10,56 +11,28 @@ core_sources = \
 	src/arch/riscv64.c \
 	src/arch/x86_64.c \
 	src/base/array.c \
-	src/base/array.h \
 	src/base/atomic_file.c \
-	src/base/atomic_file.h \
 	src/base/bytes.c \
-	src/base/bytes.h \
-	src/base/clock.h \
 	src/base/error.c \
-	src/base/error.h \
 	src/base/file.c \
-	src/base/file.h \
-	src/base/headroom.h \
 	src/base/intern_pool.c \
-	src/base/intern_pool.h \
 	src/base/interrupt.c \
-	src/base/interrupt.h \
 	src/base/json_file.c \
-	src/base/json_file.h \
 	src/base/map.c \
-	src/base/map.h \
 	src/base/no_memory.c \
-	src/base/no_memory.h \
-	src/base/old_kernel.h \
-	src/base/old_libc.h \
 	src/base/ordered_jobs.c \
-	src/base/ordered_jobs.h \
 	src/base/proc_dir.c \
-	src/base/proc_dir.h \
 	src/base/progress.c \
-	src/base/progress.h \
 	src/base/real_number.c \
-	src/base/real_number.h \
 	src/base/sparse_file.c \
-	src/base/sparse_file.h \
 	src/base/spelling.c \
-	src/base/spelling.h \
 	src/base/text.c \
-	src/base/text.h \
-	src/base/util.h \
 	src/base/warnings.c \
-	src/base/warnings.h \
 	src/base/worker.c \
-	src/base/worker.h \
 	src/commands/args.c \
-	src/commands/args.h \
 	src/commands/command.c \
-	src/commands/command.h \
 	src/commands/complete.c \
-	src/commands/complete.h \
 	src/commands/coro/choose.c \
-	src/commands/coro/choose.h \
 	src/commands/coro/cmd_apply.c \
 	src/commands/coro/cmd_backtrace.c \
 	src/commands/coro/cmd_count.c \
@@ -68,162 +41,90 @@ core_sources = \
 	src/commands/coro/cmd_info.c \
 	src/commands/coro/cmd_show.c \
 	src/commands/coro/coro_row.c \
-	src/commands/coro/coro_row.h \
 	src/commands/coro/describe.c \
-	src/commands/coro/describe.h \
 	src/commands/coro/enter.c \
-	src/commands/coro/enter.h \
 	src/commands/coro/filter.c \
-	src/commands/coro/filter.h \
 	src/commands/coro/frames.c \
-	src/commands/coro/frames.h \
 	src/commands/coro/groups.c \
-	src/commands/coro/groups.h \
 	src/commands/coro/recursion.c \
-	src/commands/coro/recursion.h \
 	src/commands/coro/signature.c \
-	src/commands/coro/signature.h \
 	src/commands/coro/user_frame.c \
-	src/commands/coro/user_frame.h \
 	src/commands/formats.c \
-	src/commands/formats.h \
-	src/commands/frontend.h \
 	src/commands/gate.c \
-	src/commands/gate.h \
 	src/commands/heap/cmd_instances.c \
 	src/commands/heap/cmd_refs.c \
 	src/commands/heap/diff_baseline.c \
-	src/commands/heap/diff_baseline.h \
 	src/commands/heap/histogram.c \
-	src/commands/heap/histogram.h \
 	src/commands/heap/objects.c \
-	src/commands/heap/objects.h \
 	src/commands/heap/reference_row.c \
-	src/commands/heap/reference_row.h \
 	src/commands/help.c \
-	src/commands/help.h \
 	src/commands/list.c \
-	src/commands/list.h \
 	src/commands/perf/cmd_pmu_list.c \
 	src/commands/perf/cmd_pmu_record.c \
 	src/commands/perf/cmd_pmu_stat.c \
 	src/commands/perf/cmd_pmu_trace.c \
 	src/commands/perf/pmu_common.c \
-	src/commands/perf/pmu_common.h \
 	src/commands/perf/record_functions.c \
 	src/commands/perf/record_report.c \
-	src/commands/perf/record_report.h \
 	src/commands/perf/record_samples.c \
 	src/commands/perf/record_spe.c \
-	src/commands/perf/record_spe.h \
 	src/commands/perf/record_spe_list.c \
 	src/commands/perf/stat_json.c \
 	src/commands/perf/stat_report.c \
-	src/commands/perf/stat_report.h \
 	src/commands/perf/stat_text.c \
 	src/commands/perf/stat_times.c \
 	src/commands/perf/trace_chrome.c \
 	src/commands/perf/trace_report.c \
-	src/commands/perf/trace_report.h \
 	src/coro/address_index.c \
-	src/coro/address_index.h \
 	src/coro/backtrace.c \
-	src/coro/backtrace.h \
 	src/coro/coro.c \
-	src/coro/coro.h \
-	src/coro/integrity.h \
-	src/coro/runtime.h \
 	src/coro/second_look.c \
-	src/coro/second_look.h \
-	src/coro/selection.h \
 	src/coro/snapshot.c \
-	src/coro/snapshot.h \
 	src/coro/st/circular_list.c \
-	src/coro/st/circular_list.h \
 	src/coro/st/clock.c \
-	src/coro/st/clock.h \
 	src/coro/st/enumerate.c \
-	src/coro/st/enumerate.h \
 	src/coro/st/infer_layout.c \
-	src/coro/st/infer_layout.h \
 	src/coro/st/integrity.c \
 	src/coro/st/layout.c \
-	src/coro/st/layout.h \
 	src/coro/st/list.c \
-	src/coro/st/list.h \
 	src/coro/st/list_parallel.c \
-	src/coro/st/list_parallel.h \
 	src/coro/st/mid_change.c \
-	src/coro/st/mid_change.h \
 	src/coro/st/running.c \
-	src/coro/st/running.h \
 	src/coro/st/runtime.c \
 	src/coro/st/schedulers.c \
-	src/coro/st/schedulers.h \
 	src/coro/st/shape_search.c \
-	src/coro/st/shape_search.h \
 	src/coro/st/structs.c \
-	src/coro/st/structs.h \
 	src/coro/st/unlisted.c \
-	src/coro/st/unlisted.h \
 	src/coro/st/waits.c \
-	src/coro/st/waits.h \
 	src/cxx/class_match.c \
-	src/cxx/class_match.h \
 	src/cxx/dynamic_type.c \
-	src/cxx/dynamic_type.h \
 	src/cxx/hierarchy.c \
-	src/cxx/hierarchy.h \
 	src/cxx/member_path.c \
-	src/cxx/member_path.h \
 	src/cxx/rtti.c \
-	src/cxx/rtti.h \
 	src/cxx/vtables.c \
-	src/cxx/vtables.h \
 	src/debuginfo/build_id.c \
-	src/debuginfo/build_id.h \
 	src/debuginfo/cfi.c \
-	src/debuginfo/cfi.h \
 	src/debuginfo/cfi_table.c \
-	src/debuginfo/cfi_table.h \
 	src/debuginfo/classes.c \
-	src/debuginfo/classes.h \
 	src/debuginfo/compressed_section.c \
-	src/debuginfo/compressed_section.h \
 	src/debuginfo/demangle.c \
-	src/debuginfo/demangle.h \
 	src/debuginfo/dies.c \
-	src/debuginfo/dies.h \
 	src/debuginfo/exidx.c \
-	src/debuginfo/exidx.h \
 	src/debuginfo/globals.c \
-	src/debuginfo/globals.h \
 	src/debuginfo/image.c \
-	src/debuginfo/image.h \
 	src/debuginfo/image_cache.c \
 	src/debuginfo/image_dwarf.c \
 	src/debuginfo/libdw_memory.c \
-	src/debuginfo/libdw_memory.h \
 	src/debuginfo/locals.c \
-	src/debuginfo/locals.h \
 	src/debuginfo/members.c \
-	src/debuginfo/members.h \
 	src/debuginfo/mini_debuginfo.c \
-	src/debuginfo/mini_debuginfo.h \
 	src/debuginfo/module.c \
-	src/debuginfo/module.h \
 	src/debuginfo/source_lines.c \
-	src/debuginfo/source_lines.h \
 	src/debuginfo/split_dwarf.c \
-	src/debuginfo/split_dwarf.h \
 	src/debuginfo/symbols.c \
-	src/debuginfo/symbols.h \
 	src/debuginfo/types.c \
-	src/debuginfo/types.h \
 	src/debuginfo/units.c \
-	src/debuginfo/units.h \
 	src/diagnose/asan_report.c \
-	src/diagnose/asan_report.h \
 	src/diagnose/check_closed_fds.c \
 	src/diagnose/check_hog.c \
 	src/diagnose/check_integrity.c \
@@ -233,419 +134,221 @@ core_sources = \
 	src/diagnose/check_sockets.c \
 	src/diagnose/check_stacks.c \
 	src/diagnose/checks.c \
-	src/diagnose/checks.h \
 	src/diagnose/findings.c \
-	src/diagnose/findings.h \
 	src/diagnose/high_water.c \
-	src/diagnose/high_water.h \
 	src/diagnose/incident.c \
-	src/diagnose/incident.h \
 	src/export/core/core_export.c \
-	src/export/core/core_export.h \
 	src/export/core/core_writer.c \
-	src/export/core/core_writer.h \
 	src/export/core/from_core.c \
-	src/export/core/from_core.h \
 	src/export/core/from_process.c \
-	src/export/core/from_process.h \
 	src/export/core/notes.c \
-	src/export/core/notes.h \
 	src/export/core/process_notes.c \
-	src/export/core/process_notes.h \
 	src/export/core/threads.c \
-	src/export/core/threads.h \
 	src/export/profile/flame.c \
-	src/export/profile/flame.h \
 	src/export/profile/folded.c \
 	src/export/profile/from_coroutines.c \
-	src/export/profile/from_coroutines.h \
 	src/export/profile/gzip.c \
-	src/export/profile/gzip.h \
 	src/export/profile/paths.c \
-	src/export/profile/paths.h \
 	src/export/profile/pprof.c \
 	src/export/profile/profile.c \
-	src/export/profile/profile.h \
 	src/export/profile/protobuf.c \
-	src/export/profile/protobuf.h \
 	src/export/profile/sites.c \
-	src/export/profile/sites.h \
 	src/export/profile/svg.c \
 	src/export/profile/svg_assets.c \
-	src/export/profile/svg_assets.h \
 	src/heap/address_map.c \
-	src/heap/address_map.h \
 	src/heap/asan_frame.c \
-	src/heap/asan_frame.h \
 	src/heap/asan_records.c \
-	src/heap/asan_records.h \
 	src/heap/chain_step.c \
-	src/heap/chain_step.h \
 	src/heap/frame_slot.c \
-	src/heap/frame_slot.h \
 	src/heap/freed_class.c \
-	src/heap/freed_class.h \
 	src/heap/instances.c \
-	src/heap/instances.h \
 	src/heap/malloc/allocator.c \
-	src/heap/malloc/allocator.h \
 	src/heap/malloc/asan.c \
-	src/heap/malloc/asan.h \
 	src/heap/malloc/asan_block.c \
 	src/heap/malloc/asan_regions.c \
-	src/heap/malloc/asan_state.h \
-	src/heap/malloc/chunk.h \
 	src/heap/malloc/glibc.c \
-	src/heap/malloc/glibc.h \
 	src/heap/malloc/glibc_arenas.c \
 	src/heap/malloc/glibc_lists.c \
-	src/heap/malloc/glibc_state.h \
 	src/heap/object.c \
-	src/heap/object.h \
 	src/heap/pointer_chain.c \
-	src/heap/pointer_chain.h \
 	src/heap/references.c \
-	src/heap/references.h \
 	src/heap/stack_map.c \
-	src/heap/stack_map.h \
 	src/heap/stale_vtable.c \
-	src/heap/stale_vtable.h \
 	src/heap/typed_field.c \
-	src/heap/typed_field.h \
 	src/inferior/core/core.c \
-	src/inferior/core/core.h \
 	src/inferior/core/core_notes.c \
-	src/inferior/core/core_notes.h \
 	src/inferior/debug_files.c \
-	src/inferior/debug_files.h \
 	src/inferior/debuginfod.c \
-	src/inferior/debuginfod.h \
 	src/inferior/file_match.c \
-	src/inferior/file_match.h \
 	src/inferior/link_map.c \
-	src/inferior/link_map.h \
 	src/inferior/live/descriptors.c \
-	src/inferior/live/descriptors.h \
 	src/inferior/live/mapping_file.c \
-	src/inferior/live/mapping_file.h \
 	src/inferior/live/memory_copy.c \
-	src/inferior/live/memory_copy.h \
 	src/inferior/live/proc_maps.c \
-	src/inferior/live/proc_maps.h \
 	src/inferior/live/proc_status.c \
-	src/inferior/live/proc_status.h \
 	src/inferior/live/process.c \
-	src/inferior/live/process.h \
 	src/inferior/live/resident_read.c \
-	src/inferior/live/resident_read.h \
 	src/inferior/live/stop_time.c \
-	src/inferior/live/stop_time.h \
 	src/inferior/mapped_files.c \
-	src/inferior/mapped_files.h \
 	src/inferior/modules.c \
-	src/inferior/modules.h \
 	src/inferior/scan/follow_pointers.c \
-	src/inferior/scan/follow_pointers.h \
 	src/inferior/scan/scan.c \
-	src/inferior/scan/scan.h \
 	src/inferior/scan/word_filter.c \
-	src/inferior/scan/word_filter.h \
 	src/inferior/siginfo.c \
-	src/inferior/siginfo.h \
 	src/inferior/target.c \
-	src/inferior/target.h \
 	src/inferior/target_read.c \
 	src/inferior/tls.c \
-	src/inferior/tls.h \
 	src/output/columns.c \
-	src/output/columns.h \
-	src/output/emit.h \
 	src/output/json.c \
-	src/output/json.h \
 	src/output/limit.c \
-	src/output/limit.h \
 	src/output/output.c \
-	src/output/output.h \
 	src/output/style.c \
-	src/output/style.h \
 	src/perf/event/cache.c \
-	src/perf/event/cache.h \
 	src/perf/event/catalog.c \
-	src/perf/event/catalog.h \
 	src/perf/event/constants.c \
-	src/perf/event/constants.h \
 	src/perf/event/cpus.c \
-	src/perf/event/cpus.h \
 	src/perf/event/device.c \
-	src/perf/event/device.h \
 	src/perf/event/event.c \
-	src/perf/event/event.h \
 	src/perf/event/events.c \
 	src/perf/event/formula.c \
-	src/perf/event/formula.h \
 	src/perf/event/generic.c \
-	src/perf/event/generic.h \
 	src/perf/event/libpfm.c \
-	src/perf/event/libpfm.h \
 	src/perf/event/metric.c \
-	src/perf/event/metric.h \
 	src/perf/event/metrics.c \
-	src/perf/event/open.h \
 	src/perf/event/open_errors.c \
-	src/perf/event/open_errors.h \
 	src/perf/event/resolve.c \
-	src/perf/event/resolve.h \
 	src/perf/event/sysfs.c \
-	src/perf/event/sysfs.h \
 	src/perf/event/terms.c \
-	src/perf/event/terms.h \
 	src/perf/event/tracefs.c \
-	src/perf/event/tracefs.h \
 	src/perf/event/tracepoint.c \
-	src/perf/event/tracepoint.h \
 	src/perf/event/trial_open.c \
-	src/perf/event/trial_open.h \
 	src/perf/inject/agent_library.c \
-	src/perf/inject/agent_library.h \
 	src/perf/inject/bpf.c \
-	src/perf/inject/bpf.h \
-	src/perf/inject/call_stub.h \
 	src/perf/inject/call_stub_aarch64.c \
-	src/perf/inject/call_stub_asm.h \
 	src/perf/inject/call_stub_none.c \
 	src/perf/inject/call_stub_x86_64.c \
 	src/perf/inject/code_padding.c \
-	src/perf/inject/code_padding.h \
 	src/perf/inject/inject.c \
-	src/perf/inject/inject.h \
 	src/perf/inject/libc.c \
-	src/perf/inject/libc.h \
 	src/perf/inject/needed_syscalls.c \
-	src/perf/inject/needed_syscalls.h \
 	src/perf/inject/remote_call.c \
-	src/perf/inject/remote_call.h \
 	src/perf/inject/safe_point.c \
-	src/perf/inject/safe_point.h \
 	src/perf/inject/seccomp.c \
-	src/perf/inject/seccomp.h \
 	src/perf/pt/branch.c \
-	src/perf/pt/branch.h \
 	src/perf/pt/call_tree.c \
-	src/perf/pt/call_tree.h \
 	src/perf/pt/capture.c \
-	src/perf/pt/capture.h \
 	src/perf/pt/code.c \
-	src/perf/pt/code.h \
 	src/perf/pt/decoder.c \
-	src/perf/pt/decoder.h \
 	src/perf/pt/encoder.c \
-	src/perf/pt/encoder.h \
 	src/perf/pt/flow.c \
-	src/perf/pt/flow.h \
 	src/perf/pt/functions.c \
-	src/perf/pt/functions.h \
 	src/perf/pt/lifetimes.c \
-	src/perf/pt/lifetimes.h \
 	src/perf/pt/pt_config.c \
-	src/perf/pt/pt_config.h \
 	src/perf/pt/saved_modules.c \
-	src/perf/pt/saved_modules.h \
 	src/perf/pt/slice_owners.c \
-	src/perf/pt/slice_owners.h \
 	src/perf/pt/slicer.c \
-	src/perf/pt/slicer.h \
 	src/perf/pt/stepper.c \
-	src/perf/pt/stepper.h \
 	src/perf/pt/trace_file.c \
-	src/perf/pt/trace_file.h \
 	src/perf/pt/tracee.c \
-	src/perf/pt/tracee.h \
 	src/perf/record/aux_streams.c \
-	src/perf/record/aux_streams.h \
 	src/perf/record/kernel_symbols.c \
-	src/perf/record/kernel_symbols.h \
 	src/perf/record/recorder.c \
-	src/perf/record/recorder.h \
 	src/perf/record/sampled_process.c \
-	src/perf/record/sampled_process.h \
 	src/perf/record/seen_coroutines.c \
-	src/perf/record/seen_coroutines.h \
 	src/perf/record/symbolize.c \
-	src/perf/record/symbolize.h \
 	src/perf/resume/breakpoints.c \
-	src/perf/resume/breakpoints.h \
 	src/perf/resume/guard.c \
-	src/perf/resume/guard.h \
 	src/perf/resume/pid_namespace.c \
-	src/perf/resume/pid_namespace.h \
 	src/perf/resume/quit_signals.c \
-	src/perf/resume/quit_signals.h \
-	src/perf/resume/run_control.h \
 	src/perf/resume/runner.c \
-	src/perf/resume/runner.h \
 	src/perf/resume/stop_timer.c \
-	src/perf/resume/stop_timer.h \
-	src/perf/resume/tasks.c \
-	src/perf/resume/tasks.h \
 	src/perf/resume/write_memory.c \
-	src/perf/resume/write_memory.h \
 	src/perf/spe/costs.c \
-	src/perf/spe/costs.h \
 	src/perf/spe/packets.c \
-	src/perf/spe/packets.h \
 	src/perf/spe/samples.c \
-	src/perf/spe/samples.h \
 	src/perf/spe/spe_config.c \
-	src/perf/spe/spe_config.h \
 	src/perf/stat/breakdown.c \
-	src/perf/stat/breakdown.h \
 	src/perf/window/agent_requests.c \
-	src/perf/window/agent_requests.h \
 	src/perf/window/find_agent.c \
-	src/perf/window/find_agent.h \
 	src/perf/window/outside.c \
-	src/perf/window/outside.h \
 	src/perf/window/planner.c \
-	src/perf/window/planner.h \
 	src/perf/window/session.c \
-	src/perf/window/session.h \
 	src/perf/window/target_view.c \
-	src/perf/window/target_view.h \
 	src/srs/clients.c \
-	src/srs/clients.h \
 	src/srs/fields.c \
-	src/srs/fields.h \
 	src/srs/functions.c \
 	src/srs/identity.c \
 	src/srs/normal_behaviour.c \
-	src/srs/srs.h \
-	src/srs/state.h \
 	src/unwind/expression.c \
-	src/unwind/expression.h \
 	src/unwind/fallback_rules.c \
-	src/unwind/fallback_rules.h \
 	src/unwind/frame_walk.c \
-	src/unwind/frame_walk.h \
 	src/unwind/site.c \
-	src/unwind/site.h \
 	src/unwind/stacks.c \
-	src/unwind/stacks.h \
 	src/unwind/unwind.c \
-	src/unwind/unwind.h \
-	src/unwind/x86_calls.c \
-	src/unwind/x86_calls.h
+	src/unwind/x86_calls.c
 
 # The collector, which is part of the agent too.
 collect_sources = \
-	src/coro/functions.h \
-	src/coro/st/constants.h \
 	src/coro/st/functions.c \
 	src/coro/st/stack_shape.c \
-	src/coro/stack_shape.h \
 	src/perf/collector/attribution.c \
-	src/perf/collector/attribution.h \
 	src/perf/collector/aux_events.c \
-	src/perf/collector/aux_events.h \
 	src/perf/collector/aux_history.c \
-	src/perf/collector/aux_history.h \
 	src/perf/collector/collector.c \
-	src/perf/collector/collector.h \
 	src/perf/collector/event_attrs.c \
-	src/perf/collector/event_attrs.h \
 	src/perf/collector/open_event.c \
-	src/perf/collector/open_event.h \
 	src/perf/collector/perf_fds.c \
-	src/perf/collector/perf_fds.h \
 	src/perf/collector/perf_fds_open.c \
-	src/perf/collector/plan.h \
 	src/perf/collector/records.c \
-	src/perf/collector/records.h \
 	src/perf/collector/ring_buffer.c \
-	src/perf/collector/ring_buffer.h \
 	src/perf/collector/sample.c \
-	src/perf/collector/sample.h \
 	src/perf/collector/seccomp_trial.c \
-	src/perf/collector/seccomp_trial.h \
 	src/perf/collector/system.c \
-	src/perf/collector/system.h \
 	src/perf/collector/table.c \
-	src/perf/collector/table.h \
 	src/perf/collector/table_rows.c \
-	src/perf/collector/table_rows.h \
-	src/perf/collector/totals.c \
-	src/perf/collector/totals.h
+	src/perf/collector/totals.c
 
 agent_sources = \
 	src/perf/agent/agent.c \
-	src/perf/agent/agent.h \
-	src/perf/agent/old_versions.h \
 	src/perf/agent/own_symbols.c \
-	src/perf/agent/own_symbols.h \
 	src/perf/agent/preload.c
 
 shell_sources = \
 	src/inferior/core/compressed_core.c \
-	src/inferior/core/compressed_core.h \
 	src/inferior/core/decompressors.c \
-	src/inferior/core/decompressors.h \
 	src/inferior/live/brief_stop.c \
-	src/inferior/live/brief_stop.h \
+	src/inferior/live/tasks.c \
 	src/inferior/live/thread_stop.c \
-	src/inferior/live/thread_stop.h \
 	src/shell/core_file.c \
-	src/shell/core_file.h \
 	src/shell/invocation.c \
-	src/shell/invocation.h \
 	src/shell/main.c \
-	src/shell/read_ahead.c \
-	src/shell/read_ahead.h
+	src/shell/read_ahead.c
 
 core_libraries = $(LIBDW_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) \
 	$(TRACEEVENT_LIBS) $(IPT_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) -lm
 
 gdb_sources = \
 	src/gdb/breakpoints.c \
-	src/gdb/breakpoints.h \
 	src/gdb/detours.c \
-	src/gdb/detours.h \
 	src/gdb/dialect.c \
-	src/gdb/dialect.h \
 	src/gdb/fetch.c \
-	src/gdb/fetch.h \
 	src/gdb/files.c \
-	src/gdb/files.h \
 	src/gdb/frames.c \
-	src/gdb/frames.h \
 	src/gdb/gdb.c \
-	src/gdb/gdb.h \
 	src/gdb/hooks.c \
-	src/gdb/hooks.h \
 	src/gdb/jit_reader.c \
-	src/gdb/jit_reader.h \
 	src/gdb/markers.c \
-	src/gdb/markers.h \
 	src/gdb/mi.c \
-	src/gdb/mi.h \
 	src/gdb/old_versions.c \
-	src/gdb/old_versions.h \
 	src/gdb/palette.c \
-	src/gdb/palette.h \
 	src/gdb/remote.c \
-	src/gdb/remote.h \
 	src/gdb/run_control.c \
-	src/gdb/run_control.h \
 	src/gdb/settings.c \
-	src/gdb/settings.h \
 	src/gdb/stplugin.c \
-	src/gdb/stplugin.h \
 	src/gdb/switch.c \
-	src/gdb/switch.h \
 	src/gdb/target.c \
-	src/gdb/target.h \
 	src/gdb/threads.c \
-	src/gdb/threads.h \
-	src/gdb/values.c \
-	src/gdb/values.h
+	src/gdb/values.c
 
 noinst_LTLIBRARIES = libcore.la
 libcore_la_SOURCES = $(core_sources) $(collect_sources)

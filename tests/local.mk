@@ -2,7 +2,8 @@
 EXTRA_DIST += tests/conftest.py tests/pytest.ini tests/e2e tests/fixtures \
 	tests/matrix tests/samples tests/tools \
 	$(srcdir)/tests/bench/*.py $(srcdir)/tests/fuzz/*.py \
-	$(srcdir)/tests/fuzz/*.seeds $(srcdir)/tests/support/*.py
+	$(srcdir)/tests/fuzz/*.seeds $(srcdir)/tests/support/*.py \
+	$(srcdir)/tests/fuzz/*.h $(srcdir)/tests/unit/support/*.h
 
 check_PROGRAMS = tests/bench/floor
 
@@ -51,27 +52,16 @@ tests_unit_unit_SOURCES = \
 	tests/unit/perf/test_table.c \
 	tests/unit/perf/test_trace.c \
 	tests/unit/support/fake.c \
-	tests/unit/support/fake.h \
 	tests/unit/support/fake_agent.c \
-	tests/unit/support/fake_agent.h \
 	tests/unit/support/fake_debug.c \
-	tests/unit/support/fake_debug.h \
 	tests/unit/support/fake_file.c \
-	tests/unit/support/fake_file.h \
 	tests/unit/support/fake_heap.c \
-	tests/unit/support/fake_heap.h \
 	tests/unit/support/fake_runtime.c \
-	tests/unit/support/fake_runtime.h \
 	tests/unit/support/fake_server.c \
-	tests/unit/support/fake_server.h \
 	tests/unit/support/fake_sysfs.c \
-	tests/unit/support/fake_sysfs.h \
 	tests/unit/support/starve.c \
-	tests/unit/support/starve.h \
 	tests/unit/support/stored.c \
-	tests/unit/support/stored.h \
 	tests/unit/support/unit.c \
-	tests/unit/support/unit.h \
 	tests/unit/unwind/test_unwind.c
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/unit/support \
 	-DSAMPLES='"$(abs_srcdir)/tests/samples"'
@@ -95,13 +85,10 @@ fuzz_sources = \
 	tests/fuzz/coroutines.c \
 	tests/fuzz/events.c \
 	tests/fuzz/fuzz.c \
-	tests/fuzz/fuzz.h \
 	tests/fuzz/heap.c \
 	tests/fuzz/pmu_answer.c \
-	tests/fuzz/pmu_answer.h \
 	tests/fuzz/saved_trace.c \
 	tests/fuzz/scene.c \
-	tests/fuzz/scene.h \
 	tests/fuzz/spe.c \
 	tests/fuzz/table.c \
 	tests/fuzz/unwind_rules.c

@@ -1,9 +1,9 @@
 #include "perf/inject/inject.h"
 
 #include "inferior/live/proc_status.h"
+#include "inferior/live/tasks.h"
 #include "perf/inject/agent_library.h"
 #include "perf/resume/pid_namespace.h"
-#include "perf/resume/tasks.h"
 #include "perf/resume/write_memory.h"
 
 #include <linux/capability.h>

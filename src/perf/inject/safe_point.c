@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "inferior/live/process.h"
+#include "inferior/live/tasks.h"
 #include "perf/inject/call_stub.h"
 #include "perf/inject/libc.h"
-#include "perf/resume/tasks.h"
 
 enum {
 	PATIENCE_MS = 500,

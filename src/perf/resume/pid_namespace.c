@@ -1,7 +1,7 @@
 #include "perf/resume/pid_namespace.h"
 
 #include "inferior/live/proc_status.h"
-#include "perf/resume/tasks.h"
+#include "inferior/live/tasks.h"
 
 /* 0 if the kernel does not say, as before Linux 4.1. */
 static int inner_id(int tid)

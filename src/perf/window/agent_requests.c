@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "inferior/live/proc_status.h"
-#include "perf/resume/tasks.h"
+#include "inferior/live/tasks.h"
 #include "perf/resume/write_memory.h"
 #include "perf/window/find_agent.h"
 

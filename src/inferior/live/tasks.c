@@ -1,4 +1,4 @@
-#include "perf/resume/tasks.h"
+#include "inferior/live/tasks.h"
 
 #include "base/proc_dir.h"
 
