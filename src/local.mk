@@ -189,6 +189,7 @@ core_sources = \
 	src/inferior/live/process.c \
 	src/inferior/live/resident_read.c \
 	src/inferior/live/stop_time.c \
+	src/inferior/live/tasks.c \
 	src/inferior/mapped_files.c \
 	src/inferior/modules.c \
 	src/inferior/scan/follow_pointers.c \
@@ -317,7 +318,6 @@ shell_sources = \
 	src/inferior/core/compressed_core.c \
 	src/inferior/core/decompressors.c \
 	src/inferior/live/brief_stop.c \
-	src/inferior/live/tasks.c \
 	src/inferior/live/thread_stop.c \
 	src/shell/core_file.c \
 	src/shell/invocation.c \

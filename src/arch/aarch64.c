@@ -45,9 +45,7 @@ const struct arch arch_aarch64 = {
 	.pointer_note = NT_ARM_TLS,
 	.tls_style = TLS_AFTER_HEADER,
 	.signal_frames = signal_frames,
-	/*
-	 * The record may be anywhere in its frame: this CFA is a lower bound.
-	 */
+	/* The record may be anywhere in its frame: the CFA may be higher. */
 	.frame = { .cfa_from_fp = 16, .fp_from_cfa = -16, .return_from_cfa = -8 },
 };
 /* clang-format on */

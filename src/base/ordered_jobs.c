@@ -52,12 +52,9 @@ bool ordered_jobs_run(const struct ordered_jobs *jobs, size_t count)
 	struct run run = { jobs, .count = count };
 	pthread_t helpers[ORDERED_JOBS_THREADS_MAX - 1];
 	size_t started = 0;
-	cpu_set_t cpus;
+	size_t cpus = jobs->alone ? 1 : worker_cpu_count();
 
-	if (jobs->alone || sched_getaffinity(0, sizeof(cpus), &cpus) != 0)
-		CPU_ZERO(&cpus);
-	while (started + 1 < ORDERED_JOBS_THREADS_MAX &&
-	       (int)started + 1 < CPU_COUNT(&cpus) &&
+	while (started + 1 < ORDERED_JOBS_THREADS_MAX && started + 1 < cpus &&
 	       started + 1 < count / JOBS_PER_THREAD &&
 	       worker_start(&helpers[started], run_helper, &run, IGNORE_ERROR))
 		started++;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <sched.h>
 #include <signal.h>
 
 enum {
@@ -39,4 +40,12 @@ bool worker_start(pthread_t *thread, void *(*run)(void *), void *argument,
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	errno = cause;
 	return !cause || error_set(err, "cannot start a thread: %m");
+}
+
+int worker_cpu_count(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus)
+							      : 1;
 }

@@ -8,3 +8,6 @@
 /* Start RUN with every signal blocked. The caller joins it. */
 bool worker_start(pthread_t *thread, void *(*run)(void *), void *argument,
 		  struct error *err);
+
+/* How many CPUs we may run on. */
+int worker_cpu_count(void);

@@ -62,41 +62,24 @@ bool format_write(const struct profile *profile, enum format format,
 	return output_commit(file, err);
 }
 
-/* What the answer says about a file that it has written. */
-struct file_row {
-	const char *path, *format;
-	const char *noun; /* for what it has COUNT of */
-	uint64_t count, bytes;
-};
-
-static void write_row(const struct file_row *row, struct text *out)
-{
-	text_printf(out, "Wrote %" PRIu64 " %s%s to ", row->count, row->noun,
-		    plural(row->count));
-	text_add_printable(out, row->path);
-	text_printf(out, " (%s, %" PRIu64 " bytes).\n", row->format,
-		    row->bytes);
-}
-
-static void emit_row(const struct file_row *row, struct emitter *to)
-{
-	char key[32];
-
-	snprintf(key, sizeof(key), "%ss", row->noun);
-	emit_string(to, "format", row->format);
-	emit_string(to, "output", row->path);
-	emit_integer(to, key, row->count);
-	emit_integer(to, "bytes", row->bytes);
-}
-
 void format_summarize(struct request *request, const char *name,
 		      const char *noun, uint64_t count, uint64_t bytes)
 {
-	struct file_row row = { args_value(&request->args, "output"), name,
-				noun, count, bytes };
+	const char *path = args_value(&request->args, "output");
+	struct emitter *to = request->emitter;
+	char key[32];
 
-	if (request->emitter)
-		emit_row(&row, request->emitter);
-	else if (!request->stdout_has_file)
-		write_row(&row, request->text);
+	if (to) {
+		snprintf(key, sizeof(key), "%ss", noun);
+		emit_string(to, "format", name);
+		emit_string(to, "output", path);
+		emit_integer(to, key, count);
+		emit_integer(to, "bytes", bytes);
+	} else if (!request->stdout_has_file) {
+		text_printf(request->text, "Wrote %" PRIu64 " %s%s to ", count,
+			    noun, plural(count));
+		text_add_printable(request->text, path);
+		text_printf(request->text, " (%s, %" PRIu64 " bytes).\n", name,
+			    bytes);
+	}
 }

@@ -81,15 +81,10 @@ const struct dynamic_type *dynamic_type_at(struct dynamic_types *types,
 
 	struct dynamic_type *type = map_get(&types->by_vtable, vtable);
 
-	if (!type) {
-		type = calloc(1, sizeof(*type));
-		if (!type || !map_put(&types->by_vtable, vtable, type)) {
-			free(type);
-			no_memory_note();
-			return NULL;
-		}
+	if (!type &&
+	    (type = map_put_new(&types->by_vtable, vtable, sizeof(*type)))) {
 		read_type(target, vtable, type);
 		target_check_files(target);
 	}
-	return type->name ? type : NULL;
+	return type && type->name ? type : NULL;
 }

@@ -72,9 +72,7 @@ bool gdb_settings_pass_signals(struct text *undo, struct error *err)
 
 void gdb_settings_undo(struct text *undo)
 {
-	struct error err;
-
 	for (char *rest = undo->data, *line; (line = gdb_next_line(&rest));)
-		gdb_insist(line, &err);
+		gdb_insist(line, IGNORE_ERROR);
 	text_fini(undo);
 }

@@ -152,17 +152,10 @@ static bool is_worth_adding(const struct search *search,
 
 static void add_node(struct search *search, struct node node)
 {
-	struct visits *visits = map_get(&search->seen, node.start);
+	struct visits *visits =
+		map_get_or_new(&search->seen, node.start, sizeof(*visits));
 
-	if (!visits) {
-		visits = calloc(1, sizeof(*visits));
-		if (!visits || !map_put(&search->seen, node.start, visits)) {
-			free(visits);
-			no_memory_note();
-			return;
-		}
-	}
-	if (!is_worth_adding(search, &node, visits))
+	if (!visits || !is_worth_adding(search, &node, visits))
 		return;
 	visits->passes += !visits->count || visits->pass != search->first;
 	visits->pass = search->first;

@@ -101,13 +101,10 @@ static const struct client_paths *paths_of(struct clients *clients,
 
 	if (paths)
 		return paths;
-	paths = calloc(1, sizeof(*paths));
-	if (!paths ||
-	    !map_put(&clients->paths_by_class, (uintptr_t)name, paths)) {
-		free(paths);
-		no_memory_note();
+	paths = map_put_new(&clients->paths_by_class, (uintptr_t)name,
+			    sizeof(*paths));
+	if (!paths)
 		return NULL;
-	}
 
 	bool found = type_find_class(fields->module, name, &class);
 
@@ -166,14 +163,12 @@ static bool add_client(struct clients *clients, const struct member_path *id,
 	if (!cid || map_get(&clients->by_cid, (uintptr_t)cid))
 		return true;
 
-	uint64_t *kept = malloc(sizeof(*kept));
+	uint64_t *kept =
+		map_put_new(&clients->by_cid, (uintptr_t)cid, sizeof(*kept));
 
-	if (!kept || !map_put(&clients->by_cid, (uintptr_t)cid, kept)) {
-		free(kept);
-		return false;
-	}
-	*kept = client;
-	return true;
+	if (kept)
+		*kept = client;
+	return kept;
 }
 
 /*

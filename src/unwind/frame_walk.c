@@ -204,9 +204,7 @@ static bool advance(struct walk *walk, struct frame *frame)
 	if (!stepped || walk->regs.value[REG_PC] || site->rules.signal_frame)
 		return stepped;
 
-	/*
-	 * A return address of 0 is damage, unless a library ends a thread so.
-	 */
+	/* A return address of 0 is damage, except at a thread's start. */
 	bool is_end = !stack->high && site->module && !site->module->is_program;
 
 	return stop(walk, is_end ? TRACE_OUTERMOST : TRACE_BAD_RETURN, 0);

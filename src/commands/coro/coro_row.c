@@ -23,17 +23,10 @@ static struct user_frame find_where(struct map *cache,
 {
 	struct user_frame *known = map_get(cache, stack->number);
 
-	if (known)
-		return *known;
-
-	struct user_frame where = user_frame_find(stack);
-
-	known = malloc(sizeof(*known));
-	if (known && map_put(cache, stack->number, known))
-		*known = where;
-	else
-		free(known);
-	return where;
+	if (!known &&
+	    (known = map_put_new(cache, stack->number, sizeof(*known))))
+		*known = user_frame_find(stack);
+	return known ? *known : (struct user_frame){ 0 };
 }
 
 void coro_row_init(struct coro_row *row, struct request *request,

@@ -70,11 +70,7 @@ static const char *start_key(struct groups *groups, const struct coro *coro)
 	if (!name && !coro->start)
 		return NULL;
 	snprintf(address, sizeof(address), "%#" PRIx64, coro->start);
-
-	const char *key = pool_string(&groups->keys, name ?: address);
-
-	no_memory_unless(key);
-	return key;
+	return pool_string(&groups->keys, name ?: address);
 }
 
 /* Equal keys are the same pointer. */

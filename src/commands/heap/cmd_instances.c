@@ -7,8 +7,7 @@
 
 enum {
 	DEFAULT_LIMIT = 10,
-	VALUES_MAX =
-		1000, /* GDB makes $N values slowly, and never frees them */
+	VALUES_MAX = 1000, /* GDB is slow to make $N, and never frees it */
 };
 
 struct listing {

@@ -41,12 +41,10 @@ static struct row *row_of(struct histogram *histogram, struct cxx_class *class)
 
 	if (row || !class)
 		return row;
-	row = malloc(sizeof(*row));
-	if (!row || !map_put(&histogram->by_class, (uintptr_t) class, row)) {
-		free(row);
-		no_memory_note();
+	row = map_put_new(&histogram->by_class, (uintptr_t) class,
+			  sizeof(*row));
+	if (!row)
 		return NULL;
-	}
 	*row = (struct row){ class->name, .sized = true,
 			     .with_freed = histogram->instances.with_freed,
 			     .with_changes = histogram->baseline.path != NULL };

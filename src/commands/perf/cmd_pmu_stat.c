@@ -114,9 +114,7 @@ static bool parse(struct job *job, struct error *err)
 	return true;
 }
 
-/*
- * The table keeps only the latest intervals. The first row has the older ones.
- */
+/* The table keeps only the newest intervals; the first row has the rest. */
 static void warn_of_old_intervals(struct job *job)
 {
 	const struct shares *intervals = &job->report.breakdown.by[BY_INTERVAL];

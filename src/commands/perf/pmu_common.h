@@ -4,21 +4,15 @@
 #include "commands/command.h"
 #include "perf/window/session.h"
 
-#define PMU_OPTION_EVENTS                                                      \
-	{                                                                      \
-		"events", "EVENTS",                                            \
-			"Events by perf's names, such as `{a,b},c`.", 'e'      \
-	}
-#define PMU_OPTION_DURATION                                                    \
-	{                                                                      \
-		"duration", "DURATION",                                        \
-			"How long the program runs; 2s by default.", 0         \
-	}
-#define PMU_OPTIONS_PLACE                                                      \
-	{ "all-cpus", NULL, "The whole system, not only the program.", 'a' },  \
-	{                                                                      \
-		"cpu", "LIST", "Only on these CPUs, such as 0-3,8.", 'C'       \
-	}
+/* clang-format off */
+#define PMU_OPTION_EVENTS \
+	{ "events", "EVENTS", "Events by perf's names, such as `{a,b},c`.", 'e' }
+#define PMU_OPTION_DURATION \
+	{ "duration", "DURATION", "How long the program runs; 2s by default." }
+#define PMU_OPTIONS_PLACE \
+	{ "all-cpus", NULL, "The whole system, not only the program.", 'a' }, \
+	{ "cpu", "LIST", "Only on these CPUs, such as 0-3,8.", 'C' }
+/* clang-format on */
 
 /* Add the events of every -e, and set PLAN's duration and CPUs. */
 bool pmu_parse(const struct request *request, struct events *events,

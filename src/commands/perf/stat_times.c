@@ -1,6 +1,4 @@
-/*
- * pmu_stat on a core that has no table: only each thread's CPU time is known.
- */
+/* pmu_stat on a core without a table, which has only each thread's CPU time. */
 #include "commands/perf/stat_report.h"
 #include "output/columns.h"
 

@@ -168,9 +168,7 @@ static bool is_finished(struct snapshot *snapshot, const struct coro *coro)
 	return last && site_is_in(last, coro_functions[FUNCTION_EXIT]);
 }
 
-/*
- * A finished coroutine must not make up the count for a new one that we missed.
- */
+/* A finished coroutine must not make up for a new one that we missed. */
 static bool all_are_found(struct snapshot *snapshot)
 {
 	array_each (scheduler, &snapshot->runtime.schedulers) {

@@ -1,6 +1,4 @@
-/*
- * Checking State Threads' coroutines, queues and timeouts against each other.
- */
+/* Checking coroutines, queues and timeouts against each other. */
 #include "coro/integrity.h"
 
 #include "coro/st/mid_change.h"
@@ -161,9 +159,7 @@ static bool check_children(struct audit *audit, const struct coro *coro)
 	return true;
 }
 
-/*
- * In the heap of timeouts, all but the root have a parent that is due sooner.
- */
+/* In the heap of timeouts, each but the root has a parent that is due first. */
 static void check_timeouts(struct audit *audit)
 {
 	const struct scheduler *scheduler = audit->scheduler;

@@ -7,9 +7,7 @@
 
 #include <inttypes.h>
 
-/*
- * Add coroutines from LIST, up to the link STOP or until MOST have been seen.
- */
+/* Add at most MOST coroutines from LIST, up to the link STOP. */
 static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 		 struct list_walk *list, uint64_t stop, size_t most,
 		 struct error *err)

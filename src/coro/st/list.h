@@ -3,8 +3,6 @@
 
 #include "coro/snapshot.h"
 
-/*
- * Add SCHEDULER's coroutines to SNAPSHOT. A break in the list gives a warning.
- */
+/* Add SCHEDULER's coroutines to SNAPSHOT, and warn of a break in the list. */
 bool list_read(struct snapshot *snapshot, struct scheduler *scheduler,
 	       bool *whole, struct error *err);

@@ -3,8 +3,6 @@
 #include "base/worker.h"
 #include "coro/st/enumerate.h"
 
-#include <sched.h>
-
 enum {
 	COROUTINES_MIN = 2000
 };
@@ -18,14 +16,6 @@ static void *run(void *argument)
 	return NULL;
 }
 
-static bool has_second_cpu(void)
-{
-	cpu_set_t allowed;
-
-	return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 &&
-	       CPU_COUNT(&allowed) > 1;
-}
-
 bool tail_reader_start(struct tail_reader *tail,
 		       const struct snapshot *snapshot,
 		       const struct scheduler *scheduler, uint64_t head)
@@ -35,7 +25,7 @@ bool tail_reader_start(struct tail_reader *tail,
 	/* Only a plain core or process can be read by two threads. */
 	if (scheduler->active < COROUTINES_MIN ||
 	    target->kind == TARGET_REMOTE || target->memory->record_read ||
-	    !has_second_cpu())
+	    worker_cpu_count() < 2)
 		return false;
 
 	struct target *copy = malloc(sizeof(*copy));
@@ -75,9 +65,7 @@ static struct site *import_site(struct snapshot *snapshot,
 {
 	struct site *own = snapshot_site(snapshot, site->pc, site->exact);
 
-	/*
-	 * backtrace_take has cut the inlined frames of this site: do the same.
-	 */
+	/* backtrace_take has cut this site's inlined frames: do so too. */
 	if (own && site->places.list.count && site_places(own))
 		source_places_cut(&own->places, coro_functions[FUNCTION_ENTRY]);
 	return own;

@@ -8,9 +8,7 @@
 #include "coro/integrity.h"
 #include "coro/st/circular_list.h"
 
-/*
- * As list_walk_next, but cross one half-made link if SCHEDULER is mid-change.
- */
+/* As list_walk_next, but allow for a SCHEDULER that is mid-change. */
 static inline bool scheduler_list_next(struct snapshot *snapshot,
 				       struct scheduler *scheduler,
 				       struct list_walk *list)

@@ -9,9 +9,7 @@
 enum {
 	/* The most stack that the scheduler uses below a saved context. */
 	SWITCH_DEPTH_MAX = 4096,
-	/*
-	 * Addresses this close together may be on the same OS thread's stack.
-	 */
+	/* Addresses this close may be on the same OS thread's stack. */
 	SAME_STACK_MAX = 1 << 22,
 };
 

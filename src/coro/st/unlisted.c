@@ -184,9 +184,7 @@ static bool add(struct unlisted *unlisted, const struct coro *coro,
 	       snapshot_add(unlisted->snapshot, scheduler, coro, err);
 }
 
-/*
- * CORO may be the remains of an exited coroutine, overwritten with any state.
- */
+/* CORO may be an exited coroutine that was overwritten with any state. */
 static bool is_suspect(const struct unlisted *unlisted, const struct coro *coro)
 {
 	struct coro_stack stack;

@@ -298,9 +298,7 @@ static bool read_io_queue(struct lookup *lookup, struct scheduler *scheduler,
 	return true;
 }
 
-/*
- * A coroutine that is woken leaves the queue of polls before its state changes.
- */
+/* A woken coroutine leaves the queue of polls before its state changes. */
 static void check_polls_are_known(struct snapshot *snapshot,
 				  struct scheduler *scheduler)
 {

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "inferior/live/mapping_file.h"
 #include "inferior/live/resident_read.h"
+#include "inferior/live/tasks.h"
 #include "inferior/mapped_files.h"
 #include "inferior/siginfo.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -182,21 +182,11 @@ static bool add_thread(struct target *target, int tid, struct error *err)
 
 static bool add_threads(struct target *target, struct error *err)
 {
-	char path[64];
+	CLEANUP(tasks_fini) struct tasks tasks;
+	bool ok = tasks_list(&tasks, target->pid, err);
 
-	snprintf(path, sizeof(path), "/proc/%d/task", target->pid);
-
-	DIR *tasks = opendir(path);
-	bool ok = true;
-
-	if (!tasks)
-		return error_set(err, "cannot list %s: %m", path);
-	for (struct dirent *task; ok && (task = readdir(tasks));)
-		if (task->d_name[0] != '.')
-			ok = add_thread(target,
-					(int)strtol(task->d_name, NULL, 10),
-					err);
-	closedir(tasks);
+	array_each (tid, &tasks)
+		ok = ok && add_thread(target, *tid, err);
 	return ok;
 }
 

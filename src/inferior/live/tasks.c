@@ -23,7 +23,10 @@ bool tasks_list(struct tasks *tasks, int pid, struct error *err)
 	if (count < 0)
 		return error_set(err, "cannot list %s: %m", path);
 	if (count > TASKS_MAX)
-		return error_set(err, "the limit is %d threads", TASKS_MAX);
+		return error_set(
+			err,
+			"the process has more threads than the limit of %d",
+			TASKS_MAX);
 	tasks->count = count;
 	return true;
 }

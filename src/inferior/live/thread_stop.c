@@ -3,21 +3,16 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/old_kernel.h"
-#include "base/proc_dir.h"
 #include "inferior/live/proc_status.h"
 #include "inferior/live/process.h"
+#include "inferior/live/tasks.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <sched.h>
-#include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
-
-enum {
-	THREADS_MAX = 1 << 15
-};
 
 static const uint64_t SPIN_NS = MILLISECOND / 2;
 static const uint64_t DISK_WAIT_NS = 10 * MILLISECOND;
@@ -149,23 +144,15 @@ static void wait_for(struct traced *thread, uint64_t since)
 static bool seize_all(struct thread_stop *tracer, struct map *seen,
 		      struct error *err)
 {
-	AUTO_FREE int *tids = malloc(THREADS_MAX * sizeof(*tids));
-	char path[32];
-
-	if (!tids)
-		return error_no_memory(err);
-	snprintf(path, sizeof(path), "/proc/%d/task", tracer->pid);
 	for (bool any_new = true; any_new;) {
-		long count = proc_dir_list(path, tids, THREADS_MAX);
+		CLEANUP(tasks_fini) struct tasks tasks;
 		size_t known = tracer->threads.count;
 
-		if (count > THREADS_MAX)
-			return error_set(
-				err,
-				"the process has more threads than the limit of %d",
-				THREADS_MAX);
-		for (long i = 0; i < count; i++)
-			if (!seize(tracer, tids[i], seen, err))
+		if (!tasks_list(&tasks, tracer->pid, err) &&
+		    proc_status_exists(tracer->pid))
+			return false;
+		array_each (tid, &tasks)
+			if (!seize(tracer, *tid, seen, err))
 				return false;
 		any_new = tracer->threads.count > known;
 

@@ -57,9 +57,7 @@ __attribute__((constructor(101))) static void fill_anchor(void)
 {
 	struct link_map *library = agent_link_map();
 
-	/*
-	 * A debugger would open that path in its own process, and might block.
-	 */
+	/* A debugger would open its own descriptor there, and might block. */
 	if (library && string_starts(library->l_name, AGENT_COPY_DIRECTORY))
 		memcpy(library->l_name, AGENT_COPY_NAME,
 		       sizeof(AGENT_COPY_NAME));
@@ -82,9 +80,7 @@ static bool wait_for_request(const struct table *table, int limit_ms)
 	return false;
 }
 
-/*
- * After the duration, keep counting until the debugger has stopped the program.
- */
+/* After the duration, keep counting until the debugger stops the program. */
 static void report(struct collector_callbacks *callbacks)
 {
 	uint64_t began = clock_now();
@@ -111,9 +107,7 @@ static bool leave_descriptors(void)
 	if (unshare(CLONE_FILES) != 0)
 		return false;
 
-	/*
-	 * Before Linux 5.9. One descriptor always remains: the listing's own.
-	 */
+	/* Before Linux 5.9. The listing's own descriptor always remains. */
 	while ((count = proc_dir_list(own_thread_path("fd", path), fds,
 				      COUNT_OF(fds))) > 1)
 		for (size_t i = 0; i < (size_t)count && i < COUNT_OF(fds); i++)

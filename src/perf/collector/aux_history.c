@@ -2,9 +2,7 @@
 
 #include <sys/param.h>
 
-/*
- * A core may be taken during the copy: BEGUN and WRITTEN then show its range.
- */
+/* If a core is taken during the copy, BEGUN and WRITTEN show its range. */
 void aux_history_add_bytes(struct aux_history *history, size_t ring_size,
 			   const void *bytes, size_t size)
 {

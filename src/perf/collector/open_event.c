@@ -156,9 +156,7 @@ static bool add_thread_on_cpu(struct opener *opener, int tid, int cpu)
 	if (!opened && (errno == ESRCH || errno == ENODEV))
 		return true;
 
-	/*
-	 * Every event has these attributes, so the kernel is too old for all.
-	 */
+	/* All events need these attributes, so the kernel is too old. */
 	if (!opened && errno == EINVAL)
 		errno = E2BIG;
 

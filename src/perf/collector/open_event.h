@@ -19,9 +19,7 @@ struct opener {
 	unsigned frequency;
 };
 
-/*
- * Open PERF_FD, in LEADER's group unless that is NULL. NULL leaves errno set.
- */
+/* Open PERF_FD, in the group of LEADER, if any. NULL leaves errno set. */
 struct perf_fd *opener_add(struct opener *opener, struct perf_event_attr attr,
 			   struct perf_fd perf_fd,
 			   const struct perf_fd *leader);

@@ -17,9 +17,7 @@ enum {
 	RECORDING_TOTAL_SIZE = 1 << 27,
 };
 
-/*
- * Counting works without the exit breakpoints, so a failure is only recorded.
- */
+/* Counting works without exit breakpoints, so a failure is only recorded. */
 static void add_exits(struct opener *opener)
 {
 	struct perf_fds *fds = opener->fds;

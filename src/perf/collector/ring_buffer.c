@@ -89,9 +89,7 @@ void ring_buffer_empty(struct ring_buffer *buffer, ring_buffer_visit *visit,
 void ring_buffer_drain(struct ring_buffer *buffers, size_t count,
 		       ring_buffer_visit *visit, void *context)
 {
-	/*
-	 * Stop at NOW: a newer sample might overtake one that we have not seen.
-	 */
+	/* Stop at NOW, or a sample might overtake one that we have not seen. */
 	uint64_t now = clock_now();
 
 	for (size_t i = 0; i < count; i++)

@@ -19,9 +19,7 @@ enum {
 	SAMPLE_TIME_AT = 24,
 };
 
-/*
- * The bit of sp in perf's register mask. A collector runs on the target's CPU.
- */
+/* The bit of sp in perf's register mask, on the CPU that we run on. */
 enum {
 #if defined(__x86_64__) || defined(__i386__)
 	SAMPLE_SP_BIT = 7,

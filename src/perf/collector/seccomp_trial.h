@@ -1,6 +1,4 @@
-/*
- * Testing our own seccomp filter in a child process, which the filter may kill.
- */
+/* Testing our own seccomp filter in a child process, which it may kill. */
 #pragma once
 
 #include <stdbool.h>

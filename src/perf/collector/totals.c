@@ -20,9 +20,7 @@ static const struct perf_fd *add_fds(const struct perf_fds *fds,
 		sum->count += perf_fd->count;
 		sum->running_ns += perf_fd->running_ns;
 
-		/*
-		 * A thread's events on all CPUs are enabled at the same time.
-		 */
+		/* A thread's events are enabled on all CPUs at once. */
 		if (!perf_fd->multiplexed && !fds->plan->some_cpus)
 			sum->enabled_ns = sum->running_ns;
 		else if (tid == -1)

@@ -14,9 +14,7 @@ enum {
 	AGENT_SIZE_MAX = 16 << 20
 };
 
-/*
- * dlopen and its kin. Before 2.34, glibc without libdl has only private ones.
- */
+/* dlopen and dlclose. Before 2.34, glibc without libdl has private ones. */
 struct loader {
 	uint64_t open, symbol, close;
 	uint64_t error; /* dlerror, which has no private version */

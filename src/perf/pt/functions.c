@@ -43,13 +43,13 @@ static struct function *add(struct functions *functions, uint64_t key,
 
 	write_name(module, symbol, &name);
 
-	struct function *function = malloc(sizeof(*function) + name.length + 1);
+	struct function *function =
+		name.failed ? NULL
+			    : map_put_new(&functions->by_start, key,
+					  sizeof(*function) + name.length + 1);
 
-	if (!function || name.failed ||
-	    !map_put(&functions->by_start, key, function)) {
-		free(function);
+	if (!function)
 		return NULL;
-	}
 	function->start = symbol->address;
 	function->size = symbol->size;
 	function->is_stub = is_stub;

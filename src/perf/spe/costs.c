@@ -11,14 +11,11 @@ void costs_fini(struct costs *costs)
 
 static struct cost *add_cost(struct costs *costs, uint64_t key)
 {
-	struct cost *cost = calloc(1, sizeof(*cost));
+	struct cost *cost = map_put_new(&costs->by_key, key, sizeof(*cost));
 
-	if (!cost || !map_put(&costs->by_key, key, cost)) {
-		free(cost);
-		return NULL;
-	}
-	cost->key = key;
-	return array_add(&costs->list, cost) ? cost : NULL;
+	if (cost)
+		cost->key = key;
+	return cost && array_add(&costs->list, cost) ? cost : NULL;
 }
 
 void costs_add(struct costs *costs, uint64_t key,

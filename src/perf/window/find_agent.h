@@ -14,8 +14,6 @@ bool anchor_find(struct target *target, struct table_anchor *out);
 bool anchor_read_header(const struct target *target, uint64_t address,
 			struct table *out, struct error *err);
 
-/*
- * Copy the whole table, or return NULL. Free it. Damaged rows become ROW_FREE.
- */
+/* A copy of the whole table, to be freed; or NULL. Damaged rows are cleared. */
 struct table *anchor_copy_table(const struct target *target, uint64_t address,
 				struct error *err);

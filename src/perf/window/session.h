@@ -25,9 +25,7 @@ struct session {
 	bool owns_collector, lost_program;
 };
 
-/*
- * Attach. Without NEEDS_TARGET, a lack of one is no error. Call session_fini.
- */
+/* Attach to the target, if there is one. Always call session_fini. */
 bool session_init(struct session *session, bool needs_target,
 		  struct error *err);
 

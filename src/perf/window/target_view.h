@@ -1,6 +1,4 @@
-/*
- * A target at one moment. The pmu commands also work if it has no coroutines.
- */
+/* A target at one moment. For the pmu commands, it need not have coroutines. */
 #pragma once
 
 #include "coro/snapshot.h"
