@@ -126,7 +126,7 @@ core_sources = \
 	src/debuginfo/units.c \
 	src/diagnose/asan_report.c \
 	src/diagnose/check_closed_fds.c \
-	src/diagnose/check_hog.c \
+	src/diagnose/check_hogs.c \
 	src/diagnose/check_integrity.c \
 	src/diagnose/check_limits.c \
 	src/diagnose/check_locks.c \

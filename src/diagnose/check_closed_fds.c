@@ -1,6 +1,6 @@
 /*
- * Descriptors that were closed while a coroutine polled them. Such a one leaves
- * the epoll set for good, though its number may be used again.
+ * Descriptors that were closed while a coroutine polled them. Epoll then
+ * forgets the descriptor for ever, even if its number is used again.
  */
 #include "diagnose/checks.h"
 
@@ -38,7 +38,7 @@ static bool read_watched(struct search *search)
 	return true;
 }
 
-/* The program may have epoll sets of its own, and State Threads use select. */
+/* The program may use epoll itself, while State Threads uses select. */
 static bool uses_epoll(const struct search *search,
 		       const struct scheduler *scheduler)
 {
@@ -59,7 +59,7 @@ static bool uses_epoll(const struct search *search,
 	return false;
 }
 
-/* One that was duplicated stays in the set, and its events still arrive. */
+/* A duplicated descriptor stays in the set, and its events still arrive. */
 static bool is_lost(struct search *search, struct suspect *suspect)
 {
 	struct descriptor descriptor;
@@ -95,7 +95,7 @@ static bool find_suspects(struct search *search,
 	return true;
 }
 
-/* Keep the suspects of which it is still true. */
+/* Keep only the suspects that still poll a lost descriptor. */
 static void look_again(void *context)
 {
 	struct search *search = context;
@@ -111,9 +111,9 @@ static void look_again(void *context)
 }
 
 /*
- * A process that has run on may have closed the descriptor, and be back in the
- * same wait with a new one. Only a second stop is proof, so first clear all
- * that can be cleared without one.
+ * A running process may have closed the descriptor and be back in the same wait
+ * with a new one. Only a second stop gives proof. Stops are costly, so first
+ * drop the suspects that we can without one.
  */
 static bool confirm(struct search *search)
 {
@@ -127,7 +127,7 @@ static bool confirm(struct search *search)
 	       target->while_stopped(target, look_again, search);
 }
 
-/* It may have just closed the descriptor, and be about to interrupt CORO. */
+/* A running coroutine may have just closed it, and be about to wake CORO. */
 static bool another_runs(const struct snapshot *snapshot,
 			 const struct coro *coro)
 {
@@ -145,12 +145,12 @@ static void report(struct search *search, bool proven)
 
 	text_printf(&finding->message,
 		    "fd %d was closed while a coroutine polled it, so no event "
-		    "will wake that one",
+		    "will wake that coroutine",
 		    search->suspects.items[0].fd);
 	if (!proven) {
 		finding->severity = SEVERITY_WARNING;
 		text_add(&finding->message,
-			 "; but the program may be about to deal with that");
+			 "; but the program may be about to wake it");
 	}
 	array_each (suspect, &search->suspects) {
 		struct text *line =
@@ -162,7 +162,7 @@ static void report(struct search *search, bool proven)
 	}
 }
 
-void check_closed(struct checks *checks, const struct epoll_fds *epolls)
+void check_closed_fds(struct checks *checks, const struct epoll_fds *epolls)
 {
 	const struct snapshot *snapshot = checks->snapshot;
 	CLEANUP(search_fini)
@@ -172,7 +172,7 @@ void check_closed(struct checks *checks, const struct epoll_fds *epolls)
 	if (!epolls->list.count || !read_watched(&search))
 		return;
 	array_each (scheduler, &snapshot->runtime.schedulers)
-		checks->findings.failed |= !find_suspects(&search, scheduler);
+		no_memory_unless(find_suspects(&search, scheduler));
 	if (!search.suspects.count)
 		return;
 

@@ -9,8 +9,8 @@ struct corruption {
 	struct checks *checks;
 	struct finding *finding; /* made for the first problem */
 	size_t problems;
-	struct map blamed;  /* the listed coroutines that it names */
-	uint64_t last_lost; /* the last other one that it names */
+	struct map blamed;  /* the listed coroutines in the finding */
+	uint64_t last_lost; /* the last unlisted one in the finding */
 };
 
 static bool report(struct integrity_check *check, uint64_t address,
@@ -40,8 +40,7 @@ static bool report(struct integrity_check *check, uint64_t address,
 			text_printf(line, "; %s", problem);
 	} else if (address) {
 		found->last_lost = address;
-		findings_name(&checks->findings, &found->finding->culprits,
-			      address);
+		address_list_add(&found->finding->culprits, address);
 		text_printf(line,
 			    "%scoroutine at %#" PRIx64
 			    ", which is not listed; %s",

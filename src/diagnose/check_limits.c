@@ -76,13 +76,11 @@ static bool is_on(const char *environment, size_t size, const char *option)
 }
 
 /* Why AddressSanitizer would exit without a core, or NULL. */
-static const char *sanitizer_obstacle(struct checks *checks, int pid, int tid,
-				      bool limited)
+static const char *sanitizer_obstacle(int pid, int tid, bool limited)
 {
 	AUTO_FREE char *environment = malloc(ENVIRONMENT_MAX);
 
-	checks->findings.failed |= !environment;
-	if (!environment)
+	if (!no_memory_unless(environment))
 		return NULL;
 
 	size_t size = process_read_file(pid, tid, "environ", environment,
@@ -112,10 +110,9 @@ static void check_core(struct checks *checks)
 	int tid = target->threads.items[0].tid;
 	int pid = target->pid;
 	bool limited = has_core_limit_of_zero(pid, tid);
-	const char *sanitized =
-		target_is_sanitized(target)
-			? sanitizer_obstacle(checks, pid, tid, limited)
-			: NULL;
+	const char *sanitized = target_is_sanitized(target)
+					? sanitizer_obstacle(pid, tid, limited)
+					: NULL;
 
 	if (!limited && !sanitized && !is_undumpable(pid, tid))
 		return;
@@ -138,7 +135,7 @@ static void check_core(struct checks *checks)
 	else if (limited)
 		text_printf(
 			&finding->evidence,
-			"`prlimit --pid %d --core=unlimited` lifts that now",
+			"`prlimit --pid %d --core=unlimited` removes the limit now",
 			pid);
 	else
 		text_add(&finding->evidence,

@@ -12,7 +12,7 @@ enum {
 
 struct node {
 	size_t walk;		 /* the chain that first came here, from 1 */
-	struct finding *finding; /* that holds it up, or NULL */
+	struct finding *finding; /* the cause of its wait, or NULL */
 	bool is_culprit;
 };
 
@@ -49,7 +49,7 @@ static struct finding *add_deadlock(struct graph *graph,
 	return finding;
 }
 
-/* The one of KIND for KEY, which is made at its first use. */
+/* The finding for KEY in KNOWN. The first call adds it. */
 static struct finding *find_or_add(struct graph *graph, struct map *known,
 				   uint64_t key, enum finding_kind kind)
 {
@@ -57,12 +57,12 @@ static struct finding *find_or_add(struct graph *graph, struct map *known,
 
 	if (!finding) {
 		finding = findings_add(&graph->checks->findings, kind);
-		graph->checks->findings.failed |= !map_put(known, key, finding);
+		no_memory_unless(map_put(known, key, finding));
 	}
 	return finding;
 }
 
-/* OWNER is NULL where it has gone, or a zombie, or new on the same stack. */
+/* OWNER is NULL if it has gone; or a zombie; or a new one on the same stack. */
 static struct finding *add_abandoned(struct graph *graph,
 				     const struct coro *waiter,
 				     const struct coro *owner)
@@ -84,8 +84,7 @@ static struct finding *add_abandoned(struct graph *graph,
 		checks_blame(checks, finding, owner);
 		return finding;
 	}
-	findings_name(&checks->findings, &finding->culprits,
-		      waiter->wait_owner);
+	address_list_add(&finding->culprits, waiter->wait_owner);
 	text_add(&finding->evidence, "waiting: ");
 	checks->describe(checks, waiter, &finding->evidence);
 	return finding;
@@ -127,7 +126,7 @@ static struct finding *judge_end(struct graph *graph, const struct coro *waiter,
 	if (waiter->state != CORO_LOCK_WAIT)
 		return NULL;
 
-	/* In a damaged target it may only be lost. */
+	/* In a damaged target, a missing owner may still be alive. */
 	if (owner ? owner->state == CORO_ZOMBIE || owner->unstarted
 		  : !snapshot->damage.count &&
 			    !snapshot->runtime.target->truncated &&
@@ -139,7 +138,7 @@ static struct finding *judge_end(struct graph *graph, const struct coro *waiter,
 		       : NULL;
 }
 
-/* Follow FIRST's chain as far as it is new, and say what holds it up. */
+/* Follow FIRST's chain until it meets a known one, and return its finding. */
 static struct finding *walk(struct graph *graph, const struct coro *first)
 {
 	size_t id = snapshot_id(graph->checks->snapshot, first);
@@ -168,7 +167,7 @@ void check_locks(struct checks *checks)
 		calloc(snapshot->coros.count + 1, sizeof(*nodes));
 	struct graph graph = { .checks = checks, .nodes = nodes };
 
-	checks->findings.failed |= !nodes;
+	no_memory_unless(nodes);
 	array_each (first, &snapshot->coros) {
 		if (!nodes || !first->wait_owner ||
 		    node_of(&graph, first)->walk)
@@ -182,8 +181,7 @@ void check_locks(struct checks *checks)
 		     !node_of(&graph, coro)->is_culprit;
 		     coro = snapshot_coro(checks->snapshot, coro->wait_owner)) {
 			node_of(&graph, coro)->finding = finding;
-			findings_name(&checks->findings, &finding->affected,
-				      coro->address);
+			address_list_add(&finding->affected, coro->address);
 		}
 	}
 	map_fini(&graph.by_mutex, NULL);

@@ -9,7 +9,7 @@ enum {
 /* The parked coroutines that have one stack. */
 struct crowd {
 	size_t count;
-	size_t pacing;	    /* those that will soon wake by themselves */
+	size_t waking_soon; /* those that will soon wake by themselves */
 	struct map objects; /* the descriptors or queues that they wait for */
 	size_t unknown;	    /* those whose descriptor or queue was not found */
 	bool judged;
@@ -21,7 +21,7 @@ static bool is_parked(const struct coro *coro)
 	return coro->state > CORO_RUNNABLE && coro->state != CORO_ZOMBIE;
 }
 
-static bool is_pacing(const struct snapshot *snapshot, const struct coro *coro)
+static bool wakes_soon(const struct snapshot *snapshot, const struct coro *coro)
 {
 	int64_t left;
 
@@ -30,14 +30,12 @@ static bool is_pacing(const struct snapshot *snapshot, const struct coro *coro)
 	       left < SHORT_WAIT_US;
 }
 
-static bool calls_out(const struct stack *stack)
+static bool calls_other_server(const struct stack *stack)
 {
 	for (size_t i = 0; i < stack->depth; i++)
-		if (site_is_in(stack->sites[i],
-			       coro_functions[FUNCTION_CONNECT]) ||
-		    srs_calls_other_server(stack->sites[i]->symbol.name))
+		if (srs_calls_other_server(stack->sites[i]->symbol.name))
 			return true;
-	return false;
+	return stack_is_in(stack, coro_functions[FUNCTION_CONNECT]);
 }
 
 /*
@@ -51,9 +49,9 @@ static bool is_ordinary(struct checks *checks, const struct crowd *crowd,
 	bool each_has_its_own =
 		2 * (crowd->objects.count + crowd->unknown) > crowd->count;
 
-	if (calls_out(one->stack))
+	if (calls_other_server(one->stack))
 		return false;
-	if (crowd->count - crowd->pacing < PILE_MIN)
+	if (crowd->count - crowd->waking_soon < PILE_MIN)
 		return true;
 	if (one->state == CORO_IO_WAIT)
 		return each_has_its_own;
@@ -65,7 +63,7 @@ static bool is_ordinary(struct checks *checks, const struct crowd *crowd,
 static bool note_wait(const struct snapshot *snapshot, struct crowd *crowd,
 		      const struct coro *coro)
 {
-	crowd->pacing += is_pacing(snapshot, coro);
+	crowd->waking_soon += wakes_soon(snapshot, coro);
 	crowd->unknown += !coro->fds_known && !coro->wait_object;
 	snapshot_each_polled (polled, snapshot, coro)
 		if (!map_put(&crowd->objects, polled->fd, crowd))
@@ -90,15 +88,14 @@ static void judge(struct checks *checks, struct crowd *crowd,
 	map_fini(&crowd->objects, NULL);
 }
 
-void check_piles(struct checks *checks)
+void check_pile_ups(struct checks *checks)
 {
 	const struct snapshot *snapshot = checks->snapshot;
 	AUTO_FREE struct crowd *crowds =
 		calloc(snapshot->cache->stacks.count + 1, sizeof(*crowds));
 	size_t pollers = 0;
 
-	checks->findings.failed |= !crowds;
-	if (!crowds)
+	if (!no_memory_unless(crowds))
 		return;
 	array_each (coro, &snapshot->coros) {
 		crowds[coro->stack->number].count += is_parked(coro);
@@ -108,8 +105,7 @@ void check_piles(struct checks *checks)
 		struct crowd *crowd = &crowds[coro->stack->number];
 
 		if (crowd->count >= PILE_MIN && is_parked(coro))
-			checks->findings.failed |=
-				!note_wait(snapshot, crowd, coro);
+			no_memory_unless(note_wait(snapshot, crowd, coro));
 	}
 	array_each (coro, &snapshot->coros) {
 		struct crowd *crowd = &crowds[coro->stack->number];
@@ -119,17 +115,18 @@ void check_piles(struct checks *checks)
 		if (!crowd->judged)
 			judge(checks, crowd, coro, pollers);
 		else if (crowd->finding)
-			findings_name(&checks->findings,
-				      &crowd->finding->culprits, coro->address);
+			address_list_add(&crowd->finding->culprits,
+					 coro->address);
 	}
 }
 
 /* A joiner that has been woken stays in its zombie's queue until it runs. */
-static bool find_joiners(const struct snapshot *snapshot, struct map *by_term)
+static bool find_joiners(const struct snapshot *snapshot,
+			 struct map *by_join_cond)
 {
 	array_each (coro, &snapshot->coros)
 		if (coro->state <= CORO_RUNNABLE && coro->wait_next &&
-		    !map_put(by_term, coro->wait_next, coro))
+		    !map_put(by_join_cond, coro->wait_next, coro))
 			return false;
 	return true;
 }
@@ -139,7 +136,7 @@ void check_zombies(struct checks *checks)
 	struct map joiners = { 0 };
 	struct finding *finding = NULL;
 
-	checks->findings.failed |= !find_joiners(checks->snapshot, &joiners);
+	no_memory_unless(find_joiners(checks->snapshot, &joiners));
 	array_each (coro, &checks->snapshot->coros) {
 		if (coro->state != CORO_ZOMBIE)
 			continue;

@@ -6,7 +6,7 @@
 
 enum {
 	CLOSE_WAITS_MIN = 20,
-	CLOSING_US = 500000, /* in which a server should close such a socket */
+	CLOSING_US = 500000, /* a server should close it within this time */
 	HOLDER_SEARCH_MAX = 2048, /* bytes of a stack */
 };
 
@@ -38,15 +38,6 @@ static bool note(void *context, int fd, const struct descriptor *descriptor)
 	       array_add(&survey->epolls.list, fd);
 }
 
-static bool is_connecting(const struct coro *coro)
-{
-	for (size_t i = 0; i < coro->stack->depth; i++)
-		if (site_is_in(coro->stack->sites[i],
-			       coro_functions[FUNCTION_CONNECT]))
-			return true;
-	return false;
-}
-
 static void check_writers(struct checks *checks)
 {
 	const struct snapshot *snapshot = checks->snapshot;
@@ -58,7 +49,8 @@ static void check_writers(struct checks *checks)
 			struct descriptor descriptor = { 0 };
 
 			if (!(polled->events & POLLOUT) ||
-			    is_connecting(coro) ||
+			    stack_is_in(coro->stack,
+					coro_functions[FUNCTION_CONNECT]) ||
 			    !coro_still_polls(&snapshot->runtime, coro,
 					      polled->fd))
 				continue;
@@ -106,7 +98,9 @@ static bool is_handle_among(const struct runtime *runtime, uint64_t pointer,
 	       map_get(fds, fd);
 }
 
-/* It polls one of FDS, or has one as its argument or in its outer frames. */
+/*
+ * Whether CORO polls one of FDS, or has one as argument or in its outer frames.
+ */
 static bool holds(const struct snapshot *snapshot, const struct coro *coro,
 		  const struct map *fds)
 {
@@ -132,7 +126,7 @@ static bool holds(const struct snapshot *snapshot, const struct coro *coro,
 	return false;
 }
 
-/* Those of FDS that no coroutine is waiting to read, which would wake it. */
+/* Find those of FDS that no coroutine waits to read; a reader would wake. */
 static bool find_unread(const struct snapshot *snapshot, const struct map *fds,
 			struct map *out)
 {
@@ -202,18 +196,17 @@ static void check_half_closed(struct checks *checks, const struct map *fds)
 
 	if (fds->count < CLOSE_WAITS_MIN)
 		return;
-	checks->findings.failed |= !find_unread(checks->snapshot, fds, &unread);
+	no_memory_unless(find_unread(checks->snapshot, fds, &unread));
 	check_unread(checks, &unread);
 	map_fini(&unread, NULL);
 }
 
-void check_io(struct checks *checks)
+void check_sockets(struct checks *checks)
 {
 	CLEANUP(survey_fini) struct survey survey = { 0 };
 
-	checks->findings.failed |=
-		!descriptors_each(checks->descriptors, note, &survey);
-	check_closed(checks, &survey.epolls);
+	no_memory_unless(descriptors_each(checks->descriptors, note, &survey));
+	check_closed_fds(checks, &survey.epolls);
 	check_writers(checks);
 	check_half_closed(checks, &survey.half_closed);
 }

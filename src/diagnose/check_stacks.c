@@ -7,7 +7,7 @@
 
 enum {
 	LOW_PERCENT = 80,
-	STACK_SIZE_MAX = 1 << 21, /* where malloc puts it beside its record */
+	STACK_SIZE_MAX = 1 << 21, /* the largest that lies beside its record */
 	GUARD_SIZE_MAX = 1 << 16,
 	FRAME_SIZE_MAX = 1 << 28,
 	STACK_PROBE_MAX = 1 << 16, /* how far below sp a fault may be its own */
@@ -31,8 +31,8 @@ static bool is_dirty(struct target *target, uint64_t start, uint64_t end)
 }
 
 /*
- * From malloc, a stack's record lies just under it, and is the first thing that
- * an overflow destroys. Its address then still tells where the stack ends.
+ * If a stack is from malloc, its record lies just below it, and an overflow
+ * destroys that first. The record's address still shows where the stack ends.
  */
 static bool find_stack(const struct snapshot *snapshot, const struct coro *coro,
 		       struct coro_stack *out)
@@ -71,7 +71,7 @@ static uint64_t lowest_sp_outside(const struct trace *trace,
 	return stack_holds(&stack->bounds, lowest) ? lowest : 0;
 }
 
-/* A push that faults leaves sp just inside. */
+/* The fault's address, if it is below STACK. A failed push leaves sp inside. */
 static uint64_t fault_below(const struct checks *checks,
 			    const struct coro *coro,
 			    const struct coro_stack *stack)
@@ -97,15 +97,13 @@ static void name_victims(struct checks *checks, struct finding *finding,
 	array_each (other, &checks->snapshot->coros)
 		if (other->kind != CORO_MAIN && other->address >= low &&
 		    other->address < high)
-			findings_name(&checks->findings, &finding->affected,
-				      other->address);
+			address_list_add(&finding->affected, other->address);
 	array_each (damage, &checks->snapshot->damage)
 		if (damage->lost >= low && damage->lost < high &&
 		    !snapshot_coro(checks->snapshot, damage->lost) &&
 		    (damage == checks->snapshot->damage.items ||
 		     damage[-1].lost != damage->lost))
-			findings_name(&checks->findings, &finding->affected,
-				      damage->lost);
+			address_list_add(&finding->affected, damage->lost);
 }
 
 static struct finding *add_overflow(struct checks *checks,
@@ -126,9 +124,9 @@ static struct finding *add_overflow(struct checks *checks,
 	return finding;
 }
 
-/* It is still below its stack: on the CPU, or parked there. */
-static bool check_present(struct checks *checks, struct coro *coro, bool *found,
-			  struct error *err)
+/* Check whether CORO is below its stack now, running or parked. */
+static bool check_current_overflow(struct checks *checks, struct coro *coro,
+				   bool *found, struct error *err)
 {
 	struct snapshot *snapshot = checks->snapshot;
 	struct coro_stack stack;
@@ -155,7 +153,7 @@ static bool check_present(struct checks *checks, struct coro *coro, bool *found,
 	return *found = true;
 }
 
-/* Whether something that was a coroutine has been written over, below LOW. */
+/* Whether a coroutine between FLOOR and LOW has been overwritten. */
 static bool has_victim(struct checks *checks, uint64_t floor, uint64_t low)
 {
 	const struct runtime *runtime = &checks->snapshot->runtime;
@@ -173,11 +171,11 @@ static bool has_victim(struct checks *checks, uint64_t floor, uint64_t low)
 }
 
 /*
- * It has come back since. That leaves its guard zone written on, and the
- * coroutine under it destroyed. Memory from malloc may have been written on
- * before, so there it takes a victim, or the loss of its own record.
+ * Find coroutines that overflowed and have since returned. The guard zone is
+ * then dirty, and the coroutine below is destroyed. Memory from malloc may be
+ * dirty anyway, so there we also require a victim, or a destroyed stack record.
  */
-static void check_past(struct checks *checks)
+static void check_past_overflows(struct checks *checks)
 {
 	struct snapshot *snapshot = checks->snapshot;
 	struct target *target = snapshot->runtime.target;
@@ -187,7 +185,7 @@ static void check_past(struct checks *checks)
 	array_each (coro, &snapshot->coros)
 		if (coro->state != CORO_STATE_UNKNOWN &&
 		    coro_has_shape(&snapshot->runtime, coro->address))
-			findings_name(&checks->findings, &sound, coro->address);
+			address_list_add(&sound, coro->address);
 	array_sort(&sound.list, array_by_address);
 	array_each (address, &sound.list) {
 		const struct coro *coro =
@@ -215,8 +213,8 @@ static void check_past(struct checks *checks)
 						       below ? *below + 1 : 0);
 
 		text_add(&finding->message,
-			 " at some time: its guard zone has been written on, "
-			 "and no sound coroutine is left under it");
+			 " at some time: its guard zone has been overwritten, "
+			 "and no intact coroutine is left below it");
 		if (!finding->affected.list.count && !coro->stack_record_bad &&
 		    runtime_build(&snapshot->runtime).has_list)
 			finding->severity = SEVERITY_WARNING;
@@ -291,11 +289,11 @@ bool check_stacks(struct checks *checks, struct error *err)
 		if ((coro->on_cpu ||
 		     coro->address - coro->sp >
 			     coro->stack_size - (uint64_t)CORO_SIZE_MAX) &&
-		    !check_present(checks, coro, &overflowed[i], err))
+		    !check_current_overflow(checks, coro, &overflowed[i], err))
 			return false;
 	}
 	if (damaged && !checks->overflowed &&
 	    !snapshot->runtime.target->truncated)
-		check_past(checks);
+		check_past_overflows(checks);
 	return check_depths(checks, overflowed, err);
 }

@@ -6,7 +6,7 @@
 struct text *checks_blame(struct checks *checks, struct finding *finding,
 			  const struct coro *coro)
 {
-	findings_name(&checks->findings, &finding->culprits, coro->address);
+	address_list_add(&finding->culprits, coro->address);
 	if (!finding->next.length)
 		text_printf(&finding->next, "st_bt %zu",
 			    snapshot_id(checks->snapshot, coro));
@@ -19,7 +19,7 @@ struct text *checks_blame(struct checks *checks, struct finding *finding,
 	return &finding->evidence;
 }
 
-/* The checks that a change during the reading of memory could mislead. */
+/* The checks that could be misled if memory changes while it is read. */
 static bool check_memory(struct checks *checks, struct error *err)
 {
 	if (!check_stacks(checks, err))
@@ -30,7 +30,7 @@ static bool check_memory(struct checks *checks, struct error *err)
 	return true;
 }
 
-/* In a process that was not stopped, check again what has kept still. */
+/* If the process was not stopped, check again only what has not changed. */
 static bool confirm(struct checks *checks, struct error *err)
 {
 	if (!checks->snapshot->runtime.target->running_while_read ||
@@ -50,16 +50,15 @@ bool checks_run(struct checks *checks, struct error *err)
 	    !check_memory(checks, err) || !confirm(checks, err))
 		return false;
 	check_hogs(checks);
-	check_piles(checks);
-	check_io(checks);
+	check_pile_ups(checks);
+	check_sockets(checks);
 	check_limits(checks);
-	return interrupt_check(err) &&
-	       (findings_finish(&checks->findings) || error_no_memory(err));
+	findings_sort(&checks->findings);
+	return interrupt_check(err) && no_memory_check(err);
 }
 
 void checks_fini(struct checks *checks)
 {
-
 	findings_fini(&checks->findings);
 	incident_fini(&checks->incident);
 }

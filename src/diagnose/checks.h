@@ -1,4 +1,4 @@
-/* One examination of a snapshot, and the checks that make it up. */
+/* One run of st_doctor's checks on a snapshot. */
 #pragma once
 
 #include "diagnose/findings.h"
@@ -20,7 +20,7 @@ struct checks {
 	struct incident incident;
 	struct findings findings;
 
-	bool overflowed; /* which explains any other damage */
+	bool overflowed; /* a stack has; that explains other damage */
 	size_t leaving;	 /* zombies that are about to be joined */
 };
 
@@ -30,8 +30,9 @@ void checks_fini(struct checks *checks);
 /* The rest is for the checks. */
 
 /*
- * Make CORO a culprit. Return the line of evidence that describes it, for more
- * to be added; past the first few culprits, NULL.
+ * Make CORO a culprit of FINDING. Return the evidence, which ends with the line
+ * about CORO, so that the caller can add to it. After EVIDENCE_MAX, return
+ * NULL.
  */
 struct text *checks_blame(struct checks *checks, struct finding *finding,
 			  const struct coro *coro);
@@ -46,12 +47,13 @@ struct epoll_fds {
 	ARRAY(int) list;
 };
 
-void check_locks(struct checks *checks);
+/* Each check adds its findings. A check is in the file of its name. */
 bool check_stacks(struct checks *checks, struct error *err);
 void check_integrity(struct checks *checks);
-void check_io(struct checks *checks);
-void check_closed(struct checks *checks, const struct epoll_fds *epolls);
+void check_locks(struct checks *checks);
 void check_hogs(struct checks *checks);
-void check_piles(struct checks *checks);
-void check_zombies(struct checks *checks);
+void check_pile_ups(struct checks *checks);
+void check_zombies(struct checks *checks); /* in check_pile_ups.c */
+void check_sockets(struct checks *checks); /* it calls the next one */
+void check_closed_fds(struct checks *checks, const struct epoll_fds *epolls);
 void check_limits(struct checks *checks);

@@ -1,15 +1,27 @@
 #include "diagnose/findings.h"
 
+static const struct {
+	const char *name;
+	enum severity severity;
+} kinds[FINDING_KINDS] = {
+	[FINDING_STACK_OVERFLOW] = { "stack_overflow", SEVERITY_ERROR },
+	[FINDING_CORRUPTION] = { "corruption", SEVERITY_ERROR },
+	[FINDING_DEADLOCK] = { "deadlock", SEVERITY_ERROR },
+	[FINDING_ABANDONED_LOCK] = { "abandoned_lock", SEVERITY_ERROR },
+	[FINDING_CLOSED_FD] = { "closed_fd", SEVERITY_ERROR },
+	[FINDING_HOG] = { "hog", SEVERITY_WARNING },
+	[FINDING_MAP_LIMIT] = { "map_limit", SEVERITY_WARNING },
+	[FINDING_STACK_LOW] = { "stack_low", SEVERITY_WARNING },
+	[FINDING_HELD_LOCK] = { "held_lock", SEVERITY_WARNING },
+	[FINDING_PILE_UP] = { "pile_up", SEVERITY_WARNING },
+	[FINDING_SLOW_PEER] = { "slow_peer", SEVERITY_WARNING },
+	[FINDING_ZOMBIES] = { "zombies", SEVERITY_WARNING },
+	[FINDING_NO_CORE] = { "no_core", SEVERITY_WARNING },
+};
+
 const char *finding_kind_name(enum finding_kind kind)
 {
-	static const char *const names[] = {
-		"stack_overflow", "corruption", "deadlock",  "abandoned_lock",
-		"closed_fd",	  "hog",	"map_limit", "stack_low",
-		"held_lock",	  "pile_up",	"slow_peer", "zombies",
-		"no_core",
-	};
-
-	return names[kind];
+	return kinds[kind].name;
 }
 
 const char *finding_severity_name(enum severity severity)
@@ -23,20 +35,13 @@ struct finding *findings_add(struct findings *findings, enum finding_kind kind)
 
 	if (!finding || !array_add(&findings->list, finding)) {
 		free(finding);
-		findings->failed = true;
+		no_memory_note();
 		return &findings->spare;
 	}
 	finding->kind = kind;
-	finding->severity =
-		kind <= FINDING_CLOSED_FD ? SEVERITY_ERROR : SEVERITY_WARNING;
+	finding->severity = kinds[kind].severity;
 	finding->order = findings->list.count;
 	return finding;
-}
-
-void findings_name(struct findings *findings, struct address_list *list,
-		   uint64_t address)
-{
-	findings->failed |= !array_add(&list->list, address);
 }
 
 static int worst_first(const void *left, const void *right)
@@ -53,17 +58,9 @@ static int worst_first(const void *left, const void *right)
 		       : COMPARE(a->order, b->order);
 }
 
-bool findings_finish(struct findings *findings)
+void findings_sort(struct findings *findings)
 {
 	array_sort(&findings->list, worst_first);
-	array_each (item, &findings->list) {
-		const struct finding *finding = *item;
-
-		findings->failed |= finding->message.failed ||
-				    finding->evidence.failed ||
-				    finding->next.failed;
-	}
-	return !findings->failed;
 }
 
 static void finding_fini(struct finding *finding)

@@ -24,6 +24,7 @@ enum finding_kind {
 	FINDING_SLOW_PEER,
 	FINDING_ZOMBIES,
 	FINDING_NO_CORE,
+	FINDING_KINDS,
 };
 
 struct address_list {
@@ -36,19 +37,16 @@ struct finding {
 	size_t order;
 	struct address_list culprits, affected;
 
-	/*
-	 * All printable. A line of evidence for each of the first few culprits.
-	 */
+	/* Printable text. EVIDENCE has a line for each described culprit. */
 	struct text message, evidence;
 	size_t described;
 	struct text next; /* the command to type */
 };
 
-/* A zeroed one is empty. Running out of memory sets FAILED. */
+/* A zeroed one is empty. */
 struct findings {
 	ARRAY(void *) list;
-	struct finding spare; /* stands in once memory has run out */
-	bool failed;
+	struct finding spare; /* given out after memory has run out */
 };
 
 enum {
@@ -58,13 +56,14 @@ enum {
 const char *finding_kind_name(enum finding_kind kind);
 const char *finding_severity_name(enum severity severity);
 
-/* It has its kind's usual severity. Never NULL. */
+/* Add a finding with KIND's usual severity. Never NULL. */
 struct finding *findings_add(struct findings *findings, enum finding_kind kind);
 
-/* Add ADDRESS to a finding's culprits or affected. */
-void findings_name(struct findings *findings, struct address_list *list,
-		   uint64_t address);
+static inline void address_list_add(struct address_list *list, uint64_t address)
+{
+	no_memory_unless(array_add(&list->list, address));
+}
 
-/* Put the worst first. False if memory ran out at any time. */
-bool findings_finish(struct findings *findings);
+/* Put the worst first. */
+void findings_sort(struct findings *findings);
 void findings_fini(struct findings *findings);

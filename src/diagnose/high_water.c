@@ -27,10 +27,10 @@ static bool is_return_address(struct snapshot *snapshot, uint64_t word)
 }
 
 /*
- * Memory from malloc may have been anything, even another stack that lay a
- * little lower. So there only frames count that lead up to the top without a
- * long gap, and without passing an old coroutine's struct. Return the lowest
- * from FIRST on that is in ZONE, or 0.
+ * Memory from malloc may hold anything, even an old stack that lay a little
+ * lower. So count only a chain of frames that reaches the top with no long gap,
+ * and passes no old coroutine's struct. Return the lowest such frame in ZONE
+ * from FIRST on, or 0.
  */
 static uint64_t find_own_frames(struct snapshot *snapshot,
 				const struct zone *zone, uint64_t first)

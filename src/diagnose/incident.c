@@ -4,6 +4,14 @@
 #include "diagnose/asan_report.h"
 #include "srs/srs.h"
 
+enum {
+	SIGNAL_ILL = 4,
+	SIGNAL_ABRT = 6,
+	SIGNAL_BUS = 7,
+	SIGNAL_FPE = 8,
+	SIGNAL_SEGV = 11,
+};
+
 /* The numbers that x86 and ARM have, and most others. */
 static const char *const signal_names[] = {
 	NULL,	   "SIGHUP",  "SIGINT",	   "SIGQUIT", "SIGILL",	   "SIGTRAP",
@@ -16,7 +24,7 @@ static const char *const signal_names[] = {
 
 const char *incident_signal_name(const struct target *target, int signal)
 {
-	/* MIPS has its own, but for these. */
+	/* MIPS numbers signals differently, except for those in this mask. */
 	static const unsigned shared = 0xeb7e;
 
 	if (signal < 0 || signal >= (int)COUNT_OF(signal_names))
@@ -37,8 +45,8 @@ static bool is_crash(const struct target *target, int signal)
 	return false;
 }
 
-/* A debugger's own, which say nothing of the program. */
-static bool is_debuggers(const struct target *target, int signal)
+/* Whether a debugger caused SIGNAL, so that it says nothing of the program. */
+static bool is_debugger_signal(const struct target *target, int signal)
 {
 	const char *name = incident_signal_name(target, signal);
 
@@ -56,7 +64,7 @@ static const struct os_thread *choose_thread(const struct snapshot *snapshot)
 		if (is_crash(target, thread->signal.number))
 			return thread;
 	array_each (thread, &target->threads)
-		if (!is_debuggers(target, thread->signal.number))
+		if (!is_debugger_signal(target, thread->signal.number))
 			return thread;
 	array_each (coro, &snapshot->coros)
 		if (coro->on_cpu && coro->kind != CORO_IDLE)
@@ -64,7 +72,7 @@ static const struct os_thread *choose_thread(const struct snapshot *snapshot)
 	return snapshot->runtime.schedulers.items[0].thread;
 }
 
-/* The kernel's frame under a handler has the trap that called for it. */
+/* Read the trap that caused a signal from the kernel's signal FRAME. */
 static bool read_first_fault(struct incident *incident, struct target *target,
 			     uint64_t frame)
 {
@@ -75,18 +83,20 @@ static bool read_first_fault(struct incident *incident, struct target *target,
 		PAGE_FAULT = 14,
 	};
 	uint64_t trap = 0;
-	uint64_t told = 0;
+	uint64_t info_signal = 0;
 
 	if (!record->trap_at)
 		return false;
 	target_read_word(target, frame + record->trap_at, &trap);
-	target_read_uint(target, frame + record->info_at, 4, &told);
+	target_read_uint(target, frame + record->info_at, 4, &info_signal);
 	if (trap == PAGE_FAULT)
-		incident->first_signal = told == 7 ? 7 : 11;
+		incident->first_signal =
+			info_signal == SIGNAL_BUS ? SIGNAL_BUS : SIGNAL_SEGV;
 	else if (trap == PROTECTION || trap == INVALID_OPCODE)
-		incident->first_signal = trap == PROTECTION ? 11 : 4;
-	else if (told == 8)
-		incident->first_signal = 8;
+		incident->first_signal =
+			trap == PROTECTION ? SIGNAL_SEGV : SIGNAL_ILL;
+	else if (info_signal == SIGNAL_FPE)
+		incident->first_signal = SIGNAL_FPE;
 	else
 		return false;
 	incident->has_address =
@@ -97,26 +107,26 @@ static bool read_first_fault(struct incident *incident, struct target *target,
 }
 
 /* The frames of one signal handler, or those under all of them. */
-struct layer {
+struct segment {
 	const struct frame *first, *end;
 };
 
-static struct layer layer_from(const struct trace *trace,
-			       const struct frame *first)
+static struct segment segment_from(const struct trace *trace,
+				   const struct frame *first)
 {
 	const struct frame *last = array_last(&trace->frames);
 	const struct frame *end = first;
 
 	while (end <= last && (end == last || !end->site->rules.signal_frame))
 		end++;
-	return (struct layer){ first, end };
+	return (struct segment){ first, end };
 }
 
 /* The outermost frame of LAYER with a function that MATCHES, or NULL. */
-static const struct frame *find_frame(struct layer layer,
+static const struct frame *find_frame(struct segment segment,
 				      bool (*matches)(const char *function))
 {
-	for (const struct frame *frame = layer.end; frame > layer.first;) {
+	for (const struct frame *frame = segment.end; frame > segment.first;) {
 		const struct source_places *places =
 			site_places((--frame)->site);
 
@@ -139,17 +149,17 @@ static bool is_assertion(const char *function)
 	return function && strstr(function, "__assert_");
 }
 
-static bool is_called_runtime(const char *function)
+static bool is_runtime_api(const char *function)
 {
 	return coro_public_function(function);
 }
 
 /* A library aborts for a failure: an assertion, a bad heap, an exception. */
-static bool aborts_for_failure(struct layer layer)
+static bool aborts_for_failure(struct segment segment)
 {
-	const struct frame *caller = find_frame(layer, is_abort);
+	const struct frame *caller = find_frame(segment, is_abort);
 
-	if (!caller || ++caller == layer.end)
+	if (!caller || ++caller == segment.end)
 		return false;
 
 	const struct site *site = caller->site;
@@ -169,31 +179,31 @@ static void cut_above(struct trace *trace, const struct frame *first)
 }
 
 /*
- * Look under every handler, for where the trouble began. Where no fault is
- * there, the handler has either crashed, or ended the program on purpose.
+ * Look below every signal handler for the first fault. If there is none, the
+ * handler itself has crashed, or has ended the program on purpose.
  */
 static void find_first(struct incident *incident, struct target *target,
 		       struct trace *trace, bool raised)
 {
 	const struct frame *end = trace->frames.items + trace->frames.count;
-	struct layer top = layer_from(trace, trace->frames.items);
-	struct layer origin = top;
+	struct segment top = segment_from(trace, trace->frames.items);
+	struct segment origin = top;
 
-	for (struct layer layer = top; layer.end < end;) {
-		uint64_t signal_frame = layer.end->sp;
+	for (struct segment segment = top; segment.end < end;) {
+		uint64_t signal_frame = segment.end->sp;
 
-		layer = layer_from(trace, layer.end + 1);
-		if (find_frame(layer, is_abort)) {
-			incident->first_signal = 6;
+		segment = segment_from(trace, segment.end + 1);
+		if (find_frame(segment, is_abort)) {
+			incident->first_signal = SIGNAL_ABRT;
 			incident->has_address = false;
 		} else if (!read_first_fault(incident, target, signal_frame)) {
 			continue;
 		}
-		origin = layer;
+		origin = segment;
 	}
 	incident->in_handler = origin.first != top.first;
 	incident->asserted = find_frame(origin, is_assertion);
-	if (incident->first_signal == 6 &&
+	if (incident->first_signal == SIGNAL_ABRT &&
 	    find_frame(origin, srs_aborts_on_request)) {
 		incident->cause = CAUSE_REQUESTED;
 	} else if (origin.end < end && !incident->in_handler && raised &&
@@ -207,7 +217,7 @@ static void find_first(struct incident *incident, struct target *target,
 	} else if (origin.end < end) {
 		incident->under_handler = true;
 		incident->handler_called_runtime =
-			find_frame(origin, is_called_runtime);
+			find_frame(origin, is_runtime_api);
 	}
 	cut_above(trace, origin.first);
 }
@@ -237,7 +247,7 @@ bool incident_init(struct incident *incident, struct snapshot *snapshot,
 
 	const struct signal_info *signal = &thread->signal;
 
-	if (!is_debuggers(target, signal->number)) {
+	if (!is_debugger_signal(target, signal->number)) {
 		bool sent = signal->sent && signal->sender != target->pid;
 
 		incident->cause = sent || !is_crash(target, signal->number)
@@ -250,7 +260,7 @@ bool incident_init(struct incident *incident, struct snapshot *snapshot,
 	}
 	if (incident->cause == CAUSE_FAULT && trace->frames.count)
 		find_first(incident, target, trace,
-			   signal->sent || signal->number == 6);
+			   signal->sent || signal->number == SIGNAL_ABRT);
 	incident->stack = stack_intern(&snapshot->cache->stacks, trace);
 	if (!incident->stack)
 		return error_no_memory(err);

@@ -15,12 +15,10 @@ struct incident {
 	enum cause cause;
 	const struct os_thread *thread; /* NULL if the target has none */
 	struct coro *running;		/* on that thread; may be NULL */
-	uint64_t unmapped; /* or the one there whose stack is gone; else 0 */
+	uint64_t unmapped; /* its address if its stack is gone; else 0 */
 	int signal, sender;
 
-	/*
-	 * Of the first fault, though a handler may have raised another since.
-	 */
+	/* The first fault. Its handler may have raised another signal. */
 	bool in_handler;
 	int first_signal; /* 0 if unknown */
 	bool has_address;

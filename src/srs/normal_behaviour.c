@@ -5,8 +5,7 @@
 enum joiner {
 	JOINER_UNKNOWN,
 	JOINER_OWNER,	   /* its stream or session, when that ends */
-	JOINER_CONNECTION, /* the coroutine with the same id, when it next runs
-			    */
+	JOINER_CONNECTION, /* the coroutine with the same id */
 	JOINER_MANAGER,
 };
 

@@ -20,3 +20,12 @@ void stack_pool_fini(struct stack_pool *pool);
 /* The stack of the frames of TRACE. NULL means no memory. */
 const struct stack *stack_intern(struct stack_pool *pool,
 				 const struct trace *trace);
+
+/* Whether a frame of STACK is in the function with this symbol. */
+static inline bool stack_is_in(const struct stack *stack, const char *function)
+{
+	for (size_t i = 0; i < stack->depth; i++)
+		if (site_is_in(stack->sites[i], function))
+			return true;
+	return false;
+}

@@ -183,7 +183,7 @@ static void write_finding(struct finding *finding, struct text *out)
 
 static void write_findings(const struct findings *findings, struct text *out)
 {
-	size_t of_kind[FINDING_NO_CORE + 1] = { 0 };
+	size_t of_kind[FINDING_KINDS] = { 0 };
 
 	array_each (item, &findings->list) {
 		struct finding *finding = *item;

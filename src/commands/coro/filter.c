@@ -57,8 +57,7 @@ static bool add_states(struct filter *filter, const char *list,
 			return error_usage(
 				err,
 				"unknown state \"%.*s\"; the states are "
-				"running, "
-				"runnable, io_wait, lock_wait, cond_wait, "
+				"running, runnable, io_wait, lock_wait, cond_wait, "
 				"sleeping, zombie and suspended",
 				(int)size, list);
 		filter->states |= 1U << state;

@@ -12,23 +12,23 @@ enum {
 	HOG_US = 100000,
 	TURN_US = 1000, /* what one coroutine may need on a busy server */
 	ROUND_MAX_US = 3000000,
-	BUSY_HOG_US = 500000, /* for one there, as in a burst of accepts */
+	BUSY_HOG_US = 500000, /* on a busy server, as in a burst of accepts */
 	SAMPLE_US = 1000,
 
-	/* A core's date is that of its last byte. */
+	/* A core's date is that of its last write, which is after the stop. */
 	CORE_SLACK_US = 2000000,
 	CORE_SLACK_EACH_US = 10000, /* for the memory of each coroutine */
 
-	/* With more, a healthy server is often found running one. */
+	/* With more coroutines, a healthy server is often running one. */
 	QUIET_COUNT_MAX = 100,
 };
 
-/* What a process that runs on was seen to do. */
-enum sight {
-	SIGHT_NONE,
-	SIGHT_STAYS,	/* one coroutine ran for all of that time */
-	SIGHT_SWITCHES, /* they took turns, and the clock was not read */
-	SIGHT_RECOVERS, /* the clock was read */
+/* What we saw while we watched the running process. */
+enum observation {
+	OBSERVED_NOTHING,
+	OBSERVED_ONE_COROUTINE, /* one coroutine ran for all of that time */
+	OBSERVED_SWITCHES, /* they took turns, and the clock was not read */
+	OBSERVED_RECOVERY, /* the clock was read */
 };
 
 struct suspect {
@@ -36,7 +36,7 @@ struct suspect {
 	struct scheduler *scheduler;
 	const struct coro *running;
 	uint64_t late_us; /* since the clock was read; 0 if unknown */
-	enum sight sight;
+	enum observation observation;
 	uint64_t other; /* a coroutine that was seen running too, or 0 */
 };
 
@@ -58,7 +58,7 @@ static uint64_t watch_us(const struct suspect *suspect)
 						      : BUSY_HOG_US;
 }
 
-static enum sight watch(struct suspect *suspect)
+static enum observation watch(struct suspect *suspect)
 {
 	const struct runtime *runtime = &suspect->checks->snapshot->runtime;
 	const struct scheduler *scheduler = suspect->scheduler;
@@ -66,7 +66,7 @@ static enum sight watch(struct suspect *suspect)
 	bool switches = false;
 
 	if (!runtime->target->running_now || !scheduler->thread)
-		return SIGHT_NONE;
+		return OBSERVED_NOTHING;
 	for (; !interrupt_pending; usleep(SAMPLE_US)) {
 		bool is_last = clock_now() > end;
 		uint64_t clock;
@@ -75,24 +75,24 @@ static enum sight watch(struct suspect *suspect)
 			runtime, scheduler, suspect->running->address,
 			&suspect->other);
 		if (!scheduler_read_clock_now(runtime, scheduler, &clock))
-			return SIGHT_NONE;
+			return OBSERVED_NOTHING;
 		if (clock != scheduler->clock) {
 			/* A stripped program may hide a clock of its own. */
 			if (clock - scheduler->clock < suspect->late_us)
 				suspect->late_us = clock - scheduler->clock;
-			return SIGHT_RECOVERS;
+			return OBSERVED_RECOVERY;
 		}
 		if (switches &&
 		    (is_last || suspect->late_us < round_us(scheduler)))
-			return SIGHT_SWITCHES;
+			return OBSERVED_SWITCHES;
 		if (is_last)
 			break;
 	}
 
 	/* A process that a signal or a debugger has stopped shows nothing. */
 	return strchr("RSD", proc_status_state(scheduler->thread->tid) ?: 'X')
-		       ? SIGHT_STAYS
-		       : SIGHT_NONE;
+		       ? OBSERVED_ONE_COROUTINE
+		       : OBSERVED_NOTHING;
 }
 
 /* How much newer a core's file is than the clock, where that means anything. */
@@ -112,15 +112,15 @@ static bool is_reported(const struct suspect *suspect)
 {
 	const struct scheduler *scheduler = suspect->scheduler;
 
-	if (suspect->sight == SIGHT_STAYS)
+	if (suspect->observation == OBSERVED_ONE_COROUTINE)
 		return true;
 	if (scheduler->clock_at_stop)
 		return suspect->late_us >= round_us(scheduler);
-	return suspect->sight == SIGHT_NONE &&
+	return suspect->observation == OBSERVED_NOTHING &&
 	       (scheduler->count <= QUIET_COUNT_MAX || core_lag_us(suspect));
 }
 
-/* Whether anything in the one look suggests that coroutines take turns. */
+/* Whether the snapshot suggests that coroutines take turns. */
 static bool may_take_turns(const struct suspect *suspect)
 {
 	struct snapshot *snapshot = suspect->checks->snapshot;
@@ -141,7 +141,8 @@ static void write_lateness(const struct suspect *suspect, struct text *out)
 {
 	uint64_t lag = core_lag_us(suspect);
 
-	if (suspect->late_us || suspect->sight == SIGHT_STAYS) {
+	if (suspect->late_us ||
+	    suspect->observation == OBSERVED_ONE_COROUTINE) {
 		text_add(out, "the scheduler has not looked for events for ");
 		text_add(out, suspect->late_us ? "" : "at least ");
 		text_add_duration(out, suspect->late_us ?: HOG_US);
@@ -161,22 +162,22 @@ static void write_lateness(const struct suspect *suspect, struct text *out)
 
 static const char *explain(const struct suspect *suspect)
 {
-	if (suspect->sight == SIGHT_STAYS)
+	if (suspect->observation == OBSERVED_ONE_COROUTINE)
 		return ": the running coroutine does not yield, or blocks its "
 		       "thread";
-	if (suspect->sight == SIGHT_SWITCHES)
+	if (suspect->observation == OBSERVED_SWITCHES)
 		return ": coroutines do yield, but the run queue has not been "
 		       "empty";
-	if (suspect->sight == SIGHT_RECOVERS || may_take_turns(suspect))
+	if (suspect->observation == OBSERVED_RECOVERY ||
+	    may_take_turns(suspect))
 		return "; one look cannot tell whether one coroutine has run "
-		       "all "
-		       "that time, or several in turn";
+		       "all that time, or several in turn";
 	return suspect->late_us ? ": the running coroutine probably does not "
 				  "yield, or blocks its thread"
 				: "";
 }
 
-/* Those that would have run by PRESENT; with 0, any that could be waiting. */
+/* Whether CORO should have run by the time PRESENT, or by any time if 0. */
 static bool is_held_up(const struct coro *coro, uint64_t present)
 {
 	return coro->kind != CORO_IDLE &&
@@ -189,7 +190,7 @@ static void report(const struct suspect *suspect)
 	struct checks *checks = suspect->checks;
 	const struct scheduler *scheduler = suspect->scheduler;
 	const struct coro *other =
-		suspect->sight == SIGHT_SWITCHES
+		suspect->observation == OBSERVED_SWITCHES
 			? snapshot_coro(checks->snapshot, suspect->other)
 			: NULL;
 	struct finding *finding = NULL;
@@ -202,8 +203,7 @@ static void report(const struct suspect *suspect)
 		finding =
 			finding ?: findings_add(&checks->findings, FINDING_HOG);
 		if (is_held_up(coro, scheduler->clock_at_stop) && coro != other)
-			findings_name(&checks->findings, &finding->affected,
-				      coro->address);
+			address_list_add(&finding->affected, coro->address);
 	}
 	if (!finding)
 		return;
@@ -227,7 +227,7 @@ static void check(struct checks *checks, const struct coro *running)
 		if (suspect.late_us < HOG_US)
 			return;
 	}
-	suspect.sight = watch(&suspect);
+	suspect.observation = watch(&suspect);
 	if (is_reported(&suspect))
 		report(&suspect);
 }
