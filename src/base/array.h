@@ -36,6 +36,16 @@ void *array_grow(void *items, size_t *capacity, size_t item_size);
 
 #define array_last(array) (&(array)->items[(array)->count - 1])
 
+/* Remove each ITEM for which CONDITION is false, and keep the order. */
+#define array_keep_if(item, array, condition)                                  \
+	do {                                                                   \
+		size_t kept_ = 0;                                              \
+		array_each (item, array)                                       \
+			if (condition)                                         \
+				(array)->items[kept_++] = *item;               \
+		(array)->count = kept_;                                        \
+	} while (0)
+
 #define array_sort(array, compare)                                             \
 	do {                                                                   \
 		if ((array)->count > 1)                                        \

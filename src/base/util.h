@@ -36,6 +36,23 @@ static inline bool string_starts(const char *string, const char *prefix)
 	return string && strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool string_matches_any(bool (*match)(const char *, const char *),
+				      const char *string,
+				      const char *const *others)
+{
+	while (*others && !match(string, *others))
+		others++;
+	return *others;
+}
+
+/* The same two tests, against each of several strings. */
+#define string_is_any(string, ...)                                             \
+	string_matches_any(string_is, string,                                  \
+			   (const char *const[]){ __VA_ARGS__, NULL })
+#define string_starts_any(string, ...)                                         \
+	string_matches_any(string_starts, string,                              \
+			   (const char *const[]){ __VA_ARGS__, NULL })
+
 static inline const char *path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -97,7 +97,7 @@ static const struct option *option_before(const struct option *options,
 static void offer_values(const struct option *option, const char *typed,
 			 struct text *out)
 {
-	if (string_is(option->value, "FILE") || string_is(option->value, "DIR"))
+	if (string_is_any(option->value, "FILE", "DIR"))
 		offer_files(typed, out);
 	for (const struct choice *at = option->choices; at && at->name; at++)
 		offer(at->name, typed, out);

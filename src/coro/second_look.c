@@ -24,17 +24,6 @@ static bool has_damage(const struct snapshot *snapshot,
 	return false;
 }
 
-static void drop_passing_damage(struct snapshot *snapshot,
-				const struct snapshot *later)
-{
-	size_t kept = 0;
-
-	array_each (damage, &snapshot->damage)
-		if (has_damage(later, damage))
-			snapshot->damage.items[kept++] = *damage;
-	snapshot->damage.count = kept;
-}
-
 static bool look_again(struct snapshot *snapshot, struct error *err)
 {
 	struct target *target = snapshot->runtime.target;
@@ -47,7 +36,7 @@ static bool look_again(struct snapshot *snapshot, struct error *err)
 				   SNAPSHOT_MEMORY_ONLY,
 			   err))
 		return false;
-	drop_passing_damage(snapshot, &later);
+	array_keep_if(damage, &snapshot->damage, has_damage(&later, damage));
 	array_each (coro, &snapshot->coros)
 		coro->changed |= !is_unchanged(
 			coro, snapshot_coro(&later, coro->address));

@@ -138,11 +138,9 @@ static void unwrap_libstdcxx(struct member *member)
 	if (string_starts(name, "__aligned_buffer<") &&
 	    template_argument(&type, 0, &found))
 		member->type = found;
-	if (((string_starts(name, "_Rb_tree<") ||
-	      string_starts(name, "_Hashtable<")) &&
+	if ((string_starts_any(name, "_Rb_tree<", "_Hashtable<") &&
 	     template_argument(&type, 1, &found)) ||
-	    ((string_starts(name, "_List_base<") ||
-	      string_starts(name, "_Fwd_list_base<")) &&
+	    (string_starts_any(name, "_List_base<", "_Fwd_list_base<") &&
 	     template_argument(&type, 0, &found)))
 		member->element = found;
 }

@@ -235,8 +235,7 @@ bool symbol_name_is(const char *symbol_name, const char *name)
 static bool ends_name(const char *suffix)
 {
 	return !*suffix || *suffix == '@' ||
-	       string_starts(suffix, ".lto_priv.") ||
-	       string_starts(suffix, ".llvm.");
+	       string_starts_any(suffix, ".lto_priv.", ".llvm.");
 }
 
 bool symbol_named(struct image *image, const char *name, struct symbol *out)

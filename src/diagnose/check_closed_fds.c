@@ -100,14 +100,12 @@ static void look_again(void *context)
 {
 	struct search *search = context;
 	bool known = read_watched(search);
-	size_t kept = 0;
 
-	array_each (suspect, &search->suspects)
-		if (known && is_lost(search, suspect) &&
-		    coro_still_polls(&search->checks->snapshot->runtime,
-				     suspect->coro, suspect->fd))
-			search->suspects.items[kept++] = *suspect;
-	search->suspects.count = kept;
+	array_keep_if(
+		suspect, &search->suspects,
+		known && is_lost(search, suspect) &&
+			coro_still_polls(&search->checks->snapshot->runtime,
+					 suspect->coro, suspect->fd));
 }
 
 /*

@@ -36,13 +36,8 @@ const char *incident_signal_name(const struct target *target, int signal)
 
 static bool is_crash(const struct target *target, int signal)
 {
-	static const char *const names[] = { "SIGSEGV", "SIGBUS",  "SIGILL",
-					     "SIGFPE",	"SIGABRT", "SIGSYS" };
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (string_is(incident_signal_name(target, signal), names[i]))
-			return true;
-	return false;
+	return string_is_any(incident_signal_name(target, signal), "SIGSEGV",
+			     "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS");
 }
 
 /* Whether a debugger caused SIGNAL, so that it says nothing of the program. */
@@ -52,7 +47,7 @@ static bool is_debugger_signal(const struct target *target, int signal)
 
 	return !signal || string_is(name, "SIGSTOP") ||
 	       (target->kind != TARGET_CORE &&
-		(string_is(name, "SIGTRAP") || string_is(name, "SIGINT")));
+		string_is_any(name, "SIGTRAP", "SIGINT"));
 }
 
 /* The kernel puts the thread that took the signal first. */
@@ -140,8 +135,7 @@ static const struct frame *find_frame(struct segment segment,
 
 static bool is_abort(const char *function)
 {
-	return string_is(function, "abort") ||
-	       string_is(function, "__GI_abort");
+	return string_is_any(function, "abort", "__GI_abort");
 }
 
 static bool is_assertion(const char *function)
@@ -166,9 +160,8 @@ static bool aborts_for_failure(struct segment segment)
 	const char *name = site->symbol.name;
 
 	return !site->module || !site->module->is_program ||
-	       string_starts(name, "__") ||
-	       string_starts(name, "_ZN9__gnu_cxx") ||
-	       string_starts(name, "_ZN11__sanitizer");
+	       string_starts_any(name, "__", "_ZN9__gnu_cxx",
+				 "_ZN11__sanitizer");
 }
 
 static void cut_above(struct trace *trace, const struct frame *first)

@@ -66,8 +66,7 @@ static bool is_in_batch_mode(void)
 	for (char *word = line;
 	     word < line + size && !string_is(word, "--args");
 	     word += strlen(word) + 1)
-		if (string_starts(word, "-batch") ||
-		    string_starts(word, "--batch"))
+		if (string_starts_any(word, "-batch", "--batch"))
 			return true;
 	return false;
 }

@@ -34,16 +34,10 @@ bool gdb_settings_change(const char *name, const char *value, struct text *undo,
 /* Signals that must still stop the program: GDB's, crashes and job control. */
 static bool must_stop(const char *name)
 {
-	static const char *const names[] = {
-		"SIGINT",  "SIGTRAP", "SIGSEGV", "SIGBUS",
-		"SIGILL",  "SIGFPE",  "SIGABRT", "SIGSYS",
-		"SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU",
-	};
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (string_is(name, names[i]))
-			return true;
-	return !string_starts(name, "SIG");
+	return !string_starts(name, "SIG") ||
+	       string_is_any(name, "SIGINT", "SIGTRAP", "SIGSEGV", "SIGBUS",
+			     "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS", "SIGSTOP",
+			     "SIGTSTP", "SIGTTIN", "SIGTTOU");
 }
 
 bool gdb_settings_pass_signals(struct text *undo, struct error *err)

@@ -28,12 +28,11 @@ static bool is_elf(const char *path)
 /* The descriptor that a name such as /dev/stdout stands for, or -1. */
 static int descriptor_named(const char *path)
 {
-	if (string_is(path, "-") || string_is(path, "/dev/stdout"))
+	if (string_is_any(path, "-", "/dev/stdout"))
 		return STDOUT_FILENO;
 	if (string_is(path, "/dev/stderr"))
 		return STDERR_FILENO;
-	if (string_starts(path, "/dev/fd/") ||
-	    string_starts(path, "/proc/self/fd/"))
+	if (string_starts_any(path, "/dev/fd/", "/proc/self/fd/"))
 		return (int)strtol(path_name(path), NULL, 10);
 	return -1;
 }

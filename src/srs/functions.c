@@ -21,12 +21,12 @@ bool srs_is_wrapper(const char *function, const char *called)
 
 bool srs_aborts_on_request(const char *function)
 {
-	return string_is(function, "SrsServer::on_signal") ||
-	       string_is(function, "SrsSignalManager::cycle");
+	return string_is_any(function, "SrsServer::on_signal",
+			     "SrsSignalManager::cycle");
 }
 
 bool srs_calls_other_server(const char *symbol)
 {
-	return string_starts(symbol, "_ZN12SrsHttpHooks") ||
-	       string_starts(symbol, "_ZN13SrsHttpClient");
+	return string_starts_any(symbol, "_ZN12SrsHttpHooks",
+				 "_ZN13SrsHttpClient");
 }

@@ -314,22 +314,19 @@ bool filter_apply(const struct filter *filter, struct request *request,
 		  struct selection *chosen, struct error *err)
 {
 	struct matcher matcher = { .filter = filter, .request = request };
-	size_t kept = 0;
 
 	chosen->snapshot = &request->snapshot;
 	if (!chosen->ids.count)
 		for (size_t id = 1; id <= request->snapshot.coros.count; id++)
 			if (!array_add(&chosen->ids, id))
 				return error_no_memory(err);
-	array_each (id, &chosen->ids)
-		if (!interrupt_pending &&
-		    passes(&matcher, selection_coro(chosen, *id)))
-			chosen->ids.items[kept++] = *id;
-	chosen->ids.count = kept;
+	array_keep_if(id, &chosen->ids,
+		      !interrupt_pending &&
+			      passes(&matcher, selection_coro(chosen, *id)));
 	map_fini(&matcher.matches, NULL);
-	if (filter->sort != SORT_ID && kept)
-		qsort_r(chosen->ids.items, kept, sizeof(size_t), compare_ids,
-			&matcher);
+	if (filter->sort != SORT_ID && chosen->ids.count)
+		qsort_r(chosen->ids.items, chosen->ids.count, sizeof(size_t),
+			compare_ids, &matcher);
 	if ((filter->cid || filter->stream) &&
 	    !identities_are_of_srs(&request->identities))
 		warnings_add(&request->warnings,

@@ -2,35 +2,22 @@
 
 #include "srs/srs.h"
 
-/* PREFIXES ends with NULL. */
-static bool starts_with_any(const char *string, const char *const *prefixes)
-{
-	while (*prefixes && !string_starts(string, *prefixes))
-		prefixes++;
-	return *prefixes;
-}
-
 bool user_frame_is_system(const struct site *site)
 {
-	static const char *const libraries[] = {
-		"libc.so",   "libc-",	"libpthread",
-		"ld-",	     "[vdso]",	"libgcc_s",
-		"libstdc++", "libasan", coro_library_prefix,
-		NULL,
-	};
-	/* A sanitizer may be linked into the program, as it is in SRS. */
-	static const char *const sanitizer_symbols[] = {
-		"__asan_",	"__interceptor_", "___interceptor_",
-		"__sanitizer_", "_ZN6__asan",	  "_ZN11__sanitizer",
-		NULL,
-	};
-
 	/* A call through a bad pointer leads outside every module. */
 	if (!site->module)
 		return true;
+
+	/* A sanitizer may be linked into the program. */
 	if (site->module->is_program)
-		return starts_with_any(site->symbol.name, sanitizer_symbols);
-	return starts_with_any(path_name(site->module->path), libraries);
+		return string_starts_any(site->symbol.name, "__asan_",
+					 "__interceptor_", "___interceptor_",
+					 "__sanitizer_", "_ZN6__asan",
+					 "_ZN11__sanitizer");
+	return string_starts_any(path_name(site->module->path), "libc.so",
+				 "libc-", "libpthread", "ld-", "[vdso]",
+				 "libgcc_s", "libstdc++", "libasan",
+				 coro_library_prefix);
 }
 
 struct user_frame user_frame_find(const struct stack *stack)

@@ -28,16 +28,12 @@ static bool waits_for_events(const char *function)
 static bool is_orderly_call(const struct site *caller,
 			    const struct site *callee)
 {
-	static const char *const orderly[] = {
-		"_st_thread_main", "st_read",	"st_write",
-		"st_recv",	   "st_send",	"st_accept",
-		"st_connect",	   "st_netfd_", "st_open",
-	};
 	const char *name = caller->symbol.name;
 
-	for (size_t i = 0; i < COUNT_OF(orderly); i++)
-		if (string_starts(name, orderly[i]))
-			return true;
+	if (string_starts_any(name, "_st_thread_main", "st_read", "st_write",
+			      "st_recv", "st_send", "st_accept", "st_connect",
+			      "st_netfd_", "st_open"))
+		return true;
 
 	/* A start function, where _st_thread_main is inlined or has no name. */
 	if ((!name || site_is_in(caller, "st_thread_create")) &&

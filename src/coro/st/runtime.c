@@ -156,8 +156,7 @@ bool runtime_owns_function(const char *name)
 
 bool runtime_is_sync_function(const char *name)
 {
-	return string_starts(name, "st_cond_") ||
-	       string_starts(name, "st_mutex_");
+	return string_starts_any(name, "st_cond_", "st_mutex_");
 }
 
 bool runtime_may_be_in(const struct target *target)

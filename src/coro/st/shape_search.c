@@ -61,18 +61,6 @@ static bool consider(struct scan *scan, struct scan_hit hit, struct error *err)
 	return true;
 }
 
-/* Drop the shapes that do not fit the layout that was inferred. */
-static void drop_other_layouts(struct runtime *runtime)
-{
-	size_t kept = 0;
-
-	array_each (shape, &runtime->shapes)
-		if (runtime->layout.thread_size &&
-		    coro_has_shape(runtime, *shape))
-			runtime->shapes.items[kept++] = *shape;
-	runtime->shapes.count = kept;
-}
-
 static void sort_unique(struct runtime *runtime)
 {
 	uint64_t *shapes = runtime->shapes.items;
@@ -121,6 +109,9 @@ bool search_shapes(struct runtime *runtime, struct error *err)
 	array_each (shape, &runtime->shapes)
 		if (infer_from_coroutine(runtime->target, *shape, layout))
 			break;
-	drop_other_layouts(runtime);
+
+	/* Drop the shapes that do not fit the layout that was inferred. */
+	array_keep_if(shape, &runtime->shapes,
+		      layout->thread_size && coro_has_shape(runtime, *shape));
 	return true;
 }

@@ -36,12 +36,7 @@ static bool add_boxes(struct flame *flame)
 
 static void drop_thin_boxes(struct flame *flame)
 {
-	size_t kept = 0;
-
-	array_each (box, &flame->boxes)
-		if (box->count >= flame->min_count)
-			flame->boxes.items[kept++] = *box;
-	flame->boxes.count = kept;
+	array_keep_if(box, &flame->boxes, box->count >= flame->min_count);
 }
 
 void flame_init(struct flame *flame, const struct profile *profile)

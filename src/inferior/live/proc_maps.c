@@ -21,15 +21,13 @@ bool region_is_nameless(const struct region *region)
 
 bool region_is_anonymous(const struct region *region)
 {
-	return !*region->path || string_starts(region->path, "/dev/zero") ||
-	       string_starts(region->path, "/anon_hugepage") ||
-	       string_starts(region->path, "/SYSV");
+	return !*region->path || string_starts_any(region->path, "/dev/zero",
+						   "/anon_hugepage", "/SYSV");
 }
 
 static bool is_in_memory(const char *path)
 {
-	return string_starts(path, "/dev/shm/") ||
-	       string_starts(path, "/dev/hugepages");
+	return string_starts_any(path, "/dev/shm/", "/dev/hugepages");
 }
 
 bool region_is_shared_memory(const struct region *region)
@@ -44,8 +42,7 @@ static bool is_device(const char *name, bool shared)
 	if (string_starts(name, "/dev/"))
 		return !string_starts(name, "/dev/zero") && !is_in_memory(name);
 	if (*name == '/')
-		return string_starts(name, "/[aio]") ||
-		       string_starts(name, "/dmabuf:");
+		return string_starts_any(name, "/[aio]", "/dmabuf:");
 	return shared && *name && !string_starts(name, "[anon_shmem:");
 }
 
@@ -207,9 +204,8 @@ static void read_details(struct maps *maps)
 	char line[256];
 
 	while (fgets(line, sizeof(line), maps->file)) {
-		if (string_starts(line, "Anonymous:") ||
-		    string_starts(line, "Swap:") ||
-		    string_starts(line, "Private_Hugetlb:"))
+		if (string_starts_any(
+			    line, "Anonymous:", "Swap:", "Private_Hugetlb:"))
 			region->written |= strpbrk(line, "123456789") != NULL;
 		if (!string_starts(line, "VmFlags:"))
 			continue;
