@@ -60,6 +60,14 @@ void *array_grow(void *items, size_t *capacity, size_t item_size);
 		(array)->count = (array)->capacity = 0;                        \
 	} while (0)
 
+/* The same for an array of pointers, each of which is freed. */
+#define array_fini_owned(array)                                                \
+	do {                                                                   \
+		array_each (item_, array)                                      \
+			free(*item_);                                          \
+		array_fini(array);                                             \
+	} while (0)
+
 /*
  * If the first member of each item is a uint64_t address, the array can be
  * sorted with array_by_address. array_floor then gives the last item at or

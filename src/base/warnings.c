@@ -12,9 +12,7 @@ enum {
 
 void warnings_fini(struct warnings *warnings)
 {
-	array_each (warning, &warnings->messages)
-		free(*warning);
-	array_fini(&warnings->messages);
+	array_fini_owned(&warnings->messages);
 	warnings->damage = NULL;
 }
 

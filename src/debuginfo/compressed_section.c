@@ -9,9 +9,7 @@
 
 void section_buffers_fini(struct section_buffers *memory)
 {
-	array_each (buffer, &memory->buffers)
-		free(*buffer);
-	array_fini(&memory->buffers);
+	array_fini_owned(&memory->buffers);
 }
 
 /* Zeroed if SECTION is not compressed. */

@@ -42,9 +42,7 @@ struct group_row {
 
 static void groups_fini(struct groups *groups)
 {
-	array_each (group, &groups->list)
-		free(*group);
-	array_fini(&groups->list);
+	array_fini_owned(&groups->list);
 	map_fini(&groups->by_hash, NULL);
 	pool_fini(&groups->keys);
 }

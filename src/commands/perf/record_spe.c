@@ -24,7 +24,6 @@ void record_spe_fini(struct spe_report *spe)
 	for (size_t i = 0; i < SPE_SPLITS; i++)
 		costs_fini(&spe->by[i]);
 	aux_streams_fini(&spe->streams);
-	map_fini(&spe->coros, NULL);
 	map_fini(&spe->name_of_pc, NULL);
 	pool_fini(&spe->names);
 }
@@ -48,11 +47,19 @@ static const char *name_function(struct spe_report *spe, uint64_t pc,
 	return NULL;
 }
 
+static const struct coro *coro_at(const struct spe_report *spe,
+				  uint64_t address)
+{
+	struct snapshot *snapshot = spe->report->view->snapshot;
+
+	return snapshot ? snapshot_coro(snapshot, address) : NULL;
+}
+
 static bool add_sample(struct spe_report *spe, const struct spe_sample *sample,
 		       struct error *err)
 {
 	const struct spe_record *record = &sample->record;
-	const struct coro *coro = map_get(&spe->coros, sample->coroutine);
+	const struct coro *coro = coro_at(spe, sample->coroutine);
 	struct coro not_in_snapshot = { .address = sample->coroutine };
 	uint64_t pc = record->fields[SPE_PC];
 	const struct recorded_stack *stack = recorder_add_pc(
@@ -109,13 +116,8 @@ static void warn(const struct spe_report *spe,
 bool record_spe_summarize(struct spe_report *spe, struct error *err)
 {
 	struct spe_samples samples = { .streams = &spe->streams };
-	struct snapshot *snapshot = spe->report->view->snapshot;
 	struct spe_sample sample;
 
-	for (size_t i = 0; snapshot && i < snapshot->coros.count; i++)
-		if (!map_put(&spe->coros, snapshot->coros.items[i].address,
-			     &snapshot->coros.items[i]))
-			return error_no_memory(err);
 	while (!interrupt_pending && spe_samples_next(&samples, &sample))
 		if (!add_sample(spe, &sample, err))
 			return false;
@@ -150,8 +152,7 @@ static struct cost_row cost_row(const struct spe_report *spe,
 	if (split == SPE_BY_ADDRESS &&
 	    (module = target_module_at(view->target, cost->key)))
 		row.module = module->path;
-	if (split == SPE_BY_COROUTINE &&
-	    (coro = map_get(&spe->coros, cost->key))) {
+	if (split == SPE_BY_COROUTINE && (coro = coro_at(spe, cost->key))) {
 		row.has_start = true;
 		row.start = pmu_start_function(view, coro->kind, coro->start);
 	}

@@ -20,7 +20,7 @@ struct spe_report {
 	uint64_t lost;	     /* a lower bound on the lost samples */
 	struct aux_streams streams;
 	struct costs by[SPE_SPLITS];
-	struct map coros, names, name_of_pc;
+	struct map names, name_of_pc;
 };
 
 void record_spe_fini(struct spe_report *spe);

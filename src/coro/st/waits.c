@@ -20,13 +20,12 @@ enum {
 
 struct lookup {
 	struct snapshot *snapshot;
-	struct map by_address, by_join_cond;
+	struct map by_join_cond;
 	ARRAY(void *) visited; /* the waiters in the current queue */
 };
 
 static void lookup_fini(struct lookup *lookup)
 {
-	map_fini(&lookup->by_address, NULL);
 	map_fini(&lookup->by_join_cond, NULL);
 	array_fini(&lookup->visited);
 }
@@ -45,8 +44,10 @@ static bool may_be_queued(const struct coro *coro)
 static struct coro *waiter_at(struct lookup *lookup, uint64_t link)
 {
 	const uint16_t *at = lookup->snapshot->runtime.layout.at;
+	struct coro *coro =
+		snapshot_coro(lookup->snapshot, link - at[THREAD_WAIT_LINKS]);
 
-	return map_get(&lookup->by_address, link - at[THREAD_WAIT_LINKS]);
+	return coro && may_be_queued(coro) ? coro : NULL;
 }
 
 /* Whether what LAST points to, which is no waiter, points back to it. */
@@ -58,8 +59,7 @@ static bool is_linked_back(struct snapshot *snapshot, const struct coro *last)
 		last->address + runtime->layout.at[THREAD_WAIT_LINKS],
 		LIST_FORWARD);
 
-	return scheduler_list_next(snapshot,
-				   &runtime->schedulers.items[last->scheduler],
+	return scheduler_list_next(snapshot, snapshot_scheduler(snapshot, last),
 				   &list) &&
 	       list.at == last->wait_next;
 }
@@ -79,8 +79,7 @@ static uint64_t follow_queue(struct lookup *lookup, struct coro *first,
 		struct coro *next = waiter_at(lookup, link);
 
 		(*last)->wait_head = VISITING;
-		if (!array_add(&lookup->visited, *last))
-			no_memory_note();
+		no_memory_unless(array_add(&lookup->visited, *last));
 		if (!next) {
 			if (head || !is_linked_back(lookup->snapshot, *last))
 				return 0;
@@ -116,12 +115,6 @@ static void find_head(struct lookup *lookup, struct coro *first)
 		((struct coro *)*visited)->wait_head = head ?: BROKEN;
 }
 
-static bool is_mid_change(struct snapshot *snapshot, const struct coro *coro)
-{
-	return scheduler_is_mid_change(
-		snapshot, &snapshot->runtime.schedulers.items[coro->scheduler]);
-}
-
 static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 {
 	struct runtime *runtime = &lookup->snapshot->runtime;
@@ -140,7 +133,9 @@ static void read_queue_wait(struct lookup *lookup, struct coro *coro)
 
 		/* It is being given the mutex. */
 		if (coro->wait_owner == coro->address &&
-		    is_mid_change(lookup->snapshot, coro))
+		    scheduler_is_mid_change(
+			    lookup->snapshot,
+			    snapshot_scheduler(lookup->snapshot, coro)))
 			coro->wait_owner = 0;
 	} else {
 		const struct coro *joined =
@@ -255,7 +250,7 @@ static bool read_poll(struct lookup *lookup, struct scheduler *scheduler,
 	if (!runtime_read(runtime, pollq, POLLQ_THREAD, &waiter))
 		return true;
 
-	struct coro *coro = map_get(&lookup->by_address, waiter);
+	struct coro *coro = snapshot_coro(lookup->snapshot, waiter);
 
 	if (!coro && !scheduler_is_mid_change(lookup->snapshot, scheduler))
 		runtime_warn_damage(runtime,
@@ -324,10 +319,8 @@ bool waits_read(struct snapshot *snapshot, struct error *err)
 			coro->fds_known = false;
 			coro->fd_count = 0;
 		}
-		if (((walks || may_be_queued(coro)) &&
-		     !map_put(&lookup.by_address, coro->address, coro)) ||
-		    (coro->join_cond &&
-		     !map_put(&lookup.by_join_cond, coro->join_cond, coro)))
+		if (coro->join_cond &&
+		    !map_put(&lookup.by_join_cond, coro->join_cond, coro))
 			return error_no_memory(err);
 	}
 	array_each (scheduler, &snapshot->runtime.schedulers)

@@ -4,9 +4,7 @@
 
 void profile_fini(struct profile *profile)
 {
-	array_each (stack, &profile->stacks)
-		free(*stack);
-	array_fini(&profile->stacks);
+	array_fini_owned(&profile->stacks);
 	map_fini(&profile->stacks_by_hash, NULL);
 	pool_fini(&profile->frames_by_hash);
 	pool_fini(&profile->strings_by_hash);

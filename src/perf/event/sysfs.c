@@ -26,9 +26,7 @@ bool names_add(struct names *names, const char *name, struct error *err)
 
 void names_fini(struct names *names)
 {
-	array_each (name, &names->list)
-		free(*name);
-	array_fini(&names->list);
+	array_fini_owned(&names->list);
 }
 
 const char *sysfs_stand_in(void)

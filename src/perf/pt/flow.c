@@ -2,9 +2,7 @@
 
 void flow_fini(struct flow *flow)
 {
-	array_each (lifetime, &flow->lifetimes)
-		free(*lifetime);
-	array_fini(&flow->lifetimes);
+	array_fini_owned(&flow->lifetimes);
 	array_fini(&flow->slices);
 	array_fini(&flow->moves);
 	array_fini(&flow->calls);

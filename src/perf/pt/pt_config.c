@@ -4,7 +4,6 @@
 #include "perf/event/device.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/param.h>
 
 #ifdef __x86_64__

@@ -93,7 +93,6 @@ static uint64_t find_current(const struct view *view, int tid)
 static uint64_t find_first_coroutine(struct view *view, int tid,
 				     const struct aux_history_mark *first)
 {
-
 	/* A core may have been dumped after the history was last updated. */
 	if (!first)
 		return view->target->kind == TARGET_CORE

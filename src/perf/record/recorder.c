@@ -235,9 +235,7 @@ bool recorder_init(struct recorder *recorder, struct view *view,
 void recorder_fini(struct recorder *recorder)
 {
 	outside_fini(&recorder->outside);
-	array_each (stack, &recorder->stacks)
-		free(*stack);
-	array_fini(&recorder->stacks);
+	array_fini_owned(&recorder->stacks);
 	array_fini(&recorder->samples);
 	text_fini(&recorder->raw);
 	map_fini(&recorder->stacks_by_hash, NULL);

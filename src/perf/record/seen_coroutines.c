@@ -2,9 +2,7 @@
 
 void seen_coroutines_fini(struct seen_coroutines *seen)
 {
-	array_each (coroutine, &seen->list)
-		free(*coroutine);
-	array_fini(&seen->list);
+	array_fini_owned(&seen->list);
 	map_fini(&seen->by_address, NULL);
 }
 

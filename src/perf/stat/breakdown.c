@@ -18,7 +18,6 @@ struct builder {
 
 static void builder_fini(struct builder *builder)
 {
-
 	map_fini(&builder->indexes, NULL);
 	map_fini(&builder->ended, NULL);
 }
