@@ -16,16 +16,11 @@ void warnings_fini(struct warnings *warnings)
 	warnings->damage = NULL;
 }
 
-/* Return the stored copy of the warning. */
-PRINTF_LIKE(2, 0)
-static const char *add(struct warnings *warnings, const char *format,
-		       va_list args)
+/* Return the stored copy of MESSAGE. */
+static const char *keep(struct warnings *warnings, const char *message)
 {
-	char message[sizeof(((struct error *)0)->text)];
-
-	vsnprintf(message, sizeof(message), format, args);
 	if (warnings->messages.count >= WARNINGS_MAX)
-		strcpy(message, "further warnings are left out");
+		message = "further warnings are left out";
 	array_each (warning, &warnings->messages)
 		if (string_is(*warning, message))
 			return *warning;
@@ -39,24 +34,19 @@ static const char *add(struct warnings *warnings, const char *format,
 	return "out of memory";
 }
 
-void warnings_add(struct warnings *warnings, const char *format, ...)
+void warnings_note(struct warnings *warnings, bool is_damage,
+		   const char *format, ...)
 {
+	char message[sizeof(((struct error *)0)->text)];
 	va_list args;
 
 	va_start(args, format);
-	add(warnings, format, args);
+	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
-}
 
-void warnings_add_damage(struct warnings *warnings, const char *format, ...)
-{
-	va_list args;
+	const char *kept = keep(warnings, message);
 
-	va_start(args, format);
-
-	const char *warning = add(warnings, format, args);
-
-	va_end(args);
-	warnings->incomplete = true;
-	warnings->damage = warnings->damage ?: warning;
+	warnings->incomplete |= is_damage;
+	if (is_damage && !warnings->damage)
+		warnings->damage = kept;
 }

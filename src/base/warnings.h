@@ -13,9 +13,11 @@ struct warnings {
 void warnings_fini(struct warnings *warnings);
 
 /* Add a warning, unless it is a repeat or there are already a few dozen. */
-void warnings_add(struct warnings *warnings, const char *format, ...)
-	PRINTF_LIKE(2, 3);
+#define warnings_add(warnings, ...) warnings_note(warnings, false, __VA_ARGS__)
 
 /* Add a warning about damage, and mark the answer as incomplete. */
-void warnings_add_damage(struct warnings *warnings, const char *format, ...)
-	PRINTF_LIKE(2, 3);
+#define warnings_add_damage(warnings, ...)                                     \
+	warnings_note(warnings, true, __VA_ARGS__)
+
+void warnings_note(struct warnings *warnings, bool is_damage,
+		   const char *format, ...) PRINTF_LIKE(3, 4);

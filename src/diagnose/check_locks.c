@@ -86,7 +86,7 @@ static struct finding *add_abandoned(struct graph *graph,
 	}
 	address_list_add(&finding->culprits, waiter->wait_owner);
 	text_add(&finding->evidence, "waiting: ");
-	checks->describe(checks, waiter, &finding->evidence);
+	checks->describe(checks->context, waiter, &finding->evidence);
 	return finding;
 }
 

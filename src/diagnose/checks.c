@@ -15,7 +15,7 @@ struct text *checks_blame(struct checks *checks, struct finding *finding,
 	finding->described++;
 	if (finding->evidence.length)
 		text_add(&finding->evidence, "\n");
-	checks->describe(checks, coro, &finding->evidence);
+	checks->describe(checks->context, coro, &finding->evidence);
 	return &finding->evidence;
 }
 

@@ -6,7 +6,7 @@
 #include "inferior/live/descriptors.h"
 #include "srs/srs.h"
 
-/* The caller sets the first five, and zeroes the rest. */
+/* The caller sets the members up to CONTEXT, and zeroes the rest. */
 struct checks {
 	struct snapshot *snapshot; /* with stacks and waits */
 	struct descriptors *descriptors;
@@ -14,8 +14,9 @@ struct checks {
 	bool high_water; /* look at how deep each stack has ever been */
 
 	/* Add to OUT who CORO is and what it does, on one line. */
-	void (*describe)(struct checks *checks, const struct coro *coro,
+	void (*describe)(void *context, const struct coro *coro,
 			 struct text *out);
+	void *context;
 
 	struct incident incident;
 	struct findings findings;

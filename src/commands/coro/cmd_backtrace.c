@@ -8,11 +8,6 @@
 
 #include <inttypes.h>
 
-struct operands {
-	struct text coroutine; /* empty if none was named */
-	struct frame_request frames;
-};
-
 struct backtrace_row {
 	struct coro_row coroutine;
 	struct frame_request frames;
@@ -21,11 +16,6 @@ struct backtrace_row {
 	size_t level;	    /* its number for the innermost frame */
 	struct handler handler;
 };
-
-static void operands_fini(struct operands *operands)
-{
-	text_fini(&operands->coroutine);
-}
 
 static bool is_full(const struct word *word)
 {
@@ -53,14 +43,14 @@ static bool parse_count(const char *text, long *out)
 }
 
 /* The coroutine may be an expression with spaces, so read from the end. */
-static bool parse(const struct args *args, struct operands *out,
-		  struct error *err)
+static bool parse(const struct args *args, struct text *coroutine,
+		  struct frame_request *frames, struct error *err)
 {
 	const struct word *words = args->words.items;
 	size_t count = args->words.count;
 
-	out->frames.full = count && is_full(&words[count - 1]);
-	count -= out->frames.full;
+	frames->full = count && is_full(&words[count - 1]);
+	count -= frames->full;
 
 	/* A number alone is an id, unless it is negative. */
 	bool may_be_count = count == 1
@@ -68,22 +58,21 @@ static bool parse(const struct args *args, struct operands *out,
 				    : count && ends_operand(&words[count - 2]);
 
 	if (may_be_count &&
-	    parse_count(words[count - 1].text, &out->frames.count)) {
-		if (!out->frames.count)
+	    parse_count(words[count - 1].text, &frames->count)) {
+		if (!frames->count)
 			return error_usage(err, "N must not be 0");
 		count--;
 	}
 	for (size_t i = 0; i < count; i++) {
 		if (is_full(&words[i]) && (i == 0 || i == count - 1)) {
-			out->frames.full = true;
+			frames->full = true;
 			continue;
 		}
-		if (out->coroutine.length)
-			text_add(&out->coroutine, " ");
-		text_add_bytes(&out->coroutine, words[i].raw,
-			       words[i].raw_size);
+		if (coroutine->length)
+			text_add(coroutine, " ");
+		text_add_bytes(coroutine, words[i].raw, words[i].raw_size);
 	}
-	return !out->coroutine.failed || error_no_memory(err);
+	return !coroutine->failed || error_no_memory(err);
 }
 
 static bool switch_off(struct request *request, struct error *err)
@@ -230,23 +219,23 @@ static bool answer(struct request *request, const struct coro *coro,
 
 static bool run(struct request *request, struct error *err)
 {
-	CLEANUP(operands_fini) struct operands operands = { 0 };
+	AUTO_TEXT struct text named = { 0 }; /* the COROUTINE, if any */
+	struct frame_request frames = { 0 };
 	const struct args *args = &request->args;
 
 	if (args->words.count && string_is(args->words.items[0].text, "off"))
 		return request_limit_operands(request, 1, err) &&
 		       switch_off(request, err);
-	if (!parse(args, &operands, err))
+	if (!parse(args, &named, &frames, err))
 		return false;
 	request_use_colours(request);
 
-	struct coro *coro =
-		choose(request, text_string(&operands.coroutine), err);
+	struct coro *coro = choose(request, text_string(&named), err);
 
 	if (!coro || !backtrace_take(&request->snapshot, coro, err))
 		return false;
 	backtrace_report(&request->snapshot, coro, 1);
-	return answer(request, coro, operands.frames, err);
+	return answer(request, coro, frames, err);
 }
 
 const struct command command_backtrace = {

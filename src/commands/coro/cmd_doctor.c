@@ -15,11 +15,6 @@ enum {
 	INCIDENT_FRAMES = 12,
 };
 
-struct doctor {
-	struct checks checks; /* first, so that describe can cast it */
-	struct request *request;
-};
-
 /* The whole answer, except for the groups that --group adds. */
 struct doctor_row {
 	struct incident *incident;
@@ -36,15 +31,9 @@ static void doctor_row_fini(struct doctor_row *row)
 	text_fini(&row->cause);
 }
 
-static void doctor_fini(struct doctor *doctor)
+static void describe(void *request, const struct coro *coro, struct text *out)
 {
-	checks_fini(&doctor->checks);
-}
-
-static void describe(struct checks *checks, const struct coro *coro,
-		     struct text *out)
-{
-	coro_row_mention(((struct doctor *)checks)->request, coro, out);
+	coro_row_mention(request, coro, out);
 }
 
 static void write_signal(const struct target *target, int signal,
@@ -352,13 +341,12 @@ static bool show_row(struct request *request, const struct doctor_row *row,
 
 static bool run(struct request *request, struct error *err)
 {
-	CLEANUP(doctor_fini)
-	struct doctor doctor = { { .snapshot = &request->snapshot,
-				   .descriptors = &request->descriptors,
-				   .identities = &request->identities,
-				   .describe = describe },
-				 request };
-	struct checks *checks = &doctor.checks;
+	CLEANUP(checks_fini)
+	struct checks checks = { .snapshot = &request->snapshot,
+				 .descriptors = &request->descriptors,
+				 .identities = &request->identities,
+				 .describe = describe,
+				 .context = request };
 	CLEANUP(doctor_row_fini) struct doctor_row row = { 0 };
 	unsigned fail_on = 0;
 
@@ -367,10 +355,10 @@ static bool run(struct request *request, struct error *err)
 	    !args_choice(&request->args, "fail-on", &fail_on, err) ||
 	    !request_snapshot(request, SNAPSHOT_STACKS | SNAPSHOT_WAITS, err))
 		return false;
-	checks->high_water = wants_high_water(request);
-	if (!checks_run(checks, err))
+	checks.high_water = wants_high_water(request);
+	if (!checks_run(&checks, err))
 		return false;
-	doctor_row_init(&row, request, checks);
+	doctor_row_init(&row, request, &checks);
 	if (!show_row(request, &row, err))
 		return false;
 

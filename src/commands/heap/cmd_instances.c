@@ -132,9 +132,7 @@ static void write_row(struct request *request, const struct row *row)
 	text_add(out, "\n");
 }
 
-static bool show_rows(struct listing *listing,
-		      void (*render)(struct request *, const struct row *),
-		      struct error *err)
+static bool show_rows(struct listing *listing, struct error *err)
 {
 	struct request *request = listing->request;
 	const struct debugger *debugger = request->frontend->debugger;
@@ -147,39 +145,33 @@ static bool show_rows(struct listing *listing,
 		if (debugger && (expression || i < VALUES_MAX) &&
 		    !evaluate(debugger, expression, &row, err))
 			return false;
-		render(request, &row);
+		(request->emitter ? emit_row : write_row)(request, &row);
 		if (!output_flow(&request->output, err))
 			return false;
 	}
 	return true;
 }
 
-static bool emit_answer(struct listing *listing, struct error *err)
+static bool answer(struct listing *listing, struct error *err)
 {
 	struct emitter *to = listing->request->emitter;
-
-	if (listing->baseline.path)
-		emit_string(to, "diff", listing->baseline.path);
-	emit_array(to, "instances");
-	if (!show_rows(listing, emit_row, err))
-		return false;
-	emit_end(to);
-	return true;
-}
-
-static bool write_answer(struct listing *listing, struct error *err)
-{
 	struct text *out = listing->request->text;
 	size_t count = listing->objects.count;
 
 	request_print_warnings(listing->request);
-	if (!show_rows(listing, write_row, err))
+	if (to && listing->baseline.path)
+		emit_string(to, "diff", listing->baseline.path);
+	if (to)
+		emit_array(to, "instances");
+	if (!show_rows(listing, err))
 		return false;
-	if (count < listing->limit) {
-		text_printf(out, "%zu %sobject%s of ", count,
+	if (to) {
+		emit_end(to);
+	} else if (count < listing->limit) {
+		text_printf(out, "%zu %sobject%s", count,
 			    listing->baseline.path ? "new " : "",
 			    plural(count));
-		text_add_between(out, "", listing->class_name, ".\n");
+		text_add_between(out, " of ", listing->class_name, ".\n");
 	}
 	return true;
 }
@@ -211,7 +203,7 @@ static bool list_objects(struct request *request, const char *name,
 	    (listing.search_limit && !instances_find(&listing.instances, err)))
 		return false;
 	array_sort(&listing.objects, array_by_address);
-	if (!(request->emitter ? emit_answer : write_answer)(&listing, err))
+	if (!answer(&listing, err))
 		return false;
 	limit_note(&request->limits, "instances", listing.found,
 		   listing.objects.count);

@@ -78,8 +78,6 @@ static bool check_referent(struct address_map *map,
 
 static bool show_rows(struct request *request, struct address_map *map,
 		      const struct references *references, bool in_chain,
-		      void (*render)(struct request *,
-				     const struct reference_row *),
 		      struct error *err)
 {
 	array_each (reference, &references->list) {
@@ -87,7 +85,8 @@ static bool show_rows(struct request *request, struct address_map *map,
 		struct reference_row row = { .in_chain = in_chain };
 
 		reference_row_init(&row, map, reference);
-		render(request, &row);
+		(request->emitter ? reference_row_emit
+				  : reference_row_write)(request, &row);
 		if (!hierarchy_check(&map->hierarchy, err) ||
 		    !output_flow(&request->output, err))
 			return false;
@@ -111,8 +110,7 @@ static bool emit_list(struct request *request, struct address_map *map,
 		emit_end(to);
 	}
 	emit_array(to, object ? "references" : "path");
-	if (!show_rows(request, map, references, !object, reference_row_emit,
-		       err))
+	if (!show_rows(request, map, references, !object, err))
 		return false;
 	emit_end(to);
 	return true;
@@ -149,8 +147,7 @@ static bool write_list(struct request *request, struct address_map *map,
 	} else {
 		text_add(out, heading_of(references));
 	}
-	return show_rows(request, map, references, !object, reference_row_write,
-			 err);
+	return show_rows(request, map, references, !object, err);
 }
 
 static bool find_path(struct request *request, struct address_map *map,

@@ -24,7 +24,6 @@ struct list_row {
 struct listing {
 	struct request *request;
 	const char *pattern; /* may be NULL */
-	void (*render)(struct listing *listing, const struct list_row *row);
 
 	/* Only text uses these. */
 	bool by_subsystem; /* count the numerous events, and do not list them */
@@ -86,6 +85,11 @@ static void emit_row(struct listing *listing, const struct list_row *row)
 	emit_end(to);
 }
 
+static void show_row(struct listing *listing, const struct list_row *row)
+{
+	(listing->request->emitter ? emit_row : write_row)(listing, row);
+}
+
 static bool matches(const struct listing *listing, const char *name)
 {
 	const char *pattern = listing->pattern;
@@ -144,7 +148,7 @@ static void show_event(struct listing *listing, struct list_row *row)
 	} else {
 		row->trial = unresolved(listing, &cause);
 	}
-	listing->render(listing, row);
+	show_row(listing, row);
 }
 
 /* Show one row for the subsystem that starts at FIRST, and return its size. */
@@ -165,7 +169,7 @@ static size_t show_subsystem(struct listing *listing,
 	text_printf(&size, "%zu event%s", count, plural(count));
 	row.name = text_string(&name);
 	row.description = text_string(&size);
-	listing->render(listing, &row);
+	show_row(listing, &row);
 	return count;
 }
 
@@ -192,7 +196,7 @@ static bool list_events(struct listing *listing, struct error *err)
 			entry += show_subsystem(listing, &catalog, entry, row) -
 				 1;
 		else
-			listing->render(listing, &row);
+			show_row(listing, &row);
 		if (!output_flow(&request->output, err))
 			return false;
 	}
@@ -210,7 +214,7 @@ static void show_metric(struct listing *listing, const struct metrics *metrics,
 	row.trial = metric_add_events(metrics, metric, &events, &cause)
 			    ? trial_events(&events)
 			    : unresolved(listing, &cause);
-	listing->render(listing, &row);
+	show_row(listing, &row);
 }
 
 static bool list_metrics(struct listing *listing, struct error *err)
@@ -230,7 +234,6 @@ static bool emit_all(struct listing *listing, struct error *err)
 {
 	struct emitter *to = listing->request->emitter;
 
-	listing->render = emit_row;
 	emit_array(to, "events");
 	if (!list_events(listing, err))
 		return false;
@@ -246,7 +249,6 @@ static bool write_all(struct listing *listing, struct error *err)
 {
 	struct text *out = listing->request->text;
 
-	listing->render = write_row;
 	listing->by_subsystem = !listing->pattern;
 	if (!list_events(listing, err) || !list_metrics(listing, err))
 		return false;

@@ -34,11 +34,6 @@ static bool add_boxes(struct flame *flame)
 	return true;
 }
 
-static void drop_thin_boxes(struct flame *flame)
-{
-	array_keep_if(box, &flame->boxes, box->count >= flame->min_count);
-}
-
 void flame_init(struct flame *flame, const struct profile *profile)
 {
 	*flame = (struct flame){ .min_count = 1 };
@@ -48,7 +43,8 @@ void flame_init(struct flame *flame, const struct profile *profile)
 	/* A single unusual stack can matter, so drop boxes only if we must. */
 	while (flame->boxes.count > FLAME_BOXES_MAX) {
 		flame->min_count *= 2;
-		drop_thin_boxes(flame);
+		array_keep_if(box, &flame->boxes,
+			      box->count >= flame->min_count);
 	}
 	array_each (box, &flame->boxes)
 		if (box->row >= flame->rows)

@@ -2,14 +2,6 @@
 
 #include "base/interrupt.h"
 
-static void drop_snapshot(struct view *view)
-{
-	if (view->snapshot)
-		snapshot_fini(view->snapshot);
-	free(view->snapshot);
-	view->snapshot = NULL;
-}
-
 bool view_init(struct view *view, view_attach *attach,
 	       const struct runtime *known, struct warnings *warnings,
 	       struct error *err)
@@ -21,23 +13,18 @@ bool view_init(struct view *view, view_attach *attach,
 		return false;
 	}
 	snapshot_cache_init(&view->cache, view->target, known);
-	view->snapshot = malloc(sizeof(*view->snapshot));
-	if (!view->snapshot)
-		error_no_memory(&view->why_not);
-	else if (!snapshot_init(view->snapshot, &view->cache, 0,
-				&view->why_not))
-		drop_snapshot(view);
+	if (snapshot_init(&view->storage, &view->cache, 0, &view->why_not))
+		view->snapshot = &view->storage;
 	return interrupt_check(err);
 }
 
 void view_fini(struct view *view)
 {
 	identities_fini(&view->identities);
-	view->identities = (struct identities){ 0 };
-	drop_snapshot(view);
+	snapshot_fini(&view->storage);
 	snapshot_cache_fini(&view->cache);
 	target_free(view->target);
-	view->target = NULL;
+	*view = (struct view){ .why_not = view->why_not };
 }
 
 struct identity view_identity(struct view *view, enum coro_kind kind,

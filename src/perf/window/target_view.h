@@ -10,6 +10,7 @@ typedef bool view_attach(struct target *target, struct error *err);
 struct view {
 	struct target *target;	   /* NULL where there is none */
 	struct snapshot *snapshot; /* NULL where it has no coroutines */
+	struct snapshot storage;
 	struct snapshot_cache cache;
 	struct identities identities;
 	struct error why_not;
