@@ -98,8 +98,7 @@ bool stat_json_emit(struct stat_report *report, struct error *err)
 
 	emit_known_integer(to, "helper_tid", table->helper_tid);
 	emit_string(to, "why_outside", report->why_outside);
-	emit_string(to, "mode",
-		    table->flags & TABLE_EXACT ? "exact" : "sample");
+	emit_string(to, "mode", stat_report_mode(table));
 	emit_bool(to, "counting", table->state < TABLE_DONE);
 	emit_integer(to, "duration_us", table->elapsed_ns / 1000);
 	emit_real(to, "cost_percent", stat_report_cost_percent(table));

@@ -53,6 +53,11 @@ static inline double stat_report_seconds(uint64_t nanoseconds)
 	return (double)nanoseconds / 1e9;
 }
 
+static inline const char *stat_report_mode(const struct table *table)
+{
+	return table->flags & TABLE_EXACT ? "exact" : "sample";
+}
+
 static inline double stat_report_cost_percent(const struct table *table)
 {
 	return table->elapsed_ns ? 100.0 * (double)table->cost_ns /

@@ -16,7 +16,7 @@ static void write_heading(const struct stat_report *report, struct text *out)
 	text_printf(out, "%s in %s mode",
 		    table->flags & TABLE_SYSTEM_WIDE ? " of the whole system"
 						     : "",
-		    table->flags & TABLE_EXACT ? "exact" : "sample");
+		    stat_report_mode(table));
 	if (table->flags & TABLE_TOO_FAST)
 		text_add(out, " (it switches too often for exact mode)");
 	else if (planner_why_inexact(table))

@@ -1,15 +1,7 @@
 /*
  * The target's malloc: which block holds an address, and whether it is live.
  * Code outside this folder does not know which allocator the target uses.
- *
- * To support another allocator, say jemalloc:
- *
- * 1. Add jemalloc.c and jemalloc.h here and to src/local.mk. asan.c is a short
- *    example. Define a struct whose first member is a struct allocator, and a
- *    jemalloc_new that fills in the members described below.
- * 2. In allocator.c, call it from allocator_new, and name it in the last
- *    message of allocator_warn_unknown.
- * 3. Test it in test_allocators.c, on a heap laid out by hand.
+ * docs/architecture.md says how to add one.
  *
  * The heap may be damaged. Bound every walk, and where the records make no
  * sense, add a warning and return CHUNK_UNKNOWN.

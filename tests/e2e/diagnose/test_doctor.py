@@ -233,7 +233,7 @@ def test_the_sanitizers_unwinder_may_lose_the_core(system_gdb, tmp_path, more,
 
 @pytest.mark.parametrize("member, value, words", [
     ("state", 1, "not in the run queue"),
-    ("state", 77, "state is none"),
+    ("state", 77, "not a valid one"),
     ("context[0].__jmpbuf[6]", 4096, "outside its stack"),
     ("left", 8, "heap of timeouts"),
     ("tlink.next", 8, "list of coroutines"),

@@ -126,7 +126,7 @@ def test_a_crash_stays_for_the_user_to_see(gdb, tmp_path):
             "continue")
         assert load.child.wait() == -signal.SIGSEGV
     assert "a signal stopped" in answer_in(output)["warnings"][0]
-    assert "do_job" in trace and "could end it" in again
+    assert "do_job" in trace and "could kill it" in again
 
 
 @pytest.mark.parametrize("kind, options, job, warning", [

@@ -191,7 +191,7 @@ def test_the_attributes_follow_sysfs(system_gdb, device, tmp_path, privileged):
 
 
 def test_mistakes_and_a_missing_device_are_named(system_gdb, device):
-    cases = {f"{RECORD} -c 100": "-c 1024 or more", f"{RECORD} -F 9": "by -c",
+    cases = {f"{RECORD} -c 100": "-c 1024 or more", f"{RECORD} -F 9": "of -c",
              f"{RECORD},cs": "no other event",
              "pmu_record -e arm_spe_0/nonsense/": "no event or term",
              "pmu_record -e arm_spe_1/jitter/": "no device arm_spe_1"}
