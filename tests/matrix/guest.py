@@ -9,8 +9,11 @@ on the host, but only for reading. `stplugin` is in PATH, and so are:
 
     stgdb ARGUMENTS            a batch GDB that has loaded the plugin
     start NAME PROGRAM ...     start a fixture and wait until it is ready. It
-                               reads the FIFO /tmp/NAME.in, writes NAME.out,
-                               and its pid is printed
+                               reads the FIFO /tmp/NAME.in, writes
+                               /tmp/NAME.out, and its pid is printed
+
+Each NAME.out is copied to the script's directory when the script ends. It is
+not written there, since 9p may lose what is appended while others read.
 
 Do not rebuild what a running machine has already used.
 """
@@ -33,7 +36,7 @@ import arm64  # noqa: E402
 import builds  # noqa: E402
 from paths import BUILD, SOURCE  # noqa: E402
 
-TIMEOUT = 900
+TIMEOUT = 300
 MODULES = ("fs/9p", "net/9p", "fs/netfs", "fs/fscache", "drivers/virtio")
 
 PRELUDE = f"""
@@ -48,11 +51,13 @@ start() {{
     shift
     rm -f /tmp/$name.in
     mkfifo -m 666 /tmp/$name.in
-    : >$name.out
+    : >/tmp/$name.out
     # A fixture ends with its parent, and a background job ignores SIGQUIT.
-    ("$@" <>/tmp/$name.in >>$name.out & echo $! >/tmp/$name.pid; wait) \\
-        >/dev/null 2>&1 &
-    until grep -qx ready $name.out; do kill -0 $! && sleep 0.05 || return; done
+    ("$@" <>/tmp/$name.in >>/tmp/$name.out & echo $! >/tmp/$name.pid
+     wait) >/dev/null 2>&1 &
+    until grep -qx ready /tmp/$name.out; do
+        kill -0 $! && sleep 0.05 || return
+    done
     cat /tmp/$name.pid
 }}
 """

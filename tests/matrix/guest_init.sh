@@ -40,6 +40,9 @@ stty -echo
 exec switch_root /new /bin/sh -c '
 	echo "guest: ready"
 	while read -r job; do
-		(cd "$job" && exec sh -e .script </dev/null >.output 2>&1)
-		echo "guest: status $?"
+		(cd "$job" && exec sh -e .script </dev/null >/tmp/.output 2>&1)
+		status=$?
+		cp /tmp/.output /tmp/*.out "$job" 2>/dev/null
+		rm /tmp/.output
+		echo "guest: status $status"
 	done'

@@ -184,9 +184,8 @@ class GuestTool:
 
 
 def check_in_guest(guest, program):
-    # The host may see only part of a file that the guest still has open.
     pid, *lines, _ = guest.run(
-        f"start objects {program}; cat objects.out").output.splitlines()
+        f"start objects {program}; cat /tmp/objects.out").output.splitlines()
     truth = [json.loads(line) for line in lines]
     check_heap(GuestTool(guest), Target(program, ["-p", pid], truth))
     guest.run(f"kill -9 {pid}")

@@ -71,13 +71,13 @@ look() {
     ls /proc/$pid/fd
 }
 ask() {
-    lines=$(($(wc -l <it.out) + 2))
+    lines=$(($(wc -l </tmp/it.out) + 2))
     printf on >/tmp/it.in
     for try in $(seq 400); do
-        [ $(wc -l <it.out) != $lines ] || break
+        [ $(wc -l </tmp/it.out) != $lines ] || break
         sleep 0.05
     done
-    [ "$(tail -n 2 it.out | tr -d '\n')" = 10 ]
+    [ "$(tail -n 2 /tmp/it.out | tr -d '\n')" = 10 ]
 }
 lean() {
     stgdb -iex 'set auto-solib-add off' -p $pid "$@"

@@ -121,7 +121,8 @@ def test_the_brief_stop_loses_no_signal(guest):
         touch /tmp/enough
         wait $!
         printf wn >/tmp/fixture.in
-        until [ $(sed '1,/^ready/d' fixture.out | wc -l) = 2 ]; do sleep .1
+        until [ $(sed '1,/^ready/d' /tmp/fixture.out | wc -l) = 2 ]
+        do sleep .1
         done""", "tick")
     assert run["count"]["total"] == checks.total(run.truth)
     assert int(run.replies.split()[1]) == run["sent"] > 100
