@@ -148,7 +148,7 @@ void check_zombies(struct checks *checks)
 			continue;
 		if (fate == ZOMBIE_JOINED_SOON || coro->changed ||
 		    map_get(&joiners, coro->join_cond)) {
-			checks->leaving++;
+			checks->zombies_being_joined++;
 			continue;
 		}
 		if (!finding) {

@@ -167,7 +167,7 @@ static size_t count_lasting(const struct target *target, const struct map *fds)
 
 static void check_unread(struct checks *checks, const struct map *fds)
 {
-	size_t least = CLOSE_WAITS_MIN + checks->leaving;
+	size_t least = CLOSE_WAITS_MIN + checks->zombies_being_joined;
 
 	/* Each coroutine that is about to run may close one. */
 	array_each (coro, &checks->snapshot->coros)

@@ -31,7 +31,7 @@ static bool check_memory(struct checks *checks, struct error *err)
 }
 
 /* If the process was not stopped, check again only what has not changed. */
-static bool confirm(struct checks *checks, struct error *err)
+static bool recheck_if_running(struct checks *checks, struct error *err)
 {
 	if (!checks->snapshot->runtime.target->running_while_read ||
 	    !checks->findings.list.count)
@@ -39,7 +39,7 @@ static bool confirm(struct checks *checks, struct error *err)
 	findings_fini(&checks->findings);
 	checks->findings = (struct findings){ 0 };
 	checks->overflowed = false;
-	checks->leaving = 0;
+	checks->zombies_being_joined = 0;
 	return second_look_take(checks->snapshot, err) &&
 	       check_memory(checks, err);
 }
@@ -47,7 +47,7 @@ static bool confirm(struct checks *checks, struct error *err)
 bool checks_run(struct checks *checks, struct error *err)
 {
 	if (!incident_init(&checks->incident, checks->snapshot, err) ||
-	    !check_memory(checks, err) || !confirm(checks, err))
+	    !check_memory(checks, err) || !recheck_if_running(checks, err))
 		return false;
 	check_hogs(checks);
 	check_pile_ups(checks);

@@ -6,7 +6,7 @@
 #include "inferior/live/descriptors.h"
 #include "srs/srs.h"
 
-/* The caller sets the members up to CONTEXT, and zeroes the rest. */
+/* The caller sets SNAPSHOT through CONTEXT, and zeroes the rest. */
 struct checks {
 	struct snapshot *snapshot; /* with stacks and waits */
 	struct descriptors *descriptors;
@@ -22,7 +22,7 @@ struct checks {
 	struct findings findings;
 
 	bool overflowed; /* a stack has; that explains other damage */
-	size_t leaving;	 /* zombies that are about to be joined */
+	size_t zombies_being_joined;
 };
 
 bool checks_run(struct checks *checks, struct error *err);
@@ -55,6 +55,6 @@ void check_locks(struct checks *checks);
 void check_hogs(struct checks *checks);
 void check_pile_ups(struct checks *checks);
 void check_zombies(struct checks *checks); /* in check_pile_ups.c */
-void check_sockets(struct checks *checks); /* it calls the next one */
+void check_sockets(struct checks *checks); /* it calls check_closed_fds */
 void check_closed_fds(struct checks *checks, const struct epoll_fds *epolls);
 void check_limits(struct checks *checks);

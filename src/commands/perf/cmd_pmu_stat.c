@@ -109,7 +109,7 @@ static bool parse(struct job *job, struct error *err)
 				   "exact mode follows threads, so it does "
 				   "not go with -a, -C or --by cpu");
 	report->by = by;
-	plan->mode = per_cpu ? MODE_SAMPLE : mode;
+	plan->mode = per_cpu && mode == MODE_AUTO ? MODE_SAMPLE : mode;
 	planner_add_events(plan, &report->events);
 	return true;
 }
@@ -170,7 +170,7 @@ static void warn_of_sampling(struct job *job)
 	}
 }
 
-/* JSON SHOWS_ALL_SPLITS, whatever --by says. */
+/* SHOWS_ALL_SPLITS is true for JSON, which ignores --by. */
 static void warn(struct job *job, bool shows_all_splits)
 {
 	struct stat_report *report = &job->report;

@@ -1,7 +1,6 @@
 /*
  * The target's malloc: which block holds an address, and whether it is live.
- * Code outside this folder does not know which allocator the target uses.
- * docs/architecture.md says how to add one.
+ * docs/architecture.md says how to add an allocator.
  *
  * The heap may be damaged. Bound every walk, and where the records make no
  * sense, add a warning and return CHUNK_UNKNOWN.
@@ -44,7 +43,7 @@ struct allocator {
 	/* The rest is private to allocator.c, and starts zeroed. */
 	uint64_t searched_start, searched_end; /* pages tried as mmap starts */
 	struct chunk last_mmapped;	       /* what that search found */
-	ARRAY(struct word_filter_range) written; /* memory, listed on demand */
+	ARRAY(struct word_filter_range) written; /* written pages, on demand */
 	bool written_listed;
 };
 

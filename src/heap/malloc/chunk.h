@@ -15,10 +15,14 @@ enum chunk_state {
 struct chunk {
 	enum chunk_state state;
 	uint64_t start, size; /* what the program may use; 0 if unknown */
-	uint64_t slack; /* how much the request may have been rounded up */
-	bool merged;	/* it may consist of several freed blocks */
+	uint64_t slack;	      /* at most SIZE minus the requested size */
+	bool merged;	      /* it may consist of several freed blocks */
 
-	/* It may be in a thread cache that was not found, or else live. */
+	/*
+	 * It is live, or in a thread cache that was not found. If it starts
+	 * with a vtable pointer it counts as live, so set this only if free
+	 * overwrites the first word.
+	 */
 	bool maybe_cached;
 };
 
@@ -28,8 +32,8 @@ static inline bool chunk_holds(const struct chunk *chunk, uint64_t address)
 }
 
 /*
- * Whether malloc(SIZE) could have returned CHUNK. An allocator that rounds up
- * may also add a remainder that is too small to be a chunk of its own.
+ * Whether malloc(SIZE) could have returned CHUNK. Beyond the slack, allow for a
+ * remainder that glibc finds too small to be a chunk of its own.
  */
 static inline bool chunk_fits_request(const struct chunk *chunk, uint64_t size)
 {

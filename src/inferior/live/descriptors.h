@@ -36,7 +36,7 @@ void descriptors_fini(struct descriptors *descriptors);
 bool descriptors_get(struct descriptors *descriptors, int fd,
 		     struct descriptor *out);
 
-/* Visit each open descriptor, until VISIT returns false. */
+/* Visit each open descriptor that can be listed. False if VISIT fails. */
 typedef bool descriptor_visit(void *context, int fd,
 			      const struct descriptor *descriptor);
 bool descriptors_each(struct descriptors *descriptors, descriptor_visit *visit,

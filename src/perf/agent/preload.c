@@ -68,7 +68,8 @@ static bool choose_mode(const char *name)
 	if (plan.mode == MODE_EXACT)
 		return complain("exact mode needs the symbol ",
 				coro_functions[FUNCTION_SWITCH]);
-	plan.mode = MODE_SAMPLE;
+	if (plan.mode == MODE_AUTO)
+		plan.mode = MODE_SAMPLE;
 	return true;
 }
 

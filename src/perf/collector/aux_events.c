@@ -119,7 +119,7 @@ void aux_events_close(struct aux_events *events)
 	}
 }
 
-void aux_events_switch(struct aux_events *events, bool on)
+void aux_events_set_enabled(struct aux_events *events, bool on)
 {
 	if (events->count && on)
 		events->first = system_moment();
@@ -248,5 +248,5 @@ void aux_events_drain(struct aux_events *events)
 	    switches >= events->plan->aux.switches)
 		events->table->flags |= TABLE_AUX_STOPPED;
 	if (events->on && (events->table->flags & TABLE_AUX_STOPPED))
-		aux_events_switch(events, false);
+		aux_events_set_enabled(events, false);
 }

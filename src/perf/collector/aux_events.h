@@ -36,5 +36,5 @@ bool aux_events_open(struct aux_events *events, const struct plan *plan,
 		     struct table *table);
 void aux_events_close(struct aux_events *events);
 
-void aux_events_switch(struct aux_events *events, bool on);
+void aux_events_set_enabled(struct aux_events *events, bool on);
 void aux_events_drain(struct aux_events *events);

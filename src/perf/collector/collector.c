@@ -66,9 +66,9 @@ static void fall_back_to_sampling(struct collector *collector)
 {
 	struct perf_fds *fds = &collector->fds;
 
-	perf_fds_switch(fds, ROLE_SWITCH, false, false);
+	perf_fds_set_enabled(fds, ROLE_SWITCH, false, false);
 	collector->records.exact_until = clock_now();
-	perf_fds_switch(fds, ROLE_EVENT, true, true);
+	perf_fds_set_enabled(fds, ROLE_EVENT, true, true);
 	drain(collector, false);
 	collector->table->flags &= ~(uint64_t)TABLE_EXACT;
 }
@@ -109,7 +109,7 @@ static void keep_to_budget(struct collector *collector, uint64_t now)
 		fall_back_to_sampling(collector);
 		table->flags |= TABLE_TOO_FAST;
 	} else {
-		perf_fds_switch(fds, ROLE_EXIT, false, false);
+		perf_fds_set_enabled(fds, ROLE_EXIT, false, false);
 		table->flags &= ~(uint64_t)TABLE_SEES_EXITS;
 	}
 	collector->allowed_ns = collector->records.breakpoints_ns + burst / 2;
@@ -225,22 +225,22 @@ static bool prepare(struct collector *collector)
 	return ok || table_fail(collector->table, STAGE_DESCRIPTORS);
 }
 
-static void switch_all(struct collector *collector, bool on)
+static void set_all_enabled(struct collector *collector, bool on)
 {
 	struct perf_fds *fds = &collector->fds;
 
-	aux_events_switch(&collector->aux, on);
+	aux_events_set_enabled(&collector->aux, on);
 	for (enum perf_fd_role role = 0; role <= ROLE_LOCATOR; role++)
-		perf_fds_switch(fds, role, false, on);
+		perf_fds_set_enabled(fds, role, false, on);
 	if (!on)
-		perf_fds_switch(fds, ROLE_EVENT, true, false);
+		perf_fds_set_enabled(fds, ROLE_EVENT, true, false);
 }
 
 static void count(struct collector *collector)
 {
 	struct table *table = collector->table;
 
-	switch_all(collector, true);
+	set_all_enabled(collector, true);
 	collector->started = clock_now();
 	clear_request(table, REQUEST_START);
 	table->state = TABLE_COUNTING;
@@ -256,7 +256,7 @@ static void count(struct collector *collector)
 		table->state = TABLE_EXPIRED;
 		collector->callbacks->report(collector->callbacks);
 	}
-	switch_all(collector, false);
+	set_all_enabled(collector, false);
 	drain(collector, true);
 	check_groups(collector);
 	if (collector->plan->interval_ns)

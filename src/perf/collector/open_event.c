@@ -103,9 +103,9 @@ static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
 
 	while (!(perf_fd = opener_add(opener, attr_of(opener, index), wanted,
 				      leader))) {
-		if (is_out_of_room() || (result->known && !is_just_absent()))
+		if (is_out_of_room() || (result->opened && !is_just_absent()))
 			return table_fail(opener->table, STAGE_EVENTS);
-		if (result->known || errno == ESRCH)
+		if (result->opened || errno == ESRCH)
 			return true;
 		if (errno == EACCES)
 			denial = errno;
@@ -117,7 +117,7 @@ static bool add_part(struct opener *opener, size_t index, int tid, int cpu,
 			return true;
 		}
 	}
-	result->known = true;
+	result->opened = true;
 	event->flags |= (result->user_only ? EVENT_USER_ONLY : 0) |
 			(result->unsampled ? 0 : EVENT_SAMPLED);
 	if (leader)
@@ -187,12 +187,13 @@ static bool add_devices(struct opener *opener)
 		const struct event_part *device = &plan->parts[i].how;
 		size_t first = opener->fds->count;
 
-		if (device->cpu == -1 || opener->results[i].unsampled)
+		if (device->cpu == -1 || opener->results[i].device_done)
 			continue;
 		for (size_t j = i; j < plan->part_count; j++) {
 			if (!is_same_device(device, &plan->parts[j].how))
 				continue;
 			opener->results[j].unsampled = true;
+			opener->results[j].device_done = true;
 			if (!add_part(opener, j, -1, device->cpu, first))
 				return false;
 		}
@@ -210,9 +211,9 @@ static void set_event_errors(struct opener *opener)
 	for (size_t i = 0; i < plan->part_count; i++) {
 		const struct plan_part *part = &plan->parts[i];
 
-		opened[part->event] |= opener->results[i].known;
+		opened[part->event] |= opener->results[i].opened;
 		broken[part->event] |=
-			part->how.cpu != -1 && !opener->results[i].known;
+			part->how.cpu != -1 && !opener->results[i].opened;
 	}
 	for (size_t i = 0; i < plan->event_count; i++) {
 		uint64_t *error = &opener->table->events[i].error;

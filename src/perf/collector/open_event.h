@@ -5,8 +5,9 @@
 
 /* What the first attempt to open a part of an event has shown. */
 struct open_result {
-	bool known, failed;
+	bool opened, failed;
 	bool user_only, unsampled;
+	bool device_done; /* add_devices has tried it */
 };
 
 struct opener {

@@ -31,12 +31,12 @@ void perf_fds_close(struct perf_fds *fds)
 	fds->groups = NULL;
 }
 
-void perf_fds_switch(struct perf_fds *fds, enum perf_fd_role role, bool held,
-		     bool on)
+void perf_fds_set_enabled(struct perf_fds *fds, enum perf_fd_role role,
+			  bool paused, bool on)
 {
 	perf_fds_each (perf_fd, fds)
 		if (perf_fd->role == role && perf_fd->leads &&
-		    perf_fd->held == held)
+		    perf_fd->paused_for_group == paused)
 			ioctl(perf_fd->fd,
 			      on ? PERF_EVENT_IOC_ENABLE
 				 : PERF_EVENT_IOC_DISABLE,

@@ -33,10 +33,10 @@ struct perf_fd {
 	int fd;
 	int tid, cpu; /* either may be -1 */
 	uint8_t role;
-	uint16_t index;	  /* of its event, or of its switch_group */
-	bool leads;	  /* it is a group's leader, or alone */
-	bool multiplexed; /* its group needs hardware counters */
-	bool held;	  /* disabled, to leave them to a switch_group */
+	uint16_t index;	       /* of its event, or of its switch_group */
+	bool leads;	       /* it is a group's leader, or alone */
+	bool multiplexed;      /* its group needs hardware counters */
+	bool paused_for_group; /* a switch_group needs those counters */
 	bool on_timer;
 	uint64_t count, enabled_ns, running_ns; /* as last read */
 };
@@ -106,9 +106,9 @@ void perf_fds_drop_to(struct perf_fds *fds, size_t count);
 /* Release only the ring buffers. */
 void perf_fds_unmap(struct perf_fds *fds);
 
-/* Enable or disable the events that have this ROLE and this value of HELD. */
-void perf_fds_switch(struct perf_fds *fds, enum perf_fd_role role, bool held,
-		     bool on);
+/* Enable or disable the events of ROLE whose paused_for_group is PAUSED. */
+void perf_fds_set_enabled(struct perf_fds *fds, enum perf_fd_role role,
+			  bool paused, bool on);
 
 /* Read every counter and every switch_group. */
 void perf_fds_read(struct perf_fds *fds);

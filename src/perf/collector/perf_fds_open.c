@@ -61,7 +61,7 @@ static bool add_group(struct opener *opener, int tid)
 		const struct plan_part *part = &plan->parts[i];
 		const struct open_result *result = &opener->results[i];
 
-		if (part->how.cpu != -1 || !result->known)
+		if (part->how.cpu != -1 || !result->opened)
 			continue;
 		perf_fd.part = &part->how;
 		errno = E2BIG;
@@ -87,7 +87,7 @@ static void drop_groups(struct perf_fds *fds, size_t count)
 	perf_fds_drop_to(fds, count);
 	fds->group_count = 0;
 	perf_fds_each (perf_fd, fds)
-		perf_fd->held = false;
+		perf_fd->paused_for_group = false;
 	fds->table->flags &= ~(uint64_t)(TABLE_EXACT | TABLE_SEES_EXITS);
 }
 
@@ -108,9 +108,9 @@ static bool add_groups(struct opener *opener)
 		if (!add_group(opener, tids[i]))
 			return false;
 	perf_fds_each (perf_fd, fds)
-		perf_fd->held = perf_fd->role == ROLE_EVENT &&
-				perf_fd->multiplexed &&
-				perf_fds_group_of(fds, perf_fd->tid);
+		perf_fd->paused_for_group =
+			perf_fd->role == ROLE_EVENT && perf_fd->multiplexed &&
+			perf_fds_group_of(fds, perf_fd->tid);
 	opener->table->flags |= TABLE_EXACT;
 	return true;
 }
@@ -224,8 +224,8 @@ bool perf_fds_open(struct perf_fds *fds, const struct plan *plan,
 
 	size_t without_groups = fds->count;
 
-	if (plan->mode != MODE_SAMPLE && add_groups(&opener) &&
-	    add_exits_and_buffers(&opener))
+	if ((plan->mode == MODE_EXACT || plan->mode == MODE_AUTO) &&
+	    add_groups(&opener) && add_exits_and_buffers(&opener))
 		return true;
 	drop_groups(fds, without_groups);
 	return plan->mode != MODE_EXACT && add_exits_and_buffers(&opener);

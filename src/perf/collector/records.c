@@ -86,7 +86,7 @@ static void on_fork(struct records *records, const uint32_t *ids)
 		return;
 	rows_get(&records->attribution.rows, ROW_THREAD, ids[2]);
 	perf_fds_each (perf_fd, fds)
-		if (perf_fd->held && perf_fd->tid == parent &&
+		if (perf_fd->paused_for_group && perf_fd->tid == parent &&
 		    (records->table->flags & TABLE_EXACT))
 			records->table->flags |= TABLE_MISSED_THREADS;
 }

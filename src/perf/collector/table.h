@@ -1,7 +1,8 @@
 /*
- * A collector's results. Cores keep this table, so it is a stored format:
- * docs/formats.md describes it, and a change needs a new version. Apart from
- * the text, all of it is 64-bit words in the target's byte order.
+ * A collector's results. Cores keep this table, so it is a stored format, which
+ * docs/formats.md describes. Flags may be added. Any other change needs a new
+ * version, and a reader that still accepts the old one. Apart from the text,
+ * the table is 64-bit words in the target's byte order.
  */
 #pragma once
 
@@ -90,7 +91,10 @@ struct table_row {
 	uint64_t kind, key, tid;
 	uint64_t start, arg;
 
-	/* How many coroutines; in a thread's row, 1 if its counts are exact. */
+	/*
+	 * How many coroutines it sums. For a thread, 1 if its counts are exact.
+	 * For an interval, its number from 1.
+	 */
 	uint64_t number;
 	uint64_t switches;
 	uint64_t counts[]; /* one for each event */

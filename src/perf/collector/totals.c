@@ -31,17 +31,17 @@ static const struct perf_fd *add_fds(const struct perf_fds *fds,
 	return perf_fd;
 }
 
-/* While an event was held, GROUP counted in its place. */
+/* While an event was paused, GROUP counted in its place. */
 static void add_group(const struct perf_fd *first, const struct perf_fd *end,
 		      const struct switch_group *group, struct total *sums)
 {
-	bool held[EVENTS_MAX] = { 0 };
+	bool paused[EVENTS_MAX] = { 0 };
 
 	for (const struct perf_fd *perf_fd = first; perf_fd < end; perf_fd++)
-		if (perf_fd->held)
-			held[perf_fd->index] = true;
+		if (perf_fd->paused_for_group)
+			paused[perf_fd->index] = true;
 	for (size_t i = 0; i < group->member_count; i++)
-		if (held[group->events[i]]) {
+		if (paused[group->events[i]]) {
 			struct total *sum = &sums[group->events[i]];
 
 			sum->count += group->read[1 + i];

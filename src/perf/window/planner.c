@@ -89,7 +89,7 @@ bool planner_set_target(struct plan *plan, const struct view *view,
 				 "exact mode needs the symbol %s, which the "
 				 "program lacks; use --mode sample",
 				 coro_functions[FUNCTION_SWITCH]);
-	if (!plan->runtime.switch_at)
+	if (plan->mode == MODE_AUTO && !plan->runtime.switch_at)
 		plan->mode = MODE_SAMPLE;
 	return true;
 }

@@ -48,7 +48,8 @@ def test_state_threads_is_known_only_in_its_folder():
     fields = re.findall(r"^\t([A-Z]+_[A-Z_]+),$", re.search(
         r"enum field \{.*?FIELD_COUNT",
         (SRC / "coro/st/constants.h").read_text(), re.S)[0], re.M)
-    assert users_of(rf"\b({'|'.join(fields)})\b|layout\.at\b", "coro/st") == set()
+    offsets = rf"\b({'|'.join(fields)}|layout\.at)\b"
+    assert users_of(offsets, "coro/st") == set()
     assert users_of(r'\b_st_\w|"st_(thread|cond|mutex|read|poll|connect)\w*"',
                     "coro/st") == set()
     # The model embeds the layout, and calls the one runtime directly.
