@@ -17,7 +17,7 @@ WALKER = SOURCE / "tests/bench/python_baseline.py"
 
 # Near the most that fit in the default vm.max_map_count.
 COROUTINES = 32717
-SCENE_COROUTINES = 12
+BUILT_IN = 12  # the coroutines that the scene has anyway
 BALLAST_MB = 700
 
 CLOCK = {
@@ -69,7 +69,7 @@ def heading(title, baseline):
 
 
 def listing(directory):
-    with Process("O0", directory, "idle", COROUTINES - SCENE_COROUTINES) as process:
+    with Process("O0", directory, "idle", COROUTINES - BUILT_IN) as process:
         target = process.kernel_core()
     floor = Floor(target)
     heading(f"A kernel core with {floor.total} coroutines", "floor")
@@ -107,7 +107,7 @@ def scaling(directory):
     print(f"\nstplugin --core CORE show_coroutines; medians of {ROUNDS}")
     results = []
     for count in (COROUTINES // 10, COROUTINES):
-        with Process("O0", directory, "idle", count - SCENE_COROUTINES) as process:
+        with Process("O0", directory, "idle", count - BUILT_IN) as process:
             core = process.kernel_core().core
         rounds = [run_tool("--core", core, "show_coroutines")
                   for _ in range(ROUNDS)]
@@ -140,7 +140,7 @@ def read_time(path):
 def searching(directory):
     cases = {"release": "without -DDEBUG", "stripped": "stripped"}
     for build, what in cases.items():
-        with Process(build, directory, "idle", COROUTINES - SCENE_COROUTINES,
+        with Process(build, directory, "idle", COROUTINES - BUILT_IN,
                      env={"BALLAST_MB": str(BALLAST_MB)}) as process:
             target = process.kernel_core()
         size = populated_bytes(target.core) / 1e9
