@@ -7,7 +7,7 @@ from call_log import CallLog
 from debugger import Gdb
 from paths import BUILD
 
-INSTRUCTIONS = 500000
+INSTRUCTIONS = 200000
 ROUNDS = 50
 CASES = {"call-log": "noretcomp=1", "call-log-O2": "noretcomp=0"}
 
