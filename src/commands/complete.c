@@ -103,18 +103,22 @@ static void offer_values(const struct option *option, const char *typed,
 		offer(at->name, typed, out);
 }
 
-bool complete_is_value(const struct command *command, const char *line)
+static const char *last_word(const char *line)
 {
 	const char *space = strrchr(line, ' ');
 
-	return option_before(command->options, line, space ? space + 1 : line);
+	return space ? space + 1 : line;
+}
+
+bool complete_is_value(const struct command *command, const char *line)
+{
+	return option_before(command->options, line, last_word(line));
 }
 
 size_t complete(const struct frontend *frontend, const struct command *command,
 		const char *line, struct text *out)
 {
-	const char *space = strrchr(line, ' ');
-	const char *typed = space ? space + 1 : line;
+	const char *typed = last_word(line);
 	const struct option *option =
 		option_before(command->options, line, typed)
 			?: option_before(common_options, line, typed);

@@ -204,11 +204,6 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 	return coro->stack || error_no_memory(err);
 }
 
-static bool is_whole(const struct coro *coro)
-{
-	return ends_well(coro, coro->trace_end);
-}
-
 static void describe_end(const struct coro *coro, struct text *out)
 {
 	static const char *const reasons[] = {
@@ -232,7 +227,7 @@ static void describe_end(const struct coro *coro, struct text *out)
 
 bool backtrace_is_damaged(const struct coro *coro)
 {
-	return !is_whole(coro) || coro->stack_record_bad ||
+	return !ends_well(coro, coro->trace_end) || coro->stack_record_bad ||
 	       coro->state == CORO_STATE_UNKNOWN;
 }
 
@@ -240,7 +235,7 @@ void backtrace_describe_damage(const struct coro *coro, struct text *out)
 {
 	if (coro->state == CORO_STATE_UNKNOWN)
 		text_add(out, "its state is not a valid one");
-	else if (!is_whole(coro))
+	else if (!ends_well(coro, coro->trace_end))
 		describe_end(coro, out);
 	else if (coro->stack_record_bad)
 		text_printf(out,

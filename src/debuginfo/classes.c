@@ -46,7 +46,7 @@ static bool qualify(Dwarf_Die *die, struct text *name)
 		return false;
 	if (name->length)
 		text_add(name, "::");
-	text_add(name, own ? own : "(anonymous namespace)");
+	text_add(name, own ?: "(anonymous namespace)");
 	return true;
 }
 
@@ -85,7 +85,7 @@ static struct class_type *find(struct class_index *index, const char *name,
 
 	struct class_type *type = map_get(&index->types, (*key)->number);
 
-	return type ? type : map_get(&index->aliases, (*key)->number);
+	return type ?: map_get(&index->aliases, (*key)->number);
 }
 
 static bool add(struct class_index *index, Dwarf_Die *die, const char *name)

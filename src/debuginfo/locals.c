@@ -81,7 +81,7 @@ static void consider(struct finder *finder, Dwarf_Die *variable)
 	if (finder->answer == LOCAL_OBJECT)
 		return;
 	text_clear(finder->path);
-	text_add(finder->path, name ? name : "");
+	text_add(finder->path, name ?: "");
 	*finder->member = member_at(finder->image, &type, offset, finder->path);
 	finder->answer =
 		finder->member->starts_object ? LOCAL_OBJECT : LOCAL_DATA;

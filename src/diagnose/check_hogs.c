@@ -8,6 +8,8 @@
 #include "diagnose/checks.h"
 #include "inferior/live/proc_status.h"
 
+#include <sys/param.h>
+
 enum {
 	HOG_US = 100000,
 	TURN_US = 1000, /* what one coroutine may need on a busy server */
@@ -43,9 +45,7 @@ struct suspect {
 /* The time in which a busy scheduler may run each of its coroutines once. */
 static uint64_t round_us(const struct scheduler *scheduler)
 {
-	uint64_t round = HOG_US + scheduler->count * TURN_US;
-
-	return round < ROUND_MAX_US ? round : ROUND_MAX_US;
+	return MIN(HOG_US + scheduler->count * TURN_US, ROUND_MAX_US);
 }
 
 static uint64_t watch_us(const struct suspect *suspect)
@@ -54,8 +54,7 @@ static uint64_t watch_us(const struct suspect *suspect)
 
 	if (round <= suspect->late_us + HOG_US)
 		return HOG_US;
-	return round - suspect->late_us < BUSY_HOG_US ? round - suspect->late_us
-						      : BUSY_HOG_US;
+	return MIN(round - suspect->late_us, BUSY_HOG_US);
 }
 
 static enum observation watch(struct suspect *suspect)
@@ -217,7 +216,7 @@ static void report(const struct suspect *suspect)
 static void check(struct checks *checks, const struct coro *running)
 {
 	struct scheduler *scheduler =
-		&checks->snapshot->runtime.schedulers.items[running->scheduler];
+		snapshot_scheduler(checks->snapshot, running);
 	struct suspect suspect = { .checks = checks,
 				   .scheduler = scheduler,
 				   .running = running };

@@ -2,6 +2,8 @@
 
 #include "base/interrupt.h"
 
+#include <sys/param.h>
+
 /* The deepest part of one stack. */
 struct zone {
 	uint64_t start, end;
@@ -61,7 +63,7 @@ static uint64_t find_own_frames(struct snapshot *snapshot,
 			before > at && before < zone->top ? before : at;
 
 		lowest = lowest ?: at;
-		reach = caller + gap > reach ? caller + gap : reach;
+		reach = MAX(caller + gap, reach);
 	}
 	return lowest < zone->end ? lowest : 0;
 }
@@ -98,9 +100,8 @@ static bool visit(void *context, uint64_t start, uint64_t end,
 		array_floor(&search->zones, start) ?: search->zones.items;
 
 	for (; zone <= array_last(&search->zones) && zone->start < end; zone++)
-		search_zone(search, zone,
-			    start > zone->start ? start : zone->start,
-			    end < zone->end ? end : zone->end);
+		search_zone(search, zone, MAX(start, zone->start),
+			    MIN(end, zone->end));
 	return interrupt_check(err);
 }
 

@@ -185,7 +185,7 @@ static bool print_levels(size_t first, size_t end, bool full,
 	/*
 	 * GDB does not escape names. If that is safe, let it print in colour.
 	 */
-	bool had_controls = escape_lines(&raw, capture ? capture : &safe);
+	bool had_controls = escape_lines(&raw, capture ?: &safe);
 
 	if (capture)
 		return true;
@@ -199,7 +199,7 @@ static bool print_repeats(size_t first, struct fold fold, struct text *capture,
 	AUTO_TEXT struct text line = { 0 };
 
 	frames_write_repeats(first, first + fold.size - 1, fold.repeats,
-			     capture ? capture : &line);
+			     capture ?: &line);
 	return capture || gdb_print(text_string(&line), line.length, err);
 }
 

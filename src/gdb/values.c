@@ -23,8 +23,8 @@ static bool add_to_history(const char *class, uint64_t address,
 	const char *quote = class ? "'" : "";
 
 	if (!gdb_capture(&shown, err, "%sprint/x (%s%s%s *) %#" PRIx64,
-			 gdb_dialect->read_only, quote, class ? class : "void",
-			 quote, address))
+			 gdb_dialect->read_only, quote, class ?: "void", quote,
+			 address))
 		return false;
 
 	/* A warning about the language may come first. */

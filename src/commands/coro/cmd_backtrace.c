@@ -122,8 +122,7 @@ static void write_heading(const struct coro_row *row, struct text *out)
 	coro_row_write_state(row, out);
 	if (coro->unstarted) {
 		text_add(out, ", ");
-		describe_unstarted(describe_start_site(row->start), coro->start,
-				   out);
+		describe_unstarted(row->snapshot, coro, out);
 		text_add(out, "(");
 		text_add_hex(out, coro->arg);
 		text_add(out, ")");

@@ -57,9 +57,7 @@ static void write_layout(const struct runtime *runtime, struct text *out)
 	}
 	text_add(out, "\nContext:   ");
 	for (size_t slot = 0; slot < arch->context.count; slot++)
-		text_printf(out, " %s",
-			    slot_name(arch, slot) ? slot_name(arch, slot)
-						  : "-");
+		text_printf(out, " %s", slot_name(arch, slot) ?: "-");
 	text_add(out, "\n");
 }
 

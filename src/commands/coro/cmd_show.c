@@ -90,8 +90,7 @@ static void write_row(struct listing *listing, const struct coro_row *row,
 	coro_row_write_state(row, out);
 	if (coro->unstarted) {
 		text_add(out, ", ");
-		describe_unstarted(describe_start_site(row->start), coro->start,
-				   out);
+		describe_unstarted(row->snapshot, coro, out);
 	}
 	text_add(out, text_string(&text->where));
 	describe_identity(row->identity, out);

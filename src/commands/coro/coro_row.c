@@ -36,6 +36,7 @@ void coro_row_init(struct coro_row *row, struct request *request,
 	const struct scheduler *scheduler = snapshot_scheduler(snapshot, coro);
 
 	*row = (struct coro_row){
+		.snapshot = snapshot,
 		.coro = coro,
 		.id = snapshot_id(snapshot, coro),
 		.tid = scheduler->thread ? scheduler->thread->tid : 0,
@@ -44,8 +45,6 @@ void coro_row_init(struct coro_row *row, struct request *request,
 		.descriptors = &request->descriptors,
 		.timeout_is_exact = scheduler->clock_at_stop,
 	};
-	if (coro->start)
-		row->start = snapshot_site(snapshot, coro->start, true);
 	if (coro->fd_count)
 		row->polled = &snapshot->polled.items[coro->first_fd];
 	row->has_timeout = snapshot_time_left(snapshot, coro, &row->timeout_us);
@@ -139,7 +138,7 @@ void coro_row_mention(struct request *request, const struct coro *coro,
 	coro_row_init(&row, request, coro);
 	if (coro->kind == CORO_USER)
 		label = row.identity.name ? NULL
-					  : describe_start_site(row.start);
+					  : describe_start(row.snapshot, coro);
 	text_printf(out, "coroutine %zu", row.id);
 	if (label)
 		text_add_between(out, " (", label, ")");
@@ -230,7 +229,7 @@ void coro_row_emit(const struct coro_row *row, struct emitter *to)
 	emit_string(to, "kind", coro_kind_name(coro->kind));
 	emit_string(to, "state", coro_state_name(coro->state));
 	emit_bool(to, "started", !coro->unstarted);
-	emit_string(to, "start", describe_start_site(row->start));
+	emit_string(to, "start", describe_start(row->snapshot, coro));
 	emit_known_address(to, "start_address", coro->start);
 	emit(to, "arg", coro->kind == CORO_MAIN ? EMIT_NULL : EMIT_ADDRESS,
 	     coro->arg);

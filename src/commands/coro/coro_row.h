@@ -9,10 +9,10 @@
 
 /* Function names and descriptors are slow, so only a renderer looks them up. */
 struct coro_row {
+	struct snapshot *snapshot;
 	const struct coro *coro;
 	size_t id;
 	int tid;		 /* of its scheduler's OS thread, or 0 */
-	struct site *start;	 /* of its start function, or NULL */
 	struct user_frame where; /* the program's own innermost frame */
 	struct identity identity;
 	struct text error; /* empty unless it is damaged */

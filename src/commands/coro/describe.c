@@ -1,17 +1,12 @@
 #include "commands/coro/describe.h"
 
-const char *describe_start_site(struct site *site)
+const char *describe_start(struct snapshot *snapshot, const struct coro *coro)
 {
+	struct site *site =
+		coro->start ? snapshot_site(snapshot, coro->start, true) : NULL;
 	const struct source_places *places = site ? site_places(site) : NULL;
 
 	return places ? array_last(&places->list)->function : NULL;
-}
-
-const char *describe_start(struct snapshot *snapshot, const struct coro *coro)
-{
-	return describe_start_site(
-		coro->start ? snapshot_site(snapshot, coro->start, true)
-			    : NULL);
 }
 
 static void write_part(const char *before, const char *text, const char *after,
@@ -61,12 +56,14 @@ void describe_emit_identity(struct identity who, struct emitter *to)
 	emit_end(to);
 }
 
-void describe_unstarted(const char *start, uint64_t start_address,
+void describe_unstarted(struct snapshot *snapshot, const struct coro *coro,
 			struct text *out)
 {
+	const char *start = describe_start(snapshot, coro);
+
 	text_add(out, "not started: it never ran, and will call ");
 	if (start)
 		style_add(out, STYLE_FUNCTION, start);
 	else
-		text_add_hex(out, start_address);
+		text_add_hex(out, coro->start);
 }

@@ -6,15 +6,12 @@
 /* The name of CORO's start function, or NULL. The snapshot owns it. */
 const char *describe_start(struct snapshot *snapshot, const struct coro *coro);
 
-/* The same, from the site of the start function, which may be NULL. */
-const char *describe_start_site(struct site *site);
-
 /* What is known of `, "rtmp" SrsRtmpConn [cid], play live/a from IP:PORT`. */
 void describe_identity(struct identity who, struct text *out);
 void describe_emit_identity(struct identity who, struct emitter *to);
 
 /* `not started: it never ran, and will call worker`. */
-void describe_unstarted(const char *start, uint64_t start_address,
+void describe_unstarted(struct snapshot *snapshot, const struct coro *coro,
 			struct text *out);
 
 /* The name of STATE for a text answer. Never NULL. */

@@ -212,8 +212,7 @@ static bool polls(const struct snapshot *snapshot, const struct coro *coro,
 
 static bool is_stream(const char *stream, const char *wanted)
 {
-	return stream && (string_is(stream, wanted) ||
-			  string_is(path_name(stream), wanted));
+	return stream && string_is_any(wanted, stream, path_name(stream));
 }
 
 /* This works in any live server: it looks at the sockets that CORO polls. */

@@ -35,7 +35,7 @@ struct group_row {
 
 	/* For a group by stack. These come from its first coroutine. */
 	const struct coro *first; /* NULL in other groups */
-	const char *start;
+	struct snapshot *snapshot;
 	char signature[SIGNATURE_SIZE];
 	struct text error;
 };
@@ -155,7 +155,7 @@ static void write_row(const struct group_row *row, struct text *out)
 	text_printf(out, " (signature %s)\n", row->signature);
 	if (first->unstarted) {
 		text_add(out, "  ");
-		describe_unstarted(row->start, first->start, out);
+		describe_unstarted(row->snapshot, first, out);
 		text_add(out, "\n");
 	}
 	frames_write(first->stack, 0, "  ", out);
@@ -180,7 +180,8 @@ static void emit_row(const struct group_row *row, struct emitter *to)
 		emit_string(to, "signature", row->signature);
 		emit_string(to, "state", coro_state_name(row->first->state));
 		emit_bool(to, "started", !row->first->unstarted);
-		emit_string(to, "start", row->start);
+		emit_string(to, "start",
+			    describe_start(row->snapshot, row->first));
 		emit_string(to, "error", row->error.data);
 		frames_emit(row->first->stack, 0, to);
 	} else {
@@ -198,7 +199,7 @@ static bool show_row(void *context, size_t index, struct error *err)
 	(void)err;
 	if (groups->by == GROUP_BY_STACK) {
 		row.first = row.group->examples[0];
-		row.start = describe_start(&request->snapshot, row.first);
+		row.snapshot = &request->snapshot;
 		signature_of(&request->snapshot, row.first, row.signature);
 		backtrace_describe_damage(row.first, &row.error);
 	}

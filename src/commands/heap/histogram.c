@@ -177,7 +177,7 @@ static void write_answer(struct request *request,
 		text_add(request->text, "No count has changed.\n");
 	else
 		text_add(request->text,
-			 "No object has a vtable that is known.\n");
+			 "No object with a known vtable was found.\n");
 }
 
 bool histogram_answer(struct request *request, struct error *err)

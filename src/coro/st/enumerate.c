@@ -91,10 +91,11 @@ static int by_scheduler_then_address(const void *left, const void *right)
 		       : COMPARE(a->address, b->address);
 }
 
-static void set_ranges(struct snapshot *snapshot)
+static void sort_coroutines(struct snapshot *snapshot)
 {
 	size_t first = 0;
 
+	array_sort(&snapshot->coros, by_scheduler_then_address);
 	array_each (scheduler, &snapshot->runtime.schedulers) {
 		scheduler->first = first;
 		first += scheduler->count;
@@ -191,8 +192,7 @@ static bool add_unlisted(struct snapshot *snapshot, struct error *err)
 
 	if (!unlisted_add(snapshot, err))
 		return false;
-	array_sort(&snapshot->coros, by_scheduler_then_address);
-	set_ranges(snapshot);
+	sort_coroutines(snapshot);
 	if (runtime->search_is_old && !runtime->target->running_now &&
 	    !all_are_found(snapshot)) {
 		runtime->searched = runtime->search_is_old = false;

@@ -167,12 +167,11 @@ static bool is_near(const struct trace *trace, uint64_t sp)
 static struct coro *find_on_cpu(struct snapshot *snapshot,
 				const struct scheduler *scheduler)
 {
-	struct coro_stack stack = { 0 };
 	struct coro *current = find_current(snapshot, scheduler);
+	struct coro_stack stack = { 0 };
 
 	if (current)
 		coro_read_stack(&snapshot->runtime, current, &stack);
-
 	array_each (frame, &snapshot->trace.frames) {
 		if (!frame->site->exact)
 			continue;

@@ -53,10 +53,10 @@ static struct scheduler *linked_scheduler(struct unlisted *unlisted,
 	struct runtime *runtime = &unlisted->snapshot->runtime;
 	struct scheduler *scheduler = map_get(&unlisted->queued, coro->address);
 
-	return scheduler ? scheduler
-			 : runtime_scheduler_at(
-				   runtime,
-				   coro_last_scheduler(runtime, coro->address));
+	return scheduler
+		       ?: runtime_scheduler_at(
+				  runtime,
+				  coro_last_scheduler(runtime, coro->address));
 }
 
 /*
@@ -158,7 +158,7 @@ static struct scheduler *scheduler_of_other(struct unlisted *unlisted,
 	if (is_being_created(unlisted, coro))
 		return NULL;
 	if (linked || runtime->schedulers.count == 1)
-		return linked ? linked : runtime->schedulers.items;
+		return linked ?: runtime->schedulers.items;
 	runtime_warn_damage(
 		runtime,
 		"some coroutines belong to no known scheduler, and are "
@@ -240,7 +240,7 @@ static bool consider(struct unlisted *unlisted, uint64_t address,
 	/* It may have exited since, and its memory be something else. */
 	if ((runtime->search_is_old && !map_get(&unlisted->queued, address) &&
 	     !coro_has_shape(runtime, address)) ||
-	    !coro_read(&unlisted->snapshot->runtime, address, &coro))
+	    !coro_read(runtime, address, &coro))
 		return true;
 	if (!map_put(&unlisted->listed, address, unlisted))
 		return error_no_memory(err);

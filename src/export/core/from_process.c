@@ -211,7 +211,7 @@ static bool copy_range(void *context, uint64_t at, uint64_t end,
 		if (!write_blocks(copy, at, size, err))
 			return false;
 		copy->unreadable += size ? 0 : BLOCK_SIZE;
-		at += size ? size : BLOCK_SIZE;
+		at += size ?: BLOCK_SIZE;
 	}
 	return true;
 }

@@ -77,7 +77,7 @@ real_thread_of(const struct notes *notes, const struct scheduler *scheduler)
 				      (uint32_t)scheduler->thread->tid)
 			: NULL;
 
-	return real ? real : notes->threads.items;
+	return real ?: notes->threads.items;
 }
 
 /* Give the newest thread a copy of a real thread's note, if there is one. */

@@ -72,7 +72,7 @@ static uint64_t string_index(struct writer *writer, const char *string)
 {
 	AUTO_TEXT struct text printable = { 0 };
 
-	text_add_printable(&printable, string ? string : "");
+	text_add_printable(&printable, string ?: "");
 	return text_index(writer, &printable);
 }
 

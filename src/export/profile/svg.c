@@ -56,7 +56,7 @@ static void add_count(struct text *out, const struct profile *profile,
 		      uint64_t count)
 {
 	text_printf(out, "%" PRIu64 " ", count);
-	add_escaped(out, profile->counted ? profile->counted : "sample");
+	add_escaped(out, profile->counted ?: "sample");
 	text_add(out, plural(count));
 }
 
@@ -143,7 +143,7 @@ static void write_header(const struct profile *profile,
 		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fdfbf7\"/>\n"
 		"<text id=\"title\" x=\"1%%\" y=\"28\">",
 		WIDTH, height, WIDTH, height, svg_style);
-	add_escaped(out, profile->title ? profile->title : "Flame graph");
+	add_escaped(out, profile->title ?: "Flame graph");
 	text_add(out, "</text>\n<text class=\"note\" x=\"1%\" y=\"50\">");
 	write_totals(profile, flame, out);
 	text_add(out, "</text>\n");

@@ -44,7 +44,6 @@ struct collector {
 	struct records records;
 };
 
-/* Take the records that have come. */
 static void drain(struct collector *collector, bool with_totals)
 {
 	(with_totals ? records_update_totals

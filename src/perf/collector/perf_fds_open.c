@@ -115,7 +115,13 @@ static bool add_groups(struct opener *opener)
 	return true;
 }
 
-/* The first sampling event of a CPU or switch_group owns its one buffer. */
+/* Each CPU and each switch_group has one buffer. */
+static size_t buffer_number(const struct perf_fd *perf_fd)
+{
+	return perf_fd->cpu == -1 ? CPUS_MAX + perf_fd->index : perf_fd->cpu;
+}
+
+/* The first sampling event that needs a buffer owns it. */
 static bool map_buffers(struct perf_fds *fds, size_t size)
 {
 	int owners[CPUS_MAX + PLAN_THREADS_MAX] = { 0 };
@@ -125,9 +131,7 @@ static bool map_buffers(struct perf_fds *fds, size_t size)
 	       group_size * fds->group_count > GROUP_BUFFERS_TOTAL_SIZE)
 		group_size /= 2;
 	perf_fds_each (perf_fd, fds) {
-		int *owner =
-			&owners[perf_fd->cpu == -1 ? CPUS_MAX + perf_fd->index
-						   : perf_fd->cpu];
+		int *owner = &owners[buffer_number(perf_fd)];
 
 		if (!perf_fd->sample_type || *owner)
 			continue;
@@ -139,9 +143,7 @@ static bool map_buffers(struct perf_fds *fds, size_t size)
 		*owner = perf_fd->fd + 1;
 	}
 	perf_fds_each (perf_fd, fds) {
-		int owner =
-			owners[perf_fd->cpu == -1 ? CPUS_MAX + perf_fd->index
-						  : perf_fd->cpu];
+		int owner = owners[buffer_number(perf_fd)];
 
 		if (perf_fd->sample_type && perf_fd->fd != owner - 1 &&
 		    ioctl(perf_fd->fd, PERF_EVENT_IOC_SET_OUTPUT, owner - 1) !=

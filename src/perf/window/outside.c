@@ -35,8 +35,7 @@ static void *run(void *argument)
 
 static void wait_for_answer(struct outside *outside)
 {
-	while (sem_wait(&outside->answered) != 0 && errno == EINTR)
-		;
+	TEMP_FAILURE_RETRY(sem_wait(&outside->answered));
 }
 
 /*
