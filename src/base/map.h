@@ -42,11 +42,5 @@ bool map_put(struct map *map, uint64_t key, void *value);
 /* Give KEY a new zeroed value of SIZE bytes, or note a lack of memory. */
 void *map_put_new(struct map *map, uint64_t key, size_t size);
 
-/* The value of KEY, which map_put_new makes if there is none yet. */
-static inline void *map_get_or_new(struct map *map, uint64_t key, size_t size)
-{
-	return map_get(map, key) ?: map_put_new(map, key, size);
-}
-
 /* Empty MAP, passing each value to RELEASE unless that is NULL. */
 void map_fini(struct map *map, void (*release)(void *value));

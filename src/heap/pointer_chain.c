@@ -153,7 +153,9 @@ static bool is_worth_adding(const struct search *search,
 static void add_node(struct search *search, struct node node)
 {
 	struct visits *visits =
-		map_get_or_new(&search->seen, node.start, sizeof(*visits));
+		map_get(&search->seen, node.start)
+			?: map_put_new(&search->seen, node.start,
+				       sizeof(*visits));
 
 	if (!visits || !is_worth_adding(search, &node, visits))
 		return;

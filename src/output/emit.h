@@ -62,18 +62,17 @@ static inline void emit_end(struct emitter *to)
 #define emit_integer(to, key, value) emit(to, key, EMIT_INTEGER, value)
 #define emit_address(to, key, value) emit(to, key, EMIT_ADDRESS, value)
 
-/* In these two, 0 stands for unknown, and gives null. */
-static inline void emit_known_integer(struct emitter *to, const char *key,
-				      uint64_t value)
+/* Emit NUMBER, or null if it is 0, which stands for unknown. */
+static inline void emit_known(struct emitter *to, const char *key,
+			      enum emit_type type, uint64_t number)
 {
-	emit(to, key, value ? EMIT_INTEGER : EMIT_NULL, value);
+	emit(to, key, number ? type : EMIT_NULL, number);
 }
 
-static inline void emit_known_address(struct emitter *to, const char *key,
-				      uint64_t value)
-{
-	emit(to, key, value ? EMIT_ADDRESS : EMIT_NULL, value);
-}
+#define emit_known_integer(to, key, value)                                     \
+	emit_known(to, key, EMIT_INTEGER, value)
+#define emit_known_address(to, key, value)                                     \
+	emit_known(to, key, EMIT_ADDRESS, value)
 
 /* NULL gives null. */
 static inline void emit_string(struct emitter *to, const char *key,

@@ -136,6 +136,18 @@ TEST(a_full_table_says_so)
 	CU_ASSERT_EQUAL(bench.table->row_count, TABLE_ROWS_MAX);
 }
 
+/* Each reading is a struct group_reading with two values. */
+static void add_switches(struct bench *bench, struct switch_group *group,
+			 const uint64_t readings[][5], size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		attribution_switch(
+			bench->attribution, group,
+			&(struct sample){ .sp = TOP,
+					  .reading =
+						  (const void *)readings[i] });
+}
+
 TEST(counts_across_lost_switches_go_to_nobody)
 {
 	CLEANUP(bench_fini) struct bench bench = bench_new();
@@ -144,12 +156,7 @@ TEST(counts_across_lost_switches_go_to_nobody)
 					 { 2, 0, 0, 4, 500 },
 					 { 2, 0, 0, 5, 503 } };
 
-	for (size_t i = 0; i < COUNT_OF(readings); i++)
-		attribution_switch(
-			bench.attribution, &group,
-			&(struct sample){ .sp = TOP,
-					  .reading =
-						  (const void *)readings[i] });
+	add_switches(&bench, &group, readings, COUNT_OF(readings));
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_PAGE), 13);
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_THREAD), 503);
 }
@@ -164,12 +171,7 @@ TEST(a_switch_group_that_was_multiplexed_attributes_no_more)
 					 { 2, 6000000, 2000000, 2, 500 },
 					 { 2, 7000000, 3000000, 3, 503 } };
 
-	for (size_t i = 0; i < COUNT_OF(readings); i++)
-		attribution_switch(
-			bench.attribution, &group,
-			&(struct sample){ .sp = TOP,
-					  .reading =
-						  (const void *)readings[i] });
+	add_switches(&bench, &group, readings, COUNT_OF(readings));
 	CU_ASSERT_EQUAL(sum_of(bench.table, ROW_PAGE), 10);
 }
 
