@@ -41,9 +41,7 @@ void *array_search_floor(void *items, size_t count, size_t item_size,
 void *array_search_near(void *items, size_t count, size_t item_size,
 			uint64_t address, size_t *hint)
 {
-	enum {
-		NEAR = 4
-	};
+	enum { NEAR = 4 };
 	size_t first = *hint > NEAR ? *hint - NEAR : 0;
 	size_t end = first + 2 * (size_t)NEAR;
 	char *found = NULL;

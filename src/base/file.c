@@ -134,3 +134,12 @@ int file_in_memory(const void *bytes, size_t size, char path[FILE_OWN_PATH_MAX],
 		close(fd);
 	return -1;
 }
+
+uint64_t file_read_number(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[32] = "";
+
+	file_read_at(fd, 0, text, sizeof(text) - 1);
+	return strtoull(text, NULL, 10);
+}

@@ -28,12 +28,13 @@ size_t file_read_at(int fd, uint64_t offset, void *buffer, size_t size);
 char *file_load(const char *path, size_t limit, const char *remedy,
 		size_t *size, struct error *err);
 
+/* The number in a file such as /proc/sys/vm/max_map_count, or 0. */
+uint64_t file_read_number(const char *path);
+
 /* Write everything, or return false with errno set. */
 bool file_write(int fd, const void *bytes, size_t size);
 
-enum {
-	FILE_OWN_PATH_MAX = 48
-};
+enum { FILE_OWN_PATH_MAX = 48 };
 
 /* Fill and return PATH: a name by which this process can open FD again. */
 const char *file_own_path(int fd, char path[FILE_OWN_PATH_MAX]);

@@ -9,9 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-	OWN_THREAD_PATH_MAX = 64
-};
+enum { OWN_THREAD_PATH_MAX = 64 };
 
 /* The path of the calling thread's NAME in /proc, such as "fd". */
 static inline const char *own_thread_path(const char *name,

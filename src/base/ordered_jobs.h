@@ -4,9 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum {
-	ORDERED_JOBS_THREADS_MAX = 4
-};
+enum { ORDERED_JOBS_THREADS_MAX = 4 };
 
 /* One thread does both parts of a job, so its data stays in one CPU's cache. */
 struct ordered_jobs {

@@ -8,9 +8,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-enum {
-	CHUNK_SIZE = 1 << 18
-};
+enum { CHUNK_SIZE = 1 << 18 };
 
 static bool can_have_holes(int fd)
 {

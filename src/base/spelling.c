@@ -4,9 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum {
-	NAME_SIZE_MAX = 256
-};
+enum { NAME_SIZE_MAX = 256 };
 
 size_t spelling_distance(const char *known, const char *name)
 {

@@ -179,6 +179,8 @@ void text_add_printable_lines(struct text *text, char *lines)
 void text_add_between(struct text *text, const char *before, const char *string,
 		      const char *after)
 {
+	if (!string)
+		return;
 	text_add(text, before);
 	text_add_printable(text, string);
 	text_add(text, after);

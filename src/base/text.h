@@ -53,7 +53,7 @@ void text_add_real(struct text *text, const char *format, double value);
 void text_add_printable(struct text *text, const char *string);
 void text_add_json(struct text *text, const char *string);
 
-/* Add the untrusted STRING between BEFORE and AFTER, which are our own. */
+/* Add the untrusted STRING between BEFORE and AFTER, if it is not NULL. */
 void text_add_between(struct text *text, const char *before, const char *string,
 		      const char *after);
 

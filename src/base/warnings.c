@@ -6,9 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum {
-	WARNINGS_MAX = 32
-};
+enum { WARNINGS_MAX = 32 };
 
 void warnings_fini(struct warnings *warnings)
 {

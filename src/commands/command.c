@@ -189,9 +189,8 @@ static void explain_error(const struct request *request,
 		help_write_usage(command, &message);
 	}
 	if (err->kind != ERROR_CHECK && !request->answered) {
-		array_each (warning, &request->warnings.messages) {
+		array_each (warning, &request->warnings.messages)
 			text_add_between(&message, "\nwarning: ", *warning, "");
-		}
 	}
 	if (!message.failed)
 		error_fill(err, err->kind, "%s", text_string(&message));

@@ -3,9 +3,7 @@
 #include "base/interrupt.h"
 #include "base/spelling.h"
 
-enum {
-	SUGGESTIONS_MAX = 5
-};
+enum { SUGGESTIONS_MAX = 5 };
 
 static const char NO_VTABLE[] = "has no virtual functions, so its objects have "
 				"no vtable pointer to search for";

@@ -3,9 +3,7 @@
 #include "cxx/rtti.h"
 #include "debuginfo/demangle.h"
 
-enum {
-	OBJECT_SIZE_MAX = 1 << 24
-};
+enum { OBJECT_SIZE_MAX = 1 << 24 };
 
 static void type_free(void *type)
 {

@@ -7,9 +7,7 @@
 #include <dwarf.h>
 
 /* Damage could make a class its own base. */
-enum {
-	ANCESTORS_MAX = 1024
-};
+enum { ANCESTORS_MAX = 1024 };
 
 void hierarchy_init(struct hierarchy *hierarchy, struct target *target)
 {

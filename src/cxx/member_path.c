@@ -5,9 +5,7 @@
 #include <dwarf.h>
 
 /* Damaged DWARF could make a class its own base. */
-enum {
-	BASES_MAX = 64
-};
+enum { BASES_MAX = 64 };
 
 /* DIE's type. If its unit only declares that class, find the definition. */
 static bool type_of(const struct module *module, Dwarf_Die *die, Dwarf_Die *out)

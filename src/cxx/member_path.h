@@ -3,9 +3,7 @@
 
 #include "inferior/target.h"
 
-enum {
-	MEMBER_STEPS_MAX = 12
-};
+enum { MEMBER_STEPS_MAX = 12 };
 
 struct member_path {
 	bool found;

@@ -1,8 +1,6 @@
 #include "cxx/rtti.h"
 
-enum {
-	MANGLED_MAX = 4096
-};
+enum { MANGLED_MAX = 4096 };
 
 bool rtti_read_name(struct target *target, uint64_t info, struct text *out)
 {

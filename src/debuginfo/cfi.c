@@ -2,9 +2,7 @@
 
 #include <dwarf.h>
 
-enum {
-	REMEMBERED_MAX = 8
-};
+enum { REMEMBERED_MAX = 8 };
 
 struct machine {
 	const struct cfi_entry *entry;

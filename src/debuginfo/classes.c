@@ -7,9 +7,7 @@
 
 #include <dwarf.h>
 
-enum {
-	NESTING_MAX = 32
-};
+enum { NESTING_MAX = 32 };
 
 void class_index_fini(struct class_index *index)
 {

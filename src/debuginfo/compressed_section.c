@@ -7,11 +7,6 @@
 #define ELFCOMPRESS_ZSTD 2
 #endif
 
-void section_buffers_fini(struct section_buffers *memory)
-{
-	array_fini_owned(&memory->buffers);
-}
-
 /* Zeroed if SECTION is not compressed. */
 static GElf_Chdr header_of(Elf_Scn *section)
 {
@@ -40,8 +35,7 @@ bool sections_use_zstd(Elf *elf)
 #ifdef HAVE_ZSTD
 #include <zstd.h>
 
-static bool decompress_zstd(Elf *elf, Elf_Scn *section,
-			    struct section_buffers *memory)
+static bool decompress_zstd(Elf *elf, Elf_Scn *section, section_buffers *memory)
 {
 	size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
 	size_t size = header_of(section).ch_size;
@@ -58,7 +52,7 @@ static bool decompress_zstd(Elf *elf, Elf_Scn *section,
 	if (!bytes ||
 	    ZSTD_decompress(bytes, size, (char *)raw->d_buf + skip,
 			    raw->d_size - skip) != size ||
-	    !array_add(&memory->buffers, bytes)) {
+	    !array_add(memory, bytes)) {
 		free(bytes);
 		return false;
 	}
@@ -71,8 +65,7 @@ static bool decompress_zstd(Elf *elf, Elf_Scn *section,
 	return gelf_update_shdr(section, &header);
 }
 #else
-static bool decompress_zstd(Elf *elf, Elf_Scn *section,
-			    struct section_buffers *memory)
+static bool decompress_zstd(Elf *elf, Elf_Scn *section, section_buffers *memory)
 {
 	(void)elf;
 	(void)memory;
@@ -80,8 +73,7 @@ static bool decompress_zstd(Elf *elf, Elf_Scn *section,
 }
 #endif
 
-bool section_decompress(Elf *elf, Elf_Scn *section,
-			struct section_buffers *memory)
+bool section_decompress(Elf *elf, Elf_Scn *section, section_buffers *memory)
 {
 	GElf_Chdr header = header_of(section);
 
@@ -94,7 +86,7 @@ bool section_decompress(Elf *elf, Elf_Scn *section,
 		       : elf_compress(section, 0, 0) >= 0;
 }
 
-bool sections_decompress_for_libdw(Elf *elf, struct section_buffers *memory)
+bool sections_decompress_for_libdw(Elf *elf, section_buffers *memory)
 {
 	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));)
 		if (header_of(at).ch_type != ELFCOMPRESS_ZLIB &&

@@ -6,9 +6,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
-enum {
-	PAGE = 4096
-};
+enum { PAGE = 4096 };
 
 void image_free(struct image *image)
 {
@@ -25,8 +23,8 @@ void image_free(struct image *image)
 	split_dwarf_fini(&image->split);
 	elf_end(image->own_elf);
 	elf_end(image->elf);
-	section_buffers_fini(&image->buffers);
-	section_buffers_fini(&image->dwarf_buffers);
+	array_fini_owned(&image->buffers);
+	array_fini_owned(&image->dwarf_buffers);
 	close_indirect(&image->fd);
 	free(image->path);
 	free(image->bytes);

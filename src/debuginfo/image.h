@@ -50,13 +50,13 @@ struct image {
 	Elf_Data *lines;	   /* .debug_line, decompressed; or NULL */
 	const char *dwarf_problem; /* why the DWARF is not used, or NULL */
 	struct split_dwarf split;
-	struct section_buffers dwarf_buffers;
+	section_buffers dwarf_buffers;
 	Elf *own_elf; /* the prefetching thread cannot share ELF */
 	pthread_t prefetcher;
 	bool dwarf_tried, is_prefetching;
 
 	/* The rest is private to image.c and image_cache.c. */
-	struct section_buffers buffers;
+	section_buffers buffers;
 	atomic_bool incomplete;
 	int fd;
 	char *path, *bytes;

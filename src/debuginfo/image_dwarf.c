@@ -7,9 +7,7 @@
 
 #include <errno.h>
 
-enum {
-	PREFETCH_HEADROOM = 512 << 20
-};
+enum { PREFETCH_HEADROOM = 512 << 20 };
 
 /* Return why the DWARF cannot be used, or NULL. The caller checks errno. */
 static const char *open_dwarf(struct image *image, Elf *elf)

@@ -2,9 +2,7 @@
 
 #include <dwarf.h>
 
-enum {
-	NESTING_MAX = 128
-};
+enum { NESTING_MAX = 128 };
 
 struct finder {
 	const struct local_query *query;

@@ -13,9 +13,7 @@
 #include <stdio.h>
 
 /* Each file is mapped, and may be decompressed to several times its size. */
-enum {
-	GROWTH = 6
-};
+enum { GROWTH = 6 };
 
 static bool next_skeleton(Dwarf *dwarf, Dwarf_Die *unit)
 {
@@ -83,7 +81,7 @@ void split_dwarf_fini(struct split_dwarf *split)
 {
 	dwarf_end(split->shared);
 	elf_end(split->shared_elf);
-	section_buffers_fini(&split->buffers);
+	array_fini_owned(&split->buffers);
 	*split = (struct split_dwarf){ 0 };
 }
 

@@ -14,7 +14,7 @@ struct split_dwarf {
 	/* dwz's shared file, if we opened it and libdw did not; else NULL. */
 	Dwarf *shared;
 	Elf *shared_elf;
-	struct section_buffers buffers;
+	section_buffers buffers;
 
 	bool has_zstd_units; /* which libdw cannot decompress */
 };

@@ -3,9 +3,7 @@
 #include "debuginfo/image.h"
 #include "debuginfo/mini_debuginfo.h"
 
-enum {
-	VERSION_HIDDEN = 0x8000
-};
+enum { VERSION_HIDDEN = 0x8000 };
 
 struct symbol_reader {
 	struct image *image;

@@ -5,9 +5,7 @@
 #include <dwarf.h>
 #include <stdio.h>
 
-enum {
-	IMPORTS_MAX = 256
-};
+enum { IMPORTS_MAX = 256 };
 
 static bool defines(Dwarf_Die *die, const char *tag)
 {

@@ -4,9 +4,7 @@
 
 #include <dwarf.h>
 
-enum {
-	NESTING_MAX = 64
-};
+enum { NESTING_MAX = 64 };
 
 static void free_ranges(void *value)
 {

@@ -2,9 +2,7 @@
 
 #include "inferior/scan/scan.h"
 
-enum {
-	REPORT_MAX = 1 << 14
-};
+enum { REPORT_MAX = 1 << 14 };
 
 struct report_search {
 	struct scan scan;

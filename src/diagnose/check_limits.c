@@ -13,22 +13,13 @@ enum {
 	ENVIRONMENT_MAX = 1 << 17,
 };
 
-/* 0 if it is unknown. */
-static uint64_t read_map_limit(void)
-{
-	AUTO_CLOSE int fd =
-		open("/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC);
-	char text[32] = "";
-
-	file_read_at(fd, 0, text, sizeof(text) - 1);
-	return strtoull(text, NULL, 10);
-}
-
 static void check_mappings(struct checks *checks)
 {
 	const struct target *target = checks->snapshot->runtime.target;
 	uint64_t setting =
-		target->kind == TARGET_PROCESS ? read_map_limit() : 0;
+		target->kind == TARGET_PROCESS
+			? file_read_number("/proc/sys/vm/max_map_count")
+			: 0;
 	uint64_t limit = setting ?: DEFAULT_MAP_LIMIT;
 	uint64_t count = target->region_count;
 

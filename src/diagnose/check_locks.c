@@ -6,9 +6,7 @@
 
 #include <inttypes.h>
 
-enum {
-	LONG_WAIT_US = 1000000
-};
+enum { LONG_WAIT_US = 1000000 };
 
 struct node {
 	size_t walk;		 /* the chain that first came here, from 1 */
@@ -45,7 +43,7 @@ static struct finding *add_deadlock(struct graph *graph,
 	text_printf(&finding->message,
 		    "%zu coroutines wait for each other in a cycle, and none "
 		    "can ever go on",
-		    finding_culprit_count(finding));
+		    finding->culprits.count);
 	return finding;
 }
 
@@ -72,7 +70,7 @@ static struct finding *add_abandoned(struct graph *graph,
 		find_or_add(graph, &graph->by_mutex, waiter->wait_object,
 			    FINDING_ABANDONED_LOCK);
 
-	if (finding_culprit_count(finding))
+	if (finding->culprits.count)
 		return finding;
 	text_printf(&finding->message,
 		    "mutex %#" PRIx64 " is held by coroutine %#" PRIx64
@@ -107,7 +105,7 @@ static struct finding *add_held(struct graph *graph, const struct coro *waiter,
 	struct finding *finding = find_or_add(graph, &graph->by_holder,
 					      root->address, FINDING_HELD_LOCK);
 
-	if (finding_culprit_count(finding))
+	if (finding->culprits.count)
 		return finding;
 	text_printf(&finding->message,
 		    "mutex %#" PRIx64 " is held through a wait %s",

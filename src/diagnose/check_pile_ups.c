@@ -162,12 +162,11 @@ void check_zombies(struct checks *checks)
 	}
 	map_fini(&joiners, NULL);
 	if (finding)
-		text_printf(
-			&finding->message,
-			"%zu joinable coroutine%s exited and not been "
-			"joined, which keeps %s",
-			finding_culprit_count(finding),
-			finding_culprit_count(finding) == 1 ? " has" : "s have",
-			finding_culprit_count(finding) == 1 ? "its stack"
-							    : "their stacks");
+		text_printf(&finding->message,
+			    "%zu joinable coroutine%s exited and not been "
+			    "joined, which keeps %s",
+			    finding->culprits.count,
+			    finding->culprits.count == 1 ? " has" : "s have",
+			    finding->culprits.count == 1 ? "its stack"
+							 : "their stacks");
 }

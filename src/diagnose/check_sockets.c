@@ -12,13 +12,13 @@ enum {
 
 /* What the process has open. */
 struct survey {
-	struct epoll_fds epolls;
+	epoll_fds epolls;
 	struct map half_closed; /* a set of descriptors */
 };
 
 static void survey_fini(struct survey *survey)
 {
-	array_fini(&survey->epolls.list);
+	array_fini(&survey->epolls);
 	map_fini(&survey->half_closed, NULL);
 }
 
@@ -35,7 +35,7 @@ static bool note(void *context, int fd, const struct descriptor *descriptor)
 	if (is_half_closed(descriptor))
 		return map_put(&survey->half_closed, fd, survey);
 	return !string_is(descriptor->path, "anon_inode:[eventpoll]") ||
-	       array_add(&survey->epolls.list, fd);
+	       array_add(&survey->epolls, fd);
 }
 
 static void check_writers(struct checks *checks)
@@ -78,8 +78,8 @@ static void check_writers(struct checks *checks)
 		return;
 	text_printf(&finding->message,
 		    "%zu write%s blocked on a peer that is not reading; ",
-		    finding_culprit_count(finding),
-		    finding_culprit_count(finding) == 1 ? " is" : "s are");
+		    finding->culprits.count,
+		    finding->culprits.count == 1 ? " is" : "s are");
 	if (unbounded)
 		text_printf(&finding->message,
 			    "%zu with no timeout, and so perhaps for ever",

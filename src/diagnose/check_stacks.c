@@ -179,15 +179,15 @@ static void check_past_overflows(struct checks *checks)
 {
 	struct snapshot *snapshot = checks->snapshot;
 	struct target *target = snapshot->runtime.target;
-	struct address_list sound = { 0 };
+	address_list sound = { 0 };
 	bool mapped = high_water_stacks_are_mapped(snapshot);
 
 	array_each (coro, &snapshot->coros)
 		if (coro->state != CORO_STATE_UNKNOWN &&
 		    coro_has_shape(&snapshot->runtime, coro->address))
 			address_list_add(&sound, coro->address);
-	array_sort(&sound.list, array_by_address);
-	array_each (address, &sound.list) {
+	array_sort(&sound, array_by_address);
+	array_each (address, &sound) {
 		const struct coro *coro =
 			snapshot_coro(checks->snapshot, *address);
 		struct coro_stack stack;
@@ -197,7 +197,7 @@ static void check_past_overflows(struct checks *checks)
 
 		uint64_t low = stack.bounds.low;
 		uint64_t guard = bottom_of(&stack) - low;
-		const uint64_t *below = array_floor(&sound.list, low);
+		const uint64_t *below = array_floor(&sound, low);
 
 		if (guard > GUARD_SIZE_MAX ||
 		    (below && low - *below < 3 * guard &&
@@ -215,11 +215,11 @@ static void check_past_overflows(struct checks *checks)
 		text_add(&finding->message,
 			 " at some time: its guard zone has been overwritten, "
 			 "and no intact coroutine is left below it");
-		if (!finding->affected.list.count && !coro->stack_record_bad &&
+		if (!finding->affected.count && !coro->stack_record_bad &&
 		    runtime_build(&snapshot->runtime).has_list)
 			finding->severity = SEVERITY_WARNING;
 	}
-	array_fini(&sound.list);
+	array_fini(&sound);
 }
 
 static void add_low(struct checks *checks, struct finding **finding,
@@ -266,9 +266,8 @@ static bool check_depths(struct checks *checks, const bool *overflowed,
 		text_printf(&finding->message,
 			    "%zu coroutine%s come within %d%% of overflowing; "
 			    "give st_thread_create a larger stack",
-			    finding_culprit_count(finding),
-			    finding_culprit_count(finding) == 1 ? " has"
-								: "s have",
+			    finding->culprits.count,
+			    finding->culprits.count == 1 ? " has" : "s have",
 			    100 - LOW_PERCENT);
 	return true;
 }

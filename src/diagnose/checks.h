@@ -38,15 +38,8 @@ void checks_fini(struct checks *checks);
 struct text *checks_blame(struct checks *checks, struct finding *finding,
 			  const struct coro *coro);
 
-static inline size_t finding_culprit_count(const struct finding *finding)
-{
-	return finding->culprits.list.count;
-}
-
 /* The epoll sets that a live process has open. */
-struct epoll_fds {
-	ARRAY(int) list;
-};
+typedef ARRAY(int) epoll_fds;
 
 /* Each check adds its findings. A check is in the file of its name. */
 bool check_stacks(struct checks *checks, struct error *err);
@@ -56,5 +49,5 @@ void check_hogs(struct checks *checks);
 void check_pile_ups(struct checks *checks);
 void check_zombies(struct checks *checks); /* in check_pile_ups.c */
 void check_sockets(struct checks *checks); /* it calls check_closed_fds */
-void check_closed_fds(struct checks *checks, const struct epoll_fds *epolls);
+void check_closed_fds(struct checks *checks, const epoll_fds *epolls);
 void check_limits(struct checks *checks);

@@ -53,8 +53,8 @@ static int worst_first(const void *left, const void *right)
 		return COMPARE(a->severity, b->severity);
 	if (a->kind != b->kind)
 		return COMPARE(a->kind, b->kind);
-	return a->affected.list.count != b->affected.list.count
-		       ? COMPARE(b->affected.list.count, a->affected.list.count)
+	return a->affected.count != b->affected.count
+		       ? COMPARE(b->affected.count, a->affected.count)
 		       : COMPARE(a->order, b->order);
 }
 
@@ -65,8 +65,8 @@ void findings_sort(struct findings *findings)
 
 static void finding_fini(struct finding *finding)
 {
-	array_fini(&finding->culprits.list);
-	array_fini(&finding->affected.list);
+	array_fini(&finding->culprits);
+	array_fini(&finding->affected);
 	text_fini(&finding->message);
 	text_fini(&finding->evidence);
 	text_fini(&finding->next);

@@ -27,15 +27,13 @@ enum finding_kind {
 	FINDING_KINDS,
 };
 
-struct address_list {
-	ARRAY(uint64_t) list;
-};
+typedef ARRAY(uint64_t) address_list;
 
 struct finding {
 	enum finding_kind kind;
 	enum severity severity;
 	size_t order;
-	struct address_list culprits, affected;
+	address_list culprits, affected;
 
 	/* Printable text. EVIDENCE has a line for each described culprit. */
 	struct text message, evidence;
@@ -49,9 +47,7 @@ struct findings {
 	struct finding spare; /* given out after memory has run out */
 };
 
-enum {
-	EVIDENCE_MAX = 8
-};
+enum { EVIDENCE_MAX = 8 };
 
 const char *finding_kind_name(enum finding_kind kind);
 const char *finding_severity_name(enum severity severity);
@@ -59,9 +55,9 @@ const char *finding_severity_name(enum severity severity);
 /* Add a finding with KIND's usual severity. Never NULL. */
 struct finding *findings_add(struct findings *findings, enum finding_kind kind);
 
-static inline void address_list_add(struct address_list *list, uint64_t address)
+static inline void address_list_add(address_list *list, uint64_t address)
 {
-	no_memory_unless(array_add(&list->list, address));
+	no_memory_unless(array_add(list, address));
 }
 
 /* Put the worst first. */

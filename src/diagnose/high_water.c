@@ -108,9 +108,7 @@ static bool visit(void *context, uint64_t start, uint64_t end,
 /* A block from malloc is aligned to a page only now and then. */
 bool high_water_stacks_are_mapped(struct snapshot *snapshot)
 {
-	enum {
-		SAMPLE = 8
-	};
+	enum { SAMPLE = 8 };
 
 	for (size_t i = 0; i < snapshot->coros.count && i < SAMPLE; i++) {
 		struct coro_stack stack;

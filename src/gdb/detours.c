@@ -7,9 +7,7 @@
 
 #include <inttypes.h>
 
-enum {
-	STALE_FRAMES_MAX = 4096
-};
+enum { STALE_FRAMES_MAX = 4096 };
 
 static struct detours active;
 

@@ -7,9 +7,7 @@
 
 #include "commands/frontend.h"
 
-enum {
-	DETOUR_CONTEXT_MAX = 256
-};
+enum { DETOUR_CONTEXT_MAX = 256 };
 
 struct detour {
 	uint64_t sp, pc;	/* the frame to recognise */

@@ -3,9 +3,7 @@
 
 #include "heap/address_map.h"
 
-enum {
-	OBJECT_CANDIDATES_MAX = 8
-};
+enum { OBJECT_CANDIDATES_MAX = 8 };
 
 enum object_state {
 	OBJECT_UNKNOWN,

@@ -5,9 +5,7 @@
 #include <dwarf.h>
 
 /* Damaged DWARF could make a class its own base. */
-enum {
-	BASES_MAX = 64
-};
+enum { BASES_MAX = 64 };
 
 struct query {
 	struct target *target;

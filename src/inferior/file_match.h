@@ -4,9 +4,7 @@
 #include "inferior/modules.h"
 
 /* The part of each ELF file that the kernel puts into a core. */
-enum {
-	FIRST_PAGE = 4096
-};
+enum { FIRST_PAGE = 4096 };
 
 enum file_match {
 	FILE_MATCH_SAME,

@@ -3,9 +3,7 @@
 
 #include "inferior/target.h"
 
-enum {
-	SIGINFO_SIZE = 128
-};
+enum { SIGINFO_SIZE = 128 };
 
 struct signal_info siginfo_parse(const struct target *target,
 				 unsigned word_size,

@@ -3,9 +3,7 @@
 
 #include "inferior/target.h"
 
-enum {
-	TLS_BLOCKS_MAX = 256
-};
+enum { TLS_BLOCKS_MAX = 256 };
 
 /*
  * Fill BLOCKS with the addresses at which THREAD may have MODULE's

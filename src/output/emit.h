@@ -19,9 +19,7 @@ enum emit_type {
 	EMIT_STRING,
 };
 
-enum {
-	EMIT_DEPTH_MAX = 16
-};
+enum { EMIT_DEPTH_MAX = 16 };
 
 struct emit_value {
 	enum emit_type type;
@@ -62,17 +60,19 @@ static inline void emit_end(struct emitter *to)
 #define emit_integer(to, key, value) emit(to, key, EMIT_INTEGER, value)
 #define emit_address(to, key, value) emit(to, key, EMIT_ADDRESS, value)
 
-/* Emit NUMBER, or null if it is 0, which stands for unknown. */
-static inline void emit_known(struct emitter *to, const char *key,
-			      enum emit_type type, uint64_t number)
-{
-	emit(to, key, number ? type : EMIT_NULL, number);
-}
+/* Each gives null unless the value is KNOWN. */
+#define emit_bool_if(to, key, known, value)                                    \
+	emit(to, key, (known) ? EMIT_BOOL : EMIT_NULL, value)
+#define emit_integer_if(to, key, known, value)                                 \
+	emit(to, key, (known) ? EMIT_INTEGER : EMIT_NULL, value)
+#define emit_address_if(to, key, known, value)                                 \
+	emit(to, key, (known) ? EMIT_ADDRESS : EMIT_NULL, value)
 
+/* Each gives null for 0, which stands for unknown. */
 #define emit_known_integer(to, key, value)                                     \
-	emit_known(to, key, EMIT_INTEGER, value)
+	emit_integer_if(to, key, value, value)
 #define emit_known_address(to, key, value)                                     \
-	emit_known(to, key, EMIT_ADDRESS, value)
+	emit_address_if(to, key, value, value)
 
 /* NULL gives null. */
 static inline void emit_string(struct emitter *to, const char *key,

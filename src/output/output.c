@@ -10,9 +10,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-enum {
-	CHUNK_SIZE = 1 << 16
-};
+enum { CHUNK_SIZE = 1 << 16 };
 
 /* A wrong tab completion must not overwrite the user's program or core. */
 static bool is_elf(const char *path)

@@ -10,12 +10,6 @@ struct palette style_use(struct palette palette)
 	return previous;
 }
 
-static void style_begin(struct text *out, enum style style)
-{
-	if (*current.starts[style])
-		text_add(out, current.starts[style]);
-}
-
 static void style_end(struct text *out, enum style style)
 {
 	if (*current.starts[style])
@@ -24,14 +18,14 @@ static void style_end(struct text *out, enum style style)
 
 void style_add(struct text *out, enum style style, const char *string)
 {
-	style_begin(out, style);
+	text_add(out, current.starts[style]);
 	text_add_printable(out, string);
 	style_end(out, style);
 }
 
 void style_add_address(struct text *out, uint64_t address)
 {
-	style_begin(out, STYLE_ADDRESS);
+	text_add(out, current.starts[STYLE_ADDRESS]);
 	text_add_hex(out, address);
 	style_end(out, STYLE_ADDRESS);
 }

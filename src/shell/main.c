@@ -11,9 +11,7 @@
 
 #include <stdio.h>
 
-enum {
-	EXIT_INTERRUPTED = 128 + SIGINT
-};
+enum { EXIT_INTERRUPTED = 128 + SIGINT };
 
 static struct invocation invocation;
 

@@ -8,9 +8,7 @@ struct runtime read_ahead_known;
 /* Read what the snapshot has not: the stacks, and the start arguments. */
 static bool touch(struct snapshot *snapshot, bool dry_run, struct error *err)
 {
-	enum {
-		ARGUMENT_SIZE = 256
-	};
+	enum { ARGUMENT_SIZE = 256 };
 	struct target *target = snapshot->runtime.target;
 
 	if (target->stop_scope == STOP_SCOPE_STATES)

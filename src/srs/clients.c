@@ -6,9 +6,7 @@
 #include <dwarf.h>
 #include <stdio.h>
 
-enum {
-	CLIENTS_MAX = 1 << 22
-};
+enum { CLIENTS_MAX = 1 << 22 };
 
 /* The handlers that serve a client, and where they keep what it is. */
 static const struct client_class {

@@ -3,9 +3,7 @@
 
 #include "cxx/member_path.h"
 
-enum {
-	FIELDS_STRING_MAX = 512
-};
+enum { FIELDS_STRING_MAX = 512 };
 
 struct fields {
 	struct target *target;

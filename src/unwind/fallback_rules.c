@@ -1,8 +1,6 @@
 #include "unwind/fallback_rules.h"
 
-enum {
-	PROLOGUE_MAX = 256
-};
+enum { PROLOGUE_MAX = 256 };
 
 static struct cfi_rule saved_at(int64_t offset)
 {

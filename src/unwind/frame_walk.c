@@ -8,9 +8,7 @@ enum {
 	FOREIGN_FRAMES_MAX = 1 << 12, /* outside a parked coroutine's stack */
 };
 
-enum {
-	ENTRY_CODE_MAX = 128
-};
+enum { ENTRY_CODE_MAX = 128 };
 
 struct walk {
 	struct target *target;

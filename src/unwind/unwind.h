@@ -4,9 +4,7 @@
 #include "unwind/site.h"
 
 /* An 8 MiB stack cannot hold more frames than this. */
-enum {
-	UNWIND_FRAMES_MAX = 1 << 19
-};
+enum { UNWIND_FRAMES_MAX = 1 << 19 };
 
 struct frame {
 	struct site *site;

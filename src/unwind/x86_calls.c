@@ -1,8 +1,6 @@
 #include "unwind/x86_calls.h"
 
-enum {
-	LINKS_CHECKED = 8
-};
+enum { LINKS_CHECKED = 8 };
 
 enum call_kind {
 	CALL_UNKNOWN, /* through a register, or no call at all */

@@ -4,9 +4,7 @@
 #include "commands/complete.h"
 #include "shell/invocation.h"
 
-enum {
-	WORDS_MAX = 64
-};
+enum { WORDS_MAX = 64 };
 
 static bool attach(struct target *target, struct error *err)
 {

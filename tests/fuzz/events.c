@@ -10,9 +10,7 @@
 
 #include <math.h>
 
-enum {
-	METRICS_TRIED_MAX = 8
-};
+enum { METRICS_TRIED_MAX = 8 };
 
 static struct fake_sysfs sysfs;
 

@@ -166,7 +166,7 @@ static void emit_row(const struct backtrace_row *row, struct emitter *to)
 	emit_address(to, "coroutine", coro->address);
 	coro_row_emit(&row->coroutine, to);
 	emit_bool(to, "switched", stays);
-	emit(to, "level", stays ? EMIT_INTEGER : EMIT_NULL, row->level);
+	emit_integer_if(to, "level", stays, row->level);
 	frames_emit(coro->stack, row->frames.count, to);
 }
 

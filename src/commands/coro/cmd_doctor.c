@@ -150,8 +150,8 @@ static void write_incident(struct request *request,
 
 static void write_finding(struct finding *finding, struct text *out)
 {
-	size_t culprits = finding->culprits.list.count;
-	size_t affected = finding->affected.list.count;
+	size_t culprits = finding->culprits.count;
+	size_t affected = finding->affected.count;
 
 	text_add(out, "\n");
 	style_add(out,
@@ -224,20 +224,18 @@ static void emit_incident(const struct doctor_row *row, struct emitter *to)
 	emit_string(to, "signal", row->signal);
 	emit_string(to, "first_signal", row->first_signal);
 	emit_known_integer(to, "sender", incident->sender);
-	emit(to, "fault_address",
-	     incident->has_address ? EMIT_ADDRESS : EMIT_NULL,
-	     incident->address);
+	emit_address_if(to, "fault_address", incident->has_address,
+			incident->address);
 	emit_string(to, "sanitizer_report", incident->report.data);
 	frames_emit(incident->stack ?: &(struct stack){ 0 }, 0, to);
 	emit_end(to);
 }
 
-static void emit_addresses(const char *key,
-			   const struct address_list *addresses,
+static void emit_addresses(const char *key, const address_list *addresses,
 			   struct emitter *to)
 {
 	emit_array(to, key);
-	array_each (address, &addresses->list)
+	array_each (address, addresses)
 		emit_address(to, NULL, *address);
 	emit_end(to);
 }

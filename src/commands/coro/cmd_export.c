@@ -140,14 +140,10 @@ const struct command command_export = {
 	.name = "st_export",
 	.summary = "Write the coroutines to a file for other tools.",
 	.description =
-		"\"core\" is a core file in which every coroutine is a thread, "
-		"so any debugger can\n"
-		"read it without a plugin. A parked coroutine's LWP is "
-		"10000000 plus its id. On a\n"
-		"live process it is a safe replacement for gcore, even under a "
-		"sanitizer. \"svg\"\n"
-		"is a flame graph of the stacks, \"pprof\" is for `go tool "
-		"pprof`, and \"folded\" has\n"
+		"\"core\" is a core file in which every coroutine is a thread, so any debugger can\n"
+		"read it without a plugin. A parked coroutine's LWP is 10000000 plus its id. On a\n"
+		"live process it is a safe replacement for gcore, even under a sanitizer. \"svg\"\n"
+		"is a flame graph of the stacks, \"pprof\" is for `go tool pprof`, and \"folded\" has\n"
 		"one line for each stack. All but \"folded\" need --output.",
 	.options =
 		(const struct option[]){

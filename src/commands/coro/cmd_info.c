@@ -4,9 +4,7 @@
 
 #include <inttypes.h>
 
-enum {
-	FIRST_LINE_MEMBERS = 6
-};
+enum { FIRST_LINE_MEMBERS = 6 };
 
 static bool starts_struct(const struct runtime_build *build, size_t at)
 {
@@ -120,9 +118,8 @@ static void emit_layout(const struct runtime *runtime, struct emitter *to)
 				emit_end(to);
 			emit_object(to, member->type);
 		}
-		emit(to, member->name,
-		     member->present ? EMIT_INTEGER : EMIT_NULL,
-		     member->offset);
+		emit_integer_if(to, member->name, member->present,
+				member->offset);
 	}
 	emit_end(to);
 	emit_end(to);

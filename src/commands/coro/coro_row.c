@@ -6,9 +6,7 @@
 
 #include <poll.h>
 
-enum {
-	FDS_SHOWN_MAX = 8
-};
+enum { FDS_SHOWN_MAX = 8 };
 
 static const struct {
 	unsigned bit;
@@ -140,8 +138,7 @@ void coro_row_mention(struct request *request, const struct coro *coro,
 		label = row.identity.name ? NULL
 					  : describe_start(row.snapshot, coro);
 	text_printf(out, "coroutine %zu", row.id);
-	if (label)
-		text_add_between(out, " (", label, ")");
+	text_add_between(out, " (", label, ")");
 	write_address(" at ", coro->address, out);
 	describe_identity(row.identity, out);
 	text_add(out, ", ");
@@ -167,8 +164,7 @@ static void emit_polled(struct descriptors *descriptors,
 		if (polled->events & poll_events[i].bit)
 			emit_string(to, NULL, poll_events[i].name);
 	emit_end(to);
-	emit(to, "open", known ? EMIT_BOOL : EMIT_NULL,
-	     known && !descriptor.closed);
+	emit_bool_if(to, "open", known, known && !descriptor.closed);
 	emit_string(to, "path",
 		    known && !descriptor.closed ? descriptor.path : NULL);
 	emit(to, "socket", socket ? EMIT_OBJECT : EMIT_NULL, 0);
@@ -204,8 +200,7 @@ static void emit_wait(const struct coro_row *row, struct emitter *to)
 	}
 	emit_known_address(to, "owner", coro->wait_owner);
 	emit_known_address(to, "object", coro->wait_object);
-	emit(to, "timeout_us", row->has_timeout ? EMIT_INTEGER : EMIT_NULL,
-	     row->timeout_us);
+	emit_integer_if(to, "timeout_us", row->has_timeout, row->timeout_us);
 	emit_end(to);
 }
 
@@ -231,8 +226,7 @@ void coro_row_emit(const struct coro_row *row, struct emitter *to)
 	emit_bool(to, "started", !coro->unstarted);
 	emit_string(to, "start", describe_start(row->snapshot, coro));
 	emit_known_address(to, "start_address", coro->start);
-	emit(to, "arg", coro->kind == CORO_MAIN ? EMIT_NULL : EMIT_ADDRESS,
-	     coro->arg);
+	emit_address_if(to, "arg", coro->kind != CORO_MAIN, coro->arg);
 	describe_emit_identity(row->identity, to);
 	emit_wait(row, to);
 	emit_object(to, "stack");

@@ -9,28 +9,21 @@ const char *describe_start(struct snapshot *snapshot, const struct coro *coro)
 	return places ? array_last(&places->list)->function : NULL;
 }
 
-static void write_part(const char *before, const char *text, const char *after,
-		       struct text *out)
-{
-	if (text)
-		text_add_between(out, before, text, after);
-}
-
 void describe_identity(struct identity who, struct text *out)
 {
 	if (who.name || who.handler_class || who.cid) {
 		text_add(out, ",");
-		write_part(" \"", who.name, "\"", out);
-		write_part(" ", who.handler_class, "", out);
-		write_part(" [", who.cid, "]", out);
+		text_add_between(out, " \"", who.name, "\"");
+		text_add_between(out, " ", who.handler_class, "");
+		text_add_between(out, " [", who.cid, "]");
 	} else {
-		write_part(", arg: ", who.arg_class, "", out);
+		text_add_between(out, ", arg: ", who.arg_class, "");
 	}
 	if (!who.role && !who.stream && !who.ip)
 		return;
-	write_part(", ", who.role ?: "client", "", out);
-	write_part(" ", who.stream, "", out);
-	write_part(" from ", who.ip, "", out);
+	text_add_between(out, ", ", who.role ?: "client", "");
+	text_add_between(out, " ", who.stream, "");
+	text_add_between(out, " from ", who.ip, "");
 	if (who.ip && who.port)
 		text_printf(out, strchr(who.ip, ':') ? " port %u" : ":%u",
 			    who.port);

@@ -29,9 +29,7 @@ const struct choice filter_sorts[] = {
 };
 
 /* With a longer pattern, regcomp can run for ever or use all memory. */
-enum {
-	PATTERN_MAX = 1024
-};
+enum { PATTERN_MAX = 1024 };
 
 static bool is_state(const char *text, size_t size, const char *name)
 {

@@ -152,8 +152,7 @@ static void emit_frame(const char *key, struct profile_frame frame,
 		       struct emitter *to)
 {
 	emit_object(to, key);
-	emit(to, "pc", frame.pc || !frame.function ? EMIT_ADDRESS : EMIT_NULL,
-	     frame.pc);
+	emit_address_if(to, "pc", frame.pc || !frame.function, frame.pc);
 	emit_string(to, "function", frame.function);
 	emit_string(to, "file", frame.file);
 	emit_known_integer(to, "line", frame.line);
@@ -161,8 +160,7 @@ static void emit_frame(const char *key, struct profile_frame frame,
 	emit_bool(to, "signal", frame.signal);
 	emit_string(to, "module",
 		    frame.module ? path_name(frame.module) : NULL);
-	emit(to, "offset", frame.module ? EMIT_ADDRESS : EMIT_NULL,
-	     frame.offset);
+	emit_address_if(to, "offset", frame.module, frame.offset);
 	emit_end(to);
 }
 

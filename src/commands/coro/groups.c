@@ -10,9 +10,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum {
-	EXAMPLES_MAX = 3
-};
+enum { EXAMPLES_MAX = 3 };
 
 struct group {
 	size_t count;

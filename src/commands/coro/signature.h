@@ -6,9 +6,7 @@
 
 #include "coro/snapshot.h"
 
-enum {
-	SIGNATURE_SIZE = 17
-};
+enum { SIGNATURE_SIZE = 17 };
 
 void signature_of(struct snapshot *snapshot, const struct coro *coro,
 		  char out[SIGNATURE_SIZE]);

@@ -6,9 +6,7 @@
 #include <ctype.h>
 #include <math.h>
 
-enum {
-	FILE_SIZE_MAX = 64 << 20
-};
+enum { FILE_SIZE_MAX = 64 << 20 };
 
 static const char *const list_keys[] = {
 	[DIFF_BASELINE_CLASSES] = "classes",

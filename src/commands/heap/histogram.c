@@ -113,18 +113,17 @@ static void gather(struct histogram *histogram)
 
 static void emit_row(const struct row *row, struct emitter *to)
 {
-	enum emit_type size_type = row->sized ? EMIT_INTEGER : EMIT_NULL;
-
 	emit_object(to, NULL);
 	emit_string(to, "class", row->class);
 	emit_integer(to, "count", row->count);
-	emit(to, "bytes", size_type, row->bytes);
+	emit_integer_if(to, "bytes", row->sized, row->bytes);
 	emit_integer(to, "unsure", row->unsure);
 	if (row->with_freed)
 		emit_integer(to, "freed", row->freed);
 	if (row->with_changes) {
 		emit_integer(to, "count_change", row->count_change);
-		emit(to, "bytes_change", size_type, row->bytes_change);
+		emit_integer_if(to, "bytes_change", row->sized,
+				row->bytes_change);
 	}
 	emit_end(to);
 }

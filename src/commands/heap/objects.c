@@ -27,9 +27,8 @@ static bool is_inferred(const struct object *object)
 void objects_emit_class(const struct object *object, struct emitter *to)
 {
 	emit_string(to, "class", object->class ? object->class->name : NULL);
-	emit(to, "live",
-	     object->state == OBJECT_UNKNOWN ? EMIT_NULL : EMIT_BOOL,
-	     object->state == OBJECT_LIVE);
+	emit_bool_if(to, "live", object->state != OBJECT_UNKNOWN,
+		     object->state == OBJECT_LIVE);
 	emit_bool(to, "inferred", is_inferred(object));
 	emit_array(to, "alternatives");
 	for (size_t i = 0; i < object->alternative_count; i++)

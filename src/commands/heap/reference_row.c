@@ -117,11 +117,10 @@ void reference_row_emit(struct request *request,
 	else
 		emit_known_address(to, "holder",
 				   row->coro_address ?: row->start);
-	emit(to, "live", row->live ? EMIT_BOOL : EMIT_NULL, true);
+	emit_bool_if(to, "live", row->live, true);
 	emit_string(to, "class", row->class);
 	emit_string(to, "field", row->field.length ? row->field.data : NULL);
-	emit(to, "offset", row->start ? EMIT_INTEGER : EMIT_NULL,
-	     row->address - row->start);
+	emit_integer_if(to, "offset", row->start, row->address - row->start);
 	emit_known_integer(to, "id", row->coro_id);
 	emit_known_integer(to, "tid", row->tid);
 	emit_frame(row, to);

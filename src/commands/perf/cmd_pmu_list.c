@@ -8,9 +8,7 @@
 
 #include <fnmatch.h>
 
-enum {
-	NAME_WIDTH = 36
-};
+enum { NAME_WIDTH = 36 };
 
 /* An event, a metric, or in text all the events of one subsystem. */
 struct list_row {
@@ -68,16 +66,12 @@ static void emit_row(struct listing *listing, const struct list_row *row)
 		emit_string(to, "unit", *metric->unit ? metric->unit : NULL);
 	} else {
 		emit_string(to, "kind", row->kind);
-		emit(to, "type", part ? EMIT_INTEGER : EMIT_NULL,
-		     part ? part->type : 0);
-		emit(to, "config", part ? EMIT_ADDRESS : EMIT_NULL,
-		     part ? part->config[0] : 0);
+		emit_integer_if(to, "type", part, part ? part->type : 0);
+		emit_address_if(to, "config", part, part ? part->config[0] : 0);
 	}
 	/* If it is refused for one of these reasons, the other is unknown. */
-	emit(to, "supported",
-	     status == TRIAL_NOT_PERMITTED ? EMIT_NULL : EMIT_BOOL, opens);
-	emit(to, "permitted",
-	     status == TRIAL_NOT_SUPPORTED ? EMIT_NULL : EMIT_BOOL, opens);
+	emit_bool_if(to, "supported", status != TRIAL_NOT_PERMITTED, opens);
+	emit_bool_if(to, "permitted", status != TRIAL_NOT_SUPPORTED, opens);
 	emit_string(to, "status", trial_status_name(status));
 	emit_string(to, "remedy",
 		    *row->trial.remedy ? row->trial.remedy : NULL);

@@ -215,15 +215,12 @@ static const struct choice formats[] = {
 const struct command command_pmu_record = {
 	.name = "pmu_record",
 	.summary = "Sample perf events, with each coroutine's whole stack.",
-	.description = "It lets the program run for a while, and loads nothing "
-		       "into it. The default\n"
-		       "event is cpu-clock, at 999 Hz. Every page fault and "
-		       "every tracepoint hit is\n"
-		       "sampled. \"svg\" is a flame graph, and \"pprof\" is "
-		       "for `go tool pprof`. An Arm SPE\n"
-		       "event, such as arm_spe_0/load_filter=1/, gives "
-		       "latencies and data addresses\n"
-		       "instead of stacks.",
+	.description =
+		"It lets the program run for a while, and loads nothing into it. The default\n"
+		"event is cpu-clock, at 999 Hz. Every page fault and every tracepoint hit is\n"
+		"sampled. \"svg\" is a flame graph, and \"pprof\" is for `go tool pprof`. An Arm SPE\n"
+		"event, such as arm_spe_0/load_filter=1/, gives latencies and data addresses\n"
+		"instead of stacks.",
 	.options =
 		(const struct option[]){
 			PMU_OPTION_EVENTS,

@@ -372,15 +372,12 @@ const struct command command_pmu_stat = {
 	.name = "pmu_stat",
 	.operands = "[start|read|stop]",
 	.summary = "Count perf events for each coroutine.",
-	.description = "It loads a helper thread into the program, lets the "
-		       "program run for a while,\n"
-		       "and unloads the helper. \"start\" leaves the helper "
-		       "counting, even after continue\n"
-		       "or detach, until \"stop\"; \"read\" shows the counts "
-		       "so far. A core taken meanwhile\n"
-		       "has the counts too, and pmu_stat reads them. If "
-		       "loading is unsafe, it counts\n"
-		       "from outside the program instead.",
+	.description =
+		"It loads a helper thread into the program, lets the program run for a while,\n"
+		"and unloads the helper. \"start\" leaves the helper counting, even after continue\n"
+		"or detach, until \"stop\"; \"read\" shows the counts so far. A core taken meanwhile\n"
+		"has the counts too, and pmu_stat reads them. If loading is unsafe, it counts\n"
+		"from outside the program instead.",
 	.options =
 		(const struct option[]){
 			PMU_OPTION_EVENTS,

@@ -10,9 +10,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-enum {
-	ROWS_IN_TEXT = 20
-};
+enum { ROWS_IN_TEXT = 20 };
 
 bool pmu_parse(const struct request *request, struct events *events,
 	       struct plan *plan, struct error *err)

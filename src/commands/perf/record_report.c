@@ -87,7 +87,7 @@ static void emit_coroutine(struct coroutine_row row, struct emitter *to)
 	emit_integer(to, "samples", row.coroutine->samples);
 	emit_integer(to, "tid", row.coroutine->tid);
 	pmu_emit_start(row.start, to);
-	emit(to, "arg", shape->start ? EMIT_ADDRESS : EMIT_NULL, shape->arg);
+	emit_address_if(to, "arg", shape->start, shape->arg);
 	describe_emit_identity(row.identity, to);
 	emit_bool(to, "ended", row.coroutine->ended);
 	emit_end(to);

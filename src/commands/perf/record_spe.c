@@ -202,8 +202,7 @@ static void emit_row(struct cost_row row, struct emitter *to)
 	emit_integer(to, "samples", cost->samples);
 	emit_real(to, "mean_latency",
 		  (double)cost->latency / (double)cost->timed);
-	emit(to, "worst_latency", cost->timed ? EMIT_INTEGER : EMIT_NULL,
-	     cost->worst_latency);
+	emit_integer_if(to, "worst_latency", cost->timed, cost->worst_latency);
 	emit_object(to, "events");
 	for (size_t bit = 0; bit < SPE_EVENT_BITS; bit++)
 		if (spe_event_names[bit])

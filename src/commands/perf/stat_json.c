@@ -9,9 +9,8 @@ static void emit_counts(const struct table *table, const struct stat_row *row,
 {
 	emit_object(to, key);
 	for (size_t i = 0; i < table->event_count; i++)
-		emit(to, table->events[i].name,
-		     isnan(row->values[i]) ? EMIT_NULL : EMIT_INTEGER,
-		     row->share->counts[i]);
+		emit_integer_if(to, table->events[i].name,
+				!isnan(row->values[i]), row->share->counts[i]);
 	emit_end(to);
 }
 
@@ -28,13 +27,12 @@ static void emit_event(struct event_status status, uint64_t count,
 		       struct emitter *to)
 {
 	const struct table_event *event = status.event;
-	enum emit_type type =
-		breakdown_has_count(event) ? EMIT_INTEGER : EMIT_NULL;
+	bool counted = breakdown_has_count(event);
 
 	emit_object(to, NULL);
 	pmu_emit_event_status(status, to);
-	emit(to, "count", type, count);
-	emit(to, "raw_count", type, event->count);
+	emit_integer_if(to, "count", counted, count);
+	emit_integer_if(to, "raw_count", counted, event->count);
 	emit_real(to, "running_percent",
 		  event->error ? NAN : breakdown_running_percent(event));
 	emit_string(to, "unit", *event->unit ? event->unit : NULL);
@@ -49,9 +47,8 @@ static void emit_coroutine(const struct stat_row *row, struct emitter *to)
 	emit_known_address(to, "address", share->key);
 	emit_known_integer(to, "id", row->id);
 	emit_known_integer(to, "tid", share->tid);
-	emit(to, "arg",
-	     share->key && share->kind != CORO_MAIN ? EMIT_ADDRESS : EMIT_NULL,
-	     share->arg);
+	emit_address_if(to, "arg", share->key && share->kind != CORO_MAIN,
+			share->arg);
 	describe_emit_identity(share->identity, to);
 	emit_bool(to, "ended", !share->coro);
 	emit_string(to, "state", row->state);
@@ -71,10 +68,9 @@ static void emit_row(const struct stat_report *report, enum split split,
 		pmu_emit_start(row->start, to);
 		emit_known_address(to, "start_address", share->start);
 		emit_integer(to, "number", share->number);
-		emit(to, "switches",
-		     report->table->flags & TABLE_EXACT ? EMIT_INTEGER
-							: EMIT_NULL,
-		     share->switches);
+		emit_integer_if(to, "switches",
+				report->table->flags & TABLE_EXACT,
+				share->switches);
 	} else if (split == BY_INTERVAL) {
 		emit_integer(to, "start_us", share->since_ns / 1000);
 		emit_integer(to, "end_us", share->key / 1000);

@@ -6,9 +6,7 @@
 #include "perf/event/metric.h"
 #include "perf/stat/breakdown.h"
 
-enum {
-	STAT_METRICS_MAX = 64
-};
+enum { STAT_METRICS_MAX = 64 };
 
 struct stat_report {
 	struct request *request;

@@ -210,9 +210,8 @@ static void write_titles(struct listing *listing)
 		if (listing->has_event[i])
 			text_add_between(out, "\t", event->name, "");
 	}
-	for (size_t i = 0; i < report->shown_count; i++) {
+	for (size_t i = 0; i < report->shown_count; i++)
 		text_add_between(out, "\t", report->shown[i]->name, "");
-	}
 	text_printf(out, "%s\t%s\n", listing->has_switches ? "\tswitches" : "",
 		    titles[listing->split]);
 }

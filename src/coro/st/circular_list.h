@@ -4,9 +4,7 @@
 #include "inferior/target.h"
 
 /* Far more than memory allows in practice, at one page of stack each. */
-enum {
-	LIST_LENGTH_MAX = 1 << 24
-};
+enum { LIST_LENGTH_MAX = 1 << 24 };
 
 enum list_direction {
 	LIST_FORWARD,

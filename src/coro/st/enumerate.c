@@ -73,9 +73,7 @@ bool snapshot_add(struct snapshot *snapshot, struct scheduler *scheduler,
 
 void snapshot_note_damage(struct snapshot *snapshot, struct damage damage)
 {
-	enum {
-		DAMAGE_MAX = 64
-	};
+	enum { DAMAGE_MAX = 64 };
 
 	if (snapshot->damage.count < DAMAGE_MAX)
 		(void)array_add(&snapshot->damage, damage);

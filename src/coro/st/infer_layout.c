@@ -4,9 +4,7 @@
 #include "coro/st/structs.h"
 
 /* The size of the context that SRS 5 and later define, in words. */
-enum {
-	OWN_CONTEXT_WORDS = 22
-};
+enum { OWN_CONTEXT_WORDS = 22 };
 
 static unsigned align_up(unsigned offset, unsigned alignment)
 {

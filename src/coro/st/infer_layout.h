@@ -8,9 +8,7 @@
 #include "coro/st/layout.h"
 
 /* With and without -DDEBUG, and with and without MD_ASAN. */
-enum {
-	INFER_VARIANTS = 4
-};
+enum { INFER_VARIANTS = 4 };
 
 /*
  * Fill OUT for VARIANT as ARCH's compilers would lay it out. The size of a

@@ -11,9 +11,7 @@ struct field_name {
 extern const struct field_name field_names[FIELD_COUNT];
 
 /* No struct is larger, and every field lies at least 8 bytes short of it. */
-enum {
-	LAYOUT_STRUCT_MAX = 2048
-};
+enum { LAYOUT_STRUCT_MAX = 2048 };
 
 struct layout {
 	uint16_t at[FIELD_COUNT];

@@ -3,9 +3,7 @@
 #include "base/worker.h"
 #include "coro/st/enumerate.h"
 
-enum {
-	COROUTINES_MIN = 2000
-};
+enum { COROUTINES_MIN = 2000 };
 
 static void *run(void *argument)
 {
@@ -113,9 +111,7 @@ static bool import_coro(struct snapshot *snapshot,
 bool tail_reader_append(struct tail_reader *tail, struct snapshot *snapshot,
 			struct scheduler *scheduler, struct error *err)
 {
-	enum {
-		SHRINK_EVERY = 2048
-	};
+	enum { SHRINK_EVERY = 2048 };
 	struct snapshot *theirs = &tail->snapshot;
 	AUTO_FREE const void **stacks =
 		calloc(tail->cache.stacks.count + 1, sizeof(*stacks));

@@ -6,9 +6,7 @@
 #include "coro/st/structs.h"
 #include "inferior/tls.h"
 
-enum {
-	SCHEDULERS_MAX = 4096
-};
+enum { SCHEDULERS_MAX = 4096 };
 
 struct scheduler *runtime_scheduler_at(struct runtime *runtime,
 				       uint64_t address)

@@ -6,9 +6,7 @@
 #include "inferior/scan/scan.h"
 
 /* No known jmp_buf makes a coroutine's tail longer. */
-enum {
-	TAIL_MAX = 1024
-};
+enum { TAIL_MAX = 1024 };
 
 struct search {
 	struct scan scan;

@@ -299,9 +299,8 @@ static void check_polls_are_known(struct snapshot *snapshot,
 {
 	size_t unknown = 0;
 
-	snapshot_each_of (coro, snapshot, scheduler) {
+	snapshot_each_of (coro, snapshot, scheduler)
 		unknown += coro->state == CORO_IO_WAIT && !coro->fds_known;
-	}
 	if (unknown > 1 ||
 	    (unknown && !scheduler_is_mid_change(snapshot, scheduler)))
 		runtime_warn_damage(

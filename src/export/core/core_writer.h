@@ -4,9 +4,7 @@
 #include "export/core/notes.h"
 
 /* No page or disk block is larger, so holes stay aligned in the copy. */
-enum {
-	CORE_WRITER_ALIGNMENT = 1 << 16
-};
+enum { CORE_WRITER_ALIGNMENT = 1 << 16 };
 
 struct core_writer {
 	struct target *target;

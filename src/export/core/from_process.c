@@ -30,11 +30,6 @@ void from_process_fini(struct from_process *from)
 	text_fini(&from->file_paths);
 }
 
-static uint64_t page_size(void)
-{
-	return sysconf(_SC_PAGESIZE);
-}
-
 static bool is_off_limits(const struct region *region)
 {
 	return !region->readable || region->device || region->no_dump;
@@ -89,7 +84,8 @@ static void list_file(struct from_process *from, const struct region *region)
 	from->file_count++;
 	add_word(target, region->start, &from->file_ranges);
 	add_word(target, region->end, &from->file_ranges);
-	add_word(target, region->offset / page_size(), &from->file_ranges);
+	add_word(target, region->offset / target->page_size,
+		 &from->file_ranges);
 	text_add_bytes(&from->file_paths, region->path,
 		       strlen(region->path) + 1);
 }
@@ -119,7 +115,7 @@ static bool add_region(void *context, const struct region *region,
 		.p_offset = writer->data_size,
 		.p_vaddr = region->start,
 		.p_memsz = region->end - region->start,
-		.p_align = page_size(),
+		.p_align = writer->target->page_size,
 	};
 
 	/* Omit a segment with no data and no file: GDB would show zeros. */
@@ -129,8 +125,9 @@ static bool add_region(void *context, const struct region *region,
 		 (region->written || is_off_limits(region)))
 		return true;
 	if (dump != DUMP_NONE)
-		segment.p_filesz =
-			dump == DUMP_FIRST_PAGE ? page_size() : segment.p_memsz;
+		segment.p_filesz = dump == DUMP_FIRST_PAGE
+					   ? writer->target->page_size
+					   : segment.p_memsz;
 	writer->data_size += segment.p_filesz;
 	return (array_add(&writer->segments, segment) &&
 		add_part(from, region, dump)) ||
@@ -142,7 +139,7 @@ static void add_file_note(struct from_process *from)
 	AUTO_TEXT struct text body = { 0 };
 
 	add_word(from->writer->target, from->file_count, &body);
-	add_word(from->writer->target, page_size(), &body);
+	add_word(from->writer->target, from->writer->target->page_size, &body);
 	text_add_bytes(&body, from->file_ranges.data, from->file_ranges.length);
 	text_add_bytes(&body, from->file_paths.data, from->file_paths.length);
 	notes_add(&from->writer->notes, "CORE", NT_FILE, body.data,

@@ -5,9 +5,7 @@
 #include "base/map.h"
 #include "base/text.h"
 
-enum {
-	PROFILE_KINDS_MAX = 32
-};
+enum { PROFILE_KINDS_MAX = 32 };
 
 /* Any string may be NULL, and may hold any bytes. */
 struct profile_frame {

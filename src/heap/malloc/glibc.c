@@ -6,9 +6,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum {
-	CHECKPOINT_SPACING = 1 << 14
-};
+enum { CHECKPOINT_SPACING = 1 << 14 };
 
 static const struct chunk overhead = { .state = CHUNK_OVERHEAD };
 static const struct chunk unknown = { .state = CHUNK_UNKNOWN };

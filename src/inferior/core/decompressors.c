@@ -123,9 +123,7 @@ static void xz_close(void *state)
 
 static void *gzip_open(void)
 {
-	enum {
-		WITH_HEADER = 16
-	};
+	enum { WITH_HEADER = 16 };
 	z_stream *stream = calloc(1, sizeof(*stream));
 
 	if (stream && inflateInit2(stream, MAX_WBITS + WITH_HEADER) == Z_OK)

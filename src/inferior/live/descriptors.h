@@ -3,9 +3,7 @@
 
 #include "inferior/target.h"
 
-enum {
-	ENDPOINT_MAX = 56
-};
+enum { ENDPOINT_MAX = 56 };
 
 struct socket_info {
 	const char *protocol; /* tcp or udp */

@@ -11,9 +11,7 @@
 #include <sys/param.h>
 
 /* Reading a larger file from disk would keep the process stopped too long. */
-enum {
-	DISK_FILE_MAX = 256 << 20
-};
+enum { DISK_FILE_MAX = 256 << 20 };
 
 /* Open PATH only if it is still the file that REGION maps. */
 static int open_same(const char *path, const struct region *region)

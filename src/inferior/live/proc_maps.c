@@ -8,9 +8,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-enum {
-	ENTRIES_AT_ONCE = 1024
-};
+enum { ENTRIES_AT_ONCE = 1024 };
 
 static const uint64_t PRESENT_OR_SWAPPED = UINT64_C(3) << 62;
 

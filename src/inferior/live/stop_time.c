@@ -6,9 +6,7 @@
 #include <sched.h>
 #include <sys/syscall.h>
 
-enum {
-	PROCESSOR_FIELD = 39
-};
+enum { PROCESSOR_FIELD = 39 };
 
 /* `se.exec_start : 1234.567890`, in milliseconds on its CPU's own clock. */
 static bool last_ran(int pid, int tid, uint64_t *ns)

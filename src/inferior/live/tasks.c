@@ -5,9 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum {
-	TASKS_MAX = 1 << 15
-};
+enum { TASKS_MAX = 1 << 15 };
 
 bool tasks_list(struct tasks *tasks, int pid, struct error *err)
 {

@@ -18,22 +18,13 @@ static const uint64_t SPIN_NS = MILLISECOND / 2;
 static const uint64_t DISK_WAIT_NS = 10 * MILLISECOND;
 static const uint64_t WAIT_NS = SECOND;
 
-static char yama_scope(void)
-{
-	AUTO_CLOSE int fd = open("/proc/sys/kernel/yama/ptrace_scope",
-				 O_RDONLY | O_CLOEXEC);
-	char scope = '0';
-
-	file_read_at(fd, 0, &scope, 1);
-	return scope;
-}
-
 static bool explain_refusal(int pid, int tid, struct error *err)
 {
 	int tracer = (int)proc_status_number(tid, "TracerPid", 10);
 	bool capable =
 		proc_status_number(getpid(), "CapEff", 16) >> CAP_SYS_PTRACE &
 		1;
+	int yama = (int)file_read_number("/proc/sys/kernel/yama/ptrace_scope");
 	char name[32] = "?";
 
 	if (tracer) {
@@ -44,16 +35,15 @@ static bool explain_refusal(int pid, int tid, struct error *err)
 			"stplugin.scm in that debugger, or add --no-stop",
 			pid, (int)proc_status_number(tracer, "Tgid", 10), name);
 	}
-	if (yama_scope() == '3' ||
-	    (!capable && yama_scope() != '0' &&
-	     proc_status_number(tid, "Uid", 10) == geteuid()))
+	if (yama == 3 || (!capable && yama &&
+			  proc_status_number(tid, "Uid", 10) == geteuid()))
 		return error_set(
 			err,
 			"no permission to attach to process %d: Yama's "
-			"kernel.yama.ptrace_scope is %c, which %s",
-			pid, yama_scope(),
-			yama_scope() == '3' ? "forbids it for everyone"
-					    : "needs root or CAP_SYS_PTRACE");
+			"kernel.yama.ptrace_scope is %d, which %s",
+			pid, yama,
+			yama == 3 ? "forbids it for everyone"
+				  : "needs root or CAP_SYS_PTRACE");
 	return error_set(
 		err, "no permission to attach to process %d: %s", pid,
 		capable ? "a seccomp filter or a security module forbids it"

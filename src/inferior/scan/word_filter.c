@@ -80,9 +80,7 @@ uint64_t word_filter_portable(const struct word_filter *filter,
 #endif
 
 #ifdef VECTOR_CODE
-enum {
-	LANES = sizeof((char[]){ LANE_NUMBERS })
-};
+enum { LANES = sizeof((char[]){ LANE_NUMBERS }) };
 
 typedef uint64_t lanes __attribute__((vector_size(8 * LANES)));
 typedef int64_t signed_lanes __attribute__((vector_size(8 * LANES)));

@@ -1,9 +1,7 @@
 #include "perf/collector/attribution.h"
 
 /* State Threads 1.9's default, and less than that of later versions. */
-enum {
-	USUAL_STACK_SIZE = 1 << 16
-};
+enum { USUAL_STACK_SIZE = 1 << 16 };
 
 static uint64_t page_of(uint64_t address)
 {

@@ -9,9 +9,7 @@
  * Not a round number, so that it does not run in step with the program's
  * timers.
  */
-enum {
-	ATTRS_USUAL_FREQUENCY = 999
-};
+enum { ATTRS_USUAL_FREQUENCY = 999 };
 
 /* ATTRS_USUAL_FREQUENCY, or less if the kernel's limit is low. */
 unsigned attrs_frequency(void);

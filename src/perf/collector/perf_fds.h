@@ -79,9 +79,7 @@ struct perf_fds {
 static inline void switch_group_check_times(struct switch_group *group,
 					    const struct group_reading *reading)
 {
-	enum {
-		ROUNDING_NS = 10000
-	};
+	enum { ROUNDING_NS = 10000 };
 
 	group->multiplexed |=
 		group->has_hardware &&

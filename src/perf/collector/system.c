@@ -32,9 +32,7 @@ void system_unmap(void *memory, size_t size)
 
 uint64_t system_sample_rate_limit(void)
 {
-	enum {
-		USUAL = 100000
-	};
+	enum { USUAL = 100000 };
 	AUTO_CLOSE int fd = open("/proc/sys/kernel/perf_event_max_sample_rate",
 				 O_RDONLY | O_CLOEXEC);
 	char text[32] = "";

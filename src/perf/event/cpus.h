@@ -5,9 +5,7 @@
 
 #include <stdint.h>
 
-enum {
-	CPUS_MAX = 1024
-};
+enum { CPUS_MAX = 1024 };
 
 struct cpus {
 	uint64_t bits[CPUS_MAX / 64];

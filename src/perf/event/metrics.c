@@ -12,14 +12,7 @@ enum {
 	METRICS_MAX = 4096,
 };
 
-enum key {
-	NAME,
-	EXPRESSION,
-	DESCRIPTION,
-	GROUPS,
-	SCALE_UNIT,
-	KEYS
-};
+enum key { NAME, EXPRESSION, DESCRIPTION, GROUPS, SCALE_UNIT, KEYS };
 
 static const char *const keys[KEYS] = { "MetricName", "MetricExpr",
 					"BriefDescription", "MetricGroup",

@@ -18,9 +18,7 @@ static inline int event_open(const struct perf_event_attr *attr,
 			     const struct event_part *part, int tid, int cpu,
 			     int leader)
 {
-	enum {
-		CONFIG3_WORD = 16
-	};
+	enum { CONFIG3_WORD = 16 };
 	union {
 		struct perf_event_attr attr;
 		uint64_t words[CONFIG3_WORD + EVENT_CONFIGS - 3];

@@ -10,9 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum {
-	ENTRIES_MAX = 1 << 16
-};
+enum { ENTRIES_MAX = 1 << 16 };
 
 bool names_add(struct names *names, const char *name, struct error *err)
 {

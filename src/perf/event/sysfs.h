@@ -8,9 +8,7 @@
 /* Under /sys. It has a directory for each PMU. */
 #define SYSFS_DEVICES "bus/event_source/devices"
 
-enum {
-	SYSFS_VALUE_MAX = 4096
-};
+enum { SYSFS_VALUE_MAX = 4096 };
 
 struct names {
 	ARRAY(char *) list;

@@ -4,9 +4,7 @@
 #include "perf/event/event.h"
 #include "perf/event/sysfs.h"
 
-enum {
-	TERMS_MAX = 32
-};
+enum { TERMS_MAX = 32 };
 
 struct term {
 	const char *key;

@@ -10,9 +10,7 @@
 
 #include <event-parse.h>
 
-enum {
-	FORMAT_MAX = 1 << 18
-};
+enum { FORMAT_MAX = 1 << 18 };
 
 static const bool big_endian = __BYTE_ORDER == __BIG_ENDIAN;
 

@@ -10,9 +10,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-enum {
-	AGENT_SIZE_MAX = 16 << 20
-};
+enum { AGENT_SIZE_MAX = 16 << 20 };
 
 /* dlopen and dlclose. Before 2.34, glibc without libdl has private ones. */
 struct loader {

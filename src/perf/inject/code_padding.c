@@ -2,9 +2,7 @@
 
 #include "perf/inject/libc.h"
 
-enum {
-	CODE_ALIGN = 16
-};
+enum { CODE_ALIGN = 16 };
 
 static uint64_t round_up(uint64_t value, uint64_t unit)
 {

@@ -12,9 +12,7 @@ _Static_assert(sizeof(struct plan) <= REMOTE_CALL_DATA_SIZE, "a plan must fit");
 
 static bool has_perf_privilege(int tid)
 {
-	enum {
-		PERFMON = 38
-	};
+	enum { PERFMON = 38 };
 
 	/* perf ignores capabilities inside another user namespace. */
 	return tasks_share_namespace(tid, "user") &&

@@ -30,9 +30,7 @@ bool libc_is_loader(const struct module *module)
 /* If a function has several versions, take the default one. */
 static uint64_t find_export(struct image *image, const char *name)
 {
-	enum {
-		VERSION_HIDDEN = 0x8000
-	};
+	enum { VERSION_HIDDEN = 0x8000 };
 	GElf_Shdr header;
 	Elf_Data *versions = elf_getdata(
 		image_section(image, ".gnu.version", &header), NULL);

@@ -10,9 +10,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-enum {
-	ANCESTORS_MAX = 64
-};
+enum { ANCESTORS_MAX = 64 };
 
 /* The arguments are invalid, so the calls fail, but the filter sees them. */
 static bool try_counting(void)
@@ -99,9 +97,7 @@ static bool check_filter(int tid, const struct sock_filter *filter,
 /* Only a tracer with CAP_SYS_ADMIN, and no filter of its own, may read them. */
 static bool check_filters(int tid, struct error *err)
 {
-	enum {
-		GET_FILTER = 0x420c
-	};
+	enum { GET_FILTER = 0x420c };
 	struct sock_filter filter[BPF_MAXINSNS];
 	long index = 0;
 

@@ -11,9 +11,7 @@
 
 #include <assert.h>
 
-enum {
-	SEARCH_DEPTH_MAX = 1024
-};
+enum { SEARCH_DEPTH_MAX = 1024 };
 
 static const struct function signal_frame = { .name = "[signal]" };
 

@@ -5,9 +5,7 @@
 #include <stdio.h>
 
 /* An address this far past a symbol is in generated code, which has none. */
-enum {
-	FUNCTION_SIZE_MAX = 1 << 17
-};
+enum { FUNCTION_SIZE_MAX = 1 << 17 };
 
 void kernel_symbols_fini(struct kernel_symbols *symbols)
 {

@@ -9,9 +9,7 @@
 
 #include <stdint.h>
 
-enum {
-	BREAKPOINT_SIZE_MAX = 4
-};
+enum { BREAKPOINT_SIZE_MAX = 4 };
 
 struct breakpoint {
 	uint64_t address;

@@ -12,9 +12,7 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 
-enum {
-	TICK_MS = 100
-};
+enum { TICK_MS = 100 };
 
 static void fire(struct stop_timer *timer)
 {

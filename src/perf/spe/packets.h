@@ -24,9 +24,7 @@ enum spe_field {
 	SPE_FIELDS,
 };
 
-enum {
-	SPE_EVENT_BITS = 19
-};
+enum { SPE_EVENT_BITS = 19 };
 
 struct spe_record {
 	unsigned present; /* a bit for each field */

@@ -141,9 +141,7 @@ TEST(an_empty_graph_says_so)
 
 TEST(a_deep_stack_is_cut_and_says_so)
 {
-	enum {
-		DEPTH = 500000
-	};
+	enum { DEPTH = 500000 };
 	AUTO_PROFILE struct profile profile = ONE_KIND;
 	AUTO_FREE const struct profile_frame **frames =
 		calloc(DEPTH, sizeof(struct profile_frame *));

@@ -78,9 +78,7 @@ TEST(an_exit_takes_its_own_pages_and_no_others)
 
 TEST(threads_that_exit_together_keep_their_last_counts_apart)
 {
-	enum {
-		THREADS = 200
-	};
+	enum { THREADS = 200 };
 	CLEANUP(bench_fini) struct bench bench = bench_new();
 
 	bench.table->flags = TABLE_EXACT;

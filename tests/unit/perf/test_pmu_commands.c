@@ -334,9 +334,7 @@ TEST(a_trace_that_has_its_files_leaves_the_target_alone)
 /* A trace of one module, which is at PATH, and of no thread. */
 static void name_module(struct saved *saved, const char *path)
 {
-	enum {
-		PATH_AT = 0x58
-	};
+	enum { PATH_AT = 0x58 };
 	static const uint64_t rest[] = { 0, 8, 0x1d, 0, 0, 0 };
 
 	saved->bytes.length = PATH_AT;

@@ -4,9 +4,7 @@
 #include "coro/snapshot.h"
 #include "fake.h"
 
-enum {
-	FAKE_COROS_MAX = 32
-};
+enum { FAKE_COROS_MAX = 32 };
 
 struct fake_runtime {
 	struct fake fake;

@@ -8,9 +8,7 @@
 #include "fake_heap.h"
 #include "fake_runtime.h"
 
-enum {
-	FAKE_SERVER_COROS = 8
-};
+enum { FAKE_SERVER_COROS = 8 };
 
 struct fake_build {
 	const struct arch *arch;
