@@ -59,6 +59,8 @@ STPLUGIN_OPTIONAL([lz4], [liblz4-dev], [cores packed by lz4],
   [STPLUGIN_MODULE([LZ4], [liblz4])])
 STPLUGIN_OPTIONAL([lzma], [liblzma-dev], [cores packed by xz, and MiniDebugInfo],
   [STPLUGIN_MODULE([LZMA], [liblzma])])
+STPLUGIN_OPTIONAL([ncurses], [libncurses-dev], [the screen of st_top],
+  [STPLUGIN_MODULE([NCURSES], [ncursesw])])
 AC_SUBST([CODEC_LIBS], ['$(ZSTD_LIBS) $(LZ4_LIBS) $(LZMA_LIBS)'])
 
 AC_PATH_PROGS([GUILD], [guild-3.0 guild3.0 guild])

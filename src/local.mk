@@ -41,6 +41,7 @@ core_sources = \
 	src/commands/coro/cmd_info.c \
 	src/commands/coro/cmd_show.c \
 	src/commands/coro/coro_row.c \
+	src/commands/coro/coro_table.c \
 	src/commands/coro/describe.c \
 	src/commands/coro/enter.c \
 	src/commands/coro/filter.c \
@@ -69,12 +70,19 @@ core_sources = \
 	src/commands/perf/record_samples.c \
 	src/commands/perf/record_spe.c \
 	src/commands/perf/record_spe_list.c \
+	src/commands/perf/record_wall.c \
 	src/commands/perf/stat_json.c \
 	src/commands/perf/stat_report.c \
 	src/commands/perf/stat_text.c \
 	src/commands/perf/stat_times.c \
 	src/commands/perf/trace_chrome.c \
 	src/commands/perf/trace_report.c \
+	src/commands/watch/cmd_stalls.c \
+	src/commands/watch/cmd_top.c \
+	src/commands/watch/stall_rows.c \
+	src/commands/watch/top.c \
+	src/commands/watch/top_text.c \
+	src/commands/watch/watching.c \
 	src/coro/address_index.c \
 	src/coro/backtrace.c \
 	src/coro/coro.c \
@@ -94,8 +102,11 @@ core_sources = \
 	src/coro/st/schedulers.c \
 	src/coro/st/shape_search.c \
 	src/coro/st/structs.c \
+	src/coro/st/timeout.c \
 	src/coro/st/unlisted.c \
 	src/coro/st/waits.c \
+	src/coro/st/watched.c \
+	src/coro/wait_age.c \
 	src/cxx/class_match.c \
 	src/cxx/dynamic_type.c \
 	src/cxx/hierarchy.c \
@@ -119,6 +130,7 @@ core_sources = \
 	src/debuginfo/members.c \
 	src/debuginfo/mini_debuginfo.c \
 	src/debuginfo/module.c \
+	src/debuginfo/parameters.c \
 	src/debuginfo/source_lines.c \
 	src/debuginfo/split_dwarf.c \
 	src/debuginfo/symbols.c \
@@ -188,8 +200,12 @@ core_sources = \
 	src/inferior/live/proc_status.c \
 	src/inferior/live/process.c \
 	src/inferior/live/resident_read.c \
+	src/inferior/live/socket_ages.c \
 	src/inferior/live/stop_time.c \
+	src/inferior/live/syscall.c \
 	src/inferior/live/tasks.c \
+	src/inferior/live/thread_state.c \
+	src/inferior/live/thread_stop.c \
 	src/inferior/mapped_files.c \
 	src/inferior/modules.c \
 	src/inferior/scan/follow_pointers.c \
@@ -200,6 +216,7 @@ core_sources = \
 	src/inferior/target_read.c \
 	src/inferior/tls.c \
 	src/output/columns.c \
+	src/output/fit_table.c \
 	src/output/json.c \
 	src/output/limit.c \
 	src/output/output.c \
@@ -286,7 +303,11 @@ core_sources = \
 	src/unwind/site.c \
 	src/unwind/stacks.c \
 	src/unwind/unwind.c \
-	src/unwind/x86_calls.c
+	src/unwind/x86_calls.c \
+	src/watch/lag.c \
+	src/watch/stack_taker.c \
+	src/watch/stall_detector.c \
+	src/watch/watch.c
 
 # The collector, which is part of the agent too.
 collect_sources = \
@@ -318,11 +339,11 @@ shell_sources = \
 	src/inferior/core/compressed_core.c \
 	src/inferior/core/decompressors.c \
 	src/inferior/live/brief_stop.c \
-	src/inferior/live/thread_stop.c \
 	src/shell/core_file.c \
 	src/shell/invocation.c \
 	src/shell/main.c \
-	src/shell/read_ahead.c
+	src/shell/read_ahead.c \
+	src/shell/top_screen.c
 
 core_libraries = $(LIBDW_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) \
 	$(TRACEEVENT_LIBS) $(IPT_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) -lm
@@ -356,7 +377,7 @@ libcore_la_LIBADD = $(core_libraries)
 
 bin_PROGRAMS = stplugin
 stplugin_SOURCES = $(shell_sources)
-stplugin_LDADD = libcore.la $(CODEC_LIBS)
+stplugin_LDADD = libcore.la $(CODEC_LIBS) $(NCURSES_LIBS)
 stplugin_LDFLAGS = $(TOOL_LINK)
 dist_man_MANS = docs/stplugin.1
 

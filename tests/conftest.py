@@ -8,7 +8,7 @@ import pytest
 pytest.register_assert_rewrite("call_log", "checks", "debugger",
                                "doctor_checks", "exports", "fragile",
                                "heap_checks", "pmu_checks", "terminal",
-                               "tool")
+                               "tool", "watches")
 
 import cores  # noqa: E402
 import debugger  # noqa: E402

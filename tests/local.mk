@@ -62,6 +62,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/support/starve.c \
 	tests/unit/support/stored.c \
 	tests/unit/support/unit.c \
+	tests/unit/watch/test_stall_detector.c \
 	tests/unit/unwind/test_unwind.c
 tests_unit_unit_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/unit/support \
 	-DSAMPLES='"$(abs_srcdir)/tests/samples"'

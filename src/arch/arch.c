@@ -32,3 +32,23 @@ void arch_load_regs(const struct arch *arch, const struct reg_slots *slots,
 				regs, slots->regs[i],
 				bytes_load(bytes, arch->word_size, big_endian));
 }
+
+uint64_t arch_sampled_mask(const struct arch *arch)
+{
+	uint64_t mask = 0;
+
+	for (size_t bit = 0; bit < arch->sampled.count; bit++)
+		if (arch->sampled.regs[bit] != REG_NONE)
+			mask |= UINT64_C(1) << bit;
+	return mask;
+}
+
+struct regs arch_sampled_regs(const struct arch *arch, const uint64_t *values)
+{
+	struct regs regs = { 0 };
+
+	for (size_t bit = 0; bit < arch->sampled.count; bit++)
+		if (arch->sampled.regs[bit] != REG_NONE)
+			regs_set(&regs, arch->sampled.regs[bit], *values++);
+	return regs;
+}

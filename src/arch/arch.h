@@ -125,6 +125,10 @@ static inline unsigned arch_return_column(const struct arch *arch)
 const struct arch *arch_find(unsigned machine, unsigned elf_class,
 			     struct error *err);
 
+/* The registers to ask perf for, and those that it gives for that mask. */
+uint64_t arch_sampled_mask(const struct arch *arch);
+struct regs arch_sampled_regs(const struct arch *arch, const uint64_t *values);
+
 /* Fill REGS from BYTES, which hold one word for each of SLOTS. */
 void arch_load_regs(const struct arch *arch, const struct reg_slots *slots,
 		    const uint8_t *bytes, bool big_endian, struct regs *regs);

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 /* A name to be freed, or NULL. The caller must not overwrite such a file. */

@@ -20,3 +20,13 @@ static inline int clock_timeout(uint64_t now, uint64_t until)
 {
 	return until > now ? (int)((until - now - 1) / MILLISECOND + 1) : 0;
 }
+
+/* The time of day at TIME, from clock_now, in microseconds since 1970. */
+static inline uint64_t clock_unix_us(uint64_t time)
+{
+	struct timespec real;
+
+	clock_gettime(CLOCK_REALTIME, &real);
+	return (real.tv_sec * SECOND + real.tv_nsec - (clock_now() - time)) /
+	       1000;
+}

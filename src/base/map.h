@@ -36,6 +36,21 @@ static inline void *map_get(const struct map *map, uint64_t key)
 	return map->count ? map_slot(map, key)->value : NULL;
 }
 
+/* The next entry in use after ENTRY, or the first if that is NULL; or NULL. */
+static inline struct map_entry *map_next(const struct map *map,
+					 struct map_entry *entry)
+{
+	for (size_t at = entry ? entry - map->entries + 1 : 0;
+	     at < map->capacity; at++)
+		if (map->entries[at].value)
+			return &map->entries[at];
+	return NULL;
+}
+
+/* Loop over the entries, in no order. */
+#define map_each(entry, map)                                                   \
+	for (struct map_entry *entry = NULL; (entry = map_next(map, entry));)
+
 /* Set or replace KEY. VALUE is not NULL. False means no memory. */
 bool map_put(struct map *map, uint64_t key, void *value);
 

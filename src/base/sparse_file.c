@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/param.h>
 
 enum { CHUNK_SIZE = 1 << 18 };
 

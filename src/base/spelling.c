@@ -1,8 +1,9 @@
 #include "base/spelling.h"
 
+#include "base/util.h"
+
 #include <ctype.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum { NAME_SIZE_MAX = 256 };
 

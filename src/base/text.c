@@ -204,20 +204,35 @@ void text_add_real(struct text *text, const char *format, double value)
 		freelocale(plain);
 }
 
+static const struct time_unit {
+	uint64_t size;
+	const char *name;
+} time_units[] = {
+	{ 3600000000, "h" }, { 60000000, "m" }, { 1000000, "s" },
+	{ 1000, "ms" },	     { 1, "us" },
+};
+
+static const struct time_unit *unit_for(uint64_t microseconds)
+{
+	const struct time_unit *unit = time_units;
+
+	while (unit->size > 1 && microseconds < 2 * unit->size)
+		unit++;
+	return unit;
+}
+
 void text_add_duration(struct text *text, uint64_t microseconds)
 {
-	static const struct {
-		uint64_t size;
-		const char *name;
-	} units[] = {
-		{ 3600000000, "h" }, { 60000000, "m" }, { 1000000, "s" },
-		{ 1000, "ms" },	     { 1, "us" },
-	};
-	size_t i = 0;
+	const struct time_unit *unit = unit_for(microseconds);
 
-	while (units[i].size > 1 && microseconds < 2 * units[i].size)
-		i++;
-	text_add_decimal(text,
-			 (microseconds + units[i].size - 1) / units[i].size);
-	text_add(text, units[i].name);
+	text_add_decimal(text, (microseconds + unit->size - 1) / unit->size);
+	text_add(text, unit->name);
+}
+
+void text_add_elapsed(struct text *text, uint64_t microseconds)
+{
+	const struct time_unit *unit = unit_for(microseconds);
+
+	text_add_decimal(text, microseconds / unit->size);
+	text_add(text, unit->name);
 }

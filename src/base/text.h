@@ -42,6 +42,9 @@ void text_add_uint(struct text *text, unsigned size, bool big_endian,
 /* Round up, in the largest unit that gives 2 or more: `90m`, not `2h`. */
 void text_add_duration(struct text *text, uint64_t microseconds);
 
+/* The same, but round down. */
+void text_add_elapsed(struct text *text, uint64_t microseconds);
+
 /* Format VALUE as printf would, but with a decimal point in any locale. */
 void text_add_real(struct text *text, const char *format, double value);
 

@@ -3,7 +3,6 @@
 #include "base/real_number.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 const struct option common_options[] = {
 	{ "json", NULL, "Answer with one JSON object." },

@@ -6,7 +6,8 @@
 const struct command *const commands[] = {
 	&command_count,	     &command_show,
 	&command_backtrace,  &command_apply,
-	&command_doctor,     &command_info,
+	&command_doctor,     &command_top,
+	&command_stalls,     &command_info,
 	&command_export,     &command_instances,
 	&command_refs,	     &command_pmu_stat,
 	&command_pmu_record, &command_pmu_trace,
@@ -45,6 +46,9 @@ bool request_attach(struct request *request, struct error *err)
 bool request_snapshot(struct request *request, unsigned detail,
 		      struct error *err)
 {
+	if (request->stop_scope == STOP_SCOPE_WAITS &&
+	    !(detail & SNAPSHOT_WAITS))
+		request->stop_scope = STOP_SCOPE_STACKS;
 	if (!request_attach(request, err) ||
 	    !snapshot_init(&request->snapshot, &request->cache, detail, err))
 		return false;

@@ -63,7 +63,7 @@ struct command {
 extern const struct command command_count, command_show, command_backtrace,
 	command_apply, command_doctor, command_info, command_export,
 	command_instances, command_refs, command_pmu_stat, command_pmu_record,
-	command_pmu_trace, command_pmu_list;
+	command_pmu_trace, command_pmu_list, command_top, command_stalls;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
@@ -87,6 +87,14 @@ bool request_snapshot(struct request *request, unsigned detail,
 static inline bool request_is_on_screen(const struct request *request)
 {
 	return !request->emitter && output_is_screen(&request->output);
+}
+
+/* The width of the terminal that a text answer goes to, or else 0. */
+static inline unsigned request_width(const struct request *request)
+{
+	return request_is_on_screen(request) && request->frontend->width
+		       ? request->frontend->width()
+		       : 0;
 }
 
 /* Use colours from now on, if the answer is text for a terminal. */

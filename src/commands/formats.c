@@ -1,7 +1,6 @@
 #include "commands/formats.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 static const struct {

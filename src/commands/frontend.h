@@ -6,6 +6,8 @@
 #include "perf/resume/run_control.h"
 #include "unwind/unwind.h"
 
+struct top;
+
 /* A coroutine that the debugger is to show in place of its thread. */
 struct switch_plan {
 	uint64_t coroutine;
@@ -81,8 +83,10 @@ struct frontend {
 
 	struct screen screen;
 
-	/* These two may be NULL. */
+	/* These four may be NULL. */
 	struct palette (*palette)(void);
+	unsigned (*width)(void); /* 0 unless answers go to a terminal */
+	bool (*show_top)(struct top *top, struct error *err);
 
 	/* Keep the debugger's messages off stdout until the command ends. */
 	void (*keep_quiet)(void);

@@ -1,6 +1,6 @@
 #include "coro/backtrace.h"
 
-#include <inttypes.h>
+#include "coro/wait_age.h"
 
 enum {
 	SWITCH_FRAMES_MAX =
@@ -201,7 +201,12 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 		trace->frames.count > 1 ? trace->frames.items[1].site : NULL;
 	trace->frames.count = depth;
 	coro->stack = stack_intern(&snapshot->cache->stacks, trace);
-	return coro->stack || error_no_memory(err);
+	if (!coro->stack)
+		return error_no_memory(err);
+	if ((snapshot->detail & SNAPSHOT_WAITS) && coro->has_timeout &&
+	    !coro->on_cpu)
+		coro->timeout_us = coro_read_timeout(snapshot, coro);
+	return true;
 }
 
 static void describe_end(const struct coro *coro, struct text *out)

@@ -55,7 +55,8 @@ struct coro {
 	const struct stack *stack;
 
 	/* With SNAPSHOT_WAITS; 0 where they do not apply or are unknown. */
-	uint64_t wait_head;   /* of the queue that it waits in */
+	uint64_t timeout_us; /* that it began with; this needs backtrace_take */
+	uint64_t wait_head;  /* of the queue that it waits in */
 	uint64_t wait_object; /* the mutex or condition variable */
 	uint64_t wait_owner;  /* who holds that mutex, or is being joined */
 	uint32_t first_fd, fd_count; /* in the snapshot's POLLED */

@@ -96,6 +96,25 @@ struct runtime_build {
 
 struct runtime_build runtime_build(const struct runtime *runtime);
 
+/*
+ * The moment of the stop on SCHEDULER's clock, or 0 if that is unknown. It
+ * reads its clock only between coroutines, so its last reading may be long ago.
+ */
+uint64_t scheduler_clock_of_process(const struct runtime *runtime,
+				    const struct scheduler *scheduler);
+
+/* What to add to that clock for clock_now's, in microseconds; 0 if unknown. */
+static inline int64_t scheduler_clock_offset(const struct runtime *runtime,
+					     const struct scheduler *scheduler)
+{
+	/* Add 1, for a scheduler whose clock is the same as ours. */
+	return scheduler->clock_at_stop
+		       ? (int64_t)(runtime->target->stopped_at / 1000 -
+				   scheduler->clock_at_stop)
+				 ?: 1
+		       : 0;
+}
+
 /* The core file's date on SCHEDULER's clock, or 0. Copying may change it. */
 uint64_t scheduler_clock_of_core(const struct runtime *runtime,
 				 const struct scheduler *scheduler);

@@ -22,6 +22,7 @@ void snapshot_cache_init(struct snapshot_cache *cache, struct target *target,
 
 void snapshot_cache_fini(struct snapshot_cache *cache)
 {
+	map_fini(&cache->timeout_places, free);
 	stack_pool_fini(&cache->stacks);
 	site_cache_fini(&cache->sites);
 }

@@ -10,6 +10,7 @@ enum snapshot_detail {
 	SNAPSHOT_TRUST_LIST = 4,  /* do not search memory if a list is broken */
 	SNAPSHOT_MEMORY_ONLY = 8, /* do not read the system's files */
 	SNAPSHOT_ALL_FRAMES = 16, /* system libraries' frames will be shown */
+	SNAPSHOT_NO_FRAMES = 32,  /* none will be unwound later either */
 };
 
 /* One descriptor that a coroutine waits for. */
@@ -34,6 +35,7 @@ struct damage {
 struct snapshot_cache {
 	struct site_cache sites;
 	struct stack_pool stacks;
+	struct map timeout_places;   /* for st/timeout.c, by stack */
 	const struct runtime *known; /* from runtime_keep, or NULL */
 };
 

@@ -4,7 +4,6 @@
 #include "base/headroom.h"
 
 #include <errno.h>
-#include <sys/param.h>
 
 enum { PAGE = 4096 };
 

@@ -1,7 +1,6 @@
 #include "debuginfo/members.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
 
 enum {
 	DEPTH_MAX = 64,

@@ -5,7 +5,6 @@
 
 #include <dwarf.h>
 #include <errno.h>
-#include <sys/param.h>
 
 enum {
 	INLINE_DEPTH_MAX = 128,
@@ -152,7 +151,7 @@ static bool add_place(struct source_places *out, struct source_place place,
 }
 
 bool source_places_init(struct source_places *out, const struct module *module,
-			uint64_t address)
+			uint64_t address, bool with_dwarf)
 {
 	struct source_place place = { 0 };
 	struct symbol symbol = { 0 };
@@ -167,7 +166,8 @@ bool source_places_init(struct source_places *out, const struct module *module,
 	Dwarf_Die unit;
 
 	address -= module->bias;
-	if (!unit_at(image, address, &unit) || !read_lines(image, &unit))
+	if (!with_dwarf || !unit_at(image, address, &unit) ||
+	    !read_lines(image, &unit))
 		return add_place(out, place, NULL, symbol.name);
 	place = place_of_address(&unit, address);
 	if (!unit_function_at(image, &unit, address, &chain[0]))

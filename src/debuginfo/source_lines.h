@@ -19,7 +19,7 @@ struct source_places {
  * False means no memory. The places live no longer than MODULE.
  */
 bool source_places_init(struct source_places *out, const struct module *module,
-			uint64_t address);
+			uint64_t address, bool with_dwarf);
 
 /* Drop FUNCTION and its callers, unless FUNCTION is the innermost place. */
 void source_places_cut(struct source_places *places, const char *function);

@@ -8,8 +8,6 @@
 #include "diagnose/checks.h"
 #include "inferior/live/proc_status.h"
 
-#include <sys/param.h>
-
 enum {
 	HOG_US = 100000,
 	TURN_US = 1000, /* what one coroutine may need on a busy server */

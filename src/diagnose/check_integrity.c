@@ -2,8 +2,6 @@
 #include "coro/integrity.h"
 #include "diagnose/checks.h"
 
-#include <inttypes.h>
-
 struct corruption {
 	struct integrity_check check;
 	struct checks *checks;

@@ -5,7 +5,6 @@
 #include "inferior/live/process.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 
 enum {
 	DEFAULT_MAP_LIMIT = 65530,

@@ -4,8 +4,6 @@
  */
 #include "diagnose/checks.h"
 
-#include <inttypes.h>
-
 enum { LONG_WAIT_US = 1000000 };
 
 struct node {

@@ -1,7 +1,6 @@
 /* Sockets that are blocked, or left open after their peer has gone. */
 #include "diagnose/checks.h"
 
-#include <inttypes.h>
 #include <poll.h>
 
 enum {

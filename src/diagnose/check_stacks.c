@@ -3,8 +3,6 @@
 #include "diagnose/checks.h"
 #include "diagnose/high_water.h"
 
-#include <inttypes.h>
-
 enum {
 	LOW_PERCENT = 80,
 	STACK_SIZE_MAX = 1 << 21, /* the largest that lies beside its record */

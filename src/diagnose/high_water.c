@@ -2,8 +2,6 @@
 
 #include "base/interrupt.h"
 
-#include <sys/param.h>
-
 /* The deepest part of one stack. */
 struct zone {
 	uint64_t start, end;

@@ -5,8 +5,6 @@
 #include "gdb/jit_reader.h"
 #include "gdb/markers.h"
 
-#include <inttypes.h>
-
 enum { STALE_FRAMES_MAX = 4096 };
 
 static struct detours active;

@@ -5,7 +5,6 @@
 #include "gdb/mi.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 static struct gdb_dialect dialect;

@@ -4,7 +4,6 @@
 #include "gdb/gdb.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
 
 enum {
 	MARKER_SIZE = 16,

@@ -7,12 +7,12 @@
 #include <stdio.h>
 
 /* In batch mode, under `pipe` and in a script's capture, there is no width. */
-static bool goes_to_terminal(void)
+unsigned gdb_terminal_width(void)
 {
-	return isatty(STDOUT_FILENO) && gdb_setting_is("style enabled", "on") &&
-	       !gdb_dialect_is_logging() &&
-	       !string_is(getenv("TERM") ?: "dumb", "dumb") &&
-	       gdb_setting_limit("width");
+	return isatty(STDOUT_FILENO) && !gdb_dialect_is_logging() &&
+			       !string_is(getenv("TERM") ?: "dumb", "dumb")
+		       ? gdb_setting_limit("width")
+		       : 0;
 }
 
 /* The index in NAMES of the value of `style STYLE PART`, or -1. */
@@ -56,7 +56,7 @@ struct palette gdb_palette(void)
 						   "highlight" };
 	struct palette palette = { 0 };
 
-	if (goes_to_terminal())
+	if (gdb_terminal_width() && gdb_setting_is("style enabled", "on"))
 		for (enum style style = 0; style < STYLES; style++)
 			read_style(names[style], palette.starts[style],
 				   sizeof(palette.starts[style]));

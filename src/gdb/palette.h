@@ -6,3 +6,6 @@
 #include "output/style.h"
 
 struct palette gdb_palette(void);
+
+/* The width of the terminal that answers go to, or else 0. */
+unsigned gdb_terminal_width(void);

@@ -8,7 +8,6 @@
 #include "gdb/threads.h"
 #include "inferior/live/proc_status.h"
 
-#include <inttypes.h>
 #include <signal.h>
 
 static struct {

@@ -47,6 +47,7 @@ static struct frontend gdb_frontend = {
 	.screen.print = gdb_print_answer,
 	.screen.print_aside = gdb_warn,
 	.palette = gdb_palette,
+	.width = gdb_terminal_width,
 	.keep_quiet = keep_quiet,
 	.debugger = &debugger,
 	.control = &gdb_control,

@@ -4,7 +4,6 @@
 #include "gdb/gdb.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 /* Whether NAME is safe to put between single quotes in a GDB expression. */
 static bool is_quotable(const char *name)

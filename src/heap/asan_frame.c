@@ -1,7 +1,5 @@
 #include "heap/asan_frame.h"
 
-#include <sys/param.h>
-
 enum {
 	MAGIC = 0x41b58ab3,
 	RETURNED_MAGIC = 0x45e0360e,

@@ -6,8 +6,6 @@
 
 #include "heap/chain_step.h"
 
-#include <sys/param.h>
-
 enum {
 	PASSES_MAX = 256,
 	EXTRA_PASSES = 24, /* after a doubtful chain, to find a better one */

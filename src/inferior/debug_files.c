@@ -4,7 +4,6 @@
 #include "inferior/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
-#include <sys/param.h>
 #include <zlib.h>
 
 /* The checksum that .gnu_debuglink has for a debug file. */

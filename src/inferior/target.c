@@ -1,7 +1,5 @@
 #include "inferior/target.h"
 
-#include <sys/param.h>
-
 struct target *target_new(struct warnings *warnings, struct error *err)
 {
 	struct target *target = calloc(1, sizeof(*target));

@@ -73,10 +73,12 @@ enum target_kind {
 
 /* What a command must read from a live process while it is stopped. */
 enum stop_scope {
+	STOP_SCOPE_WAITS, /* the stacks, and what each coroutine waits for */
 	STOP_SCOPE_STACKS,
 	STOP_SCOPE_STATES,
 	STOP_SCOPE_MEMORY,
 	STOP_SCOPE_FILES, /* only the list of its files, so no stop */
+	STOP_SCOPE_WATCH, /* nothing: the command expects it to keep running */
 };
 
 enum {

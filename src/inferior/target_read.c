@@ -1,17 +1,17 @@
 /* Reads of the memory of a target, and their cache. See target.h. */
 #include "inferior/target.h"
 
-#include <sys/param.h>
-
 static size_t fetch(struct target *target, uint64_t address, void *buffer,
 		    size_t size)
 {
-	struct memory *memory = target->memory;
-	size_t got = memory->read(memory, address, buffer, size);
+	return target->memory->read(target->memory, address, buffer, size);
+}
 
-	if (memory->record_read)
-		memory->record_read(memory, address, got);
-	return got;
+/* Only what is asked for is recorded, not the whole block around it. */
+static void record(struct target *target, uint64_t address, size_t size)
+{
+	if (target->memory->record_read)
+		target->memory->record_read(target->memory, address, size);
 }
 
 static bool window_holds(const struct target_window *window, uint64_t address)
@@ -59,6 +59,8 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 
 		size_t part = MIN(found.size - offset, size);
 
+		if (found.bytes != target->window.bytes)
+			record(target, address, part);
 		/* The usual size, as a constant, compiles to one move. */
 		if (part == sizeof(uint64_t))
 			memcpy(to, found.bytes + offset, sizeof(uint64_t));
@@ -98,6 +100,7 @@ void target_prefetch(struct target *target, uint64_t start, uint64_t end)
 		start, fetch(target, start, target->prefetched, end - start),
 		target->prefetched
 	};
+	record(target, start, target->window.size);
 }
 
 void target_touch(struct target *target, uint64_t start, uint64_t end)
@@ -107,6 +110,9 @@ void target_touch(struct target *target, uint64_t start, uint64_t end)
 
 		if (!window_holds(&found, at))
 			return;
+		if (found.bytes != target->window.bytes)
+			record(target, at,
+			       MIN(end, found.address + found.size) - at);
 		at = found.address + found.size;
 	}
 }

@@ -8,8 +8,10 @@
 #include "shell/core_file.h"
 #include "shell/invocation.h"
 #include "shell/read_ahead.h"
+#include "shell/top_screen.h"
 
 #include <stdio.h>
+#include <sys/ioctl.h>
 
 enum { EXIT_INTERRUPTED = 128 + SIGINT };
 
@@ -48,11 +50,20 @@ static bool print_aside(const char *text, size_t size, struct error *err)
 	return file_write(STDERR_FILENO, text, size) || interrupt_check(err);
 }
 
+static unsigned width(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 ||
+	    string_is(getenv("TERM") ?: "dumb", "dumb"))
+		return 0;
+	return size.ws_col ?: 80;
+}
+
 /* The same colours as GDB's defaults. */
 static struct palette palette(void)
 {
-	if (!isatty(STDOUT_FILENO) || *(getenv("NO_COLOR") ?: "") ||
-	    string_is(getenv("TERM") ?: "dumb", "dumb"))
+	if (!width() || *(getenv("NO_COLOR") ?: ""))
 		return (struct palette){ 0 };
 	return (struct palette){ {
 		[STYLE_ADDRESS] = "\033[34m",
@@ -70,14 +81,14 @@ struct outcome {
 
 static void *run(void *argument)
 {
-	static const struct frontend frontend = { .attach = attach,
-						  .known = &read_ahead_known,
-						  .screen.print = print,
-						  .screen.print_aside =
-							  print_aside,
-						  .palette = palette,
-						  .screen.release =
-							  brief_stop_release };
+	static const struct frontend frontend = {
+		.attach = attach,
+		.known = &read_ahead_known,
+		.screen = { print, print_aside, brief_stop_release },
+		.palette = palette,
+		.width = width,
+		.show_top = top_screen_show,
+	};
 	struct outcome *outcome = argument;
 	sigset_t blocked;
 

@@ -48,7 +48,7 @@ void read_ahead(struct target *target, bool dry_run)
 	CLEANUP(snapshot_cache_fini) struct snapshot_cache cache;
 	struct snapshot snapshot;
 	unsigned detail =
-		target->stop_scope == STOP_SCOPE_STATES ? 0 : SNAPSHOT_WAITS;
+		target->stop_scope == STOP_SCOPE_WAITS ? SNAPSHOT_WAITS : 0;
 
 	if (dry_run) {
 		runtime_fini(&read_ahead_known);

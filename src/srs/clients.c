@@ -53,6 +53,12 @@ void clients_fini(struct clients *clients)
 	map_fini(&clients->by_cid, free);
 }
 
+void clients_forget(struct clients *clients)
+{
+	map_fini(&clients->by_cid, free);
+	clients->has_list = false;
+}
+
 /* By its enumerator, such as SrsRtmpConnFMLEPublish or SrsFlvPlay. */
 static const char *read_role(const struct fields *fields,
 			     const struct member_path *path, uint64_t object)

@@ -24,5 +24,8 @@ struct clients {
 
 void clients_fini(struct clients *clients);
 
+/* Read the list again at its next use. */
+void clients_forget(struct clients *clients);
+
 /* Fill in the client of WHO, whose handler and id are set if it has them. */
 void clients_identify(struct clients *clients, struct identity *who);

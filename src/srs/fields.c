@@ -3,7 +3,6 @@
 #include "base/intern_pool.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 const char *fields_keep(const struct fields *fields, const char *text)

@@ -27,6 +27,23 @@ void identities_fini(struct identities *identities)
 	dynamic_types_fini(&identities->types);
 }
 
+void identities_forget(struct identities *identities)
+{
+	enum { STRINGS_KEPT_MAX = 20000 };
+	struct srs *srs = identities->srs;
+
+	/* Starting afresh costs a search of the debug information. */
+	if (identities->strings.count > STRINGS_KEPT_MAX) {
+		identities_fini(identities);
+		*identities =
+			(struct identities){ .snapshot = identities->snapshot };
+	} else if (srs) {
+		clients_forget(&srs->clients);
+		map_fini(&srs->waking, NULL);
+		srs->has_joiners = srs->manager_is_awake = false;
+	}
+}
+
 static bool find_coroutine_class(struct srs *srs, const char *name)
 {
 	char start[64];

@@ -33,6 +33,9 @@ struct identities {
 
 void identities_fini(struct identities *identities);
 
+/* The process has run since the last lookup. This may free their strings. */
+void identities_forget(struct identities *identities);
+
 /* The strings of the result live as long as IDENTITIES. */
 struct identity identities_get(struct identities *identities,
 			       const struct coro *coro);

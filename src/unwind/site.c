@@ -83,7 +83,7 @@ const struct source_places *site_places(struct site *site)
 	image_lock();
 
 	bool ok = source_places_init(&site->places, site->module,
-				     lookup_address(site));
+				     lookup_address(site), !site->skips_dwarf);
 
 	target_check_files(site->target);
 	image_unlock();

@@ -17,7 +17,8 @@ struct site {
 
 	struct cfi_row rules;
 	bool has_cfi;
-	bool guessed; /* without CFI, the rules may be wrong */
+	bool skips_dwarf; /* set it before site_places, for only a symbol */
+	bool guessed;	  /* without CFI, the rules may be wrong */
 	uint8_t regs_with_rule[REG_PC + 1]; /* the registers that have a rule */
 	uint8_t rule_count;
 

@@ -142,12 +142,59 @@ static void drop_bad_frames(struct trace *trace)
 	}
 }
 
+/*
+ * For a blocked thread, /proc gives only sp and pc. If TRACE ends at a frame
+ * that needs fp, search that frame for the record that fp points to.
+ */
+static bool find_fp(struct site_cache *sites, struct regs regs,
+		    const struct stack_bounds *stack, struct trace *trace)
+{
+	struct target *target = sites->target;
+	const struct frame last = *array_last(&trace->frames);
+	size_t level = trace->frames.count - 1;
+	unsigned word = target->arch->word_size;
+	CLEANUP(trace_fini) struct trace tried = { 0 };
+	unsigned tries = 0;
+
+	if (trace->end != TRACE_NO_RULE ||
+	    last.site->rules.cfa.reg != target->arch->fp)
+		return true;
+	for (uint64_t at = last.sp + calls_frame_size(sites, last.site), value;
+	     at - last.sp < FRAME_SIZE_MAX && tries < GAP_TRIES_MAX &&
+	     (!stack->high || at < stack->base) &&
+	     target_read_word(target, at + word, &value);
+	     at += word) {
+		if (!target_module_at(target,
+				      value & ~target->non_address_bits))
+			continue;
+		tries++;
+		regs_set(&regs, target->arch->fp, at);
+		if (!frame_walk(sites, &regs, true, stack, &tried))
+			return false;
+		if (ended_well(&tried, stack) &&
+		    (!target->arch->has_x86_calls ||
+		     calls_agree(sites, tried.frames.items + level,
+				 tried.frames.count - level))) {
+			struct trace failed = *trace;
+
+			*trace = tried;
+			trace->found_fp = at;
+			tried = failed;
+			break;
+		}
+	}
+	return true;
+}
+
 bool unwind(struct site_cache *sites, const struct regs *regs, bool exact,
 	    const struct stack_bounds *stack, struct trace *trace)
 {
 	struct gap_search search = { .sites = sites, .stack = stack };
 
-	if (!frame_walk(sites, regs, exact, stack, trace))
+	trace->found_fp = 0;
+	if (!frame_walk(sites, regs, exact, stack, trace) ||
+	    (exact && !regs_has(regs, sites->target->arch->fp) &&
+	     !find_fp(sites, *regs, stack, trace)))
 		return false;
 	cross_gap(&search, trace);
 	if (!ended_well(trace, stack))

@@ -29,6 +29,8 @@ struct trace {
 	uint64_t bad_address; /* the cause of a bad end */
 	bool guessed;	      /* some frame was found without CFI */
 
+	uint64_t found_fp; /* the value of an fp that was not given, or 0 */
+
 	/* Private: the first frame without CFI (a gap), or SIZE_MAX; its fp. */
 	size_t gap;
 	uint64_t gap_fp;

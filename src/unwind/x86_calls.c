@@ -69,3 +69,21 @@ bool calls_agree(struct site_cache *sites, const struct frame *frames,
 	}
 	return true;
 }
+
+uint64_t calls_frame_size(struct site_cache *sites, const struct site *site)
+{
+	uint8_t code[28];
+
+	if (!sites->target->arch->has_x86_calls ||
+	    !target_read_code(sites->target, site->function, code,
+			      sizeof(code)))
+		return 0;
+	/* The prologue's `sub $N, %rsp` has an N of one byte or of four. */
+	for (size_t i = 0; i + 6 <= sizeof(code); i++)
+		if ((code[i] == 0x83 || code[i] == 0x81) && code[i + 1] == 0xec)
+			return MAX(0,
+				   bytes_sign_extend(
+					   bytes_load(code + i + 2, 4, false),
+					   code[i] == 0x83 ? 1 : 4));
+	return 0;
+}

@@ -13,3 +13,6 @@ bool calls_enter_gap(struct site_cache *sites, const struct site *site);
 /* Whether each of the first few FRAMES can have been called by the next. */
 bool calls_agree(struct site_cache *sites, const struct frame *frames,
 		 size_t count);
+
+/* At least how many bytes SITE's function has below its fp; 0 on other CPUs. */
+uint64_t calls_frame_size(struct site_cache *sites, const struct site *site);

@@ -7,17 +7,20 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 
 import counting  # noqa: E402
+import crowd  # noqa: E402
 import debugger  # noqa: E402
 import listing  # noqa: E402
 import objects  # noqa: E402
 import pausing  # noqa: E402
 import starting  # noqa: E402
 import tracing  # noqa: E402
+import watching  # noqa: E402
 
 BENCHMARKS = {each.__name__: each for each in (
     listing.listing, listing.scaling, listing.searching, pausing.pause,
     starting.loading, starting.first_answer,
     counting.totals, counting.shares, counting.cost,
+    crowd.crowd, crowd.footprint, watching.watching,
     tracing.tracing,
     objects.objects,
 )}

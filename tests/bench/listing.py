@@ -37,8 +37,8 @@ def time_in_gdb(gdb, target, command):
 
 
 class Floor:
-    def __init__(self, target):
-        self.total = checks.total(target.truth)
+    def __init__(self, target, total=None):
+        self.total = total or checks.total(target.truth)
         self.command = [
             BUILD / "tests/bench/floor", target.core, *Gdb("python").run(
                 target, "output/x &_st_this_vp.thread_q",

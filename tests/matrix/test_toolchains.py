@@ -17,6 +17,7 @@ DEBIAN_PACKAGES = (
     "base-files", "bash", "dash", "coreutils", "diffutils", "findutils", "grep",
     "sed", "mawk", "make", "gcc", "libc6-dev", "pkg-config", "libdw-dev",
     "libiberty-dev", "guile-3.0-dev", "libcunit1-dev", "libjansson-dev",
+    "libncurses-dev",
     "libpfm4-dev", "libipt-dev", "libtraceevent-dev", "libzstd-dev",
     "liblz4-dev", "liblzma-dev", "zlib1g-dev")
 
@@ -82,7 +83,8 @@ def test_it_builds_on_other_releases_of_debian(release, options):
     check_build(
         root / "work",
         [*options, *(f"--with-{name}" for name in (
-            "guile", "libiberty", "libpfm", "libipt", "zstd", "lz4", "lzma"))],
+            "guile", "libiberty", "libpfm", "libipt", "zstd", "lz4", "lzma",
+            "ncurses"))],
         launcher=[*unshare, "sh", "-c", ENTER, root])
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from paths import FIXTURES, ST_SOURCE, WORK
 from st_patches import (asan_field, free_stacks, no_division, portable,
-                        thread_local, valgrind_field)
+                        thread_local, thread_yield, valgrind_field)
 
 TRUTH = "support/truth.c"
 JOBS = "support/jobs.c"
@@ -29,6 +29,8 @@ FAULTS = ("diagnose/faults.c", "diagnose/false_alarms.c",
           "diagnose/descriptor_faults.c",
           "diagnose/stack_faults.c", TRUTH)
 RANDOM_USE = ("coro/random_use.c", TRUTH)
+STALLS = ("watch/stalls.c", TRUTH)
+WAIT_AGES = ("watch/wait_ages.c", TRUTH)
 SRS_CLASSES = ("srs/srs_classes.cc", TRUTH)
 ST_FILES = ["sched.c", "stk.c", "sync.c", "key.c", "io.c", "event.c", "md.S"]
 ST_FLAGS = ["-w", "-fcommon", "-DLINUX", "-Wa,--noexecstack"]
@@ -158,6 +160,14 @@ BUILDS = {
     "random-use-stripped": Build(RELEASE, RANDOM_USE,
                                  afterwards="strip fixture"),
 
+    # Stalls, loads and waits of known lengths.
+    "stalls": Build(sources=STALLS),
+    "stalls-O2": Build(OPTIMIZED, STALLS, (thread_local, thread_yield)),
+    "stalls-stripped": Build(RELEASE, STALLS, afterwards="strip fixture"),
+    "wait-ages": Build(sources=WAIT_AGES),
+    "wait-ages-O2": Build(OPTIMIZED, WAIT_AGES),
+    "wait-ages-clang": Build(sources=WAIT_AGES, cc="clang"),
+    "crowd": Build(f"{PLAIN} -DMALLOC_STACK", ("watch/crowd.c", JOBS, TRUTH)),
     # Known amounts of work, for the pmu commands.
     "workload": Build(sources=WORKLOAD),
     "workload-O2": Build(OPTIMIZED, WORKLOAD, edits=(thread_local,)),

@@ -60,3 +60,19 @@ def portable(st):
 def no_division(st):
     """Spare a 32-bit CPU the library that divides 64-bit numbers."""
     edit(st / "event.c", r"min_timeout / 1000\)", "min_timeout >> 10)")
+
+
+def thread_yield(st):
+    """Add SRS's st_thread_yield, which reads the clock and polls nothing."""
+    edit(st / "sched.c", r"^(void st_thread_interrupt)", r"""
+void st_thread_yield(void)
+{
+  _st_thread_t *self = _ST_CURRENT_THREAD();
+
+  _st_vp_check_clock();
+  self->state = _ST_ST_RUNNABLE;
+  _ST_ADD_RUNQ(self);
+  _ST_SWITCH_CONTEXT(self);
+}
+
+\1""")

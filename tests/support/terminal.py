@@ -1,13 +1,16 @@
-"""Drives a real GDB through a pseudo-terminal or a pipe, one line at a time."""
+"""Drives a real GDB, or the shell tool, through a pseudo-terminal."""
 
 import fcntl
 import os
 import re
 import select
+import signal
 import struct
 import subprocess
 import termios
 import time
+
+import pyte
 
 from debugger import BROKEN
 from targets import TIMEOUT
@@ -82,3 +85,53 @@ class Terminal(Channel):
             self.child.kill()
             self.child.wait()
             self.close()
+
+
+class Program(Channel):
+    """A program on a terminal whose screen can be read, for a `with`."""
+
+    def __init__(self, *command, lines=24, columns=100):
+        super().__init__()
+        self.screen = pyte.Screen(columns, lines)
+        self.stream = pyte.ByteStream(self.screen)
+        self.set_size(lines, columns)
+        self.child = subprocess.Popen(
+            list(map(str, command)), stdin=self.slave, stdout=self.slave,
+            stderr=self.slave, start_new_session=True,
+            env={**os.environ, "TERM": "screen", "DEBUGINFOD_URLS": ""})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.child.kill()
+        self.child.wait()
+        self.close()
+
+    def type(self, keys):
+        if keys == "\x03":
+            self.child.send_signal(signal.SIGINT)
+        else:
+            super().type(keys)
+
+    def set_size(self, lines, columns):
+        fcntl.ioctl(self.slave, termios.TIOCSWINSZ,
+                    struct.pack("4H", lines, columns, 0, 0))
+        self.screen.resize(lines, columns)
+
+    def resize(self, lines, columns):
+        self.set_size(lines, columns)
+        self.screen.reset()
+        self.child.send_signal(signal.SIGWINCH)
+
+    def text(self):
+        return "\n".join(line.rstrip() for line in self.screen.display)
+
+    def expect_screen(self, pattern):
+        deadline = time.monotonic() + TIMEOUT
+        while not re.search(pattern, self.text()):
+            left = max(deadline - time.monotonic(), 0)
+            assert left and select.select([self.master], [], [], left)[0], (
+                self.text())
+            self.stream.feed(os.read(self.master, 1 << 16))
+        return self.text()

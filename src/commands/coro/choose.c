@@ -2,8 +2,6 @@
 
 #include "coro/backtrace.h"
 
-#include <inttypes.h>
-
 enum {
 	RED_ZONE_MAX = 128,
 	ADDRESS_DIGITS_MIN = 8,

@@ -213,7 +213,9 @@ const struct command command_apply = {
 		"`frame function NAME` or `frame apply` to reach other frames. If it fails in one\n"
 		"coroutine, the error is printed and the others still run. Afterwards the thread\n"
 		"and frame that were selected before are selected again.",
-	.options = (const struct option[]){ FILTER_OPTIONS, { 0 } },
+	.options = (const struct option[]){ FILTER_OPTIONS,
+					    FILTER_ORDER_OPTIONS,
+					    { 0 } },
 	.keywords = (const char *const[]){ "all", NULL },
 	.takes_coroutine = true,
 	.needs_debugger = true,

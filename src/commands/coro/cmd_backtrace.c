@@ -6,8 +6,6 @@
 #include "commands/coro/frames.h"
 #include "coro/backtrace.h"
 
-#include <inttypes.h>
-
 struct backtrace_row {
 	struct coro_row coroutine;
 	struct frame_request frames;

@@ -2,8 +2,6 @@
 #include "commands/coro/describe.h"
 #include "commands/gate.h"
 
-#include <inttypes.h>
-
 struct count_row {
 	size_t total;
 	size_t by_state[CORO_STATE_UNKNOWN + 1];
@@ -60,12 +58,7 @@ static void write_row(const struct count_row *row, struct text *out)
 static void emit_row(const struct count_row *row, struct emitter *to)
 {
 	emit_integer(to, "total", row->total);
-	emit_object(to, "states");
-	for (enum coro_state state = 0; state <= CORO_STATE_UNKNOWN; state++)
-		if (state != CORO_STATE_UNKNOWN || row->by_state[state])
-			emit_integer(to, coro_state_name(state) ?: "unknown",
-				     row->by_state[state]);
-	emit_end(to);
+	describe_emit_states(row->by_state, to);
 }
 
 static bool run(struct request *request, struct error *err)

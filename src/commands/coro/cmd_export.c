@@ -151,6 +151,7 @@ const struct command command_export = {
 			  "By default, the extension of FILE decides.",
 			  .choices = formats },
 			FILTER_OPTIONS,
+			FILTER_ORDER_OPTIONS,
 			{ 0 },
 		},
 	.writes_file = writes_file,

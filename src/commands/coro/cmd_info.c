@@ -2,8 +2,6 @@
 #include "commands/command.h"
 #include "config.h"
 
-#include <inttypes.h>
-
 enum { FIRST_LINE_MEMBERS = 6 };
 
 static bool starts_struct(const struct runtime_build *build, size_t at)

@@ -185,8 +185,7 @@ static bool run(struct request *request, struct error *err)
 		return error_usage(
 			err, "groups come largest first, and take no --sort");
 
-	bool names_all_frames =
-		grouped ? by == GROUP_BY_STACK : args_has(args, "stacks");
+	bool names_all_frames = !grouped && args_has(args, "stacks");
 	unsigned detail = SNAPSHOT_STACKS |
 			  (names_all_frames ? SNAPSHOT_ALL_FRAMES : 0) |
 			  (grouped ? filter_detail(&filter) : SNAPSHOT_WAITS);
@@ -225,6 +224,7 @@ const struct command command_show = {
 			  "Count the coroutines for each value of this key.",
 			  .choices = groupings },
 			FILTER_OPTIONS,
+			FILTER_ORDER_OPTIONS,
 			{ 0 },
 		},
 	.run = run,

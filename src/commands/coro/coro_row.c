@@ -54,6 +54,17 @@ void coro_row_fini(struct coro_row *row)
 	text_fini(&row->error);
 }
 
+struct wait_age coro_row_age(const struct coro_row *row)
+{
+	struct wait_age age =
+		wait_age_of(row->snapshot, row->descriptors, row->coro);
+
+	return age.from || !row->observed_us
+		       ? age
+		       : (struct wait_age){ WAIT_AGE_OBSERVED, row->observed_us,
+					    true };
+}
+
 static void write_polled(struct descriptors *descriptors,
 			 const struct polled *polled, struct text *out)
 {
@@ -108,6 +119,16 @@ static void write_timeout(int64_t left_us, bool exact, struct text *out)
 	}
 }
 
+static void write_age(struct wait_age age, struct text *out)
+{
+	if (!age.from)
+		return;
+	text_add(out, age.from == WAIT_AGE_SOCKET ? ", socket quiet for "
+		      : age.is_minimum		  ? ", waited at least "
+						  : ", waited ");
+	text_add_elapsed(out, age.us);
+}
+
 void coro_row_write_state(const struct coro_row *row, struct text *out)
 {
 	const struct coro *coro = row->coro;
@@ -125,6 +146,7 @@ void coro_row_write_state(const struct coro_row *row, struct text *out)
 	}
 	if (row->has_timeout)
 		write_timeout(row->timeout_us, row->timeout_is_exact, out);
+	write_age(coro_row_age(row), out);
 }
 
 void coro_row_mention(struct request *request, const struct coro *coro,
@@ -183,6 +205,7 @@ static void emit_polled(struct descriptors *descriptors,
 static void emit_wait(const struct coro_row *row, struct emitter *to)
 {
 	const struct coro *coro = row->coro;
+	struct wait_age age = coro_row_age(row);
 
 	emit_object(to, "wait");
 	if (coro->state == CORO_IO_WAIT && !coro->fds_known) {
@@ -201,6 +224,9 @@ static void emit_wait(const struct coro_row *row, struct emitter *to)
 	emit_known_address(to, "owner", coro->wait_owner);
 	emit_known_address(to, "object", coro->wait_object);
 	emit_integer_if(to, "timeout_us", row->has_timeout, row->timeout_us);
+	emit_integer_if(to, "elapsed_us", age.from, age.us);
+	emit_string(to, "elapsed_from", wait_evidence_name(age.from));
+	emit_bool_if(to, "elapsed_at_least", age.from, age.is_minimum);
 	emit_end(to);
 }
 

@@ -6,6 +6,7 @@
 
 #include "commands/command.h"
 #include "commands/coro/user_frame.h"
+#include "coro/wait_age.h"
 
 /* Function names and descriptors are slow, so only a renderer looks them up. */
 struct coro_row {
@@ -22,12 +23,15 @@ struct coro_row {
 	bool has_timeout;
 	bool timeout_is_exact; /* otherwise, less time may be left */
 	int64_t timeout_us;    /* negative if it is overdue */
+	uint64_t observed_us; /* a watch has seen it in this wait for so long */
 };
 
 /* CORO is in REQUEST's snapshot, and has been unwound. */
 void coro_row_init(struct coro_row *row, struct request *request,
 		   const struct coro *coro);
 void coro_row_fini(struct coro_row *row);
+
+struct wait_age coro_row_age(const struct coro_row *row);
 
 /* Emit all of its keys except "frames", into the object that is open. */
 void coro_row_emit(const struct coro_row *row, struct emitter *to);

@@ -9,6 +9,24 @@ const char *describe_start(struct snapshot *snapshot, const struct coro *coro)
 	return places ? array_last(&places->list)->function : NULL;
 }
 
+const char *describe_handler(struct snapshot *snapshot, const struct coro *coro,
+			     const struct identity *who)
+{
+	if (coro->kind != CORO_USER)
+		return coro_kind_name(coro->kind);
+	return who->handler_class ?: who->arg_class ?: describe_start(snapshot, coro);
+}
+
+void describe_emit_states(const size_t *counts, struct emitter *to)
+{
+	emit_object(to, "states");
+	for (enum coro_state state = 0; state <= CORO_STATE_UNKNOWN; state++)
+		if (state != CORO_STATE_UNKNOWN || counts[state])
+			emit_integer(to, coro_state_name(state) ?: "unknown",
+				     counts[state]);
+	emit_end(to);
+}
+
 void describe_identity(struct identity who, struct text *out)
 {
 	if (who.name || who.handler_class || who.cid) {

@@ -2,8 +2,6 @@
 
 #include "coro/backtrace.h"
 
-#include <inttypes.h>
-
 static bool explain_missing_program(const struct target *target,
 				    struct error *err)
 {

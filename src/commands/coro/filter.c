@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "commands/coro/describe.h"
+#include "coro/wait_age.h"
 
 #include <ctype.h>
 
@@ -14,18 +15,15 @@ enum sort {
 	SORT_DEPTH,
 	SORT_TIMEOUT,
 	SORT_FD,
+	SORT_WAITED,
 };
 
 const struct choice filter_sorts[] = {
-	{ "id", SORT_ID },
-	{ "address", SORT_ADDRESS },
-	{ "state", SORT_STATE },
-	{ "start", SORT_START },
-	{ "stack", SORT_STACK },
-	{ "depth", SORT_DEPTH },
-	{ "timeout", SORT_TIMEOUT },
-	{ "fd", SORT_FD },
-	{ 0 },
+	{ "id", SORT_ID },	     { "address", SORT_ADDRESS },
+	{ "state", SORT_STATE },     { "start", SORT_START },
+	{ "stack", SORT_STACK },     { "depth", SORT_DEPTH },
+	{ "timeout", SORT_TIMEOUT }, { "fd", SORT_FD },
+	{ "waited", SORT_WAITED },   { 0 },
 };
 
 /* With a longer pattern, regcomp can run for ever or use all memory. */
@@ -150,14 +148,17 @@ void filter_fini(struct filter *filter)
 
 unsigned filter_detail(const struct filter *filter)
 {
-	return filter->has_fd || filter->ip || filter->sort == SORT_FD
+	return filter->has_fd || filter->ip || filter->sort >= SORT_TIMEOUT
 		       ? SNAPSHOT_WAITS
 		       : 0;
 }
 
 struct matcher {
 	const struct filter *filter;
-	struct request *request;
+	struct snapshot *snapshot;
+	struct identities *identities;
+	struct descriptors *descriptors;
+	uint64_t *keys;	    /* to sort by, for each id */
 	struct map matches; /* of --function, by stack and start function */
 };
 
@@ -189,11 +190,9 @@ static bool has_function(struct matcher *matcher, const struct coro *coro)
 
 	if (!cached) {
 		cached = &answers[stack_matches(matcher->filter, coro->stack) ||
-				  name_matches(
-					  matcher->filter,
-					  describe_start(
-						  &matcher->request->snapshot,
-						  coro))];
+				  name_matches(matcher->filter,
+					       describe_start(matcher->snapshot,
+							      coro))];
 		map_put(&matcher->matches, key, cached);
 	}
 	return *cached;
@@ -218,10 +217,10 @@ static bool has_peer(struct matcher *matcher, const struct coro *coro)
 {
 	const struct filter *filter = matcher->filter;
 
-	snapshot_each_polled (polled, &matcher->request->snapshot, coro) {
+	snapshot_each_polled (polled, matcher->snapshot, coro) {
 		struct descriptor descriptor;
 
-		if (!descriptors_get(&matcher->request->descriptors, polled->fd,
+		if (!descriptors_get(matcher->descriptors, polled->fd,
 				     &descriptor) ||
 		    !descriptor.socket)
 			continue;
@@ -242,17 +241,16 @@ static bool has_peer(struct matcher *matcher, const struct coro *coro)
 static bool passes(struct matcher *matcher, const struct coro *coro)
 {
 	const struct filter *filter = matcher->filter;
-	struct request *request = matcher->request;
 
 	if ((filter->states && !(filter->states >> coro->state & 1)) ||
 	    (filter->has_fd &&
-	     !polls(&request->snapshot, coro, (int)filter->fd)) ||
+	     !polls(matcher->snapshot, coro, (int)filter->fd)) ||
 	    (filter->has_pattern && !has_function(matcher, coro)))
 		return false;
 	if (!filter->cid && !filter->ip && !filter->stream)
 		return true;
 
-	struct identity identity = identities_get(&request->identities, coro);
+	struct identity identity = identities_get(matcher->identities, coro);
 
 	return (!filter->cid || string_is(identity.cid, filter->cid)) &&
 	       (!filter->stream ||
@@ -264,10 +262,15 @@ static bool passes(struct matcher *matcher, const struct coro *coro)
 }
 
 /* The lowest key comes first. */
-static uint64_t sort_key(const struct snapshot *snapshot,
-			 const struct coro *coro, enum sort sort)
+static uint64_t sort_key(const struct matcher *matcher, const struct coro *coro)
 {
-	switch (sort) {
+	const struct snapshot *snapshot = matcher->snapshot;
+	struct wait_age age;
+
+	switch (matcher->filter->sort) {
+	case SORT_WAITED:
+		age = wait_age_of(snapshot, matcher->descriptors, coro);
+		return age.from ? INT64_MAX - age.us : UINT64_MAX;
 	case SORT_ADDRESS:
 		return coro->address;
 	case SORT_STATE:
@@ -291,14 +294,14 @@ static uint64_t sort_key(const struct snapshot *snapshot,
 static int compare_ids(const void *left, const void *right, void *context)
 {
 	const struct matcher *matcher = context;
-	struct snapshot *snapshot = &matcher->request->snapshot;
+	struct snapshot *snapshot = matcher->snapshot;
 	const struct coro *a =
 		&snapshot->coros.items[*(const size_t *)left - 1];
 	const struct coro *b =
 		&snapshot->coros.items[*(const size_t *)right - 1];
 	enum sort sort = matcher->filter->sort;
-	int order = COMPARE(sort_key(snapshot, a, sort),
-			    sort_key(snapshot, b, sort));
+	int order = COMPARE(matcher->keys[*(const size_t *)left],
+			    matcher->keys[*(const size_t *)right]);
 
 	if (sort == SORT_START && a->start != b->start)
 		order = strcmp(describe_start(snapshot, a) ?: "",
@@ -307,26 +310,51 @@ static int compare_ids(const void *left, const void *right, void *context)
 	return order ?: COMPARE(a, b);
 }
 
-bool filter_apply(const struct filter *filter, struct request *request,
-		  struct selection *chosen, struct error *err)
+static bool sort_chosen(struct matcher *matcher, struct selection *chosen,
+			struct error *err)
 {
-	struct matcher matcher = { .filter = filter, .request = request };
+	AUTO_FREE uint64_t *keys =
+		calloc(matcher->snapshot->coros.count + 1, sizeof(*keys));
 
-	chosen->snapshot = &request->snapshot;
-	if (!chosen->ids.count)
-		for (size_t id = 1; id <= request->snapshot.coros.count; id++)
-			if (!array_add(&chosen->ids, id))
-				return error_no_memory(err);
+	if (!keys)
+		return error_no_memory(err);
+	array_each (id, &chosen->ids)
+		keys[*id] = sort_key(matcher, selection_coro(chosen, *id));
+	matcher->keys = keys;
+	qsort_r(chosen->ids.items, chosen->ids.count, sizeof(size_t),
+		compare_ids, matcher);
+	return true;
+}
+
+bool filter_apply_to(const struct filter *filter, struct identities *identities,
+		     struct descriptors *descriptors, struct selection *chosen,
+		     struct error *err)
+{
+	struct matcher matcher = { .filter = filter,
+				   .snapshot = identities->snapshot,
+				   .identities = identities,
+				   .descriptors = descriptors };
+
+	chosen->snapshot = identities->snapshot;
+	if (!chosen->ids.count && !selection_add_all(chosen, err))
+		return false;
 	array_keep_if(id, &chosen->ids,
 		      !interrupt_pending &&
 			      passes(&matcher, selection_coro(chosen, *id)));
 	map_fini(&matcher.matches, NULL);
-	if (filter->sort != SORT_ID && chosen->ids.count)
-		qsort_r(chosen->ids.items, chosen->ids.count, sizeof(size_t),
-			compare_ids, &matcher);
+	if (filter->sort != SORT_ID && chosen->ids.count &&
+	    !sort_chosen(&matcher, chosen, err))
+		return false;
 	if ((filter->cid || filter->stream) &&
-	    !identities_are_of_srs(&request->identities))
-		warnings_add(&request->warnings,
+	    !identities_are_of_srs(identities))
+		warnings_add(chosen->snapshot->runtime.target->warnings,
 			     "--cid and --stream need SRS, with its symbols");
 	return interrupt_check(err);
+}
+
+bool filter_apply(const struct filter *filter, struct request *request,
+		  struct selection *chosen, struct error *err)
+{
+	return filter_apply_to(filter, &request->identities,
+			       &request->descriptors, chosen, err);
 }

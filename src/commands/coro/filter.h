@@ -15,9 +15,11 @@ extern const struct choice filter_sorts[];
 	{ "fd", "N", "Only those that poll this descriptor." }, \
 	{ "cid", "ID", "SRS: only those with this id from a log line." }, \
 	{ "ip", "ADDRESS", "Only those of this client; a :PORT may follow." }, \
-	{ "stream", "STREAM", "SRS: only those of this stream, app/stream or URL." }, \
+	{ "stream", "STREAM", "SRS: only those of this stream, app/stream or URL." }
+
+#define FILTER_ORDER_OPTIONS \
 	{ "sort", NULL, \
-	  "Sort by this; stack and depth put the largest first.", .choices = filter_sorts }, \
+	  "Sort by this; stack, depth and waited put the largest first.", .choices = filter_sorts }, \
 	{ "limit", "N", "At most N coroutines, or all with -1." }
 /* clang-format on */
 
@@ -40,9 +42,20 @@ void filter_fini(struct filter *filter);
 /* The snapshot_detail that FILTER needs besides SNAPSHOT_STACKS. */
 unsigned filter_detail(const struct filter *filter);
 
+/* All that it needs, for a command that would otherwise read no stacks. */
+static inline unsigned filter_needs(const struct filter *filter)
+{
+	return filter->is_used ? SNAPSHOT_STACKS | filter_detail(filter) : 0;
+}
+
 /*
  * Filter and sort CHOSEN. If it is empty, start from all coroutines in the
  * request's snapshot. The caller applies FILTER->limit.
  */
 bool filter_apply(const struct filter *filter, struct request *request,
 		  struct selection *chosen, struct error *err);
+
+/* The same in another snapshot: that of IDENTITIES. */
+bool filter_apply_to(const struct filter *filter, struct identities *identities,
+		     struct descriptors *descriptors, struct selection *chosen,
+		     struct error *err);

@@ -4,10 +4,10 @@
 #include "commands/coro/describe.h"
 #include "commands/coro/frames.h"
 #include "commands/coro/signature.h"
+#include "commands/coro/user_frame.h"
 #include "commands/list.h"
 #include "coro/backtrace.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum { EXAMPLES_MAX = 3 };
@@ -188,6 +188,21 @@ static void emit_row(const struct group_row *row, struct emitter *to)
 	emit_end(to);
 }
 
+/*
+ * Decompressing the C library's debug file takes longer than all the rest, and
+ * would add only the line of a frame such as epoll_wait.
+ */
+static void skip_system_lines(const struct stack *stack)
+{
+	for (size_t i = 0; i < stack->depth; i++) {
+		struct site *site = stack->sites[i];
+
+		site->skips_dwarf = user_frame_is_system(site) &&
+				    site->module && site->module->debug &&
+				    !runtime_owns_function(site->symbol.name);
+	}
+}
+
 static bool show_row(void *context, size_t index, struct error *err)
 {
 	const struct groups *groups = context;
@@ -198,6 +213,7 @@ static bool show_row(void *context, size_t index, struct error *err)
 	if (groups->by == GROUP_BY_STACK) {
 		row.first = row.group->examples[0];
 		row.snapshot = &request->snapshot;
+		skip_system_lines(row.first->stack);
 		signature_of(&request->snapshot, row.first, row.signature);
 		backtrace_describe_damage(row.first, &row.error);
 	}

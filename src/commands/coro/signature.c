@@ -2,7 +2,6 @@
 
 #include "commands/coro/user_frame.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 /* FNV-1a, with the NUL. */

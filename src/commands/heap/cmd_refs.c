@@ -3,8 +3,6 @@
 #include "commands/heap/reference_row.h"
 #include "heap/pointer_chain.h"
 
-#include <inttypes.h>
-
 static bool parse_address(const struct request *request, uint64_t *out,
 			  struct error *err)
 {

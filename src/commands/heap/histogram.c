@@ -6,8 +6,6 @@
 #include "heap/instances.h"
 #include "output/columns.h"
 
-#include <inttypes.h>
-
 /* One class in the answer. */
 struct row {
 	const char *class;

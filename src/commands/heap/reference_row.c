@@ -4,8 +4,6 @@
 #include "debuginfo/demangle.h"
 #include "heap/typed_field.h"
 
-#include <inttypes.h>
-
 static const struct {
 	const char *key, *words;
 } doubts[] = {

@@ -1,17 +1,23 @@
 /* pmu_record: samples events with their stacks, from outside the program. */
 #include "commands/formats.h"
 #include "commands/perf/record_spe.h"
+#include "commands/perf/record_wall.h"
 #include "perf/collector/system.h"
 #include "perf/spe/spe_config.h"
 #include "perf/window/planner.h"
 
-#include <inttypes.h>
+#include <fnmatch.h>
 
 struct job {
 	struct plan plan;
 	struct session session;
 	struct record_report report;
 	struct spe_report spe; /* its period is 0 for other events */
+	struct filter filter;
+	struct map chosen; /* the coroutines that pass it, by address */
+	struct view wall_view;
+	struct table *wall_table;
+	bool is_wall;
 	enum format format;
 	struct output file;
 };
@@ -26,6 +32,10 @@ static void job_fini(struct job *job)
 	record_spe_fini(&job->spe);
 	record_report_fini(&job->report);
 	session_fini(&job->session);
+	identities_fini(&job->wall_view.identities);
+	free(job->wall_table);
+	map_fini(&job->chosen, NULL);
+	filter_fini(&job->filter);
 	output_fini(&job->file);
 }
 
@@ -62,6 +72,23 @@ static bool plan_event(struct job *job, const struct event *event,
 			   event->name);
 }
 
+static bool find_wall(const struct args *args, bool *out, struct error *err)
+{
+	size_t lists = 0;
+	bool is_named = false;
+
+	array_each (given, &args->options)
+		if (string_is(given->option->name, "events")) {
+			lists++;
+			*out |= strcasecmp(given->value, WALL_EVENT) == 0;
+			is_named |= !fnmatch("?(*,)" WALL_EVENT "?(,*)",
+					     given->value, FNM_EXTMATCH);
+		}
+	return (*out ? lists == 1 : !is_named) ||
+	       error_usage(err, WALL_EVENT
+			   " is no perf event, so record it by itself");
+}
+
 static bool parse(struct request *request, struct job *job, struct error *err)
 {
 	const struct args *args = &request->args;
@@ -69,12 +96,15 @@ static bool parse(struct request *request, struct job *job, struct error *err)
 	unsigned source = SYMBOLS_DWARF;
 
 	if (!request_limit_operands(request, 0, err) ||
-	    !pmu_parse(request, &report->events, &job->plan, err) ||
+	    !find_wall(args, &job->is_wall, err) ||
+	    !pmu_parse(request, job->is_wall ? NULL : &report->events,
+		       &job->plan, err) ||
+	    !filter_init(&job->filter, args, err) ||
 	    !parse_rate(args, &job->plan.recording, err) ||
 	    !args_choice(args, "symbols", &source, err) ||
 	    !pmu_parse_limit(request, &report->limit, err) ||
 	    !format_choose(request, &job->format, err) ||
-	    (!report->events.list.count &&
+	    (!report->events.list.count && !job->is_wall &&
 	     !events_parse(&report->events, "cpu-clock", err)))
 		return false;
 	planner_add_events(&job->plan, &report->events);
@@ -139,15 +169,35 @@ static bool write_file(struct request *request, struct job *job,
 	return true;
 }
 
+/* Filters choose among the coroutines that exist at the start. */
+static bool choose(struct job *job, struct error *err)
+{
+	if (!job->filter.is_used)
+		return true;
+	job->report.recorder.chosen = &job->chosen;
+	return pmu_choose(job->report.view, &job->filter, &job->chosen, err);
+}
+
 static bool record(struct request *request, struct job *job, struct error *err)
 {
 	struct session *session = &job->session;
 	struct record_report *report = &job->report;
 
+	if (job->is_wall) {
+		report->view = &job->wall_view;
+		if (!record_wall(report, &job->filter, &job->plan,
+				 &job->wall_table, err))
+			return false;
+		report->table = job->wall_table;
+		return true;
+	}
 	report->view = &session->before;
+	session->before_detail =
+		filter_needs(&job->filter) ?: SNAPSHOT_NO_FRAMES;
 	if (!session_init(session, !job->plan.system_wide, err) ||
 	    !planner_set_target(&job->plan, report->view, err) ||
-	    !recorder_init(&report->recorder, report->view, &job->plan, err))
+	    !recorder_init(&report->recorder, report->view, &job->plan, err) ||
+	    !choose(job, err))
 		return false;
 	if (job->spe.period)
 		spe_config_set_threads(&job->plan, report->view->target,
@@ -182,7 +232,8 @@ static bool run(struct request *request, struct error *err)
 	if (!parse(request, &job, err) || !record(request, &job, err) ||
 	    !record_report_prepare(&job.report, err))
 		return false;
-	job.session.table->lost += job.spe.lost;
+	if (job.spe.period)
+		job.session.table->lost += job.spe.lost;
 	if (job.format != FORMAT_OWN)
 		return write_file(request, &job, err);
 	return record_report_answer(&job.report,
@@ -220,7 +271,9 @@ const struct command command_pmu_record = {
 		"event is cpu-clock, at 999 Hz. Every page fault and every tracepoint hit is\n"
 		"sampled. \"svg\" is a flame graph, and \"pprof\" is for `go tool pprof`. An Arm SPE\n"
 		"event, such as arm_spe_0/load_filter=1/, gives latencies and data addresses\n"
-		"instead of stacks.",
+		"instead of stacks.\n\n"
+		"The event \"wall\" samples every coroutine, running or parked, 49 times a second. It\n"
+		"shows where time is spent waiting, and needs no perf events.",
 	.options =
 		(const struct option[]){
 			PMU_OPTION_EVENTS,
@@ -240,6 +293,7 @@ const struct command command_pmu_record = {
 			  .choices = formats },
 			{ "stack-size", "BYTES",
 			  "Copy this much of each stack." },
+			FILTER_OPTIONS,
 			{ "limit", "N", "Show N rows, or all with -1." },
 			{ 0 },
 		},

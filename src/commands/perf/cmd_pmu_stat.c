@@ -1,9 +1,8 @@
 /* pmu_stat: counts events, for one window or from `start` to `stop`. */
+#include "commands/coro/describe.h"
 #include "commands/perf/stat_report.h"
 #include "perf/pt/pt_config.h"
 #include "perf/window/planner.h"
-
-#include <inttypes.h>
 
 enum verb {
 	VERB_START,
@@ -21,6 +20,7 @@ struct job {
 	struct outside outside;
 	struct session session;
 	struct stat_report report;
+	struct filter filter;
 };
 
 static void job_fini(struct job *job)
@@ -28,6 +28,7 @@ static void job_fini(struct job *job)
 	breakdown_fini(&job->report.breakdown);
 	metrics_fini(&job->report.metrics);
 	events_fini(&job->report.events);
+	filter_fini(&job->filter);
 	session_fini(&job->session);
 }
 
@@ -86,6 +87,7 @@ static bool parse(struct job *job, struct error *err)
 	if (!parse_verb(job, err) ||
 	    !pmu_parse(job->request, &report->events, plan, err) ||
 	    !stat_metrics_choose(report, err) ||
+	    !filter_init(&job->filter, args, err) ||
 	    !args_choice(args, "by", &by, err) ||
 	    !args_choice(args, "mode", &mode, err) ||
 	    !args_time(args, "interval", &plan->interval_ns, err) ||
@@ -108,6 +110,10 @@ static bool parse(struct job *job, struct error *err)
 		return error_usage(err,
 				   "exact mode follows threads, so it does "
 				   "not go with -a, -C or --by cpu");
+	if (job->filter.is_used && (by > BY_START || job->verb == VERB_START))
+		return error_usage(
+			err,
+			"filters choose among the coroutines in an answer, so they do not go with `start`, -a, or --by thread or cpu");
 	report->by = by;
 	plan->mode = per_cpu && mode == MODE_AUTO ? MODE_SAMPLE : mode;
 	planner_add_events(plan, &report->events);
@@ -258,6 +264,32 @@ static void write_started(const struct stat_report *report, struct text *out)
 		      "`pmu_stat stop`.\n");
 }
 
+static bool identify(struct job *job, struct error *err)
+{
+	struct breakdown *breakdown = &job->report.breakdown;
+	struct view *view = job->report.view;
+	struct map chosen = { 0 };
+	bool ok = !job->filter.is_used ||
+		  pmu_choose(view, &job->filter, &chosen, err);
+
+	if (job->filter.is_used)
+		breakdown_keep(breakdown, &chosen);
+	map_fini(&chosen, NULL);
+	array_each (share, &breakdown->by[BY_COROUTINE].list) {
+		const struct coro task = { .kind = share->kind,
+					   .start = share->start };
+
+		if (share->coro)
+			share->identity = view_identity(
+				view, share->kind, share->start, share->arg);
+		if (view->snapshot)
+			share->handler = describe_handler(view->snapshot, &task,
+							  &share->identity);
+	}
+	breakdown_group(breakdown);
+	return ok;
+}
+
 static bool answer(struct job *job, bool unload_agent, struct error *err)
 {
 	struct session *session = &job->session;
@@ -273,12 +305,9 @@ static bool answer(struct job *job, bool unload_agent, struct error *err)
 	    !stat_metrics_add_built_in(report, err))
 		return false;
 
-	/* Read the identities now: unloading the agent lets the program run. */
-	array_each (share, &report->breakdown.by[BY_COROUTINE].list)
-		if (share->coro)
-			share->identity =
-				view_identity(report->view, share->kind,
-					      share->start, share->arg);
+	/* Do this now: unloading the agent lets the program run. */
+	if (!identify(job, err))
+		return false;
 	/* Keep the table if the answer is going to fail. */
 	if (!no_memory_check(err))
 		return false;
@@ -335,6 +364,10 @@ static bool run(struct request *request, struct error *err)
 
 	bool reads = job.verb == VERB_READ || job.verb == VERB_STOP;
 
+	session->before_detail = session->after_detail =
+		filter_needs(&job.filter);
+	if (job.verb == VERB_WINDOW && !job.filter.is_used)
+		session->before_detail = SNAPSHOT_NO_FRAMES;
 	if (!session_init(session, !reads && !job.plan.system_wide, err))
 		return false;
 	if (job.verb == VERB_WINDOW && session->before.target &&
@@ -356,6 +389,8 @@ static bool run(struct request *request, struct error *err)
 
 static const struct choice splits[] = {
 	{ "coroutine", BY_COROUTINE },
+	{ "handler", BY_HANDLER },
+	{ "stream", BY_STREAM },
 	{ "start", BY_START },
 	{ "thread", BY_THREAD },
 	{ "cpu", BY_CPU },
@@ -400,6 +435,7 @@ const struct command command_pmu_stat = {
 			  0 },
 			{ "trace", NULL,
 			  "With start: keep a recent trace for pmu_trace." },
+			FILTER_OPTIONS,
 			{ "limit", "N", "Show N rows, or all with -1." },
 			{ 0 },
 		},

@@ -8,7 +8,6 @@
 #include "perf/window/planner.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 enum { ROWS_IN_TEXT = 20 };
 
@@ -19,7 +18,7 @@ bool pmu_parse(const struct request *request, struct events *events,
 	const char *cpus = args_value(args, "cpu");
 
 	array_each (given, &args->options)
-		if (string_is(given->option->name, "events") &&
+		if (events && string_is(given->option->name, "events") &&
 		    !events_parse(events, given->value, err))
 			return false;
 	plan->system_wide = args_has(args, "all-cpus");
@@ -45,6 +44,26 @@ struct session pmu_session(struct request *request)
 				 .known = request->frontend->known,
 				 .control = request->frontend->control,
 				 .warnings = &request->warnings };
+}
+
+bool pmu_choose(struct view *view, const struct filter *filter, struct map *out,
+		struct error *err)
+{
+	CLEANUP(descriptors_fini)
+	struct descriptors descriptors = { .target = view->target };
+	CLEANUP(selection_fini) struct selection chosen = { 0 };
+
+	if (!view->snapshot)
+		return error_set(err, "there are no coroutines to filter: %s",
+				 view->why_not.text);
+	view->identities.snapshot = view->snapshot;
+	if (!filter_apply_to(filter, &view->identities, &descriptors, &chosen,
+			     err))
+		return false;
+	array_each (id, &chosen.ids)
+		if (!map_put(out, selection_coro(&chosen, *id)->address, out))
+			return error_no_memory(err);
+	return true;
 }
 
 static void warn_of_shortage(struct warnings *warnings,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/command.h"
+#include "commands/coro/filter.h"
 #include "perf/window/session.h"
 
 /* clang-format off */
@@ -14,7 +15,7 @@
 	{ "cpu", "LIST", "Only on these CPUs, such as 0-3,8.", 'C' }
 /* clang-format on */
 
-/* Add the events of every -e, and set PLAN's duration and CPUs. */
+/* Add each -e to EVENTS, unless that is NULL. Set PLAN's duration and CPUs. */
 bool pmu_parse(const struct request *request, struct events *events,
 	       struct plan *plan, struct error *err);
 
@@ -24,6 +25,10 @@ bool pmu_parse_limit(const struct request *request, uint64_t *out,
 
 /* A session for REQUEST's frontend. The caller must call session_init. */
 struct session pmu_session(struct request *request);
+
+/* Add to OUT, by address, the coroutines of VIEW that pass FILTER. */
+bool pmu_choose(struct view *view, const struct filter *filter, struct map *out,
+		struct error *err);
 
 /* Warn of whatever TABLE has lost or left out. */
 void pmu_warn(struct request *request, const struct table *table);

@@ -3,8 +3,6 @@
 #include "commands/perf/record_report.h"
 #include "output/columns.h"
 
-#include <inttypes.h>
-
 struct function_row {
 	const char *name;
 	const struct profile_frame *frame; /* any one of its frames */

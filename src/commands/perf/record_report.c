@@ -5,8 +5,6 @@
 #include "commands/perf/record_spe.h"
 #include "output/columns.h"
 
-#include <inttypes.h>
-
 void record_report_fini(struct record_report *report)
 {
 	symbolizer_fini(&report->symbolizer);

@@ -3,8 +3,6 @@
 #include "commands/perf/record_report.h"
 #include "perf/event/tracepoint.h"
 
-#include <inttypes.h>
-
 struct sample_row {
 	const struct recorded_sample *sample;
 	const char *event;

@@ -5,8 +5,6 @@
 #include "output/columns.h"
 #include "perf/spe/samples.h"
 
-#include <inttypes.h>
-
 static const struct {
 	const char *list, *key, *limit_name; /* in JSON */
 	const char *heading;

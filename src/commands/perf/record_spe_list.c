@@ -2,8 +2,6 @@
 #include "commands/perf/record_spe.h"
 #include "perf/spe/samples.h"
 
-#include <inttypes.h>
-
 struct spe_row {
 	struct spe_sample sample;
 	const char *event, *function;

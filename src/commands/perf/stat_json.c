@@ -64,9 +64,13 @@ static void emit_row(const struct stat_report *report, enum split split,
 	emit_object(to, NULL);
 	if (split == BY_COROUTINE)
 		emit_coroutine(row, to);
-	if (split <= BY_START) {
+	if (split == BY_HANDLER || split == BY_STREAM) {
+		emit_string(to, "key", share->handler);
+	} else if (split <= BY_START) {
 		pmu_emit_start(row->start, to);
 		emit_known_address(to, "start_address", share->start);
+	}
+	if (split <= BY_START) {
 		emit_integer(to, "number", share->number);
 		emit_integer_if(to, "switches",
 				report->table->flags & TABLE_EXACT,
@@ -85,8 +89,9 @@ static void emit_row(const struct stat_report *report, enum split split,
 
 bool stat_json_emit(struct stat_report *report, struct error *err)
 {
-	static const char *const keys[] = { "coroutines", "starts", "threads",
-					    "cpus", "intervals" };
+	static const char *const keys[] = { "coroutines", "handlers", "streams",
+					    "starts",	  "threads",  "cpus",
+					    "intervals" };
 	const struct breakdown *breakdown = &report->breakdown;
 	const struct table *table = report->table;
 	struct emitter *to = report->request->emitter;
@@ -123,5 +128,7 @@ bool stat_json_emit(struct stat_report *report, struct error *err)
 	}
 	row = stat_row_of(report, &breakdown->by[report->by].unattributed);
 	emit_counts(table, &row, "unattributed", to);
+	row = stat_row_of(report, &breakdown->left_out);
+	emit_counts(table, &row, "filtered_out", to);
 	return true;
 }

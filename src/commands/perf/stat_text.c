@@ -5,7 +5,6 @@
 #include "output/columns.h"
 #include "perf/window/planner.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 static void write_heading(const struct stat_report *report, struct text *out)
@@ -181,8 +180,11 @@ static void write_row(struct listing *listing, struct stat_row row)
 	write_numbers(listing, row);
 	if (listing->split == BY_COROUTINE) {
 		write_coroutine(&row, out);
-	} else if (listing->split == BY_START) {
-		pmu_write_start(row.start, out);
+	} else if (listing->split <= BY_START) {
+		if (listing->split == BY_START)
+			pmu_write_start(row.start, out);
+		else
+			text_add_printable(out, share->handler ?: "(none)");
 		text_printf(out, ", %" PRIu64 " coroutine%s", share->number,
 			    plural(share->number));
 	} else if (listing->split == BY_INTERVAL) {
@@ -195,8 +197,10 @@ static void write_row(struct listing *listing, struct stat_row row)
 
 static void write_titles(struct listing *listing)
 {
-	static const char *const titles[] = { "coroutine", "start function",
-					      "thread", "CPU", "until" };
+	static const char *const titles[] = { "coroutine", "handler",
+					      "stream",	   "start function",
+					      "thread",	   "CPU",
+					      "until" };
 	const struct stat_report *report = listing->report;
 	struct text *out = &listing->cells;
 
@@ -252,14 +256,21 @@ static void write_split(struct stat_report *report, enum split split,
 			    "%" PRIu64 " more row%s; see --limit%s\n",
 			    shares->list.count - limit,
 			    plural(shares->list.count - limit),
-			    split == BY_COROUTINE ? " and --by start" : "");
+			    split == BY_COROUTINE ? " and --by handler" : "");
+	}
+	if (split <= BY_START && report->breakdown.left_out.number) {
+		write_numbers(&listing,
+			      stat_row_of(report, &report->breakdown.left_out));
+		text_add(&listing.cells,
+			 "coroutines that the filters leave out\n");
 	}
 	if (!is_zero(&listing, &shares->unattributed)) {
 		write_numbers(&listing,
 			      stat_row_of(report, &shares->unattributed));
 		text_add(&listing.cells, "unattributed\n");
 	}
-	if (shares->list.count || !is_zero(&listing, &shares->unattributed)) {
+	if (shares->list.count || report->breakdown.left_out.number ||
+	    !is_zero(&listing, &shares->unattributed)) {
 		text_add(out, "\n");
 		columns_write(&listing.cells, out);
 	}

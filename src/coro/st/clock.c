@@ -1,5 +1,5 @@
-#include "coro/st/clock.h"
-
+/* What time it is for a program, on the clock of its scheduler. */
+#include "coro/runtime.h"
 #include "inferior/live/stop_time.h"
 
 /* A scheduler whose last reading is older than this uses some other clock. */

@@ -2,15 +2,12 @@
 
 #include "base/interrupt.h"
 #include "coro/backtrace.h"
-#include "coro/st/clock.h"
 #include "coro/st/list.h"
 #include "coro/st/mid_change.h"
 #include "coro/st/running.h"
 #include "coro/st/structs.h"
 #include "coro/st/unlisted.h"
 #include "coro/st/waits.h"
-
-#include <inttypes.h>
 
 /*
  * Read CORO's frames in one call, and learn how much to read ahead for the next

@@ -5,8 +5,6 @@
 #include "coro/st/mid_change.h"
 #include "coro/st/structs.h"
 
-#include <inttypes.h>
-
 /* Add at most MOST coroutines from LIST, up to the link STOP. */
 static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 		 struct list_walk *list, uint64_t stop, size_t most,

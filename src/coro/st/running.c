@@ -4,8 +4,6 @@
 #include "coro/backtrace.h"
 #include "coro/st/structs.h"
 
-#include <inttypes.h>
-
 enum {
 	/* The most stack that the scheduler uses below a saved context. */
 	SWITCH_DEPTH_MAX = 4096,
@@ -85,6 +83,18 @@ static uint64_t distance_from(struct snapshot *snapshot,
 	return least;
 }
 
+/* In a process that is not stopped, a thread on a CPU shows no registers. */
+static const struct os_thread *only_running_thread(const struct target *target)
+{
+	const struct os_thread *found = NULL;
+	size_t count = 0;
+
+	array_each (thread, &target->threads)
+		if (!regs_has(&thread->regs, REG_PC) && !count++)
+			found = thread;
+	return count == 1 ? found : NULL;
+}
+
 static bool find_thread(struct snapshot *snapshot, struct scheduler *scheduler,
 			struct error *err)
 {
@@ -111,6 +121,8 @@ static bool find_thread(struct snapshot *snapshot, struct scheduler *scheduler,
 		if (!least)
 			break;
 	}
+	if (!scheduler->thread && target->running_while_read)
+		scheduler->thread = only_running_thread(target);
 	return true;
 }
 

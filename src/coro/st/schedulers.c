@@ -4,6 +4,7 @@
 #include "coro/st/infer_layout.h"
 #include "coro/st/shape_search.h"
 #include "coro/st/structs.h"
+#include "inferior/live/process.h"
 #include "inferior/tls.h"
 
 enum { SCHEDULERS_MAX = 4096 };
@@ -98,10 +99,41 @@ static bool add_at_known_address(struct runtime *runtime, uint64_t vp,
 	return add(runtime, vp, thread, err);
 }
 
-static bool add_of_thread(struct runtime *runtime,
-			  const struct os_thread *thread, bool *unsure,
-			  struct error *err)
+/*
+ * A thread that is not stopped does not show its thread pointer, so try those
+ * that it could have. True if the thread is known to have no scheduler.
+ */
+static bool guess_thread_pointer(struct runtime *runtime,
+				 struct os_thread *thread)
 {
+	enum { REACH = 4096, ALIGNMENT = 16 };
+	uint64_t near =
+		process_thread_record(thread->tid) & -(uint64_t)ALIGNMENT;
+	uint64_t blocks[TLS_BLOCKS_MAX];
+
+	for (uint64_t at = near - REACH; near && at < near + REACH;
+	     at += ALIGNMENT) {
+		regs_set(&thread->regs, REG_THREAD_POINTER, at);
+		for (size_t i = tls_candidates(runtime->target, thread,
+					       runtime->module, blocks);
+		     i-- > 0;)
+			if (has_idle_coroutine(
+				    runtime,
+				    blocks[i] + runtime->variables.vp.address))
+				return false;
+	}
+	thread->regs.known &= ~reg_bit(REG_THREAD_POINTER);
+	return near;
+}
+
+static bool add_of_thread(struct runtime *runtime, struct os_thread *thread,
+			  bool *unsure, struct error *err)
+{
+	if (runtime->target->kind == TARGET_PROCESS &&
+	    !regs_has(&thread->regs, REG_THREAD_POINTER) &&
+	    guess_thread_pointer(runtime, thread))
+		return true;
+
 	uint64_t offset = runtime->variables.vp.address;
 	uint64_t blocks[TLS_BLOCKS_MAX];
 	size_t count = tls_candidates(runtime->target, thread, runtime->module,

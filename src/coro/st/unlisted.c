@@ -7,8 +7,6 @@
 #include "coro/st/shape_search.h"
 #include "coro/st/structs.h"
 
-#include <inttypes.h>
-
 struct unlisted {
 	struct snapshot *snapshot;
 	struct map listed; /* the addresses that have been dealt with */

@@ -4,8 +4,6 @@
 #include "base/interrupt.h"
 #include "inferior/core/core.h"
 
-#include <sys/param.h>
-
 enum {
 	NOTES_SIZE_MAX = 1 << 30,
 	BUFFER_SIZE = 1 << 16,

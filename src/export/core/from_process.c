@@ -5,8 +5,6 @@
 #include "inferior/live/mapping_file.h"
 #include "inferior/live/process.h"
 
-#include <inttypes.h>
-
 enum {
 	BUFFER_SIZE = 1 << 18,
 	BLOCK_SIZE = 4096,

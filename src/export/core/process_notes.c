@@ -3,6 +3,7 @@
 #include "inferior/live/process.h"
 
 #include <signal.h>
+#include <sys/procfs.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
@@ -41,14 +42,38 @@ static int stop_signal(int tid)
 	return info.si_signo;
 }
 
-static bool add_status(struct notes *notes, int tid, struct error *err)
+/* A thread in uninterruptible sleep does not stop, so few registers are known.
+ */
+static size_t write_known_registers(const struct target *target,
+				    const struct os_thread *thread, uint8_t *to)
 {
+	const struct arch *arch = target->arch;
+
+	for (size_t i = 0; i < arch->prstatus.count; i++)
+		if (regs_has(&thread->regs, arch->prstatus.regs[i]))
+			bytes_store(to + i * arch->word_size, arch->word_size,
+				    target->big_endian,
+				    thread->regs.value[arch->prstatus.regs[i]]);
+	return regs_has(&thread->regs, REG_PC)
+		       ? MAX(arch->prstatus.count * arch->word_size,
+			     arch->word_size == sizeof(long)
+				     ? sizeof(elf_gregset_t)
+				     : 0)
+		       : 0;
+}
+
+static bool add_status(struct notes *notes, const struct os_thread *thread,
+		       struct error *err)
+{
+	int tid = thread->tid;
 	const struct arch *arch = notes->target->arch;
 	bool big_endian = notes->target->big_endian;
 	uint8_t body[NOTE_BODY_MAX] = { 0 };
 	size_t regs_at = prstatus_regs_at(arch);
 	size_t size = read_set(tid, NT_PRSTATUS, body + regs_at,
-			       sizeof(body) - regs_at - arch->word_size);
+			       sizeof(body) - regs_at - arch->word_size)
+			      ?: write_known_registers(notes->target, thread,
+						       body + regs_at);
 	int signal = stop_signal(tid);
 
 	if (!size)
@@ -136,7 +161,7 @@ bool process_notes_add(struct notes *notes, struct error *err)
 
 	add_names(notes);
 	array_each (thread, &notes->target->threads) {
-		if (!add_status(notes, thread->tid, err))
+		if (!add_status(notes, thread, err))
 			return false;
 		add_other_sets(notes, thread->tid);
 	}

@@ -3,8 +3,6 @@
 #include "base/interrupt.h"
 #include "coro/backtrace.h"
 
-#include <inttypes.h>
-
 enum {
 	/* Linux gives out no tid above 4,194,304. */
 	TID_STEP = 10000000,

@@ -5,8 +5,6 @@
 #include "export/profile/flame.h"
 #include "export/profile/svg_assets.h"
 
-#include <inttypes.h>
-
 /* In pixels. */
 enum {
 	WIDTH = 1200,

@@ -2,8 +2,6 @@
 
 #include "heap/malloc/asan_state.h"
 
-#include <inttypes.h>
-
 enum {
 	QUARANTINE_LIST_SIZE = 8192,
 	LIST_ENTRIES_MAX = 1021,

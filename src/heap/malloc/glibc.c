@@ -3,9 +3,6 @@
 #include "base/interrupt.h"
 #include "heap/malloc/glibc_state.h"
 
-#include <inttypes.h>
-#include <sys/param.h>
-
 enum { CHECKPOINT_SPACING = 1 << 14 };
 
 static const struct chunk overhead = { .state = CHUNK_OVERHEAD };

@@ -2,8 +2,6 @@
 #include "base/interrupt.h"
 #include "heap/malloc/glibc_state.h"
 
-#include <inttypes.h>
-
 enum {
 	BINS = 127,
 	BIN_MAP_SIZE = 16,

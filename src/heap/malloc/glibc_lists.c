@@ -6,8 +6,6 @@
 #include "heap/malloc/glibc_state.h"
 #include "inferior/tls.h"
 
-#include <inttypes.h>
-
 enum {
 	SMALL_BINS = 64, /* tcache bins that hold one size each */
 	LARGE_BINS = 12, /* tcache bins for sizes up to a power of two */

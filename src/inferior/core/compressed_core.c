@@ -8,7 +8,6 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <sys/param.h>
 #include <sys/statvfs.h>
 
 enum {

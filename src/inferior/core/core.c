@@ -10,8 +10,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <sys/param.h>
 
 enum {
 	SEGMENTS_MAX = 1 << 24,

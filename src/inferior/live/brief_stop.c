@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/worker.h"
 #include "inferior/debug_files.h"
 #include "inferior/live/memory_copy.h"
 #include "inferior/live/process.h"
@@ -11,57 +10,10 @@
 
 static struct thread_stop stopped;
 
-struct stop_job {
-	struct target *target;
-	void (*during)(void *context); /* may be NULL */
-	void *context;
-	struct error *err;
-	bool ok;
-};
-
-static void *run_stop(void *argument)
-{
-	struct stop_job *job = argument;
-
-	job->ok = thread_stop_all(&stopped, job->target, job->err);
-	if (job->ok && job->during)
-		job->during(job->context);
-	brief_stop_release();
-	return NULL;
-}
-
-/*
- * Stop the process, call DURING, and let it run again. A new thread does this,
- * because only the tracer's exit can detach from a thread that never stopped.
- */
-static bool stop_briefly(struct target *target, void (*during)(void *context),
-			 void *context, struct error *err)
-{
-	struct stop_job job = { target, during, context, err, false };
-	pthread_t thread;
-
-	if (!worker_start(&thread, run_stop, &job, err))
-		return false;
-	pthread_join(thread, NULL);
-	return job.ok;
-}
-
-/* It uses a scratch target, so that TARGET keeps the registers that it has. */
 static bool stop_again(const struct target *target,
 		       void (*during)(void *context), void *context)
 {
-	struct target *scratch = target_new(NULL, IGNORE_ERROR);
-
-	if (!scratch)
-		return false;
-	scratch->pid = target->pid;
-	scratch->arch = target->arch;
-	scratch->big_endian = target->big_endian;
-
-	bool ok = stop_briefly(scratch, during, context, IGNORE_ERROR);
-
-	target_free(scratch);
-	return ok;
+	return thread_stop_aside(&stopped, target, during, context);
 }
 
 struct copy_job {
@@ -81,13 +33,13 @@ static bool stop_and_copy(struct target *target, brief_stop_reader *reader,
 			  struct error *err)
 {
 	/* The dry run needs registers, to find thread-local variables. */
-	if (!stop_briefly(target, NULL, NULL, err) ||
+	if (!thread_stop_briefly(&stopped, target, NULL, NULL, err) ||
 	    !memory_copy_install(target, err))
 		return false;
 	reader(target, true);
 	if (!interrupt_check(err) || !memory_copy_prepare(target, err) ||
-	    !stop_briefly(target, take_copy,
-			  &(struct copy_job){ target, reader }, err))
+	    !thread_stop_briefly(&stopped, target, take_copy,
+				 &(struct copy_job){ target, reader }, err))
 		return false;
 	memory_copy_seal(target);
 	target->running_now = true;
@@ -122,10 +74,16 @@ bool brief_stop_attach(struct target *target, int pid, bool may_stop,
 {
 	stopped.pid = pid;
 	may_stop &= target->stop_scope != STOP_SCOPE_FILES;
-	if (!thread_stop_check(pid, may_stop, err) ||
+	if (!thread_stop_check(
+		    pid, may_stop && target->stop_scope != STOP_SCOPE_WATCH,
+		    err) ||
 	    !process_open(target, pid, err) ||
 	    !modules_add_missing(target, err) || !debug_files_add(target, err))
 		return false;
+	if (target->stop_scope == STOP_SCOPE_WATCH) {
+		target->while_stopped = may_stop ? stop_again : NULL;
+		return true;
+	}
 	if (!may_stop) {
 		leave_running(target);
 		return true;

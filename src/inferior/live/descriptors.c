@@ -1,6 +1,8 @@
 #include "inferior/live/descriptors.h"
 
+#include "base/clock.h"
 #include "inferior/live/process.h"
+#include "inferior/live/stop_time.h"
 
 #include <arpa/inet.h>
 #include <dirent.h>
@@ -13,6 +15,7 @@ void descriptors_fini(struct descriptors *descriptors)
 	if (descriptors->has_directory)
 		close_indirect(&descriptors->directory);
 	map_fini(&descriptors->sockets, free);
+	map_fini(&descriptors->ages, free);
 }
 
 static int open_file(const struct descriptors *descriptors, const char *name)
@@ -140,23 +143,18 @@ static void read_tables_for(struct descriptors *descriptors, int fd)
 		}
 }
 
-static const struct socket_info *find_socket(struct descriptors *descriptors,
-					     int fd, const char *link)
+/* The inode of a descriptor's PATH if it is a socket, or else 0. */
+static uint64_t socket_inode(const char *path)
 {
 	static const char prefix[] = "socket:[";
 
-	if (!string_starts(link, prefix))
-		return NULL;
-
-	uint64_t inode = strtoull(link + strlen(prefix), NULL, 10);
-
-	if (!map_get(&descriptors->sockets, inode))
-		read_tables_for(descriptors, fd);
-	return map_get(&descriptors->sockets, inode);
+	return string_starts(path, prefix)
+		       ? strtoull(path + strlen(prefix), NULL, 10)
+		       : 0;
 }
 
-bool descriptors_get(struct descriptors *descriptors, int fd,
-		     struct descriptor *out)
+static bool read_link(struct descriptors *descriptors, int fd,
+		      struct descriptor *out)
 {
 	char name[16];
 
@@ -172,8 +170,59 @@ bool descriptors_get(struct descriptors *descriptors, int fd,
 
 	out->closed = size < 0 && errno == ENOENT;
 	out->path[size < 0 ? 0 : size] = '\0';
-	out->socket = find_socket(descriptors, fd, out->path);
+	out->socket = NULL;
 	return size >= 0 || out->closed;
+}
+
+bool descriptors_get(struct descriptors *descriptors, int fd,
+		     struct descriptor *out)
+{
+	if (!read_link(descriptors, fd, out))
+		return false;
+
+	uint64_t inode = socket_inode(out->path);
+
+	if (inode && !map_get(&descriptors->sockets, inode))
+		read_tables_for(descriptors, fd);
+	out->socket = map_get(&descriptors->sockets, inode);
+	return true;
+}
+
+static void read_ages(struct descriptors *descriptors)
+{
+	const struct target *target = descriptors->target;
+	int tid = target->threads.items[0].tid;
+	struct stop_time stop;
+
+	descriptors->has_ages = true;
+	if (!stop_time_find(target, tid, &stop))
+		return;
+	descriptors->ages_lag_ms =
+		(clock_now() / 1000 - stop.monotonic_us) / 1000;
+	socket_ages_read(tid, &descriptors->ages);
+}
+
+bool descriptors_age(struct descriptors *descriptors, int fd,
+		     struct socket_age *out)
+{
+	struct descriptor descriptor;
+
+	if (!read_link(descriptors, fd, &descriptor) ||
+	    !socket_inode(descriptor.path))
+		return false;
+	if (!descriptors->has_ages)
+		read_ages(descriptors);
+
+	const struct socket_age *age =
+		map_get(&descriptors->ages, socket_inode(descriptor.path));
+	uint32_t lag = descriptors->ages_lag_ms;
+
+	/* Data that came or went since the stop hides the time before it. */
+	if (!age || MIN(age->received_ms, age->sent_ms) < lag)
+		return false;
+	*out = (struct socket_age){ age->received_ms - lag,
+				    age->sent_ms - lag };
+	return true;
 }
 
 bool descriptors_each(struct descriptors *descriptors, descriptor_visit *visit,

@@ -1,6 +1,7 @@
 /* The files and sockets that a live process has open. A core has no list. */
 #pragma once
 
+#include "inferior/live/socket_ages.h"
 #include "inferior/target.h"
 
 enum { ENDPOINT_MAX = 56 };
@@ -25,7 +26,9 @@ struct descriptors {
 	bool has_directory;
 	unsigned tables_read; /* a bit for each socket table in /proc */
 	int directory;
-	struct map sockets; /* by inode */
+	struct map sockets, ages; /* by inode */
+	bool has_ages;
+	uint32_t ages_lag_ms; /* from the stop to their reading */
 };
 
 void descriptors_fini(struct descriptors *descriptors);
@@ -33,6 +36,10 @@ void descriptors_fini(struct descriptors *descriptors);
 /* Describe FD. False if that is not possible, as for a core. */
 bool descriptors_get(struct descriptors *descriptors, int fd,
 		     struct descriptor *out);
+
+/* When the TCP socket FD last carried data, as of the stop. */
+bool descriptors_age(struct descriptors *descriptors, int fd,
+		     struct socket_age *out);
 
 /* Visit each open descriptor that can be listed. False if VISIT fails. */
 typedef bool descriptor_visit(void *context, int fd,

@@ -5,10 +5,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/param.h>
 
 /* Reading a larger file from disk would keep the process stopped too long. */
 enum { DISK_FILE_MAX = 256 << 20 };

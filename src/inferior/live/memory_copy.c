@@ -4,13 +4,13 @@
 #include "inferior/live/process.h"
 
 #include <limits.h>
-#include <sys/param.h>
 #include <sys/uio.h>
 
 enum {
 	PAGE = TARGET_BLOCK_SIZE,
 	/* One more range in a call costs as much as copying this many bytes. */
-	GAP_MAX = 2048,
+	GAP_MAX = 1024,
+	RECENT_RANGES = 3,
 	/* Below this, a second thread costs more than it saves. */
 	PARALLEL_RANGES_MIN = 2048,
 };
@@ -68,11 +68,25 @@ static void memory_copy_record_read(struct memory *memory, uint64_t address,
 {
 	struct memory_copy *copy = (struct memory_copy *)memory;
 
+	if (copy->phase != REHEARSING || !size ||
+	    !process_is_plain(copy->live, address, address + size))
+		return;
+	/* Most reads are of the next member of a struct that was just read. */
+	for (size_t i = copy->ranges.count;
+	     i-- > 0 && copy->ranges.count - i <= RECENT_RANGES;) {
+		struct range *range = &copy->ranges.items[i];
+		uint64_t start = MIN(range->address, address);
+		uint64_t end =
+			MAX(range->address + range->size, address + size);
+
+		if (end - start <= range->size + size + GAP_MAX &&
+		    end - start <= INT32_MAX) {
+			*range = (struct range){ start, end - start, NULL };
+			return;
+		}
+	}
 	/* If there is no memory to record it, the stop only takes longer. */
-	if (copy->phase == REHEARSING && size &&
-	    process_is_plain(copy->live, address, address + size))
-		(void)array_add(&copy->ranges,
-				(struct range){ address, size, NULL });
+	(void)array_add(&copy->ranges, (struct range){ address, size, NULL });
 }
 
 static bool memory_copy_find(struct memory *memory, uint64_t address,

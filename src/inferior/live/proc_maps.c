@@ -4,9 +4,7 @@
 #include "base/interrupt.h"
 #include "inferior/mapped_files.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <sys/param.h>
 
 enum { ENTRIES_AT_ONCE = 1024 };
 

@@ -3,14 +3,15 @@
 #include "base/file.h"
 #include "inferior/live/mapping_file.h"
 #include "inferior/live/resident_read.h"
+#include "inferior/live/syscall.h"
 #include "inferior/live/tasks.h"
 #include "inferior/mapped_files.h"
 #include "inferior/siginfo.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 struct process {
@@ -146,21 +147,26 @@ bool process_read_registers(const struct target *target,
 	return true;
 }
 
-/* The file has `NUMBER ARGUMENTS... SP PC`, unless the thread is running. */
 void process_guess_registers(const struct target *target,
 			     struct os_thread *thread)
 {
-	char text[256];
-	char *pc = strrchr(process_read_text(target->pid, thread->tid,
-					     "syscall", text, sizeof(text)),
-			   ' ');
-	char *sp = pc ? memrchr(text, ' ', pc - text) : NULL;
+	struct syscall call;
 
-	thread->regs = (struct regs){ 0 };
-	if (!sp)
+	thread->regs.known &= reg_bit(REG_THREAD_POINTER);
+	memset(thread->regs.value, 0, REG_THREAD_POINTER * sizeof(uint64_t));
+	if (!syscall_read(target->pid, thread->tid, &call))
 		return;
-	regs_set(&thread->regs, target->arch->sp, strtoull(sp, NULL, 16));
-	regs_set(&thread->regs, REG_PC, strtoull(pc, NULL, 16));
+	regs_set(&thread->regs, target->arch->sp, call.sp);
+	regs_set(&thread->regs, REG_PC, call.pc);
+}
+
+uint64_t process_thread_record(int tid)
+{
+	uintptr_t head = 0;
+	size_t size;
+
+	syscall(SYS_get_robust_list, tid, &head, &size);
+	return head;
 }
 
 static bool add_thread(struct target *target, int tid, struct error *err)

@@ -34,3 +34,9 @@ bool process_read_registers(const struct target *target,
 /* For any other thread: read only sp and pc, and only if it is blocked. */
 void process_guess_registers(const struct target *target,
 			     struct os_thread *thread);
+
+/*
+ * An address in glibc's record of thread TID, which is next to what its thread
+ * pointer points to; or 0. This needs no stop.
+ */
+uint64_t process_thread_record(int tid);

@@ -4,7 +4,6 @@
 #include "inferior/live/mapping_file.h"
 
 #include <errno.h>
-#include <sys/param.h>
 #include <sys/uio.h>
 
 void resident_read_init(struct resident_read *reader, int tid, int mem,

@@ -62,19 +62,6 @@ static bool measure(int pid, int tid, uint64_t theirs, uint64_t *stopped_at)
 	return known;
 }
 
-static struct stop_time at(uint64_t monotonic_ns)
-{
-	struct timespec real;
-
-	clock_gettime(CLOCK_REALTIME, &real);
-	return (struct stop_time){
-		(real.tv_sec * SECOND + real.tv_nsec -
-		 (clock_now() - monotonic_ns)) /
-			1000,
-		monotonic_ns / 1000,
-	};
-}
-
 bool stop_time_find(const struct target *target, int tid, struct stop_time *out)
 {
 	/* Cache the result, so that commands during one stop agree. */
@@ -92,7 +79,8 @@ bool stop_time_find(const struct target *target, int tid, struct stop_time *out)
 	    !measure(target->pid, tid, ran, &stopped_at))
 		return false;
 	if (known->ran != ran)
-		known->time = at(stopped_at);
+		known->time = (struct stop_time){ clock_unix_us(stopped_at),
+						  stopped_at / 1000 };
 	known->ran = ran;
 	*out = known->time;
 	return true;

@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/old_kernel.h"
+#include "base/worker.h"
 #include "inferior/live/proc_status.h"
 #include "inferior/live/process.h"
+#include "inferior/live/syscall.h"
 #include "inferior/live/tasks.h"
 
 #include <errno.h>
@@ -12,6 +14,7 @@
 #include <linux/capability.h>
 #include <sched.h>
 #include <sys/ptrace.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 
 static const uint64_t SPIN_NS = MILLISECOND / 2;
@@ -154,11 +157,50 @@ static bool seize_all(struct thread_stop *tracer, struct map *seen,
 	return true;
 }
 
+/*
+ * If the thread began a system call just as we stopped it, that may have failed
+ * with EINTR. Have the kernel start it again, unless a real signal comes.
+ */
+static void restart_interrupted_call(int tid)
+{
+#ifdef __x86_64__
+	enum { ERESTARTNOHAND = 514 };
+	struct user_regs_struct regs;
+
+	if (ptrace(PTRACE_GETREGS, tid, NULL, &regs) == 0 &&
+	    (long)regs.orig_rax >= 0 && (long)regs.rax == -EINTR)
+		ptrace(PTRACE_POKEUSER, tid,
+		       offsetof(struct user_regs_struct, rax),
+		       (long)-ERESTARTNOHAND);
+#else
+	(void)tid;
+#endif
+}
+
+/* Seizing has no effect on the thread, so the last check can come after it. */
+static bool seize_running(struct thread_stop *tracer, struct error *err)
+{
+	int tid = tracer->running_tid;
+	struct syscall call;
+
+	if (!array_add(&tracer->threads, (struct traced){ .tid = tid }))
+		return error_no_memory(err);
+	if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0 ||
+	    syscall_read(tracer->pid, tid, &call))
+		return error_set(err, "thread %d cannot be stopped now", tid);
+	ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+	wait_for(tracer->threads.items, clock_now());
+	if (!tracer->threads.items->signal)
+		restart_interrupted_call(tid);
+	return true;
+}
+
 bool thread_stop_all(struct thread_stop *tracer, struct target *target,
 		     struct error *err)
 {
 	struct map seen = { 0 };
-	bool seized = seize_all(tracer, &seen, err);
+	bool seized = tracer->running_tid ? seize_running(tracer, err)
+					  : seize_all(tracer, &seen, err);
 
 	map_fini(&seen, NULL);
 	if (!seized)
@@ -188,4 +230,55 @@ void thread_stop_release(struct thread_stop *tracer)
 			ptrace(PTRACE_DETACH, thread->tid, NULL,
 			       (uintptr_t)thread->signal);
 	array_fini(&tracer->threads);
+}
+
+struct stop_job {
+	struct thread_stop *tracer;
+	struct target *target;
+	void (*during)(void *context); /* may be NULL */
+	void *context;
+	struct error *err;
+	bool ok;
+};
+
+static void *run_stop(void *argument)
+{
+	struct stop_job *job = argument;
+
+	job->ok = thread_stop_all(job->tracer, job->target, job->err);
+	if (job->ok && job->during)
+		job->during(job->context);
+	thread_stop_release(job->tracer);
+	return NULL;
+}
+
+bool thread_stop_briefly(struct thread_stop *tracer, struct target *target,
+			 void (*during)(void *context), void *context,
+			 struct error *err)
+{
+	struct stop_job job = { tracer, target, during, context, err, false };
+	pthread_t thread;
+
+	if (!worker_start(&thread, run_stop, &job, err))
+		return false;
+	pthread_join(thread, NULL);
+	return job.ok;
+}
+
+bool thread_stop_aside(struct thread_stop *tracer, const struct target *target,
+		       void (*during)(void *context), void *context)
+{
+	struct target *scratch = target_new(NULL, IGNORE_ERROR);
+
+	if (!scratch)
+		return false;
+	scratch->pid = target->pid;
+	scratch->arch = target->arch;
+	scratch->big_endian = target->big_endian;
+
+	bool ok = thread_stop_briefly(tracer, scratch, during, context,
+				      IGNORE_ERROR);
+
+	target_free(scratch);
+	return ok;
 }

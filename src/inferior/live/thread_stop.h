@@ -17,6 +17,8 @@ struct traced {
 /* Start with a zeroed one, and set PID. */
 struct thread_stop {
 	int pid;
+	int running_tid; /* if set, stop only this thread, and only if it is
+			    running */
 	ARRAY(struct traced) threads;
 };
 
@@ -28,6 +30,19 @@ struct thread_stop {
 bool thread_stop_all(struct thread_stop *tracer, struct target *target,
 		     struct error *err);
 void thread_stop_release(struct thread_stop *tracer);
+
+/*
+ * Stop the threads, call DURING, which may be NULL, and release them. A new
+ * thread of ours does this, so that its exit detaches from one that never
+ * stopped.
+ */
+bool thread_stop_briefly(struct thread_stop *tracer, struct target *target,
+			 void (*during)(void *context), void *context,
+			 struct error *err);
+
+/* The same, but TARGET keeps the threads and the registers that it has. */
+bool thread_stop_aside(struct thread_stop *tracer, const struct target *target,
+		       void (*during)(void *context), void *context);
 
 /* Check that we may read PID and, if TO_STOP, stop it. ERR gives a remedy. */
 bool thread_stop_check(int pid, bool to_stop, struct error *err);

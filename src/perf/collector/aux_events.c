@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 
 enum {
 	NOTICES_SIZE = 1 << 16,

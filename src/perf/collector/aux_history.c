@@ -1,6 +1,6 @@
 #include "perf/collector/aux_history.h"
 
-#include <sys/param.h>
+#include "base/util.h"
 
 /* If a core is taken during the copy, BEGUN and WRITTEN show its range. */
 void aux_history_add_bytes(struct aux_history *history, size_t ring_size,

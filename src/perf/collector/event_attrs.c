@@ -1,10 +1,10 @@
 #include "perf/collector/event_attrs.h"
 
+#include "base/util.h"
 #include "perf/collector/sample.h"
 #include "perf/collector/system.h"
 
 #include <linux/hw_breakpoint.h>
-#include <sys/param.h>
 #include <time.h>
 
 enum {

@@ -1,5 +1,6 @@
 /* What a plan needs beside its events: threads, breakpoints and buffers. */
 #include "base/proc_dir.h"
+#include "base/util.h"
 #include "perf/collector/event_attrs.h"
 #include "perf/collector/open_event.h"
 #include "perf/collector/system.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 
 enum {
 	RING_BUFFER_SIZE = 1 << 20,

@@ -7,8 +7,6 @@
 #include "perf/event/terms.h"
 #include "perf/event/tracefs.h"
 
-#include <sys/param.h>
-
 enum {
 	USER = 1,
 	KERNEL = 2,

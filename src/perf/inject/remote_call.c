@@ -7,8 +7,6 @@
 #include "perf/inject/seccomp.h"
 #include "perf/resume/write_memory.h"
 
-#include <sys/param.h>
-
 enum {
 	/* setuid sends this signal to every thread, and waits for each. */
 	SIGNAL_SETXID = 33,

@@ -4,7 +4,6 @@
 
 #ifdef HAVE_LIBIPT
 #include <intel-pt.h>
-#include <inttypes.h>
 
 /* A saved trace may name one large file any number of times. */
 enum {

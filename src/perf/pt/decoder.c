@@ -6,7 +6,6 @@
 
 #ifdef HAVE_LIBIPT
 #include <intel-pt.h>
-#include <sys/param.h>
 
 static const char DAMAGE[] = "the packets do not fit the code";
 static const char PSB[] = "\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82\2\x82";

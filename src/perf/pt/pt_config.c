@@ -3,9 +3,6 @@
 #include "perf/collector/aux_history.h"
 #include "perf/event/device.h"
 
-#include <inttypes.h>
-#include <sys/param.h>
-
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif

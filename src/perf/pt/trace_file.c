@@ -3,9 +3,7 @@
 #include "base/file.h"
 #include "perf/pt/saved_modules.h"
 
-#include <inttypes.h>
 #include <limits.h>
-#include <sys/param.h>
 
 static const char MAGIC[16] = "stplugin:trace\n";
 

@@ -1,8 +1,5 @@
 #include "perf/record/aux_streams.h"
 
-#include <inttypes.h>
-#include <sys/param.h>
-
 /* Where one struct aux_history is. */
 struct source {
 	const struct target *target; /* NULL for our own memory */

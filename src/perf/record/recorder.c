@@ -85,35 +85,6 @@ static struct recorded_stack *count_sample(struct recorder *recorder,
 	return stack;
 }
 
-const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
-					     struct sample sample, uint64_t pc,
-					     const struct coro *coro)
-{
-	struct recorded_stack key = {
-		.process = find_process(recorder, recorder->view->target->pid)
-	};
-	struct recorded_coroutine candidate = { { .address = coro->address,
-						  .start = coro->start,
-						  .arg = coro->arg },
-						coro->kind,
-						.tid = sample.tid };
-	struct recorded_coroutine *coroutine = NULL;
-	struct frame frame = { 0 };
-	struct trace trace = { .frames = { &frame, 1, 1 } };
-
-	sample.chain = &pc;
-	sample.chain_size = sample.in_kernel;
-	if (!key.process ||
-	    (coro->address && !(coroutine = seen_coroutines_keep(
-					&recorder->seen, &candidate, 0))))
-		return NULL;
-	if (!sample.in_kernel &&
-	    (!(frame.site = site_get(&key.process->sites, pc, true)) ||
-	     !(key.user = stack_intern(&key.process->stacks, &trace))))
-		return NULL;
-	return count_sample(recorder, &sample, &key, coroutine);
-}
-
 static void keep_raw_sample(struct recorder *recorder,
 			    const struct sample *sample,
 			    const struct recorded_stack *stack,
@@ -136,6 +107,54 @@ static void keep_raw_sample(struct recorder *recorder,
 				sample->raw_size }));
 }
 
+const struct recorded_stack *recorder_add_stack(struct recorder *recorder,
+						const struct sample *sample,
+						const struct stack *user,
+						const struct coro *coro)
+{
+	struct recorded_stack key = {
+		.process = find_process(recorder, recorder->view->target->pid),
+		.user = user
+	};
+	struct recorded_coroutine candidate = { { .address = coro->address,
+						  .start = coro->start,
+						  .arg = coro->arg },
+						coro->kind,
+						.tid = sample->tid };
+	struct recorded_coroutine *coroutine = NULL;
+
+	if (!key.process ||
+	    (coro->address && !(coroutine = seen_coroutines_keep(
+					&recorder->seen, &candidate, 0))))
+		return NULL;
+
+	const struct recorded_stack *stack =
+		count_sample(recorder, sample, &key, coroutine);
+
+	if (stack && user && !sample->chain)
+		keep_raw_sample(recorder, sample, stack, coroutine);
+	return stack;
+}
+
+const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
+					     struct sample sample, uint64_t pc,
+					     const struct coro *coro)
+{
+	struct sampled_process *process =
+		find_process(recorder, recorder->view->target->pid);
+	const struct stack *user = NULL;
+	struct frame frame = { 0 };
+	struct trace trace = { .frames = { &frame, 1, 1 } };
+
+	sample.chain = &pc;
+	sample.chain_size = sample.in_kernel;
+	if (!process || (!sample.in_kernel &&
+			 (!(frame.site = site_get(&process->sites, pc, true)) ||
+			  !(user = stack_intern(&process->stacks, &trace)))))
+		return NULL;
+	return recorder_add_stack(recorder, &sample, user, coro);
+}
+
 static bool take_sample(struct recorder *recorder, const struct sample *sample,
 			unsigned event)
 {
@@ -154,6 +173,11 @@ static bool take_sample(struct recorder *recorder, const struct sample *sample,
 	    !(coroutine = seen_coroutines_keep(&recorder->seen, &candidate,
 					       sample->sp)))
 		return false;
+
+	if (recorder->chosen &&
+	    !(coroutine && !coroutine->ended &&
+	      map_get(recorder->chosen, coroutine->shape.address)))
+		return true;
 
 	const struct target *target = key.process->target;
 
@@ -224,9 +248,7 @@ bool recorder_init(struct recorder *recorder, struct view *view,
 	if (!first->target)
 		return error_set(err, "cannot read /proc/self");
 	recorder->arch = first->target->arch;
-	for (size_t bit = 0; bit < recorder->arch->sampled.count; bit++)
-		if (recorder->arch->sampled.regs[bit] != REG_NONE)
-			plan->recording.regs_mask |= UINT64_C(1) << bit;
+	plan->recording.regs_mask = arch_sampled_mask(recorder->arch);
 	if (!plan->recording.stack_size)
 		plan->recording.stack_size = choose_copy_size(view->snapshot);
 	return true;

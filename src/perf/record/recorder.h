@@ -46,6 +46,8 @@ struct recorder {
 	struct view *view;
 	const struct arch *arch;
 	struct seen_coroutines seen;
+	const struct map
+		*chosen; /* if set, keep only these coroutines, by address */
 
 	struct map processes, stacks_by_hash;
 	ARRAY(void *) stacks;
@@ -73,3 +75,9 @@ void recorder_fini(struct recorder *recorder);
 const struct recorded_stack *recorder_add_pc(struct recorder *recorder,
 					     struct sample sample, uint64_t pc,
 					     const struct coro *coro);
+
+/* The same with the frames USER, which must outlive the recorder. */
+const struct recorded_stack *recorder_add_stack(struct recorder *recorder,
+						const struct sample *sample,
+						const struct stack *user,
+						const struct coro *coro);

@@ -71,16 +71,6 @@ void sampled_free(void *pointer)
 	free(process);
 }
 
-static struct regs load_regs(const struct arch *arch, const uint64_t *values)
-{
-	struct regs regs = { 0 };
-
-	for (size_t bit = 0; bit < arch->sampled.count; bit++)
-		if (arch->sampled.regs[bit] != REG_NONE)
-			regs_set(&regs, arch->sampled.regs[bit], *values++);
-	return regs;
-}
-
 const struct stack *sampled_unwind(struct sampled_process *process,
 				   const struct sample *sample,
 				   const struct stack_bounds *bounds,
@@ -89,7 +79,7 @@ const struct stack *sampled_unwind(struct sampled_process *process,
 	struct target *target = process->target;
 	struct trace *trace = &process->trace;
 	struct copy copy = { { .read = read_copy, .uncached = true }, sample };
-	struct regs regs = load_regs(target->arch, sample->regs);
+	struct regs regs = arch_sampled_regs(target->arch, sample->regs);
 	struct memory *real = target->memory;
 
 	target->memory = &copy.memory;

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "inferior/live/proc_status.h"
 #include "inferior/live/tasks.h"
+#include "perf/resume/quit_signals.h"
 #include "perf/resume/write_memory.h"
 
 #include <errno.h>
@@ -327,4 +328,25 @@ void runner_keep_stop(struct runner *runner)
 {
 	runner->control->show_output(true);
 	runner->kept_tid = runner->tid;
+}
+
+void runner_show_stop(struct runner *runner)
+{
+	if (runner->stop >= STOP_TRAP || runner->stop == STOP_SYSCALL)
+		runner_keep_stop(runner);
+	else
+		runner->control->show_output(false);
+}
+
+const char *runner_why_early(const struct runner *runner)
+{
+	if (runner->exited)
+		return "the program exited";
+	if (runner->stop == STOP_TRAP || runner->stop == STOP_SYSCALL)
+		return "a breakpoint was hit";
+	if (runner->stop == STOP_SIGNAL || runner->job_stopped)
+		return "a signal stopped the program";
+	if (quit_is_pending())
+		return "GDB was told to quit";
+	return runner->interrupted ? "Ctrl-C" : NULL;
 }

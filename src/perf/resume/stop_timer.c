@@ -23,6 +23,8 @@ static void fire(struct stop_timer *timer)
 
 	long count = timer->tid ? 1 : proc_dir_list(path, tids, COUNT_OF(tids));
 
+	if (timer->on_fire)
+		timer->on_fire(timer->context);
 	/* Set this first, so that the runner expects the signal. */
 	__atomic_store_n(&timer->fired, true, __ATOMIC_RELEASE);
 	for (long i = 0; i < count && i < (long)COUNT_OF(tids); i++)
@@ -37,7 +39,8 @@ static int poll_timeout(const struct stop_timer *timer, uint64_t elapsed)
 {
 	int left = clock_timeout(elapsed, timer->hurry_ns ?: timer->after_ns);
 
-	return timer->has_sent || left > TICK_MS ? TICK_MS : left ?: 1;
+	return timer->has_sent ? TICK_MS
+			       : MIN(left ?: 1, (int)timer->tick_ms ?: TICK_MS);
 }
 
 /* Keep firing until cancelled, because a SIGCONT discards a pending SIGSTOP. */

@@ -25,6 +25,8 @@ struct stop_timer {
 	bool (*tick)(void *context);
 	void *context;
 	uint64_t hurry_ns;
+	unsigned tick_ms;		/* if set, the time between ticks */
+	void (*on_fire)(void *context); /* if set, called before each signal */
 
 	/*
 	 * Whether a SIGSTOP of ours ends the run. Read it with

@@ -3,7 +3,6 @@
 #include "base/file.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 int poke_open(const struct target *target, struct error *err)

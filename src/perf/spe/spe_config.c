@@ -2,7 +2,6 @@
 
 #include "perf/event/terms.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 static const char PREFIX[] = "arm_spe";

@@ -1,10 +1,10 @@
 #include "perf/stat/breakdown.h"
 
+#include "base/intern_pool.h"
 #include "coro/backtrace.h"
 
 #include <linux/perf_event.h>
 #include <math.h>
-#include <sys/param.h>
 
 /* Treat this as 100%: counters read one after another differ by that much. */
 static const double FULL_PERCENT = 99.5;
@@ -167,23 +167,6 @@ void breakdown_add(struct share *sum, const struct share *part)
 		add_to(&sum->counts[i], part->counts[i]);
 }
 
-static void add_starts(struct builder *builder)
-{
-	struct shares *by = builder->breakdown->by;
-
-	map_fini(&builder->indexes, NULL);
-	array_each (coro, &by[BY_COROUTINE].list) {
-		struct share *share =
-			find_share(builder, &by[BY_START], coro->start,
-				   (struct share){ .key = coro->start,
-						   .start = coro->start,
-						   .kind = coro->kind });
-
-		if (share)
-			breakdown_add(share, coro);
-	}
-}
-
 /*
  * In the table, each interval holds the totals up to its end. Subtract the one
  * before. If older intervals were dropped, the first row includes them.
@@ -275,6 +258,14 @@ static int busiest_first(const void *left, const void *right, void *context)
 					  : COMPARE(a->key, b->key);
 }
 
+static void sort_split(struct breakdown *breakdown, enum split split)
+{
+	if (breakdown->by[split].list.count)
+		qsort_r(breakdown->by[split].list.items,
+			breakdown->by[split].list.count, sizeof(struct share),
+			busiest_first, breakdown);
+}
+
 static void sort_rows(struct breakdown *breakdown)
 {
 	const struct table *table = breakdown->table;
@@ -283,11 +274,8 @@ static void sort_rows(struct breakdown *breakdown)
 		if (breakdown->total.counts[i] &&
 		    !(table->events[i].flags & EVENT_OF_DEVICE))
 			breakdown->sort_event = i;
-	for (enum split split = 0; split <= BY_THREAD; split++)
-		if (breakdown->by[split].list.count)
-			qsort_r(breakdown->by[split].list.items,
-				breakdown->by[split].list.count,
-				sizeof(struct share), busiest_first, breakdown);
+	sort_split(breakdown, BY_COROUTINE);
+	sort_split(breakdown, BY_THREAD);
 	array_sort(&breakdown->by[BY_CPU].list, array_by_address);
 }
 
@@ -308,7 +296,6 @@ bool breakdown_init(struct breakdown *breakdown, const struct table *table,
 			return error_no_memory(err);
 	for (size_t i = 0; i < table->row_count; i++)
 		take_row(&builder, table_row(table, i));
-	add_starts(&builder);
 	subtract_intervals(&breakdown->by[BY_INTERVAL]);
 	for (size_t i = 0; i < table->event_count; i++)
 		reconcile(breakdown, i);
@@ -321,6 +308,61 @@ bool breakdown_init(struct breakdown *breakdown, const struct table *table,
 			return false;
 	}
 	return true;
+}
+
+static bool keeps(struct breakdown *breakdown, const struct share *share,
+		  const struct map *chosen)
+{
+	if (share->coro && map_get(chosen, share->key))
+		return true;
+	breakdown_add(&breakdown->left_out, share);
+	return false;
+}
+
+void breakdown_keep(struct breakdown *breakdown, const struct map *chosen)
+{
+	array_keep_if(share, &breakdown->by[BY_COROUTINE].list,
+		      keeps(breakdown, share, chosen));
+}
+
+void breakdown_group(struct breakdown *breakdown)
+{
+	struct shares *by = breakdown->by;
+
+	for (enum split split = BY_HANDLER; split <= BY_START; split++) {
+		CLEANUP(builder_fini) struct builder builder = { 0 };
+		struct map names = { 0 };
+
+		array_each (coro, &by[BY_COROUTINE].list) {
+			struct share blank = { .key = coro->start,
+					       .start = coro->start,
+					       .kind = coro->kind };
+
+			if (split != BY_START) {
+				const char *name =
+					split == BY_HANDLER
+						? coro->handler
+						: coro->identity.stream;
+				const struct pooled *pooled =
+					pool_intern(&names, name ?: "",
+						    name ? strlen(name) : 0);
+
+				blank = (struct share){
+					.key = pooled ? pooled->number : 0,
+					.handler = name
+				};
+			}
+
+			struct share *share = find_share(&builder, &by[split],
+							 blank.key, blank);
+
+			if (share)
+				breakdown_add(share, coro);
+		}
+		pool_fini(&names);
+		by[split].unattributed = by[BY_COROUTINE].unattributed;
+		sort_split(breakdown, split);
+	}
 }
 
 void breakdown_fini(struct breakdown *breakdown)

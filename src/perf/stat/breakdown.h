@@ -10,6 +10,8 @@
 
 enum split {
 	BY_COROUTINE,
+	BY_HANDLER,
+	BY_STREAM,
 	BY_START,
 	BY_THREAD,
 	BY_CPU,
@@ -28,7 +30,8 @@ struct share {
 	struct coro *coro; /* NULL unless it is alive */
 	enum coro_kind kind;
 	struct identity identity; /* left for the caller to fill */
-	bool has_all_events;	  /* also those that cannot be sampled */
+	const char *handler; /* likewise; in a share of a stream, that stream */
+	bool has_all_events; /* also those that cannot be sampled */
 	uint64_t counts[TABLE_EVENTS_MAX];
 };
 
@@ -41,6 +44,7 @@ struct shares {
 struct breakdown {
 	const struct table *table;
 	struct share total;
+	struct share left_out; /* by breakdown_keep */
 	size_t sort_event; /* the index of the event that rows are sorted by */
 	struct shares by[SPLITS];
 };
@@ -53,6 +57,12 @@ struct breakdown {
 bool breakdown_init(struct breakdown *breakdown, const struct table *table,
 		    struct snapshot *snapshot, bool current, struct error *err);
 void breakdown_fini(struct breakdown *breakdown);
+
+/* Keep only the living coroutines that CHOSEN has, by address. */
+void breakdown_keep(struct breakdown *breakdown, const struct map *chosen);
+
+/* Fill the splits by start function, handler and stream from the coroutines. */
+void breakdown_group(struct breakdown *breakdown);
 
 /* Add the numbers of PART to SUM. */
 void breakdown_add(struct share *sum, const struct share *part);

@@ -2,7 +2,6 @@
 
 #include "perf/collector/aux_history.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum {

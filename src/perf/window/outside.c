@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <sys/eventfd.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 
 /* After the duration, keep counting until the program has been stopped. */

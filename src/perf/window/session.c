@@ -37,7 +37,7 @@ static bool note_threads(struct session *session, struct error *err)
 bool session_init(struct session *session, bool needs_target, struct error *err)
 {
 	if (!view_init(&session->before, session->attach, session->known,
-		       session->warnings, err))
+		       session->before_detail, session->warnings, err))
 		return !needs_target && err->kind != ERROR_INTERRUPTED;
 	anchor_find(session->before.target, &session->anchor);
 	return note_threads(session, err);
@@ -275,20 +275,6 @@ static void sleep_through(struct window *window)
 	interrupt_pending = false;
 }
 
-/* Why the window ended early, or NULL. */
-static const char *why_early(const struct runner *runner)
-{
-	if (runner->exited)
-		return "the program exited";
-	if (runner->stop == STOP_TRAP || runner->stop == STOP_SYSCALL)
-		return "a breakpoint was hit";
-	if (runner->stop == STOP_SIGNAL || runner->job_stopped)
-		return "a signal stopped the program";
-	if (quit_is_pending())
-		return "GDB was told to quit";
-	return runner->interrupted ? "Ctrl-C" : NULL;
-}
-
 bool session_run(struct session *session, uint64_t duration_ns,
 		 const char *verb, struct error *err)
 {
@@ -311,19 +297,17 @@ bool session_run(struct session *session, uint64_t duration_ns,
 	if (!ok)
 		return false;
 
-	if (runner->stop >= STOP_TRAP || runner->stop == STOP_SYSCALL)
-		runner_keep_stop(runner);
-	else if (runner->control)
-		runner->control->show_output(false);
+	if (runner->control)
+		runner_show_stop(runner);
 	if (quit_is_pending() && !session->outside && !runner->exited) {
 		session_leave_running(session);
 		return error_set(err, "GDB was told to quit; the helper counts "
 				      "to the end of the window, and `pmu_stat "
 				      "stop` then gives the answer");
 	}
-	if (why_early(runner))
+	if (runner_why_early(runner))
 		warnings_add(session->warnings, "the window ended early: %s",
-			     why_early(runner));
+			     runner_why_early(runner));
 	return true;
 }
 
@@ -353,7 +337,7 @@ bool session_refresh_view(struct session *session, struct error *err)
 	if (!before || session->lost_program)
 		return true;
 	if (!view_init(&session->after, session->attach, session->known,
-		       session->warnings, err))
+		       session->after_detail, session->warnings, err))
 		return false;
 	if (session->after.target->entry == before->entry &&
 	    session->after.target->vdso == before->vdso)

@@ -15,6 +15,7 @@ struct session {
 		*control; /* NULL where the program runs anyway */
 	struct warnings *warnings;
 
+	unsigned before_detail, after_detail; /* for their snapshots */
 	struct view before, after; /* AFTER once the program has run */
 	struct runner runner;
 	struct table_anchor anchor; /* zeroed if there is no agent */

@@ -3,17 +3,21 @@
 #include "base/interrupt.h"
 
 bool view_init(struct view *view, view_attach *attach,
-	       const struct runtime *known, struct warnings *warnings,
-	       struct error *err)
+	       const struct runtime *known, unsigned detail,
+	       struct warnings *warnings, struct error *err)
 {
 	*view = (struct view){ .target = target_new(warnings, err) };
+	if (view->target && !(detail & SNAPSHOT_WAITS))
+		view->target->stop_scope = detail == SNAPSHOT_NO_FRAMES
+						   ? STOP_SCOPE_STATES
+						   : STOP_SCOPE_STACKS;
 	if (!view->target || !attach(view->target, err)) {
 		view_fini(view);
 		view->why_not = *err;
 		return false;
 	}
 	snapshot_cache_init(&view->cache, view->target, known);
-	if (snapshot_init(&view->storage, &view->cache, 0, &view->why_not))
+	if (snapshot_init(&view->storage, &view->cache, detail, &view->why_not))
 		view->snapshot = &view->storage;
 	return interrupt_check(err);
 }

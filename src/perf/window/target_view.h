@@ -18,8 +18,8 @@ struct view {
 
 /* False if there is no target, or on Ctrl-C. */
 bool view_init(struct view *view, view_attach *attach,
-	       const struct runtime *known, struct warnings *warnings,
-	       struct error *err);
+	       const struct runtime *known, unsigned detail,
+	       struct warnings *warnings, struct error *err);
 void view_fini(struct view *view);
 
 /* Who the living coroutine with this START and ARG is, if that can be told. */

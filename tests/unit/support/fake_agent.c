@@ -238,7 +238,7 @@ static bool record(struct request *request, struct error *err)
 
 	if (!format_choose(request, &format, err) ||
 	    !pmu_parse_limit(request, &all.report.limit, err) ||
-	    !view_init(&all.view, attach, NULL, &request->warnings, err) ||
+	    !view_init(&all.view, attach, NULL, 0, &request->warnings, err) ||
 	    !recorder_init(&all.report.recorder, &all.view, &plan, err))
 		return false;
 	if (!current->spe.length)
