@@ -37,6 +37,11 @@ static enum stall_cause cause_of(const struct stall_detector *detector,
 static void report(struct stall_detector *detector, struct stall stall)
 {
 	stall.activity = detector->last.state.activity;
+	/* The idle coroutine blocks only on swap, or on a freezer that we
+	 * cannot see. */
+	if (stall.cause == STALL_BLOCKED && detector->last.is_idle &&
+	    stall.span.start == detector->turn.start)
+		stall.cause = STALL_DESCHEDULED;
 	if (stall.cause == STALL_DESCHEDULED)
 		stall.coroutines[0] = stall.coroutines[1] = 0;
 	detector->report(detector->context, &stall);

@@ -16,7 +16,7 @@ import builds
 from paths import GDBS
 
 DUMP_LIMIT = 1 << 30
-TIMEOUT = 60
+TIMEOUT = int(os.environ.get("TEST_TIMEOUT", 60))
 DUMP_SANITIZED = {"ASAN_OPTIONS": "disable_coredump=0:detect_leaks=0"}
 
 

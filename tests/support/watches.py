@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -75,11 +76,20 @@ def cgroup(pid, controller, files):
 
 
 @contextlib.contextmanager
-def frozen(pid):
+def freezer(pid):
+    """Gives a function that freezes PID, or with False thaws it."""
     with cgroup(pid, "freezer", ("freezer.state", "cgroup.freeze")) as (
             file, is_old):
-        file.write_text("FROZEN" if is_old else "1")
+        def freeze(on):
+            file.write_text(("THAWED", "FROZEN")[on] if is_old else str(+on))
+
         try:
-            yield
+            yield freeze
         finally:
-            file.write_text("THAWED" if is_old else "0")
+            freeze(False)
+
+
+@contextlib.contextmanager
+def stopper(pid):
+    """The same with SIGSTOP and SIGCONT."""
+    yield lambda on: os.kill(pid, signal.SIGSTOP if on else signal.SIGCONT)

@@ -10,7 +10,6 @@
 #include "commands/watch/watching.h"
 #include "export/core/core_export.h"
 #include "inferior/live/process.h"
-#include "output/fit_table.h"
 
 enum { GROUPS_IN_TEXT = 10, FRAMES_IN_TEXT = 16 };
 
@@ -21,8 +20,7 @@ struct job {
 	struct stall_rows rows;
 	uint64_t threshold_ns, elapsed_ns;
 	uint64_t started_unix_us;
-	unsigned live_width; /* of the terminal that shows each stall at once,
-				or 0 */
+	bool is_live; /* a terminal shows each stall at once */
 
 	struct output core; /* for --save */
 	bool wants_core, has_core;
@@ -87,7 +85,6 @@ static void show_at_once(const struct job *job, const struct stall_row *row)
 	const struct stack *stack = row->evidence.stack;
 	struct palette usual = style_use((struct palette){ 0 });
 	AUTO_TEXT struct text line = { 0 };
-	AUTO_TEXT struct text cut = { 0 };
 
 	write_time(job, row, &line);
 	text_printf(&line, " %6" PRIu64 " ms ",
@@ -97,8 +94,8 @@ static void show_at_once(const struct job *job, const struct stall_row *row)
 			 stack ? user_frame_find(stack).place->function : NULL,
 			 "");
 	text_add_between(&line, ", ", row->evidence.handler, "");
-	fit_lines_write(text_string(&line), job->live_width, &cut);
-	file_write(STDOUT_FILENO, cut.data, cut.length);
+	text_add(&line, "\n");
+	file_write(STDOUT_FILENO, line.data, line.length);
 	style_use(usual);
 }
 
@@ -112,7 +109,7 @@ static enum watching_step step(struct watching *watching)
 		return WATCHING_STOPS;
 	}
 	stall_rows_update(&job->rows, &watching->watch);
-	for (; job->live_width && shown < job->rows.list.count; shown++)
+	for (; job->is_live && shown < job->rows.list.count; shown++)
 		show_at_once(job, &job->rows.list.items[shown]);
 	return WATCHING_GOES_ON;
 }
@@ -254,7 +251,7 @@ static bool write_answer(struct job *job, uint64_t limit, struct error *err)
 	const struct lag *lag = &job->watching.watch.lag;
 	struct text *out = request->text;
 
-	text_add(out, job->live_width && job->rows.count ? "\n" : "");
+	text_add(out, job->is_live && job->rows.count ? "\n" : "");
 	if (!list_show(request,
 		       &(struct list){ "groups", "group",
 				       job->rows.groups.count, limit,
@@ -295,7 +292,7 @@ static bool watch_stalls(struct job *job, uint64_t duration_ns,
 			err,
 			"--save has to stop the process, so it does not go with --no-stop");
 	job->started_unix_us = clock_unix_us(watching->watch.started);
-	if (job->live_width) {
+	if (job->is_live) {
 		text_printf(request->text, "Watching process %d for ",
 			    request->target->pid);
 		text_add_duration(request->text, duration_ns / 1000);
@@ -351,7 +348,7 @@ static bool run(struct request *request, struct error *err)
 	struct job job = { .watching = { request, step, save },
 			   .rows.request = request,
 			   .threshold_ns = 50 * MILLISECOND,
-			   .live_width = request_width(request),
+			   .is_live = request_width(request),
 			   .core.fd = -1,
 			   .wants_core = args_has(args, "save") };
 	uint64_t limit = request->emitter ? UINT64_MAX : GROUPS_IN_TEXT;

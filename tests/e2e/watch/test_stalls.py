@@ -1,7 +1,6 @@
 """st_stalls against stalls that the fixture has timed itself."""
 
 import os
-import signal
 import threading
 
 import pytest
@@ -10,8 +9,8 @@ import tool
 from fragile import filtered
 from paths import TOOL
 from terminal import Program
-from watches import (Stalling, blamed, cgroup, frozen, functions,
-                     match_planted)
+from watches import (Stalling, blamed, cgroup, freezer, functions,
+                     match_planted, stopper)
 
 SHORT = ("st_stalls", "--duration", ".7s")
 
@@ -91,39 +90,14 @@ def test_a_healthy_program_has_nobody_blamed(tmp_path, scene, build):
         assert blamed(process.watch(*SHORT)) == []
 
 
-def hold_for(seconds, hold):
-    def run():
-        threading.Event().wait(0.3)
-        with hold():
-            threading.Event().wait(seconds)
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    return thread
-
-
-class Stopped:
-    def __init__(self, pid):
-        self.pid = pid
-
-    def __enter__(self):
-        os.kill(self.pid, signal.SIGSTOP)
-
-    def __exit__(self, *_):
-        os.kill(self.pid, signal.SIGCONT)
-
-
 @pytest.mark.timing
-@pytest.mark.parametrize("scene, hold", [("healthy", Stopped),
-                                         ("loads", Stopped),
-                                         ("healthy", frozen)])
-def test_a_stop_blames_no_coroutine(tmp_path, scene, hold):
-    with Stalling(tmp_path, scene) as process:
-        with hold(process.pid):
-            pass  # which may skip
-        holder = hold_for(0.25, lambda: hold(process.pid))
+@pytest.mark.parametrize("scene, means", [
+    ("healthy", stopper), ("loads", stopper), ("healthy", freezer)])
+def test_a_stop_blames_no_coroutine(tmp_path, scene, means):
+    with Stalling(tmp_path, scene) as process, means(process.pid) as hold:
+        threading.Timer(0.3, hold, [True]).start()
+        threading.Timer(0.55, hold, [False]).start()
         answer = process.watch("st_stalls", "--duration", ".9s")
-        holder.join()
     longest = max(answer["stalls"], key=lambda stall: stall["duration_us"])
     assert longest["cause"] == "descheduled" and blamed(answer) == []
     assert longest["duration_us"] == pytest.approx(250000, abs=50000)
