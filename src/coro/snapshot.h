@@ -37,6 +37,8 @@ struct snapshot_cache {
 	struct stack_pool stacks;
 	struct map timeout_places;   /* for st/timeout.c, by stack */
 	const struct runtime *known; /* from runtime_keep, or NULL */
+	/* If set, a snapshot leaves out the listed coroutines that this accepts. */
+	bool (*skips)(const struct runtime *runtime, uint64_t address);
 };
 
 /* An empty cache of sites that can unwind the library's assembly. */

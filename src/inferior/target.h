@@ -124,6 +124,7 @@ struct target {
 	struct memory *memory;
 	struct warnings *warnings;
 	struct target_window window;
+	uint64_t last_record; /* for target_read_record */
 	uint8_t prefetched[TARGET_PREFETCH_MAX];
 	struct target_block blocks[TARGET_BLOCKS];
 };
@@ -180,6 +181,15 @@ void target_prefetch(struct target *target, uint64_t start, uint64_t end);
 
 /* Read START to END, just so that live/memory_copy.h keeps it. */
 void target_touch(struct target *target, uint64_t start, uint64_t end);
+
+/* The same for its dry run, where it is enough to note the range. */
+void target_expect(struct target *target, uint64_t start, uint64_t end);
+
+/*
+ * As target_read, for one of many small structs. Unless they lie close together,
+ * it does not read the block around each.
+ */
+bool target_read_record(struct target *target, uint64_t address, void *buffer, size_t size);
 
 /* Drop the cached blocks and the prefetched range. */
 void target_clear_cache(struct target *target);

@@ -27,17 +27,22 @@ enum phase {
 	SEALED,
 };
 
+struct range_set {
+	ARRAY(struct range) ranges;
+	uint8_t *room;
+	size_t hints[2]; /* reads alternate between stacks and heap */
+	bool next_hint;
+};
+
 struct memory_copy {
 	struct memory memory;
 	struct memory *live;
 	int tid;
 	enum phase phase;
-	ARRAY(struct range) ranges;
-	uint8_t *room;
-	struct map pages; /* struct target_block, by address */
+	struct range_set changing, steady;
+	struct range_set *active; /* the set that is being recorded or copied */
 	size_t next_batch;
-	size_t hints[2]; /* reads alternate between stacks and heap */
-	bool next_hint;
+	struct map pages; /* struct target_block, by address */
 };
 
 static const struct target_block *find_page(struct memory_copy *copy,
@@ -72,9 +77,9 @@ static void memory_copy_record_read(struct memory *memory, uint64_t address,
 	    !process_is_plain(copy->live, address, address + size))
 		return;
 	/* Most reads are of the next member of a struct that was just read. */
-	for (size_t i = copy->ranges.count;
-	     i-- > 0 && copy->ranges.count - i <= RECENT_RANGES;) {
-		struct range *range = &copy->ranges.items[i];
+	for (size_t i = copy->active->ranges.count;
+	     i-- > 0 && copy->active->ranges.count - i <= RECENT_RANGES;) {
+		struct range *range = &copy->active->ranges.items[i];
 		uint64_t start = MIN(range->address, address);
 		uint64_t end =
 			MAX(range->address + range->size, address + size);
@@ -86,33 +91,35 @@ static void memory_copy_record_read(struct memory *memory, uint64_t address,
 		}
 	}
 	/* If there is no memory to record it, the stop only takes longer. */
-	(void)array_add(&copy->ranges, (struct range){ address, size, NULL });
+	(void)array_add(&copy->active->ranges, (struct range){ address, size, NULL });
 }
 
-static bool memory_copy_find(struct memory *memory, uint64_t address,
-			     struct target_window *out)
+static bool find_in(struct range_set *set, uint64_t address, struct target_window *out)
+{
+	set->next_hint = !set->next_hint;
+
+	const struct range *range = array_floor_near(&set->ranges, address, &set->hints[set->next_hint]);
+
+	if (!range || address - range->address >= range->size)
+		return false;
+	*out = (struct target_window){ range->address, range->size, range->bytes };
+	return true;
+}
+
+/* What the stop has read is newer than the steady ranges, so those come last. */
+static bool memory_copy_find(struct memory *memory, uint64_t address, struct target_window *out)
 {
 	struct memory_copy *copy = (struct memory_copy *)memory;
 
 	if (copy->phase == REHEARSING)
 		return false;
-
-	copy->next_hint = !copy->next_hint;
-
-	const struct range *range = array_floor_near(
-		&copy->ranges, address, &copy->hints[copy->next_hint]);
-
-	if (range && address - range->address < range->size) {
-		*out = (struct target_window){ range->address, range->size,
-					       range->bytes };
+	if (find_in(&copy->changing, address, out))
 		return true;
-	}
 
-	const struct target_block *page =
-		find_page(copy, address - address % PAGE);
+	const struct target_block *page = find_page(copy, address - address % PAGE);
 
 	if (!page || address - page->address >= page->size)
-		return false;
+		return copy->phase == SEALED && find_in(&copy->steady, address, out);
 	*out = (struct target_window){ page->address, page->size, page->bytes };
 	return true;
 }
@@ -130,9 +137,11 @@ static void memory_copy_free(struct memory *memory)
 	struct memory_copy *copy = (struct memory_copy *)memory;
 
 	copy->live->free(copy->live);
-	array_fini(&copy->ranges);
+	array_fini(&copy->changing.ranges);
+	array_fini(&copy->steady.ranges);
 	map_fini(&copy->pages, free);
-	free(copy->room);
+	free(copy->changing.room);
+	free(copy->steady.room);
 	free(copy);
 }
 
@@ -149,20 +158,28 @@ bool memory_copy_install(struct target *target, struct error *err)
 				 .record_read = memory_copy_record_read,
 				 .find_copy = memory_copy_find };
 	copy->live = target->memory;
+	copy->active = &copy->changing;
 	copy->tid = target->threads.items[0].tid;
 	target->memory = &copy->memory;
 	target_clear_cache(target);
 	return true;
 }
 
-/* Merge close ranges; return the size. A gap under a page is mapped too. */
-static size_t merge(struct memory_copy *copy)
+void memory_copy_record_steady(struct target *target, bool is_steady)
 {
-	struct range *kept = copy->ranges.items;
+	struct memory_copy *copy = (struct memory_copy *)target->memory;
+
+	copy->active = is_steady ? &copy->steady : &copy->changing;
+}
+
+/* Merge close ranges; return the size. A gap under a page is mapped too. */
+static size_t merge(struct range_set *set)
+{
+	struct range *kept = set->ranges.items;
 	size_t total = 0;
 
-	array_sort(&copy->ranges, array_by_address);
-	array_each (range, &copy->ranges) {
+	array_sort(&set->ranges, array_by_address);
+	array_each (range, &set->ranges) {
 		uint64_t end = range->address + range->size;
 
 		if (range->address > kept->address + kept->size + GAP_MAX ||
@@ -171,25 +188,23 @@ static size_t merge(struct memory_copy *copy)
 		else if (end > kept->address + kept->size)
 			kept->size = end - kept->address;
 	}
-	if (copy->ranges.count)
-		copy->ranges.count = kept - copy->ranges.items + 1;
-	array_each (range, &copy->ranges)
+	if (set->ranges.count)
+		set->ranges.count = kept - set->ranges.items + 1;
+	array_each (range, &set->ranges)
 		total += range->size;
 	return total;
 }
 
-bool memory_copy_prepare(struct target *target, struct error *err)
+static bool make_room(struct range_set *set)
 {
-	struct memory_copy *copy = (struct memory_copy *)target->memory;
-	size_t total = merge(copy);
-	uint8_t *at = copy->room = malloc(total + 1);
+	size_t total = merge(set);
+	uint8_t *at = set->room = malloc(total + 1);
 
 	if (!at)
-		return error_no_memory(err);
-
+		return false;
 	/* Take the page faults now, not during the stop. */
 	explicit_bzero(at, total);
-	array_each (range, &copy->ranges) {
+	array_each (range, &set->ranges) {
 		range->bytes = at;
 		at += range->size;
 	}
@@ -230,26 +245,45 @@ static size_t copy_some(struct memory_copy *copy, struct range *ranges,
 static void *copy_batches(void *argument)
 {
 	struct memory_copy *copy = argument;
-	size_t total = copy->ranges.count;
+	size_t total = copy->active->ranges.count;
 
 	for (size_t at; (at = __atomic_fetch_add(&copy->next_batch, IOV_MAX,
 						 __ATOMIC_RELAXED)) < total;)
 		for (size_t end = MIN(total, at + IOV_MAX); at < end;)
-			at += copy_some(copy, &copy->ranges.items[at],
+			at += copy_some(copy, &copy->active->ranges.items[at],
 					end - at);
 	return NULL;
+}
+
+static void copy_set(struct memory_copy *copy, struct range_set *set)
+{
+	pthread_t second;
+
+	copy->active = set;
+	copy->next_batch = 0;
+
+	bool parallel = set->ranges.count >= PARALLEL_RANGES_MIN && worker_start(&second, copy_batches, copy, IGNORE_ERROR);
+
+	copy_batches(copy);
+	if (parallel)
+		pthread_join(second, NULL);
+}
+
+bool memory_copy_prepare(struct target *target, struct error *err)
+{
+	struct memory_copy *copy = (struct memory_copy *)target->memory;
+
+	if (!make_room(&copy->changing) || !make_room(&copy->steady))
+		return error_no_memory(err);
+	copy_set(copy, &copy->steady);
+	return true;
 }
 
 void memory_copy_take(struct target *target)
 {
 	struct memory_copy *copy = (struct memory_copy *)target->memory;
-	pthread_t second;
-	bool parallel = copy->ranges.count >= PARALLEL_RANGES_MIN &&
-			worker_start(&second, copy_batches, copy, IGNORE_ERROR);
 
-	copy_batches(copy);
-	if (parallel)
-		pthread_join(second, NULL);
+	copy_set(copy, &copy->changing);
 	copy->phase = STOPPED;
 	target_clear_cache(target);
 }

@@ -12,7 +12,13 @@
 /* Wrap TARGET's memory, and start to record its reads. */
 bool memory_copy_install(struct target *target, struct error *err);
 
-/* The rest need that wrapper. Allocate room for the recorded ranges. */
+/*
+ * The rest need that wrapper. While IS_STEADY, the reads are of memory that will
+ * not change, which is then copied before the stop.
+ */
+void memory_copy_record_steady(struct target *target, bool is_steady);
+
+/* Allocate room for the recorded ranges. */
 bool memory_copy_prepare(struct target *target, struct error *err);
 
 /* Once the process is stopped: copy the ranges, and then each page read. */
