@@ -13,6 +13,7 @@ core_sources = \
 	src/base/array.c \
 	src/base/atomic_file.c \
 	src/base/bytes.c \
+	src/base/errno_name.c \
 	src/base/error.c \
 	src/base/file.c \
 	src/base/intern_pool.c \
@@ -47,12 +48,13 @@ core_sources = \
 	src/commands/coro/filter.c \
 	src/commands/coro/frames.c \
 	src/commands/coro/groups.c \
+	src/commands/coro/lone_clients.c \
 	src/commands/coro/recursion.c \
 	src/commands/coro/signature.c \
-	src/commands/coro/user_frame.c \
 	src/commands/formats.c \
 	src/commands/gate.c \
 	src/commands/heap/cmd_instances.c \
+	src/commands/heap/cmd_memory.c \
 	src/commands/heap/cmd_refs.c \
 	src/commands/heap/diff_baseline.c \
 	src/commands/heap/histogram.c \
@@ -138,19 +140,31 @@ core_sources = \
 	src/debuginfo/units.c \
 	src/diagnose/asan_report.c \
 	src/diagnose/check_closed_fds.c \
+	src/diagnose/check_crash.c \
+	src/diagnose/check_freed_objects.c \
 	src/diagnose/check_hogs.c \
+	src/diagnose/check_idle.c \
 	src/diagnose/check_integrity.c \
 	src/diagnose/check_limits.c \
+	src/diagnose/check_listeners.c \
 	src/diagnose/check_locks.c \
+	src/diagnose/check_os_locks.c \
 	src/diagnose/check_pile_ups.c \
 	src/diagnose/check_sockets.c \
 	src/diagnose/check_stacks.c \
+	src/diagnose/check_upstreams.c \
 	src/diagnose/checks.c \
+	src/diagnose/fd_holders.c \
 	src/diagnose/findings.c \
 	src/diagnose/high_water.c \
 	src/diagnose/incident.c \
+	src/diagnose/last_words.c \
+	src/diagnose/observe.c \
+	src/diagnose/open_files.c \
+	src/diagnose/user_frame.c \
 	src/export/core/core_export.c \
 	src/export/core/core_writer.c \
+	src/export/core/facts_note.c \
 	src/export/core/from_core.c \
 	src/export/core/from_process.c \
 	src/export/core/notes.c \
@@ -181,6 +195,7 @@ core_sources = \
 	src/heap/malloc/glibc.c \
 	src/heap/malloc/glibc_arenas.c \
 	src/heap/malloc/glibc_lists.c \
+	src/heap/memory_use.c \
 	src/heap/object.c \
 	src/heap/pointer_chain.c \
 	src/heap/references.c \
@@ -199,6 +214,7 @@ core_sources = \
 	src/inferior/live/proc_maps.c \
 	src/inferior/live/proc_status.c \
 	src/inferior/live/process.c \
+	src/inferior/live/process_facts.c \
 	src/inferior/live/resident_read.c \
 	src/inferior/live/socket_ages.c \
 	src/inferior/live/stop_time.c \
@@ -297,8 +313,11 @@ core_sources = \
 	src/srs/functions.c \
 	src/srs/identity.c \
 	src/srs/normal_behaviour.c \
+	src/srs/objects.c \
+	src/srs/stream_names.c \
 	src/unwind/expression.c \
 	src/unwind/fallback_rules.c \
+	src/unwind/frame_value.c \
 	src/unwind/frame_walk.c \
 	src/unwind/site.c \
 	src/unwind/stacks.c \
@@ -342,6 +361,7 @@ shell_sources = \
 	src/shell/core_file.c \
 	src/shell/invocation.c \
 	src/shell/main.c \
+	src/shell/process_name.c \
 	src/shell/read_ahead.c \
 	src/shell/top_screen.c
 

@@ -50,6 +50,23 @@
           "Return the file name of the frame's program or library."
           (assq-ref frame 'module)))
 
+(define-view (<coroutine-client> coroutine-client? answer->client) (client)
+  (ip coroutine-client-ip
+      "Return the client's IP address, as a string."
+      (assq-ref client 'ip))
+  (port coroutine-client-port
+        "Return the client's port."
+        (assq-ref client 'port))
+  (vhost coroutine-client-vhost
+         "Return the virtual host that the client uses."
+         (assq-ref client 'vhost))
+  (stream coroutine-client-stream
+          "Return the client's stream, as in live/livestream."
+          (assq-ref client 'stream))
+  (role coroutine-client-role
+        "Return the symbol play, publish, pull or forward."
+        (symbol-or-false (assq-ref client 'role))))
+
 (define-view (<coroutine> coroutine? answer->coroutine) (row)
   (id coroutine-id
       "Return the coroutine's id, which is valid until the target runs again."
@@ -81,6 +98,17 @@
   (cid coroutine-cid
        "Return the context id that marks the coroutine's lines in SRS's log."
        (assq-ref row 'cid))
+  (handler coroutine-handler
+           "Return its SRS handler's class, its argument's class, or its start."
+           (or (assq-ref row 'handler_class)
+               (assq-ref row 'arg_class)
+               (assq-ref row 'start)))
+  (client coroutine-client
+          "Return the record of the client that the coroutine serves, or #f."
+          (and=> (assq-ref row 'client) answer->client))
+  (waited coroutine-waited
+          "Return for how many microseconds the coroutine has waited, or #f."
+          (assq-ref (assq-ref row 'wait) 'elapsed_us))
   (fds coroutine-fds
        "Return the list of descriptors that the coroutine polls."
        (or (assq-ref (assq-ref row 'wait) 'fds) '()))

@@ -4,14 +4,23 @@
 #include "output/json.h"
 
 const struct command *const commands[] = {
-	&command_count,	     &command_show,
-	&command_backtrace,  &command_apply,
-	&command_doctor,     &command_top,
-	&command_stalls,     &command_info,
-	&command_export,     &command_instances,
-	&command_refs,	     &command_pmu_stat,
-	&command_pmu_record, &command_pmu_trace,
-	&command_pmu_list,   NULL,
+	&command_count,
+	&command_show,
+	&command_backtrace,
+	&command_apply,
+	&command_doctor,
+	&command_top,
+	&command_stalls,
+	&command_info,
+	&command_export,
+	&command_memory,
+	&command_instances,
+	&command_refs,
+	&command_pmu_stat,
+	&command_pmu_record,
+	&command_pmu_trace,
+	&command_pmu_list,
+	NULL,
 };
 
 const struct command *command_find(const char *name)

@@ -63,7 +63,8 @@ struct command {
 extern const struct command command_count, command_show, command_backtrace,
 	command_apply, command_doctor, command_info, command_export,
 	command_instances, command_refs, command_pmu_stat, command_pmu_record,
-	command_pmu_trace, command_pmu_list, command_top, command_stalls;
+	command_pmu_trace, command_pmu_list, command_top, command_stalls,
+	command_memory;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -69,6 +69,9 @@ bool runtime_owns_function(const char *name);
 /* Whether it is one of the library's for mutexes and condition variables. */
 bool runtime_is_sync_function(const char *name);
 
+/* Whether it is one of those, or another that only switches coroutines. */
+bool runtime_is_scheduling_function(const char *name);
+
 /* Visit the stacks of exited coroutines that the library keeps for reuse. */
 bool runtime_each_free_stack(const struct runtime *runtime, range_visit *visit,
 			     void *context, struct error *err);
@@ -118,12 +121,3 @@ static inline int64_t scheduler_clock_offset(const struct runtime *runtime,
 /* The core file's date on SCHEDULER's clock, or 0. Copying may change it. */
 uint64_t scheduler_clock_of_core(const struct runtime *runtime,
 				 const struct scheduler *scheduler);
-
-/* The next two read a process that is running again, not the snapshot. */
-bool scheduler_read_clock_now(const struct runtime *runtime,
-			      const struct scheduler *scheduler, uint64_t *out);
-
-/* Whether RUNNING has yielded. *NEXT is then who runs now, if that is known. */
-bool scheduler_has_switched_now(const struct runtime *runtime,
-				const struct scheduler *scheduler,
-				uint64_t running, uint64_t *next);

@@ -17,7 +17,6 @@ struct suspect {
 
 struct search {
 	struct checks *checks;
-	const epoll_fds *epolls;
 	struct map watched; /* the descriptors in those sets */
 	ARRAY(struct suspect) suspects;
 };
@@ -31,7 +30,7 @@ static void search_fini(struct search *search)
 static bool read_watched(struct search *search)
 {
 	map_fini(&search->watched, NULL);
-	array_each (fd, search->epolls)
+	array_each (fd, &search->checks->open_files.epolls)
 		if (!descriptors_in_epoll(search->checks->descriptors, *fd,
 					  &search->watched))
 			return false;
@@ -160,14 +159,14 @@ static void report(struct search *search, bool proven)
 	}
 }
 
-void check_closed_fds(struct checks *checks, const epoll_fds *epolls)
+void check_closed_fds(struct checks *checks)
 {
 	const struct snapshot *snapshot = checks->snapshot;
 	CLEANUP(search_fini)
-	struct search search = { .checks = checks, .epolls = epolls };
+	struct search search = { .checks = checks };
 
 	/* With select or poll, a closed descriptor wakes its coroutine. */
-	if (!epolls->count || !read_watched(&search))
+	if (!checks->open_files.epolls.count || !read_watched(&search))
 		return;
 	array_each (scheduler, &snapshot->runtime.schedulers)
 		no_memory_unless(find_suspects(&search, scheduler));

@@ -11,6 +11,23 @@ struct corruption {
 	uint64_t last_lost; /* the last unlisted one in the finding */
 };
 
+/* A coroutine's struct is at the top of its stack, just below the next stack.
+ */
+static void name_neighbour(struct checks *checks, const struct coro *victim,
+			   struct text *out)
+{
+	enum { GAP_MAX = 1 << 14 };
+	const struct coro_extent *above =
+		snapshot_extent_above(checks->snapshot, victim->address);
+
+	if (!above || above->stack.bounds.low - victim->address > GAP_MAX)
+		return;
+	text_add(
+		out,
+		"\na large frame on the stack just above could have done that: ");
+	checks->describe(checks->context, above->coro, out);
+}
+
 static bool report(struct integrity_check *check, uint64_t address,
 		   const char *problem)
 {
@@ -36,6 +53,8 @@ static bool report(struct integrity_check *check, uint64_t address,
 		no_memory_unless(map_put(&found->blamed, address, coro));
 		if ((line = checks_blame(checks, found->finding, coro)))
 			text_printf(line, "; %s", problem);
+		if (line && !found->problems)
+			name_neighbour(checks, coro, line);
 	} else if (address) {
 		found->last_lost = address;
 		address_list_add(&found->finding->culprits, address);

@@ -1,8 +1,9 @@
-/* The system's limits: on mappings, and on cores. */
+/* The system's limits: on mappings, on descriptors and on cores. */
 #include "base/file.h"
 #include "diagnose/checks.h"
 #include "inferior/live/proc_status.h"
 #include "inferior/live/process.h"
+#include "inferior/live/process_facts.h"
 
 #include <fcntl.h>
 
@@ -15,10 +16,7 @@ enum {
 static void check_mappings(struct checks *checks)
 {
 	const struct target *target = checks->snapshot->runtime.target;
-	uint64_t setting =
-		target->kind == TARGET_PROCESS
-			? file_read_number("/proc/sys/vm/max_map_count")
-			: 0;
+	uint64_t setting = process_limits_of(target).mappings;
 	uint64_t limit = setting ?: DEFAULT_MAP_LIMIT;
 	uint64_t count = target->region_count;
 
@@ -43,18 +41,34 @@ static void check_mappings(struct checks *checks)
 	text_add(&finding->next, "show_coroutines --group");
 }
 
-static bool has_core_limit_of_zero(int pid, int tid)
+static void check_descriptors(struct checks *checks)
 {
-	static const char label[] = "Max core file size";
-	char limits[2048];
-	const char *at = strstr(
-		process_read_text(pid, tid, "limits", limits, sizeof(limits)),
-		label);
+	const struct target *target = checks->snapshot->runtime.target;
+	const struct open_files *files = &checks->open_files;
+	uint64_t limit = process_limits_of(target).descriptors;
+	size_t below = 0;
 
-	if (!at)
-		return false;
-	at += strlen(label);
-	return at[strspn(at, " ")] == '0';
+	/* A limit that was lowered leaves the descriptors above it open. */
+	array_each (open, &files->list)
+		below += (uint64_t)open->fd < limit;
+	if (!limit || below * 100 < limit * NEAR_PERCENT)
+		return;
+
+	struct finding *finding =
+		findings_add(&checks->findings, FINDING_FD_LIMIT);
+
+	text_printf(
+		&finding->message,
+		"the process uses %zu of its %" PRIu64
+		" descriptors; with none left, accept and open fail with EMFILE",
+		below, limit);
+	text_printf(
+		&finding->evidence,
+		"%zu are TCP or UDP sockets, and %zu are something else\n`prlimit --pid %d --nofile=%" PRIu64
+		":` raises the limit now, up to the hard one",
+		files->sockets.count, files->list.count - files->sockets.count,
+		target->pid, 4 * limit);
+	text_add(&finding->next, "show_coroutines --group-by handler");
 }
 
 static bool is_on(const char *environment, size_t size, const char *option)
@@ -99,7 +113,7 @@ static void check_core(struct checks *checks)
 	const struct target *target = checks->snapshot->runtime.target;
 	int tid = target->threads.items[0].tid;
 	int pid = target->pid;
-	bool limited = has_core_limit_of_zero(pid, tid);
+	bool limited = !process_read_limit(target, "Max core file size");
 	const char *sanitized = target_is_sanitized(target)
 					? sanitizer_obstacle(pid, tid, limited)
 					: NULL;
@@ -136,6 +150,7 @@ static void check_core(struct checks *checks)
 void check_limits(struct checks *checks)
 {
 	check_mappings(checks);
+	check_descriptors(checks);
 	if (checks->snapshot->runtime.target->kind == TARGET_PROCESS)
 		check_core(checks);
 }

@@ -131,14 +131,38 @@ static bool find_joiners(const struct snapshot *snapshot,
 	return true;
 }
 
+static bool add_if_failed(struct checks *checks, struct finding **finding,
+			  const struct coro *zombie)
+{
+	AUTO_TEXT struct text error = { 0 };
+
+	if (!srs_describe_error(checks->identities, zombie, &error))
+		return false;
+	if (!*finding) {
+		*finding = findings_add(&checks->findings, FINDING_FAILED);
+		text_printf(
+			&(*finding)->message,
+			"a coroutine has ended with an error that nobody has collected: %s",
+			text_string(&error));
+	}
+
+	struct text *line = checks_blame(checks, *finding, zombie);
+
+	if (line)
+		text_printf(line, "; its error: %s", text_string(&error));
+	return true;
+}
+
 void check_zombies(struct checks *checks)
 {
 	struct map joiners = { 0 };
+	struct finding *failed = NULL;
 	struct finding *finding = NULL;
 
 	no_memory_unless(find_joiners(checks->snapshot, &joiners));
 	array_each (coro, &checks->snapshot->coros) {
-		if (coro->state != CORO_ZOMBIE)
+		if (coro->state != CORO_ZOMBIE ||
+		    map_get(&checks->explained, coro->address))
 			continue;
 
 		enum zombie_fate fate =
@@ -151,12 +175,14 @@ void check_zombies(struct checks *checks)
 			checks->zombies_being_joined++;
 			continue;
 		}
+		if (add_if_failed(checks, &failed, coro))
+			continue;
 		if (!finding) {
 			finding = findings_add(&checks->findings,
 					       FINDING_ZOMBIES);
 			text_add(
 				&finding->next,
-				"show_coroutines --state zombie --group-by start");
+				"show_coroutines --state zombie --group-by handler");
 		}
 		checks_blame(checks, finding, coro);
 	}

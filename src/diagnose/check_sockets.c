@@ -1,40 +1,18 @@
 /* Sockets that are blocked, or left open after their peer has gone. */
 #include "diagnose/checks.h"
+#include "diagnose/fd_holders.h"
 
 #include <poll.h>
 
 enum {
 	CLOSE_WAITS_MIN = 20,
 	CLOSING_US = 500000, /* a server should close it within this time */
-	HOLDER_SEARCH_MAX = 2048, /* bytes of a stack */
 };
-
-/* What the process has open. */
-struct survey {
-	epoll_fds epolls;
-	struct map half_closed; /* a set of descriptors */
-};
-
-static void survey_fini(struct survey *survey)
-{
-	array_fini(&survey->epolls);
-	map_fini(&survey->half_closed, NULL);
-}
 
 static bool is_half_closed(const struct descriptor *descriptor)
 {
 	return descriptor->socket &&
 	       string_is(descriptor->socket->state, "CLOSE_WAIT");
-}
-
-static bool note(void *context, int fd, const struct descriptor *descriptor)
-{
-	struct survey *survey = context;
-
-	if (is_half_closed(descriptor))
-		return map_put(&survey->half_closed, fd, survey);
-	return !string_is(descriptor->path, "anon_inode:[eventpoll]") ||
-	       array_add(&survey->epolls, fd);
 }
 
 static void check_writers(struct checks *checks)
@@ -71,6 +49,9 @@ static void check_writers(struct checks *checks)
 					    "; %" PRIu32
 					    " bytes are in its send queue",
 					    descriptor.socket->send_queue);
+			if (line)
+				srs_describe_queue(checks->identities, coro,
+						   line);
 			break;
 		}
 	if (!finding)
@@ -85,44 +66,6 @@ static void check_writers(struct checks *checks)
 			    unbounded);
 	else
 		text_add(&finding->message, "each has a timeout");
-}
-
-/* Whether POINTER leads to the library's handle for one of FDS. */
-static bool is_handle_among(const struct runtime *runtime, uint64_t pointer,
-			    const struct map *fds)
-{
-	uint64_t fd;
-
-	return runtime_read_fd_handle(runtime, pointer, &fd) &&
-	       map_get(fds, fd);
-}
-
-/*
- * Whether CORO polls one of FDS, or has one as argument or in its outer frames.
- */
-static bool holds(const struct snapshot *snapshot, const struct coro *coro,
-		  const struct map *fds)
-{
-	struct target *target = snapshot->runtime.target;
-	uint64_t base = coro_frames_base(coro);
-	uint64_t word;
-
-	snapshot_each_polled (polled, snapshot, coro)
-		if (map_get(fds, polled->fd))
-			return true;
-	if (coro->kind != CORO_USER || coro->state == CORO_IO_WAIT)
-		return false;
-	if (is_handle_among(&snapshot->runtime, coro->arg, fds))
-		return true;
-	for (uint64_t at = base;
-	     at > coro->sp && base - at < HOLDER_SEARCH_MAX;) {
-		at -= target->arch->word_size;
-		if (target_read_word(target, at, &word) &&
-		    base - word > coro->stack_size &&
-		    is_handle_among(&snapshot->runtime, word, fds))
-			return true;
-	}
-	return false;
 }
 
 /* Find those of FDS that no coroutine waits to read; a reader would wake. */
@@ -164,6 +107,36 @@ static size_t count_lasting(const struct target *target, const struct map *fds)
 	return count;
 }
 
+/* No coroutine has these sockets, so whoever made them has forgotten them. */
+static void point_to_origin(struct checks *checks, struct finding *finding,
+			    const struct socket_info *example)
+{
+	struct snapshot *snapshot = checks->snapshot;
+
+	text_printf(&finding->evidence,
+		    "no coroutine has them; one is from %s to %s",
+		    example->local, example->peer);
+	array_each (coro, &snapshot->coros)
+		snapshot_each_polled (polled, snapshot, coro) {
+			const struct socket_info *socket =
+				checks_socket(checks, polled->fd);
+
+			if (finding->next.length || !socket ||
+			    !string_is(socket->state, "LISTEN") ||
+			    endpoint_port(socket->local) !=
+				    endpoint_port(example->local))
+				continue;
+			text_add(&finding->evidence,
+				 "\nthey were accepted by ");
+			checks->describe(checks->context, coro,
+					 &finding->evidence);
+			text_printf(&finding->next, "st_bt %zu",
+				    snapshot_id(snapshot, coro));
+		}
+	if (!finding->next.length)
+		text_add(&finding->next, "show_coroutines --group-by where");
+}
+
 static void check_unread(struct checks *checks, const struct map *fds)
 {
 	size_t least = CLOSE_WAITS_MIN + checks->zombies_being_joined;
@@ -183,10 +156,13 @@ static void check_unread(struct checks *checks, const struct map *fds)
 		    "%zu sockets are in CLOSE_WAIT: their peers have gone, and "
 		    "the program has not closed them",
 		    fds->count);
-	text_add(&finding->next, "show_coroutines --group");
 	array_each (coro, &checks->snapshot->coros)
-		if (holds(checks->snapshot, coro, fds))
+		if (fd_holder_find(checks, coro, fds) >= 0)
 			checks_blame(checks, finding, coro);
+	if (!finding->culprits.count)
+		point_to_origin(
+			checks, finding,
+			checks_socket(checks, (int)map_next(fds, NULL)->key));
 }
 
 static void check_half_closed(struct checks *checks, const struct map *fds)
@@ -202,10 +178,13 @@ static void check_half_closed(struct checks *checks, const struct map *fds)
 
 void check_sockets(struct checks *checks)
 {
-	CLEANUP(survey_fini) struct survey survey = { 0 };
+	struct map half_closed = { 0 }; /* a set of descriptors */
 
-	no_memory_unless(descriptors_each(checks->descriptors, note, &survey));
-	check_closed_fds(checks, &survey.epolls);
+	array_each (open, &checks->open_files.list)
+		if (is_half_closed(
+			    &(struct descriptor){ .socket = open->socket }))
+			no_memory_unless(map_put(&half_closed, open->fd, open));
 	check_writers(checks);
-	check_half_closed(checks, &survey.half_closed);
+	check_half_closed(checks, &half_closed);
+	map_fini(&half_closed, NULL);
 }

@@ -34,6 +34,17 @@ const char *incident_signal_name(const struct target *target, int signal)
 	return signal == 10 ? "SIGBUS" : NULL;
 }
 
+void incident_write_signal(const struct target *target, int signal,
+			   struct text *out)
+{
+	const char *name = incident_signal_name(target, signal);
+
+	if (name || !signal)
+		text_add(out, name ?: "a signal");
+	else
+		text_printf(out, "signal %d", signal);
+}
+
 static bool is_crash(const struct target *target, int signal)
 {
 	return string_is_any(incident_signal_name(target, signal), "SIGSEGV",
@@ -215,6 +226,14 @@ static void find_first(struct incident *incident, struct target *target,
 	cut_above(trace, origin.first);
 }
 
+static bool is_terminating(const struct stack *stack)
+{
+	return stack_is_in(stack, "_ZSt9terminatev") ||
+	       stack_is_in(stack, "__cxa_throw") ||
+	       stack_is_in(stack, "__cxa_rethrow") ||
+	       stack_is_in(stack, "__gxx_personality_v0");
+}
+
 bool incident_init(struct incident *incident, struct snapshot *snapshot,
 		   struct error *err)
 {
@@ -257,11 +276,17 @@ bool incident_init(struct incident *incident, struct snapshot *snapshot,
 	incident->stack = stack_intern(&snapshot->cache->stacks, trace);
 	if (!incident->stack)
 		return error_no_memory(err);
-	return incident->cause != CAUSE_FAULT || !target_is_sanitized(target) ||
+	if (incident->cause != CAUSE_FAULT)
+		return true;
+	incident->where = user_frame_find(incident->stack);
+	last_words_read(&incident->words, target, thread,
+			is_terminating(incident->stack));
+	return !target_is_sanitized(target) ||
 	       asan_report_find(target, &incident->report, err);
 }
 
 void incident_fini(struct incident *incident)
 {
 	text_fini(&incident->report);
+	last_words_fini(&incident->words);
 }

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "coro/snapshot.h"
+#include "diagnose/last_words.h"
+#include "diagnose/user_frame.h"
 
 enum cause {
 	CAUSE_NONE,	 /* a debugger stopped it */
@@ -30,6 +32,9 @@ struct incident {
 	bool handler_called_runtime;
 	bool asserted; /* it aborted because an assertion failed */
 
+	struct user_frame
+		where; /* the program's own innermost frame in STACK */
+	struct last_words words;
 	struct text report; /* the sanitizer's, in lines */
 };
 
@@ -40,3 +45,7 @@ void incident_fini(struct incident *incident);
 
 /* `SIGSEGV`, or NULL. */
 const char *incident_signal_name(const struct target *target, int signal);
+
+/* Add that name to OUT, or else its number, or `a signal` for 0. */
+void incident_write_signal(const struct target *target, int signal,
+			   struct text *out);

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "commands/complete.h"
 #include "commands/help.h"
+#include "config.h"
 #include "gdb/detours.h"
 #include "gdb/dialect.h"
 #include "gdb/gdb.h"
@@ -64,6 +65,23 @@ static bool prepare(struct error *err)
 	return true;
 }
 
+static void write_overview(struct text *out)
+{
+	text_add(
+		out,
+		"List the commands for State Threads' coroutines.\n"
+		"Start with st_doctor. `help COMMAND` describes each of these:\n\n");
+	help_write_commands(true, out);
+}
+
+static bool print_overview(struct error *err)
+{
+	AUTO_TEXT struct text text = { 0 };
+
+	write_overview(&text);
+	return gdb_print(text_string(&text), text.length, err);
+}
+
 const char *stplugin_commands(void)
 {
 	text_clear(&result);
@@ -72,9 +90,11 @@ const char *stplugin_commands(void)
 		help_write(*at, &result);
 		text_add(&result, "\f");
 	}
+	text_add(&result, "SUPPORT\n" PACKAGE_NAME "\n");
+	write_overview(&result);
 	text_add(
 		&result,
-		"MAINTENANCE\n" GDB_HOOK_COMMAND "\n"
+		"\fMAINTENANCE\n" GDB_HOOK_COMMAND "\n"
 		"End the switch that st_bt made.\n"
 		"The hooks of the commands that resume the target call this.\n");
 	return result.failed ? "" : result.data;
@@ -89,6 +109,8 @@ static bool run(const char *name, const char *line, struct emitter *emitter,
 		return string_is(line, GDB_HOOK_STOPPED)
 			       ? gdb_switch_on_stop(err)
 			       : gdb_switch_leave(err);
+	if (string_is(name, PACKAGE_NAME))
+		return print_overview(err);
 	if (!command)
 		return error_usage(err, "stplugin has no such command");
 	if (gdb_dialect->is_old && !gdb_old_check(command, err))

@@ -1,5 +1,7 @@
 #include "inferior/target.h"
 
+#include <jansson.h>
+
 struct target *target_new(struct warnings *warnings, struct error *err)
 {
 	struct target *target = calloc(1, sizeof(*target));
@@ -25,6 +27,7 @@ void target_free(struct target *target)
 		free(mapping->source);
 	}
 	array_fini(&target->mappings);
+	json_decref(target->saved_facts);
 	free(target->sysroot);
 	array_fini(&target->threads);
 	if (target->memory)

@@ -24,6 +24,8 @@ struct signal_info {
 struct os_thread {
 	int tid;
 	struct signal_info signal;
+	bool is_in_group_stop; /* SIGSTOP had stopped it before any debugger
+				  came */
 	struct regs regs;
 
 	/* Only in a kernel core. The first thread has the process's totals. */
@@ -116,7 +118,8 @@ struct target {
 	bool threads_lost;	/* a damaged core may lack some threads */
 	ARRAY(struct module) modules; /* by address */
 	ARRAY(struct mapping) mappings;
-	char *sysroot; /* where copies of its files are, or NULL */
+	struct json_t *saved_facts; /* see live/process_facts.h; or NULL */
+	char *sysroot;		    /* where copies of its files are, or NULL */
 	uint64_t program_headers, entry, vdso; /* from the auxv; 0 if unknown */
 	uint64_t page_size;		       /* from the auxv; else 4096 */
 	uint64_t non_address_bits;   /* mode or signature bits in a pc */
@@ -186,10 +189,11 @@ void target_touch(struct target *target, uint64_t start, uint64_t end);
 void target_expect(struct target *target, uint64_t start, uint64_t end);
 
 /*
- * As target_read, for one of many small structs. Unless they lie close together,
- * it does not read the block around each.
+ * As target_read, for one of many small structs. Unless they lie close
+ * together, it does not read the block around each.
  */
-bool target_read_record(struct target *target, uint64_t address, void *buffer, size_t size);
+bool target_read_record(struct target *target, uint64_t address, void *buffer,
+			size_t size);
 
 /* Drop the cached blocks and the prefetched range. */
 void target_clear_cache(struct target *target);

@@ -2,12 +2,12 @@
 
 #include "commands/complete.h"
 #include "commands/help.h"
+#include "shell/process_name.h"
 
 #include <ctype.h>
 
 const struct option invocation_options[] = {
-	{ "pid", "PID", "A running process, which is stopped for milliseconds.",
-	  'p' },
+	{ "pid", "PID", "A running process, by its number or its name.", 'p' },
 	{ "core", "FILE",
 	  "A core, plain or compressed with zstd, lz4, xz or gzip." },
 	{ "exe", "FILE",
@@ -36,10 +36,13 @@ static bool set_pid(struct invocation *out, const char *text, struct error *err)
 		return error_usage(err, "--pid takes one process, not \"%s\"",
 				   text);
 	*rest = '\0';
+	if (isalpha((unsigned char)*number) || strchr("/._", *number ?: ' '))
+		return (out->pid = process_name_find(number, err));
 	if (!args_number(number, &pid) || !pid || pid > INT32_MAX)
-		return error_usage(err,
-				   "--pid needs a process's number, not \"%s\"",
-				   text);
+		return error_usage(
+			err,
+			"--pid needs a process's number or name, not \"%s\"",
+			text);
 	out->pid = (int)pid;
 	return true;
 }
@@ -122,6 +125,10 @@ bool invocation_parse(struct invocation *out, char *const *arguments,
 	out->version = args_has(args, "version");
 	out->help = args_has(args, "help");
 	array_each (word, &args->words) {
+		if (!out->command && string_is(word->text, "help")) {
+			out->help = true;
+			continue;
+		}
 		if (!out->command && (out->command = command_find(word->text)))
 			continue;
 		if (!out->command && !out->line.length && *word->text != '-')
@@ -147,10 +154,7 @@ void invocation_write_help(struct text *out)
 		"       stplugin --core FILE [--exe FILE] [--sysroot DIR] [COMMAND...]\n\n"
 		"With no command it prints st_doctor's findings and the grouped stacks.\n\n"
 		"Commands:\n");
-	for (const struct command *const *at = commands; *at; at++)
-		if (!(*at)->needs_debugger)
-			text_printf(out, "  %-20s%s\n", (*at)->name,
-				    (*at)->summary);
+	help_write_commands(false, out);
 	text_add(out, "\nOptions:\n");
 	help_write_options(invocation_options, out);
 	text_add(out, "\nIt exits with 1 if a check fails, with 2 for wrong "
@@ -158,7 +162,8 @@ void invocation_write_help(struct text *out)
 		      "the target cannot be read.\n");
 }
 
-void invocation_complete(char *const *arguments, struct text *out)
+void invocation_complete(const struct frontend *frontend,
+			 char *const *arguments, struct text *out)
 {
 	struct command own = { .options = invocation_options };
 	const struct command *command = &own;
@@ -171,7 +176,7 @@ void invocation_complete(char *const *arguments, struct text *out)
 			command = command_find(*at) ?: &own;
 		text_printf(&line, " %s", *at);
 	}
-	complete(NULL, command, text_string(&line), out);
+	complete(frontend, command, text_string(&line), out);
 	for (const struct command *const *at = commands; *at; at++)
 		if (command == &own && !(*at)->needs_debugger &&
 		    string_starts((*at)->name, last) &&

@@ -22,4 +22,5 @@ void invocation_fini(struct invocation *invocation);
 void invocation_write_help(struct text *out);
 
 /* Add to OUT the completions of the last of ARGUMENTS, one to a line. */
-void invocation_complete(char *const *arguments, struct text *out);
+void invocation_complete(const struct frontend *frontend,
+			 char *const *arguments, struct text *out);

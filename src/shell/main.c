@@ -131,12 +131,24 @@ static bool run_command(struct error *err)
 	return outcome.ok;
 }
 
+/* Completion may look at a target that the line names, but never stops it. */
+static void complete_line(char **arguments, struct text *out)
+{
+	static const struct frontend frontend = { .attach = attach };
+
+	invocation_parse(&invocation, arguments, IGNORE_ERROR);
+	invocation.no_stop = true;
+	invocation_complete(invocation.pid || invocation.core ? &frontend
+							      : NULL,
+			    arguments, out);
+}
+
 static bool dispatch(char **arguments, struct error *err)
 {
 	AUTO_TEXT struct text text = { 0 };
 
 	if (string_is(*arguments, "--complete"))
-		invocation_complete(arguments + 1, &text);
+		complete_line(arguments + 1, &text);
 	else if (!invocation_parse(&invocation, arguments, err))
 		return false;
 	else if (invocation.version)

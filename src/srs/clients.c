@@ -19,33 +19,16 @@ static const struct client_class {
 	{ "SrsHttpRecvThread", "conn.ip", NULL, NULL, NULL, NULL },
 	{ "SrsMpegtsSrtConn", "ip", "port", "req", NULL, NULL },
 	{ "SrsRtcPlayStream", NULL, NULL, "req", NULL, "play" },
+	{ "SrsRtcTcpConn", "ip", "port", NULL, NULL, NULL },
+	/* SRS itself is the client of these. */
+	{ "SrsEdgeIngester", NULL, NULL, "req", NULL, "pull" },
+	{ "SrsEdgeForwarder", NULL, NULL, "req", NULL, "forward" },
+	{ "SrsForwarder", NULL, NULL, "req", NULL, "forward" },
 };
 
 /* The pointer to the SrsStatistic, which lists every player and publisher. */
 static const char *const statistic_symbols[] = { "_ZN12SrsStatistic9_instanceE",
 						 "_srs_stat" };
-
-char *srs_trim_stream(const char *text)
-{
-	static const char *const suffixes[] = { ".flv", ".m3u8", ".ts", ".mp3",
-						".aac" };
-	const char *host = strstr(text, "://");
-
-	if (host)
-		text = host + 3 + strcspn(host + 3, "/");
-	text += strspn(text, "/");
-
-	size_t size = strcspn(text, "?");
-
-	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-		size_t tail = strlen(suffixes[i]);
-
-		if (size > tail &&
-		    string_starts(text + size - tail, suffixes[i]))
-			return strndup(text, size - tail);
-	}
-	return strndup(text, size);
-}
 
 void clients_fini(struct clients *clients)
 {
@@ -87,7 +70,12 @@ static struct client_paths find_client_paths(const struct fields *fields,
 		.ip = fields_find(fields, class, how->ip, ""),
 		.port = fields_find(fields, class, how->port, ""),
 		.type = fields_find(fields, class, how->type, ""),
-		.request_ip = fields_find(fields, class, how->request, ".ip"),
+		.request_ip =
+			fields_find(fields, class,
+				    string_is_any(how->role, "pull", "forward")
+					    ? NULL
+					    : how->request,
+				    ".ip"),
 		.vhost = fields_find(fields, class, how->request, ".vhost"),
 		.app = fields_find(fields, class, how->request, ".app"),
 		.stream = fields_find(fields, class, how->request, ".stream"),
@@ -253,6 +241,33 @@ static void list_clients(struct clients *clients)
 			    &id);
 }
 
+static void list_once(struct clients *clients)
+{
+	if (clients->has_list)
+		return;
+	list_clients(clients);
+	target_check_files(clients->fields->target);
+}
+
+void clients_list_others(struct clients *clients, const struct map *cids,
+			 identity_list *out)
+{
+	list_once(clients);
+	map_each (entry, &clients->by_cid) {
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		struct identity who = {
+			"SrsStatisticClient", *(uint64_t *)entry->value,
+			.cid = (const char *)(uintptr_t)entry->key
+		};
+
+		if (map_get(cids, entry->key))
+			continue;
+		read_client(clients->fields, &clients->listed, who.arg_object,
+			    &who);
+		no_memory_unless(array_add(out, who));
+	}
+}
+
 void clients_identify(struct clients *clients, struct identity *who)
 {
 	const struct client_paths *paths =
@@ -263,12 +278,9 @@ void clients_identify(struct clients *clients, struct identity *who)
 		read_client(clients->fields, paths, who->handler, who);
 
 	/* A client's other coroutines, and one over HTTP, go by its id. */
-	if (!who->cid || who->stream)
+	if (!who->cid || (who->stream && who->role))
 		return;
-	if (!clients->has_list) {
-		list_clients(clients);
-		target_check_files(clients->fields->target);
-	}
+	list_once(clients);
 
 	const uint64_t *client = map_get(&clients->by_cid, (uintptr_t)who->cid);
 

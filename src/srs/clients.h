@@ -29,3 +29,7 @@ void clients_forget(struct clients *clients);
 
 /* Fill in the client of WHO, whose handler and id are set if it has them. */
 void clients_identify(struct clients *clients, struct identity *who);
+
+/* Add to OUT the listed clients whose pooled ids are not in the set CIDS. */
+void clients_list_others(struct clients *clients, const struct map *cids,
+			 identity_list *out);

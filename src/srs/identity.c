@@ -149,3 +149,40 @@ struct identity identities_get(struct identities *identities,
 		read_coroutine(identities, coro->arg, &identity);
 	return identity;
 }
+
+static int by_cid(const void *left, const void *right)
+{
+	return strcmp(((const struct identity *)left)->cid,
+		      ((const struct identity *)right)->cid);
+}
+
+void srs_list_lone_clients(struct identities *identities, identity_list *out)
+{
+	struct map cids = { 0 };
+
+	array_each (coro, &identities->snapshot->coros) {
+		struct identity who = identities_get_label(identities, coro);
+
+		if (!identities_are_of_srs(identities))
+			return;
+		if (who.cid && !string_is_any(who.name, "edge-igs", "edge-fwr"))
+			no_memory_unless(
+				map_put(&cids, (uintptr_t)who.cid, coro));
+	}
+	if (identities->srs)
+		clients_list_others(&identities->srs->clients, &cids, out);
+	array_sort(out, by_cid);
+	map_fini(&cids, NULL);
+}
+
+uint64_t srs_handler_size(struct identities *identities,
+			  const struct identity *who)
+{
+	Dwarf_Die class;
+
+	return who->handler_class &&
+			       type_find_class(identities->srs->fields.module,
+					       who->handler_class, &class)
+		       ? MAX(dwarf_bytesize(&class), 0)
+		       : 0;
+}

@@ -23,6 +23,8 @@ struct identity {
 	unsigned port;
 };
 
+typedef ARRAY(struct identity) identity_list;
+
 /* Zero it, and set SNAPSHOT. */
 struct identities {
 	struct snapshot *snapshot;
@@ -47,11 +49,34 @@ struct identity identities_get_label(struct identities *identities,
 /* False once a lookup has shown that the program is not SRS. */
 bool identities_are_of_srs(const struct identities *identities);
 
-/* Turn `rtmp://host/live/a?key=1` or `/live/a.flv` into `live/a`. Free it. */
+/* Add to OUT the clients that have no coroutine. ARG_OBJECT is SRS's record. */
+void srs_list_lone_clients(struct identities *identities, identity_list *out);
+
+/* The size of WHO's handler, or 0. */
+uint64_t srs_handler_size(struct identities *identities,
+			  const struct identity *who);
+
+/* Add to OUT, printable, the error that ZOMBIE returned. False if it has none.
+ */
+bool srs_describe_error(struct identities *identities,
+			const struct coro *zombie, struct text *out);
+
+/* Add `; SRS has 90 messages queued for it` to OUT, if CORO sends to a viewer.
+ */
+void srs_describe_queue(struct identities *identities, const struct coro *coro,
+			struct text *out);
+
+/* Turn a URL of RTMP, HTTP, SRT, WHIP or WHEP into `live/a`. Free it. */
 char *srs_trim_stream(const char *text);
 
 /* Whether FUNCTION is only a thin wrapper of the library's function CALLED. */
 bool srs_is_wrapper(const char *function, const char *called);
+
+/* Whether FUNCTION only reports a failed assertion for its caller. */
+bool srs_is_assertion(const char *function);
+
+/* Whether PLACE is in the layers of sockets and protocols, which all share. */
+bool srs_is_plumbing(const struct source_place *place);
 
 /* Whether FUNCTION aborts only because a signal has asked it to. */
 bool srs_aborts_on_request(const char *function);

@@ -10,6 +10,11 @@ struct srs {
 	uint64_t start;	   /* their start function */
 	struct member_path name, handler, cid;
 
+	struct {
+		bool is_known;
+		struct member_path message, wrapped, number;
+	} error;
+
 	/* For srs_zombie_fate, which finds these at its first use. */
 	bool has_joiners;
 	bool manager_is_awake;

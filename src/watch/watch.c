@@ -21,7 +21,7 @@ static void unlock(pthread_mutex_t *const *lock)
 /* Hold the watch's lock to the end of the block. */
 #define LOCK(watch)                                                            \
 	CLEANUP(unlock)                                                        \
-	pthread_mutex_t *const held =                                          \
+	__attribute__((unused)) pthread_mutex_t *const held =                  \
 		(pthread_mutex_lock(&(watch)->lock), &(watch)->lock)
 
 static size_t index_of(const struct watched_scheduler *scheduler)
@@ -103,6 +103,7 @@ void watch_fini(struct watch *watch)
 static bool read_look(struct watched_scheduler *scheduler, struct look *out)
 {
 	const struct look *last = &scheduler->detector.last;
+	bool is_spot_check = !(scheduler->counting.looks % 4);
 	struct scheduler_reading reading;
 
 	if (!scheduler_probe_read(&scheduler->probe, &reading))
@@ -119,9 +120,15 @@ static bool read_look(struct watched_scheduler *scheduler, struct look *out)
 		.is_idle = reading.current == scheduler->probe.idle,
 		.state.activity = THREAD_IS_ASLEEP,
 	};
-	if (!out->is_idle || out->round == last->round ||
-	    !look_is_waiting(last) || !(scheduler->counting.looks % 4))
+	/* Without stalls to explain, it is enough to know that it does not
+	 * wait. */
+	if (is_spot_check ||
+	    (out->is_idle ? out->round == last->round || !look_is_waiting(last)
+			  : scheduler->watch->options.threshold_ns ||
+				    last->state.activity > THREAD_IS_ON_DISK))
 		out->state = thread_state_read(&scheduler->files);
+	else if (!out->is_idle)
+		out->state.activity = THREAD_IS_RUNNABLE;
 	return out->state.activity != THREAD_IS_GONE;
 }
 
@@ -238,7 +245,8 @@ static void look_at(struct watched_scheduler *scheduler)
 				   look.state.activity == THREAD_IS_TRACED;
 		stall_detector_add(&scheduler->detector, &look);
 		if (!look.is_our_stop)
-			count_look(scheduler, &look, look.round != round);
+			count_look(scheduler, &look,
+				   round && look.round != round);
 	}
 	if (watch->options.threshold_ns && watch->options.takes_stacks)
 		take_stack_if_due(scheduler, &look);

@@ -56,7 +56,7 @@ static void try_words(char *rest)
 
 	for (size_t i = 0; i < WORDS_MAX; i++)
 		words[i] = strsep(&rest, " ");
-	invocation_complete(words, &choices);
+	invocation_complete(NULL, words, &choices);
 	if (invocation_parse(&invocation, words, &err) && invocation.command)
 		try_line(invocation.command, text_string(&invocation.line));
 	invocation_fini(&invocation);

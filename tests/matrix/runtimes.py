@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -67,7 +68,8 @@ def compiled(cpu, sanitized):
 def link(name, libc=None, sanitizer=None, cpu=X86_64, options=()):
     """LIBC is a directory. The SANITIZER is copied, and stripped."""
     parts = compiled(cpu, bool(sanitizer))
-    directory = WORK / "runtimes" / name
+    worker = os.environ.get("PYTEST_XDIST_WORKER", "")
+    directory = WORK / "runtimes" / worker / name
     shutil.rmtree(directory, ignore_errors=True)
     directory.mkdir(parents=True)
     shutil.copy(parts / "libplugin.so", directory)

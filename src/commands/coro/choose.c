@@ -120,3 +120,39 @@ struct coro *choose_running(struct snapshot *snapshot, struct error *err)
 				 "(see show_coroutines)");
 	return chosen;
 }
+
+static const char CID_LETTERS[] = "[]0123456789abcdefghijklmnopqrstuvwxyz";
+
+bool choose_may_be_cid(const char *text, const struct error *err)
+{
+	return err->kind != ERROR_INTERRUPTED &&
+	       !text[strspn(text, CID_LETTERS)];
+}
+
+/* A client has several coroutines. The one with its port is the connection's.
+ */
+static struct coro *find_by_cid(struct request *request, const char *text)
+{
+	AUTO_FREE char *cid = strndup(text + (*text == '['),
+				      strcspn(text + (*text == '['), "]"));
+	struct coro *found = NULL;
+
+	array_each (coro, &request->snapshot.coros)
+		if (cid &&
+		    string_is(identities_get_label(&request->identities, coro)
+				      .cid,
+			      cid)) {
+			if (identities_get(&request->identities, coro).port)
+				return coro;
+			found = found ?: coro;
+		}
+	return found;
+}
+
+struct coro *choose_named(struct request *request, const char *text,
+			  uint64_t number, struct error *err)
+{
+	return (number ? choose_by_number(&request->snapshot, number, err)
+		       : NULL)
+		       ?: find_by_cid(request, text);
+}

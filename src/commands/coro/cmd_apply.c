@@ -6,11 +6,17 @@
 #include "commands/list.h"
 #include "coro/backtrace.h"
 
+struct operand {
+	const char *text;
+	uint64_t number;    /* an id or an address; or 0, for a cid */
+	struct error error; /* why it is no number */
+};
+
 struct job {
 	struct request *request;
 	const struct debugger *debugger;
 	struct filter filter;
-	ARRAY(uint64_t) numbers; /* the operands: ids or addresses */
+	ARRAY(struct operand) operands;
 	struct selection chosen;
 	size_t runs, failures;
 	bool switch_ended; /* by the user's command */
@@ -27,7 +33,7 @@ struct result_row {
 static void job_fini(struct job *job)
 {
 	filter_fini(&job->filter);
-	array_fini(&job->numbers);
+	array_fini(&job->operands);
 	selection_fini(&job->chosen);
 }
 
@@ -46,14 +52,18 @@ static bool parse(struct job *job, struct error *err)
 			err,
 			"name the coroutines, give a filter, or say `all`");
 	array_each (word, &args->words) {
-		uint64_t number;
+		struct operand operand = { .text = word->text };
 
 		if (string_is(word->text, "all") && args->words.count == 1)
 			break;
-		if (!choose_parse(job->request->frontend, word->text, &number,
-				  err))
-			return false;
-		if (!array_add(&job->numbers, number))
+		if (!choose_parse(job->request->frontend, word->text,
+				  &operand.number, &operand.error)) {
+			*err = operand.error;
+			operand.number = 0;
+			if (!choose_may_be_cid(word->text, err))
+				return false;
+		}
+		if (!array_add(&job->operands, operand))
 			return error_no_memory(err);
 	}
 	return true;
@@ -66,9 +76,14 @@ static bool choose(struct job *job, struct error *err)
 	if (!request_snapshot(job->request, SNAPSHOT_STACKS | SNAPSHOT_WAITS,
 			      err))
 		return false;
-	array_each (number, &job->numbers) {
+	array_each (operand, &job->operands) {
+		*err = operand->error;
+
 		const struct coro *coro =
-			choose_by_number(snapshot, *number, err);
+			operand->number || err->kind
+				? choose_named(job->request, operand->text,
+					       operand->number, err)
+				: choose_by_number(snapshot, 0, err);
 
 		if (!coro)
 			return false;

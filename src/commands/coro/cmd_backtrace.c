@@ -97,10 +97,21 @@ static struct coro *choose(struct request *request, const char *named,
 {
 	const struct debugger *debugger = request->frontend->debugger;
 	uint64_t number = debugger ? debugger->switched() : 0;
+	struct error no_number = { 0 };
 
-	if ((*named && !choose_parse(request->frontend, named, &number, err)) ||
-	    !request_snapshot(request, SNAPSHOT_WAITS, err))
+	if (*named &&
+	    !choose_parse(request->frontend, named, &number, &no_number)) {
+		*err = no_number;
+		number = 0;
+		if (!choose_may_be_cid(named, err))
+			return NULL;
+	}
+	if (!request_snapshot(request, SNAPSHOT_WAITS, err)) {
+		*err = no_number.kind ? no_number : *err;
 		return NULL;
+	}
+	if (no_number.kind || (*named && number))
+		return choose_named(request, named, number, err);
 	if (*named || number)
 		return choose_by_number(&request->snapshot, number, err);
 	return choose_running(&request->snapshot, err);
@@ -226,6 +237,10 @@ static bool run(struct request *request, struct error *err)
 	if (!parse(args, &named, &frames, err))
 		return false;
 	request_use_colours(request);
+	if (frames.full && !request->frontend->debugger)
+		warnings_add(
+			&request->warnings,
+			"locals need GDB: there, type `source stplugin.scm` and the same command");
 
 	struct coro *coro = choose(request, text_string(&named), err);
 
@@ -241,7 +256,7 @@ const struct command command_backtrace = {
 	.summary = "Print a coroutine's backtrace, and switch into it.",
 	.description =
 		"COROUTINE is an id from show_coroutines, the coroutine's address, any address on\n"
-		"its stack, or an expression that gives one. The default is the coroutine that\n"
+		"its stack, an expression that gives one, or a cid of SRS. The default is the one that\n"
 		"GDB is switched into, or else the running one. \"full\" adds local variables. N\n"
 		"limits the answer to the innermost N frames, or the outermost if it is negative.\n\n"
 		"Afterwards bt, frame, up, down, info locals and print work in the coroutine,\n"

@@ -1,11 +1,12 @@
 /* st_doctor: run the checks, and show the incident and the findings. */
+#include "base/errno_name.h"
 #include "commands/coro/coro_row.h"
 #include "commands/coro/filter.h"
 #include "commands/coro/frames.h"
 #include "commands/coro/groups.h"
-#include "commands/coro/user_frame.h"
 #include "commands/gate.h"
 #include "diagnose/checks.h"
+#include "diagnose/user_frame.h"
 #include "output/style.h"
 
 enum {
@@ -22,6 +23,7 @@ struct doctor_row {
 	const char *signal, *first_signal;
 	const struct findings *findings;
 	size_t errors, warnings, coroutines;
+	bool was_stopped;	/* by a signal or a freezer */
 	bool high_water;	/* past stack depths were checked */
 	bool offers_high_water; /* they were not, but could be */
 };
@@ -36,24 +38,13 @@ static void describe(void *request, const struct coro *coro, struct text *out)
 	coro_row_mention(request, coro, out);
 }
 
-static void write_signal(const struct target *target, int signal,
-			 struct text *out)
-{
-	const char *name = incident_signal_name(target, signal);
-
-	if (name || !signal)
-		text_add(out, name ?: "a signal");
-	else
-		text_printf(out, "signal %d", signal);
-}
-
 static void write_fault(const struct target *target,
 			const struct incident *incident, struct text *out)
 {
-	struct user_frame where = user_frame_find(incident->stack);
+	struct user_frame where = incident->where;
 
 	text_add(out, "The program crashed with ");
-	write_signal(target, incident->first_signal, out);
+	incident_write_signal(target, incident->first_signal, out);
 	if (incident->has_address) {
 		text_add(out, " at address ");
 		style_add_address(out, incident->address);
@@ -64,7 +55,7 @@ static void write_fault(const struct target *target,
 	}
 	if (incident->in_handler) {
 		text_add(out, "; its handler then ended in ");
-		write_signal(target, incident->signal, out);
+		incident_write_signal(target, incident->signal, out);
 	}
 	text_add(out, ".");
 	if (incident->asserted || incident->under_handler)
@@ -94,12 +85,12 @@ static void write_cause(const struct target *target,
 		write_fault(target, incident, out);
 	} else if (incident->cause == CAUSE_REQUESTED) {
 		text_add(out, "The program ended itself with ");
-		write_signal(target, incident->signal, out);
+		incident_write_signal(target, incident->signal, out);
 		text_add(out, ", because a signal asked it to. The coroutine "
 			      "that did so is not at fault.");
 	} else if (incident->cause == CAUSE_SENT) {
 		text_add(out, "The program got ");
-		write_signal(target, incident->signal, out);
+		incident_write_signal(target, incident->signal, out);
 		if (incident->sender)
 			text_printf(out, " from process %d", incident->sender);
 		text_add(out, "; it did not crash.");
@@ -126,7 +117,9 @@ static void write_incident(struct request *request,
 	text_printf(out, "%s\n", text_string(&row->cause));
 	if (incident->running && incident->running->kind == CORO_IDLE &&
 	    incident->cause != CAUSE_FAULT) {
-		text_add(out, "It was idle, waiting for events.\n");
+		text_add(out, row->was_stopped
+				      ? ""
+				      : "It was idle, waiting for events.\n");
 	} else if (incident->running) {
 		text_add(out, "On the CPU: ");
 		coro_row_mention(request, incident->running, out);
@@ -226,6 +219,9 @@ static void emit_incident(const struct doctor_row *row, struct emitter *to)
 	emit_known_integer(to, "sender", incident->sender);
 	emit_address_if(to, "fault_address", incident->has_address,
 			incident->address);
+	emit_string(to, "abort_message", incident->words.message.data);
+	emit_string(to, "exception", incident->words.exception.data);
+	emit_string(to, "errno", errno_name(incident->words.error));
 	emit_string(to, "sanitizer_report", incident->report.data);
 	frames_emit(incident->stack ?: &(struct stack){ 0 }, 0, to);
 	emit_end(to);
@@ -307,11 +303,17 @@ static void doctor_row_init(struct doctor_row *row,
 			incident_signal_name(target, incident->first_signal),
 		.findings = &checks->findings,
 		.coroutines = request->snapshot.coros.count,
+		.was_stopped = checks->was_stopped,
 		.high_water = checks->high_water,
 		.offers_high_water =
 			!checks->high_water && can_see_depths(request),
 	};
-	write_cause(target, incident, &row->cause);
+	if (checks->was_stopped && incident->cause == CAUSE_NONE)
+		text_add(
+			&row->cause,
+			"The program had been stopped or frozen before we came; it did not crash.");
+	else
+		write_cause(target, incident, &row->cause);
 	array_each (item, &checks->findings.list) {
 		const struct finding *finding = *item;
 
@@ -320,12 +322,36 @@ static void doctor_row_init(struct doctor_row *row,
 	}
 }
 
+/* The groups take the lines that are left, and the verdict comes last. */
+static bool write_one_screen(struct request *request,
+			     const struct doctor_row *row, struct error *err)
+{
+	enum { SCREEN_LINES = 23, GROUP_EXTRA_LINES = 3, GROUPS_MIN = 5 };
+	CLEANUP(selection_fini) struct selection all = { 0 };
+	AUTO_TEXT struct text verdict = { 0 };
+	size_t lines = GROUP_EXTRA_LINES;
+
+	write_row(request, row, &verdict);
+	for (const char *at = text_string(&verdict); *at;
+	     at = strchrnul(at, '\n') + 1)
+		lines += 1 + strcspn(at, "\n") / request_width(request);
+	if (!filter_apply(&(struct filter){ 0 }, request, &all, err) ||
+	    !groups_write_table(request, &all,
+				MAX(SCREEN_LINES, lines + GROUPS_MIN) - lines,
+				err))
+		return false;
+	text_printf(request->text, "\n%s", text_string(&verdict));
+	return true;
+}
+
 static bool show_row(struct request *request, const struct doctor_row *row,
 		     struct error *err)
 {
 	CLEANUP(selection_fini) struct selection all = { 0 };
 	bool with_groups = args_has(&request->args, "group");
 
+	if (with_groups && request_width(request))
+		return write_one_screen(request, row, err);
 	if (request->emitter) {
 		emit_row(row, !with_groups, request->emitter);
 	} else {
@@ -348,6 +374,9 @@ static bool run(struct request *request, struct error *err)
 	CLEANUP(doctor_row_fini) struct doctor_row row = { 0 };
 	unsigned fail_on = 0;
 
+	checks.deep = args_has(&request->args, "deep");
+	if (checks.deep)
+		request->stop_scope = STOP_SCOPE_MEMORY;
 	request_use_colours(request);
 	if (!request_limit_operands(request, 0, err) ||
 	    !args_choice(&request->args, "fail-on", &fail_on, err) ||
@@ -394,6 +423,8 @@ const struct command command_doctor = {
 			  .choices = severities },
 			{ "group", NULL,
 			  "Add the answer of `show_coroutines --group`." },
+			{ "deep", NULL,
+			  "Add the checks that read the heap; the stop is longer." },
 			{ "high-water", NULL,
 			  "Check past stack depths even above 4,096 coroutines." },
 			{ 0 },

@@ -1,9 +1,11 @@
 /* show_coroutines: one row for each coroutine, or for each group. */
 #include "commands/coro/coro_row.h"
+#include "commands/coro/coro_table.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/filter.h"
 #include "commands/coro/frames.h"
 #include "commands/coro/groups.h"
+#include "commands/coro/lone_clients.h"
 #include "commands/list.h"
 
 enum {
@@ -19,7 +21,9 @@ struct stack_text {
 struct listing {
 	struct request *request;
 	const struct selection *chosen;
-	bool with_frames, with_tid;
+	uint64_t limit;
+	bool with_frames, with_tid, as_table;
+	struct text cells;	  /* of the table */
 	struct stack_text *texts; /* by the stack's number */
 };
 
@@ -33,6 +37,7 @@ static void listing_fini(struct listing *listing)
 		text_fini(&listing->texts[i].frames);
 	}
 	free(listing->texts);
+	text_fini(&listing->cells);
 }
 
 /* Scripts expect a caller on every line, so use another address if need be. */
@@ -116,6 +121,8 @@ static void emit_row(const struct listing *listing, const struct coro_row *row,
 	emit_end(to);
 }
 
+static const struct fit_column columns[] = { CORO_TABLE_COLUMNS };
+
 static bool show_row(void *context, size_t index, struct error *err)
 {
 	struct listing *listing = context;
@@ -126,10 +133,18 @@ static bool show_row(void *context, size_t index, struct error *err)
 	(void)err;
 	coro_row_init(&row, request,
 		      selection_coro(chosen, chosen->ids.items[index]));
-	if (request->emitter)
+	if (request->emitter) {
 		emit_row(listing, &row, request->emitter);
-	else
+	} else if (listing->as_table) {
+		coro_table_write_cells(&row, &listing->cells);
+		text_add(&listing->cells, "\n");
+		if (index + 1 == MIN(chosen->ids.count, listing->limit))
+			fit_table_write(columns, COUNT_OF(columns),
+					&listing->cells, request_width(request),
+					request->text);
+	} else {
 		write_row(listing, &row, request->text);
+	}
 	return true;
 }
 
@@ -142,7 +157,12 @@ static bool show_rows(struct request *request, const struct selection *chosen,
 	struct listing listing = {
 		.request = request,
 		.chosen = chosen,
+		.limit = limit,
 		.with_frames = args_has(&request->args, "stacks"),
+		.as_table = args_has(&request->args, "table") ||
+			    (request_width(request) &&
+			     !args_has(&request->args, "lines") &&
+			     !args_has(&request->args, "stacks")),
 		.with_tid = snapshot->runtime.schedulers.count > 1,
 		.texts = calloc(snapshot->cache->stacks.count + 1,
 				sizeof(struct stack_text)),
@@ -185,23 +205,38 @@ static bool run(struct request *request, struct error *err)
 		return error_usage(
 			err, "groups come largest first, and take no --sort");
 
+	if (args_has(args, "table") &&
+	    (args_has(args, "lines") || args_has(args, "stacks")))
+		return error_usage(
+			err, "--table does not go with --lines or --stacks");
+
 	bool names_all_frames = !grouped && args_has(args, "stacks");
 	unsigned detail = SNAPSHOT_STACKS |
 			  (names_all_frames ? SNAPSHOT_ALL_FRAMES : 0) |
-			  (grouped ? filter_detail(&filter) : SNAPSHOT_WAITS);
+			  (grouped && by != GROUP_BY_IP && by != GROUP_BY_PEER
+				   ? filter_detail(&filter)
+				   : SNAPSHOT_WAITS);
 
 	if (!request_snapshot(request, detail, err) ||
 	    !filter_apply(&filter, request, &chosen, err))
 		return false;
-	return grouped ? groups_answer(request, &chosen, by, filter.limit, err)
-		       : show_rows(request, &chosen, filter.limit, err);
+	if (grouped)
+		return groups_answer(request, &chosen, by, filter.limit, err);
+	if (!show_rows(request, &chosen, filter.limit, err))
+		return false;
+	lone_clients_answer(request, &filter);
+	return true;
 }
 
 static const struct choice groupings[] = {
 	{ "cid", GROUP_BY_CID },
+	{ "handler", GROUP_BY_HANDLER },
+	{ "ip", GROUP_BY_IP },
+	{ "peer", GROUP_BY_PEER },
 	{ "start", GROUP_BY_START },
 	{ "state", GROUP_BY_STATE },
 	{ "stream", GROUP_BY_STREAM },
+	{ "where", GROUP_BY_WHERE },
 	{ 0 },
 };
 
@@ -209,13 +244,18 @@ const struct command command_show = {
 	.name = "show_coroutines",
 	.summary = "List the coroutines and what each is doing.",
 	.description =
-		"Each line has the coroutine's address (\"thread\"), the return address of the\n"
+		"On a terminal it is a table: the id, the state, how long each has waited, who it\n"
+		"is, and where it is in the program's own code.\n\n"
+		"Elsewhere, each line has the address (\"thread\"), the return address of the\n"
 		"function that switched away (\"caller\"), its id, its state and what it waits for,\n"
 		"and the innermost frame in the program's own code. Then come its SRS name and\n"
 		"client, or the class of its argument, and its stack's used and total bytes. Give\n"
 		"the id or the address to st_bt. With many coroutines, start with --group.",
 	.options =
 		(const struct option[]){
+			{ "table", NULL, "A table, as on a terminal." },
+			{ "lines", NULL,
+			  "Long lines, as in a pipe or a file." },
 			{ "stacks", NULL,
 			  "Print each coroutine's frames too." },
 			{ "group", NULL,

@@ -16,9 +16,11 @@ static const struct {
 		    { POLLPRI, "urgent" } };
 
 /* Thousands of coroutines share a stack, so search each stack only once. */
-static struct user_frame find_where(struct map *cache,
-				    const struct stack *stack)
+struct user_frame coro_row_where(struct request *request,
+				 const struct coro *coro)
 {
+	struct map *cache = &request->user_frames;
+	const struct stack *stack = coro->stack;
 	struct user_frame *known = map_get(cache, stack->number);
 
 	if (!known &&
@@ -38,7 +40,7 @@ void coro_row_init(struct coro_row *row, struct request *request,
 		.coro = coro,
 		.id = snapshot_id(snapshot, coro),
 		.tid = scheduler->thread ? scheduler->thread->tid : 0,
-		.where = find_where(&request->user_frames, coro->stack),
+		.where = coro_row_where(request, coro),
 		.identity = identities_get(&request->identities, coro),
 		.descriptors = &request->descriptors,
 		.timeout_is_exact = scheduler->clock_at_stop,

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "commands/command.h"
-#include "commands/coro/user_frame.h"
 #include "coro/wait_age.h"
+#include "diagnose/user_frame.h"
 
 /* Function names and descriptors are slow, so only a renderer looks them up. */
 struct coro_row {
@@ -30,6 +30,10 @@ struct coro_row {
 void coro_row_init(struct coro_row *row, struct request *request,
 		   const struct coro *coro);
 void coro_row_fini(struct coro_row *row);
+
+/* Only the WHERE of that row. */
+struct user_frame coro_row_where(struct request *request,
+				 const struct coro *coro);
 
 struct wait_age coro_row_age(const struct coro_row *row);
 

@@ -19,7 +19,7 @@ void coro_table_write_who(const struct coro_row *row, struct text *out)
 	text_add_between(out, " [", who->cid, "]");
 }
 
-static void write_where(const struct coro_row *row, struct text *out)
+void coro_table_write_where(const struct coro_row *row, struct text *out)
 {
 	const struct source_place *place = row->where.place;
 
@@ -50,5 +50,5 @@ void coro_table_write_cells(const struct coro_row *row, struct text *out)
 	text_add(out, "\t");
 	coro_table_write_who(row, out);
 	text_add(out, "\t");
-	write_where(row, out);
+	coro_table_write_where(row, out);
 }

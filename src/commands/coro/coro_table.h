@@ -18,3 +18,6 @@ void coro_table_write_cells(const struct coro_row *row, struct text *out);
 
 /* `play live/a 10.0.0.1:4000 SrsHttpConn [cid]`, or only its handler. */
 void coro_table_write_who(const struct coro_row *row, struct text *out);
+
+/* `serve_viewer http.cpp:80`, or what is wrong with its stack. */
+void coro_table_write_where(const struct coro_row *row, struct text *out);

@@ -47,15 +47,10 @@ void describe_identity(struct identity who, struct text *out)
 			    who.port);
 }
 
-void describe_emit_identity(struct identity who, struct emitter *to)
+void describe_emit_client(struct identity who, struct emitter *to)
 {
 	bool is_client = who.ip || who.stream || who.role;
 
-	emit_string(to, "arg_class", who.arg_class);
-	emit_string(to, "name", who.name);
-	emit_string(to, "cid", who.cid);
-	emit_known_address(to, "handler", who.handler);
-	emit_string(to, "handler_class", who.handler_class);
 	emit(to, "client", is_client ? EMIT_OBJECT : EMIT_NULL, 0);
 	if (!is_client)
 		return;
@@ -65,6 +60,16 @@ void describe_emit_identity(struct identity who, struct emitter *to)
 	emit_string(to, "stream", who.stream);
 	emit_string(to, "role", who.role);
 	emit_end(to);
+}
+
+void describe_emit_identity(struct identity who, struct emitter *to)
+{
+	emit_string(to, "arg_class", who.arg_class);
+	emit_string(to, "name", who.name);
+	emit_string(to, "cid", who.cid);
+	emit_known_address(to, "handler", who.handler);
+	emit_string(to, "handler_class", who.handler_class);
+	describe_emit_client(who, to);
 }
 
 void describe_unstarted(struct snapshot *snapshot, const struct coro *coro,

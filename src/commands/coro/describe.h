@@ -19,6 +19,8 @@ void describe_emit_states(const size_t *counts, struct emitter *to);
 /* What is known of `, "rtmp" SrsRtmpConn [cid], play live/a from IP:PORT`. */
 void describe_identity(struct identity who, struct text *out);
 void describe_emit_identity(struct identity who, struct emitter *to);
+void describe_emit_client(struct identity who,
+			  struct emitter *to); /* that key */
 
 /* `not started: it never ran, and will call worker`. */
 void describe_unstarted(struct snapshot *snapshot, const struct coro *coro,

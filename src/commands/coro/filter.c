@@ -238,6 +238,25 @@ static bool has_peer(struct matcher *matcher, const struct coro *coro)
 	return false;
 }
 
+static bool is_of_client(const struct filter *filter,
+			 const struct identity *who)
+{
+	return (!filter->cid || string_is(who->cid, filter->cid)) &&
+	       (!filter->stream || is_stream(who->stream, filter->stream));
+}
+
+static bool has_ip(const struct filter *filter, const struct identity *who)
+{
+	return !filter->ip || (string_is(who->ip, filter->ip) &&
+			       (!filter->port || filter->port == who->port));
+}
+
+bool filter_passes_client(const struct filter *filter,
+			  const struct identity *who)
+{
+	return is_of_client(filter, who) && has_ip(filter, who);
+}
+
 static bool passes(struct matcher *matcher, const struct coro *coro)
 {
 	const struct filter *filter = matcher->filter;
@@ -252,13 +271,8 @@ static bool passes(struct matcher *matcher, const struct coro *coro)
 
 	struct identity identity = identities_get(matcher->identities, coro);
 
-	return (!filter->cid || string_is(identity.cid, filter->cid)) &&
-	       (!filter->stream ||
-		is_stream(identity.stream, filter->stream)) &&
-	       (!filter->ip ||
-		(string_is(identity.ip, filter->ip) &&
-		 (!filter->port || filter->port == identity.port)) ||
-		has_peer(matcher, coro));
+	return is_of_client(filter, &identity) &&
+	       (has_ip(filter, &identity) || has_peer(matcher, coro));
 }
 
 /* The lowest key comes first. */

@@ -59,3 +59,7 @@ bool filter_apply(const struct filter *filter, struct request *request,
 bool filter_apply_to(const struct filter *filter, struct identities *identities,
 		     struct descriptors *descriptors, struct selection *chosen,
 		     struct error *err);
+
+/* Whether WHO has the id, the address and the stream that FILTER asks for. */
+bool filter_passes_client(const struct filter *filter,
+			  const struct identity *who);

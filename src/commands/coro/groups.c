@@ -1,12 +1,13 @@
 #include "commands/coro/groups.h"
 
 #include "base/intern_pool.h"
+#include "commands/coro/coro_table.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/frames.h"
 #include "commands/coro/signature.h"
-#include "commands/coro/user_frame.h"
 #include "commands/list.h"
 #include "coro/backtrace.h"
+#include "diagnose/user_frame.h"
 
 #include <stdio.h>
 
@@ -35,6 +36,7 @@ struct group_row {
 	const struct coro *first; /* NULL in other groups */
 	struct snapshot *snapshot;
 	char signature[SIGNATURE_SIZE];
+	const char *handler; /* that its examples have in common, or NULL */
 	struct text error;
 };
 
@@ -69,6 +71,59 @@ static const char *start_key(struct groups *groups, const struct coro *coro)
 	return pool_string(&groups->keys, name ?: address);
 }
 
+static const char *handler_key(struct groups *groups, const struct coro *coro)
+{
+	struct identity who =
+		identities_get(&groups->request->identities, coro);
+
+	return pool_string(
+		       &groups->keys,
+		       describe_handler(&groups->request->snapshot, coro, &who))
+		       ?: start_key(groups, coro);
+}
+
+/* Its client, or else whoever is at the other end of the socket that it polls.
+ */
+static const char *peer_key(struct groups *groups, const struct coro *coro,
+			    bool with_port)
+{
+	struct request *request = groups->request;
+	struct identity who = identities_get(&request->identities, coro);
+	AUTO_TEXT struct text key = { 0 };
+	struct descriptor descriptor;
+
+	if (who.ip && !with_port)
+		return pool_string(&groups->keys, who.ip);
+	snapshot_each_polled (polled, &request->snapshot, coro)
+		if (!key.length &&
+		    descriptors_get(&request->descriptors, polled->fd,
+				    &descriptor) &&
+		    descriptor.socket && strchr(descriptor.socket->peer, ':')) {
+			const char *peer = descriptor.socket->peer;
+			bool is_bracketed = !with_port && *peer == '[';
+
+			text_add_bytes(
+				&key, peer + is_bracketed,
+				with_port ? strlen(peer)
+					  : (size_t)MAX(
+						    strrchr(peer, ':') - peer -
+							    2 * is_bracketed,
+						    0));
+		}
+	if (!key.length && who.ip && who.port)
+		text_printf(&key, strchr(who.ip, ':') ? "[%s]:%u" : "%s:%u",
+			    who.ip, who.port);
+	return pool_string(&groups->keys, key.data);
+}
+
+static const char *where_key(struct groups *groups, const struct coro *coro)
+{
+	const struct source_place *place =
+		coro_row_where(groups->request, coro).place;
+
+	return pool_string(&groups->keys, place ? place->function : NULL);
+}
+
 /* Equal keys are the same pointer. */
 static const char *key_of(struct groups *groups, const struct coro *coro)
 {
@@ -81,6 +136,13 @@ static const char *key_of(struct groups *groups, const struct coro *coro)
 		return identities_get(&request->identities, coro).stream;
 	case GROUP_BY_STATE:
 		return coro_state_name(coro->state);
+	case GROUP_BY_HANDLER:
+		return handler_key(groups, coro);
+	case GROUP_BY_IP:
+	case GROUP_BY_PEER:
+		return peer_key(groups, coro, groups->by == GROUP_BY_PEER);
+	case GROUP_BY_WHERE:
+		return where_key(groups, coro);
 	case GROUP_BY_START:
 		return start_key(groups, coro);
 	default:
@@ -150,7 +212,9 @@ static void write_row(const struct group_row *row, struct text *out)
 	text_printf(out, "%zu coroutine%s, %s", group->count,
 		    plural(group->count), describe_state(first->state));
 	write_examples(group, out);
-	text_printf(out, " (signature %s)\n", row->signature);
+	text_printf(out, " (signature %s)", row->signature);
+	text_add_between(out, ", of ", row->handler, "");
+	text_add(out, "\n");
 	if (first->unstarted) {
 		text_add(out, "  ");
 		describe_unstarted(row->snapshot, first, out);
@@ -180,6 +244,7 @@ static void emit_row(const struct group_row *row, struct emitter *to)
 		emit_bool(to, "started", !row->first->unstarted);
 		emit_string(to, "start",
 			    describe_start(row->snapshot, row->first));
+		emit_string(to, "handler", row->handler);
 		emit_string(to, "error", row->error.data);
 		frames_emit(row->first->stack, 0, to);
 	} else {
@@ -203,6 +268,24 @@ static void skip_system_lines(const struct stack *stack)
 	}
 }
 
+static const char *common_handler(struct request *request,
+				  const struct group *group)
+{
+	const char *common = NULL;
+
+	for (size_t i = 0; i < MIN(group->count, EXAMPLES_MAX); i++) {
+		struct identity who = identities_get(&request->identities,
+						     group->examples[i]);
+		const char *handler = describe_handler(
+			&request->snapshot, group->examples[i], &who);
+
+		if (i && !string_is(handler, common ?: ""))
+			return NULL;
+		common = handler;
+	}
+	return common;
+}
+
 static bool show_row(void *context, size_t index, struct error *err)
 {
 	const struct groups *groups = context;
@@ -213,6 +296,7 @@ static bool show_row(void *context, size_t index, struct error *err)
 	if (groups->by == GROUP_BY_STACK) {
 		row.first = row.group->examples[0];
 		row.snapshot = &request->snapshot;
+		row.handler = common_handler(groups->request, row.group);
 		skip_system_lines(row.first->stack);
 		signature_of(&request->snapshot, row.first, row.signature);
 		backtrace_describe_damage(row.first, &row.error);
@@ -225,6 +309,52 @@ static bool show_row(void *context, size_t index, struct error *err)
 	return true;
 }
 
+static bool gather(struct groups *groups, const struct selection *chosen,
+		   struct error *err)
+{
+	array_each (id, &chosen->ids)
+		if (!add(groups, selection_coro(chosen, *id)))
+			return error_no_memory(err);
+	array_sort(&groups->list, largest_first);
+	return true;
+}
+
+bool groups_write_table(struct request *request, const struct selection *chosen,
+			uint64_t limit, struct error *err)
+{
+	static const struct fit_column columns[] = { { "COUNT", true, STYLES },
+						     { "STATE", false, STYLES },
+						     { "WHOSE", false, STYLES },
+						     { "WHERE", false,
+						       STYLE_FUNCTION } };
+	CLEANUP(groups_fini)
+	struct groups groups = { .request = request, .by = GROUP_BY_STACK };
+	AUTO_TEXT struct text cells = { 0 };
+
+	if (!gather(&groups, chosen, err))
+		return false;
+	for (size_t i = 0; i < MIN(groups.list.count, limit); i++) {
+		const struct group *group = groups.list.items[i];
+		CLEANUP(coro_row_fini) struct coro_row row;
+
+		coro_row_init(&row, request, group->examples[0]);
+		text_printf(&cells, "%zu\t%s\t", group->count,
+			    describe_state(row.coro->state));
+		text_add_between(&cells, "",
+				 common_handler(request, group) ?: "(several)",
+				 "\t");
+		coro_table_write_where(&row, &cells);
+		text_add(&cells, "\n");
+	}
+	fit_table_write(columns, COUNT_OF(columns), &cells,
+			request_width(request), request->text);
+	text_printf(
+		request->text,
+		"%zu of %zu groups; `show_coroutines --group` has their stacks.\n",
+		(size_t)MIN(groups.list.count, limit), groups.list.count);
+	return true;
+}
+
 bool groups_answer(struct request *request, const struct selection *chosen,
 		   enum grouping by, uint64_t limit, struct error *err)
 {
@@ -232,10 +362,8 @@ bool groups_answer(struct request *request, const struct selection *chosen,
 	struct groups groups = { .request = request, .by = by };
 	size_t total = chosen->ids.count;
 
-	array_each (id, &chosen->ids)
-		if (!add(&groups, selection_coro(chosen, *id)))
-			return error_no_memory(err);
-	array_sort(&groups.list, largest_first);
+	if (!gather(&groups, chosen, err))
+		return false;
 
 	struct list list = { "groups", "group",	 groups.list.count,
 			     limit,    show_row, &groups };

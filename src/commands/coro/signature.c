@@ -1,6 +1,6 @@
 #include "commands/coro/signature.h"
 
-#include "commands/coro/user_frame.h"
+#include "diagnose/user_frame.h"
 
 #include <stdio.h>
 

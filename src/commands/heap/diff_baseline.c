@@ -11,6 +11,7 @@ enum { FILE_SIZE_MAX = 64 << 20 };
 static const char *const list_keys[] = {
 	[DIFF_BASELINE_CLASSES] = "classes",
 	[DIFF_BASELINE_INSTANCES] = "instances",
+	[DIFF_BASELINE_BLOCKS] = "blocks",
 };
 
 static bool has_value(const json_t *object, const char *key)
@@ -47,6 +48,14 @@ static bool read_integer(const json_t *object, const char *key, uint64_t *out,
 	return true;
 }
 
+static bool read_needed(const json_t *object, const char *key, uint64_t *out,
+			struct error *err)
+{
+	return has_value(object, key)
+		       ? read_integer(object, key, out, err)
+		       : error_usage(err, "there is no \"%s\"", key);
+}
+
 static bool read_flag(const json_t *object, const char *key, bool *out,
 		      struct error *err)
 {
@@ -64,6 +73,13 @@ static bool read_row(const json_t *item, enum diff_baseline_list list,
 		json_string_value(json_object_get(item, "address"));
 	const char *class = json_string_value(json_object_get(item, "class"));
 
+	if (list == DIFF_BASELINE_BLOCKS) {
+		if (!read_needed(item, "size", &row->size, err) ||
+		    !read_needed(item, "count", &row->count, err))
+			return false;
+		if (!has_value(item, "class"))
+			return true;
+	}
 	if (!class || !*class)
 		return error_usage(err, "\"class\" must be a name, in quotes");
 	if (isspace((unsigned char)*class) ||
@@ -182,4 +198,28 @@ void diff_baseline_fini(struct diff_baseline *baseline)
 	array_fini(&baseline->rows);
 	json_decref(baseline->file);
 	free(baseline->path);
+}
+
+bool diff_baseline_total(const struct diff_baseline *baseline, const char *key,
+			 uint64_t *out, struct error *err)
+{
+	return read_needed(baseline->file, key, out, err) ||
+	       error_wrap(err, "%s", baseline->path);
+}
+
+bool diff_baseline_part(const struct diff_baseline *baseline, const char *kind,
+			uint64_t *out, struct error *err)
+{
+	const json_t *parts = json_object_get(baseline->file, "parts");
+
+	*out = 0;
+	for (size_t i = 0; i < json_array_size(parts); i++)
+		if (string_is(json_string_value(json_object_get(
+				      json_array_get(parts, i), "kind")),
+			      kind))
+			return read_integer(json_array_get(parts, i), "bytes",
+					    out, err) ||
+			       error_wrap(err, "%s: the part %s",
+					  baseline->path, kind);
+	return error_usage(err, "%s has no part \"%s\"", baseline->path, kind);
 }

@@ -1,8 +1,8 @@
 /* The answer of pmu_stat: its rows, and their text and data forms. */
 #pragma once
 
-#include "commands/coro/user_frame.h"
 #include "commands/perf/pmu_common.h"
+#include "diagnose/user_frame.h"
 #include "perf/event/metric.h"
 #include "perf/stat/breakdown.h"
 

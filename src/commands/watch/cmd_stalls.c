@@ -4,10 +4,10 @@
 #include "base/file.h"
 #include "commands/coro/describe.h"
 #include "commands/coro/frames.h"
-#include "commands/coro/user_frame.h"
 #include "commands/list.h"
 #include "commands/watch/stall_rows.h"
 #include "commands/watch/watching.h"
+#include "diagnose/user_frame.h"
 #include "export/core/core_export.h"
 #include "inferior/live/process.h"
 

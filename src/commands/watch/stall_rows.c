@@ -3,7 +3,7 @@
 #include "base/intern_pool.h"
 #include "base/no_memory.h"
 #include "commands/coro/describe.h"
-#include "commands/coro/user_frame.h"
+#include "diagnose/user_frame.h"
 
 void stall_rows_fini(struct stall_rows *rows)
 {

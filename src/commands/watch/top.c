@@ -159,6 +159,21 @@ static void add_rows(struct top *top, const struct map *runs,
 	array_sort(&top->coroutines, busiest_first);
 }
 
+/* Whether the last census has those that took a noticeable share of the time.
+ */
+static bool census_has_all(struct top *top, const struct map *runs)
+{
+	map_each (entry, runs) {
+		const struct coro *coro = snapshot_coro(
+			&top->watching.request->snapshot, entry->key);
+
+		if ((!coro || !count_of(runs, coro)) &&
+		    percent_of(top, entry->value) >= 1)
+			return false;
+	}
+	return true;
+}
+
 bool top_refresh(struct top *top, struct error *err)
 {
 	struct watch *watch = &top->watching.watch;
@@ -174,7 +189,9 @@ bool top_refresh(struct top *top, struct error *err)
 	memset(top->states, 0, sizeof(top->states));
 	drop_rows(top);
 
-	bool ok = watching_take_census(&top->watching, err) &&
+	bool ok = ((census_has_all(top, &runs) &&
+		    watching_reuse_census(&top->watching)) ||
+		   watching_take_census(&top->watching, err)) &&
 		  choose(top, &runs, &chosen, err);
 
 	if (ok) {

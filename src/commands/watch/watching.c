@@ -8,6 +8,7 @@
 enum {
 	STEP_MS = 10,
 	CENSUS_TRIES = 5,
+	CENSUS_REST_FACTOR = 35,
 	/* Past this size, a long watch empties its caches. */
 	SITES_KEPT_MAX = 10000,
 };
@@ -50,10 +51,25 @@ static bool is_far_off(const struct snapshot *snapshot)
 	return (uint64_t)off > snapshot->coros.count / 100;
 }
 
+static void forget_moment(struct request *request)
+{
+	struct snapshot *snapshot = &request->snapshot;
+
+	array_each (scheduler, &snapshot->runtime.schedulers)
+		scheduler->clock_at_stop = scheduler_clock_of_process(
+			&snapshot->runtime, scheduler);
+	identities_forget(&request->identities);
+	descriptors_fini(&request->descriptors);
+	request->identities.snapshot = snapshot;
+	request->descriptors =
+		(struct descriptors){ .target = request->target };
+}
+
 bool watching_take_census(struct watching *watching, struct error *err)
 {
 	struct request *request = watching->request;
 	struct snapshot *snapshot = &request->snapshot;
+	uint64_t began = clock_now();
 
 	if (!watching->keeps_stacks &&
 	    request->cache.sites.sites.count + request->cache.stacks.count >
@@ -79,14 +95,22 @@ bool watching_take_census(struct watching *watching, struct error *err)
 		watching->known.searched = false;
 	}
 	snapshot->detail |= SNAPSHOT_WAITS;
-	array_each (scheduler, &snapshot->runtime.schedulers)
-		scheduler->clock_at_stop = scheduler_clock_of_process(
-			&snapshot->runtime, scheduler);
-	identities_forget(&request->identities);
-	descriptors_fini(&request->descriptors);
-	request->identities.snapshot = snapshot;
-	request->descriptors =
-		(struct descriptors){ .target = request->target };
+	watching->census_due =
+		clock_now() + (clock_now() - began) * CENSUS_REST_FACTOR;
+	forget_moment(request);
+	return true;
+}
+
+bool watching_reuse_census(struct watching *watching)
+{
+	struct request *request = watching->request;
+
+	if (clock_now() >= watching->census_due)
+		return false;
+	request->target->stopped_at = clock_now();
+	array_each (scheduler, &request->snapshot.runtime.schedulers)
+		scheduler->current = 0;
+	forget_moment(request);
 	return true;
 }
 

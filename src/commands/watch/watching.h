@@ -32,6 +32,7 @@ struct watching {
 
 	/* Private. */
 	struct runtime known;
+	uint64_t census_due;
 	struct runner runner;
 	enum watching_step last_step;
 };
@@ -53,6 +54,9 @@ void watching_end(struct watching *watching);
  * coroutines have no frames until coro_read_again.
  */
 bool watching_take_census(struct watching *watching, struct error *err);
+
+/* Keep the last census instead, if another would cost over 3% of a CPU. */
+bool watching_reuse_census(struct watching *watching);
 
 /*
  * As coro_read_again, but also try for the frames of one that is running, for

@@ -26,8 +26,7 @@ uint64_t scheduler_clock_of_process(const struct runtime *runtime,
 {
 	struct stop_time stop;
 
-	if (runtime->target->kind != TARGET_PROCESS || !scheduler->thread ||
-	    !scheduler->clock || has_own_clock(runtime) ||
+	if (!scheduler->thread || !scheduler->clock || has_own_clock(runtime) ||
 	    !stop_time_find(runtime->target, scheduler->thread->tid, &stop))
 		return 0;
 
@@ -49,12 +48,4 @@ uint64_t scheduler_clock_of_core(const struct runtime *runtime,
 			       !has_own_clock(runtime)
 		       ? written
 		       : 0;
-}
-
-bool scheduler_read_clock_now(const struct runtime *runtime,
-			      const struct scheduler *scheduler, uint64_t *out)
-{
-	return target_read_now(
-		runtime->target,
-		scheduler->address + runtime->layout.at[VP_LAST_CLOCK], 8, out);
 }

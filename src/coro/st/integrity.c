@@ -67,6 +67,24 @@ static bool is_parked_elsewhere(struct snapshot *snapshot,
 	       trace->frames.items[1].sp - coro->sp < TARGET_BLOCK_SIZE;
 }
 
+/* A crash in the switch itself leaves its victim as the running coroutine. */
+static bool has_bad_context(const struct audit *audit, const struct coro *coro)
+{
+	const struct runtime *runtime = &audit->snapshot->runtime;
+	const struct scheduler *scheduler =
+		snapshot_scheduler(audit->snapshot, coro);
+	bool has_crashed = audit->check->crashed &&
+			   audit->check->crashed == scheduler->thread;
+
+	return coro->kind != CORO_MAIN && runtime->module &&
+	       (has_crashed ||
+		!(coro->on_cpu || coro->address == scheduler->current ||
+		  runtime->target->running_while_read)) &&
+	       (coro->pc || coro->state > CORO_RUNNABLE || has_crashed) &&
+	       !target_module_at(runtime->target,
+				 coro->pc & ~runtime->target->non_address_bits);
+}
+
 /* Frames may also end early for want of unwind rules, which is no damage. */
 static void check_coroutine(struct audit *audit, const struct coro *coro)
 {
@@ -74,6 +92,8 @@ static void check_coroutine(struct audit *audit, const struct coro *coro)
 		report(audit, coro->address, "its state is not a valid one");
 	else if (coro->stack_record_bad)
 		report(audit, coro->address, "its stack record is damaged");
+	else if (has_bad_context(audit, coro))
+		report(audit, coro->address, "its saved context is damaged");
 	else if (!coro->on_cpu && coro->stack_size &&
 		 coro->address - coro->sp > coro->stack_size &&
 		 !is_parked_elsewhere(audit->snapshot, coro))

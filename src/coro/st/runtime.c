@@ -159,6 +159,15 @@ bool runtime_is_sync_function(const char *name)
 	return string_starts_any(name, "st_cond_", "st_mutex_");
 }
 
+bool runtime_is_scheduling_function(const char *name)
+{
+	return runtime_is_sync_function(name) ||
+	       string_starts_any(name, "_st_cond_", "_st_md_cxt_",
+				 "_st_vp_schedule", "st_thread_yield",
+				 "_st_switch_", "_st_clist_", "st_clist_",
+				 "_st_iterate_threads");
+}
+
 bool runtime_may_be_in(const struct target *target)
 {
 	struct symbol symbol;

@@ -215,26 +215,3 @@ bool schedulers_find(struct runtime *runtime, struct error *err)
 	return (!unsure && !runtime->memory_missing) ||
 	       find_by_shapes(runtime, err);
 }
-
-bool scheduler_has_switched_now(const struct runtime *runtime,
-				const struct scheduler *scheduler,
-				uint64_t running, uint64_t *next)
-{
-	const struct scheduler_variables *variables = &runtime->variables;
-	const struct target *target = runtime->target;
-	uint64_t block = scheduler->address - variables->vp.address;
-	uint64_t value;
-
-	if (!variables->current.name)
-		return !target_read_now(
-			       target,
-			       running + runtime->layout.at[THREAD_STATE], 4,
-			       &value) ||
-		       value != CORO_RUNNING;
-	if (!target_read_now(target, block + variables->current.address,
-			     target->arch->word_size, &value) ||
-	    value == running)
-		return false;
-	*next = value;
-	return true;
-}

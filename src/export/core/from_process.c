@@ -1,6 +1,7 @@
 #include "export/core/from_process.h"
 
 #include "base/interrupt.h"
+#include "export/core/facts_note.h"
 #include "export/core/process_notes.h"
 #include "inferior/live/mapping_file.h"
 #include "inferior/live/process.h"
@@ -160,6 +161,7 @@ bool from_process_plan(struct from_process *from, struct core_writer *writer,
 	    !proc_maps_each_region(tid, add_region, from, err))
 		return false;
 	add_file_note(from);
+	facts_note_add(&writer->notes);
 	return true;
 }
 

@@ -19,6 +19,19 @@ struct allocator *allocator_new(struct target *target,
 	return glibc_new(target, window);
 }
 
+bool allocator_is_replaced(const struct target *target)
+{
+	struct symbol symbol;
+
+	array_each (module, &target->modules)
+		if (!target_is_sanitized(target) &&
+		    module != glibc_module(target) &&
+		    !string_starts(path_name(module->path), "ld-") &&
+		    module_symbol_named(module, "malloc", &symbol))
+			return true;
+	return false;
+}
+
 void allocator_free(struct allocator *allocator)
 {
 	if (!allocator)

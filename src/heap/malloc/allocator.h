@@ -37,6 +37,14 @@ struct allocator {
 	struct chunk (*unmerge)(struct allocator *allocator,
 				const struct chunk *merged, uint64_t start);
 
+	/*
+	 * For a walk in order of address: the chunk of the block that holds
+	 * ADDRESS, which may be in its header. Return the block's end, or 0
+	 * outside the heaps.
+	 */
+	uint64_t (*step)(struct allocator *allocator, uint64_t address,
+			 struct chunk *out);
+
 	/* Release the struct that contains this one. */
 	void (*free)(struct allocator *allocator);
 
@@ -56,6 +64,25 @@ struct allocator *allocator_new(struct target *target,
 void allocator_free(struct allocator *allocator);
 
 struct chunk allocator_chunk_at(struct allocator *allocator, uint64_t address);
+
+/* As its STEP, but also for a chunk whose own mmap starts at ADDRESS. */
+static inline uint64_t allocator_step(struct allocator *allocator,
+				      uint64_t address, struct chunk *out)
+{
+	uint64_t end = allocator ? allocator->step(allocator, address, out) : 0;
+
+	if (end || !allocator || !allocator->find_mmapped ||
+	    address % TARGET_BLOCK_SIZE)
+		return end;
+	*out = allocator->find_mmapped(allocator, address);
+	return out->state
+		       ? out->start + out->size +
+				 -(out->start + out->size) % TARGET_BLOCK_SIZE
+		       : 0;
+}
+
+/* Whether the target gets its malloc from a library such as jemalloc. */
+bool allocator_is_replaced(const struct target *target);
 
 /* Walk the chunks in the window now, to avoid reading that memory again. */
 void allocator_walk_window(struct allocator *allocator);

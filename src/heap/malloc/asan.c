@@ -63,6 +63,20 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 	return chunk_holds(&chunk, address) ? chunk : overhead;
 }
 
+static uint64_t step(struct allocator *allocator, uint64_t address,
+		     struct chunk *out)
+{
+	const struct asan *asan = (struct asan *)allocator;
+	struct asan_block block = asan_block_at(asan, address);
+
+	if (!block.size)
+		return 0;
+	*out = read_small(asan, block);
+	if (!out->state)
+		out->state = CHUNK_UNKNOWN;
+	return block.start + block.size;
+}
+
 static void asan_free(struct allocator *allocator)
 {
 	free(allocator);
@@ -85,6 +99,7 @@ struct allocator *asan_new(struct target *target,
 		.overwritten_by_free = 8,
 		.find = find,
 		.find_mmapped = asan_find_mmapped,
+		.step = step,
 		.free = asan_free,
 	};
 	if (asan_find_regions(asan))

@@ -48,6 +48,7 @@ static struct chunk read_header(const struct asan *asan, uint64_t at,
 		.state = state == STATE_ALLOCATED ? CHUNK_LIVE : CHUNK_FREED,
 		.start = start,
 		.size = size,
+		.is_quarantined = state == STATE_QUARANTINED,
 	};
 }
 

@@ -16,6 +16,7 @@ struct chunk {
 	enum chunk_state state;
 	uint64_t start, size; /* what the program may use; 0 if unknown */
 	uint64_t slack;	      /* at most SIZE minus the requested size */
+	bool is_quarantined;  /* freed, but not yet to be used again */
 	bool merged;	      /* it may consist of several freed blocks */
 
 	/*

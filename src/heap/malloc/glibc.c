@@ -176,6 +176,45 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 	return !chunk.size || chunk_holds(&chunk, address) ? chunk : overhead;
 }
 
+/* A walk in order needs no search: each chunk starts where the last one ended.
+ */
+static uint64_t step(struct allocator *allocator, uint64_t address,
+		     struct chunk *out)
+{
+	struct glibc *glibc = (struct glibc *)allocator;
+	struct glibc_heap *heap = glibc->step_heap;
+	uint64_t at = address - glibc->word;
+	uint64_t size = address == glibc->step_end && !heap->damage
+				? glibc_size(glibc, at)
+				: 0;
+
+	if (size && is_valid_size(glibc, size, heap->end - at)) {
+		*out = classify(glibc, heap, at, size);
+	} else {
+		heap = glibc->step_heap = glibc_heap_at(glibc, address);
+		if (!heap)
+			return 0;
+		if (address < heap->first + glibc->word) {
+			*out = overhead;
+			return glibc->step_end = heap->first + glibc->word;
+		}
+		*out = heap->damage && at >= heap->damage
+			       ? unknown
+			       : walk(glibc, heap, address);
+		at = heap->last_visited;
+		size = glibc_size(glibc, at);
+		if (out->state == CHUNK_UNKNOWN
+			    ? !out->size
+			    : address - glibc->word - at >= size)
+			return heap->end;
+	}
+	heap->last_visited = at;
+	glibc->step_end = at + size + glibc->word < heap->end
+				  ? at + size + glibc->word
+				  : 0;
+	return glibc->step_end ?: heap->end;
+}
+
 /*
  * An mmapped chunk's prev_size is its offset in the page, and its size counts
  * from there. Since 2.43, the size leaves out the mapping's last two words.
@@ -269,6 +308,7 @@ struct allocator *glibc_new(struct target *target,
 		.find = find,
 		.find_mmapped = find_mmapped,
 		.unmerge = unmerge,
+		.step = step,
 		.free = glibc_free,
 	};
 	glibc_find_arenas(glibc);

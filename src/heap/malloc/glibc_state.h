@@ -28,6 +28,9 @@ struct glibc {
 	ARRAY(uint64_t) arenas;		/* the main one first */
 	ARRAY(struct glibc_heap) heaps; /* by address */
 
+	struct glibc_heap *step_heap; /* of the last step */
+	uint64_t step_end;
+
 	/* Freed chunks in tcaches and fast bins. Their headers say "in use". */
 	struct map binned;  /* a bitmap for each span of addresses */
 	struct map tcaches; /* the chunks that hold the tcaches themselves */

@@ -5,6 +5,8 @@
 #include "inferior/mapped_files.h"
 #include "inferior/siginfo.h"
 
+#include <jansson.h>
+
 enum {
 	NOTE_HEADER_SIZE = 12,
 	FILE_NOTE_MAX = 1 << 26,
@@ -134,8 +136,34 @@ static void set_thread_pointer(struct target *target, const struct note *note)
 			 target_word(target, note->body + arch->pointer_at));
 }
 
+static void read_facts(struct target *target, int fd, const struct note *note)
+{
+	AUTO_FREE char *text = note->full_size <= FILE_NOTE_MAX
+				       ? malloc(note->full_size + 1)
+				       : NULL;
+	json_t *facts = text ? json_loadb(text,
+					  file_read_at(fd, note->body_at, text,
+						       note->full_size),
+					  0, NULL)
+			     : NULL;
+
+	if (!target->saved_facts &&
+	    json_integer_value(json_object_get(facts, "version")) ==
+		    SAVED_FACTS_VERSION) {
+		target->saved_facts = facts;
+		return;
+	}
+	json_decref(facts);
+	warnings_add(
+		target->warnings,
+		"the core's note on sockets and files is damaged, or is from a later stplugin, and was left out");
+}
+
 static void use_note(struct target *target, int fd, const struct note *note)
 {
+	if (string_is(note->owner, NOTE_MARK_OWNER) &&
+	    note->type == NOTE_FACTS_TYPE)
+		read_facts(target, fd, note);
 	if (string_is(note->owner, "LINUX"))
 		set_thread_pointer(target, note);
 	if (!string_is(note->owner, "CORE"))

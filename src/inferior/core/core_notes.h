@@ -10,7 +10,9 @@
 #define NOTE_MARK_OWNER "STPLUGIN"
 
 enum {
-	NOTE_MARK_TYPE = 0x434f524f, /* some readers ignore the owner */
+	NOTE_MARK_TYPE = 0x434f524f,  /* some readers ignore the owner */
+	NOTE_FACTS_TYPE = 0x46414354, /* JSON; see live/process_facts.h */
+	SAVED_FACTS_VERSION = 1,
 	NOTES_MAX = 1 << 22,
 	NOTE_NAME_MAX = 12,
 	NOTE_BODY_MAX = 1024, /* for the notes that we parse */

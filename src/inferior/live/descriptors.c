@@ -2,13 +2,21 @@
 
 #include "base/clock.h"
 #include "inferior/live/process.h"
+#include "inferior/live/process_facts.h"
 #include "inferior/live/stop_time.h"
 
 #include <arpa/inet.h>
 #include <dirent.h>
 #include <errno.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <sys/xattr.h>
+
+static const char *const states[] = {
+	NULL,	      "ESTABLISHED", "SYN_SENT",  "SYN_RECV",
+	"FIN_WAIT1",  "FIN_WAIT2",   "TIME_WAIT", "CLOSE",
+	"CLOSE_WAIT", "LAST_ACK",    "LISTEN",	  "CLOSING",
+};
 
 void descriptors_fini(struct descriptors *descriptors)
 {
@@ -16,6 +24,7 @@ void descriptors_fini(struct descriptors *descriptors)
 		close_indirect(&descriptors->directory);
 	map_fini(&descriptors->sockets, free);
 	map_fini(&descriptors->ages, free);
+	map_fini(&descriptors->listening, NULL);
 }
 
 static int open_file(const struct descriptors *descriptors, const char *name)
@@ -69,11 +78,6 @@ static void parse_endpoint(char **at, char out[ENDPOINT_MAX])
 /* Columns: number, both ends, state, queues, four others, and the inode. */
 static uint64_t parse_socket(char *line, struct socket_info *out)
 {
-	static const char *const states[] = {
-		NULL,	      "ESTABLISHED", "SYN_SENT",  "SYN_RECV",
-		"FIN_WAIT1",  "FIN_WAIT2",   "TIME_WAIT", "CLOSE",
-		"CLOSE_WAIT", "LAST_ACK",    "LISTEN",	  "CLOSING",
-	};
 	char *at = strchr(line, ':');
 
 	if (!at++)
@@ -104,6 +108,10 @@ static void read_table(struct descriptors *descriptors, const char *name,
 		struct socket_info socket = { .protocol = protocol };
 		uint64_t inode = parse_socket(line, &socket);
 
+		if (string_is(socket.state, "LISTEN"))
+			no_memory_unless(map_put(&descriptors->listening,
+						 endpoint_port(socket.local),
+						 descriptors));
 		if (!inode || map_get(&descriptors->sockets, inode))
 			continue;
 
@@ -174,9 +182,70 @@ static bool read_link(struct descriptors *descriptors, int fd,
 	return size >= 0 || out->closed;
 }
 
+bool descriptors_was_accepted(const struct descriptors *descriptors,
+			      const struct socket_info *socket)
+{
+	return socket->is_accepted ||
+	       map_get(&descriptors->listening, endpoint_port(socket->local));
+}
+
+static bool is_saved(const struct descriptors *descriptors)
+{
+	return descriptors->target && descriptors->target->saved_facts;
+}
+
+/* A core may be hostile, and an endpoint is printed as it is. */
+static void copy_endpoint(const json_t *saved, const char *key,
+			  char out[ENDPOINT_MAX])
+{
+	const char *text = saved_string(saved, key);
+
+	snprintf(out, ENDPOINT_MAX, "%.*s",
+		 (int)strspn(text, "0123456789abcdef.:[]"), text);
+}
+
+static const struct socket_info *load_socket(struct descriptors *descriptors,
+					     int fd, const json_t *saved)
+{
+	struct socket_info *socket = map_get(&descriptors->sockets, fd);
+
+	if (socket || !*saved_string(saved, "protocol") ||
+	    !(socket = map_put_new(&descriptors->sockets, fd, sizeof(*socket))))
+		return socket;
+	*socket = (struct socket_info){
+		.protocol = string_is(saved_string(saved, "protocol"), "tcp")
+				    ? "tcp"
+				    : "udp",
+		.send_queue = saved_number(saved, "send_queue"),
+		.receive_queue = saved_number(saved, "receive_queue"),
+		.is_accepted = saved_number(saved, "accepted"),
+	};
+	for (size_t i = 0; i < COUNT_OF(states); i++)
+		if (string_is(states[i], saved_string(saved, "state")))
+			socket->state = states[i];
+	copy_endpoint(saved, "local", socket->local);
+	copy_endpoint(saved, "peer", socket->peer);
+	return socket;
+}
+
+static bool load_descriptor(struct descriptors *descriptors, int fd,
+			    struct descriptor *out)
+{
+	const json_t *saved =
+		saved_item(descriptors->target, "descriptors", fd);
+
+	out->closed = !saved;
+	out->socket = load_socket(descriptors, fd, saved);
+	snprintf(out->path, sizeof(out->path), "%s",
+		 saved_string(saved, "path"));
+	return fd >= 0;
+}
+
 bool descriptors_get(struct descriptors *descriptors, int fd,
 		     struct descriptor *out)
 {
+	if (is_saved(descriptors))
+		return load_descriptor(descriptors, fd, out);
 	if (!read_link(descriptors, fd, out))
 		return false;
 
@@ -207,6 +276,15 @@ bool descriptors_age(struct descriptors *descriptors, int fd,
 {
 	struct descriptor descriptor;
 
+	if (is_saved(descriptors)) {
+		const json_t *saved =
+			saved_item(descriptors->target, "descriptors", fd);
+
+		*out = (struct socket_age){ saved_number(saved, "received_ms"),
+					    saved_number(saved, "sent_ms"),
+					    saved_number(saved, "unanswered") };
+		return json_object_get(saved, "sent_ms");
+	}
 	if (!read_link(descriptors, fd, &descriptor) ||
 	    !socket_inode(descriptor.path))
 		return false;
@@ -220,33 +298,57 @@ bool descriptors_age(struct descriptors *descriptors, int fd,
 	/* Data that came or went since the stop hides the time before it. */
 	if (!age || MIN(age->received_ms, age->sent_ms) < lag)
 		return false;
-	*out = (struct socket_age){ age->received_ms - lag,
-				    age->sent_ms - lag };
+	*out = (struct socket_age){ age->received_ms - lag, age->sent_ms - lag,
+				    age->is_unanswered };
 	return true;
+}
+
+static bool visit_named(struct descriptors *descriptors, const char *name,
+			descriptor_visit *visit, void *context)
+{
+	int fd = (int)strtol(name, NULL, 10);
+	struct descriptor descriptor;
+
+	return *name == '.' || !descriptors_get(descriptors, fd, &descriptor) ||
+	       descriptor.closed || visit(context, fd, &descriptor);
 }
 
 bool descriptors_each(struct descriptors *descriptors, descriptor_visit *visit,
 		      void *context)
 {
+	json_t *saved =
+		is_saved(descriptors)
+			? json_object_get(descriptors->target->saved_facts,
+					  "descriptors")
+			: NULL;
 	int fd = open_file(descriptors, "fd");
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	bool ok = true;
 
+	for (void *at = json_object_iter(saved); ok && at;
+	     at = json_object_iter_next(saved, at))
+		ok = visit_named(descriptors, json_object_iter_key(at), visit,
+				 context);
 	if (!listing) {
 		close_indirect(&fd);
-		return true;
+		return ok;
 	}
-	for (struct dirent *entry; ok && (entry = readdir(listing));) {
-		int number = (int)strtol(entry->d_name, NULL, 10);
-		struct descriptor descriptor;
-
-		if (*entry->d_name != '.' &&
-		    descriptors_get(descriptors, number, &descriptor) &&
-		    !descriptor.closed)
-			ok = visit(context, number, &descriptor);
-	}
+	for (struct dirent *entry; ok && (entry = readdir(listing));)
+		ok = visit_named(descriptors, entry->d_name, visit, context);
 	closedir(listing);
 	return ok;
+}
+
+/* The note has all the sets as one. */
+static bool load_epoll(const struct target *target, struct map *set)
+{
+	const json_t *fds = json_object_get(target->saved_facts, "in_epoll");
+
+	for (size_t i = 0; i < json_array_size(fds); i++)
+		if (!map_put(set, json_integer_value(json_array_get(fds, i)),
+			     set))
+			return no_memory_note();
+	return fds;
 }
 
 bool descriptors_in_epoll(const struct descriptors *descriptors, int fd,
@@ -255,6 +357,8 @@ bool descriptors_in_epoll(const struct descriptors *descriptors, int fd,
 	char line[256];
 	bool ok = true;
 
+	if (is_saved(descriptors))
+		return load_epoll(descriptors->target, set);
 	snprintf(line, sizeof(line), "fdinfo/%d", fd);
 
 	FILE *file = open_stream(descriptors, line);

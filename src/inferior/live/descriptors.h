@@ -1,4 +1,4 @@
-/* The files and sockets that a live process has open. A core has no list. */
+/* The files and sockets of a process. Of cores, only st_export's have them. */
 #pragma once
 
 #include "inferior/live/socket_ages.h"
@@ -12,6 +12,7 @@ struct socket_info {
 	char local[ENDPOINT_MAX];
 	char peer[ENDPOINT_MAX]; /* empty if not connected */
 	uint32_t send_queue, receive_queue;
+	bool is_accepted; /* only in a core; see descriptors_was_accepted */
 };
 
 struct descriptor {
@@ -27,13 +28,14 @@ struct descriptors {
 	unsigned tables_read; /* a bit for each socket table in /proc */
 	int directory;
 	struct map sockets, ages; /* by inode */
+	struct map listening;	  /* the ports, of any process */
 	bool has_ages;
 	uint32_t ages_lag_ms; /* from the stop to their reading */
 };
 
 void descriptors_fini(struct descriptors *descriptors);
 
-/* Describe FD. False if that is not possible, as for a core. */
+/* Describe FD. False if that is not possible. */
 bool descriptors_get(struct descriptors *descriptors, int fd,
 		     struct descriptor *out);
 
@@ -53,3 +55,23 @@ bool descriptors_in_epoll(const struct descriptors *descriptors, int fd,
 
 /* `tcp 10.0.0.1:1935 to 10.0.0.2:4000 ESTABLISHED`, a path, or `closed`. */
 void descriptor_write(const struct descriptor *descriptor, struct text *out);
+
+/* Whether SOCKET has the port of a listener, and so is not an outgoing one. */
+bool descriptors_was_accepted(const struct descriptors *descriptors,
+			      const struct socket_info *socket);
+
+static inline unsigned endpoint_port(const char *endpoint)
+{
+	return strtoul((strrchr(endpoint, ':') ?: ":") + 1, NULL, 10);
+}
+
+static inline bool descriptor_is_listener(const struct descriptor *descriptor)
+{
+	return descriptor->socket &&
+	       string_is(descriptor->socket->state, "LISTEN");
+}
+
+static inline bool descriptor_is_epoll(const struct descriptor *descriptor)
+{
+	return string_is(descriptor->path, "anon_inode:[eventpoll]");
+}

@@ -8,7 +8,9 @@
 #include "inferior/mapped_files.h"
 #include "inferior/siginfo.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -142,8 +144,16 @@ bool process_read_registers(const struct target *target,
 			 target_word(target, bytes + target->arch->pointer_at));
 
 	/* The kernel uses our own layout here, even for a 32-bit target. */
-	if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, bytes) == 0)
-		thread->signal = siginfo_parse(target, sizeof(long), bytes);
+	siginfo_t info;
+
+	if (ptrace(PTRACE_GETSIGINFO, thread->tid, NULL, &info) != 0) {
+		thread->is_in_group_stop = errno == EINVAL;
+		return true;
+	}
+	thread->signal =
+		siginfo_parse(target, sizeof(long), (const uint8_t *)&info);
+	thread->is_in_group_stop = info.si_code >> 8 == PTRACE_EVENT_STOP &&
+				   info.si_signo != SIGTRAP;
 	return true;
 }
 

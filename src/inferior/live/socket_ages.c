@@ -28,6 +28,17 @@ struct job {
 	struct map *ages;
 };
 
+/* Since Linux 4.6, tcp_info has these counts of segments with data. */
+static bool has_only_sent(const struct rtattr *info)
+{
+	enum { SEGMENTS_IN_AT = 152 };
+	const uint32_t *segments =
+		(const void *)((const char *)RTA_DATA(info) + SEGMENTS_IN_AT);
+
+	return RTA_PAYLOAD(info) >= SEGMENTS_IN_AT + 2 * sizeof(*segments) &&
+	       !segments[0] && segments[1];
+}
+
 static void add_socket(const struct nlmsghdr *message, struct map *ages)
 {
 	const struct inet_diag_msg *socket = NLMSG_DATA(message);
@@ -44,8 +55,13 @@ static void add_socket(const struct nlmsghdr *message, struct map *ages)
 		    !map_get(ages, socket->idiag_inode) &&
 		    (age = map_put_new(ages, socket->idiag_inode,
 				       sizeof(*age))))
-			*age = (struct socket_age){ info->tcpi_last_data_recv,
-						    info->tcpi_last_data_sent };
+			*age = (struct socket_age){
+				info->tcpi_last_data_recv,
+				info->tcpi_last_data_sent,
+				info->tcpi_last_data_sent <
+						info->tcpi_last_data_recv ||
+					has_only_sent(at)
+			};
 	}
 }
 

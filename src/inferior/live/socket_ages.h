@@ -5,6 +5,7 @@
 
 struct socket_age {
 	uint32_t received_ms, sent_ms; /* how long ago */
+	bool is_unanswered;	       /* the last data went out */
 };
 
 /*

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "inferior/live/process.h"
+#include "inferior/live/process_facts.h"
 
 #include <sched.h>
 #include <sys/syscall.h>
@@ -64,6 +65,15 @@ static bool measure(int pid, int tid, uint64_t theirs, uint64_t *stopped_at)
 
 bool stop_time_find(const struct target *target, int tid, struct stop_time *out)
 {
+	if (target->kind != TARGET_PROCESS) {
+		const struct json_t *saved = saved_item(target, "threads", tid);
+
+		*out = (struct stop_time){ saved_number(saved, "real_us"),
+					   saved_number(saved,
+							"monotonic_us") };
+		return out->real_us;
+	}
+
 	/* Cache the result, so that commands during one stop agree. */
 	static struct {
 		uint64_t ran;

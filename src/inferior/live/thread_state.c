@@ -64,10 +64,16 @@ static char *read_text(int fd, char *room, size_t size)
 	return room;
 }
 
-static enum thread_activity activity_of(char letter, int freezer)
+static bool is_frozen(int freezer)
 {
 	char text[64];
 
+	return strstr(read_text(freezer, text, sizeof(text)), "frozen 1") ||
+	       strstr(text, "FROZEN");
+}
+
+static enum thread_activity activity_of(char letter, bool frozen)
+{
 	switch (letter) {
 	case 'R':
 		return THREAD_IS_RUNNABLE;
@@ -79,8 +85,7 @@ static enum thread_activity activity_of(char letter, int freezer)
 	case 'X':
 		return THREAD_IS_GONE;
 	default:
-		read_text(freezer, text, sizeof(text));
-		if (strstr(text, "frozen 1") || strstr(text, "FROZEN"))
+		if (frozen)
 			return THREAD_IS_FROZEN;
 		return letter == 'S' ? THREAD_IS_ASLEEP : THREAD_IS_ON_DISK;
 	}
@@ -94,8 +99,9 @@ struct thread_state thread_state_read(const struct thread_files *files)
 	if (!at || !at[1])
 		return (struct thread_state){ .activity = THREAD_IS_GONE };
 
-	struct thread_state state = { .activity = activity_of(at[2],
-							      files->freezer) };
+	bool frozen = at[2] != 'R' && is_frozen(files->freezer);
+	struct thread_state state = { .activity = activity_of(at[2], frozen),
+				      .is_frozen = frozen };
 
 	for (int field = 2; at && field < USER_TIME_FIELD; field++)
 		at = strchr(at + 1, ' ');

@@ -16,6 +16,7 @@ enum thread_activity {
 
 struct thread_state {
 	enum thread_activity activity;
+	bool is_frozen;	 /* even if it is also stopped */
 	uint64_t cpu_ns; /* up to one tick of the kernel's clock behind */
 	uint64_t user_ticks, system_ticks;
 };

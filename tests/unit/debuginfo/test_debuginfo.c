@@ -83,7 +83,7 @@ TEST(an_inlined_call_has_two_places)
 	uint64_t address = inlined(&inner_line);
 	unsigned outer_line = __LINE__ - 1;
 
-	REQUIRE(source_places_init(&places, &module, address));
+	REQUIRE(source_places_init(&places, &module, address, true));
 	REQUIRE(places.list.count == 2);
 
 	const struct source_place *inner = &places.list.items[0];

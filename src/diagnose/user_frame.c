@@ -1,4 +1,4 @@
-#include "commands/coro/user_frame.h"
+#include "diagnose/user_frame.h"
 
 #include "srs/srs.h"
 
@@ -23,6 +23,11 @@ bool user_frame_is_system(const struct site *site)
 struct user_frame user_frame_find(const struct stack *stack)
 {
 	struct user_frame found = { 0 };
+	struct user_frame plumbing = {
+		0
+	}; /* the answer if nothing better follows */
+	bool is_parked = stack->depth && !stack->sites[0]->exact &&
+			 runtime_owns_function(stack->sites[0]->symbol.name);
 	const char *called = NULL; /* the outermost of State Threads so far */
 
 	for (size_t i = 0; i < stack->depth; i++) {
@@ -41,9 +46,14 @@ struct user_frame user_frame_find(const struct stack *stack)
 			found = (struct user_frame){ site, place };
 			if (runtime_owns_function(place->function))
 				called = place->function;
-			else if (!srs_is_wrapper(place->function, called))
+			else if (srs_is_wrapper(place->function, called) ||
+				 srs_is_assertion(place->function))
+				continue;
+			else if (!is_parked || !srs_is_plumbing(place))
 				return found;
+			else if (!plumbing.site)
+				plumbing = found;
 		}
 	}
-	return found;
+	return plumbing.site ? plumbing : found;
 }

@@ -10,7 +10,8 @@ struct user_frame {
 
 /*
  * Find the innermost frame that is not in State Threads, in a thin wrapper of
- * it, or in a system library. If there is none, return the outermost frame.
+ * it, or in a system library. Of a parked coroutine of SRS, prefer one outside
+ * its protocol layers. If there is none, return the outermost frame.
  */
 struct user_frame user_frame_find(const struct stack *stack);
 
