@@ -176,7 +176,10 @@ static void write_message(const struct incident *incident,
 
 		text_add_between(out, ": ", line, "");
 	}
-	text_add_between(out, "; errno is ", errno_name(words->error), "");
+	/* After a bad access, errno is only what some earlier call left. */
+	if (incident->first_signal == SIGABRT && !words->exception.length)
+		text_add_between(out, "; errno is ", errno_name(words->error),
+				 "");
 }
 
 void check_crash(struct checks *checks)

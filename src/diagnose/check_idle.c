@@ -54,6 +54,9 @@ static void check_stuck(struct checks *checks,
 {
 	struct snapshot *snapshot = checks->snapshot;
 	size_t on_conditions = 0;
+	uint64_t last_object = 0;
+	size_t objects = 0;
+	bool has_suspended = false;
 
 	snapshot_each_of (coro, snapshot, scheduler) {
 		if (coro->kind != CORO_IDLE &&
@@ -62,7 +65,16 @@ static void check_stuck(struct checks *checks,
 			return;
 		on_conditions +=
 			coro->state == CORO_COND_WAIT && !coro->wait_owner;
+		has_suspended |= coro->state == CORO_SUSPENDED;
+		if (coro->wait_object && coro->wait_object != last_object) {
+			last_object = coro->wait_object;
+			objects++;
+		}
 	}
+	/* It has chosen to rest, as in pause(), with its workers on one
+	 * condition. */
+	if (has_suspended && objects <= 1)
+		return;
 
 	struct finding *finding =
 		findings_add(&checks->findings, FINDING_STUCK);

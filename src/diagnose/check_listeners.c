@@ -51,21 +51,26 @@ static bool may_be_between_calls(const struct checks *checks)
 	return false;
 }
 
-/* Another thread may be in poll or select for it, which we cannot see into. */
+/*
+ * Another thread may be in poll or select for it, which we cannot see into.
+ * After a stop, poll goes on as restart_syscall.
+ */
 static bool other_thread_polls(const struct snapshot *snapshot)
 {
 	const struct target *target = snapshot->runtime.target;
-	size_t pollers = 0;
 
-	array_each (thread, &target->threads)
-		pollers +=
-			string_is_any(thread_facts_of(target, thread).syscall,
-				      "poll", "ppoll", "select", "pselect6");
-	array_each (scheduler, &snapshot->runtime.schedulers)
-		pollers -= string_is_any(
-			thread_facts_of(target, scheduler->thread).syscall,
-			"poll", "ppoll", "select", "pselect6");
-	return pollers && pollers <= target->threads.count;
+	array_each (thread, &target->threads) {
+		bool is_scheduler = false;
+
+		array_each (scheduler, &snapshot->runtime.schedulers)
+			is_scheduler |= scheduler->thread == thread;
+		if (!is_scheduler &&
+		    string_is_any(thread_facts_of(target, thread).syscall,
+				  "poll", "ppoll", "select", "pselect6",
+				  "restart_syscall"))
+			return true;
+	}
+	return false;
 }
 
 /* In a running process: whether it stays unwatched, and its queue never

@@ -26,8 +26,10 @@ WORKLOAD = ("perf/workload.c", JOBS, TRUTH)
 FRAGILE = ("perf/fragile_state.c", JOBS, TRUTH)
 CALL_LOG = ("perf/call_log.c", JOBS, TRUTH)
 FAULTS = ("diagnose/faults.c", "diagnose/false_alarms.c",
-          "diagnose/descriptor_faults.c",
+          "diagnose/descriptor_faults.c", "diagnose/outages.c",
           "diagnose/stack_faults.c", TRUTH)
+CXX_FAULTS = ("diagnose/cxx_faults.cc", TRUTH)
+GROWTH = ("heap/growth.cc", TRUTH)
 RANDOM_USE = ("coro/random_use.c", TRUTH)
 STALLS = ("watch/stalls.c", TRUTH)
 WAIT_AGES = ("watch/wait_ages.c", TRUTH)
@@ -147,6 +149,12 @@ BUILDS = {
                          FAULTS),
     "faults-asan-inside": Build(f"{PLAIN} {ASAN}", FAULTS,
                                 link="-static-libasan"),
+    "cxx-faults": Build(sources=CXX_FAULTS, link="-lstdc++"),
+    "cxx-faults-asan": Build(f"{PLAIN} {ASAN}", CXX_FAULTS, link="-lstdc++"),
+    "growth": Build(sources=GROWTH, link="-lstdc++"),
+    "growth-malloc": Build(f"{RELEASE} -DMALLOC_STACK", GROWTH,
+                           link="-lstdc++"),
+    "growth-asan": Build(f"{PLAIN} {ASAN}", GROWTH, link="-lstdc++"),
     "srs": Build(sources=SRS_CLASSES, link="-lstdc++"),
     "srs-3": Build(
         f"{OPTIMIZED} -DOLD -D_GLIBCXX_USE_CXX11_ABI=0 -fno-pie", SRS_CLASSES,

@@ -16,7 +16,10 @@ def findings(answer):
 
 
 def assert_only(answer, target, kind, severity):
-    finding, = findings(answer)
+    """A fault that has caused a crash comes with the crash's own finding."""
+    finding, *crash = findings(answer)
+    assert [each["kind"] for each in crash] == ["crash"] * (
+        kind != "crash" and answer["incident"]["cause"] == "crashed")
     assert (finding["kind"], finding["severity"]) == (kind, severity)
     assert sorted(finding["coroutines"]) == roles(target, "culprit")
     assert sorted(finding["affected"]) == roles(target, "affected")

@@ -49,6 +49,22 @@ static struct thread_facts saved_thread(const json_t *saved)
 	return facts;
 }
 
+/* After our stop, a thread needs a moment on a CPU to go back into its call. */
+static struct thread_state settled_state(int pid, int tid)
+{
+	enum { LOOKS_MAX = 50, PAUSE_US = 500, ENOUGH_NS = 500000 };
+	struct thread_state state = thread_state_of(pid, tid);
+	uint64_t before = state.cpu_ns;
+
+	for (int i = 0; i < LOOKS_MAX && state.activity == THREAD_IS_RUNNABLE &&
+			state.cpu_ns - before < ENOUGH_NS;
+	     i++) {
+		usleep(PAUSE_US);
+		state = thread_state_of(pid, tid);
+	}
+	return state;
+}
+
 struct thread_facts thread_facts_of(const struct target *target,
 				    const struct os_thread *thread)
 {
@@ -57,7 +73,7 @@ struct thread_facts thread_facts_of(const struct target *target,
 	if (target->kind != TARGET_PROCESS)
 		return saved_thread(saved_item(target, "threads", thread->tid));
 
-	struct thread_state state = thread_state_of(target->pid, thread->tid);
+	struct thread_state state = settled_state(target->pid, thread->tid);
 	struct syscall call;
 	struct thread_facts facts = {
 		.is_known = state.activity != THREAD_IS_GONE,

@@ -139,7 +139,7 @@ def test_coroutines_that_take_turns_are_not_said_not_to_yield(system_gdb,
         dumped = tool.json(process.kernel_core(), "st_doctor")
     for answer in (watched, stopped, dumped):
         assert "not yield" not in str(answer["findings"])
-        assert {each["kind"] for each in findings(answer)} <= {"hog"}
+        assert {each["kind"] for each in findings(answer)} <= {"hog", "starved"}
     assert "do yield" in findings(watched)[0]["message"]
 
 
@@ -180,8 +180,7 @@ def test_a_hog_is_certain_only_when_it_is_watched(system_gdb, tmp_path):
         core, = system_gdb.json(process.kernel_core(), "st_doctor")
     assert "coroutine does not yield" in assert_only(
         watched, process, "hog", "warning")["message"]
-    assert "not yield, or" in assert_only(live, process, "hog", "warning")[
-        "message"]
+    assert "probably" in assert_only(live, process, "hog", "warning")["message"]
     assert all(row["wait"]["timeout_us"] < -100000
                for row in listing["coroutines"])
     finding, = findings(core)

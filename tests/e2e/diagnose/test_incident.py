@@ -19,7 +19,8 @@ from targets import Process
 def test_a_crash_in_a_handler_was_not_requested(tmp_path, scene, words):
     with Process("faults", tmp_path, scene) as process:
         answer = tool.json(process.kernel_core(signal.SIGTERM), "st_doctor")
-    assert answer["incident"]["cause"] == "crashed" and not answer["findings"]
+    assert answer["incident"]["cause"] == "crashed"
+    assert [each["kind"] for each in answer["findings"]] == ["crash"]
     assert re.search(words, answer["incident"]["message"])
 
 

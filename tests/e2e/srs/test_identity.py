@@ -2,6 +2,7 @@
 
 import pytest
 
+import tool
 from checks import addresses_in
 
 LONG_NAME = "live/a-name-too-long-for-a-small-string"
@@ -54,3 +55,38 @@ def test_st_bt_offers_the_whole_handler(gdb, target_of):
         "output/x $handler", "st_bt 1", "output $handler")
     assert "$handler = (SrsRtmpConn *) " in trace and port == "4001"
     assert (whole, gone) == (hex(target.actor("plain")["object"]), "void")
+
+
+@pytest.mark.parametrize("url", [
+    f"srt://host:10080?streamid=#!::r={LONG_NAME},m=request",
+    f"srt://host?streamid=%23!::h=example.org/{LONG_NAME},m=publish",
+    f"http://host:1985/rtc/v1/whep/?app=live&stream={LONG_NAME[5:]}",
+    f"https://host/rtc/v1/whip/?stream={LONG_NAME[5:]}&secret=1",
+    f"webrtc://host/{LONG_NAME}", f"http://host/{LONG_NAME}.m3u8?hls_ctx=1"])
+def test_any_url_names_its_stream(target_of, url):
+    target = target_of("gcore", "srs")
+    assert addresses_in(tool.json(
+        target, "show_coroutines", "--stream", url)) == target.addresses(
+            "publisher", "receiver")
+
+
+def test_a_client_without_a_coroutine_is_reported(target_of):
+    answer = tool.json(target_of("gcore", "srs"), "show_coroutines",
+                       "--stream", "live/other")
+    assert answer["coroutines"] == []
+    assert sorted(int(client["cid"]) for client in answer[
+        "clients_without_coroutine"]) == [
+            cid for cid in range(90, 120, 2) if cid != 102]
+
+
+def test_a_forwarder_has_its_stream(target_of):
+    row, = tool.json(target_of("live", "srs", "forward"), "show_coroutines",
+                     "--stream", "live/f")["coroutines"]
+    assert (row["client"]["role"], row["client"]["ip"]) == ("forward", None)
+
+
+def test_handlers_tell_apart_what_has_one_start(target_of):
+    groups = tool.json(target_of("gcore", "srs"), "show_coroutines",
+                       "--group-by", "handler")["groups"]
+    assert {("Receiver", 2), ("SrsRtmpConn", 1)} <= {
+        (group["key"], group["count"]) for group in groups}
