@@ -77,3 +77,5 @@ def load(path, table):
         gdb.execute("alias -a sho = show")
     except gdb.error:
         pass  # The alias exists already.
+    if gdb.selected_inferior().pid:
+        gdb.execute("maintenance st-leave loaded")

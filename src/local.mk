@@ -35,7 +35,9 @@ core_sources = \
 	src/commands/complete.c \
 	src/commands/coro/choose.c \
 	src/commands/coro/cmd_apply.c \
+	src/commands/coro/cmd_attach.c \
 	src/commands/coro/cmd_backtrace.c \
+	src/commands/coro/cmd_break.c \
 	src/commands/coro/cmd_count.c \
 	src/commands/coro/cmd_doctor.c \
 	src/commands/coro/cmd_export.c \
@@ -215,7 +217,9 @@ core_sources = \
 	src/inferior/live/proc_status.c \
 	src/inferior/live/process.c \
 	src/inferior/live/process_facts.c \
+	src/inferior/live/process_name.c \
 	src/inferior/live/resident_read.c \
+	src/inferior/live/served.c \
 	src/inferior/live/socket_ages.c \
 	src/inferior/live/stop_time.c \
 	src/inferior/live/syscall.c \
@@ -354,6 +358,20 @@ agent_sources = \
 	src/perf/agent/own_symbols.c \
 	src/perf/agent/preload.c
 
+serve_sources = \
+	src/serve/channel.c \
+	src/serve/guardian.c \
+	src/serve/live_view.c \
+	src/serve/packet.c \
+	src/serve/proxy.c \
+	src/serve/registers.c \
+	src/serve/resume.c \
+	src/serve/serve.c \
+	src/serve/state_replies.c \
+	src/serve/stub.c \
+	src/serve/thread_replies.c \
+	src/serve/thread_table.c
+
 shell_sources = \
 	src/inferior/core/compressed_core.c \
 	src/inferior/core/decompressors.c \
@@ -361,7 +379,6 @@ shell_sources = \
 	src/shell/core_file.c \
 	src/shell/invocation.c \
 	src/shell/main.c \
-	src/shell/process_name.c \
 	src/shell/read_ahead.c \
 	src/shell/top_screen.c
 
@@ -370,6 +387,7 @@ core_libraries = $(LIBDW_LIBS) $(JANSSON_LIBS) $(IBERTY_LIBS) $(PFM_LIBS) \
 
 gdb_sources = \
 	src/gdb/breakpoints.c \
+	src/gdb/current.c \
 	src/gdb/detours.c \
 	src/gdb/dialect.c \
 	src/gdb/fetch.c \
@@ -384,9 +402,11 @@ gdb_sources = \
 	src/gdb/palette.c \
 	src/gdb/remote.c \
 	src/gdb/run_control.c \
+	src/gdb/served.c \
 	src/gdb/settings.c \
 	src/gdb/stplugin.c \
 	src/gdb/switch.c \
+	src/gdb/symbol_file.c \
 	src/gdb/target.c \
 	src/gdb/threads.c \
 	src/gdb/values.c
@@ -396,7 +416,7 @@ libcore_la_SOURCES = $(core_sources) $(collect_sources)
 libcore_la_LIBADD = $(core_libraries)
 
 bin_PROGRAMS = stplugin
-stplugin_SOURCES = $(shell_sources)
+stplugin_SOURCES = $(shell_sources) $(serve_sources)
 stplugin_LDADD = libcore.la $(CODEC_LIBS) $(NCURSES_LIBS)
 stplugin_LDFLAGS = $(TOOL_LINK)
 dist_man_MANS = docs/stplugin.1

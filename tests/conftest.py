@@ -107,6 +107,13 @@ def ticking(tmp_path):
         yield process
 
 
+@pytest.fixture
+def workers(tmp_path):
+    """Four coroutines in the same loop, for a debugger to tell apart."""
+    with targets.Process("workers", tmp_path, spins=True) as process:
+        yield process
+
+
 @pytest.fixture(params=[
     f"{build} {form}" for build in ("O0", "O2", "asan-O0", "asan-O2")
     for form in ("live", "kernel_core")])

@@ -94,7 +94,7 @@ fuzz_sources = \
 	tests/fuzz/table.c \
 	tests/fuzz/unwind_rules.c
 tests_fuzz_fuzz_SOURCES = $(fuzz_sources) src/shell/invocation.c \
-	src/shell/process_name.c \
+	$(serve_sources) \
 	tests/unit/support/fake.c \
 	tests/unit/support/fake_agent.c \
 	tests/unit/support/fake_debug.c \

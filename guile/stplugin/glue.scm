@@ -74,4 +74,6 @@ A cross-compiled build has no TABLE.  LIBRARY then gives the commands."
              #\page))
   ;; show_coroutines would make `sho' ambiguous.  The alias may exist already.
   (false-if-exception ((gdb 'execute) "alias -a sho = show"))
+  (when (false-if-exception ((gdb 'newest-frame)))
+    (false-if-exception ((gdb 'execute) "maintenance st-leave loaded")))
   *unspecified*)

@@ -8,6 +8,8 @@ const struct command *const commands[] = {
 	&command_show,
 	&command_backtrace,
 	&command_apply,
+	&command_break,
+	&command_attach,
 	&command_doctor,
 	&command_top,
 	&command_stalls,
@@ -61,6 +63,8 @@ bool request_snapshot(struct request *request, unsigned detail,
 	if (!request_attach(request, err) ||
 	    !snapshot_init(&request->snapshot, &request->cache, detail, err))
 		return false;
+	if (request->frontend->note_runtime)
+		request->frontend->note_runtime(&request->snapshot.runtime);
 	request->identities.snapshot = &request->snapshot;
 	request->descriptors.target = request->target;
 	request_print_warnings(request);

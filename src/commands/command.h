@@ -64,7 +64,7 @@ extern const struct command command_count, command_show, command_backtrace,
 	command_apply, command_doctor, command_info, command_export,
 	command_instances, command_refs, command_pmu_stat, command_pmu_record,
 	command_pmu_trace, command_pmu_list, command_top, command_stalls,
-	command_memory;
+	command_memory, command_break, command_attach;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -6,6 +6,7 @@
 #include "perf/resume/run_control.h"
 #include "unwind/unwind.h"
 
+struct args;
 struct top;
 
 /* A coroutine that the debugger is to show in place of its thread. */
@@ -49,6 +50,17 @@ struct debugger {
 	bool (*execute)(const char *command, struct text *capture,
 			struct error *err);
 
+	/* Run several lines of commands, quietly. */
+	bool (*source)(const struct text *script, struct error *err);
+
+	/* Its number for the thread of a COROUTINE on OS thread TID, or 0. */
+	int (*thread_number)(const struct target *target, uint64_t coroutine,
+			     int tid, struct error *err);
+
+	/* Connect to process PID through `stplugin serve` with these OPTIONS.
+	 */
+	bool (*connect)(int pid, const struct args *options, struct error *err);
+
 	/* Get and set the number of the selected frame. */
 	bool (*read_frame)(size_t *level, struct error *err);
 	bool (*select_frame)(size_t level, struct error *err);
@@ -83,7 +95,8 @@ struct frontend {
 
 	struct screen screen;
 
-	/* These four may be NULL. */
+	/* These five may be NULL. */
+	void (*note_runtime)(const struct runtime *runtime);
 	struct palette (*palette)(void);
 	unsigned (*width)(void); /* 0 unless answers go to a terminal */
 	bool (*show_top)(struct top *top, struct error *err);

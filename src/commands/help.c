@@ -71,10 +71,14 @@ void help_write(const struct command *command, struct text *out)
 	help_write_options(common_options, out);
 }
 
+void help_write_summary(const struct command *command, struct text *out)
+{
+	text_printf(out, "  %-20s%s\n", command->name, command->summary);
+}
+
 void help_write_commands(bool in_debugger, struct text *out)
 {
 	for (const struct command *const *at = commands; *at; at++)
 		if (in_debugger || !(*at)->needs_debugger)
-			text_printf(out, "  %-20s%s\n", (*at)->name,
-				    (*at)->summary);
+			help_write_summary(*at, out);
 }

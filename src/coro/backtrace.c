@@ -209,6 +209,19 @@ bool backtrace_take(struct snapshot *snapshot, struct coro *coro,
 	return true;
 }
 
+uint64_t backtrace_creator_pc(struct snapshot *snapshot,
+			      const struct coro *coro)
+{
+	const struct trace *trace = &snapshot->trace;
+	struct coro_stack stack;
+
+	if (!coro_read_stack(&snapshot->runtime, coro, &stack) ||
+	    !unwind_coro(snapshot, coro, &stack.bounds) ||
+	    trace->end != TRACE_AT_BASE || trace->frames.count < 2)
+		return 0;
+	return array_last(&trace->frames)->site->pc;
+}
+
 static void describe_end(const struct coro *coro, struct text *out)
 {
 	static const char *const reasons[] = {

@@ -17,6 +17,10 @@ size_t backtrace_own_depth(const struct coro *coro, const struct trace *trace);
 /* Whether CORO's frames come from the context that it saved. */
 bool backtrace_uses_context(struct snapshot *snapshot, const struct coro *coro);
 
+/* The return address in CORO's creator, just past its own frames; or 0. */
+uint64_t backtrace_creator_pc(struct snapshot *snapshot,
+			      const struct coro *coro);
+
 bool backtrace_is_damaged(const struct coro *coro);
 
 /* Add to OUT what is wrong with a CORO that is damaged. */

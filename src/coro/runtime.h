@@ -121,3 +121,7 @@ static inline int64_t scheduler_clock_offset(const struct runtime *runtime,
 /* The core file's date on SCHEDULER's clock, or 0. Copying may change it. */
 uint64_t scheduler_clock_of_core(const struct runtime *runtime,
 				 const struct scheduler *scheduler);
+
+/* The address of SCHEDULER's variable for the running coroutine, or 0. */
+uint64_t scheduler_current_at(const struct runtime *runtime,
+			      const struct scheduler *scheduler);

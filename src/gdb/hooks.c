@@ -2,20 +2,13 @@
 
 #include "gdb/gdb.h"
 
-static const char *const hooks[] = {
-	/* Commands that run the target. */
-	"hook-advance",
-	"hook-continue",
-	"hook-finish",
-	"hook-jump",
-	"hook-next",
-	"hook-nexti",
-	"hook-return",
-	"hook-signal",
-	"hook-step",
-	"hook-stepi",
-	"hook-until",
-	"hook-stop",
+static const char *const resuming_hooks[] = {
+	"hook-advance", "hook-continue", "hook-finish", "hook-jump",
+	"hook-next",	"hook-nexti",	 "hook-return", "hook-signal",
+	"hook-step",	"hook-stepi",	 "hook-until",
+};
+
+static const char *const leaving_hooks[] = {
 	/* Commands that select another thread. */
 	"hook-inferior",
 	"hook-thread",
@@ -36,8 +29,8 @@ static const char *const hooks[] = {
 };
 
 /* Add to SCRIPT the definition that HOOK needs, if any. */
-static bool add_definition(const char *hook, struct text *script,
-			   struct error *err)
+static bool add_definition(const char *hook, const char *argument,
+			   struct text *script, struct error *err)
 {
 	AUTO_TEXT struct text shown = { 0 };
 
@@ -52,18 +45,22 @@ static bool add_definition(const char *hook, struct text *script,
 	if (string_starts(body + strspn(body, " "), GDB_HOOK_COMMAND))
 		return true;
 	text_printf(script, "define %s\n%s %s\n%s\nend\n", hook,
-		    GDB_HOOK_COMMAND,
-		    string_is(hook, "hook-stop") ? GDB_HOOK_STOPPED : "", body);
+		    GDB_HOOK_COMMAND, argument, body);
 	return true;
 }
 
 bool gdb_hooks_install(struct error *err)
 {
 	AUTO_TEXT struct text script = { 0 };
+	bool ok = add_definition("hook-stop", GDB_HOOK_STOPPED, &script, err);
 
-	for (size_t i = 0; i < COUNT_OF(hooks); i++)
-		if (!add_definition(hooks[i], &script, err))
-			return false;
+	for (size_t i = 0; ok && i < COUNT_OF(resuming_hooks); i++)
+		ok = add_definition(resuming_hooks[i], GDB_HOOK_RESUMES,
+				    &script, err);
+	for (size_t i = 0; ok && i < COUNT_OF(leaving_hooks); i++)
+		ok = add_definition(leaving_hooks[i], "", &script, err);
+	if (!ok)
+		return false;
 	if (!script.length && !script.failed)
 		return true;
 	return gdb_source(&script, err) ||

@@ -15,6 +15,12 @@
 /* That command's argument when the target has just stopped. */
 #define GDB_HOOK_STOPPED "stopped"
 
+/* Its argument before a command that runs the target. */
+#define GDB_HOOK_RESUMES "resumes"
+
+/* Its argument when the plugin is loaded while a process is there. */
+#define GDB_HOOK_LOADED "loaded"
+
 /* Put GDB_HOOK_COMMAND first in every hook that lacks it, keeping the rest. */
 bool gdb_hooks_install(struct error *err);
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "gdb/gdb.h"
+#include "gdb/symbol_file.h"
 
 #include <dwarf.h>
 
@@ -87,17 +88,8 @@ static void write_frame_info(const struct target *target, struct text *out)
 static Elf_Data *add_section(Elf *elf, const char *name, GElf_Shdr header,
 			     const void *bytes, size_t size)
 {
-	Elf_Scn *section = elf_newscn(elf);
-	Elf_Data *data = section ? elf_newdata(section) : NULL;
-
 	header.sh_name = string_offset(name);
-	if (!data || !gelf_update_shdr(section, &header))
-		return NULL;
-	data->d_buf = (void *)bytes;
-	data->d_size = size;
-	data->d_align = 1;
-	data->d_type = header.sh_type == SHT_SYMTAB ? ELF_T_SYM : ELF_T_BYTE;
-	return data;
+	return symbol_file_add(elf, header, bytes, size);
 }
 
 static bool set_symbol(const struct target *target, Elf_Data *table,
@@ -116,17 +108,12 @@ static bool set_symbol(const struct target *target, Elf_Data *table,
 
 static bool write_elf(const struct target *target, Elf *elf)
 {
-	GElf_Ehdr header = target_program(target)->image->header;
 	static const char code[MARKER_COUNT * MARKER_SIZE];
 	Elf64_Sym symbols[1 + MARKER_COUNT] = { 0 };
 	AUTO_TEXT struct text frame_info = { 0 };
 
-	header.e_type = ET_EXEC;
-	header.e_entry = header.e_phoff = header.e_phnum = 0;
-	header.e_shstrndx = STRING_SECTION;
 	write_frame_info(target, &frame_info);
-	if (frame_info.failed || !gelf_newehdr(elf, header.e_ident[EI_CLASS]) ||
-	    !gelf_update_ehdr(elf, &header))
+	if (frame_info.failed)
 		return false;
 
 	GElf_Shdr text = {
@@ -154,9 +141,7 @@ static bool write_elf(const struct target *target, Elf *elf)
 	       set_symbol(target, table, MARKER_ENTRY, "__coroutine_entry") &&
 	       set_symbol(target, table, MARKER_STALE,
 			  "__stale_frames_follow") &&
-	       add_section(elf, ".strtab", (GElf_Shdr){ .sh_type = SHT_STRTAB },
-			   strings, sizeof(strings)) &&
-	       elf_update(elf, ELF_C_WRITE) >= 0;
+	       symbol_file_finish(elf, strings, sizeof(strings));
 }
 
 static const struct object *object_for(const struct target *target,
@@ -171,18 +156,13 @@ static const struct object *object_for(const struct target *target,
 		    object->big_endian == made.big_endian)
 			return object;
 
-	int fd = file_in_memory("", 0, made.path, err);
+	int fd = symbol_file_make(target, write_elf, made.path, err);
 
 	if (fd < 0)
 		return NULL;
-
-	Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
-	bool written = elf && write_elf(target, elf);
-
-	elf_end(elf);
-	if (written && array_add(&objects, made))
+	if (array_add(&objects, made))
 		return array_last(&objects);
-	error_set(err, "cannot make the marker frames: %s", elf_errmsg(-1));
+	(void)error_no_memory(err);
 	close(fd);
 	return NULL;
 }

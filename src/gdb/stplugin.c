@@ -4,6 +4,7 @@
 #include "commands/complete.h"
 #include "commands/help.h"
 #include "config.h"
+#include "gdb/current.h"
 #include "gdb/detours.h"
 #include "gdb/dialect.h"
 #include "gdb/gdb.h"
@@ -11,6 +12,7 @@
 #include "gdb/old_versions.h"
 #include "gdb/palette.h"
 #include "gdb/run_control.h"
+#include "gdb/served.h"
 #include "gdb/switch.h"
 #include "gdb/target.h"
 #include "gdb/threads.h"
@@ -25,6 +27,9 @@ static bool execute(const char *command, struct text *capture,
 
 static const struct debugger debugger = {
 	.execute = execute,
+	.source = gdb_source,
+	.thread_number = gdb_threads_number_of,
+	.connect = gdb_served_connect,
 	.read_frame = gdb_threads_read_level,
 	.select_frame = gdb_threads_select_frame,
 	.bind = gdb_values_bind,
@@ -43,7 +48,15 @@ static void keep_quiet(void)
 	gdb_divert(true);
 }
 
+static void note_runtime(const struct runtime *runtime)
+{
+	if (runtime->target->kind == TARGET_PROCESS && !gdb_dialect->is_old &&
+	    !gdb_switch_coroutine())
+		gdb_current_define(runtime);
+}
+
 static struct frontend gdb_frontend = {
+	.note_runtime = note_runtime,
 	.attach = gdb_target_attach,
 	.screen.print = gdb_print_answer,
 	.screen.print_aside = gdb_warn,
@@ -100,15 +113,44 @@ const char *stplugin_commands(void)
 	return result.failed ? "" : result.data;
 }
 
+/* Only to define $st_current. A program without symbols is not searched. */
+static void look_at_process(void)
+{
+	CLEANUP(warnings_fini) struct warnings warnings = { 0 };
+	struct runtime runtime = { .target = target_new(&warnings,
+							IGNORE_ERROR) };
+	bool is_native = false;
+
+	if (runtime.target && !gdb_dialect->is_old &&
+	    gdb_dialect_is_native(&is_native, IGNORE_ERROR) && is_native &&
+	    gdb_target_attach(runtime.target, IGNORE_ERROR) &&
+	    module_has_symbols(target_program(runtime.target)) &&
+	    runtime_may_be_in(runtime.target) &&
+	    runtime_init(&runtime, NULL, IGNORE_ERROR))
+		note_runtime(&runtime);
+	runtime_fini(&runtime);
+	target_free(runtime.target);
+}
+
+static bool run_hook(const char *argument, struct error *err)
+{
+	if (string_is(argument, GDB_HOOK_STOPPED))
+		return gdb_switch_on_stop(err);
+	if (string_is(argument, GDB_HOOK_RESUMES))
+		return gdb_switch_on_resume(err);
+	if (!string_is(argument, GDB_HOOK_LOADED))
+		return gdb_switch_leave(err);
+	look_at_process();
+	return true;
+}
+
 static bool run(const char *name, const char *line, struct emitter *emitter,
 		struct error *err)
 {
 	const struct command *command = command_find(name);
 
 	if (string_is(name, GDB_HOOK_COMMAND))
-		return string_is(line, GDB_HOOK_STOPPED)
-			       ? gdb_switch_on_stop(err)
-			       : gdb_switch_leave(err);
+		return run_hook(line, err);
 	if (string_is(name, PACKAGE_NAME))
 		return print_overview(err);
 	if (!command)

@@ -7,12 +7,14 @@
 #include "gdb/hooks.h"
 #include "gdb/markers.h"
 #include "gdb/mi.h"
+#include "gdb/served.h"
 #include "gdb/settings.h"
 #include "gdb/threads.h"
 
 static struct {
 	uint64_t coroutine; /* 0 while there is no switch */
 	struct gdb_frames frames;
+	bool is_thread; /* under `serve`, so there is no detour */
 
 	/* What to restore when the switch ends. */
 	int thread; /* 0 if it has not changed */
@@ -101,6 +103,22 @@ bool gdb_switch_on_stop(struct error *err)
 	return current.call_stopped || end(false, err);
 }
 
+bool gdb_switch_on_resume(struct error *err)
+{
+	AUTO_TEXT struct text notice = { 0 };
+
+	if (current.is_thread)
+		return end(false, err);
+	if (current.coroutine && !gdb_hooks_suspended())
+		text_printf(
+			&notice,
+			"Left coroutine %#" PRIx64
+			": this runs the OS thread. To debug one coroutine, see st_break and st_attach.\n",
+			current.coroutine);
+	return end(true, err) &&
+	       (!notice.length || gdb_warn(notice.data, notice.length, err));
+}
+
 bool gdb_switch_leave(struct error *err)
 {
 	return end(true, err);
@@ -150,18 +168,35 @@ static bool check_limit(struct target *target, struct error *err)
 	return true;
 }
 
+static bool add_detours(struct target *target, const struct switch_plan *plan,
+			struct error *err)
+{
+	return gdb_detours_prepare(target->arch, err) &&
+	       gdb_markers_load(target, err) && select_thread(plan->tid, err) &&
+	       look_past_main(plan, err) && gdb_detours_set(target, plan, err);
+}
+
 bool gdb_switch_enter(struct target *target, const struct switch_plan *plan,
 		      size_t *level, struct error *err)
 {
 	if (gdb_hooks_suspended())
 		return error_set(err, "a hook called st_bt during a switch");
+	struct switch_plan as_thread = *plan;
+
+	if (target->is_served) {
+		as_thread.parked = false;
+		as_thread.tid = gdb_served_thread(plan->coroutine, err);
+		plan = &as_thread;
+		if (!plan->tid)
+			return false;
+	}
 	gdb_hooks_suspend();
+	current.is_thread = target->is_served;
 
 	bool ok = gdb_threads_read_level(&current.level, err) &&
-		  gdb_detours_prepare(target->arch, err) &&
-		  gdb_hooks_install(err) && gdb_markers_load(target, err) &&
-		  select_thread(plan->tid, err) && look_past_main(plan, err) &&
-		  gdb_detours_set(target, plan, err) &&
+		  gdb_hooks_install(err) &&
+		  (target->is_served ? select_thread(plan->tid, err)
+				     : add_detours(target, plan, err)) &&
 		  gdb_frames_init(&current.frames, target, plan, err) &&
 		  check_limit(target, err) &&
 		  gdb_threads_select_frame(current.frames.first, err);
@@ -190,7 +225,8 @@ bool gdb_switch_print_frames(const struct frame_request *request,
 
 const char *gdb_switch_hazard(const struct target *target)
 {
-	if (target->kind == TARGET_CORE || !gdb_mi_is_listening())
+	if (target->kind == TARGET_CORE || target->is_served ||
+	    !gdb_mi_is_listening())
 		return NULL;
 	return "an IDE's step, finish and return run none of GDB's hooks, and "
 	       "could move the live thread onto its stack; `st_bt COROUTINE "

@@ -25,3 +25,6 @@ const char *gdb_switch_hazard(const struct target *target);
  * The target has stopped. End the switch, unless it stopped in a user's call.
  */
 bool gdb_switch_on_stop(struct error *err);
+
+/* The user is about to step or continue. */
+bool gdb_switch_on_resume(struct error *err);

@@ -1,12 +1,14 @@
 #include "gdb/target.h"
 
 #include "base/interrupt.h"
+#include "gdb/current.h"
 #include "gdb/dialect.h"
 #include "gdb/fetch.h"
 #include "gdb/files.h"
 #include "gdb/gdb.h"
 #include "gdb/markers.h"
 #include "gdb/remote.h"
+#include "gdb/served.h"
 #include "inferior/core/core.h"
 #include "inferior/live/process.h"
 
@@ -14,7 +16,7 @@
 static const char ON_TARGET[] = "target:";
 
 static bool attach_live(struct target *target, const struct gdb_files *files,
-			const struct gdb_threads *threads, struct error *err)
+			struct gdb_threads *threads, struct error *err)
 {
 	const char *row = files->inferior;
 	bool is_native;
@@ -25,6 +27,12 @@ static bool attach_live(struct target *target, const struct gdb_files *files,
 	if (string_starts(row, "process "))
 		target->pid = (int)strtol(row + strlen("process "), NULL, 10);
 	if (!gdb_dialect_is_native(&is_native, err))
+		return false;
+	if (!is_native && !gdb_served_attach(target, err))
+		return false;
+	if (target->memory)
+		return true;
+	if (!target->is_served && !gdb_threads_init(threads, err))
 		return false;
 	if (target->pid && is_native)
 		return process_attach(target, target->pid, err);
@@ -74,7 +82,7 @@ static bool add_module(struct target *target, const struct gdb_file *known,
 	AUTO_TEXT struct text buffer = { 0 };
 
 	/* GDB lists a file's MiniDebugInfo as if it were another file. */
-	if (gdb_markers_own(file.path) ||
+	if (gdb_markers_own(file.path) || gdb_current_owns(file.path) ||
 	    string_starts(file.path, ".gnu_debugdata for "))
 		return true;
 	if (string_starts(file.path, vdso)) {
@@ -111,8 +119,9 @@ bool gdb_target_attach(struct target *target, struct error *err)
 	CLEANUP(gdb_files_fini) struct gdb_files files = { 0 };
 	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
 
-	if (!gdb_files_init(&files, err) || !gdb_threads_init(&threads, err) ||
-	    !(files.core ? core_attach(target, files.core, err)
+	if (!gdb_files_init(&files, err) ||
+	    !(files.core ? gdb_threads_init(&threads, err) &&
+				   core_attach(target, files.core, err)
 			 : attach_live(target, &files, &threads, err)))
 		return false;
 	target->selected_tid = gdb_threads_selected_tid(&threads);

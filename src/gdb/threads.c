@@ -2,6 +2,7 @@
 
 #include "gdb/dialect.h"
 #include "gdb/gdb.h"
+#include "gdb/served.h"
 
 /* Parse `Thread 0x7f1c (LWP 12)`, `process 12`, or a stub's `Thread 10.12`. */
 static int parse_tid(const char *id)
@@ -76,6 +77,18 @@ int gdb_threads_number(const struct gdb_threads *threads, int tid,
 			return thread->number;
 	error_set(err, "GDB does not know OS thread %d", tid);
 	return 0;
+}
+
+int gdb_threads_number_of(const struct target *target, uint64_t coroutine,
+			  int tid, struct error *err)
+{
+	CLEANUP(gdb_threads_fini) struct gdb_threads threads = { 0 };
+
+	if (target->is_served)
+		tid = gdb_served_thread(coroutine, err);
+	return tid && gdb_threads_init(&threads, err)
+		       ? gdb_threads_number(&threads, tid, err)
+		       : 0;
 }
 
 int gdb_threads_selected_tid(const struct gdb_threads *threads)

@@ -28,3 +28,9 @@ bool gdb_threads_select_frame(size_t level, struct error *err);
 
 /* Read the selected frame's level. With no frame, *LEVEL is unchanged. */
 bool gdb_threads_read_level(size_t *level, struct error *err);
+
+struct target;
+
+/* The number of OS thread TID, or under `serve` that of the COROUTINE; or 0. */
+int gdb_threads_number_of(const struct target *target, uint64_t coroutine,
+			  int tid, struct error *err);

@@ -103,8 +103,9 @@ struct target {
 	int selected_tid; /* the user's current thread, or 0 */
 	int tid_base; /* in a core from st_export; see core_notes.h. Else 0 */
 	ARRAY(struct os_thread) threads;
-	bool truncated;		 /* a core whose end is missing */
-	bool memory_lost;	 /* other memory is damaged, or was not read */
+	bool is_served;	  /* the debugger has it through `stplugin serve` */
+	bool truncated;	  /* a core whose end is missing */
+	bool memory_lost; /* other memory is damaged, or was not read */
 	bool running_while_read; /* a process that is not stopped */
 	bool running_now;	 /* it may have changed since it was read */
 

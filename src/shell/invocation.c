@@ -2,7 +2,8 @@
 
 #include "commands/complete.h"
 #include "commands/help.h"
-#include "shell/process_name.h"
+#include "inferior/live/process_name.h"
+#include "serve/serve.h"
 
 #include <ctype.h>
 
@@ -106,13 +107,37 @@ static bool refuse_command(const char *word, struct error *err)
 	return error_usage(err, "there is no command \"%s\"%s", word, hint);
 }
 
+static const struct command *find_command(const char *name)
+{
+	return string_is(name, command_serve.name) ? &command_serve
+						   : command_find(name);
+}
+
+/* The arguments of a program to serve are not ours, whatever they look like. */
+static bool split_arguments(struct invocation *out, char *const *arguments,
+			    struct error *err)
+{
+	bool serves = false;
+
+	for (; *arguments && !(serves && string_is(*arguments, "--"));
+	     arguments++) {
+		serves |= string_is(*arguments, command_serve.name);
+		if (!array_add(&out->own_arguments, *arguments))
+			return error_no_memory(err);
+	}
+	out->to_run = *arguments ? arguments + 1 : NULL;
+	return array_add(&out->own_arguments, NULL) || error_no_memory(err);
+}
+
 bool invocation_parse(struct invocation *out, char *const *arguments,
 		      struct error *err)
 {
 	struct args *args = &out->args;
 
 	*out = (struct invocation){ 0 };
-	if (!args_init_argv(args, arguments, invocation_options, err))
+	if (!split_arguments(out, arguments, err) ||
+	    !args_init_argv(args, out->own_arguments.items, invocation_options,
+			    err))
 		return false;
 	array_each (given, &args->options)
 		if (string_is(given->option->name, "pid") &&
@@ -129,7 +154,7 @@ bool invocation_parse(struct invocation *out, char *const *arguments,
 			out->help = true;
 			continue;
 		}
-		if (!out->command && (out->command = command_find(word->text)))
+		if (!out->command && (out->command = find_command(word->text)))
 			continue;
 		if (!out->command && !out->line.length && *word->text != '-')
 			return refuse_command(word->text, err);
@@ -142,6 +167,7 @@ bool invocation_parse(struct invocation *out, char *const *arguments,
 void invocation_fini(struct invocation *invocation)
 {
 	args_fini(&invocation->args);
+	array_fini(&invocation->own_arguments);
 	text_fini(&invocation->line);
 }
 
@@ -151,10 +177,12 @@ void invocation_write_help(struct text *out)
 		out,
 		"Look at the coroutines of a State Threads program, such as SRS.\n"
 		"Usage: stplugin --pid PID [--no-stop] [COMMAND...]\n"
-		"       stplugin --core FILE [--exe FILE] [--sysroot DIR] [COMMAND...]\n\n"
+		"       stplugin --core FILE [--exe FILE] [--sysroot DIR] [COMMAND...]\n"
+		"       stplugin serve -- PROGRAM ARGUMENT...\n\n"
 		"With no command it prints st_doctor's findings and the grouped stacks.\n\n"
 		"Commands:\n");
 	help_write_commands(false, out);
+	help_write_summary(&command_serve, out);
 	text_add(out, "\nOptions:\n");
 	help_write_options(invocation_options, out);
 	text_add(out, "\nIt exits with 1 if a check fails, with 2 for wrong "
@@ -173,13 +201,15 @@ void invocation_complete(const struct frontend *frontend,
 	for (char *const *at = arguments; *at; at++) {
 		last = *at;
 		if (at[1] && command == &own)
-			command = command_find(*at) ?: &own;
+			command = find_command(*at) ?: &own;
 		text_printf(&line, " %s", *at);
 	}
 	complete(frontend, command, text_string(&line), out);
+	if (command != &own || complete_is_value(&own, text_string(&line)))
+		return;
 	for (const struct command *const *at = commands; *at; at++)
-		if (command == &own && !(*at)->needs_debugger &&
-		    string_starts((*at)->name, last) &&
-		    !complete_is_value(&own, text_string(&line)))
+		if (!(*at)->needs_debugger && string_starts((*at)->name, last))
 			text_printf(out, "%s\n", (*at)->name);
+	if (string_starts(command_serve.name, last))
+		text_printf(out, "%s\n", command_serve.name);
 }

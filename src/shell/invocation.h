@@ -10,6 +10,8 @@ struct invocation {
 	bool no_stop, help, version;
 	const struct command *command; /* NULL if none was named */
 	struct text line;
+	ARRAY(char *) own_arguments;
+	char *const *to_run; /* the program for serve, or NULL */
 };
 
 extern const struct option invocation_options[];

@@ -5,6 +5,7 @@
 #include "commands/help.h"
 #include "config.h"
 #include "inferior/live/brief_stop.h"
+#include "serve/serve.h"
 #include "shell/core_file.h"
 #include "shell/invocation.h"
 #include "shell/read_ahead.h"
@@ -157,6 +158,9 @@ static bool dispatch(char **arguments, struct error *err)
 		help_write(invocation.command, &text);
 	else if (invocation.help)
 		invocation_write_help(&text);
+	else if (invocation.command == &command_serve)
+		return serve(invocation.pid, invocation.to_run,
+			     text_string(&invocation.line), err);
 	else if (!invocation.command && !invocation.pid && !invocation.core)
 		return error_usage(err, "give --pid PID or --core FILE");
 	else {

@@ -30,6 +30,7 @@ FAULTS = ("diagnose/faults.c", "diagnose/false_alarms.c",
           "diagnose/stack_faults.c", TRUTH)
 CXX_FAULTS = ("diagnose/cxx_faults.cc", TRUTH)
 GROWTH = ("heap/growth.cc", TRUTH)
+WORKERS = ("serve/workers.c", TRUTH)
 RANDOM_USE = ("coro/random_use.c", TRUTH)
 STALLS = ("watch/stalls.c", TRUTH)
 WAIT_AGES = ("watch/wait_ages.c", TRUTH)
@@ -176,6 +177,13 @@ BUILDS = {
     "wait-ages-O2": Build(OPTIMIZED, WAIT_AGES),
     "wait-ages-clang": Build(sources=WAIT_AGES, cc="clang"),
     "crowd": Build(f"{PLAIN} -DMALLOC_STACK", ("watch/crowd.c", JOBS, TRUTH)),
+
+    # Coroutines to step through.
+    "workers": Build(f"{PLAIN} -DMALLOC_STACK", WORKERS),
+    "workers-tls": Build(sources=WORKERS, edits=(thread_local,)),
+    "workers-O2": Build(OPTIMIZED, WORKERS, edits=(thread_local,)),
+    "workers-release": Build(RELEASE, WORKERS),
+
     # Known amounts of work, for the pmu commands.
     "workload": Build(sources=WORKLOAD),
     "workload-O2": Build(OPTIMIZED, WORKLOAD, edits=(thread_local,)),

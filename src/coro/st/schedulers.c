@@ -18,6 +18,17 @@ struct scheduler *runtime_scheduler_at(struct runtime *runtime,
 	return NULL;
 }
 
+uint64_t scheduler_current_at(const struct runtime *runtime,
+			      const struct scheduler *scheduler)
+{
+	const struct scheduler_variables *variables = &runtime->variables;
+
+	return variables->current.name
+		       ? scheduler->address - variables->vp.address +
+				 variables->current.address
+		       : 0;
+}
+
 /* Read what can be read of the scheduler at VP. */
 static struct scheduler read_scheduler(const struct runtime *runtime,
 				       uint64_t vp)

@@ -13,16 +13,13 @@ enum {
 struct scheduler_probe scheduler_probe_new(const struct runtime *runtime,
 					   const struct scheduler *scheduler)
 {
-	const struct scheduler_variables *variables = &runtime->variables;
 	struct scheduler_probe probe = { .runtime = runtime,
 					 .address = scheduler->address,
 					 .idle = scheduler->idle };
 	struct symbol symbol;
 	struct coro idle;
 
-	if (variables->current.name)
-		probe.current_at = scheduler->address - variables->vp.address +
-				   variables->current.address;
+	probe.current_at = scheduler_current_at(runtime, scheduler);
 	if (runtime->module &&
 	    module_symbol_named(runtime->module, "st_thread_yield", &symbol) &&
 	    coro_read(runtime, scheduler->idle, &idle))

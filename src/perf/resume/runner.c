@@ -31,6 +31,10 @@ bool runner_may_run(const struct target *target, struct error *err)
 	static const int fatal[] = { SIGSEGV, SIGBUS,  SIGILL,
 				     SIGFPE,  SIGABRT, SIGSYS };
 
+	if (target->is_served)
+		return error_set(
+			err,
+			"it must run the program itself, which it cannot do through `serve`; use `detach`, and then `attach` or the shell tool");
 	array_each (thread, &target->threads) {
 		siginfo_t info;
 

@@ -37,7 +37,7 @@ def test_a_healthy_verdict_fits_one_screen(target_of):
     target = target_of("live", "faults", "many_clients", spins=True)
     with Program(TOOL, "--pid", target.pid, columns=80) as program:
         screen = program.expect_screen(r"\d+ errors? and \d+ warnings?.*\n")
-    assert screen.startswith("The program was stopped")
+    assert screen.startswith("COUNT")
     assert re.search(r"among \d+ coroutines\.\s*$", screen)
 
 

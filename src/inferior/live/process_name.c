@@ -1,4 +1,4 @@
-#include "shell/process_name.h"
+#include "inferior/live/process_name.h"
 
 #include "base/text.h"
 #include "inferior/live/proc_status.h"
