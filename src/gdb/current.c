@@ -26,32 +26,29 @@ static void push(const struct target *target, uint64_t address, bool is_read,
 	add_ops(out, is_read ? DW_OP_deref : DW_OP_nop);
 }
 
-static void jump(const struct target *target, uint8_t op, size_t distance,
-		 struct text *out)
-{
-	add_ops(out, op);
-	text_add_uint(out, 2, target->big_endian, distance);
-}
-
 /*
  * With a value and its distance above sp on the stack: if MARK is nearer above
  * sp, take its distance and the word at VALUE_AT instead, or 0 without that.
+ * GDB 13 aborts on branches that join again, so this multiplies by 0 or 1.
  */
 static void take_if_nearer(const struct target *target, uint64_t mark,
 			   bool is_read, uint64_t value_at, struct text *out)
 {
-	enum { DROP_AND_SKIP = 4, SWAP_IN = 15 };
-
+	/* Value, distance, MARK's distance, whether that is nearer. */
 	push(target, mark, is_read, out);
 	add_ops(out, DW_OP_breg0 + target->arch->sp, 0, DW_OP_minus, DW_OP_dup,
 		DW_OP_lit0, DW_OP_gt, DW_OP_over, DW_OP_pick, 3, DW_OP_lt,
 		DW_OP_and);
-	jump(target, DW_OP_bra, DROP_AND_SKIP, out);
-	add_ops(out, DW_OP_drop);
-	jump(target, DW_OP_skip, SWAP_IN, out);
-	add_ops(out, DW_OP_swap, DW_OP_drop, DW_OP_swap, DW_OP_drop);
+
+	/* Value, new distance, whether it was nearer. */
+	add_ops(out, DW_OP_swap, DW_OP_pick, 2, DW_OP_minus, DW_OP_over,
+		DW_OP_mul, DW_OP_pick, 2, DW_OP_plus, DW_OP_rot, DW_OP_swap,
+		DW_OP_drop);
+
+	/* New value, new distance. */
 	push(target, value_at, value_at, out);
-	add_ops(out, DW_OP_swap);
+	add_ops(out, DW_OP_pick, 3, DW_OP_minus, DW_OP_mul, DW_OP_rot,
+		DW_OP_rot, DW_OP_plus, DW_OP_swap);
 }
 
 /*
@@ -94,8 +91,8 @@ static void write_location(const struct runtime *runtime, struct text *out)
 	push(runtime->target, first->address, true, out);
 	push(runtime->target, first->idle, false, out);
 	add_ops(out, DW_OP_eq);
-	jump(runtime->target, DW_OP_bra, 2, out);
-	add_ops(out, DW_OP_lit0, DW_OP_deref);
+	push(runtime->target, first->address, false, out);
+	add_ops(out, DW_OP_mul, DW_OP_deref, DW_OP_drop);
 	if (runtime->thread_local && runtime->target->threads.count > 1)
 		write_choice(runtime, out);
 	else

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PROBE_MS = 50 };
+enum { PROBE_MS = 20, PROCESSES_MAX = 64 };
 
 /* The proxy never sends this, so no reply to it can be left over. */
 static const char probe[] = "qC", probe_reply[] = "QC";
@@ -28,15 +28,18 @@ static void send_text(struct channel *stub, const char *request)
 }
 
 /* gdbserver drops what it gets while the target runs, so keep asking. */
-static void wait_until_idle(struct channel *stub)
+static void wait_until_idle(struct channel *stub, const struct undo_log *log)
 {
 	struct pollfd input = { .fd = stub->in, .events = POLLIN };
 
 	for (int wait_ms = 0; !stub->is_closed; wait_ms = PROBE_MS) {
-		if (poll(&input, 1, wait_ms) > 0)
+		if (poll(&input, 1, wait_ms) > 0) {
 			channel_fill(stub);
-		else
+		} else {
+			if (log->may_run)
+				kill(log->pid, SIGSTOP);
 			send_text(stub, probe);
+		}
 		while (channel_next(stub))
 			if (string_starts(stub->parser.body.data, probe_reply))
 				return;
@@ -59,36 +62,43 @@ static PRINTF_LIKE(2, 3) const
 	return "";
 }
 
-static void release(struct channel *stub, const struct undo_log *log,
-		    uint64_t pid)
+/* A child that was just forked is there too, with a copy of the breakpoints. */
+static size_t list_processes(struct channel *stub, uint64_t *pids, size_t count)
 {
-	ask(stub, "Hgp%" PRIx64 ".0", pid);
-	for (const struct stub_breakpoint *at = log->breakpoints;
-	     at < log->breakpoints + log->count; at++)
-		if (at->users)
-			ask(stub, "z%d,%" PRIx64 ",%x", at->type, at->address,
-			    at->kind);
-	ask(stub, "D;%" PRIx64, pid);
-}
-
-/* A child that was just forked has a copy of the breakpoints. */
-static uint64_t find_child(struct channel *stub, uint64_t parent)
-{
-	for (ask(stub, "qfThreadInfo");
-	     !stub->is_closed && string_starts(stub->parser.body.data, "m");
-	     ask(stub, "qsThreadInfo")) {
+	for (const char *request = "qfThreadInfo";
+	     *ask(stub, "%s", request) == 'm'; request = "qsThreadInfo") {
 		AUTO_TEXT struct text reply = { 0 };
-		uint64_t pid = parent;
+		uint64_t pid = *pids;
 		uint64_t tid;
 
 		packet_expand(&stub->parser.body, &reply);
 
 		const char *at = text_string(&reply) + 1;
 
-		if (packet_take_thread(&at, &pid, &tid) && pid != parent)
-			return pid;
+		if (packet_take_thread(&at, &pid, &tid) && pid != *pids &&
+		    count < PROCESSES_MAX)
+			pids[count++] = pid;
 	}
-	return 0;
+	return count;
+}
+
+/* The parent goes first: gdbserver crashes if it loses a child before its
+ * report. */
+static void detach(struct channel *stub, const struct undo_log *log)
+{
+	uint64_t pids[PROCESSES_MAX] = { log->pid };
+	size_t count = list_processes(stub, pids, 1);
+
+	for (size_t i = 0; i < count; i++) {
+		ask(stub, "Hgp%" PRIx64 ".0", pids[i]);
+		for (const struct stub_breakpoint *at = log->breakpoints;
+		     at < log->breakpoints + log->count; at++)
+			if (at->users || i)
+				ask(stub, "z%d,%" PRIx64 ",%x", at->type,
+				    at->address, at->kind);
+	}
+	for (size_t i = 0; i < count; i++)
+		ask(stub, "D;%" PRIx64, pids[i]);
 }
 
 static void free_target(int connection, const struct undo_log *log)
@@ -96,20 +106,13 @@ static void free_target(int connection, const struct undo_log *log)
 	static struct channel stub = { .skips_acks = true };
 
 	stub.in = stub.out = connection;
-	if (log->may_run)
-		kill(log->pid, SIGSTOP);
-	wait_until_idle(&stub);
+	wait_until_idle(&stub, log);
 
 	/* It had already stopped, and our signal would freeze it later. */
 	if ((log->may_run || log->has_sent_stop) && !stub.is_closed &&
 	    proc_status_has(log->pid, "ShdPnd", SIGSTOP))
 		kill(log->pid, SIGCONT);
-
-	uint64_t child = find_child(&stub, log->pid);
-
-	if (child)
-		release(&stub, log, child);
-	release(&stub, log, log->pid);
+	detach(&stub, log);
 }
 
 static void run_gdbserver(char *const *arguments, int connection)

@@ -14,7 +14,10 @@
 
 enum { BREAKPOINTS_MAX = 1 << 16 };
 
-/* Or a watchpoint. It is free if it has no users. */
+/*
+ * Or a watchpoint. One with no users has been removed. It stays in the log for
+ * a while, since a child that gdbserver has yet to report may still have it.
+ */
 struct stub_breakpoint {
 	uint64_t address;
 	uint32_t kind;

@@ -30,7 +30,11 @@ static size_t read_vector_size(struct stub *stub)
 	return at ? strtoul(at + strlen(key), NULL, 10) / 8 : 16;
 }
 
-/* A SIGSTOP of ours must reach us, and never the program. */
+/*
+ * gdbserver passes these signals on by itself, also when it detaches. It must
+ * not pass our SIGSTOP, nor the SIGSEGV with which a call from GDB returns. A
+ * real fault comes again anyway.
+ */
 static const char *send_signals(struct stub *stub, const char *name,
 				const bool *is_listed)
 {
@@ -39,7 +43,7 @@ static const char *send_signals(struct stub *stub, const char *name,
 	text_add(&request, name);
 	for (int signal = 1; signal < REMOTE_SIGNALS; signal++)
 		if (is_listed[signal] && signal != REMOTE_SIGSTOP &&
-		    signal != REMOTE_SIGTRAP)
+		    signal != REMOTE_SIGTRAP && signal != REMOTE_SIGSEGV)
 			text_printf(&request, "%x;", signal);
 	return stub_forward(stub, &request);
 }
@@ -196,8 +200,14 @@ static bool answer_kill(struct proxy *proxy, const char *packet)
 {
 	if (*packet == 'k' && packet[1])
 		return false;
+
+	/* LLDB sends this when it quits, even for a process that we attached
+	 * to. */
+	if (!proxy->is_gdb && proxy->has_attached)
+		guardian_finish(&proxy->stub.guardian);
 	proxy->stub.guardian.log->pid = 0;
-	stub_ask(&proxy->stub, "vKill;%x", proxy->stub.pid);
+	if (proxy->stub.guardian.pid)
+		stub_ask(&proxy->stub, "vKill;%x", proxy->stub.pid);
 	text_add(&proxy->reply, *packet == 'k' ? "X09" : "OK");
 	return proxy->is_done = true;
 }
@@ -246,8 +256,10 @@ static bool may_forward(const struct text *packet)
 #define NUMBER "[0-9a-fA-F]{1,16}"
 #define BYTES "([0-9a-fA-F]{2})*"
 	static const char pattern[] =
-		"^(qXfer:(auxv|siginfo|features|exec-file|libraries-svr4):read:[[:alnum:].=;_-]*:" NUMBER
-		"," NUMBER
+		"^(qXfer:(auxv:read:|siginfo:read:|features:read:[[:alnum:]._-]+|exec-file:read:(" NUMBER
+		")?"
+		"|libraries-svr4:read:([a-z]+=" NUMBER "(;[a-z]+=" NUMBER
+		")*)?):" NUMBER "," NUMBER
 		"|vFile:(setfs|open|close|pread|fstat|stat|lstat|readlink):[0-9a-fA-F,]+"
 		"|qSymbol:(" NUMBER ")?:" BYTES "|qAttached(:" NUMBER
 		")?|qOffsets"

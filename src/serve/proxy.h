@@ -15,6 +15,7 @@ struct proxy {
 	struct text reply;
 	bool is_started; /* it has the first stop */
 	bool is_done;
+	bool has_attached; /* and not started the program */
 	bool closes_stderr;
 
 	/* What the debugger has said of itself. */
@@ -51,6 +52,9 @@ void proxy_say(struct proxy *proxy, const char *text);
 void thread_write_id(const struct proxy *proxy, uint64_t id, struct text *out);
 void thread_write_who(struct proxy *proxy, const struct served_thread *thread,
 		      struct text *out);
+void thread_write_fields(struct proxy *proxy,
+			 const struct served_thread *thread,
+			 struct text *out); /* of a stop reply */
 void threads_write_limit(const struct proxy *proxy, struct text *out);
 bool answer_thread_list(struct proxy *proxy, const char *rest);
 bool answer_thread_xml(struct proxy *proxy, const char *rest);

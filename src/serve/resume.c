@@ -231,9 +231,7 @@ void resume_report(struct proxy *proxy, const struct served_thread *thread,
 	if (thread->tid == stop->tid &&
 	    !thread_is_parked(&proxy->threads, thread))
 		text_add(out, text_string(&stop->expedited));
-	text_add(out, "thread:");
-	thread_write_id(proxy, thread->id, out);
-	text_add(out, ";");
+	thread_write_fields(proxy, thread, out);
 	proxy->selected = proxy->stopped = thread->id;
 }
 
@@ -312,7 +310,9 @@ static enum outcome release_child(struct run *run)
 	if (shares_memory)
 		send_breakpoints(run, NULL, 0, false);
 	stub_ask(stub, "Hgp%" PRIx64 ".0", run->stop->child);
-	send_breakpoints(run, NULL, 0, false);
+	for (size_t i = 0; i < stub->guardian.log->count; i++)
+		stub_send_breakpoint(stub, &stub->guardian.log->breakpoints[i],
+				     false);
 	stub_ask(stub, "D;%" PRIx64, run->stop->child);
 	stub->selected = 0;
 	stub_select(stub, run->stop->tid);

@@ -132,6 +132,7 @@ static bool run_proxy(struct proxy *proxy, int pid, char *const *program,
 	AUTO_CLOSE int messages =
 		pid ? file_in_memory("", 0, path, err) : dup(STDERR_FILENO);
 
+	proxy->has_attached = pid;
 	proxy->closes_stderr = pid && !socket;
 	if (messages < 0 ||
 	    !start_gdbserver(&proxy->stub, pid, program, messages, err))

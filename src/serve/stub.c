@@ -160,25 +160,32 @@ const char *stub_send_breakpoint(struct stub *stub,
 			breakpoint->kind);
 }
 
-/* WANTED's entry in the log, or else a free one, or else NULL. */
+/* WANTED's entry in the log, or else the next free one in turn, or else NULL.
+ */
 static struct stub_breakpoint *find_entry(struct undo_log *log,
 					  const struct stub_breakpoint *wanted)
 {
+	enum { REMOVED_KEPT = 128 };
+	static struct stub_breakpoint *last_reused;
 	struct stub_breakpoint *unused = NULL;
 
 	for (struct stub_breakpoint *at = log->breakpoints;
 	     at < log->breakpoints + log->count; at++) {
-		if (!at->users)
-			unused = unused ?: at;
-		else if (at->address == wanted->address &&
-			 at->type == wanted->type &&
-			 (at->type == BREAKPOINT_SOFTWARE ||
-			  at->kind == wanted->kind))
+		if (at->address == wanted->address &&
+		    at->type == wanted->type &&
+		    (at->type == BREAKPOINT_SOFTWARE ||
+		     at->kind == wanted->kind))
 			return at;
+		if (!at->users &&
+		    (!unused || (unused <= last_reused && at > last_reused)))
+			unused = at;
 	}
-	if (unused || log->count == BREAKPOINTS_MAX)
-		return unused;
-	log->breakpoints[log->count].users = 0;
+	if ((unused && log->count >= REMOVED_KEPT) ||
+	    log->count == BREAKPOINTS_MAX)
+		return last_reused = unused;
+	log->breakpoints[log->count] =
+		(struct stub_breakpoint){ wanted->address, wanted->kind,
+					  wanted->type, 0 };
 	return &log->breakpoints[log->count++];
 }
 

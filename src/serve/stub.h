@@ -10,6 +10,7 @@ enum {
 	REMOTE_SIGINT = 2,
 	REMOTE_SIGILL = 4, /* the first of the faults */
 	REMOTE_SIGTRAP = 5,
+	REMOTE_SIGSEGV = 11,
 	REMOTE_SIGSYS = 12, /* the last of them */
 	REMOTE_SIGSTOP = 17,
 	REMOTE_SIGNALS = 152,

@@ -172,25 +172,32 @@ bool answer_thread_extra(struct proxy *proxy, const char *rest)
 }
 
 /* LLDB takes a thread's name from here. */
+void thread_write_fields(struct proxy *proxy,
+			 const struct served_thread *thread, struct text *out)
+{
+	AUTO_TEXT struct text who = { 0 };
+
+	text_add(out, "thread:");
+	thread_write_id(proxy, thread->id, out);
+	if (!proxy->is_gdb) {
+		thread_write_who(proxy, thread, &who);
+		text_add(out, ";hexname:");
+		packet_add_hex(out, who.data, who.length);
+	}
+	text_add(out, ";");
+}
+
 bool answer_thread_stop(struct proxy *proxy, const char *rest)
 {
 	const struct served_thread *thread = take_thread(proxy, rest);
-	AUTO_TEXT struct text who = { 0 };
 
-	if (!thread)
-		return false;
-	if (thread->id == proxy->stopped) {
+	if (thread && thread->id == proxy->stopped) {
 		text_add(&proxy->reply, text_string(&proxy->stop_reply));
-	} else {
-		text_add(&proxy->reply, "T00thread:");
-		thread_write_id(proxy, thread->id, &proxy->reply);
-		text_add(&proxy->reply, ";");
+	} else if (thread) {
+		text_add(&proxy->reply, "T00");
+		thread_write_fields(proxy, thread, &proxy->reply);
 	}
-	thread_write_who(proxy, thread, &who);
-	text_add(&proxy->reply, "hexname:");
-	packet_add_hex(&proxy->reply, who.data, who.length);
-	text_add(&proxy->reply, ";");
-	return true;
+	return thread;
 }
 
 bool answer_thread_alive(struct proxy *proxy, const char *rest)

@@ -73,12 +73,13 @@ class Client:
 
     def send(self, body):
         body = body.encode() if isinstance(body, str) else body
+        self.sent = body
         self.socket.sendall(b"$%s#%02x" % (body, sum(body) % 256))
 
     def receive(self):
         while not (found := re.search(rb"\$([^#]*)#..", self.unread)):
             more = self.socket.recv(1 << 16)
-            assert more, "the proxy has gone"
+            assert more, f"the proxy has gone after {self.sent}"
             self.unread += more
         self.unread = self.unread[found.end():]
         return re.sub(rb"(?s)(.)\*(.)", lambda run: run[1] * (run[2][0] - 28),

@@ -118,7 +118,9 @@ class Process:
         """Ask the `tick` scene for its count."""
         self.write("?")
         assert select.select([self.child.stdout], [], [], TIMEOUT)[0]
-        return int(self.child.stdout.readline())
+        answer = self.child.stdout.readline()
+        assert answer, f"the fixture has ended with {self.child.wait()}"
+        return int(answer)
 
     def assert_healthy(self):
         before = self.ticks()

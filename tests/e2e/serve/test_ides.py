@@ -36,10 +36,11 @@ def test_gdbs_machine_interface(system_gdb, workers):
 
 def test_lldb(workers, tmp_path):
     path = tmp_path / "socket"
-    commands = [f"process connect unix-connect://{path}", "thread list",
+    commands = [f"process connect -p gdb-remote unix-connect://{path}",
+                "thread list",
                 f"thread select {FIRST_WORKER + 1}", "bt", "frame select 1",
-                "frame variable secret", f"thread until {line('WOKEN')}",
-                "next", "frame variable secret", "detach"]
+                "frame variable secret", "frame select 0",
+                "thread step-out", "next", "next", "frame variable secret"]
     with subprocess.Popen([TOOL, "--pid", str(workers.pid), "serve",
                            "--listen", path]) as proxy:
         try:

@@ -62,6 +62,22 @@ def test_death_during_and_after_each_packet(threaded, death):
             assert_unharmed(threaded, before)
 
 
+def test_death_while_another_thread_forks(threaded):
+    """gdbserver may hold back the fork while it reports another stop."""
+    before = status(threaded.pid)
+    twice, order = (address_of(threaded, f" {name}")
+                    for name in ("twice", "order"))
+    chance = random.Random(1)
+    for _ in range(150):
+        with Client(threaded.pid) as client:
+            client.ask(f"Z0,{twice:x},1")
+            client.ask(f"M{order:x},1:03")
+            for _ in range(chance.randrange(1, 6)):
+                client.ask(f"vCont;s:{10_000_002:x};c")
+            client.proxy.kill()
+        assert_unharmed(threaded, before)
+
+
 def proxy_of(gdb):
     children = Path(f"/proc/{gdb.pid}/task/{gdb.pid}/children").read_text()
     return int(children.split()[0])
@@ -93,7 +109,9 @@ def test_death_at_a_random_moment_of_a_session(system_gdb, threaded, tmp_path,
                  f"source {script}"]), env=system_gdb.env,
                 stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT) as gdb:
-            assert b"busy\n" in iter(gdb.stdout.readline, b"")
+            said = b""
+            while not said.endswith(b"busy\n"):
+                said += gdb.stdout.readline() or pytest.fail(said.decode())
             time.sleep(chance.uniform(0, 0.15))
             os.kill(chance.choice([gdb.pid, proxy_of(gdb)]), chance.choice(
                 [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP]))
