@@ -87,6 +87,7 @@ fuzz_sources = \
 	tests/fuzz/events.c \
 	tests/fuzz/fuzz.c \
 	tests/fuzz/heap.c \
+	tests/fuzz/packets.c \
 	tests/fuzz/pmu_answer.c \
 	tests/fuzz/saved_trace.c \
 	tests/fuzz/scene.c \

@@ -13,6 +13,7 @@ import listing  # noqa: E402
 import objects  # noqa: E402
 import pausing  # noqa: E402
 import starting  # noqa: E402
+import stepping  # noqa: E402
 import tracing  # noqa: E402
 import watching  # noqa: E402
 
@@ -20,8 +21,8 @@ BENCHMARKS = {each.__name__: each for each in (
     listing.listing, listing.scaling, listing.searching, pausing.pause,
     starting.loading, starting.first_answer,
     counting.totals, counting.shares, counting.cost,
-    crowd.crowd, crowd.footprint, watching.watching,
-    tracing.tracing,
+    crowd.crowd, crowd.doctor, crowd.footprint, watching.watching,
+    tracing.tracing, stepping.stepping,
     objects.objects,
 )}
 

@@ -52,6 +52,17 @@ def crowd(directory):
               f"bytes for each coroutine")
 
 
+def doctor(directory):
+    target = core_of(directory, COROUTINES)
+    floor = Floor(target, COROUTINES)
+    least = statistics.median(floor.time() for _ in range(ROUNDS))
+    with Workload(directory, COROUTINES, build="crowd") as load:
+        took = statistics.median(run_tool("--pid", str(load.pid), "st_doctor")[0]
+                                 for _ in range(ROUNDS))
+    print(f"\nst_doctor, live, with {COROUTINES} coroutines: {took:.0f} ms, "
+          f"{took / least:.2f} times the floor of {least:.0f} ms")
+
+
 def footprint(directory):
     print(f"\nOur peak of memory, live, with {MANY} coroutines")
     with Workload(directory, MANY, build="crowd") as load:

@@ -51,7 +51,8 @@ def objects(directory):
 
     heading(f"Objects: {populated_bytes(target.core) / 1e9:.2f} GB populated, "
             f"{players} objects", "read")
-    commands = ["st_instances Server", "st_instances", "st_refs server"]
+    commands = ["st_instances Server", "st_instances", "st_refs server",
+                "st_memory"]
     times = [report(command, gdb, target, command,
                     lambda: read_time(target.core)) for command in commands]
     by_find = find_time(gdb, target)

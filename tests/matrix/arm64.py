@@ -13,7 +13,7 @@ TRIPLET = "aarch64-linux-gnu"
 CROSS_BUILD = BUILD / "guest"
 
 PACKAGES = (
-    "busybox-static", "gdb", "python3", "linux-perf", "util-linux",
+    "busybox-static", "gdb", "gdbserver", "python3", "linux-perf", "util-linux",
     "libc6-dev", "libdw-dev", "libelf-dev", "libiberty-dev", "libjansson-dev",
     "libpfm4-dev", "libtraceevent-dev", "libzstd-dev", "liblz4-dev",
     "liblzma-dev", "zlib1g-dev")

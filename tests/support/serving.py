@@ -3,6 +3,7 @@
 import re
 import socket
 import subprocess
+from pathlib import Path
 
 from paths import FIXTURES, TOOL
 from targets import TIMEOUT, Target
@@ -20,6 +21,13 @@ def line(mark):
 
 def at(mark):
     return f"workers.c:{line(mark)}"
+
+
+def address_of(process, name):
+    symbols = subprocess.check_output(["nm", process.program], text=True)
+    start = Path(f"/proc/{process.pid}/maps").read_text().partition("-")[0]
+    return int(start, 16) + int(
+        re.search(rf"(?m)^(\w+) . {name}$", symbols)[1], 16)
 
 
 def session(gdb, process, *commands, options=""):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from paths import LOADER
-from serving import FIRST_WORKER, Client, at
+from serving import FIRST_WORKER, Client, address_of, at
 from targets import TIMEOUT, Process, Target, wait_until
 
 
@@ -19,13 +19,6 @@ def status(pid):
     return [line for task in sorted(Path(f"/proc/{pid}/task").iterdir())
             for line in (task / "status").read_text().splitlines()
             if line.startswith(("Tracer", "SigPnd", "ShdPnd", "SigBlk"))]
-
-
-def address_of(process, name):
-    symbols = subprocess.check_output(["nm", process.program], text=True)
-    start = Path(f"/proc/{process.pid}/maps").read_text().partition("-")[0]
-    return int(start, 16) + next(int(line.split()[0], 16) for line in
-                                 symbols.splitlines() if line.endswith(name))
 
 
 def assert_unharmed(process, before):
@@ -44,7 +37,7 @@ def threaded(tmp_path):
 @pytest.mark.parametrize("death", ["eof", "SIGKILL", "SIGTERM", "SIGHUP"])
 def test_death_during_and_after_each_packet(threaded, death):
     before = status(threaded.pid)
-    twice, shared = (address_of(threaded, f" {name}")
+    twice, shared = (address_of(threaded, name)
                      for name in ("twice", "shared"))
     worker = f"{10_000_003:x}"
     script = [f"Z0,{twice:x},1", f"Z2,{shared:x},8", "vCont;c",
@@ -65,7 +58,7 @@ def test_death_during_and_after_each_packet(threaded, death):
 def test_death_while_another_thread_forks(threaded):
     """gdbserver may hold back the fork while it reports another stop."""
     before = status(threaded.pid)
-    twice, order = (address_of(threaded, f" {name}")
+    twice, order = (address_of(threaded, name)
                     for name in ("twice", "order"))
     chance = random.Random(1)
     for _ in range(150):
@@ -133,14 +126,14 @@ MALFORMED = [
 def test_a_malformed_packet_gets_an_error(workers):
     before = status(workers.pid)
     with Client(workers.pid) as client:
-        assert client.ask(f"Z0,{address_of(workers, ' twice'):x},1") == "OK"
+        assert client.ask(f"Z0,{address_of(workers, 'twice'):x},1") == "OK"
         assert [packet[:20] for packet in MALFORMED
                 if not client.ask(packet).startswith("E")] == []
         client.socket.sendall(b"junk$g#00")
         assert client.receive() == "E01"
         assert client.ask("vRun;00") == client.ask("") == ""
         assert 0 < len(client.ask(
-            f"m{address_of(workers, ' twice'):x},ffffffff")) < 1 << 20
+            f"m{address_of(workers, 'twice'):x},ffffffff")) < 1 << 20
         assert "swbreak" in client.ask("vCont;c")
     assert_unharmed(workers, before)
 
