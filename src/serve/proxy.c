@@ -35,33 +35,38 @@ static size_t read_vector_size(struct stub *stub)
  * not pass our SIGSTOP, nor the SIGSEGV with which a call from GDB returns. A
  * real fault comes again anyway.
  */
-static const char *send_signals(struct stub *stub, const char *name,
-				const bool *is_listed)
+static void write_signals(const char *name, const bool *is_listed, struct text *out)
+{
+	text_clear(out);
+	text_add(out, name);
+	for (int signal = 1; signal < REMOTE_SIGNALS; signal++)
+		if (is_listed[signal] && signal != REMOTE_SIGSTOP && signal != REMOTE_SIGTRAP && signal != REMOTE_SIGSEGV)
+			text_printf(out, "%x;", signal);
+}
+
+static void send_program_signals(struct stub *stub, const bool *is_listed)
 {
 	AUTO_TEXT struct text request = { 0 };
 
-	text_add(&request, name);
-	for (int signal = 1; signal < REMOTE_SIGNALS; signal++)
-		if (is_listed[signal] && signal != REMOTE_SIGSTOP &&
-		    signal != REMOTE_SIGTRAP && signal != REMOTE_SIGSEGV)
-			text_printf(&request, "%x;", signal);
-	return stub_forward(stub, &request);
+	write_signals("QProgramSignals:", is_listed, &request);
+	stub_forward(stub, &request);
 }
 
 static bool answer_signals(struct proxy *proxy, const char *packet)
 {
-	const char *name = string_starts(packet, "QPass") ? "QPassSignals:"
-							  : "QProgramSignals:";
+	const char *at = strchr(packet, ':') + 1;
 	bool is_listed[REMOTE_SIGNALS] = { 0 };
 
-	packet += strlen(name);
-	for (uint64_t signal; packet_take_number(&packet, &signal);
-	     packet_take(&packet, ";"))
+	for (uint64_t signal; packet_take_number(&at, &signal); packet_take(&at, ";"))
 		is_listed[signal < REMOTE_SIGNALS ? signal : 0] = true;
-	if (!*packet)
-		text_add(&proxy->reply,
-			 send_signals(&proxy->stub, name, is_listed));
-	return !*packet;
+	if (*at)
+		return false;
+	if (string_starts(packet, "QPass"))
+		write_signals("QPassSignals:", is_listed, &proxy->stub.pass_wanted);
+	else
+		send_program_signals(&proxy->stub, is_listed);
+	text_add(&proxy->reply, "OK");
+	return true;
 }
 
 /*
@@ -101,7 +106,7 @@ static bool start(struct proxy *proxy, bool reads_xml, struct text *features,
 		return error_set(err, "it needs gdbserver 7.11 or later");
 	stub->packet_size =
 		strtoul(strchrnul(text_string(features), '=') + 1, NULL, 16);
-	send_signals(stub, "QProgramSignals:", memset(all, true, sizeof(all)));
+	send_program_signals(stub, memset(all, true, sizeof(all)));
 	stub_ask(stub, "?");
 	stub_read_stop(stub);
 	if (stub->stop.reason == REASON_EXIT)

@@ -514,6 +514,8 @@ bool answer_resume(struct proxy *proxy, const char *actions)
 		outcome = report_exit(&run, run.stepped);
 	}
 	watch_exits(&run);
+	if (run.resumes_all || !run.stepped)
+		stub_update_signals(&proxy->stub);
 	while (outcome != OUTCOME_REPORTED) {
 		if (outcome == OUTCOME_GO_ON)
 			run_as_asked(&run);

@@ -12,6 +12,8 @@ void stub_fini(struct stub *stub)
 	channel_fini(&stub->channel);
 	text_fini(&stub->reply);
 	text_fini(&stub->registers);
+	text_fini(&stub->pass_wanted);
+	text_fini(&stub->pass_sent);
 	text_fini(&stub->stop.details);
 	text_fini(&stub->stop.expedited);
 }
@@ -66,6 +68,15 @@ const struct text *stub_registers(struct stub *stub, int tid)
 	text_add(&stub->registers, text_string(&stub->reply));
 	stub->registers_of = tid;
 	return &stub->registers;
+}
+
+void stub_update_signals(struct stub *stub)
+{
+	if (string_is(text_string(&stub->pass_wanted), text_string(&stub->pass_sent)))
+		return;
+	stub_forward(stub, &stub->pass_wanted);
+	text_clear(&stub->pass_sent);
+	text_add(&stub->pass_sent, text_string(&stub->pass_wanted));
 }
 
 void stub_resume(struct stub *stub, const struct text *request)

@@ -57,6 +57,9 @@ struct stub {
 	struct stop stop;  /* the last one */
 	int selected;	   /* gdbserver's current thread */
 
+	/* QPassSignals packets. GDB sends one before and after each step. */
+	struct text pass_wanted, pass_sent;
+
 	/* The last reply to a g packet, until the target changes. */
 	int registers_of;
 	struct text registers;
@@ -73,6 +76,9 @@ bool stub_select(struct stub *stub, int tid);
 
 /* All registers of a thread as digits, or NULL. */
 const struct text *stub_registers(struct stub *stub, int tid);
+
+/* Send PASS_WANTED, if it is new. A single step has no use for it. */
+void stub_update_signals(struct stub *stub);
 
 /* Send a packet that resumes the target. The stop comes on the channel. */
 void stub_resume(struct stub *stub, const struct text *request);

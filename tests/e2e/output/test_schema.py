@@ -16,7 +16,7 @@ FIXTURES_NOW = {"ward deadlock": "faults deadlock", "ward hog": "faults hog",
                 "ward slow": "faults slow_peer", "server": "srs"}
 
 # Their keys are the names of events or of fields.
-OPEN_ENDED = {"counts", "fields", "unattributed"}
+OPEN_ENDED = {"counts", "fields", "unattributed", "filtered_out"}
 
 
 def shape(value, path=()):

@@ -1,26 +1,40 @@
 """As an IDE does it: list the threads, pick one, read a local, and step."""
 
+import json
+import os
 import re
 import stat
 import subprocess
 
-from paths import LOADER, TOOL
+from paths import SOURCE, TOOL
 from serving import FIRST_WORKER, at, line
 from targets import TIMEOUT, wait_until
+
+
+def launch_commands(process):
+    """Those of the manual's launch.json."""
+    text = re.search("```json(.*?)```", (SOURCE / "docs/stepping.md").read_text(),
+                     re.S)[1]
+    text = text.replace("${workspaceFolder}/objs/srs", str(process.program))
+    launch, = json.loads(
+        text.replace("--pid srs", f"--pid {process.pid}"))["configurations"]
+    return [each["text"] for each in launch["customLaunchSetupCommands"]]
 
 
 def test_gdbs_machine_interface(system_gdb, workers):
     thread = f"--thread {FIRST_WORKER + 1}"
     with subprocess.Popen(
-            [system_gdb.path, "-nx", "-q", "-i=mi", "-ex", f"source {LOADER}"],
+            [system_gdb.path, "-nx", "-q", "-i=mi"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
-            env=system_gdb.env) as gdb:
+            env={**system_gdb.env,
+                 "PATH": f"{TOOL.parent}:{os.environ['PATH']}"}) as gdb:
         def ask(command, end=r"\^"):
             print(command, file=gdb.stdin, flush=True)
             return next(row for row in gdb.stdout if re.match(end, row))
 
         try:
-            ask(f"st_attach {workers.pid}")
+            for command in launch_commands(workers):
+                assert "^error" not in ask(command)
             assert ask("-thread-info").count('name="worker"') == 4
             assert 'name="secret",value="101"' in ask(
                 f"-stack-list-locals {thread} --frame 1 1")
