@@ -3,7 +3,12 @@
 #include "base/no_memory.h"
 #include "inferior/live/process_facts.h"
 
-enum { PAGE = TARGET_BLOCK_SIZE, SMALL_SIZE_MAX = 4096 };
+enum { PAGE = TARGET_BLOCK_SIZE, SMALL_SIZE_MAX = 4096, RECENT_GROUPS = 1024 };
+
+struct recent_group {
+	uint64_t vptr;
+	struct block_group *group;
+};
 
 /* Memory that is a stack, whether it is from malloc or from mmap. */
 struct claim {
@@ -25,6 +30,7 @@ struct pass {
 
 	struct block_group *small[SMALL_SIZE_MAX]; /* by size */
 	struct map large;
+	struct recent_group recent[RECENT_GROUPS];
 	bool has_unknown;
 };
 
@@ -124,6 +130,12 @@ static struct cxx_class *class_of(struct pass *pass, const struct chunk *chunk)
 		       : NULL;
 }
 
+static void add_block(struct block_group *group, uint64_t start)
+{
+	if (group && group->count++ < BLOCK_EXAMPLES_MAX)
+		group->examples[group->count - 1] = start;
+}
+
 static enum memory_part take_chunk(struct pass *pass, const struct chunk *chunk)
 {
 	if (chunk->state == CHUNK_FREED || chunk->state == CHUNK_OVERHEAD)
@@ -143,11 +155,8 @@ static enum memory_part take_chunk(struct pass *pass, const struct chunk *chunk)
 	if (claim)
 		return claim->part;
 
-	struct block_group *group =
-		find_group(pass, chunk->size, class_of(pass, chunk));
-
-	if (group && group->count++ < BLOCK_EXAMPLES_MAX)
-		group->examples[group->count - 1] = chunk->start;
+	add_block(find_group(pass, chunk->size, class_of(pass, chunk)),
+		  chunk->start);
 	return PART_MALLOC_USED;
 }
 
@@ -160,11 +169,62 @@ static bool is_thread_stack(struct pass *pass, uint64_t address)
 	return region && region->of_os && !region->is_tls;
 }
 
+/* The group of a small chunk of step_live, which starts with WORD. */
+static struct block_group *find_small_group(struct pass *pass, uint64_t start,
+					    uint32_t size, uint64_t word)
+{
+	enum { ALIGNMENT = 16 };
+	uint64_t vptr =
+		word - pass->first_vtable > pass->vtables_span ? 0 : word;
+	struct recent_group *recent =
+		&pass->recent[hash_mix(vptr + size) % RECENT_GROUPS];
+
+	if (!recent->group || recent->vptr != vptr ||
+	    recent->group->size != size) {
+		struct chunk chunk = {
+			.start = start,
+			.size = size,
+			.slack = (size < 2 * ALIGNMENT ? size : ALIGNMENT) - 1
+		};
+
+		*recent = (struct recent_group){
+			vptr, find_group(pass, size, class_of(pass, &chunk))
+		};
+	}
+	return recent->group;
+}
+
+/* Most of a heap is small live blocks, so this loop sets the speed. */
+static bool take_live_run(struct pass *pass, uint64_t address)
+{
+	enum { RUN_MAX = 256, WORD = 8 };
+	struct allocator *allocator = pass->map->allocator;
+	const struct target_window window = pass->map->window;
+	uint32_t sizes[RUN_MAX];
+	size_t count = allocator && allocator->step_live
+			       ? allocator->step_live(allocator, address, sizes,
+						      RUN_MAX)
+			       : 0;
+
+	for (size_t i = 0; i < count; address += sizes[i++] + WORD) {
+		uint64_t start = address + WORD;
+		uint64_t word = bytes_load(
+			window.bytes + (start - window.address), WORD, false);
+
+		add_block(find_small_group(pass, start, sizes[i], word), start);
+	}
+	pass->end = address;
+	pass->part = PART_MALLOC_USED;
+	return count;
+}
+
 /* Find what the memory from ADDRESS on is, and how far that goes. */
 static void step(struct pass *pass, uint64_t address)
 {
 	struct chunk chunk;
 
+	if (take_live_run(pass, address))
+		return;
 	pass->end = allocator_step(pass->map->allocator, address, &chunk);
 	if (pass->end > address) {
 		pass->part = take_chunk(pass, &chunk);

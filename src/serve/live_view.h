@@ -61,5 +61,5 @@ bool live_view_is_in_loader(struct live_view *view, uint64_t pc);
 /* A return address in _start, at which GDB ends a backtrace. */
 static inline uint64_t live_view_last_return(const struct live_view *view)
 {
-	return view->target->entry + 4;
+	return view->target->entry + 8;
 }

@@ -123,7 +123,8 @@ def test_on_aarch64(guest):
         grep State /proc/$pid/status""",
                        program=builds.program("workers-aarch64")).output
     trace, _, rest = output.partition("@@")
-    assert functions_in(trace)[-4:] == [
-        "serve_once", "worker", "_st_thread_main", "_start"], output
+    assert functions_in(trace) == [
+        "st_usleep", "st_usleep", "serve_once", "worker", "_start"], output
+    assert "Backtrace stopped" not in trace
     assert re.findall(r"\$\d = (\d+)", rest) == ["2", "102", str(thread)], rest
     assert re.search(r"State:\s+[RS]", rest)

@@ -45,6 +45,14 @@ struct allocator {
 	uint64_t (*step)(struct allocator *allocator, uint64_t address,
 			 struct chunk *out);
 
+	/*
+	 * A faster STEP for the commonest case; it may be NULL. Give up to ROOM
+	 * live chunks in a row from ADDRESS on, all in the window, and return
+	 * how many. Each ends one word before the next starts.
+	 */
+	size_t (*step_live)(struct allocator *allocator, uint64_t address,
+			    uint32_t *sizes, size_t room);
+
 	/* Release the struct that contains this one. */
 	void (*free)(struct allocator *allocator);
 

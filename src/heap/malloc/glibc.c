@@ -215,6 +215,49 @@ static uint64_t step(struct allocator *allocator, uint64_t address,
 	return glibc->step_end ?: heap->end;
 }
 
+/* Anything unusual ends the run, and is left to classify. */
+static size_t step_live(struct allocator *allocator, uint64_t address,
+			uint32_t *sizes, size_t room)
+{
+	enum { WORD = 8, AHEAD = 2048 };
+	struct glibc *glibc = (struct glibc *)allocator;
+	const struct target_window window = *allocator->window;
+	struct glibc_heap *heap = glibc->step_heap;
+	uint64_t cached_max =
+		MAX(glibc->damaged_bin_size, glibc->missing_bin_size);
+	uint64_t at = address - WORD;
+	size_t count = 0;
+
+	if (!address || address != glibc->step_end || heap->damage)
+		return 0;
+
+	uint64_t end =
+		MIN(window.address + window.size, heap->end - glibc->min_size);
+	uint64_t size = glibc_size(glibc, at);
+
+	while (count < room && size > cached_max && size < TARGET_BLOCK_SIZE &&
+	       is_valid_size(glibc, size, UINT64_MAX) &&
+	       at + size + 2 * WORD <= end) {
+		const uint8_t *next =
+			window.bytes + (at + size - window.address);
+		uint64_t field = bytes_load(next + WORD, WORD, false);
+		uint64_t next_size = field & ~(uint64_t)GLIBC_FLAGS;
+
+		__builtin_prefetch(next + AHEAD);
+		if ((field & (GLIBC_MAPPED | GLIBC_PREVIOUS_IN_USE)) !=
+			    GLIBC_PREVIOUS_IN_USE ||
+		    !is_valid_size(glibc, next_size, heap->end - at - size) ||
+		    glibc_is_binned(glibc, at) || map_get(&glibc->tcaches, at))
+			break;
+		sizes[count++] = size - WORD;
+		heap->last_visited = at;
+		at += size;
+		size = next_size;
+	}
+	glibc->step_end = at + WORD;
+	return count;
+}
+
 /*
  * An mmapped chunk's prev_size is its offset in the page, and its size counts
  * from there. Since 2.43, the size leaves out the mapping's last two words.
@@ -309,6 +352,8 @@ struct allocator *glibc_new(struct target *target,
 		.find_mmapped = find_mmapped,
 		.unmerge = unmerge,
 		.step = step,
+		.step_live = glibc->word == 8 && !target->big_endian ? step_live
+								     : NULL,
 		.free = glibc_free,
 	};
 	glibc_find_arenas(glibc);

@@ -10,8 +10,6 @@ enum {
 	SMALL_BINS = 64, /* tcache bins that hold one size each */
 	LARGE_BINS = 12, /* tcache bins for sizes up to a power of two */
 	PROTECTION_SHIFT = 12,
-	BITMAP_SPAN = 1 << 14,
-	BYTES_PER_BIT = 16, /* no two chunks start closer than this */
 	STATIC_TLS_MAX = 1 << 24,
 	LIBC_TLS_SIZE = 256,
 };
@@ -32,14 +30,6 @@ struct bin {
 	uint64_t min_size, max_size; /* of its chunks */
 	uint64_t link_offset;	     /* how far into a chunk a link points */
 };
-
-bool glibc_is_binned(const struct glibc *glibc, uint64_t chunk)
-{
-	const uint8_t *bits = map_get(&glibc->binned, chunk / BITMAP_SPAN);
-	size_t bit = chunk % BITMAP_SPAN / BYTES_PER_BIT;
-
-	return bits && bits[bit / 8] >> bit % 8 & 1;
-}
 
 static bool set_binned(struct glibc *glibc, uint64_t chunk)
 {

@@ -18,6 +18,12 @@ struct glibc_heap {
 	uint64_t damage;	     /* the first damaged chunk, or 0 */
 };
 
+/* Each bitmap in BINNED covers a span of addresses. */
+enum {
+	BITMAP_SPAN = 1 << 14,
+	BYTES_PER_BIT = 16, /* no two chunks start closer than this */
+};
+
 struct glibc {
 	struct allocator allocator;
 	uint64_t word, alignment, min_size; /* of a chunk, in bytes */
@@ -77,4 +83,10 @@ void glibc_find_arenas(struct glibc *glibc);
 
 /* Read the tcaches and the fast bins. */
 void glibc_read_bins(struct glibc *glibc);
-bool glibc_is_binned(const struct glibc *glibc, uint64_t chunk);
+static inline bool glibc_is_binned(const struct glibc *glibc, uint64_t chunk)
+{
+	const uint8_t *bits = map_get(&glibc->binned, chunk / BITMAP_SPAN);
+	size_t bit = chunk % BITMAP_SPAN / BYTES_PER_BIT;
+
+	return bits && bits[bit / 8] >> bit % 8 & 1;
+}

@@ -99,7 +99,8 @@ static bool visit_hits(struct scan *scan, const struct target_window *part,
 {
 	size_t word = scan->target->arch->word_size;
 
-	for (size_t at = 0; at < part->size; at += WORD_FILTER_BLOCK * word)
+	for (size_t at = 0; scan->visit && at < part->size;
+	     at += WORD_FILTER_BLOCK * word)
 		for (uint64_t bits = *masks++; bits && !scan->done;
 		     bits &= bits - 1) {
 			size_t skip = at + __builtin_ctzll(bits) * word;
@@ -165,7 +166,8 @@ static void prepare(void *context, unsigned thread, size_t number)
 			part.size -= part.size % pass->target->arch->word_size;
 			if (part.size)
 				buffer->parts[buffer->part_count++] = part;
-			masks = filter_part(pass, &part, masks);
+			if (pass->scan->visit)
+				masks = filter_part(pass, &part, masks);
 			room += part.size;
 			at += part.size;
 		}

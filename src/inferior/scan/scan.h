@@ -12,6 +12,7 @@ struct scan_hit {
 struct scan {
 	struct target *target;
 	struct word_filter filter;
+	/* It may be NULL, for a scan that has only LEAVE and no companion. */
 	bool (*visit)(struct scan *scan, struct scan_hit hit,
 		      struct error *err);
 	bool done; /* VISIT sets it to end the pass early */

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from commands import COMMANDS
 from paths import LOADER
 from targets import TIMEOUT
@@ -59,6 +61,7 @@ FAILING = [
 ]
 
 
+@pytest.mark.thorough
 def test_a_thousand_commands_leak_nothing(gdb, target_of, tmp_path):
     live, core = (target_of(form, "objects-O0") for form in ("live", "gcore"))
     look = [IN_USE[gdb.kind], HELD]

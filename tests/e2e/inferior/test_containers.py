@@ -62,6 +62,7 @@ def test_the_host_counts_from_outside_where_its_rules_forbid_that(
     assert "worker" in [row["start"] for row in answer["coroutines"]]
 
 
+@pytest.mark.thorough
 def test_it_survives_gdbs_death_while_the_agent_is_copied(system_gdb, tmp_path):
     root = make_root(tmp_path, builds.program("fragile"))
     assert "helper thread" in sweep(

@@ -9,7 +9,9 @@ from commands import COMMANDS
 from paths import SOURCE
 from targets import Process
 
-SAMPLES = json.loads((SOURCE / "tests/samples/answers-1.json").read_text())
+SAMPLES = {scene: answers
+           for path in sorted(SOURCE.glob("tests/samples/answers-1*.json"))
+           for scene, answers in json.loads(path.read_text()).items()}
 
 # The samples never change, so they still have earlier names of the fixtures.
 FIXTURES_NOW = {"ward deadlock": "faults deadlock", "ward hog": "faults hog",
@@ -57,10 +59,12 @@ def test_no_key_is_lost_or_changes_its_type(system_gdb, tmp_path, scene):
     build, *arguments = FIXTURES_NOW.get(scene, scene).split()
     with Process(build, tmp_path, *arguments, spins=True) as process:
         outputs = system_gdb.run(process.live(), *(
-            command.replace(" ", " --json ", 1) if " " in command
-            else f"{command} --json" for command in SAMPLES[scene]),
+            f"{command} ".replace(" ", " --json ", 1).replace(
+                "PID", str(process.pid)) for command in SAMPLES[scene]),
             cwd=tmp_path)
     for (command, stored), output in zip(SAMPLES[scene].items(), outputs):
+        if command.startswith("st_attach"):  # GDB shows the first stop
+            output = output[output.index('{"schema"'):]
         old, new = shape(stored), shape(json.loads(output))
         assert undocumented(new) == set(), command
         typed = {path[:-1] for path in new if is_typed(path)}

@@ -20,6 +20,7 @@ def library(tmp_path):
     return preloadable("signal_at_step", tmp_path)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", SIGNALS)
 @pytest.mark.parametrize("options, collector", [("", "helper thread"),
                                                 ("--outside", "from outside")])
@@ -31,6 +32,7 @@ def test_it_survives_a_signal_at_every_step(system_gdb, library, tmp_path,
         f"{BRIEF} {options}", name)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind, scene, sleepers, command, moments", [
     ("python", "busy", 10000, BRIEF, 40),
     ("python", "busy", 0, "pmu_stat start; pmu_stat read; pmu_stat stop", 60),

@@ -4,6 +4,8 @@ import lzma
 import shutil
 import subprocess
 
+import pytest
+
 from debugger import parse
 from paths import BUILD, SOURCE
 from workload import Workload
@@ -59,6 +61,7 @@ def check_advice(prefix, core, directory):
         assert package in shell(directory, f"{tool} --core packed", 3)
 
 
+@pytest.mark.thorough
 def test_an_install_stands_alone(system_gdb, guile_gdb, core, tmp_path):
     """It is one test, so that the workers do not each pay for the build."""
     prefix, home = tmp_path / "usr", tmp_path / "home"

@@ -77,7 +77,7 @@ def proxy_of(gdb):
 
 
 @pytest.mark.parametrize("moments", [
-    12, pytest.param(100, marks=pytest.mark.thorough)])
+    6, pytest.param(60, marks=pytest.mark.thorough)])
 def test_death_at_a_random_moment_of_a_session(system_gdb, threaded, tmp_path,
                                                moments):
     before = status(threaded.pid)

@@ -41,10 +41,13 @@ def test_a_plain_thread_runs_no_coroutine(system_gdb, tmp_path):
 
 
 def test_the_breakpoint_ends_with_its_coroutine(gdb, workers):
-    *_, stop, left = gdb.run(
-        workers.live(), f"st_break run_child {workers.live().address('worker 1')}",
-        "set var ordered = 1", "set var order = RETURN", "continue",
-        "info breakpoints")
+    """GDB 9 runs no breakpoint's commands after -ex, so use a script."""
+    script = workers.directory / "go.gdb"
+    script.write_text("set var ordered = 1\nset var order = RETURN\ncontinue")
+    _, stop, left = gdb.run(
+        workers.live(),
+        f"st_break run_child {workers.live().address('worker 1')}",
+        f"source {script}", "info breakpoints")
     assert "The coroutine is exiting" in stop and "No breakpoints" in left
 
 

@@ -20,6 +20,7 @@ from workload import Traffic, Workload
 STAYING = 50
 
 
+@pytest.mark.thorough
 def test_a_thousand_attaches_lose_no_signal_and_no_request(tmp_path):
     with Workload(tmp_path, "churn", STAYING) as load, Traffic(load):
         for _ in range(1000):
