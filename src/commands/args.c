@@ -206,8 +206,10 @@ bool args_init_argv(struct args *args, char *const *argv,
 		const struct option *option =
 			match_option(options, NULL, &word, &value);
 
-		/* -p12 is ours, but -pattern may be the value of an unknown
-		 * option. */
+		/*
+		 * -p12 is ours, but -pattern may be the value of an unknown
+		 * option.
+		 */
 		if (value == *argv + 2 && !isdigit((unsigned char)*value))
 			option = NULL;
 		if (option && option_takes_value(option) && !value && argv[1])

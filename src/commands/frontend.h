@@ -57,7 +57,8 @@ struct debugger {
 	int (*thread_number)(const struct target *target, uint64_t coroutine,
 			     int tid, struct error *err);
 
-	/* Connect to process PID through `stplugin serve` with these OPTIONS.
+	/*
+	 * Connect to process PID through `stplugin serve` with these OPTIONS.
 	 */
 	bool (*connect)(int pid, const struct args *options, struct error *err);
 

@@ -11,6 +11,7 @@ void help_write(const struct command *command, struct text *out);
 
 void help_write_summary(const struct command *command, struct text *out);
 
-/* Such a line for each command, without those that need GDB unless IN_DEBUGGER.
+/*
+ * Such a line for each command, without those that need GDB unless IN_DEBUGGER.
  */
 void help_write_commands(bool in_debugger, struct text *out);

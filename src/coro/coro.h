@@ -74,7 +74,8 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 	       struct coro *out);
 
 /* Whether the coroutine at ADDRESS is parked with this stack and this sp. */
-bool coro_is_parked_as(const struct runtime *runtime, uint64_t address, uint64_t stack_record, uint64_t sp);
+bool coro_is_parked_as(const struct runtime *runtime, uint64_t address,
+		       uint64_t stack_record, uint64_t sp);
 
 /* Whether ADDRESS looks like a coroutine, which may have exited. */
 bool coro_has_shape(const struct runtime *runtime, uint64_t address);

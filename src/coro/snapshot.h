@@ -37,7 +37,10 @@ struct snapshot_cache {
 	struct stack_pool stacks;
 	struct map timeout_places;   /* for st/timeout.c, by stack */
 	const struct runtime *known; /* from runtime_keep, or NULL */
-	/* If set, a snapshot leaves out the listed coroutines that this accepts. */
+	/*
+	 * If set, a snapshot leaves out the listed coroutines that this
+	 * accepts.
+	 */
 	bool (*skips)(const struct runtime *runtime, uint64_t address);
 };
 

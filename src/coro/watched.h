@@ -3,7 +3,8 @@
 
 #include "coro/snapshot.h"
 
-/* What is needed to read one scheduler often. It bypasses the target's cache.
+/*
+ * What is needed to read one scheduler often. It bypasses the target's cache.
  */
 struct scheduler_probe {
 	const struct runtime *runtime;

@@ -30,7 +30,8 @@ static bool find_parameter(Dwarf_Die *function, const char *name,
 	return false;
 }
 
-/* The attribute NAME of DIE at ADDRESS if it is one operation, or else zeros.
+/*
+ * The attribute NAME of DIE at ADDRESS if it is one operation, or else zeros.
  */
 static Dwarf_Op read_operation(Dwarf_Die *die, unsigned name, uint64_t address)
 {
@@ -45,7 +46,8 @@ static Dwarf_Op read_operation(Dwarf_Die *die, unsigned name, uint64_t address)
 		       : (Dwarf_Op){ 0 };
 }
 
-/* The register of an operation in the series that starts at FIRST, or REG_NONE.
+/*
+ * The register of an operation in the series that starts at FIRST, or REG_NONE.
  */
 static unsigned register_of(Dwarf_Op op, unsigned first)
 {

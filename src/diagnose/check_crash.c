@@ -1,4 +1,5 @@
-/* A crash, and the coroutine that made a call of the library fail just before.
+/*
+ * A crash, and the coroutine that made a call of the library fail just before.
  */
 #include "base/errno_name.h"
 #include "coro/backtrace.h"

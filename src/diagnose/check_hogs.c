@@ -79,8 +79,10 @@ static bool is_reported(const struct suspect *suspect)
 		return suspect->late_us >= observe_round_us(scheduler);
 	if (suspect->verdict != SEEN_NOTHING || core_lag_us(suspect))
 		return suspect->verdict == SEEN_NOTHING;
-	/* With no time at all, it is a guess, and worth one only if somebody
-	 * waits. */
+	/*
+	 * With no time at all, it is a guess, and worth one only if somebody
+	 * waits.
+	 */
 	snapshot_each_of (coro, suspect->checks->snapshot, scheduler)
 		if (is_held_up(coro, 0))
 			return scheduler->count <= QUIET_COUNT_MAX;

@@ -71,8 +71,10 @@ static void check_stuck(struct checks *checks,
 			objects++;
 		}
 	}
-	/* It has chosen to rest, as in pause(), with its workers on one
-	 * condition. */
+	/*
+	 * It has chosen to rest, as in pause(), with its workers on one
+	 * condition.
+	 */
 	if (has_suspended && objects <= 1)
 		return;
 
@@ -213,8 +215,10 @@ void check_idle(struct checks *checks)
 		has_error |=
 			((struct finding *)*item)->severity == SEVERITY_ERROR;
 	array_each (scheduler, &snapshot->runtime.schedulers) {
-		/* An error explains it, and a lost coroutine may be the one to
-		 * wake them. */
+		/*
+		 * An error explains it, and a lost coroutine may be the one to
+		 * wake them.
+		 */
 		if (!has_error && !snapshot->runtime.damaged &&
 		    !snapshot->runtime.target->running_while_read &&
 		    is_idle(snapshot, scheduler))

@@ -11,7 +11,8 @@ struct corruption {
 	uint64_t last_lost; /* the last unlisted one in the finding */
 };
 
-/* A coroutine's struct is at the top of its stack, just below the next stack.
+/*
+ * A coroutine's struct is at the top of its stack, just below the next stack.
  */
 static void name_neighbour(struct checks *checks, const struct coro *victim,
 			   struct text *out)

@@ -73,8 +73,10 @@ static bool other_thread_polls(const struct snapshot *snapshot)
 	return false;
 }
 
-/* In a running process: whether it stays unwatched, and its queue never
- * shrinks. */
+/*
+ * In a running process: whether it stays unwatched, and its queue never
+ * shrinks.
+ */
 static bool stays_dead(struct checks *checks, const struct listener *listener)
 {
 	const struct target *target = checks->snapshot->runtime.target;

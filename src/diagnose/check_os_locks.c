@@ -13,7 +13,8 @@ enum {
 	FRAMES_SEARCH_MAX = 1 << 13,
 };
 
-/* Whether its innermost frames, which are not the program's, have such a name.
+/*
+ * Whether its innermost frames, which are not the program's, have such a name.
  */
 static bool is_inside(const struct stack *stack, const char *const *names)
 {
@@ -26,7 +27,8 @@ static bool is_inside(const struct stack *stack, const char *const *names)
 	return false;
 }
 
-/* The word on which THREAD waits: futex's first argument. 0 if it is unknown.
+/*
+ * The word on which THREAD waits: futex's first argument. 0 if it is unknown.
  */
 static uint64_t find_futex(const struct target *target,
 			   const struct os_thread *thread)
@@ -43,7 +45,8 @@ static uint64_t find_futex(const struct target *target,
 	return regs_has(&thread->regs, reg) ? thread->regs.value[reg] : 0;
 }
 
-/* On x86-64: whether the code before SITE names ADDRESS an odd number of times.
+/*
+ * On x86-64: whether the code before SITE names ADDRESS an odd number of times.
  */
 static bool has_locked_global(struct target *target, const struct site *site,
 			      uint64_t address)

@@ -115,8 +115,10 @@ static bool read_exception(struct target *target, uint64_t header,
 	return true;
 }
 
-/* std::terminate has caught it, so the library's thread-local data points to
- * it. */
+/*
+ * std::terminate has caught it, so the library's thread-local data points to
+ * it.
+ */
 static void find_exception(struct target *target,
 			   const struct os_thread *thread,
 			   struct last_words *words)

@@ -9,7 +9,8 @@ void observe_schedulers(struct checks *checks);
 /* The time in which a busy scheduler may run each of its coroutines once. */
 uint64_t observe_round_us(const struct scheduler *scheduler);
 
-/* For how long SCHEDULER had not looked for events at the stop; 0 if unknown.
+/*
+ * For how long SCHEDULER had not looked for events at the stop; 0 if unknown.
  */
 static inline uint64_t observe_late_us(const struct scheduler *scheduler)
 {

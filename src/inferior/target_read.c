@@ -122,12 +122,14 @@ void target_expect(struct target *target, uint64_t start, uint64_t end)
 	record(target, start, end - start);
 }
 
-bool target_read_record(struct target *target, uint64_t address, void *buffer, size_t size)
+bool target_read_record(struct target *target, uint64_t address, void *buffer,
+			size_t size)
 {
 	uint64_t last = target->last_record;
 
 	target->last_record = address;
-	if (address - last + TARGET_BLOCK_SIZE < 2UL * TARGET_BLOCK_SIZE || target->memory->find_copy || target->kind == TARGET_REMOTE)
+	if (address - last + TARGET_BLOCK_SIZE < 2UL * TARGET_BLOCK_SIZE ||
+	    target->memory->find_copy || target->kind == TARGET_REMOTE)
 		return target_read(target, address, buffer, size);
 	return fetch(target, address, buffer, size) == size;
 }

@@ -82,8 +82,10 @@ static size_t list_processes(struct channel *stub, uint64_t *pids, size_t count)
 	return count;
 }
 
-/* The parent goes first: gdbserver crashes if it loses a child before its
- * report. */
+/*
+ * The parent goes first: gdbserver crashes if it loses a child before its
+ * report.
+ */
 static void detach(struct channel *stub, const struct undo_log *log)
 {
 	uint64_t pids[PROCESSES_MAX] = { log->pid };

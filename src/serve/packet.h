@@ -41,7 +41,8 @@ bool packet_read_hex(const char *digits, void *bytes, size_t size);
 void packet_put_word(char *digits, uint64_t value);
 bool packet_get_word(const char *digits, uint64_t *out);
 
-/* Each of these moves *AT past what it takes, and is false if that is absent.
+/*
+ * Each of these moves *AT past what it takes, and is false if that is absent.
  */
 bool packet_take(const char **at, const char *prefix);
 bool packet_take_number(const char **at, uint64_t *out);

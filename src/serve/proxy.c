@@ -35,12 +35,14 @@ static size_t read_vector_size(struct stub *stub)
  * not pass our SIGSTOP, nor the SIGSEGV with which a call from GDB returns. A
  * real fault comes again anyway.
  */
-static void write_signals(const char *name, const bool *is_listed, struct text *out)
+static void write_signals(const char *name, const bool *is_listed,
+			  struct text *out)
 {
 	text_clear(out);
 	text_add(out, name);
 	for (int signal = 1; signal < REMOTE_SIGNALS; signal++)
-		if (is_listed[signal] && signal != REMOTE_SIGSTOP && signal != REMOTE_SIGTRAP && signal != REMOTE_SIGSEGV)
+		if (is_listed[signal] && signal != REMOTE_SIGSTOP &&
+		    signal != REMOTE_SIGTRAP && signal != REMOTE_SIGSEGV)
 			text_printf(out, "%x;", signal);
 }
 
@@ -57,12 +59,14 @@ static bool answer_signals(struct proxy *proxy, const char *packet)
 	const char *at = strchr(packet, ':') + 1;
 	bool is_listed[REMOTE_SIGNALS] = { 0 };
 
-	for (uint64_t signal; packet_take_number(&at, &signal); packet_take(&at, ";"))
+	for (uint64_t signal; packet_take_number(&at, &signal);
+	     packet_take(&at, ";"))
 		is_listed[signal < REMOTE_SIGNALS ? signal : 0] = true;
 	if (*at)
 		return false;
 	if (string_starts(packet, "QPass"))
-		write_signals("QPassSignals:", is_listed, &proxy->stub.pass_wanted);
+		write_signals("QPassSignals:", is_listed,
+			      &proxy->stub.pass_wanted);
 	else
 		send_program_signals(&proxy->stub, is_listed);
 	text_add(&proxy->reply, "OK");
@@ -206,8 +210,10 @@ static bool answer_kill(struct proxy *proxy, const char *packet)
 	if (*packet == 'k' && packet[1])
 		return false;
 
-	/* LLDB sends this when it quits, even for a process that we attached
-	 * to. */
+	/*
+	 * LLDB sends this when it quits, even for a process that we attached
+	 * to.
+	 */
 	if (!proxy->is_gdb && proxy->has_attached)
 		guardian_finish(&proxy->stub.guardian);
 	proxy->stub.guardian.log->pid = 0;

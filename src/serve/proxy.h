@@ -45,8 +45,10 @@ bool proxy_answer(struct proxy *proxy, const struct text *packet,
 /* Show a line on the debugger's console, while it waits for a stop. */
 void proxy_say(struct proxy *proxy, const char *text);
 
-/* In the handlers below, REST is the packet after its name. False means
- * malformed. */
+/*
+ * In the handlers below, REST is the packet after its name. False means
+ * malformed.
+ */
 
 /* thread_replies.c */
 void thread_write_id(const struct proxy *proxy, uint64_t id, struct text *out);

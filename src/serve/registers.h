@@ -29,7 +29,8 @@ void registers_set(const struct arch *arch, uint64_t number, uint64_t value,
 
 struct regs registers_parse(const struct arch *arch, const struct text *digits);
 
-/* Turn the DIGITS of an OS thread into those of one of its parked coroutines.
+/*
+ * Turn the DIGITS of an OS thread into those of one of its parked coroutines.
  */
 void registers_replace(const struct arch *arch, struct register_format format,
 		       const struct saved_registers *saved,

@@ -94,7 +94,8 @@ static bool parse(struct run *run, const char *at)
 	return !*at && (run->resumes_all || run->actions.count);
 }
 
-/* Each exit costs two stops, so look for them only while the user has a stake.
+/*
+ * Each exit costs two stops, so look for them only while the user has a stake.
  */
 static void watch_exits(struct run *run)
 {
@@ -123,7 +124,8 @@ static void watch_exits(struct run *run)
 	proxy->threads.missed_exits |= !proxy->watched_exits[1];
 }
 
-/* gdbserver's own interrupt works only if the target leads its process group.
+/*
+ * gdbserver's own interrupt works only if the target leads its process group.
  */
 static void send_stop_if_wanted(struct run *run)
 {
@@ -190,7 +192,8 @@ static void write_action(const struct run *run, const struct action *action,
 	text_printf(out, ":p%x.%x", run->stub->pid, action->tid);
 }
 
-/* gdbserver takes the first action for each OS thread, so signals come first.
+/*
+ * gdbserver takes the first action for each OS thread, so signals come first.
  */
 static void run_as_asked(struct run *run)
 {
@@ -343,7 +346,8 @@ static enum outcome follow_exec(struct run *run)
 	return OUTCOME_REPORTED;
 }
 
-/* `finish`, `next` and `advance` break where a frame of the coroutine returns.
+/*
+ * `finish`, `next` and `advance` break where a frame of the coroutine returns.
  */
 static bool awaits_return(struct run *run)
 {
@@ -396,8 +400,10 @@ static enum outcome on_breakpoint(struct run *run, struct served_thread *who)
 		     : report(run, run->stepped ?: who, REMOTE_SIGTRAP, false);
 }
 
-/* Half of the registers are the next coroutine's inside the switch, so finish
- * it. */
+/*
+ * Half of the registers are the next coroutine's inside the switch, so finish
+ * it.
+ */
 static enum outcome on_step(struct run *run)
 {
 	struct proxy *proxy = run->proxy;

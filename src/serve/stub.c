@@ -72,7 +72,8 @@ const struct text *stub_registers(struct stub *stub, int tid)
 
 void stub_update_signals(struct stub *stub)
 {
-	if (string_is(text_string(&stub->pass_wanted), text_string(&stub->pass_sent)))
+	if (string_is(text_string(&stub->pass_wanted),
+		      text_string(&stub->pass_sent)))
 		return;
 	stub_forward(stub, &stub->pass_wanted);
 	text_clear(&stub->pass_sent);
@@ -171,7 +172,8 @@ const char *stub_send_breakpoint(struct stub *stub,
 			breakpoint->kind);
 }
 
-/* WANTED's entry in the log, or else the next free one in turn, or else NULL.
+/*
+ * WANTED's entry in the log, or else the next free one in turn, or else NULL.
  */
 static struct stub_breakpoint *find_entry(struct undo_log *log,
 					  const struct stub_breakpoint *wanted)

@@ -16,10 +16,10 @@ struct settled {
 };
 
 /*
- * The old coroutines of the dry run, in the order of their list. For a listing of
- * stacks, the stop need not look closely at one that has not moved. It is still
- * the same coroutine, since a new one joins the list at its end. So its stack's
- * record is the same too, and is copied before the stop.
+ * The old coroutines of the dry run, in the order of their list. For a listing
+ * of stacks, the stop need not look closely at one that has not moved. It is
+ * still the same coroutine, since a new one joins the list at its end. So its
+ * stack's record is the same too, and is copied before the stop.
  */
 static struct {
 	ARRAY(struct settled) list;
@@ -30,13 +30,15 @@ static bool has_not_moved(const struct runtime *runtime, uint64_t address)
 {
 	enum { EXITS_MAX = 64 }; /* in a row */
 
-	for (size_t at = settled.next; at < MIN(settled.next + EXITS_MAX, settled.list.count); at++) {
+	for (size_t at = settled.next;
+	     at < MIN(settled.next + EXITS_MAX, settled.list.count); at++) {
 		const struct settled *old = &settled.list.items[at];
 
 		if (old->address != address)
 			continue;
 		settled.next = at + 1;
-		if (!coro_is_parked_as(runtime, address, old->stack_record, old->sp))
+		if (!coro_is_parked_as(runtime, address, old->stack_record,
+				       old->sp))
 			return false;
 		settled.skipped++;
 		return true;
@@ -48,12 +50,15 @@ static bool may_settle(const struct snapshot *snapshot, const struct coro *coro)
 {
 	const struct scheduler *scheduler = snapshot_scheduler(snapshot, coro);
 
-	return snapshot->runtime.target->stop_scope == STOP_SCOPE_STACKS && snapshot->runtime.layout.has_list && coro->kind == CORO_USER &&
-	       snapshot_id(snapshot, coro) + YOUNG_COUNT <= scheduler->first + scheduler->count;
+	return snapshot->runtime.target->stop_scope == STOP_SCOPE_STACKS &&
+	       snapshot->runtime.layout.has_list && coro->kind == CORO_USER &&
+	       snapshot_id(snapshot, coro) + YOUNG_COUNT <=
+		       scheduler->first + scheduler->count;
 }
 
 /* False if its frames must be found by unwinding. */
-static bool touch_stack(struct snapshot *snapshot, const struct coro *coro, bool dry_run)
+static bool touch_stack(struct snapshot *snapshot, const struct coro *coro,
+			bool dry_run)
 {
 	struct target *target = snapshot->runtime.target;
 	bool settles = dry_run && may_settle(snapshot, coro);
@@ -62,15 +67,21 @@ static bool touch_stack(struct snapshot *snapshot, const struct coro *coro, bool
 	if (settles)
 		memory_copy_record_steady(target, true);
 
-	bool is_plain = !coro->on_cpu && coro_read_stack(&snapshot->runtime, coro, &stack) && stack_holds(&stack.bounds, coro->sp);
+	bool is_plain = !coro->on_cpu &&
+			coro_read_stack(&snapshot->runtime, coro, &stack) &&
+			stack_holds(&stack.bounds, coro->sp);
 
 	if (settles)
 		memory_copy_record_steady(target, false);
 	if (!is_plain)
 		return false;
-	(dry_run ? target_expect : target_touch)(target, coro->sp, coro->address);
+	(dry_run ? target_expect : target_touch)(target, coro->sp,
+						 coro->address);
 	if (settles)
-		(void)array_add(&settled.list, (struct settled){ coro->address, coro->stack_record, coro->sp });
+		(void)array_add(&settled.list,
+				(struct settled){ coro->address,
+						  coro->stack_record,
+						  coro->sp });
 	return true;
 }
 
@@ -85,18 +96,25 @@ static bool touch(struct snapshot *snapshot, bool dry_run)
 	array_each (coro, &snapshot->coros)
 		has_zombies |= coro->state == CORO_ZOMBIE;
 	array_each (coro, &snapshot->coros) {
-		bool has_argument = target->stop_scope == STOP_SCOPE_WAITS && coro->arg >= TARGET_BLOCK_SIZE;
+		bool has_argument = target->stop_scope == STOP_SCOPE_WAITS &&
+				    coro->arg >= TARGET_BLOCK_SIZE;
 
-		/* A zombie's argument is soon freed, and so are its partners'. */
+		/*
+		 * A zombie's argument is soon freed, and so are its partners'.
+		 */
 		if (has_argument && (dry_run || has_zombies))
-			(dry_run ? target_prefetch : target_touch)(target, coro->arg, coro->arg + ARGUMENT_SIZE);
-		if (!touch_stack(snapshot, coro, dry_run) && !backtrace_take(snapshot, coro, IGNORE_ERROR))
+			(dry_run ? target_prefetch : target_touch)(
+				target, coro->arg, coro->arg + ARGUMENT_SIZE);
+		if (!touch_stack(snapshot, coro, dry_run) &&
+		    !backtrace_take(snapshot, coro, IGNORE_ERROR))
 			return false;
 	}
 	return true;
 }
 
-/* Whether a quick snapshot, with the coroutines that it left out, has them all. */
+/*
+ * Whether a quick snapshot, with the coroutines that it left out, has them all.
+ */
 static bool is_whole(const struct snapshot *snapshot)
 {
 	int64_t missing = -(int64_t)(settled.skipped + snapshot->coros.count);
@@ -106,14 +124,20 @@ static bool is_whole(const struct snapshot *snapshot)
 	return missing < 0 && !snapshot->runtime.damaged;
 }
 
-static bool take_snapshot(struct snapshot *snapshot, struct snapshot_cache *cache, unsigned detail)
+static bool take_snapshot(struct snapshot *snapshot,
+			  struct snapshot_cache *cache, unsigned detail)
 {
 	cache->skips = settled.list.count ? has_not_moved : NULL;
 
-	bool ok = snapshot_init(snapshot, cache, detail | (cache->skips ? SNAPSHOT_TRUST_LIST : 0), IGNORE_ERROR);
+	bool ok =
+		snapshot_init(snapshot, cache,
+			      detail | (cache->skips ? SNAPSHOT_TRUST_LIST : 0),
+			      IGNORE_ERROR);
 
 	/* What looks like damage may be a coroutine newer than the search. */
-	if (!ok || (cache->skips ? is_whole(snapshot) : !snapshot->runtime.damaged || !snapshot->runtime.search_is_old))
+	if (!ok || (cache->skips ? is_whole(snapshot)
+				 : !snapshot->runtime.damaged ||
+					   !snapshot->runtime.search_is_old))
 		return ok;
 	cache->skips = NULL;
 	read_ahead_known.searched = false;
@@ -127,7 +151,8 @@ void read_ahead(struct target *target, bool dry_run)
 	struct warnings dropped = { 0 };
 	CLEANUP(snapshot_cache_fini) struct snapshot_cache cache;
 	struct snapshot snapshot;
-	unsigned detail = target->stop_scope == STOP_SCOPE_WAITS ? SNAPSHOT_WAITS : 0;
+	unsigned detail =
+		target->stop_scope == STOP_SCOPE_WAITS ? SNAPSHOT_WAITS : 0;
 
 	if (dry_run) {
 		runtime_fini(&read_ahead_known);
@@ -137,7 +162,9 @@ void read_ahead(struct target *target, bool dry_run)
 	target->warnings = &dropped;
 	target->running_while_read = dry_run;
 	detail |= dry_run ? SNAPSHOT_TRUST_LIST : SNAPSHOT_MEMORY_ONLY;
-	if (take_snapshot(&snapshot, &cache, detail) && touch(&snapshot, dry_run) && target->stop_scope != STOP_SCOPE_MEMORY)
+	if (take_snapshot(&snapshot, &cache, detail) &&
+	    touch(&snapshot, dry_run) &&
+	    target->stop_scope != STOP_SCOPE_MEMORY)
 		runtime_keep(&read_ahead_known, &snapshot.runtime);
 	if (!dry_run) {
 		brief_stop_release();

@@ -27,8 +27,10 @@ struct view {
 	bool is_paused, is_typing, is_over;
 };
 
-/* A child that restores the terminal if we end without doing so, even by
- * SIGKILL. */
+/*
+ * A child that restores the terminal if we end without doing so, even by
+ * SIGKILL.
+ */
 struct keeper {
 	pid_t pid;
 	int pipe;
@@ -71,7 +73,8 @@ static void draw_line(int y, const char *line, size_t size, attr_t look)
 	mvchgat(y, 0, -1, look, 0, NULL);
 }
 
-/* Draw LINES from row Y on, with HIGHLIGHT among them, and return the next row.
+/*
+ * Draw LINES from row Y on, with HIGHLIGHT among them, and return the next row.
  */
 static int draw_lines(int y, const char *lines, attr_t first, size_t highlight)
 {
@@ -241,7 +244,8 @@ static void press(struct view *view, int key)
 	top_arrange(view->top);
 }
 
-/* Ctrl-Z may suspend us only here, where no thread of the program is stopped.
+/*
+ * Ctrl-Z may suspend us only here, where no thread of the program is stopped.
  */
 static int wait_for_key(void)
 {
@@ -263,7 +267,8 @@ static bool follow(struct view *view, struct error *err)
 	struct watch *watch = &top->watching.watch;
 	uint64_t due = top->began + MIN(top->interval_ns, FIRST_INTERVAL_NS);
 
-	/* A terminal that has hung up gives no more keys, and is no terminal.
+	/*
+	 * A terminal that has hung up gives no more keys, and is no terminal.
 	 */
 	while (!view->is_over && !interrupt_pending && isatty(STDOUT_FILENO) &&
 	       !watch_has_ended(watch)) {
@@ -290,8 +295,10 @@ bool top_screen_show(struct top *top, struct error *err)
 {
 	struct request *request = top->watching.request;
 	struct view view = { .top = top };
-	/* Keys come from the terminal, even if standard input is something
-	 * else. */
+	/*
+	 * Keys come from the terminal, even if standard input is something
+	 * else.
+	 */
 	FILE *keys = fopen("/dev/tty", "re");
 
 	setlocale(LC_CTYPE, "");

@@ -1,4 +1,5 @@
-/* Two of SRS's objects that explain a finding: an error, and a viewer's queue.
+/*
+ * Two of SRS's objects that explain a finding: an error, and a viewer's queue.
  */
 #include "base/errno_name.h"
 #include "debuginfo/types.h"

@@ -56,12 +56,14 @@ void srs_list_lone_clients(struct identities *identities, identity_list *out);
 uint64_t srs_handler_size(struct identities *identities,
 			  const struct identity *who);
 
-/* Add to OUT, printable, the error that ZOMBIE returned. False if it has none.
+/*
+ * Add to OUT, printable, the error that ZOMBIE returned. False if it has none.
  */
 bool srs_describe_error(struct identities *identities,
 			const struct coro *zombie, struct text *out);
 
-/* Add `; SRS has 90 messages queued for it` to OUT, if CORO sends to a viewer.
+/*
+ * Add `; SRS has 90 messages queued for it` to OUT, if CORO sends to a viewer.
  */
 void srs_describe_queue(struct identities *identities, const struct coro *coro,
 			struct text *out);

@@ -10,7 +10,8 @@ static struct value_place on_stack(const struct trace *trace, uint64_t address)
 				     address - trace->frames.items[0].sp };
 }
 
-/* A register of FRAME is where an inner frame saved it, or else still in place.
+/*
+ * A register of FRAME is where an inner frame saved it, or else still in place.
  */
 static struct value_place place_of_register(const struct trace *trace,
 					    const struct frame *frame,

@@ -37,8 +37,10 @@ static enum stall_cause cause_of(const struct stall_detector *detector,
 static void report(struct stall_detector *detector, struct stall stall)
 {
 	stall.activity = detector->last.state.activity;
-	/* The idle coroutine blocks only on swap, or on a freezer that we
-	 * cannot see. */
+	/*
+	 * The idle coroutine blocks only on swap, or on a freezer that we
+	 * cannot see.
+	 */
 	if (stall.cause == STALL_BLOCKED && detector->last.is_idle &&
 	    stall.span.start == detector->turn.start)
 		stall.cause = STALL_DESCHEDULED;
@@ -152,8 +154,10 @@ void stall_detector_add(struct stall_detector *detector,
 		   look_is_stopped(look) == look_is_stopped(last)) {
 		extend_turn(detector, look, gap);
 	} else {
-		/* The change came between the looks. If we were late, assume
-		 * little. */
+		/*
+		 * The change came between the looks. If we were late, assume
+		 * little.
+		 */
 		uint64_t half = MIN(gap / 2, detector->threshold_ns / 10);
 		bool is_dated = is_new_round &&
 				look->round_began > last->time &&

@@ -39,7 +39,8 @@ struct stall {
 	struct span span;
 	enum stall_cause cause;
 	enum thread_activity activity; /* at its end */
-	/* Who had the thread: one, or the two largest shares of a series; or 0.
+	/*
+	 * Who had the thread: one, or the two largest shares of a series; or 0.
 	 */
 	uint64_t coroutines[2];
 	bool is_unfinished;

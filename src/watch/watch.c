@@ -5,8 +5,10 @@
 #include "base/worker.h"
 
 enum {
-	/* Sleep this many times as long as the looks took, with many
-	   schedulers. */
+	/*
+	 * Sleep this many times as long as the looks took, with many
+	 * schedulers.
+	 */
 	REST_FACTOR = 20,
 	EVENTS_WAITING_MAX = 1024,
 };
@@ -120,8 +122,10 @@ static bool read_look(struct watched_scheduler *scheduler, struct look *out)
 		.is_idle = reading.current == scheduler->probe.idle,
 		.state.activity = THREAD_IS_ASLEEP,
 	};
-	/* Without stalls to explain, it is enough to know that it does not
-	 * wait. */
+	/*
+	 * Without stalls to explain, it is enough to know that it does not
+	 * wait.
+	 */
 	if (is_spot_check ||
 	    (out->is_idle ? out->round == last->round || !look_is_waiting(last)
 			  : scheduler->watch->options.threshold_ns ||

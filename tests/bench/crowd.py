@@ -57,8 +57,9 @@ def doctor(directory):
     floor = Floor(target, COROUTINES)
     least = statistics.median(floor.time() for _ in range(ROUNDS))
     with Workload(directory, COROUTINES, build="crowd") as load:
-        took = statistics.median(run_tool("--pid", str(load.pid), "st_doctor")[0]
-                                 for _ in range(ROUNDS))
+        took = statistics.median(
+            run_tool("--pid", str(load.pid), "st_doctor")[0]
+            for _ in range(ROUNDS))
     print(f"\nst_doctor, live, with {COROUTINES} coroutines: {took:.0f} ms, "
           f"{took / least:.2f} times the floor of {least:.0f} ms")
 

@@ -61,7 +61,8 @@ class Adapter:
     def send(self, command, **arguments):
         body = json.dumps({"seq": 1, "type": "request", "command": command,
                            "arguments": arguments}).encode()
-        self.gdb.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.gdb.stdin.write(
+            b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.gdb.stdin.flush()
 
     def wait_for(self, key, value):
@@ -82,7 +83,8 @@ def test_gdbs_debug_adapter(workers):
     gdb = gdbs.from_conda(gdbs.SUPPORTED[-1])
     with subprocess.Popen(
             ["timeout", "60", gdb.path, "-nx", "-iex", "set sysroot", "-i=dap"],
-            env=gdb.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+            env=gdb.env, stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE) as child:
         adapter = Adapter(child)
         adapter.ask("initialize")
         adapter.send("attach", program=str(workers.program),

@@ -129,7 +129,8 @@ bool choose_may_be_cid(const char *text, const struct error *err)
 	       !text[strspn(text, CID_LETTERS)];
 }
 
-/* A client has several coroutines. The one with its port is the connection's.
+/*
+ * A client has several coroutines. The one with its port is the connection's.
  */
 static struct coro *find_by_cid(struct request *request, const char *text)
 {

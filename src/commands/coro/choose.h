@@ -11,8 +11,10 @@
 bool choose_parse(const struct frontend *frontend, const char *text,
 		  uint64_t *out, struct error *err);
 
-/* Whether TEXT, for which choose_parse has failed, may still be one of SRS's
- * ids. */
+/*
+ * Whether TEXT, for which choose_parse has failed, may still be one of SRS's
+ * ids.
+ */
 bool choose_may_be_cid(const char *text, const struct error *err);
 
 /*

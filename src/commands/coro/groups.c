@@ -82,7 +82,8 @@ static const char *handler_key(struct groups *groups, const struct coro *coro)
 		       ?: start_key(groups, coro);
 }
 
-/* Its client, or else whoever is at the other end of the socket that it polls.
+/*
+ * Its client, or else whoever is at the other end of the socket that it polls.
  */
 static const char *peer_key(struct groups *groups, const struct coro *coro,
 			    bool with_port)

@@ -3,6 +3,7 @@
 
 #include "commands/coro/filter.h"
 
-/* Add to the answer those that FILTER chooses by their id, address or stream.
+/*
+ * Add to the answer those that FILTER chooses by their id, address or stream.
  */
 void lone_clients_answer(struct request *request, const struct filter *filter);

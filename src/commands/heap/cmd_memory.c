@@ -1,5 +1,7 @@
-/* st_memory: where the memory is, by part, and the heap's blocks by size and
- * class. */
+/*
+ * st_memory: where the memory is, by part, and the heap's blocks by size and
+ * class.
+ */
 #include "commands/heap/diff_baseline.h"
 #include "commands/heap/objects.h"
 #include "commands/list.h"
@@ -54,7 +56,8 @@ static int by_growth(const void *left, const void *right)
 		       ?: by_size_and_class(left, right);
 }
 
-/* An old row sorts just after today's row for its size and class, and merges.
+/*
+ * An old row sorts just after today's row for its size and class, and merges.
  */
 static bool is_new_row(struct job *job, size_t *kept,
 		       const struct block_row *row)
@@ -292,7 +295,8 @@ static bool run(struct request *request, struct error *err)
 	if (!memory_use_find(&job.use, &job.map, err) || !gather(&job, err) ||
 	    (job.baseline.path && !compare_parts(&job, err)))
 		return false;
-	/* glibc's heap exists, though nearly empty, beside another allocator's.
+	/*
+	 * glibc's heap exists, though nearly empty, beside another allocator's.
 	 */
 	if (!job.map.allocator || allocator_is_replaced(request->target))
 		warnings_add_damage(

@@ -31,7 +31,8 @@ bool diff_baseline_read(struct request *request, enum diff_baseline_list list,
 			struct diff_baseline *baseline, struct error *err);
 void diff_baseline_fini(struct diff_baseline *baseline);
 
-/* For st_memory: the number KEY of the answer, and the bytes of its part KIND.
+/*
+ * For st_memory: the number KEY of the answer, and the bytes of its part KIND.
  */
 bool diff_baseline_total(const struct diff_baseline *baseline, const char *key,
 			 uint64_t *out, struct error *err);

@@ -1,5 +1,7 @@
-/* st_stalls: each time that a scheduler went too long without looking for
- * events. */
+/*
+ * st_stalls: each time that a scheduler went too long without looking for
+ * events.
+ */
 #include "base/clock.h"
 #include "base/file.h"
 #include "commands/coro/describe.h"

@@ -1,4 +1,5 @@
-/* st_top: the load of each scheduler and the busiest coroutines, by interval.
+/*
+ * st_top: the load of each scheduler and the busiest coroutines, by interval.
  */
 #include "base/clock.h"
 #include "commands/coro/describe.h"

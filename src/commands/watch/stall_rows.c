@@ -114,7 +114,8 @@ static void keep_evidence(struct stall_rows *rows,
 	kept->path = path_of(rows, sample);
 }
 
-/* Whether EVIDENCE is from STALL, and of a coroutine that may be blamed for it.
+/*
+ * Whether EVIDENCE is from STALL, and of a coroutine that may be blamed for it.
  */
 static bool fits(const struct stall_evidence *evidence,
 		 const struct stall *stall)

@@ -11,7 +11,8 @@ enum { FILL_MAX = 1000 };
 /* How long to try for the stack of the running coroutine. */
 static const uint64_t PATIENCE_NS = 30 * MILLISECOND;
 
-/* A wait is the same one if it has the same due time, or nothing has run since.
+/*
+ * A wait is the same one if it has the same due time, or nothing has run since.
  */
 struct seen_wait {
 	uint64_t due, clock;
@@ -150,8 +151,10 @@ static void add_rows(struct top *top, const struct map *runs,
 						      &request->snapshot, coro);
 		added->handler = describe_handler(&request->snapshot, coro,
 						  &added->row.identity);
-		/* A running coroutine whose stack we could not take is not
-		 * damaged. */
+		/*
+		 * A running coroutine whose stack we could not take is not
+		 * damaged.
+		 */
 		if (!coro->stack->depth)
 			text_fini(&added->row.error);
 	}
@@ -159,7 +162,8 @@ static void add_rows(struct top *top, const struct map *runs,
 	array_sort(&top->coroutines, busiest_first);
 }
 
-/* Whether the last census has those that took a noticeable share of the time.
+/*
+ * Whether the last census has those that took a noticeable share of the time.
  */
 static bool census_has_all(struct top *top, const struct map *runs)
 {

@@ -36,7 +36,8 @@ static bool take_snapshot(struct watching *watching, struct error *err)
 	return ok;
 }
 
-/* Whether the coroutines found are more than 1% off the schedulers' own counts.
+/*
+ * Whether the coroutines found are more than 1% off the schedulers' own counts.
  */
 static bool is_far_off(const struct snapshot *snapshot)
 {
@@ -140,8 +141,10 @@ bool watching_init(struct watching *watching, struct watch_options options,
 	if (!watching_take_census(watching, err) ||
 	    !watch_init(&watching->watch, &request->snapshot, options, err))
 		return false;
-	/* Read SRS's debug information now: later, a coroutine may exit
-	 * meanwhile. */
+	/*
+	 * Read SRS's debug information now: later, a coroutine may exit
+	 * meanwhile.
+	 */
 	identities_get(&request->identities,
 		       array_last(&request->snapshot.coros));
 	if (!control)

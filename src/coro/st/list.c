@@ -21,7 +21,8 @@ static bool walk(struct snapshot *snapshot, struct scheduler *scheduler,
 		uint64_t address = list->at - link;
 		struct coro coro;
 
-		if (snapshot->cache->skips && snapshot->cache->skips(runtime, address))
+		if (snapshot->cache->skips &&
+		    snapshot->cache->skips(runtime, address))
 			continue;
 		if (!coro_read(runtime, address, &coro))
 			runtime_warn_damage(runtime,

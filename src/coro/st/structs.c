@@ -39,15 +39,25 @@ bool coro_read(const struct runtime *runtime, uint64_t address,
 	return true;
 }
 
-bool coro_is_parked_as(const struct runtime *runtime, uint64_t address, uint64_t stack_record, uint64_t sp)
+bool coro_is_parked_as(const struct runtime *runtime, uint64_t address,
+		       uint64_t stack_record, uint64_t sp)
 {
 	const struct arch *arch = runtime->target->arch;
-	const uint8_t *slot = memchr(arch->context.regs, arch->sp, arch->context.count);
+	const uint8_t *slot =
+		memchr(arch->context.regs, arch->sp, arch->context.count);
 	uint64_t value;
 
-	return target_read_uint(runtime->target, address + runtime->layout.at[THREAD_STATE], 4, &value) && value != CORO_RUNNING &&
-	       runtime_read(runtime, address, THREAD_STACK, &value) && value == stack_record &&
-	       runtime_read(runtime, address + (slot - arch->context.regs) * arch->word_size, THREAD_CONTEXT, &value) && value == sp;
+	return target_read_uint(runtime->target,
+				address + runtime->layout.at[THREAD_STATE], 4,
+				&value) &&
+	       value != CORO_RUNNING &&
+	       runtime_read(runtime, address, THREAD_STACK, &value) &&
+	       value == stack_record &&
+	       runtime_read(runtime,
+			    address + (slot - arch->context.regs) *
+					      arch->word_size,
+			    THREAD_CONTEXT, &value) &&
+	       value == sp;
 }
 
 bool coro_has_shape(const struct runtime *runtime, uint64_t address)
@@ -130,12 +140,15 @@ bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 	const uint16_t *at = runtime->layout.at;
 	uint64_t usual_base = frames_base(coro->address);
 	uint8_t record[LAYOUT_STRUCT_MAX];
-	unsigned last = MAX(MAX(MAX(at[STACK_LINKS], at[STACK_VADDR]), MAX(at[STACK_BOTTOM], at[STACK_TOP])), at[STACK_SP]);
+	unsigned last = MAX(MAX(MAX(at[STACK_LINKS], at[STACK_VADDR]),
+				MAX(at[STACK_BOTTOM], at[STACK_TOP])),
+			    at[STACK_SP]);
 
 	*out = (struct coro_stack){ 0 };
 	if (coro->kind == CORO_MAIN)
 		return true;
-	if (!target_read_record(target, coro->stack_record, record, last + target->arch->word_size))
+	if (!target_read_record(target, coro->stack_record, record,
+				last + target->arch->word_size))
 		memset(record, 0, last + target->arch->word_size);
 
 	uint64_t link = target_word(target, record + at[STACK_LINKS]);
@@ -145,8 +158,8 @@ bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 	uint64_t top = target_word(target, record + at[STACK_TOP]);
 
 	/* From the top down: private data, the coroutine, padding, frames. */
-	if (low <= bottom &&
-	    bottom < base && base <= coro->address && coro->address < top &&
+	if (low <= bottom && bottom < base && base <= coro->address &&
+	    coro->address < top &&
 	    top - base <= 2 * (uint64_t)LAYOUT_STRUCT_MAX &&
 	    top - low <= INT32_MAX) {
 		*out = (struct coro_stack){ { low, base, top },

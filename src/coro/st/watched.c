@@ -214,8 +214,10 @@ bool coro_unwind_copy(struct snapshot *snapshot, struct coro *coro,
 
 	scheduler->thread = real;
 	target_clear_cache(target);
-	/* A main coroutine has no bounds, so only its frames can show whose
-	 * they are. */
+	/*
+	 * A main coroutine has no bounds, so only its frames can show whose
+	 * they are.
+	 */
 	if (!ok || (!own.bounds.high && backtrace_is_damaged(&running)))
 		return false;
 	*coro = running;

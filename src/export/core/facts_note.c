@@ -80,8 +80,10 @@ static void add_socket(struct writer *writer, int fd,
 	add_number(out, "receive_queue", socket->receive_queue);
 	add_number(out, "accepted",
 		   descriptors_was_accepted(&writer->descriptors, socket));
-	/* That search is slow, and matters only for a listener that nobody
-	 * watches. */
+	/*
+	 * That search is slow, and matters only for a listener that nobody
+	 * watches.
+	 */
 	if (descriptor_is_listener(descriptor) &&
 	    !map_get(&writer->watched, fd))
 		add_number(out, "shared",

@@ -3,6 +3,7 @@
 
 #include "export/core/notes.h"
 
-/* See inferior/live/process_facts.h. The target is a process that is stopped.
+/*
+ * See inferior/live/process_facts.h. The target is a process that is stopped.
  */
 void facts_note_add(struct notes *notes);

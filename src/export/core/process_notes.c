@@ -42,7 +42,8 @@ static int stop_signal(int tid)
 	return info.si_signo;
 }
 
-/* A thread in uninterruptible sleep does not stop, so few registers are known.
+/*
+ * A thread in uninterruptible sleep does not stop, so few registers are known.
  */
 static size_t write_known_registers(const struct target *target,
 				    const struct os_thread *thread, uint8_t *to)

@@ -176,7 +176,8 @@ static struct chunk find(struct allocator *allocator, uint64_t address)
 	return !chunk.size || chunk_holds(&chunk, address) ? chunk : overhead;
 }
 
-/* A walk in order needs no search: each chunk starts where the last one ended.
+/*
+ * A walk in order needs no search: each chunk starts where the last one ended.
  */
 static uint64_t step(struct allocator *allocator, uint64_t address,
 		     struct chunk *out)

@@ -91,23 +91,30 @@ static void memory_copy_record_read(struct memory *memory, uint64_t address,
 		}
 	}
 	/* If there is no memory to record it, the stop only takes longer. */
-	(void)array_add(&copy->active->ranges, (struct range){ address, size, NULL });
+	(void)array_add(&copy->active->ranges,
+			(struct range){ address, size, NULL });
 }
 
-static bool find_in(struct range_set *set, uint64_t address, struct target_window *out)
+static bool find_in(struct range_set *set, uint64_t address,
+		    struct target_window *out)
 {
 	set->next_hint = !set->next_hint;
 
-	const struct range *range = array_floor_near(&set->ranges, address, &set->hints[set->next_hint]);
+	const struct range *range = array_floor_near(
+		&set->ranges, address, &set->hints[set->next_hint]);
 
 	if (!range || address - range->address >= range->size)
 		return false;
-	*out = (struct target_window){ range->address, range->size, range->bytes };
+	*out = (struct target_window){ range->address, range->size,
+				       range->bytes };
 	return true;
 }
 
-/* What the stop has read is newer than the steady ranges, so those come last. */
-static bool memory_copy_find(struct memory *memory, uint64_t address, struct target_window *out)
+/*
+ * What the stop has read is newer than the steady ranges, so those come last.
+ */
+static bool memory_copy_find(struct memory *memory, uint64_t address,
+			     struct target_window *out)
 {
 	struct memory_copy *copy = (struct memory_copy *)memory;
 
@@ -116,10 +123,12 @@ static bool memory_copy_find(struct memory *memory, uint64_t address, struct tar
 	if (find_in(&copy->changing, address, out))
 		return true;
 
-	const struct target_block *page = find_page(copy, address - address % PAGE);
+	const struct target_block *page =
+		find_page(copy, address - address % PAGE);
 
 	if (!page || address - page->address >= page->size)
-		return copy->phase == SEALED && find_in(&copy->steady, address, out);
+		return copy->phase == SEALED &&
+		       find_in(&copy->steady, address, out);
 	*out = (struct target_window){ page->address, page->size, page->bytes };
 	return true;
 }
@@ -262,7 +271,8 @@ static void copy_set(struct memory_copy *copy, struct range_set *set)
 	copy->active = set;
 	copy->next_batch = 0;
 
-	bool parallel = set->ranges.count >= PARALLEL_RANGES_MIN && worker_start(&second, copy_batches, copy, IGNORE_ERROR);
+	bool parallel = set->ranges.count >= PARALLEL_RANGES_MIN &&
+			worker_start(&second, copy_batches, copy, IGNORE_ERROR);
 
 	copy_batches(copy);
 	if (parallel)

@@ -13,8 +13,8 @@
 bool memory_copy_install(struct target *target, struct error *err);
 
 /*
- * The rest need that wrapper. While IS_STEADY, the reads are of memory that will
- * not change, which is then copied before the stop.
+ * The rest need that wrapper. While IS_STEADY, the reads are of memory that
+ * will not change, which is then copied before the stop.
  */
 void memory_copy_record_steady(struct target *target, bool is_steady);
 

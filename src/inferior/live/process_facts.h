@@ -41,17 +41,21 @@ struct process_size process_size_of(const struct target *target);
 /* The soft limit with this LABEL in /proc/PID/limits; UINT64_MAX for none. */
 uint64_t process_read_limit(const struct target *target, const char *label);
 
-/* Whether another process has the socket FD open too, or another thread waits
- * on it. */
+/*
+ * Whether another process has the socket FD open too, or another thread waits
+ * on it.
+ */
 bool process_shares_socket(const struct target *target, int fd,
 			   const char *path);
 
-/* A saved number or string, or 0 or "" if OBJECT, which may be NULL, lacks it.
+/*
+ * A saved number or string, or 0 or "" if OBJECT, which may be NULL, lacks it.
  */
 uint64_t saved_number(const struct json_t *object, const char *key);
 const char *saved_string(const struct json_t *object, const char *key);
 
-/* The saved object for NUMBER in the object LIST, such as "threads"; or NULL.
+/*
+ * The saved object for NUMBER in the object LIST, such as "threads"; or NULL.
  */
 const struct json_t *saved_item(const struct target *target, const char *list,
 				int number);

@@ -8,8 +8,10 @@
 
 enum { CANDIDATES_SHOWN_MAX = 8 };
 
-/* The kernel cuts its own name for a process short, and a program may change
- * it. */
+/*
+ * The kernel cuts its own name for a process short, and a program may change
+ * it.
+ */
 static bool is_called(int pid, const char *name)
 {
 	char text[256];

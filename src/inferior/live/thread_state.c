@@ -20,7 +20,8 @@ static int open_in_cgroup(const char *mount, const char *group,
 	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-/* Version 1 has a hierarchy for the freezer, and version 2 one for everything.
+/*
+ * Version 1 has a hierarchy for the freezer, and version 2 one for everything.
  */
 static int open_freezer(int pid, int tid)
 {

@@ -79,7 +79,8 @@ bool runner_run(struct runner *runner, int tid, struct stop_timer timer,
 /* We did not cause the last stop. Show it to the user, and stay there. */
 void runner_keep_stop(struct runner *runner);
 
-/* After a window: show the debugger's output, and keep a stop that is not ours.
+/*
+ * After a window: show the debugger's output, and keep a stop that is not ours.
  */
 void runner_show_stop(struct runner *runner);
 

@@ -13,8 +13,8 @@ from targets import TIMEOUT, wait_until
 
 def launch_commands(process):
     """Those of the manual's launch.json."""
-    text = re.search("```json(.*?)```", (SOURCE / "docs/stepping.md").read_text(),
-                     re.S)[1]
+    page = (SOURCE / "docs/stepping.md").read_text()
+    text = re.search("```json(.*?)```", page, re.S)[1]
     text = text.replace("${workspaceFolder}/objs/srs", str(process.program))
     launch, = json.loads(
         text.replace("--pid srs", f"--pid {process.pid}"))["configurations"]

@@ -142,7 +142,8 @@ def test_an_exec_starts_afresh(system_gdb, workers):
         system_gdb, workers, *order("EXEC"), "break main", "continue",
         "break serve_once", "continue", "info threads")
     assert "executing new program" in stop and "main (" in stop
-    assert sum("worker" in text for _, text in threads_in(listing).values()) == 4
+    assert sum("worker" in text
+               for _, text in threads_in(listing).values()) == 4
 
 
 def test_a_signal_and_an_exit_are_reported(system_gdb, workers):
@@ -170,8 +171,8 @@ def test_a_program_is_served_from_its_start(system_gdb):
     _, before, _, _, after, _, new, _ = system_gdb.run(
         Target(program, [], []),
         f"target remote | exec {TOOL} serve -- {program} 2 -h", "info threads",
-        "break worker", "continue", "info threads", f"thread {FIRST_WORKER + 2}",
-        "bt", "kill")
+        "break worker", "continue", "info threads",
+        f"thread {FIRST_WORKER + 2}", "bt", "kill")
     assert len(threads_in(before)) == 1 and len(threads_in(after)) == 8
     assert functions_in(new) == ["worker", "_start"]
 

@@ -1,4 +1,5 @@
-/* Heaps laid out by hand, for the versions and the damage that fixtures lack.
+/*
+ * Heaps laid out by hand, for the versions and the damage that fixtures lack.
  */
 #include "fake.h"
 #include "unit.h"

@@ -48,7 +48,8 @@ uint64_t fake_get(struct fake *fake, uint64_t address);
 uint64_t fake_put_frame(struct fake *fake, uint64_t cfa,
 			uint64_t remote_call_fp, uint64_t return_address);
 
-/* Run LINE, which begins with a command's name, and add what it prints to OUT.
+/*
+ * Run LINE, which begins with a command's name, and add what it prints to OUT.
  */
 bool fake_run(struct fake *fake, const char *line, struct text *out,
 	      struct error *err);
