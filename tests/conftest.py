@@ -2,6 +2,7 @@ import contextlib
 import fcntl
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -17,6 +18,9 @@ import targets  # noqa: E402
 
 # ./dev holds this file's lock while it builds the GDB with Guile.
 GUILE_LOCK = os.environ.get("GDB_GUILE_LOCK")
+
+# Under nohup, the programs that we hang up on would inherit an ignored SIGHUP.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def needs_guile(item):

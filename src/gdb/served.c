@@ -47,7 +47,7 @@ bool gdb_served_attach(struct target *target, struct error *err)
 	const char *pid = strsep(&rest, ";");
 	const char *system = strsep(&rest, ";");
 
-	if (!rest)
+	if (!pid || !rest)
 		return interrupt_check(err);
 	target->is_served = true;
 	served_write_system(&ours);

@@ -103,8 +103,10 @@ static struct block_group *find_group(struct pass *pass, uint64_t size,
 		group = pass->small[size] = calloc(1, sizeof(*group)) ?: first;
 	else
 		group = map_put_new(&pass->large, size, sizeof(*group));
-	if (!no_memory_unless(group && group != first))
+	if (!group || group == first) {
+		no_memory_note();
 		return NULL;
+	}
 	*group = (struct block_group){ .size = size,
 				       .class = class,
 				       .next = first };

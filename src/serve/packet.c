@@ -163,7 +163,7 @@ bool packet_get_word(const char *digits, uint64_t *out)
 
 bool packet_take(const char **at, const char *prefix)
 {
-	bool found = string_starts(*at, prefix);
+	bool found = strncmp(*at, prefix, strlen(prefix)) == 0;
 
 	*at += found ? strlen(prefix) : 0;
 	return found;

@@ -55,7 +55,7 @@ struct regs registers_parse(const struct arch *arch, const struct text *digits)
 static void forget(struct text *digits, size_t start, size_t end, char unknown)
 {
 	end = MIN(end, digits->length / 2);
-	if (start < end)
+	if (digits->data && start < end)
 		memset(digits->data + 2 * start, unknown, 2 * (end - start));
 }
 
@@ -81,7 +81,7 @@ void registers_replace(const struct arch *arch, struct register_format format,
 
 		/* The protocol cannot mark half of a register as unknown. */
 		forget(digits, at, at + format.vector_size,
-		       is_saved ? '0' : format.unknown);
+		       (char)(is_saved ? '0' : format.unknown));
 		if (is_saved && word_at(digits, at))
 			packet_put_word(word_at(digits, at),
 					saved->vectors[i - ARM_FIRST_SAVED]);

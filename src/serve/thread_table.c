@@ -219,6 +219,12 @@ static void drop_exited(struct thread_table *table)
 	map_fini(&old, NULL);
 }
 
+static void add_listed(struct thread_table *table, struct served_thread *thread)
+{
+	/* NOLINTNEXTLINE(bugprone-sizeof-expression) */
+	no_memory_unless(array_add(&table->listed, thread));
+}
+
 void thread_table_list(struct thread_table *table)
 {
 	struct live_view *view = table->view;
@@ -252,7 +258,7 @@ void thread_table_list(struct thread_table *table)
 			map_get(&table->by_address, coro->address);
 
 		if (thread && thread->is_listed)
-			no_memory_unless(array_add(&table->listed, thread));
+			add_listed(table, thread);
 	}
 	array_each (os, &view->target->threads) {
 		struct served_thread *running =
@@ -260,6 +266,6 @@ void thread_table_list(struct thread_table *table)
 
 		if (running &&
 		    !snapshot_coro(&view->snapshot, running->address))
-			no_memory_unless(array_add(&table->listed, running));
+			add_listed(table, running);
 	}
 }

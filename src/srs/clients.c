@@ -255,10 +255,9 @@ void clients_list_others(struct clients *clients, const struct map *cids,
 	list_once(clients);
 	map_each (entry, &clients->by_cid) {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		struct identity who = {
-			"SrsStatisticClient", *(uint64_t *)entry->value,
-			.cid = (const char *)(uintptr_t)entry->key
-		};
+		const char *cid = (const char *)(uintptr_t)entry->key;
+		struct identity who = { "SrsStatisticClient",
+					*(uint64_t *)entry->value, .cid = cid };
 
 		if (map_get(cids, entry->key))
 			continue;

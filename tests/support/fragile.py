@@ -10,7 +10,7 @@ from workload import Workload
 
 MASKS = re.compile(r"^(?:SigPnd|ShdPnd|SigBlk|SigIgn).*", re.M)
 SYSTEM_CALLS = {"getsid": 124, "reboot": 169, "perf_event_open": 298,
-                "process_vm_readv": 310, "memfd_create": 319}
+                "process_vm_readv": 310, "memfd_create": 319, "unshare": 272}
 
 
 def filtered(action, call):

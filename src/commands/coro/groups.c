@@ -102,14 +102,12 @@ static const char *peer_key(struct groups *groups, const struct coro *coro,
 		    descriptor.socket && strchr(descriptor.socket->peer, ':')) {
 			const char *peer = descriptor.socket->peer;
 			bool is_bracketed = !with_port && *peer == '[';
+			const char *start = peer + is_bracketed;
+			const char *end =
+				with_port ? strchr(peer, '\0')
+					  : strrchr(peer, ':') - is_bracketed;
 
-			text_add_bytes(
-				&key, peer + is_bracketed,
-				with_port ? strlen(peer)
-					  : (size_t)MAX(
-						    strrchr(peer, ':') - peer -
-							    2 * is_bracketed,
-						    0));
+			text_add_bytes(&key, start, MAX(end - start, 0));
 		}
 	if (!key.length && who.ip && who.port)
 		text_printf(&key, strchr(who.ip, ':') ? "[%s]:%u" : "%s:%u",

@@ -143,6 +143,7 @@ static bool run(struct request *request, struct error *err)
 	uint64_t limit = request->emitter ? UINT64_MAX : ROWS_IN_TEXT;
 	unsigned grouping = TOP_BY_COROUTINE;
 	uint64_t count = 1;
+	__auto_type show_top = request->frontend->show_top;
 
 	if (!request_limit_operands(request, 0, err) ||
 	    !args_time(args, "interval", &top.interval_ns, err) ||
@@ -154,12 +155,12 @@ static bool run(struct request *request, struct error *err)
 	if (top.interval_ns < INTERVAL_MIN)
 		return error_usage(err, "--interval is at least 10ms");
 	top.grouping = grouping;
-	top.fills = request->frontend->show_top && request_width(request) &&
-		    !args_has(args, "count");
+	top.fills =
+		show_top && request_width(request) && !args_has(args, "count");
 	if (!top_init(&top, err))
 		return false;
-	if (top.fills)
-		return request->frontend->show_top(&top, err);
+	if (show_top && top.fills)
+		return show_top(&top, err);
 	request_use_colours(request);
 	return show_tables(&top, count, limit, err);
 }

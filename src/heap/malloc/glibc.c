@@ -238,7 +238,7 @@ static size_t step_live(struct allocator *allocator, uint64_t address,
 
 	while (count < room && size > cached_max && size < TARGET_BLOCK_SIZE &&
 	       is_valid_size(glibc, size, UINT64_MAX) &&
-	       at + size + 2 * WORD <= end) {
+	       at + size + WORD + WORD <= end) {
 		const uint8_t *next =
 			window.bytes + (at + size - window.address);
 		uint64_t field = bytes_load(next + WORD, WORD, false);

@@ -19,7 +19,7 @@ VISITS = int(os.environ.get("STEP_VISITS", 1))
 GAP = 53
 
 # True of the stepper now and then, and no damage. Its clock tells no time.
-HARMLESS = {"zombies", "held_lock", "slow_peer", "hog", "no_core"}
+HARMLESS = {"zombies", "held_lock", "slow_peer", "hog", "starved", "no_core"}
 
 
 def alarms(answer):

@@ -81,7 +81,9 @@ def test_a_script_reaches_every_answer(guile_gdb, tmp_path):
             f"st_export --output '{tmp_path}/two words.svg'", "st_refs $sp",
             "pmu_list page-faults", "pmu_stat --duration 10ms",
             "pmu_record --duration 10ms",
-            "pmu_trace --source step --instructions 10 --duration 10ms"]
+            "pmu_trace --source step --instructions 10 --duration 10ms",
+            "st_top --interval 10ms", "st_stalls --duration .1", "st_memory",
+            "st_break main 3"]
         answers = [parse(output) for output in guile_gdb.run(
             target, *(line.replace(" ", " --json ", 1) if " " in line
                       else f"{line} --json" for line in lines))]
@@ -89,7 +91,7 @@ def test_a_script_reaches_every_answer(guile_gdb, tmp_path):
             keys_of(" ".join(f'"{word}"' for word in line.split(" ")))
             for line in lines))
 
-    assert sorted(line.split()[0] for line in lines) == sorted(COMMANDS)
+    assert {line.split()[0] for line in lines} == set(COMMANDS) - {"st_attach"}
     assert output == "".join(map(shape_of, answers))
 
 

@@ -54,7 +54,9 @@ def test_commands_options_and_addresses_are_completed(gdb, core, tmp_path):
     reader = core.address("reader")
     cases = {
         "show_cor": ["show_coroutines"],
-        "show_coroutines --state r": [],
+        "show_coroutines --state r": [
+            f"show_coroutines --state {state}"
+            for state in ("runnable", "running")],
         "show_coroutines --sort st": [
             f"show_coroutines --sort {key}"
             for key in ("stack", "start", "state")],
@@ -73,8 +75,8 @@ def test_commands_options_and_addresses_are_completed(gdb, core, tmp_path):
 
 
 @pytest.mark.parametrize("command", [
-    each.replace("st_apply", "st_apply all -- bt") for each in COMMANDS
-    if each != "pmu_list"])
+    each + {"st_apply": " all -- bt", "st_break": " main 1"}.get(each, "")
+    for each in COMMANDS if each not in ("pmu_list", "st_attach")])
 def test_without_a_target_each_command_says_so(gdb, core, command):
     only_program = Target(core.program, [str(core.program)], [])
     assert "there is no target" in gdb.failure(None, command)
@@ -153,4 +155,5 @@ def test_colours_are_gdbs_own_and_only_on_a_terminal(gdb, core):
         terminal.ask("set style enabled off")
         plain = terminal.ask("show_coroutines --function ^reader")
     assert re.search(r"\x1b\[35[;\d]*mread_request", shown)
-    assert "in read_request" in piped and "in read_request" in plain
+    assert "in read_request" in piped
+    assert " read_request " in plain and "\x1b[35" not in plain

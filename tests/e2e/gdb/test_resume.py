@@ -13,6 +13,12 @@ from terminal import Channel, Terminal
 STOP = ["tbreak tick", "continue"]
 
 
+def after_notice(text):
+    notice, _, rest = text.partition("\n")
+    assert re.fullmatch(r"Left coroutine 0x.*st_break and st_attach\.", notice)
+    return rest
+
+
 def without_numbers(text):
     """The count of ticks and a breakpoint's number differ between tries."""
     return re.sub(r"(?<=[ =$])\d+(?=[ ,)\n])", "N", text)
@@ -36,7 +42,8 @@ def test_a_command_does_what_it_does_without_a_switch(
     assert "read_request" in outputs[-6]
     assert switched[1:3] == plain[1:3]
     assert functions_in(switched[3]) == functions_in(plain[3])
-    assert without_numbers(switched[0]) == without_numbers(plain[0])
+    assert without_numbers(after_notice(switched[0])) == without_numbers(
+        plain[0])
     ticking.assert_healthy()
 
 
@@ -134,7 +141,8 @@ def test_the_users_hooks_keep_running(gdb, ticking, tmp_path):
 
     for output, word in ((first, "first"), (second, "later")):
         assert re.fullmatch(
-            rf"{word} next\nmy stop\n\d+\t.*\nafter next\n", output)
+            rf"{word} next\nmy stop\n\d+\t.*\nafter next\n",
+            after_notice(output))
     assert count == "2"
 
 
@@ -147,7 +155,7 @@ def test_a_hook_defined_during_a_switch_cannot_expose_it(
         "return", "bt 1", *STOP, "st_bt the_reader", "return", "bt 1")
 
     for returned, backtrace in (outputs[5:7], outputs[-2:]):
-        assert returned.startswith("mine\n")
+        assert "mine" in returned.splitlines()[:2]
         assert functions_in(backtrace) == ["ticker"]
     ticking.assert_healthy()
 

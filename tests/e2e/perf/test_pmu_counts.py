@@ -196,7 +196,7 @@ def test_uncore_devices_are_summed_into_a_bandwidth(system_gdb, tmp_path):
     system_gdb.env["STPLUGIN_SYSFS"] = str(tmp_path)
     with Workload(tmp_path) as load:
         os.sched_setaffinity(load.pid, [cpu])
-        answer = count(system_gdb, load, "f", "-M ddrc_read_bandwidth")
+        answer = count(system_gdb, load, "fw", "-M ddrc_read_bandwidth")
     flux = event(answer, "hisi_sccl_ddrc/flux_rd/")["count"]
     assert flux >= 2 * sum(workload.FAULTS)
     assert answer["metrics"]["ddrc_read_bandwidth"] == pytest.approx(

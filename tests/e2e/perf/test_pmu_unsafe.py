@@ -48,8 +48,7 @@ def test_it_reads_each_seccomp_filter(system_gdb, tmp_path, rules, reason):
     assert reason in answer["why_outside"] if reason else answer["helper_tid"]
 
 
-@pytest.mark.parametrize("call, loads", [("reboot", True),
-                                         ("memfd_create", False)])
+@pytest.mark.parametrize("call, loads", [("reboot", True), ("unshare", False)])
 def test_a_filter_that_gdb_has_too_is_tried(system_gdb, tmp_path, call, loads):
     system_gdb.launcher = (
         *filtered("kill", call), "sh", "-c",

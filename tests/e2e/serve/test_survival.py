@@ -96,12 +96,13 @@ def test_death_at_a_random_moment_of_a_session(system_gdb, threaded, tmp_path,
             set scheduler-locking off
         end""")
     for _ in range(moments):
-        with subprocess.Popen(system_gdb.command_line(
-                Target(threaded.program, [], []),
-                [f"source {LOADER}", f"st_attach {threaded.pid}",
-                 f"source {script}"]), env=system_gdb.env,
-                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT) as gdb:
+        gdb = subprocess.Popen(system_gdb.command_line(
+            Target(threaded.program, [], []),
+            [f"source {LOADER}", f"st_attach {threaded.pid}",
+             f"source {script}"]), env=system_gdb.env,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT)
+        try:
             said = b""
             while not said.endswith(b"busy\n"):
                 said += gdb.stdout.readline() or pytest.fail(said.decode())
@@ -109,6 +110,7 @@ def test_death_at_a_random_moment_of_a_session(system_gdb, threaded, tmp_path,
             os.kill(chance.choice([gdb.pid, proxy_of(gdb)]), chance.choice(
                 [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP]))
             wait_until(lambda: status(threaded.pid) == before, "the guardian")
+        finally:
             gdb.kill()
             gdb.communicate(timeout=TIMEOUT)
         assert_unharmed(threaded, before)

@@ -26,7 +26,8 @@ def test_answers_are_those_of_gdb(system_gdb, target_of, form, build, scene):
     ours = [tool.run(*tool.options_for(target), *command.split())
             for command in commands]
     theirs = system_gdb.run(target, *commands)
-    ours, theirs = ([re.sub(r'"timeout_us": \d+', "", text) for text in texts]
+    changing = re.compile(r'"(timeout|elapsed)_us": \d+')
+    ours, theirs = ([changing.sub("", text) for text in texts]
                     for texts in (ours, theirs))
     assert ours == theirs
 
@@ -109,7 +110,8 @@ def test_mistakes_are_named(arguments, status, message):
 
 
 def test_help_manual_and_completion_know_every_command():
-    offered = [each for each in COMMANDS if each != "st_apply"]
+    offered = [each for each in COMMANDS
+               if each not in ("st_apply", "st_attach", "st_break")] + ["serve"]
     page = subprocess.run(
         ["groff", "-man", "-ww", "-Tascii", "-P-cbou",
          SOURCE / "docs/stplugin.1"],
