@@ -146,7 +146,7 @@ static void guard(const struct undo_log *log, char *const *arguments,
 	if (read(lifeline, &byte, 1) == 0 && log->pid)
 		free_target(sockets[0], log);
 	close(sockets[0]);
-	wait(NULL);
+	waitpid(-1, NULL, 0);
 	_exit(EXIT_SUCCESS);
 }
 

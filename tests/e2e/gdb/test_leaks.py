@@ -48,6 +48,9 @@ def answering(target, out):
         f"st_export --format core --output {out}.core",
         "pmu_stat read" if target.core else "pmu_stat --help",
         "pmu_list page-faults", "complete st_bt 0x", "st_bt --help",
+        "st_memory", "st_memory --json",
+        *(f"{watch} --help" if target.core else watch for watch in (
+            "st_top --interval 10ms", "st_stalls --duration 60ms")),
     ]
 
 
@@ -57,7 +60,8 @@ FAILING = [
     "st_info now", "st_apply 1 -- nonsense", "st_doctor --fail-on nothing",
     "st_export --output /nowhere/core", "st_instances Nonsense",
     "st_refs 0", "pmu_stat --by nothing", "pmu_record -e nonsense",
-    "pmu_trace --input /dev/null", "pmu_list a b",
+    "pmu_trace --input /dev/null", "pmu_list a b", "st_break main 999",
+    "st_attach --state nothing 0",
 ]
 
 

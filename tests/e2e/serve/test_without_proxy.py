@@ -4,7 +4,7 @@ import pytest
 
 from debugger import parse
 from serving import at
-from targets import Process
+from targets import Process, through_gdbserver
 
 
 @pytest.fixture(params=["workers 0 0 2", "workers-tls 0 scheduler 6"])
@@ -16,10 +16,11 @@ def chosen(request, tmp_path):
         process.assert_healthy()
 
 
-def test_st_break_stops_one_coroutine(gdb, chosen):
+@pytest.mark.parametrize("reach", [Process.live, through_gdbserver])
+def test_st_break_stops_one_coroutine(gdb, chosen, reach):
     process, number, address = chosen
     answer, *outputs = gdb.run(
-        process.live(), f"st_break {at('COUNT')} {address} --json",
+        reach(process), f"st_break {at('COUNT')} {address} --json",
         *["continue", "output number"] * 4)
     assert parse(answer)["coroutine"] == address
     assert outputs[1::2] == [number] * 4
