@@ -118,6 +118,9 @@ struct coro_stack {
 bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 		     struct coro_stack *out);
 
+/* As target_expect, for what coro_read_stack reads. */
+void coro_expect_stack(const struct runtime *runtime, const struct coro *coro);
+
 /* The stack that CORO has if malloc put it just above its damaged record. */
 struct coro_stack coro_guess_stack(const struct runtime *runtime,
 				   const struct coro *coro);

@@ -75,20 +75,14 @@ static bool take_snapshot(struct address_map *map, struct scan *shared,
 	return true;
 }
 
-/* If this takes a pass over memory, SHARED shares it. That may be NULL. */
-static bool find_stacks(struct address_map *map, struct scan *shared,
-			struct error *err)
+bool address_map_find_stacks(struct address_map *map, struct scan *shared,
+			     struct error *err)
 {
 	if (!map->has_stacks)
 		map->has_stacks =
 			take_snapshot(map, shared, err) &&
 			stack_map_init(&map->stacks, map->snapshot, err);
 	return map->has_stacks;
-}
-
-bool address_map_find_stacks(struct address_map *map, struct error *err)
-{
-	return find_stacks(map, NULL, err);
 }
 
 static void leave_window(struct scan *scan)
@@ -107,7 +101,7 @@ bool address_map_scan(struct address_map_scan *scan, struct error *err)
 	scan->scan.leave =
 		map->target->memory->each_written ? leave_window : NULL;
 
-	bool ok = find_stacks(map, &scan->scan, err) &&
+	bool ok = address_map_find_stacks(map, &scan->scan, err) &&
 		  (scan->scan.was_companion || scan_memory(&scan->scan, err));
 
 	array_each (hit, &scan->postponed)

@@ -45,8 +45,10 @@ bool address_map_init(struct address_map *map, struct snapshot_cache *cache,
 		      struct snapshot *snapshot, struct error *err);
 void address_map_fini(struct address_map *map);
 
-/* Find the stacks, once. It may take a pass over memory. */
-bool address_map_find_stacks(struct address_map *map, struct error *err);
+/* Find the stacks, once. If that takes a pass, SHARED shares it, unless NULL.
+ */
+bool address_map_find_stacks(struct address_map *map, struct scan *shared,
+			     struct error *err);
 
 /* Embed this as a first member, and set MAP, SCAN.filter and SCAN.visit. */
 struct address_map_scan {

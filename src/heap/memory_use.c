@@ -3,7 +3,12 @@
 #include "base/no_memory.h"
 #include "inferior/live/process_facts.h"
 
-enum { PAGE = TARGET_BLOCK_SIZE, SMALL_SIZE_MAX = 4096, RECENT_GROUPS = 1024 };
+enum {
+	PAGE = TARGET_BLOCK_SIZE,
+	SMALL_SIZE_MAX = 4096,
+	RECENT_GROUPS = 4096,
+	PAGE_MARKS = 16384,
+};
 
 struct recent_group {
 	uint64_t vptr;
@@ -16,17 +21,29 @@ struct claim {
 	enum memory_part part;
 };
 
+/*
+ * A large block, or a page outside the heap. Either may be a stack, and the
+ * stacks may be found only by the same pass.
+ */
+struct undecided {
+	uint64_t start;
+	uint64_t block_size; /* 0 for a page */
+	struct cxx_class *class;
+	uint64_t resident, written; /* bytes */
+};
+
 struct pass {
 	struct scan scan;
 	struct address_map *map;
 	struct memory_use *use;
 	ARRAY(struct claim) claims; /* by address */
 	size_t claim_hint;
-	uint64_t first_vtable, vtables_span;
+	ARRAY(struct undecided) undecided; /* by address */
+	bool has_vtables[PAGE_MARKS]; /* by page number; pages share marks */
 
 	/* The block or page that the last window ended in. */
 	uint64_t end;
-	enum memory_part part;
+	enum memory_part part; /* MEMORY_PARTS for the last undecided one */
 
 	struct block_group *small[SMALL_SIZE_MAX]; /* by size */
 	struct map large;
@@ -113,13 +130,18 @@ static struct block_group *find_group(struct pass *pass, uint64_t size,
 	return group;
 }
 
+static bool may_be_vptr(const struct pass *pass, uint64_t word)
+{
+	return pass->has_vtables[word / PAGE % PAGE_MARKS];
+}
+
 /* An array, or a buffer with what an earlier object left, is of no class. */
 static struct cxx_class *class_of(struct pass *pass, const struct chunk *chunk)
 {
 	uint64_t word;
 
 	if (!address_map_word(pass->map, chunk->start, &word) ||
-	    word - pass->first_vtable > pass->vtables_span)
+	    !may_be_vptr(pass, word))
 		return NULL;
 
 	const struct vtable_point *point =
@@ -138,6 +160,13 @@ static void add_block(struct block_group *group, uint64_t start)
 		group->examples[group->count - 1] = start;
 }
 
+static enum memory_part postpone(struct pass *pass, struct undecided undecided)
+{
+	return no_memory_unless(array_add(&pass->undecided, undecided))
+		       ? MEMORY_PARTS
+		       : PART_OTHER;
+}
+
 static enum memory_part take_chunk(struct pass *pass, const struct chunk *chunk)
 {
 	if (chunk->state == CHUNK_FREED || chunk->state == CHUNK_OVERHEAD)
@@ -150,13 +179,10 @@ static enum memory_part take_chunk(struct pass *pass, const struct chunk *chunk)
 	}
 	if (!chunk->size)
 		return PART_OTHER;
-
-	const struct claim *claim =
-		chunk->size >= PAGE ? claim_at(pass, chunk->start) : NULL;
-
-	if (claim)
-		return claim->part;
-
+	if (chunk->size >= PAGE)
+		return postpone(pass, (struct undecided){
+					      chunk->start, chunk->size,
+					      .class = class_of(pass, chunk) });
 	add_block(find_group(pass, chunk->size, class_of(pass, chunk)),
 		  chunk->start);
 	return PART_MALLOC_USED;
@@ -175,11 +201,13 @@ static bool is_thread_stack(struct pass *pass, uint64_t address)
 static struct block_group *find_small_group(struct pass *pass, uint64_t start,
 					    uint32_t size, uint64_t word)
 {
-	enum { ALIGNMENT = 16 };
-	uint64_t vptr =
-		word - pass->first_vtable > pass->vtables_span ? 0 : word;
+	enum { ALIGNMENT = 16, SPREAD = 33 };
+
+	/* A branch here would often be mispredicted. */
+	uint64_t vptr = word & -(uint64_t)may_be_vptr(pass, word);
 	struct recent_group *recent =
-		&pass->recent[hash_mix(vptr + size) % RECENT_GROUPS];
+		&pass->recent[(vptr * SPREAD + size / ALIGNMENT) %
+			      RECENT_GROUPS];
 
 	if (!recent->group || recent->vptr != vptr ||
 	    recent->group->size != size) {
@@ -232,18 +260,8 @@ static void step(struct pass *pass, uint64_t address)
 		pass->part = take_chunk(pass, &chunk);
 		return;
 	}
-
-	const struct claim *claim = claim_at(pass, address);
-
 	pass->end = address - address % PAGE + PAGE;
-	if (claim)
-		pass->part = claim->part;
-	else if (is_thread_stack(pass, pass->end - 1))
-		pass->part = PART_STACKS;
-	else
-		pass->part = target_module_at(pass->map->target, address)
-				     ? PART_FILES
-				     : PART_OTHER;
+	pass->part = postpone(pass, (struct undecided){ .start = address });
 }
 
 /* gcore writes the pages that were never touched too. */
@@ -269,12 +287,50 @@ static void take_window(struct scan *scan)
 		if (at >= pass->end)
 			step(pass, at);
 		size = MIN(pass->end, end) - at;
-		pass->use->parts[pass->part] +=
-			is_core && pass->part >= PART_STACKS
-				? count_written(window.bytes +
+		if (pass->part != MEMORY_PARTS) {
+			pass->use->parts[pass->part] += size;
+			continue;
+		}
+
+		struct undecided *last = array_last(&pass->undecided);
+
+		last->resident += size;
+		last->written +=
+			is_core ? count_written(window.bytes +
 							(at - window.address),
 						size)
 				: size;
+	}
+}
+
+static enum memory_part part_of(struct pass *pass,
+				const struct undecided *undecided)
+{
+	const struct claim *claim = claim_at(pass, undecided->start);
+
+	if (claim)
+		return claim->part;
+	if (undecided->block_size)
+		return PART_MALLOC_USED;
+	if (is_thread_stack(pass, undecided->start | (PAGE - 1)))
+		return PART_STACKS;
+	return target_module_at(pass->map->target, undecided->start)
+		       ? PART_FILES
+		       : PART_OTHER;
+}
+
+static void decide(struct pass *pass)
+{
+	array_each (each, &pass->undecided) {
+		enum memory_part part = part_of(pass, each);
+
+		if (part == PART_MALLOC_USED)
+			add_block(
+				find_group(pass, each->block_size, each->class),
+				each->start);
+		pass->use->parts[part] += part == PART_MALLOC_USED
+						  ? each->resident
+						  : each->written;
 	}
 }
 
@@ -295,6 +351,7 @@ static void pass_free(struct pass *pass)
 		collect(pass->use, entry->value);
 	map_fini(&pass->large, NULL);
 	array_fini(&pass->claims);
+	array_fini(&pass->undecided);
 	free(pass);
 }
 
@@ -319,7 +376,6 @@ bool memory_use_find(struct memory_use *use, struct address_map *map,
 		     struct error *err)
 {
 	struct pass *pass = calloc(1, sizeof(*pass));
-	uint64_t last_vtable = 0;
 
 	if (!pass)
 		return error_no_memory(err);
@@ -327,16 +383,15 @@ bool memory_use_find(struct memory_use *use, struct address_map *map,
 				    .leave = take_window };
 	pass->map = map;
 	pass->use = use;
-	pass->first_vtable = UINT64_MAX;
-	map_each (entry, &map->hierarchy.points) {
-		pass->first_vtable = MIN(pass->first_vtable, entry->key);
-		last_vtable = MAX(last_vtable, entry->key);
-	}
-	pass->vtables_span = last_vtable - MIN(pass->first_vtable, last_vtable);
+	map_each (entry, &map->hierarchy.points)
+		pass->has_vtables[entry->key / PAGE % PAGE_MARKS] = true;
 
-	bool ok = address_map_find_stacks(map, err) &&
-		  claim_stacks(pass, err) && scan_memory(&pass->scan, err);
+	bool ok = address_map_find_stacks(map, &pass->scan, err) &&
+		  (pass->scan.was_companion || scan_memory(&pass->scan, err)) &&
+		  claim_stacks(pass, err);
 
+	if (ok)
+		decide(pass);
 	pass_free(pass);
 	add_up(use, map->target);
 	return ok && hierarchy_check(&map->hierarchy, err);

@@ -6,6 +6,7 @@
 
 enum {
 	ARGUMENT_SIZE = 256,
+	USUAL_DEPTH_MAX = 16384,
 	YOUNG_COUNT = 2000, /* the newest coroutines, which may come and go */
 };
 
@@ -56,20 +57,35 @@ static bool may_settle(const struct snapshot *snapshot, const struct coro *coro)
 		       scheduler->first + scheduler->count;
 }
 
+/* Whether its frames lie between its sp and its struct. */
+static bool has_plain_stack(const struct runtime *runtime,
+			    const struct coro *coro, bool dry_run)
+{
+	struct coro_stack stack;
+
+	if (coro->on_cpu || coro->kind == CORO_MAIN)
+		return false;
+
+	/* A wrong guess in the dry run only copies a little too much. */
+	if (dry_run && coro->address - coro->sp <= USUAL_DEPTH_MAX) {
+		coro_expect_stack(runtime, coro);
+		return true;
+	}
+	return coro_read_stack(runtime, coro, &stack) &&
+	       stack_holds(&stack.bounds, coro->sp);
+}
+
 /* False if its frames must be found by unwinding. */
 static bool touch_stack(struct snapshot *snapshot, const struct coro *coro,
 			bool dry_run)
 {
 	struct target *target = snapshot->runtime.target;
 	bool settles = dry_run && may_settle(snapshot, coro);
-	struct coro_stack stack;
 
 	if (settles)
 		memory_copy_record_steady(target, true);
 
-	bool is_plain = !coro->on_cpu &&
-			coro_read_stack(&snapshot->runtime, coro, &stack) &&
-			stack_holds(&stack.bounds, coro->sp);
+	bool is_plain = has_plain_stack(&snapshot->runtime, coro, dry_run);
 
 	if (settles)
 		memory_copy_record_steady(target, false);

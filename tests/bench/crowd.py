@@ -56,12 +56,15 @@ def doctor(directory):
     target = core_of(directory, COROUTINES)
     floor = Floor(target, COROUTINES)
     least = statistics.median(floor.time() for _ in range(ROUNDS))
-    with Workload(directory, COROUTINES, build="crowd") as load:
-        took = statistics.median(
-            run_tool("--pid", str(load.pid), "st_doctor")[0]
-            for _ in range(ROUNDS))
-    print(f"\nst_doctor, live, with {COROUTINES} coroutines: {took:.0f} ms, "
-          f"{took / least:.2f} times the floor of {least:.0f} ms")
+    print(f"\nst_doctor, live, with {COROUTINES} coroutines; "
+          f"the floor is {least:.0f} ms")
+    for load, arguments in (("idle", ["idle"]), ("never idle", [])):
+        with Process("crowd", directory, COROUTINES, *arguments,
+                     spins=not arguments) as process:
+            took = statistics.median(
+                run_tool("--pid", str(process.pid), "st_doctor")[0]
+                for _ in range(ROUNDS))
+        print(f"{load:12} {took:4.0f} ms, {took / least:.2f} times the floor")
 
 
 def footprint(directory):

@@ -133,6 +133,22 @@ uint64_t coro_frames_base(const struct coro *coro)
 	return frames_base(coro->address);
 }
 
+static unsigned stack_record_size(const struct runtime *runtime)
+{
+	const uint16_t *at = runtime->layout.at;
+
+	return MAX(MAX(MAX(at[STACK_LINKS], at[STACK_VADDR]),
+		       MAX(at[STACK_BOTTOM], at[STACK_TOP])),
+		   at[STACK_SP]) +
+	       runtime->target->arch->word_size;
+}
+
+void coro_expect_stack(const struct runtime *runtime, const struct coro *coro)
+{
+	target_expect(runtime->target, coro->stack_record,
+		      coro->stack_record + stack_record_size(runtime));
+}
+
 bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 		     struct coro_stack *out)
 {
@@ -140,16 +156,13 @@ bool coro_read_stack(const struct runtime *runtime, const struct coro *coro,
 	const uint16_t *at = runtime->layout.at;
 	uint64_t usual_base = frames_base(coro->address);
 	uint8_t record[LAYOUT_STRUCT_MAX];
-	unsigned last = MAX(MAX(MAX(at[STACK_LINKS], at[STACK_VADDR]),
-				MAX(at[STACK_BOTTOM], at[STACK_TOP])),
-			    at[STACK_SP]);
+	unsigned size = stack_record_size(runtime);
 
 	*out = (struct coro_stack){ 0 };
 	if (coro->kind == CORO_MAIN)
 		return true;
-	if (!target_read_record(target, coro->stack_record, record,
-				last + target->arch->word_size))
-		memset(record, 0, last + target->arch->word_size);
+	if (!target_read_record(target, coro->stack_record, record, size))
+		memset(record, 0, size);
 
 	uint64_t link = target_word(target, record + at[STACK_LINKS]);
 	uint64_t low = target_word(target, record + at[STACK_VADDR]);
