@@ -110,12 +110,14 @@ def test_decoding_goes_on_after_a_gap(system_gdb, traced, tmp_path):
                 for each in slices]
 
     whole = brief(traced.answer["slices"])
-    for answer, cause in ((damaged, "do not fit"), (overflowed, "overflowed"),
+    # Damage inside an address can look like a jump to unknown code.
+    for answer, cause in ((damaged, "do not fit|in no known file"),
+                          (overflowed, "overflowed"),
                           (headless, "do not fit"), (cut, "were lost")):
         gap, = answer["gaps"]
         found = brief(answer["slices"])
         before, after = found[:gap["before"]][:-1], found[gap["before"] + 1:]
-        assert cause in gap["cause"] and not answer["complete"]
+        assert re.search(cause, gap["cause"]) and not answer["complete"]
         assert before == whole[:len(before)]
         assert after == whole[len(whole) - len(after):]
         assert bool(before) == (answer is not headless)

@@ -94,7 +94,7 @@ def test_a_kill_leaves_no_part_of_a_file(tmp_path):
 
 @pytest.mark.parametrize("arguments, status, message", [
     ([], 2, "give --pid PID or --core FILE"),
-    (["--pid", "srs"], 2, "needs a process's number"),
+    (["--pid", "no-such-server"], 2, "needs a process's number"),
     (["--pid", "12 13"], 2, "takes one process"),
     (["1234"], 2, "put --pid before"),
     (["--pid", 1, "--core", "core"], 2, "not both"),
