@@ -150,7 +150,8 @@ def test_samples_of_cycles_have_whole_stacks(each_guest):
 
 def test_more_events_than_counters_take_turns(guest):
     names = [*HARDWARE, "r11", "r011", "r0011", "r00011", "r8", "r08", "r008"]
-    run = Run(guest, f"ask stat pmu_stat --duration 3s -e {','.join(names)}")
+    # Each event is sampled only part of the time, so it needs a long window.
+    run = Run(guest, f"ask stat pmu_stat --duration 10s -e {','.join(names)}")
     answer = run["stat"]
     assert answer["mode"] == "sample"
     assert min(each["running_percent"] for each in answer["events"]) < 90
