@@ -40,6 +40,7 @@ tests_unit_unit_SOURCES = \
 	tests/unit/export/test_profile.c \
 	tests/unit/heap/test_allocators.c \
 	tests/unit/inferior/test_core.c \
+	tests/unit/inferior/test_memory_copy.c \
 	tests/unit/inferior/test_proc_status.c \
 	tests/unit/inferior/test_scan.c \
 	tests/unit/perf/test_attribution.c \

@@ -55,7 +55,8 @@ bool target_read(struct target *target, uint64_t address, void *buffer,
 
 		/* A core may hold part of a block without its start. */
 		if (offset >= found.size)
-			return fetch(target, address, to, size) == size;
+			return !target->memory->find_copy &&
+			       fetch(target, address, to, size) == size;
 
 		size_t part = MIN(found.size - offset, size);
 
@@ -88,13 +89,17 @@ void target_prefetch(struct target *target, uint64_t start, uint64_t end)
 {
 	struct memory *memory = target->memory;
 
-	/* For a remote target, only the number of calls matters. */
+	/*
+	 * For a remote target, only the number of calls matters. After a brief
+	 * stop, new bytes must not hide those that were copied.
+	 */
 	if (end - start > TARGET_PREFETCH_MAX ||
 	    target->kind == TARGET_REMOTE ||
 	    (window_holds(&target->window, start) &&
 	     window_holds(&target->window, end - 1)) ||
 	    (memory->find_copy &&
-	     memory->find_copy(memory, end - 1, &target->window)))
+	     (memory->find_copy(memory, end - 1, &target->window) ||
+	      target->running_now)))
 		return;
 	target->window = (struct target_window){
 		start, fetch(target, start, target->prefetched, end - start),

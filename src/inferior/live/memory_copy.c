@@ -126,9 +126,12 @@ static bool memory_copy_find(struct memory *memory, uint64_t address,
 	const struct target_block *page =
 		find_page(copy, address - address % PAGE);
 
-	if (!page || address - page->address >= page->size)
+	if (!page)
 		return copy->phase == SEALED &&
 		       find_in(&copy->steady, address, out);
+
+	/* A page that was unmapped at the stop stays empty, whatever comes
+	 * there. */
 	*out = (struct target_window){ page->address, page->size, page->bytes };
 	return true;
 }

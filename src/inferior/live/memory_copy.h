@@ -3,7 +3,8 @@
  *
  * First the command's reads are rehearsed on the running process, and their
  * ranges are recorded. The stop then copies those ranges in a few large calls.
- * Any other page that is read during the stop is copied too.
+ * Any other page that is read during the stop is copied too, or noted as
+ * missing.
  */
 #pragma once
 

@@ -35,7 +35,8 @@ def test_gdbs_machine_interface(system_gdb, workers):
         try:
             for command in launch_commands(workers):
                 assert "^error" not in ask(command)
-            assert ask("-thread-info").count('name="worker"') == 4
+            assert len(re.findall('(name|details)="worker',
+                                  ask("-thread-info"))) == 4
             assert 'name="secret",value="101"' in ask(
                 f"-stack-list-locals {thread} --frame 1 1")
             ask(f"-exec-finish {thread} --frame 0", r"\*stopped")
