@@ -134,6 +134,7 @@ def harm_at_random(core, choose):
             pass
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("build, scene", [
     ("O0", "signal"), ("O2", "idle"), ("release", "hog"),
     ("release-tls", "threads"), ("tls", "threads"), ("musl", "idle")])

@@ -17,7 +17,8 @@ from targets import Process, Target, through_gdbserver
 LIST = "show_coroutines --stacks --json"
 
 
-@pytest.mark.parametrize("sysroot", ["/", "target:"])
+@pytest.mark.parametrize("sysroot", [
+    "/", pytest.param("target:", marks=pytest.mark.thorough)])
 @pytest.mark.parametrize("build, scene", [
     ("O2", "hog"), ("tls-shared", "threads"), ("release", "idle")])
 def test_a_remote_target_is_read(gdb, tmp_path, build, scene, sysroot):

@@ -62,6 +62,7 @@ def test_it_survives_a_signal_at_random_moments(tmp_path, kind, scene, sleepers,
         run(SIGNALS[moment % len(SIGNALS)], chance.uniform(0, span))
 
 
+@pytest.mark.thorough
 def test_a_later_gdb_clears_away_what_a_killed_one_left(system_gdb, library,
                                                         tmp_path):
     leftovers = 0

@@ -40,6 +40,7 @@ def test_nothing_is_left_in_the_program(tmp_path, kind, scene):
         assert load.do("f") == [0]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("build", ["workload", "workload-asan"])
 def test_100_windows_do_not_harm_a_program_busy_in_malloc(system_gdb,
                                                           tmp_path, build):
