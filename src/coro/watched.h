@@ -12,6 +12,7 @@ struct scheduler_probe {
 	uint64_t current_at; /* the variable for the running coroutine, or 0 */
 	uint64_t idle_sp;    /* 0 if the clock tells when it looks for events */
 	uint64_t idle_clock, idle_round; /* when it was last seen idle */
+	unsigned misses; /* new clocks in a row with the same round */
 };
 
 struct scheduler_reading {

@@ -72,12 +72,14 @@ static bool read_current(struct scheduler_probe *probe, uint64_t *out)
 
 /*
  * SRS's st_thread_yield reads the clock too, but looks for no events. The idle
- * coroutine, though, leaves each of its own readings on its stack. If that ever
- * fails to show, go back to the clock.
+ * coroutine, though, leaves each of its own readings on its stack. If that
+ * keeps failing to show, go back to the clock. One miss proves nothing, since
+ * the clock and the stack are not read at the same moment.
  */
 static uint64_t read_round(struct scheduler_probe *probe,
 			   const struct scheduler_reading *now)
 {
+	enum { MISSES_MAX = 3 };
 	uint64_t words[IDLE_STACK_SIZE / sizeof(uint64_t)];
 	uint64_t round = 0;
 
@@ -88,8 +90,10 @@ static uint64_t read_round(struct scheduler_probe *probe,
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		round = hash_mix(round ^ words[i]);
 	if (now->current == probe->idle) {
-		if (round == probe->idle_round &&
-		    now->clock != probe->idle_clock)
+		if (round != probe->idle_round)
+			probe->misses = 0;
+		else if (now->clock != probe->idle_clock &&
+			 ++probe->misses == MISSES_MAX)
 			probe->idle_sp = 0;
 		probe->idle_round = round;
 		probe->idle_clock = now->clock;
