@@ -99,10 +99,13 @@ static void keep_evidence(struct stall_rows *rows,
 		map_get(&rows->latest, key)
 			?: map_put_new(&rows->latest, key, sizeof(*kept));
 	struct coro coro;
+	bool is_unwound = unwind_sample(&rows->request->snapshot, event, &coro);
 
-	if (!kept)
+	/* The stall ended just before the sample, which shows a usual wait. */
+	if (!kept || (is_unwound && coro.kind == CORO_IDLE &&
+		      coro.address != event->coroutine))
 		return;
-	if (unwind_sample(&rows->request->snapshot, event, &coro))
+	if (is_unwound)
 		*kept = describe(rows, &coro);
 	else if (sample->is_blocked)
 		*kept = (struct stall_evidence){ .coroutine =

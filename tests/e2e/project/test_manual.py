@@ -35,10 +35,11 @@ VARYING = {ADDRESS: f"({ADDRESS})", r"\[[a-z0-9]{8}\]": r"\[\w+\]",
 
 def pattern_of(line):
     parts = re.split(f"({'|'.join(VARYING)})", " ".join(line.split()))
-    return "".join(
+    pattern = "".join(
         next(VARYING[kind] for kind in VARYING
              if re.fullmatch(kind.removeprefix("(?<= at )"), part))
         if index % 2 else re.escape(part) for index, part in enumerate(parts))
+    return pattern.replace(r"\ .*\ ", r"\ (?:.*\ )?")  # a cell may be empty
 
 
 def match_shown(shown, output):
