@@ -97,10 +97,11 @@ def test_decoding_goes_on_after_a_gap(system_gdb, traced, tmp_path):
     head, packets = split_saved(traced.file.read_bytes())
     second = packets.index(PSB, 16)
     third = packets.index(PSB, second + 16)
+    # Where packets begin varies between runs. This is invalid at any offset.
+    junk = b"\x02" * 40
     damaged, overflowed, headless, cut = decode(
         system_gdb, tmp_path,
-        join_saved(head, packets[:second + 99] + b"\x02\xff" * 20
-                   + packets[second + 139:]),
+        join_saved(head, packets[:second + 99] + junk + packets[second + 139:]),
         join_saved(head, packets[:second] + b"\x02\xf3" + packets[second:]),
         join_saved(head, packets[100:]),
         join_saved(head, packets)[:-len(packets) // 2])
@@ -110,14 +111,12 @@ def test_decoding_goes_on_after_a_gap(system_gdb, traced, tmp_path):
                 for each in slices]
 
     whole = brief(traced.answer["slices"])
-    # Damage inside an address can look like a jump to unknown code.
-    for answer, cause in ((damaged, "do not fit|in no known file"),
-                          (overflowed, "overflowed"),
+    for answer, cause in ((damaged, "do not fit"), (overflowed, "overflowed"),
                           (headless, "do not fit"), (cut, "were lost")):
         gap, = answer["gaps"]
         found = brief(answer["slices"])
         before, after = found[:gap["before"]][:-1], found[gap["before"] + 1:]
-        assert re.search(cause, gap["cause"]) and not answer["complete"]
+        assert cause in gap["cause"] and not answer["complete"]
         assert before == whole[:len(before)]
         assert after == whole[len(whole) - len(after):]
         assert bool(before) == (answer is not headless)
