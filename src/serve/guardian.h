@@ -32,6 +32,7 @@ struct undo_log {
 	bool has_sent_stop; /* a SIGSTOP of ours may be pending */
 	size_t count;
 	struct stub_breakpoint breakpoints[BREAKPOINTS_MAX];
+	struct stub_breakpoint *last_reused;
 };
 
 struct guardian {

@@ -179,7 +179,6 @@ static struct stub_breakpoint *find_entry(struct undo_log *log,
 					  const struct stub_breakpoint *wanted)
 {
 	enum { REMOVED_KEPT = 128 };
-	static struct stub_breakpoint *last_reused;
 	struct stub_breakpoint *unused = NULL;
 
 	for (struct stub_breakpoint *at = log->breakpoints;
@@ -189,13 +188,13 @@ static struct stub_breakpoint *find_entry(struct undo_log *log,
 		    (at->type == BREAKPOINT_SOFTWARE ||
 		     at->kind == wanted->kind))
 			return at;
-		if (!at->users &&
-		    (!unused || (unused <= last_reused && at > last_reused)))
+		if (!at->users && (!unused || (unused <= log->last_reused &&
+					       at > log->last_reused)))
 			unused = at;
 	}
 	if ((unused && log->count >= REMOVED_KEPT) ||
 	    log->count == BREAKPOINTS_MAX)
-		return last_reused = unused;
+		return log->last_reused = unused;
 	log->breakpoints[log->count] =
 		(struct stub_breakpoint){ wanted->address, wanted->kind,
 					  wanted->type, 0 };
