@@ -75,14 +75,27 @@ static bool take_snapshot(struct address_map *map, struct scan *shared,
 	return true;
 }
 
-bool address_map_find_stacks(struct address_map *map, struct scan *shared,
-			     struct error *err)
+/* If finding the stacks takes a pass, SHARED shares it, unless NULL. */
+static bool find_stacks(struct address_map *map, struct scan *shared,
+			struct error *err)
 {
 	if (!map->has_stacks)
 		map->has_stacks =
 			take_snapshot(map, shared, err) &&
 			stack_map_init(&map->stacks, map->snapshot, err);
 	return map->has_stacks;
+}
+
+bool address_map_find_stacks(struct address_map *map, struct error *err)
+{
+	return find_stacks(map, NULL, err);
+}
+
+bool address_map_pass(struct address_map *map, struct scan *scan,
+		      struct error *err)
+{
+	return find_stacks(map, scan, err) &&
+	       (scan->was_companion || scan_memory(scan, err));
 }
 
 static void leave_window(struct scan *scan)
@@ -101,8 +114,7 @@ bool address_map_scan(struct address_map_scan *scan, struct error *err)
 	scan->scan.leave =
 		map->target->memory->each_written ? leave_window : NULL;
 
-	bool ok = address_map_find_stacks(map, &scan->scan, err) &&
-		  (scan->scan.was_companion || scan_memory(&scan->scan, err));
+	bool ok = address_map_pass(map, &scan->scan, err);
 
 	array_each (hit, &scan->postponed)
 		ok = ok && interrupt_check(err) &&

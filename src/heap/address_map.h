@@ -45,10 +45,12 @@ bool address_map_init(struct address_map *map, struct snapshot_cache *cache,
 		      struct snapshot *snapshot, struct error *err);
 void address_map_fini(struct address_map *map);
 
-/* Find the stacks, once. If that takes a pass, SHARED shares it, unless NULL.
- */
-bool address_map_find_stacks(struct address_map *map, struct scan *shared,
-			     struct error *err);
+/* Find the stacks, once. */
+bool address_map_find_stacks(struct address_map *map, struct error *err);
+
+/* Run SCAN over all memory, and find the stacks in the same pass. */
+bool address_map_pass(struct address_map *map, struct scan *scan,
+		      struct error *err);
 
 /* Embed this as a first member, and set MAP, SCAN.filter and SCAN.visit. */
 struct address_map_scan {
@@ -57,7 +59,7 @@ struct address_map_scan {
 	ARRAY(struct scan_hit) postponed;
 };
 
-/* Scan all memory. If finding the stacks needs a pass, share that pass. */
+/* As address_map_pass, and then visit the hits that were postponed. */
 bool address_map_scan(struct address_map_scan *scan, struct error *err);
 
 /* Visit HIT again when the stacks are known. */

@@ -22,8 +22,8 @@ struct claim {
 };
 
 /*
- * A large block, or a page outside the heap. Either may be a stack, and the
- * stacks may be found only by the same pass.
+ * A large block, or a page that is in no known block. Either may be a stack,
+ * and the stacks may be found only by the same pass.
  */
 struct undecided {
 	uint64_t start;
@@ -44,6 +44,7 @@ struct pass {
 	/* The block or page that the last window ended in. */
 	uint64_t end;
 	enum memory_part part; /* MEMORY_PARTS for the last undecided one */
+	uint64_t damage_end;   /* of the last stretch of heap without blocks */
 
 	struct block_group *small[SMALL_SIZE_MAX]; /* by size */
 	struct map large;
@@ -167,7 +168,16 @@ static enum memory_part postpone(struct pass *pass, struct undecided undecided)
 		       : PART_OTHER;
 }
 
-static enum memory_part take_chunk(struct pass *pass, const struct chunk *chunk)
+static enum memory_part take_page(struct pass *pass, uint64_t address)
+{
+	pass->end = address - address % PAGE + PAGE;
+	if (address < pass->damage_end)
+		pass->end = MIN(pass->end, pass->damage_end);
+	return postpone(pass, (struct undecided){ .start = address });
+}
+
+static enum memory_part take_chunk(struct pass *pass, uint64_t address,
+				   const struct chunk *chunk)
 {
 	if (chunk->state == CHUNK_FREED || chunk->state == CHUNK_OVERHEAD)
 		return chunk->is_quarantined ? PART_QUARANTINE
@@ -177,8 +187,10 @@ static enum memory_part take_chunk(struct pass *pass, const struct chunk *chunk)
 		allocator_warn_unknown(pass->map->allocator, chunk,
 				       pass->map->target->warnings);
 	}
-	if (!chunk->size)
-		return PART_OTHER;
+	if (!chunk->size) {
+		pass->damage_end = pass->end;
+		return take_page(pass, address);
+	}
 	if (chunk->size >= PAGE)
 		return postpone(pass, (struct undecided){
 					      chunk->start, chunk->size,
@@ -253,15 +265,15 @@ static void step(struct pass *pass, uint64_t address)
 {
 	struct chunk chunk;
 
-	if (take_live_run(pass, address))
-		return;
-	pass->end = allocator_step(pass->map->allocator, address, &chunk);
-	if (pass->end > address) {
-		pass->part = take_chunk(pass, &chunk);
-		return;
+	if (address < pass->damage_end) {
+		pass->part = take_page(pass, address);
+	} else if (!take_live_run(pass, address)) {
+		pass->end =
+			allocator_step(pass->map->allocator, address, &chunk);
+		pass->part = pass->end > address
+				     ? take_chunk(pass, address, &chunk)
+				     : take_page(pass, address);
 	}
-	pass->end = address - address % PAGE + PAGE;
-	pass->part = postpone(pass, (struct undecided){ .start = address });
 }
 
 /* gcore writes the pages that were never touched too. */
@@ -386,8 +398,7 @@ bool memory_use_find(struct memory_use *use, struct address_map *map,
 	map_each (entry, &map->hierarchy.points)
 		pass->has_vtables[entry->key / PAGE % PAGE_MARKS] = true;
 
-	bool ok = address_map_find_stacks(map, &pass->scan, err) &&
-		  (pass->scan.was_companion || scan_memory(&pass->scan, err)) &&
+	bool ok = address_map_pass(map, &pass->scan, err) &&
 		  claim_stacks(pass, err);
 
 	if (ok)

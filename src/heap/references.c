@@ -42,7 +42,7 @@ bool referent_find(struct address_map *map, uint64_t address,
 	struct place place = address_map_place(map, address);
 
 	if (!address_map_is_final(map, &place) &&
-	    !address_map_find_stacks(map, NULL, err))
+	    !address_map_find_stacks(map, err))
 		return false;
 	*out = referent_at(map, address);
 	return hierarchy_check(&map->hierarchy, err);

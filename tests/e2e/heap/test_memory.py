@@ -43,6 +43,18 @@ def test_the_parts_and_blocks_are_the_fixtures(tmp_path, build, form):
     assert parts["stacks"] < truth["spare_stacks"] / 8
 
 
+@pytest.mark.parametrize("build", ["growth", "growth-malloc"])
+def test_a_damaged_heap_keeps_its_size_and_its_stacks(tmp_path, build):
+    with Process(build, tmp_path, "overflow") as process:
+        size = resident(process.pid)
+        target = process.as_form("gcore")
+    answer = tool.json(target, "st_memory")
+    assert "the heap is damaged" in str(answer["warnings"])
+    assert answer["resident"] == pytest.approx(size, rel=0.15)
+    assert (parts_of(answer)["spare_stacks"] >=
+            target.actor("sizes")["spare_stacks"])
+
+
 def test_a_diff_names_what_has_grown(gdb, tmp_path):
     saved = tmp_path / "before.json"
     with Process("growth", tmp_path) as process:
