@@ -17,6 +17,26 @@ bool module_has_symbols(const struct module *module)
 	       image_section(module_debug_image(module), ".symtab", &header);
 }
 
+bool module_is_in_section(const struct module *module, const char *name,
+			  uint64_t address)
+{
+	GElf_Shdr header;
+
+	return image_section(module->image, name, &header) &&
+	       address - module->bias - header.sh_addr < header.sh_size;
+}
+
+bool module_is_in_plt(const struct module *module, uint64_t address)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got",
+					     ".iplt" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (module_is_in_section(module, names[i], address))
+			return true;
+	return false;
+}
+
 bool module_symbol_at(const struct module *module, uint64_t address,
 		      struct symbol *out)
 {

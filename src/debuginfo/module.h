@@ -44,6 +44,12 @@ static inline uint64_t module_data(const struct module *module)
 /* Whether MODULE, which may be NULL, has a full symbol table. */
 bool module_has_symbols(const struct module *module);
 
+bool module_is_in_section(const struct module *module, const char *name,
+			  uint64_t address);
+
+/* Whether ADDRESS is in a stub that only jumps to another function. */
+bool module_is_in_plt(const struct module *module, uint64_t address);
+
 /* OUT is changed only on success. */
 bool module_symbol_at(const struct module *module, uint64_t address,
 		      struct symbol *out);

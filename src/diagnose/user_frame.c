@@ -8,6 +8,11 @@ bool user_frame_is_system(const struct site *site)
 	if (!site->module)
 		return true;
 
+	/* A PLT stub has no symbol, and is never returned to. */
+	if (site->exact && !site->symbol.name &&
+	    module_is_in_plt(site->module, site->pc))
+		return true;
+
 	/* A sanitizer may be linked into the program. */
 	if (site->module->is_program)
 		return string_starts_any(site->symbol.name, "__asan_",
@@ -15,17 +20,16 @@ bool user_frame_is_system(const struct site *site)
 					 "__sanitizer_", "_ZN6__asan",
 					 "_ZN11__sanitizer");
 	return string_starts_any(path_name(site->module->path), "libc.so",
-				 "libc-", "libpthread", "ld-", "[vdso]",
-				 "libgcc_s", "libstdc++", "libasan",
-				 coro_library_prefix);
+				 "libc-", "libm.so", "libm-", "libpthread",
+				 "ld-", "[vdso]", "libgcc_s", "libstdc++",
+				 "libasan", coro_library_prefix);
 }
 
 struct user_frame user_frame_find(const struct stack *stack)
 {
 	struct user_frame found = { 0 };
-	struct user_frame plumbing = {
-		0
-	}; /* the answer if nothing better follows */
+	/* The answer if nothing better follows. */
+	struct user_frame plumbing = { 0 };
 	bool is_parked = stack->depth && !stack->sites[0]->exact &&
 			 runtime_owns_function(stack->sites[0]->symbol.name);
 	const char *called = NULL; /* the outermost of State Threads so far */

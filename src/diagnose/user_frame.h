@@ -15,5 +15,5 @@ struct user_frame {
  */
 struct user_frame user_frame_find(const struct stack *stack);
 
-/* Whether SITE is in a system library, in a sanitizer, or in no module. */
+/* Whether SITE is in a system library, a sanitizer, a PLT or no module. */
 bool user_frame_is_system(const struct site *site);

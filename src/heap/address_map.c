@@ -144,15 +144,6 @@ bool address_map_is_final(struct address_map *map, const struct place *place)
 		 address_map_vptr(map, chunk->start)));
 }
 
-static bool is_in_section(const struct module *module, const char *name,
-			  uint64_t address)
-{
-	GElf_Shdr header;
-
-	return image_section(module->image, name, &header) &&
-	       address - module->bias - header.sh_addr < header.sh_size;
-}
-
 /* Vtables, RTTI, the GOT and compiler constants do not count as variables. */
 static struct place place_global(const struct module *module, uint64_t address)
 {
@@ -164,8 +155,8 @@ static struct place place_global(const struct module *module, uint64_t address)
 	if (!module_variable_at(module, address, &symbol)) {
 		if (!module->image->elf ||
 		    (!module_has_symbols(module) &&
-		     (is_in_section(module, ".data", address) ||
-		      is_in_section(module, ".bss", address))))
+		     (module_is_in_section(module, ".data", address) ||
+		      module_is_in_section(module, ".bss", address))))
 			place.chunk.state = CHUNK_LIVE;
 	} else if (!string_starts(symbol.name, "_ZT")) {
 		place.symbol = symbol.name;

@@ -8,18 +8,6 @@ void functions_fini(struct functions *functions)
 	map_fini(&functions->by_start, free);
 }
 
-static bool is_in_plt(const struct module *module, uint64_t address)
-{
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got" };
-	GElf_Shdr header;
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (image_section(module->image, names[i], &header) &&
-		    address - module->bias - header.sh_addr < header.sh_size)
-			return true;
-	return false;
-}
-
 static void write_name(const struct module *module, const struct symbol *symbol,
 		       struct text *out)
 {
@@ -72,7 +60,7 @@ const struct function *functions_look_up(struct functions *functions,
 	 * A stripped file still has unwind rules, which give function starts.
 	 */
 	if (module && !module_symbol_at(module, address, &symbol)) {
-		is_stub = is_in_plt(module, address);
+		is_stub = module_is_in_plt(module, address);
 		if (is_stub)
 			symbol.address = address;
 		else if (module_cfi_at(module, address, &rules))

@@ -136,6 +136,18 @@ def test_json_has_the_caller_and_the_frame_of_the_text(gdb, target_of, build):
                 in line + ",")
 
 
+def test_a_stub_that_leads_to_a_library_is_not_the_programs_frame(system_gdb,
+                                                                  tmp_path):
+    with Process("stalls", tmp_path, "spin", spins=True) as process:
+        *_, output = system_gdb.run(
+            process.live(), "tbreak spin", "continue",
+            "tbreak *'gettimeofday@plt'", "continue",
+            "show_coroutines --state running --stacks --json")
+    row, = parse(output)["coroutines"]
+    assert row["frames"][1]["function"] == "spin"
+    assert row["where"] == row["frames"][1]
+
+
 def test_groups_come_largest_first(gdb, target_of):
     target = target_of("gcore", "O2", "idle", 100)
     text, answer = gdb.run(target, "show_coroutines --group",
