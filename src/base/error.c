@@ -2,17 +2,49 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* Room for the cause and a command's usage, which come last in a message. */
+enum { TAIL_BYTES = 600 };
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* Drop the middle of WHOLE, between characters of UTF-8. */
+static void shorten(struct error *err, const char *whole, size_t length)
+{
+	int head = sizeof(err->text) - sizeof("...") - TAIL_BYTES;
+	const char *tail = whole + length - TAIL_BYTES;
+
+	while (head && continues_character(whole[head]))
+		head--;
+	while (continues_character(*tail))
+		tail++;
+	snprintf(err->text, sizeof(err->text), "%.*s...%s", head, whole, tail);
+}
 
 void error_fill(struct error *err, enum error_kind kind, const char *format,
 		...)
 {
 	va_list args;
+	char *whole;
+
+	err->kind = kind;
+	va_start(args, format);
+	size_t length = vsnprintf(err->text, sizeof(err->text), format, args);
+	va_end(args);
+	if (length < sizeof(err->text))
+		return;
 
 	va_start(args, format);
-	vsnprintf(err->text, sizeof(err->text), format, args);
+	if (vasprintf(&whole, format, args) >= 0) {
+		shorten(err, whole, length);
+		free(whole);
+	}
 	va_end(args);
-	err->kind = kind;
 }
 
 void error_prefix(struct error *err, const char *format, ...)

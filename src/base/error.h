@@ -13,7 +13,7 @@ enum error_kind {
 
 struct error {
 	enum error_kind kind;
-	char text[1024];
+	char text[1024]; /* a longer message loses its middle */
 };
 
 /* Pass this for ERR where the cause of a failure does not matter. */

@@ -109,6 +109,16 @@ def test_mistakes_are_named(arguments, status, message):
     assert message in tool.run(*arguments, status=status)
 
 
+@pytest.mark.parametrize("padding", ["", "x", "xx"])
+def test_a_very_long_argument_does_not_push_out_the_cause(padding):
+    word = padding + "/直播间" * 200 + padding
+    unknown = tool.run("show_coroutines", "--state", word, status=2)
+    assert "the states are" in unknown and "[--output FILE]" in unknown
+    missing = tool.run("--core", word, "nn_coroutines", status=3)
+    assert "cannot open" in missing and "No such file" in missing
+    assert "\\x" not in unknown + missing
+
+
 def test_help_manual_and_completion_know_every_command():
     offered = [each for each in COMMANDS
                if each not in ("st_apply", "st_attach", "st_break")] + ["serve"]
