@@ -89,6 +89,7 @@ static void add_to_series(struct stall_detector *detector)
 	series->length += turn->length;
 	series->cpu_ns += turn->cpu_ns;
 	series->blocked_ns += turn->blocked_ns;
+	series->unseen_ns += turn->unseen_ns;
 	/* A newcomer takes the place of the smallest share. */
 	for (size_t i = 1; i < COUNT_OF(detector->shares) &&
 			   share->coroutine != detector->last.coroutine;
@@ -139,51 +140,52 @@ static void extend_turn(struct stall_detector *detector,
 		turn->blocked_ns += ns;
 }
 
-void stall_detector_add(struct stall_detector *detector,
+/* The change came between the looks. If we were late, assume little. */
+static void change_turn(struct stall_detector *detector,
 			const struct look *look)
 {
 	const struct look *last = &detector->last;
 	bool is_new_round = look->round != last->round;
+	bool is_our_stop = look->is_our_stop || last->is_our_stop;
 	uint64_t gap = look->time - last->time;
+	uint64_t half = MIN(gap / 2, detector->threshold_ns / 10);
+	uint64_t start = look->time - half;
+	uint64_t unseen = is_our_stop || half == gap / 2 ? 0 : gap - half;
 
-	if (!last->time) {
+	if (is_new_round && look->round_began > last->time &&
+	    look->round_began <= look->time)
+		start = MAX(look->round_began,
+			    look->time - detector->threshold_ns / 2);
+	extend_turn(detector, look, half);
+	detector->turn.unseen_ns += unseen;
+	end_turn(detector, false);
+	if (is_new_round || look_is_waiting(look)) {
+		end_series(detector, false);
+		detector->lag_ns = 0;
+	}
+	detector->turn = (struct span){ .start = start, .unseen_ns = unseen };
+	detector->longest_gap = MAX(detector->longest_gap, gap);
+	if (!look_is_waiting(look) && !is_our_stop) {
+		detector->turn.length = look->time - start;
+		detector->lag_ns += detector->turn.length;
+	}
+}
+
+void stall_detector_add(struct stall_detector *detector,
+			const struct look *look)
+{
+	const struct look *last = &detector->last;
+
+	if (!last->time)
 		detector->turn = (struct span){ .start = look->time,
 						.began_before = true };
-	} else if (!is_new_round && look->coroutine == last->coroutine &&
-		   look_is_waiting(look) == look_is_waiting(last) &&
-		   look_is_stopped(look) == look_is_stopped(last)) {
-		extend_turn(detector, look, gap);
-	} else {
-		/*
-		 * The change came between the looks. If we were late, assume
-		 * little.
-		 */
-		uint64_t half = MIN(gap / 2, detector->threshold_ns / 10);
-		bool is_dated = is_new_round &&
-				look->round_began > last->time &&
-				look->round_began <= look->time;
-
-		extend_turn(detector, look, half);
-		end_turn(detector, false);
-		if (is_new_round || look_is_waiting(look)) {
-			end_series(detector, false);
-			detector->lag_ns = 0;
-		}
-		detector->turn = (struct span){
-			.start = is_dated ? MAX(look->round_began,
-						look->time -
-							detector->threshold_ns /
-								2)
-					  : look->time - half
-		};
-		detector->longest_gap = MAX(detector->longest_gap, gap);
-		if (!look_is_waiting(look) && !look->is_our_stop &&
-		    !last->is_our_stop) {
-			detector->turn.length =
-				look->time - detector->turn.start;
-			detector->lag_ns += detector->turn.length;
-		}
-	}
+	else if (look->round == last->round &&
+		 look->coroutine == last->coroutine &&
+		 look_is_waiting(look) == look_is_waiting(last) &&
+		 look_is_stopped(look) == look_is_stopped(last))
+		extend_turn(detector, look, look->time - last->time);
+	else
+		change_turn(detector, look);
 	detector->last = *look;
 }
 

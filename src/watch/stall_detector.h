@@ -32,7 +32,8 @@ struct look {
 struct span {
 	uint64_t start, length; /* LENGTH leaves out our own stops */
 	uint64_t cpu_ns, blocked_ns;
-	bool began_before; /* the first look */
+	uint64_t unseen_ns; /* it may be this much longer: we looked too late */
+	bool began_before;  /* the first look */
 };
 
 struct stall {

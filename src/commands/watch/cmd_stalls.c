@@ -310,10 +310,24 @@ static bool watch_stalls(struct job *job, uint64_t duration_ns,
 	return !job->has_core || output_commit(&job->core, err);
 }
 
+/* The most that a length may be short by, if that is over 10 ms and 10%. */
+static uint64_t worst_shortfall(const struct stall_rows *rows)
+{
+	uint64_t worst = 0;
+
+	array_each (row, &rows->list) {
+		const struct span *span = &row->stall.span;
+
+		if (span->unseen_ns > MAX(10 * MILLISECOND, span->length / 10))
+			worst = MAX(worst, span->unseen_ns);
+	}
+	return worst;
+}
+
 static void warn(struct job *job)
 {
 	struct warnings *warnings = &job->watching.request->warnings;
-	uint64_t gap = 0;
+	uint64_t gap = 0, shortfall = worst_shortfall(&job->rows);
 
 	array_each (scheduler, &job->watching.watch.schedulers)
 		gap = MAX(gap, scheduler->detector.longest_gap);
@@ -322,6 +336,12 @@ static void warn(struct job *job)
 			     "stplugin itself got no CPU for up to %" PRIu64
 			     " ms, and may have missed a stall then",
 			     gap / MILLISECOND);
+	if (shortfall)
+		warnings_add(warnings,
+			     "stplugin itself got no CPU as a stall began or "
+			     "ended, so it may be up to %" PRIu64
+			     " ms longer than shown",
+			     shortfall / MILLISECOND + 1);
 	if (job->rows.count > STALL_ROWS_MAX)
 		warnings_add_damage(
 			warnings,

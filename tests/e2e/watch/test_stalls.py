@@ -1,16 +1,20 @@
 """st_stalls against stalls that the fixture has timed itself."""
 
 import os
+import signal
+import subprocess
 import threading
+import time
 
 import pytest
 
 import tool
+from debugger import parse
 from fragile import filtered
 from paths import TOOL
 from terminal import Program
 from watches import (Stalling, blamed, cgroup, freezer, functions,
-                     match_planted, stopper)
+                     match_planted, shortfall_us, stopper)
 
 SHORT = ("st_stalls", "--duration", ".7s")
 
@@ -74,6 +78,23 @@ def test_a_stripped_program_has_its_coroutine_blamed(tmp_path):
         stalls = match_planted(process.watch(*SHORT), process.planted())
     assert {stall["coroutine"] for stall in stalls} == {
         process.live().address("culprit")}
+
+
+@pytest.mark.timing
+def test_a_length_that_we_saw_only_in_part_has_a_warning(tmp_path):
+    with Stalling(tmp_path, "nap", 300) as process, subprocess.Popen(
+            [TOOL, "--pid", str(process.pid), "st_stalls", "--no-stop",
+             "--duration", "2s", "--json"], stdout=subprocess.PIPE,
+            text=True) as watcher:
+        while watcher.poll() is None:
+            watcher.send_signal(signal.SIGSTOP)
+            time.sleep(0.06)
+            watcher.send_signal(signal.SIGCONT)
+            time.sleep(0.01)
+        answer = parse(watcher.stdout.read())
+        planted = process.planted()
+    assert 50000 <= shortfall_us(answer) < 300000
+    match_planted(answer, planted)
 
 
 @pytest.mark.parametrize("perf", [True, False])

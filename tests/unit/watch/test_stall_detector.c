@@ -116,6 +116,32 @@ TEST(our_own_delay_is_no_stall)
 	CU_ASSERT(scene.detector.longest_gap > SECOND);
 }
 
+TEST(a_late_look_leaves_a_part_of_a_stall_unseen)
+{
+	struct scene scene;
+
+	begin(&scene);
+	run(&scene, 100, FIRST, THREAD_IS_RUNNABLE, true);
+	wait_for_events(&scene, 10);
+	/* This one is 100 ms long too, and we miss its first 30. */
+	scene.look.time += 30 * MILLISECOND;
+	run(&scene, 70, FIRST, THREAD_IS_RUNNABLE, true);
+	wait_for_events(&scene, 10);
+	/* We miss the last 30 of this one. */
+	run(&scene, 70, FIRST, THREAD_IS_RUNNABLE, true);
+	scene.look.time += 30 * MILLISECOND;
+	wait_for_events(&scene, 10);
+	REQUIRE(scene.count == 3);
+	CU_ASSERT_EQUAL(scene.stalls[0].span.unseen_ns, 0);
+	for (size_t i = 1; i < scene.count; i++) {
+		const struct span *span = &scene.stalls[i].span;
+
+		CU_ASSERT(span->length < 80 * MILLISECOND);
+		CU_ASSERT(span->length + span->unseen_ns >= 100 * MILLISECOND);
+		CU_ASSERT(span->unseen_ns <= 31 * MILLISECOND);
+	}
+}
+
 TEST(percentiles_are_within_a_step_of_the_truth)
 {
 	static struct lag lag;
