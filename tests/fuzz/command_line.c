@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "commands/complete.h"
+#include "serve/serve.h"
 #include "shell/invocation.h"
 
 enum { WORDS_MAX = 64 };
@@ -22,7 +23,7 @@ static bool print(const char *text, size_t size, struct error *err)
 static const struct frontend frontend = { .attach = attach,
 					  .screen.print = print };
 
-/* A fuzzer must not choose files to write or to read, nor start to measure. */
+/* A fuzzer must not choose files, nor start to measure or to serve. */
 static bool stays_inside(const struct command *command, const char *line)
 {
 	CLEANUP(args_fini) struct args args;
@@ -33,7 +34,7 @@ static bool stays_inside(const struct command *command, const char *line)
 		if (string_is(given->option->value, "FILE") ||
 		    given->option->letter == 'a')
 			return false;
-	return command != &command_pmu_list;
+	return command != &command_pmu_list && command != &command_serve;
 }
 
 static void try_line(const struct command *command, const char *line)

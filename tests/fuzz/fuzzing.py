@@ -39,8 +39,10 @@ def fuzz(name, directory, seconds=None):
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(how.seeds()):
         (corpus / f"seed-{number}").write_bytes(seed)
+    # Compared values include addresses, which differ from run to run.
     length = ([f"-max_total_time={seconds}"] if seconds else
-              ["-seed=1", f"-runs={getattr(how, 'RUNS', 10000)}"])
+              ["-seed=1", "-use_cmp=0",
+               f"-runs={getattr(how, 'RUNS', 10000)}"])
     done = subprocess.run(
         [FUZZER, *length, "-timeout=20", "-reload=0", "-malloc_limit_mb=512",
          f"-max_len={getattr(how, 'MAX_LEN', 4096)}", corpus],
