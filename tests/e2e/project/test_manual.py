@@ -3,8 +3,7 @@
 A comment before each example says `run on: BUILD ARGUMENTS`, and may add
 `, crashed`; or it says `not run: REASON`. An example has commands after `$ ` or
 `(gdb) `. Each must print the lines that are shown below it, in that order.
-Numbers, context ids and source files may differ, a number may be a minimum, and
-`...` stands for any text.
+Numbers, context ids and source files may differ, and `...` stands for any text.
 If a command uses an address that was shown before, it gets the real one.
 Before a command that ends in `# later`, the fixture gets a byte of input.
 """
@@ -30,8 +29,10 @@ RUN = [pytest.param(note.removeprefix("run on: "), text, id=page)
        for page, note, text in EXAMPLES if note.startswith("run on: ")]
 ADDRESS = r"0x[0-9a-f]+"
 VARYING = {ADDRESS: f"({ADDRESS})", r"\[[a-z0-9]{8}\]": r"\[\w+\]",
-           r"(?<= at )\S+:\d+": r"\S+:\d+",
-           r"\d[\d,]*(?:\.\d+)?": r"(?:at least )?[\d,.]+", r"\.\.\.": ".*"}
+           r"(?<= at )\S+:\d+": r"\S+:\d+", r"\d[\d,]*(?:\.\d+)?": r"[\d,.]+",
+           r"\.\.\.": ".*",
+           # The longest stall may have begun before the watch.
+           "the longest:": "the longest:(?: at least)?"}
 
 
 def pattern_of(line):
