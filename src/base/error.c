@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/util.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,20 +10,15 @@
 /* Room for the cause and a command's usage, which come last in a message. */
 enum { TAIL_BYTES = 600 };
 
-static bool continues_character(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
-
 /* Drop the middle of WHOLE, between characters of UTF-8. */
 static void shorten(struct error *err, const char *whole, size_t length)
 {
 	int head = sizeof(err->text) - sizeof("...") - TAIL_BYTES;
 	const char *tail = whole + length - TAIL_BYTES;
 
-	while (head && continues_character(whole[head]))
+	while (head && utf8_continues(whole[head]))
 		head--;
-	while (continues_character(*tail))
+	while (utf8_continues(*tail))
 		tail++;
 	snprintf(err->text, sizeof(err->text), "%.*s...%s", head, whole, tail);
 }

@@ -116,7 +116,7 @@ static size_t decode(const unsigned char *at, uint32_t *code)
 
 	*code &= 0x7f >> size;
 	for (size_t i = 1; i < size; i++) {
-		if ((at[i] & 0xc0) != 0x80)
+		if (!utf8_continues(at[i]))
 			return 0;
 		*code = *code << 6 | (at[i] & 0x3f);
 	}

@@ -66,3 +66,9 @@ static inline const char *plural(size_t count)
 {
 	return count == 1 ? "" : "s";
 }
+
+/* Whether BYTE is a later byte of a character, not its first. */
+static inline bool utf8_continues(unsigned char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
